@@ -1,0 +1,93 @@
+#include "core/copier.h"
+
+pk_status pk_copier_start(pk_copier *copier, const pk_profile *from, pk_profile *to,
+                          pk_pool *pool) {
+  *copier = (pk_copier){.from = from, .to = to};
+  PK_TRY(PK_TAKE(pool, copier->strings, from->strings.count + 1));
+  PK_TRY(PK_TAKE(pool, copier->files, from->strings.count + 1));
+  PK_TRY(PK_TAKE(pool, copier->functions, from->functions.count + 1));
+  PK_TRY(PK_TAKE(pool, copier->metrics, from->metric_count));
+  for (size_t metric = 0; metric < from->metric_count; metric++) {
+    copier->metrics[metric] = (pk_conversion){metric, pk_integer(1)};
+  }
+  return PK_OK;
+}
+
+pk_status pk_copy_string(pk_copier *copier, pk_id string, pk_id *copy) {
+  if (string != 0 && copier->strings[string] == 0) {
+    PK_TRY(pk_profile_add_string(copier->to, pk_strings_get(&copier->from->strings, string),
+                                 &copier->strings[string]));
+  }
+  *copy = copier->strings[string];
+  return PK_OK;
+}
+
+static pk_status copy_file(pk_copier *copier, pk_id file, pk_id *copy) {
+  *copy = copier->files[file];
+  return *copy != 0 ? PK_OK : pk_copy_string(copier, file, copy);
+}
+
+pk_status pk_copy_function(pk_copier *copier, pk_id function, pk_id *copy) {
+  if (copier->functions[function] == 0) {
+    pk_function key = pk_function_at(copier->from, function);
+    PK_TRY(pk_copy_string(copier, key.name, &key.name));
+    PK_TRY(copy_file(copier, key.file, &key.file));
+    PK_TRY(pk_copy_string(copier, key.module, &key.module));
+    PK_TRY(pk_profile_add_function(copier->to, key, &copier->functions[function]));
+  }
+  *copy = copier->functions[function];
+  return PK_OK;
+}
+
+pk_status pk_copy_site(pk_copier *copier, pk_id site, pk_id node, pk_site *copy) {
+  pk_site old = pk_site_at(copier->from, site);
+  *copy = (pk_site){.node = node, .line = old.line};
+  if (old.line != 0) {
+    /* The line stays in its file even if the function is given another. */
+    pk_id own_file = pk_function_at(copier->from, pk_site_function(copier->from, site)).file;
+    PK_TRY(copy_file(copier, old.file != 0 ? old.file : own_file, &copy->file));
+  }
+  return pk_copy_string(copier, old.labels, &copy->labels);
+}
+
+static pk_status add_scaled(pk_table *table, pk_id row, size_t column, pk_number cost,
+                            pk_number factor) {
+  return pk_number_multiply(cost, factor, &cost) ? pk_table_add(table, row, column, cost)
+                                                 : PK_OVERFLOW;
+}
+
+pk_status pk_copy_figures(const pk_copier *copier, const pk_table *from, pk_id from_row,
+                          pk_table *to, pk_id to_row, uint32_t flags) {
+  if (flags & PK_HAS_CALLS) {
+    PK_TRY(pk_table_add(to, to_row, PK_CALLS, pk_table_get(from, from_row, PK_CALLS)));
+  }
+  if (flags & PK_HAS_PRIMITIVE) {
+    PK_TRY(pk_table_add(to, to_row, PK_PRIMITIVE, pk_table_get(from, from_row, PK_PRIMITIVE)));
+  }
+  for (size_t metric = 0; metric < copier->from->metric_count; metric++) {
+    pk_conversion as = copier->metrics[metric];
+    if (flags & PK_HAS_SELF) {
+      PK_TRY(add_scaled(to, to_row, PK_SELF(as.target),
+                        pk_table_get(from, from_row, PK_SELF(metric)), as.factor));
+    }
+    if (flags & PK_HAS_TOTAL) {
+      PK_TRY(add_scaled(to, to_row, PK_TOTAL(as.target),
+                        pk_table_get(from, from_row, PK_TOTAL(metric)), as.factor));
+    }
+  }
+  return PK_OK;
+}
+
+pk_status pk_copy_enclosures(pk_copier *copier) {
+  /* Backwards, because copying an enclosing function may bring in another closure. */
+  for (size_t f = copier->from->enclosing_count; f-- > 1;) {
+    pk_id closure = copier->functions[f], enclosing = copier->from->enclosing[f];
+    if (closure != 0 && enclosing != 0) {
+      PK_TRY(pk_copy_function(copier, enclosing, &enclosing));
+      if (enclosing != closure) {
+        PK_TRY(pk_profile_enclose(copier->to, closure, enclosing));
+      }
+    }
+  }
+  return PK_OK;
+}

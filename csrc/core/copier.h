@@ -1,0 +1,35 @@
+/* Carries strings, functions and costs from a finished profile to one being built. Each string
+ * and function is copied when first needed, unless it was given a replacement. */
+#ifndef PK_COPIER_H
+#define PK_COPIER_H
+
+#include "core/profile.h"
+
+typedef struct {
+  size_t target; /* the metric of the new profile */
+  pk_number factor;
+} pk_conversion;
+
+typedef struct {
+  const pk_profile *from;
+  pk_profile *to;
+  pk_id *strings, *functions; /* the new id by the old, or 0 if there is none yet */
+  pk_id *files;               /* by string: its replacement where it names a file, or 0 */
+  pk_conversion *metrics;     /* by old metric; at first, each is itself */
+} pk_copier;
+
+pk_status pk_copier_start(pk_copier *copier, const pk_profile *from, pk_profile *to, pk_pool *pool);
+pk_status pk_copy_string(pk_copier *copier, pk_id string, pk_id *copy);
+pk_status pk_copy_function(pk_copier *copier, pk_id function, pk_id *copy);
+
+/* The key of a site, moved to the new profile's `node`. */
+pk_status pk_copy_site(pk_copier *copier, pk_id site, pk_id node, pk_site *copy);
+
+/* Adds the figures named by `flags` from a row of one table to a row of another. */
+pk_status pk_copy_figures(const pk_copier *copier, const pk_table *from, pk_id from_row,
+                          pk_table *to, pk_id to_row, uint32_t flags);
+
+/* Tells the closures that were copied which function encloses them. */
+pk_status pk_copy_enclosures(pk_copier *copier);
+
+#endif

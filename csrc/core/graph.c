@@ -1,0 +1,195 @@
+/* Gathers a graph's figures: exactly from stacks, or as far as they were measured. */
+#include "core/graph.h"
+
+#include "core/tree.h"
+
+typedef struct {
+  pk_graph *graph;
+  const pk_profile *profile;
+  size_t metric;
+  pk_pool scratch;
+  pk_table pairs;
+  pk_id *arc_of; /* by node or measurement: its arc plus 1, or 0 */
+} gathering;
+
+typedef struct {
+  pk_id caller, callee;
+} pair;
+
+static pair pair_of(const pk_profile *profile, pk_id row) {
+  if (profile->shape == PK_STACKS) {
+    pk_node node = pk_node_at(profile, row);
+    return (pair){pk_node_at(profile, node.parent).function, node.function};
+  }
+  pk_measurement key = pk_measurement_at(profile, row);
+  return (pair){key.caller, key.callee};
+}
+
+/* Makes an empty arc for each distinct pair, and sorts the arcs by caller by counting. */
+static pk_status lay_out_arcs(gathering *g) {
+  pk_graph *graph = g->graph;
+  size_t rows =
+      g->profile->shape == PK_STACKS ? g->profile->nodes.count : g->profile->measurements.count;
+  PK_TRY(PK_TAKE(&g->scratch, g->arc_of, rows + 1));
+  for (pk_id row = 1; row <= rows; row++) {
+    pair key = pair_of(g->profile, row);
+    if (key.caller != 0) {
+      PK_TRY(pk_table_intern(&g->pairs, &key, sizeof key, &g->arc_of[row]));
+    }
+  }
+  const pair *pairs = g->pairs.keys;
+  pk_id *placed;
+  graph->arc_count = g->pairs.count;
+  PK_TRY(PK_TAKE(&graph->pool, graph->arcs, graph->arc_count));
+  PK_TRY(PK_TAKE(&graph->pool, graph->first_arc, graph->function_count + 2));
+  PK_TRY(PK_TAKE(&g->scratch, placed, graph->arc_count + 1));
+  for (size_t i = 1; i <= graph->arc_count; i++) {
+    graph->first_arc[pairs[i].caller]++;
+  }
+  for (size_t f = 1; f <= graph->function_count + 1; f++) {
+    graph->first_arc[f] += graph->first_arc[f - 1];
+  }
+  for (size_t i = graph->arc_count; i > 0; i--) {
+    pk_id at = --graph->first_arc[pairs[i].caller];
+    graph->arcs[at] = (pk_arc){.caller = pairs[i].caller, .callee = pairs[i].callee};
+    placed[i] = at + 1;
+  }
+  for (size_t row = 1; row <= rows; row++) {
+    g->arc_of[row] = placed[g->arc_of[row]];
+  }
+  return PK_OK;
+}
+
+/* A node's total counts unless the same function (or pair) is already on the stack. */
+static void credit(pk_figures *figures, const pk_tree *tree, pk_id node, bool outermost,
+                   bool primitive) {
+  figures->flags = PK_PRESENT | PK_HAS_SELF | PK_HAS_TOTAL;
+  figures->self = pk_number_add(figures->self, tree->self[node]);
+  if (outermost) {
+    figures->total = pk_number_add(figures->total, tree->total[node]);
+  }
+  if (tree->calls != NULL) {
+    figures->flags |= PK_HAS_CALLS | PK_HAS_PRIMITIVE;
+    figures->calls += tree->calls[node];
+    figures->primitive += primitive ? tree->calls[node] : 0;
+  }
+}
+
+static pk_status gather_stacks(gathering *g) {
+  pk_graph *graph = g->graph;
+  pk_tree tree;
+  uint32_t *open_functions, *open_arcs;
+  PK_TRY(pk_tree_weigh(&tree, g->profile, g->metric, &g->scratch));
+  PK_TRY(PK_TAKE(&g->scratch, open_functions, graph->function_count + 1));
+  PK_TRY(PK_TAKE(&g->scratch, open_arcs, graph->arc_count + 1));
+  for (pk_walk walk = {0}; pk_walk_next(&walk, &tree);) {
+    pk_id function = tree.nodes[walk.node].function;
+    pk_id arc = g->arc_of != NULL ? g->arc_of[walk.node] : 0;
+    if (walk.leaving) {
+      open_functions[function]--;
+      open_arcs[arc]--;
+      continue;
+    }
+    bool primitive = open_functions[function]++ == 0, outermost_arc = open_arcs[arc]++ == 0;
+    credit(&graph->functions[function], &tree, walk.node, primitive, primitive);
+    if (arc != 0) {
+      credit(&graph->arcs[arc - 1].figures, &tree, walk.node, outermost_arc, primitive);
+    }
+  }
+  return PK_OK;
+}
+
+/* From stacks, a cycle's total is exact too: what lies under its outermost members. */
+static void total_units(pk_graph *graph) {
+  for (pk_id f = 1; f <= graph->function_count; f++) {
+    pk_unit *unit = &graph->units[graph->unit_of[f]];
+    unit->self = pk_number_add(unit->self, graph->functions[f].self);
+    unit->total = pk_number_add(unit->total, graph->functions[f].self);
+    for (pk_id a = graph->first_arc[f]; a < graph->first_arc[f + 1]; a++) {
+      if (!pk_arc_is_recursive(graph, &graph->arcs[a])) {
+        unit->total = pk_number_add(unit->total, graph->arcs[a].figures.total);
+      }
+    }
+  }
+}
+
+static void add_measurement(pk_figures *figures, const gathering *g, pk_id row) {
+  const pk_table *table = &g->profile->measurements;
+  figures->flags |= pk_measurement_at(g->profile, row).flags;
+  figures->self = pk_number_add(figures->self, pk_table_get(table, row, PK_SELF(g->metric)));
+  figures->total = pk_number_add(figures->total, pk_table_get(table, row, PK_TOTAL(g->metric)));
+  figures->calls += pk_table_get(table, row, PK_CALLS).value.integer;
+  figures->primitive += pk_table_get(table, row, PK_PRIMITIVE).value.integer;
+}
+
+static void void_partial_sums(pk_figures *figures) {
+  uint32_t lacks = figures->flags / PK_LACKS(1);
+  figures->flags &= (PK_LACKS(1) - 1) & ~lacks;
+}
+
+static void gather_measurements(gathering *g) {
+  pk_graph *graph = g->graph;
+  const pk_profile *profile = g->profile;
+  for (pk_id site = 1; site <= profile->sites.count; site++) {
+    pk_figures *figures = &graph->functions[pk_site_function(profile, site)];
+    figures->flags = PK_PRESENT | PK_HAS_SELF;
+    figures->self =
+        pk_number_add(figures->self, pk_table_get(&profile->sites, site, PK_SELF(g->metric)));
+  }
+  for (pk_id row = 1; row <= profile->measurements.count; row++) {
+    pk_measurement key = pk_measurement_at(profile, row);
+    graph->functions[key.callee].flags |= PK_PRESENT | PK_HAS_SELF;
+    if (key.caller == 0) {
+      add_measurement(&graph->functions[key.callee], g, row);
+      continue;
+    }
+    graph->functions[key.caller].flags |= PK_PRESENT | PK_HAS_SELF;
+    pk_arc *arc = &graph->arcs[g->arc_of[row] - 1];
+    add_measurement(&arc->figures, g, row);
+    arc->figures.flags |= PK_LACKS(~key.flags & (PK_HAS_SELF | PK_HAS_CALLS | PK_HAS_PRIMITIVE));
+    if (!(key.flags & PK_HAS_TOTAL)) {
+      /* A call that was seen but not counted weighs one; one counted as 0, next to nothing. */
+      double calls = pk_number_real(pk_table_get(&profile->measurements, row, PK_CALLS));
+      arc->unmeasured += key.flags & PK_HAS_CALLS ? fmax(calls, 0x1p-200) : 1;
+    }
+  }
+  for (size_t f = 1; f <= graph->function_count; f++) {
+    void_partial_sums(&graph->functions[f]);
+  }
+  for (size_t a = 0; a < graph->arc_count; a++) {
+    void_partial_sums(&graph->arcs[a].figures);
+  }
+}
+
+static pk_status build(gathering *g, pk_graph_options options) {
+  pk_graph *graph = g->graph;
+  graph->function_count = g->profile->functions.count;
+  PK_TRY(PK_TAKE(&graph->pool, graph->functions, graph->function_count + 1));
+  if (g->profile->shape == PK_STACKS && !options.with_arcs) {
+    return gather_stacks(g);
+  }
+  PK_TRY(lay_out_arcs(g));
+  pk_table_free(&g->pairs);
+  PK_TRY(pk_graph_find_units(graph, &g->scratch));
+  if (g->profile->shape == PK_STACKS) {
+    PK_TRY(gather_stacks(g));
+    total_units(graph);
+    return PK_OK;
+  }
+  gather_measurements(g);
+  return g->profile->shape == PK_GRAPH ? pk_graph_propagate(graph, options.waits, &g->scratch)
+                                       : PK_OK;
+}
+
+pk_status pk_graph_build(pk_graph *graph, const pk_profile *profile, pk_graph_options options) {
+  gathering g = {.graph = graph, .profile = profile, .metric = options.metric};
+  pk_status status = build(&g, options);
+  pk_table_free(&g.pairs);
+  pk_pool_free(&g.scratch);
+  return status;
+}
+
+void pk_graph_free(pk_graph *graph) {
+  pk_pool_free(&graph->pool);
+  *graph = (pk_graph){0};
+}

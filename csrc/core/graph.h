@@ -1,0 +1,60 @@
+/* One metric's figures for every function and every caller-callee pair, whatever the shape. */
+#ifndef PK_GRAPH_H
+#define PK_GRAPH_H
+
+#include "core/profile.h"
+
+typedef struct {
+  pk_number self, total;
+  int64_t calls, primitive;
+  uint32_t flags;
+} pk_figures;
+
+/* Its figures are the part of the callee's that arose under this caller. */
+typedef struct {
+  pk_id caller, callee;
+  pk_figures figures;
+  double unmeasured; /* calls that came with no total */
+} pk_arc;
+
+/* A function alone, or a cycle: functions that all reach each other. */
+typedef struct {
+  pk_id first, end; /* its range in `members` */
+  pk_number self, total;
+  bool estimated;
+} pk_unit;
+
+/* Starts zeroed. */
+typedef struct {
+  pk_pool pool;
+  size_t function_count, arc_count, unit_count;
+  pk_figures *functions; /* from 1 */
+  pk_arc *arcs;          /* from 0, grouped by caller */
+  pk_id *first_arc;      /* the arcs of f run from first_arc[f] up to first_arc[f + 1] */
+  pk_unit *units;        /* from 1, callees before callers */
+  pk_id *unit_of, *members;
+} pk_graph;
+
+typedef struct {
+  size_t metric;
+  bool with_arcs; /* stacks need neither arcs nor units for the figures of functions */
+  bool waits;     /* totals include time that is nobody's self cost, and may pass the whole */
+} pk_graph_options;
+
+/* The graph must be freed whether or not this succeeds. */
+pk_status pk_graph_build(pk_graph *graph, const pk_profile *profile, pk_graph_options options);
+void pk_graph_free(pk_graph *graph);
+
+/* The steps of pk_graph_build. Each may leave what it likes in `scratch`. */
+pk_status pk_graph_find_units(pk_graph *graph, pk_pool *scratch);
+pk_status pk_graph_propagate(pk_graph *graph, bool waits, pk_pool *scratch);
+
+static inline bool pk_arc_is_recursive(const pk_graph *graph, const pk_arc *arc) {
+  return graph->unit_of[arc->caller] == graph->unit_of[arc->callee];
+}
+
+static inline bool pk_unit_is_cycle(const pk_unit *unit) {
+  return unit->end - unit->first > 1;
+}
+
+#endif

@@ -1,0 +1,31 @@
+/* Growable arrays, and scratch memory that is freed all at once. */
+#ifndef PK_MEMORY_H
+#define PK_MEMORY_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "core/status.h"
+
+/* A row of some table. Where there can be none, 0 means none. */
+typedef uint32_t pk_id;
+
+/* `array` is the address of the array's pointer. Failure changes nothing. */
+pk_status pk_array_grow(void *array, size_t *capacity, size_t needed, size_t item_size);
+
+/* Makes room for `needed` items in `array`, which may move. New items are not cleared. */
+#define PK_RESERVE(array, capacity, needed) \
+  ((needed) <= (capacity) ? PK_OK : pk_array_grow(&(array), &(capacity), (needed), sizeof *(array)))
+
+/* Owns zeroed arrays, so that an algorithm can fail anywhere and leak nothing. Starts zeroed. */
+typedef struct {
+  struct pk_block *blocks;
+} pk_pool;
+
+pk_status pk_pool_take(pk_pool *pool, void *array, size_t count, size_t item_size);
+void pk_pool_free(pk_pool *pool);
+
+/* Points `array` at `count` zeroed items that live as long as the pool. */
+#define PK_TAKE(pool, array, count) pk_pool_take((pool), &(array), (count), sizeof *(array))
+
+#endif

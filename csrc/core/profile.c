@@ -1,0 +1,120 @@
+#include "core/profile.h"
+
+#include <stdlib.h>
+
+/* Measuring the profile takes a pass over its columns, so only every so many rows pay for it. */
+enum { ROWS_PER_CHECK = 4096 };
+
+static pk_status check_size(const pk_profile *profile) {
+  return pk_profile_bytes(profile) > profile->byte_limit ? PK_TOO_LARGE : PK_OK;
+}
+
+static inline __attribute__((always_inline)) pk_status
+add_row(pk_profile *profile, pk_table *table, const void *key, size_t size, pk_id *id) {
+  size_t before = table->count;
+  PK_TRY(pk_table_intern(table, key, size, id));
+  return *id > before && *id % ROWS_PER_CHECK == 0 ? check_size(profile) : PK_OK;
+}
+
+pk_status pk_profile_add_string(pk_profile *profile, pk_text text, pk_id *id) {
+  size_t before = profile->strings.byte_capacity;
+  PK_TRY(pk_strings_intern(&profile->strings, text, id));
+  return profile->strings.byte_capacity > before ? check_size(profile) : PK_OK;
+}
+
+pk_status pk_profile_add_function(pk_profile *profile, pk_function function, pk_id *id) {
+  return add_row(profile, &profile->functions, &function, sizeof function, id);
+}
+
+pk_status pk_profile_add_node(pk_profile *profile, pk_id parent, pk_id function, pk_id *id) {
+  pk_node node = {parent, function};
+  return add_row(profile, &profile->nodes, &node, sizeof node, id);
+}
+
+pk_status pk_profile_add_site(pk_profile *profile, pk_site site, pk_id *id) {
+  if (site.file != 0 &&
+      (site.line == 0 ||
+       site.file == pk_function_at(profile, pk_node_at(profile, site.node).function).file)) {
+    site.file = 0;
+  }
+  return add_row(profile, &profile->sites, &site, sizeof site, id);
+}
+
+pk_status pk_profile_add_measurement(pk_profile *profile, pk_measurement key, pk_id *id) {
+  return add_row(profile, &profile->measurements, &key, sizeof key, id);
+}
+
+pk_status pk_profile_enclose(pk_profile *profile, pk_id closure, pk_id enclosing) {
+  PK_TRY(PK_RESERVE(profile->enclosing, profile->enclosing_capacity, (size_t)closure + 1));
+  while (profile->enclosing_count <= closure) {
+    profile->enclosing[profile->enclosing_count++] = 0;
+  }
+  profile->enclosing[closure] = enclosing;
+  return PK_OK;
+}
+
+pk_status pk_profile_charge(pk_profile *profile, pk_site site, size_t column, pk_number amount) {
+  pk_id row;
+  PK_TRY(pk_profile_add_site(profile, site, &row));
+  return pk_table_add(&profile->sites, row, column, amount);
+}
+
+/* Gains and losses are added apart: then every subset of the cells fits too. */
+static bool sums_fit(const pk_table *table, size_t column) {
+  if (column >= table->column_count) {
+    return true;
+  }
+  const pk_column *cells = &table->columns[column];
+  int64_t sums[2] = {0, 0};
+  double size = 0;
+  for (size_t row = 0; row < cells->count; row++) {
+    pk_value cell = cells->values[row];
+    if (cells->is_real) {
+      size += fabs(cell.real);
+    } else if (__builtin_add_overflow(sums[cell.integer < 0], cell.integer,
+                                      &sums[cell.integer < 0])) {
+      return false;
+    }
+  }
+  return isfinite(size);
+}
+
+pk_status pk_profile_finish(pk_profile *profile) {
+  pk_index_free(&profile->strings.index);
+  pk_index_free(&profile->functions.index);
+  pk_index_free(&profile->nodes.index);
+  pk_index_free(&profile->sites.index);
+  pk_index_free(&profile->measurements.index);
+  for (size_t column = 0; column < profile->sites.column_count; column++) {
+    if (!sums_fit(&profile->sites, column)) {
+      return PK_OVERFLOW;
+    }
+  }
+  bool fit =
+      sums_fit(&profile->measurements, PK_CALLS) && sums_fit(&profile->measurements, PK_PRIMITIVE);
+  return fit ? PK_OK : PK_OVERFLOW;
+}
+
+pk_number pk_profile_total(const pk_profile *profile, size_t metric) {
+  pk_number total = pk_integer(0);
+  for (pk_id site = 1; site <= profile->sites.count; site++) {
+    total = pk_number_add(total, pk_table_get(&profile->sites, site, PK_SELF(metric)));
+  }
+  return total;
+}
+
+size_t pk_profile_bytes(const pk_profile *profile) {
+  return pk_strings_bytes(&profile->strings) + pk_table_bytes(&profile->functions) +
+         pk_table_bytes(&profile->nodes) + pk_table_bytes(&profile->sites) +
+         pk_table_bytes(&profile->measurements);
+}
+
+void pk_profile_free(pk_profile *profile) {
+  pk_strings_free(&profile->strings);
+  pk_table_free(&profile->functions);
+  pk_table_free(&profile->nodes);
+  pk_table_free(&profile->sites);
+  pk_table_free(&profile->measurements);
+  free(profile->enclosing);
+  *profile = (pk_profile){0};
+}

@@ -1,0 +1,112 @@
+/* The one model behind every profile: tables that only grow, and never change once finished.
+ *
+ * Self cost always lies on a node of the stack tree, and a node's parent has a smaller id. A graph
+ * or flat profile has one node per function, under the root (node 0), and keeps what else its
+ * producer knew as measurements. Names and units of metrics, and the meaning of a label set (here
+ * just an interned string), are Lua's business. */
+#ifndef PK_PROFILE_H
+#define PK_PROFILE_H
+
+#include "core/strings.h"
+#include "core/table.h"
+
+typedef enum { PK_STACKS, PK_GRAPH, PK_FLAT } pk_shape;
+
+/* Which figures are known, and how well. */
+enum {
+  PK_HAS_SELF = 1 << 0,
+  PK_HAS_TOTAL = 1 << 1,
+  PK_HAS_CALLS = 1 << 2,
+  PK_HAS_PRIMITIVE = 1 << 3,
+  PK_HAS_ALL = (1 << 4) - 1,
+  PK_ESTIMATED = 1 << 4, /* the total */
+  PK_SELF_ESTIMATED = 1 << 5,
+  PK_PRESENT = 1 << 6,
+};
+
+/* On one of a function's measurements, voids those figures in all of them: a sum with a missing
+ * term is not known. */
+#define PK_LACKS(has) ((has) << 8)
+
+typedef struct {
+  pk_id name, file, module; /* strings */
+  uint32_t line, column;
+} pk_function;
+
+typedef struct {
+  pk_id parent, function;
+} pk_node;
+
+/* Where self cost fell. File 0 is the function's own. */
+typedef struct {
+  pk_id node, labels, file;
+  uint32_t line;
+} pk_site;
+
+/* Figures that a producer gave for the calls from `caller` to `callee` or, with caller 0, for the
+ * callee as a whole. Rows that know different things stay apart, because `flags` is in the key. */
+typedef struct {
+  pk_id caller, callee, labels;
+  uint32_t flags;
+} pk_measurement;
+
+/* The columns of sites and measurements. */
+enum { PK_CALLS, PK_PRIMITIVE };
+#define PK_SELF(metric) (2 + 2 * (size_t)(metric))
+#define PK_TOTAL(metric) (3 + 2 * (size_t)(metric))
+
+/* Starts zeroed, but for the limit. */
+typedef struct {
+  pk_strings strings;
+  pk_table functions, nodes, sites, measurements;
+  pk_id *enclosing; /* by function: the function that a closure was written in */
+  size_t enclosing_count, enclosing_capacity;
+  size_t metric_count;
+  size_t byte_limit;
+  pk_shape shape;
+  bool counted; /* the sites of a stacks profile have call counts */
+} pk_profile;
+
+pk_status pk_profile_add_string(pk_profile *profile, pk_text text, pk_id *id);
+pk_status pk_profile_add_function(pk_profile *profile, pk_function function, pk_id *id);
+pk_status pk_profile_add_node(pk_profile *profile, pk_id parent, pk_id function, pk_id *id);
+pk_status pk_profile_add_site(pk_profile *profile, pk_site site, pk_id *id);
+pk_status pk_profile_add_measurement(pk_profile *profile, pk_measurement key, pk_id *id);
+pk_status pk_profile_enclose(pk_profile *profile, pk_id closure, pk_id enclosing);
+
+/* Adds to one column of a site, making the site if it is new. */
+pk_status pk_profile_charge(pk_profile *profile, pk_site site, size_t column, pk_number amount);
+
+/* Ends the building. It fails unless every sum of self costs or of calls fits in 64 bits, so that
+ * no question asked later can overflow. */
+pk_status pk_profile_finish(pk_profile *profile);
+
+pk_number pk_profile_total(const pk_profile *profile, size_t metric);
+size_t pk_profile_bytes(const pk_profile *profile);
+void pk_profile_free(pk_profile *profile);
+
+static inline pk_function pk_function_at(const pk_profile *profile, pk_id id) {
+  return ((const pk_function *)profile->functions.keys)[id];
+}
+
+static inline pk_node pk_node_at(const pk_profile *profile, pk_id id) {
+  return ((const pk_node *)profile->nodes.keys)[id];
+}
+
+static inline pk_site pk_site_at(const pk_profile *profile, pk_id id) {
+  return ((const pk_site *)profile->sites.keys)[id];
+}
+
+static inline pk_measurement pk_measurement_at(const pk_profile *profile, pk_id id) {
+  return ((const pk_measurement *)profile->measurements.keys)[id];
+}
+
+static inline pk_id pk_site_function(const pk_profile *profile, pk_id site) {
+  return pk_node_at(profile, pk_site_at(profile, site).node).function;
+}
+
+static inline pk_id pk_function_enclosing(const pk_profile *profile, pk_id id) {
+  return id < profile->enclosing_count ? profile->enclosing[id] : 0;
+}
+
+#endif

@@ -1,0 +1,50 @@
+#include "core/rank.h"
+
+#include <stdlib.h>
+
+static pk_number key_of(const pk_figures *figures, pk_rank_key key) {
+  pk_number unknown = pk_real(-INFINITY);
+  bool has_total = figures->flags & PK_HAS_TOTAL, has_calls = figures->flags & PK_HAS_CALLS;
+  bool has_primitive = figures->flags & PK_HAS_PRIMITIVE;
+  /* A total counts recursion once, so it is spread over the outermost calls, as in pstats. */
+  double calls = (double)figures->calls,
+         outermost = has_primitive ? (double)figures->primitive : calls;
+  switch (key) {
+  case PK_BY_SELF:
+    return figures->self;
+  case PK_BY_TOTAL:
+    return has_total ? figures->total : unknown;
+  case PK_BY_CALLS:
+    return has_calls ? pk_integer(figures->calls) : unknown;
+  case PK_BY_SELF_PER_CALL:
+    return has_calls && calls > 0 ? pk_number_share(figures->self, 1, calls) : unknown;
+  case PK_BY_TOTAL_PER_CALL:
+    return has_total && has_calls && outermost > 0 ? pk_number_share(figures->total, 1, outermost)
+                                                   : unknown;
+  default:
+    return unknown;
+  }
+}
+
+static int compare_ranks(const void *left, const void *right) {
+  const pk_rank *a = left, *b = right;
+  int order = pk_number_compare(b->key, a->key);
+  order = order != 0 ? order : pk_number_compare(b->total, a->total);
+  order = order != 0 ? order : pk_text_compare(a->name, b->name);
+  return order != 0 ? order : (a->function > b->function) - (a->function < b->function);
+}
+
+size_t pk_rank_functions(const pk_profile *profile, const pk_graph *graph, pk_rank_key key,
+                         pk_rank *ranks) {
+  size_t count = 0;
+  for (pk_id f = 1; f <= graph->function_count; f++) {
+    const pk_figures *figures = &graph->functions[f];
+    if (figures->flags & PK_PRESENT) {
+      pk_text name = pk_strings_get(&profile->strings, pk_function_at(profile, f).name);
+      ranks[count++] = (pk_rank){key_of(figures, key),
+                                 key == PK_BY_NAME ? pk_integer(0) : figures->total, name, f};
+    }
+  }
+  qsort(ranks, count, sizeof *ranks, compare_ranks);
+  return count;
+}

@@ -1,0 +1,220 @@
+/* Carries out a plan on whole stacks. */
+#include "core/rewrite.h"
+#include "core/tree.h"
+
+/* What became of an old node. */
+typedef struct {
+  pk_id draft;   /* the node of the draft tree that takes its cost */
+  bool kept;     /* its stack passes the plan */
+  bool needed;   /* it or a descendant has a site that is kept */
+  bool rooted;   /* at or under the new root */
+  bool pruned;   /* at or under a pruning frame */
+  bool own_line; /* the draft node is this very function, so its lines still apply */
+  bool own_calls;
+} fate;
+
+/* A frame of the new stack. Drafts are not yet merged, nor put under a label's root. */
+typedef struct {
+  pk_id parent, function;
+  pk_id depth;
+  pk_id old_slot, old_depth;  /* what entering it displaced; see `stack` */
+  pk_id placed, placed_under; /* its node under the root that was asked for last */
+} draft;
+
+typedef struct {
+  pk_plan *plan;
+  const pk_profile *from;
+  fate *fates;   /* by old node */
+  draft *drafts; /* by the old node that made them */
+  /* To fold recursion: the current new stack by depth, and each new function's depth in it. A fold
+   * shortens the stack without erasing it, so leaving a node has only two entries to put back. */
+  pk_id *stack, *depth_of;
+  pk_table placements; /* (draft, root) to new node, once there are several roots */
+  pk_id *pending;
+} rewriting;
+
+pk_status pk_plan_start(pk_plan *plan, const pk_profile *from, pk_profile *to, pk_pool *pool) {
+  *plan = (pk_plan){0};
+  PK_TRY(PK_TAKE(pool, plan->actions, from->functions.count + 1));
+  PK_TRY(PK_TAKE(pool, plan->labels, from->strings.count + 1));
+  PK_TRY(PK_TAKE(pool, plan->path.accepts, from->functions.count + 1));
+  return pk_copier_start(&plan->copier, from, to, pool);
+}
+
+/* The path may start at any frame, and a run may be empty. */
+static uint64_t with_free_moves(const pk_path *path, uint64_t state) {
+  for (uint64_t added = state | 1; added != 0; added = (added & path->runs) << 1 & ~state) {
+    state |= added;
+  }
+  return state;
+}
+
+static pk_status choose_stacks(rewriting *r, pk_pool *scratch) {
+  const pk_path *path = &r->plan->path;
+  uint64_t found = (uint64_t)1 << path->step_count, *states;
+  PK_TRY(PK_TAKE(scratch, states, r->from->nodes.count + 1));
+  states[0] = with_free_moves(path, 0);
+  r->fates[0].rooted = !r->plan->reroot;
+  for (pk_id id = 1; id <= r->from->nodes.count; id++) {
+    pk_node node = pk_node_at(r->from, id);
+    uint64_t before = states[node.parent], taking = before & path->accepts[node.function];
+    states[id] = with_free_moves(path, (before & found) | (taking & path->runs) |
+                                           (taking & ~path->runs) << 1);
+    fate *f = &r->fates[id];
+    f->rooted = r->fates[node.parent].rooted || r->plan->actions[node.function] & PK_REROOT;
+    f->kept = f->rooted && ((states[id] & found) != 0) != path->negated;
+  }
+  for (pk_id id = 1; id <= r->from->sites.count; id++) {
+    pk_site site = pk_site_at(r->from, id);
+    r->fates[site.node].needed |=
+        r->fates[site.node].kept && r->plan->labels[site.labels] != PK_LABELS_DROPPED;
+  }
+  for (pk_id id = (pk_id)r->from->nodes.count; id > 0; id--) {
+    r->fates[pk_node_at(r->from, id).parent].needed |= r->fates[id].needed;
+  }
+  return PK_OK;
+}
+
+/* The earlier frame that `function` folds into when called from `caller`, or 0. */
+static pk_id earlier_frame(const rewriting *r, pk_id caller, pk_id function) {
+  if (r->plan->merge_repeats && r->drafts[caller].function == function) {
+    return caller;
+  }
+  pk_id depth = r->depth_of[function];
+  bool on_stack = r->plan->fold_recursion && depth <= r->drafts[caller].depth &&
+                  r->drafts[r->stack[depth]].function == function;
+  return on_stack ? r->stack[depth] : 0;
+}
+
+static pk_status enter(rewriting *r, pk_id id) {
+  pk_node node = pk_node_at(r->from, id);
+  fate *f = &r->fates[id], *parent = &r->fates[node.parent];
+  unsigned action = r->plan->actions[node.function];
+  f->draft = parent->draft;
+  f->pruned = parent->pruned || (f->rooted && action & PK_PRUNE);
+  if (!f->rooted || parent->pruned || action & PK_HIDE) {
+    return PK_OK;
+  }
+  pk_id function;
+  PK_TRY(pk_copy_function(&r->plan->copier, node.function, &function));
+  pk_id earlier = earlier_frame(r, parent->draft, function);
+  f->own_line = true;
+  f->own_calls = !(action & PK_ABSORB) && !(earlier != 0 && r->plan->merge_repeats);
+  f->draft = earlier != 0 ? earlier : id;
+  if (earlier == 0) {
+    pk_id depth = r->drafts[parent->draft].depth + 1;
+    r->drafts[id] = (draft){.parent = parent->draft,
+                            .function = function,
+                            .depth = depth,
+                            .old_slot = r->stack[depth],
+                            .old_depth = r->depth_of[function]};
+    r->stack[depth] = id;
+    r->depth_of[function] = depth;
+  }
+  return PK_OK;
+}
+
+static pk_status draft_stacks(rewriting *r, pk_pool *scratch) {
+  pk_tree tree;
+  PK_TRY(pk_tree_link(&tree, &r->from->nodes, scratch));
+  for (pk_walk walk = {0}; pk_walk_next(&walk, &tree);) {
+    const draft *d = &r->drafts[walk.node];
+    if (!walk.leaving && r->fates[walk.node].needed) {
+      PK_TRY(enter(r, walk.node));
+    } else if (d->function != 0) {
+      r->stack[d->depth] = d->old_slot;
+      r->depth_of[d->function] = d->old_depth;
+    } else {
+      walk.leaving = true;
+    }
+  }
+  return PK_OK;
+}
+
+/* Finds out whether a draft has a node under `root`, and if so leaves it in `placed`. */
+static pk_status recall(rewriting *r, pk_id id, pk_id root, bool *found) {
+  draft *d = &r->drafts[id];
+  if (d->placed != 0 && d->placed_under != root) {
+    pk_id row, before[] = {id, d->placed_under}, now[] = {id, root};
+    PK_TRY(pk_table_intern(&r->placements, before, sizeof before, &row));
+    if (pk_number_is_zero(pk_table_get(&r->placements, row, 0))) {
+      PK_TRY(pk_table_add(&r->placements, row, 0, pk_integer(d->placed)));
+    }
+    PK_TRY(pk_table_intern(&r->placements, now, sizeof now, &row));
+    d->placed = (pk_id)pk_table_get(&r->placements, row, 0).value.integer;
+  }
+  d->placed_under = root;
+  *found = d->placed != 0;
+  return PK_OK;
+}
+
+/* The new node for a draft, under the function `root` if that is not 0. */
+static pk_status place(rewriting *r, pk_id id, pk_id root, pk_id *node) {
+  pk_profile *to = r->plan->copier.to;
+  size_t count = 0;
+  bool found = false;
+  for (; id != 0; id = r->drafts[id].parent) {
+    PK_TRY(recall(r, id, root, &found));
+    if (found) {
+      break;
+    }
+    r->pending[count++] = id;
+  }
+  *node = r->drafts[id].placed;
+  if (!found && root != 0) {
+    PK_TRY(pk_profile_add_node(to, 0, root, node));
+  }
+  if (!found && count == 0) {
+    PK_TRY(pk_profile_add_function(to, (pk_function){.name = r->plan->hidden}, &id));
+    return pk_profile_add_node(to, *node, id, node);
+  }
+  while (count > 0) {
+    draft *d = &r->drafts[r->pending[--count]];
+    PK_TRY(pk_profile_add_node(to, *node, d->function, node));
+    d->placed = *node;
+  }
+  return PK_OK;
+}
+
+static pk_status move_site(rewriting *r, pk_id id) {
+  pk_copier *copier = &r->plan->copier;
+  pk_site site = pk_site_at(r->from, id);
+  const fate *f = &r->fates[site.node];
+  pk_id root = r->plan->labels[site.labels], node, row;
+  /* A frame on the way to kept stacks loses its self cost, but was still called. */
+  uint32_t flags =
+      (f->kept ? PK_HAS_SELF : 0) | (f->own_calls && r->from->counted ? PK_HAS_CALLS : 0);
+  if (flags == 0 || root == PK_LABELS_DROPPED) {
+    return PK_OK;
+  }
+  PK_TRY(place(r, f->draft, root, &node));
+  PK_TRY(pk_copy_site(copier, id, node, &site));
+  if (!f->own_line || !f->kept) {
+    site.line = 0;
+  }
+  PK_TRY(pk_profile_add_site(copier->to, site, &row));
+  return pk_copy_figures(copier, &r->from->sites, id, &copier->to->sites, row, flags);
+}
+
+static pk_status rewrite(rewriting *r, pk_pool *scratch) {
+  size_t nodes = r->from->nodes.count + 1;
+  PK_TRY(PK_TAKE(scratch, r->fates, nodes));
+  PK_TRY(PK_TAKE(scratch, r->drafts, nodes));
+  PK_TRY(PK_TAKE(scratch, r->stack, nodes));
+  PK_TRY(PK_TAKE(scratch, r->pending, nodes));
+  PK_TRY(PK_TAKE(scratch, r->depth_of,
+                 r->plan->copier.to->functions.count + r->from->functions.count + 1));
+  PK_TRY(choose_stacks(r, scratch));
+  PK_TRY(draft_stacks(r, scratch));
+  for (pk_id site = 1; site <= r->from->sites.count; site++) {
+    PK_TRY(move_site(r, site));
+  }
+  return pk_copy_enclosures(&r->plan->copier);
+}
+
+pk_status pk_rewrite_stacks(pk_plan *plan, pk_pool *scratch) {
+  rewriting r = {.plan = plan, .from = plan->copier.from};
+  pk_status status = rewrite(&r, scratch);
+  pk_table_free(&r.placements);
+  return status;
+}

@@ -1,0 +1,17 @@
+#include "core/status.h"
+
+const char *pk_status_message(pk_status status) {
+  static const char *const messages[] = {
+      [PK_OK] = "no error",
+      [PK_NO_MEMORY] = "not enough memory",
+      [PK_OVERFLOW] = "overflow: costs or counts do not fit in 64 bits",
+      [PK_TOO_LARGE] = "the distinct data is over the memory limit (profkit.limits.memory)",
+      [PK_TOO_DEEP] = "a stack is over the limit of 2,000,000 frames",
+      [PK_TOO_LONG] = "a line or record is over the limit of 64 MiB",
+      [PK_TOO_NESTED] = "values are nested over the limit of 200 levels",
+      [PK_READ_FAILED] = "cannot read",
+      [PK_BAD_GZIP] = "the gzip data is damaged",
+      [PK_BAD_UTF16] = "the UTF-16 text is damaged",
+  };
+  return messages[status];
+}

@@ -1,0 +1,72 @@
+#include "core/table.h"
+
+#include <stdlib.h>
+
+/* Columns are cleared a little ahead, which keeps most additions on the inline path. */
+enum { CLEARED_AHEAD = 64 };
+
+pk_status pk_table_append(pk_table *table, const void *key, size_t size, uint32_t hash) {
+  if (table->count + 2 > table->capacity) {
+    PK_TRY(pk_array_grow(&table->keys, &table->capacity, table->count + 2, size));
+    memset(table->keys, 0, size);
+    table->key_size = size;
+  }
+  PK_TRY(pk_index_add(&table->index, hash, table->count + 1));
+  memcpy((char *)table->keys + ++table->count * size, key, size);
+  return PK_OK;
+}
+
+static pk_status make_cell(pk_table *table, pk_id row, size_t column) {
+  PK_TRY(PK_RESERVE(table->columns, table->column_capacity, column + 1));
+  while (table->column_count <= column) {
+    table->columns[table->column_count++] = (pk_column){0};
+  }
+  pk_column *cells = &table->columns[column];
+  if (row >= cells->count) {
+    size_t count = (size_t)row + CLEARED_AHEAD;
+    PK_TRY(PK_RESERVE(cells->values, cells->capacity, count));
+    memset(cells->values + cells->count, 0, (count - cells->count) * sizeof *cells->values);
+    cells->count = count;
+  }
+  return PK_OK;
+}
+
+pk_status pk_table_add_slowly(pk_table *table, pk_id row, size_t column, pk_number amount) {
+  PK_TRY(make_cell(table, row, column));
+  pk_column *cells = &table->columns[column];
+  if (amount.is_real && !cells->is_real) {
+    for (size_t i = 0; i < cells->count; i++) {
+      cells->values[i].real = (double)cells->values[i].integer;
+    }
+    cells->is_real = true;
+  }
+  pk_value sum, cell = cells->values[row];
+  if (cells->is_real) {
+    sum.real = cell.real + pk_number_real(amount);
+    if (!isfinite(sum.real)) {
+      return PK_OVERFLOW;
+    }
+  } else if (__builtin_add_overflow(cell.integer, amount.value.integer, &sum.integer)) {
+    return PK_OVERFLOW;
+  }
+  cells->values[row] = sum;
+  return PK_OK;
+}
+
+size_t pk_table_bytes(const pk_table *table) {
+  size_t bytes = table->count * table->key_size + table->index.capacity * sizeof(pk_slot);
+  for (size_t i = 0; i < table->column_count; i++) {
+    bytes += table->columns[i].count * sizeof(pk_value);
+  }
+  return bytes;
+}
+
+void pk_table_free(pk_table *table) {
+  for (size_t i = 0; i < table->column_count; i++) {
+    free(table->columns[i].values);
+  }
+  free(table->columns);
+  free(table->keys);
+  pk_index_free(&table->index);
+  *table = (pk_table){0};
+}

@@ -1,0 +1,68 @@
+/* An aggregate table: distinct fixed-size keys, numbered from 1 in order of arrival, and columns
+ * of numbers beside them. Row 0 has an all-zero key that no lookup finds. */
+#ifndef PK_TABLE_H
+#define PK_TABLE_H
+
+#include "core/index.h"
+#include "core/number.h"
+
+/* Rows from `count` on are zero, so a metric that is never used takes no memory. */
+typedef struct {
+  pk_value *values;
+  size_t count, capacity;
+  bool is_real;
+} pk_column;
+
+/* Starts zeroed. Every key of one table has the same size, and no padding. */
+typedef struct {
+  void *keys;
+  size_t count, capacity, key_size;
+  pk_index index;
+  pk_column *columns;
+  size_t column_count, column_capacity;
+} pk_table;
+
+pk_status pk_table_append(pk_table *table, const void *key, size_t size, uint32_t hash);
+pk_status pk_table_add_slowly(pk_table *table, pk_id row, size_t column, pk_number amount);
+size_t pk_table_bytes(const pk_table *table);
+void pk_table_free(pk_table *table);
+
+/* Inline, so that `size` is a constant to the hash and the comparison. */
+static inline __attribute__((always_inline)) pk_status
+pk_table_intern(pk_table *table, const void *key, size_t size, pk_id *row) {
+  uint32_t hash = pk_hash(key, size), probe = hash;
+  while ((*row = pk_index_next(&table->index, hash, &probe)) != 0) {
+    if (memcmp((const char *)table->keys + *row * size, key, size) == 0) {
+      return PK_OK;
+    }
+  }
+  PK_TRY(pk_table_append(table, key, size, hash));
+  *row = (pk_id)table->count;
+  return PK_OK;
+}
+
+static inline pk_number pk_table_get(const pk_table *table, pk_id row, size_t column) {
+  if (column >= table->column_count || row >= table->columns[column].count) {
+    return pk_integer(0);
+  }
+  const pk_column *cells = &table->columns[column];
+  return cells->is_real ? pk_real(cells->values[row].real) : pk_integer(cells->values[row].integer);
+}
+
+static inline pk_status pk_table_add(pk_table *table, pk_id row, size_t column, pk_number amount) {
+  if (pk_number_is_zero(amount)) {
+    return PK_OK;
+  }
+  if (column < table->column_count) {
+    pk_column *cells = &table->columns[column];
+    int64_t sum;
+    if (row < cells->count && !cells->is_real && !amount.is_real &&
+        !__builtin_add_overflow(cells->values[row].integer, amount.value.integer, &sum)) {
+      cells->values[row].integer = sum;
+      return PK_OK;
+    }
+  }
+  return pk_table_add_slowly(table, row, column, amount);
+}
+
+#endif

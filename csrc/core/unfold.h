@@ -1,0 +1,19 @@
+/* Estimates stacks from a graph, on the assumption that a function behaves alike for all callers.
+ *
+ * Every function's self cost, and every line's, is kept exactly. A path that would cost less than
+ * `least` is not made: its cost follows the caller's heaviest path instead, so the tree has about
+ * as many nodes as the graph has arcs, plus the paths that matter. Recursion is folded away. */
+#ifndef PK_UNFOLD_H
+#define PK_UNFOLD_H
+
+#include "core/copier.h"
+#include "core/graph.h"
+
+/* Adds the stacks of one metric, whose figures are in `graph`, to the copier's new profile. */
+pk_status pk_unfold(pk_copier *copier, const pk_graph *graph, size_t metric, double least);
+
+/* Fills `order` so that callers come first. In a cycle, members are taken as the heaviest calls
+ * reach them, and the calls that then point backwards are its recursion. */
+pk_status pk_graph_order(const pk_graph *graph, pk_id *order, pk_pool *scratch);
+
+#endif
