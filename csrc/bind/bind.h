@@ -1,0 +1,89 @@
+/* What the files of the binding, module profkit.core, share.
+ *
+ * Any Lua call may raise, so C memory always has a userdata as its owner before it is acquired.
+ * Every id from Lua is checked. Tables are read raw, so no Lua code runs inside a method.
+ * lua/meta/core.lua describes the module; it is private to profkit. */
+#ifndef PK_BIND_H
+#define PK_BIND_H
+
+#include <lauxlib.h>
+#include <lua.h>
+
+#include "core/graph.h"
+#include "scan/scan.h"
+
+/* A zeroed store is closed, as is one that has been collected. */
+typedef enum { PK_CLOSED, PK_BUILDING, PK_FINISHED } pk_store_state;
+
+/* A profile as Lua holds it: first a builder, then read-only. */
+typedef struct {
+  pk_profile profile;
+  pk_store_state state;
+  pk_status failure; /* the first; a builder that has failed never finishes */
+} pk_store;
+
+#define PK_STORE "profkit.core.Store"
+
+/* Defines a userdata type, or adds methods to it. Its metatable is hidden from scripts. */
+void pk_define_type(lua_State *L, const char *type, const luaL_Reg *methods, lua_CFunction release);
+
+/* Pushes a zeroed userdata that keeps the values at stack indexes 1 to `pinned` alive. */
+void *pk_new_object(lua_State *L, const char *type, size_t size, int pinned);
+
+/* Pushes an empty pool, which is freed when the calling function returns or raises. */
+pk_pool *pk_new_pool(lua_State *L);
+
+/* Tells the collector that the object on top holds `bytes` of C memory. */
+void pk_weigh_object(lua_State *L, size_t bytes);
+
+/* Raises unless the status is PK_OK. */
+void pk_check_status(lua_State *L, pk_status status);
+
+pk_store *pk_check_builder(lua_State *L, int index);
+const pk_profile *pk_check_profile(lua_State *L, int index);
+
+/* Records a builder's failure, and raises it unless it is an overflow: `finish` reports that. */
+void pk_note_status(lua_State *L, pk_store *store, pk_status status);
+
+/* An integer from 1 to count; the optional form gives 0 for nil and for 0. */
+pk_id pk_check_id(lua_State *L, int index, size_t count, const char *what);
+pk_id pk_optional_id(lua_State *L, int index, size_t count, const char *what);
+
+/* A string, which unlike luaL_checklstring's cannot be a number. */
+pk_text pk_check_text(lua_State *L, int index, const char *what);
+
+/* Interns a string in a builder; nil gives 0. */
+pk_id pk_check_string_id(lua_State *L, pk_store *store, int index, const char *what);
+
+pk_number pk_check_number(lua_State *L, int index, const char *what);
+void pk_push_number(lua_State *L, pk_number number);
+
+/* Pushes a string of the profile, or nil for none. */
+void pk_push_string(lua_State *L, const pk_profile *profile, pk_id string);
+
+/* The input at `index`, ready to be read. */
+pk_input *pk_check_input(lua_State *L, int index);
+
+/* Raises a failure to read, with the system's reason if there is one. */
+void pk_check_read(lua_State *L, const pk_input *input, pk_status status);
+
+/* A scanner is made from (input, builder, ...), and pins both: pk_new_object(L, type, size, 2).
+ * Its methods take it as their first argument, and find the two through these. */
+pk_input *pk_scanner_input(lua_State *L);
+pk_store *pk_scanner_builder(lua_State *L);
+
+/* Ends a scanner's `run`: raises a failure, or returns the reason for stopping and its text. */
+int pk_push_stop(lua_State *L, pk_status status, pk_stop stop);
+
+/* Each adds its part to the module on top of the stack. */
+void pk_open_builder(lua_State *L);
+void pk_open_profile(lua_State *L);
+void pk_open_graph(lua_State *L);
+void pk_open_rewrite(lua_State *L);
+void pk_open_input(lua_State *L);
+void pk_open_joined(lua_State *L);
+void pk_open_blocks(lua_State *L);
+void pk_open_rows(lua_State *L);
+void pk_open_system(lua_State *L);
+
+#endif

@@ -1,0 +1,102 @@
+/* The scanner of blocks. */
+#include "scan/blocks.h"
+#include "bind/bind.h"
+
+#define BLOCKS "profkit.core.Blocks"
+
+/* (input, builder, leaf first, headless, function for empty stacks) */
+static int new_blocks(lua_State *L) {
+  lua_settop(L, 5);
+  pk_blocks *scanner = pk_new_object(L, BLOCKS, sizeof *scanner, 2);
+  const pk_profile *profile = &pk_check_builder(L, 2)->profile;
+  scanner->leaf_first = lua_toboolean(L, 3);
+  scanner->headless = lua_toboolean(L, 4);
+  luaL_argcheck(L, !scanner->headless || profile->metric_count > 0, 2, "has no metric");
+  scanner->no_stack = pk_check_id(L, 5, profile->functions.count, "a function");
+  return 1;
+}
+
+static pk_blocks *check_blocks(lua_State *L) {
+  pk_blocks *scanner = luaL_checkudata(L, 1, BLOCKS);
+  luaL_argcheck(L, scanner->no_stack != 0, 1, "is closed");
+  return scanner;
+}
+
+static int blocks_run(lua_State *L) {
+  pk_blocks *scanner = check_blocks(L);
+  pk_stop stop = {0};
+  pk_status status =
+      pk_blocks_run(scanner, pk_scanner_input(L), &pk_scanner_builder(L)->profile, &stop);
+  return pk_push_stop(L, status, stop);
+}
+
+static int answer(lua_State *L, pk_blocks *scanner, pk_line_meaning meaning,
+                  const pk_header_layout *layout) {
+  pk_check_status(L, pk_blocks_answer(scanner, pk_check_text(L, 2, "the line"), meaning, layout));
+  return 0;
+}
+
+/* (line, function or nil) */
+static int blocks_frame(lua_State *L) {
+  pk_blocks *scanner = check_blocks(L);
+  pk_id function =
+      pk_optional_id(L, 3, pk_scanner_builder(L)->profile.functions.count, "a function's handle");
+  return answer(L, scanner,
+                (pk_line_meaning){.kind = function != 0 ? PK_LINE_FRAME : PK_LINE_IGNORED,
+                                  .function = function},
+                NULL);
+}
+
+/* (line, file, line number) */
+static int blocks_place(lua_State *L) {
+  pk_blocks *scanner = check_blocks(L);
+  pk_line_meaning meaning = {.kind = PK_LINE_PLACE};
+  meaning.place.file = pk_check_string_id(L, pk_scanner_builder(L), 3, "a file");
+  meaning.place.line = pk_optional_id(L, 4, UINT32_MAX, "a line");
+  return answer(L, scanner, meaning, NULL);
+}
+
+/* Two positions, as string.sub takes them. */
+static pk_span check_span(lua_State *L, int index, size_t size) {
+  pk_id first = pk_optional_id(L, index, size + 1, "a position"),
+        last = pk_optional_id(L, index + 1, size, "a position");
+  return first > 0 && first <= last ? (pk_span){first - 1, last} : (pk_span){0};
+}
+
+/* (line, metric, labels, function, the cost's span, varying spans...) */
+static int blocks_header(lua_State *L) {
+  pk_blocks *scanner = check_blocks(L);
+  const pk_profile *profile = &pk_scanner_builder(L)->profile;
+  size_t size = pk_check_text(L, 2, "the line").size;
+  pk_line_meaning meaning = {.kind = PK_LINE_HEADER};
+  meaning.header.metric = pk_check_id(L, 3, profile->metric_count, "a metric") - 1;
+  meaning.header.labels = pk_optional_id(L, 4, profile->strings.count, "a handle of labels");
+  meaning.function = pk_optional_id(L, 5, profile->functions.count, "a function's handle");
+  pk_header_layout layout = {.cost = check_span(L, 6, size)};
+  for (int i = 0; i < PK_VARYING_SPANS; i++) {
+    layout.varying[i] = check_span(L, 8 + 2 * i, size);
+  }
+  return answer(L, scanner, meaning, &layout);
+}
+
+/* Drops the open block, unless its header was all of it. */
+static int blocks_drop(lua_State *L) {
+  pk_blocks *scanner = check_blocks(L);
+  scanner->is_open &= scanner->depth == 0 && scanner->header.function != 0;
+  return 0;
+}
+
+static int blocks_release(lua_State *L) {
+  pk_blocks_free(luaL_checkudata(L, 1, BLOCKS));
+  return 0;
+}
+
+void pk_open_blocks(lua_State *L) {
+  static const luaL_Reg methods[] = {
+      {"run", blocks_run},       {"frame", blocks_frame}, {"place", blocks_place},
+      {"header", blocks_header}, {"drop", blocks_drop},   {NULL, NULL},
+  };
+  pk_define_type(L, BLOCKS, methods, blocks_release);
+  lua_pushcfunction(L, new_blocks);
+  lua_setfield(L, -2, "blocks");
+}

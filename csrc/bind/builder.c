@@ -1,0 +1,261 @@
+/* A store while it is being built. */
+#include "bind/bind.h"
+
+/* One per metric; those from `count` on are 0. */
+typedef struct {
+  pk_number values[PK_MAX_METRICS];
+  size_t count;
+} cost_list;
+
+pk_store *pk_check_builder(lua_State *L, int index) {
+  pk_store *store = luaL_checkudata(L, index, PK_STORE);
+  if (store->state != PK_BUILDING) {
+    luaL_error(L, "the builder is finished");
+  }
+  return store;
+}
+
+void pk_note_status(lua_State *L, pk_store *store, pk_status status) {
+  store->failure = store->failure != PK_OK ? store->failure : status;
+  pk_check_status(L, status == PK_OVERFLOW ? PK_OK : status);
+}
+
+static void check_costs(lua_State *L, int index, const pk_profile *profile, cost_list *costs) {
+  costs->count = 0;
+  if (lua_istable(L, index)) {
+    for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
+      pk_id metric = pk_check_id(L, -2, profile->metric_count, "the place of a cost in its list");
+      while (costs->count < metric) {
+        costs->values[costs->count++] = pk_integer(0);
+      }
+      costs->values[metric - 1] = pk_check_number(L, -1, "a cost");
+    }
+  } else if (!lua_isnoneornil(L, index)) {
+    if (profile->metric_count == 0) {
+      luaL_error(L, "the builder has no metric");
+    }
+    costs->values[costs->count++] = pk_check_number(L, index, "a cost");
+  }
+}
+
+static pk_number check_count(lua_State *L, int index) {
+  pk_number count =
+      lua_isnoneornil(L, index) ? pk_integer(0) : pk_check_number(L, index, "a count of calls");
+  if (count.is_real || count.value.integer < 0) {
+    luaL_error(L, "a count of calls must be a whole number, 0 or more");
+  }
+  return count;
+}
+
+static pk_status add_costs(pk_table *table, pk_id row, const cost_list *costs, bool are_totals) {
+  for (size_t metric = 0; metric < costs->count; metric++) {
+    PK_TRY(pk_table_add(table, row, are_totals ? PK_TOTAL(metric) : PK_SELF(metric),
+                        costs->values[metric]));
+  }
+  return PK_OK;
+}
+
+static int new_builder(lua_State *L) {
+  double limit = luaL_checknumber(L, 1);
+  pk_store *store = pk_new_object(L, PK_STORE, sizeof *store, 0);
+  store->profile.byte_limit = limit >= 0 && limit < (double)SIZE_MAX ? (size_t)limit : SIZE_MAX;
+  store->state = PK_BUILDING;
+  return 1;
+}
+
+static int builder_add_metric(lua_State *L) {
+  pk_profile *profile = &pk_check_builder(L, 1)->profile;
+  if (profile->metric_count == PK_MAX_METRICS) {
+    return luaL_error(L, "over the limit of %d metrics", PK_MAX_METRICS);
+  }
+  lua_pushinteger(L, (lua_Integer)++profile->metric_count);
+  return 1;
+}
+
+static int builder_add_string(lua_State *L) {
+  lua_pushinteger(L, pk_check_string_id(L, pk_check_builder(L, 1), 2, "the text"));
+  return 1;
+}
+
+/* (name, file, module, line, column, enclosing) */
+static int builder_add_function(lua_State *L) {
+  pk_store *store = pk_check_builder(L, 1);
+  pk_function key;
+  pk_check_text(L, 2, "a function's name");
+  key.name = pk_check_string_id(L, store, 2, "a function's name");
+  key.file = pk_check_string_id(L, store, 3, "a file");
+  key.module = pk_check_string_id(L, store, 4, "a module");
+  key.line = pk_optional_id(L, 5, UINT32_MAX, "a line");
+  key.column = pk_optional_id(L, 6, UINT32_MAX, "a column");
+  pk_id id, enclosing = pk_optional_id(L, 7, store->profile.functions.count, "a parent's handle");
+  pk_note_status(L, store, pk_profile_add_function(&store->profile, key, &id));
+  if (enclosing != 0 && enclosing != id) {
+    pk_note_status(L, store, pk_profile_enclose(&store->profile, id, enclosing));
+  }
+  lua_pushinteger(L, id);
+  return 1;
+}
+
+static void check_frame(lua_State *L, const pk_store *store, int index) {
+  if (lua_type(L, index) != LUA_TSTRING) {
+    pk_check_id(L, index, store->profile.functions.count, "a frame that is not a name");
+  }
+}
+
+/* The function for a name or a handle. */
+static pk_id to_function(lua_State *L, pk_store *store, int index) {
+  check_frame(L, store, index);
+  pk_id id = 0;
+  if (lua_type(L, index) != LUA_TSTRING) {
+    return (pk_id)lua_tointeger(L, index);
+  }
+  pk_function key = {.name = pk_check_string_id(L, store, index, "a frame")};
+  pk_note_status(L, store, pk_profile_add_function(&store->profile, key, &id));
+  return id;
+}
+
+/* A site's figures, from (costs, calls, line, file, labels) at `first`. */
+typedef struct {
+  cost_list costs;
+  pk_number calls;
+  pk_site site;
+} charge;
+
+static void check_charge(lua_State *L, pk_store *store, int first, charge *c) {
+  check_costs(L, first, &store->profile, &c->costs);
+  c->calls = check_count(L, first + 1);
+  c->site.line = pk_optional_id(L, first + 2, UINT32_MAX, "a line");
+  c->site.file = pk_check_string_id(L, store, first + 3, "a file");
+  c->site.labels = pk_optional_id(L, first + 4, store->profile.strings.count, "a handle of labels");
+}
+
+static pk_status add_charge(pk_profile *profile, const charge *c) {
+  pk_id row;
+  PK_TRY(pk_profile_add_site(profile, c->site, &row));
+  PK_TRY(pk_table_add(&profile->sites, row, PK_CALLS, c->calls));
+  return add_costs(&profile->sites, row, &c->costs, false);
+}
+
+/* (frames or one frame, costs, calls, line, file, labels). All is checked before any is added. */
+static int builder_add_stack(lua_State *L) {
+  pk_store *store = pk_check_builder(L, 1);
+  lua_settop(L, 7);
+  charge c;
+  check_charge(L, store, 3, &c);
+  c.site.node = 0;
+  lua_Integer depth = lua_istable(L, 2) ? (lua_Integer)lua_rawlen(L, 2) : 0;
+  pk_note_status(L, store, depth > PK_MAX_DEPTH ? PK_TOO_DEEP : PK_OK);
+  for (lua_Integer level = 1; level <= depth; level++, lua_pop(L, 1)) {
+    lua_rawgeti(L, 2, level);
+    check_frame(L, store, -1);
+  }
+  for (lua_Integer level = 1; level <= depth; level++, lua_pop(L, 1)) {
+    lua_rawgeti(L, 2, level);
+    pk_note_status(
+        L, store,
+        pk_profile_add_node(&store->profile, c.site.node, to_function(L, store, -1), &c.site.node));
+  }
+  if (depth == 0) {
+    pk_note_status(L, store,
+                   pk_profile_add_node(&store->profile, 0, to_function(L, store, 2), &c.site.node));
+  }
+  pk_note_status(L, store, add_charge(&store->profile, &c));
+  return 0;
+}
+
+/* (parent node, frame) */
+static int builder_add_node(lua_State *L) {
+  pk_store *store = pk_check_builder(L, 1);
+  pk_id node = pk_optional_id(L, 2, store->profile.nodes.count, "a node");
+  pk_note_status(L, store,
+                 pk_profile_add_node(&store->profile, node, to_function(L, store, 3), &node));
+  lua_pushinteger(L, node);
+  return 1;
+}
+
+/* (node, costs, calls, line, file, labels) */
+static int builder_charge(lua_State *L) {
+  pk_store *store = pk_check_builder(L, 1);
+  lua_settop(L, 7);
+  charge c;
+  c.site.node = pk_check_id(L, 2, store->profile.nodes.count, "a node");
+  check_charge(L, store, 3, &c);
+  pk_note_status(L, store, add_charge(&store->profile, &c));
+  return 0;
+}
+
+/* (caller or nil, callee, total, self, calls, primitive calls, estimated, labels) */
+static int builder_measure(lua_State *L) {
+  pk_store *store = pk_check_builder(L, 1);
+  lua_settop(L, 9);
+  pk_table *table = &store->profile.measurements;
+  cost_list total, self;
+  check_costs(L, 4, &store->profile, &total);
+  check_costs(L, 5, &store->profile, &self);
+  pk_number calls = check_count(L, 6), primitive = check_count(L, 7);
+  pk_measurement key = {
+      .labels = pk_optional_id(L, 9, store->profile.strings.count, "a handle of labels")};
+  key.caller = lua_isnil(L, 2) ? 0 : to_function(L, store, 2);
+  key.callee = to_function(L, store, 3);
+  key.flags = (lua_isnil(L, 4) ? 0 : PK_HAS_TOTAL) |
+              (lua_isnil(L, 5) || key.caller == 0 ? 0 : PK_HAS_SELF) |
+              (lua_isnil(L, 6) ? 0 : PK_HAS_CALLS) | (lua_isnil(L, 7) ? 0 : PK_HAS_PRIMITIVE) |
+              (lua_toboolean(L, 8) ? PK_ESTIMATED : 0);
+  pk_id row;
+  pk_note_status(L, store, pk_profile_add_measurement(&store->profile, key, &row));
+  pk_note_status(L, store, pk_table_add(table, row, PK_CALLS, calls));
+  pk_note_status(L, store, pk_table_add(table, row, PK_PRIMITIVE, primitive));
+  pk_note_status(L, store, add_costs(table, row, &total, true));
+  if (key.caller != 0) {
+    pk_note_status(L, store, add_costs(table, row, &self, false));
+  }
+  return 0;
+}
+
+/* (shape, counted) gives true, or nil and why not. */
+static int builder_finish(lua_State *L) {
+  static const char *const shapes[] = {"stacks", "graph", "flat", NULL};
+  pk_shape shape = (pk_shape)luaL_checkoption(L, 2, NULL, shapes);
+  pk_store *store = pk_check_builder(L, 1);
+  store->profile.shape = shape;
+  store->profile.counted = lua_toboolean(L, 3);
+  store->state = PK_CLOSED;
+  pk_status status = store->failure != PK_OK ? store->failure : pk_profile_finish(&store->profile);
+  if (status != PK_OK) {
+    pk_profile_free(&store->profile);
+    luaL_pushfail(L);
+    lua_pushstring(L, pk_status_message(status));
+    return 2;
+  }
+  lua_settop(L, 1);
+  pk_weigh_object(L, pk_profile_bytes(&store->profile));
+  store->state = PK_FINISHED;
+  lua_pushboolean(L, true);
+  return 1;
+}
+
+static int store_release(lua_State *L) {
+  pk_store *store = luaL_checkudata(L, 1, PK_STORE);
+  pk_profile_free(&store->profile);
+  store->state = PK_CLOSED;
+  return 0;
+}
+
+/* Frees a builder that will not be finished. The collector does not know how large it is. */
+static int builder_abandon(lua_State *L) {
+  const pk_store *store = luaL_checkudata(L, 1, PK_STORE);
+  return store->state == PK_FINISHED ? 0 : store_release(L);
+}
+
+void pk_open_builder(lua_State *L) {
+  static const luaL_Reg methods[] = {
+      {"add_metric", builder_add_metric},     {"add_string", builder_add_string},
+      {"add_function", builder_add_function}, {"add_stack", builder_add_stack},
+      {"add_node", builder_add_node},         {"charge", builder_charge},
+      {"measure", builder_measure},           {"finish", builder_finish},
+      {"abandon", builder_abandon},           {NULL, NULL},
+  };
+  pk_define_type(L, PK_STORE, methods, store_release);
+  lua_pushcfunction(L, new_builder);
+  lua_setfield(L, -2, "builder");
+}

@@ -1,0 +1,160 @@
+/* The figures of one metric of a finished store. */
+#include "bind/bind.h"
+#include "core/rank.h"
+#include "core/unfold.h"
+
+#define GRAPH "profkit.core.Graph"
+
+typedef struct {
+  pk_graph graph;
+  pk_graph_options options;
+  bool is_built;
+} graph_object;
+
+static const graph_object *check_graph(lua_State *L) {
+  const graph_object *object = luaL_checkudata(L, 1, GRAPH);
+  if (!object->is_built) {
+    luaL_error(L, "the graph is closed");
+  }
+  return object;
+}
+
+static const pk_profile *graph_profile(lua_State *L) {
+  lua_getiuservalue(L, 1, 2);
+  return pk_check_profile(L, -1);
+}
+
+/* (metric, with arcs, waits) */
+static int profile_graph(lua_State *L) {
+  const pk_profile *profile = pk_check_profile(L, 1);
+  pk_graph_options options = {pk_check_id(L, 2, profile->metric_count, "a metric") - 1,
+                              lua_toboolean(L, 3), lua_toboolean(L, 4)};
+  graph_object *object = pk_new_object(L, GRAPH, sizeof *object, 1);
+  pk_graph *graph = &object->graph;
+  pk_check_status(L, pk_graph_build(graph, profile, options));
+  pk_weigh_object(L, graph->function_count * sizeof(pk_figures) +
+                         graph->arc_count * sizeof(pk_arc) + graph->unit_count * sizeof(pk_unit));
+  object->options = options;
+  object->is_built = true;
+  return 1;
+}
+
+static void push_if(lua_State *L, bool known, pk_number number) {
+  if (known) {
+    pk_push_number(L, number);
+  } else {
+    lua_pushnil(L);
+  }
+}
+
+/* self, total, calls, primitive calls, and whether the total and the self cost are estimates */
+static int push_figures(lua_State *L, const pk_figures *figures) {
+  push_if(L, figures->flags & PK_HAS_SELF, figures->self);
+  push_if(L, figures->flags & PK_HAS_TOTAL, figures->total);
+  push_if(L, figures->flags & PK_HAS_CALLS, pk_integer(figures->calls));
+  push_if(L, figures->flags & PK_HAS_PRIMITIVE, pk_integer(figures->primitive));
+  lua_pushboolean(L, (figures->flags & PK_ESTIMATED) != 0);
+  lua_pushboolean(L, (figures->flags & PK_SELF_ESTIMATED) != 0);
+  return 6;
+}
+
+static int graph_function_at(lua_State *L) {
+  const pk_graph *graph = &check_graph(L)->graph;
+  return push_figures(L, &graph->functions[pk_check_id(L, 2, graph->function_count, "a function")]);
+}
+
+static int graph_arc_count(lua_State *L) {
+  lua_pushinteger(L, (lua_Integer)check_graph(L)->graph.arc_count);
+  return 1;
+}
+
+/* Gives caller, callee, then the figures. Every metric's graph numbers its arcs alike. */
+static int graph_arc_at(lua_State *L) {
+  const pk_graph *graph = &check_graph(L)->graph;
+  const pk_arc *arc = &graph->arcs[pk_check_id(L, 2, graph->arc_count, "an arc") - 1];
+  lua_pushinteger(L, arc->caller);
+  lua_pushinteger(L, arc->callee);
+  return 2 + push_figures(L, &arc->figures);
+}
+
+/* (key, limit) gives a list of functions. */
+static int graph_rank(lua_State *L) {
+  static const char *const keys[] = {"self",           "total", "calls", "self_per_call",
+                                     "total_per_call", "name",  NULL};
+  pk_rank_key key = (pk_rank_key)luaL_checkoption(L, 2, NULL, keys);
+  lua_Integer limit = luaL_optinteger(L, 3, LUA_MAXINTEGER);
+  const pk_graph *graph = &check_graph(L)->graph;
+  const pk_profile *profile = graph_profile(L);
+  pk_rank *ranks;
+  pk_check_status(L, PK_TAKE(pk_new_pool(L), ranks, graph->function_count));
+  lua_Integer count = (lua_Integer)pk_rank_functions(profile, graph, key, ranks);
+  lua_newtable(L);
+  for (lua_Integer i = 0; i < count && i < limit; i++) {
+    lua_pushinteger(L, ranks[i].function);
+    lua_rawseti(L, -2, i + 1);
+  }
+  lua_pushinteger(L, count);
+  return 2;
+}
+
+/* Gives a list of cycles, each a list of its functions with `self`, `total` and `estimated`. */
+static int graph_cycles(lua_State *L) {
+  const pk_graph *graph = &check_graph(L)->graph;
+  lua_Integer count = 0;
+  lua_newtable(L);
+  for (size_t u = graph->unit_count; u > 0; u--) {
+    const pk_unit *unit = &graph->units[u];
+    if (!pk_unit_is_cycle(unit)) {
+      continue;
+    }
+    lua_createtable(L, (int)(unit->end - unit->first), 3);
+    for (pk_id m = unit->first; m < unit->end; m++) {
+      lua_pushinteger(L, graph->members[m]);
+      lua_rawseti(L, -2, unit->end - m);
+    }
+    pk_push_number(L, unit->self);
+    lua_setfield(L, -2, "self");
+    pk_push_number(L, unit->total);
+    lua_setfield(L, -2, "total");
+    lua_pushboolean(L, unit->estimated);
+    lua_setfield(L, -2, "estimated");
+    lua_rawseti(L, -2, ++count);
+  }
+  return 1;
+}
+
+/* (builder, least) */
+static int graph_unfold(lua_State *L) {
+  double least = luaL_checknumber(L, 3);
+  pk_pool *pool = pk_new_pool(L);
+  const graph_object *object = check_graph(L);
+  const pk_profile *profile = graph_profile(L);
+  pk_store *to = pk_check_builder(L, 2);
+  luaL_argcheck(L, object->graph.units != NULL, 1, "has no arcs");
+  luaL_argcheck(L, object->options.metric < to->profile.metric_count, 2, "lacks the metric");
+  pk_copier copier;
+  pk_note_status(L, to, pk_copier_start(&copier, profile, &to->profile, pool));
+  pk_note_status(L, to, pk_unfold(&copier, &object->graph, object->options.metric, least));
+  return 0;
+}
+
+static int graph_release(lua_State *L) {
+  graph_object *object = luaL_checkudata(L, 1, GRAPH);
+  pk_graph_free(&object->graph);
+  object->is_built = false;
+  return 0;
+}
+
+void pk_open_graph(lua_State *L) {
+  static const luaL_Reg methods[] = {
+      {"function_at", graph_function_at},
+      {"arc_count", graph_arc_count},
+      {"arc_at", graph_arc_at},
+      {"rank", graph_rank},
+      {"cycles", graph_cycles},
+      {"unfold", graph_unfold},
+      {NULL, NULL},
+  };
+  pk_define_type(L, GRAPH, methods, graph_release);
+  pk_define_type(L, PK_STORE, (const luaL_Reg[]){{"graph", profile_graph}, {NULL, NULL}}, NULL);
+}

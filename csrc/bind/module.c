@@ -1,0 +1,65 @@
+/* The module's entry point, and the life cycle of its objects. */
+#include "bind/bind.h"
+
+#define POOL "profkit.core.Pool"
+
+void pk_define_type(lua_State *L, const char *type, const luaL_Reg *methods,
+                    lua_CFunction release) {
+  luaL_newmetatable(L, type);
+  luaL_getsubtable(L, -1, "__index");
+  luaL_setfuncs(L, methods, 0);
+  lua_pop(L, 1);
+  if (release != NULL) {
+    const luaL_Reg events[] = {
+        {"__gc", release}, {"__close", release}, {"__metatable", NULL}, {NULL, NULL}};
+    luaL_setfuncs(L, events, 0);
+  }
+  lua_pop(L, 1);
+}
+
+void *pk_new_object(lua_State *L, const char *type, size_t size, int pinned) {
+  /* The first user value is kept for pk_weigh_object. */
+  void *object = memset(lua_newuserdatauv(L, size, 1 + pinned), 0, size);
+  luaL_setmetatable(L, type);
+  for (int i = 1; i <= pinned; i++) {
+    lua_pushvalue(L, i);
+    lua_setiuservalue(L, -2, 1 + i);
+  }
+  return object;
+}
+
+/* Lua 5.4 counts only its own memory. A userdata of the same size is counted, and as it is never
+ * touched, takes addresses but no pages. */
+void pk_weigh_object(lua_State *L, size_t bytes) {
+  lua_newuserdatauv(L, bytes, 0);
+  lua_setiuservalue(L, -2, 1);
+}
+
+static int pool_release(lua_State *L) {
+  pk_pool_free(luaL_checkudata(L, 1, POOL));
+  return 0;
+}
+
+pk_pool *pk_new_pool(lua_State *L) {
+  pk_pool *pool = pk_new_object(L, POOL, sizeof *pool, 0);
+  lua_toclose(L, -1);
+  return pool;
+}
+
+__attribute__((visibility("default"))) int luaopen_profkit_core(lua_State *L);
+
+int luaopen_profkit_core(lua_State *L) {
+  luaL_checkversion(L);
+  pk_define_type(L, POOL, (const luaL_Reg[]){{NULL, NULL}}, pool_release);
+  lua_newtable(L);
+  pk_open_builder(L);
+  pk_open_profile(L);
+  pk_open_graph(L);
+  pk_open_rewrite(L);
+  pk_open_input(L);
+  pk_open_joined(L);
+  pk_open_blocks(L);
+  pk_open_rows(L);
+  pk_open_system(L);
+  return 1;
+}

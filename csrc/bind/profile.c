@@ -1,0 +1,224 @@
+/* A finished store: its tables, row by row. */
+#include "bind/bind.h"
+#include "core/outline.h"
+
+#define OUTLINE "profkit.core.Outline"
+
+const pk_profile *pk_check_profile(lua_State *L, int index) {
+  const pk_store *store = luaL_checkudata(L, index, PK_STORE);
+  if (store->state != PK_FINISHED) {
+    luaL_error(L, "the profile is not finished");
+  }
+  return &store->profile;
+}
+
+static void push_optional(lua_State *L, uint32_t value) {
+  if (value != 0) {
+    lua_pushinteger(L, value);
+  } else {
+    lua_pushnil(L);
+  }
+}
+
+static int profile_sizes(lua_State *L) {
+  const pk_profile *profile = pk_check_profile(L, 1);
+  size_t sizes[] = {profile->functions.count, profile->nodes.count, profile->sites.count,
+                    pk_profile_bytes(profile)};
+  for (int i = 0; i < 4; i++) {
+    lua_pushinteger(L, (lua_Integer)sizes[i]);
+  }
+  return 4;
+}
+
+static int profile_total(lua_State *L) {
+  const pk_profile *profile = pk_check_profile(L, 1);
+  pk_push_number(
+      L, pk_profile_total(profile, pk_check_id(L, 2, profile->metric_count, "a metric") - 1));
+  return 1;
+}
+
+static int profile_string_at(lua_State *L) {
+  const pk_profile *profile = pk_check_profile(L, 1);
+  pk_push_string(L, profile, pk_optional_id(L, 2, profile->strings.count, "a string"));
+  return 1;
+}
+
+/* Gives name, file, module, line, column and the enclosing function. */
+static int profile_function_at(lua_State *L) {
+  const pk_profile *profile = pk_check_profile(L, 1);
+  pk_id id = pk_check_id(L, 2, profile->functions.count, "a function");
+  pk_function function = pk_function_at(profile, id);
+  pk_text name = pk_strings_get(&profile->strings, function.name);
+  lua_pushlstring(L, name.bytes, name.size);
+  pk_push_string(L, profile, function.file);
+  pk_push_string(L, profile, function.module);
+  push_optional(L, function.line);
+  push_optional(L, function.column);
+  push_optional(L, pk_function_enclosing(profile, id));
+  return 6;
+}
+
+/* (node, records) gives the list of records[function] from the root down to the node. */
+static int profile_path(lua_State *L) {
+  const pk_profile *profile = pk_check_profile(L, 1);
+  pk_id node = pk_check_id(L, 2, profile->nodes.count, "a node");
+  luaL_checktype(L, 3, LUA_TTABLE);
+  int depth = 0;
+  for (pk_id above = node; above != 0; above = pk_node_at(profile, above).parent) {
+    depth++;
+  }
+  lua_createtable(L, depth, 0);
+  for (; node != 0; node = pk_node_at(profile, node).parent) {
+    lua_rawgeti(L, 3, pk_node_at(profile, node).function);
+    lua_rawseti(L, -2, depth--);
+  }
+  return 1;
+}
+
+static int profile_node_at(lua_State *L) {
+  const pk_profile *profile = pk_check_profile(L, 1);
+  pk_node node = pk_node_at(profile, pk_check_id(L, 2, profile->nodes.count, "a node"));
+  lua_pushinteger(L, node.parent);
+  lua_pushinteger(L, node.function);
+  return 2;
+}
+
+/* (site, metric) gives node, function, cost, line, file, labels and calls. */
+static int profile_site_at(lua_State *L) {
+  const pk_profile *profile = pk_check_profile(L, 1);
+  pk_id id = pk_check_id(L, 2, profile->sites.count, "a site");
+  size_t metric = pk_check_id(L, 3, profile->metric_count, "a metric") - 1;
+  pk_site site = pk_site_at(profile, id);
+  lua_pushinteger(L, site.node);
+  lua_pushinteger(L, pk_site_function(profile, id));
+  pk_push_number(L, pk_table_get(&profile->sites, id, PK_SELF(metric)));
+  push_optional(L, site.line);
+  lua_pushinteger(L, site.file);
+  lua_pushinteger(L, site.labels);
+  pk_push_number(L, pk_table_get(&profile->sites, id, PK_CALLS));
+  return 7;
+}
+
+static int profile_site_costs(lua_State *L) {
+  const pk_profile *profile = pk_check_profile(L, 1);
+  pk_id id = pk_check_id(L, 2, profile->sites.count, "a site");
+  lua_createtable(L, (int)profile->metric_count, 0);
+  for (size_t metric = 0; metric < profile->metric_count; metric++) {
+    pk_push_number(L, pk_table_get(&profile->sites, id, PK_SELF(metric)));
+    lua_rawseti(L, -2, (lua_Integer)metric + 1);
+  }
+  return 1;
+}
+
+/* Pushes the list of the ids from `first` up to `end` that are marked. */
+static int push_marked(lua_State *L, const bool *marks, size_t first, size_t end) {
+  lua_Integer count = 0;
+  lua_newtable(L);
+  for (size_t id = first; id < end; id++) {
+    if (marks[id]) {
+      lua_pushinteger(L, (lua_Integer)id);
+      lua_rawseti(L, -2, ++count);
+    }
+  }
+  return 1;
+}
+
+static bool *new_marks(lua_State *L, size_t count) {
+  return memset(lua_newuserdatauv(L, count, 0), 0, count);
+}
+
+/* The strings in use as label sets, with 0 if some cost has no labels. */
+static int profile_label_sets(lua_State *L) {
+  const pk_profile *profile = pk_check_profile(L, 1);
+  bool *used = new_marks(L, profile->strings.count + 1);
+  for (pk_id id = 1; id <= profile->sites.count; id++) {
+    used[pk_site_at(profile, id).labels] = true;
+  }
+  for (pk_id id = 1; id <= profile->measurements.count; id++) {
+    pk_id labels = pk_measurement_at(profile, id).labels;
+    used[labels] |= labels != 0;
+  }
+  return push_marked(L, used, 0, profile->strings.count + 1);
+}
+
+/* The strings in use as files. */
+static int profile_files(lua_State *L) {
+  const pk_profile *profile = pk_check_profile(L, 1);
+  bool *used = new_marks(L, profile->strings.count + 1);
+  for (pk_id id = 1; id <= profile->sites.count; id++) {
+    used[pk_site_at(profile, id).file] = true;
+  }
+  for (pk_id id = 1; id <= profile->functions.count; id++) {
+    used[pk_function_at(profile, id).file] = true;
+  }
+  return push_marked(L, used, 1, profile->strings.count + 1);
+}
+
+/* The functions that are called but have no self cost on record, not even 0. With a true
+ * argument, only those whose calls have no total either. */
+static int profile_unrecorded(lua_State *L) {
+  const pk_profile *profile = pk_check_profile(L, 1);
+  uint32_t excuse = lua_toboolean(L, 2) ? PK_HAS_TOTAL : 0;
+  bool *missing = new_marks(L, profile->functions.count + 1);
+  for (pk_id id = 1; id <= profile->measurements.count; id++) {
+    pk_measurement key = pk_measurement_at(profile, id);
+    missing[key.callee] |= key.caller != 0 && !(key.flags & excuse);
+  }
+  for (pk_id id = 1; id <= profile->nodes.count; id++) {
+    missing[pk_node_at(profile, id).function] = false;
+  }
+  return push_marked(L, missing, 1, profile->functions.count + 1);
+}
+
+static int outline_release(lua_State *L) {
+  pk_outline_free(luaL_checkudata(L, 1, OUTLINE));
+  return 0;
+}
+
+/* (metric, least, max depth, inverted) gives seven lists, indexed alike from 0: see
+ * pk_outline_entry. */
+static int profile_outline(lua_State *L) {
+  enum { LISTS = 7 };
+  const pk_profile *profile = pk_check_profile(L, 1);
+  pk_outline_options options = {.metric = pk_check_id(L, 2, profile->metric_count, "a metric") - 1};
+  options.least = luaL_checknumber(L, 3);
+  options.max_depth = pk_check_id(L, 4, INT32_MAX, "the depth");
+  options.inverted = lua_toboolean(L, 5);
+  pk_outline *outline = pk_new_object(L, OUTLINE, sizeof *outline, 0);
+  lua_toclose(L, -1);
+  pk_check_status(L, pk_outline_build(outline, profile, options));
+  for (int list = 0; list < LISTS; list++) {
+    lua_createtable(L, (int)outline->count, 1);
+  }
+  for (size_t i = 0; i < outline->count; i++) {
+    const pk_outline_entry *e = &outline->entries[i];
+    pk_number fields[LISTS] = {
+        pk_integer(e->function), pk_integer(e->depth),   e->self,        e->total,
+        pk_integer(e->calls),    pk_integer(e->omitted), e->omitted_cost};
+    for (int list = 0; list < LISTS; list++) {
+      pk_push_number(L, fields[list]);
+      lua_rawseti(L, list - LISTS - 1, (lua_Integer)i);
+    }
+  }
+  return LISTS;
+}
+
+void pk_open_profile(lua_State *L) {
+  static const luaL_Reg methods[] = {
+      {"sizes", profile_sizes},
+      {"total", profile_total},
+      {"string_at", profile_string_at},
+      {"function_at", profile_function_at},
+      {"node_at", profile_node_at},
+      {"path", profile_path},
+      {"site_at", profile_site_at},
+      {"site_costs", profile_site_costs},
+      {"label_sets", profile_label_sets},
+      {"files", profile_files},
+      {"unrecorded", profile_unrecorded},
+      {"outline", profile_outline},
+      {NULL, NULL},
+  };
+  pk_define_type(L, PK_STORE, methods, NULL);
+  pk_define_type(L, OUTLINE, (const luaL_Reg[]){{NULL, NULL}}, outline_release);
+}

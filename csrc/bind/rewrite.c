@@ -1,0 +1,114 @@
+/* Reads a plan from a Lua table and carries it out: store:rewrite(builder, plan). */
+#include "core/rewrite.h"
+#include "bind/bind.h"
+
+enum { PLAN = 3 };
+
+static int push_field(lua_State *L, const char *name) {
+  lua_pushstring(L, name);
+  return lua_rawget(L, PLAN);
+}
+
+static bool read_flag(lua_State *L, const char *name) {
+  push_field(L, name);
+  bool flag = lua_toboolean(L, -1);
+  lua_pop(L, 1);
+  return flag;
+}
+
+/* Starts a traversal of one of the plan's tables, which may be absent. */
+static void start_entries(lua_State *L, const char *name) {
+  if (push_field(L, name) != LUA_TTABLE) {
+    lua_pop(L, 1);
+    lua_newtable(L);
+  }
+  lua_pushnil(L);
+  lua_pushnil(L);
+}
+
+/* Leaves the next value on top and gives its key, which must be from 0 to count. */
+static bool next_entry(lua_State *L, size_t count, pk_id *key) {
+  lua_pop(L, 1);
+  if (!lua_next(L, -2)) {
+    lua_pop(L, 1);
+    return false;
+  }
+  *key = pk_optional_id(L, -2, count, "a key in the plan");
+  return true;
+}
+
+static void read_functions(lua_State *L, pk_plan *plan) {
+  size_t count = plan->copier.from->functions.count, new_count = plan->copier.to->functions.count;
+  pk_id id;
+  for (start_entries(L, "functions"); next_entry(L, count, &id);) {
+    plan->copier.functions[id] = pk_check_id(L, -1, new_count, "a function");
+  }
+  plan->copier.functions[0] = 0;
+  for (start_entries(L, "actions"); next_entry(L, count, &id);) {
+    plan->actions[id] = (uint8_t)pk_check_id(L, -1, UINT8_MAX, "an action");
+  }
+  for (start_entries(L, "accepts"); next_entry(L, count, &id);) {
+    plan->path.accepts[id] = (uint64_t)lua_tointeger(L, -1);
+  }
+}
+
+static void read_strings(lua_State *L, pk_plan *plan) {
+  const pk_profile *from = plan->copier.from, *to = plan->copier.to;
+  pk_id id;
+  for (start_entries(L, "files"); next_entry(L, from->strings.count, &id);) {
+    plan->copier.files[id] = pk_check_id(L, -1, to->strings.count, "a file");
+  }
+  for (start_entries(L, "labels"); next_entry(L, from->strings.count, &id);) {
+    plan->labels[id] = lua_toboolean(L, -1) ? pk_check_id(L, -1, to->functions.count, "a root")
+                                            : PK_LABELS_DROPPED;
+  }
+}
+
+static void read_metrics(lua_State *L, pk_plan *plan) {
+  size_t count = plan->copier.from->metric_count, new_count = plan->copier.to->metric_count;
+  pk_conversion *metrics = plan->copier.metrics;
+  pk_id id;
+  for (start_entries(L, "metrics"); next_entry(L, count, &id);) {
+    if (id > 0) {
+      metrics[id - 1].target = pk_check_id(L, -1, new_count, "a metric") - 1;
+    }
+  }
+  for (start_entries(L, "factors"); next_entry(L, count, &id);) {
+    if (id > 0) {
+      metrics[id - 1].factor = pk_check_number(L, -1, "a factor");
+    }
+  }
+  for (size_t metric = 0; metric < count; metric++) {
+    luaL_argcheck(L, metrics[metric].target < new_count, 2, "lacks a metric");
+  }
+}
+
+static int profile_rewrite(lua_State *L) {
+  const pk_profile *from = pk_check_profile(L, 1);
+  pk_store *to = pk_check_builder(L, 2);
+  luaL_checktype(L, PLAN, LUA_TTABLE);
+  pk_pool *pool = pk_new_pool(L);
+  pk_plan plan;
+  pk_note_status(L, to, pk_plan_start(&plan, from, &to->profile, pool));
+  read_functions(L, &plan);
+  read_strings(L, &plan);
+  read_metrics(L, &plan);
+  push_field(L, "steps");
+  plan.path.step_count = pk_optional_id(L, -1, PK_MAX_STEPS, "the number of steps");
+  push_field(L, "runs");
+  plan.path.runs = (uint64_t)lua_tointeger(L, -1);
+  plan.path.negated = read_flag(L, "negated");
+  plan.reroot = read_flag(L, "reroot");
+  plan.merge_repeats = read_flag(L, "merge_repeats");
+  plan.fold_recursion = read_flag(L, "fold_recursion");
+  bool as_stacks = from->shape == PK_STACKS && !read_flag(L, "flatten");
+  push_field(L, "hidden");
+  pk_check_builder(L, 2); /* again: a finalizer may have run since */
+  plan.hidden = pk_check_string_id(L, to, -1, "the name of hidden stacks");
+  pk_note_status(L, to, as_stacks ? pk_rewrite_stacks(&plan, pool) : pk_rewrite_graph(&plan, pool));
+  return 0;
+}
+
+void pk_open_rewrite(lua_State *L) {
+  pk_define_type(L, PK_STORE, (const luaL_Reg[]){{"rewrite", profile_rewrite}, {NULL, NULL}}, NULL);
+}

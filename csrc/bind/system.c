@@ -1,0 +1,125 @@
+/* The few things from POSIX that Lua's own library lacks. */
+#include <errno.h>
+#include <limits.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "bind/bind.h"
+
+extern char **environ;
+
+static int check_descriptor(lua_State *L, int index) {
+  const luaL_Stream *stream = luaL_checkudata(L, index, LUA_FILEHANDLE);
+  luaL_argcheck(L, stream->closef != NULL, index, "is closed");
+  return fileno(stream->f);
+}
+
+/* A C string that means the same as the Lua one. */
+static const char *check_word(lua_State *L, int index) {
+  pk_text text = pk_check_text(L, index, "a path or argument");
+  return strlen(text.bytes) == text.size ? text.bytes : "";
+}
+
+static int system_terminal_width(lua_State *L) {
+  int descriptor = check_descriptor(L, 1);
+  struct winsize size = {0};
+  if (!isatty(descriptor)) {
+    return 0;
+  }
+  lua_pushinteger(L,
+                  ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80);
+  return 1;
+}
+
+static int system_now(lua_State *L) {
+  struct timespec now = {0};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  lua_pushnumber(L, (double)now.tv_sec + (double)now.tv_nsec / 1e9);
+  return 1;
+}
+
+/* Gives the kind, the time of the last change and the path without links, or nothing. */
+static int system_inspect(lua_State *L) {
+  const char *path = check_word(L, 1);
+  char resolved[PATH_MAX];
+  struct stat status;
+  if (stat(path, &status) != 0) {
+    return 0;
+  }
+  lua_pushstring(L, S_ISREG(status.st_mode)   ? "file"
+                    : S_ISDIR(status.st_mode) ? "directory"
+                                              : "other");
+  lua_pushinteger(L, status.st_mtime);
+  lua_pushstring(L, realpath(path, resolved));
+  return 3;
+}
+
+/* (new, old): renames a file over another, whose permissions it takes. */
+static int system_replace(lua_State *L) {
+  const char *from = check_word(L, 1), *to = check_word(L, 2);
+  struct stat status;
+  bool prepared = stat(to, &status) != 0 || chmod(from, status.st_mode & 0777) == 0;
+  return luaL_fileresult(L, prepared && rename(from, to) == 0, NULL);
+}
+
+static int wait_for(pid_t child) {
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0) {
+    if (errno != EINTR) {
+      return -1;
+    }
+  }
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+/* (input, output, errors, program, arguments...): runs a program on three files, with no shell.
+ * Gives its exit status, or nil and why it could not start. */
+static int system_run(lua_State *L) {
+  enum { FILES = 3, MAX_WORDS = 64 };
+  int count = lua_gettop(L) - FILES, descriptors[FILES];
+  if (count < 1 || count >= MAX_WORDS) {
+    return luaL_error(L, "expected a program and at most 62 arguments");
+  }
+  const char *words[MAX_WORDS] = {0};
+  for (int i = 0; i < count; i++) {
+    words[i] = check_word(L, FILES + 1 + i);
+  }
+  for (int i = 0; i < FILES; i++) {
+    descriptors[i] = check_descriptor(L, i + 1);
+  }
+  posix_spawn_file_actions_t actions;
+  pid_t child = 0;
+  int error = posix_spawn_file_actions_init(&actions);
+  if (error == 0) {
+    for (int i = 0; i < FILES && error == 0; i++) {
+      error = posix_spawn_file_actions_adddup2(&actions, descriptors[i], i);
+    }
+    error = error != 0
+                ? error
+                : posix_spawnp(&child, words[0], &actions, NULL, (char *const *)words, environ);
+    posix_spawn_file_actions_destroy(&actions);
+  }
+  if (error != 0) {
+    errno = error;
+    return luaL_fileresult(L, false, words[0]);
+  }
+  lua_pushinteger(L, wait_for(child));
+  return 1;
+}
+
+void pk_open_system(lua_State *L) {
+  static const luaL_Reg functions[] = {
+      {"terminal_width", system_terminal_width},
+      {"now", system_now},
+      {"inspect", system_inspect},
+      {"replace", system_replace},
+      {"run", system_run},
+      {NULL, NULL},
+  };
+  luaL_setfuncs(L, functions, 0);
+}

@@ -1,0 +1,79 @@
+/* Checked conversions between Lua values and the core's. */
+#include <stdlib.h>
+
+#include "bind/bind.h"
+
+static _Noreturn void refuse(lua_State *L, int index, const char *what, const char *expected) {
+  const char *given =
+      lua_type(L, index) == LUA_TNUMBER ? luaL_tolstring(L, index, NULL) : luaL_typename(L, index);
+  lua_pushfstring(L, "%s must be %s, not %s", what, expected, given);
+  lua_error(L);
+  abort();
+}
+
+void pk_check_status(lua_State *L, pk_status status) {
+  if (status != PK_OK) {
+    lua_pushstring(L, pk_status_message(status));
+    lua_error(L);
+  }
+}
+
+pk_id pk_check_id(lua_State *L, int index, size_t count, const char *what) {
+  lua_Integer id = lua_type(L, index) == LUA_TNUMBER ? lua_tointeger(L, index) : 0;
+  if (id < 1 || (lua_Unsigned)id > count) {
+    index = lua_absindex(L, index);
+    lua_settop(L, index); /* an absent argument must not turn into what is pushed next */
+    refuse(L, index, what, lua_pushfstring(L, "an integer from 1 to %I", (lua_Integer)count));
+  }
+  return (pk_id)id;
+}
+
+pk_id pk_optional_id(lua_State *L, int index, size_t count, const char *what) {
+  bool is_zero = lua_type(L, index) == LUA_TNUMBER && lua_tonumber(L, index) == 0;
+  return lua_isnoneornil(L, index) || is_zero ? 0 : pk_check_id(L, index, count, what);
+}
+
+pk_text pk_check_text(lua_State *L, int index, const char *what) {
+  if (lua_type(L, index) != LUA_TSTRING) {
+    refuse(L, index, what, "a string");
+  }
+  pk_text text;
+  text.bytes = lua_tolstring(L, index, &text.size);
+  return text;
+}
+
+pk_id pk_check_string_id(lua_State *L, pk_store *store, int index, const char *what) {
+  pk_id id = 0;
+  if (!lua_isnoneornil(L, index)) {
+    pk_note_status(L, store,
+                   pk_profile_add_string(&store->profile, pk_check_text(L, index, what), &id));
+  }
+  return id;
+}
+
+pk_number pk_check_number(lua_State *L, int index, const char *what) {
+  if (lua_isinteger(L, index)) {
+    return pk_integer(lua_tointeger(L, index));
+  }
+  if (lua_type(L, index) != LUA_TNUMBER || !isfinite(lua_tonumber(L, index))) {
+    refuse(L, index, what, "a finite number");
+  }
+  return pk_real(lua_tonumber(L, index));
+}
+
+void pk_push_number(lua_State *L, pk_number number) {
+  if (number.is_real) {
+    lua_pushnumber(L, number.value.real);
+  } else {
+    lua_pushinteger(L, number.value.integer);
+  }
+}
+
+void pk_push_string(lua_State *L, const pk_profile *profile, pk_id string) {
+  pk_text text = pk_strings_get(&profile->strings, string);
+  if (text.size > 0) {
+    lua_pushlstring(L, text.bytes, text.size);
+  } else {
+    lua_pushnil(L);
+  }
+}

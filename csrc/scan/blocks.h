@@ -1,0 +1,70 @@
+/* Scans blocks of lines: a header, then a frame on each line, up to a blank line or a header.
+ *
+ * Headers seldom repeat, because they hold a time and a cost. So the answer for a header says
+ * where those are, and then serves for every line that differs only in the digits there. */
+#ifndef PK_BLOCKS_H
+#define PK_BLOCKS_H
+
+#include "scan/memo.h"
+#include "scan/scan.h"
+
+/* Bytes of a line, from 0. */
+typedef struct {
+  uint32_t start, end;
+} pk_span;
+
+enum { PK_VARYING_SPANS = 3 };
+
+typedef struct {
+  pk_span cost; /* empty if each block counts 1 */
+  pk_span varying[PK_VARYING_SPANS];
+} pk_header_layout;
+
+typedef enum { PK_LINE_IGNORED, PK_LINE_FRAME, PK_LINE_PLACE, PK_LINE_HEADER } pk_line_kind;
+
+typedef struct {
+  pk_line_kind kind;
+  pk_id function; /* a frame; or a header's own frame, used if no other follows */
+  union {
+    struct {
+      pk_id file;
+      uint32_t line;
+    } place; /* of the frame above it */
+    struct {
+      pk_id labels;
+      uint32_t metric;
+    } header;
+  };
+} pk_line_meaning;
+
+/* Starts zeroed, but for the first three fields. */
+typedef struct {
+  bool leaf_first;
+  bool headless;   /* a frame may start a block, which counts 1 in the first metric */
+  pk_id no_stack;  /* the function that takes the cost of a block with no frame */
+  pk_memo lines;   /* meanings of lines other than headers */
+  pk_memo layouts; /* by header, with every digit made 0 */
+  pk_memo headers; /* meanings by header, with the digits of its layout made 0 */
+  char *masked;
+  size_t masked_capacity;
+
+  bool is_open;
+  pk_line_meaning header;
+  pk_number cost;
+  pk_site site;
+  pk_id *frames;
+  size_t depth, frame_capacity;
+  pk_id *path; /* the nodes of the last stack, root first */
+  size_t path_depth, path_capacity;
+} pk_blocks;
+
+/* Stops with PK_UNKNOWN for a line, which it puts back, and PK_MALFORMED for a frame outside a
+ * block or a header whose cost is no number. Clearing `is_open` drops the current block. */
+pk_status pk_blocks_run(pk_blocks *scanner, pk_input *input, pk_profile *profile, pk_stop *stop);
+
+/* The layout matters only for a header, and must lie within the line. */
+pk_status pk_blocks_answer(pk_blocks *scanner, pk_text line, pk_line_meaning meaning,
+                           const pk_header_layout *layout);
+void pk_blocks_free(pk_blocks *scanner);
+
+#endif

@@ -1,0 +1,85 @@
+#include "scan/numeral.h"
+
+/* Digits, as an integer times a power of ten. */
+typedef struct {
+  uint64_t mantissa;
+  int64_t exponent;
+  size_t count;
+} decimal;
+
+static int hex_digit(char c) {
+  int lower = c | 0x20;
+  return pk_is_digit(c) ? c - '0' : lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
+}
+
+static const char *read_hex(const char *at, const char *end, bool negative, pk_number *number) {
+  const char *start = at;
+  uint64_t value = 0;
+  for (; at < end && hex_digit(*at) >= 0; at++) {
+    if (value >> 60 != 0) {
+      return NULL;
+    }
+    value = value << 4 | (uint64_t)hex_digit(*at);
+  }
+  *number = pk_integer((int64_t)(negative ? 0 - value : value));
+  return at > start ? at : NULL;
+}
+
+static const char *read_digits(const char *at, const char *end, decimal *d, bool in_fraction) {
+  for (; at < end && pk_is_digit(*at); at++, d->count++) {
+    bool fits = d->mantissa <= (UINT64_MAX - 9) / 10;
+    d->mantissa = fits ? 10 * d->mantissa + (uint64_t)(*at - '0') : d->mantissa;
+    d->exponent += !fits - in_fraction;
+  }
+  return at;
+}
+
+static const char *read_exponent(const char *at, const char *end, decimal *d) {
+  if (at == end || (*at != 'e' && *at != 'E')) {
+    return at;
+  }
+  const char *digits = at + 1 + (at + 1 < end && (at[1] == '-' || at[1] == '+'));
+  decimal power = {0};
+  const char *after = read_digits(digits, end, &power, false);
+  int64_t size = power.mantissa < 9999 ? (int64_t)power.mantissa : 9999;
+  d->exponent += digits[-1] == '-' ? -size : size;
+  return after > digits ? after : at;
+}
+
+/* One operation on two exact doubles rounds correctly; past that, long double is near enough. */
+static double to_double(decimal d) {
+  static const double tens[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+  if (d.mantissa == 0) {
+    return 0;
+  }
+  if (d.mantissa >> 53 == 0 && d.exponent >= -22 && d.exponent <= 22) {
+    return d.exponent < 0 ? (double)d.mantissa / tens[-d.exponent]
+                          : (double)d.mantissa * tens[d.exponent];
+  }
+  return (double)((long double)d.mantissa * powl(10, (long double)d.exponent));
+}
+
+const char *pk_read_any_number(const char *at, const char *end, pk_number *number) {
+  bool negative = at < end && *at == '-';
+  at += at < end && (negative || *at == '+');
+  if (end - at > 2 && at[0] == '0' && at[1] == 'x') {
+    return read_hex(at + 2, end, negative, number);
+  }
+  decimal d = {0};
+  const char *whole = read_digits(at, end, &d, false);
+  at = whole < end && *whole == '.' ? read_digits(whole + 1, end, &d, true) : whole;
+  if (d.count == 0) {
+    return NULL;
+  }
+  at = read_exponent(at, end, &d);
+  if (at > whole) {
+    *number = pk_real(negative ? -to_double(d) : to_double(d));
+  } else if (d.exponent == 0 && d.mantissa <= (uint64_t)INT64_MAX + negative) {
+    *number = pk_integer((int64_t)(negative ? 0 - d.mantissa : d.mantissa));
+  } else {
+    *number = pk_real(INFINITY);
+  }
+  return at;
+}

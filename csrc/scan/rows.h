@@ -1,0 +1,71 @@
+/* Scans rows of numbers among lines that say whose they are.
+ *
+ * A row is some positions, each absolute, relative (+n, -n) or unchanged (*), then costs. It is
+ * self cost of the current function; after a line with the call prefix and a count, it is the
+ * total of those calls to the current callee. Every other line sets one register. */
+#ifndef PK_ROWS_H
+#define PK_ROWS_H
+
+#include "scan/memo.h"
+#include "scan/scan.h"
+
+typedef enum {
+  PK_SET_NOTHING,
+  PK_SET_MODULE,
+  PK_SET_FILE,
+  PK_SET_SOURCE, /* the file of the rows, until the next function */
+  PK_SET_FUNCTION,
+  PK_SET_CALLEE_MODULE, /* these two last for one call, and default to the module and source */
+  PK_SET_CALLEE_FILE,
+  PK_SET_CALLEE,
+} pk_register;
+
+typedef struct {
+  pk_register target;
+  pk_function value; /* the text is its name; the rest is the function that it last stood for */
+  pk_id function, node;
+} pk_setting;
+
+enum { PK_MAX_POSITIONS = 8, PK_MAX_PREFIXES = 4, PK_MAX_PREFIX = 16 };
+
+typedef struct {
+  char bytes[PK_MAX_PREFIX];
+  size_t size;
+} pk_prefix;
+
+/* May be changed between runs. */
+typedef struct {
+  size_t position_count, cost_count;
+  size_t line_position; /* which position is the source line, from 1; 0 if none is */
+  struct {
+    size_t metric;
+    pk_number factor;
+  } costs[PK_MAX_METRICS];
+  pk_prefix call, skipped[PK_MAX_PREFIXES];
+  int64_t least_count; /* a smaller count of calls stands for "unknown" */
+  bool estimated;      /* the totals of calls are estimates */
+} pk_row_layout;
+
+/* Starts zeroed. */
+typedef struct {
+  pk_row_layout layout;
+  pk_memo settings;
+  pk_id module, file, source, function, node;
+  pk_id callee_module, callee_file, callee;
+  bool has_callee_module, has_callee_file;
+  pk_function callee_key;
+  bool in_call;    /* a count has been read, and its row has not */
+  bool awaits_row; /* a function or callee has been named, and no row has followed */
+  int64_t calls;
+  uint64_t positions[PK_MAX_POSITIONS];
+  pk_id site; /* of the last row, while the function and source stay */
+  uint32_t site_line;
+} pk_rows;
+
+/* Stops with PK_UNKNOWN for a line that is no row, which it puts back, and PK_MALFORMED for a row
+ * or count that is damaged or out of place. */
+pk_status pk_rows_run(pk_rows *scanner, pk_input *input, pk_profile *profile, pk_stop *stop);
+pk_status pk_rows_answer(pk_rows *scanner, pk_text line, pk_setting setting);
+void pk_rows_free(pk_rows *scanner);
+
+#endif

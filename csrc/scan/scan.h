@@ -1,0 +1,61 @@
+/* What scanners have in common.
+ *
+ * A scanner runs the hot loop over an input and adds to a profile, but knows no format. When it
+ * meets text that it has no answer for, it stops. Its driver works out what the text means, tells
+ * it, and runs it again. So C never calls Lua, and Lua reads each distinct text once. */
+#ifndef PK_SCAN_H
+#define PK_SCAN_H
+
+#include "core/profile.h"
+#include "scan/input.h"
+
+typedef enum {
+  PK_GOING,     /* not a stop */
+  PK_ENDED,     /* the input is used up */
+  PK_PAUSED,    /* so that the driver can show progress and be interrupted */
+  PK_UNKNOWN,   /* `text` needs an answer */
+  PK_MALFORMED, /* `text` was read, and does not fit */
+} pk_stop_reason;
+
+typedef struct {
+  pk_stop_reason reason;
+  pk_text text;
+} pk_stop;
+
+/* Bytes between pauses. */
+#define PK_STRIDE ((uint64_t)2 << 20)
+
+/* Reads a line unless the input has ended or passed `pause`, which `stop` then says. */
+static inline pk_status pk_scan_line(pk_input *input, uint64_t pause, pk_text *line,
+                                     pk_stop *stop) {
+  *line = (pk_text){0};
+  if (pk_input_offset(input) >= pause) {
+    stop->reason = PK_PAUSED;
+    return PK_OK;
+  }
+  PK_TRY(pk_input_line(input, line));
+  stop->reason = line->bytes == NULL ? PK_ENDED : PK_GOING;
+  return PK_OK;
+}
+
+static inline bool pk_is_digit(char c) {
+  return c >= '0' && c <= '9';
+}
+
+static inline bool pk_is_blank(char c) {
+  return c == ' ' || c == '\t';
+}
+
+static inline pk_text pk_trim_end(pk_text text) {
+  while (text.size > 0 && pk_is_blank(text.bytes[text.size - 1])) {
+    text.size--;
+  }
+  return text;
+}
+
+static inline bool pk_starts_with(pk_text text, pk_text prefix) {
+  return prefix.size > 0 && text.size >= prefix.size && text.bytes[0] == prefix.bytes[0] &&
+         memcmp(text.bytes, prefix.bytes, prefix.size) == 0;
+}
+
+#endif
