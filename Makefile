@@ -1,0 +1,111 @@
+# make         builds into build/, with the wrappers build/profkit and build/lua
+# make demo    reports on a bundled profile
+# make test    runs the specs; SPEC=spec/NAME_spec.lua runs one file
+# make lint, make format, make test-sanitized, make test-install, make bench
+# Each first installs the system packages that it lacks: see .ci/need.
+
+BUILD ?= build
+LUA ?= lua5.4
+LUA_INCDIR ?= /usr/include/lua5.4
+CFLAGS ?= -O2
+LIBFLAG ?= -shared
+NEED ?= sh .ci/need
+
+WARNINGS = -Wall -Wextra -Wpedantic -Wshadow
+DIALECT = -std=c11 -D_XOPEN_SOURCE=700 -Icsrc -isystem $(LUA_INCDIR)
+LIBS = -lz -lm -pthread
+SANITIZE = -g -O1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+
+C_SOURCES = $(wildcard csrc/*/*.c)
+C_FILES = $(C_SOURCES) $(wildcard csrc/*/*.h spec/*/*.c spec/*/*.h)
+OBJECTS = $(C_SOURCES:%.c=$(BUILD)/%.o)
+MODULE = $(BUILD)/lib/profkit/core.so
+LUA_FILES = lua lua/bin/profkit spec examples
+TOOLS ?= $(CURDIR)/build/tools
+
+.PHONY: all module demo test test-sanitized test-install lint lint-c lint-lua format bench install clean need
+
+all: module $(BUILD)/lua $(BUILD)/profkit
+
+module: $(MODULE)
+
+need:
+	@$(NEED) build
+
+$(BUILD)/%.o: %.c | need
+	@mkdir -p $(@D)
+	@echo "  CC $<"
+	@$(CC) $(DIALECT) $(WARNINGS) -fPIC -fvisibility=hidden -MMD -MP $(CFLAGS) -c $< -o $@
+
+-include $(OBJECTS:.o=.d)
+
+$(MODULE): $(OBJECTS)
+	@mkdir -p $(@D)
+	@echo "  LD $@"
+	@$(CC) $(LIBFLAG) $(CFLAGS) $(LDFLAGS) $(OBJECTS) -o $@ $(LIBS)
+
+# wrapper FILE, ARGUMENTS: a script that runs Lua with this checkout on its path.
+define wrapper
+	@mkdir -p $(BUILD)
+	@printf '%s\n' '#!/bin/sh' \
+	  'export LUA_PATH_5_4="$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;$${LUA_PATH_5_4:-$${LUA_PATH:-;}}"' \
+	  'export LUA_CPATH_5_4="$(CURDIR)/$(BUILD)/lib/?.so;$${LUA_CPATH_5_4:-$${LUA_CPATH:-;}}"' \
+	  'exec $(PRELOAD) $(LUA) $(2) "$$@"' > $(1)
+	@chmod +x $(1)
+endef
+
+$(BUILD)/lua: Makefile
+	$(call wrapper,$@,)
+
+$(BUILD)/profkit: Makefile
+	$(call wrapper,$@,"$(CURDIR)/lua/bin/profkit")
+
+demo: all
+	$(BUILD)/profkit top examples/profiles/calc.callgrind --limit 10
+
+test: all
+	@$(NEED) test
+	@PROFKIT_BUILD="$(CURDIR)/$(BUILD)" $(BUILD)/lua spec/support/run.lua $(SPEC)
+
+# nodelete keeps the module's symbols in the leak report.
+test-sanitized:
+	@$(MAKE) --no-print-directory test BUILD=build/sanitized CFLAGS="$(SANITIZE)" LDFLAGS=-Wl,-z,nodelete \
+	  PRELOAD="env LD_PRELOAD=$$($(CC) -print-file-name=libasan.so)"
+
+test-install: all
+	@$(NEED) rock
+	sh spec/install.sh
+
+lint: lint-c lint-lua
+
+lint-c:
+	@$(NEED) build lint-c
+	@clang-format --dry-run --Werror $(C_FILES)
+	$(MAKE) --no-print-directory module BUILD=build/gcc CC=gcc CFLAGS="-O2 -Werror" >/dev/null
+	$(MAKE) --no-print-directory module BUILD=build/clang CC=clang CFLAGS="-O2 -Werror" >/dev/null
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P 2 -I FILE clang-tidy --quiet FILE -- $(DIALECT) 2>/dev/null
+
+lint-lua:
+	@TOOLS="$(TOOLS)" $(NEED) lint-lua
+	luacheck --quiet $(LUA_FILES)
+	"$(TOOLS)/node_modules/.bin/stylua" --check $(LUA_FILES)
+	"$(TOOLS)/conda/bin/lua-language-server" --check lua --configpath="$(CURDIR)/.luarc.json" \
+	  --checklevel=Warning --check_format=pretty --logpath="$(CURDIR)/build/luals" --metapath="$(CURDIR)/build/luals/meta"
+
+format:
+	@TOOLS="$(TOOLS)" $(NEED) lint-c lint-lua
+	@clang-format -i $(C_FILES)
+	"$(TOOLS)/node_modules/.bin/stylua" $(LUA_FILES)
+
+bench: all
+	@$(NEED) bench
+	$(BUILD)/lua spec/bench/main.lua $(ONLY)
+
+# LuaRocks calls this, and installs the launcher itself.
+install: module
+	mkdir -p "$(INST_LIBDIR)/profkit" "$(INST_LUADIR)"
+	cp $(MODULE) "$(INST_LIBDIR)/profkit/"
+	cp -R lua/profkit "$(INST_LUADIR)/"
+
+clean:
+	rm -rf build

@@ -1,0 +1,75 @@
+---@meta profkit.core
+--- Types for the C module, which is private to profkit. csrc/bind/ says what each method does.
+
+---@class profkit.core
+---@field builder fun(byte_limit: number): profkit.core.Store
+---@field input fun(source: string|file*): profkit.core.Input
+---@field joined fun(input: profkit.core.Input, builder: profkit.core.Store, separator: string, comment: string, no_stack: integer): profkit.core.Joined
+---@field blocks fun(input: profkit.core.Input, builder: profkit.core.Store, leaf_first: boolean?, headless: boolean?, no_stack: integer): profkit.core.Blocks
+---@field rows fun(input: profkit.core.Input, builder: profkit.core.Store, call: string?, ...: string): profkit.core.Rows
+---@field terminal_width fun(file: file*): integer?
+---@field now fun(): number
+---@field inspect fun(path: string): ("file"|"directory"|"other")?, integer?, string?
+---@field replace fun(new: string, old: string): true?, string?
+---@field run fun(input: file*, output: file*, errors: file*, ...: string): integer?, string?
+local core = {}
+
+---@class profkit.core.Store
+---@field add_metric fun(self): integer
+---@field add_string fun(self, text: string): integer
+---@field add_function fun(self, name: string, file: string?, module: string?, line: integer?, column: integer?, enclosing: integer?): integer
+---@field add_stack fun(self, frames: profkit.Frame|profkit.Frame[], cost: profkit.Cost, calls: integer?, line: integer?, file: string?, labels: integer?)
+---@field add_node fun(self, parent: integer?, frame: profkit.Frame): integer
+---@field charge fun(self, node: integer, cost: profkit.Cost, calls: integer?, line: integer?, file: string?, labels: integer?)
+---@field measure fun(self, caller: profkit.Frame?, callee: profkit.Frame, total: profkit.Cost?, own: profkit.Cost?, calls: integer?, primitive: integer?, estimated: boolean?, labels: integer?)
+---@field finish fun(self, shape: profkit.Shape, counted: boolean): true?, string?
+---@field abandon fun(self)
+---@field sizes fun(self): integer, integer, integer, integer
+---@field total fun(self, metric: integer): number
+---@field string_at fun(self, id: integer): string?
+---@field function_at fun(self, id: integer): string, string?, string?, integer?, integer?, integer?
+---@field node_at fun(self, node: integer): integer, integer
+---@field path fun(self, node: integer, records: table): table
+---@field site_at fun(self, site: integer, metric: integer): integer, integer, number, integer?, integer, integer, integer
+---@field site_costs fun(self, site: integer): number[]
+---@field label_sets fun(self): integer[]
+---@field files fun(self): integer[]
+---@field unrecorded fun(self, without_totals: boolean?): integer[]
+---@field outline fun(self, metric: integer, least: number, depth: integer, inverted: boolean?): table, table, table, table, table, table, table
+---@field graph fun(self, metric: integer, with_arcs: boolean?, waits: boolean?): profkit.core.Graph
+---@field rewrite fun(self, builder: profkit.core.Store, plan: table)
+
+---@class profkit.core.Graph
+---@field function_at fun(self, id: integer): number, number?, integer?, integer?, boolean, boolean
+---@field arc_count fun(self): integer
+---@field arc_at fun(self, arc: integer): integer, integer, number?, number?, integer?, integer?, boolean, boolean
+---@field rank fun(self, key: string, limit: integer?): integer[], integer
+---@field cycles fun(self): table[]
+---@field unfold fun(self, builder: profkit.core.Store, least: number)
+
+---@class profkit.core.Input
+---@field peek fun(self, size: integer): string
+---@field read fun(self, size: integer): string
+---@field line fun(self): string?, integer
+---@field peek_line fun(self): string?, integer
+---@field position fun(self): integer, integer, integer, boolean, boolean
+
+---@class profkit.core.Joined
+---@field run fun(self): string, string
+---@field answer fun(self, frame: string, fn: integer?)
+
+---@class profkit.core.Blocks
+---@field run fun(self): string, string
+---@field frame fun(self, line: string, fn: integer?)
+---@field place fun(self, line: string, file: string?, number: integer)
+---@field header fun(self, line: string, metric: integer, labels: integer?, fn: integer?, ...: integer?)
+---@field drop fun(self)
+
+---@class profkit.core.Rows
+---@field run fun(self): string, string
+---@field lay_out fun(self, positions: integer, line: integer?, least_count: integer, estimated: boolean?, metrics: integer[], factors: table)
+---@field answer fun(self, line: string, register: string, text: string?, number: integer?, column: integer?)
+---@field forget fun(self)
+---@field state fun(self): integer, boolean
+
+return core

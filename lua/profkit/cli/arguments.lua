@@ -1,0 +1,187 @@
+--- The command line, generated from the registries, so that a plugin's flags are like ours.
+
+local argparse = require "argparse"
+local declared = require "profkit.options"
+local pk = require "profkit"
+local util = require "profkit.util"
+
+---@class profkit.CommandLine
+---@field parser any argparse's
+---@field filters { name: string, argument?: string }[] in the order given
+---@field flags table<string, boolean> the options that have a flag
+local CommandLine = {}
+CommandLine.__index = CommandLine
+
+---@param name string
+---@return string
+local function flag_for(name)
+  return "--" .. name:gsub("_", "-")
+end
+
+---Runs a user's Lua file, and gives what it returns.
+---@param path string
+---@return any
+local function run_script(path)
+  local chunk, problem = loadfile(path, "t")
+  if not chunk then
+    error(problem, 0)
+  end
+  return (chunk())
+end
+
+---Plugins add flags, so they run before the command line is parsed.
+---@param words string[]
+local function load_plugins(words)
+  for i, word in ipairs(words) do
+    local path = word == "--plugin" and words[i + 1] or word:match "^%-%-plugin=(.*)"
+    if word == "--" then
+      break
+    elseif path then
+      run_script(path)
+    end
+  end
+end
+
+---@param name string such as "profkit diff"
+---@param usage string
+---@param description string
+---@return profkit.CommandLine
+local function new(name, usage, description)
+  local parser = argparse(name):usage("Usage: " .. usage):description(description):add_help(false)
+  parser:help_max_width(100):help_description_margin(28)
+  return setmetatable({ parser = parser, filters = {}, flags = {} }, CommandLine)
+end
+
+---A flag for each option that has none yet. Values are checked by whoever declared them.
+---@param options table<string, profkit.Option>?
+---@param hidden boolean?
+---@return table[] elements
+function CommandLine:add_options(options, hidden)
+  local elements = {}
+  for _, name in ipairs(util.sorted_keys(options or {})) do
+    local option = declared.expand(options and options[name])
+    if not self.flags[name] then
+      local choices = option.choices and ": " .. table.concat(option.choices, ", ") or ""
+      local default = option.argument
+          and option.default ~= nil
+          and (" (default: %s)"):format(option.default)
+        or ""
+      local flags = (name == "output" and "-o " or name == "help" and "-h " or "") .. flag_for(name)
+      local element = option.argument and self.parser:option(flags):argname(option.argument)
+        or self.parser:flag(flags)
+      element
+        :target(name)
+        :description((option.about or "") .. choices .. default)
+        :hidden(hidden or false)
+      elements[#elements + 1], self.flags[name] = option.many and element:count "*" or element, true
+    end
+  end
+  return elements
+end
+
+---@param title string
+---@param options table<string, profkit.Option>?
+function CommandLine:add_group(title, options)
+  local elements = self:add_options(options)
+  if #elements > 0 then
+    self.parser:group(title, table.unpack(elements))
+  end
+end
+
+---@param more table<string, profkit.Option>?
+function CommandLine:add_input_options(more)
+  self:add_group(
+    "Input",
+    util.merged(more, {
+      parser = { argument = "NAME", about = "the format, if not the one found from the content" },
+      metric = {
+        argument = "NAME",
+        many = true,
+        about = "as spelled in the file; repeat it for more columns",
+      },
+      plugin = { argument = "FILE.lua", many = true, about = "adds parsers, filters and reports" },
+    })
+  )
+end
+
+function CommandLine:add_filters()
+  local elements = {}
+  for name, filter in pairs(pk.filters) do
+    local element = filter.argument and self.parser:option(flag_for(name)):argname(filter.argument)
+      or self.parser:flag(flag_for(name))
+    elements[#elements + 1] = element
+      :count("*")
+      :description(filter.about or "")
+      :action(function(_, _, argument)
+        table.insert(self.filters, { name = name, argument = filter.argument and argument })
+      end)
+    elements = util.joined(elements, self:add_options(filter.options))
+  end
+  if #elements > 0 then
+    self.parser:group("Filters, applied in the order given", table.unpack(elements))
+  end
+end
+
+function CommandLine:add_output_options()
+  self:add_group("Output", {
+    as = {
+      argument = "FORM",
+      about = "the form of rows",
+      choices = { "text", "markdown", "csv", "json" },
+    },
+    limit = { argument = "N", about = "how many rows; 0 for all" },
+    sort = { argument = "COLUMN", about = "the column to sort by" },
+    output = { argument = "FILE", about = "written whole or not at all" },
+  })
+end
+
+---Prints the help or the version and gives nothing, if that was asked for.
+---@param words string[]
+---@param epilog? fun(): string
+---@return table? values by option, with the other words in `files`
+function CommandLine:parse(words, epilog)
+  self:add_options { help = { about = "shows this" }, version = { about = "shows the version" } }
+  self.parser:argument("files"):args("*"):hidden(true)
+  local valid, values = self.parser:pparse(words)
+  if not valid then
+    util.raise("%s; try %s --help", values:gsub("\n", ". "):gsub("^Did", "did"), self.parser._name)
+  elseif values.version then
+    print("profkit " .. pk.version)
+  elseif values.help then
+    print((epilog and self.parser:epilog(epilog()) or self.parser):get_help())
+  else
+    return values
+  end
+end
+
+---The values that were given for these options.
+---@param values table
+---@param options table?
+---@return table
+local function values_for(values, options)
+  local given = {}
+  for name in pairs(options or {}) do
+    given[name] = (type(values[name]) ~= "table" or values[name][1]) and values[name] or nil
+  end
+  return given
+end
+
+---The profile after the filters that were given.
+---@param profile profkit.Profile
+---@param values table
+---@return profkit.Profile
+function CommandLine:filtered(profile, values)
+  for _, step in ipairs(self.filters) do
+    local options = values_for(values, pk.filters[step.name].options)
+    profile = profile[step.name](profile, step.argument or options, step.argument and options)
+  end
+  return profile
+end
+
+return {
+  new = new,
+  load_plugins = load_plugins,
+  run_script = run_script,
+  values_for = values_for,
+  flag_for = flag_for,
+}

@@ -1,0 +1,65 @@
+--- What the command says on standard error: messages, warnings and a progress bar.
+
+local pk = require "profkit"
+
+local console = {}
+
+local PATIENCE, REDRAW = 0.5, 0.1 -- seconds
+local BAR = 24
+local started, drawn = pk.system.now(), nil
+
+function console.clear_progress()
+  if drawn then
+    io.stderr:write "\r\27[K"
+    drawn = nil
+  end
+end
+
+---@param message string
+function console.say(message)
+  console.clear_progress()
+  io.stderr:write("profkit: ", pk.text.printable(message), "\n")
+end
+
+---@param warnings string[]
+function console.warn(warnings)
+  for _, warning in ipairs(warnings) do
+    console.say("warning: " .. warning)
+  end
+end
+
+---Draws a bar once the command has kept its user waiting, if it is on a terminal.
+---@param label string
+---@param share number? from 0 to 1, if it is known
+---@param amount string
+function console.progress(label, share, amount)
+  local now, width = pk.system.now(), pk.system.terminal_width(io.stderr)
+  if width and now - started > PATIENCE and now - (drawn or 0) > REDRAW then
+    local bar = share and pk.units.bar(share, BAR)
+    local gauge = bar
+        and ("▕%s%s▏ %3d%% "):format(
+          bar,
+          (" "):rep(BAR - pk.text.width(bar)),
+          math.floor(math.min(share --[[@as number]], 1) * 100)
+        )
+      or ""
+    io.stderr:write(
+      "\r\27[K",
+      pk.text.shorten(gauge .. amount .. "  " .. pk.text.printable(label), width - 1)
+    )
+    drawn = now
+  end
+end
+
+---The options of a report that is going to `file`: its width and colour, if that is a terminal.
+---@param file file*
+---@return { width?: integer, color?: boolean }
+function console.style(file)
+  local width = pk.system.terminal_width(file)
+  return {
+    width = width,
+    color = width and (os.getenv "NO_COLOR" or "") == "" and os.getenv "TERM" ~= "dumb" or nil,
+  }
+end
+
+return console

@@ -1,0 +1,64 @@
+--- The profiles that a command line names.
+
+local console = require "profkit.cli.console"
+local pk = require "profkit"
+local util = require "profkit.util"
+
+local files = {}
+
+---@type table<string, profkit.Option>
+files.options = {
+  files_from = { argument = "LIST", about = "a file that names more files, one on each line" },
+}
+
+---The files that were named, then those in the list.
+---@param values table
+---@return string[]
+function files.named(values)
+  local paths = util.joined(values.files, {})
+  if values.files_from then
+    local list <close>, problem = pk.open(values.files_from)
+    for line in (list or error(problem, 0)):lines() do
+      paths[#paths + 1] = line:find "%S" and line or nil
+    end
+  end
+  return paths
+end
+
+---Iterates over the profiles in some files, with a progress bar.
+---@param paths string[]
+---@param values table
+---@return fun(): profkit.Profile?
+function files.each(paths, values)
+  local at = 0
+  local function progress(done, size)
+    local share = size and size > 0 and done / size or #paths > 1 and 0
+    local amount = #paths > 1 and ("%d of %d files"):format(at, #paths)
+      or pk.units.format(done, "bytes")
+    console.progress(paths[at], share and (at - 1 + share) / #paths or nil, amount)
+  end
+  return function()
+    at = at + 1
+    if not paths[at] then
+      return console.clear_progress()
+    end
+    progress(0)
+    local profile, problem =
+      pk.load(paths[at], { parser = values.parser, metric = values.metric[1], progress = progress })
+    return profile or error(problem, 0)
+  end
+end
+
+---The sum of the files that were named.
+---@param values table
+---@return profkit.Profile
+function files.merged(values)
+  local paths = files.named(values)
+  if #paths == 0 then
+    util.raise "name a profile to read, or - for standard input; try profkit --help"
+  end
+  local profile, problem = pk.merge(files.each(paths, values))
+  return profile or error(problem, 0)
+end
+
+return files

@@ -1,0 +1,36 @@
+--- The `profkit` command: picks what to do, and turns every failure into a message and a status.
+
+local console = require "profkit.cli.console"
+local util = require "profkit.util"
+
+local BAD_INPUT, INTERRUPTED = 2, 130
+
+---Each is the module profkit.cli.NAME: a function from arguments to an exit status.
+local COMMANDS = util.set { "record", "repl", "diff", "check" }
+
+---@param arguments string[]
+---@return integer status
+local function run(arguments)
+  local words = table.move(arguments, 1, #arguments, 1, {})
+  if words[1] == "help" then
+    words = { words[2] or "--help", "--help" }
+  end
+  local command = COMMANDS[words[1]] and table.remove(words, 1) or "report"
+  return require("profkit.cli." .. command)(words) or 0
+end
+
+---@param arguments string[]
+---@return integer status
+return function(arguments)
+  local finished, result = xpcall(run, util.locate, arguments)
+  console.clear_progress()
+  if finished then
+    return result
+  elseif util.is_interrupt(result) then
+    return INTERRUPTED
+  elseif tostring(result):find "Broken pipe$" then -- the reader has seen enough
+    return 0
+  end
+  console.say(tostring(result))
+  return BAD_INPUT
+end

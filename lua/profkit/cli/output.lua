@@ -1,0 +1,18 @@
+--- Sends a report where the command line says, and its warnings to standard error.
+
+local console = require "profkit.cli.console"
+local util = require "profkit.util"
+
+---@param subject { write: function, warnings: string[] } a profile or a comparison
+---@param target string|file*|nil by default standard output, which "-" also means
+---@param options table
+return function(subject, target, options)
+  target = target ~= "-" and target or io.stdout
+  local style = type(target) ~= "string" and console.style(target) or nil
+  console.warn(subject.warnings)
+  local written, said = subject:write(target, util.merged(style, options))
+  if not written then
+    error(said, 0)
+  end
+  console.warn(said)
+end

@@ -1,0 +1,166 @@
+--- Names from a profile are bytes. These functions make them text that nothing will act on.
+
+---@class profkit.Text
+local text = {}
+
+---@param byte string
+---@return string
+local function hex(byte)
+  return ("\\x%02x"):format(byte:byte())
+end
+
+---Valid UTF-8: each byte that is not part of a character is written as \xNN.
+---@param bytes string
+---@return string
+function text.utf8(bytes)
+  local _, bad = utf8.len(bytes)
+  if not bad then
+    return bytes
+  end
+  local parts, at = {}, 1
+  while bad do
+    parts[#parts + 1] = bytes:sub(at, bad - 1) .. hex(bytes:sub(bad, bad))
+    at = bad + 1
+    _, bad = utf8.len(bytes, at)
+  end
+  return table.concat(parts) .. bytes:sub(at)
+end
+
+---Controls, line separators, overrides of direction, and the two characters that XML forbids.
+---@param character string
+---@return string?
+local function invisible(character)
+  local code = utf8.codepoint(character)
+  local is_unsafe = code <= 0x9f
+    or (code >= 0x2028 and code <= 0x202e)
+    or (code >= 0x2066 and code <= 0x2069)
+    or code == 0xfffe
+    or code == 0xffff
+  return is_unsafe and ("\\u{%x}"):format(code) or nil
+end
+
+---One line of valid UTF-8 with no control characters, safe for a terminal.
+---@param bytes string
+---@return string
+function text.printable(bytes)
+  if not bytes:find "[^ -~]" then
+    return bytes
+  end
+  return (text.utf8(bytes):gsub("[\0-\31\127]", hex):gsub("[\xc2\xe2\xef][\x80-\xbf]+", invisible))
+end
+
+---@param code integer
+---@return integer
+local function columns_of(code)
+  if
+    (code >= 0x300 and code <= 0x36f)
+    or (code >= 0x200b and code <= 0x200f)
+    or (code >= 0xfe00 and code <= 0xfe0f)
+  then
+    return 0
+  end
+  local is_wide = (code >= 0x1100 and code <= 0x115f)
+    or (code >= 0x2e80 and code <= 0xa4cf)
+    or (code >= 0xac00 and code <= 0xd7a3)
+    or (code >= 0xf900 and code <= 0xfaff)
+    or (code >= 0xff00 and code <= 0xff60)
+    or (code >= 0x1f300 and code <= 0x1faff)
+    or (code >= 0x20000 and code <= 0x3fffd)
+  return is_wide and 2 or 1
+end
+
+---How many columns of a terminal a printable string takes.
+---@param printable string
+---@return integer
+function text.width(printable)
+  if not printable:find "[\x80-\xff]" then
+    return #printable
+  end
+  local width = 0
+  for _, code in utf8.codes(printable) do
+    width = width + columns_of(code)
+  end
+  return width
+end
+
+---Cuts a printable string to a width, between characters, and marks the cut with an ellipsis.
+---@param printable string
+---@param width integer
+---@param keep number? how much of what is left comes from the start: 1 (the default) to 0
+---@return string
+function text.shorten(printable, width, keep)
+  if text.width(printable) <= width then
+    return printable
+  end
+  local room = math.max(width - 1, 0)
+  local head_room, head_end = math.floor(room * (keep or 1)), 0
+  for at, code in utf8.codes(printable) do
+    head_end = at - 1
+    if columns_of(code) > head_room then
+      break
+    end
+    head_room, room = head_room - columns_of(code), room - columns_of(code)
+  end
+  local tail_start = #printable + 1
+  while keep and keep < 1 do
+    local at = utf8.offset(printable, -1, tail_start)
+    room = room - columns_of(utf8.codepoint(printable, at))
+    if room < 0 then
+      break
+    end
+    tail_start = at
+  end
+  return printable:sub(1, head_end) .. "…" .. printable:sub(tail_start)
+end
+
+---A value as a message shows it: a string printable, short and in quotes.
+---@param value any
+---@return string
+function text.quote(value)
+  if type(value) == "string" then
+    return "'" .. text.shorten(text.printable(value:sub(1, 400)), 60) .. "'"
+  end
+  return (type(value) == "table" or type(value) == "function") and "a " .. type(value)
+    or tostring(value)
+end
+
+---"1 file", "2 files".
+---@param count integer
+---@param noun string
+---@return string
+function text.plural(count, noun)
+  return ("%d %s%s"):format(count, noun, count == 1 and "" or "s")
+end
+
+local ENTITIES =
+  { ["&"] = "&amp;", ["<"] = "&lt;", [">"] = "&gt;", ['"'] = "&quot;", ["'"] = "&#39;" }
+
+---Text for HTML or XML, in content or in a quoted attribute.
+---@param bytes string
+---@return string
+function text.xml(bytes)
+  return (text.printable(bytes):gsub("[&<>\"']", ENTITIES))
+end
+
+---Text for Markdown, in a line or in a table's cell.
+---@param bytes string
+---@return string
+function text.markdown(bytes)
+  local escaped = text.printable(bytes):gsub("[\\`*[%]|~$]", "\\%0"):gsub("[&<>]", ENTITIES)
+  -- Between letters, underscores mean nothing; escaping those would make most names hard to read.
+  escaped = escaped:gsub("(%w?)(_+)()", function(before, run, after)
+    return not (before ~= "" and escaped:find("^%w", after)) and before .. run:gsub("_", "\\_")
+      or nil
+  end)
+  return (escaped:gsub("^[#+=-]", "\\%0"):gsub("://", "\\://"):gsub("www%.", "www\\."))
+end
+
+---One field of CSV. A spreadsheet would run text that starts like a formula, so that gets a quote.
+---@param bytes string
+---@return string
+function text.csv(bytes)
+  local field = text.printable(bytes):gsub("^ *[=+@-]", "'%0")
+  return field:find '[",;]' and '"' .. field:gsub('"', '""') .. '"' or field
+end
+
+return text

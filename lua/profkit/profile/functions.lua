@@ -1,0 +1,238 @@
+--- Questions about a profile's functions and the calls between them.
+
+local Rows = require "profkit.rows"
+local columns = require "profkit.profile.columns"
+local selector = require "profkit.selector"
+local text = require "profkit.layout.text"
+local util = require "profkit.util"
+
+---@class profkit.FunctionQuestions
+local Profile = {}
+
+local SORTS = { "self", "total", "calls", "self_per_call", "total_per_call", "name" }
+local IS_SORT = util.set(SORTS)
+
+---@alias profkit.FunctionOptions { sort?: string, limit?: integer, metrics?: string[] }
+
+---Fills in a row from what a graph gives for a function or an arc.
+---@param profile profkit.Profile
+---@param row table
+---@return table row
+local function fill(profile, row, self, total, calls, primitive_calls, estimated, self_estimated)
+  row.self, row.total, row.calls, row.primitive_calls = self, total, calls, primitive_calls
+  row.estimated = estimated or profile.estimated
+  row.self_estimated = self_estimated or profile.self_estimated or nil
+  return row
+end
+
+---Adds `row.metrics`. `figures` reads one row's figures from a graph.
+---@param profile profkit.Profile
+---@param row table
+---@param names string[]?
+---@param with_arcs boolean
+---@param figures fun(graph: profkit.core.Graph): ...
+local function add_metrics(profile, row, names, with_arcs, figures)
+  row.metrics = names and {}
+  for _, name in ipairs(names or {}) do
+    local other =
+      fill(profile, {}, figures(profile._data:graph(profile:metric_index(name), with_arcs)))
+    other.calls, other.primitive_calls = nil, nil
+    row.metrics[name] = other
+  end
+end
+
+---@param options profkit.FunctionOptions?
+---@return string sort
+---@return integer? limit
+local function sort_and_limit(options, default_sort)
+  local sort, limit = options and options.sort or default_sort, options and options.limit or 0
+  if not IS_SORT[sort] then
+    util.raise("cannot sort by %s; there is: %s", text.quote(sort), table.concat(SORTS, ", "))
+  elseif not math.tointeger(limit) or limit < 0 then
+    util.raise("a limit is a whole number, 0 or more, not %s", text.quote(limit))
+  end
+  return sort, limit > 0 and math.tointeger(limit) or nil
+end
+
+---Every function, the largest self cost first unless `sort` says otherwise.
+---@param self profkit.Profile
+---@param options profkit.FunctionOptions?
+---@return profkit.Rows
+function Profile.functions(self, options)
+  local sort, limit = sort_and_limit(options, "self")
+  local metrics = options and options.metrics
+  local graph = self._data:graph(self._index)
+  local ids, count = graph:rank(sort, limit)
+  local list = {}
+  for i, id in ipairs(ids) do
+    list[i] = fill(self, self._data:record(id), graph:function_at(id))
+    if metrics then
+      add_metrics(self, list[i], metrics, false, function(other)
+        return other:function_at(id)
+      end)
+    end
+  end
+  return Rows.new(list, {
+    profile = self,
+    columns = columns.of_functions(self, metrics, sort),
+    count = count,
+    noun = "functions",
+  })
+end
+
+---The `count` (by default 20) functions with the largest self cost.
+---@param self profkit.Profile
+---@param count integer?
+---@param options profkit.FunctionOptions?
+---@return profkit.Rows
+function Profile.top(self, count, options)
+  if type(count) == "table" then
+    return self:functions(util.merged({ limit = 20 }, count))
+  end
+  return self:functions(util.merged(options, { limit = count or 20 }))
+end
+
+---@param profile profkit.Profile
+---@param question string
+local function require_calls(profile, question)
+  if profile.shape == "flat" then
+    util.raise("%s: this profile is flat, and does not say who called whom", question)
+  end
+end
+
+---Rows for the arcs at one end of which is a selected function.
+---@param profile profkit.Profile
+---@param wanted profkit.Selector
+---@param options profkit.FunctionOptions?
+---@param question "callers"|"callees"
+---@return profkit.Rows
+local function neighbours(profile, wanted, options, question)
+  require_calls(profile, question)
+  local sort, limit = sort_and_limit(options, "total")
+  local metrics = options and options.metrics
+  local data = profile._data
+  local picked, match, warning = selector.pick(wanted, data:records())
+  local graph, list = data:graph(profile._index, true), {}
+  for arc = 1, graph:arc_count() do
+    local other, subject = graph:arc_at(arc)
+    if question == "callees" then
+      other, subject = subject, other
+    end
+    if picked[subject] then
+      local row = fill(profile, data:record(other), select(3, graph:arc_at(arc)))
+      local of = data:records()[subject]
+      row.of, row.of_file, row.of_line = of.name, of.file, of.line
+      add_metrics(profile, row, metrics, true, function(other_graph)
+        return select(3, other_graph:arc_at(arc))
+      end)
+      list[#list + 1] = row
+    end
+  end
+  local rows = Rows.new(list, {
+    profile = profile,
+    columns = columns.of_calls(profile, metrics, sort, question),
+    notes = { question .. " of " .. match },
+    warnings = { warning },
+    noun = question,
+  })
+  return rows:sort("name"):sort(sort):limit(limit or 0)
+end
+
+---Who calls the selected functions. A row's figures are the part of `of` under that caller.
+---@param self profkit.Profile
+---@param wanted profkit.Selector
+---@param options profkit.FunctionOptions?
+---@return profkit.Rows
+function Profile.callers(self, wanted, options)
+  return neighbours(self, wanted, options, "callers")
+end
+
+---Whom the selected functions call. A row's figures are the part of that callee under `of`.
+---@param self profkit.Profile
+---@param wanted profkit.Selector
+---@param options profkit.FunctionOptions?
+---@return profkit.Rows
+function Profile.callees(self, wanted, options)
+  return neighbours(self, wanted, options, "callees")
+end
+
+---The call graph as two plain lists, for a report that draws or exports it. `nodes` are as the
+---rows of `functions`, each with its shared record in `fn`. `arcs` have the same figures, and a
+---`caller` and a `callee` that are nodes. A flat profile has no arcs.
+---@param self profkit.Profile
+---@param options { metrics?: string[], sort?: string }?
+---@return table[] nodes
+---@return table[] arcs
+function Profile.graph(self, options)
+  local data, metrics = self._data, options and options.metrics
+  local graph, records = data:graph(self._index, true), data:records()
+  local nodes, arcs, by_id = {}, {}, {}
+  for i, id in ipairs((graph:rank((sort_and_limit(options, "self"))))) do
+    nodes[i] = fill(self, data:record(id), graph:function_at(id))
+    nodes[i].fn, by_id[id] = records[id], nodes[i]
+    add_metrics(self, nodes[i], metrics, true, function(other)
+      return other:function_at(id)
+    end)
+  end
+  for i = 1, graph:arc_count() do
+    local caller, callee = graph:arc_at(i)
+    arcs[i] =
+      fill(self, { caller = by_id[caller], callee = by_id[callee] }, select(3, graph:arc_at(i)))
+    if metrics then
+      add_metrics(self, arcs[i], metrics, true, function(other)
+        return select(3, other:arc_at(i))
+      end)
+    end
+  end
+  return nodes, arcs
+end
+
+---The groups of two or more functions that all reach each other, the costliest first.
+---@param self profkit.Profile
+---@return profkit.Rows
+function Profile.cycles(self)
+  require_calls(self, "cycles")
+  local list = {}
+  for i, cycle in ipairs(self._data:graph(self._index, true):cycles()) do
+    local members = util.map(cycle, function(id)
+      return (self._data:record(id))
+    end)
+    list[i] = {
+      functions = members,
+      size = #members,
+      self = cycle.self,
+      total = cycle.total,
+      estimated = cycle.estimated or self.estimated,
+    }
+  end
+  return Rows.new(list, { profile = self, columns = columns.of_cycles(), noun = "cycles" })
+    :sort "total"
+end
+
+---The functions that are called, but for which the profile has no record of self cost.
+---@param self profkit.Profile
+---@return profkit.Function[]
+function Profile.unrecorded(self)
+  return util.map(self._data.store:unrecorded(), function(id)
+    return (self._data:record(id))
+  end)
+end
+
+---How many functions, stack nodes, calls between functions and rows of cost it holds, and in how
+---many bytes.
+---@param self profkit.Profile
+---@return { functions: integer, nodes: integer, arcs: integer, samples: integer, bytes: integer }
+function Profile.sizes(self)
+  local _, nodes, samples, bytes = self._data.store:sizes()
+  local graph = self._data:graph(self._index, true)
+  local _, functions = graph:rank("self", 0)
+  return {
+    functions = functions,
+    nodes = self.shape == "stacks" and nodes or 0,
+    arcs = graph:arc_count(),
+    samples = samples,
+    bytes = bytes,
+  }
+end
+
+return Profile

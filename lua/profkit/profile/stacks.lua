@@ -1,0 +1,182 @@
+--- Questions about a profile's stacks, lines and labels.
+
+local util = require "profkit.util"
+
+---@class profkit.StackQuestions
+local Profile = {}
+
+---Estimated call paths below this percentage of the total join their caller's heaviest path.
+local DEFAULT_THRESHOLD = 0.01
+
+---An inverted tree of one deep recursion is as large as the square of its depth.
+local INVERTED_DEPTH = 500
+
+---A graph's figures hold per label set, so each set is unfolded alone.
+---@param profile profkit.Profile
+---@return fun(): profkit.Profile?
+local function each_label_set(profile)
+  local sets = profile._data:label_sets()
+  local ids = profile._data.store:label_sets()
+  local at = 0
+  return function()
+    at = at + 1
+    local wanted = sets[ids[at]]
+    return wanted
+      and (
+        #ids == 1 and profile
+        or profile:rewrite {
+          labels = function(set)
+            return set == wanted
+          end,
+        }
+      )
+  end
+end
+
+---@param profile profkit.Profile
+---@param threshold number
+---@return profkit.Profile
+local function unfold(profile, threshold)
+  local builder <close> = profile:_builder { shape = "stacks" }
+  for part in each_label_set(profile) do
+    for metric = 1, #profile.metrics do
+      local least = math.abs(profile._data:total(metric) * (threshold / 100))
+      part._data:graph(metric, true):unfold(builder.store, least > 0 and least or math.huge)
+    end
+  end
+  return assert(builder:finish { estimated = profile.shape == "graph" })
+end
+
+---The profile with stacks: itself if it has them. A graph gives estimated ones, which keep every
+---self cost; a flat profile gives stacks of one frame.
+---@param self profkit.Profile
+---@param options { threshold?: number }? in percent: how far rare call paths are told apart
+---@return profkit.Profile
+function Profile.as_stacks(self, options)
+  if self.shape == "stacks" then
+    return self
+  end
+  local threshold, cache = options and options.threshold or DEFAULT_THRESHOLD, self._data.stacks
+  if type(threshold) ~= "number" or threshold <= 0 then
+    util.raise "the threshold of estimated stacks must be a percentage above 0"
+  end
+  cache[threshold] = cache[threshold] or unfold(self, threshold)
+  local stacks = cache[threshold]
+  return self:_with { _data = stacks._data, shape = "stacks", estimated = stacks.estimated }
+end
+
+---Iterates over the distinct stacks that have a cost: a new list of function records, root first,
+---and the cost. A graph's are estimated.
+---@param self profkit.Profile
+---@return fun(): profkit.Function[]?, number?
+function Profile.stacks(self)
+  local data = self:as_stacks()._data
+  local store, records, costs = data.store, data:records(), {}
+  local _, node_count, site_count = store:sizes()
+  for site = 1, site_count do
+    local node, _, cost = store:site_at(site, self._index)
+    costs[node] = (costs[node] or 0) + cost
+  end
+  local node = 0
+  return function()
+    repeat
+      node = node + 1
+    until node > node_count or (costs[node] or 0) ~= 0
+    if node <= node_count then
+      return store:path(node, records), costs[node]
+    end
+  end
+end
+
+---Self cost at its finest: one function in one call path, at one line, with one set of labels.
+---@class profkit.Sample
+---@field fn profkit.Function
+---@field cost number in the current metric
+---@field costs? number[] in every metric, if asked for
+---@field frames? profkit.Function[] root first, if asked for
+---@field node integer the same for samples with the same call path
+---@field line? integer
+---@field file? string the file of that line
+---@field labels table<string, string> shared between samples
+---@field calls? integer
+
+---Iterates over everything that the profile holds about self cost. On a graph or a flat profile
+---each sample has one frame.
+---@param self profkit.Profile
+---@param options { frames?: boolean, costs?: boolean }?
+---@return fun(): profkit.Sample?
+function Profile.samples(self, options)
+  local data, site = self._data, 0
+  local store, records, sets = data.store, data:records(), data:label_sets()
+  local _, _, count = store:sizes()
+  local with_frames, with_costs = options and options.frames, options and options.costs
+  return function()
+    site = site + 1
+    if site <= count then
+      local node, id, cost, line, file, set, calls = store:site_at(site, self._index)
+      return {
+        fn = records[id],
+        cost = cost,
+        costs = with_costs and store:site_costs(site) or nil,
+        frames = with_frames and store:path(node, records) or nil,
+        node = node,
+        line = line,
+        file = line and (store:string_at(file) or records[id].file),
+        labels = sets[set],
+        calls = self.counted and calls or nil,
+      }
+    end
+  end
+end
+
+---The call tree as lists that are indexed alike, in preorder with the heaviest child first.
+---Index 0 is the root, which has no function.
+---@class profkit.Outline
+---@field count integer the last index
+---@field fn profkit.Function[]
+---@field depth table<integer, integer> 1 for the children of the root
+---@field self table<integer, number> if inverted: the cost of the stacks that start here
+---@field total table<integer, number>
+---@field calls? table<integer, integer>
+---@field omitted table<integer, integer> children left out
+---@field omitted_cost table<integer, number>
+---@field estimated boolean
+
+---@param self profkit.Profile
+---@param options { threshold?: number, depth?: integer, inverted?: boolean }? the threshold in percent
+---@return profkit.Outline
+function Profile.outline(self, options)
+  options = options or {}
+  local stacks = self:as_stacks()
+  local least = math.abs(self.total * ((options.threshold or 0) / 100))
+  local depth = options.depth or (options.inverted and INVERTED_DEPTH or 0x7fffffff)
+  local outline, records = { estimated = stacks.estimated }, stacks._data:records()
+  -- Rounding in the percentage must not lose a node that is exactly on the threshold.
+  outline.fn, outline.depth, outline.self, outline.total, outline.calls, outline.omitted, outline.omitted_cost =
+    stacks._data.store:outline(self._index, least * (1 - 1e-12), depth, options.inverted)
+  outline.count = #outline.fn
+  for i = 0, outline.count do
+    outline.fn[i] = records[outline.fn[i]]
+  end
+  outline.calls = stacks.counted and not options.inverted and outline.calls or nil
+  return outline
+end
+
+---The values of each label, in order: `{ thread = { "main", "worker" } }`.
+---@param self profkit.Profile
+---@return table<string, string[]>
+function Profile.labels(self)
+  local values = {}
+  for _, set in pairs(self._data:label_sets()) do
+    for key, value in pairs(set) do
+      values[key] = values[key] or {}
+      values[key][value] = true
+    end
+  end
+  for key, set in pairs(values) do
+    values[key] = util.sorted_keys(set)
+  end
+  return values
+end
+
+return Profile

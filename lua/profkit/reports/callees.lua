@@ -1,0 +1,12 @@
+--- Whom some functions call.
+
+---@type profkit.Report
+return {
+  about = "whom some functions call, and what each callee costs under them",
+  options = {
+    of = { about = "the functions to ask about", argument = "SELECTOR", required = true },
+  },
+  rows = function(profile, options)
+    return profile:callees(options.of, { metrics = options.metrics, sort = options.sort })
+  end,
+}

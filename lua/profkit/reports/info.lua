@@ -1,0 +1,96 @@
+--- What a profile holds: its format, shape, metrics, labels, sizes and warnings.
+
+local pk = require "profkit"
+
+local SHAPES = {
+  stacks = "whole call paths",
+  graph = "self costs, and calls between pairs of functions",
+  flat = "functions alone",
+}
+local VALUES_SHOWN = 8
+
+---@param profile profkit.Profile
+---@return profkit.Rows
+local function metric_rows(profile)
+  local list, labels = {}, {}
+  for i, metric in ipairs(profile.metrics) do
+    local total = profile:use(metric.name).total
+    list[i] = {
+      name = metric.name,
+      unit = metric.unit,
+      kind = metric.kind,
+      period = metric.period,
+      total = total,
+    }
+  end
+  for key, values in pairs(profile:labels()) do
+    labels[#labels + 1] = { key = key, values = values }
+  end
+  table.sort(labels, function(a, b)
+    return a.key < b.key
+  end)
+  local function in_unit(field)
+    return function(row)
+      return row[field] and pk.units.format(row[field], row.unit)
+    end
+  end
+  return pk.rows(list, {
+    profile = profile,
+    extra = {
+      source = profile.source,
+      sizes = profile:sizes(),
+      labels = labels,
+      warnings = profile.warnings,
+    },
+    columns = {
+      { field = "name", title = "metric" },
+      { field = "total", kind = "number", text = in_unit "total" },
+      { field = "unit" },
+      { field = "kind" },
+      { field = "period", kind = "number", text = in_unit "period" },
+    },
+  })
+end
+
+---@param label { key: string, values: string[] }
+---@return string
+local function label_line(label)
+  local count = #label.values
+  local more = count > VALUES_SHOWN and (", and %d more"):format(count - VALUES_SHOWN) or ""
+  return ("label %s: %s%s"):format(
+    label.key,
+    table.concat(label.values, ", ", 1, math.min(count, VALUES_SHOWN)),
+    more
+  )
+end
+
+---@type profkit.Report
+return {
+  about = "the profile's format, shape, metrics, labels, sizes and warnings",
+  rows = metric_rows,
+  run = function(profile, _, out)
+    local rows = metric_rows(profile)
+    local sizes, count = rows.sizes, pk.units.count
+    local lines = {
+      "format: " .. profile.format,
+      ("shape: %s (%s)"):format(profile.shape, SHAPES[profile.shape]),
+      ("sizes: %s functions, %s caller-callee pairs, %s stack nodes, %s rows of cost, %s in memory"):format(
+        count(sizes.functions),
+        count(sizes.arcs),
+        count(sizes.nodes),
+        count(sizes.samples),
+        pk.units.format(sizes.bytes, "bytes")
+      ),
+      #rows.labels == 0 and "labels: none" or nil,
+    }
+    for _, label in ipairs(rows.labels) do
+      lines[#lines + 1] = label_line(label)
+    end
+    for _, warning in ipairs(profile.warnings) do
+      lines[#lines + 1] = "warning: " .. warning
+    end
+    out:summary(profile)
+    out:table(rows)
+    out:text(table.unpack(lines))
+  end,
+}

@@ -1,0 +1,19 @@
+--- The functions that cost most.
+
+---@type profkit.Report
+return {
+  about = "the functions that cost most",
+  outputs = { "*.txt", "*.md", "*.csv", "*.json" },
+  options = {
+    limit = { about = "how many rows; 0 for all", argument = "N", type = "integer", default = 20 },
+    sort = {
+      about = "the column to sort by",
+      argument = "COLUMN",
+      choices = { "self", "total", "calls", "self_per_call", "total_per_call", "name" },
+      default = "self",
+    },
+  },
+  rows = function(profile, options)
+    return profile:functions { sort = options.sort, limit = options.limit, metrics = options.metrics }
+  end,
+}

@@ -1,0 +1,62 @@
+--- input:scan_blocks: a header line for each sample, then a frame on each line.
+
+local core = require "profkit.core"
+
+---Spans are first and last positions in the line. The answer serves for every line that differs
+---only in the digits within them, so must not depend on those digits.
+---@class profkit.BlockHeader
+---@field header true
+---@field metric? integer 1 unless given
+---@field labels? table<string, string|number>|integer
+---@field frame? integer the sample's function, if no frames follow
+---@field cost? integer[] the span of its cost; without one it counts 1
+---@field varying? integer[] up to three more spans, such as that of a time, in one list
+
+---What a line is: a frame (its handle), a header, the source line of the frame above, something
+---to ignore (false), or none of these (nil).
+---@alias profkit.BlockLine integer|profkit.BlockHeader|{ file: string?, line: integer }|false|nil
+
+---@class profkit.BlocksOptions
+---@field line fun(text: string, is_last: boolean): profkit.BlockLine is_last: the line has no newline
+---@field leaf_first? boolean
+---@field headless? boolean blocks have no headers; each counts 1 in the first metric
+---@field expected? string what a line should be, for messages
+---@field no_stack? integer the function for samples with no frames
+
+---@param input profkit.Input
+---@param builder profkit.Builder
+---@param options profkit.BlocksOptions
+return function(input, builder, options)
+  builder:take_shape "stacks"
+  local no_stack = options.no_stack or builder:fn { name = builder.NO_STACK }
+  local scanner <close> =
+    core.blocks(input.stream, builder.store, options.leaf_first, options.headless, no_stack)
+  for reason, text in input:stops(scanner) do
+    local meaning
+    if reason == "unknown" then
+      meaning = options.line(text, input:is_unterminated())
+    end
+    if meaning == nil then
+      if reason == "unknown" then
+        input:line()
+      end
+      input:reject(text, reason == "unknown" and options.expected or "a sample's header", builder)
+      scanner:drop()
+    elseif type(meaning) ~= "table" then
+      scanner:frame(text, meaning or nil)
+    elseif meaning.header then
+      local cost = meaning.cost or {}
+      scanner:header(
+        text,
+        meaning.metric or 1,
+        builder:labels(meaning.labels),
+        meaning.frame,
+        cost[1],
+        cost[2],
+        table.unpack(meaning.varying or {})
+      )
+    else
+      scanner:place(text, meaning.file, meaning.line)
+    end
+  end
+end

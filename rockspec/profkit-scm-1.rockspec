@@ -1,0 +1,30 @@
+rockspec_format = "3.0"
+package = "profkit"
+version = "scm-1"
+
+-- `luarocks make` builds the checkout, and does not look at this.
+source = { url = "git+file://." }
+
+description = {
+  summary = "Reads profiles of a dozen formats into one model, and answers questions about them",
+  license = "MIT",
+}
+
+dependencies = { "lua ~> 5.4", "lpeg >= 1.0", "argparse >= 0.7", "lua-cjson >= 2.1" }
+external_dependencies = { ZLIB = { header = "zlib.h" } }
+
+build = {
+  type = "make",
+  build_target = "module",
+  variables = {
+    BUILD = "build/rock",
+    NEED = "true",
+    CFLAGS = "$(CFLAGS) -I$(ZLIB_INCDIR)",
+    LIBFLAG = "$(LIBFLAG)",
+    LUA_INCDIR = "$(LUA_INCDIR)",
+    INST_LIBDIR = "$(LIBDIR)",
+    INST_LUADIR = "$(LUADIR)",
+  },
+  install = { bin = { profkit = "lua/bin/profkit" } },
+  copy_directories = {},
+}
