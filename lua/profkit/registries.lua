@@ -29,6 +29,7 @@ local BUILT_IN = {
   parsers = {
     "pstats",
     "callgrind",
+    "oprofile",
     "perf",
     "folded",
   },

@@ -1,0 +1,215 @@
+--- Reads the rows of an opreport. Only those that are not indented are self cost.
+
+local pk = require "profkit"
+local read_heading = require "profkit.parsers.oprofile.heading"
+
+local ROW = "a row with the columns named in the heading"
+
+---A call is listed under its caller and again under its callee, unless a threshold hid one.
+---@class profkit.OprofileCall
+---@field caller integer
+---@field callee integer
+---@field above? profkit.OprofileRow[] its rows among the callee's callers
+---@field below? profkit.OprofileRow[] its rows among the caller's callees
+
+---@class profkit.OprofileReader
+---@field input profkit.Input
+---@field builder profkit.Builder
+---@field columns profkit.OprofileColumns
+---@field classes profkit.OprofileClass[]
+---@field listed integer[] by class, the samples so far
+---@field least number[] by class, the fewest samples that the percentages allow the whole to be
+---@field calls profkit.OprofileCall[]
+---@field call_at table<string, profkit.OprofileCall>
+---@field callers profkit.OprofileRow[] those waiting for their symbol's row
+---@field symbol? profkit.OprofileRow the row that indented ones now belong to
+local Reader = {}
+Reader.__index = Reader
+
+---@param row profkit.OprofileRow
+---@return integer
+function Reader:fn(row)
+  -- The column of images is left out when each is its own application.
+  local module = row.image or row.app
+  return self.builder:fn { name = row.symbol, file = row.file, line = row.line, module = module }
+end
+
+---Iterates over the classes in which a row has samples, or else gives the first.
+---@param row profkit.OprofileRow
+---@param app string?
+---@return fun(): profkit.Cost?, table<string, string>?
+function Reader:shares(row, app)
+  local i, is_empty = 0, true
+  return function()
+    repeat
+      i = i + 1
+    until row[2 * i - 1] ~= 0 or (is_empty and i == #self.classes)
+    local class = self.classes[i]
+    if class then
+      is_empty = false
+      local labels = { app = app }
+      if class.key then
+        labels[class.key] = class.value
+      end
+      return { [class.metric] = row[2 * i - 1] }, next(labels) and labels
+    end
+  end
+end
+
+---Books what the rows of its addresses have left of the last symbol's samples.
+function Reader:close_symbol()
+  local row = self.symbol
+  self.symbol = nil
+  if row then
+    for cost, labels in self:shares(row, row.app) do
+      self.builder:cost(self:fn(row), cost, { labels = labels })
+    end
+  end
+end
+
+---@param row profkit.OprofileRow
+function Reader:open_symbol(row)
+  self:close_symbol()
+  self.symbol = row
+  for i = 1, #self.classes do
+    local samples, percent = row[2 * i - 1], row[2 * i]
+    self.listed[i] = (self.listed[i] or 0) + samples
+    self.least[i] = math.max(self.least[i] or 0, samples / (percent + 0.001) * 100)
+  end
+end
+
+---@return number # the most that any class lacks of its whole, as a share
+function Reader:missing()
+  local most = 0
+  for i, least in ipairs(self.least) do
+    most = least > self.listed[i] and math.max(most, 1 - self.listed[i] / least) or most
+  end
+  return most
+end
+
+---Moves an address's samples from its symbol to its source line.
+---@param row profkit.OprofileRow
+function Reader:detail(row)
+  local symbol = self.symbol --[[@as profkit.OprofileRow]]
+  for i = 1, #row, 2 do
+    symbol[i] = symbol[i] - row[i]
+    if symbol[i] < 0 then
+      self.input:fail "expected the addresses of a symbol to have no more samples than it has"
+    end
+  end
+  local file = row.file ~= symbol.file and row.file or nil
+  for cost, labels in self:shares(row, symbol.app) do
+    self.builder:cost(self:fn(symbol), cost, { labels = labels, file = file, line = row.line })
+  end
+end
+
+---@param line string
+---@return boolean? fits
+function Reader:flat_line(line)
+  local detail = self.symbol and line:find "^%s" and self.columns.detail(line)
+  if detail then
+    self:detail(detail)
+    return true
+  end
+  local row = not line:find "^%s" and self.columns.row(line)
+  if row then
+    self:open_symbol(row)
+    -- With rows missing as well as the last newline, the name is likely to be cut short.
+    if self.input:is_unterminated() and self:missing() > 0 then
+      self.symbol = nil
+    end
+    return self.symbol ~= nil
+  end
+end
+
+---@param caller profkit.OprofileRow
+---@param callee profkit.OprofileRow
+---@param side "above"|"below"
+function Reader:call(caller, callee, side)
+  local from, to = self:fn(caller), self:fn(callee)
+  local key = ("%d %d "):format(from, to) .. (callee.app or "")
+  local call = self.call_at[key]
+  if not call then
+    call = { caller = from, callee = to }
+    self.call_at[key], self.calls[#self.calls + 1] = call, call
+  end
+  call[side] = call[side] or {}
+  table.insert(call[side], side == "above" and caller or callee)
+end
+
+---@param line string
+---@return boolean? fits
+function Reader:graph_line(line)
+  if line:find "^%-%-%-" then
+    self:close_symbol()
+    return self.callers[1] == nil
+  end
+  local row = not self.input:is_unterminated() and self.columns.row(line)
+  if not row or (self.symbol and line:find "^%S") then
+    return false
+  elseif line:find "^%S" then
+    self:open_symbol(row)
+    for _, caller in ipairs(self.callers) do
+      self:call(caller, row, "above")
+    end
+    self.callers = {}
+  elseif not self.symbol then
+    table.insert(self.callers, row)
+  elseif row.symbol ~= self.symbol.symbol .. " [self]" then
+    self:call(self.symbol, row, "below")
+  end
+  return true
+end
+
+function Reader:add_calls()
+  for _, call in ipairs(self.calls) do
+    for _, row in ipairs(call.below or call.above) do
+      for cost, labels in self:shares(row, row.app) do
+        self.builder:call(call.caller, call.callee, { total = cost, labels = labels })
+      end
+    end
+  end
+end
+
+---@param input profkit.Input
+---@return profkit.Profile?, string?
+return function(input)
+  local builder <close> = pk.builder { metrics = {} }
+  local columns, classes = read_heading(input, builder)
+  local reader = setmetatable({
+    input = input,
+    builder = builder,
+    columns = columns,
+    classes = classes,
+    listed = {},
+    least = {},
+    calls = {},
+    call_at = {},
+    callers = {},
+  }, Reader)
+  input:skip_to(function(line)
+    return line:find "%S"
+  end)
+  local is_graph = (input:peek_line() or ""):find "^%-" ~= nil
+  local read_line, is_whole = is_graph and reader.graph_line or reader.flat_line, true
+  builder:take_shape(is_graph and "graph" or "flat")
+  for line in input:lines() do
+    if line:find "%S" and not read_line(reader, line) then
+      input:reject(line, ROW, builder)
+      is_whole = false
+    end
+  end
+  if is_whole and (not reader.listed[1] or is_graph and (reader.symbol or reader.callers[1])) then
+    builder:warn(input:locate "the file is cut off")
+  elseif is_whole and reader:missing() > 0 and not columns.is_diff then
+    local message = "%s: about %.2g%% of the samples are in no row: opreport left them out, as "
+      .. "with --threshold, or the file is cut off"
+    builder:warn(message:format(input.name, math.min(reader:missing() * 100, 99)))
+  end
+  if columns.is_diff then
+    builder:warn(input.name .. ": this report compares two profiles; only the second is read")
+  end
+  reader:close_symbol()
+  reader:add_calls()
+  return builder:finish()
+end
