@@ -23,6 +23,8 @@ local pk = {
   filters = registries.filters,
   reports = registries.reports,
 
+  names = require "profkit.names",
+  sources = require "profkit.sources",
   json = require "profkit.layout.json",
   text = require "profkit.layout.text",
   units = require "profkit.layout.units",

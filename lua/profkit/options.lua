@@ -10,6 +10,7 @@ local util = require "profkit.util"
 ---@field type? "number"|"integer" such values must be 0 or more
 ---@field choices? string[]
 ---@field many? boolean it may be repeated, and is a list
+---@field hidden? boolean it is for Lua only, and has no flag
 ---@field required? boolean
 ---@field default? any
 

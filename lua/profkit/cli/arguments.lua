@@ -60,7 +60,7 @@ function CommandLine:add_options(options, hidden)
   local elements = {}
   for _, name in ipairs(util.sorted_keys(options or {})) do
     local option = declared.expand(options and options[name])
-    if not self.flags[name] then
+    if not self.flags[name] and not option.hidden then
       local choices = option.choices and ": " .. table.concat(option.choices, ", ") or ""
       local default = option.argument
           and option.default ~= nil

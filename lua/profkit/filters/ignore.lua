@@ -1,0 +1,10 @@
+--- Drops the stacks that pass through a function.
+
+---@type profkit.Filter
+return {
+  about = "drop the stacks through these functions",
+  argument = "SELECTOR",
+  apply = function(profile, wanted)
+    return profile:rewrite { path = { { frame = wanted } }, negate = true }
+  end,
+}

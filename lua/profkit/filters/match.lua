@@ -1,0 +1,37 @@
+--- Keeps the stacks that contain a path, root first: `parse;...!lex;malloc`.
+
+---@param step profkit.Selector
+---@return profkit.Step
+local function as_step(step)
+  local trimmed = type(step) == "string" and step:match "^%s*(.-)%s*$"
+  if not trimmed then
+    return { frame = step }
+  elseif trimmed == "" or trimmed == "...!" then
+    error("match: a step is empty; write * for any one frame, or ... for any run of frames", 0)
+  elseif trimmed == "*" then
+    return {}
+  elseif trimmed == "..." or trimmed:sub(1, 4) == "...!" then
+    return { run = true, without = trimmed:match "^%.%.%.!%s*(.*)" }
+  end
+  return { frame = trimmed }
+end
+
+---@type profkit.Filter
+return {
+  about = "keep the stacks that contain a path, root first: steps between ; are a selector, * (any frame), ... (any run of frames) or ...!SELECTOR (a run without such a frame)",
+  argument = "PATH",
+  apply = function(profile, path)
+    local steps = {}
+    if type(path) == "string" then
+      for step in (path .. ";"):gmatch "([^;]*);" do
+        steps[#steps + 1] = as_step(step)
+      end
+    else
+      for i, step in ipairs(type(path) == "table" and not path.name and path or { path }) do
+        steps[i] = type(step) == "table" and step.without and { run = true, without = step.without }
+          or as_step(step)
+      end
+    end
+    return profile:rewrite { path = steps }
+  end,
+}

@@ -1,0 +1,10 @@
+--- Hides every frame but some: "only my code".
+
+---@type profkit.Filter
+return {
+  about = "hide all frames but these",
+  argument = "SELECTOR",
+  apply = function(profile, wanted)
+    return profile:rewrite { only = wanted }
+  end,
+}

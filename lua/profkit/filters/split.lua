@@ -1,0 +1,23 @@
+--- Puts each stack under a frame that is named for the value of one of its labels.
+
+local pk = require "profkit"
+
+---@type profkit.Filter
+return {
+  about = "make the value of a label, such as thread, the root frame",
+  argument = "KEY",
+  apply = function(profile, key)
+    if profile.shape == "flat" then
+      return nil, "this filter needs call stacks, and a flat profile has none; try where_label"
+    end
+    local result = profile:as_stacks():rewrite {
+      labels = function(labels)
+        return labels[key] or ("(no %s)"):format(key)
+      end,
+    }
+    return profile:labels()[key] and result
+      or result:with_warning(
+        ("no cost has the label %s; the report info lists the labels"):format(pk.text.quote(key))
+      )
+  end,
+}

@@ -1,0 +1,21 @@
+--- Removes a source root from the paths that are under it.
+
+local pk = require "profkit"
+
+---@type profkit.Filter
+return {
+  about = "remove a directory from the start of source paths",
+  argument = "DIRECTORY",
+  apply = function(profile, prefix)
+    local root, found = tostring(prefix):match "^(.*[^/\\])" or "", false
+    local result = profile:rewrite {
+      file = function(path)
+        local rest = path:sub(1, #root) == root and path:match("^[/\\]+(.+)", #root + 1) or nil
+        found = found or rest ~= nil
+        return rest
+      end,
+    }
+    return found and result
+      or result:with_warning("no source path is under " .. pk.text.quote(prefix))
+  end,
+}

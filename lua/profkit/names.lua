@@ -1,0 +1,196 @@
+--- What can be read from a function's name, by the conventions of its language.
+
+---@class profkit.Names
+local names = {}
+
+local OPENS = { ["<"] = true, ["("] = true, ["["] = true, ["{"] = true }
+local LONGEST = 8192 -- a longer name is left as it is, because not all the patterns are linear
+local ANONYMOUS = "(anonymous namespace)"
+
+---Calls `visit` for each piece of a name: a bracketed group, or the text between two. The brackets
+---of `operator<<`, `operator()` and `->` are text. Gives false if the others do not balance.
+---@param name string
+---@param visit fun(piece: string, opener: string?, at: integer): boolean? true to stop
+---@return boolean
+local function each_piece(name, visit)
+  local start, at, depth = 1, 1, 0
+  while true do
+    local found, _, bracket = name:find("([<>()[%]{}])", at)
+    if not found then
+      return depth == 0 and (visit(name:sub(start), nil, start) or true)
+    end
+    local before = name:sub(math.max(found - 8, 1), found - 1)
+    at = found + 1
+    if before == "operator" then
+      at = name:match("^%(%)()", found)
+        or name:match("^%[%]()", found)
+        or name:match("^[<>][<>=]?[>=]?()", found)
+        or at
+    elseif OPENS[bracket] then
+      if depth == 0 and visit(name:sub(start, found - 1), nil, start) then
+        return true
+      end
+      start, depth = depth == 0 and found or start, depth + 1
+    elseif bracket ~= ">" or before:sub(-1) ~= "-" then
+      depth = depth - 1
+      if
+        depth < 0 or (depth == 0 and visit(name:sub(start, found), name:sub(start, start), start))
+      then
+        return depth == 0
+      end
+      start = depth == 0 and at or start
+    end
+  end
+end
+
+---@param name string
+---@return string
+local function without_hash(name)
+  return name:match("^(.*)::h" .. ("%x"):rep(16) .. "$") or name
+end
+
+---The type in Rust's `<T as Trait>` or `<impl Trait for T>`, without its arguments.
+---@param group string
+---@return string
+local function implementer(group)
+  local inner = group:sub(2, -2)
+  inner = inner:match "^impl.* for (.*)" or inner:match "^impl (.*)" or inner
+  return (inner:match "^(.-) as " or inner):match "^[^<]*"
+end
+
+---@param name string
+---@return string
+local function simplify_scoped(name)
+  local parts = {}
+  local balanced = each_piece(without_hash(name), function(piece, opener, at)
+    if not opener then
+      local scope = piece:match "^[ %a&]*(::.*)" -- what follows `const` or `&&` after parameters
+      local is_qualifier = at > 1 and name:sub(at - 1, at - 1) == ")" and piece:find "^ "
+      parts[#parts + 1] = is_qualifier and (scope or "") or piece
+    elseif opener == "{" then
+      parts[#parts + 1] = piece:find "^{lambda" and "{lambda" .. (piece:match "#%d+}$" or "}")
+        or piece
+    elseif piece == ANONYMOUS then
+      parts[#parts + 1] = "(anonymous)"
+    elseif opener == "<" and (at == 1 or piece:find "^<impl ") then
+      parts[#parts + 1] = implementer(piece)
+    end
+  end)
+  local short = table.concat(parts):gsub("::::", "::"):gsub("::$", ""):match "^.*%S"
+  if not (balanced and short) then
+    return name
+  end
+  -- A template's name starts with its return type; `operator new` has a space of its own.
+  local head = short:match "^(.-)%f[%w_]operator%f[^%w_]" or short
+  return name:find "^<" and short or short:sub(head:match "^.* [*&]*()" or 1)
+end
+
+---A name without parameters, template arguments, return type, hash or package path.
+---Names of other languages, such as `<module>` or `main (app.py:3)`, are left alone.
+---@param name string
+---@return string
+function names.simplify(name)
+  if #name > LONGEST then
+    return name
+  end
+  local java = name:match "^L?%l[%w_]*[./][%w_./]*%f[%w](%u[%w_$]*;?[.:]+[%w_$<>]+.*)"
+    or name:match "^L?%l[%w_]*[./][%w_./]*%f[%w](%u[%w_$]*)$"
+  local package = java and name:sub(1, -#java - 1)
+  local go = name:match "^[%w.-]+%.%a+/[%w_./-]*%f[%w_]([%w_-]+%.[%w_(].*)"
+    and name:gsub("%b[]", ""):match "^.*/(.*)"
+  if go then
+    return go
+  elseif java and java:find "[.:]" and select(2, package:gsub("[./]", "")) > 1 then
+    return (java:gsub("%b()[%w/;[]*", ""):gsub(";?:+%.?", "."))
+  elseif name:find "^[%w_.]+%(?%*?[%w_]*%[%.%.%.%]" then
+    return (name:gsub("%[%.%.%.%]", ""))
+  end
+  local is_cxx = name:find "::" and not name:find " %([^()]*:%d+%)$"
+    or name:find "^[%w_ *&]*[%w_][<(].*[>)t]$"
+  return is_cxx and simplify_scoped(name) or name
+end
+
+---The scopes that a name is in, outermost first: `std::vector<T>::size()` is in std, then vector.
+---@param name string
+---@return string[]
+function names.scopes(name)
+  local scopes = {}
+  name = name:sub(1, LONGEST)
+  name = name:find "::" and names.simplify(name)
+    or name
+      :gsub(" %(.*", "")
+      :gsub("%b[]", "")
+      :gsub("/%d+$", "")
+      :gsub("%(%*([%w_]+)%)", "%1")
+      :gsub("%(.*", "")
+  if name:find "^[<{[]" then
+    return scopes
+  end
+  local separators = name:find "::" and "[:\\]+" or "[:\\./#>]+"
+  for scope in name:gsub("%->", "::"):gmatch("(.-)" .. separators) do
+    scopes[#scopes + 1] = scope ~= "" and scope or nil
+  end
+  return scopes
+end
+
+---What comes before a C++ lambda or a Rust closure, unless that is only a template's argument.
+---@param name string
+---@return string?
+local function before_lambda(name)
+  local outer
+  each_piece(name, function(piece, opener, at)
+    local is_lambda = opener
+      and (piece:find "^[{<]+lambda" or piece:find "^{+closure" or piece:find "^%(lambda at ")
+    local inner = not opener and (piece:find "::%$_%d" or piece:find "::'lambda")
+    local cut = is_lambda and name:sub(at - 2, at - 1) == "::" and at - 2
+      or inner and at + inner - 1
+    outer = cut and cut > 1 and name:sub(1, cut - 1) or nil
+    return outer ~= nil
+  end)
+  return outer
+end
+
+local JAVA_OWNERS = { new = "<init>", static = "<clinit>" }
+
+---@type (fun(name: string): string?)[]
+local ENCLOSERS = {
+  function(name) -- Smalltalk
+    return name:match "^%[%] in (.+)"
+  end,
+  function(name) -- Ruby
+    return name:match "^block in (.+)" or name:match "^block %(%d+ levels%) in (.+)"
+  end,
+  function(name) -- Go
+    local outer, rest = name:match "^(.-%..-)%.func%d+([%d.func]*)$"
+    return rest and outer
+      or name:match "^(.+%..+)%.gowrap%d+$"
+      or name:match "^(.+%..+)%.deferwrap%d+$"
+      or name:match "^(.+%..+)%-range%d+$"
+  end,
+  function(name) -- Erlang: funs and comprehensions
+    local module, outer = name:match "^(.-)'?%-([^:]-/%d+)%-[%l$^]+[%d/-]*%-'?/?%d*$"
+    return outer and (module == "" or module:find ":$") and module .. outer or nil
+  end,
+  function(name) -- Java
+    local class, method, rest = name:match "^(.-)lambda%$([%w_]+)%$%d+(.*)"
+    return class and class .. (JAVA_OWNERS[method] or method) .. rest:gsub("^%b()", "")
+  end,
+  before_lambda,
+}
+
+---The name of the outermost function around a block or closure; nil for any other function.
+---@param name string
+---@return string?
+function names.enclosing(name)
+  local outer, found = name, #name <= LONGEST
+  while found do
+    found = false
+    for _, encloser in ipairs(ENCLOSERS) do
+      local next_outer = encloser(outer)
+      outer, found = next_outer or outer, found or next_outer ~= nil
+    end
+  end
+  return outer ~= name and outer or nil
+end
+
+return names
