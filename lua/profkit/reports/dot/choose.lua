@@ -1,0 +1,139 @@
+--- Chooses what a picture of the call graph shows: the hot functions, their neighbours, and links
+--- across whatever is left out, so that nothing looks like a root that is not one.
+
+local pk = require "profkit"
+
+---@class profkit.DotChoice
+---@field nodes table[] rows of `graph`, with `hot` and `heat` set
+---@field edges table[] its arcs, and links with `indirect` set
+---@field functions integer how many the profile has
+---@field dropped_edges integer between nodes that are shown
+
+local HOT_SHARE = 0.7 -- of the limit; the rest is kept for the callers that explain them
+local EDGES_PER_NODE = 2
+
+---@param arc table
+---@return number
+local function weight(arc)
+  return math.abs(arc.total or 0)
+end
+
+---@param list table[]
+---@param key fun(item: table): number
+---@return table[]
+local function heaviest_first(list, key)
+  return pk.rows(list, { columns = {} }):sort(key)
+end
+
+---@param nodes table[] the hottest first
+---@param arcs table[] the heaviest first
+---@param limit number
+---@return table[]
+local function choose_nodes(nodes, arcs, limit)
+  local shown, called = {}, {}
+  local function show(node, most)
+    if not node.shown and #shown < most then
+      node.shown, shown[#shown + 1] = true, node
+    end
+  end
+  for _, node in ipairs(nodes) do
+    show(node, node.hot and math.max(limit * HOT_SHARE, 1) or 0)
+    node.anchor = node.shown
+  end
+  for _, arc in ipairs(arcs) do
+    called[arc.callee] = called[arc.callee] or arc.caller ~= arc.callee
+  end
+  local root
+  for _, arc in ipairs(arcs) do
+    root = root or not called[arc.caller] and arc.caller
+  end
+  show(root or nodes[1], limit)
+  for _, arc in ipairs(arcs) do
+    local other = arc.callee.anchor and arc.caller or arc.caller.anchor and arc.callee
+    if other then
+      show(other, limit)
+    end
+  end
+  for _, node in ipairs(nodes) do
+    show(node, node.hot and limit or 0)
+  end
+  return shown
+end
+
+---The shown function that a hidden one is reached from, by the heaviest calls if they lead to one.
+---@param arc table from a hidden function
+---@param incoming table<table, table[]> the heaviest first
+---@return table?
+local function shown_ancestor(arc, incoming)
+  local pending, seen = { arc.caller }, { [arc.caller] = true, [arc.callee] = true }
+  while #pending > 0 do
+    local node = table.remove(pending)
+    if node.shown then
+      return node
+    end
+    local calls = incoming[node] or {}
+    for i = #calls, 1, -1 do
+      pending[#pending + 1] = not seen[calls[i].caller] and calls[i].caller or nil
+      seen[calls[i].caller] = true
+    end
+  end
+end
+
+---@param shown table[]
+---@param arcs table[] the heaviest first
+---@param least number
+---@return table[] edges
+---@return integer dropped
+local function choose_edges(shown, arcs, least)
+  local incoming, edges, reached, dropped = {}, {}, {}, 0
+  for _, arc in ipairs(arcs) do
+    incoming[arc.callee] = incoming[arc.callee] or {}
+    table.insert(incoming[arc.callee], arc)
+    if arc.caller.shown and arc.callee.shown then
+      local is_first = not reached[arc.callee] and arc.caller ~= arc.callee
+      local kept = is_first
+        or weight(arc) >= least and #edges < EDGES_PER_NODE * #shown
+        or #arcs <= 50
+      edges[#edges + 1], dropped = kept and arc or nil, dropped + (kept and 0 or 1)
+      reached[arc.callee] = reached[arc.callee] or is_first
+    end
+  end
+  for _, node in ipairs(shown) do
+    for _, arc in ipairs(incoming[node] or {}) do
+      if not arc.caller.shown then
+        if weight(arc) >= least or not reached[node] then
+          edges[#edges + 1] = {
+            caller = shown_ancestor(arc, incoming),
+            callee = node,
+            total = arc.total,
+            estimated = true,
+            indirect = true,
+          }
+        end
+        break
+      end
+    end
+  end
+  return edges, dropped
+end
+
+---@param profile profkit.Profile
+---@param options table
+---@return profkit.DotChoice
+return function(profile, options)
+  local nodes, arcs = profile:graph()
+  local least = math.abs(profile.total * (options.threshold / 100)) * (1 - 1e-12)
+  for _, node in ipairs(nodes) do
+    node.heat = math.abs(node[options.sort] or node.self)
+    node.hot = node.heat >= least and node.heat > 0
+  end
+  nodes = heaviest_first(nodes, function(node)
+    return node.heat
+  end)
+  arcs = heaviest_first(arcs, weight)
+  local shown = #nodes > 0
+      and choose_nodes(nodes, arcs, options.limit > 0 and options.limit or math.huge)
+    or {}
+  local edges, dropped = choose_edges(shown, arcs, least)
+  return { nodes = shown, edges = edges, functions = #nodes, dropped_edges = dropped }
+end

@@ -1,0 +1,108 @@
+--- Cost by team, from a CODEOWNERS file. What nobody owns, such as libraries and the runtime, is
+--- charged to the nearest caller that somebody does.
+
+local pk = require "profkit"
+
+local UNOWNED = "(unowned)"
+local USUAL_PLACES = { ".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS" }
+
+---@return string
+local function usual_file()
+  for _, path in ipairs(USUAL_PLACES) do
+    if pk.system.inspect(path) == "file" then
+      return path
+    end
+  end
+  error(
+    ("owners: found none of %s; name one with --codeowners"):format(
+      table.concat(USUAL_PLACES, ", ")
+    ),
+    0
+  )
+end
+
+---The profile's files that are in the repository, each with its path there.
+---@param profile profkit.Profile
+---@param root string ending in a slash
+---@param warnings string[]
+---@return table<string, string>
+local function repository_paths(profile, root, warnings)
+  local inside, existing, absolute = {}, {}, {}
+  local is_checkout = pk.system.inspect(root .. ".git")
+  for _, row in ipairs(profile:functions()) do
+    local path = row.file
+      and not inside[row.file]
+      and row.file:gsub("^file://", ""):gsub("\\", "/"):gsub("/%./", "/"):gsub("^%./", "")
+    if path and path:sub(1, #root) == root then
+      path = path:sub(#root + 1)
+    end
+    if path and path:find "^/" then
+      absolute[row.file] = path:sub(2)
+    elseif path and not (path:find "^[<[]" or path:find "^%.%./" or path:find "^%a+:") then
+      inside[row.file], existing[row.file] =
+        path, is_checkout and pk.system.inspect(root .. path) and path or nil
+    end
+  end
+  if not next(inside) and next(absolute) then
+    warnings[1] = ("no source path is under %s, so paths were matched whole; --strip-prefix makes them relative"):format(
+      root
+    )
+    return absolute
+  end
+  -- A library's paths may be relative too. A checkout can tell them from its own.
+  return next(existing) and existing or inside
+end
+
+---@type profkit.Report
+return {
+  about = "cost by team, from a CODEOWNERS file",
+  options = { codeowners = { about = "by default, found where GitHub looks", argument = "FILE" } },
+  rows = function(profile, options)
+    local file, warnings, owners = options.codeowners or usual_file(), {}, {}
+    local real = select(3, pk.system.inspect(file)) or "/"
+    local root = real:gsub("[^/]*$", ""):gsub("/%.github/$", "/"):gsub("/docs/$", "/")
+    local paths = repository_paths(profile, root, warnings)
+    local owner_of = require "profkit.reports.owners.codeowners"(file, warnings)
+    for name, path in pairs(paths) do
+      owners[name] = owner_of(path)
+    end
+    if not next(owners) and profile.total ~= 0 then
+      warnings[#warnings + 1] =
+        "no rule gives any of the profile's files an owner; --locate and --strip-prefix can supply paths"
+    end
+    local teams = profile:rewrite {
+      only = profile.shape ~= "flat" and function(fn)
+        return owners[fn.file]
+      end or nil,
+      rename = function(fn)
+        return owners[fn.file] or UNOWNED
+      end,
+    }
+    local list = {}
+    for i, row in ipairs(teams:functions()) do
+      list[i] = {
+        name = row.name == "(hidden)" and UNOWNED or row.name,
+        self = row.self,
+        total = row.total,
+        estimated = row.estimated,
+        self_estimated = row.self_estimated,
+      }
+    end
+    return pk.rows(list, {
+      profile = profile,
+      noun = "owners",
+      warnings = warnings,
+      notes = {
+        profile.shape == "flat"
+            and "The profile is flat, so a library's cost cannot be charged to its callers."
+          or nil,
+      },
+      columns = {
+        "self",
+        "total",
+        { field = "name", title = "owner", kind = "name" },
+        { field = "estimated", only = "data" },
+      },
+    })
+  end,
+}

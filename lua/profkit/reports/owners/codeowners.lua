@@ -1,0 +1,110 @@
+--- GitHub's CODEOWNERS: patterns much as in .gitignore, of which the last that matches wins.
+
+local lpeg = require "lpeg"
+local pk = require "profkit"
+
+local P, S = lpeg.P, lpeg.S
+
+local blank = S " \t"
+local word = lpeg.C(("\\" * P(1) + (1 - blank)) ^ 1)
+local rule_words = lpeg.Ct((blank ^ 0 * -P "#" * word) ^ 0)
+
+---Whether a sequence fits a list of items, one of which may stand for any run. Going back only to
+---the last such run is enough, and keeps this from taking exponential time.
+---@generic T
+---@param items string[]
+---@param sequence T[]
+---@param run string
+---@param fits fun(item: string, element: T): boolean
+---@return boolean
+local function glob(items, sequence, run, fits)
+  local item, at, last_run, resume = 1, 1, nil, 0
+  while at <= #sequence do
+    if items[item] == run then
+      last_run, resume, item = item, at, item + 1
+    elseif items[item] and fits(items[item], sequence[at]) then
+      item, at = item + 1, at + 1
+    elseif last_run then
+      resume = resume + 1
+      item, at = last_run + 1, resume
+    else
+      return false
+    end
+  end
+  while items[item] == run do
+    item = item + 1
+  end
+  return item > #items
+end
+
+---@param text string
+---@param pattern string
+---@return string[]
+local function split(text, pattern)
+  local pieces = {}
+  for piece in text:gmatch(pattern) do
+    pieces[#pieces + 1] = piece
+  end
+  return pieces
+end
+
+---@param pattern string
+---@param name string
+---@return boolean
+local function fits_name(pattern, name)
+  if not pattern:find "[*?\\]" then
+    return pattern == name
+  end
+  return glob(
+    split(pattern, "\\?" .. utf8.charpattern),
+    split(name, utf8.charpattern),
+    "*",
+    function(item, character)
+      return item == "?" or item:match "^\\?(.+)" == character
+    end
+  )
+end
+
+---A pattern as steps for `glob`. It also takes all that is under what it names, except that on
+---GitHub `docs/*` stops at the files directly in docs.
+---@param pattern string
+---@return string[]
+local function steps_of(pattern)
+  local steps = split(pattern, "[^/]+")
+  local last = steps[#steps]
+  if not pattern:find "/." then
+    table.insert(steps, 1, "**")
+  end
+  if pattern:find "/$" or last == "**" then
+    steps[#steps + 1] = "*"
+  end
+  if not pattern:find "/%*$" then
+    steps[#steps + 1] = "**"
+  end
+  return steps
+end
+
+---@param file string
+---@param warnings string[] gets one for each line that GitHub would skip
+---@return fun(path: string): string? # the owners of a path, with spaces between them
+return function(file, warnings)
+  local input <close>, problem = pk.open(file)
+  local rules = {}
+  for line in (input or error(problem, 0)):lines() do
+    local words = rule_words:match(line)
+    if words[1] and (words[1]:find "^!" or words[1]:find "%[.*%]") then
+      warnings[#warnings + 1] = input:locate "skipped, because CODEOWNERS has no ! and no [ ]"
+    elseif words[1] then
+      rules[#rules + 1] =
+        { steps = steps_of(words[1]), owners = words[2] and table.concat(words, " ", 2) }
+    end
+  end
+  return function(path)
+    local names = split(path, "[^/]+")
+    for i = #rules, 1, -1 do
+      if glob(rules[i].steps, names, "**", fits_name) then
+        return rules[i].owners
+      end
+    end
+  end
+end

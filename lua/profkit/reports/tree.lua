@@ -1,0 +1,87 @@
+--- Self cost rolled up from function to file to directory, or by module or namespace.
+
+local pk = require "profkit"
+
+---@param lost table[]
+---@param path string
+local function write_lost(lost, path)
+  local written, problem = pk.system.write(path, function(write)
+    for _, row in ipairs(lost) do
+      write(("%s\t%s\n"):format(pk.units.exact(row.self), pk.text.printable(row.name)))
+    end
+  end)
+  if not written then
+    error(problem, 0)
+  end
+end
+
+---@param list table[] in preorder
+---@return table[]
+local function by_level(list)
+  return pk.rows(list, { columns = { "self", "depth" } }):sort("self"):sort("depth", "ascending")
+end
+
+---@type profkit.Report
+return {
+  about = "self cost by directory, file and function",
+  options = {
+    by = {
+      about = "what to roll up by",
+      argument = "WHAT",
+      choices = { "path", "module", "namespace" },
+      default = "path",
+    },
+    depth = { about = "show this many levels", argument = "N", type = "integer" },
+    threshold = {
+      about = "sum what is below this share on one line",
+      argument = "PERCENT",
+      type = "number",
+      default = 0,
+    },
+    levels = { about = "list all of depth 1 by full path, then depth 2, and so on" },
+    lost = { about = "write the functions that have no place to this file", argument = "FILE" },
+  },
+  rows = function(profile, options)
+    local list, lost, found = require "profkit.reports.tree.roll_up"(profile, options)
+    if options.lost then
+      write_lost(lost, options.lost)
+    end
+    local lost_cost = 0
+    for _, row in ipairs(lost) do
+      lost_cost = lost_cost + row.self
+    end
+    local note = ("%s found, %d lost: %s (%s)"):format(
+      pk.text.plural(found, "function"),
+      #lost,
+      pk.units.format(lost_cost, profile.unit),
+      pk.units.percent(lost_cost, profile.total)
+    )
+    return pk.rows(options.levels and by_level(list) or list, {
+      profile = profile,
+      tree = not options.levels,
+      noun = "nodes",
+      notes = {
+        note,
+        found == 0
+            and #lost > 0
+            and options.by == "path"
+            and "No function has a file: try --locate TAGS, --by module or --by namespace."
+          or nil,
+      },
+      extra = { lost = lost, found = found, lost_self = lost_cost },
+      columns = {
+        {
+          field = "self",
+          kind = "cost",
+          share = true,
+          estimated = "self_estimated",
+          inclusive = true,
+        },
+        { field = "depth", kind = "number", only = not options.levels and "data" or nil },
+        { field = "name", kind = "name", only = options.levels and "data" or nil },
+        { field = "path", kind = "name", only = not options.levels and "data" or nil },
+        { field = "kind", only = "data" },
+      },
+    })
+  end,
+}

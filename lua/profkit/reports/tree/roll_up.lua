@@ -1,0 +1,155 @@
+--- Gives each function a place, and has the core add up the places: a path is just a stack.
+
+local pk = require "profkit"
+
+---The steps of a path, with . and .. worked out. A leading / or URL scheme stays on the first.
+---@param path string
+---@return string[]
+local function steps_of(path)
+  local root, rest = path:gsub("^file://", ""):match "^(%a*:?/*)(.*)"
+  if not root:find "/$" or not root:find "^%a*:/" and not root:find "^/" then
+    root, rest = "", root .. rest
+  end
+  local steps = {}
+  for step in rest:gmatch "[^/\\]+" do
+    if step == ".." and #steps > 0 and steps[#steps] ~= ".." then
+      steps[#steps] = nil
+    elseif step ~= "." then
+      steps[#steps + 1] = step
+    end
+  end
+  steps[1] = steps[1] and root .. steps[1] or path
+  return steps
+end
+
+---Each gives a path or a list of steps, or nothing for a function that is lost.
+---@type table<string, fun(fn: table): string|string[]|nil>
+local PLACES = {
+  path = function(fn)
+    return fn.file
+  end,
+  module = function(fn)
+    return fn.module
+  end,
+  namespace = function(fn)
+    return pk.names.scopes(fn.name)
+  end,
+}
+
+---A profile whose stacks are places. A frame's `line` says what kind of node it is, and its
+---`column`, which function.
+local DIR, FILE, FUNCTION = 1, 2, 3
+local KINDS = { "dir", "file", "function" }
+
+---@param functions profkit.Rows
+---@param place_of fun(fn: table): string|string[]|nil
+---@return profkit.Outline outline
+---@return table[] lost
+---@return integer found
+local function place_all(functions, place_of)
+  local builder, nodes, lost, found = pk.builder(), {}, {}, 0
+  local frame = {}
+  local function child(parent, name, kind, index)
+    frame.name, frame.line, frame.column = name, kind, index
+    return builder:node(parent, builder:fn(frame))
+  end
+  for index, row in ipairs(functions) do
+    local place = row.self ~= 0 and place_of(row)
+    local key = type(place) == "table" and table.concat(place, "\0") .. "\0" or place
+    if place and place ~= "" and not nodes[key] then
+      local steps = type(place) == "table" and place or steps_of(tostring(place))
+      for i, step in ipairs(steps) do
+        nodes[key] =
+          child(nodes[key], tostring(step), i == #steps and type(place) ~= "table" and FILE or DIR)
+      end
+    end
+    if nodes[key] then
+      builder:charge(child(nodes[key], row.name, FUNCTION, index), row.self)
+      found = found + 1
+    elseif row.self ~= 0 then
+      lost[#lost + 1] = { name = row.name, self = row.self, module = row.module }
+    end
+  end
+  return assert(builder:finish()):outline(), lost, found
+end
+
+---@param outline profkit.Outline
+---@return table<integer, integer[]> by node
+local function children_of(outline)
+  local children, open = { [0] = {} }, { [0] = 0 }
+  for node = 1, outline.count do
+    local depth = outline.depth[node]
+    open[depth], children[node] = node, outline.fn[node].line ~= FUNCTION and {} or nil
+    table.insert(children[open[depth - 1]], node)
+  end
+  return children
+end
+
+---@param profile profkit.Profile
+---@param options table
+---@return table[] rows in preorder
+---@return table[] lost
+---@return integer found
+return function(profile, options)
+  local functions = profile:functions()
+  local outline, lost, found = place_all(functions, PLACES[options.by] or options.by)
+  local children, list = children_of(outline), {}
+  local least = math.abs(profile.total * (options.threshold / 100)) * (1 - 1e-12)
+  local separator = options.by == "namespace" and "::" or "/"
+  local estimated = profile.self_estimated or nil
+
+  ---Joins a chain of only children. A file keeps its own row, even over a single function.
+  local function row_for(node, above, depth)
+    local steps = { outline.fn[node].name }
+    while children[node] and #children[node] == 1 and children[children[node][1]] do
+      node = children[node][1]
+      steps[#steps + 1] = outline.fn[node].name
+    end
+    local frame, name = outline.fn[node], #steps > 1 and table.concat(steps, separator) or steps[1]
+    local fn = functions[frame.column]
+    local path = above and above .. (fn and ":" or separator) .. name or name
+    local row = {
+      path = path,
+      name = name,
+      depth = depth,
+      kind = KINDS[frame.line],
+      self = outline.total[node],
+      self_estimated = estimated,
+    }
+    if fn then
+      row.file, row.line, row.column, row.module = fn.file, fn.line, fn.column, fn.module
+    end
+    return row, node
+  end
+
+  local open = { { nodes = children[0], at = 0, count = 0, rest = 0 } }
+  while #open > 0 do
+    local level, depth = open[#open], #open
+    level.at = level.at + 1
+    local node = level.nodes[level.at]
+    if not node then
+      local name = level.count > 0 and ("(%d more)"):format(level.count)
+      local path = name and (level.path and level.path .. separator .. name or name)
+      list[#list + 1] = name
+          and {
+            path = path,
+            name = name,
+            depth = depth,
+            kind = "rest",
+            self = level.rest,
+            self_estimated = estimated,
+          }
+        or nil
+      open[depth] = nil
+    elseif math.abs(outline.total[node]) < least then
+      level.count, level.rest = level.count + 1, level.rest + outline.total[node]
+    else
+      local row, last = row_for(node, level.path, depth)
+      list[#list + 1] = row
+      if children[last] and depth ~= options.depth then
+        open[depth + 1] = { nodes = children[last], at = 0, count = 0, rest = 0, path = row.path }
+      end
+    end
+  end
+  return list, lost, found
+end
