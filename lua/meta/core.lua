@@ -7,6 +7,7 @@
 ---@field joined fun(input: profkit.core.Input, builder: profkit.core.Store, separator: string, comment: string, no_stack: integer): profkit.core.Joined
 ---@field blocks fun(input: profkit.core.Input, builder: profkit.core.Store, leaf_first: boolean?, headless: boolean?, no_stack: integer): profkit.core.Blocks
 ---@field rows fun(input: profkit.core.Input, builder: profkit.core.Store, call: string?, ...: string): profkit.core.Rows
+---@field protobuf fun(input: profkit.core.Input, fail: function, byte_limit: number, ...: integer|boolean|nil): profkit.core.Protobuf
 ---@field terminal_width fun(file: file*): integer?
 ---@field now fun(): number
 ---@field inspect fun(path: string): ("file"|"directory"|"other")?, integer?, string?
@@ -64,6 +65,15 @@ local core = {}
 ---@field place fun(self, line: string, file: string?, number: integer)
 ---@field header fun(self, line: string, metric: integer, labels: integer?, fn: integer?, ...: integer?)
 ---@field drop fun(self)
+
+---@class profkit.core.Protobuf
+---@field run fun(self): string?, integer, integer, integer
+---@field sizes fun(self): integer, integer, integer, integer
+---@field ids fun(self): table
+---@field labels_at fun(self, set: integer): string
+---@field resolve fun(self, builder: profkit.core.Store, frames: table, lines: table, files: table, labels: table, metrics: table, factors: table, calls: integer?, no_stack: integer, flat: boolean)
+---@field unpack fun(self, format: string, bytes: string?): ...
+---@field lookup fun(self, table: integer, format: string, optional: boolean?): function
 
 ---@class profkit.core.Rows
 ---@field run fun(self): string, string

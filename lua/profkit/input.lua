@@ -13,6 +13,7 @@ local text = require "profkit.layout.text"
 ---@field scan_joined fun(self, builder: profkit.Builder, options: profkit.JoinedOptions?)
 ---@field scan_blocks fun(self, builder: profkit.Builder, options: profkit.BlocksOptions)
 ---@field scan_rows fun(self, builder: profkit.Builder, options: profkit.RowsOptions): boolean
+---@field scan_protobuf fun(self, layout: profkit.ProtobufLayout): profkit.Protobuf
 ---@field private file? file* to be closed with it
 ---@field private size? integer
 ---@field private progress? profkit.Progress
@@ -173,6 +174,7 @@ for _, name in ipairs {
   "joined",
   "blocks",
   "rows",
+  "protobuf",
 } do
   rawset(Input, "scan_" .. name, function(...)
     return require("profkit.scanners." .. name)(...)

@@ -27,6 +27,7 @@ local util = require "profkit.util"
 -- One name to a line. Parsers are tried in this order.
 local BUILT_IN = {
   parsers = {
+    "pprof",
     "pstats",
     "callgrind",
     "oprofile",

@@ -1,0 +1,206 @@
+#include "scan/protobuf.h"
+
+#include <stdlib.h>
+
+enum {
+  LONGEST_HEAD = 20,               /* two varints */
+  MAX_VALUES = PK_MAX_METRICS + 1, /* one may count calls */
+};
+
+typedef struct {
+  uint64_t table, id;
+} record_key;
+
+typedef struct {
+  int64_t items[MAX_VALUES];
+  size_t count;
+} value_list;
+
+static pk_status end_with(pk_protobuf *s, pk_protobuf_fault fault) {
+  s->fault = fault;
+  return PK_OK;
+}
+
+static pk_status append(pk_buffer *buffer, pk_text text) {
+  PK_TRY(PK_RESERVE(buffer->bytes, buffer->capacity, buffer->size + text.size + 1));
+  memcpy(buffer->bytes + buffer->size, text.bytes, text.size);
+  buffer->size += text.size;
+  return PK_OK;
+}
+
+static pk_status keep(pk_protobuf *s, pk_excerpts *list, pk_text text) {
+  PK_TRY(PK_RESERVE(list->items, list->capacity, list->count + 1));
+  PK_TRY(append(&s->kept, text));
+  list->items[list->count++] = (pk_excerpt){s->kept.size - text.size, text.size, s->offset};
+  return PK_OK;
+}
+
+static pk_status read_ids(pk_protobuf *s, pk_field field) {
+  while (field.bytes.size > 0) {
+    if (s->depth == PK_MAX_DEPTH) {
+      return PK_TOO_DEEP;
+    }
+    PK_TRY(PK_RESERVE(s->path, s->path_capacity, s->depth + 1));
+    if (!pk_is_list(&field) || !pk_take_varint(&field.bytes, &s->path[s->depth++])) {
+      return end_with(s, PK_DAMAGED_FIELD);
+    }
+  }
+  return PK_OK;
+}
+
+static pk_protobuf_fault read_values(value_list *values, pk_field field) {
+  for (uint64_t value; field.bytes.size > 0; values->items[values->count++] = (int64_t)value) {
+    if (!pk_is_list(&field) || !pk_take_varint(&field.bytes, &value)) {
+      return PK_DAMAGED_FIELD;
+    }
+    if (values->count == MAX_VALUES) {
+      return PK_TOO_MANY_VALUES;
+    }
+  }
+  return PK_SOUND;
+}
+
+static pk_status add_sample(pk_protobuf *s, const value_list *values) {
+  pk_id node = 0, site;
+  for (size_t i = 0; i < s->depth; i++) {
+    uint64_t id = s->path[s->layout.leaf_first ? s->depth - 1 - i : i];
+    PK_TRY(pk_provisional_add_node(&s->stacks, node, id, &node));
+  }
+  pk_text labels = pk_buffer_text(&s->labels, 0, s->labels.size);
+  PK_TRY(pk_provisional_add_site(&s->stacks, node, labels, &site));
+  for (size_t i = 0; i < values->count; i++) {
+    PK_TRY(pk_table_add(&s->stacks.sites, site, i, pk_integer(values->items[i])));
+  }
+  if (s->sample_count++ == 0 || values->count < s->fewest_values) {
+    s->fewest_values = values->count;
+  }
+  s->most_values = values->count > s->most_values ? values->count : s->most_values;
+  return PK_OK;
+}
+
+static pk_status scan_sample(pk_protobuf *s, pk_text sample) {
+  value_list values;
+  values.items[0] = 1;
+  values.count = s->layout.values == 0;
+  s->depth = s->labels.size = 0;
+  while (sample.size > 0 && s->fault == PK_SOUND) {
+    const char *start = sample.bytes;
+    pk_field field;
+    if (!pk_take_field(&sample, &field)) {
+      s->fault = PK_DAMAGED_FIELD;
+    } else if (field.number == s->layout.ids) {
+      PK_TRY(read_ids(s, field));
+    } else if (field.number == s->layout.values) {
+      s->fault = read_values(&values, field);
+    } else if (field.number == s->layout.labels) {
+      PK_TRY(append(&s->labels, (pk_text){start, (size_t)(sample.bytes - start)}));
+    }
+  }
+  return s->fault == PK_SOUND ? add_sample(s, &values) : PK_OK;
+}
+
+static pk_status scan_record(pk_protobuf *s, size_t table, pk_text record) {
+  record_key key = {table, 0};
+  for (pk_text left = record; left.size > 0;) {
+    pk_field field;
+    if (!pk_take_field(&left, &field) ||
+        (field.number == s->layout.tables[table].id && field.type == PK_SIZED)) {
+      return end_with(s, PK_DAMAGED_FIELD);
+    }
+    key.id = field.number == s->layout.tables[table].id ? field.value : key.id;
+  }
+  pk_id row;
+  PK_TRY(pk_table_intern(&s->record_ids, &key, sizeof key, &row));
+  s->last_table = table;
+  s->last_id = key.id;
+  return row <= s->records.count ? end_with(s, PK_REPEATED_ID) : keep(s, &s->records, record);
+}
+
+static pk_status scan_field(pk_protobuf *s, const pk_field *field, pk_text whole) {
+  const pk_protobuf_layout *layout = &s->layout;
+  size_t table = 0;
+  while (table < layout->table_count && layout->tables[table].field != field->number) {
+    table++;
+  }
+  bool is_record = table < layout->table_count;
+  if (!is_record && field->number != layout->samples && field->number != layout->strings) {
+    return append(&s->rest, whole);
+  }
+  if (field->type != PK_SIZED) {
+    return end_with(s, PK_DAMAGED_FIELD);
+  }
+  if (is_record) {
+    return scan_record(s, table, field->bytes);
+  }
+  return field->number == layout->samples ? scan_sample(s, field->bytes)
+                                          : keep(s, &s->strings, field->bytes);
+}
+
+static pk_status read_field(pk_protobuf *s, pk_input *input) {
+  pk_text left = pk_input_unread(input);
+  pk_field field;
+  if (!pk_take_head(&left, &field)) {
+    return end_with(s, left.size == 0 && input->window.ended ? PK_CUT_FIELD : PK_DAMAGED_FIELD);
+  }
+  size_t size = pk_input_unread(input).size - left.size;
+  if (field.type == PK_SIZED) {
+    if (field.value > PK_MAX_RECORD) {
+      return PK_TOO_LONG;
+    }
+    size_t head = size;
+    size += (size_t)field.value;
+    PK_TRY(pk_input_need(input, size));
+    if (pk_input_unread(input).size < size) {
+      return end_with(s, PK_CUT_FIELD);
+    }
+    field.bytes = (pk_text){pk_input_unread(input).bytes + head, size - head};
+  }
+  PK_TRY(scan_field(s, &field, (pk_text){pk_input_unread(input).bytes, size}));
+  pk_input_skip(input, size);
+  return PK_OK;
+}
+
+static size_t held_bytes(const pk_protobuf *s) {
+  return pk_provisional_bytes(&s->stacks) + s->kept.size + s->rest.size +
+         (s->strings.count + s->records.count) * sizeof(pk_excerpt) +
+         pk_table_bytes(&s->record_ids);
+}
+
+pk_status pk_protobuf_run(pk_protobuf *scanner, pk_input *input) {
+  uint64_t pause = pk_input_offset(input) + PK_STRIDE;
+  while (!scanner->ended && pk_input_offset(input) < pause) {
+    scanner->offset = pk_input_offset(input);
+    PK_TRY(pk_input_need(input, LONGEST_HEAD));
+    bool has_more = pk_input_unread(input).size > 0;
+    PK_TRY(has_more ? read_field(scanner, input) : PK_OK);
+    if (!has_more || scanner->fault != PK_SOUND) {
+      PK_TRY(pk_provisional_list_ids(&scanner->stacks));
+      scanner->ended = true;
+    }
+  }
+  return held_bytes(scanner) > scanner->byte_limit ? PK_TOO_LARGE : PK_OK;
+}
+
+const pk_excerpt *pk_protobuf_find(const pk_protobuf *scanner, size_t table, uint64_t id) {
+  const record_key key = {table, id}, *keys = scanner->record_ids.keys;
+  uint32_t hash = pk_hash(&key, sizeof key), probe = hash;
+  pk_id row;
+  while ((row = pk_index_next(&scanner->record_ids.index, hash, &probe)) != 0) {
+    if (keys[row].table == table && keys[row].id == id) {
+      return &scanner->records.items[row - 1];
+    }
+  }
+  return NULL;
+}
+
+void pk_protobuf_free(pk_protobuf *scanner) {
+  pk_provisional_free(&scanner->stacks);
+  pk_table_free(&scanner->record_ids);
+  free(scanner->kept.bytes);
+  free(scanner->rest.bytes);
+  free(scanner->strings.items);
+  free(scanner->records.items);
+  free(scanner->path);
+  free(scanner->labels.bytes);
+  *scanner = (pk_protobuf){0};
+}

@@ -1,0 +1,83 @@
+/* Scans a file that is one protocol buffer, a field at a time. The field that holds samples is
+ * summed into provisional stacks. The others are kept undecoded, and indexed: strings by their
+ * place, and the records of a table by their id. */
+#ifndef PK_PROTOBUF_H
+#define PK_PROTOBUF_H
+
+#include "scan/provisional.h"
+#include "scan/scan.h"
+#include "scan/wire.h"
+
+enum { PK_MAX_TABLES = 16 };
+
+/* Field numbers, with 0 for none. */
+typedef struct {
+  uint32_t samples, strings;
+  uint32_t ids, values, labels; /* within a sample */
+  bool leaf_first;
+  struct {
+    uint32_t field, id;
+  } tables[PK_MAX_TABLES];
+  size_t table_count;
+} pk_protobuf_layout;
+
+typedef struct {
+  char *bytes;
+  size_t size, capacity;
+} pk_buffer;
+
+/* Some of the kept bytes, and where in the input their field started. */
+typedef struct {
+  size_t start, size;
+  uint64_t offset;
+} pk_excerpt;
+
+typedef struct {
+  pk_excerpt *items;
+  size_t count, capacity;
+} pk_excerpts;
+
+typedef enum {
+  PK_SOUND,
+  PK_CUT_FIELD,
+  PK_DAMAGED_FIELD,
+  PK_REPEATED_ID,
+  PK_TOO_MANY_VALUES,
+} pk_protobuf_fault;
+
+/* Starts zeroed, but for the first two fields. */
+typedef struct {
+  pk_protobuf_layout layout;
+  size_t byte_limit;
+
+  pk_provisional stacks;
+  size_t sample_count, fewest_values, most_values;
+  pk_buffer kept, rest; /* strings and records; and every other field, whole */
+  pk_excerpts strings, records;
+  pk_table record_ids; /* a row for each record */
+
+  bool ended;
+  pk_protobuf_fault fault; /* why it ended early */
+  uint64_t offset;         /* of the last field */
+  uint64_t last_id;
+  size_t last_table;
+
+  /* The sample at hand. */
+  uint64_t *path;
+  size_t depth, path_capacity;
+  pk_buffer labels;
+} pk_protobuf;
+
+/* Reads on for PK_STRIDE bytes, or until `ended`. */
+pk_status pk_protobuf_run(pk_protobuf *scanner, pk_input *input);
+
+/* The record with this id in one of the layout's tables, or NULL. */
+const pk_excerpt *pk_protobuf_find(const pk_protobuf *scanner, size_t table, uint64_t id);
+
+void pk_protobuf_free(pk_protobuf *scanner);
+
+static inline pk_text pk_buffer_text(const pk_buffer *buffer, size_t start, size_t size) {
+  return (pk_text){size > 0 ? buffer->bytes + start : "", size};
+}
+
+#endif
