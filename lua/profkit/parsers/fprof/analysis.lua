@@ -1,0 +1,179 @@
+--- Reads the terms of an fprof analysis into a graph.
+---
+--- Each call is listed under its caller and under its callee; only the second is read. With the
+--- option `totals`, paragraphs for all processes together come first. They count only if no
+--- process follows.
+
+local Window = require "profkit.parsers.fprof.window"
+local erlang = require "profkit.parsers.fprof.erlang"
+local lpeg = require "lpeg"
+local pk = require "profkit"
+
+local C, Cp, Ct, R, S = lpeg.C, lpeg.Cp, lpeg.Ct, lpeg.R, lpeg.S
+
+local space, atom, digits, number = erlang.space, erlang.atom, erlang.digits, erlang.number
+local comma = space * "," * space
+
+local function tuple(first, ...)
+  for _, field in ipairs { ... } do
+    first = first * comma * field
+  end
+  return "{" * space * first * space * "}"
+end
+
+local function list(element)
+  return "[" * space * (element * space * ("," * space * element * space) ^ 0) ^ -1 * "]"
+end
+
+local count = R "09" * R "09" ^ -17
+local subject = tuple(atom, atom, digits) + atom + erlang.string
+local row = tuple(C(subject), C(count), C(number), C(number))
+local unread_row = tuple(subject, digits, number, number)
+
+---Gives one list: the four fields of each caller's row, then those of the function's own.
+local paragraph = space
+  * Ct(tuple(list(row), row, list(unread_row)) + row)
+  * space
+  * erlang.full_stop
+  * Cp()
+local heading = "[" * space * tuple(C(atom + erlang.string), C(count), number + atom, number)
+local options = "{" * space * "analysis_options"
+local before_fault = (unread_row + space * S "{}[]," * space) ^ 0
+local name_parts = tuple(C(atom), C(atom), C(digits))
+
+---Stands in for the caller of whatever was running when the trace began. It is no function.
+local UNKNOWN = "undefined"
+
+---@class profkit.FprofReader
+---@field window profkit.FprofWindow
+---@field builder profkit.Builder
+---@field handles table<string, integer> by the term that names the function
+---@field detail profkit.Detail its labels are those of the current process
+---@field held? string[][] paragraphs that belong to no process
+---@field calls integer so far in this analysis
+---@field declared? integer the calls that its totals give
+local Reader = {}
+Reader.__index = Reader
+
+---@param builder profkit.Builder
+---@return table<string, integer>
+local function handles_in(builder)
+  local function add(handles, term)
+    local module, name, arity = name_parts:match(term)
+    module = module and erlang.text(module)
+    handles[term] = builder:fn {
+      name = module and module .. ":" .. erlang.text(name) .. "/" .. arity or erlang.text(term),
+      module = module,
+    }
+    return handles[term]
+  end
+  return setmetatable({}, { __index = add })
+end
+
+---@param fields string[]
+function Reader:add(fields)
+  local builder, handles, detail, last = self.builder, self.handles, self.detail, #fields - 3
+  local own = tonumber(fields[last + 3]) --[[@as number]]
+  detail.calls, detail.total = tonumber(fields[last + 1]), tonumber(fields[last + 2])
+  self.calls = self.calls + detail.calls
+  if fields[last] == UNKNOWN and own == 0 then
+    return
+  end
+  local callee = handles[fields[last]]
+  builder:cost(callee, own, detail)
+  for i = 1, last - 1, 4 do
+    if fields[i] ~= UNKNOWN then
+      detail.calls, detail.total, detail.self =
+        tonumber(fields[i + 1]), tonumber(fields[i + 2]), tonumber(fields[i + 3])
+      builder:call(handles[fields[i]], callee, detail)
+    end
+  end
+end
+
+---Ends an analysis. With the option `append`, a file holds several.
+---@param at integer
+function Reader:close_analysis(at)
+  for _, fields in ipairs(self.held or {}) do
+    self:add(fields)
+  end
+  if self.declared and self.calls ~= self.declared then
+    local message = "the analysis is cut off or damaged: it lists %d calls, but its totals say %d"
+    self.builder:warn(self.window:locate(at, message:format(self.calls, self.declared)))
+  end
+  self.held, self.calls, self.declared, self.detail = {}, 0, nil, {}
+end
+
+---Reads a whole term that is not a paragraph.
+---@param at integer
+function Reader:other_term(at)
+  local text = self.window.text
+  local name, calls = heading:match(text, at)
+  if name == "totals" then
+    self:close_analysis(at)
+    self.declared = tonumber(calls)
+  elseif name then
+    self.held = nil
+    self.detail.labels = self.builder:labels { process = erlang.text(name) }
+  elseif not options:match(text, at) then
+    local fault = before_fault:match(text, at)
+    local found = pk.text.quote(text:match("^[^\r\n]*", fault))
+    self.window:fail(fault, "expected a row {Function, CNT, ACC, OWN}, not " .. found)
+  end
+end
+
+---Reads what stands at `start`, where there is no whole paragraph.
+---@param start integer
+---@return integer? # where to go on from; nil at the end
+function Reader:step(start)
+  local window = self.window
+  local at = space:match(window.text, start)
+  local is_term = window.text:find("^[[{]", at)
+  local after, fault
+  if is_term then
+    after, fault = erlang.skip_term(window.text, at)
+  else -- such as the "Done!" and the prompt that follow an analysis printed in the shell
+    after = window.text:find("\n", at, true)
+  end
+  if fault then
+    window:fail(after --[[@as integer]], fault)
+  elseif not after and window:slide(start) then
+    return 1
+  elseif is_term and after then
+    self:other_term(at)
+  elseif is_term then
+    self.builder:warn(window:locate(at, "the file is cut off; its last record is left out"))
+  end
+  return after
+end
+
+---@param input profkit.Input
+---@return profkit.Profile?, string?
+return function(input)
+  local builder <close> = pk.builder { metrics = { { name = "time", unit = "ms", waits = true } } }
+  local window = Window.new(input)
+  local reader = setmetatable({
+    window = window,
+    builder = builder,
+    handles = handles_in(builder),
+    detail = {},
+    held = {},
+    calls = 0,
+  }, Reader)
+  local at, is_empty = 1, true
+  while at do
+    local fields, after = paragraph:match(window.text, at)
+    if fields and reader.held then
+      table.insert(reader.held, fields)
+    elseif fields then
+      reader:add(fields)
+    end
+    at, is_empty = after or reader:step(at), is_empty and not fields
+  end
+  if is_empty then
+    local cause = reader.declared and "it is cut off, or was made with neither details nor totals"
+      or "it is cut off, or is not from fprof:analyse"
+    return nil, window:locate(#window.text, "expected a function's figures: " .. cause)
+  end
+  reader:close_analysis(#window.text)
+  return builder:finish()
+end
