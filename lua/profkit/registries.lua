@@ -31,6 +31,8 @@ local BUILT_IN = {
     "pstats",
     "callgrind",
     "oprofile",
+    "fprof",
+    "gprof",
     "perf",
     "folded",
   },

@@ -1,0 +1,228 @@
+--- Reads gprof's tables as they are printed, and passes over the prose around them.
+
+local lpeg = require "lpeg"
+
+local Cc, Cg, Ct, P, R, S = lpeg.Cc, lpeg.Cg, lpeg.Ct, lpeg.P, lpeg.R, lpeg.S
+
+---One line of either table.
+---@class profkit.GprofRow
+---@field name string with its source position, if gprof was asked for that
+---@field index? string
+---@field cycle? boolean it is a member of one
+---@field percent? number
+---@field self? number
+---@field children? number
+---@field calls? integer
+---@field recursive_calls? integer
+
+---@class profkit.GprofListing
+---@field flat profkit.GprofRow[]
+---@field entries profkit.GprofRow[] the call graph's primary lines
+---@field arcs { caller: profkit.GprofRow, callee: profkit.GprofRow, row: profkit.GprofRow }[]
+---@field index string[] the lines of the index by name
+---@field period? number
+---@field dimension? string what was sampled: nearly always seconds
+
+local blank, digit = S " \t", R "09"
+local blanks, gap, digits = blank ^ 0, blank ^ 1, digit ^ 1
+local decimal = digits * "." * digits
+local function amount(key)
+  return Cg(decimal / tonumber, key) * gap
+end
+local function count(key)
+  return Cg(digit * digit ^ -17 / tonumber, key)
+end
+
+local cycle = " <cycle " * digits * ">" * Cg(Cc(true), "cycle")
+-- A function that was asked to be left out has its index in parentheses.
+local index = " [" * Cg(digits, "index") * "]" + " (" * Cg(digits, "index") * ")"
+local function named(suffix)
+  local ending = cycle ^ -1 * suffix * blanks * -1
+  return Cg((1 - blank) * (gap * (1 - blank) - ending + (1 - blank)) ^ 0, "name") * ending
+end
+
+local per_call = count "calls" * gap * decimal * gap * decimal * gap
+local flat_row = Ct(
+  blanks
+    * amount "percent"
+    * decimal
+    * gap
+    * amount "self"
+    * (per_call + -digit)
+    * named(index ^ -1)
+)
+local times = amount "self" * amount "children"
+local called = count "calls" * ("+" * count "recursive_calls") ^ -1 * gap
+-- The leading index is cut to six characters, so the trailing one is used.
+local primary_line =
+  Ct(blanks * "[" * digits * P "]" ^ -1 * gap * decimal * gap * times * called ^ -1 * named(index))
+local arc_line =
+  Ct(blanks * times ^ -1 * count "calls" * (S "/+" * digits) ^ -1 * gap * named(index))
+local ignored = blanks * (P "<spontaneous>" + "called/total")
+
+---@class profkit.GprofReader: profkit.GprofListing
+---@field input profkit.Input
+---@field seen table<table, boolean> the tables so far
+---@field parents profkit.GprofRow[] those waiting for their primary line
+---@field entry? profkit.GprofRow the primary line that children now belong to
+---@field percent number the sum of the flat profile's
+---@field seconds? number the whole, as the call graph's heading gives it
+local Reader = {}
+Reader.__index = Reader
+
+---Whether the flat profile's percentages fall short of 100 by more than their rounding.
+---@return boolean
+function Reader:is_flat_short()
+  local rounding = self.flat[1] and self.flat[1].index and 0.05 or 0.005
+  return self.percent > 0 and self.percent + rounding * #self.flat < 99
+end
+
+---@param line string
+---@return boolean fits
+function Reader:flat_line(line)
+  local row = flat_row:match(line)
+  if not row then
+    return false
+  end
+  self.percent = self.percent + row.percent
+  -- With rows missing as well as the last newline, the name is likely to be cut short.
+  if self.input:is_unterminated() and self:is_flat_short() then
+    return false
+  end
+  table.insert(self.flat, row)
+  return true
+end
+
+---@param caller profkit.GprofRow
+---@param callee profkit.GprofRow
+---@param row profkit.GprofRow
+function Reader:arc(caller, callee, row)
+  if not (self.entry.name:find "^<cycle %d+ as a whole>$") then
+    table.insert(self.arcs, { caller = caller, callee = callee, row = row })
+  end
+end
+
+---@param line string
+---@return boolean fits
+function Reader:graph_line(line)
+  if line:find "^%s*%-%-%-" then
+    self.entry = nil
+    return self.parents[1] == nil
+  end
+  local entry = not self.entry and primary_line:match(line)
+  local row = not entry and arc_line:match(line)
+  if entry then
+    self.entry = entry
+    self.entries[#self.entries + 1] = not entry.name:find "^<cycle %d+ as a whole>$" and entry
+      or nil
+    for _, parent in ipairs(self.parents) do
+      self:arc(parent, entry, parent)
+    end
+    self.parents = {}
+  elseif row and self.entry then
+    self:arc(self.entry, row, row)
+  elseif row then
+    table.insert(self.parents, row)
+  end
+  return (entry or row or ignored:match(line)) and true or false
+end
+
+---@param line string
+---@return boolean fits
+function Reader:index_line(line)
+  local fits = line:find "^%s*[[(]%d" ~= nil
+  self.index[#self.index + 1] = fits and line or nil
+  return fits
+end
+
+local FLAT =
+  { title = "^%s*time +seconds +seconds +calls ", read = Reader.flat_line, row = "a flat profile" }
+local GRAPH =
+  { title = "^%s*index +%% ?time +self ", read = Reader.graph_line, row = "a call graph" }
+local INDEX = { title = "^%s*Index by function name", read = Reader.index_line }
+
+---@return string? # what the report lacks
+function Reader:shortfall()
+  local most = 0
+  for _, entry in ipairs(self.entries) do
+    most = most + entry.self + 0.005
+  end
+  if self.seen[GRAPH] and not self.seen[INDEX] then
+    return "the file is cut off before the index that ends a call graph"
+  elseif self:is_flat_short() then
+    return ("the flat profile adds up to only %.0f%%: the rest was left out or cut off"):format(
+      self.percent
+    )
+  elseif not (self.flat[1] or self.entries[1]) then
+    return "the report lists no functions"
+  elseif not self.flat[1] and most < 0.99 * (self.seconds or 0) then
+    return ("the call graph leaves out functions that took some of its %g seconds"):format(
+      self.seconds
+    )
+  end
+end
+
+---Reads a line outside the tables.
+---@param line string
+---@return table? # the table that it is the title of
+function Reader:prose(line)
+  local period, dimension = line:match "^Each sample counts as (%S+) (.*)%."
+  local percent, whole = line:match "^granularity: .* for ([%d.]+)%% of ([%d.]+) seconds"
+  self.seconds = tonumber(whole) or self.seconds
+  if tonumber(period) then
+    self.period, self.dimension = tonumber(period), dimension
+  elseif not self.period and tonumber(whole) and (tonumber(percent) or 0) >= 0.1 then
+    -- Both figures are rounded, and clocks tick at round rates.
+    self.period = tonumber(("%.1g"):format(tonumber(percent) / 100 * tonumber(whole)))
+  end
+  for _, kind in ipairs { FLAT, GRAPH, INDEX } do
+    if line:find(kind.title) then
+      if self.seen[kind] then
+        self.input:fail "expected one report in a file, but a second starts here"
+      end
+      self.seen[kind] = true
+      return kind
+    end
+  end
+end
+
+---@param input profkit.Input
+---@param builder profkit.Builder for warnings
+---@return profkit.GprofListing
+return function(input, builder)
+  local reader = setmetatable(
+    {
+      input = input,
+      flat = {},
+      entries = {},
+      arcs = {},
+      index = {},
+      seen = {},
+      parents = {},
+      percent = 0,
+    },
+    Reader
+  )
+  local within, after_blank, is_cut
+  for line in input:lines() do
+    local is_blank = not line:find "%S"
+    if not is_blank and not (within and within.read(reader, line)) then
+      -- A table ends at a blank line or a form feed, unless what follows looks like more of it.
+      local has_ended = (after_blank or line:find "^\f") and not line:find "^%s*[%d[]"
+      if within and within.row and not has_ended then
+        input:reject(line, "a row of " .. within.row, builder)
+        is_cut = true
+      end
+      within = reader:prose(line)
+    end
+    after_blank = is_blank
+  end
+  if not (reader.seen[FLAT] or reader.seen[GRAPH]) then
+    input:fail "expected the column titles of a flat profile or a call graph, in English"
+  end
+  local shortfall = not is_cut and reader:shortfall()
+  if shortfall then
+    builder:warn(input.name .. ": " .. shortfall)
+  end
+  return reader
+end
