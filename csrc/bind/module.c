@@ -61,6 +61,8 @@ int luaopen_profkit_core(lua_State *L) {
   pk_open_blocks(L);
   pk_open_rows(L);
   pk_open_protobuf(L);
+  pk_open_json(L);
+  pk_open_spans(L);
   pk_open_system(L);
   return 1;
 }

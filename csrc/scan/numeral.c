@@ -83,3 +83,21 @@ const char *pk_read_any_number(const char *at, const char *end, pk_number *numbe
   }
   return at;
 }
+
+const char *pk_read_fixed_point(const char *at, const char *end, int places, int64_t *integer) {
+  bool negative = at < end && *at == '-';
+  decimal d = {.exponent = places};
+  at = read_digits(at + negative, end, &d, false);
+  at = at < end && *at == '.' ? read_digits(at + 1, end, &d, true) : at;
+  at = read_exponent(at, end, &d);
+  for (; d.exponent < 0 && d.mantissa > 0; d.exponent++) {
+    d.mantissa = d.mantissa / 10 + (d.exponent == -1 && d.mantissa % 10 >= 5);
+  }
+  for (; d.exponent > 0 && d.mantissa > 0; d.exponent--) {
+    if (__builtin_mul_overflow(d.mantissa, 10, &d.mantissa)) {
+      return NULL;
+    }
+  }
+  *integer = (int64_t)(negative ? 0 - d.mantissa : d.mantissa);
+  return d.count > 0 && d.mantissa <= INT64_MAX ? at : NULL;
+}

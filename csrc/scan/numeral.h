@@ -6,6 +6,11 @@
 
 const char *pk_read_any_number(const char *at, const char *end, pk_number *number);
 
+/* Reads a decimal times ten to the `places`, rounded to an integer: a double would lose the last
+ * digits of a long timestamp. Returns where it ends, or NULL if there is none or it is too large.
+ */
+const char *pk_read_fixed_point(const char *at, const char *end, int places, int64_t *integer);
+
 /* Reads a signed decimal with an optional fraction and exponent, or 0x and hex digits. Returns
  * where it ends, or NULL if there is none. An integer beyond 64 bits reads as infinity, which no
  * table accepts; hex wraps round instead, because addresses use all 64. */

@@ -8,6 +8,8 @@
 ---@field blocks fun(input: profkit.core.Input, builder: profkit.core.Store, leaf_first: boolean?, headless: boolean?, no_stack: integer): profkit.core.Blocks
 ---@field rows fun(input: profkit.core.Input, builder: profkit.core.Store, call: string?, ...: string): profkit.core.Rows
 ---@field protobuf fun(input: profkit.core.Input, fail: function, byte_limit: number, ...: integer|boolean|nil): profkit.core.Protobuf
+---@field json fun(input: profkit.core.Input): profkit.core.Json
+---@field spans fun(input: profkit.core.Input, builder: profkit.core.Store): profkit.core.Spans
 ---@field terminal_width fun(file: file*): integer?
 ---@field now fun(): number
 ---@field inspect fun(path: string): ("file"|"directory"|"other")?, integer?, string?
@@ -58,6 +60,25 @@ local core = {}
 ---@class profkit.core.Joined
 ---@field run fun(self): string, string
 ---@field answer fun(self, frame: string, fn: integer?)
+
+---@class profkit.core.Json
+---@field peek fun(self): string
+---@field enter fun(self, is_object: boolean, is_tree: boolean?): integer
+---@field step fun(self, depth: integer): string?
+---@field take fun(self): string?, number|false|nil
+---@field numbers fun(self, depth: integer, list: number[]): boolean
+---@field forget fun(self)
+---@field field fun(self, key: string, is_kept: boolean, is_list: boolean, member: string, places: integer?)
+---@field record fun(self, depth: integer, lists: table[]): integer?, string?, ...
+---@field last fun(self): integer, string?
+---@field fault fun(self): string?, boolean
+
+---@class profkit.core.Spans
+---@field add_track fun(self): integer
+---@field add fun(self, track: integer, fn: integer, start: integer, duration: integer?)
+---@field mark fun(self, track: integer, fn: integer?, time: integer)
+---@field nest fun(self, track: integer, labels: integer?)
+---@field faults fun(self): integer, integer, integer, number
 
 ---@class profkit.core.Blocks
 ---@field run fun(self): string, string

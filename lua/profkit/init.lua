@@ -26,6 +26,9 @@ local pk = {
   names = require "profkit.names",
   sources = require "profkit.sources",
   json = require "profkit.layout.json",
+  json_paths = function(head)
+    return require("profkit.scanners.json.head").paths(head)
+  end,
   text = require "profkit.layout.text",
   units = require "profkit.layout.units",
   system = require "profkit.system",

@@ -14,6 +14,8 @@ local text = require "profkit.layout.text"
 ---@field scan_blocks fun(self, builder: profkit.Builder, options: profkit.BlocksOptions)
 ---@field scan_rows fun(self, builder: profkit.Builder, options: profkit.RowsOptions): boolean
 ---@field scan_protobuf fun(self, layout: profkit.ProtobufLayout): profkit.Protobuf
+---@field scan_json fun(self, builder: profkit.Builder): profkit.JsonScanner
+---@field scan_spans fun(self, builder: profkit.Builder): profkit.Spans
 ---@field private file? file* to be closed with it
 ---@field private size? integer
 ---@field private progress? profkit.Progress
@@ -175,6 +177,8 @@ for _, name in ipairs {
   "blocks",
   "rows",
   "protobuf",
+  "json",
+  "spans",
 } do
   rawset(Input, "scan_" .. name, function(...)
     return require("profkit.scanners." .. name)(...)

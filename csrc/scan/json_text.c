@@ -1,0 +1,126 @@
+#include "scan/json_text.h"
+
+#include "scan/numeral.h"
+
+static bool refuse(pk_json_cursor *c, const char *expected) {
+  c->expected = expected;
+  return false;
+}
+
+/* The next byte that is not a space, or 0 at the end. */
+static inline char look(pk_json_cursor *c) {
+  while (c->at < c->end && pk_json_is_space(*c->at)) {
+    c->at++;
+  }
+  return (char)(c->at < c->end ? *c->at : 0);
+}
+
+static inline bool pass_string(pk_json_cursor *c) {
+  const char *quote = c->at;
+  while ((quote = memchr(quote + 1, '"', (size_t)(c->end - quote) - 1)) != NULL) {
+    const char *escapes = quote;
+    while (escapes[-1] == '\\') {
+      escapes--;
+    }
+    if ((quote - escapes) % 2 == 0) {
+      c->at = quote + 1;
+      return true;
+    }
+  }
+  c->at = c->end;
+  return refuse(c, "a quote");
+}
+
+static bool is_in_word(char c) {
+  return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || pk_is_digit(c) || c == '.' || c == '-' ||
+         c == '+';
+}
+
+static bool is_word(pk_text text) {
+  static const char *const words[] = {"true", "false", "null", "NaN", "Infinity", "-Infinity"};
+  pk_number number;
+  if (pk_read_number(text.bytes, text.bytes + text.size, &number) == text.bytes + text.size) {
+    return true;
+  }
+  for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
+    if (text.size == strlen(words[i]) && pk_starts_with(text, (pk_text){words[i], text.size})) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/* A number or a literal. One that runs to the end of the text may have more to come. */
+static inline bool pass_word(pk_json_cursor *c) {
+  const char *start = c->at, *at = start;
+  while (at < c->end && pk_is_digit(*at)) {
+    at++;
+  }
+  const char *digits_end = at;
+  while (at < c->end && is_in_word(*at)) {
+    at++;
+  }
+  bool fits = at > start && (at == digits_end || is_word((pk_text){start, (size_t)(at - start)}));
+  c->at = fits || at == c->end ? at : start;
+  return (fits && at < c->end) || refuse(c, "a value");
+}
+
+/* NOLINTBEGIN(misc-no-recursion): at most PK_MAX_NESTING deep. */
+static bool pass_container(pk_json_cursor *c, char closer) {
+  pk_json_item item = {0};
+  while (pk_json_pass_item(c, closer, &item)) {
+  }
+  return c->expected == NULL;
+}
+
+static inline bool pass_value(pk_json_cursor *c, char first) {
+  char closer = pk_json_closer(first);
+  return first == '"' ? pass_string(c) : closer != 0 ? pass_container(c, closer) : pass_word(c);
+}
+
+bool pk_json_pass(pk_json_cursor *cursor) {
+  return pass_value(cursor, look(cursor));
+}
+
+static inline bool pass_key(pk_json_cursor *c, pk_text *key) {
+  if (look(c) != '"') {
+    return refuse(c, "a key in quotes");
+  }
+  const char *start = c->at + 1;
+  if (!pass_string(c)) {
+    return false;
+  }
+  *key = (pk_text){start, (size_t)(c->at - start) - 1};
+  if (look(c) != ':') {
+    return refuse(c, "':'");
+  }
+  c->at++;
+  return true;
+}
+
+bool pk_json_pass_item(pk_json_cursor *cursor, char closer, pk_json_item *item) {
+  bool is_first = item->value.bytes == NULL;
+  if (is_first && ++cursor->nesting > PK_MAX_NESTING) {
+    return refuse(cursor, "less nesting");
+  }
+  cursor->at += is_first;
+  char next = look(cursor);
+  if (next == closer) {
+    cursor->at++;
+    cursor->nesting--;
+    return false;
+  }
+  if (!is_first && next != ',') {
+    return refuse(cursor, closer == '}' ? "',' or '}'" : "',' or ']'");
+  }
+  cursor->at += !is_first;
+  if (closer == '}' && !pass_key(cursor, &item->key)) {
+    return false;
+  }
+  next = look(cursor);
+  item->value.bytes = cursor->at;
+  bool passed = pass_value(cursor, next);
+  item->value.size = (size_t)(cursor->at - item->value.bytes);
+  return passed;
+}
+/* NOLINTEND(misc-no-recursion) */

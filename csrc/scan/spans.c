@@ -1,0 +1,141 @@
+#include "scan/spans.h"
+
+#include <stdlib.h>
+
+pk_status pk_spans_add_track(pk_spans *spans) {
+  PK_TRY(PK_RESERVE(spans->tracks, spans->track_capacity, spans->track_count + 1));
+  spans->tracks[spans->track_count++] = (pk_track){0};
+  return PK_OK;
+}
+
+pk_status pk_spans_add(pk_spans *spans, pk_span_list *list, pk_span span, size_t byte_limit) {
+  if (spans->count >= byte_limit / sizeof span || list->count == UINT32_MAX) {
+    return PK_TOO_LARGE;
+  }
+  PK_TRY(PK_RESERVE(list->items, list->capacity, list->count + 1));
+  span.rank = (uint32_t)list->count;
+  list->items[list->count++] = span;
+  int64_t time = span.end == PK_UNCLOSED ? span.start : span.end;
+  spans->latest = spans->count++ == 0 || time > spans->latest ? time : spans->latest;
+  return PK_OK;
+}
+
+static int parents_first(const void *left, const void *right) {
+  const pk_span *a = left, *b = right;
+  if (a->start != b->start) {
+    return a->start < b->start ? -1 : 1;
+  }
+  return a->end != b->end ? (a->end > b->end ? -1 : 1) : (a->rank > b->rank) - (a->rank < b->rank);
+}
+
+/* Most lists are in order already, and qsort may take a copy. */
+static void sort(pk_span_list *list) {
+  for (size_t i = 1; i < list->count; i++) {
+    if (parents_first(&list->items[i - 1], &list->items[i]) > 0) {
+      qsort(list->items, list->count, sizeof *list->items, parents_first);
+      return;
+    }
+  }
+}
+
+/* Leaves the beginnings, each with its end and depth. While one is open, its `end` links to the one
+ * around it, counting from 1. */
+static void pair_marks(pk_span_list *marks, pk_span_faults *faults) {
+  size_t count = 0, open = 0;
+  uint32_t depth = 0;
+  for (size_t i = 0; i < marks->count || open > 0; i++) {
+    pk_span mark = i < marks->count ? marks->items[i] : (pk_span){.start = PK_UNCLOSED};
+    if (mark.function != 0) {
+      marks->items[count++] = (pk_span){mark.start, (int64_t)open, mark.function, ++depth};
+      open = count;
+    } else if (open > 0) {
+      pk_span *closed = &marks->items[open - 1];
+      open = (size_t)closed->end;
+      closed->end = mark.start;
+      depth--;
+    } else {
+      faults->stray++;
+    }
+  }
+  marks->count = count;
+}
+
+/* A pair that takes no time goes first, as it may belong to a pair that ends just then. */
+static bool goes_first(const pk_span *pair, const pk_span *whole) {
+  return pair->start != whole->start ? pair->start < whole->start
+                                     : pair->end >= whole->end || pair->end == pair->start;
+}
+
+/* Takes the next of both lists. The rank of a whole span is 0. */
+static pk_span take_next(const pk_track *track, size_t *pairs, size_t *wholes) {
+  if (*wholes == track->whole.count ||
+      (*pairs < track->marks.count &&
+       goes_first(&track->marks.items[*pairs], &track->whole.items[*wholes]))) {
+    return track->marks.items[(*pairs)++];
+  }
+  pk_span span = track->whole.items[(*wholes)++];
+  span.rank = 0;
+  return span;
+}
+
+/* At the moment that a span ends, only the order of marks can put another inside it. */
+static bool encloses(pk_open_span open, pk_span span) {
+  return span.start < open.end ||
+         (open.depth > 0 && span.rank > open.depth && span.end <= open.end);
+}
+
+static pk_status nest(pk_spans *s, const pk_track *track, pk_profile *profile, pk_id labels) {
+  size_t pairs = 0, wholes = 0, depth = 0;
+  while (pairs < track->marks.count || wholes < track->whole.count) {
+    pk_span span = take_next(track, &pairs, &wholes);
+    bool is_unclosed = span.end == PK_UNCLOSED;
+    s->faults.unclosed += is_unclosed;
+    span.end = is_unclosed ? s->latest : span.end;
+    while (depth > 0 && !encloses(s->stack[depth - 1], span)) {
+      depth--;
+    }
+    pk_open_span parent = depth > 0 ? s->stack[depth - 1] : (pk_open_span){.end = span.end};
+    if (span.end > parent.end && !is_unclosed) {
+      s->faults.overlapping++;
+      s->faults.cut = pk_number_add(s->faults.cut, pk_integer(span.end - parent.end));
+    }
+    pk_open_span open = {.end = span.end < parent.end ? span.end : parent.end, .depth = span.rank};
+    int64_t time = open.end - span.start;
+    pk_site site = {.node = depth > 0 ? pk_site_at(profile, parent.site).node : 0,
+                    .labels = labels};
+    PK_TRY(depth < PK_MAX_DEPTH ? PK_RESERVE(s->stack, s->stack_capacity, depth + 1) : PK_TOO_DEEP);
+    PK_TRY(pk_profile_add_node(profile, site.node, span.function, &site.node));
+    PK_TRY(pk_profile_add_site(profile, site, &open.site));
+    PK_TRY(pk_table_add(&profile->sites, open.site, PK_CALLS, pk_integer(1)));
+    PK_TRY(pk_table_add(&profile->sites, open.site, PK_SELF(0), pk_integer(time)));
+    if (depth > 0) {
+      PK_TRY(pk_table_add(&profile->sites, parent.site, PK_SELF(0), pk_integer(-time)));
+    }
+    s->stack[depth++] = open;
+  }
+  return PK_OK;
+}
+
+static void empty(pk_track *track) {
+  free(track->whole.items);
+  free(track->marks.items);
+  *track = (pk_track){0};
+}
+
+pk_status pk_spans_nest(pk_spans *spans, pk_track *track, pk_profile *profile, pk_id labels) {
+  sort(&track->whole);
+  sort(&track->marks);
+  pair_marks(&track->marks, &spans->faults);
+  pk_status status = nest(spans, track, profile, labels);
+  empty(track);
+  return status;
+}
+
+void pk_spans_free(pk_spans *spans) {
+  for (size_t i = 0; i < spans->track_count; i++) {
+    empty(&spans->tracks[i]);
+  }
+  free(spans->tracks);
+  free(spans->stack);
+  *spans = (pk_spans){0};
+}
