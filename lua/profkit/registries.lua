@@ -34,6 +34,8 @@ local BUILT_IN = {
     "fprof",
     "gprof",
     "perf",
+    "speedscope",
+    "trace",
     "folded",
   },
   filters = {

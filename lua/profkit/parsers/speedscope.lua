@@ -1,0 +1,25 @@
+--- speedscope's own JSON: a table of frames, and profiles that are sampled or evented.
+
+local pk = require "profkit"
+
+---@type profkit.Parser
+local speedscope = { about = "speedscope's JSON, as from py-spy, pyinstrument or dotnet-trace" }
+
+function speedscope.detect(head)
+  local paths = pk.json_paths(head)
+  local kind = paths["profiles[].type"]
+  return tostring(paths["$schema"]):find "speedscope%.app"
+    or kind == '"sampled"'
+    or kind == '"evented"'
+    or paths["shared.frames[].name"]
+    or paths["profiles[].samples[][]"]
+    or (paths["profiles[].events[].at"] and paths["profiles[].events[].frame"])
+end
+
+function speedscope.parse(input)
+  local builder <close> = pk.builder { metrics = {}, shape = "stacks" }
+  local file = require "profkit.parsers.speedscope.read"(input, builder)
+  return require "profkit.parsers.speedscope.build"(file, input, builder)
+end
+
+return speedscope

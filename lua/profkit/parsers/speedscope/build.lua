@@ -1,0 +1,121 @@
+--- Turns what was read from a speedscope file into a profile.
+
+local pk = require "profkit"
+
+-- The metric and the unit for each of speedscope's units.
+local UNITS = {
+  none = { "samples", "count" },
+  bytes = { "bytes", "bytes" },
+  nanoseconds = { "time", "ns" },
+  microseconds = { "time", "us" },
+  milliseconds = { "time", "ms" },
+  seconds = { "time", "s" },
+}
+
+---A line or a column, if it is one. Some producers write 0, -1 or null for none.
+---@param value any
+---@return integer?
+local function position(value)
+  return math.type(value) and value >= 1 and value < 1 << 32 and math.tointeger(value) or nil
+end
+
+---One metric for each kind of unit; times take the finest unit among them.
+---@param profiles profkit.speedscope.Profile[]
+---@param has_period boolean every sample has the same weight
+---@return profkit.Metric[]
+local function metrics_of(profiles, has_period)
+  local metrics, named = {}, {}
+  for _, profile in ipairs(profiles) do
+    local name, unit = table.unpack(UNITS[profile.unit])
+    local metric = named[name]
+    if not metric then
+      metric = { name = name, unit = unit, period = has_period and profile.weight or nil }
+      metrics[#metrics + 1], named[name] = metric, metric
+    elseif pk.units.factor(unit, metric.unit) < 1 then
+      metric.unit, metric.period = unit, nil
+    end
+    metric.kind = metric.kind or (profile.weight and "sampled")
+  end
+  return metrics
+end
+
+---The builder's node for each path, and its line. A path through a frame that was cut off has none.
+---@param file profkit.speedscope.File
+---@param input profkit.Input
+---@param builder profkit.Builder
+---@param is_by_line boolean a frame is a line of a function
+---@return table<integer, integer> nodes
+---@return table<integer, integer> lines
+local function add_paths(file, input, builder, is_by_line)
+  local handles, nodes, lines = {}, {}, {}
+  for index, frame in ipairs(file.frames) do
+    handles[index] = builder:fn {
+      name = frame.name ~= "" and frame.name or "(anonymous)",
+      file = type(frame.file) == "string" and frame.file or nil,
+      line = not is_by_line and position(frame.line) or nil,
+      column = not is_by_line and position(frame.col) or nil,
+    }
+  end
+  for path, parent in ipairs(file.parents) do
+    local index = file.leaves[path] + 1
+    if handles[index] and (parent == 0 or nodes[parent]) then
+      nodes[path] = builder:node(nodes[parent], handles[index])
+      lines[path] = is_by_line and position(file.frames[index].line) or nil
+    elseif not file.is_cut then
+      input:fail(("expected a frame index below %d, not %d"):format(#handles, index - 1))
+    end
+  end
+  return nodes, lines
+end
+
+---@param file profkit.speedscope.File
+---@param input profkit.Input
+---@param builder profkit.Builder
+---@return profkit.Profile? profile
+---@return string? message
+return function(file, input, builder)
+  local profiles = file.profiles
+  if file.is_cut and #profiles > 0 and not profiles[#profiles].unit then
+    profiles[#profiles] = nil
+  end
+  for _, profile in ipairs(profiles) do
+    profile.unit = profile.unit or "none"
+    if not UNITS[profile.unit] then
+      local known = "none, bytes, seconds, milliseconds, microseconds or nanoseconds"
+      local given = pk.text.quote(profile.unit)
+      input:fail(("expected a unit of %s, not %s"):format(known, given), profile.start)
+    end
+  end
+  local is_py_spy = tostring(file.exporter):find "^py%-spy" ~= nil
+  for _, metric in
+    ipairs(metrics_of(#profiles > 0 and profiles or { { unit = "none" } }, is_py_spy))
+  do
+    builder:metric(metric)
+  end
+
+  local nodes, lines = add_paths(file, input, builder, is_py_spy)
+  for number, profile in ipairs(profiles) do
+    local name, unit = table.unpack(UNITS[profile.unit])
+    local metric = builder:metric { name = name }
+    local factor = pk.units.factor(unit, builder.metrics[metric].unit)
+    local label = type(profile.name) == "string" and profile.name ~= "" and profile.name or number
+    local paths, costs, detail = {}, {}, { labels = builder:labels { profile = label } }
+    for path in pairs(profile.costs) do
+      paths[#paths + 1] = path
+    end
+    table.sort(paths)
+    for _, path in ipairs(paths) do
+      local cost = profile.costs[path]
+      -- An integer would wrap round.
+      costs[metric] = factor > 1 and math.abs(cost) > (1 << 62) // factor and cost * 1.0 * factor
+        or cost * factor
+      detail.line = lines[path]
+      if path == 0 then
+        builder:stack({}, costs, detail)
+      elseif nodes[path] then
+        builder:charge(nodes[path], costs, detail)
+      end
+    end
+  end
+  return builder:finish()
+end

@@ -1,0 +1,158 @@
+--- Reads a speedscope file. Its frames may come last, so stacks are kept as paths of their indexes.
+
+local pk = require "profkit"
+
+---@class profkit.speedscope.Profile
+---@field name any
+---@field type any
+---@field unit any
+---@field start integer the byte where it starts
+---@field costs table<integer, number> by path
+---@field weight? number that of its first sample
+
+---Path 0 is empty; any other is `parents[path]`, a smaller one, and then frame `leaves[path]`.
+---@class profkit.speedscope.File
+---@field profiles profkit.speedscope.Profile[]
+---@field parents integer[]
+---@field leaves integer[]
+---@field frames? table[]
+---@field exporter any
+---@field is_cut boolean
+
+local FRAME_LIMIT = 1 << 31
+
+---@param index any
+---@return integer?
+local function as_index(index)
+  index = math.type(index) and math.tointeger(index)
+  return index and index >= 0 and index < FRAME_LIMIT and index or nil
+end
+
+---@param input profkit.Input
+---@param builder profkit.Builder
+---@return profkit.speedscope.File
+return function(input, builder)
+  local json <close> = input:scan_json(builder)
+  local parents, leaves, paths = {}, {}, {}
+  local file = { profiles = {}, parents = parents, leaves = leaves }
+
+  local function extend(parent, frame)
+    local key = parent * FRAME_LIMIT + frame
+    local path = paths[key]
+    if not path then
+      path = #parents + 1
+      paths[key], parents[path], leaves[path] = path, parent, frame
+    end
+    return path
+  end
+
+  local function charge(costs, path, cost)
+    local before = costs[path] or 0
+    costs[path] = before + cost
+    if (costs[path] < before) ~= (cost < 0) and math.type(costs[path]) == "integer" then
+      input:fail "a sum of costs does not fit in 64 bits"
+    end
+  end
+
+  local function read_stack(stack)
+    local path = 0
+    if type(stack) ~= "table" or (#stack == 0 and next(json:record())) then
+      json:reject "a list of frame indexes"
+    end
+    for i = 1, #stack do
+      path = extend(path, as_index(stack[i]) or json:reject "a list of frame indexes")
+    end
+    return path
+  end
+
+  local function read_samples()
+    local samples = {}
+    for path in json:records { read = read_stack } do
+      samples[#samples + 1] = path
+    end
+    return samples
+  end
+
+  ---Gives the path that is left open, and the time of the last event.
+  local function read_events(costs)
+    local path, now = 0, nil
+    for event, at, frame in json:records { numbers = { "at", "frame" }, keep = { "type" } } do
+      local kind = type(event) == "table" and event.type
+      if not (at and as_index(frame) and (kind == "O" or kind == "C")) then
+        json:reject 'an event with a type of "O" or "C", a frame and a time'
+      elseif now and (at < now or at - now < 0) then
+        json:reject("an event at " .. pk.units.exact(now) .. " or later")
+      elseif kind == "C" and leaves[path] ~= frame then
+        json:reject(path > 0 and "the closing of frame " .. leaves[path] or "a frame to be opened")
+      end
+      if path > 0 then
+        charge(costs, path, at - now)
+      end
+      path, now = kind == "O" and extend(path, frame) or parents[path], at
+    end
+    return path, now
+  end
+
+  local function read_profile()
+    local profile = { start = select(2, input:position()), costs = {} }
+    local costs, samples, weights, open, now = profile.costs, nil, nil, nil, nil
+    for key in json:members() do
+      if key == "samples" then
+        samples = read_samples()
+      elseif key == "weights" then
+        weights = json:numbers()
+      elseif key == "events" then
+        open, now = read_events(costs)
+      elseif key == "name" or key == "type" or key == "unit" or key == "endValue" then
+        profile[key] = json:value()
+      end
+    end
+    if not (json.is_cut or open or (samples and weights and #samples == #weights)) then
+      input:fail("expected a profile with events, or samples and as many weights", profile.start)
+    end
+    for i = 1, samples and weights and math.min(#samples, #weights) or 0 do
+      charge(costs, samples[i], weights[i])
+    end
+    if open and open > 0 and not json.is_cut then
+      local ending = math.type(profile.endValue) and math.max(profile.endValue, now) or now
+      charge(costs, open, ending - now)
+      builder:warn(input:locate("frames left open count until their profile's end", profile.start))
+    end
+    profile.weight = weights and weights[1]
+    return profile
+  end
+
+  local function read_frames()
+    local frames = {}
+    for frame in json:records { keep = { "name", "file", "line", "col" } } do
+      if type(frame) ~= "table" or type(frame.name) ~= "string" then
+        json:reject "a frame with a name"
+      end
+      frames[#frames + 1] = frame
+    end
+    return frames
+  end
+
+  local has_profiles = false
+  for key in json:members() do
+    if key == "profiles" then
+      has_profiles = true
+      for _ in json:elements() do
+        file.profiles[#file.profiles + 1] = read_profile()
+      end
+    elseif key == "shared" then
+      for inner in json:members() do
+        file.frames = inner == "frames" and read_frames() or file.frames
+      end
+    elseif key == "exporter" then
+      file.exporter = json:value()
+    end
+  end
+  json:finish()
+  file.is_cut = json.is_cut
+  if not (has_profiles and file.frames) then
+    local missing = has_profiles and '"shared", with its "frames"' or '"profiles"'
+    input:fail((json.is_cut and "the file is cut off before " or "expected ") .. missing)
+  end
+  return file
+end
