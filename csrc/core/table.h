@@ -29,8 +29,8 @@ void pk_table_free(pk_table *table);
 
 /* Inline, so that `size` is a constant to the hash and the comparison. */
 static inline __attribute__((always_inline)) pk_status
-pk_table_intern(pk_table *table, const void *key, size_t size, pk_id *row) {
-  uint32_t hash = pk_hash(key, size), probe = hash;
+pk_table_intern_hashed(pk_table *table, const void *key, size_t size, uint32_t hash, pk_id *row) {
+  uint32_t probe = hash;
   while ((*row = pk_index_next(&table->index, hash, &probe)) != 0) {
     if (memcmp((const char *)table->keys + *row * size, key, size) == 0) {
       return PK_OK;
@@ -39,6 +39,11 @@ pk_table_intern(pk_table *table, const void *key, size_t size, pk_id *row) {
   PK_TRY(pk_table_append(table, key, size, hash));
   *row = (pk_id)table->count;
   return PK_OK;
+}
+
+static inline __attribute__((always_inline)) pk_status
+pk_table_intern(pk_table *table, const void *key, size_t size, pk_id *row) {
+  return pk_table_intern_hashed(table, key, size, pk_hash(key, size), row);
 }
 
 static inline pk_number pk_table_get(const pk_table *table, pk_id row, size_t column) {
