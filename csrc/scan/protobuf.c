@@ -8,10 +8,6 @@ enum {
 };
 
 typedef struct {
-  uint64_t table, id;
-} record_key;
-
-typedef struct {
   int64_t items[MAX_VALUES];
   size_t count;
 } value_list;
@@ -36,15 +32,17 @@ static pk_status keep(pk_protobuf *s, pk_excerpts *list, pk_text text) {
 }
 
 static pk_status read_ids(pk_protobuf *s, pk_field field) {
-  while (field.bytes.size > 0) {
-    if (s->depth == PK_MAX_DEPTH) {
-      return PK_TOO_DEEP;
-    }
-    PK_TRY(PK_RESERVE(s->path, s->path_capacity, s->depth + 1));
-    if (!pk_is_list(&field) || !pk_take_varint(&field.bytes, &s->path[s->depth++])) {
+  size_t depth = s->depth, most = depth + field.bytes.size;
+  PK_TRY(PK_RESERVE(s->path, s->path_capacity, most < PK_MAX_DEPTH ? most : PK_MAX_DEPTH));
+  for (uint64_t id; field.bytes.size > 0; s->path[depth++] = id) {
+    if (!pk_is_list(&field) || !pk_take_varint(&field.bytes, &id)) {
       return end_with(s, PK_DAMAGED_FIELD);
     }
+    if (depth == PK_MAX_DEPTH) {
+      return PK_TOO_DEEP;
+    }
   }
+  s->depth = depth;
   return PK_OK;
 }
 
@@ -61,13 +59,14 @@ static pk_protobuf_fault read_values(value_list *values, pk_field field) {
 }
 
 static pk_status add_sample(pk_protobuf *s, const value_list *values) {
-  pk_id node = 0, site;
-  for (size_t i = 0; i < s->depth; i++) {
-    uint64_t id = s->path[s->layout.leaf_first ? s->depth - 1 - i : i];
-    PK_TRY(pk_provisional_add_node(&s->stacks, node, id, &node));
+  for (size_t i = 0; s->layout.leaf_first && i < s->depth / 2; i++) {
+    uint64_t id = s->path[i];
+    s->path[i] = s->path[s->depth - 1 - i];
+    s->path[s->depth - 1 - i] = id;
   }
+  pk_id site;
   pk_text labels = pk_buffer_text(&s->labels, 0, s->labels.size);
-  PK_TRY(pk_provisional_add_site(&s->stacks, node, labels, &site));
+  PK_TRY(pk_provisional_add(&s->stacks, s->path, s->depth, labels, &site));
   for (size_t i = 0; i < values->count; i++) {
     PK_TRY(pk_table_add(&s->stacks.sites, site, i, pk_integer(values->items[i])));
   }
@@ -100,20 +99,27 @@ static pk_status scan_sample(pk_protobuf *s, pk_text sample) {
 }
 
 static pk_status scan_record(pk_protobuf *s, size_t table, pk_text record) {
-  record_key key = {table, 0};
+  uint64_t id = 0;
   for (pk_text left = record; left.size > 0;) {
     pk_field field;
     if (!pk_take_field(&left, &field) ||
         (field.number == s->layout.tables[table].id && field.type == PK_SIZED)) {
       return end_with(s, PK_DAMAGED_FIELD);
     }
-    key.id = field.number == s->layout.tables[table].id ? field.value : key.id;
+    id = field.number == s->layout.tables[table].id ? field.value : id;
+  }
+  s->last_table = table;
+  s->last_id = id;
+  if (pk_protobuf_find(s, table, id) != NULL) {
+    return end_with(s, PK_REPEATED_ID);
+  }
+  pk_records *records = &s->records[table];
+  if (id == records->in_order.count + 1) {
+    return keep(s, &records->in_order, record);
   }
   pk_id row;
-  PK_TRY(pk_table_intern(&s->record_ids, &key, sizeof key, &row));
-  s->last_table = table;
-  s->last_id = key.id;
-  return row <= s->records.count ? end_with(s, PK_REPEATED_ID) : keep(s, &s->records, record);
+  PK_TRY(pk_table_intern(&records->other_ids, &id, sizeof id, &row));
+  return keep(s, &records->others, record);
 }
 
 static pk_status scan_field(pk_protobuf *s, const pk_field *field, pk_text whole) {
@@ -161,9 +167,13 @@ static pk_status read_field(pk_protobuf *s, pk_input *input) {
 }
 
 static size_t held_bytes(const pk_protobuf *s) {
-  return pk_provisional_bytes(&s->stacks) + s->kept.size + s->rest.size +
-         (s->strings.count + s->records.count) * sizeof(pk_excerpt) +
-         pk_table_bytes(&s->record_ids);
+  size_t bytes = pk_provisional_bytes(&s->stacks) + s->kept.size + s->rest.size;
+  size_t excerpts = s->strings.count;
+  for (const pk_records *r = s->records; r < s->records + s->layout.table_count; r++) {
+    bytes += pk_table_bytes(&r->other_ids);
+    excerpts += r->in_order.count + r->others.count;
+  }
+  return bytes + excerpts * sizeof(pk_excerpt);
 }
 
 pk_status pk_protobuf_run(pk_protobuf *scanner, pk_input *input) {
@@ -182,12 +192,16 @@ pk_status pk_protobuf_run(pk_protobuf *scanner, pk_input *input) {
 }
 
 const pk_excerpt *pk_protobuf_find(const pk_protobuf *scanner, size_t table, uint64_t id) {
-  const record_key key = {table, id}, *keys = scanner->record_ids.keys;
-  uint32_t hash = pk_hash(&key, sizeof key), probe = hash;
+  const pk_records *records = &scanner->records[table];
+  if (id >= 1 && id <= records->in_order.count) {
+    return &records->in_order.items[id - 1];
+  }
+  const uint64_t *ids = records->other_ids.keys;
+  uint32_t hash = pk_hash(&id, sizeof id), probe = hash;
   pk_id row;
-  while ((row = pk_index_next(&scanner->record_ids.index, hash, &probe)) != 0) {
-    if (keys[row].table == table && keys[row].id == id) {
-      return &scanner->records.items[row - 1];
+  while ((row = pk_index_next(&records->other_ids.index, hash, &probe)) != 0) {
+    if (ids[row] == id) {
+      return &records->others.items[row - 1];
     }
   }
   return NULL;
@@ -195,11 +209,14 @@ const pk_excerpt *pk_protobuf_find(const pk_protobuf *scanner, size_t table, uin
 
 void pk_protobuf_free(pk_protobuf *scanner) {
   pk_provisional_free(&scanner->stacks);
-  pk_table_free(&scanner->record_ids);
+  for (pk_records *r = scanner->records; r < scanner->records + PK_MAX_TABLES; r++) {
+    free(r->in_order.items);
+    free(r->others.items);
+    pk_table_free(&r->other_ids);
+  }
   free(scanner->kept.bytes);
   free(scanner->rest.bytes);
   free(scanner->strings.items);
-  free(scanner->records.items);
   free(scanner->path);
   free(scanner->labels.bytes);
   *scanner = (pk_protobuf){0};

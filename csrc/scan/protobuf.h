@@ -37,6 +37,12 @@ typedef struct {
   size_t count, capacity;
 } pk_excerpts;
 
+/* Ids mostly run from 1 in order, and then need no index. */
+typedef struct {
+  pk_excerpts in_order, others;
+  pk_table other_ids; /* a row for each of `others` */
+} pk_records;
+
 typedef enum {
   PK_SOUND,
   PK_CUT_FIELD,
@@ -53,8 +59,8 @@ typedef struct {
   pk_provisional stacks;
   size_t sample_count, fewest_values, most_values;
   pk_buffer kept, rest; /* strings and records; and every other field, whole */
-  pk_excerpts strings, records;
-  pk_table record_ids; /* a row for each record */
+  pk_excerpts strings;
+  pk_records records[PK_MAX_TABLES];
 
   bool ended;
   pk_protobuf_fault fault; /* why it ended early */

@@ -16,17 +16,40 @@ typedef struct {
 typedef struct {
   pk_id node;
   uint32_t depth;
+  pk_id only, file; /* from its id's meaning; `only` is 0 unless that is one function */
+  uint32_t line;
 } placement;
 
-pk_status pk_provisional_add_node(pk_provisional *stacks, pk_id parent, uint64_t id, pk_id *node) {
-  node_key key = {parent, (uint32_t)id, (uint32_t)(id >> 32)};
-  return pk_table_intern(&stacks->nodes, &key, sizeof key, node);
+static uint64_t extended(uint64_t hash, uint64_t id) {
+  return pk_hash_mix(hash ^ id, pk_hash_keys[1] | 1) + pk_hash_keys[0];
 }
 
-pk_status pk_provisional_add_site(pk_provisional *stacks, pk_id node, pk_text labels, pk_id *site) {
-  site_key key = {.node = node};
+static void prefetch(const pk_index *index, uint64_t hash) {
+  if (index->capacity > 0) {
+    __builtin_prefetch(&index->slots[(uint32_t)hash & (index->capacity - 1)]);
+  }
+}
+
+/* A node is filed under a hash of its whole path. No lookup then has to wait for the one before,
+ * so the cache misses of one stack overlap. */
+pk_status pk_provisional_add(pk_provisional *stacks, const uint64_t *ids, size_t depth,
+                             pk_text labels, pk_id *site) {
+  site_key key = {0};
   PK_TRY(pk_strings_intern(&stacks->labels, labels, &key.labels));
-  return pk_table_intern(&stacks->sites, &key, sizeof key, site);
+  uint64_t hash = pk_hash_keys[0];
+  for (size_t level = 0; level < depth; level++) {
+    hash = extended(hash, ids[level]);
+    prefetch(&stacks->nodes.index, hash);
+  }
+  uint64_t site_hash = extended(hash, key.labels);
+  prefetch(&stacks->sites.index, site_hash);
+  hash = pk_hash_keys[0];
+  for (size_t level = 0; level < depth; level++) {
+    node_key node = {key.node, (uint32_t)ids[level], (uint32_t)(ids[level] >> 32)};
+    hash = extended(hash, ids[level]);
+    PK_TRY(pk_table_intern_hashed(&stacks->nodes, &node, sizeof node, (uint32_t)hash, &key.node));
+  }
+  return pk_table_intern_hashed(&stacks->sites, &key, sizeof key, (uint32_t)site_hash, site);
 }
 
 pk_status pk_provisional_list_ids(pk_provisional *stacks) {
@@ -73,15 +96,26 @@ pk_status pk_provisional_resolve(const pk_provisional *stacks, const pk_resoluti
   const site_key *sites = stacks->sites.keys;
   placement *placed;
   PK_TRY(PK_TAKE(scratch, placed, stacks->nodes.count + 1));
+  /* Meanings are fetched in a pass of their own, where the cache misses overlap. */
   for (size_t node = 1; node <= stacks->nodes.count; node++) {
-    placed[node] = placed[nodes[node].parent];
-    PK_TRY(place(&placed[node], resolution->meanings[stacks->id_rows[node]], resolution->flat,
-                 profile));
+    const pk_meaning *meaning = &resolution->meanings[stacks->id_rows[node]];
+    placed[node].only = meaning->count == 1 ? meaning->functions[0] : 0;
+    placed[node].file = meaning->file;
+    placed[node].line = meaning->line;
+  }
+  for (size_t node = 1; node <= stacks->nodes.count; node++) {
+    placement *at = &placed[node];
+    at->node = placed[nodes[node].parent].node;
+    at->depth = placed[nodes[node].parent].depth;
+    PK_TRY(place(at,
+                 at->only != 0 ? (pk_meaning){.functions = &at->only, .count = 1}
+                               : resolution->meanings[stacks->id_rows[node]],
+                 resolution->flat, profile));
   }
   for (pk_id row = 1; row <= stacks->sites.count; row++) {
     site_key key = sites[row];
-    pk_meaning leaf = resolution->meanings[stacks->id_rows[key.node]];
-    pk_site site = {placed[key.node].node, resolution->labels[key.labels], leaf.file, leaf.line};
+    placement leaf = placed[key.node];
+    pk_site site = {leaf.node, resolution->labels[key.labels], leaf.file, leaf.line};
     if (site.node == 0) {
       PK_TRY(pk_profile_add_node(profile, 0, resolution->no_stack, &site.node));
     }

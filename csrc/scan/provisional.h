@@ -36,8 +36,9 @@ typedef struct {
   bool flat;                    /* only the leaf of each stack is kept */
 } pk_resolution;
 
-pk_status pk_provisional_add_node(pk_provisional *stacks, pk_id parent, uint64_t id, pk_id *node);
-pk_status pk_provisional_add_site(pk_provisional *stacks, pk_id node, pk_text labels, pk_id *site);
+/* The site of a stack, root first. */
+pk_status pk_provisional_add(pk_provisional *stacks, const uint64_t *ids, size_t depth,
+                             pk_text labels, pk_id *site);
 
 /* Fills in `ids`. Called once, after the last stack and before resolving. */
 pk_status pk_provisional_list_ids(pk_provisional *stacks);
