@@ -34,6 +34,7 @@ local BUILT_IN = {
     "fprof",
     "gprof",
     "perf",
+    "cpuprofile",
     "speedscope",
     "trace",
     "folded",
