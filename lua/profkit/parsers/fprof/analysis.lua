@@ -28,17 +28,16 @@ end
 local count = R "09" * R "09" ^ -17
 local subject = tuple(atom, atom, digits) + atom + erlang.string
 local row = tuple(C(subject), C(count), C(number), C(number))
-local unread_row = tuple(subject, digits, number, number)
 
 ---Gives one list: the four fields of each caller's row, then those of the function's own.
 local paragraph = space
-  * Ct(tuple(list(row), row, list(unread_row)) + row)
+  * Ct(tuple(list(row), row, erlang.flat_list) + row)
   * space
   * erlang.full_stop
   * Cp()
 local heading = "[" * space * tuple(C(atom + erlang.string), C(count), number + atom, number)
 local options = "{" * space * "analysis_options"
-local before_fault = (unread_row + space * S "{}[]," * space) ^ 0
+local before_fault = (row / 0 + space * S "{}[]," * space) ^ 0
 local name_parts = tuple(C(atom), C(atom), C(digits))
 
 ---Stands in for the caller of whatever was running when the trace began. It is no function.
@@ -48,12 +47,21 @@ local UNKNOWN = "undefined"
 ---@field window profkit.FprofWindow
 ---@field builder profkit.Builder
 ---@field handles table<string, integer> by the term that names the function
+---@field numbers table<string, number> by numeral: short ones recur, and converting one is slow
 ---@field detail profkit.Detail its labels are those of the current process
 ---@field held? string[][] paragraphs that belong to no process
 ---@field calls integer so far in this analysis
 ---@field declared? integer the calls that its totals give
 local Reader = {}
 Reader.__index = Reader
+
+local NUMBERS = {
+  __index = function(numbers, numeral)
+    local value = tonumber(numeral)
+    numbers[numeral] = #numeral <= 5 and value or nil
+    return value
+  end,
+}
 
 ---@param builder profkit.Builder
 ---@return table<string, integer>
@@ -72,9 +80,10 @@ end
 
 ---@param fields string[]
 function Reader:add(fields)
-  local builder, handles, detail, last = self.builder, self.handles, self.detail, #fields - 3
-  local own = tonumber(fields[last + 3]) --[[@as number]]
-  detail.calls, detail.total = tonumber(fields[last + 1]), tonumber(fields[last + 2])
+  local builder, handles, detail = self.builder, self.handles, self.detail
+  local numbers, last = self.numbers, #fields - 3
+  local own = numbers[fields[last + 3]]
+  detail.calls, detail.total = numbers[fields[last + 1]], numbers[fields[last + 2]]
   self.calls = self.calls + detail.calls
   if fields[last] == UNKNOWN and own == 0 then
     return
@@ -84,7 +93,7 @@ function Reader:add(fields)
   for i = 1, last - 1, 4 do
     if fields[i] ~= UNKNOWN then
       detail.calls, detail.total, detail.self =
-        tonumber(fields[i + 1]), tonumber(fields[i + 2]), tonumber(fields[i + 3])
+        numbers[fields[i + 1]], numbers[fields[i + 2]], numbers[fields[i + 3]]
       builder:call(handles[fields[i]], callee, detail)
     end
   end
@@ -155,6 +164,7 @@ return function(input)
     window = window,
     builder = builder,
     handles = handles_in(builder),
+    numbers = setmetatable({}, NUMBERS),
     detail = {},
     held = {},
     calls = 0,

@@ -20,6 +20,8 @@ erlang.atom = R("az", "\128\255") * (R("az", "AZ", "09", "\128\255") + S "_@") ^
 erlang.string = quoted '"'
 erlang.digits = digits
 erlang.number = P "-" ^ -1 * digits * ("." * digits * (S "eE" * S "+-" ^ -1 * digits) ^ -1) ^ -1
+---Passes quickly over a list that holds no other.
+erlang.flat_list = "[" * ((1 - S "[]'\"%") ^ 1 + quoted "'" + erlang.string + comment) ^ 0 * "]"
 erlang.full_stop = "." * #(white + "%" + -1)
 
 -- stylua: ignore
@@ -48,11 +50,13 @@ local escape = "\\"
   )
 local unescaped = Cs((escape / 1 + 1) ^ 0)
 
+local QUOTES = { [("'"):byte()] = true, [('"'):byte()] = true }
+
 ---The text of an atom or a string.
 ---@param literal string
 ---@return string
 function erlang.text(literal)
-  return literal:find "^['\"]" and unescaped:match(literal:sub(2, -2)) or literal
+  return QUOTES[literal:byte()] and unescaped:match(literal:sub(2, -2)) or literal
 end
 
 local filler = (
