@@ -1,6 +1,7 @@
 /* The few things from POSIX that Lua's own library lacks. */
 #include <errno.h>
 #include <limits.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -112,10 +113,36 @@ static int system_run(lua_State *L) {
   return 1;
 }
 
+/* For the command's REPL alone: the interpreter's own handler serves only once. */
+static lua_State *volatile interruptible;
+
+static void raise_interrupt(lua_State *L, lua_Debug *event) {
+  (void)event;
+  lua_sethook(L, NULL, 0, 0);
+  luaL_error(L, "interrupted!");
+}
+
+static void handle_interrupt(int signal_number) {
+  (void)signal_number;
+  if (interruptible != NULL) {
+    lua_sethook(interruptible, raise_interrupt, LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT, 1);
+  }
+}
+
+/* "raise" or "ignore": what Ctrl-C does from now on. */
+static int system_on_interrupt(lua_State *L) {
+  bool raises = luaL_checkoption(L, 1, NULL, (const char *const[]){"ignore", "raise", NULL}) == 1;
+  lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
+  interruptible = raises ? lua_tothread(L, -1) : NULL;
+  struct sigaction action = {.sa_handler = handle_interrupt, .sa_flags = SA_RESTART};
+  return luaL_fileresult(L, sigaction(SIGINT, &action, NULL) == 0, NULL);
+}
+
 void pk_open_system(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"terminal_width", system_terminal_width},
       {"now", system_now},
+      {"on_interrupt", system_on_interrupt},
       {"inspect", system_inspect},
       {"replace", system_replace},
       {"run", system_run},

@@ -11,6 +11,7 @@
 ---@field json fun(input: profkit.core.Input): profkit.core.Json
 ---@field spans fun(input: profkit.core.Input, builder: profkit.core.Store): profkit.core.Spans
 ---@field terminal_width fun(file: file*): integer?
+---@field on_interrupt fun(action: "raise"|"ignore")
 ---@field now fun(): number
 ---@field inspect fun(path: string): ("file"|"directory"|"other")?, integer?, string?
 ---@field replace fun(new: string, old: string): true?, string?

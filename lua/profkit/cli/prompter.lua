@@ -1,0 +1,75 @@
+--- Reads the REPL's lines: with history and completion if lua-readline is installed.
+
+local pk = require "profkit"
+local util = require "profkit.util"
+
+local METHODS = { require("profkit.profile").methods, require("profkit.rows").methods, pk.filters }
+
+---Inside quotes, the names of functions; otherwise what can follow the dot or colon, or a variable.
+---@param environment table
+---@param before string the line up to the word
+---@param word string
+---@return string stem the part of the word that stays
+---@return string[] names
+local function candidates(environment, before, word)
+  local names, line = {}, before .. word
+  local quoted = select(2, line:gsub("[\"']", "")) % 2 == 1 and line:match "[\"']=?([^\"']*)$"
+  if quoted and not line:find "help%s*%(?[\"'][%w_]*$" then
+    for _, row in ipairs(environment.p and environment.p:functions() or {}) do
+      -- Readline replaces only the last word, which may be less than the name so far.
+      names[#names + 1] = row.name:sub(1, #quoted) == quoted
+          and pk.text.printable(row.name):sub(math.max(#quoted - #word, 0) + 1)
+        or nil
+    end
+    return "", names
+  end
+  local stem = word:match "^(.*[.:])" or ""
+  local owner = environment[stem:match "([%w_]+)%.$" or ""]
+  for _, scope in
+    ipairs(
+      (quoted or stem:find ":$") and METHODS
+        or stem == "" and { environment, _G }
+        or { type(owner) == "table" and owner or {} }
+    )
+  do
+    names = util.joined(names, util.sorted_keys(scope))
+  end
+  return stem, names
+end
+
+---@param environment table
+---@return { ask: fun(prompt: string): string? } # for a `<close>` variable
+return function(environment)
+  local is_terminal = pk.system.terminal_width(io.stdin)
+  local has_readline, readline = pcall(require, is_terminal and "readline" or "")
+  if not has_readline then
+    local asker = util.deferred(function()
+      io.write(is_terminal and "\n" or "")
+    end)
+    function asker.ask(prompt)
+      io.write(is_terminal and prompt or ""):flush()
+      return io.read "l"
+    end
+    return asker
+  end
+  readline.set_options { histfile = "~/.profkit_history", keeplines = 1000 }
+  readline.set_complete_function(function(line, from, to)
+    local word, matches = line:sub(from, to), {}
+    local stem, names = candidates(environment, line:sub(1, from - 1), word)
+    for _, name in ipairs(names) do
+      local is_private = name:find "^_" and stem ~= ""
+      matches[#matches + 1] = not is_private
+          and (stem .. name):sub(1, #word) == word
+          and stem .. name
+        or nil
+    end
+    readline.set_completion_append_character ""
+    return matches
+  end)
+  local asker = util.deferred(function()
+    pcall(readline.save_history) -- a home that cannot be written to is no reason to fail
+    io.write "\n"
+  end)
+  asker.ask = readline.readline
+  return asker
+end

@@ -1,0 +1,90 @@
+--- profkit repl FILE...: a Lua prompt with the profile in `p`.
+
+local arguments = require "profkit.cli.arguments"
+local console = require "profkit.cli.console"
+local core = require "profkit.core"
+local files = require "profkit.cli.files"
+local pk = require "profkit"
+local prompter = require "profkit.cli.prompter"
+local util = require "profkit.util"
+
+---Reads lines until they make an expression or a statement.
+---@param ask fun(prompt: string): string?
+---@param environment table
+---@return function? chunk
+---@return string? problem
+local function read_chunk(ask, environment)
+  local code = ask "profkit> "
+  while code do
+    local chunk, problem = load("return " .. code, "=input", "t", environment)
+    local is_partial = not chunk and problem:find "<eof>$"
+    if not chunk then
+      chunk, problem = load(code, "=input", "t", environment)
+    end
+    local more = not chunk and (is_partial or problem:find "<eof>$") and ask "     ... "
+    if not more then
+      return chunk, problem
+    end
+    code = code .. "\n" .. more
+  end
+end
+
+---Strings may be names from a profile, so only their line breaks and tabs are left to act.
+---@param value any
+---@return string
+local function shown(value)
+  if type(value) == "string" then
+    return (value:gsub("[^\n\t]+", pk.text.printable))
+  elseif type(value) == "table" and not getmetatable(value) then
+    local is_list = type(value[1]) == "table"
+    local written, json = pcall(pk.json.encode, value)
+    return is_list and tostring(pk.rows(value)) or written and json or tostring(value)
+  end
+  return tostring(value)
+end
+
+---@param chunk function
+local function evaluate(chunk)
+  core.on_interrupt "raise"
+  local results = table.pack(chunk())
+  for i = 1, results.n do
+    io.write(shown(results[i]), i < results.n and "\t" or "\n")
+  end
+end
+
+---@param words string[]
+return function(words)
+  arguments.load_plugins(words)
+  local line = arguments.new(
+    "profkit repl",
+    "profkit repl [FILE...] [options]",
+    "A Lua prompt with the profile in `p`. help() says more."
+  )
+  line:add_input_options(files.options)
+  line:add_filters()
+  local values = line:parse(words)
+  if not values then
+    return
+  end
+  local environment = setmetatable({ pk = pk, profkit = pk, help = pk.help }, { __index = _G })
+  if #values.files > 0 or values.files_from then
+    environment.p = line:filtered(files.merged(values), values)
+    print(environment.p)
+  end
+  print(
+    environment.p and "\nThis is p. help() says what to ask; Ctrl-D leaves."
+      or "help() says what to ask; Ctrl-D leaves."
+  )
+  local asker <close> = prompter(environment)
+  repeat
+    core.on_interrupt "ignore"
+    local chunk, problem = read_chunk(asker.ask, environment)
+    if chunk then
+      problem = select(2, xpcall(evaluate, util.locate, chunk))
+    end
+    if problem ~= nil then
+      console.say(util.is_interrupt(problem) and "interrupted" or tostring(problem))
+    end
+    io.flush()
+  until not chunk and not problem
+end
