@@ -34,4 +34,30 @@ local pk = {
   system = require "profkit.system",
 }
 
+---Compares two profiles, or two lists of runs. The option `normalize` compares shares.
+---@param base profkit.Profile|profkit.Profile[]
+---@param new profkit.Profile|profkit.Profile[]
+---@param options { normalize?: boolean, metric?: string }?
+---@return profkit.Diff? diff
+---@return string? message
+function pk.diff(base, new, options)
+  return require "profkit.compare.diff"(base, new, options)
+end
+
+---Whether `new` is within `max_increase` percent of `base`, and within its `budgets`; and why not.
+---@param options table
+---@return boolean passed
+---@return string[] reasons
+---@return profkit.Diff? diff
+function pk.check(options)
+  return require "profkit.compare.check"(options)
+end
+
+---Explains a filter, report, format, function or method; with no topic, lists them all.
+---@param topic string?
+---@return string
+function pk.help(topic)
+  return require "profkit.help"(topic)
+end
+
 return pk

@@ -142,6 +142,7 @@ registries.reserve_filter_names(util.joined(util.sorted_keys(Profile), {
 
 return {
   is_profile = is_profile,
+  methods = Profile,
 
   ---@param store profkit.core.Store
   ---@param fields table

@@ -337,6 +337,7 @@ end
 
 return {
   new = new,
+  methods = Rows,
 
   ---@param value any
   ---@return boolean

@@ -16,6 +16,7 @@ local Profile = {}
 ---@field file? fun(path: string): string? a file's new path
 ---@field labels? fun(labels: table<string, string>): boolean|string whether to keep that cost, or the name of a new root for it
 ---@field scale? number
+---@field metric? { name: string, unit?: string } keep only this metric, perhaps scaled to another unit
 ---@field merge_repeats? boolean a function that calls itself becomes one frame
 ---@field flatten? boolean keep only self costs, with their lines and labels
 ---@field path? profkit.Step[] keep the stacks that contain these steps (this and the rest need stacks)
@@ -30,7 +31,7 @@ local HIDE, PRUNE, REROOT, ABSORB = 1, 2, 4, 8 -- as in csrc/core/rewrite.h
 local MAX_STEPS = 63
 -- stylua: ignore
 local IS_PART = util.set {
-  "rename", "file", "labels", "scale", "merge_repeats", "flatten",
+  "rename", "file", "labels", "scale", "metric", "merge_repeats", "flatten",
   "path", "negate", "hide", "only", "prune", "from", "fold_recursion",
 }
 
@@ -135,7 +136,8 @@ function Draft:add(plan)
   core.reroot, core.negated, core.flatten = plan.from ~= nil, plan.negate, plan.flatten
   core.merge_repeats, core.fold_recursion = plan.merge_repeats, plan.fold_recursion
   for metric = 1, #self.profile.metrics do
-    core.factors[metric] = plan.scale
+    local is_dropped = plan.metric and metric ~= self.profile._index
+    core.metrics[metric], core.factors[metric] = plan.metric and 1, is_dropped and 0 or plan.scale
   end
   if plan.path then
     self:add_path(plan.path)
@@ -192,13 +194,17 @@ function Profile.rewrite(self, plan)
     end
     self = self:as_stacks()
   end
+  if plan.metric then
+    self = self:use(plan.metric.name)
+  end
   local shape, scale = plan.flatten and "flat" or self.shape, plan.scale or 1
-  local builder <close> = self:_builder {
-    shape = shape,
-    counted = self.counted,
-    metrics = scaled_metrics(self.metrics, scale),
-  }
-  local core = { actions = {}, factors = {}, hidden = "(hidden)" }
+  local metrics, unfiltered = scaled_metrics(self.metrics, scale), unfiltered_totals(self, scale)
+  if plan.metric then
+    metrics, unfiltered =
+      { util.merged(metrics[self._index], plan.metric) }, { unfiltered[self._index] }
+  end
+  local builder <close> = self:_builder { shape = shape, counted = self.counted, metrics = metrics }
+  local core = { actions = {}, metrics = {}, factors = {}, hidden = "(hidden)" }
   local draft = setmetatable(
     { profile = self, builder = builder, core = core, matches = {}, warnings = {} },
     Draft
@@ -213,7 +219,8 @@ function Profile.rewrite(self, plan)
   end
   return self:_with {
     _data = result._data,
-    _unfiltered = unfiltered_totals(self, scale),
+    _index = plan.metric and 1,
+    _unfiltered = unfiltered,
     shape = shape,
     metrics = result.metrics,
     counted = result.counted,

@@ -190,19 +190,16 @@ end
 ---@param builder profkit.Builder for warnings
 ---@return profkit.GprofListing
 return function(input, builder)
-  local reader = setmetatable(
-    {
-      input = input,
-      flat = {},
-      entries = {},
-      arcs = {},
-      index = {},
-      seen = {},
-      parents = {},
-      percent = 0,
-    },
-    Reader
-  )
+  local reader = setmetatable({
+    input = input,
+    flat = {},
+    entries = {},
+    arcs = {},
+    index = {},
+    seen = {},
+    parents = {},
+    percent = 0,
+  }, Reader)
   local within, after_blank, is_cut
   for line in input:lines() do
     local is_blank = not line:find "%S"

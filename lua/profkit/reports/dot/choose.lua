@@ -11,6 +11,7 @@ local pk = require "profkit"
 
 local HOT_SHARE = 0.7 -- of the limit; the rest is kept for the callers that explain them
 local EDGES_PER_NODE = 2
+local SMALL = 50 -- with no more arcs than this, even the lightest are drawn
 
 ---@param arc table
 ---@return number
@@ -28,8 +29,9 @@ end
 ---@param nodes table[] the hottest first
 ---@param arcs table[] the heaviest first
 ---@param limit number
+---@param least number
 ---@return table[]
-local function choose_nodes(nodes, arcs, limit)
+local function choose_nodes(nodes, arcs, limit, least)
   local shown, called = {}, {}
   local function show(node, most)
     if not node.shown and #shown < most then
@@ -50,7 +52,7 @@ local function choose_nodes(nodes, arcs, limit)
   show(root or nodes[1], limit)
   for _, arc in ipairs(arcs) do
     local other = arc.callee.anchor and arc.caller or arc.caller.anchor and arc.callee
-    if other then
+    if other and (weight(arc) >= least / 2 or #arcs <= SMALL) then
       show(other, limit)
     end
   end
@@ -93,7 +95,7 @@ local function choose_edges(shown, arcs, least)
       local is_first = not reached[arc.callee] and arc.caller ~= arc.callee
       local kept = is_first
         or weight(arc) >= least and #edges < EDGES_PER_NODE * #shown
-        or #arcs <= 50
+        or #arcs <= SMALL
       edges[#edges + 1], dropped = kept and arc or nil, dropped + (kept and 0 or 1)
       reached[arc.callee] = reached[arc.callee] or is_first
     end
@@ -132,7 +134,7 @@ return function(profile, options)
   end)
   arcs = heaviest_first(arcs, weight)
   local shown = #nodes > 0
-      and choose_nodes(nodes, arcs, options.limit > 0 and options.limit or math.huge)
+      and choose_nodes(nodes, arcs, options.limit > 0 and options.limit or math.huge, least)
     or {}
   local edges, dropped = choose_edges(shown, arcs, least)
   return { nodes = shown, edges = edges, functions = #nodes, dropped_edges = dropped }

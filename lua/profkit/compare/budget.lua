@@ -1,0 +1,146 @@
+--- A budget, such as `parse<=20%`, `self:malloc<=15ms`, `calls:=query<=100` or `<=2s`.
+
+local lpeg = require "lpeg"
+local selector = require "profkit.selector"
+local sides = require "profkit.compare.runs"
+local text = require "profkit.layout.text"
+local units = require "profkit.layout.units"
+local util = require "profkit.util"
+
+local C, Cc, P, R = lpeg.C, lpeg.Cc, lpeg.P, lpeg.R
+
+---What a suffix measures, and its factor to that unit.
+-- stylua: ignore
+local SUFFIXES = {
+  ["%"] = { "%", 1 }, [""] = { "count", 1 }, k = { "count", 1e3 }, M = { "count", 1e6 }, G = { "count", 1e9 },
+  ns = { "ns", 1 }, us = { "us", 1 }, ["µs"] = { "us", 1 }, ms = { "ms", 1 }, s = { "s", 1 }, min = { "s", 60 },
+  B = { "bytes", 1 }, kB = { "bytes", 1e3 }, KB = { "bytes", 1e3 }, MB = { "bytes", 1e6 }, GB = { "bytes", 1e9 },
+  KiB = { "bytes", 2 ^ 10 }, MiB = { "bytes", 2 ^ 20 }, GiB = { "bytes", 2 ^ 30 },
+}
+
+local grammar
+do
+  local space, digits = P " " ^ 0, R "09" ^ 1
+  local number = digits
+      * ("," * R "09" * R "09" * R "09") ^ 0
+      * ("." * digits) ^ -1
+      * ("e" * digits) ^ -1
+    + "." * digits
+  local limit = space * "<=" * space * C(number) * space * C((1 - lpeg.S " <") ^ 0) * space * -1
+  local figure = C(P "self" + "calls") * ":" * -P ":" + Cc "total"
+  grammar = figure * C((1 - limit) ^ 0) * limit
+end
+
+---@class profkit.Budget
+---@field text string
+---@field figure "total"|"self"|"calls"
+---@field wanted? string
+---@field amount number
+---@field unit string "%" or a metric's
+local Budget = {}
+Budget.__index = Budget
+
+---@param budget string
+---@return profkit.Budget
+local function parse(budget)
+  local figure, wanted, number, suffix = grammar:match(tostring(budget))
+  if not SUFFIXES[suffix] or (figure == "calls" and SUFFIXES[suffix][1] ~= "count") then
+    util.raise(
+      "a budget is like 'parse<=20%%', 'self:lex<=15ms', 'calls:query<=100' or '<=2MiB', not %s",
+      text.quote(budget)
+    )
+  end
+  local amount = tonumber((number:gsub(",", ""))) * SUFFIXES[suffix][2]
+  return setmetatable(
+    {
+      text = budget,
+      figure = figure,
+      wanted = wanted ~= "" and wanted or nil,
+      amount = amount,
+      unit = SUFFIXES[suffix][1],
+    },
+    Budget
+  )
+end
+
+---The figure in one run, or nothing if no function matches.
+---@param run profkit.Profile
+---@return number? figure
+---@return boolean? estimated
+function Budget:measure(run)
+  if not self.wanted and self.figure ~= "calls" then
+    return run.total, run.self_estimated
+  end
+  local rows = run:functions():where(self.wanted or "")
+  if self.figure == "total" and #rows > 1 then
+    -- As one function, what is under several of them is counted once.
+    local picks, one = selector.compile(self.wanted), { name = "(budget)", module = "(budget)" }
+    rows = run
+      :rewrite {
+        rename = function(fn)
+          return picks(fn) and one or nil
+        end,
+      }
+      :functions()
+      :where(one)
+  end
+  local sum, known, estimated = 0, false, false
+  for _, row in ipairs(rows) do
+    sum, known = sum + (row[self.figure] or 0), known or row[self.figure] ~= nil
+    estimated = estimated
+      or self.figure == "total" and row.estimated
+      or self.figure == "self" and row.self_estimated
+  end
+  if #rows > 0 and not known then
+    util.raise(
+      "budget %s: %s has no %s; try self:",
+      text.quote(self.text),
+      run.source or "the profile",
+      self.figure == "calls" and "call counts for it" or "inclusive costs"
+    )
+  end
+  return known and sum or nil, estimated
+end
+
+---Why the mean of the runs is over the budget, or nothing.
+---@param runs profkit.Profile[]
+---@return string?
+function Budget:excess(runs)
+  local unit = self.figure == "calls" and "count" or runs[1].unit
+  local factor = self.unit == "%" and 1 or units.factor(self.unit, unit) or self.amount == 0 and 1
+  if not factor then
+    local kind = unit == "count" and "a count"
+      or unit == "bytes" and "a size, such as 2MiB"
+      or "a time, such as 20ms"
+    util.raise(
+      "budget %s: the metric is %s, so the limit is a share or %s",
+      text.quote(self.text),
+      runs[1].metric,
+      kind
+    )
+  end
+  local spent, total, matched, estimated = 0, 0, false, false
+  for _, profile in ipairs(runs) do
+    local run, conversion = sides.aligned(profile, runs[1])
+    local figure, is_estimate = self:measure(run)
+    spent, total =
+      spent + (figure or 0) * 1.0 * (self.figure == "calls" and 1 or conversion),
+      total + run.total * 1.0 * conversion
+    matched, estimated = matched or figure ~= nil, estimated or is_estimate or false
+  end
+  if not matched then
+    util.raise("budget %s: the selector matches no function", text.quote(self.text))
+  end
+  local limit = self.unit == "%" and total * self.amount / 100 or self.amount * factor * #runs
+  if spent > limit + math.abs(limit) * 1e-13 then
+    local share = self.unit == "%" and (" (%s)"):format(units.percent(spent, total)) or ""
+    return ("over the budget %s: %s%s%s"):format(
+      self.text,
+      estimated and "~" or "",
+      units.format(spent / #runs, unit),
+      share
+    )
+  end
+end
+
+return parse

@@ -1,0 +1,123 @@
+--- The change in each function's cost between two sets of runs whose functions have been matched.
+
+local identity = require("profkit.compare.matching").identity
+local statistics = require "profkit.compare.statistics"
+
+local changes = {}
+
+---The chances of a false alarm, in either direction: for any function at all, and for the total.
+local FUNCTIONS_CHANCE, TOTAL_CHANCE = 0.03, 0.01
+
+---@class profkit.Runs
+---@field profiles profkit.Profile[] the base ones, then the new
+---@field base integer how many are base ones
+---@field metric profkit.Metric
+
+---Costs by run, on each side.
+---@alias profkit.Costs { base: table<integer, number>, new: table<integer, number> }
+
+---@param runs profkit.Runs
+---@param costs profkit.Costs
+---@param chance_of fun(size: number): number
+---@return { base: number, new: number, change: number, low?: number, high?: number, is_real: boolean }
+local function measure(runs, costs, chance_of)
+  local base, new =
+    statistics.side(costs.base, runs.base), statistics.side(costs.new, #runs.profiles - runs.base)
+  local size, change = math.abs(base.mean * 1.0) + math.abs(new.mean * 1.0), new.mean - base.mean
+  if math.type(change) == "float" and math.abs(change) <= size * 1e-12 then
+    change = 0
+  end
+  local margin = statistics.margin(base, new, runs.metric, chance_of(size))
+  return {
+    base = base.mean,
+    new = new.mean,
+    change = change,
+    low = margin and change - margin,
+    high = margin and change + margin,
+    is_real = math.abs(change) > (margin or 0),
+  }
+end
+
+---@param runs profkit.Runs
+---@param run integer
+---@return "base"|"new" side
+---@return integer index on that side
+local function side_of(runs, run)
+  return run <= runs.base and "base" or "new", run <= runs.base and run or run - runs.base
+end
+
+---@param runs profkit.Runs
+---@return table
+function changes.of_total(runs)
+  local costs = { base = {}, new = {} }
+  for run, profile in ipairs(runs.profiles) do
+    local side, index = side_of(runs, run)
+    costs[side][index] = profile.total
+  end
+  local total = measure(runs, costs, function()
+    return TOTAL_CHANCE
+  end)
+  total.status, total.is_real =
+    not total.is_real and "same" or total.change > 0 and "slower" or "faster", nil
+  return total
+end
+
+---@param runs profkit.Runs
+---@return table[] entries each function's record and costs
+---@return number size of all self costs
+local function gather(runs)
+  local entries, known, size = {}, {}, 0.0
+  for run, profile in ipairs(runs.profiles) do
+    local side, index = side_of(runs, run)
+    for _, row in ipairs(profile:functions()) do
+      local key = identity(row)
+      if not known[key] then
+        known[key] = {
+          fn = row,
+          self = { base = {}, new = {} },
+          total = { base = {}, new = {} },
+          has_total = true,
+        }
+        entries[#entries + 1] = known[key]
+      end
+      local entry = known[key]
+      entry.self[side][index], entry.total[side][index] = row.self, row.total
+      entry.has_total = entry.has_total and row.total ~= nil
+      entry.estimated, entry.self_estimated =
+        entry.estimated or row.estimated, entry.self_estimated or row.self_estimated
+      size = size
+        + math.abs(row.self) / (side == "base" and runs.base or #runs.profiles - runs.base)
+    end
+  end
+  return entries, size
+end
+
+---A row for each function. The chance of a false alarm is shared among them by their cost, so
+---thousands of tiny functions do not blunt the test for the few that matter.
+---@param runs profkit.Runs
+---@return table[]
+function changes.of_functions(runs)
+  local entries, whole = gather(runs)
+  local function chance_of(size)
+    return FUNCTIONS_CHANCE * (whole > 0 and math.min(size / whole, 1) or 1)
+  end
+  local rows = {}
+  for i, entry in ipairs(entries) do
+    local fn, row = entry.fn, measure(runs, entry.self, chance_of)
+    local total = entry.has_total and measure(runs, entry.total, chance_of) or {}
+    local only = not next(entry.self.base) and "new" or not next(entry.self.new) and "gone"
+    row.name, row.file, row.line, row.column, row.module =
+      fn.name, fn.file, fn.line, fn.column, fn.module
+    row.base_total, row.new_total, row.change_total, row.low_total, row.high_total =
+      total.base, total.new, total.change, total.low, total.high
+    row.estimated, row.self_estimated = entry.estimated, entry.self_estimated
+    row.status = only and (row.is_real or total.is_real) and only
+      or not row.is_real and "same"
+      or row.change > 0 and "slower"
+      or "faster"
+    rows[i], row.is_real = row, nil
+  end
+  return rows
+end
+
+return changes

@@ -1,0 +1,204 @@
+--- pk.diff: what changed between two sets of runs, and which of it is more than noise.
+
+local Rows = require "profkit.rows"
+local add_paths = require "profkit.compare.paths"
+local changes = require "profkit.compare.changes"
+local find_renames = require "profkit.compare.renames"
+local layout = require "profkit.compare.layout"
+local matching = require "profkit.compare.matching"
+local merge = require "profkit.merge"
+local reporting = require "profkit.reporting"
+local sides = require "profkit.compare.runs"
+local text = require "profkit.layout.text"
+local util = require "profkit.util"
+
+---@class profkit.Diff
+---@field base profkit.Profile the mean run, with its functions named as on the new side
+---@field new profkit.Profile
+---@field runs { base: integer, new: integer }
+---@field total { base: number, new: number, change: number, low?: number, high?: number, status: string }
+---@field metric string
+---@field unit string
+---@field notes string[] how far the figures can be trusted
+---@field warnings string[]
+---@field package changes profkit.Rows
+local Diff = { __name = "profkit.Diff" }
+Diff.__index = Diff
+
+local RANKS = { slower = 1, faster = 1, new = 1, gone = 1, renamed = 2, same = 3 }
+local PICTURES = util.set { "html", "flame" }
+
+---Every function's change: real ones first, the largest first.
+---@return profkit.Rows
+function Diff:rows()
+  return self.changes
+end
+
+---The report for a name, and its options: the pictures draw the new side, and colour it by `diff`.
+---@param name string?
+---@param options table?
+---@return string|profkit.Report report
+---@return table options
+function Diff:resolve(name, options)
+  if name and name ~= "top" and name ~= "diff" and not PICTURES[name] then
+    util.raise("a comparison is a table, html or flame, not %s", text.quote(name))
+  end
+  return PICTURES[name] and name or layout.report, util.merged(options, { diff = self })
+end
+
+---The table of changes, or the report "html" or "flame", as a string; and its warnings.
+---@param name string|table|nil
+---@param options table?
+---@return string report
+---@return string[] warnings
+function Diff:report(name, options)
+  if type(name) == "table" then
+    return self:report(nil, name)
+  end
+  return reporting.to_string(self.new, self:resolve(name, options))
+end
+
+---Writes the report that `options.report` names, or that the file's name asks for.
+---@param target string|file*
+---@param options table?
+---@return true? written
+---@return string|string[] message_or_warnings
+function Diff:write(target, options)
+  local name, problem = options and options.report, nil
+  if not name and type(target) == "string" then
+    name, problem = reporting.name_for(target)
+  end
+  if problem then
+    return nil, problem
+  end
+  local report, resolved = util.attempt(self.resolve, self, name, options)
+  if not report then
+    return nil, resolved
+  end
+  resolved.report = report
+  return reporting.write(self.new, target, resolved)
+end
+
+function Diff:__tostring()
+  return (
+    self:report({ width = require("profkit.system").terminal_width(io.stdout) }):gsub("\n$", "")
+  )
+end
+
+---@param profiles profkit.Profile[]
+---@param first integer
+---@param last integer
+---@return profkit.Profile
+local function mean(profiles, first, last)
+  local sum, problem = merge(table.move(profiles, first, last, 1, {}))
+  sum = sum or error(problem, 0)
+  return first == last and sum or sum:rewrite { scale = 1 / (last - first + 1) }
+end
+
+---The runs in one metric and unit, with each function under one record in all of them.
+---@param profiles profkit.Profile[]
+---@param base_count integer
+---@param normalize boolean?
+---@return profkit.Runs
+local function prepare(profiles, base_count, normalize)
+  local model, aligned, factors, level = profiles[1], {}, {}, 0
+  for run, profile in ipairs(profiles) do
+    aligned[run], factors[run] = sides.aligned(profile, model)
+    level = level + (run <= base_count and aligned[run].total * factors[run] / base_count or 0)
+  end
+  local matches, metric =
+    matching.match(aligned, base_count),
+    util.merged(model.metrics[model:metric_index(model.metric)])
+  for run, profile in ipairs(aligned) do
+    local scale = normalize and profile.total ~= 0 and level / profile.total or factors[run]
+    aligned[run] = profile:rewrite {
+      metric = { name = model.metric, unit = model.unit },
+      scale = scale,
+      rename = function(fn)
+        return matches[run][matching.identity(fn)]
+      end,
+    }
+    -- The coarsest sampling, or the least exact kind, sets the noise.
+    local own = aligned[run].metrics[1]
+    metric.kind = metric.kind == "exact" and own.kind or metric.kind
+    metric.period = own.period and math.max(own.period, run > 1 and metric.period or 0)
+      or metric.period
+  end
+  return { profiles = aligned, base = base_count, metric = metric }
+end
+
+---Gives the base runs' renamed functions their new names.
+---@param runs profkit.Runs
+---@param renamed table<string, table>
+local function apply_renames(runs, renamed)
+  for run = 1, runs.base do
+    runs.profiles[run] = runs.profiles[run]:rewrite {
+      rename = function(fn)
+        return renamed[matching.identity(fn)]
+      end,
+    }
+  end
+end
+
+---@param profiles profkit.Profile[]
+---@param base_count integer
+---@param options { normalize?: boolean }
+---@return profkit.Diff
+local function compare(profiles, base_count, options)
+  local runs = prepare(profiles, base_count, options.normalize)
+  local list = changes.of_functions(runs)
+  local base, new =
+    mean(runs.profiles, 1, base_count), mean(runs.profiles, base_count + 1, #profiles)
+  local renamed = find_renames(Rows.new(list, { columns = {} }), base, new)
+  if next(renamed) then
+    local former = {}
+    for _, row in pairs(renamed) do
+      former[matching.identity(row)] = row.was
+    end
+    apply_renames(runs, renamed)
+    list, base = changes.of_functions(runs), mean(runs.profiles, 1, base_count)
+    for _, row in ipairs(list) do
+      row.was = former[matching.identity(row)]
+      row.status = row.was and "renamed" or row.status
+    end
+  end
+  add_paths(list, base, new)
+  local diff = setmetatable({
+    base = base,
+    new = new,
+    runs = { base = base_count, new = #profiles - base_count },
+    total = changes.of_total(runs),
+    metric = new.metric,
+    unit = new.unit,
+    warnings = util.joined(base.warnings, {}),
+  }, Diff)
+  for _, warning in ipairs(new.warnings) do
+    diff.warnings[#diff.warnings + 1] = not util.set(diff.warnings)[warning] and warning or nil
+  end
+  diff.notes = layout.notes(diff, runs.metric, options.normalize)
+  diff.changes = layout
+    .rows(diff, list)
+    :sort("name")
+    :sort(function(row)
+      return math.abs(row.change)
+    end)
+    :sort(function(row)
+      return -RANKS[row.status]
+    end)
+  return diff
+end
+
+---@param base profkit.Profile|profkit.Profile[] a profile, or a list of runs
+---@param new profkit.Profile|profkit.Profile[]
+---@param options { normalize?: boolean, metric?: string }?
+---@return profkit.Diff? diff
+---@return string? message
+return function(base, new, options)
+  options = require("profkit.options").resolve("diff", { normalize = {}, metric = {} }, options)
+  local base_runs = sides.listed(base, "the base")
+  local profiles = util.joined(base_runs, sides.listed(new, "the new side"))
+  return util.attempt(function()
+    profiles[1] = options.metric and profiles[1]:use(options.metric) or profiles[1]
+    return compare(profiles, #base_runs, options)
+  end)
+end

@@ -1,0 +1,153 @@
+--- Finds the same function in different builds, although lines have moved or the build directory
+--- differs: functions of one name are told apart by no more than it takes.
+
+local util = require "profkit.util"
+
+local matching = {}
+
+---What tells a function from every other within one profile.
+---@param fn profkit.Function
+---@return string
+function matching.identity(fn)
+  return ("I4I4s4s4"):pack(fn.line or 0, fn.column or 0, fn.name, fn.file or "")
+    .. (fn.module or "")
+end
+
+---@param path string?
+---@param count integer
+---@return string
+local function last_steps(path, count)
+  local reversed, at = (path or ""):reverse(), 0
+  for _ = 1, count do
+    at = reversed:find("[/\\]", at + 1) or #reversed + 1
+  end
+  return reversed:sub(1, math.max(at - 1, 0))
+end
+
+---At level 0 nothing, then the file's name, then the module's, then ever more of both paths.
+---@param fn profkit.Function
+---@param level integer
+---@return string
+local function place(fn, level)
+  return last_steps(fn.file, level > 1 and level - 1 or level)
+    .. "\0"
+    .. last_steps(fn.module, level - 1)
+end
+
+---@alias profkit.Sighting { fn: profkit.Function, side: "base"|"new", run: integer }
+
+---Whether a level keeps apart all that one run does. At level 0 it must also keep apart files
+---of different names on one side: a sampled run may have missed one of them.
+---@param sightings profkit.Sighting[]
+---@param level integer
+---@return boolean
+local function separates(sightings, level)
+  local seen = {}
+  for _, sighting in ipairs(sightings) do
+    local fn = sighting.fn
+    local key, whole = sighting.run .. place(fn, level), ("%q%q"):format(fn.file, fn.module)
+    local file = level == 0 and last_steps(fn.file, 1)
+    seen[key], seen[sighting.side] = seen[key] or whole, seen[sighting.side] or file
+    if seen[key] ~= whole or seen[sighting.side] ~= file then
+      return false
+    end
+  end
+  return true
+end
+
+---@param fn profkit.Function
+---@return integer
+local function position(fn)
+  return (fn.line or 0) << 24 | math.min(fn.column or 0, 0xffffff)
+end
+
+---For several functions of one name in one file: the new position of each old one. They keep
+---their order if there are as many as before; otherwise those that have not moved are paired first.
+---@param base integer[]
+---@param new integer[]
+---@return table<integer, integer>
+local function paired(base, new)
+  local stays, moved = util.set(new), {}
+  local shifted = #base == #new
+  for i = 1, shifted and #base or 0 do
+    shifted = shifted
+      and (
+        not stays[base[i]]
+        or base[i] == new[i]
+        or new[i] - base[i] == new[math.max(i - 1, 1)] - base[math.max(i - 1, 1)]
+      )
+  end
+  for _, at in ipairs(shifted and {} or base) do
+    moved[at], stays[at] = stays[at] and at, nil
+  end
+  local next_new = 0
+  for _, at in ipairs(base) do
+    while not moved[at] and next_new < #new do
+      next_new = next_new + 1
+      moved[at] = stays[new[next_new]] and new[next_new]
+    end
+  end
+  return moved
+end
+
+---Sets `same` on each sighting of one name in one place: the record that stands for its function.
+---@param sightings table[]
+local function unify(sightings)
+  local runs, positions, is_crowded = {}, { base = {}, new = {} }, false
+  for _, sighting in ipairs(sightings) do
+    local at, known = position(sighting.fn), positions[sighting.side]
+    is_crowded, runs[sighting.run] = is_crowded or runs[sighting.run], true
+    known[#known + 1], known["at" .. at] = not known["at" .. at] and at or nil, true
+  end
+  table.sort(positions.base)
+  table.sort(positions.new)
+  local moved, records = is_crowded and paired(positions.base, positions.new), {}
+  for i = #sightings, 1, -1 do -- the new side is last, and its records win
+    local sighting, at = sightings[i], position(sightings[i].fn)
+    local key = not moved and 0 or sighting.side == "new" and at or moved[at] or -1 - at
+    records[key] = records[key] or sighting.fn
+    sighting.same = records[key]
+  end
+end
+
+---@param groups table<string, table[]>
+---@param key string
+---@param item table
+local function add(groups, key, item)
+  groups[key] = groups[key] or {}
+  table.insert(groups[key], item)
+end
+
+---For each run, base ones first, the record that stands for each of its functions, by identity.
+---@param runs profkit.Profile[]
+---@param base_count integer
+---@return table<string, profkit.Function>[]
+function matching.match(runs, base_count)
+  local by_name, matches = {}, {}
+  for run, profile in ipairs(runs) do
+    matches[run] = {}
+    for _, row in ipairs(profile:functions()) do
+      local name = row.name:find "::h%x+$" and row.name:match("^(.*)::h" .. ("%x"):rep(16) .. "$")
+        or row.name
+      add(by_name, name, { fn = row, side = run <= base_count and "base" or "new", run = run })
+    end
+  end
+  for _, sightings in pairs(by_name) do
+    local level, by_place = 0, {}
+    while level < 200 and not separates(sightings, level) do
+      level = level + 1
+    end
+    for _, sighting in ipairs(sightings) do
+      add(by_place, place(sighting.fn, level), sighting)
+    end
+    for _, group in pairs(by_place) do
+      unify(group)
+    end
+    for _, sighting in ipairs(sightings) do
+      matches[sighting.run][matching.identity(sighting.fn)] = sighting.same
+    end
+  end
+  return matches
+end
+
+return matching

@@ -1,0 +1,47 @@
+--- One side of a comparison: a profile, or a list of runs.
+
+local Profile = require "profkit.profile"
+local text = require "profkit.layout.text"
+local units = require "profkit.layout.units"
+local util = require "profkit.util"
+
+local runs = {}
+
+---@param side profkit.Profile|profkit.Profile[]
+---@param name string
+---@return profkit.Profile[]
+function runs.listed(side, name)
+  local list = Profile.is_profile(side) and { side } or side
+  for i = 1, type(list) == "table" and math.max(#list, 1) or 1 do
+    if type(list) ~= "table" or not Profile.is_profile(list[i]) then
+      util.raise("%s must be a profile, or a list of one or more", name)
+    end
+  end
+  return list
+end
+
+---A run that shows the same metric as `model`, and what turns its unit into the model's.
+---@param run profkit.Profile
+---@param model profkit.Profile
+---@return profkit.Profile run
+---@return number factor
+function runs.aligned(run, model)
+  for _, metric in ipairs(run.metrics) do
+    local factor = metric.name == model.metric and units.factor(metric.unit, model.unit)
+    if factor then
+      return run:use(metric.name), factor
+    end
+  end
+  local message = "cannot compare: %s has the metric %s (%s), and %s does not"
+  error(
+    message:format(
+      model.source or "one profile",
+      text.quote(model.metric),
+      model.unit,
+      run.source or "another"
+    ),
+    0
+  )
+end
+
+return runs
