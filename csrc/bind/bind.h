@@ -87,6 +87,7 @@ void pk_open_rows(lua_State *L);
 void pk_open_protobuf(lua_State *L);
 void pk_open_json(lua_State *L);
 void pk_open_spans(lua_State *L);
+void pk_open_gzip(lua_State *L);
 void pk_open_system(lua_State *L);
 
 #endif

@@ -10,6 +10,7 @@
 ---@field protobuf fun(input: profkit.core.Input, fail: function, byte_limit: number, ...: integer|boolean|nil): profkit.core.Protobuf
 ---@field json fun(input: profkit.core.Input): profkit.core.Json
 ---@field spans fun(input: profkit.core.Input, builder: profkit.core.Store): profkit.core.Spans
+---@field deflater fun(): { write: fun(self: any, bytes: string, is_last: boolean?): string }
 ---@field terminal_width fun(file: file*): integer?
 ---@field on_interrupt fun(action: "raise"|"ignore")
 ---@field now fun(): number

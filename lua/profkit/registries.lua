@@ -68,6 +68,9 @@ local BUILT_IN = {
     "dot",
     "callgrind",
     "info",
+    "pprof",
+    "folded",
+    "speedscope",
   },
 }
 

@@ -3,6 +3,8 @@
 local core = require "profkit.core"
 local util = require "profkit.util"
 
+local GZIP_BLOCK = 1 << 16
+
 ---@class profkit.System
 local system = {
   ---The number of columns of a file that is a terminal; otherwise nothing.
@@ -67,6 +69,22 @@ function system.write(target, produce)
     end
     return true
   end)
+end
+
+---Compresses what `produce` passes to its argument, and passes the gzip file on to `sink`.
+---@param sink fun(piece: string)
+---@param produce fun(sink: fun(piece: string))
+function system.gzip(sink, produce)
+  local deflater <close> = core.deflater()
+  local pieces, size = {}, 0
+  produce(function(piece)
+    pieces[#pieces + 1], size = piece, size + #piece
+    if size >= GZIP_BLOCK then
+      sink(deflater:write(table.concat(pieces)))
+      pieces, size = {}, 0
+    end
+  end)
+  sink(deflater:write(table.concat(pieces), true))
 end
 
 ---Runs a program with no shell in between, and gives what it prints.

@@ -1,0 +1,127 @@
+--- One metric as folded stacks, `main;parse;lex 12` on each line, for flamegraph.pl and its kin.
+
+local pk = require "profkit"
+
+---@param bytes string
+---@return string
+local function hex(bytes)
+  return ("\\x%02x"):rep(#bytes):format(bytes:byte(1, -1))
+end
+
+---Whether a line that starts so looks like a comment, a shell's prompt or another kind of file.
+---@param frame string
+---@return any
+local function misleads_at_start(frame)
+  return (frame:find "^#" and not frame:find "^#<")
+    or frame:find "^[$>]%f[ \0]"
+    or frame:find "^PS %u:"
+    or frame:find "^ "
+    or frame:find "^{[()]"
+    or frame:find "^\u{feff}"
+end
+
+---The names of the functions that start a stack.
+---@param profile profkit.Profile
+---@return table<string, boolean>
+local function root_names(profile)
+  local names, outline = {}, profile:outline { depth = 1 }
+  for i = 1, outline.count do
+    names[outline.fn[i].name] = true
+  end
+  return names
+end
+
+---The names of the functions that end a stack.
+---@param profile profkit.Profile
+---@return table<string, boolean>
+local function leaf_names(profile)
+  local names = {}
+  for sample in profile:samples() do
+    names[sample.fn.name] = names[sample.fn.name] or sample.cost ~= 0
+  end
+  return names
+end
+
+---The profile with functions that are names alone, so that no stack is written twice. The format
+---has no escapes, so a name that a reader would misread has to change.
+---@param profile profkit.Profile
+---@param out profkit.Out
+---@return profkit.Profile
+local function renamed(profile, out)
+  local roots, leaves, changes, example = nil, nil, 0, nil
+  local result = profile:rewrite {
+    rename = function(fn)
+      local frame = fn.name == "" and "(unnamed)" or pk.text.printable(fn.name):gsub(";", ":")
+      if misleads_at_start(frame) then
+        roots = roots or root_names(profile)
+        frame = roots[fn.name] and frame:gsub(utf8.charpattern, hex, 1) or frame
+      end
+      -- flamegraph.pl takes two numbers at the end of a line for a before and an after.
+      if frame:find " %d+%.?%d*$" then
+        leaves = leaves or leaf_names(profile)
+        frame = leaves[fn.name] and frame:gsub(" (%d+%.?%d*)$", "_%1") or frame
+      end
+      if frame ~= fn.name then
+        changes = changes + 1
+        example = example or pk.text.quote(fn.name) .. " is written " .. pk.text.quote(frame)
+      end
+      return frame
+    end,
+  }
+  if example then
+    local others = changes > 1 and (" (and %d more)"):format(changes - 1) or ""
+    out:warn("the folded format cannot hold every name: " .. example .. others)
+  end
+  return result
+end
+
+---Readers know no exponents.
+---@param cost number
+---@return string
+local function numeral(cost)
+  local exact = pk.units.exact(cost)
+  local sign, first, rest, exponent = exact:match "^(-?)(%d)%.?(%d*)e(.*)"
+  local shift = tonumber(exponent or "") --[[@as integer?]]
+  return not shift and exact
+    or shift < 0 and sign .. "0." .. ("0"):rep(-shift - 1) .. first .. rest
+    or pk.units.decimal("%.0f", cost)
+end
+
+---@param profile profkit.Profile
+---@param out profkit.Out
+local function run(profile, _, out)
+  local stacks = renamed(require "profkit.reports.export.stacks"(profile, out), out)
+  -- Most readers take only whole numbers. A fraction of a count has no finer unit, and stays.
+  local whole = pk.units.is_time(stacks.unit)
+    and require "profkit.reports.export.whole"(stacks)[stacks:metric_index(stacks.metric)]
+  local round = whole and whole.unit == "ns" and whole.round
+  if whole and whole.unit ~= stacks.unit then
+    out:warn(("the costs are written in ns, because in %s they are fractions"):format(stacks.unit))
+  end
+  local names, is_empty = {}, true
+  for frames, cost in stacks:stacks() do
+    local depth = #frames
+    local amount = round and round(frames[depth], cost) or cost --[[@as number]]
+    if amount ~= 0 then
+      for level = 1, depth do
+        names[level] = frames[level].name
+      end
+      local digits = math.type(amount) == "integer" and amount or numeral(amount)
+      out:write(table.concat(names, ";", 1, depth) .. " " .. digits .. "\n")
+      is_empty = false
+    end
+    if amount < 0 then
+      out:warn "some costs are negative, and most readers of folded stacks skip those lines"
+    end
+  end
+  if is_empty then -- An empty file is not known to be a profile.
+    out:write "(no stack) 0\n"
+  end
+end
+
+---@type profkit.Report
+return {
+  about = "folded stacks, for flamegraph.pl, inferno or a script",
+  outputs = { "*.folded" },
+  run = run,
+}

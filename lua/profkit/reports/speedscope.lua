@@ -1,0 +1,131 @@
+--- One metric in speedscope's JSON, as a sampled profile for each set of labels.
+
+local pk = require "profkit"
+
+local SCHEMA = "https://www.speedscope.app/file-format-schema.json"
+local UNITS = {
+  ns = "nanoseconds",
+  us = "microseconds",
+  ms = "milliseconds",
+  s = "seconds",
+  bytes = "bytes",
+  count = "none",
+}
+local FRAME_KEYS = { "name", "file", "line", "col" }
+
+---The stacks with one set of labels. Lines are not told apart, so costs are summed by node.
+---@class profkit.SpeedscopePart
+---@field labels table<string, string>
+---@field costs table<integer, number> by node
+---@field nodes integer[] in order of arrival
+
+---@param profile profkit.Profile
+---@return profkit.SpeedscopePart[] parts
+---@return table<integer, string> stacks by node, as JSON
+---@return profkit.Function[] functions as the stacks number them, but from 1
+local function gather(profile)
+  local parts, by_labels, stacks, functions, numbers, path = {}, {}, {}, {}, {}, {}
+  for sample in profile:samples { frames = true } do
+    local node, part = sample.node, by_labels[sample.labels]
+    if sample.cost ~= 0 then
+      if not part then
+        part = { labels = sample.labels, costs = {}, nodes = {} }
+        by_labels[sample.labels], parts[#parts + 1] = part, part
+      end
+      part.nodes[#part.nodes + 1] = not part.costs[node] and node or nil
+      part.costs[node] = (part.costs[node] or 0) + sample.cost
+      if not stacks[node] then
+        local frames = sample.frames --[[@as profkit.Function[] ]]
+        for level = 1, #frames do
+          local fn = frames[level]
+          if not numbers[fn] then
+            numbers[fn], functions[#functions + 1] = tostring(#functions), fn
+          end
+          path[level] = numbers[fn]
+        end
+        stacks[node] = "[" .. table.concat(path, ",", 1, #frames) .. "]"
+      end
+    end
+  end
+  return parts, stacks, functions
+end
+
+---A profile that came from speedscope keeps its name.
+---@param labels table<string, string>
+---@return string?
+local function name_for(labels)
+  local words = {}
+  for key, value in pairs(labels) do
+    words[#words + 1] = key .. "=" .. value
+  end
+  table.sort(words)
+  return #words == 1 and labels.profile or words[1] and table.concat(words, ", ")
+end
+
+---@param part profkit.SpeedscopePart
+---@param stacks table<integer, string>
+---@param profile profkit.Profile
+---@param out profkit.Out
+---@return number dropped the sum of the negative costs
+local function write_part(part, stacks, profile, out)
+  local weights, total, dropped = {}, 0, 0
+  out:write(
+    '{"type":"sampled","name":',
+    pk.json.encode(name_for(part.labels) or profile.metric),
+    ',"unit":"',
+    UNITS[profile.unit],
+    '","samples":['
+  )
+  for _, node in ipairs(part.nodes) do
+    local cost = part.costs[node]
+    if cost > 0 then
+      out:write((weights[1] and ",\n" or "\n") .. stacks[node])
+      weights[#weights + 1], total = pk.units.exact(cost), total + cost
+    else
+      dropped = dropped + cost
+    end
+  end
+  out:write('],\n"weights":[', table.concat(weights, ","), "],\n")
+  out:write('"startValue":0,"endValue":', pk.units.exact(total), "}")
+  return dropped
+end
+
+---@param profile profkit.Profile
+---@param out profkit.Out
+local function run(profile, _, out)
+  profile = require "profkit.reports.export.stacks"(profile, out)
+  local parts, stacks, functions = gather(profile)
+  local source = (profile.source or "profile"):gsub("^.*/", "")
+  local name = ("%s: %s%s"):format(
+    source,
+    pk.text.printable(profile.metric),
+    profile.estimated and " (estimated stacks)" or ""
+  )
+  out:write('{"$schema":"', SCHEMA, '","exporter":"profkit@', pk.version, '",\n')
+  out:write('"name":', pk.json.encode(name), ',\n"shared":{"frames":[')
+  for i, fn in ipairs(functions) do
+    local frame = { name = fn.name, file = fn.file, line = fn.line, col = fn.column }
+    out:write(i > 1 and ",\n" or "\n", pk.json.encode(frame, FRAME_KEYS))
+  end
+  out:write ']},\n"profiles":[\n'
+  parts[1] = parts[1] or { labels = {}, costs = {}, nodes = {} } -- speedscope needs one
+  local dropped = 0
+  for i, part in ipairs(parts) do
+    out:write(i > 1 and ",\n" or "")
+    dropped = dropped + write_part(part, stacks, profile, out)
+  end
+  out:write "]}\n"
+  if dropped ~= 0 then
+    local amount = pk.units.format(dropped, profile.unit)
+    out:warn(
+      ("speedscope has no negative costs, so stacks that sum to %s are left out"):format(amount)
+    )
+  end
+end
+
+---@type profkit.Report
+return {
+  about = "the profile in speedscope's JSON",
+  outputs = { "*.speedscope.json" },
+  run = run,
+}

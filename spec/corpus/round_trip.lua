@@ -1,0 +1,102 @@
+--- build/lua spec/corpus/round_trip.lua DIRECTORY...
+--- Writes every profile in each format, reads it back, and compares the total and each name's self
+--- cost. Whole costs must come back exactly; fractions, to within one of the unit written.
+package.path = "./?.lua;" .. package.path
+
+local pk = require "profkit"
+
+local function unchanged(name)
+  return name
+end
+
+--- A name without what a text format may have to escape or replace.
+local function letters(name)
+  return (pk.text.printable(name):gsub("\\x%x%x", ""):gsub("[;:_ ]", ""))
+end
+
+local FORMATS = {
+  { "callgrind", key = letters, all_metrics = true, unsigned = true },
+  { "pprof", key = unchanged, all_metrics = true },
+  { "folded", key = letters, unitless = true },
+  { "speedscope", key = pk.text.utf8, unsigned = true },
+}
+
+local function self_costs(profile, key)
+  local costs, has_fractions, has_negatives, functions = {}, false, false, {}
+  for sample in profile:samples() do
+    functions[sample.fn] = (functions[sample.fn] or 0) + sample.cost
+    has_fractions = has_fractions or math.type(sample.cost) == "float"
+    has_negatives = has_negatives or sample.cost < 0
+  end
+  local counts = {}
+  for fn, cost in pairs(functions) do
+    local name = key(fn.name)
+    costs[name], counts[name] = (costs[name] or 0) + cost, (counts[name] or 0) + 1
+  end
+  return costs, counts, has_fractions, has_negatives
+end
+
+local function compare(before, after, format)
+  local wanted, counts, has_fractions = self_costs(before, format.key)
+  local found = self_costs(after, format.key)
+  local unit = after.unit
+  if format.unitless then
+    unit = has_fractions and pk.units.is_time(before.unit) and "ns" or before.unit
+  end
+  local factor = assert(pk.units.factor(before.unit, unit), "the unit changed to " .. unit)
+  local function check(what, got, want, roundings)
+    local slack = has_fractions and roundings + math.abs(want * factor) * 1e-12 or 0
+    if math.abs(got - want * factor) > slack then
+      error(("%s of %s is %s, not %s"):format(what, before.metric, got, want * factor), 0)
+    end
+  end
+  check("the total", after.total, before.total, 0.5)
+  for _, side in ipairs { wanted, found } do
+    for name in pairs(side) do
+      check(pk.text.quote(name), found[name] or 0, wanted[name] or 0, counts[name] or 0)
+    end
+  end
+end
+
+--- The metrics that a format holds, with the current one first.
+local function held(profile, format)
+  local views = {}
+  for _, metric in ipairs(profile.metrics) do
+    local view, is_current = profile:use(metric.name), metric.name == profile.metric
+    local is_refused = format.unsigned and select(4, self_costs(view, unchanged))
+    if (is_current or format.all_metrics) and not is_refused then
+      table.insert(views, is_current and 1 or #views + 1, view)
+    end
+  end
+  return views
+end
+
+local function round_trip(profile, format)
+  local after = assert(pk.parse((profile:report(format[1]))))
+  assert(after.format == format[1], "read back as " .. after.format)
+  assert(#after.warnings == 0, after.warnings[1])
+  local views = held(profile, format)
+  assert(#after.metrics == #views, "the number of metrics changed")
+  for i, view in ipairs(views) do
+    -- callgrind may respell a metric's name, and puts the current one first.
+    local name = format[1] == "pprof" and view.metric or after.metrics[i].name
+    compare(view, after:use(name), format)
+  end
+end
+
+local passed, failed = 0, 0
+for _, path in ipairs(require "spec.corpus.files"(arg)) do
+  local profile, problem = pk.load(path)
+  for _, format in ipairs(FORMATS) do
+    local succeeded = false
+    if profile then
+      succeeded, problem = pcall(round_trip, profile, format)
+    end
+    passed, failed = passed + (succeeded and 1 or 0), failed + (succeeded and 0 or 1)
+    if not succeeded then
+      print(("%s as %s: %s"):format(path, format[1], problem))
+    end
+  end
+end
+print(("%d of %d round trips kept their costs"):format(passed, passed + failed))
+os.exit(failed == 0, true)
