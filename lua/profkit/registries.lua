@@ -66,6 +66,8 @@ local BUILT_IN = {
     "lines",
     "owners",
     "dot",
+    "html",
+    "flame",
     "callgrind",
     "info",
     "pprof",

@@ -1,6 +1,7 @@
 --- profkit [REPORT] FILE... [options]
 
 local arguments = require "profkit.cli.arguments"
+local destination = require "profkit.cli.destination"
 local files = require "profkit.cli.files"
 local output = require "profkit.cli.output"
 local pk = require "profkit"
@@ -72,6 +73,7 @@ local function command_line(name, word)
   local options = util.merged(report and report.options)
   line:add_group("Report", options)
   line:add_output_options()
+  line:add_group("Viewing", { open = { about = "opens the output in its usual program" } })
   line:add_input_options(files.options)
   line:add_filters()
   for _, other in pairs(report and {} or pk.reports) do
@@ -125,5 +127,7 @@ return function(words)
   options.metrics = #values.metric > 1 and values.metric or nil
   reporting.prepare(name, options) -- a wrong option should not have to wait for a long load
   options.report = name
-  output(line:filtered(files.merged(values), values), values.output, options)
+  local target = destination.choose(name, values)
+  output(line:filtered(files.merged(values), values), target, options)
+  destination.show(target, values)
 end

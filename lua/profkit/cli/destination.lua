@@ -1,0 +1,54 @@
+--- Gives a page a file when the command line names none, and opens a report that was written.
+
+local console = require "profkit.cli.console"
+local pk = require "profkit"
+local util = require "profkit.util"
+
+local destination = {}
+
+local ENDINGS = { html = ".html", flame = ".svg" }
+local OPENERS = { "xdg-open", "open" }
+
+---A page is of no use on a terminal, and only a file can be opened.
+---@param report string|profkit.Report
+---@param values table
+---@return string? path nothing, or "-", for standard output
+function destination.choose(report, values)
+  local needs_file = values.open or (report == "html" and pk.system.terminal_width(io.stdout))
+  if values.open and (values.output or not ENDINGS[report] and "-") == "-" then
+    util.raise "--open needs a file: name one with -o"
+  elseif values.output or not needs_file then
+    return values.output
+  end
+  local input = values.files[1]
+  local _, _, real = pk.system.inspect(input or "")
+  local is_plain_file = input ~= "-" and real and not input:find "^/dev/"
+  return (is_plain_file and input or "profile") .. ENDINGS[report]
+end
+
+---@param path string
+local function open(path)
+  -- A path from the root cannot be taken for an option or a URL.
+  local _, _, real = pk.system.inspect(path)
+  for _, opener in ipairs(OPENERS) do
+    local opened, problem, missing = pk.system.run { opener, real or "./" .. path }
+    if not missing then
+      return console.warn { not opened and ("cannot open %s: %s"):format(path, problem) or nil }
+    end
+  end
+  console.warn { ("cannot open %s: neither xdg-open nor open is on the PATH"):format(path) }
+end
+
+---Says where a report went if the user did not, and opens it if they asked.
+---@param path string?
+---@param values table
+function destination.show(path, values)
+  if path and not values.output then
+    console.say("wrote " .. path)
+  end
+  if path and values.open then
+    open(path)
+  end
+end
+
+return destination

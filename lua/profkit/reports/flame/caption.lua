@@ -1,0 +1,52 @@
+--- What a picture or a page is of: its title and its total, as plain text.
+
+local pk = require "profkit"
+
+local caption = {}
+
+---@param profile profkit.Profile
+---@return string
+local function name_of(profile)
+  local path = profile.sources[1] or profile.source or "profile"
+  local first = path:match "^.*/(.+)" or path
+  return #profile.sources > 1 and ("%s and %d more"):format(first, #profile.sources - 1) or first
+end
+
+---The title that was given, or else the name of the file.
+---@param profile profkit.Profile
+---@param options { title?: string, diff?: table }
+---@return string
+function caption.title(profile, options)
+  return options.title
+    or options.diff and name_of(options.diff.base) .. " → " .. name_of(profile)
+    or name_of(profile)
+end
+
+---"+1.20 ms (+3.0%)"
+---@param base number
+---@param new number
+---@param unit string
+---@return string
+function caption.change(base, new, unit)
+  local sign = new > base and "+" or ""
+  local share = base ~= 0 and (" (%s%s)"):format(sign, pk.units.percent(new - base, math.abs(base)))
+  return sign .. pk.units.format(new - base, unit) .. (share or "")
+end
+
+---@param profile profkit.Profile
+---@param base profkit.Profile?
+---@return string
+function caption.total(profile, base)
+  local unit, whole = profile.unit, profile.unfiltered_total
+  local total = (profile.self_estimated and "~" or "") .. pk.units.format(profile.total, unit)
+  if base then
+    local change = caption.change(base.total, profile.total, unit)
+    return ("%s → %s, %s"):format(pk.units.format(base.total, unit), total, change)
+  elseif whole ~= profile.total then
+    local share = pk.units.percent(profile.total, whole)
+    return ("%s, %s of %s"):format(total, share, pk.units.format(whole, unit))
+  end
+  return total
+end
+
+return caption

@@ -1,0 +1,45 @@
+// Fits a function's name into a frame, as label.lua does for the picture without scripts.
+
+const FEWEST = 3;
+const LONGEST = 1000;
+
+/**
+ * The name without the bracketed lists that follow its words: `map<K, V>::at(K)` is `map::at`.
+ * @param {string} name
+ */
+function withoutArguments(name) {
+  let short = "";
+  let depth = 0;
+  for (const character of name) {
+    if ("<(".includes(character) && (depth > 0 || /\w$/.test(short))) {
+      depth++;
+    } else if (depth === 0) {
+      short += character;
+    } else if (">)".includes(character)) {
+      depth--;
+    }
+  }
+  return depth === 0 ? short : name;
+}
+
+/**
+ * Arguments go first, then the qualifiers from the left, then the end.
+ * @param {string} name
+ * @param {number} room characters
+ */
+export function label(name, room) {
+  if (room < FEWEST) {
+    return "";
+  } else if (name.length <= room) {
+    return name;
+  }
+  let short = name.length > LONGEST ? name.slice(0, room + 1) : withoutArguments(name);
+  while (short.length > room) {
+    const rest = /^[^ ]*?[\w)][:./\\]+([a-z_(~].*)/i.exec(short);
+    if (!rest) {
+      return short.slice(0, room - 1).replace(/[\ud800-\udbff]$/, "") + "…";
+    }
+    short = rest[1];
+  }
+  return short;
+}

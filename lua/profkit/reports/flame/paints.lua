@@ -1,0 +1,128 @@
+--- Which colour a frame gets. A paint is the name of a class in palette.css.
+
+local paints = {}
+
+local HUES, WARM_HUES, STRENGTHS = 10, { 1, 4, 6 }, 4
+
+---By module, directory, file or namespace: the first way that tells any functions apart is used.
+---@type { is_path?: boolean, of: fun(fn: profkit.Function): string? }[]
+local GROUPINGS = {
+  {
+    is_path = true,
+    of = function(fn)
+      return fn.module
+    end,
+  },
+  {
+    is_path = true,
+    of = function(fn)
+      return fn.file and (fn.file:match "^(.+)[/\\]" or ".")
+    end,
+  },
+  {
+    is_path = true,
+    of = function(fn)
+      return fn.file
+    end,
+  },
+  {
+    of = function(fn)
+      return fn.name:match "^[%w_]+/[%w_]+" or fn.name:match "^([%w_]+)[:.\\]"
+    end,
+  },
+}
+
+---@alias profkit.Legend { paint: string, label: string }[]
+
+---@param fns profkit.Function[]
+---@param costs number[]
+---@param group_of fun(fn: profkit.Function): string?
+---@return { label: string, cost: number }[] groups the costliest first
+---@return table<profkit.Function, table|false> by_function
+local function grouped(fns, costs, group_of)
+  local groups, by_label, by_function = {}, {}, {}
+  for i, fn in ipairs(fns) do
+    local group = by_function[fn]
+    if group == nil then
+      local label = group_of(fn)
+      if label and not by_label[label] then
+        groups[#groups + 1] = { label = label, cost = 0.0, order = i }
+        by_label[label] = groups[#groups]
+      end
+      group = label and by_label[label] or false
+      by_function[fn] = group
+    end
+    if group then
+      group.cost = group.cost + math.abs(costs[i] or 0)
+    end
+  end
+  table.sort(groups, function(a, b)
+    return a.cost > b.cost or (a.cost == b.cost and a.order < b.order)
+  end)
+  return groups, by_function
+end
+
+---@param path string
+---@return string
+local function last_part(path)
+  return path:match "^.*[/\\](.+)" or path
+end
+
+---With nothing to group by, colour only sets neighbours apart.
+---@param fn profkit.Function
+---@return string
+local function by_name(fn)
+  return "hue" .. WARM_HUES[(#fn.name + (fn.name:byte(-1) or 0)) % #WARM_HUES + 1]
+end
+
+---Gives the costliest modules, or directories, a hue each.
+---@param fns profkit.Function[] may repeat
+---@param costs number[]
+---@return fun(fn: profkit.Function): string paint_of
+---@return profkit.Legend
+function paints.by_origin(fns, costs)
+  for _, grouping in ipairs(GROUPINGS) do
+    local groups, by_function = grouped(fns, costs, grouping.of)
+    if #groups > 1 then
+      local legend = {}
+      for i = 1, math.min(#groups, HUES) do
+        local label = groups[i].label
+        groups[i].paint = "hue" .. i
+        legend[i] = { paint = groups[i].paint, label = grouping.is_path and last_part(label) or label }
+      end
+      return function(fn)
+        return by_function[fn] and by_function[fn].paint or "plain"
+      end, legend
+    end
+  end
+  return by_name, {}
+end
+
+---@type profkit.Legend
+paints.CHANGE_LEGEND = {
+  { paint = "up3", label = "costs more" },
+  { paint = "plain", label = "about the same" },
+  { paint = "down3", label = "costs less" },
+  { paint = "gone", label = "vanished" },
+}
+
+---The paint that a frame has for its figures, if any: its change, or its sign.
+---@param frames profkit.Frames
+---@param i integer
+---@return string?
+function paints.by_figures(frames, i)
+  local new, base = frames.total[i], frames.base and frames.base[i]
+  if not base then
+    return new < 0 and "negative" or nil
+  elseif new == base then
+    return "plain"
+  elseif new == 0 then
+    return "gone"
+  end
+  -- A thin frame doubles by chance, so its change counts for less.
+  local change = (new - base) / (frames.width[i] + frames.width[0] / 25)
+  local strength = math.min(math.floor(math.abs(change) * 10 + 0.5), STRENGTHS)
+  return strength == 0 and "plain" or (change > 0 and "up" or "down") .. strength
+end
+
+return paints

@@ -1,0 +1,180 @@
+--- Draws a flame graph. The picture is whole without its script, as it must be in a README.
+
+local assets = require "profkit.reports.flame.assets"
+local caption = require "profkit.reports.flame.caption"
+local frames_of = require "profkit.reports.flame.frames"
+local label = require "profkit.reports.flame.label"
+local paints = require "profkit.reports.flame.paints"
+local pk = require "profkit"
+
+local xml = pk.text.xml
+
+local WIDTH, MARGIN, ROW, HEADER, LINE, CHARACTER = 1200, 12, 18, 62, 17, 6.7 -- pixels
+local SPAN = WIDTH - 2 * MARGIN
+local MAX_DEPTH, LINE_LENGTH, LEGEND_LENGTH = 500, 165, 22
+
+local OPENING = [[
+<?xml version="1.0" encoding="UTF-8"?>
+<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %d %d">
+<title>%s</title>
+<style>
+%s</style>
+<rect id="paper" width="100%%" height="100%%"/>
+<text id="heading" x="12" y="26">%s</text>
+<text class="note" x="12" y="46">%s</text>
+]]
+
+---A function whose results are kept, as a table.
+---@param compute function
+---@return table
+local function memo(compute)
+  return setmetatable({}, {
+    __index = function(known, key)
+      known[key] = compute(key)
+      return known[key]
+    end,
+  })
+end
+
+---@param value number not negative
+---@return string
+local function pixels(value)
+  local whole = math.floor(value * 10000 + 0.5)
+  return ("%d.%04d"):format(whole // 10000, whole % 10000)
+end
+
+---@param profile profkit.Profile
+---@param frames profkit.Frames
+---@return fun(i: integer): string
+local function describer(profile, frames)
+  local mark, unit = frames.estimated and "~" or "", profile.unit
+  local costs = memo(function(cost)
+    return ("%s%s (%s)"):format(
+      mark,
+      pk.units.format(cost, unit),
+      pk.units.percent(cost, profile.total)
+    )
+  end)
+  return function(i)
+    local new, base = frames.total[i], frames.base and frames.base[i]
+    return not base and costs[new]
+      or ("%s%s → %s%s, %s"):format(
+        mark,
+        pk.units.format(base, unit),
+        mark,
+        pk.units.format(new, unit),
+        caption.change(base, new, unit)
+      )
+  end
+end
+
+---@param profile profkit.Profile
+---@param frames profkit.Frames
+---@param paint_of fun(fn: profkit.Function): string
+---@param y_of fun(depth: integer): integer
+---@return string
+local function drawn(profile, frames, paint_of, y_of)
+  local describe, scale = describer(profile, frames), SPAN / frames.width[0]
+  local names = memo(function(fn)
+    return xml(fn.name)
+  end)
+  local widths = memo(function(width)
+    return pixels(width * scale)
+  end)
+  local parts, next_x = {}, { [0] = MARGIN }
+  for i = 0, frames.count do
+    local fn, depth, width = frames.fn[i], frames.depth[i], frames.width[i] * scale
+    local x, y, room = next_x[depth], y_of(depth), (width - 6) // CHARACTER
+    next_x[depth], next_x[depth + 1] = x + width, x
+    local text = room > 0 and label(fn and pk.text.printable(fn.name) or "all", math.floor(room))
+    parts[i + 1] = ('<g><title>%s\n%s</title><rect class="%s" x="%s" y="%d" width="%s" height="17"/>%s</g>\n'):format(
+      fn and names[fn] or "all",
+      describe(i),
+      paints.by_figures(frames, i) or fn and paint_of(fn) or "plain",
+      pixels(x),
+      y,
+      widths[frames.width[i]],
+      text and ('<text x="%s" y="%d">%s</text>'):format(pixels(x + 3), y + 12, xml(text)) or ""
+    )
+  end
+  return table.concat(parts)
+end
+
+---@param legend profkit.Legend
+---@param y integer
+---@return string
+local function drawn_legend(legend, y)
+  local parts, x = {}, MARGIN
+  for i, entry in ipairs(legend) do
+    local text = pk.text.shorten(pk.text.printable(entry.label), LEGEND_LENGTH)
+    local width = math.floor(pk.text.width(text) * CHARACTER) + 28
+    if x + width > WIDTH then
+      break
+    end
+    parts[i] = ('<rect class="%s" x="%d" y="%d" width="10" height="10" rx="2"/>'):format(
+      entry.paint,
+      x,
+      y - 9
+    ) .. ('<text class="note" x="%d" y="%d">%s</text>\n'):format(x + 14, y, xml(text))
+    x = x + width
+  end
+  return table.concat(parts)
+end
+
+---@param profile profkit.Profile
+---@param options table
+---@param frames profkit.Frames
+---@return string[]
+local function footnotes(profile, options, frames)
+  local lines = { frames.width[0] == 0 and "There is no cost to draw." or nil }
+  table.move(frames.notes, 1, #frames.notes, #lines + 1, lines)
+  lines[#lines + 1] = #profile.filters > 0 and "Filters: " .. table.concat(profile.filters, "; ")
+    or nil
+  for _, warning in ipairs((options.diff or profile).warnings) do
+    lines[#lines + 1] = "Warning: " .. warning
+  end
+  return lines
+end
+
+---@param profile profkit.Profile
+---@param options table
+---@param out profkit.Out
+return function(profile, options, out)
+  local base = options.diff and options.diff.base
+  local frames = frames_of(
+    profile,
+    { threshold = options.threshold, inverted = options.inverted, depth = MAX_DEPTH, base = base }
+  )
+  local paint_of, legend =
+    paints.by_origin(frames.fn, options.inverted and frames.total or frames.self)
+  legend = base and paints.CHANGE_LEGEND or legend
+  local deepest = 0
+  for i = 1, frames.count do
+    deepest = math.max(deepest, frames.depth[i])
+  end
+  local notes, y = footnotes(profile, options, frames), HEADER + (deepest + 1) * ROW + LINE + 2
+  local height = y + (#notes + (#legend > 0 and 1 or 0)) * LINE + MARGIN
+  local title = xml(pk.text.shorten(pk.text.printable(caption.title(profile, options)), 80))
+  local summary = ("%s: %s%s"):format(
+    profile.metric,
+    caption.total(profile, base),
+    options.inverted and " · inverted: callers are below" or ""
+  )
+  local styles = assets.styles { "flame/palette.css", "flame/svg.css" }
+  out:write(OPENING:format(WIDTH, height, WIDTH, height, title, styles, title, xml(summary)))
+
+  out:write(('<g id="frames"%s>\n'):format(frames.pruned and ' class="pruned"' or ""))
+  out:write(frames.width[0] > 0 and drawn(profile, frames, paint_of, function(depth)
+    return HEADER + (options.inverted and depth or deepest - depth) * ROW
+  end) or "")
+  out:write "</g>\n"
+  out:write(drawn_legend(legend, y))
+  y = y + (#legend > 0 and LINE or 0)
+  for _, note in ipairs(notes) do
+    local line = pk.text.shorten(pk.text.printable(note), LINE_LENGTH)
+    out:write(('<text class="note" x="12" y="%d">%s</text>\n'):format(y, xml(line)))
+    y = y + LINE
+  end
+  out:write(('<text id="status" x="12" y="%d"/>\n'):format(y))
+  out:write("<script><![CDATA[\n", assets.script "flame/svg.js", "]]></script>\n</svg>\n")
+end

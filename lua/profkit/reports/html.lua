@@ -1,0 +1,21 @@
+--- One page to explore and to send, which needs no server and no network.
+
+---@type profkit.Report
+return {
+  about = "one self-contained page: functions, callers, flame graph, source tree and call graph",
+  outputs = { "*.html", "*.htm" },
+  options = {
+    source = { about = "include source files, only from under here", argument = "DIR" },
+    source_map = {
+      about = "look for paths under FROM in TO, itself under --source",
+      argument = "FROM=TO",
+      many = true,
+    },
+    title = { about = "the heading, if not the profile's name", argument = "TEXT" },
+    no_call_graph = { about = "do not ask Graphviz for a picture" },
+    diff = { hidden = true },
+  },
+  run = function(profile, options, out)
+    require "profkit.reports.html.page"(profile, options, out)
+  end,
+}

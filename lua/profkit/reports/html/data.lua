@@ -1,0 +1,142 @@
+--- Everything that the page's scripts know, as scripts/profile.js describes it.
+
+local Catalog = require "profkit.reports.html.catalog"
+local Pack = require "profkit.reports.html.pack"
+local caption = require "profkit.reports.flame.caption"
+local flames = require "profkit.reports.html.flames"
+local paints = require "profkit.reports.flame.paints"
+local pk = require "profkit"
+local sources = require "profkit.reports.html.sources"
+local tree = require "profkit.reports.html.tree"
+
+---What the parts of a page share while it is written.
+---@class profkit.Page
+---@field out profkit.Out
+---@field pack profkit.Pack
+---@field catalog profkit.Catalog
+---@field sources? profkit.Sources
+---@field diff? table
+
+local FRAMES, PICTURE_NODES = 250000, 40
+local FIGURES = { "self", "total", "calls", "primitive_calls", "estimated", "self_estimated" }
+local CHANGES =
+  { "base", "new", "change", "low", "high", "base_total", "new_total", "change_total" }
+
+---@param page profkit.Page
+---@param profile profkit.Profile
+---@param nodes table[]
+---@param arcs table[]
+---@param room integer frames
+---@return table
+local function metric_data(page, profile, nodes, arcs, room)
+  local pack, catalog, node_ids = page.pack, page.catalog, {}
+  for _, node in ipairs(nodes) do
+    node_ids[node] = catalog.id[node.fn]
+  end
+  local data = {
+    name = pk.text.printable(profile.metric),
+    unit = profile.unit,
+    total = profile.total,
+    caption = caption.total(profile, page.diff and page.diff.base),
+    waits = profile.metrics[profile:metric_index(profile.metric)].waits,
+    self_estimated = profile.self_estimated,
+    costs = pack:rows(nodes, { "fn" }, catalog.id, pack:rows(nodes, FIGURES)),
+    arcs = pack:rows(arcs, { "caller", "callee" }, node_ids, pack:rows(arcs, FIGURES)),
+    tree = tree(page, profile),
+  }
+  data.flame, data.inverted = flames(page, profile, room)
+  if page.sources then
+    local lines = sources.costs(profile)
+    data.lines = pack:rows(lines, { "file" }, catalog.word, pack:rows(lines, { "line", "self" }))
+  end
+  return data
+end
+
+---@param page profkit.Page
+---@return table
+local function changes_data(page)
+  local rows, words = page.diff:rows(), {}
+  for i, row in ipairs(rows) do
+    local path = type(row.path) == "table" and table.concat(row.path, " → ") or row.path
+    words[i] = { status = row.status, was = row.was, path = path }
+  end
+  local packed = page.pack:rows(rows, CHANGES)
+  packed.fn = page.pack:numbers(rows, 1, #rows, page.catalog:by { "name", "file", "line" })
+  page.pack:rows(words, { "status", "was", "path" }, page.catalog.word, packed)
+  return { rows = packed }
+end
+
+---Without Graphviz there is no picture; if Graphviz fails, the page still has all the rest.
+---@param page profkit.Page
+---@param profile profkit.Profile
+---@return table?
+local function picture_data(page, profile)
+  if not pk.system.run { "dot", "-V" } then
+    return nil
+  end
+  local drawn, svg =
+    pcall(profile.report, profile, "dot", { format = "svg", limit = PICTURE_NODES })
+  if not drawn then
+    page.out:warn("the page has no call graph: " .. tostring(svg))
+    return nil
+  end
+  local note = "The functions with the most self cost in %s. Select one for all its calls."
+  return { svg = svg:sub((svg:find "<svg")), note = note:format(pk.text.printable(profile.metric)) }
+end
+
+---@param page profkit.Page
+---@param paint_of fun(fn: profkit.Function): string
+---@return table
+local function functions_data(page, paint_of)
+  local pack, catalog, names, colours = page.pack, page.catalog, {}, {}
+  for i, fn in ipairs(catalog.functions) do
+    names[i], colours[i] = fn.name, paint_of(fn)
+  end
+  local packed = pack:rows(catalog.functions, { "line" })
+  packed.name, packed.paint = pack:texts(names), pack:numbers(colours, 1, #names, catalog.word)
+  return pack:rows(catalog.functions, { "file", "module" }, catalog.word, packed)
+end
+
+---Writes the columns, and gives the table that describes them.
+---@param profile profkit.Profile
+---@param options table
+---@param out profkit.Out
+---@param reader profkit.Sources?
+---@return table
+return function(profile, options, out, reader)
+  local nodes, arcs = profile:graph()
+  local functions, costs = {}, {}
+  for i, node in ipairs(nodes) do
+    functions[i], costs[i] = node.fn, node.self
+  end
+  local paint_of, legend = paints.by_origin(functions, costs)
+  for _, entry in ipairs(legend) do
+    entry.label = pk.text.printable(entry.label)
+  end
+  ---@type profkit.Page
+  local page = {
+    out = out,
+    pack = Pack.new(out),
+    catalog = Catalog.new(functions),
+    sources = reader,
+    diff = options.diff,
+  }
+  local data = {
+    shape = profile.shape,
+    legend = page.diff and paints.CHANGE_LEGEND or legend,
+    metrics = { metric_data(page, profile, nodes, arcs, FRAMES) },
+    sources = reader and sources.files(page, profile),
+    changes = page.diff and changes_data(page),
+    picture = #arcs > 0 and not options.no_call_graph and picture_data(page, profile) or nil,
+  }
+  for _, metric in ipairs(page.diff and {} or profile.metrics) do
+    if metric.name ~= profile.metric then
+      local other = profile:use(metric.name)
+      nodes, arcs = other:graph()
+      table.insert(data.metrics, metric_data(page, other, nodes, arcs, FRAMES // #profile.metrics))
+    end
+  end
+  data.functions = functions_data(page, paint_of)
+  data.words = { count = #page.catalog.words, text = page.pack:texts(page.catalog.words) }
+  return data
+end

@@ -1,0 +1,99 @@
+--- Writes long lists into the page compactly, each in an inert element that packed.js reads when
+--- it is first needed. No column holds a `<`, so none can end its element.
+
+local pk = require "profkit"
+
+local ZERO = ("?"):byte()
+
+---A whole number, 0 or more, is written in base 32, with 32 added to each digit but the last.
+---Any other is a numeral in parentheses, and an unknown one is `!`.
+---@param value number
+---@return string
+local function code_of(value)
+  local whole = value >= 0 and math.tointeger(value)
+  if not whole then
+    return "(" .. pk.units.exact(value) .. ")"
+  end
+  local code = string.char(ZERO + (whole & 31))
+  while whole > 31 do
+    whole = whole >> 5
+    code = string.char(ZERO + 32 + (whole & 31)) .. code
+  end
+  return code
+end
+
+---@class profkit.Pack
+---@field private out profkit.Out
+---@field private columns integer
+---@field private codes table<number|boolean, string>
+local Pack = {}
+Pack.__index = Pack
+
+---@param out profkit.Out
+---@return profkit.Pack
+function Pack.new(out)
+  local codes = setmetatable({ [false] = "!", [true] = code_of(1) }, {
+    __index = function(known, value)
+      known[value] = code_of(value)
+      return known[value]
+    end,
+  })
+  return setmetatable({ out = out, columns = 0, codes = codes }, Pack)
+end
+
+---@private
+---@param content string
+---@return integer column
+function Pack:write(content)
+  self.columns = self.columns + 1
+  self.out:write(('<script type="text/plain" id="column%d">'):format(self.columns))
+  self.out:write(content):write "</script>\n"
+  return self.columns
+end
+
+---@param list table<integer, any> numbers, true for 1, and nil or false for what is unknown
+---@param first integer
+---@param last integer
+---@param through table? gives the number for each item
+---@return integer column
+function Pack:numbers(list, first, last, through)
+  local parts, codes, shift = {}, self.codes, 1 - first
+  for i = first, last do
+    parts[i + shift] = codes[(through and through[list[i]] or not through and list[i]) or false]
+  end
+  return self:write(table.concat(parts))
+end
+
+---A line for each string. A printable string has no tab, so that stands for `<`.
+---@param list string[]
+---@return integer column
+function Pack:texts(list)
+  local lines = {}
+  for i, text in ipairs(list) do
+    lines[i] = pk.text.printable(text)
+  end
+  return self:write((table.concat(lines, "\n"):gsub("<", "\t")))
+end
+
+---A column for each of these fields, unless no row has it.
+---@param rows table[]
+---@param fields string[]
+---@param through table? gives the number for each value
+---@param packed table? to add to
+---@return table packed
+function Pack:rows(rows, fields, through, packed)
+  packed = packed or { count = #rows }
+  for _, field in ipairs(fields) do
+    local values = {}
+    for i = 1, #rows do
+      local value = rows[i][field]
+      if value then
+        values[i] = value
+      end
+    end
+    packed[field] = next(values) and self:numbers(values, 1, #rows, through) or nil
+  end
+  return packed
+end
+
+return Pack

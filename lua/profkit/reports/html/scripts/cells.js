@@ -1,0 +1,72 @@
+// How figures and names look, wherever they are listed.
+
+import { h, swatch } from "./dom.js";
+import { functions, placeOf, words } from "./profile.js";
+import { href } from "./state.js";
+import { cost, count, percent } from "./units.js";
+
+/** @typedef {import("./profile.js").Metric} Metric */
+
+/**
+ * A cost, with its exact value as a tooltip.
+ * @param {number} value
+ * @param {Metric} metric
+ * @param {unknown} [isEstimate]
+ */
+export function amount(value, metric, isEstimate) {
+  const exact = metric.unit === "count" ? `${value}` : `${value} ${metric.unit}`;
+  return Number.isNaN(value)
+    ? ""
+    : h("data", { value, title: exact }, isEstimate ? "~" : "", cost(value, metric.unit));
+}
+
+/**
+ * A cost's share of the whole, as a figure on a bar.
+ * @param {number} value
+ * @param {Metric} metric
+ */
+export function share(value, metric) {
+  const part = metric.waits ? Math.min(value, metric.total) : value;
+  const length = Math.min(Math.abs(part / metric.total) || 0, 1) * 100;
+  const attributes = { class: value < 0 ? "share below" : "share", style: `--length: ${length}%` };
+  return Number.isNaN(value) ? "" : h("span", attributes, percent(part, metric.total));
+}
+
+/**
+ * "all/primitive" where there is recursion.
+ * @param {import("./profile.js").Figures} figures
+ * @param {number} row
+ */
+export function calls(figures, row) {
+  const [all, primitive] = [figures.calls[row], figures.primitive_calls[row]];
+  const isRecursive = !Number.isNaN(primitive) && primitive !== all;
+  return Number.isNaN(all) ? "" : count(all) + (isRecursive ? `/${count(primitive)}` : "");
+}
+
+/**
+ * A total counts recursion once, so it is spread over the outermost calls.
+ * @param {import("./profile.js").Figures} figures
+ * @param {"self" | "total"} figure
+ * @param {number} row
+ */
+export function perCall(figures, figure, row) {
+  const primitive = figure === "total" ? figures.primitive_calls[row] : NaN;
+  const divisor = Number.isNaN(primitive) ? figures.calls[row] : primitive;
+  return divisor > 0 ? figures[figure][row] / divisor : NaN;
+}
+
+/**
+ * A link that selects a function, followed by where it is.
+ * @param {number} fn
+ * @param {number} [tabindex]
+ */
+export function named(fn, tabindex) {
+  const [name, place] = [functions.name[fn], placeOf(fn)];
+  return h(
+    "span",
+    { class: "named", title: `${name}\n${place}`.trim() },
+    swatch(words[functions.paint[fn]]),
+    h("a", { href: href({ fn, file: null }), tabindex }, name),
+    h("small", {}, place.slice(Math.max(place.lastIndexOf("/"), place.lastIndexOf("\\")) + 1)),
+  );
+}

@@ -1,0 +1,97 @@
+// A view that lists functions: sorted by any column, narrowed by the search, with one selected.
+
+import { named } from "./cells.js";
+import { annotate, h } from "./dom.js";
+import { Grid } from "./grid.js";
+import { functions } from "./profile.js";
+import { picked } from "./search.js";
+import { adjust, go, href } from "./state.js";
+import { plural } from "./units.js";
+
+/**
+ * @typedef {object} Field
+ * @property {string} key
+ * @property {string} title
+ * @property {string} width
+ * @property {(row: number) => import("./dom.js").Child[]} cell
+ * @property {(row: number) => number | string} value numbers sort downwards, words upwards
+ *
+ * @typedef {object} Content
+ * @property {Float64Array} fn the function of each row
+ * @property {Field[]} fields
+ * @property {string} order the key that the rows are already sorted by, if any
+ * @property {(string | false | undefined)[]} notes
+ */
+
+/**
+ * Unknown figures come last either way, and ties keep their order.
+ * @param {number[]} rows
+ * @param {Field} field
+ * @param {boolean} reversed
+ */
+function sorted(rows, field, reversed) {
+  const values = rows.map(field.value);
+  const sign = (typeof values[0] === "string") === reversed ? -1 : 1;
+  const places = [...rows.keys()];
+  const known = places.filter((place) => !Number.isNaN(values[place]));
+  known.sort((a, b) => (values[a] < values[b] ? -sign : values[a] > values[b] ? sign : 0));
+  const unknown = places.filter((place) => Number.isNaN(values[place]));
+  return known.concat(unknown).map((place) => rows[place]);
+}
+
+/**
+ * @param {Float64Array} fn
+ * @returns {Field}
+ */
+export function nameField(fn) {
+  return {
+    key: "name",
+    title: "Function",
+    width: "minmax(var(--name-width), 1fr)",
+    cell: (row) => [named(fn[row], -1)],
+    value: (row) => functions.name[fn[row]],
+  };
+}
+
+/**
+ * @param {string} label
+ * @param {(metric: import("./profile.js").Metric) => Content} contentOf gives equal content alike
+ * @returns {import("./state.js").View}
+ */
+export function listing(label, contentOf) {
+  /** @type {{ content: Content, q: string, sort: string, rows: number[] }} */
+  let shown;
+  const grid = new Grid({
+    label,
+    rowHeight: 28,
+    activate: (row) => go({ fn: shown.content.fn[row], file: null }),
+    visit: (row) => adjust({ fn: shown.content.fn[row], file: null }),
+  });
+  const footer = h("footer");
+
+  /** @param {import("./state.js").State} state */
+  function show({ metric, q, sort: wanted, fn }) {
+    const content = contentOf(metric);
+    const isKnown = content.fields.some(({ key }) => key === wanted.replace(/^-/, ""));
+    const sort = isKnown ? wanted : content.order;
+    const by = content.fields.find(({ key }) => key === sort.replace(/^-/, ""));
+    const reversed = sort.startsWith("-");
+    if (shown?.content !== content || shown.q !== q || shown.sort !== sort) {
+      const marks = picked(q);
+      const rows = [...content.fn.keys()].filter((row) => marks[content.fn[row]]);
+      shown = { content, q, sort, rows: by ? sorted(rows, by, reversed) : rows };
+      grid.element.scrollTop = 0;
+    }
+    const rises = (typeof by?.value(0) === "string") !== reversed;
+    const columns = content.fields.map((field) => ({
+      ...field,
+      title: h("a", { href: href({ sort: (sort === field.key ? "-" : "") + field.key }) }, field.title),
+      order: field === by ? (rises ? "ascending" : "descending") : undefined,
+    }));
+    const all = plural(content.fn.length, "function");
+    annotate(footer, [q ? `${shown.rows.length} of ${all} match.` : `${all}.`, ...content.notes]);
+    grid.show(columns, shown.rows, content.fn.indexOf(fn));
+  }
+
+  return { element: h("div", { class: "view" }, grid.element, footer), show };
+}

@@ -1,0 +1,106 @@
+--- Costs by line, and the source files that they fall in.
+
+local pk = require "profkit"
+
+local sources = {}
+
+local ROOM, TAB = 3 << 20, 4 -- bytes, columns
+
+---Self cost by line. What has no line is shown where its function starts.
+---@param profile profkit.Profile
+---@return { file: string, line: integer, self: number, is_whole: boolean }[]
+function sources.costs(profile)
+  local list, by_file = {}, {}
+  for sample in profile:samples() do
+    local place = sample.line and sample or sample.fn
+    if place.file and place.line and sample.cost ~= 0 then
+      local lines = by_file[place.file] or {}
+      by_file[place.file] = lines
+      if not lines[place.line] then
+        list[#list + 1] = { file = place.file, line = place.line, self = 0 }
+        lines[place.line] = list[#list]
+      end
+      local row = lines[place.line]
+      row.self, row.is_whole = row.self + sample.cost, row.is_whole or not sample.line
+    end
+  end
+  return list
+end
+
+---The files that the profile names, the costliest first.
+---@param costs table[]
+---@param functions profkit.Function[]
+---@return { path: string, has_whole?: boolean }[]
+local function ranked(costs, functions)
+  local files, by_path = {}, {}
+  for _, list in ipairs { costs, functions } do
+    for _, row in ipairs(list) do
+      if row.file and not by_path[row.file] then
+        files[#files + 1] = { path = row.file, cost = 0.0 }
+        by_path[row.file] = files[#files]
+      end
+    end
+  end
+  for _, row in ipairs(costs) do
+    local file = by_path[row.file]
+    file.cost, file.has_whole = file.cost + math.abs(row.self), file.has_whole or row.is_whole
+  end
+  table.sort(files, function(a, b)
+    return a.cost > b.cost or (a.cost == b.cost and a.path < b.path)
+  end)
+  return files
+end
+
+---@param lines string[]
+---@return integer bytes
+local function expand_tabs(lines)
+  local bytes = 0
+  for i, line in ipairs(lines) do
+    local added = 0
+    lines[i] = line:gsub("()\t", function(at)
+      local width = TAB - (at - 1 + added) % TAB
+      added = added + width - 1
+      return (" "):rep(width)
+    end)
+    bytes = bytes + #lines[i] + 1
+  end
+  return bytes
+end
+
+---@param page profkit.Page
+---@param profile profkit.Profile
+---@return table
+function sources.files(page, profile)
+  local _, recorded = pk.system.inspect(profile.sources[1] or "")
+  local files, room, missing, too_large, newer, has_whole = {}, ROOM, 0, 0, 0, false
+  for _, file in ipairs(ranked(sources.costs(profile), page.catalog.functions)) do
+    local lines, modified = page.sources:lines(file.path)
+    local bytes = lines and expand_tabs(lines)
+    if not lines then
+      missing = missing + 1
+    elseif bytes > room then
+      too_large = too_large + 1
+    else
+      room, has_whole = room - bytes, has_whole or file.has_whole
+      newer = newer + (recorded and modified > recorded and 1 or 0)
+      files[#files + 1] = {
+        path = page.catalog.word[file.path],
+        lines = { count = #lines, text = page.pack:texts(lines) },
+      }
+    end
+  end
+  local notes = { has_whole and "Cost that has no line is shown where its function starts." or nil }
+  for _, note in ipairs {
+    { newer, "Newer than the profile, so lines may have moved: %s." },
+    { missing, "Not under the source directory: %s." },
+    { too_large, "Left out to keep the page small: %s." },
+  } do
+    notes[#notes + 1] = note[1] > 0 and note[2]:format(pk.text.plural(note[1], "file")) or nil
+  end
+  if #files == 0 then
+    page.out:warn "no file of this profile is under the source directory: see --source-map"
+  end
+  return { files = files, notes = notes }
+end
+
+return sources

@@ -1,0 +1,45 @@
+--- The source tree of one metric, with the functions that have no place as its last branch.
+
+local Catalog = require "profkit.reports.html.catalog"
+
+local NOTES = {
+  path = "Functions without self cost are not listed.",
+  module = "No function has a file, so this is by module; --locate TAGS finds files.",
+  none = "No function has a file or a module; --locate TAGS finds files.",
+}
+
+---@param functions profkit.Function[]
+---@return "path"|"module"|"none"
+local function finest_place(functions)
+  local by = "none"
+  for _, fn in ipairs(functions) do
+    if fn.file then
+      return "path"
+    end
+    by = fn.module and "module" or by
+  end
+  return by
+end
+
+---@param page profkit.Page
+---@param profile profkit.Profile
+---@return table
+return function(page, profile)
+  local catalog, nodes = page.catalog, {}
+  local by = finest_place(catalog.functions)
+  if by ~= "none" then
+    local rows, placed = profile:tree { by = by }, catalog:by(Catalog.IDENTITY)
+    for i, row in ipairs(rows) do
+      local fn = row.kind == "function" and placed[row]
+      nodes[i] = { depth = row.depth, self = row.self, fn = fn, name = not fn and row.name }
+    end
+    local name, lost = by == "path" and "(lost: no file)" or "(lost: no module)", rows.lost
+    local unplaced = catalog:by { "name", "file", "module" }
+    nodes[#nodes + 1] = #lost > 0 and { depth = 1, self = rows.lost_self, name = name } or nil
+    for _, row in ipairs(lost) do
+      nodes[#nodes + 1] = { depth = 2, self = row.self, fn = unplaced[row] }
+    end
+  end
+  local packed = page.pack:rows(nodes, { "depth", "self", "fn" })
+  return { nodes = page.pack:rows(nodes, { "name" }, catalog.word, packed), note = NOTES[by] }
+end
