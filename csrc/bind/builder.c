@@ -173,6 +173,50 @@ static int builder_add_node(lua_State *L) {
   return 1;
 }
 
+/* (frames, parents) gives each entry's node, or nil and an entry that is its own ancestor. */
+static int builder_add_tree(lua_State *L) {
+  enum { FRAMES = 2, PARENTS };
+  enum { NEW, PENDING, DONE };
+  luaL_checktype(L, FRAMES, LUA_TTABLE);
+  luaL_checktype(L, PARENTS, LUA_TTABLE);
+  size_t count = lua_rawlen(L, FRAMES);
+  struct {
+    pk_id node, child, state;
+  } *entries;
+  luaL_argcheck(L, count < INT32_MAX, FRAMES, "is too long");
+  pk_check_status(L, PK_TAKE(pk_new_pool(L), entries, count + 1));
+  lua_createtable(L, (int)count, 0);
+  pk_store *store = pk_check_builder(L, 1);
+  entries[0].state = DONE;
+  for (pk_id first = 1; first <= count; first++) {
+    /* Climb to an entry that has its node, then come back down by the same way. */
+    pk_id at = first, child = 0;
+    for (; entries[at].state == NEW; lua_pop(L, 1)) {
+      entries[at].state = PENDING;
+      entries[at].child = child;
+      child = at;
+      lua_rawgeti(L, PARENTS, at);
+      at = lua_toboolean(L, -1) ? pk_check_id(L, -1, count, "a parent's place") : 0;
+    }
+    if (entries[at].state == PENDING) {
+      luaL_pushfail(L);
+      lua_pushinteger(L, at);
+      return 2;
+    }
+    for (pk_id node = entries[at].node; child != 0; child = entries[child].child, lua_pop(L, 1)) {
+      lua_rawgeti(L, FRAMES, child);
+      if (lua_toboolean(L, -1)) {
+        pk_note_status(L, store, pk_profile_add_node(&store->profile, node, to_function(L, store, -1), &node));
+      }
+      entries[child].node = node;
+      entries[child].state = DONE;
+    }
+    lua_pushinteger(L, entries[first].node);
+    lua_rawseti(L, -2, first);
+  }
+  return 1;
+}
+
 /* (node, costs, calls, line, file, labels) */
 static int builder_charge(lua_State *L) {
   pk_store *store = pk_check_builder(L, 1);
@@ -251,7 +295,7 @@ void pk_open_builder(lua_State *L) {
   static const luaL_Reg methods[] = {
       {"add_metric", builder_add_metric},     {"add_string", builder_add_string},
       {"add_function", builder_add_function}, {"add_stack", builder_add_stack},
-      {"add_node", builder_add_node},         {"charge", builder_charge},
+      {"add_node", builder_add_node},         {"add_tree", builder_add_tree}, {"charge", builder_charge},
       {"measure", builder_measure},           {"finish", builder_finish},
       {"abandon", builder_abandon},           {NULL, NULL},
   };

@@ -159,6 +159,18 @@ function Builder:node(parent, frame)
   return self.store:add_node(parent, frame)
 end
 
+---Does the work of `node` for a whole tree, listed in any order: entry i is `frames[i]`, called by
+---entry `parents[i]` if there is one. An entry whose frame is false shares its parent's path, or
+---has 0 for none. If the links go round in a circle, this gives nil and an entry on it.
+---@param frames (profkit.Frame|false)[]
+---@param parents table<integer, integer|false>
+---@return integer[]? nodes
+---@return integer? entry
+function Builder:tree(frames, parents)
+  self:take_shape "stacks"
+  return self.store:add_tree(frames, parents)
+end
+
 ---Adds cost to a call path from `node`.
 ---@param node integer
 ---@param cost profkit.Cost
