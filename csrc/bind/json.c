@@ -5,13 +5,14 @@
 
 #define JSON "profkit.core.Json"
 
-enum { MAX_PLACES = 18, NUMBERS_PER_CALL = 1 << 16 };
+enum { MAX_PLACES = 18, ITEMS_PER_CALL = 1 << 16 };
 
 /* How the value of a field that is not kept becomes numbers. */
 typedef struct {
   bool is_list;
   pk_json_key member; /* of each object in the list, unless empty */
   int places;         /* for fixed point, unless negative */
+  lua_Integer count;  /* of the numbers in its lists so far */
 } conversion;
 
 typedef struct {
@@ -43,29 +44,38 @@ static bool check_due(lua_State *L, const pk_json *json) {
   return json->expected == NULL;
 }
 
-/* Steps within the level given as argument 2; false if it has no more. */
-static bool step(lua_State *L, pk_json *json, pk_input *input, pk_text *key) {
-  size_t depth = pk_optional_id(L, 2, json->depth, "the depth of an open object or array");
+static size_t check_depth(lua_State *L, const pk_json *json) {
+  return pk_optional_id(L, 2, json->depth, "the depth of an open object or array");
+}
+
+/* False if that level has no more. */
+static bool step(lua_State *L, pk_json *json, pk_input *input, size_t depth, pk_text *key) {
   pk_check_read(L, input, pk_json_step(json, input, depth, key));
   return json->is_due;
 }
 
-/* Pushes a number, which may be in quotes; nil for null or nothing; and false for anything else. */
-static void push_number(lua_State *L, pk_text text, int places) {
-  if (text.size == 0 || text.bytes[0] == 'n') {
+static bool is_absent(pk_text text) {
+  return text.size == 0 || text.bytes[0] == 'n';
+}
+
+/* Pushes a number, which may be in quotes, and says so; or nil for null or nothing, and false for
+ * anything else. */
+static inline bool push_number(lua_State *L, pk_text text, int places) {
+  if (is_absent(text)) {
     lua_pushnil(L);
-    return;
+    return false;
   }
   size_t quotes = text.bytes[0] == '"';
   const char *at = text.bytes + quotes, *end = text.bytes + text.size - quotes;
   pk_number number = {0};
   const char *after = places < 0 ? pk_read_number(at, end, &number)
                                  : pk_read_fixed_point(at, end, places, &number.value.integer);
-  if (after == end && isfinite(pk_number_real(number))) {
-    pk_push_number(L, number);
-  } else {
+  if (after != end || (number.is_real && !isfinite(number.value.real))) {
     lua_pushboolean(L, false);
+    return false;
   }
+  pk_push_number(L, number);
+  return true;
 }
 
 static pk_json_cursor cursor_at(pk_text text) {
@@ -80,31 +90,6 @@ static pk_text find_member(pk_text object, const pk_json_key *key) {
     }
   }
   return (pk_text){0};
-}
-
-/* Pushes the table at `list`, refilled; nil for null or nothing; and false for anything else. */
-static void push_list(lua_State *L, int list, pk_text text, const conversion *how) {
-  if (text.size == 0 || text.bytes[0] == 'n') {
-    lua_pushnil(L);
-    return;
-  }
-  lua_Integer count = 0;
-  bool fits = text.bytes[0] == '[';
-  pk_json_cursor cursor = cursor_at(text);
-  for (pk_json_item item = {0}; fits && pk_json_pass_item(&cursor, ']', &item);) {
-    push_number(L, how->member.size > 0 ? find_member(item.value, &how->member) : item.value,
-                how->places);
-    fits = lua_type(L, -1) == LUA_TNUMBER;
-    lua_rawseti(L, list, ++count);
-  }
-  while (lua_rawgeti(L, list, ++count) != LUA_TNIL) {
-    lua_pop(L, 1);
-    lua_pushnil(L);
-    lua_rawseti(L, list, count);
-  }
-  lua_pushboolean(L, false);
-  lua_copy(L, fits ? list : -1, -2);
-  lua_pop(L, 1);
 }
 
 /* The next byte that is not a space. */
@@ -133,7 +118,7 @@ static int json_enter(lua_State *L) {
 static int json_step(lua_State *L) {
   pk_json *json = &check_json(L)->json;
   pk_text key = {0};
-  if (!step(L, json, pk_scanner_input(L), &key)) {
+  if (!step(L, json, pk_scanner_input(L), check_depth(L, json), &key)) {
     return 0;
   }
   lua_pushlstring(L, key.bytes, key.size);
@@ -162,14 +147,14 @@ static int json_numbers(lua_State *L) {
   pk_json *json = &check_json(L)->json;
   pk_input *input = pk_scanner_input(L);
   luaL_checktype(L, 3, LUA_TTABLE);
-  lua_Integer count = (lua_Integer)lua_rawlen(L, 3), pause = count + NUMBERS_PER_CALL;
-  for (pk_text text; count < pause && step(L, json, input, &text);) {
+  lua_Integer count = (lua_Integer)lua_rawlen(L, 3), pause = count + ITEMS_PER_CALL;
+  size_t depth = check_depth(L, json);
+  for (pk_text text; count < pause && step(L, json, input, depth, &text);) {
     pk_check_read(L, input, pk_json_take(json, input, &text));
     if (json->expected != NULL) {
       break;
     }
-    push_number(L, text, -1);
-    if (lua_type(L, -1) != LUA_TNUMBER) {
+    if (!push_number(L, text, -1)) {
       input->window.start -= text.size;
       json->expected = "a number";
       break;
@@ -188,18 +173,15 @@ static pk_json_key check_key(lua_State *L, int index) {
   return key;
 }
 
-/* Forgets the fields and the remainders. */
 static int json_forget(lua_State *L) {
-  pk_json *json = &check_json(L)->json;
-  json->field_count = 0;
-  pk_strings_free(&json->remainders);
+  pk_json_forget(&check_json(L)->json);
   return 0;
 }
 
 /* (key, is kept, is a list, member or "", places or nil) adds a field. */
 static int json_field(lua_State *L) {
   scanner *s = check_json(L);
-  conversion how = {lua_toboolean(L, 4), check_key(L, 5), -1};
+  conversion how = {lua_toboolean(L, 4), check_key(L, 5), -1, 0};
   if (!lua_isnoneornil(L, 6)) {
     how.places = (int)pk_optional_id(L, 6, MAX_PLACES, "a count of decimal places");
   }
@@ -207,54 +189,121 @@ static int json_field(lua_State *L) {
     return luaL_error(L, "over the limit of %d fields", PK_JSON_MAX_FIELDS);
   }
   s->conversions[s->json.field_count] = how;
-  s->json.fields[s->json.field_count] =
-      (pk_json_field){.key = check_key(L, 2), .is_kept = lua_toboolean(L, 3)};
-  s->json.field_count++;
+  pk_json_add_field(&s->json, check_key(L, 2), lua_toboolean(L, 3));
   return 0;
 }
 
-/* (depth, lists to fill) gives the number of the next element's remainder, its text if that is
- * new, and the fields that are not kept. */
-static int json_record(lua_State *L) {
-  enum { LISTS = 3, LIST, NUMBER, FRESH };
-  scanner *s = check_json(L);
-  pk_input *input = pk_scanner_input(L);
-  luaL_checktype(L, LISTS, LUA_TTABLE);
-  lua_settop(L, FRESH);
-  luaL_checkstack(L, PK_JSON_MAX_FIELDS + LUA_MINSTACK, NULL);
-  pk_text text, fresh = {0};
+/* Takes the next element, and gives the number of its remainder, or 0 if there is none. */
+static pk_id take_record(lua_State *L, scanner *s, pk_input *input, size_t depth, pk_text *fresh) {
+  pk_text text;
   pk_id number = 0;
-  if (!step(L, &s->json, input, &text)) {
-    return 0;
+  *fresh = (pk_text){0};
+  if (step(L, &s->json, input, depth, &text)) {
+    s->record_start = s->record_end = pk_input_offset(input);
+    pk_check_read(L, input, pk_json_take_record(&s->json, input, &number, fresh));
+    s->record_end = pk_input_offset(input);
+    s->is_in_record = number == 0;
   }
-  s->record_start = s->record_end = pk_input_offset(input);
-  pk_check_read(L, input, pk_json_take_record(&s->json, input, &text, &number, &fresh));
-  if (s->json.expected != NULL) {
-    s->is_in_record = true;
-    return 0;
-  }
-  s->record_end = pk_input_offset(input);
-  for (size_t i = 0; i < s->json.field_count; i++) {
-    const conversion *how = &s->conversions[i];
-    if (how->is_list) {
-      lua_rawgeti(L, LISTS, (lua_Integer)i + 1);
-      lua_replace(L, LIST);
-      luaL_checktype(L, LIST, LUA_TTABLE);
-      push_list(L, LIST, s->json.fields[i].value, how);
-    } else if (!s->json.fields[i].is_kept) {
-      push_number(L, s->json.fields[i].value, how->places);
-    }
-  }
-  lua_pushinteger(L, number);
-  lua_replace(L, NUMBER);
-  /* The text last: a finalizer run by its allocation could move the window. */
+  return number;
+}
+
+/* Do this last: a finalizer run by the allocation could move the window. */
+static void push_fresh(lua_State *L, pk_text fresh) {
   if (fresh.bytes != NULL) {
     lua_pushlstring(L, fresh.bytes, fresh.size);
   } else {
     lua_pushnil(L);
   }
+}
+
+/* (depth) gives the number of the next element's remainder, its text if that is new, and the
+ * fields that are not kept. */
+static int json_record(lua_State *L) {
+  enum { NUMBER = 3, FRESH };
+  scanner *s = check_json(L);
+  lua_settop(L, NUMBER - 1);
+  luaL_checkstack(L, PK_JSON_MAX_FIELDS + LUA_MINSTACK, NULL);
+  pk_text fresh;
+  pk_id number = take_record(L, s, pk_scanner_input(L), check_depth(L, &s->json), &fresh);
+  if (number == 0) {
+    return 0;
+  }
+  lua_pushinteger(L, number);
+  lua_pushnil(L);
+  for (size_t i = 0; i < s->json.field_count; i++) {
+    if (!s->json.fields[i].is_kept) {
+      push_number(L, s->json.fields[i].value, s->conversions[i].places);
+    }
+  }
+  push_fresh(L, fresh);
   lua_replace(L, FRESH);
-  return lua_gettop(L) - LIST;
+  return lua_gettop(L) - NUMBER + 1;
+}
+
+/* Appends a list's numbers to the table at `column`, and `row` for each to the table after it. */
+static bool append_list(lua_State *L, int column, lua_Integer row, pk_text list, conversion *how) {
+  pk_json_cursor cursor = cursor_at(list);
+  bool fits = list.bytes[0] == '[';
+  for (pk_json_item item = {0}; fits && pk_json_pass_item(&cursor, ']', &item);) {
+    fits = push_number(L, how->member.size > 0 ? find_member(item.value, &how->member) : item.value,
+                       how->places);
+    lua_rawseti(L, column, ++how->count);
+    lua_pushinteger(L, row);
+    lua_rawseti(L, column + 1, how->count);
+  }
+  return fits;
+}
+
+/* False if a field is not numeric. Each has two tables on the stack, from `column` on. */
+static bool append_fields(lua_State *L, scanner *s, int column, lua_Integer row) {
+  bool fits = true;
+  for (size_t i = 0; fits && i < s->json.field_count; i++, column += 2) {
+    pk_text value = s->json.fields[i].value;
+    if (s->json.fields[i].is_kept || is_absent(value)) {
+      continue;
+    }
+    if (s->conversions[i].is_list) {
+      fits = append_list(L, column, row, value, &s->conversions[i]);
+    } else {
+      fits = push_number(L, value, s->conversions[i].places);
+      lua_rawseti(L, column, row);
+    }
+  }
+  return fits;
+}
+
+/* (depth, rows so far, answers by number, column of answers, two tables for each field that is not
+ * kept) reads records into columns. Gives the rows so far and, unless the array has ended, the
+ * number of the last one's remainder, its text if that is new, and whether its fields fit. */
+static int json_columns(lua_State *L) {
+  enum { ROWS = 3, ANSWERS, MEANINGS, COLUMNS };
+  scanner *s = check_json(L);
+  pk_input *input = pk_scanner_input(L);
+  lua_Integer row = pk_optional_id(L, ROWS, UINT32_MAX, "a count"), pause = row + ITEMS_PER_CALL;
+  size_t depth = check_depth(L, &s->json), picked = s->json.field_count;
+  while (picked > 0 && s->json.fields[picked - 1].is_kept) {
+    picked--;
+  }
+  for (int index = ANSWERS; index < COLUMNS + 2 * (int)picked; index++) {
+    luaL_checktype(L, index, LUA_TTABLE);
+  }
+  pk_text fresh = {0};
+  pk_id number = 0;
+  bool fits = true;
+  while (fits && fresh.bytes == NULL && row < pause &&
+         (number = take_record(L, s, input, depth, &fresh)) != 0) {
+    fits = append_fields(L, s, COLUMNS, ++row);
+    lua_rawgeti(L, ANSWERS, number);
+    lua_rawseti(L, MEANINGS, row);
+  }
+  lua_pushinteger(L, row);
+  if (number == 0) {
+    return 1;
+  }
+  lua_pushinteger(L, number);
+  push_fresh(L, fresh);
+  lua_pushboolean(L, fits);
+  return 4;
 }
 
 /* The offset of the last record, and its text if nothing has been read since. */
@@ -287,17 +336,10 @@ static int json_release(lua_State *L) {
 
 void pk_open_json(lua_State *L) {
   static const luaL_Reg methods[] = {
-      {"peek", json_peek},
-      {"enter", json_enter},
-      {"step", json_step},
-      {"take", json_take},
-      {"numbers", json_numbers},
-      {"forget", json_forget},
-      {"field", json_field},
-      {"record", json_record},
-      {"last", json_last},
-      {"fault", json_fault},
-      {NULL, NULL},
+      {"peek", json_peek},   {"enter", json_enter},     {"step", json_step},
+      {"take", json_take},   {"numbers", json_numbers}, {"forget", json_forget},
+      {"field", json_field}, {"record", json_record},   {"columns", json_columns},
+      {"last", json_last},   {"fault", json_fault},     {NULL, NULL},
   };
   pk_define_type(L, JSON, methods, json_release);
   lua_pushcfunction(L, new_json);

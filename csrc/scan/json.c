@@ -24,16 +24,18 @@ pk_status pk_json_peek(pk_input *input, int *next) {
   }
 }
 
+/* Passes a value and, if it is an object, notes where its fields are. */
 static bool find_fields(pk_json *json, pk_json_cursor *cursor) {
-  pk_json_field *last = json->fields + json->field_count;
-  for (pk_json_field *field = json->fields; field < last; field++) {
-    field->value = (pk_text){0};
+  for (size_t i = 0; i < json->field_count; i++) {
+    json->fields[i].value = (pk_text){0};
   }
   if (cursor->at == cursor->end || *cursor->at != '{') {
     return pk_json_pass(cursor);
   }
   for (pk_json_item item = {0}; pk_json_pass_item(cursor, '}', &item);) {
-    for (pk_json_field *field = json->fields; field < last; field++) {
+    uint32_t candidates = json->fields_by_initial[(unsigned char)item.key.bytes[0]];
+    for (; candidates != 0; candidates &= candidates - 1) {
+      pk_json_field *field = &json->fields[__builtin_ctz(candidates)];
       if (pk_json_key_is(&field->key, item.key)) {
         field->value = item.value;
       }
@@ -50,13 +52,14 @@ static pk_status widen(pk_input *input) {
                                                             : size));
 }
 
-pk_status pk_json_take(pk_json *json, pk_input *input, pk_text *value) {
+static inline pk_status take(pk_json *json, pk_input *input, bool is_record, pk_text *value) {
   int next;
   PK_TRY(pk_json_peek(input, &next));
   for (;;) {
     *value = pk_input_unread(input);
     pk_json_cursor cursor = {value->bytes, value->bytes + value->size, NULL, json->nesting};
-    if (find_fields(json, &cursor) || cursor.at < cursor.end || input->window.ended) {
+    bool passed = is_record ? find_fields(json, &cursor) : pk_json_pass(&cursor);
+    if (passed || cursor.at < cursor.end || input->window.ended) {
       value->size = (size_t)(cursor.at - value->bytes);
       pk_input_skip(input, value->size);
       json->is_due = false;
@@ -65,6 +68,10 @@ pk_status pk_json_take(pk_json *json, pk_input *input, pk_text *value) {
     }
     PK_TRY(widen(input));
   }
+}
+
+pk_status pk_json_take(pk_json *json, pk_input *input, pk_text *value) {
+  return take(json, input, false, value);
 }
 
 pk_status pk_json_enter(pk_json *json, pk_input *input, char opener, bool is_tree) {
@@ -84,7 +91,7 @@ pk_status pk_json_enter(pk_json *json, pk_input *input, char opener, bool is_tre
   return PK_OK;
 }
 
-static pk_status append(pk_json *json, pk_text *text, const char *bytes, size_t size) {
+static inline pk_status append(pk_json *json, pk_text *text, const char *bytes, size_t size) {
   PK_TRY(PK_RESERVE(json->scratch, json->scratch_capacity, text->size + size + 1));
   memcpy(json->scratch + text->size, bytes, size);
   *text = (pk_text){json->scratch, text->size + size};
@@ -150,6 +157,20 @@ pk_status pk_json_step(pk_json *json, pk_input *input, size_t depth, pk_text *ke
   return json->expected == NULL && depth > 0 ? step(json, input, key) : PK_OK;
 }
 
+void pk_json_add_field(pk_json *json, pk_json_key key, bool is_kept) {
+  assert(json->field_count < PK_JSON_MAX_FIELDS);
+  /* After an empty key comes its quote. */
+  unsigned char initial = key.size > 0 ? (unsigned char)key.bytes[0] : '"';
+  json->fields_by_initial[initial] |= UINT32_C(1) << json->field_count;
+  json->fields[json->field_count++] = (pk_json_field){.key = key, .is_kept = is_kept};
+}
+
+void pk_json_forget(pk_json *json) {
+  json->field_count = 0;
+  memset(json->fields_by_initial, 0, sizeof json->fields_by_initial);
+  pk_memo_clear(&json->remainders);
+}
+
 static pk_status join_kept_fields(pk_json *json, pk_text *text) {
   *text = (pk_text){0};
   PK_TRY(append(json, text, "{", 1));
@@ -164,30 +185,32 @@ static pk_status join_kept_fields(pk_json *json, pk_text *text) {
   return append(json, text, "}", 1);
 }
 
-pk_status pk_json_take_record(pk_json *json, pk_input *input, pk_text *value, pk_id *number,
-                              pk_text *fresh) {
-  PK_TRY(pk_json_take(json, input, value));
+pk_status pk_json_take_record(pk_json *json, pk_input *input, pk_id *number, pk_text *fresh) {
+  pk_text remainder;
+  PK_TRY(take(json, input, true, &remainder));
   if (json->expected != NULL) {
     return PK_OK;
   }
-  pk_text remainder = *value;
-  if (value->bytes[0] == '{') {
+  if (remainder.bytes[0] == '{') {
     PK_TRY(join_kept_fields(json, &remainder));
   }
-  pk_strings *known = &json->remainders;
-  if (known->count == MAX_REMAINDERS ||
-      (known->count > 0 && known->ends[known->count] > MAX_REMAINDER_BYTES)) {
-    pk_strings_free(known);
+  pk_memo *memo = &json->remainders;
+  const pk_id *known = pk_memo_find(memo, remainder, sizeof *known);
+  if (known != NULL) {
+    *number = *known;
+    return PK_OK;
   }
-  size_t count = known->count;
-  PK_TRY(pk_strings_intern(known, remainder, number));
-  *fresh = *number > count ? remainder : (pk_text){0};
-  return PK_OK;
+  if (memo->index.count == MAX_REMAINDERS || memo->count > pk_words(MAX_REMAINDER_BYTES)) {
+    pk_memo_clear(memo);
+  }
+  *number = (pk_id)memo->index.count + 1;
+  *fresh = remainder;
+  return pk_memo_add(memo, remainder, number, sizeof *number);
 }
 
 void pk_json_free(pk_json *json) {
   free(json->levels);
   free(json->scratch);
-  pk_strings_free(&json->remainders);
+  pk_memo_clear(&json->remainders);
   *json = (pk_json){0};
 }

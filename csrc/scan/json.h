@@ -7,6 +7,7 @@
 #define PK_JSON_H
 
 #include "scan/json_text.h"
+#include "scan/memo.h"
 
 enum { PK_JSON_MAX_FIELDS = 24, PK_JSON_MAX_KEY = 64 };
 
@@ -38,9 +39,10 @@ typedef struct {
 
   pk_json_field fields[PK_JSON_MAX_FIELDS];
   size_t field_count;
-  char *scratch; /* the last key or remainder */
+  uint32_t fields_by_initial[256]; /* a bit for each */
+  char *scratch;                   /* the last key or remainder */
   size_t scratch_capacity;
-  pk_strings remainders;
+  pk_memo remainders;
 } pk_json;
 
 static inline bool pk_json_key_is(const pk_json_key *key, pk_text text) {
@@ -57,14 +59,18 @@ pk_status pk_json_enter(pk_json *json, pk_input *input, char opener, bool is_tre
  * its key, in quotes. If there is none it leaves the level, and no value is due. */
 pk_status pk_json_step(pk_json *json, pk_input *input, size_t depth, pk_text *key);
 
-/* Takes the value that is due, and notes where its fields are. */
+/* Takes the value that is due. */
 pk_status pk_json_take(pk_json *json, pk_input *input, pk_text *value);
 
-/* The same, and numbers its remainder: its kept fields or, if it is no object, all of it. Numbers
- * are reused when the memory of them is full; `fresh` has the remainder's text if its number is
- * new, and otherwise no bytes. */
-pk_status pk_json_take_record(pk_json *json, pk_input *input, pk_text *value, pk_id *number,
-                              pk_text *fresh);
+void pk_json_add_field(pk_json *json, pk_json_key key, bool is_kept);
+
+/* Forgets the fields and the remainders. */
+void pk_json_forget(pk_json *json);
+
+/* Takes the value that is due, notes where its fields are, and numbers its remainder: its kept
+ * fields or, if it is no object, all of it. Numbers are reused once the memo is full. If this one
+ * is new, `fresh` is set to the remainder. */
+pk_status pk_json_take_record(pk_json *json, pk_input *input, pk_id *number, pk_text *fresh);
 
 void pk_json_free(pk_json *json);
 

@@ -65,24 +65,7 @@ static inline bool pass_word(pk_json_cursor *c) {
   return (fits && at < c->end) || refuse(c, "a value");
 }
 
-/* NOLINTBEGIN(misc-no-recursion): at most PK_MAX_NESTING deep. */
-static bool pass_container(pk_json_cursor *c, char closer) {
-  pk_json_item item = {0};
-  while (pk_json_pass_item(c, closer, &item)) {
-  }
-  return c->expected == NULL;
-}
-
-static inline bool pass_value(pk_json_cursor *c, char first) {
-  char closer = pk_json_closer(first);
-  return first == '"' ? pass_string(c) : closer != 0 ? pass_container(c, closer) : pass_word(c);
-}
-
-bool pk_json_pass(pk_json_cursor *cursor) {
-  return pass_value(cursor, look(cursor));
-}
-
-static inline bool pass_key(pk_json_cursor *c, pk_text *key) {
+static inline __attribute__((always_inline)) bool pass_key(pk_json_cursor *c, pk_text *key) {
   if (look(c) != '"') {
     return refuse(c, "a key in quotes");
   }
@@ -98,7 +81,16 @@ static inline bool pass_key(pk_json_cursor *c, pk_text *key) {
   return true;
 }
 
-bool pk_json_pass_item(pk_json_cursor *cursor, char closer, pk_json_item *item) {
+/* NOLINTBEGIN(misc-no-recursion): at most PK_MAX_NESTING deep. */
+static bool pass_container(pk_json_cursor *c, char closer);
+
+static inline __attribute__((always_inline)) bool pass_value(pk_json_cursor *c, char first) {
+  char closer = pk_json_closer(first);
+  return first == '"' ? pass_string(c) : closer != 0 ? pass_container(c, closer) : pass_word(c);
+}
+
+static inline __attribute__((always_inline)) bool pass_item(pk_json_cursor *cursor, char closer,
+                                                            pk_json_item *item) {
   bool is_first = item->value.bytes == NULL;
   if (is_first && ++cursor->nesting > PK_MAX_NESTING) {
     return refuse(cursor, "less nesting");
@@ -123,4 +115,18 @@ bool pk_json_pass_item(pk_json_cursor *cursor, char closer, pk_json_item *item) 
   item->value.size = (size_t)(cursor->at - item->value.bytes);
   return passed;
 }
+
+static bool pass_container(pk_json_cursor *c, char closer) {
+  for (pk_json_item item = {0}; pass_item(c, closer, &item);) {
+  }
+  return c->expected == NULL;
+}
 /* NOLINTEND(misc-no-recursion) */
+
+bool pk_json_pass(pk_json_cursor *cursor) {
+  return pass_value(cursor, look(cursor));
+}
+
+bool pk_json_pass_item(pk_json_cursor *cursor, char closer, pk_json_item *item) {
+  return pass_item(cursor, closer, item);
+}

@@ -25,6 +25,7 @@ local core = {}
 ---@field add_function fun(self, name: string, file: string?, module: string?, line: integer?, column: integer?, enclosing: integer?): integer
 ---@field add_stack fun(self, frames: profkit.Frame|profkit.Frame[], cost: profkit.Cost, calls: integer?, line: integer?, file: string?, labels: integer?)
 ---@field add_node fun(self, parent: integer?, frame: profkit.Frame): integer
+---@field add_tree fun(self, frames: (profkit.Frame|false)[], parents: table<integer, integer|false>): integer[]?, integer?
 ---@field charge fun(self, node: integer, cost: profkit.Cost, calls: integer?, line: integer?, file: string?, labels: integer?)
 ---@field measure fun(self, caller: profkit.Frame?, callee: profkit.Frame, total: profkit.Cost?, own: profkit.Cost?, calls: integer?, primitive: integer?, estimated: boolean?, labels: integer?)
 ---@field finish fun(self, shape: profkit.Shape, counted: boolean): true?, string?
@@ -71,7 +72,8 @@ local core = {}
 ---@field numbers fun(self, depth: integer, list: number[]): boolean
 ---@field forget fun(self)
 ---@field field fun(self, key: string, is_kept: boolean, is_list: boolean, member: string, places: integer?)
----@field record fun(self, depth: integer, lists: table[]): integer?, string?, ...
+---@field record fun(self, depth: integer): integer?, string?, ...
+---@field columns fun(self, depth: integer, rows: integer, answers: any[], meanings: any[], ...: table): integer, integer?, string?, boolean?
 ---@field last fun(self): integer, string?
 ---@field fault fun(self): string?, boolean
 

@@ -2,27 +2,35 @@
 
 local pk = require "profkit"
 
+-- stylua: ignore
+local BEFORE_NODES = {
+  [""] = true, startTime = true, endTime = true, samples = true, ["samples[]"] = true,
+}
+
 ---@type profkit.Parser
 local cpuprofile = { about = "V8's .cpuprofile, as from node --cpu-prof or Chrome" }
 
-function cpuprofile.detect(head)
-  local paths = pk.json_paths(head)
-  for _, prefix in ipairs { "", "profile." } do
-    local function has(path)
-      return paths[prefix .. path]
-    end
-    local is_heap_profile = has "head.selfSize" or has "head.children[].selfSize"
-    if
-      has "nodes[].callFrame"
-      or has "timeDeltas[]"
-      or (tonumber(has "samples[]") and has "startTime" and has "endTime")
-      or (has "head.functionName" or has "head.callUID" or has "head.hitCount")
-        and not is_heap_profile
-    then
-      return true
+---Samples that come first may fill the head, with nothing to go by but the times before them.
+---@param head string
+---@param paths table<string, string|true>
+---@return boolean
+local function is_all_samples(head, paths)
+  for path in pairs(paths) do
+    if not BEFORE_NODES[path] then
+      return false
     end
   end
-  return false
+  return tostring(paths["samples[]"]):find "^%d+$" ~= nil and not head:find "}%s*$"
+end
+
+function cpuprofile.detect(head)
+  local paths = pk.json_paths(head)
+  local is_nested = paths["head.functionName"] or paths["head.callUID"] or paths["head.hitCount"]
+  return paths["nodes[].callFrame"]
+    or paths["profile.nodes[].callFrame"]
+    or paths["timeDeltas[]"]
+    or (is_nested and not paths["head.selfSize"]) -- which a heap profile has
+    or is_all_samples(head, paths)
 end
 
 function cpuprofile.parse(input)

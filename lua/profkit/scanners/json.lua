@@ -2,13 +2,14 @@
 
 local core = require "profkit.core"
 local head = require "profkit.scanners.json.head"
+local limits = require "profkit.limits"
 local text = require "profkit.layout.text"
 local util = require "profkit.util"
 
 local cjson = require("cjson").new()
 
 ---@class profkit.RecordOptions
----@field numbers? string[] fields to pick out: "id", a list "children[]", or a list "ticks[].line"
+---@field numbers? string[] fields to pick out; for `columns`, also lists: "children[]", "ticks[].line"
 ---@field places? integer moves their decimal point right, and rounds them to integers
 ---@field keep? string[] the fields for `read`; all others are passed over
 ---@field read? fun(kept: any): any what each distinct set of kept fields means; by default, itself
@@ -20,11 +21,12 @@ local cjson = require("cjson").new()
 ---@field private input profkit.Input
 ---@field private builder profkit.Builder
 ---@field private scanner profkit.core.Json
----@field private unclosed? boolean
+---@field private most_kilobytes number
+---@field private unticked integer
 local Json = { __name = "profkit.JsonScanner" }
 Json.__index = Json
 
-local HEAD_SIZE, MAX_NUMBERS, RECORDS_PER_TICK = 64 * 1024, 8, 16384
+local HEAD_SIZE, MAX_NUMBERS, ELEMENTS_PER_TICK = 64 * 1024, 8, 16384
 -- stylua: ignore
 local KINDS = {
   ["{"] = "object", ["["] = "array", ['"'] = "string", t = "boolean", f = "boolean", n = "null",
@@ -32,7 +34,8 @@ local KINDS = {
 
 ---Deals with the scanner's having given nothing, if that was for a fault.
 ---@private
-function Json:check()
+---@param may_end boolean? between records
+function Json:check(may_end)
   local expected, is_in_record = self.scanner:fault()
   if not expected or self.is_cut then
     return
@@ -42,8 +45,22 @@ function Json:check()
     self.input:fail(("expected %s, not %s"):format(expected, text.quote(found)))
   end
   self.is_cut = true
-  if is_in_record or not self.unclosed then
+  if is_in_record or not may_end then
     self.builder:warn(self.input:locate "the file is cut off; only its whole records were read")
+  end
+end
+
+---Counts elements read. Now and then it shows progress, and checks what the parser has kept.
+---@private
+---@param count integer
+function Json:advance(count)
+  self.unticked = self.unticked + count
+  if self.unticked >= ELEMENTS_PER_TICK then
+    self.unticked = 0
+    self.input:tick()
+    if collectgarbage "count" > self.most_kilobytes then
+      self.input:fail "the file is over the memory limit (profkit.limits.memory)"
+    end
   end
 end
 
@@ -63,15 +80,14 @@ end
 ---@return any
 function Json:decode(json)
   local decoded, value = pcall(cjson.decode, json)
-  if not decoded and not util.is_interrupt(value) then
-    decoded, value = pcall(cjson.decode, without_half_pairs(json))
-  end
-  if util.is_interrupt(not decoded and value) then
+  if decoded then
+    return value
+  elseif util.is_interrupt(value) then
     error(value, 0)
-  elseif not decoded then
-    self.input:fail(("expected valid JSON, not %s"):format(text.quote(json)))
   end
-  return value
+  local mended = without_half_pairs(json)
+  return mended ~= json and self:decode(mended)
+    or self.input:fail(("expected valid JSON, not %s"):format(text.quote(json)))
 end
 
 ---What comes next, without reading it; nil at the end of the file.
@@ -112,6 +128,7 @@ function Json:elements(options)
   local depth, place = self.scanner:enter(false, options and options.tree), 0
   return function()
     place = place + 1
+    self:advance(1)
     return self.scanner:step(depth) and place or self:check()
   end
 end
@@ -121,18 +138,17 @@ end
 function Json:numbers()
   local depth, list = self.scanner:enter(false), {}
   while self.scanner:numbers(depth, list) do
-    self.input:tick()
+    self:advance(ELEMENTS_PER_TICK)
   end
   self:check()
   return list
 end
 
----Tells the scanner which fields to look for. Gives a table for it to fill with each list.
+---Enters an array of records, and tells the scanner which of their fields to look for.
 ---@private
 ---@param options profkit.RecordOptions
----@return table[]
-function Json:select(options)
-  local lists = {}
+---@return integer depth
+function Json:enter_records(options)
   self.scanner:forget()
   for i, path in ipairs(options.numbers or {}) do
     local key, member = path:match "^(.*)%[%]%.?(.*)$"
@@ -140,37 +156,71 @@ function Json:select(options)
       util.raise("at most %d fields can be picked out of a record", MAX_NUMBERS)
     end
     self.scanner:field(key or path, false, key ~= nil, member or "", options.places)
-    lists[i] = {}
   end
   for _, key in ipairs(options.keep or {}) do
     self.scanner:field(key, true, false, "")
   end
-  return lists
+  return self.scanner:enter(false)
+end
+
+---@private
+---@param remainder string
+---@param options profkit.RecordOptions
+---@return any
+function Json:answer(remainder, options)
+  local kept = self:decode(remainder)
+  return not options.read and kept or options.read and options.read(kept) or false
 end
 
 ---Iterates over the next value, an array. For each element it gives what `read` made of it (false
----for nothing), then each of `numbers`: nil if absent or null, false if not numeric. Lists are
----reused. An element that is not an object goes to `read` whole.
+---for nothing), then each of `numbers`: nil if absent or null, false if not numeric. An element
+---that is not an object goes to `read` whole.
 ---@param options profkit.RecordOptions
 ---@return fun(): any, ...
 function Json:records(options)
-  local scanner, record, read = self.scanner, self.scanner.record, options.read
-  local depth, lists, answers, count = scanner:enter(false), self:select(options), {}, 0
+  local scanner, record = self.scanner, self.scanner.record
+  local depth, answers = self:enter_records(options), {}
   return function()
-    local number, fresh, a, b, c, d, e, f, g, h = record(scanner, depth, lists)
+    local number, fresh, a, b, c, d, e, f, g, h = record(scanner, depth)
     if fresh then
-      local kept = self:decode(fresh)
-      answers[number] = not read and kept or read and read(kept) or false
+      answers[number] = self:answer(fresh, options)
     elseif not number then
-      self.unclosed = options.unclosed
-      return self:check()
+      return self:check(options.unclosed)
     end
-    count = count + 1
-    if count % RECORDS_PER_TICK == 0 then
-      self.input:tick()
-    end
+    self:advance(1)
     return answers[number], a, b, c, d, e, f, g, h
   end
+end
+
+---Reads what `records` would iterate over, all at once and faster. It gives a list of what `read`
+---made of each element, then a table for each of `numbers`, by the element's place. For a list,
+---that table has the `values` of all elements in one, and beside them the `places` they came from.
+---@param options profkit.RecordOptions
+---@return any[] meanings
+---@return table ...
+function Json:columns(options)
+  local depth, answers, meanings = self:enter_records(options), {}, {}
+  local columns, tables = {}, {}
+  for i, path in ipairs(options.numbers or {}) do
+    local values, places = {}, {}
+    columns[i] = path:find "%[%]" and { values = values, places = places } or values
+    tables[2 * i - 1], tables[2 * i] = values, places
+  end
+  local rows = 0
+  repeat
+    local before, number, fresh, fits = rows, nil, nil, nil
+    rows, number, fresh, fits =
+      self.scanner:columns(depth, rows, answers, meanings, table.unpack(tables))
+    if number and not fits then
+      self:reject("numbers for " .. table.concat(options.numbers, ", "))
+    elseif number and fresh then
+      answers[number] = self:answer(fresh, options)
+      meanings[rows] = answers[number]
+    end
+    self:advance(rows - before)
+  until not number
+  self:check(options.unclosed)
+  return meanings, table.unpack(columns)
 end
 
 ---All of the element that `records` has just given, decoded.
@@ -211,6 +261,12 @@ return function(input, builder)
       ("%s: skipped the text above the JSON, from %s"):format(input.name, text.quote(chatter))
     )
   end
-  local scanner = core.json(input.stream)
-  return setmetatable({ input = input, builder = builder, scanner = scanner, is_cut = false }, Json)
+  return setmetatable({
+    input = input,
+    builder = builder,
+    scanner = core.json(input.stream),
+    is_cut = false,
+    most_kilobytes = collectgarbage "count" + limits.memory / 1024,
+    unticked = 0,
+  }, Json)
 end

@@ -1,96 +1,119 @@
 --- How much time and how many samples fell on each node of a .cpuprofile.
 
----The places of `times` in order of time. V8 leaves only a few samples out of order, so just those
----are sorted, and merged with the rest.
+local LONGEST = 1 << 61
+
+---Puts samples in order of time. V8 leaves only a few too late in the list, so just those are
+---sorted, and merged with the rest.
+---@param samples integer[]
 ---@param times number[]
----@return integer[]
-local function in_order(times)
-  local steady, early, latest = {}, {}, -math.huge
-  for i, time in ipairs(times) do
-    if time >= latest then
-      steady[#steady + 1], latest = i, time
-    else
-      early[#early + 1] = i
-    end
+---@param late table<integer, true> the samples that are earlier than some before them
+---@return integer[] samples
+---@return number[] times
+local function in_order(samples, times, late)
+  local moved, sorted_samples, sorted_times, count = {}, {}, {}, 0
+  for i in pairs(late) do
+    moved[#moved + 1] = i
   end
-  if #early == 0 then
-    return steady
-  end
-  table.sort(early, function(a, b)
-    return times[a] < times[b] or (times[a] == times[b] and a < b)
+  table.sort(moved, function(a, b)
+    return times[a] > times[b] or (times[a] == times[b] and a > b)
   end)
-  local order, next_early = {}, 1
-  for _, i in ipairs(steady) do
-    while early[next_early] and times[early[next_early]] < times[i] do
-      order[#order + 1], next_early = early[next_early], next_early + 1
-    end
-    order[#order + 1] = i
+  local function add(i)
+    count = count + 1
+    sorted_samples[count], sorted_times[count] = samples[i], times[i]
   end
-  return order
+  for i = 1, #times do
+    if not late[i] then
+      while #moved > 0 and times[moved[#moved]] < times[i] do
+        add(table.remove(moved))
+      end
+      add(i)
+    end
+  end
+  return sorted_samples, sorted_times
 end
 
----When each sample was taken, if the file says. It uses up the deltas.
+---The samples in order of time, and those times, if the file gives them. It uses up the deltas.
 ---@param file profkit.cpuprofile.File
 ---@param input profkit.Input
----@return number[]?
-local function times_of(file, input)
-  local times = file.timeDeltas or file.timestamps
-  if not (times and file.samples) or #times == 0 then
+---@return integer[]? samples
+---@return number[]? times
+local function timed_samples(file, input)
+  local samples, times = file.samples, file.timeDeltas or file.timestamps
+  if not (samples and times) or #times == 0 or (#samples == 0 and file.is_cut) then
     return nil
-  elseif #times ~= #file.samples and not file.is_cut then
-    input:fail(("expected a time for each of %d samples, not %d"):format(#file.samples, #times))
+  elseif #times ~= #samples and not file.is_cut then
+    input:fail(("expected a time for each of %d samples, not %d"):format(#samples, #times))
   end
-  local now = file.startTime or 0
-  for i, time in ipairs(times) do
-    now = times == file.timeDeltas and now + time or time
-    if not (time > -2 ^ 61 and time < 2 ^ 61 and now > -2 ^ 61 and now < 2 ^ 61) then
+  for i = #times, #samples + 1, -1 do
+    times[i] = nil
+  end
+  local are_deltas, now, latest, late = file.timeDeltas, file.startTime or 0, -LONGEST, {}
+  for i = 1, #times do
+    now = are_deltas and now + times[i] or times[i]
+    if now <= -LONGEST or now >= LONGEST then
       input:fail(("the time of sample %d does not fit in 64 bits"):format(i))
+    elseif now < latest then
+      late[i] = true
+    else
+      latest = now
     end
-    times[i] = i <= #file.samples and now or nil
+    times[i] = now
   end
-  return times
+  if next(late) then
+    return in_order(samples, times, late)
+  end
+  return samples, times
+end
+
+---@param file profkit.cpuprofile.File
+---@return integer[] # 0 for each node
+local function zeros(file)
+  local list = {}
+  for place = 1, #file.tree.functions do
+    list[place] = 0
+  end
+  return list
 end
 
 ---Each sample lasts until the next, and the last until the profile ends.
 ---@param file profkit.cpuprofile.File
+---@param samples integer[]
 ---@param times number[]
----@return table<integer, number> costs
----@return table<integer, integer> counts
----@return number? period
-local function by_samples(file, times)
-  local costs, counts, samples, order = {}, {}, file.samples or {}, in_order(times)
-  local last = times[order[#order]] or 0
+---@return number[] costs
+---@return integer[] counts
+---@return number period
+local function by_time(file, samples, times)
+  local costs, counts, count = zeros(file), zeros(file), #times
   local knows_end = file.endTime and not file.is_cut and (file.startTime or not file.timeDeltas)
-  local ending = knows_end and math.max(file.endTime, last) or last
-  for place, i in ipairs(order) do
-    local id = samples[i]
-    costs[id] = (costs[id] or 0) + ((times[order[place + 1]] or ending) - times[i])
-    counts[id] = (counts[id] or 0) + 1
+  times[count + 1] = knows_end and math.max(file.endTime, times[count]) or times[count]
+  for i = 1, count do
+    local place = samples[i]
+    costs[place], counts[place] = costs[place] + (times[i + 1] - times[i]), counts[place] + 1
   end
-  return costs, counts, #order > 0 and (ending - times[order[1]]) / #order or nil
+  return costs, counts, (times[count + 1] - times[1]) / count
 end
 
+---From the list of samples if it is whole, and otherwise from the nodes' own counts.
 ---@param file profkit.cpuprofile.File
 ---@param input profkit.Input
----@return table<integer, integer> counts
+---@return number[] counts
 ---@return number total
-local function count_samples(file, input)
-  local counts, total = {}, 0.0
-  local is_whole = not file.is_cut or next(file.hits) == nil
-  if file.samples and #file.samples > 0 and is_whole then
-    for _, id in ipairs(file.samples) do
-      counts[id] = (counts[id] or 0) + 1
+local function by_count(file, input)
+  local counts, total, samples, hits = zeros(file), 0.0, file.samples, file.tree.hits
+  if samples and #samples > 0 and not (file.is_cut and next(hits)) then
+    for _, place in ipairs(samples) do
+      counts[place] = counts[place] + 1
     end
-    return counts, #file.samples
-  elseif not (file.samples or next(file.hits)) then
+    return counts, #samples
+  elseif not (samples or next(hits)) then
     input:fail 'expected "samples", or nodes with a "hitCount"'
   end
-  for _, id in ipairs(file.ids) do
-    local hits = file.hits[id] or 0
-    if hits < 0 then
-      input:fail(("expected a hitCount of 0 or more, not %s"):format(hits))
+  for place = 1, #counts do
+    counts[place] = hits[place] or 0
+    total = total + counts[place]
+    if not (counts[place] >= 0 and total < LONGEST) then
+      input:fail(("expected a count of samples as a hitCount, not %s"):format(counts[place]))
     end
-    counts[id], total = hits > 0 and hits or nil, total + hits
   end
   return counts, total
 end
@@ -100,27 +123,27 @@ end
 ---@param file profkit.cpuprofile.File
 ---@param input profkit.Input
 ---@return profkit.Metric metric
----@return table<integer, number> costs
----@return table<integer, integer> counts
+---@return number[] costs
+---@return number[] counts
 ---@return boolean is_estimated
 return function(file, input)
   local metric = { name = "time", unit = "us", kind = "sampled" }
-  local times = times_of(file, input)
-  if times then
-    local costs, counts, period = by_samples(file, times)
-    metric.period = period ~= 0 and period or nil
+  local samples, times = timed_samples(file, input)
+  if samples and times then
+    local costs, counts, period = by_time(file, samples, times)
+    metric.period = period > 0 and period or nil
     return metric, costs, counts, false
   end
-  local counts, total = count_samples(file, input)
+  local counts, total = by_count(file, input)
   local length = file.startTime and file.endTime and file.endTime * 1.0 - file.startTime
   if total == 0 then
     return metric, counts, counts, false
-  elseif not length or length <= 0 then
+  elseif not length or length <= 0 or file.is_cut then
     return { name = "samples", kind = "sampled", period = 1 }, counts, counts, false
   end
   local costs = {}
-  for id, count in pairs(counts) do
-    costs[id] = length * count / total
+  for place, count in ipairs(counts) do
+    costs[place] = length * count / total
   end
   metric.period = length / total
   return metric, costs, counts, true

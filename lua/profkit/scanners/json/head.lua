@@ -2,6 +2,7 @@
 
 local core = require "profkit.core"
 local lpeg = require "lpeg"
+local util = require "profkit.util"
 
 local P, R, S = lpeg.P, lpeg.R, lpeg.S
 
@@ -11,8 +12,10 @@ local MAX_DEPTH, MAX_ELEMENTS = 6, 16
 
 -- Strict enough to pass over `[1] 4242` and `[INFO] ready`.
 local space = S " \t\r\n" ^ 0
-local numbers = (R "09" + S "-+.eE") ^ 1 * space * ("," + "]" * space * -1)
-local opening = "{" * space * S '"}' + "[" * space * (S '{["]' + numbers)
+local scalars = ((R "09" + S "-+.eE") ^ 1 + "true" + "false" + "null")
+  * space
+  * ("," + "]" * space * -1)
+local opening = "{" * space * S '"}' + "[" * space * (S '{["]' + scalars)
 local start = (-(S " \t" ^ 0 * opening) * (1 - P "\n") ^ 0 * "\n") ^ 0
   * S " \t" ^ 0
   * lpeg.Cp()
@@ -61,7 +64,7 @@ function head.paths(bytes)
     if at then
       local stream <close> = core.input(bytes:sub(at))
       local scanner <close> = core.json(stream)
-      walk(scanner, "", found)
+      util.attempt(walk, scanner, "", found) -- too much nesting only ends the walk
     end
     last_bytes, last_found = bytes, found
   end

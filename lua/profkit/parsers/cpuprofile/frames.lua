@@ -1,0 +1,56 @@
+--- The functions that the nodes of a .cpuprofile name.
+
+local frames = {}
+
+---The members of a node that say what its function is.
+frames.KEYS = { "callFrame", "functionName", "url", "lineNumber", "columnNumber" }
+
+---@param value any
+---@param first integer what the file calls the first line or column
+---@return integer?
+local function position(value, first)
+  local is_one = type(value) == "number" and value >= first and value < 1 << 31
+  return is_one and math.tointeger(value + 1 - first) or nil
+end
+
+---@param hex string
+---@return string
+local function unescaped(hex)
+  return string.char(tonumber(hex, 16))
+end
+
+---Node gives its scripts as file: URLs. As paths they can be opened, and matched like any others.
+---@param url string
+---@return string
+local function file_of(url)
+  local path = url:match "^file:///(%a:/.*)" or url:match "^file://(/.*)"
+  return path and path:gsub("%%(%x%x)", unescaped) or url
+end
+
+---Gives a function from a node to its handle: false for the root, which is no function, and nil if
+---it names none. A `callFrame` counts lines from 0, an older node from 1.
+---@param builder profkit.Builder
+---@param first_lines table<integer, integer> is given the line of each handle
+---@return fun(node: any): integer|false|nil
+function frames.reader(builder, first_lines)
+  local files, fn = {}, {}
+  return function(node)
+    local frame = type(node) == "table" and (node.callFrame or node)
+    local name = type(frame) == "table" and frame.functionName
+    if type(name) ~= "string" then
+      return nil
+    elseif name == "(root)" then
+      return false
+    end
+    local url, first = type(frame.url) == "string" and frame.url or "", frame == node and 1 or 0
+    files[url] = files[url] or file_of(url)
+    fn.name, fn.file = name ~= "" and name or "(anonymous)", files[url]
+    fn.line = position(frame.lineNumber, first)
+    fn.column = fn.line and position(frame.columnNumber, first)
+    local handle = builder:fn(fn)
+    first_lines[handle] = fn.line or 1
+    return handle
+  end
+end
+
+return frames

@@ -1,0 +1,149 @@
+--- Reads the tree of a .cpuprofile. The current layout lists its nodes, linked by `children` or
+--- `parent`; the older one nests them.
+
+local frames = require "profkit.parsers.cpuprofile.frames"
+
+---A node is known by its place in the file.
+---@class profkit.cpuprofile.Tree
+---@field functions (integer|false)[] false for the root
+---@field parents table<integer, integer|false>
+---@field hits table<integer, number>
+---@field places table<number, integer> by id
+---@field ticks { places: integer[], lines: number[], counts: number[] } a node's are neighbours
+---@field first_lines table<integer, integer> by function
+
+local tree = {}
+
+local TREE = { tree = true }
+local NODE_NUMBERS =
+  { "id", "parent", "hitCount", "children[]", "positionTicks[].line", "positionTicks[].ticks" }
+local NODE_VALUES = { id = true, hitCount = true, positionTicks = true }
+for _, key in ipairs(frames.KEYS) do
+  NODE_VALUES[key] = true
+end
+
+---Ids usually count up from 1, and then they are their own places.
+---@param ids table<integer, number>
+---@param count integer
+---@param input profkit.Input
+---@return table<number, integer>
+local function places_of(ids, count, input)
+  local place = 1
+  while ids[place] == place do
+    place = place + 1
+  end
+  if place > count then
+    return ids
+  end
+  local places = {}
+  for i = 1, count do
+    if not ids[i] or places[ids[i]] then
+      input:fail(("expected node %d of the list to have an id of its own"):format(i))
+    end
+    places[ids[i]] = i
+  end
+  return places
+end
+
+---@param json profkit.JsonScanner
+---@param input profkit.Input
+---@param builder profkit.Builder
+---@return profkit.cpuprofile.Tree
+function tree.read_list(json, input, builder)
+  local first_lines = {}
+  local read_frame = frames.reader(builder, first_lines)
+  local functions, ids, parent_ids, hits, children, lines, counts = json:columns {
+    numbers = NODE_NUMBERS,
+    keep = frames.KEYS,
+    read = function(node)
+      local handle = read_frame(node)
+      return handle == nil and json:reject "a node with a callFrame" or handle
+    end,
+  }
+  local places, parents = places_of(ids, #functions, input), {}
+
+  local function find(id)
+    return places[id]
+      or not json.is_cut
+        and input:fail(("expected a node with the id %s, which another links to"):format(id))
+  end
+
+  for place = 1, #functions do
+    parents[place] = parent_ids[place] and find(parent_ids[place]) or false
+  end
+  local child_ids, callers = children.values, children.places
+  for i = 1, #child_ids do
+    local child = places[child_ids[i]] or find(child_ids[i])
+    if parents[child] and parents[child] ~= callers[i] then
+      input:fail(
+        ("expected a tree, but the node with the id %s has two parents"):format(ids[child])
+      )
+    elseif child then
+      parents[child] = callers[i]
+    end
+  end
+  return {
+    functions = functions,
+    parents = parents,
+    hits = hits,
+    places = places,
+    ticks = { places = lines.places, lines = lines.values, counts = counts.values },
+    first_lines = first_lines,
+  }
+end
+
+---@param json profkit.JsonScanner
+---@param input profkit.Input
+---@param builder profkit.Builder
+---@return profkit.cpuprofile.Tree
+function tree.read_nested(json, input, builder)
+  local ticks = { places = {}, lines = {}, counts = {} }
+  local result =
+    { functions = {}, parents = {}, hits = {}, places = {}, ticks = ticks, first_lines = {} }
+  local read_frame, open = frames.reader(builder, result.first_lines), {}
+
+  local function enter(parent)
+    local place = #result.parents + 1
+    result.parents[place], result.functions[place] = parent, false
+    open[#open + 1] = { place = place, next_key = json:members(TREE) }
+  end
+
+  local function leave(node)
+    local handle = read_frame(node)
+    if type(node.hitCount or 0) ~= "number" or (handle == nil and not json.is_cut) then
+      input:fail "expected a node with a functionName, whose hitCount is a number"
+    elseif node.id and result.places[node.id] then
+      input:fail "expected a node with an id of its own"
+    elseif type(node.id) == "number" and node.id == node.id then
+      result.places[node.id] = node.place
+    end
+    result.functions[node.place] = handle == nil and builder:fn { name = "(unknown)" } or handle
+    result.hits[node.place] = node.hitCount or nil
+    for _, tick in ipairs(type(node.positionTicks) == "table" and node.positionTicks or {}) do
+      if type(tick) ~= "table" or type(tick.line) ~= "number" or type(tick.ticks) ~= "number" then
+        input:fail "expected positionTicks that each have a line and ticks"
+      end
+      local at = #ticks.places + 1
+      ticks.places[at], ticks.lines[at], ticks.counts[at] = node.place, tick.line, tick.ticks
+    end
+  end
+
+  enter(false)
+  while #open > 0 do
+    local node = open[#open]
+    if node.next_child and node.next_child() then
+      enter(node.place)
+    else
+      local key = node.next_key()
+      node.next_child = key == "children" and json:elements(TREE)
+      if NODE_VALUES[key] then
+        node[key] = json:value()
+      elseif not key then
+        leave(table.remove(open))
+      end
+    end
+  end
+  return result
+end
+
+return tree
