@@ -102,7 +102,9 @@ end
 function Input:skip_to(starts)
   local skipped = 0
   for line in self.peek_line, self do
-    if starts(line) then
+    if line:find "\r[^\r]" and not self:peek(#line + 2):find "\n" then
+      self:fail "expected lines that end in LF or CRLF, not in CR alone"
+    elseif starts(line) then
       break
     end
     skipped = skipped + (line:find "%S" and 1 or 0)
