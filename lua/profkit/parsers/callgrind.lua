@@ -86,7 +86,8 @@ function HEADERS.events(reader, value)
   end
   reader.open_parts = reader.open_parts + 1
   local is_cachegrind = reader.creator == "" and reader.has_cache
-  reader.awaited = (reader.creator:find "^xdebug" or is_cachegrind) and "summary:" or nil
+  local has_summary = reader.creator:find "^xdebug" or reader.creator:find "^callgrind"
+  reader.awaited = (has_summary or is_cachegrind) and "summary:" or nil
 end
 
 function HEADERS.summary(reader)
