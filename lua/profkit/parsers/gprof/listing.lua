@@ -74,7 +74,7 @@ Reader.__index = Reader
 ---@return boolean
 function Reader:is_flat_short()
   local rounding = self.flat[1] and self.flat[1].index and 0.05 or 0.005
-  return self.percent > 0 and self.percent + rounding * #self.flat < 99
+  return self.percent > 0 and self.percent + rounding * #self.flat < 99.9
 end
 
 ---@param line string
@@ -150,7 +150,7 @@ function Reader:shortfall()
   if self.seen[GRAPH] and not self.seen[INDEX] then
     return "the file is cut off before the index that ends a call graph"
   elseif self:is_flat_short() then
-    return ("the flat profile adds up to only %.0f%%: the rest was left out or cut off"):format(
+    return ("the flat profile adds up to only %.1f%%: the rest was left out or cut off"):format(
       self.percent
     )
   elseif not (self.flat[1] or self.entries[1]) then

@@ -39,7 +39,8 @@ end
 ---@return integer?
 function Reader:frame(text, is_last)
   local symbol, object = frame.split(text)
-  if not symbol or (is_last and self.has_objects and not object) then
+  -- A last line that lacks its object is cut off, unless earlier frames show that all lack one.
+  if not symbol or (is_last and not object and (self.has_objects or not self.handles[false])) then
     return nil
   end
   local handles = self.handles[object or false]
@@ -211,5 +212,8 @@ return function(input, first, style)
       return reader:line(line, is_last)
     end,
   })
+  if #builder.metrics == 0 then
+    input:fail "expected at least one whole sample"
+  end
   return builder:finish()
 end
