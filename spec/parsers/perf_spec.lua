@@ -1,0 +1,207 @@
+local helper = require "spec.support.helper"
+local parsing = require "spec.support.parsing"
+local pk = require "profkit"
+
+local edited, figures = parsing.edited, parsing.figures
+
+local function fixture(name)
+  return parsing.fixture("perf/" .. name .. ".perf")
+end
+
+local function read(text)
+  return parsing.clean("perf", text)
+end
+
+local function refusal(text)
+  return parsing.refusal("perf", text)
+end
+
+local CHAIN =
+  "\t            1148 spin+0x1f (/opt/walk)\n\t            1216 main+0xe (/opt/walk)\n\n"
+local LEAF = "     55601f1e319d spin+0x15 (/opt/walk)\n"
+
+local function first_labels(profile)
+  return profile:samples()().labels
+end
+
+describe("the perf parser", function()
+  it("weighs samples by their periods, and keeps threads as labels", function()
+    local profile = read(fixture "thread-names-and-periods")
+    assert.same(
+      { "stacks", "cycles", "sampled" },
+      { profile.shape, profile.metric, profile.metrics[1].kind }
+    )
+    assert.same(
+      { ["[NET 0]"] = 41, ["Pool 2 io 17"] = 900000, ["kworker/u8:1"] = 25000, t = 300000 },
+      parsing.costs_by(profile, "thread")
+    )
+    assert.same(
+      { ["4100"] = 900041, ["57"] = 25000, ["4230"] = 300000 },
+      parsing.costs_by(profile, "process")
+    )
+  end)
+
+  it("never adds different events", function()
+    local profile = read(fixture "two-events")
+    assert.equal(1620000, profile:use("cycles").total)
+    assert.same(
+      { ["main;msort;msort;merge"] = 700, ["main;fill"] = 250, ["main;msort;msort;msort"] = 50 },
+      helper.folded(profile:use "cache-misses")
+    )
+  end)
+
+  it("splits symbols from objects when both hold spaces and parentheses", function()
+    local functions = figures(read(fixture "awkward-symbols"):functions(), "total", "module")
+    assert.same({ 700000, "/home/dev/My Project/mesh" }, functions["Pass<(Axis)1>::operator()"])
+    assert.same(
+      { 100000, "/usr/lib/libkeys.so" },
+      functions["core::array::<impl core::hash::Hash for [T; N]>::hash"]
+    )
+  end)
+
+  it("splits frames that have no offset", function()
+    local profile = read(
+      "w 1 1.5: cycles:\n\t 1 f(int) (/a (1)/w)\n\t 2 g (inlined)\n\t 3 [unknown] ([unknown])\n\t 4 h(int, int)\n"
+    )
+    assert.same(
+      {
+        ["f(int)"] = { "/a (1)/w", 1 },
+        g = { false, 1 },
+        ["[unknown]"] = { false, 1 },
+        ["h(int, int)"] = { false, 1 },
+      },
+      figures(profile:functions(), "module", "total")
+    )
+  end)
+
+  it("reads samples without call chains", function()
+    assert.same(
+      {
+        native_write_msr = 1200,
+        add = 805000,
+        __memmove_avx_unaligned_erms = 402000,
+        main = 388000,
+      },
+      helper.folded(read(fixture "no-call-graph"))
+    )
+  end)
+
+  it("gives a clock in nanoseconds", function()
+    assert.same(
+      { name = "cpu-clock:u", unit = "ns", kind = "sampled", period = 250000 },
+      read("w 1 1.5:     250000 cpu-clock:u: \n" .. CHAIN).metrics[1]
+    )
+  end)
+
+  -- A header as -F leaves it, then the metric, cost and labels that it stands for.
+  -- stylua: ignore
+  for _, case in ipairs {
+    { "my walk 2 17712  3425.608211:       5000 cycles:u: ", "cycles:u", 5000, { thread = "my walk 2", tid = "17712" } },
+    { "my walk 2 17712 U      3425.608211:       5000 cycles: ", "cycles", 5000, { thread = "my walk 2", tid = "17712" } },
+    { "w 17711/17712 [001]  3425.608211123: cycles: ", "cycles", 1, { thread = "w", tid = "17712", process = "17711" } },
+    { "w 17711/17712 cycles: ", "cycles", 1, { thread = "w", tid = "17712", process = "17711" } },
+    { "w       5000 cycles: ", "cycles", 5000, { thread = "w" } },
+    { "w 17712       5000 ", "period", 5000, { thread = "w", tid = "17712" } },
+    { "w 17712 ", "samples", 1, { thread = "w", tid = "17712" } },
+    { "17712  3425.608211: ", "samples", 1, { tid = "17712" } },
+    { " 3425.608211:       5000 ", "period", 5000, {} },
+    { "      5000 ", "period", 5000, {} },
+    { "cycles: ", "cycles", 1, {} },
+    { "my walk ", "samples", 1, { thread = "my walk" } },
+    { "", "samples", 1, {} },
+  } do
+    local header, metric, cost, labels = table.unpack(case)
+    it(("reads the header %q, with call chains and without"):format(header), function()
+      for stack, frames in pairs { ["main;spin"] = "\n" .. CHAIN, spin = LEAF } do
+        local profile = read((header .. frames):rep(3))
+        assert.same({ metric, labels }, { profile.metric, first_labels(profile) })
+        assert.same({ [stack] = 3 * cost }, helper.folded(profile))
+      end
+    end)
+  end
+
+  it("counts tracepoints, whatever their arguments", function()
+    local header =
+      "w 7 [000]  3430.223484: sched:sched_switch: prev_comm=w prev_pid=%d ==> next_comm=a:b"
+    local chained = read(header:format(1) .. "\n" .. CHAIN .. header:format(2) .. "\n" .. CHAIN)
+    assert.same({ "sched:sched_switch", 2 }, { chained.metric, chained.total })
+    local kernel = " ffffffff823e9b3e __schedule ([kernel.kallsyms])\n"
+    assert.same({ __schedule = 1 }, helper.folded(read(header:format(1) .. kernel)))
+    assert.same({ ["[unknown]"] = 1 }, helper.folded(read(header:format(1) .. "\n")))
+  end)
+
+  it("puts self cost on the leaf's line with +srcline", function()
+    local profile = read [[
+w 1 1.5: 7 cycles:
+	            113a spin+0x11 (/opt/walk)
+  walk.c:3
+	           27304 start+0x84
+  start.c:360 (inlined)
+
+w 1 1.6: 2 cycles:
+	            1060 _start+0x20 (/opt/walk)
+  ??:0
+
+]]
+    assert.same({ ["walk.c:3"] = 7, none = 2 }, parsing.costs_by(profile))
+    assert.same({ ["start;spin"] = 7, _start = 2 }, helper.folded(profile))
+  end)
+
+  it("passes over data addresses, instructions, source code and other records", function()
+    local header = "w 1 1.5:          1 page-faults: "
+    local profile = read(table.concat {
+      "w 1 1.4: PERF_RECORD_COMM exec: w:1/1\n",
+      header .. "    562b1d21f010 table+0x0 (/opt/walk)" .. LEAF,
+      header .. LEAF:sub(1, -2) .. " insn: 48 8b 45 f8\n",
+      "|3        while (n--) sink += n;\n",
+      "PERF_RECORD_FINISHED_ROUND\n",
+    })
+    assert.same({ spin = { 2, "/opt/walk" } }, figures(profile:functions(), "self", "module"))
+  end)
+
+  it("warns of lost samples", function()
+    local profile = assert(pk.parse(fixture "two-events" .. "w 1 403.5: PERF_RECORD_LOST lost 9\n"))
+    assert.matches("lost some samples", profile.warnings[1])
+  end)
+
+  it("reads frames whose tabs were expanded", function()
+    local text = fixture "thread-names-and-periods"
+    for _, spaces in ipairs { "  ", "        " } do
+      assert.same(helper.folded(read(text)), helper.folded(read((text:gsub("\t", spaces)))))
+    end
+  end)
+
+  it("refuses perf.data with the command that turns it into text", function()
+    local _, message = pk.parse("PERFILE2h\0\0\0", { name = "perf.data" })
+    assert.matches("perf script -i perf.data", message, 1, true)
+  end)
+
+  it("names a line that is neither a header nor a frame", function()
+    assert.matches(
+      "^x:6: expected a sample's header",
+      refusal(edited(fixture "two-events", "\n\n", "\n\nKilled\n"))
+    )
+    assert.matches("^x:5: expected", refusal("w 17712 \n" .. CHAIN .. "Killed\n"))
+    assert.matches("CR alone", refusal((fixture("two-events"):gsub("\n", "\r"))))
+  end)
+
+  it("keeps the whole samples before a cut", function()
+    for name, total in pairs { ["no-call-graph"] = 1208200, ["thread-names-and-periods"] = 925041 } do
+      local profile = assert(pk.parse(fixture(name):sub(1, -9)))
+      assert.equal(total, profile.total)
+      assert.matches("cut off", profile.warnings[1])
+    end
+  end)
+
+  for _, name in ipairs { "thread-names-and-periods", "no-call-graph" } do
+    it("reads " .. name .. " however it was saved", function()
+      parsing.check_saved_forms("perf", fixture(name))
+    end)
+
+    it("notices when " .. name .. " is cut off within a line", function()
+      parsing.check_cuts("perf", fixture(name), function(part)
+        return part:find "\n[^#\n]*[^%s)]$" or part:find "^[^#\n]*[^%s)]$"
+      end)
+    end)
+  end
+end)
