@@ -187,6 +187,68 @@ function Profile.graph(self, options)
   return nodes, arcs
 end
 
+---Figures as lists that are indexed alike, with a hole for what is unknown or false.
+---@class profkit.FigureLists
+---@field count integer
+---@field self table<integer, number>
+---@field total table<integer, number>
+---@field calls table<integer, integer>
+---@field primitive_calls table<integer, integer>
+---@field estimated table<integer, true>
+---@field self_estimated table<integer, true>
+---@field fn? profkit.Function[] of the functions
+---@field caller? profkit.Function[] of the arcs
+---@field callee? profkit.Function[]
+
+---@param profile profkit.Profile
+---@param count integer
+---@return profkit.FigureLists lists
+---@return fun(i: integer, ...: any) put takes what a graph gives for a function or an arc
+local function figure_lists(profile, count)
+  -- stylua: ignore
+  local lists = {
+    count = count, self = {}, total = {}, calls = {}, primitive_calls = {},
+    estimated = {}, self_estimated = {},
+  }
+  return lists,
+    function(i, self, total, calls, primitive_calls, estimated, self_estimated)
+      lists.self[i], lists.total[i] = self, total
+      if calls then
+        lists.calls[i], lists.primitive_calls[i] = calls, primitive_calls
+      end
+      if estimated or profile.estimated then
+        lists.estimated[i] = true
+      end
+      if self_estimated or profile.self_estimated then
+        lists.self_estimated[i] = true
+      end
+    end
+end
+
+---What `graph` gives, as a list for each field: several times quicker on a large profile.
+---@param self profkit.Profile
+---@return profkit.FigureLists functions the largest self cost first
+---@return profkit.FigureLists arcs
+function Profile.graph_lists(self)
+  local graph, records = self._data:graph(self._index, true), self._data:records()
+  local ids, count = graph:rank "self"
+  local functions, put_function = figure_lists(self, count)
+  local arcs, put_arc = figure_lists(self, graph:arc_count())
+  functions.fn, arcs.caller, arcs.callee = {}, {}, {}
+  for i, id in ipairs(ids) do
+    functions.fn[i] = records[id]
+    put_function(i, graph:function_at(id))
+  end
+  local function put_ends(i, caller, callee, ...)
+    arcs.caller[i], arcs.callee[i] = records[caller], records[callee]
+    put_arc(i, ...)
+  end
+  for i = 1, arcs.count do
+    put_ends(i, graph:arc_at(i))
+  end
+  return functions, arcs
+end
+
 ---The groups of two or more functions that all reach each other, the costliest first.
 ---@param self profkit.Profile
 ---@return profkit.Rows
