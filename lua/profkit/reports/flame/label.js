@@ -4,14 +4,15 @@ const FEWEST = 3;
 const LONGEST = 1000;
 
 /**
- * The name without the bracketed lists that follow its words: `map<K, V>::at(K)` is `map::at`.
+ * The name without the bracketed lists that follow its words, or the types around them:
+ * `V& map<K, V>::at(K) const` is `map::at`.
  * @param {string} name
  */
-function withoutArguments(name) {
+export function simplified(name) {
   let short = "";
   let depth = 0;
-  for (const character of name) {
-    if ("<(".includes(character) && (depth > 0 || /\w$/.test(short))) {
+  for (const character of name.slice(0, LONGEST).replaceAll("(anonymous namespace)::", "")) {
+    if ("<(".includes(character) && (depth > 0 || /\w/.test(short.slice(-1)))) {
       depth++;
     } else if (depth === 0) {
       short += character;
@@ -19,7 +20,11 @@ function withoutArguments(name) {
       depth--;
     }
   }
-  return depth === 0 ? short : name;
+  if (depth > 0 || short === name) {
+    return name;
+  }
+  const returnType = /^(?!.*\boperator\b)[\w:*& ]+ (?=[\w~])/;
+  return short.replace(/ const\b/g, "").replace(returnType, "");
 }
 
 /**
@@ -33,7 +38,7 @@ export function label(name, room) {
   } else if (name.length <= room) {
     return name;
   }
-  let short = name.length > LONGEST ? name.slice(0, room + 1) : withoutArguments(name);
+  let short = simplified(name).slice(0, LONGEST);
   while (short.length > room) {
     const rest = /^[^ ]*?[\w)][:./\\]+([a-z_(~].*)/i.exec(short);
     if (!rest) {

@@ -12,11 +12,9 @@ return function(name, room)
     return ""
   elseif pk.text.width(name) <= room then
     return name
-  elseif #name > LONGEST then
-    return pk.text.shorten(name, room)
   end
   -- Arguments go first, then the qualifiers from the left.
-  local short = name:gsub("([%w_])%b<>", "%1"):gsub("([%w_])%b()", "%1")
+  local short = pk.names.simplify(pk.text.shorten(name, LONGEST))
   while pk.text.width(short) > room do
     local rest = short:match "^[^ ]-[%w_)][:./\\]+([%a_(~].*)"
     if not rest then

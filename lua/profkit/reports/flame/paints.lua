@@ -27,7 +27,7 @@ local GROUPINGS = {
   },
   {
     of = function(fn)
-      return fn.name:match "^[%w_]+/[%w_]+" or fn.name:match "^([%w_]+)[:.\\]"
+      return fn.name:match "^([%w_]+)[:./\\]"
     end,
   },
 }

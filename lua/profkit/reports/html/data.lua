@@ -23,16 +23,28 @@ local CHANGES =
   { "base", "new", "change", "low", "high", "base_total", "new_total", "change_total" }
 
 ---@param page profkit.Page
----@param profile profkit.Profile
----@param nodes table[]
----@param arcs table[]
----@param room integer frames
+---@param lists profkit.FigureLists
+---@param function_fields string[]
 ---@return table
-local function metric_data(page, profile, nodes, arcs, room)
-  local pack, catalog, node_ids = page.pack, page.catalog, {}
-  for _, node in ipairs(nodes) do
-    node_ids[node] = catalog.id[node.fn]
+local function packed_figures(page, lists, function_fields)
+  local packed = { count = lists.count }
+  for _, field in ipairs(FIGURES) do
+    packed[field] = page.pack:numbers(lists[field], 1, lists.count)
   end
+  for _, field in ipairs(function_fields) do
+    packed[field] = page.pack:numbers(lists[field], 1, lists.count, page.catalog.id)
+  end
+  return packed
+end
+
+---@param page profkit.Page
+---@param profile profkit.Profile
+---@param room integer frames
+---@param costs profkit.FigureLists
+---@param arcs profkit.FigureLists
+---@return table
+local function metric_data(page, profile, room, costs, arcs)
+  local pack, catalog = page.pack, page.catalog
   local data = {
     name = pk.text.printable(profile.metric),
     unit = profile.unit,
@@ -40,8 +52,8 @@ local function metric_data(page, profile, nodes, arcs, room)
     caption = caption.total(profile, page.diff and page.diff.base),
     waits = profile.metrics[profile:metric_index(profile.metric)].waits,
     self_estimated = profile.self_estimated,
-    costs = pack:rows(nodes, { "fn" }, catalog.id, pack:rows(nodes, FIGURES)),
-    arcs = pack:rows(arcs, { "caller", "callee" }, node_ids, pack:rows(arcs, FIGURES)),
+    costs = packed_figures(page, costs, { "fn" }),
+    arcs = packed_figures(page, arcs, { "caller", "callee" }),
     tree = tree(page, profile),
   }
   data.flame, data.inverted = flames(page, profile, room)
@@ -104,12 +116,8 @@ end
 ---@param reader profkit.Sources?
 ---@return table
 return function(profile, options, out, reader)
-  local nodes, arcs = profile:graph()
-  local functions, costs = {}, {}
-  for i, node in ipairs(nodes) do
-    functions[i], costs[i] = node.fn, node.self
-  end
-  local paint_of, legend = paints.by_origin(functions, costs)
+  local costs, arcs = profile:graph_lists()
+  local paint_of, legend = paints.by_origin(costs.fn, costs.self)
   for _, entry in ipairs(legend) do
     entry.label = pk.text.printable(entry.label)
   end
@@ -117,23 +125,22 @@ return function(profile, options, out, reader)
   local page = {
     out = out,
     pack = Pack.new(out),
-    catalog = Catalog.new(functions),
+    catalog = Catalog.new(costs.fn),
     sources = reader,
     diff = options.diff,
   }
   local data = {
     shape = profile.shape,
     legend = page.diff and paints.CHANGE_LEGEND or legend,
-    metrics = { metric_data(page, profile, nodes, arcs, FRAMES) },
+    metrics = { metric_data(page, profile, FRAMES, costs, arcs) },
     sources = reader and sources.files(page, profile),
     changes = page.diff and changes_data(page),
-    picture = #arcs > 0 and not options.no_call_graph and picture_data(page, profile) or nil,
+    picture = arcs.count > 0 and not options.no_call_graph and picture_data(page, profile) or nil,
   }
   for _, metric in ipairs(page.diff and {} or profile.metrics) do
     if metric.name ~= profile.metric then
-      local other = profile:use(metric.name)
-      nodes, arcs = other:graph()
-      table.insert(data.metrics, metric_data(page, other, nodes, arcs, FRAMES // #profile.metrics))
+      local other, room = profile:use(metric.name), FRAMES // #profile.metrics
+      table.insert(data.metrics, metric_data(page, other, room, other:graph_lists()))
     end
   end
   data.functions = functions_data(page, paint_of)

@@ -26,6 +26,7 @@ end
 ---@field private out profkit.Out
 ---@field private columns integer
 ---@field private codes table<number|boolean, string>
+---@field private parts string[] reused, to spare the collector
 local Pack = {}
 Pack.__index = Pack
 
@@ -38,7 +39,7 @@ function Pack.new(out)
       return known[value]
     end,
   })
-  return setmetatable({ out = out, columns = 0, codes = codes }, Pack)
+  return setmetatable({ out = out, columns = 0, codes = codes, parts = {} }, Pack)
 end
 
 ---@private
@@ -55,13 +56,17 @@ end
 ---@param first integer
 ---@param last integer
 ---@param through table? gives the number for each item
----@return integer column
+---@return integer? column none if the list is empty
 function Pack:numbers(list, first, last, through)
-  local parts, codes, shift = {}, self.codes, 1 - first
-  for i = first, last do
-    parts[i + shift] = codes[(through and through[list[i]] or not through and list[i]) or false]
+  if next(list) == nil then
+    return nil
   end
-  return self:write(table.concat(parts))
+  local parts, codes, shift = self.parts, self.codes, 1 - first
+  for i = first, last do
+    local item = list[i]
+    parts[i + shift] = codes[item and (through and through[item] or item) or false]
+  end
+  return self:write(table.concat(parts, "", 1, last + shift))
 end
 
 ---A line for each string. A printable string has no tab, so that stands for `<`.
@@ -91,7 +96,7 @@ function Pack:rows(rows, fields, through, packed)
         values[i] = value
       end
     end
-    packed[field] = next(values) and self:numbers(values, 1, #rows, through) or nil
+    packed[field] = self:numbers(values, 1, #rows, through)
   end
   return packed
 end

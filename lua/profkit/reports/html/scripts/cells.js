@@ -1,5 +1,6 @@
 // How figures and names look, wherever they are listed.
 
+import { simplified } from "../../flame/label.js";
 import { h, swatch } from "./dom.js";
 import { functions, placeOf, words } from "./profile.js";
 import { href } from "./state.js";
@@ -58,15 +59,20 @@ export function perCall(figures, figure, row) {
 /**
  * A link that selects a function, followed by where it is.
  * @param {number} fn
- * @param {number} [tabindex]
+ * @param {object} manner
+ * @param {number} manner.room the characters beyond which the name loses its arguments
+ * @param {number} [manner.tabindex]
+ * @param {boolean} [manner.unplaced]
  */
-export function named(fn, tabindex) {
+export function named(fn, { room, tabindex, unplaced }) {
   const [name, place] = [functions.name[fn], placeOf(fn)];
+  const folderEnd = Math.max(place.lastIndexOf("/"), place.lastIndexOf("\\"));
+  const text = name.length > room ? simplified(name) : name;
   return h(
     "span",
     { class: "named", title: `${name}\n${place}`.trim() },
     swatch(words[functions.paint[fn]]),
-    h("a", { href: href({ fn, file: null }), tabindex }, name),
-    h("small", {}, place.slice(Math.max(place.lastIndexOf("/"), place.lastIndexOf("\\")) + 1)),
+    h("a", { href: href({ fn, file: null }), tabindex }, text),
+    !unplaced && h("small", {}, place.slice(folderEnd + 1)),
   );
 }

@@ -66,7 +66,7 @@ function neighbours(fn, metric, role) {
     h(
       "tr",
       {},
-      h("td", {}, named(arcs[role][arc])),
+      h("td", {}, named(arcs[role][arc], { room: 24 })),
       isCounted && h("td", {}, calls(arcs, arc)),
       h("td", {}, amount(arcs.self[arc], metric, arcs.self_estimated[arc])),
       h("td", {}, amount(arcs.total[arc], metric, arcs.estimated[arc])),

@@ -48,7 +48,7 @@ export function nameField(fn) {
     key: "name",
     title: "Function",
     width: "minmax(var(--name-width), 1fr)",
-    cell: (row) => [named(fn[row], -1)],
+    cell: (row) => [named(fn[row], { room: 48, tabindex: -1 })],
     value: (row) => functions.name[fn[row]],
   };
 }

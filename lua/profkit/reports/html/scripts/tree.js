@@ -57,7 +57,7 @@ function columnsOf({ fn, depth, name, self, metric }) {
     h(
       "span",
       { class: "node", style: `--depth: ${depth[node] - depth[0]}` },
-      fn[node] >= 0 ? named(fn[node], -1) : h("span", { class: "branch" }, words[name[node]]),
+      fn[node] >= 0 ? named(fn[node], { room: 80, tabindex: -1, unplaced: true }) : h("span", { class: "branch" }, words[name[node]]),
     );
   return [
     {
