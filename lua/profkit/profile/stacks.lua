@@ -103,30 +103,52 @@ end
 ---Iterates over everything that the profile holds about self cost. On a graph or a flat profile
 ---each sample has one frame.
 ---@param self profkit.Profile
----@param options { frames?: boolean, costs?: boolean }?
+---@param options { frames?: boolean, costs?: boolean, reuse?: boolean }? `reuse` fills one record over and over, which is quicker
 ---@return fun(): profkit.Sample?
 function Profile.samples(self, options)
   local data, site = self._data, 0
   local store, records, sets = data.store, data:records(), data:label_sets()
   local _, _, count = store:sizes()
   local with_frames, with_costs = options and options.frames, options and options.costs
+  local reused = options and options.reuse and {}
+  local site_at, index, counted = store.site_at, self._index, self.counted
   return function()
     site = site + 1
     if site <= count then
-      local node, id, cost, line, file, set, calls = store:site_at(site, self._index)
-      return {
-        fn = records[id],
-        cost = cost,
-        costs = with_costs and store:site_costs(site) or nil,
-        frames = with_frames and store:path(node, records) or nil,
-        node = node,
-        line = line,
-        file = line and (store:string_at(file) or records[id].file),
-        labels = sets[set],
-        calls = self.counted and calls or nil,
-      }
+      local node, id, cost, line, file, set, calls = site_at(store, site, index)
+      local sample = reused
+        or { fn = nil, cost = nil, node = nil, labels = nil, line = nil, file = nil, costs = nil }
+      sample.fn, sample.cost, sample.node, sample.labels = records[id], cost, node, sets[set]
+      sample.costs = with_costs and store:site_costs(site) or nil
+      sample.frames = with_frames and store:path(node, records) or nil
+      sample.line, sample.calls = line, counted and calls or nil
+      sample.file = line and (file ~= 0 and store:string_at(file) or records[id].file)
+      return sample
     end
   end
+end
+
+---Gives a function from a sample's `node` to its call path as one string, root first, which is
+---far quicker than joining its `frames`. `spell` is asked once for each function.
+---@param self profkit.Profile
+---@param spell fun(fn: profkit.Function): string
+---@param options { separator?: string, leaf_first?: boolean, without_leaf?: boolean }?
+---@return fun(node: integer): string
+function Profile.path_joiner(self, spell, options)
+  options = options or {}
+  local store, texts = self._data.store, util.map(self._data:records(), spell)
+  local join, separator = store.join_path, options.separator or ""
+  local leaf_first, without_leaf = options.leaf_first, options.without_leaf
+  return function(node)
+    return join(store, node, texts, separator, leaf_first, without_leaf)
+  end
+end
+
+---Whether some self cost in the current metric may not be an integer.
+---@param self profkit.Profile
+---@return boolean
+function Profile.has_fractions(self)
+  return self._data.store:has_fractions(self._index)
 end
 
 ---The call tree as lists that are indexed alike, in preorder with the heaviest child first.
