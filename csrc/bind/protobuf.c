@@ -199,6 +199,7 @@ void pk_open_protobuf(lua_State *L) {
   };
   pk_define_type(L, PK_PROTOBUF, methods, protobuf_release);
   pk_open_unpack(L);
+  pk_open_pack(L);
   lua_pushcfunction(L, new_protobuf);
   lua_setfield(L, -2, "protobuf");
 }

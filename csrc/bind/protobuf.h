@@ -1,4 +1,4 @@
-/* What the two halves of the protobuf scanner's binding share. */
+/* What the files that bind protocol buffers share. */
 #ifndef PK_BIND_PROTOBUF_H
 #define PK_BIND_PROTOBUF_H
 
@@ -15,5 +15,8 @@ pk_protobuf *pk_check_scanned(lua_State *L, pk_protobuf *scanner);
 
 /* Adds the methods that decode what the scanner kept. */
 void pk_open_unpack(lua_State *L);
+
+/* Adds the encoder to the module. */
+void pk_open_pack(lua_State *L);
 
 #endif

@@ -10,6 +10,7 @@
 ---@field protobuf fun(input: profkit.core.Input, fail: function, byte_limit: number, ...: integer|boolean|nil): profkit.core.Protobuf
 ---@field json fun(input: profkit.core.Input): profkit.core.Json
 ---@field spans fun(input: profkit.core.Input, builder: profkit.core.Store): profkit.core.Spans
+---@field pack_fields fun(...: integer|string|table|false|nil): string
 ---@field deflater fun(): { write: fun(self: any, bytes: string, is_last: boolean?): string }
 ---@field terminal_width fun(file: file*): integer?
 ---@field on_interrupt fun(action: "raise"|"ignore")
@@ -36,6 +37,8 @@ local core = {}
 ---@field function_at fun(self, id: integer): string, string?, string?, integer?, integer?, integer?
 ---@field node_at fun(self, node: integer): integer, integer
 ---@field path fun(self, node: integer, records: table): table
+---@field join_path fun(self, node: integer, texts: string[], separator: string, leaf_first: boolean?, without_leaf: boolean?): string
+---@field has_fractions fun(self, metric: integer): boolean
 ---@field site_at fun(self, site: integer, metric: integer): integer, integer, number, integer?, integer, integer, integer
 ---@field site_costs fun(self, site: integer): number[]
 ---@field label_sets fun(self): integer[]

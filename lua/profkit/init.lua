@@ -29,6 +29,9 @@ local pk = {
   json_paths = function(head)
     return require("profkit.scanners.json.head").paths(head)
   end,
+  ---Encodes protobuf fields, each given as its number and its value: an integer, a string, nil
+  ---for none, or a list of integers to pack, in which strings stand for themselves.
+  protobuf = require("profkit.core").pack_fields,
   text = require "profkit.layout.text",
   units = require "profkit.layout.units",
   system = require "profkit.system",

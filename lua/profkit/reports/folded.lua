@@ -36,7 +36,7 @@ end
 ---@return table<string, boolean>
 local function leaf_names(profile)
   local names = {}
-  for sample in profile:samples() do
+  for sample in profile:samples { reuse = true } do
     names[sample.fn.name] = names[sample.fn.name] or sample.cost ~= 0
   end
   return names
@@ -88,26 +88,41 @@ local function numeral(cost)
 end
 
 ---@param profile profkit.Profile
+---@param round? fun(fn: profkit.Function, cost: number): integer
+---@return integer[] nodes those with a cost
+---@return table<integer, number> costs
+local function costs_by_node(profile, round)
+  local nodes, costs = {}, {}
+  for sample in profile:samples { reuse = true } do
+    local node, cost = sample.node, sample.cost
+    if cost ~= 0 then
+      nodes[#nodes + 1] = not costs[node] and node or nil
+      costs[node] = (costs[node] or 0) + (round and round(sample.fn, cost) or cost)
+    end
+  end
+  return nodes, costs
+end
+
+---@param profile profkit.Profile
 ---@param out profkit.Out
 local function run(profile, _, out)
   local stacks = renamed(require "profkit.reports.export.stacks"(profile, out), out)
   -- Most readers take only whole numbers. A fraction of a count has no finer unit, and stays.
-  local whole = pk.units.is_time(stacks.unit)
-    and require "profkit.reports.export.whole"(stacks)[stacks:metric_index(stacks.metric)]
+  local whole = pk.units.is_time(stacks.unit) and require "profkit.reports.export.whole"(stacks)
   local round = whole and whole.unit == "ns" and whole.round
   if whole and whole.unit ~= stacks.unit then
     out:warn(("the costs are written in ns, because in %s they are fractions"):format(stacks.unit))
   end
-  local names, is_empty = {}, true
-  for frames, cost in stacks:stacks() do
-    local depth = #frames
-    local amount = round and round(frames[depth], cost) or cost --[[@as number]]
+  local path_of = stacks:path_joiner(function(fn)
+    return fn.name
+  end, { separator = ";" })
+  local nodes, costs = costs_by_node(stacks, round or nil)
+  local is_empty = true
+  for _, node in ipairs(nodes) do
+    local amount = costs[node]
     if amount ~= 0 then
-      for level = 1, depth do
-        names[level] = frames[level].name
-      end
       local digits = math.type(amount) == "integer" and amount or numeral(amount)
-      out:write(table.concat(names, ";", 1, depth) .. " " .. digits .. "\n")
+      out:write(path_of(node) .. " " .. digits .. "\n")
       is_empty = false
     end
     if amount < 0 then

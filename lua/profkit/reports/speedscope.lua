@@ -20,12 +20,10 @@ local FRAME_KEYS = { "name", "file", "line", "col" }
 ---@field nodes integer[] in order of arrival
 
 ---@param profile profkit.Profile
----@return profkit.SpeedscopePart[] parts
----@return table<integer, string> stacks by node, as JSON
----@return profkit.Function[] functions as the stacks number them, but from 1
+---@return profkit.SpeedscopePart[]
 local function gather(profile)
-  local parts, by_labels, stacks, functions, numbers, path = {}, {}, {}, {}, {}, {}
-  for sample in profile:samples { frames = true } do
+  local parts, by_labels = {}, {}
+  for sample in profile:samples { reuse = true } do
     local node, part = sample.node, by_labels[sample.labels]
     if sample.cost ~= 0 then
       if not part then
@@ -34,20 +32,10 @@ local function gather(profile)
       end
       part.nodes[#part.nodes + 1] = not part.costs[node] and node or nil
       part.costs[node] = (part.costs[node] or 0) + sample.cost
-      if not stacks[node] then
-        local frames = sample.frames --[[@as profkit.Function[] ]]
-        for level = 1, #frames do
-          local fn = frames[level]
-          if not numbers[fn] then
-            numbers[fn], functions[#functions + 1] = tostring(#functions), fn
-          end
-          path[level] = numbers[fn]
-        end
-        stacks[node] = "[" .. table.concat(path, ",", 1, #frames) .. "]"
-      end
     end
   end
-  return parts, stacks, functions
+  parts[1] = parts[1] or { labels = {}, costs = {}, nodes = {} } -- speedscope needs one
+  return parts
 end
 
 ---A profile that came from speedscope keeps its name.
@@ -63,11 +51,11 @@ local function name_for(labels)
 end
 
 ---@param part profkit.SpeedscopePart
----@param stacks table<integer, string>
+---@param path_of fun(node: integer): string
 ---@param profile profkit.Profile
 ---@param out profkit.Out
 ---@return number dropped the sum of the negative costs
-local function write_part(part, stacks, profile, out)
+local function write_part(part, path_of, profile, out)
   local weights, total, dropped = {}, 0, 0
   out:write(
     '{"type":"sampled","name":',
@@ -79,7 +67,7 @@ local function write_part(part, stacks, profile, out)
   for _, node in ipairs(part.nodes) do
     local cost = part.costs[node]
     if cost > 0 then
-      out:write((weights[1] and ",\n" or "\n") .. stacks[node])
+      out:write((weights[1] and ",\n[" or "\n[") .. path_of(node) .. "]")
       weights[#weights + 1], total = pk.units.exact(cost), total + cost
     else
       dropped = dropped + cost
@@ -94,7 +82,6 @@ end
 ---@param out profkit.Out
 local function run(profile, _, out)
   profile = require "profkit.reports.export.stacks"(profile, out)
-  local parts, stacks, functions = gather(profile)
   local source = (profile.source or "profile"):gsub("^.*/", "")
   local name = ("%s: %s%s"):format(
     source,
@@ -103,16 +90,18 @@ local function run(profile, _, out)
   )
   out:write('{"$schema":"', SCHEMA, '","exporter":"profkit@', pk.version, '",\n')
   out:write('"name":', pk.json.encode(name), ',\n"shared":{"frames":[')
-  for i, fn in ipairs(functions) do
+  local count = 0
+  local path_of = profile:path_joiner(function(fn)
     local frame = { name = fn.name, file = fn.file, line = fn.line, col = fn.column }
-    out:write(i > 1 and ",\n" or "\n", pk.json.encode(frame, FRAME_KEYS))
-  end
+    out:write(count > 0 and ",\n" or "\n", pk.json.encode(frame, FRAME_KEYS))
+    count = count + 1
+    return tostring(count - 1)
+  end, { separator = "," })
   out:write ']},\n"profiles":[\n'
-  parts[1] = parts[1] or { labels = {}, costs = {}, nodes = {} } -- speedscope needs one
   local dropped = 0
-  for i, part in ipairs(parts) do
+  for i, part in ipairs(gather(profile)) do
     out:write(i > 1 and ",\n" or "")
-    dropped = dropped + write_part(part, stacks, profile, out)
+    dropped = dropped + write_part(part, path_of, profile, out)
   end
   out:write "]}\n"
   if dropped ~= 0 then

@@ -12,24 +12,19 @@ local MOST = 2 ^ 62
 
 ---@param profile profkit.Profile
 ---@return profkit.Function[] functions those with a fractional cost, in order
----@return table<profkit.Function, number>[] sums of those costs, by metric; none if it has none
----@return number[] sizes of the whole, by metric
+---@return table<profkit.Function, number> sums of those costs
+---@return number size of all costs, gains and losses alike
 local function survey(profile)
-  local functions, listed, sums, sizes = {}, {}, {}, {}
-  for sample in profile:samples { costs = true } do
-    local costs, fn = sample.costs, sample.fn
-    ---@cast costs number[]
-    for index = 1, #costs do
-      local cost = costs[index]
-      sizes[index] = (sizes[index] or 0.0) + (cost < 0 and -1.0 * cost or cost)
-      if math.type(cost) == "float" then
-        functions[#functions + 1], listed[fn] = not listed[fn] and fn or nil, true
-        sums[index] = sums[index] or {}
-        sums[index][fn] = (sums[index][fn] or 0) + cost
-      end
+  local functions, sums, size = {}, {}, 0
+  for sample in profile:samples { reuse = true } do
+    local cost, fn = sample.cost, sample.fn
+    size = size + math.abs(1.0 * cost)
+    if math.type(cost) == "float" then
+      functions[#functions + 1] = not sums[fn] and fn or nil
+      sums[fn] = (sums[fn] or 0) + cost
     end
   end
-  return functions, sums, sizes
+  return functions, sums, size
 end
 
 ---@param functions profkit.Function[]
@@ -39,7 +34,7 @@ end
 local function rounding(functions, sums, factor)
   local owed, running = {}, 0.5
   for _, fn in ipairs(functions) do
-    owed[fn], running = running, (running + (sums[fn] or 0) * factor) % 1
+    owed[fn], running = running, (running + sums[fn] * factor) % 1
   end
   return function(fn, cost)
     if math.type(cost) == "integer" then
@@ -51,21 +46,19 @@ local function rounding(functions, sums, factor)
   end
 end
 
----@param profile profkit.Profile
----@return profkit.WholeMetric[]
+---@param profile profkit.Profile whose current metric is meant
+---@return profkit.WholeMetric
 return function(profile)
-  local functions, sums, sizes = survey(profile)
-  local metrics = {}
-  for index, metric in ipairs(profile.metrics) do
-    local factor = sums[index] and pk.units.factor(metric.unit, "ns") or 1
-    factor = sums[index] and sizes[index] * factor < MOST and factor or 1
-    local round = sums[index] and rounding(functions, sums[index], factor)
-    if round and sizes[index] >= MOST then
-      function round()
-        error(("the costs of %s do not fit in 64 bits"):format(pk.text.quote(metric.name)), 0)
-      end
+  local whole = { unit = profile.unit, factor = 1 }
+  if profile:has_fractions() then
+    local functions, sums, size = survey(profile)
+    local factor = #functions > 0 and pk.units.factor(profile.unit, "ns")
+    if factor and size * factor < MOST then
+      whole.unit, whole.factor = "ns", factor
+    elseif #functions > 0 and size >= MOST then
+      error(("the costs of %s do not fit in 64 bits"):format(pk.text.quote(profile.metric)), 0)
     end
-    metrics[index] = { unit = factor ~= 1 and "ns" or metric.unit, factor = factor, round = round }
+    whole.round = #functions > 0 and rounding(functions, sums, whole.factor) or nil
   end
-  return metrics
+  return whole
 end

@@ -1,0 +1,101 @@
+--- The tables of profile.proto, as a stream: each string, mapping, function and location is written
+--- just before its first use. Fields from 100 on are profkit's own, and other readers pass them by.
+
+local pk = require "profkit"
+
+local fields = pk.protobuf
+
+local MAPPING, LOCATION, FUNCTION, STRING = 3, 4, 5, 6
+
+---@class profkit.PprofTables
+---@field private sink fun(piece: string)
+---@field private counts table<integer, integer> by table
+---@field private strings table<string, integer>
+---@field private mappings table<string, integer> by module
+---@field private functions table<profkit.Function, integer>
+---@field private locations table<profkit.Function, table<integer|string, integer>> then by line
+local Tables = {}
+Tables.__index = Tables
+
+---@param sink fun(piece: string)
+---@return profkit.PprofTables
+function Tables.new(sink)
+  -- String 0 stands for none, so an empty name or value gets a string of its own.
+  sink(fields(STRING, ""))
+  local tables =
+    { sink = sink, counts = {}, strings = {}, mappings = {}, functions = {}, locations = {} }
+  return setmetatable(tables, Tables)
+end
+
+---@private
+---@param field integer
+---@return integer
+function Tables:next_id(field)
+  self.counts[field] = (self.counts[field] or 0) + 1
+  return self.counts[field]
+end
+
+---@param text string?
+---@return integer?
+function Tables:string(text)
+  if text and not self.strings[text] then
+    self.strings[text] = self:next_id(STRING)
+    self.sink(fields(STRING, text))
+  end
+  return self.strings[text]
+end
+
+---@private
+---@param module string?
+---@return integer?
+function Tables:mapping(module)
+  if module and not self.mappings[module] then
+    local id = self:next_id(MAPPING)
+    self.mappings[module] = id
+    -- It has functions, files and lines: or else pprof would look for the binary.
+    self.sink(fields(MAPPING, fields(1, id, 5, self:string(module), 7, 1, 8, 1, 9, 1)))
+  end
+  return self.mappings[module]
+end
+
+---A new function is written with those that enclose it.
+---@private
+---@param first profkit.Function
+---@return integer
+function Tables:fn(first)
+  local ids, new, outer = self.functions, {}, first
+  while outer and not ids[outer] do
+    ids[outer], new[#new + 1], outer = self:next_id(FUNCTION), outer, outer.parent
+  end
+  for _, fn in ipairs(new) do
+    local name, file = self:string(fn.name), self:string(fn.file)
+    local record =
+      fields(1, ids[fn], 2, name, 4, file, 5, fn.line, 100, fn.column, 101, ids[fn.parent])
+    self.sink(fields(FUNCTION, record))
+  end
+  return ids[first]
+end
+
+---To pprof a line is always in its function's file, so one that is elsewhere is kept from it.
+---@param fn profkit.Function
+---@param line integer?
+---@param file string? of that line
+---@return integer
+function Tables:location(fn, line, file)
+  local known, elsewhere = self.locations[fn], line and file ~= fn.file and file or nil
+  if not known then
+    known = {}
+    self.locations[fn] = known
+  end
+  local key = elsewhere and line .. ":" .. elsewhere or line or 0
+  if not known[key] then
+    known[key] = self:next_id(LOCATION)
+    local place = fields(1, self.functions[fn] or self:fn(fn), 2, not elsewhere and line)
+    local record = fields(1, known[key], 2, self:mapping(fn.module), 4, place)
+    local extra = elsewhere and fields(100, self:string(elsewhere), 101, line)
+    self.sink(fields(LOCATION, extra and record .. extra or record))
+  end
+  return known[key]
+end
+
+return Tables
