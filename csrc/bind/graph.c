@@ -87,7 +87,7 @@ static int graph_rank(lua_State *L) {
   const pk_profile *profile = graph_profile(L);
   pk_rank *ranks;
   pk_check_status(L, PK_TAKE(pk_new_pool(L), ranks, graph->function_count));
-  lua_Integer count = (lua_Integer)pk_rank_functions(profile, graph, key, ranks);
+  lua_Integer count = (lua_Integer)pk_rank_functions(profile, graph, key, (size_t)limit, ranks);
   lua_newtable(L);
   for (lua_Integer i = 0; i < count && i < limit; i++) {
     lua_pushinteger(L, ranks[i].function);

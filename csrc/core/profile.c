@@ -40,6 +40,12 @@ pk_status pk_profile_add_site(pk_profile *profile, pk_site site, pk_id *id) {
   return add_row(profile, &profile->sites, &site, sizeof site, id);
 }
 
+pk_status pk_profile_push_site(pk_profile *profile, pk_site site, pk_id *id) {
+  PK_TRY(pk_table_push(&profile->sites, &site, sizeof site));
+  *id = (pk_id)profile->sites.count;
+  return *id % ROWS_PER_CHECK == 0 ? check_size(profile) : PK_OK;
+}
+
 pk_status pk_profile_add_measurement(pk_profile *profile, pk_measurement key, pk_id *id) {
   return add_row(profile, &profile->measurements, &key, sizeof key, id);
 }

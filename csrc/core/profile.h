@@ -71,6 +71,9 @@ pk_status pk_profile_add_string(pk_profile *profile, pk_text text, pk_id *id);
 pk_status pk_profile_add_function(pk_profile *profile, pk_function function, pk_id *id);
 pk_status pk_profile_add_node(pk_profile *profile, pk_id parent, pk_id function, pk_id *id);
 pk_status pk_profile_add_site(pk_profile *profile, pk_site site, pk_id *id);
+/* Adds a site without looking for it, which spares a cache miss where the caller knows that it is
+ * new. It is not found later either: equal sites are allowed, and only cost memory. */
+pk_status pk_profile_push_site(pk_profile *profile, pk_site site, pk_id *id);
 pk_status pk_profile_add_measurement(pk_profile *profile, pk_measurement key, pk_id *id);
 pk_status pk_profile_enclose(pk_profile *profile, pk_id closure, pk_id enclosing);
 

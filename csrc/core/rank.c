@@ -34,8 +34,20 @@ static int compare_ranks(const void *left, const void *right) {
   return order != 0 ? order : (a->function > b->function) - (a->function < b->function);
 }
 
+/* An insertion sort that forgets whatever falls past the limit. */
+static void sort_first(pk_rank *ranks, size_t count, size_t limit) {
+  for (size_t i = 1; i < count; i++) {
+    pk_rank rank = ranks[i];
+    size_t at = i < limit ? i : limit;
+    for (; at > 0 && compare_ranks(&rank, &ranks[at - 1]) < 0; at--) {
+      ranks[at] = ranks[at - 1];
+    }
+    ranks[at] = rank;
+  }
+}
+
 size_t pk_rank_functions(const pk_profile *profile, const pk_graph *graph, pk_rank_key key,
-                         pk_rank *ranks) {
+                         size_t limit, pk_rank *ranks) {
   size_t count = 0;
   for (pk_id f = 1; f <= graph->function_count; f++) {
     const pk_figures *figures = &graph->functions[f];
@@ -45,6 +57,11 @@ size_t pk_rank_functions(const pk_profile *profile, const pk_graph *graph, pk_ra
                                  key == PK_BY_NAME ? pk_integer(0) : figures->total, name, f};
     }
   }
-  qsort(ranks, count, sizeof *ranks, compare_ranks);
+  enum { FEW = 64 };
+  if (limit <= FEW) {
+    sort_first(ranks, count, limit);
+  } else {
+    qsort(ranks, count, sizeof *ranks, compare_ranks);
+  }
   return count;
 }

@@ -19,9 +19,10 @@ typedef struct {
   pk_id function;
 } pk_rank;
 
-/* Fills `ranks`, which has room for every function, and returns how many are present. Figures go
- * largest first and unknown last; ties go by total, then name, then order of arrival. */
+/* Fills `ranks`, which has room for every function, and returns how many are present. Only the
+ * first `limit` are put in order. Figures go largest first and unknown last; ties go by total, then
+ * name, then order of arrival. */
 size_t pk_rank_functions(const pk_profile *profile, const pk_graph *graph, pk_rank_key key,
-                         pk_rank *ranks);
+                         size_t limit, pk_rank *ranks);
 
 #endif

@@ -5,15 +5,25 @@
 /* Columns are cleared a little ahead, which keeps most additions on the inline path. */
 enum { CLEARED_AHEAD = 64 };
 
-pk_status pk_table_append(pk_table *table, const void *key, size_t size, uint32_t hash) {
+static pk_status make_row(pk_table *table, size_t size) {
   if (table->count + 2 > table->capacity) {
     PK_TRY(pk_array_grow(&table->keys, &table->capacity, table->count + 2, size));
     memset(table->keys, 0, size);
     table->key_size = size;
   }
-  PK_TRY(pk_index_add(&table->index, hash, table->count + 1));
+  return table->count + 1 < INT32_MAX ? PK_OK : PK_TOO_LARGE;
+}
+
+pk_status pk_table_push(pk_table *table, const void *key, size_t size) {
+  PK_TRY(make_row(table, size));
   memcpy((char *)table->keys + ++table->count * size, key, size);
   return PK_OK;
+}
+
+pk_status pk_table_append(pk_table *table, const void *key, size_t size, uint32_t hash) {
+  PK_TRY(make_row(table, size));
+  PK_TRY(pk_index_add(&table->index, hash, table->count + 1));
+  return pk_table_push(table, key, size);
 }
 
 static pk_status make_cell(pk_table *table, pk_id row, size_t column) {

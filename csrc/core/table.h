@@ -24,6 +24,8 @@ typedef struct {
 
 pk_status pk_table_append(pk_table *table, const void *key, size_t size, uint32_t hash);
 pk_status pk_table_add_slowly(pk_table *table, pk_id row, size_t column, pk_number amount);
+/* Adds a row that no lookup will find. */
+pk_status pk_table_push(pk_table *table, const void *key, size_t size);
 size_t pk_table_bytes(const pk_table *table);
 void pk_table_free(pk_table *table);
 

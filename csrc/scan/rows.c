@@ -71,13 +71,26 @@ static inline pk_status add_costs(const pk_rows *s, pk_table *table, pk_id row, 
   return PK_OK;
 }
 
+static pk_status find_site(pk_rows *s, pk_profile *profile, uint32_t line) {
+  pk_site site = {s->node, 0, line != 0 && s->source != s->function_file ? s->source : 0, line};
+  pk_id *recent = &s->recent[(line + site.file * 613) % PK_RECENT_SITES];
+  s->site_line = line;
+  if (s->first_site != 0 && *recent < s->first_site) {
+    PK_TRY(pk_profile_push_site(profile, site, recent));
+  } else if (s->first_site == 0 || pk_site_at(profile, *recent).line != line ||
+             pk_site_at(profile, *recent).file != site.file) {
+    return pk_profile_add_site(profile, site, &s->site);
+  }
+  s->site = *recent;
+  return PK_OK;
+}
+
 static pk_status add_self_cost(pk_rows *s, pk_profile *profile, const pk_number *costs,
                                size_t count) {
   uint64_t position = s->layout.line_position > 0 ? s->positions[s->layout.line_position - 1] : 0;
   uint32_t line = position <= UINT32_MAX ? (uint32_t)position : 0;
   if (s->site == 0 || line != s->site_line) {
-    PK_TRY(pk_profile_add_site(profile, (pk_site){s->node, 0, s->source, line}, &s->site));
-    s->site_line = line;
+    PK_TRY(find_site(s, profile, line));
   }
   return add_costs(s, &profile->sites, s->site, PK_SELF(0), costs, count);
 }
@@ -171,12 +184,15 @@ static pk_status apply(pk_rows *s, pk_profile *profile, pk_setting *setting) {
     break;
   case PK_SET_FUNCTION:
     PK_TRY(resolve(setting, profile, s->file, s->module));
+    s->first_site = 0;
     if (setting->node == 0) {
+      size_t nodes = profile->nodes.count;
       PK_TRY(pk_profile_add_node(profile, 0, setting->function, &setting->node));
+      s->first_site = setting->node > nodes ? (pk_id)profile->sites.count + 1 : 0;
     }
     s->function = setting->function;
     s->node = setting->node;
-    s->source = s->file;
+    s->source = s->function_file = s->file;
     s->site = 0;
     s->awaits_row = true;
     break;

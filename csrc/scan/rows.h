@@ -26,7 +26,7 @@ typedef struct {
   pk_id function, node;
 } pk_setting;
 
-enum { PK_MAX_POSITIONS = 8, PK_MAX_PREFIXES = 4, PK_MAX_PREFIX = 16 };
+enum { PK_MAX_POSITIONS = 8, PK_MAX_PREFIXES = 4, PK_MAX_PREFIX = 16, PK_RECENT_SITES = 4096 };
 
 typedef struct {
   char bytes[PK_MAX_PREFIX];
@@ -50,7 +50,7 @@ typedef struct {
 typedef struct {
   pk_row_layout layout;
   pk_memo settings;
-  pk_id module, file, source, function, node;
+  pk_id module, file, source, function, function_file, node;
   pk_id callee_module, callee_file, callee;
   bool has_callee_module, has_callee_file;
   pk_function callee_key;
@@ -60,6 +60,10 @@ typedef struct {
   uint64_t positions[PK_MAX_POSITIONS];
   pk_id site; /* of the last row, while the function and source stay */
   uint32_t site_line;
+  /* In a function's first block every site is new, so a small table of that block's own sites
+   * stands in for the profile's large one. */
+  pk_id first_site; /* of this block, if it is the function's first; otherwise 0 */
+  pk_id recent[PK_RECENT_SITES];
 } pk_rows;
 
 /* Stops with PK_UNKNOWN for a line that is no row, which it puts back, and PK_MALFORMED for a row

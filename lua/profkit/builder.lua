@@ -144,7 +144,7 @@ function Builder:stack(frames, cost, detail)
     detail.calls,
     detail.line,
     detail.file,
-    self:labels(detail.labels)
+    detail.labels and self:labels(detail.labels)
   )
   self.counted = self.counted or detail.calls ~= nil
 end
@@ -177,7 +177,14 @@ end
 ---@param detail profkit.Detail?
 function Builder:charge(node, cost, detail)
   detail = detail or NONE
-  self.store:charge(node, cost, detail.calls, detail.line, detail.file, self:labels(detail.labels))
+  self.store:charge(
+    node,
+    cost,
+    detail.calls,
+    detail.line,
+    detail.file,
+    detail.labels and self:labels(detail.labels)
+  )
   self.counted = self.counted or detail.calls ~= nil
 end
 
@@ -192,7 +199,7 @@ function Builder:cost(fn, cost, detail)
     self:take_shape "graph"
   end
   detail = detail or NONE
-  local set = self:labels(detail.labels)
+  local set = detail.labels and self:labels(detail.labels)
   if detail.total or detail.calls or detail.primitive_calls then
     self.store:measure(
       nil,
@@ -218,7 +225,9 @@ function Builder:call(caller, callee, detail)
     util.raise "call takes a caller and a callee"
   end
   detail = detail or NONE
-  self:take_shape "graph"
+  if self.shape ~= "graph" then
+    self:take_shape "graph"
+  end
   self.store:measure(
     caller,
     callee,
@@ -227,7 +236,7 @@ function Builder:call(caller, callee, detail)
     detail.calls,
     detail.primitive_calls,
     detail.estimated,
-    self:labels(detail.labels)
+    detail.labels and self:labels(detail.labels)
   )
 end
 

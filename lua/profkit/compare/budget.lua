@@ -51,16 +51,13 @@ local function parse(budget)
     )
   end
   local amount = tonumber((number:gsub(",", ""))) * SUFFIXES[suffix][2]
-  return setmetatable(
-    {
-      text = budget,
-      figure = figure,
-      wanted = wanted ~= "" and wanted or nil,
-      amount = amount,
-      unit = SUFFIXES[suffix][1],
-    },
-    Budget
-  )
+  return setmetatable({
+    text = budget,
+    figure = figure,
+    wanted = wanted ~= "" and wanted or nil,
+    amount = amount,
+    unit = SUFFIXES[suffix][1],
+  }, Budget)
 end
 
 ---The figure in one run, or nothing if no function matches.

@@ -24,6 +24,8 @@ local KEYS = {
   fn = { "functions", "function" }, cfn = { "functions", "callee" }, jfn = { "functions", "nothing" },
 }
 
+local NOWHERE = {}
+
 local start = P "# callgrind format"
   + "==== NEW PROFILING FILE"
   + (P "ob" + "fl" + "fn") * "="
@@ -162,7 +164,7 @@ end
 function Reader:name(key, number, name, scan)
   local kind, register = KEYS[key][1], KEYS[key][2] --[[@as profkit.Register]]
   local names = self.names[kind]
-  name = name:match "^.*[^ \t]" or ""
+  name = name:find("^[ \t]", -1) and (name:match "^.*[^ \t]" or "") or name
   if number and name == "" then
     name = names[number]
   elseif number and names[number] ~= name then
@@ -177,7 +179,7 @@ function Reader:name(key, number, name, scan)
   elseif kind ~= "functions" then
     return register, name ~= "???" and name or nil
   end
-  local place = self.places[number] or {}
+  local place = self.places[number] or NOWHERE
   self.shape = key == "cfn" and "graph" or self.shape
   return register, name ~= "" and name or "???", place[1], place[2]
 end

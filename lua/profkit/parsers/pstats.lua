@@ -16,12 +16,13 @@ function pstats.detect(head)
   return head:find "^[{\xfb][()\xa8\xa9]" or head:find "^[{\xfb]0$" or head:find(PICKLE)
 end
 
+---The builder checks that they are numbers.
 ---@param figures any
 ---@return boolean
-local function has_four_numbers(figures)
+local function has_four(figures)
   return type(figures) == "table"
-    and math.type(figures[1]) == "integer"
-    and math.type(figures[2]) == "integer"
+    and figures[1]
+    and figures[2]
     and type(figures[3]) == "number"
     and type(figures[4]) == "number"
 end
@@ -31,12 +32,11 @@ function pstats.parse(input)
     return nil,
       "this is a Python pickle, as from line_profiler, and not a dump from cProfile or profile"
   end
-  local data = input:read()
   local builder <close> =
     pk.builder { metrics = { { name = "time", unit = "s" } }, shape = "graph" }
   local offset, handles, fn, detail = 0, {}, {}, {}
   -- References let a small file name one large dict of callers again and again.
-  local calls_left = #data
+  local call_count = 0
 
   local function expect(condition, what)
     if not condition then
@@ -60,34 +60,28 @@ function pstats.parse(input)
     return handles[key]
   end
 
-  local entries = marshal(data, function(message, byte)
-    input:fail(message, byte)
-  end)
-  for key, entry, at in entries do
+  for key, entry, at in marshal(input) do
     offset = at
-    expect(
-      has_four_numbers(entry) and type(entry[5]) == "table",
-      "(calls, calls, time, time, callers)"
-    )
+    expect(has_four(entry) and type(entry[5]) == "table", "(calls, calls, time, time, callers)")
     local callee, callers = handle(key), entry[5]
     detail.primitive_calls, detail.calls, detail.self, detail.total =
       entry[1], entry[2], nil, entry[4]
     builder:cost(callee, entry[3], detail)
-    calls_left = calls_left - #callers
+    call_count = call_count + #callers // 2
     expect(
-      calls_left >= 0,
-      "no more callers than the file has bytes: that is the limit on references"
+      call_count <= select(2, input:position()),
+      "no more callers than bytes: that is the limit on references"
     )
     for i = 1, #callers, 2 do
       local call = callers[i + 1]
-      if math.type(call) == "integer" then
-        detail.calls, detail.primitive_calls, detail.self, detail.total = call, nil, nil, nil
-      else
-        expect(has_four_numbers(call), "a caller's count, or its (calls, calls, time, time)")
+      if has_four(call) then
         detail.calls, detail.primitive_calls, detail.self, detail.total =
           call[1], call[2], call[3], call[4]
+      else
+        expect(math.type(call) == "integer", "a caller's count, or its (calls, calls, time, time)")
+        detail.calls, detail.primitive_calls, detail.self, detail.total = call, nil, nil, nil
       end
-      builder:call(handle(callers[i]), callee, detail)
+      builder:call(handles[callers[i]] or handle(callers[i]), callee, detail)
     end
   end
   return builder:finish()
