@@ -94,6 +94,12 @@ describe("the fprof parser", function()
     assert.matches("^x:" .. 2 * count + 2 .. ": expected a row", refusal(text .. "{f, 1}.\n"))
   end)
 
+  it("takes a function with more callers than Lua's stack could hold", function()
+    local callers = ("{f,1,0.1,0.1}"):rep(260000, ",")
+    local profile = read("[{totals,1,1.0,1.0}].\n{[" .. callers .. "],{g,1,1.0,1.0},[]}.\n")
+    assert.equal(260000, profile:callers("=g")[1].calls)
+  end)
+
   it("takes terms nested 200 deep, and names the limit past that", function()
     local function nested(depth) -- the arguments are already three deep
       return spawned_with(("["):rep(depth - 3) .. ("]"):rep(depth - 3))

@@ -9,10 +9,10 @@ local erlang = require "profkit.parsers.fprof.erlang"
 local lpeg = require "lpeg"
 local pk = require "profkit"
 
-local C, Cp, Ct, R, S = lpeg.C, lpeg.Cp, lpeg.Ct, lpeg.R, lpeg.S
+local C, Cp, R, S = lpeg.C, lpeg.Cp, lpeg.R, lpeg.S
 
 local space, atom, digits, number = erlang.space, erlang.atom, erlang.digits, erlang.number
-local comma = space * "," * space
+local comma = ("," + space * ",") * space
 
 local function tuple(first, ...)
   for _, field in ipairs { ... } do
@@ -26,19 +26,30 @@ local function list(element)
 end
 
 local count = R "09" * R "09" ^ -17
-local subject = tuple(atom, atom, digits) + atom + erlang.string
+local unspaced = "{" * atom * "," * atom * "," * digits * "}" -- as fprof writes it, so tried first
+local subject = unspaced + tuple(atom, atom, digits) + atom + erlang.string
 local row = tuple(C(subject), C(count), C(number), C(number))
 
----Gives one list: the four fields of each caller's row, then those of the function's own.
+---Gives the four fields of each caller's row, those of the function's own, and where it ends.
 local paragraph = space
-  * Ct(tuple(list(row), row, erlang.flat_list) + row)
+  * (tuple(list(row), row, erlang.flat_list) + row)
   * space
   * erlang.full_stop
   * Cp()
+local long_paragraph = lpeg.Ct(paragraph)
 local heading = "[" * space * tuple(C(atom + erlang.string), C(count), number + atom, number)
 local options = "{" * space * "analysis_options"
 local before_fault = (row / 0 + space * S "{}[]," * space) ^ 0
-local name_parts = tuple(C(atom), C(atom), C(digits))
+local atom_text = #S "'" * atom / erlang.text + C(atom)
+local name_parts = tuple(atom_text, atom_text, C(digits))
+
+---Captures are quickest to gather from Lua's stack, but a very long term would overflow it.
+---@param text string
+---@param at integer
+---@return any[] # empty if no whole paragraph is there
+local function paragraph_at(text, at)
+  return #text < 1 << 20 and { paragraph:match(text, at) } or long_paragraph:match(text, at) or {}
+end
 
 ---Stands in for the caller of whatever was running when the trace began. It is no function.
 local UNKNOWN = "undefined"
@@ -66,13 +77,12 @@ local NUMBERS = {
 ---@param builder profkit.Builder
 ---@return table<string, integer>
 local function handles_in(builder)
+  local fn = {}
   local function add(handles, term)
     local module, name, arity = name_parts:match(term)
-    module = module and erlang.text(module)
-    handles[term] = builder:fn {
-      name = module and module .. ":" .. erlang.text(name) .. "/" .. arity or erlang.text(term),
-      module = module,
-    }
+    fn.name = module and module .. ":" .. name .. "/" .. arity or erlang.text(term)
+    fn.module = module
+    handles[term] = builder:fn(fn)
     return handles[term]
   end
   return setmetatable({}, { __index = add })
@@ -171,13 +181,14 @@ return function(input)
   }, Reader)
   local at, is_empty = 1, true
   while at do
-    local fields, after = paragraph:match(window.text, at)
-    if fields and reader.held then
+    local fields = paragraph_at(window.text, at)
+    local after = table.remove(fields)
+    if after and reader.held then
       table.insert(reader.held, fields)
-    elseif fields then
+    elseif after then
       reader:add(fields)
     end
-    at, is_empty = after or reader:step(at), is_empty and not fields
+    at, is_empty = after or reader:step(at), is_empty and not after
   end
   if is_empty then
     local cause = reader.declared and "it is cut off, or was made with neither details nor totals"

@@ -50,13 +50,11 @@ local escape = "\\"
   )
 local unescaped = Cs((escape / 1 + 1) ^ 0)
 
-local QUOTES = { [("'"):byte()] = true, [('"'):byte()] = true }
-
 ---The text of an atom or a string.
 ---@param literal string
 ---@return string
 function erlang.text(literal)
-  return QUOTES[literal:byte()] and unescaped:match(literal:sub(2, -2)) or literal
+  return literal:find "^['\"]" and unescaped:match(literal:sub(2, -2)) or literal
 end
 
 local filler = (
