@@ -9,8 +9,8 @@ local ROW = "a row with the columns named in the heading"
 ---@class profkit.OprofileCall
 ---@field caller integer
 ---@field callee integer
----@field above? profkit.OprofileRow[] its rows among the callee's callers
----@field below? profkit.OprofileRow[] its rows among the caller's callees
+---@field above profkit.OprofileRow[] its rows among the callee's callers
+---@field below profkit.OprofileRow[] its rows among the caller's callees
 
 ---@class profkit.OprofileReader
 ---@field input profkit.Input
@@ -124,17 +124,16 @@ end
 
 ---@param caller profkit.OprofileRow
 ---@param callee profkit.OprofileRow
----@param side "above"|"below"
-function Reader:call(caller, callee, side)
+---@return profkit.OprofileCall
+function Reader:call(caller, callee)
   local from, to = self:fn(caller), self:fn(callee)
   local key = ("%d %d "):format(from, to) .. (callee.app or "")
   local call = self.call_at[key]
   if not call then
-    call = { caller = from, callee = to }
+    call = { caller = from, callee = to, above = {}, below = {} }
     self.call_at[key], self.calls[#self.calls + 1] = call, call
   end
-  call[side] = call[side] or {}
-  table.insert(call[side], side == "above" and caller or callee)
+  return call
 end
 
 ---@param line string
@@ -150,20 +149,20 @@ function Reader:graph_line(line)
   elseif line:find "^%S" then
     self:open_symbol(row)
     for _, caller in ipairs(self.callers) do
-      self:call(caller, row, "above")
+      table.insert(self:call(caller, row).above, caller)
     end
     self.callers = {}
   elseif not self.symbol then
     table.insert(self.callers, row)
   elseif row.symbol ~= self.symbol.symbol .. " [self]" then
-    self:call(self.symbol, row, "below")
+    table.insert(self:call(self.symbol, row).below, row)
   end
   return true
 end
 
 function Reader:add_calls()
   for _, call in ipairs(self.calls) do
-    for _, row in ipairs(call.below or call.above) do
+    for _, row in ipairs(call.below[1] and call.below or call.above) do
       for cost, labels in self:shares(row, row.app) do
         self.builder:call(call.caller, call.callee, { total = cost, labels = labels })
       end

@@ -55,8 +55,9 @@ end
 ---@return integer? start
 ---@return integer? last without any `-F +insn` after it
 function frame.find(line, from)
-  local start
+  local start ---@type integer?
   for first, after in line:gmatch("()%f[%x][1-9a-f]%x*%f[%s%z]()", from) do
+    ---@cast first integer
     local field = after > ADDRESS_WIDTH + 1 and line:sub(after - ADDRESS_WIDTH - 1, after - 1)
     start = field and field:find "^ +%x+$" and first or start
   end
