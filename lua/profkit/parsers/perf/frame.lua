@@ -57,9 +57,8 @@ end
 function frame.find(line, from)
   local start ---@type integer?
   for first, after in line:gmatch("()%f[%x][1-9a-f]%x*%f[%s%z]()", from) do
-    ---@cast first integer
     local field = after > ADDRESS_WIDTH + 1 and line:sub(after - ADDRESS_WIDTH - 1, after - 1)
-    start = field and field:find "^ +%x+$" and first or start
+    start = field and field:find "^ +%x+$" and first --[[@as integer]] or start
   end
   start = start or line:find("^%x+ .*%) *$", from) -- the padding may have been squeezed out
   local extra = start and (line:find(" ilen: ", start, true) or line:find(" insn: ", start, true))
