@@ -5,6 +5,7 @@ package.path = "./?.lua;" .. package.path
 -- One name to a line.
 local ALL = {
   "load",
+  "trace",
 }
 
 for _, name in ipairs(#arg > 0 and arg or ALL) do

@@ -1,0 +1,234 @@
+local cjson = require "cjson"
+local helper = require "spec.support.helper"
+local pk = require "profkit"
+
+--- Runs `walk` over the text as a user's parser would. Gives its warnings, or nil and a message.
+local function scan(text, walk)
+  pk.parsers.under_test = {
+    parse = function(input)
+      local builder <close> = pk.builder {}
+      local json <close> = input:scan_json(builder)
+      walk(json)
+      json:finish()
+      return builder:finish()
+    end,
+  }
+  local profile, message = pk.parse(text, { parser = "under_test" })
+  pk.parsers.under_test = nil
+  return profile and profile.warnings, message
+end
+
+local function rebuild(json)
+  local kind, value = json:kind(), {}
+  if kind ~= "object" and kind ~= "array" then
+    return json:value()
+  end
+  for key in kind == "object" and json:members() or json:elements() do
+    value[key] = rebuild(json)
+  end
+  return value
+end
+
+local function collect(text, options)
+  local rows = {}
+  assert(scan(text, function(json)
+    for meaning, a, b in json:records(options) do
+      rows[#rows + 1] = { meaning, a, b }
+    end
+  end))
+  return rows
+end
+
+local function random_value(depth)
+  local choice, value = math.random(depth > 0 and 6 or 4), {}
+  if choice <= 4 then
+    local text = ('\\"{],'):sub(math.random(5)) .. ("\\"):rep(math.random(0, 3))
+    return ({ math.random(-999, 999), math.random(99) / 8, text, depth % 2 == 0 })[choice]
+  end
+  for i = 1, math.random(0, 6) do
+    value[choice == 5 and i or 'k"' .. i] = random_value(depth - 1)
+  end
+  return value
+end
+
+describe("scan_json", function()
+  it("agrees with cjson on a random document of several blocks", function()
+    math.randomseed(1)
+    local document = {}
+    for i = 1, 6000 do
+      document[i] = { n = i, rest = random_value(4) }
+    end
+    local text, walked = cjson.encode(document), nil
+    assert.is_true(#text > 300000)
+    assert(scan(text, function(json)
+      walked = rebuild(json)
+    end))
+    assert.same(document, walked)
+    for i, row in ipairs(collect(text, { numbers = { "n" }, keep = { "rest" } })) do
+      walked[i] = { n = row[2], rest = row[1].rest }
+    end
+    assert.same(document, walked)
+  end)
+
+  it("passes over what is left unread, even after a break", function()
+    local seen = {}
+    assert(scan('{"a":[1,{"b":"]"}],"c":[[2],3,4],"d":5}', function(json)
+      for key in json:members() do
+        seen[#seen + 1] = key
+        for place in key == "c" and json:elements() or function() end do
+          if place == 2 then
+            seen[#seen + 1] = json:value()
+            break
+          end
+        end
+      end
+    end))
+    assert.same({ "a", "c", 3, "d" }, seen)
+  end)
+
+  it("keeps integers exact", function()
+    assert(scan("[[9007199254740993,-2,0.25,1e3],9007199254740993]", function(json)
+      for place in json:elements() do
+        local list = place == 1 and json:numbers() or { json:value(), -2, 0.25, 1000 }
+        assert.same({ 9007199254740993, -2, 0.25, 1000 }, list)
+      end
+    end))
+  end)
+
+  it("moves the decimal point without a double, and rounds", function()
+    local text = '[{"t":1700000000123456.789},{"t":-1.2345},{"t":1.5e-3},{"t":"12"},{"t":1e17}]'
+    local times = {}
+    for i, row in ipairs(collect(text, { numbers = { "t" }, places = 3 })) do
+      times[i] = row[2]
+    end
+    assert.same({ 1700000000123456789, -1235, 2, 12000, false }, times)
+  end)
+
+  it("reads each distinct set of kept fields once", function()
+    local text = '[{"k":"a","t":1,"x":1},{"x":2,"t":2,"k":"a"},{"k":"b","t":null,"u":"?"}]'
+    local asked = 0
+    local rows = collect(text, {
+      numbers = { "t", "u" },
+      keep = { "k" },
+      read = function(kept)
+        asked = asked + 1
+        return kept.k .. asked
+      end,
+    })
+    assert.same({ { "a1", 1 }, { "a1", 2 }, { "b2", nil, false } }, rows)
+  end)
+
+  it("forgets when its memo is full, and stays right", function()
+    local parts, asked, wrong = {}, 0, 0
+    for i = 1, 140000 do
+      parts[i] = ('{"k":%d,"n":%d}'):format(i, i)
+    end
+    parts[#parts + 1] = parts[1]
+    local function read(kept)
+      asked = asked + 1
+      return kept.k
+    end
+    local options = { numbers = { "n" }, keep = { "k" }, read = read }
+    for _, row in ipairs(collect("[" .. table.concat(parts, ",") .. "]", options)) do
+      wrong = wrong + (row[1] == row[2] and 0 or 1)
+    end
+    assert.same({ #parts, 0 }, { asked, wrong })
+  end)
+
+  it("reads records into columns", function()
+    local text = '[{"k":1,"id":7,"to":[8,9]},{"k":2,"at":[{"x":0,"line":3}]},{"k":1,"to":[1]}]'
+    local columns
+    assert(scan(text, function(json)
+      columns = { json:columns { numbers = { "id", "to[]", "at[].line" }, keep = { "k" } } }
+    end))
+    assert.same({
+      { { k = 1 }, { k = 2 }, { k = 1 } },
+      { 7 },
+      { values = { 8, 9, 1 }, places = { 1, 1, 3 } },
+      { values = { 3 }, places = { 2 } },
+    }, columns)
+    local _, message = scan('[{"to":[1]},{"to":[true]}]', function(json)
+      json:columns { numbers = { "to[]" } }
+    end)
+    assert.equal([[(text): byte 12: expected numbers for to[], not '{"to":[true]}']], message)
+  end)
+
+  it("takes half a surrogate pair, NaN and a last comma", function()
+    local value
+    assert(scan([=[{"\u0061":["\ud83d \ud83d\ude00 \\ud83d",-Infinity,],}]=], function(json)
+      value = rebuild(json)
+    end))
+    assert.same({ a = { "\u{FFFD} \u{1F600} \\ud83d", -math.huge } }, value)
+  end)
+
+  it("says where the text is at fault, and what was expected", function()
+    for text, message in pairs {
+      ['{"a" 1}'] = "byte 5: expected ':', not '1}'",
+      ["[1 2]"] = "byte 3: expected ',' or ']', not '2]'",
+      ['{"a":[1}}'] = "byte 7: expected ',' or ']', not '}}'",
+      ["{a:1}"] = "byte 1: expected a key in quotes, not 'a:1}'",
+      ["[1,tru]"] = "byte 3: expected a value, not 'tru]'",
+      ['["\\x"]'] = [[byte 5: expected valid JSON, not '"\x"']],
+    } do
+      assert.same({ nil, "(text): " .. message }, { scan(text, rebuild) })
+    end
+  end)
+
+  it("ends its loops where the file is cut off, and leaves a partial number out", function()
+    local list
+    local warnings = scan("[10,20,3", function(json)
+      list = json:numbers()
+      assert.is_true(json.is_cut)
+    end)
+    assert.same({ 10, 20 }, list)
+    assert.matches("cut off", warnings[1])
+  end)
+
+  it("warns of text after the document", function()
+    assert.matches("byte 4: skipped the text after the JSON", scan("[1] [2]", rebuild)[1])
+  end)
+
+  it("limits nesting, in what is taken and in what is passed over", function()
+    local function take(json)
+      json:value()
+    end
+    for _, walk in ipairs { take, rebuild, function() end } do
+      assert.same({}, scan(("["):rep(200) .. ("]"):rep(200), walk))
+      assert.matches("200", select(2, scan(("["):rep(201) .. ("]"):rep(201), walk)))
+      assert.matches("200", select(2, scan(("["):rep(1000000), walk)))
+    end
+  end)
+
+  it("limits the memory that a parser keeps", function()
+    local limit = pk.limits.memory
+    finally(function()
+      pk.limits.memory = limit
+    end)
+    pk.limits.memory = 1 << 20
+    collectgarbage()
+    local _, message = scan("[" .. ("1,"):rep(2000000) .. "1]", function(json)
+      json:numbers()
+    end)
+    assert.matches("memory limit", message)
+  end)
+
+  it("refuses to read a value twice", function()
+    assert(scan('["a"]', function(json)
+      json:value()
+      assert.matches("has been read", helper.failure(json.value, json))
+    end))
+  end)
+end)
+
+describe("json_paths", function()
+  it("lists the paths in a document that is cut off", function()
+    assert.same(
+      { [""] = true, a = true, ["a[]"] = true, ["a[].b"] = '"x"', ["a[].c"] = "2", d = true },
+      pk.json_paths '[INFO] ready\n{"a":[{"b":"x"},{"b":"y","c":2}],"d":{"e":"cut'
+    )
+  end)
+
+  it("finds none in other text", function()
+    assert.same({}, pk.json_paths "main;parse 12\n[unknown];lex 3\n")
+  end)
+end)
