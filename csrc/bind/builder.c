@@ -182,7 +182,7 @@ static int builder_add_tree(lua_State *L) {
   size_t count = lua_rawlen(L, FRAMES);
   struct {
     pk_id node, child, state;
-  } *entries;
+  } * entries;
   luaL_argcheck(L, count < INT32_MAX, FRAMES, "is too long");
   pk_check_status(L, PK_TAKE(pk_new_pool(L), entries, count + 1));
   lua_createtable(L, (int)count, 0);
@@ -206,7 +206,8 @@ static int builder_add_tree(lua_State *L) {
     for (pk_id node = entries[at].node; child != 0; child = entries[child].child, lua_pop(L, 1)) {
       lua_rawgeti(L, FRAMES, child);
       if (lua_toboolean(L, -1)) {
-        pk_note_status(L, store, pk_profile_add_node(&store->profile, node, to_function(L, store, -1), &node));
+        pk_note_status(
+            L, store, pk_profile_add_node(&store->profile, node, to_function(L, store, -1), &node));
       }
       entries[child].node = node;
       entries[child].state = DONE;
@@ -293,11 +294,17 @@ static int builder_abandon(lua_State *L) {
 
 void pk_open_builder(lua_State *L) {
   static const luaL_Reg methods[] = {
-      {"add_metric", builder_add_metric},     {"add_string", builder_add_string},
-      {"add_function", builder_add_function}, {"add_stack", builder_add_stack},
-      {"add_node", builder_add_node},         {"add_tree", builder_add_tree}, {"charge", builder_charge},
-      {"measure", builder_measure},           {"finish", builder_finish},
-      {"abandon", builder_abandon},           {NULL, NULL},
+      {"add_metric", builder_add_metric},
+      {"add_string", builder_add_string},
+      {"add_function", builder_add_function},
+      {"add_stack", builder_add_stack},
+      {"add_node", builder_add_node},
+      {"add_tree", builder_add_tree},
+      {"charge", builder_charge},
+      {"measure", builder_measure},
+      {"finish", builder_finish},
+      {"abandon", builder_abandon},
+      {NULL, NULL},
   };
   pk_define_type(L, PK_STORE, methods, store_release);
   lua_pushcfunction(L, new_builder);

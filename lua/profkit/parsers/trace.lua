@@ -117,7 +117,7 @@ function trace.parse(input)
   end
   json:finish()
   if not has_events then
-    input:fail((json.is_cut and "the file is cut off before " or "expected ") .. '"traceEvents"')
+    json:miss '"traceEvents"'
   elseif #threads == 0 then
     builder:warn(input.name .. ": no event is a span of time (X, B or E), so the profile is empty")
   end

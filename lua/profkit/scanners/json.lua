@@ -208,16 +208,16 @@ function Json:columns(options)
   end
   local rows = 0
   repeat
-    local before, number, fresh, fits = rows, nil, nil, nil
-    rows, number, fresh, fits =
+    local last, number, fresh, fits =
       self.scanner:columns(depth, rows, answers, meanings, table.unpack(tables))
     if number and not fits then
       self:reject("numbers for " .. table.concat(options.numbers, ", "))
     elseif number and fresh then
       answers[number] = self:answer(fresh, options)
-      meanings[rows] = answers[number]
+      meanings[last] = answers[number]
     end
-    self:advance(rows - before)
+    self:advance(last - rows)
+    rows = last
   until not number
   self:check(options.unclosed)
   return meanings, table.unpack(columns)
@@ -235,6 +235,12 @@ end
 function Json:reject(expected)
   local start, json = self.scanner:last()
   self.input:fail(("expected %s, not %s"):format(expected, text.quote(json or "")), start)
+end
+
+---Ends the parse, because the document lacks a part or is cut off before it.
+---@param part string
+function Json:miss(part)
+  self.input:fail((self.is_cut and "the file is cut off before " or "expected ") .. part)
 end
 
 ---Reads to the end of the document, and warns if more follows.

@@ -64,9 +64,12 @@ return function(input, builder)
   json:finish()
   file.is_cut = json.is_cut
   if not file.tree or #file.tree.functions == 0 then
-    input:fail((json.is_cut and "the file is cut off before " or "expected ") .. 'some "nodes"')
+    json:miss 'some "nodes"'
   end
   file.samples = place_samples(file, input) and file.samples or nil
+  if not (file.samples or next(file.tree.hits)) then
+    json:miss '"samples", or nodes with a "hitCount"'
+  end
   for key in pairs(is_nested and TIMES or {}) do
     file[key] = file[key] and math.floor(file[key] * 1e6 + 0.5) -- from seconds
   end

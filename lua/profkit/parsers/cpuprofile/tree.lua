@@ -124,7 +124,8 @@ function tree.read_nested(json, input, builder)
         input:fail "expected positionTicks that each have a line and ticks"
       end
       local at = #ticks.places + 1
-      ticks.places[at], ticks.lines[at], ticks.counts[at] = node.place, tick.line, tick.ticks
+      ticks.places[at], ticks.counts[at] = node.place, tick.ticks
+      ticks.lines[at] = math.tointeger(tick.line) or 0
     end
   end
 

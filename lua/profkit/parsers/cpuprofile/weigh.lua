@@ -105,8 +105,6 @@ local function by_count(file, input)
       counts[place] = counts[place] + 1
     end
     return counts, #samples
-  elseif not (samples or next(hits)) then
-    input:fail 'expected "samples", or nodes with a "hitCount"'
   end
   for place = 1, #counts do
     counts[place] = hits[place] or 0
@@ -136,15 +134,14 @@ return function(file, input)
   end
   local counts, total = by_count(file, input)
   local length = file.startTime and file.endTime and file.endTime * 1.0 - file.startTime
-  if total == 0 then
-    return metric, counts, counts, false
-  elseif not length or length <= 0 or file.is_cut then
-    return { name = "samples", kind = "sampled", period = 1 }, counts, counts, false
-  end
-  local costs = {}
+  local is_timed, costs = total > 0 and length and length > 0 and not file.is_cut, {}
   for place, count in ipairs(counts) do
-    costs[place] = length * count / total
+    costs[place] = is_timed and length * count / total or count
   end
-  metric.period = length / total
-  return metric, costs, counts, true
+  if is_timed then
+    metric.period = length / total
+  elseif total > 0 then
+    metric = { name = "samples", kind = "sampled", period = 1 }
+  end
+  return metric, costs, counts, is_timed or false
 end

@@ -151,8 +151,7 @@ return function(input, builder)
   json:finish()
   file.is_cut = json.is_cut
   if not (has_profiles and file.frames) then
-    local missing = has_profiles and '"shared", with its "frames"' or '"profiles"'
-    input:fail((json.is_cut and "the file is cut off before " or "expected ") .. missing)
+    json:miss(has_profiles and '"shared", with its "frames"' or '"profiles"')
   end
   return file
 end
