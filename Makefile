@@ -1,7 +1,7 @@
 # make         builds into build/, with the wrappers build/profkit and build/lua
 # make demo    reports on a bundled profile
 # make test    runs the specs; SPEC=spec/NAME_spec.lua runs one file
-# make lint, make format, make test-sanitized, make test-install, make bench
+# make lint, make format, make test-sanitized, make test-install, make test-exports, make bench
 # Each first installs the system packages that it lacks: see .ci/need.
 
 BUILD ?= build
@@ -23,7 +23,7 @@ MODULE = $(BUILD)/lib/profkit/core.so
 LUA_FILES = lua lua/bin/profkit spec examples
 TOOLS ?= $(CURDIR)/build/tools
 
-.PHONY: all module demo test test-sanitized test-install lint lint-c lint-lua format bench install clean need
+.PHONY: all module demo test test-sanitized test-install test-exports lint lint-c lint-lua format bench install clean need
 
 all: module $(BUILD)/lua $(BUILD)/profkit
 
@@ -75,6 +75,13 @@ test-sanitized:
 test-install: all
 	@$(NEED) rock
 	sh spec/install.sh
+
+# Every profile through every export: read back by profkit, then by go tool pprof and speedscope.
+PROFILES ?= $(or $(wildcard ../shared/corpus),examples/profiles)
+test-exports: all
+	@TOOLS="$(TOOLS)" $(NEED) exports
+	$(BUILD)/lua spec/corpus/round_trip.lua $(PROFILES)
+	TOOLS="$(TOOLS)" $(BUILD)/lua spec/corpus/viewers.lua $(PROFILES)
 
 lint: lint-c lint-lua
 

@@ -67,14 +67,16 @@ static int protobuf_run(lua_State *L) {
   return 4;
 }
 
-/* Gives the numbers of samples, of values in the shortest and in the longest, and of label sets. */
+/* Gives the numbers of samples, of values in the shortest and in the longest, of ids in the
+ * deepest, and of label sets. */
 static int protobuf_sizes(lua_State *L) {
   const pk_protobuf *scanner = check_scanned(L);
   lua_pushinteger(L, (lua_Integer)scanner->sample_count);
   lua_pushinteger(L, (lua_Integer)scanner->fewest_values);
   lua_pushinteger(L, (lua_Integer)scanner->most_values);
+  lua_pushinteger(L, (lua_Integer)scanner->deepest);
   lua_pushinteger(L, (lua_Integer)scanner->stacks.labels.count);
-  return 4;
+  return 5;
 }
 
 /* The distinct ids in the stacks. */

@@ -77,7 +77,18 @@ static _Noreturn void fail(const unpacking *u, const char *fault, uint64_t numbe
   abort();
 }
 
+/* Many references to one large thing would take time out of all proportion to the file. */
+static void spend(const unpacking *u, size_t bytes) {
+  enum { ALLOWANCE = 1 << 30, TIMES_OVER = 16 };
+  pk_protobuf *s = u->scanner;
+  s->decoded += bytes;
+  if (s->decoded > ALLOWANCE + (uint64_t)TIMES_OVER * (s->kept.size + s->rest.size)) {
+    fail(u, "expands", 0, 0);
+  }
+}
+
 static void push_text(const unpacking *u, pk_text text) {
+  spend(u, text.size);
   lua_pushlstring(u->L, text.bytes, text.size);
   pk_check_scanned(u->L, u->scanner); /* again: a finalizer may have run */
 }
@@ -182,6 +193,7 @@ static void push_repeated(const unpacking *u, const format *f, const pk_field *f
 static int push_message(const unpacking *u, const format *f, pk_text message) {
   int base = lua_gettop(u->L);
   make_room(u);
+  spend(u, message.size);
   push_singles(u, &f->singles, message);
   while (f->repeated.number != 0 && message.size > 0) {
     pk_field field = take_field(u, &message);

@@ -74,6 +74,7 @@ static pk_status add_sample(pk_protobuf *s, const value_list *values) {
     s->fewest_values = values->count;
   }
   s->most_values = values->count > s->most_values ? values->count : s->most_values;
+  s->deepest = s->depth > s->deepest ? s->depth : s->deepest;
   return PK_OK;
 }
 

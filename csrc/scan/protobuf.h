@@ -57,10 +57,11 @@ typedef struct {
   size_t byte_limit;
 
   pk_provisional stacks;
-  size_t sample_count, fewest_values, most_values;
+  size_t sample_count, fewest_values, most_values, deepest;
   pk_buffer kept, rest; /* strings and records; and every other field, whole */
   pk_excerpts strings;
   pk_records records[PK_MAX_TABLES];
+  uint64_t decoded; /* bytes of them, each time that they were asked for */
 
   bool ended;
   pk_protobuf_fault fault; /* why it ended early */

@@ -96,7 +96,7 @@ local core = {}
 
 ---@class profkit.core.Protobuf
 ---@field run fun(self): string?, integer, integer, integer
----@field sizes fun(self): integer, integer, integer, integer
+---@field sizes fun(self): integer, integer, integer, integer, integer
 ---@field ids fun(self): table
 ---@field labels_at fun(self, set: integer): string
 ---@field resolve fun(self, builder: profkit.core.Store, frames: table, lines: table, files: table, labels: table, metrics: table, factors: table, calls: integer?, no_stack: integer, flat: boolean)

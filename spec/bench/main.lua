@@ -6,6 +6,7 @@ package.path = "./?.lua;" .. package.path
 local ALL = {
   "load",
   "trace",
+  "merge",
 }
 
 for _, name in ipairs(#arg > 0 and arg or ALL) do

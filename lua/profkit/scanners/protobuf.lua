@@ -26,6 +26,7 @@ local util = require "profkit.util"
 ---@field samples integer how many there were
 ---@field fewest_values integer in one sample
 ---@field most_values integer
+---@field deepest integer the most ids in one sample
 ---@field private input profkit.Input
 ---@field private tables { name: string }[]
 ---@field private scanner profkit.core.Protobuf
@@ -42,6 +43,7 @@ local FAULTS = {
   undefined = "TABLE NUMBER is used but not defined",
   repeated = "TABLE NUMBER is defined twice (two files joined? name both, and they are merged)",
   values = "a sample is over the limit of 256 metrics",
+  expands = "the records and strings are used so often that they expand beyond the limit",
   long = "a repeated field is over the limit of NUMBER values",
 }
 
@@ -94,7 +96,7 @@ function Message:resolve(builder, how)
       files[i] = file
     end
   end
-  for set = 1, how.labels and select(4, scanner:sizes()) or 0 do
+  for set = 1, how.labels and select(5, scanner:sizes()) or 0 do
     labels[set] = builder:labels(how.labels(scanner:labels_at(set)))
   end
   for value = 1, how.metrics and 0 or self.most_values do
@@ -132,7 +134,9 @@ return function(input, layout)
   local message = setmetatable({ input = input, tables = tables }, Message)
   local function fail(fault, byte, number, place)
     local words = { NUMBER = number, TABLE = tables[place] and tables[place].name }
-    message:fail(FAULTS[fault]:gsub("%u+", words), byte >= 0 and byte or nil)
+    local may_be_cut = not message.cut and (fault == "string" or fault == "undefined")
+    local hint = may_be_cut and "; is the file cut off?" or ""
+    message:fail(FAULTS[fault]:gsub("%u+", words) .. hint, byte >= 0 and byte or nil)
   end
   local scanner = core.protobuf(
     input.stream,
@@ -157,6 +161,6 @@ return function(input, layout)
   end
   message.scanner, message.is_gzip_cut = scanner, select(5, input.stream:position())
   message.cut = (ending == "cut" or message.is_gzip_cut) and byte or nil
-  message.samples, message.fewest_values, message.most_values = scanner:sizes()
+  message.samples, message.fewest_values, message.most_values, message.deepest = scanner:sizes()
   return message
 end

@@ -108,6 +108,8 @@ return function(message)
   local period, default, period_type = message:unpack "12i 14t 11s"
   local period_of = periods(period, message:unpack("1t 2t", period_type or ""))
   local notes = read_notes(header, { message:unpack "13t*" })
+  -- pprof itself may have merged a flat file of ours with others, and kept its comment.
+  header.shape = message.deepest <= 1 and header.shape or nil
   check_values(message, types.n // 2)
   for value = 1, types.n // 2 do
     local name, unit, factor = types[2 * value - 1] or "", our_unit(types[2 * value])

@@ -1,0 +1,91 @@
+--- Turns pprof's locations into frames. Fields from 100 on are profkit's own, and count only in a
+--- file whose comments say that it wrote them.
+
+local MAX_LINE = 0xffffffff
+
+---@param number integer?
+---@return integer?
+local function as_line(number)
+  return number and number > 0 and number <= MAX_LINE and number or nil
+end
+
+---Gives the function from a pprof function's id and a mapping's id to a handle. A function with no
+---name, or none at all, is known by its address; the second result says that this is not so.
+---@param message profkit.Protobuf
+---@param builder profkit.Builder
+---@param is_ours boolean?
+---@return fun(id: integer, mapping: integer, address: integer): integer, boolean
+local function functions(message, builder, is_ours)
+  local module_at = message:lookup("mapping", "5t", true)
+  local function_at = message:lookup("function", is_ours and "2t 4t 5i 100i 101i" or "2t 4t 5i")
+  local system_name_at = message:lookup("function", "3t")
+  local fn = {}
+
+  local function enclosing(id)
+    local name, file, line, column = function_at(id)
+    return {
+      name = name or "",
+      file = file,
+      line = as_line(line),
+      column = as_line(column),
+      module = fn.module,
+    }
+  end
+
+  return function(id, mapping, address)
+    local name, file, line, column, parent
+    if id ~= 0 then
+      name, file, line, column, parent = function_at(id)
+      if not name or (name == "" and not is_ours) then
+        name = system_name_at(id)
+        name = name ~= "" and name or nil
+      end
+    end
+    fn.name, fn.file, fn.line = name or ("0x%x"):format(address), file, as_line(line)
+    fn.module = module_at(mapping)
+    if is_ours then
+      fn.column, fn.parent = as_line(column), parent and parent ~= 0 and enclosing(parent) or nil
+    end
+    return builder:fn(fn), name ~= nil
+  end
+end
+
+---Gives the function from a location's id to its frames, its line, and that line's file.
+---@param message profkit.Protobuf
+---@param builder profkit.Builder
+---@param is_ours boolean?
+---@return fun(id: integer): integer|integer[], integer?, string?
+return function(message, builder, is_ours)
+  local location_at = message:lookup("location", "2i 3i 4(1i 2i)")
+  local elsewhere_at = is_ours and message:lookup("location", "100t 101i")
+  local define, handles = functions(message, builder, is_ours), {}
+
+  local function handle_for(id, mapping, address)
+    local handle, is_named = define(id, mapping, address)
+    handles[mapping][id] = is_named and handle or nil
+    return handle
+  end
+
+  return function(id)
+    local mapping, address, leaf, line, caller = location_at(id)
+    local known = handles[mapping]
+    if not known then
+      known = {}
+      handles[mapping] = known
+    end
+    ---@type integer|integer[]
+    local frames = known[leaf] or handle_for(leaf or 0, mapping, address)
+    if caller then -- inlined calls, innermost first
+      local lines = { select(3, location_at(id)) }
+      frames = {}
+      for i = #lines - 1, 1, -2 do
+        frames[#frames + 1] = known[lines[i]] or handle_for(lines[i], mapping, address)
+      end
+    end
+    if elsewhere_at and line == 0 then
+      local file, number = elsewhere_at(id)
+      return frames, as_line(number), file
+    end
+    return frames, as_line(line)
+  end
+end
