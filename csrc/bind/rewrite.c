@@ -101,7 +101,8 @@ static int profile_rewrite(lua_State *L) {
   plan.reroot = read_flag(L, "reroot");
   plan.merge_repeats = read_flag(L, "merge_repeats");
   plan.fold_recursion = read_flag(L, "fold_recursion");
-  bool as_stacks = from->shape == PK_STACKS && !read_flag(L, "flatten");
+  plan.flatten = read_flag(L, "flatten");
+  bool as_stacks = from->shape == PK_STACKS && !plan.flatten;
   push_field(L, "hidden");
   pk_check_builder(L, 2); /* again: a finalizer may have run since */
   plan.hidden = pk_check_string_id(L, to, -1, "the name of hidden stacks");

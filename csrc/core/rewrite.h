@@ -36,6 +36,7 @@ typedef struct {
   bool reroot;         /* stacks with no PK_REROOT frame are dropped */
   bool merge_repeats;  /* a function that calls itself is one frame */
   bool fold_recursion; /* a function that is on the stack already goes back to that frame */
+  bool flatten;        /* only self costs are kept */
 } pk_plan;
 
 /* A plan that changes nothing, with its arrays in the pool. */

@@ -154,7 +154,7 @@ pk_status pk_rewrite_graph(pk_plan *plan, pk_pool *scratch) {
   PK_TRY(PK_TAKE(scratch, r.earlier_call, r.from->measurements.count + 1));
   PK_TRY(move_sites(&r));
   PK_TRY(find_stale_functions(&r));
-  PK_TRY(move_measurements(&r));
+  PK_TRY(plan->flatten ? PK_OK : move_measurements(&r));
   PK_TRY(note_unmeasured(&r));
   return pk_copy_enclosures(&plan->copier);
 }
