@@ -182,7 +182,7 @@ static void push_repeated(const unpacking *u, const format *f, const pk_field *f
   char kind = f->repeated.kind;
   make_room(u);
   if (field->type != PK_SIZED || kind == 's') {
-    push_value(u, kind == '(' ? (char)'s' : kind, field);
+    push_value(u, (char)(kind == '(' ? 's' : kind), field);
   } else if (kind == '(') {
     push_singles(u, &f->members, field->bytes);
   } else {

@@ -32,8 +32,8 @@ local util = require "profkit.util"
 ---@field metrics profkit.Metric[] so far
 ---@field store profkit.core.Store for profkit's own scanners and recorder
 ---@field private warnings string[]
----@field private shape? profkit.Shape
----@field private counted? boolean
+---@field shape? profkit.Shape so far
+---@field counted? boolean its stacks have call counts
 ---@field private has_figures? boolean
 local Builder = { __name = "profkit.Builder" }
 Builder.__index = Builder

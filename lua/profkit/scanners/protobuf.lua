@@ -27,11 +27,11 @@ local util = require "profkit.util"
 ---@field fewest_values integer in one sample
 ---@field most_values integer
 ---@field deepest integer the most ids in one sample
----@field private input profkit.Input
----@field private tables { name: string }[]
----@field private scanner profkit.core.Protobuf
----@field private cut? integer where the field starts that the input ends in
----@field private is_gzip_cut? boolean
+---@field package input profkit.Input
+---@field package tables { name: string }[]
+---@field package scanner profkit.core.Protobuf
+---@field package cut? integer where the field starts that the input ends in
+---@field package is_gzip_cut? boolean
 local Message = { __name = "profkit.Protobuf" }
 Message.__index = Message
 
