@@ -88,6 +88,11 @@ describe("trace", function()
     assert.matches('byte 1: expected an event whose "ts"', message)
   end)
 
+  it("is found when metadata fills the head", function()
+    local metadata = ('"metadata":{"source":"DevTools","maps":"%s"}'):format(("x"):rep(70000))
+    assert.equal(2000000, pk.parse("{" .. metadata .. "," .. CLANG:sub(2)).total)
+  end)
+
   it("leaves other JSON alone", function()
     for _, text in ipairs { '[{"ph":7.1,"site":"lake"}]', '{"a":{"traceEvents":[]}}', "[1,2]" } do
       assert.is_falsy(pk.parsers.trace.detect(text))

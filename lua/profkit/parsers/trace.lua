@@ -8,7 +8,11 @@ local trace = { about = "Chrome trace events, as from clang -ftime-trace, CMake 
 
 function trace.detect(head)
   local paths = pk.json_paths(head)
-  return paths.traceEvents == true or (paths["[].ph"] and (paths["[].ts"] or paths["[].pid"]))
+  return paths.traceEvents == true
+    or (paths["[].ph"] and (paths["[].ts"] or paths["[].pid"]))
+    -- What comes before the events may fill the head.
+    or paths.displayTimeUnit
+    or paths["metadata.source"] == '"DevTools"'
 end
 
 ---A process's or a thread's id as text. It may be a number or a string.

@@ -182,10 +182,10 @@ function Json:records(options)
   local depth, answers = self:enter_records(options), {}
   return function()
     local number, fresh, a, b, c, d, e, f, g, h = record(scanner, depth)
-    if fresh then
-      answers[number] = self:answer(fresh, options)
-    elseif not number then
+    if not number then
       return self:check(options.unclosed)
+    elseif fresh then
+      answers[number] = self:answer(fresh, options)
     end
     self:advance(1)
     return answers[number], a, b, c, d, e, f, g, h

@@ -2,6 +2,7 @@
 --- `parent`; the older one nests them.
 
 local frames = require "profkit.parsers.cpuprofile.frames"
+local pk = require "profkit"
 
 ---A node is known by its place in the file.
 ---@class profkit.cpuprofile.Tree
@@ -14,7 +15,7 @@ local frames = require "profkit.parsers.cpuprofile.frames"
 
 local tree = {}
 
-local TREE = { tree = true }
+local TREE, MAX_NESTED = { tree = true }, 500000
 local NODE_NUMBERS =
   { "id", "parent", "hitCount", "children[]", "positionTicks[].line", "positionTicks[].ticks" }
 local NODE_VALUES = { id = true, hitCount = true, positionTicks = true }
@@ -103,6 +104,9 @@ function tree.read_nested(json, input, builder)
   local read_frame, open = frames.reader(builder, result.first_lines), {}
 
   local function enter(parent)
+    if #open == MAX_NESTED then
+      input:fail(("nodes are nested over the limit of %s deep"):format(pk.units.count(MAX_NESTED)))
+    end
     local place = #result.parents + 1
     result.parents[place], result.functions[place] = parent, false
     open[#open + 1] = { place = place, next_key = json:members(TREE) }

@@ -54,15 +54,23 @@ return function(input, builder)
     end
   end
 
+  -- Neighbouring samples tend to share a long prefix, which need not be looked up.
+  local last_stack, last_paths = {}, { [0] = 0 }
+
   local function read_stack(stack)
-    local path = 0
     if type(stack) ~= "table" or (#stack == 0 and next(json:record())) then
       json:reject "a list of frame indexes"
     end
-    for i = 1, #stack do
-      path = extend(path, as_index(stack[i]) or json:reject "a list of frame indexes")
+    local first = 1
+    while stack[first] and stack[first] == last_stack[first] do
+      first = first + 1
     end
-    return path
+    for i = first, #stack do
+      local frame = as_index(stack[i]) or json:reject "a list of frame indexes"
+      last_paths[i] = extend(last_paths[i - 1], frame)
+    end
+    last_stack = stack
+    return last_paths[#stack]
   end
 
   local function read_samples()
@@ -110,8 +118,10 @@ return function(input, builder)
     if not (json.is_cut or open or (samples and weights and #samples == #weights)) then
       input:fail("expected a profile with events, or samples and as many weights", profile.start)
     end
-    for i = 1, samples and weights and math.min(#samples, #weights) or 0 do
-      charge(costs, samples[i], weights[i])
+    if samples and weights then
+      for i = 1, math.min(#samples, #weights) do
+        charge(costs, samples[i], weights[i])
+      end
     end
     if open and open > 0 and not json.is_cut then
       local ending = math.type(profile.endValue) and math.max(profile.endValue, now) or now
