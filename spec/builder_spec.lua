@@ -2,6 +2,16 @@ local helper = require "spec.support.helper"
 local pk = require "profkit"
 
 describe("a builder", function()
+  it("takes a tree in any order, and finds links that go round", function()
+    local b = pk.builder()
+    local nodes = b:tree({ "lex", false, "main", false }, { 2, 3, 4 })
+    assert.same({ nodes[3], 0 }, { nodes[2], nodes[4] })
+    assert.same({ nil, 2 }, { b:tree({ "a", "b", "c" }, { 2, 3, 2 }) })
+    assert.matches("a parent's place", helper.failure(b.tree, b, { "a" }, { 2 }))
+    b:charge(nodes[1], 5)
+    assert.same({ ["main;lex"] = 5 }, helper.folded(b:finish()))
+  end)
+
   it("counts a recursive function once per stack", function()
     local b = pk.builder { metrics = { { name = "time", unit = "ms" } } }
     b:stack({ "main" }, 1, { calls = 1 })
