@@ -1,7 +1,8 @@
 # make         builds into build/, with the wrappers build/profkit and build/lua
 # make demo    reports on a bundled profile
 # make test    runs the specs; SPEC=spec/NAME_spec.lua runs one file
-# make lint, make format, make test-sanitized, make test-install, make test-exports, make bench
+# make lint, make format, make bench
+# make test-browser, make test-sanitized, make test-install, make test-exports
 # Each first installs the system packages that it lacks: see .ci/need.
 
 BUILD ?= build
@@ -21,9 +22,13 @@ C_FILES = $(C_SOURCES) $(wildcard csrc/*/*.h spec/*/*.c spec/*/*.h)
 OBJECTS = $(C_SOURCES:%.c=$(BUILD)/%.o)
 MODULE = $(BUILD)/lib/profkit/core.so
 LUA_FILES = lua lua/bin/profkit spec examples
+WEB_FILES = lua/profkit/reports spec/browser spec/bench
 TOOLS ?= $(CURDIR)/build/tools
+WITH_TOOLS = NODE_PATH="$(TOOLS)/node_modules"
+PRETTIER = "$(TOOLS)/node_modules/.bin/prettier" --log-level warn $(WEB_FILES:%='%/**/*.{js,css}')
 
-.PHONY: all module demo test test-sanitized test-install test-exports lint lint-c lint-lua format bench install clean need
+.PHONY: all module demo test test-sanitized test-install test-exports test-browser
+.PHONY: lint lint-c lint-lua lint-js format bench install clean need
 
 all: module $(BUILD)/lua $(BUILD)/profkit
 
@@ -67,6 +72,10 @@ test: all
 	@$(NEED) test
 	@PROFKIT_BUILD="$(CURDIR)/$(BUILD)" $(BUILD)/lua spec/support/run.lua $(SPEC)
 
+test-browser: all
+	@TOOLS="$(TOOLS)" $(NEED) browser
+	@PROFKIT_BUILD="$(CURDIR)/$(BUILD)" $(WITH_TOOLS) node --test --test-reporter=spec spec/browser/*.test.js
+
 # nodelete keeps the module's symbols in the leak report.
 test-sanitized:
 	@$(MAKE) --no-print-directory test BUILD=build/sanitized CFLAGS="$(SANITIZE)" LDFLAGS=-Wl,-z,nodelete \
@@ -83,7 +92,7 @@ test-exports: all
 	$(BUILD)/lua spec/corpus/round_trip.lua $(PROFILES)
 	TOOLS="$(TOOLS)" $(BUILD)/lua spec/corpus/viewers.lua $(PROFILES)
 
-lint: lint-c lint-lua
+lint: lint-c lint-lua lint-js
 
 lint-c:
 	@$(NEED) build lint-c
@@ -99,14 +108,21 @@ lint-lua:
 	"$(TOOLS)/conda/bin/lua-language-server" --check lua --configpath="$(CURDIR)/.luarc.json" \
 	  --checklevel=Warning --check_format=pretty --logpath="$(CURDIR)/build/luals" --metapath="$(CURDIR)/build/luals/meta"
 
+lint-js:
+	@TOOLS="$(TOOLS)" $(NEED) lint-js
+	"$(TOOLS)/node_modules/.bin/tsc" --checkJs --project .tsconfig.json
+	$(WITH_TOOLS) "$(TOOLS)/node_modules/.bin/eslint" --config .eslint.config.cjs $(WEB_FILES)
+	$(PRETTIER) --check
+
 format:
-	@TOOLS="$(TOOLS)" $(NEED) lint-c lint-lua
+	@TOOLS="$(TOOLS)" $(NEED) lint-c lint-lua lint-js
 	@clang-format -i $(C_FILES)
 	"$(TOOLS)/node_modules/.bin/stylua" $(LUA_FILES)
+	$(PRETTIER) --write
 
 bench: all
-	@$(NEED) bench
-	$(BUILD)/lua spec/bench/main.lua $(ONLY)
+	@TOOLS="$(TOOLS)" $(NEED) bench browser
+	$(WITH_TOOLS) $(BUILD)/lua spec/bench/main.lua $(ONLY)
 
 # LuaRocks calls this, and installs the launcher itself.
 install: module

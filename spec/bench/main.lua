@@ -7,6 +7,7 @@ local ALL = {
   "load",
   "trace",
   "merge",
+  "html",
 }
 
 for _, name in ipairs(#arg > 0 and arg or ALL) do

@@ -14,7 +14,7 @@ end
 
 ---The title that was given, or else the name of the file.
 ---@param profile profkit.Profile
----@param options { title?: string, diff?: table }
+---@param options { title?: string, diff?: profkit.Diff }
 ---@return string
 function caption.title(profile, options)
   return options.title
@@ -34,14 +34,20 @@ function caption.change(base, new, unit)
 end
 
 ---@param profile profkit.Profile
----@param base profkit.Profile?
+---@param diff profkit.Diff? the comparison whose new side it is
 ---@return string
-function caption.total(profile, base)
+function caption.total(profile, diff)
   local unit, whole = profile.unit, profile.unfiltered_total
   local total = (profile.self_estimated and "~" or "") .. pk.units.format(profile.total, unit)
-  if base then
-    local change = caption.change(base.total, profile.total, unit)
-    return ("%s → %s, %s"):format(pk.units.format(base.total, unit), total, change)
+  if diff then
+    local base = diff.base.total
+    local is_noise = diff.total.status == "same" and diff.total.change ~= 0
+    return ("%s → %s, %s%s"):format(
+      pk.units.format(base, unit),
+      total,
+      caption.change(base, profile.total, unit),
+      is_noise and ", within the noise" or ""
+    )
   elseif whole ~= profile.total then
     local share = pk.units.percent(profile.total, whole)
     return ("%s, %s of %s"):format(total, share, pk.units.format(whole, unit))

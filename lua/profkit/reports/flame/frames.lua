@@ -94,7 +94,7 @@ return function(profile, options)
       and "This profile is flat: it does not say who called whom."
     or nil
   notes[#notes + 1] = options.base
-      and "Each stack is as wide as on its costlier side, so what shrank or vanished still shows."
+      and "Each stack is as wide as on its costlier side. Colours show change, noise included."
     or nil
   notes[#notes + 1] = has_negative(frames)
       and "Some costs are negative. Widths add up their sizes; figures keep their signs."

@@ -3,6 +3,8 @@
 local pk = require "profkit"
 
 local FEWEST, LONGEST = 3, 1000
+-- After a dot, these mark a compiler's copy of the function before it.
+local SUFFIXES = { isra = true, constprop = true, part = true, cold = true }
 
 ---@param name string printable
 ---@param room integer characters
@@ -14,10 +16,10 @@ return function(name, room)
     return name
   end
   -- Arguments go first, then the qualifiers from the left.
-  local short = pk.names.simplify(pk.text.shorten(name, LONGEST))
+  local short = pk.names.simplify(pk.text.shorten(name, LONGEST)):gsub("(%w)%b[]", "%1")
   while pk.text.width(short) > room do
     local rest = short:match "^[^ ]-[%w_)][:./\\]+([%a_(~].*)"
-    if not rest then
+    if not rest or rest:find "^func%d" or SUFFIXES[rest:match "^%a*"] then
       break
     end
     short = rest

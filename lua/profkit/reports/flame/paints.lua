@@ -3,8 +3,10 @@
 local paints = {}
 
 local HUES, WARM_HUES, STRENGTHS = 10, { 1, 4, 6 }, 4
+local DOMAINS = { com = true, org = true, io = true, net = true, java = true }
 
----By module, directory, file or namespace: the first way that tells any functions apart is used.
+---By module, directory, file or namespace: the first way that tells functions apart, and
+---knows a good part of them, is used.
 ---@type { is_path?: boolean, of: fun(fn: profkit.Function): string? }[]
 local GROUPINGS = {
   {
@@ -27,7 +29,10 @@ local GROUPINGS = {
   },
   {
     of = function(fn)
-      return fn.name:match "^([%w_]+)[:./\\]"
+      local first = fn.name:match "^([%w_]+)[:./\\]"
+      return fn.name:sub(-4) == "_[k]" and "kernel"
+        or DOMAINS[first] and fn.name:match "^%a+[./][%w_]+"
+        or first
     end,
   },
 }
@@ -38,28 +43,26 @@ local GROUPINGS = {
 ---@param costs number[]
 ---@param group_of fun(fn: profkit.Function): string?
 ---@return { label: string, cost: number }[] groups the costliest first
----@return table<profkit.Function, table|false> by_function
+---@return table<profkit.Function, table> by_function
+---@return integer known how many of `fns` are in a group
 local function grouped(fns, costs, group_of)
-  local groups, by_label, by_function = {}, {}, {}
+  local groups, by_label, by_function, known = {}, {}, {}, 0
   for i, fn in ipairs(fns) do
-    local group = by_function[fn]
-    if group == nil then
-      local label = group_of(fn)
-      if label and not by_label[label] then
-        groups[#groups + 1] = { label = label, cost = 0.0, order = i }
-        by_label[label] = groups[#groups]
-      end
-      group = label and by_label[label] or false
-      by_function[fn] = group
+    local label = not by_function[fn] and group_of(fn)
+    if label and not by_label[label] then
+      groups[#groups + 1] = { label = label, cost = 0.0, order = i }
+      by_label[label] = groups[#groups]
     end
+    local group = label and by_label[label] or by_function[fn]
     if group then
-      group.cost = group.cost + math.abs(costs[i] or 0)
+      group.cost, by_function[fn] = group.cost + math.abs(costs[i] or 0), group
+      known = known + 1
     end
   end
   table.sort(groups, function(a, b)
     return a.cost > b.cost or (a.cost == b.cost and a.order < b.order)
   end)
-  return groups, by_function
+  return groups, by_function, known
 end
 
 ---@param path string
@@ -82,17 +85,19 @@ end
 ---@return profkit.Legend
 function paints.by_origin(fns, costs)
   for _, grouping in ipairs(GROUPINGS) do
-    local groups, by_function = grouped(fns, costs, grouping.of)
-    if #groups > 1 then
+    local groups, by_function, known = grouped(fns, costs, grouping.of)
+    if #groups > 1 and known >= #fns / 5 then
       local legend = {}
       for i = 1, math.min(#groups, HUES) do
         local label = groups[i].label
         groups[i].paint = "hue" .. i
-        legend[i] = { paint = groups[i].paint, label = grouping.is_path and last_part(label) or label }
+        legend[i] =
+          { paint = groups[i].paint, label = grouping.is_path and last_part(label) or label }
       end
       return function(fn)
         return by_function[fn] and by_function[fn].paint or "plain"
-      end, legend
+      end,
+        legend
     end
   end
   return by_name, {}

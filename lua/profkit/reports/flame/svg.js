@@ -56,12 +56,12 @@ function set(element, attributes) {
  */
 function place(frame, x, width, state) {
   frame.group.setAttribute("class", state);
-  set(frame.rect, { x, width: width > 3 ? width - 1 : width });
+  set(frame.rect, { x, width, "stroke-width": width > 3 ? 1 : 0 });
   const words = label(frame.name, Math.floor((width - 6) / CHARACTER));
   if (words || frame.group.children[2]) {
     const text =
       frame.group.children[2] ?? frame.group.appendChild(document.createElementNS(SVG, "text"));
-    set(text, { x: x + 3, y: frame.y + 12 });
+    set(text, { x: x + 3, y: frame.y + 13 });
     text.textContent = words;
   }
 }

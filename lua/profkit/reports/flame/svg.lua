@@ -87,14 +87,15 @@ local function drawn(profile, frames, paint_of, y_of)
     local x, y, room = next_x[depth], y_of(depth), (width - 6) // CHARACTER
     next_x[depth], next_x[depth + 1] = x + width, x
     local text = room > 0 and label(fn and pk.text.printable(fn.name) or "all", math.floor(room))
-    parts[i + 1] = ('<g><title>%s\n%s</title><rect class="%s" x="%s" y="%d" width="%s" height="17"/>%s</g>\n'):format(
+    parts[i + 1] = ('<g><title>%s\n%s</title><rect class="%s" x="%s" y="%d" width="%s" height="18"%s/>%s</g>\n'):format(
       fn and names[fn] or "all",
       describe(i),
       paints.by_figures(frames, i) or fn and paint_of(fn) or "plain",
       pixels(x),
       y,
       widths[frames.width[i]],
-      text and ('<text x="%s" y="%d">%s</text>'):format(pixels(x + 3), y + 12, xml(text)) or ""
+      width > 3 and ' stroke-width="1"' or "",
+      text and ('<text x="%s" y="%d">%s</text>'):format(pixels(x + 3), y + 13, xml(text)) or ""
     )
   end
   return table.concat(parts)
@@ -157,13 +158,15 @@ return function(profile, options, out)
   local title = xml(pk.text.shorten(pk.text.printable(caption.title(profile, options)), 80))
   local summary = ("%s: %s%s"):format(
     profile.metric,
-    caption.total(profile, base),
+    caption.total(profile, options.diff),
     options.inverted and " · inverted: callers are below" or ""
   )
   local styles = assets.styles { "flame/palette.css", "flame/svg.css" }
   out:write(OPENING:format(WIDTH, height, WIDTH, height, title, styles, title, xml(summary)))
 
-  out:write(('<g id="frames"%s>\n'):format(frames.pruned and ' class="pruned"' or ""))
+  out:write(
+    ('<g id="frames" stroke-width="0"%s>\n'):format(frames.pruned and ' class="pruned"' or "")
+  )
   out:write(frames.width[0] > 0 and drawn(profile, frames, paint_of, function(depth)
     return HEADER + (options.inverted and depth or deepest - depth) * ROW
   end) or "")

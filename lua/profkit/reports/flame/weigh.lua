@@ -154,7 +154,8 @@ return function(profile, options)
   local function is_shown(node)
     return node.width >= least and node.depth <= (options.depth or math.huge)
   end
-  local frames = flatten(options.inverted and inverted(nodes, is_shown) or top_down(nodes), is_shown)
+  local frames =
+    flatten(options.inverted and inverted(nodes, is_shown) or top_down(nodes), is_shown)
   frames.base = sides.base and frames.base
   frames.estimated = sides.total.estimated or sides.base ~= nil and sides.base.estimated
   return frames

@@ -46,7 +46,8 @@ end
 ---@param known profkit.Function[] distinct records, to be numbered in this order
 ---@return profkit.Catalog
 function Catalog.new(known)
-  local self = setmetatable({ functions = table.move(known, 1, #known, 1, {}), words = {} }, Catalog)
+  local self =
+    setmetatable({ functions = table.move(known, 1, #known, 1, {}), words = {} }, Catalog)
   self.word = numbering(function(word)
     return append(self.words, word)
   end)

@@ -15,12 +15,15 @@ local tree = require "profkit.reports.html.tree"
 ---@field pack profkit.Pack
 ---@field catalog profkit.Catalog
 ---@field sources? profkit.Sources
----@field diff? table
+---@field diff? profkit.Diff
 
-local FRAMES, PICTURE_NODES = 250000, 40
+local FRAMES, PICTURE_NODES, PATH_FRAMES = 250000, 40, 12
 local FIGURES = { "self", "total", "calls", "primitive_calls", "estimated", "self_estimated" }
-local CHANGES =
-  { "base", "new", "change", "low", "high", "base_total", "new_total", "change_total" }
+-- stylua: ignore
+local CHANGES = {
+  "base", "new", "change", "low", "high", "base_total", "new_total", "change_total",
+  "estimated", "self_estimated",
+}
 
 ---@param page profkit.Page
 ---@param lists profkit.FigureLists
@@ -49,7 +52,7 @@ local function metric_data(page, profile, room, costs, arcs)
     name = pk.text.printable(profile.metric),
     unit = profile.unit,
     total = profile.total,
-    caption = caption.total(profile, page.diff and page.diff.base),
+    caption = caption.total(profile, page.diff),
     waits = profile.metrics[profile:metric_index(profile.metric)].waits,
     self_estimated = profile.self_estimated,
     costs = packed_figures(page, costs, { "fn" }),
@@ -69,11 +72,13 @@ end
 local function changes_data(page)
   local rows, words = page.diff:rows(), {}
   for i, row in ipairs(rows) do
-    local path = type(row.path) == "table" and table.concat(row.path, " → ") or row.path
+    local first = row.path and math.max(#row.path - PATH_FRAMES + 1, 1)
+    local path = first
+      and (first > 1 and "… → " or "") .. table.concat(row.path, " → ", first)
     words[i] = { status = row.status, was = row.was, path = path }
   end
   local packed = page.pack:rows(rows, CHANGES)
-  packed.fn = page.pack:numbers(rows, 1, #rows, page.catalog:by { "name", "file", "line" })
+  packed.fn = page.pack:numbers(rows, 1, #rows, page.catalog:by(Catalog.IDENTITY))
   page.pack:rows(words, { "status", "was", "path" }, page.catalog.word, packed)
   return { rows = packed }
 end

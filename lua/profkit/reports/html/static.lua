@@ -33,6 +33,7 @@ function static.header(profile, options)
     { "filter", "", profile.filters },
     { "note", "", profile.matches },
     { "note", "", diff and diff.notes or {} },
+    { "note", "", { diff and "Tables other than Changes describe the new side." } },
     { "warning", "Warning: ", (diff or profile).warnings },
   } do
     for _, text in ipairs(list[3]) do
@@ -44,7 +45,7 @@ function static.header(profile, options)
     xml(caption.title(profile, options)),
     xml(profile.format .. (is_unfolded and " · estimated " or " · ") .. profile.shape),
     xml(profile.metric),
-    xml(caption.total(profile, diff and diff.base)),
+    xml(caption.total(profile, diff)),
     #items > 0 and "<ul>\n" .. table.concat(items) .. "</ul>\n" or ""
   )
 end

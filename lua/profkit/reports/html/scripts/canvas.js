@@ -19,9 +19,9 @@ const THINNEST = 0.25;
  * @property {Uint8Array} [marks] the functions that the search picks
  */
 
-/** @param {string} paint */
-function colourOf(paint) {
-  const probe = document.body.appendChild(swatch(paint));
+/** @param {string} name of a paint */
+function colourOf(name) {
+  const probe = document.body.appendChild(swatch(name));
   const colour = getComputedStyle(probe).fill;
   probe.remove();
   return colour;
@@ -79,7 +79,7 @@ export function paint(canvas, { frames, zoom, cursor, selected, marks }, top) {
     draw(frame, 0, span);
   }
   const scale = span / frames.width[zoom];
-  for (let frame = zoom; frame < frames.end[zoom]; ) {
+  for (let frame = zoom; frame < frames.end[zoom];) {
     const width = frames.width[frame] * scale;
     const isInSight = width >= THINNEST && frames.depth[frame] * ROW - top <= height;
     if (isInSight) {

@@ -34,6 +34,16 @@ export function share(value, metric) {
 }
 
 /**
+ * The width of a column of costs, as a CSS grid track.
+ * @param {Metric} metric
+ * @param {boolean} withShares
+ */
+export function trackFor(metric, withShares) {
+  const digits = Math.max(cost(metric.total, metric.unit).length, withShares ? 8 : 9);
+  return `calc(${digits}ch + ${withShares ? "var(--share-width) + 24px" : "16px"})`;
+}
+
+/**
  * "all/primitive" where there is recursion.
  * @param {import("./profile.js").Figures} figures
  * @param {number} row

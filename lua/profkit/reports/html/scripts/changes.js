@@ -1,6 +1,6 @@
 // In a comparison: the table of what changed, and what the detail says about one function.
 
-import { amount } from "./cells.js";
+import { amount, trackFor } from "./cells.js";
 import { h } from "./dom.js";
 import { listing, nameField } from "./listing.js";
 import { columns, memo } from "./packed.js";
@@ -10,7 +10,7 @@ import { change, cost, signed } from "./units.js";
 /** @typedef {import("./profile.js").Metric} Metric */
 
 export const changes = columns(profile.changes?.rows ?? { count: 0 }, [
-  ...["fn", "status", "was", "path", "low", "high"],
+  ...["fn", "status", "was", "path", "low", "high", "estimated", "self_estimated"],
   ...["base", "new", "change", "base_total", "new_total", "change_total"],
 ]);
 
@@ -26,7 +26,7 @@ function badge(row) {
  */
 function interval(row, { unit }) {
   const [low, high] = [changes.low[row], changes.high[row]];
-  return Number.isNaN(low + high) ? "" : `${signed(low, unit)} to ${signed(high, unit)}`;
+  return low < high && `${signed(low, unit)} to ${signed(high, unit)}`;
 }
 
 /**
@@ -34,8 +34,7 @@ function interval(row, { unit }) {
  * @returns {import("./listing.js").Content}
  */
 function contentOf(metric) {
-  const digits = Math.max(cost(metric.total, metric.unit).length + 2, 9);
-  const width = `calc(${digits}ch + 16px)`;
+  const width = `max(${trackFor(metric, false)}, 94px)`;
   /**
    * @param {string} key
    * @param {string} title
@@ -44,14 +43,15 @@ function contentOf(metric) {
   const figure = (key, title) => ({
     key,
     title,
-    width: key === "change_total" ? `calc(${Math.max(digits, 12)}ch + 16px)` : width,
+    width,
     value: (row) => changes[key][row],
     cell(row) {
       const value = changes[key][row];
       const isReal = key === "change" && !/same|renamed/.test(words[changes.status[row]]);
       const tone = isReal ? (value > 0 ? "rise" : "fall") : undefined;
       const sign = key.startsWith("change") && value > 0 && "+";
-      return [h("span", { class: tone }, sign, amount(value, metric))];
+      const mark = changes[key === "change_total" ? "estimated" : "self_estimated"][row] > 0 && "~";
+      return [h("span", { class: tone }, mark, sign, amount(value, metric))];
     },
   });
   /** @type {import("./listing.js").Field[]} */
@@ -64,21 +64,21 @@ function contentOf(metric) {
       cell: (row) => [badge(row)],
       value: (row) => words[changes.status[row]],
     },
-    figure("base", "Base"),
-    figure("new", "New"),
     figure("change", "Change"),
   ];
-  if (changes.low.some((low, row) => low < changes.high[row])) {
+  /** @param {number} row */
+  const noise = (row) => changes.high[row] - changes.change[row] || NaN;
+  if (changes.high.some((_, row) => noise(row) > 0)) {
     fields.push({
-      key: "interval",
-      title: "Interval",
-      width: `${2 * digits + 3}ch`,
-      cell: (row) => [interval(row, metric)],
-      value: (row) => changes.low[row],
+      key: "noise",
+      title: "Noise",
+      width,
+      cell: (row) => [noise(row) > 0 && `±${cost(noise(row), metric.unit)}`],
+      value: noise,
     });
   }
-  fields.push(figure("change_total", "With callees"));
-  const notes = ["Self cost, as the mean per run."];
+  fields.push(figure("base", "Base"), figure("new", "New"), figure("change_total", "Inclusive"));
+  const notes = ["Self cost as the mean per run; Inclusive is the change with callees."];
   return { fn: changes.fn, fields, order: "", notes };
 }
 
@@ -98,16 +98,22 @@ export function changeDetail(fn, metric) {
   /**
    * @param {number} base
    * @param {number} now
+   * @param {number} isEstimate
    */
-  const step = (base, now, unit = metric.unit) =>
+  const step = (base, now, isEstimate, unit = metric.unit, mark = isEstimate ? "~" : "") =>
     !Number.isNaN(base + now) &&
-    `${cost(base, unit)} → ${cost(now, unit)}, ${change(base, now, unit)}`;
+    `${mark}${cost(base, unit)} → ${mark}${cost(now, unit)}, ${change(base, now, unit)}`;
   const facts = Object.entries({
     Was: words[changes.was[row]],
-    Self: step(changes.base[row], changes.new[row]),
+    Self: step(changes.base[row], changes.new[row], changes.self_estimated[row]),
     Interval: interval(row, metric),
-    Total: step(changes.base_total[row], changes.new_total[row]),
-    "Mostly in": words[changes.path[row]],
+    Total: step(changes.base_total[row], changes.new_total[row], changes.estimated[row]),
+    "Grew most": words[changes.path[row]],
   }).flatMap(([term, text]) => (text ? [h("dt", {}, term), h("dd", {}, text)] : []));
-  return h("section", {}, h("h3", {}, "Change ", badge(row)), h("dl", { class: "facts" }, ...facts));
+  return h(
+    "section",
+    {},
+    h("h3", {}, "Change ", badge(row)),
+    h("dl", { class: "facts" }, ...facts),
+  );
 }

@@ -3,6 +3,7 @@
 import { amount, calls, named, perCall, share } from "./cells.js";
 import { changeDetail } from "./changes.js";
 import { fill, h } from "./dom.js";
+import { framesOf, widestOf } from "./frames.js";
 import { columns, memo } from "./packed.js";
 import { costsOf, figuresOf, functions, placeOf, profile, words } from "./profile.js";
 import { href } from "./state.js";
@@ -11,6 +12,8 @@ import { count } from "./units.js";
 /** @typedef {import("./profile.js").Metric} Metric */
 
 const BATCH = 100;
+/** A frame with less of the width than this is hard to find without a zoom. */
+const NOTICEABLE = 0.02;
 
 const arcsOf = memo((/** @type {Metric} */ metric) => ({
   ...columns(metric.arcs, ["caller", "callee"]),
@@ -93,6 +96,18 @@ function neighbours(fn, metric, role) {
 }
 
 /**
+ * @param {number} fn
+ * @param {Metric} metric
+ */
+function flameLink(fn, metric) {
+  const frames = framesOf(metric.flame);
+  const widest = widestOf(frames, fn);
+  const zoom = frames.width[widest] < NOTICEABLE * frames.width[0] ? widest : null;
+  const target = href({ view: "flame", fn, zoom, inverted: null });
+  return widest >= 0 && h("a", { href: target }, "Show in the flame graph");
+}
+
+/**
  * @param {HTMLElement} panel
  * @param {number} fn
  * @param {Metric} metric
@@ -110,7 +125,7 @@ export function showDetail(panel, fn, metric) {
     h(
       "p",
       { class: "links" },
-      h("a", { href: href({ view: "flame", fn, zoom: null }) }, "Show in the flame graph"),
+      flameLink(fn, metric),
       hasSource && h("a", { href: href({ view: "source", fn, file: null }) }, "Show the source"),
     ),
     changeDetail(fn, metric),

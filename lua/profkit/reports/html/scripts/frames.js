@@ -74,6 +74,19 @@ export function stepFrom({ parent, end, depth }, zoom, frame, key) {
 }
 
 /**
+ * The widest frame of a function, or -1.
+ * @param {Frames} frames
+ * @param {number} wanted
+ */
+export function widestOf({ fn, width }, wanted) {
+  let widest = fn.indexOf(wanted);
+  for (let frame = widest; frame >= 0; frame = fn.indexOf(wanted, frame + 1)) {
+    widest = width[frame] > width[widest] ? frame : widest;
+  }
+  return widest;
+}
+
+/**
  * The cost under the marked functions. One that lies under another is counted once.
  * @param {Frames} frames top-down
  * @param {Uint8Array} marks

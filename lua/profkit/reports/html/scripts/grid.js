@@ -7,7 +7,7 @@ import { fill, h } from "./dom.js";
  * @property {string} key also its class
  * @property {import("./dom.js").Child} title
  * @property {string} width a CSS grid track
- * @property {(row: number) => import("./dom.js").Child[]} cell
+ * @property {(row: number, pixels: number) => import("./dom.js").Child[]} cell
  * @property {string} [order] for aria-sort
  *
  * @typedef {object} Behaviour
@@ -85,6 +85,7 @@ export class Grid {
     const { scrollTop, clientHeight } = this.element;
     const first = Math.max(Math.floor(scrollTop / rowHeight) - SPARE_ROWS, 0);
     const last = Math.ceil((scrollTop + clientHeight) / rowHeight) + SPARE_ROWS;
+    const widths = [...this.head.children].map((heading) => heading.clientWidth);
     const drawn = this.rows.slice(first, last).map((row, offset) => {
       const place = first + offset;
       const own = {
@@ -94,8 +95,8 @@ export class Grid {
         "aria-selected": place === this.cursor,
         style: `top: ${place * rowHeight}px`,
       };
-      const cells = this.columns.map(({ key, cell }) =>
-        h("div", { class: key, role: "gridcell" }, ...cell(row)),
+      const cells = this.columns.map(({ key, cell }, column) =>
+        h("div", { class: key, role: "gridcell" }, ...cell(row, widths[column])),
       );
       return h("div", { ...own, ...attributes?.(row) }, ...cells);
     });

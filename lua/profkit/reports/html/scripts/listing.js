@@ -13,7 +13,7 @@ import { plural } from "./units.js";
  * @property {string} key
  * @property {string} title
  * @property {string} width
- * @property {(row: number) => import("./dom.js").Child[]} cell
+ * @property {import("./grid.js").Column["cell"]} cell
  * @property {(row: number) => number | string} value numbers sort downwards, words upwards
  *
  * @typedef {object} Content
@@ -48,7 +48,7 @@ export function nameField(fn) {
     key: "name",
     title: "Function",
     width: "minmax(var(--name-width), 1fr)",
-    cell: (row) => [named(fn[row], { room: 48, tabindex: -1 })],
+    cell: (row, pixels) => [named(fn[row], { room: pixels / 8, tabindex: -1 })],
     value: (row) => functions.name[fn[row]],
   };
 }
@@ -85,7 +85,11 @@ export function listing(label, contentOf) {
     const rises = (typeof by?.value(0) === "string") !== reversed;
     const columns = content.fields.map((field) => ({
       ...field,
-      title: h("a", { href: href({ sort: (sort === field.key ? "-" : "") + field.key }) }, field.title),
+      title: h(
+        "a",
+        { href: href({ sort: (sort === field.key ? "-" : "") + field.key }) },
+        field.title,
+      ),
       order: field === by ? (rises ? "ascending" : "descending") : undefined,
     }));
     const all = plural(content.fn.length, "function");

@@ -16,7 +16,7 @@ import { treeView } from "./tree.js";
 const tabs = [
   { key: "changes", title: "Changes", make: changesView, when: profile.changes },
   { key: "functions", title: "Functions", make: functionsView, when: true },
-  { key: "flame", title: "Flame graph", make: flameView, when: true, isWide: true },
+  { key: "flame", title: "Flame graph", make: flameView, when: true },
   { key: "tree", title: "Source tree", make: treeView, when: true },
   { key: "source", title: "Source", make: sourceView, when: profile.sources?.files.length },
   { key: "graph", title: "Call graph", make: pictureView, when: profile.picture },
@@ -37,16 +37,15 @@ function render() {
     link.href = href({ view: key });
     link.ariaCurrent = key === tab.key ? "page" : null;
   }
-  if (search.value !== state.q && !isTyping) {
+  if (search.value !== state.q) {
     search.value = state.q;
   }
-  isTyping &&= search.value !== state.q;
   metrics.selectedIndex = profile.metrics.indexOf(state.metric);
   byId("total").textContent = state.metric.caption;
 
   // Until a function is chosen, the detail shows the first one listed.
   const fn = state.fn >= 0 ? state.fn : (changes.fn[0] ?? costsOf(state.metric).fn[0]);
-  detail.hidden = tab.isWide || fn === undefined;
+  detail.hidden = tab.key === "flame" || (tab.key === "source" && state.fn < 0) || fn === undefined;
   detail.classList.toggle("chosen", state.fn >= 0);
   if (!detail.hidden) {
     showDetail(detail, fn, state.metric);
@@ -58,12 +57,7 @@ function render() {
   view.show(state);
 }
 
-/** The URL lags behind the search box, which must not be set back to it meanwhile. */
-let isTyping = false;
-search.addEventListener("input", () => {
-  isTyping = search.value !== current().q;
-  adjust({ q: search.value });
-});
+search.addEventListener("input", () => adjust({ q: search.value }));
 metrics.addEventListener("change", () => {
   go({ metric: profile.metrics[metrics.selectedIndex].name, zoom: null });
 });
@@ -81,6 +75,8 @@ if (profile.metrics.length > 1) {
   metrics.append(...profile.metrics.map(({ name }) => h("option", {}, name)));
   fill(byId("metric"), [metrics]);
 }
-byId("top").after(h("div", { class: "bar" }, h("nav", {}, ...tabs.map(({ link }) => link)), search));
+byId("top").after(
+  h("div", { class: "bar" }, h("nav", {}, ...tabs.map(({ link }) => link)), search),
+);
 fill(byId("main"), [stage, detail]).className = "live";
 render();

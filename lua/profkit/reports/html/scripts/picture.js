@@ -28,7 +28,9 @@ function boxesOf(svg) {
 export function pictureView() {
   const picture = /** @type {NonNullable<typeof profile.picture>} */ (profile.picture);
   const svg = new DOMParser().parseFromString(picture.svg, "image/svg+xml").documentElement;
-  const [, , naturalWidth, naturalHeight] = (svg.getAttribute("viewBox") ?? "").split(" ").map(Number);
+  const [, , naturalWidth, naturalHeight] = (svg.getAttribute("viewBox") ?? "")
+    .split(" ")
+    .map(Number);
   const scroller = h("div", { class: "picture", tabindex: 0, "aria-label": "Call graph" }, svg);
   const boxes = boxesOf(svg);
   for (const { element, fn } of boxes.filter((box) => box.fn >= 0)) {
@@ -45,7 +47,8 @@ export function pictureView() {
   let scale = 0;
   /** @param {number} next */
   function zoom(next) {
-    const { scrollLeft, scrollTop, clientWidth, clientHeight, scrollWidth, scrollHeight } = scroller;
+    const { scrollLeft, scrollTop, clientWidth, clientHeight, scrollWidth, scrollHeight } =
+      scroller;
     scale = next;
     svg.setAttribute("width", String(naturalWidth * scale));
     svg.setAttribute("height", String(naturalHeight * scale));
@@ -61,18 +64,22 @@ export function pictureView() {
     "Zoom out": () => zoom(scale / STEP),
     Fit: () => zoom(Math.min(fitWidth(), (scroller.clientHeight - 2) / naturalHeight)),
   }).map(([title, onclick]) => Object.assign(h("button", {}, title), { onclick }));
-  scroller.addEventListener("pointermove", ({ buttons: held, pointerType, movementX, movementY }) => {
-    if (held === 1 && pointerType === "mouse") {
-      scroller.scrollBy(-movementX, -movementY);
-    }
-  });
+  scroller.addEventListener(
+    "pointermove",
+    ({ buttons: held, pointerType, movementX, movementY }) => {
+      if (held === 1 && pointerType === "mouse") {
+        scroller.scrollBy(-movementX, -movementY);
+      }
+    },
+  );
   const footer = h("footer");
   annotate(footer, [picture.note]);
 
   /** @param {import("./state.js").State} state */
   function show({ fn: selected, q }) {
     if (scale === 0) {
-      zoom(Math.max(fitWidth(), 0.6));
+      zoom(Math.max(fitWidth(), 0.45));
+      scroller.scrollLeft = (scroller.scrollWidth - scroller.clientWidth) / 2;
     }
     for (const { element, fn } of boxes) {
       element.classList.toggle("faded", q !== "" && !picked(q)[fn]);

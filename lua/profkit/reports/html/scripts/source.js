@@ -1,13 +1,13 @@
 // Source files with the cost of each line.
 
 import { matcher } from "../../flame/query.js";
-import { amount, share } from "./cells.js";
+import { amount, share, trackFor } from "./cells.js";
 import { annotate, fill, h } from "./dom.js";
 import { Grid } from "./grid.js";
 import { columns, memo, texts } from "./packed.js";
 import { functions, profile, words } from "./profile.js";
 import { go } from "./state.js";
-import { cost, percent, plural } from "./units.js";
+import { percent, plural } from "./units.js";
 
 const files = profile.sources?.files ?? [];
 const textOf = memo((/** @type {(typeof files)[number]} */ file) => texts(file.lines, "text"));
@@ -64,14 +64,13 @@ export function sourceView() {
         { style: `--heat: ${Math.abs(costAt(line) / costAt(ranked[0])) || 0}` },
         text[line - 1],
       );
-    const digits = Math.max(cost(metric.total, metric.unit).length + 1, 8);
     const longest = text.reduce((most, line) => Math.max(most, line.length), 0);
     /** @type {import("./grid.js").Column[]} */
     const fields = [
       {
         key: "self",
         title: "Self",
-        width: `calc(${digits}ch + var(--share-width) + 24px)`,
+        width: trackFor(metric, true),
         cell: (line) => [
           amount(costAt(line), metric, metric.self_estimated),
           share(costAt(line), metric),

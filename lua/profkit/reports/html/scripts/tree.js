@@ -1,14 +1,13 @@
 // The source tree: self cost rolled up from function to file to directory.
 
 import { matcher } from "../../flame/query.js";
-import { amount, named, share } from "./cells.js";
+import { amount, named, share, trackFor } from "./cells.js";
 import { annotate, h } from "./dom.js";
 import { Grid } from "./grid.js";
 import { columns, memo } from "./packed.js";
 import { linksOf, words } from "./profile.js";
 import { picked } from "./search.js";
 import { adjust, go } from "./state.js";
-import { cost } from "./units.js";
 
 /** A branch starts open if it has this much of the cost, and few enough children to take in. */
 const OPEN_SHARE = 0.2;
@@ -51,13 +50,14 @@ function keptBy(tree, query) {
  * @returns {import("./grid.js").Column[]}
  */
 function columnsOf({ fn, depth, name, self, metric }) {
-  const digits = Math.max(cost(metric.total, metric.unit).length + 1, 8);
   /** @param {number} node */
   const branch = (node) =>
     h(
       "span",
       { class: "node", style: `--depth: ${depth[node] - depth[0]}` },
-      fn[node] >= 0 ? named(fn[node], { room: 80, tabindex: -1, unplaced: true }) : h("span", { class: "branch" }, words[name[node]]),
+      fn[node] >= 0
+        ? named(fn[node], { room: 80, tabindex: -1, unplaced: true })
+        : h("span", { class: "branch" }, words[name[node]]),
     );
   return [
     {
@@ -69,8 +69,11 @@ function columnsOf({ fn, depth, name, self, metric }) {
     {
       key: "self",
       title: "Self",
-      width: `calc(${digits}ch + var(--share-width) + 24px)`,
-      cell: (node) => [amount(self[node], metric, metric.self_estimated), share(self[node], metric)],
+      width: trackFor(metric, true),
+      cell: (node) => [
+        amount(self[node], metric, metric.self_estimated),
+        share(self[node], metric),
+      ],
     },
   ];
 }
