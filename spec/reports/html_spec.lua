@@ -51,7 +51,7 @@ describe("html", function()
     assert.are.same({ 0 }, { status, (page:find '"picture":') })
     assert.matches("no call graph.*broken", said)
 
-    helper.shell(("ln -s $(command -v env lua5.4) %s"):format(dir:file "bare/"))
+    helper.shell(("ln -s $(which env lua5.4) %s"):format(dir:file "bare/"))
     page, said, status = helper.shell(("PATH=%s/bare %s"):format(dir.path, command))
     assert.are.same({ 0, "" }, { status, said, (page:find '"picture":') })
   end)
