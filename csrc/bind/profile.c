@@ -208,6 +208,21 @@ static int profile_unrecorded(lua_State *L) {
   return push_marked(L, missing, 1, profile->functions.count + 1);
 }
 
+/* The functions that were made, but that no stack or call has. */
+static int profile_unused(lua_State *L) {
+  const pk_profile *profile = pk_check_profile(L, 1);
+  size_t size = profile->functions.count + 1;
+  bool *unused = memset(new_marks(L, size), true, size);
+  for (pk_id id = 1; id <= profile->nodes.count; id++) {
+    unused[pk_node_at(profile, id).function] = false;
+  }
+  for (pk_id id = 1; id <= profile->measurements.count; id++) {
+    unused[pk_measurement_at(profile, id).caller] = unused[pk_measurement_at(profile, id).callee] =
+        false;
+  }
+  return push_marked(L, unused, 1, size);
+}
+
 static int outline_release(lua_State *L) {
   pk_outline_free(luaL_checkudata(L, 1, OUTLINE));
   return 0;
@@ -243,21 +258,14 @@ static int profile_outline(lua_State *L) {
 
 void pk_open_profile(lua_State *L) {
   static const luaL_Reg methods[] = {
-      {"sizes", profile_sizes},
-      {"total", profile_total},
-      {"string_at", profile_string_at},
-      {"function_at", profile_function_at},
-      {"node_at", profile_node_at},
-      {"path", profile_path},
-      {"join_path", profile_join_path},
-      {"has_fractions", profile_has_fractions},
-      {"site_at", profile_site_at},
-      {"site_costs", profile_site_costs},
-      {"label_sets", profile_label_sets},
-      {"files", profile_files},
-      {"unrecorded", profile_unrecorded},
-      {"outline", profile_outline},
-      {NULL, NULL},
+      {"sizes", profile_sizes},           {"total", profile_total},
+      {"string_at", profile_string_at},   {"function_at", profile_function_at},
+      {"node_at", profile_node_at},       {"path", profile_path},
+      {"join_path", profile_join_path},   {"has_fractions", profile_has_fractions},
+      {"site_at", profile_site_at},       {"site_costs", profile_site_costs},
+      {"label_sets", profile_label_sets}, {"files", profile_files},
+      {"unrecorded", profile_unrecorded}, {"unused", profile_unused},
+      {"outline", profile_outline},       {NULL, NULL},
   };
   pk_define_type(L, PK_STORE, methods, NULL);
   pk_define_type(L, OUTLINE, (const luaL_Reg[]){{NULL, NULL}}, outline_release);

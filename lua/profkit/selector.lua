@@ -115,14 +115,14 @@ end
 
 ---Judges each function once.
 ---@param wanted profkit.Selector
----@param records profkit.Function[]
+---@param records (profkit.Function|false)[]
 ---@return table<integer, true> picked by index
 ---@return string match such as "lex: 14 functions"
 ---@return string? warning if nothing was picked
 function selector.pick(wanted, records)
   local predicate, picked, count = selector.compile(wanted), {}, 0
   for id = 1, #records do
-    if predicate(records[id]) then
+    if records[id] and predicate(records[id]) then
       picked[id], count = true, count + 1
     end
   end

@@ -8,6 +8,8 @@ local ALL = {
   "trace",
   "merge",
   "html",
+  "analysis",
+  "noise",
 }
 
 for _, name in ipairs(#arg > 0 and arg or ALL) do

@@ -63,27 +63,21 @@ describe("the perf parser", function()
     local profile = read(
       "w 1 1.5: cycles:\n\t 1 f(int) (/a (1)/w)\n\t 2 g (inlined)\n\t 3 [unknown] ([unknown])\n\t 4 h(int, int)\n"
     )
-    assert.same(
-      {
-        ["f(int)"] = { "/a (1)/w", 1 },
-        g = { false, 1 },
-        ["[unknown]"] = { false, 1 },
-        ["h(int, int)"] = { false, 1 },
-      },
-      figures(profile:functions(), "module", "total")
-    )
+    assert.same({
+      ["f(int)"] = { "/a (1)/w", 1 },
+      g = { false, 1 },
+      ["[unknown]"] = { false, 1 },
+      ["h(int, int)"] = { false, 1 },
+    }, figures(profile:functions(), "module", "total"))
   end)
 
   it("reads samples without call chains", function()
-    assert.same(
-      {
-        native_write_msr = 1200,
-        add = 805000,
-        __memmove_avx_unaligned_erms = 402000,
-        main = 388000,
-      },
-      helper.folded(read(fixture "no-call-graph"))
-    )
+    assert.same({
+      native_write_msr = 1200,
+      add = 805000,
+      __memmove_avx_unaligned_erms = 402000,
+      main = 388000,
+    }, helper.folded(read(fixture "no-call-graph")))
   end)
 
   it("gives a clock in nanoseconds", function()

@@ -47,7 +47,7 @@ end
 ---@param word string?
 ---@return string|profkit.Report|nil
 local function named_report(word)
-  if not (word and word:find "%.lua$") then
+  if not (word and word:find "^[^-].*%.lua$") then
     return pk.reports[word or ""] and word
   end
   local report = arguments.run_script(word)

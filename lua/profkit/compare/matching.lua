@@ -17,42 +17,57 @@ end
 ---@param count integer
 ---@return string
 local function last_steps(path, count)
-  local reversed, at = (path or ""):reverse(), 0
+  local reversed, at = count > 0 and path and path:reverse() or "", 0
   for _ = 1, count do
     at = reversed:find("[/\\]", at + 1) or #reversed + 1
   end
   return reversed:sub(1, math.max(at - 1, 0))
 end
 
----At level 0 nothing, then the file's name, then the module's, then ever more of both paths.
----@param fn profkit.Function
----@param level integer
----@return string
-local function place(fn, level)
-  return last_steps(fn.file, level > 1 and level - 1 or level)
-    .. "\0"
-    .. last_steps(fn.module, level - 1)
-end
+---@alias profkit.Sighting { fn: profkit.Function, side: "base"|"new", run: integer, same?: profkit.Function }
 
----@alias profkit.Sighting { fn: profkit.Function, side: "base"|"new", run: integer }
-
----Whether a level keeps apart all that one run does. At level 0 it must also keep apart files
----of different names on one side: a sampled run may have missed one of them.
+---Whether the last `count` steps of a field keep apart all that one run does. With none, they must
+---also keep apart files of different names on one side: a sampled run may have missed one.
 ---@param sightings profkit.Sighting[]
----@param level integer
+---@param field "file"|"module"
+---@param count integer
 ---@return boolean
-local function separates(sightings, level)
+local function separates(sightings, field, count)
   local seen = {}
   for _, sighting in ipairs(sightings) do
-    local fn = sighting.fn
-    local key, whole = sighting.run .. place(fn, level), ("%q%q"):format(fn.file, fn.module)
-    local file = level == 0 and last_steps(fn.file, 1)
-    seen[key], seen[sighting.side] = seen[key] or whole, seen[sighting.side] or file
-    if seen[key] ~= whole or seen[sighting.side] ~= file then
+    local path = sighting.fn[field] or ""
+    local key, name =
+      sighting.run .. ":" .. last_steps(path, count),
+      count == 0 and field == "file" and last_steps(path, 1)
+    seen[key], seen[sighting.side] = seen[key] or path, seen[sighting.side] or name
+    if seen[key] ~= path or seen[sighting.side] ~= name then
       return false
     end
   end
   return true
+end
+
+---@param groups table<string, profkit.Sighting[]>
+---@param key string
+---@param sighting profkit.Sighting
+local function add(groups, key, sighting)
+  groups[key] = groups[key] or {}
+  table.insert(groups[key], sighting)
+end
+
+---Groups sightings by as little of the end of a path as tells them apart.
+---@param sightings profkit.Sighting[]
+---@param field "file"|"module"
+---@return table<string, profkit.Sighting[]>
+local function grouped(sightings, field)
+  local count, groups = 0, {}
+  while count < 200 and not separates(sightings, field, count) do
+    count = count + 1
+  end
+  for _, sighting in ipairs(sightings) do
+    add(groups, last_steps(sighting.fn[field], count), sighting)
+  end
+  return groups
 end
 
 ---@param fn profkit.Function
@@ -110,14 +125,6 @@ local function unify(sightings)
   end
 end
 
----@param groups table<string, table[]>
----@param key string
----@param item table
-local function add(groups, key, item)
-  groups[key] = groups[key] or {}
-  table.insert(groups[key], item)
-end
-
 ---For each run, base ones first, the record that stands for each of its functions, by identity.
 ---@param runs profkit.Profile[]
 ---@param base_count integer
@@ -133,15 +140,10 @@ function matching.match(runs, base_count)
     end
   end
   for _, sightings in pairs(by_name) do
-    local level, by_place = 0, {}
-    while level < 200 and not separates(sightings, level) do
-      level = level + 1
-    end
-    for _, sighting in ipairs(sightings) do
-      add(by_place, place(sighting.fn, level), sighting)
-    end
-    for _, group in pairs(by_place) do
-      unify(group)
+    for _, in_file in pairs(grouped(sightings, "file")) do
+      for _, in_module in pairs(grouped(in_file, "module")) do
+        unify(in_module)
+      end
     end
     for _, sighting in ipairs(sightings) do
       matches[sighting.run][matching.identity(sighting.fn)] = sighting.same

@@ -19,6 +19,7 @@ local labels = require "profkit.labels"
 ---@field private graphs profkit.core.Graph[]
 ---@field private has_arcs boolean[]
 ---@field private all? profkit.Function[]
+---@field private in_use? (profkit.Function|false)[]
 ---@field private sets? table<integer, table<string, string>>
 local Data = {}
 Data.__index = Data
@@ -74,6 +75,20 @@ function Data:records()
     self.all = all
   end
   return self.all
+end
+
+---The records of the functions that the profile has a use for, by id; false for the rest.
+---@return (profkit.Function|false)[]
+function Data:used()
+  if not self.in_use then
+    local records = self:records()
+    local in_use = table.move(records, 1, #records, 1, {})
+    for _, id in ipairs(self.store:unused()) do
+      in_use[id] = false
+    end
+    self.in_use = in_use
+  end
+  return self.in_use
 end
 
 ---The label sets in use, by id.

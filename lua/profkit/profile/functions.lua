@@ -111,7 +111,7 @@ local function neighbours(profile, wanted, options, question)
   local sort, limit = sort_and_limit(options, "total")
   local metrics = options and options.metrics
   local data = profile._data
-  local picked, match, warning = selector.pick(wanted, data:records())
+  local picked, match, warning = selector.pick(wanted, data:used())
   local graph, list = data:graph(profile._index, true), {}
   for arc = 1, graph:arc_count() do
     local other, subject = graph:arc_at(arc)

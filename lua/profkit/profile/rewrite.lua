@@ -59,7 +59,7 @@ Draft.__index = Draft
 ---@param wanted profkit.Selector?
 ---@param others boolean?
 function Draft:mark(masks, bit, wanted, others)
-  local records, picked = self.profile._data:records(), {}
+  local records, picked = self.profile._data:used(), {}
   if wanted ~= nil then
     local match, warning
     picked, match, warning = selector.pick(wanted, records)
@@ -89,8 +89,11 @@ end
 ---@param rename fun(fn: profkit.Function): table|string|nil, boolean?
 function Draft:add_replacements(rename)
   self.core.functions = {}
-  for id, fn in ipairs(self.profile._data:records()) do
-    local new, absorbed = rename(fn)
+  for id, fn in ipairs(self.profile._data:used()) do
+    local new, absorbed
+    if fn then
+      new, absorbed = rename(fn)
+    end
     if new then
       self.core.functions[id] = self.builder:fn(type(new) == "table" and new or { name = new })
       self.core.actions[id] = absorbed and (self.core.actions[id] or 0) | ABSORB

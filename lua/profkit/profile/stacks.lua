@@ -164,6 +164,7 @@ end
 ---@field omitted_cost table<integer, number>
 ---@field estimated boolean
 
+---The call tree as parallel lists, which is quicker than the rows of `calltree`.
 ---@param self profkit.Profile
 ---@param options { threshold?: number, depth?: integer, inverted?: boolean }? the threshold in percent
 ---@return profkit.Outline

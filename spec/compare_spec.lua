@@ -1,0 +1,286 @@
+local cjson = require "cjson"
+local helper = require "spec.support.helper"
+local pk = require "profkit"
+local statistics = require "profkit.compare.statistics"
+
+local by_name = helper.by_name
+
+--- A run in which each entry is { cost, frames... }; a frame is a name or a function's record.
+local function run(entries, metric)
+  local b = pk.builder { metrics = { metric or { name = "Ir" } } }
+  for _, entry in ipairs(entries) do
+    local frames = {}
+    for i = 2, #entry do
+      frames[i - 1] = type(entry[i]) == "table" and b:fn(entry[i]) or entry[i]
+    end
+    b:stack(frames, entry[1])
+  end
+  return assert(b:finish())
+end
+
+local function statuses(base, new, options)
+  return by_name(assert(pk.diff(base, new, options)):rows(), "status")
+end
+
+describe("Student's t", function()
+  it("agrees with the printed tables", function()
+    for _, case in ipairs {
+      { 12.706, 1, 0.05 },
+      { 9.925, 2, 0.01 },
+      { 2.571, 5, 0.05 },
+      { 5.041, 8, 0.001 },
+      { 2.042, 30, 0.05 },
+    } do
+      assert.near(case[3], statistics.tail(case[1], case[2]), case[3] / 500)
+    end
+  end)
+end)
+
+describe("diff", function()
+  local base = run {
+    { 100, "main", "a" },
+    { 50, "main", "b" },
+    { 30, "main", "old" },
+    { 7, "main" },
+    { 10, "main", "x", "a" },
+  }
+  local new = run {
+    { 100, "main", "a" },
+    { 45, "main", "b" },
+    { 90, "main", "fresh" },
+    { 7, "main" },
+    { 30, "main", "x", "a" },
+  }
+
+  it("takes exact counters as exact, and puts the largest real change first", function()
+    local d = assert(pk.diff(base, new))
+    local order = {}
+    for i, row in ipairs(d:rows()) do
+      order[i] = row.name .. " " .. row.status
+    end
+    assert.same({ "fresh new", "old gone", "a slower", "b faster", "main same", "x same" }, order)
+    local a = d:rows()[3]
+    assert.same(
+      { 110, 130, 20, 20, 20, { "main", "x", "a" } },
+      { a.base, a.new, a.change, a.low, a.high, a.path }
+    )
+    assert.same(
+      { 197, 272, 75 },
+      { d:rows()[5].base_total, d:rows()[5].new_total, d:rows()[5].change_total }
+    )
+    assert.matches("noise between runs is unknown", d:report())
+  end)
+
+  it("allows for sampling error with one run a side", function()
+    local SAMPLED = { name = "cpu", unit = "ms", kind = "sampled", period = 10 }
+    local before = run({ { 1000, "a" }, { 1000, "b" }, { 10, "rare" } }, SAMPLED)
+    assert.same(
+      { a = "same", b = "slower", rare = "same" },
+      statuses(before, run({ { 1100, "a" }, { 2000, "b" } }, SAMPLED))
+    )
+  end)
+
+  it("tells a change from the noise between runs", function()
+    local function runs(steady, noisy)
+      local list = {}
+      for i, offset in ipairs { -2, -1, 0, 1, 2 } do
+        list[i] = run(
+          { { steady + offset, "steady" }, { noisy + 30 * offset, "noisy" } },
+          { name = "t", unit = "ms" }
+        )
+      end
+      return list
+    end
+    local d = assert(pk.diff(runs(100, 200), runs(110, 240)))
+    assert.same({ steady = "slower", noisy = "same" }, by_name(d:rows(), "status"))
+    assert.same(
+      { "steady", 100, 10, 300 },
+      { d:rows()[1].name, d:rows()[1].base, d:rows()[1].change, d.total.base }
+    )
+    assert.is_true(d:rows()[1].low > 0 and d:rows()[2].low < 0)
+  end)
+
+  it("compares shares on request, and converts units", function()
+    assert.same(
+      { main = "same", a = "same", b = "same", old = "same", x = "same" },
+      statuses(base, base:scale(3), { normalize = true })
+    )
+    assert.same(
+      { f = "same" },
+      statuses(
+        run({ { 2, "f" } }, { name = "t", unit = "s" }),
+        run({ { 2000, "f" } }, { name = "t", unit = "ms" })
+      )
+    )
+    assert.matches(
+      "cannot compare",
+      (select(2, pk.diff(base, run({ { 1, "f" } }, { name = "other" }))))
+    )
+  end)
+
+  it("matches functions across moved lines and build directories, but not namesakes", function()
+    local function build(root, shift, extra)
+      local function fn(name, file, line)
+        return { name = name, file = root .. file, line = line + shift, module = root .. "app" }
+      end
+      return run {
+        { 1, fn("hash", "fs/util.c", 5) },
+        { 20 + extra, fn("hash", "net/util.c", 5) },
+        { 300, fn("<lambda>", "m.py", 10) },
+        { 4000, fn("<lambda>", "m.py", 20) },
+      }
+    end
+    local rows = assert(pk.diff(build("/ci/1/", 0, 0), build("/home/ci/2/", 10, 2))):rows()
+    assert.same(
+      { 4, "/home/ci/2/net/util.c", 2, "same" },
+      { #rows, rows[1].file, rows[1].change, rows[2].status }
+    )
+  end)
+
+  it("sees a rename, even of a caller and its callee together", function()
+    local before = run {
+      { 100, "main", "outer" },
+      { 200, "main", "outer", "inner" },
+      { 50, "main", "left", "helper" },
+      { 1, "main", "right" },
+    }
+    local after = run {
+      { 101, "main", "outer2" },
+      { 198, "main", "outer2", "inner2" },
+      { 50, "main", "right", "other" },
+      { 1, "main", "left" },
+    }
+    local rows = by_name(assert(pk.diff(before, after)):rows())
+    assert.same(
+      { "renamed", "outer", "renamed", "inner", -2 },
+      {
+        rows.outer2.status,
+        rows.outer2.was,
+        rows.inner2.status,
+        rows.inner2.was,
+        rows.inner2.change,
+      }
+    )
+    assert.same({ "gone", "new" }, { rows.helper.status, rows.other.status })
+    assert.is_nil(rows.outer)
+  end)
+
+  it("runs from the command line, with filters on both sides", function()
+    local dir <close> = helper.directory()
+    local old = dir:file("old", "events: Ir\nfl=a/x.c\nfn=f\n1 10\nfl=a/y.c\nfn=g\n1 10\n")
+    local changed = dir:file("new", "events: Ir\nfl=a/x.c\nfn=f\n1 15\nfl=a/y.c\nfn=g\n1 12\n")
+    local report = cjson.decode(
+      (
+        helper.profkit(
+          "diff",
+          "--base",
+          old,
+          "--new",
+          changed,
+          "--base",
+          old,
+          "--group",
+          "directory",
+          "--as",
+          "json"
+        )
+      )
+    )
+    assert.same(
+      { 2, "a", 7, "slower" },
+      { report.runs.base, report.rows[1].name, report.rows[1].change, report.rows[1].status }
+    )
+    assert.matches(
+      "| slower | 10 | 15 | %+5 | %+25.0%% | f |",
+      helper.profkit("diff", old, changed, "--as", "markdown")
+    )
+    assert.matches(
+      "^status,base,new,change,low,high,",
+      helper.profkit("diff", old, changed, "--as", "csv")
+    )
+    assert.matches(
+      "is written as",
+      (select(2, helper.profkit("diff", old, changed, "-o", "x.folded")))
+    )
+  end)
+end)
+
+describe("check", function()
+  local function timed(scale)
+    local b = pk.builder { metrics = { { name = "time", unit = "ms" } } }
+    b:stack({ "main" }, 500 * scale, { calls = 1 })
+    b:stack({ "main", "parse" }, 300 * scale, { calls = 2 })
+    b:stack({ "main", "parse", "parse_item" }, 200 * scale, { calls = 40 })
+    return assert(b:finish())
+  end
+
+  it("holds budgets to the mean run, counting nested cost once", function()
+    local runs = { timed(1), timed(3) }
+    for budget, passes in pairs {
+      ["parse<=1s"] = true,
+      ["parse<=999ms"] = false,
+      ["parse <= 50%"] = true,
+      ["parse<=49.9%"] = false,
+      ["self:=parse<=600ms"] = true,
+      ["self:=parse<=0.5s"] = false,
+      ["calls:parse<=42"] = true,
+      ["calls:parse<=41"] = false,
+      ["<=2s"] = true,
+      ["<=1,999ms"] = false,
+    } do
+      local passed, reasons = pk.check { new = runs, budgets = { budget } }
+      assert.same({ passes, passes and 0 or 1 }, { passed, #reasons }, budget)
+    end
+  end)
+
+  it("does not pass what it cannot check", function()
+    for budget, message in pairs {
+      ["gone<=1s"] = "matches no function",
+      ["parse<=5"] = "a time",
+      ["parse<=1MB"] = "a time",
+      parse = "a budget is like",
+      ["calls:parse<=5%"] = "a budget is like",
+    } do
+      assert.matches(message, helper.failure(pk.check, { new = timed(1), budgets = { budget } }))
+    end
+    assert.matches("nothing to check", helper.failure(pk.check, { new = timed(1) }))
+  end)
+
+  it("fails on an increase in a function or in the total, with status 1", function()
+    local dir <close> = helper.directory()
+    local function file(name, f, g)
+      return dir:file(name, ("events: Ir\nfn=f\n1 %d\nfn=g\n1 %d\n"):format(f, g))
+    end
+    local old = file("old", 500, 500)
+    for reason, case in pairs {
+      ["^failed: f is slower: %+30, %+3.0%%[^\n]*\n$"] = { 1, 530, 470 },
+      ["^failed: the total is slower"] = { 1, 515, 515 },
+      ["^passed"] = { 0, 520, 500 },
+    } do
+      local output, _, status = helper.profkit(
+        "check",
+        "--base",
+        old,
+        "--new",
+        file("new", case[2], case[3]),
+        "--max-increase",
+        "2"
+      )
+      assert.equal(case[1], status)
+      assert.matches(reason, output)
+    end
+    assert.equal(2, (select(3, helper.profkit("check", old, "--budget", "nothing<=5"))))
+  end)
+end)
+
+describe("in a seeded simulation of noisy runs, check", function()
+  local simulate = require "spec.support.simulation"
+
+  it("seldom raises a false alarm", function()
+    assert.is_true(simulate { trials = 100, runs = 5, growth = 0 } <= 0.05)
+  end)
+
+  it("finds a function that doubles", function()
+    assert.is_true(simulate { trials = 40, runs = 5, growth = 1 } >= 0.9)
+  end)
+end)

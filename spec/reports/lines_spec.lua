@@ -1,0 +1,72 @@
+local helper = require "spec.support.helper"
+local pk = require "profkit"
+
+local function profile(path)
+  return ("events: Ir\nfl=%s\nfn=f\n2 70\nfi=inline.h\n9 5\nfe=%s\n2 10\nfn=g\n8 12\n0 3\n"):format(
+    path,
+    path
+  )
+end
+local SOURCE = "one\n\ttwo\27\nthree\nfour\nfive\nsix\nseven\neight\n"
+
+describe("lines", function()
+  it("gives self cost by line, in inlined files too", function()
+    local p = assert(pk.parse(profile "a.c"))
+    assert.same(
+      {
+        { file = "a.c", line = 2, name = "f", self = 80 },
+        { file = "inline.h", line = 9, name = "f", self = 5 },
+      },
+      { table.unpack(p:line_costs "=f") }
+    )
+    assert.same({ 3, 3 }, { #p:line_costs(), p:line_costs().without_line })
+    assert.matches("matches no function", p:line_costs("nothing").warnings[1])
+    local folded = helper.stacks { a = 1 }
+    assert.matches("does not say on which lines", helper.failure(folded.line_costs, folded))
+  end)
+
+  it("annotates the source, through a prefix map", function()
+    local dir <close> = helper.directory()
+    dir:file("src/a.c", SOURCE)
+    local text = pk.parse(profile "/build/7/a.c")
+      :report("lines", { source = dir.path, source_map = "/build/7=src", context = 1 })
+    assert.matches(
+      [[
+/build/7/a.c: 92 (92.0%)
+
+                          1  one
+           80  80.0%      2          two\x1b
+                          3  three
+                        ...
+                          7  seven
+           12  12.0%      8  eight
+
+No source for 1 file]],
+      text,
+      1,
+      true
+    )
+  end)
+
+  it("reads nothing from outside the directory", function()
+    local dir <close> = helper.directory()
+    local secret = dir:file("src-secret/a.c", SOURCE)
+    dir:file("src/keep", "")
+    helper.shell(("ln -s %s %s"):format(secret, dir:file "src/link.c"))
+    for _, path in ipairs { secret, "../src-secret/a.c", "link.c", "file://" .. secret } do
+      local text = pk.parse(profile(path)):report("lines", { source = dir:file "src" })
+      assert.matches(":2 ", text)
+      assert.not_matches("three", text)
+    end
+  end)
+
+  it("warns of source that is newer than the profile", function()
+    local dir <close> = helper.directory()
+    local path = dir:file("profile", profile "a.c")
+    dir:file("a.c", SOURCE)
+    for date, warnings in pairs { ["2001-01-01"] = 1, ["2099-01-01"] = 0 } do
+      helper.shell(("touch -d %s %s"):format(date, path))
+      assert.equal(warnings, #select(2, pk.load(path):report("lines", { source = dir.path })))
+    end
+  end)
+end)

@@ -1,0 +1,190 @@
+local cjson = require "cjson"
+local helper = require "spec.support.helper"
+local lpeg = require "lpeg"
+local pk = require "profkit"
+
+local function sample()
+  local b =
+    pk.builder { metrics = { { name = "time", unit = "ms" }, { name = "memory", unit = "bytes" } } }
+  local main = b:fn { name = "main", file = "src/main.c", line = 3, module = "app" }
+  local parse = b:fn { name = "parse(char*)", file = "src/parse.c", module = "app" }
+  b:stack({ main }, { 500, 0 }, { calls = 1 })
+  b:stack({ main, parse }, { 1000, 1024 }, { calls = 2 })
+  b:stack({ main, parse, parse }, { 250, 2048 }, { calls = 3 })
+  b:stack(
+    { main, parse, b:fn { name = "malloc", module = "libc" } },
+    { 250, 1024 },
+    { calls = 1500 }
+  )
+  return assert(b:finish())
+end
+
+local function names(rows)
+  local list = {}
+  for i, row in ipairs(rows) do
+    list[i] = row.name
+  end
+  return table.concat(list, " ")
+end
+
+describe("selectors", function()
+  local rows = sample():functions()
+
+  it("pick what the reference says", function()
+    for wanted, picked in pairs {
+      ["ma"] = "main malloc",
+      ["(char*"] = "parse(char*)",
+      ["m.in"] = "",
+      ["=main"] = "main",
+      ["=ma"] = "",
+      ["name=loc"] = "malloc",
+      ["file=src"] = "parse(char*) main",
+      ["module=libc"] = "malloc",
+      ["name~^m.*n$"] = "main",
+      ["file~%.c$ && ma"] = "main",
+      ["=main || module=app && parse || =nothing"] = "parse(char*) main",
+      [{ "=malloc", "parse" }] = "parse(char*) malloc",
+      [rows[2]] = "main",
+      [lpeg.C "m" * "al"] = "malloc",
+      [function(fn)
+        return fn.line
+      end] = "main",
+    } do
+      assert.equal(picked, names(rows:where(wanted)))
+    end
+  end)
+
+  it("explain a bad one", function()
+    assert.matches("bad Lua pattern '%['", helper.failure(rows.where, rows, "name~["))
+    assert.matches("a selector is", helper.failure(rows.where, rows, 7))
+  end)
+end)
+
+describe("rows", function()
+  local p = sample()
+
+  it("are a plain list of plain records", function()
+    local rows = p:top(2)
+    assert.same(
+      {
+        name = "main",
+        file = "src/main.c",
+        line = 3,
+        module = "app",
+        self = 500,
+        total = 2000,
+        calls = 1,
+        primitive_calls = 1,
+        estimated = false,
+      },
+      rows[2]
+    )
+    assert.equal(2, #cjson.decode(cjson.encode(rows)))
+    assert.same(
+      { self = 3072, total = 4096, estimated = false },
+      p:functions({ metrics = { "memory" } })[1].metrics.memory
+    )
+  end)
+
+  it("sort, limit, select and compute without changing the original", function()
+    local rows = p:functions()
+    assert.equal("main malloc parse(char*)", names(rows:sort "name"))
+    assert.equal("malloc main", names(rows:sort("self", "ascending"):limit(2)))
+    assert.equal("main parse(char*) malloc", names(rows:sort "file"))
+    assert.same({ name = "main", self = 500 }, rows:select("name", "self")[2])
+    assert.equal(
+      250,
+      rows:compute("each", function(row)
+        return row.self // row.calls
+      end)[1].each
+    )
+    assert.equal("parse(char*) main malloc", names(rows))
+    assert.is_nil(rows[1].each)
+    assert.matches("no column 'slef'; there is: self", helper.failure(rows.sort, rows, "slef"))
+  end)
+
+  it("group with sums, but not of inclusive costs", function()
+    local rows = p:functions()
+    assert.same(
+      {
+        { module = "app", count = 2, self = 1750, calls = 6 },
+        { module = "libc", count = 1, self = 250, calls = 1500 },
+      },
+      { table.unpack(rows:group_by("module", "self", "calls")) }
+    )
+    assert.matches("p:group", helper.failure(rows.group_by, rows, "module", "total"))
+    assert.matches("overlap", helper.failure(rows.sum, rows:select "total", "total"))
+  end)
+
+  it("print as an aligned table", function()
+    assert.equal(
+      [[
+profile (built, stacks)  time: 2.00 s
+
+  self      %   total       %  calls  function      where
+1.25 s  62.5%  1.50 s   75.0%    5/2  parse(char*)  src/parse.c
+500 ms  25.0%  2.00 s  100.0%      1  main          src/main.c:3
+
+2 of 3 functions shown.
+]],
+      p:top(2):render()
+    )
+  end)
+
+  it("render as Markdown, CSV and JSON", function()
+    local rows = p:top(1):select("name", "self")
+    assert.matches(
+      "| function | self | %% |\n| %-%-%- | %-%-: | %-%-: |\n| parse%(char\\%*%) | 1.25 s | 62.5%% |",
+      rows:render "markdown"
+    )
+    assert.equal("name,self\nparse(char*),1250\n", rows:render "csv")
+    assert.same(
+      {
+        format = "built",
+        shape = "stacks",
+        metric = "time",
+        unit = "ms",
+        total = 2000,
+        unfiltered_total = 2000,
+        rows = { { name = "parse(char*)", self = 1250 } },
+      },
+      cjson.decode(rows:render "json")
+    )
+    assert.matches('"rows":%[%s*%]', rows:where("nothing"):render "json")
+    assert.matches(
+      '"self":9007199254740993',
+      helper.stacks({ a = 9007199254740993 }):report("top", { as = "json" })
+    )
+  end)
+
+  it("fit a terminal without breaking a character", function()
+    local wide = helper.stacks { [("é税"):rep(60)] = 1, short = 2 }
+    for width = 44, 70 do
+      for line in wide:top():render("text", { width = width }):gmatch "[^\n]+" do
+        assert.is_true(utf8.len(line) and pk.text.width(line) <= width, line)
+      end
+    end
+  end)
+end)
+
+describe("units", function()
+  it("suit the size", function()
+    for expected, case in pairs {
+      ["1.50 ms"] = { 1500, "us" },
+      ["1.00 s"] = { 999.9, "ms" },
+      ["12.5 ns"] = { 12.5, "ns" },
+      ["7,200 s"] = { 7200, "s" },
+      ["-2.00 KiB"] = { -2048, "bytes" },
+      ["512 B"] = { 512, "bytes" },
+      ["-123,456"] = { -123456, "count" },
+      ["0.25"] = { 0.25, "count" },
+      ["9,223,372,036,854,775,807"] = { math.maxinteger, "count" },
+    } do
+      assert.equal(expected, pk.units.format(table.unpack(case)))
+    end
+    assert.same(
+      { "0.1", "0.30000000000000004", "██▌" },
+      { pk.units.exact(0.1), pk.units.exact(0.1 + 0.2), pk.units.bar(0.5, 5) }
+    )
+  end)
+end)
