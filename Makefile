@@ -28,7 +28,7 @@ WITH_TOOLS = NODE_PATH="$(TOOLS)/node_modules"
 PRETTIER = "$(TOOLS)/node_modules/.bin/prettier" --log-level warn $(WEB_FILES:%='%/**/*.{js,css}')
 
 .PHONY: all module demo test test-sanitized test-install test-exports test-browser
-.PHONY: lint lint-c lint-lua lint-js format bench install clean need
+.PHONY: test-faults fuzz lint lint-c lint-lua lint-js format bench install clean need
 
 all: module $(BUILD)/lua $(BUILD)/profkit
 
@@ -80,6 +80,33 @@ test-browser: all
 test-sanitized:
 	@$(MAKE) --no-print-directory test BUILD=build/sanitized CFLAGS="$(SANITIZE)" LDFLAGS=-Wl,-z,nodelete \
 	  PRELOAD="env LD_PRELOAD=$$($(CC) -print-file-name=libasan.so)"
+
+# Test programs that have the core linked in, and are built with the sanitizers.
+HOSTED = $(DIALECT) $(WARNINGS) $(SANITIZE) $(C_SOURCES) $(LIBS) -l$(LUA)
+
+build/faults: spec/faults/main.c $(C_FILES) | need
+	@mkdir -p build
+	@$(CC) $< $(HOSTED) -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc -o $@
+
+test-faults: build/faults
+	build/faults
+
+build/fuzzer: spec/fuzz/main.c $(C_FILES) | need
+	@$(NEED) fuzz
+	@mkdir -p build
+	@clang $< $(HOSTED) -fsanitize=fuzzer -o $@
+
+# FUZZ_SECONDS on each of FUZZ_TARGETS. What it learns, and any finding, stays in build/fuzz.
+FUZZ_SECONDS ?= 300
+FUZZ_TARGETS ?= $(notdir $(wildcard spec/fixtures/*))
+fuzz: build/fuzzer
+	@for target in $(FUZZ_TARGETS); do \
+	  mkdir -p build/fuzz/$$target; \
+	  TARGET=$$target build/fuzzer -max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=10 \
+	    -artifact_prefix=build/fuzz/$$target- build/fuzz/$$target spec/fixtures/$$target \
+	    > build/fuzz/$$target.log 2>&1 || { tail -n 40 build/fuzz/$$target.log; exit 1; }; \
+	  echo "$$target: $$(tail -n 1 build/fuzz/$$target.log)"; \
+	done
 
 test-install: all
 	@$(NEED) rock

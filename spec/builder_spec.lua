@@ -83,6 +83,16 @@ describe("a builder", function()
     assert.same({ f = 3 }, helper.folded(p))
   end)
 
+  it("gives results alone, as do load and report, so that they can be arguments", function()
+    local p = helper.stacks { a = 1 }
+    assert.equal(1, select("#", pk.builder():finish()))
+    assert.equal(1, select("#", pk.parse "a;b 1"))
+    assert.equal(1, select("#", pk.load("examples/profiles/shop.pstats", { metric = "time" })))
+    assert.equal(1, select("#", pk.merge { p, p }))
+    assert.equal(1, select("#", p:report()))
+    assert.equal(1, select("#", p:write(io.tmpfile())))
+  end)
+
   it("raises on misuse, and adds nothing then", function()
     local b = pk.builder()
     b:stack({ "kept" }, 1)

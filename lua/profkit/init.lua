@@ -26,6 +26,7 @@ local pk = {
   names = require "profkit.names",
   sources = require "profkit.sources",
   json = require "profkit.layout.json",
+  ---The paths of the keys in the first bytes of a JSON document, for a parser's `detect`.
   json_paths = function(head)
     return require("profkit.scanners.json.head").paths(head)
   end,

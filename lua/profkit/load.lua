@@ -23,6 +23,20 @@ local function naming(name, message)
   return message:sub(1, #name + 1) == name .. ":" and message or name .. ": " .. message
 end
 
+---A result alone, so that `assert` passes on just that; or nil and a message that names the file.
+---@generic T
+---@param name string
+---@param result T?
+---@param problem string?
+---@return T?
+---@return string?
+local function outcome(name, result, problem)
+  if result then
+    return result
+  end
+  return nil, naming(name, problem --[[@as string]])
+end
+
 ---Opens a file, "-" for standard input, or an open file, as parsers get it. Keep the result in a
 ---`<close>` variable.
 ---@param path string|file*
@@ -48,7 +62,7 @@ function load.open(path, options)
   if not input and fields.file then
     fields.file:close()
   end
-  return input, problem and naming(fields.name, problem)
+  return outcome(fields.name, input, problem)
 end
 
 ---@param input profkit.Input
@@ -108,7 +122,7 @@ local function read(opened, options)
   elseif options.metric then
     profile, problem = util.attempt(profile.use, profile, options.metric)
   end
-  return profile, problem and naming(input.name, problem)
+  return outcome(input.name, profile, problem)
 end
 
 ---Reads a profile from a file, "-" for standard input, or an open file.

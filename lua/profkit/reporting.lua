@@ -23,6 +23,7 @@ local COMMON = {
   report = { argument = "NAME" },
   width = { argument = "N", type = "integer" },
   color = {},
+  warn = {},
 }
 
 ---The form of rows that a file's name asks for.
@@ -100,6 +101,9 @@ local function run(subject, report, resolved, sink)
     out:rows(arranged(report, result, resolved))
   end
   out:finish()
+  for _, warning in ipairs(resolved.warn and out.warnings or {}) do
+    resolved.warn(warning)
+  end
   return out
 end
 
@@ -119,22 +123,21 @@ end
 ---@param subject table
 ---@param name string|profkit.Report
 ---@param given table?
----@return string report
----@return string[] warnings
+---@return string
 function reporting.to_string(subject, name, given)
   local pieces = {}
   local report, resolved = reporting.prepare(name, given)
-  local out = run(subject, report, resolved, function(piece)
+  run(subject, report, resolved, function(piece)
     pieces[#pieces + 1] = piece
   end)
-  return table.concat(pieces), out.warnings
+  return table.concat(pieces)
 end
 
 ---@param subject table
 ---@param target string|file*
 ---@param given table?
 ---@return true? written
----@return string|string[] message_or_warnings
+---@return string? message
 function reporting.write(subject, target, given)
   local path = type(target) == "string" and target or nil
   if not path and io.type(target) ~= "file" then
@@ -145,7 +148,7 @@ function reporting.write(subject, target, given)
     name, problem = reporting.name_for(path --[[@as string]])
   end
   if not name then
-    return nil, problem --[[@as string]]
+    return nil, problem
   end
   local report, resolved = reporting.prepare(
     name,
@@ -158,11 +161,9 @@ function reporting.write(subject, target, given)
   then
     return nil, "this report is binary, and is not written to a terminal: name a file with -o"
   end
-  local out
-  local written, message = system.write(target, function(sink)
-    out = run(subject, report, resolved, sink)
+  return system.write(target, function(sink)
+    run(subject, report, resolved, sink)
   end)
-  return written, message or out.warnings
 end
 
 return reporting

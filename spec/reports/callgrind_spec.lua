@@ -69,7 +69,7 @@ describe("the callgrind report", function()
     for line = 1, 10 do
       b:cost(b:fn { name = "(1) f\n", file = "a", line = line }, { 0.25, 0.4, -1 })
     end
-    local text, warnings = assert(b:finish()):report "callgrind"
+    local text, warnings = helper.report(assert(b:finish()), "callgrind")
     local copy = assert(pk.parse(text))
     assert.same(
       {

@@ -1,4 +1,5 @@
 local exports = require "spec.support.exports"
+local helper = require "spec.support.helper"
 local pk = require "profkit"
 
 describe("the folded report", function()
@@ -34,7 +35,7 @@ describe("the folded report", function()
   end)
 
   it("keeps negative costs, with a warning", function()
-    local content, warnings = exports.built({ { { "a" }, -3 } }):report "folded"
+    local content, warnings = helper.report(exports.built { { { "a" }, -3 } }, "folded")
     assert.equal("a -3\n", content)
     assert.matches("negative", warnings[1])
   end)

@@ -66,7 +66,7 @@ No source for 1 file]],
     dir:file("a.c", SOURCE)
     for date, warnings in pairs { ["2001-01-01"] = 1, ["2099-01-01"] = 0 } do
       helper.shell(("touch -d %s %s"):format(date, path))
-      assert.equal(warnings, #select(2, pk.load(path):report("lines", { source = dir.path })))
+      assert.equal(warnings, #select(2, helper.report(pk.load(path), "lines", { source = dir.path })))
     end
   end)
 end)

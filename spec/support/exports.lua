@@ -1,5 +1,6 @@
 --- What every export must do, and the profiles that their specs share.
 
+local helper = require "spec.support.helper"
 local pk = require "profkit"
 
 local exports = {}
@@ -11,7 +12,7 @@ exports.ODD_NAMES = {
 }
 
 function exports.read_back(profile, format)
-  local content, warnings = profile:report(format)
+  local content, warnings = helper.report(profile, format)
   local copy = assert(pk.parse(content))
   assert(copy.format == format, copy.format)
   assert(#copy.warnings == 0, copy.warnings[1])

@@ -103,6 +103,18 @@ function helper.by_name(rows, field)
   return named
 end
 
+--- A report, and the list of its warnings.
+function helper.report(profile, name, options)
+  local warnings, given = {}, {}
+  for key, value in pairs(options or {}) do
+    given[key] = value
+  end
+  function given.warn(warning)
+    warnings[#warnings + 1] = warning
+  end
+  return profile:report(name, given), warnings
+end
+
 --- The message of the error that a function must raise.
 function helper.failure(action, ...)
   local succeeded, message = pcall(action, ...)

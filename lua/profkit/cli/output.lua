@@ -10,9 +10,11 @@ return function(subject, target, options)
   target = target ~= "-" and target or io.stdout
   local style = type(target) ~= "string" and console.style(target) or nil
   console.warn(subject.warnings)
-  local written, said = subject:write(target, util.merged(style, options))
-  if not written then
-    error(said, 0)
+  local function warn(warning)
+    console.warn { warning }
   end
-  console.warn(said)
+  local written, problem = subject:write(target, util.merged(style, options, { warn = warn }))
+  if not written then
+    error(problem, 0)
+  end
 end

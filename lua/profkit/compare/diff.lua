@@ -46,11 +46,10 @@ function Diff:resolve(name, options)
   return PICTURES[name] and name or layout.report, util.merged(options, { diff = self })
 end
 
----The table of changes, or the report "html" or "flame", as a string; and its warnings.
+---The table of changes, or the report "html" or "flame", as a string.
 ---@param name string|table|nil
 ---@param options table?
----@return string report
----@return string[] warnings
+---@return string
 function Diff:report(name, options)
   if type(name) == "table" then
     return self:report(nil, name)
@@ -62,7 +61,7 @@ end
 ---@param target string|file*
 ---@param options table?
 ---@return true? written
----@return string|string[] message_or_warnings
+---@return string? message
 function Diff:write(target, options)
   local name, problem = options and options.report, nil
   if not name and type(target) == "string" then

@@ -14,12 +14,11 @@ function Profile.rows(self, name, options)
   return reporting.rows(self, name, options)
 end
 
----A report (by default `top`) as a string, and its warnings.
+---A report (by default `top`) as a string. The option `warn` is a function that gets its warnings.
 ---@param self profkit.Profile
 ---@param name string?
 ---@param options table?
----@return string report
----@return string[] warnings
+---@return string
 function Profile.report(self, name, options)
   return reporting.to_string(self, name or "top", options)
 end
@@ -30,7 +29,7 @@ end
 ---@param target string|file*
 ---@param options table?
 ---@return true? written
----@return string|string[] message_or_warnings
+---@return string? message
 function Profile.write(self, target, options)
   return reporting.write(self, target, options)
 end

@@ -82,7 +82,7 @@ function Json:decode(json)
   local decoded, value = pcall(cjson.decode, json)
   if decoded then
     return value
-  elseif util.is_interrupt(value) then
+  elseif util.is_interrupt(value) or value == "not enough memory" then
     error(value, 0)
   end
   local mended = without_half_pairs(json)

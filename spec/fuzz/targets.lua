@@ -1,0 +1,107 @@
+--- What must hold for any bytes at all, by target. Each function raises if it does not.
+--- The seeds of a target are in spec/fixtures/TARGET.
+
+local helper = require "spec.support.helper"
+local pk = require "profkit"
+
+local targets = {}
+
+local function check_message(message)
+  local own_words = message:gsub("'.*'", "")
+  assert(not own_words:find "%.lua:%d" and not own_words:find "attempt to" and not own_words:find "bad argument", message)
+end
+
+local function check_profile(p)
+  local sum, size = 0.0, 0.0
+  for _, row in ipairs(p:functions()) do
+    sum, size = sum + row.self, size + math.abs(row.self + 0.0)
+  end
+  for sample in p:samples() do
+    size = size + math.abs(sample.cost + 0.0)
+  end
+  assert(math.abs(sum - p.total) <= size * 1e-9, "self costs do not add up to the total")
+  assert(utf8.len(p:report("top", { as = "json", limit = 3 })))
+  assert(math.abs(p:outline({ threshold = 20 }).total[0] + 0.0 - p.total) <= size * 1e-9, "stacks do not add up to the total")
+  return p.shape == "flat" or p:callers("", { limit = 1 })
+end
+
+local function parses(name)
+  return function(bytes)
+    local p, message = pk.parse(bytes, { parser = name, name = "input" })
+    if p then
+      check_profile(p)
+    else
+      assert(message:find "^input:", message)
+      check_message(message)
+    end
+  end
+end
+
+for name, parser in pairs(pk.parsers) do
+  local parse = parses(name)
+  targets[name] = function(bytes)
+    parser.detect(bytes)
+    parse(bytes)
+  end
+end
+
+function targets.tags(bytes)
+  local file <close> = io.tmpfile()
+  assert(file:write(bytes):seek "set")
+  local p = helper.stacks { ["main;hash.isra.0"] = 1, ["main;copy"] = 2 }
+  local located, problem = pcall(p.locate, p, file, { ignore_suffixes = true })
+  return located and check_profile(problem) and problem:tree() or check_message(problem)
+end
+
+--- The scanners with answers that no built-in parser would give, picked by the text itself.
+local function verdict(text, count)
+  return (#text + (text:byte(-1) or 0)) % count + 1
+end
+
+local SCANS = {
+  function(input, b)
+    input:scan_joined(b, {
+      separator = ",",
+      comment = "%",
+      frame = function(text) return verdict(text, 3) > 1 and b:fn { name = text } or nil end,
+      other = function() input:line() end,
+    })
+  end,
+  function(input, b)
+    input:scan_blocks(b, {
+      headless = input:peek(1) == "a",
+      line = function(text)
+        local answers = { b:fn { name = text }, false, { file = text, line = #text }, { header = true, cost = { #text // 2 + 1, #text }, varying = { 1, #text // 2 } }, { header = true, metric = 2 } }
+        return answers[verdict(text, 5)]
+      end,
+    })
+  end,
+  function(input, b)
+    b:take_shape "graph"
+    input:scan_rows(b, {
+      call = "c",
+      line = function(text, scan)
+        scan:lay_out { positions = verdict(text, 2), line = 1, metrics = { 2, 1 }, factors = { 1000, -0.5 } }
+        return ({ "module", "file", "source", "function", "callee_module", "callee_file", "callee", true })[verdict(text, 8)], text
+      end,
+    })
+  end,
+}
+
+--- The JSON, span and protobuf scanners have no use for answers, and are fuzzed by their parsers.
+local scanning = {
+  parse = function(input)
+    local b <close> = pk.builder { metrics = { { name = "a" }, { name = "b" } } }
+    SCANS[verdict(input:read(1), #SCANS)](input, b)
+    return b:finish()
+  end,
+}
+
+function targets.scanners(bytes)
+  pk.parsers.scanning = scanning
+  local done, problem = pcall(parses "scanning", bytes)
+  pk.parsers.scanning = nil
+  assert(done, problem)
+end
+
+return targets
