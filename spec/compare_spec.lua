@@ -151,16 +151,13 @@ describe("diff", function()
       { 1, "main", "left" },
     }
     local rows = by_name(assert(pk.diff(before, after)):rows())
-    assert.same(
-      { "renamed", "outer", "renamed", "inner", -2 },
-      {
-        rows.outer2.status,
-        rows.outer2.was,
-        rows.inner2.status,
-        rows.inner2.was,
-        rows.inner2.change,
-      }
-    )
+    assert.same({ "renamed", "outer", "renamed", "inner", -2 }, {
+      rows.outer2.status,
+      rows.outer2.was,
+      rows.inner2.status,
+      rows.inner2.was,
+      rows.inner2.change,
+    })
     assert.same({ "gone", "new" }, { rows.helper.status, rows.other.status })
     assert.is_nil(rows.outer)
   end)

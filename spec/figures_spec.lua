@@ -224,12 +224,9 @@ describe("estimated stacks", function()
     local stacks = assert(b:finish()):as_stacks()
     assert.same({ ["a;leaf"] = 6, ["b;leaf"] = 3, leaf = 100 }, helper.folded(stacks))
     assert.same({ 9, 4 }, { stacks:where_label("process=p").total, stacks:use("y").total })
-    assert.same(
-      { { 1, 6 }, { 2, 3 } },
-      {
-        { stacks:line_costs()[1].line, stacks:line_costs()[1].self },
-        { stacks:line_costs()[2].line, stacks:line_costs()[2].self },
-      }
-    )
+    assert.same({ { 1, 6 }, { 2, 3 } }, {
+      { stacks:line_costs()[1].line, stacks:line_costs()[1].self },
+      { stacks:line_costs()[2].line, stacks:line_costs()[2].self },
+    })
   end)
 end)

@@ -214,13 +214,10 @@ describe("scale", function()
   it("multiplies costs but not calls, and refuses to overflow", function()
     local p = helper.stacks { a = 3, ["a;b"] = 1 << 61 }
     assert.equal((1 << 62) + 6, p:scale(2).total)
-    assert.same(
-      { 1.5, 1.5 },
-      {
-        helper.stacks({ a = 3 }):scale("0.5").total,
-        helper.stacks({ a = 3 }):scale(0.5).unfiltered_total,
-      }
-    )
+    assert.same({ 1.5, 1.5 }, {
+      helper.stacks({ a = 3 }):scale("0.5").total,
+      helper.stacks({ a = 3 }):scale(0.5).unfiltered_total,
+    })
     assert.matches("overflow", helper.failure(p.scale, p, 4))
   end)
 end)

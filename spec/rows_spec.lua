@@ -65,20 +65,17 @@ describe("rows", function()
 
   it("are a plain list of plain records", function()
     local rows = p:top(2)
-    assert.same(
-      {
-        name = "main",
-        file = "src/main.c",
-        line = 3,
-        module = "app",
-        self = 500,
-        total = 2000,
-        calls = 1,
-        primitive_calls = 1,
-        estimated = false,
-      },
-      rows[2]
-    )
+    assert.same({
+      name = "main",
+      file = "src/main.c",
+      line = 3,
+      module = "app",
+      self = 500,
+      total = 2000,
+      calls = 1,
+      primitive_calls = 1,
+      estimated = false,
+    }, rows[2])
     assert.equal(2, #cjson.decode(cjson.encode(rows)))
     assert.same(
       { self = 3072, total = 4096, estimated = false },
@@ -105,13 +102,10 @@ describe("rows", function()
 
   it("group with sums, but not of inclusive costs", function()
     local rows = p:functions()
-    assert.same(
-      {
-        { module = "app", count = 2, self = 1750, calls = 6 },
-        { module = "libc", count = 1, self = 250, calls = 1500 },
-      },
-      { table.unpack(rows:group_by("module", "self", "calls")) }
-    )
+    assert.same({
+      { module = "app", count = 2, self = 1750, calls = 6 },
+      { module = "libc", count = 1, self = 250, calls = 1500 },
+    }, { table.unpack(rows:group_by("module", "self", "calls")) })
     assert.matches("p:group", helper.failure(rows.group_by, rows, "module", "total"))
     assert.matches("overlap", helper.failure(rows.sum, rows:select "total", "total"))
   end)
@@ -138,18 +132,15 @@ profile (built, stacks)  time: 2.00 s
       rows:render "markdown"
     )
     assert.equal("name,self\nparse(char*),1250\n", rows:render "csv")
-    assert.same(
-      {
-        format = "built",
-        shape = "stacks",
-        metric = "time",
-        unit = "ms",
-        total = 2000,
-        unfiltered_total = 2000,
-        rows = { { name = "parse(char*)", self = 1250 } },
-      },
-      cjson.decode(rows:render "json")
-    )
+    assert.same({
+      format = "built",
+      shape = "stacks",
+      metric = "time",
+      unit = "ms",
+      total = 2000,
+      unfiltered_total = 2000,
+      rows = { { name = "parse(char*)", self = 1250 } },
+    }, cjson.decode(rows:render "json"))
     assert.matches('"rows":%[%s*%]', rows:where("nothing"):render "json")
     assert.matches(
       '"self":9007199254740993',

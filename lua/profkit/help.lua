@@ -32,7 +32,7 @@ local function documented(name, fn)
   local info, lines = debug.getinfo(fn, "Su"), {}
   local file <close> = info.source:find "^@" and io.open(info.source:sub(2)) or nil
   for _ = 1, file and info.linedefined - 1 or 0 do
-    local comment = (file and file:read "l" or ""):match "^%-%-%-(.*)"
+    local comment = (file and file:read "l" or ""):match "^%s*%-%-%-(.*)"
     lines = comment
         and util.joined(lines, { not comment:find "^@" and "  " .. comment:gsub("^ ", "") or nil })
       or {}
@@ -85,7 +85,11 @@ end
 local function public(functions)
   local names = {}
   for _, name in ipairs(util.sorted_keys(functions)) do
-    names[#names + 1] = not name:find "^_" and type(functions[name]) == "function" and name or nil
+    names[#names + 1] = not name:find "^_"
+        and type(functions[name]) == "function"
+        and debug.getinfo(functions[name], "S").what == "Lua"
+        and name
+      or nil
   end
   return names
 end

@@ -26,10 +26,6 @@ local pk = {
   names = require "profkit.names",
   sources = require "profkit.sources",
   json = require "profkit.layout.json",
-  ---The paths of the keys in the first bytes of a JSON document, for a parser's `detect`.
-  json_paths = function(head)
-    return require("profkit.scanners.json.head").paths(head)
-  end,
   ---Encodes protobuf fields, each given as its number and its value: an integer, a string, nil
   ---for none, or a list of integers to pack, in which strings stand for themselves.
   protobuf = require("profkit.core").pack_fields,

@@ -46,7 +46,8 @@ static void *allocate(void *unused, void *block, size_t old_size, size_t size) {
 /* (whose, n, action): calls the action with the nth allocation failing. Gives whether it got that
  * far, then what pcall would. */
 static int fail_allocation(lua_State *L) {
-  lua_Integer *countdown = &countdowns[luaL_checkoption(L, 1, NULL, (const char *const[]){"core", "lua", NULL})];
+  lua_Integer *countdown =
+      &countdowns[luaL_checkoption(L, 1, NULL, (const char *const[]){"core", "lua", NULL})];
   *countdown = luaL_checkinteger(L, 2);
   lua_settop(L, 3);
   bool succeeded = lua_pcall(L, 0, 1, 0) == LUA_OK, reached = *countdown == 0;

@@ -22,7 +22,9 @@ for format in pairs(pk.parsers) do
   for path in helper.shell("ls -Sr spec/fixtures/" .. format .. "/*"):gmatch "[^\n]+" do
     local bytes = helper.read(path)
     if pk.parse(bytes) then -- the smallest good one
-      action(format, function() return digest(assert(pk.parse(bytes, { parser = format }))) end)
+      action(format, function()
+        return digest(assert(pk.parse(bytes, { parser = format })))
+      end)
       break
     end
   end
@@ -32,7 +34,9 @@ local zipped = helper.gzip "\xff\xfea\0;\0b\0 \0001\0"
 local stacks = assert(pk.load "spec/fixtures/perf/thread-names-and-periods.perf")
 local graph = assert(pk.load "spec/fixtures/pstats/pure-python-profiler.pstats")
 
-action("gzip and UTF-16", function() return digest(assert(pk.parse(zipped, { parser = "folded" }))) end)
+action("gzip and UTF-16", function()
+  return digest(assert(pk.parse(zipped, { parser = "folded" })))
+end)
 action("builder", function()
   local b = pk.builder()
   local a = b:fn { name = "a", file = "a.c" }
@@ -44,12 +48,22 @@ action("builder", function()
   local p = assert(b:finish())
   return digest(p:fold_closures()) .. #p:cycles() .. #p:callers "a"
 end)
-action("filters", function() return digest(stacks:split("thread"):hide("worker"):fold_recursion():strip_prefix "/") end)
-action("estimated stacks", function() return digest(graph:scale(2):focus "send") end)
-action("outline", function() return stacks:outline({ inverted = true }).count .. " " .. stacks:outline().count end)
-action("merge", function() return digest(assert(pk.merge { graph, graph })) end)
+action("filters", function()
+  return digest(stacks:split("thread"):hide("worker"):fold_recursion():strip_prefix "/")
+end)
+action("estimated stacks", function()
+  return digest(graph:scale(2):focus "send")
+end)
+action("outline", function()
+  return stacks:outline({ inverted = true }).count .. " " .. stacks:outline().count
+end)
+action("merge", function()
+  return digest(assert(pk.merge { graph, graph }))
+end)
 for _, report in ipairs { "pprof", "folded" } do
-  action(report .. " export", function() return (stacks:scale(1):report(report)) end)
+  action(report .. " export", function()
+    return (stacks:scale(1):report(report))
+  end)
 end
 
 local counts = { core = 0, lua = 0 }
@@ -58,7 +72,8 @@ for _, case in ipairs(actions) do
   for whose in pairs(counts) do
     for n = 1, math.maxinteger do
       local reached, succeeded, result = fail_allocation(whose, n, case.run)
-      local is_sound = succeeded and result == expected or not succeeded and reached and tostring(result):find "memory"
+      local is_sound = succeeded and result == expected
+        or not succeeded and reached and tostring(result):find "memory"
       assert(is_sound, ("%s, failing %s allocation %d: %s"):format(case.name, whose, n, result))
       if not reached then
         break
@@ -67,4 +82,10 @@ for _, case in ipairs(actions) do
     end
   end
 end
-print(("Failed %d allocations of the core's and %d of Lua's, in %d actions."):format(counts.core, counts.lua, #actions))
+print(
+  ("Failed %d allocations of the core's and %d of Lua's, in %d actions."):format(
+    counts.core,
+    counts.lua,
+    #actions
+  )
+)

@@ -8,7 +8,8 @@ __attribute__((section("__libfuzzer_extra_counters"))) static uint8_t lua_lines[
 
 static void count_line(lua_State *L, lua_Debug *event) {
   lua_getinfo(L, "S", event);
-  lua_lines[(event->srclen * 7919 + (size_t)event->linedefined * 257 + (size_t)event->currentline) % sizeof lua_lines] = 1;
+  lua_lines[(event->srclen * 7919 + (size_t)event->linedefined * 257 + (size_t)event->currentline) %
+            sizeof lua_lines] = 1;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

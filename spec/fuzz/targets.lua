@@ -7,8 +7,13 @@ local pk = require "profkit"
 local targets = {}
 
 local function check_message(message)
-  local own_words = message:gsub("'.*'", "")
-  assert(not own_words:find "%.lua:%d" and not own_words:find "attempt to" and not own_words:find "bad argument", message)
+  local own_words = message:gsub("'.*'", ""):gsub("targets%.lua:%d+", "")
+  assert(
+    not own_words:find "%.lua:%d"
+      and not own_words:find "attempt to"
+      and not own_words:find "bad argument",
+    message
+  )
 end
 
 local function check_profile(p)
@@ -21,7 +26,10 @@ local function check_profile(p)
   end
   assert(math.abs(sum - p.total) <= size * 1e-9, "self costs do not add up to the total")
   assert(utf8.len(p:report("top", { as = "json", limit = 3 })))
-  assert(math.abs(p:outline({ threshold = 20 }).total[0] + 0.0 - p.total) <= size * 1e-9, "stacks do not add up to the total")
+  assert(
+    math.abs(p:outline({ threshold = 20 }).total[0] + 0.0 - p.total) <= size * 1e-9,
+    "stacks do not add up to the total"
+  )
   return p.shape == "flat" or p:callers("", { limit = 1 })
 end
 
@@ -63,15 +71,25 @@ local SCANS = {
     input:scan_joined(b, {
       separator = ",",
       comment = "%",
-      frame = function(text) return verdict(text, 3) > 1 and b:fn { name = text } or nil end,
-      other = function() input:line() end,
+      frame = function(text)
+        return verdict(text, 3) > 1 and b:fn { name = text } or nil
+      end,
+      other = function()
+        input:line()
+      end,
     })
   end,
   function(input, b)
     input:scan_blocks(b, {
       headless = input:peek(1) == "a",
       line = function(text)
-        local answers = { b:fn { name = text }, false, { file = text, line = #text }, { header = true, cost = { #text // 2 + 1, #text }, varying = { 1, #text // 2 } }, { header = true, metric = 2 } }
+        local answers = {
+          b:fn { name = text },
+          false,
+          { file = text, line = #text },
+          { header = true, cost = { #text // 2 + 1, #text }, varying = { 1, #text // 2 } },
+          { header = true, metric = 2 },
+        }
         return answers[verdict(text, 5)]
       end,
     })
@@ -81,8 +99,23 @@ local SCANS = {
     input:scan_rows(b, {
       call = "c",
       line = function(text, scan)
-        scan:lay_out { positions = verdict(text, 2), line = 1, metrics = { 2, 1 }, factors = { 1000, -0.5 } }
-        return ({ "module", "file", "source", "function", "callee_module", "callee_file", "callee", true })[verdict(text, 8)], text
+        scan:lay_out {
+          positions = verdict(text, 2),
+          line = 1,
+          metrics = { 2, 1 },
+          factors = { 1000, -0.5 },
+        }
+        return ({
+          "module",
+          "file",
+          "source",
+          "function",
+          "callee_module",
+          "callee_file",
+          "callee",
+          true,
+        })[verdict(text, 8)],
+          text
       end,
     })
   end,

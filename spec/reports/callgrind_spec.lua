@@ -71,13 +71,10 @@ describe("the callgrind report", function()
     end
     local text, warnings = helper.report(assert(b:finish()), "callgrind")
     local copy = assert(pk.parse(text))
-    assert.same(
-      {
-        { name = "wall time", unit = "ns", kind = "sampled", period = 250000000 },
-        { name = "n", unit = "count", kind = "exact" },
-      },
-      copy.metrics
-    )
+    assert.same({
+      { name = "wall time", unit = "ns", kind = "sampled", period = 250000000 },
+      { name = "n", unit = "count", kind = "exact" },
+    }, copy.metrics)
     assert.same(
       { "flat", 2500000000, 4, 10, "(1) f\\x0a" },
       { copy.shape, copy.total, copy:use("n").total, #copy:top(), copy:top()[1].name }

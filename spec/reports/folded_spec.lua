@@ -10,21 +10,21 @@ describe("the folded report", function()
     builder:stack({ "main", builder:fn { name = "hash", file = "a.c" } }, 1, { line = 3 })
     builder:stack({ "main", builder:fn { name = "hash", file = "b.c" } }, 2, { labels = { a = 1 } })
     builder:stack({ "main" }, 4)
-    assert.same({ "main;hash 3\nmain 4\n", {} }, { builder:finish():report "folded" })
+    assert.same({ "main;hash 3\nmain 4\n", {} }, { helper.report(builder:finish(), "folded") })
   end)
 
   it("changes a name only where a reader would be misled, and says so", function()
-    local content, warnings = exports
-      .built({ { { "#root", "thread 1", "#private", "[T; N]", "a\nb", "step 2" }, 7 } })
-      :report "folded"
+    local content, warnings = helper.report(
+      exports.built({ { { "#root", "thread 1", "#private", "[T; N]", "a\nb", "step 2" }, 7 } }),
+      "folded"
+    )
     assert.equal("\\x23root;thread 1;#private;[T: N];a\\x0ab;step_2 7\n", content)
     assert.matches("cannot hold every name.*and 3 more", warnings[1])
   end)
 
   it("writes fractions of time as whole nanoseconds", function()
-    local content, warnings = exports
-      .built({ { { "a" }, 0.0015 } }, { name = "t", unit = "s" })
-      :report "folded"
+    local content, warnings =
+      helper.report(exports.built({ { { "a" }, 0.0015 } }, { name = "t", unit = "s" }), "folded")
     assert.equal("a 1500000\n", content)
     assert.matches("in ns", warnings[1])
   end)

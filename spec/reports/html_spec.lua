@@ -36,7 +36,7 @@ describe("html", function()
     assert.does_not.match("SECRET", page)
     assert.matches("Not under the source directory: 3 files", page)
     assert.does_not.match("INSIDE", (profile:report "html"))
-    local _, warnings = profile:report("html", { source = dir:file "project" })
+    local _, warnings = helper.report(profile, "html", { source = dir:file "project" })
     assert.matches("no file of this profile is under", warnings[1])
   end)
 

@@ -12,13 +12,10 @@ local SOURCE = "one\n\ttwo\27\nthree\nfour\nfive\nsix\nseven\neight\n"
 describe("lines", function()
   it("gives self cost by line, in inlined files too", function()
     local p = assert(pk.parse(profile "a.c"))
-    assert.same(
-      {
-        { file = "a.c", line = 2, name = "f", self = 80 },
-        { file = "inline.h", line = 9, name = "f", self = 5 },
-      },
-      { table.unpack(p:line_costs "=f") }
-    )
+    assert.same({
+      { file = "a.c", line = 2, name = "f", self = 80 },
+      { file = "inline.h", line = 9, name = "f", self = 5 },
+    }, { table.unpack(p:line_costs "=f") })
     assert.same({ 3, 3 }, { #p:line_costs(), p:line_costs().without_line })
     assert.matches("matches no function", p:line_costs("nothing").warnings[1])
     local folded = helper.stacks { a = 1 }
@@ -66,7 +63,10 @@ No source for 1 file]],
     dir:file("a.c", SOURCE)
     for date, warnings in pairs { ["2001-01-01"] = 1, ["2099-01-01"] = 0 } do
       helper.shell(("touch -d %s %s"):format(date, path))
-      assert.equal(warnings, #select(2, helper.report(pk.load(path), "lines", { source = dir.path })))
+      assert.equal(
+        warnings,
+        #select(2, helper.report(pk.load(path), "lines", { source = dir.path }))
+      )
     end
   end)
 end)

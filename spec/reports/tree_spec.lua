@@ -47,15 +47,12 @@ describe("tree", function()
       { "1 dir fs 71", "2 file fs/ext4/file.c 50", "2 rest fs/(1 more) 21", "1 rest (1 more) 15" },
       listed(p:tree { threshold = 50, depth = 2 })
     )
-    assert.same(
-      {
-        "1 dir fs 71",
-        "1 file /usr/include/io/copy.h 15",
-        "2 file fs/ext4/file.c 50",
-        "2 file fs/open.c 21",
-      },
-      listed(p:tree { levels = true, limit = 4 })
-    )
+    assert.same({
+      "1 dir fs 71",
+      "1 file /usr/include/io/copy.h 15",
+      "2 file fs/ext4/file.c 50",
+      "2 file fs/open.c 21",
+    }, listed(p:tree { levels = true, limit = 4 }))
   end)
 
   it("rolls up by module, namespace or function", function()

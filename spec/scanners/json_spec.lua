@@ -220,15 +220,15 @@ describe("scan_json", function()
   end)
 end)
 
-describe("json_paths", function()
+describe("json.paths", function()
   it("lists the paths in a document that is cut off", function()
     assert.same(
       { [""] = true, a = true, ["a[]"] = true, ["a[].b"] = '"x"', ["a[].c"] = "2", d = true },
-      pk.json_paths '[INFO] ready\n{"a":[{"b":"x"},{"b":"y","c":2}],"d":{"e":"cut'
+      pk.json.paths '[INFO] ready\n{"a":[{"b":"x"},{"b":"y","c":2}],"d":{"e":"cut'
     )
   end)
 
   it("finds none in other text", function()
-    assert.same({}, pk.json_paths "main;parse 12\n[unknown];lex 3\n")
+    assert.same({}, pk.json.paths "main;parse 12\n[unknown];lex 3\n")
   end)
 end)

@@ -1,6 +1,5 @@
 --- What every export must do, and the profiles that their specs share.
 
-local helper = require "spec.support.helper"
 local pk = require "profkit"
 
 local exports = {}

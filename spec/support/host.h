@@ -1,4 +1,5 @@
-/* For the test programs that embed Lua with the core linked in. They run from the project's root. */
+/* For the test programs that embed Lua with the core linked in. They run from the project's root.
+ */
 #ifndef PK_HOST_H
 #define PK_HOST_H
 
@@ -15,7 +16,8 @@ static inline void host_run(lua_State *L, const char *script) {
   luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
   lua_pushcfunction(L, luaopen_profkit_core);
   lua_setfield(L, -2, "profkit.core");
-  if (luaL_dostring(L, "package.path = './?.lua;lua/?.lua;lua/?/init.lua;' .. package.path") || luaL_dofile(L, script)) {
+  if (luaL_dostring(L, "package.path = './?.lua;lua/?.lua;lua/?/init.lua;' .. package.path") ||
+      luaL_dofile(L, script)) {
     (void)fprintf(stderr, "%s\n", lua_tostring(L, -1));
     exit(EXIT_FAILURE);
   }

@@ -67,4 +67,11 @@ function json.encode(value, first)
   return encode(value, first, 0)
 end
 
+---The paths that occur in the JSON at the start of a file, such as `nodes[].id`: for `detect`.
+---@param head string
+---@return table<string, string|true>
+function json.paths(head)
+  return require("profkit.scanners.json.head").paths(head)
+end
+
 return json

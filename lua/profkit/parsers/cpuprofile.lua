@@ -24,7 +24,7 @@ local function is_all_samples(head, paths)
 end
 
 function cpuprofile.detect(head)
-  local paths = pk.json_paths(head)
+  local paths = pk.json.paths(head)
   local is_nested = paths["head.functionName"] or paths["head.callUID"] or paths["head.hitCount"]
   return paths["nodes[].callFrame"]
     or paths["profile.nodes[].callFrame"]

@@ -6,7 +6,7 @@ local pk = require "profkit"
 local speedscope = { about = "speedscope's JSON, as from py-spy, pyinstrument or dotnet-trace" }
 
 function speedscope.detect(head)
-  local paths = pk.json_paths(head)
+  local paths = pk.json.paths(head)
   local kind = paths["profiles[].type"]
   return tostring(paths["$schema"]):find "speedscope%.app"
     or kind == '"sampled"'

@@ -7,7 +7,7 @@ local pk = require "profkit"
 local trace = { about = "Chrome trace events, as from clang -ftime-trace, CMake or uftrace" }
 
 function trace.detect(head)
-  local paths = pk.json_paths(head)
+  local paths = pk.json.paths(head)
   return paths.traceEvents == true
     or (paths["[].ph"] and (paths["[].ts"] or paths["[].pid"]))
     -- What comes before the events may fill the head.
