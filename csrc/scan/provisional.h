@@ -10,7 +10,7 @@ typedef struct {
   pk_table nodes, sites; /* a site has a column for each value */
   pk_strings labels;     /* as the file wrote them */
   pk_table ids;          /* the distinct ones, of uint64_t; see pk_provisional_list_ids */
-  pk_id *id_rows;        /* by node */
+  pk_id *id_rows;        /* by node, and then by site */
 } pk_provisional;
 
 /* What an id stands for: `count` functions, root first, and a line in the last of them. */
