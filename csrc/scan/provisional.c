@@ -4,8 +4,8 @@
 
 /* The id is in halves, because a key may have no padding. */
 typedef struct {
+  uint32_t id[2];
   pk_id parent;
-  uint32_t low, high;
 } step;
 
 /* Most leaves call nothing, so a leaf has no node. An empty stack has the parent NO_STACK. */
@@ -20,7 +20,9 @@ typedef struct {
 enum { AHEAD = 16 };
 
 static step step_to(pk_id parent, uint64_t id) {
-  return (step){parent, (uint32_t)id, (uint32_t)(id >> 32)};
+  step next = {.parent = parent};
+  memcpy(next.id, &id, sizeof id);
+  return next;
 }
 
 static uint64_t extended(uint64_t hash, uint64_t id) {
@@ -77,9 +79,8 @@ pk_status pk_provisional_list_ids(pk_provisional *stacks) {
   }
   for (size_t at = 1; at <= step_count(stacks); at++) {
     step next = step_at(stacks, at);
-    uint64_t id = (uint64_t)next.high << 32 | next.low;
     if (next.parent != NO_STACK) {
-      PK_TRY(pk_table_intern(&stacks->ids, &id, sizeof id, &stacks->id_rows[at]));
+      PK_TRY(pk_table_intern(&stacks->ids, next.id, sizeof next.id, &stacks->id_rows[at]));
     }
   }
   return PK_OK;
