@@ -1,4 +1,4 @@
---- The profiles under some directories: those with answers beside them, or else every file.
+--- The profiles under some directories: those with answers beside them, or else all but notes.
 
 local helper = require "spec.support.helper"
 
@@ -9,7 +9,10 @@ return function(directories)
       helper.shell(("find -L %s -type f | LC_ALL=C sort"):format(helper.quote(directory)))
     local has_answers = listing:find "%.expected%.json\n"
     for path in listing:gmatch "[^\n]+" do
-      if not has_answers or listing:find(path .. ".expected.json\n", 1, true) then
+      if
+        has_answers and listing:find(path .. ".expected.json\n", 1, true)
+        or not (has_answers or path:find "%.md$")
+      then
         paths[#paths + 1] = path
       end
     end

@@ -1,5 +1,6 @@
 --- What every export must do, and the profiles that their specs share.
 
+local helper = require "spec.support.helper"
 local pk = require "profkit"
 
 local exports = {}
@@ -43,8 +44,6 @@ end
 
 --- Adds the tests that hold for each format to the block that calls this.
 function exports.test(format, it, assert)
-  local helper = require "spec.support.helper"
-
   it("writes a graph as estimated stacks, and says so", function()
     local copy, warnings = exports.read_back(exports.graph(), format)
     assert.same(
