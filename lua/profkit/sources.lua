@@ -48,6 +48,7 @@ function Sources:lines(path)
   return lines, modified
 end
 
+---A reader of source files that stays under one directory.
 ---@param directory string
 ---@param maps string[]? each "FROM=TO": paths under FROM are looked for under TO, which if relative is under the directory
 ---@return profkit.Sources

@@ -1,5 +1,6 @@
 /* Runs spec/faults/main.lua with a global `fail_allocation`, which makes one allocation fail.
  * The linker sends the core's allocations here, and Lua's come through `allocate`. */
+#include <sanitizer/lsan_interface.h>
 #include <stdbool.h>
 
 #include "../support/host.h"
@@ -26,6 +27,11 @@ void *__wrap_calloc(size_t count, size_t size) {
 
 void *__wrap_realloc(void *block, size_t size) {
   return core_fails() ? NULL : __real_realloc(block, size);
+}
+
+/* lua-cjson loses its own buffer when Lua runs out of memory inside it. */
+const char *__lsan_default_suppressions(void) {
+  return "leak:cjson";
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
@@ -62,6 +68,8 @@ int main(void) {
   lua_State *L = lua_newstate(allocate, NULL);
   lua_register(L, "fail_allocation", fail_allocation);
   host_run(L, "spec/faults/main.lua");
+  lua_gc(L, LUA_GCCOLLECT);
+  __lsan_do_leak_check(); /* now, while the modules are loaded and have names */
   lua_close(L);
   return EXIT_SUCCESS;
 }

@@ -1,2 +1,2 @@
 --- The function that libFuzzer calls: the target that $TARGET names.
-return assert(require("spec.fuzz.targets")[os.getenv "TARGET"], "no such TARGET")
+return require("spec.fuzz.targets")[os.getenv "TARGET"] or error "no such TARGET"
