@@ -59,6 +59,7 @@ local BUILT_IN = {
   },
   reports = {
     "top",
+    "summary",
     "callers",
     "callees",
     "calltree",
