@@ -30,6 +30,10 @@ void pk_define_type(lua_State *L, const char *type, const luaL_Reg *methods, lua
 /* Pushes a zeroed userdata that keeps the values at stack indexes 1 to `pinned` alive. */
 void *pk_new_object(lua_State *L, const char *type, size_t size, int pinned);
 
+/* Pops a function and calls it, ignoring errors. A state that is closing finalizes nothing new, so
+ * the objects that the call makes are released when it returns. */
+void pk_call_while_closing(lua_State *L);
+
 /* Pushes an empty pool, which is freed when the calling function returns or raises. */
 pk_pool *pk_new_pool(lua_State *L);
 
@@ -89,5 +93,6 @@ void pk_open_json(lua_State *L);
 void pk_open_spans(lua_State *L);
 void pk_open_gzip(lua_State *L);
 void pk_open_system(lua_State *L);
+void pk_open_session(lua_State *L);
 
 #endif

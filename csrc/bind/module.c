@@ -2,6 +2,7 @@
 #include "bind/bind.h"
 
 #define POOL "profkit.core.Pool"
+#define LATECOMERS "profkit.core.latecomers"
 
 void pk_define_type(lua_State *L, const char *type, const luaL_Reg *methods,
                     lua_CFunction release) {
@@ -25,7 +26,28 @@ void *pk_new_object(lua_State *L, const char *type, size_t size, int pinned) {
     lua_pushvalue(L, i);
     lua_setiuservalue(L, -2, 1 + i);
   }
+  if (lua_getfield(L, LUA_REGISTRYINDEX, LATECOMERS) == LUA_TTABLE) {
+    lua_pushvalue(L, -2);
+    lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
+  }
+  lua_pop(L, 1);
   return object;
+}
+
+void pk_call_while_closing(lua_State *L) {
+  int list = lua_gettop(L);
+  lua_newtable(L);
+  lua_pushvalue(L, -1);
+  lua_setfield(L, LUA_REGISTRYINDEX, LATECOMERS);
+  lua_insert(L, list);
+  lua_pcall(L, 0, 0, 0);
+  lua_pushnil(L);
+  lua_setfield(L, LUA_REGISTRYINDEX, LATECOMERS);
+  for (lua_Integer i = (lua_Integer)lua_rawlen(L, list); i > 0; i--, lua_settop(L, list)) {
+    lua_rawgeti(L, list, i);
+    luaL_callmeta(L, -1, "__gc");
+  }
+  lua_settop(L, list - 1);
 }
 
 /* Lua 5.4 counts only its own memory. A userdata of the same size is counted, and as it is never
@@ -65,5 +87,6 @@ int luaopen_profkit_core(lua_State *L) {
   pk_open_spans(L);
   pk_open_gzip(L);
   pk_open_system(L);
+  pk_open_session(L);
   return 1;
 }

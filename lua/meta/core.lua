@@ -18,7 +18,25 @@
 ---@field inspect fun(path: string): ("file"|"directory"|"other")?, integer?, string?
 ---@field replace fun(new: string, old: string): true?, string?
 ---@field run fun(input: file*, output: file*, errors: file*, ...: string): integer?, string?
+---@field session fun(on_end: function, mode: string, is_cpu: boolean, period: number, duration: number, byte_limit: number, holds_signals: boolean?, holds_interrupt: boolean?): profkit.core.Session
+---@field enter fun(fn: function, ...: any): ...
+---@field coroutine_body fun(thread: thread): any
+---@field nanoseconds fun(is_cpu: boolean?): integer
 local core = {}
+
+---@class profkit.core.Session
+---@field adopt fun(self, thread: thread)
+---@field set_errand fun(self, errand: fun(calls: integer))
+---@field pause fun(self)
+---@field resume fun(self, waits_for_script: boolean?)
+---@field reset fun(self)
+---@field stop fun(self)
+---@field close fun(self)
+---@field state fun(self): { functions: integer, nodes: integer, spots: integer, objects: integer, tick: number, pace: number?, lost_hook: boolean, failure: string? }
+---@field find fun(self, fn: function): integer?
+---@field function_at fun(self, id: integer): string, integer, integer, string, string
+---@field node_at fun(self, id: integer): integer, integer, integer, integer
+---@field spot_at fun(self, id: integer): integer, integer, integer, integer, number
 
 ---@class profkit.core.Store
 ---@field add_metric fun(self): integer

@@ -53,6 +53,22 @@ function pk.check(options)
   return require "profkit.compare.check"(options)
 end
 
+---Records one call of `fn`. If that raises, the recording stops and the error is raised again.
+---@param fn function
+---@param options profkit.RecordOptions?
+---@return profkit.Profile profile
+---@return any ... what `fn` returns
+function pk.record(fn, options)
+  return require("profkit.record.recorder").record(fn, options)
+end
+
+---A recorder to start and stop at will. It also stops when its `<close>` variable goes out of scope.
+---@param options profkit.RecordOptions?
+---@return profkit.Recorder
+function pk.recorder(options)
+  return require("profkit.record.recorder").new(options)
+end
+
 ---Explains a filter, report, format, function or method; with no topic, lists them all.
 ---@param topic string?
 ---@return string

@@ -1,0 +1,243 @@
+/* A recording as Lua holds it. lua/profkit/record/ names its functions and makes it a profile. */
+#include "bind/bind.h"
+#include "record/recorder.h"
+#include "record/signals.h"
+
+#define SESSION "profkit.core.Session"
+
+static pk_recorder *check_session(lua_State *L) {
+  return luaL_checkudata(L, 1, SESSION);
+}
+
+static pk_recorder *check_running(lua_State *L) {
+  pk_recorder *r = check_session(L);
+  luaL_argcheck(L, r->is_running, 1, "has stopped");
+  return r;
+}
+
+static int64_t check_amount(lua_State *L, int index, double least) {
+  double amount = luaL_checknumber(L, index);
+  luaL_argcheck(L, amount >= least, index, "is too small");
+  return (int64_t)fmin(amount, 1e18);
+}
+
+/* (on_end, mode, is_cpu, period, duration, byte_limit, holds_signals, holds_interrupt) */
+static int new_session(lua_State *L) {
+  static const char *const names[] = {"trace", "sample", "alloc", "exact", NULL};
+  static const pk_mode *const modes[] = {&pk_trace_mode, &pk_sample_mode, &pk_alloc_mode,
+                                         &pk_exact_alloc_mode};
+  luaL_checktype(L, 1, LUA_TFUNCTION);
+  pk_settings settings = {.mode = modes[luaL_checkoption(L, 2, NULL, names)],
+                          .is_cpu = lua_toboolean(L, 3),
+                          .period = check_amount(L, 4, 1),
+                          .duration = check_amount(L, 5, 0),
+                          .byte_limit = (size_t)check_amount(L, 6, 0),
+                          .holds_signals = lua_toboolean(L, 7),
+                          .holds_interrupt = lua_toboolean(L, 8)};
+  lua_settop(L, 1);
+  pk_recorder *r = pk_new_object(L, SESSION, sizeof *r, 0);
+  lua_insert(L, 1);
+  lua_setiuservalue(L, 1, 1);
+  pk_recorder_start(r, L, settings);
+  lua_settop(L, 1);
+  return 1;
+}
+
+/* A session that is still running is collected only when its state closes. */
+static int session_release(lua_State *L) {
+  pk_recorder *r = check_session(L);
+  if (r->is_running) {
+    lua_getiuservalue(L, 1, 1);
+    pk_call_while_closing(L);
+  }
+  pk_recorder_free(r, L);
+  return 0;
+}
+
+static int session_adopt(lua_State *L) {
+  luaL_checktype(L, 2, LUA_TTHREAD);
+  pk_recorder_adopt(check_running(L), lua_tothread(L, 2));
+  return 0;
+}
+
+/* (errand): see pk_tracer. The registry keeps its thread for as long as the session runs. */
+static int session_set_errand(lua_State *L) {
+  pk_recorder *r = check_running(L);
+  luaL_checktype(L, 2, LUA_TFUNCTION);
+  luaL_argcheck(L, r->tracer.runner == NULL, 1, "has an errand");
+  lua_State *runner = lua_newthread(L);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, &r->tracer);
+  lua_pushvalue(L, 2);
+  lua_xmove(L, runner, 1);
+  pk_recorder_adopt(r, runner);
+  r->tracer.runner = runner;
+  return 0;
+}
+
+static int session_pause(lua_State *L) {
+  pk_recorder_pause(check_running(L));
+  return 0;
+}
+
+static int session_resume(lua_State *L) {
+  pk_recorder_resume(check_running(L), lua_toboolean(L, 2));
+  return 0;
+}
+
+static int session_reset(lua_State *L) {
+  pk_recorder_reset(check_running(L));
+  return 0;
+}
+
+static int session_stop(lua_State *L) {
+  pk_recorder_stop(check_session(L), L);
+  return 0;
+}
+
+/* Frees its memory, and lets through any signal that it has held back. */
+static int session_close(lua_State *L) {
+  pk_recorder *r = check_session(L);
+  pk_recorder_stop(r, L);
+  if (r->is_tapping) {
+    pk_signals_release(r);
+  } else {
+    pk_recorder_free(r, L);
+  }
+  return 0;
+}
+
+static void set_count(lua_State *L, const char *name, size_t count) {
+  lua_pushinteger(L, (lua_Integer)count);
+  lua_setfield(L, -2, name);
+}
+
+static int session_state(lua_State *L) {
+  const pk_recorder *r = check_session(L);
+  lua_newtable(L);
+  set_count(L, "functions", r->paths.functions.definitions.count);
+  set_count(L, "nodes", r->paths.nodes.count);
+  set_count(L, "spots", r->paths.spots.count);
+  set_count(L, "objects", (size_t)r->tracker.objects);
+  lua_pushnumber(L, pk_clock_scale(&r->clock));
+  lua_setfield(L, -2, "tick");
+  if (r->tracer.pace.calls > 0) {
+    lua_pushnumber(L, (double)r->tracer.pace.ticks / (double)r->tracer.pace.calls);
+    lua_setfield(L, -2, "pace");
+  }
+  lua_pushboolean(L, r->lost_hook);
+  lua_setfield(L, -2, "lost_hook");
+  lua_pushstring(L, r->failure != PK_OK ? pk_status_message(r->failure) : NULL);
+  lua_setfield(L, -2, "failure");
+  return 1;
+}
+
+/* The id of a function, if it has been met. */
+static int session_find(lua_State *L) {
+  const pk_functions *functions = &check_session(L)->paths.functions;
+  luaL_checktype(L, 2, LUA_TFUNCTION);
+  pk_id id =
+      functions->by_address.count == 0
+          ? 0
+          : pk_addresses_get(&functions->by_address, pk_code_of_value(&functions->layout, L, 2));
+  lua_pushinteger(L, id);
+  return id != 0;
+}
+
+static void push_text(lua_State *L, const pk_functions *functions, pk_id string) {
+  pk_text text = pk_strings_get(&functions->strings, string);
+  lua_pushlstring(L, text.bytes, text.size);
+}
+
+/* Gives the source, first and last lines, parameters, and what a caller called it. */
+static int session_function_at(lua_State *L) {
+  const pk_functions *functions = &check_session(L)->paths.functions;
+  pk_id id = pk_check_id(L, 2, functions->definitions.count, "a function");
+  pk_definition definition = pk_definition_at(functions, id);
+  pk_id called_as = functions->called_as[id];
+  push_text(L, functions, definition.source);
+  lua_pushinteger(L, definition.first_line);
+  lua_pushinteger(L, definition.last_line);
+  push_text(L, functions, definition.parameters);
+  push_text(L, functions, called_as);
+  return 5;
+}
+
+/* Gives the parent, the function and, if traced, ticks and calls. */
+static int session_node_at(lua_State *L) {
+  const pk_recorder *r = check_session(L);
+  pk_id id = pk_check_id(L, 2, r->paths.nodes.count, "a node");
+  pk_node node = ((const pk_node *)r->paths.nodes.keys)[id];
+  pk_tally tally = id < r->tracer.tally_count ? r->tracer.tallies[id] : (pk_tally){0};
+  lua_pushinteger(L, node.parent);
+  lua_pushinteger(L, node.function);
+  lua_pushinteger(L, tally.ticks);
+  lua_pushinteger(L, tally.calls);
+  return 4;
+}
+
+/* Gives the node, the function whose line it is, the line, the amount and the objects. */
+static int session_spot_at(lua_State *L) {
+  const pk_table *spots = &check_session(L)->paths.spots;
+  pk_id id = pk_check_id(L, 2, spots->count, "a spot");
+  pk_spot spot = ((const pk_spot *)spots->keys)[id];
+  lua_pushinteger(L, spot.node);
+  lua_pushinteger(L, spot.function);
+  lua_pushinteger(L, spot.line);
+  pk_push_number(L, pk_table_get(spots, id, 0));
+  pk_push_number(L, pk_table_get(spots, id, 1));
+  return 5;
+}
+
+static int all_results(lua_State *L, int status, lua_KContext context) {
+  (void)status, (void)context;
+  return lua_gettop(L);
+}
+
+/* (fn, ...): only calls. Its frame marks where a recorded program's stack begins. */
+static int enter(lua_State *L) {
+  luaL_checkany(L, 1);
+  lua_callk(L, lua_gettop(L) - 1, LUA_MULTRET, 0, all_results);
+  return lua_gettop(L);
+}
+
+/* The function of a coroutine that has not begun, which the debug library cannot reach. */
+static int coroutine_body(lua_State *L) {
+  luaL_checktype(L, 1, LUA_TTHREAD);
+  lua_State *thread = lua_tothread(L, 1);
+  lua_Debug top;
+  if (lua_getstack(thread, 0, &top) || lua_gettop(thread) == 0 || !lua_checkstack(thread, 1)) {
+    return 0;
+  }
+  lua_pushvalue(thread, 1);
+  lua_xmove(thread, L, 1);
+  return 1;
+}
+
+static int nanoseconds(lua_State *L) {
+  lua_pushinteger(L, pk_nanoseconds(lua_toboolean(L, 1)));
+  return 1;
+}
+
+void pk_open_session(lua_State *L) {
+  static const luaL_Reg methods[] = {
+      {"set_errand", session_set_errand},
+      {"adopt", session_adopt},
+      {"pause", session_pause},
+      {"resume", session_resume},
+      {"reset", session_reset},
+      {"stop", session_stop},
+      {"close", session_close},
+      {"state", session_state},
+      {"find", session_find},
+      {"node_at", session_node_at},
+      {"function_at", session_function_at},
+      {"spot_at", session_spot_at},
+      {NULL, NULL},
+  };
+  static const luaL_Reg functions[] = {
+      {"session", new_session},     {"enter", enter}, {"coroutine_body", coroutine_body},
+      {"nanoseconds", nanoseconds}, {NULL, NULL},
+  };
+  pk_define_type(L, SESSION, methods, session_release);
+  luaL_setfuncs(L, functions, 0);
+}

@@ -1,0 +1,81 @@
+#include "record/functions.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static int hash_piece(lua_State *L, const void *piece, size_t size, void *state) {
+  (void)L;
+  uint64_t *hash = state;
+  *hash = (*hash << 23 | *hash >> 41) * 0x9e3779b97f4a7c15U + pk_hash(piece, size);
+  return 0;
+}
+
+static pk_status intern(pk_functions *functions, const char *text, pk_id *id) {
+  return pk_strings_intern(&functions->strings, (pk_text){text, strlen(text)}, id);
+}
+
+/* Of the Lua function on top of the stack, each followed by a comma; a very long list is cut. */
+static pk_status intern_parameters(pk_functions *functions, lua_State *L, pk_id *id) {
+  char list[256] = "";
+  const char *name;
+  size_t size = 0;
+  for (int i = 1; size < sizeof list && (name = lua_getlocal(L, NULL, i)) != NULL; i++) {
+    size += (size_t)snprintf(list + size, sizeof list - size, "%s,", name);
+  }
+  return intern(functions, list, id);
+}
+
+static pk_status describe(pk_functions *functions, lua_State *L, lua_Debug *call,
+                          pk_definition *definition) {
+  lua_getinfo(L, "Sf", call);
+  *definition = (pk_definition){.code = (uintptr_t)lua_tocfunction(L, -1),
+                                .first_line = call->linedefined,
+                                .last_line = call->lastlinedefined};
+  pk_status status = PK_OK;
+  if (definition->code == 0) {
+    lua_dump(L, hash_piece, &definition->code, false);
+    status = intern_parameters(functions, L, &definition->parameters);
+  }
+  lua_pop(L, 1);
+  PK_TRY(status);
+  return pk_strings_intern(&functions->strings, (pk_text){call->source, call->srclen},
+                           &definition->source);
+}
+
+pk_status pk_functions_identify(pk_functions *functions, lua_State *L, lua_Debug *call, pk_id *id) {
+  uintptr_t address = pk_code_of_call(&functions->layout, call);
+  *id = pk_addresses_get(&functions->by_address, address);
+  if (*id != 0) {
+    return PK_OK;
+  }
+  pk_definition definition;
+  size_t next = functions->definitions.count + 1;
+  PK_TRY(describe(functions, L, call, &definition));
+  PK_TRY(PK_RESERVE(functions->called_as, functions->called_as_capacity, next + 1));
+  functions->called_as[next] = 0;
+  PK_TRY(pk_table_intern(&functions->definitions, &definition, sizeof definition, id));
+  return pk_addresses_add(&functions->by_address, address, *id);
+}
+
+pk_status pk_functions_overhear(pk_functions *functions, lua_State *L, lua_Debug *call, pk_id id) {
+  if (functions->called_as[id] != 0 || !lua_getinfo(L, "n", call) || call->name == NULL) {
+    return PK_OK;
+  }
+  char name[128];
+  bool is_event = strcmp(call->namewhat, "metamethod") == 0 && call->name[0] != '_';
+  (void)snprintf(name, sizeof name, "%s%s", is_event ? "__" : "", call->name);
+  /* Lua also says "?", "for iterator" and "integer index", which name nothing. */
+  return strpbrk(name, "? ") != NULL ? PK_OK : intern(functions, name, &functions->called_as[id]);
+}
+
+size_t pk_functions_bytes(const pk_functions *functions) {
+  return pk_table_bytes(&functions->definitions) + pk_strings_bytes(&functions->strings);
+}
+
+void pk_functions_free(pk_functions *functions) {
+  pk_table_free(&functions->definitions);
+  pk_strings_free(&functions->strings);
+  pk_addresses_free(&functions->by_address);
+  free(functions->called_as);
+  *functions = (pk_functions){0};
+}

@@ -1,0 +1,65 @@
+/* The little that the recorder knows of Lua's insides, beyond its interface.
+ *
+ * In every Lua 5.4, the record of a call starts with the place of its function on the stack, and a
+ * value is a word followed by a tag. The rest is found by experiment as a recording starts, and all
+ * of it is checked then against what the interface says. */
+#ifndef PK_LAYOUT_H
+#define PK_LAYOUT_H
+
+#include <lua.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+/* When Lua asks for a new object it gives its type as the old size, and this for a prototype. */
+enum { PK_PROTOTYPE = LUA_NUMTYPES + 1 };
+
+typedef struct {
+  size_t thread_size;
+  size_t code_offset; /* where a closure has its prototype or its C function */
+  char light_tag;     /* of a C function that is not a closure */
+} pk_layout;
+
+/* Raises if this Lua is not as expected. */
+void pk_layout_probe(pk_layout *layout, lua_State *L);
+
+typedef union {
+  void *pointer;
+  lua_Integer integer;
+  lua_Number number;
+} pk_lua_word;
+
+static inline const char *pk_word_at(const void *place) {
+  const char *word;
+  memcpy(&word, place, sizeof word);
+  return word;
+}
+
+/* The address of the code that a call runs: a C function, or the prototype that all closures of a
+ * Lua function share. Asking the interface would take a third of the time of tracing a call. */
+static inline uintptr_t pk_code_of_call(const pk_layout *layout, const lua_Debug *call) {
+  const char *slot = pk_word_at(call->i_ci), *function = pk_word_at(slot);
+  bool is_light = slot[sizeof(pk_lua_word)] == layout->light_tag;
+  return (uintptr_t)(is_light ? function : pk_word_at(function + layout->code_offset));
+}
+
+/* The same for a function on the stack. */
+static inline uintptr_t pk_code_of_value(const pk_layout *layout, lua_State *L, int index) {
+  return lua_iscfunction(L, index)
+             ? (uintptr_t)lua_tocfunction(L, index)
+             : (uintptr_t)pk_word_at((const char *)lua_topointer(L, index) + layout->code_offset);
+}
+
+/* Whether a block that is being resized is the stack of a call, which then cannot be looked at.
+ * Depending on the release, the call's place is meanwhile an address or an offset. */
+static inline bool pk_is_stack_of(const lua_Debug *call, uintptr_t block, size_t size) {
+  uintptr_t place = (uintptr_t)pk_word_at(call->i_ci);
+  return place < size || place - block < size;
+}
+
+/* The inverse of lua_getextraspace. */
+static inline lua_State *pk_thread_in(void *block) {
+  return (lua_State *)((char *)block + LUA_EXTRASPACE);
+}
+
+#endif

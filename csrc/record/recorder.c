@@ -1,0 +1,299 @@
+#include "record/recorder.h"
+
+#include <lauxlib.h>
+#include <stdlib.h>
+
+#include "record/signals.h"
+
+/* The registry's key for the recorder that is running. */
+#define RUNNING "profkit.core.running"
+
+static bool is_ours(lua_Hook hook) {
+  return hook == pk_trace_mode.hook || hook == pk_sample_mode.hook || hook == pk_alloc_mode.hook;
+}
+
+static bool has_other_hook(lua_State *L) {
+  return lua_gethook(L) != NULL && !is_ours(lua_gethook(L));
+}
+
+static void set_hook(pk_recorder *r, lua_State *L, int mask, int count) {
+  if (has_other_hook(L)) {
+    r->lost_hook = true;
+  } else {
+    lua_sethook(L, r->settings.mode->hook, mask | r->settings.mode->mask, count);
+  }
+}
+
+bool pk_recorder_check(pk_recorder *r, pk_status status) {
+  if (status != PK_OK && r->failure == PK_OK) {
+    r->failure = status;
+    r->attention |= PK_FAILED;
+  }
+  return status == PK_OK;
+}
+
+bool pk_recorder_arm(pk_recorder *r, int mask, int count) {
+  if (r->threads_are_changing) {
+    return true;
+  }
+  bool any = false;
+  for (size_t i = 0; i < r->threads.count; i++) {
+    lua_Debug top;
+    if (pk_thread_is_active(r->threads.all[i].L, &top)) {
+      set_hook(r, r->threads.all[i].L, mask, count);
+      any = true;
+    }
+  }
+  return any;
+}
+
+/* A request to end must outlast whatever kept it from a hook. */
+static void arm_if_ending(pk_recorder *r) {
+  if (r->attention & PK_ENDING) {
+    pk_recorder_arm(r, PK_NEXT_EVENT, 1);
+    set_hook(r, r->threads.all[0].L, PK_NEXT_EVENT, 1); /* the main thread, even if it is idle */
+  }
+}
+
+void pk_recorder_rehook(pk_recorder *r, lua_State *L, int mask) {
+  if (is_ours(lua_gethook(L))) {
+    lua_sethook(L, r->settings.mode->hook, mask, 0);
+  }
+  arm_if_ending(r);
+}
+
+static void request_end(void *context) {
+  pk_recorder *r = context;
+  r->attention |= PK_ENDING;
+  if (r->is_running && !r->threads_are_changing) {
+    arm_if_ending(r);
+  }
+}
+
+static void on_tick(void *context, int ticks) {
+  pk_recorder *r = context;
+  if (r->deadline != 0 && pk_nanoseconds(false) >= r->deadline) {
+    request_end(r);
+  } else if (r->settings.mode == &pk_sample_mode && r->attention == 0) {
+    pk_sampler_tick(r, ticks);
+  }
+}
+
+static void set_changing(pk_recorder *r, bool are_changing) {
+  atomic_signal_fence(memory_order_seq_cst);
+  r->threads_are_changing = are_changing;
+  atomic_signal_fence(memory_order_seq_cst);
+}
+
+static void change_threads(pk_recorder *r, lua_State *thread, bool is_alive) {
+  set_changing(r, true);
+  if (is_alive) {
+    pk_recorder_check(r, pk_threads_add(&r->threads, thread));
+  } else {
+    pk_threads_remove(&r->threads, thread);
+  }
+  set_changing(r, false);
+  arm_if_ending(r);
+}
+
+void *pk_recorder_allocate_notable(pk_recorder *r, void *block, size_t old_size, size_t size) {
+  if (block != NULL && size == 0 && r->is_running) {
+    change_threads(r, pk_thread_in(block), false);
+  }
+  void *fresh = r->allocate(r->heap, block, old_size, size);
+  if (block != NULL || fresh == NULL) {
+    return fresh;
+  }
+  if (old_size == PK_PROTOTYPE) {
+    if (pk_addresses_remove(&r->paths.functions.by_address, (uintptr_t)fresh) != 0) {
+      pk_tracer_forget_shortcuts(&r->tracer);
+    }
+  } else if (r->is_running && size == r->paths.functions.layout.thread_size) {
+    memset(fresh, 0, size); /* a signal may come before Lua has filled it in */
+    change_threads(r, pk_thread_in(fresh), true);
+  }
+  return fresh;
+}
+
+void *pk_recorder_allocator(void *r, void *block, size_t old_size, size_t size) {
+  return pk_recorder_allocate(r, block, old_size, size);
+}
+
+pk_recorder *pk_recorder_look_up(lua_State *L) {
+  lua_getfield(L, LUA_REGISTRYINDEX, RUNNING);
+  pk_recorder *r = lua_touserdata(L, -1);
+  lua_pop(L, 1);
+  if (r == NULL || lua_gethook(L) != r->settings.mode->hook) {
+    lua_sethook(L, NULL, 0, 0);
+    return NULL;
+  }
+  return r;
+}
+
+static void end(pk_recorder *r, lua_State *L) {
+  bool is_interrupt = pk_signals_caught(r) == SIGINT;
+  pk_recorder_pause(r);
+  lua_getfield(L, LUA_REGISTRYINDEX, RUNNING);
+  lua_getiuservalue(L, -1, 1);
+  if (lua_pcall(L, 0, 0, 0) != LUA_OK) {
+    pk_signals_release(r);
+  }
+  /* The interpreter has had its Ctrl-C by now, but looks only at the main thread. */
+  if (is_interrupt && !lua_pushthread(L)) {
+    luaL_error(L, "interrupted!");
+  }
+}
+
+bool pk_recorder_attend(pk_recorder *r, lua_State *L, const lua_Debug *event) {
+  lua_Debug outer;
+  if ((r->attention & (PK_ENDING | PK_RESTING)) == PK_ENDING && !r->tracer.is_on_errand) {
+    end(r, L);
+    return false;
+  }
+  if (r->attention == PK_WAITING && event->event == LUA_HOOKCALL && !lua_getstack(L, 2, &outer)) {
+    /* The interpreter takes SIGINT anew for each chunk that it runs. */
+    pk_signals_hold(r, request_end, true);
+    r->attention &= ~PK_WAITING;
+    r->settings.mode->settle(r, false);
+  }
+  if (r->attention == PK_FAILED) {
+    pk_recorder_rehook(r, L, 0);
+  }
+  return r->attention == 0;
+}
+
+static int start_timers(pk_recorder *r) {
+  pk_settings settings = r->settings;
+  bool ticks = settings.mode == &pk_sample_mode;
+  int error = 0;
+  if (ticks) {
+    error = pk_timer_start(&r->ticker,
+                           (pk_timer_plan){settings.is_cpu, true, settings.period, on_tick, r});
+  }
+  r->deadline = settings.duration > 0 ? pk_nanoseconds(false) + settings.duration : 0;
+  if (error == 0 && settings.duration > 0 && (!ticks || settings.is_cpu)) {
+    error = pk_timer_start(&r->alarm, (pk_timer_plan){false, false, settings.duration, on_tick, r});
+  }
+  return error;
+}
+
+static void refuse(lua_State *L, const char *reason) {
+  lua_pushfstring(L, "cannot record: %s", reason);
+  lua_error(L);
+}
+
+void pk_recorder_start(pk_recorder *r, lua_State *L, pk_settings settings) {
+  lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
+  lua_State *main_thread = lua_tothread(L, -1);
+  if (lua_getfield(L, LUA_REGISTRYINDEX, RUNNING) == LUA_TUSERDATA) {
+    refuse(L, "another recorder is running in this Lua state");
+  } else if (has_other_hook(L) || has_other_hook(main_thread)) {
+    refuse(L, "a debug hook is already set, perhaps by a debugger or a coverage tool");
+  }
+  pk_layout_probe(&r->paths.functions.layout, L);
+  /* While the allocator points to it, the recorder must not be collected. */
+  lua_pushvalue(L, 1);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, r);
+  lua_pushvalue(L, 1);
+  lua_setfield(L, LUA_REGISTRYINDEX, RUNNING);
+
+  r->attention = PK_RESTING;
+  r->settings = settings;
+  r->paths.byte_limit = settings.byte_limit;
+  r->clock = pk_clock_start(settings.is_cpu);
+  r->random = (uint64_t)r->clock.first_tick;
+  r->is_running = r->is_tapping = true;
+  r->allocate = lua_getallocf(L, &r->heap);
+  lua_setallocf(L, settings.mode->allocator, r);
+  pk_recorder_reset(r);
+  pk_recorder_adopt(r, main_thread);
+  pk_recorder_adopt(r, L);
+  int error = r->failure == PK_OK ? start_timers(r) : 0;
+  if (error != 0 || r->failure != PK_OK) {
+    pk_recorder_stop(r, L);
+    refuse(L, error != 0 ? lua_pushfstring(L, "no timer: %s", strerror(error))
+                         : pk_status_message(r->failure));
+  }
+  if (settings.holds_signals) {
+    pk_signals_hold(r, request_end, settings.holds_interrupt);
+  }
+}
+
+void pk_recorder_adopt(pk_recorder *r, lua_State *thread) {
+  change_threads(r, thread, true);
+  if (r->settings.mode->mask != 0) {
+    set_hook(r, thread, 0, 1);
+  }
+}
+
+void pk_recorder_pause(pk_recorder *r) {
+  if ((atomic_fetch_or(&r->attention, PK_RESTING) & ~PK_ENDING) == 0) {
+    r->settings.mode->settle(r, true);
+  }
+}
+
+void pk_recorder_resume(pk_recorder *r, bool waits_for_script) {
+  if (waits_for_script) {
+    r->attention |= PK_WAITING;
+    pk_recorder_arm(r, LUA_MASKCALL, 1);
+  }
+  r->settings.mode->settle(r, false);
+  r->attention &= ~PK_RESTING;
+  arm_if_ending(r);
+}
+
+void pk_recorder_reset(pk_recorder *r) {
+  pk_paths_clear(&r->paths);
+  r->settings.mode->reset(r);
+}
+
+static bool is_outermost(const pk_recorder *r, lua_State *L) {
+  void *context;
+  return lua_getallocf(L, &context) == r->settings.mode->allocator && context == r;
+}
+
+void pk_recorder_stop(pk_recorder *r, lua_State *L) {
+  if (!r->is_running) {
+    return;
+  }
+  pk_recorder_pause(r);
+  r->is_running = false;
+  pk_timer_stop(&r->ticker);
+  pk_timer_stop(&r->alarm);
+  set_changing(r, true);
+  for (size_t i = 0; i < r->threads.count; i++) {
+    lua_State *thread = r->threads.all[i].L;
+    if (is_ours(lua_gethook(thread))) {
+      lua_sethook(thread, NULL, 0, 0);
+    } else if (r->settings.mode->mask != 0 && r->failure == PK_OK) {
+      r->lost_hook = true;
+    }
+  }
+  pk_threads_free(&r->threads);
+  lua_pushnil(L);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, &r->tracer);
+  /* The key stays, so that a stray hook can look it up without allocating. */
+  lua_pushboolean(L, false);
+  lua_setfield(L, LUA_REGISTRYINDEX, RUNNING);
+  /* An allocator that was put in front of ours still calls it, so ours has to stay. */
+  if (is_outermost(r, L)) {
+    lua_setallocf(L, r->allocate, r->heap);
+    r->is_tapping = false;
+    lua_pushnil(L);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, r);
+  }
+}
+
+void pk_recorder_free(pk_recorder *r, lua_State *L) {
+  pk_recorder_stop(r, L);
+  if (r->is_tapping) { /* the state is closing, and is about to unload this code */
+    lua_setallocf(L, r->allocate, r->heap);
+    r->is_tapping = false;
+  }
+  pk_signals_release(r);
+  pk_paths_clear(&r->paths);
+  pk_functions_free(&r->paths.functions);
+  free(r->tracer.tallies);
+  r->tracer.tallies = NULL;
+  r->tracer.tally_count = r->tracer.tally_capacity = 0;
+}

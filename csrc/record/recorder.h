@@ -1,0 +1,175 @@
+/* A recording of one Lua state, and what its three modes share.
+ *
+ * The recorder stands in front of the state's allocator. That is how it learns of new threads and
+ * of addresses that are reused, and how a hook finds it without any global. Signal handlers and the
+ * allocator never walk a stack: they count, and arm a hook, which does. A hook that is short of
+ * memory does not raise: it gives up the rest of the recording. */
+#ifndef PK_RECORDER_H
+#define PK_RECORDER_H
+
+#include <signal.h>
+#include <stdatomic.h>
+
+#include "record/clock.h"
+#include "record/paths.h"
+#include "record/threads.h"
+#include "record/timer.h"
+
+typedef struct pk_recorder pk_recorder;
+
+/* What differs between the modes. */
+typedef struct {
+  lua_Hook hook;
+  lua_Alloc allocator;
+  int mask; /* the events that every thread always reports, if any */
+  /* Starts afresh, with the tree empty. */
+  void (*reset)(pk_recorder *);
+  /* Charges what is owed, before a pause; or forgets it, after one. */
+  void (*settle)(pk_recorder *, bool charge);
+} pk_mode;
+
+extern const pk_mode pk_trace_mode, pk_sample_mode, pk_alloc_mode, pk_exact_alloc_mode;
+
+typedef struct {
+  int64_t ticks, calls;
+} pk_tally;
+
+enum { PK_SHORTCUTS = 2048 };
+
+typedef struct {
+  pk_tally *tallies; /* by node */
+  size_t tally_count, tally_capacity;
+  pk_id node; /* the one that is running */
+  int64_t since;
+  lua_State *runner; /* holds the errand: a function that makes as many calls as it is told */
+  pk_tally pace;     /* of the errands so far, which shows how fast the machine has been */
+  int until_errand;
+  bool is_on_errand;
+  struct {
+    uintptr_t address;
+    pk_id parent, node;
+  } shortcuts[PK_SHORTCUTS]; /* recent steps down the tree */
+} pk_tracer;
+
+typedef struct {
+  atomic_int owed, outside; /* ticks that no hook has charged yet, and those with no Lua running */
+  int unarmed;              /* ticks since hooks were last armed */
+} pk_sampler;
+
+typedef struct {
+  int64_t until_alert;  /* bytes, after which the allocator must look closer */
+  int64_t until_sample; /* bytes, after that */
+  int64_t stratum, rest_of_stratum, covered;
+  int64_t objects; /* all of them, sampled or not */
+  int64_t owed_bytes, outside_bytes;
+  double owed_objects, outside_objects;
+  const void *watched; /* the call whose line is known */
+  int line, patience;
+  bool is_near;
+  size_t last_type; /* the old size of the last request */
+} pk_tracker;
+
+/* Reasons for a hook to do something other than record. */
+enum {
+  PK_RESTING = 1 << 0,
+  PK_FAILED = 1 << 1,
+  PK_ENDING = 1 << 2,  /* time is up, or a signal has come */
+  PK_WAITING = 1 << 3, /* for the interpreter to start its script */
+};
+
+typedef struct {
+  const pk_mode *mode;
+  bool is_cpu;
+  int64_t period;   /* between samples: nanoseconds, or bytes */
+  int64_t duration; /* nanoseconds, or 0 */
+  bool holds_signals, holds_interrupt;
+  size_t byte_limit;
+} pk_settings;
+
+/* Starts zeroed, in a userdata. */
+struct pk_recorder {
+  atomic_int attention;
+  bool is_running, is_tapping;
+  lua_Alloc allocate; /* the state's own */
+  void *heap;
+  pk_settings settings;
+  pk_clock clock;
+  pk_threads threads;
+  volatile sig_atomic_t threads_are_changing;
+  pk_paths paths;
+  pk_timer ticker, alarm;
+  int64_t deadline;
+  uint64_t random;
+  pk_status failure;
+  bool lost_hook; /* some thread has had another hook in place of ours */
+  pk_sampler sampler;
+  pk_tracker tracker;
+  pk_tracer tracer;
+};
+
+/* For the binding. The userdata is at stack index 1. Its first user value is the function to call
+ * when the recording has to end: that must stop it, and release its signals. */
+
+/* Starts paused. Raises if another recorder or hook is in the way. */
+void pk_recorder_start(pk_recorder *r, lua_State *L, pk_settings settings);
+void pk_recorder_adopt(pk_recorder *r, lua_State *thread);
+void pk_recorder_pause(pk_recorder *r);
+void pk_recorder_resume(pk_recorder *r, bool waits_for_script);
+void pk_recorder_reset(pk_recorder *r);
+void pk_recorder_stop(pk_recorder *r, lua_State *L);
+void pk_recorder_free(pk_recorder *r, lua_State *L);
+
+/* For the modes. */
+
+/* The running recorder of a state, the slow way. With none, the thread is unhooked. */
+pk_recorder *pk_recorder_look_up(lua_State *L);
+
+/* Deals with `attention`, and says whether the event is to be recorded. */
+bool pk_recorder_attend(pk_recorder *r, lua_State *L, const lua_Debug *event);
+
+/* The recorder for a hook, or NULL if it has nothing to record. */
+static inline pk_recorder *pk_recorder_for(lua_State *L, const lua_Debug *event,
+                                           lua_Alloc allocator) {
+  void *context;
+  pk_recorder *r = lua_getallocf(L, &context) == allocator ? context : NULL;
+  if (r != NULL && atomic_load_explicit(&r->attention, memory_order_relaxed) == 0) {
+    return r;
+  }
+  r = pk_recorder_look_up(L);
+  return r != NULL && pk_recorder_attend(r, L, event) ? r : NULL;
+}
+
+/* Says whether the status is PK_OK. If not, nothing more is recorded. */
+bool pk_recorder_check(pk_recorder *r, pk_status status);
+
+enum { PK_NEXT_EVENT = LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT };
+
+/* Hooks every active thread, and says whether there may be any. Safe in a signal handler. */
+bool pk_recorder_arm(pk_recorder *r, int mask, int count);
+
+/* From a hook: narrows its events, or with none removes it. */
+void pk_recorder_rehook(pk_recorder *r, lua_State *L, int mask);
+
+void pk_sampler_tick(pk_recorder *r, int ticks);
+void pk_tracer_forget_shortcuts(pk_tracer *tracer);
+
+/* From 0 to below `bound`. */
+static inline uint64_t pk_recorder_random(pk_recorder *r, uint64_t bound) {
+  r->random += 0x9e3779b97f4a7c15U;
+  return pk_hash_mix(r->random, r->random ^ 0xd1b54a32d192ed03U) % bound;
+}
+
+void *pk_recorder_allocate_notable(pk_recorder *r, void *block, size_t old_size, size_t size);
+
+static inline void *pk_recorder_allocate(pk_recorder *r, void *block, size_t old_size,
+                                         size_t size) {
+  bool is_notable = block == NULL ? old_size == LUA_TTHREAD || old_size == PK_PROTOTYPE
+                                  : old_size == r->paths.functions.layout.thread_size;
+  return is_notable ? pk_recorder_allocate_notable(r, block, old_size, size)
+                    : r->allocate(r->heap, block, old_size, size);
+}
+
+/* The same as a lua_Alloc, for the modes that count no bytes. */
+void *pk_recorder_allocator(void *r, void *block, size_t old_size, size_t size);
+
+#endif

@@ -1,0 +1,52 @@
+/* The threads of one Lua state: its main thread and its coroutines.
+ *
+ * The allocator reports each birth and death. So nothing has to be wrapped to learn which are at
+ * work, and it does not matter who resumes them, or how. */
+#ifndef PK_THREADS_H
+#define PK_THREADS_H
+
+#include <lua.h>
+#include <stdbool.h>
+
+#include "record/addresses.h"
+
+/* A call in progress. The token is Lua's record of it, which is only ever compared. */
+typedef struct {
+  const void *token;
+  pk_id node;
+} pk_frame;
+
+typedef struct {
+  lua_State *L;
+  /* For tracing. frames[0] is the root; frames[depth + 1] is the last to have ended, or zero. */
+  pk_frame *frames;
+  size_t depth, capacity;
+  bool is_resuming;
+} pk_thread;
+
+/* Starts zeroed. */
+typedef struct {
+  pk_thread *all;
+  size_t count, capacity;
+  pk_addresses places; /* in `all`, from 1 */
+  pk_thread *current;  /* follows its thread when that moves; NULL once it is gone */
+} pk_threads;
+
+static inline pk_thread *pk_threads_find(const pk_threads *threads, const lua_State *L) {
+  pk_id place = pk_addresses_get(&threads->places, (uintptr_t)L);
+  return place != 0 ? &threads->all[place - 1] : NULL;
+}
+
+/* Whether it is running, or resuming another; if so, `top` is its innermost call. This only reads
+ * two fields, so is safe at any moment. A thread that is still being made has no call. */
+static inline bool pk_thread_is_active(lua_State *L, lua_Debug *top) {
+  return lua_status(L) == LUA_OK && lua_getstack(L, 0, top) && top->i_ci != NULL;
+}
+
+/* Both do nothing if there is nothing to do. */
+pk_status pk_threads_add(pk_threads *threads, lua_State *L);
+void pk_threads_remove(pk_threads *threads, const lua_State *L);
+
+void pk_threads_free(pk_threads *threads);
+
+#endif

@@ -1,0 +1,17 @@
+--- lua5.4 -l profkit.auto script.lua
+--- Records the program that loads it. The option `mode` is the variable PROFKIT_MODE, and so on.
+
+local program = require "profkit.record.program"
+local settings = require "profkit.record.settings"
+
+local options = {}
+for name, option in pairs(settings.declared) do
+  local value = os.getenv("PROFKIT_" .. name:upper()) or ""
+  options[name] = value ~= "" and (option.argument and value or value ~= "0") or nil
+end
+
+-- With -l, the interpreter itself has called `require`.
+local is_preloaded = not debug.getinfo(4, "")
+local script = rawget(_G, "arg") and arg[-1] and arg[0] or nil
+
+return program.attach(options, script, is_preloaded)

@@ -1,0 +1,111 @@
+--- The names under which recorded functions can be reached: in modules, globals and metatables.
+
+local util = require "profkit.util"
+
+---@class profkit.Export
+---@field owner? string the module or class; none for a global
+---@field key string
+---@field rank integer the lower, the better a name
+---@field value function
+
+local STANDARD, GLOBAL, MODULE, NESTED = 1, 2, 3, 4
+
+local LIBRARIES =
+  util.set { "coroutine", "debug", "io", "math", "os", "package", "string", "table", "utf8" }
+-- stylua: ignore
+local BASIC = util.set {
+  "assert", "collectgarbage", "dofile", "error", "getmetatable", "ipairs", "load", "loadfile", "next",
+  "pairs", "pcall", "print", "rawequal", "rawget", "rawlen", "rawset", "require", "select",
+  "setmetatable", "tonumber", "tostring", "type", "warn", "xpcall",
+}
+
+---C functions that the standard library returns, but has no name for.
+---@return table<string, function>
+local function nameless()
+  local searchers = package.searchers or {}
+  return {
+    ["(wrapped coroutine)"] = coroutine and coroutine.wrap(type),
+    ["(ipairs iterator)"] = ipairs {},
+    ["(gmatch iterator)"] = (""):gmatch "",
+    ["(codes iterator)"] = utf8 and utf8.codes "",
+    ["(lines iterator)"] = io and io.type(io.stdin) == "file" and io.stdin:lines() or nil,
+    ["(preload searcher)"] = searchers[1],
+    ["(Lua searcher)"] = searchers[2],
+    ["(C searcher)"] = searchers[3],
+    ["(all-in-one searcher)"] = searchers[4],
+  }
+end
+
+---@param a profkit.Export
+---@param b profkit.Export
+---@return boolean
+local function is_better(a, b)
+  local one, other = (a.owner or "") .. "." .. a.key, (b.owner or "") .. "." .. b.key
+  if a.rank ~= b.rank then
+    return a.rank < b.rank
+  end
+  return #one < #other or #one == #other and one < other
+end
+
+---Calls `offer` for every function in a table, and returns the tables in it.
+---@return table<string, table>
+local function scan(holder, owner, rank, offer)
+  local nested = {}
+  for key, value in next, holder do
+    if type(key) == "string" and type(value) == "function" then
+      offer(value, owner, key, not owner and BASIC[key] and STANDARD or rank)
+    elseif type(key) == "string" and type(value) == "table" then
+      nested[key] = value
+    end
+  end
+  return nested
+end
+
+---@param offer fun(value: function, owner: string?, key: string, rank: integer)
+local function each_export(offer)
+  local modules, is_module = scan(package.loaded, nil, MODULE, offer), { [package.loaded] = true }
+  for _, module in next, modules do
+    is_module[module] = true
+  end
+  for name, module in next, modules do
+    local rank = name == "_G" and GLOBAL or LIBRARIES[name] and STANDARD or MODULE
+    for key, class in next, scan(module, name ~= "_G" and name or nil, rank, offer) do
+      if not is_module[class] then
+        scan(class, key == "__index" and name or key, NESTED, offer)
+      end
+    end
+  end
+  for name, class in next, debug.getregistry() do
+    if type(class) == "table" and rawget(class, "__name") == name then
+      local owner = name == "FILE*" and "file" or name
+      scan(scan(class, owner, NESTED, offer).__index or {}, owner .. ":", NESTED, offer)
+    end
+  end
+  scan(debug.getmetatable "" or {}, "string", NESTED, offer)
+  for name, value in next, nameless() do
+    if debug.getinfo(value, "S").what == "C" then
+      offer(value, nil, name, NESTED)
+    end
+  end
+end
+
+---The best name of each function that has one, by id.
+---@param session profkit.core.Session
+---@return table<integer, profkit.Export>
+return function(session)
+  local best, is_shared = {}, {}
+  each_export(function(value, owner, key, rank)
+    local id = session:find(value)
+    if id then
+      local export, known = { owner = owner, key = key, rank = rank, value = value }, best[id]
+      -- Closures from one factory are one function, which should not take the name of any of them.
+      is_shared[id] = is_shared[id] or known and known.value ~= value and known.key ~= key
+      best[id] = known and is_better(known, export) and known or export
+    end
+  end)
+  for id, export in pairs(best) do
+    best[id] = not (is_shared[id] and debug.getinfo(export.value, "S").what ~= "C") and export
+      or nil
+  end
+  return best
+end

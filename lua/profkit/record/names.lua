@@ -1,0 +1,126 @@
+--- Gives recorded functions the names that their author would.
+--- The evidence, best first: the declaration, a module that exports it, and what a caller said.
+
+local declarations = require "profkit.record.declarations"
+local exports = require "profkit.record.exports"
+
+---@class profkit.Recorded: profkit.Function
+---@field source string
+---@field last_line integer
+---@field is_c boolean
+---@field is_anonymous? boolean
+
+local ANONYMOUS = "(anonymous)"
+
+---@param source string
+---@return string
+local function file_of(source)
+  local first_line = source:sub(1, 41):match "^[^\r\n]*":sub(1, 40)
+  return source:match "^@%./(.+)"
+    or source:match "^[@=](.*)"
+    or ('[string "%s%s"]'):format(first_line, first_line == source and "" or "...")
+end
+
+---Which of the functions that begin on a line this is, if that can be told.
+---@param candidates profkit.Declaration[]
+---@param parameters string
+---@param heard string?
+---@return profkit.Declaration?
+local function declaration_among(candidates, parameters, heard)
+  local alike, named = {}, {}
+  for _, candidate in ipairs(candidates) do
+    if #candidates == 1 or candidate.parameters == parameters then
+      alike[#alike + 1] = candidate
+      named[#named + 1] = heard and (candidate.name or ""):match "[^.:]*$" == heard and candidate
+        or nil
+    end
+  end
+  return #alike == 1 and alike[1] or #named == 1 and named[1] or nil
+end
+
+---`M.decode` in the module json is json.decode, but `Account:deposit` is that anywhere.
+---@param declared string?
+---@param export profkit.Export?
+---@param is_method boolean
+---@return string?
+local function lua_name(declared, export, is_method)
+  if not (export and export.owner) then
+    return declared or export and export.key
+  end
+  local owner = export.owner:gsub("%.init$", ""):match "([^./:]*):?$"
+  local prefix = declared and declared:match "^(.*)[.:]"
+  if prefix and (prefix:find "^%u.*%l" or #prefix > 1 and owner:lower():find(prefix, 1, true)) then
+    return declared
+  end
+  return owner .. (is_method and ":" or ".") .. export.key
+end
+
+---@param export profkit.Export?
+---@return string?
+local function c_name(export)
+  return export and (export.owner or ""):gsub("[^:]$", "%0.") .. export.key
+end
+
+---Makes each anonymous function a child of the nearest recorded one that it is written in.
+---@param functions profkit.Recorded[] of one chunk
+local function find_parents(functions)
+  table.sort(functions, function(a, b)
+    return a.line < b.line or a.line == b.line and a.last_line > b.last_line
+  end)
+  local open = {}
+  for _, fn in ipairs(functions) do
+    while open[1] and (open[#open].last_line < fn.last_line or open[#open].last_line <= fn.line) do
+      open[#open] = nil
+    end
+    fn.parent, open[#open + 1] = fn.is_anonymous and open[#open] or nil, fn
+  end
+end
+
+---Numbers the functions that nothing else tells apart.
+---@param functions profkit.Recorded[]
+local function number_twins(functions)
+  local seen = {}
+  for _, fn in ipairs(functions) do
+    local key = table.concat({ fn.name, fn.file or "", fn.line or 0, fn.column or 0 }, "\0")
+    seen[key] = (seen[key] or 0) + 1
+    fn.name = seen[key] > 1 and ("%s #%d"):format(fn.name, seen[key]) or fn.name
+  end
+end
+
+---The functions that `wanted` accepts, by id.
+---@param session profkit.core.Session
+---@param directory string where relative paths start
+---@param wanted table<integer, true>
+---@return table<integer, profkit.Recorded>
+return function(session, directory, wanted)
+  local exported, chunks, by_id, list = exports(session), {}, {}, {}
+  for id = 1, session:state().functions do
+    if wanted[id] then
+      local source, line, last_line, parameters, heard = session:function_at(id)
+      local export, called_as = exported[id], heard ~= "" and heard or nil
+      local fn = { source = source, last_line = last_line, is_c = line < 0 }
+      if fn.is_c then
+        fn.name, fn.module = c_name(export) or called_as or "(C function)", "[C]"
+      elseif line == 0 then
+        fn.name, fn.file = "(main chunk)", file_of(source)
+      else
+        local chunk = chunks[source] or { lines = declarations.lines(source, directory), on = {} }
+        chunks[source], chunk[#chunk + 1] = chunk, fn
+        chunk.on[line] = chunk.on[line] or declarations.on(chunk.lines[line] or "")
+        local declared =
+          declaration_among(chunk.on[line], parameters, export and export.key or called_as)
+        fn.name = lua_name(declared and declared.name, export, parameters:find "^self," ~= nil)
+          or not declared and called_as
+          or ANONYMOUS
+        fn.file, fn.line, fn.is_anonymous = file_of(source), line, fn.name == ANONYMOUS
+        fn.column = declared and #chunk.on[line] > 1 and declared.column or nil
+      end
+      by_id[id], list[#list + 1] = fn, fn
+    end
+  end
+  number_twins(list)
+  for _, chunk in pairs(chunks) do
+    find_parents(chunk)
+  end
+  return by_id
+end

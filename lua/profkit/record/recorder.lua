@@ -1,0 +1,229 @@
+--- Records the Lua state that it runs in. Frames from this directory never show in a profile.
+
+local core = require "profkit.core"
+local find_coroutines = require "profkit.record.coroutines"
+local harvest = require "profkit.record.harvest"
+local limits = require "profkit.limits"
+local overhead = require "profkit.record.overhead"
+local settings = require "profkit.record.settings"
+local text = require "profkit.layout.text"
+local util = require "profkit.util"
+
+---For a recorder that is in charge of a whole program.
+---@class profkit.Supervisor
+---@field source? string
+---@field deliver fun(profile: profkit.Profile, options: profkit.RecordOptions): true?, any
+---@field complain fun(message: string)
+---@field waits_for_script? boolean the interpreter has yet to start it
+
+---@class profkit.Recorder
+---@field private options profkit.RecordOptions
+---@field private supervisor? profkit.Supervisor
+---@field private session? profkit.core.Session while it runs
+---@field private about profkit.Circumstances
+---@field private restore fun() puts back what `start` replaced
+---@field private result? profkit.Profile
+---@field private problem? string why the result could not be written
+local Recorder = { __name = "profkit.Recorder" }
+Recorder.__index = Recorder
+
+---@param options profkit.RecordOptions?
+---@param supervisor profkit.Supervisor?
+---@return profkit.Recorder
+function Recorder.new(options, supervisor)
+  return setmetatable({ options = settings.resolve(options), supervisor = supervisor }, Recorder)
+end
+
+---@param recorder any
+---@param method string
+local function check(recorder, method)
+  if getmetatable(recorder) ~= Recorder then
+    util.raise("call %s as a method: recorder:%s()", method, method)
+  end
+end
+
+---The C function that has called everything else on the main thread, if it is near.
+---@return function?
+local function host_function()
+  local main, outermost = debug.getregistry()[1], nil
+  for level = 0, 1000 do
+    local call = debug.getinfo(main, level, "Sf")
+    if not call then
+      return outermost and outermost.what == "C" and outermost.func or nil
+    end
+    outermost = call
+  end
+end
+
+---Makes os.exit call `action` first. Gives a function that undoes this.
+---@param action fun()
+---@return fun()
+local function before_exit(action)
+  local library = os or {}
+  local exit = library.exit
+  local function replacement(...)
+    action()
+    return exit(...)
+  end
+  library.exit = exit and replacement
+  return function()
+    library.exit = library.exit == replacement and exit or library.exit
+  end
+end
+
+---Starts a new recording.
+---@return profkit.Recorder self
+function Recorder:start()
+  check(self, "start")
+  if self.session then
+    util.raise "cannot record: this recorder is already running"
+  end
+  local options, supervisor = self.options, self.supervisor
+  local is_cpu, delivers = options.clock == "cpu", (options.output or supervisor) ~= nil
+  local about = {
+    options = options,
+    period = options.interval or math.floor(math.min(1e9 / (options.rate or 1), 1e18)),
+    directory = select(3, core.inspect ".") or ".",
+    source = supervisor and supervisor.source,
+    host = host_function(),
+    overhead = options.mode == "trace" and overhead.measure(is_cpu) or nil,
+  }
+  -- With nobody to return to, a failure can only be a warning.
+  local function end_unasked()
+    local _, profile, problem = pcall(self.stop, self)
+    if type(profile) ~= "table" then
+      (supervisor and supervisor.complain or warn)(tostring(problem or profile))
+    end
+  end
+  local coroutines = find_coroutines()
+  local session = core.session(
+    end_unasked,
+    options.exact and "exact" or options.mode --[[@as string]],
+    is_cpu,
+    about.period,
+    options.duration and math.max(options.duration * 1e9, 1) or 0,
+    limits.memory,
+    delivers,
+    supervisor ~= nil
+  )
+  self.session, self.about, self.result, self.problem = session, about, nil, nil
+  self.restore = delivers
+      and before_exit(function()
+        if self.session == session then
+          end_unasked()
+        end
+      end)
+    or function() end
+  if about.overhead then
+    session:set_errand(overhead.errand)
+  end
+  for _, thread in ipairs(coroutines) do
+    session:adopt(thread)
+  end
+  session:resume(supervisor and supervisor.waits_for_script)
+  return self
+end
+
+---@private
+---@param profile profkit.Profile
+---@return string? problem
+function Recorder:deliver(profile)
+  local written, problem = true, nil ---@type boolean?, any
+  if self.supervisor then
+    written, problem = self.supervisor.deliver(profile, self.options)
+  elseif self.options.output then
+    written, problem = profile:write(self.options.output, { report = self.options.report })
+  end
+  return not written and problem or nil
+end
+
+---Ends the recording, if it has not ended, and writes its `output`.
+---@return profkit.Profile? profile nil if the output could not be written; `profile` still has it
+---@return string? message
+function Recorder:stop()
+  check(self, "stop")
+  local session = self.session
+  if session then
+    session:stop()
+    self.session = nil
+    local _ <close> = util.deferred(function()
+      session:close()
+    end)
+    self.restore()
+    self.result = harvest(session, self.about)
+    self.problem = self:deliver(self.result)
+  elseif not self.result then
+    util.raise "this recorder has not been started"
+  end
+  if self.problem then
+    return nil, self.problem
+  end
+  return self.result
+end
+
+---Calls `action` with the recording paused.
+---@param session profkit.core.Session
+---@param action function
+---@return any
+local function paused(session, action, ...)
+  local _ <close> = util.deferred(function()
+    session:resume()
+  end)
+  session:pause()
+  return (action(session, ...))
+end
+
+---What has been recorded so far. The recording goes on.
+---@return profkit.Profile
+function Recorder:profile()
+  check(self, "profile")
+  return self.session and paused(self.session, harvest, self.about)
+    or self.result
+    or error("this recorder has not been started", 0)
+end
+
+---Forgets what has been recorded so far. The recording goes on.
+---@return profkit.Recorder self
+function Recorder:reset()
+  check(self, "reset")
+  if self.session then
+    paused(self.session, self.session.reset)
+  end
+  self.result, self.problem = nil, nil
+  return self
+end
+
+---A failure to write is raised, unless an error is already on its way.
+---@param raised any
+function Recorder:__close(raised)
+  if self.session then
+    local profile, problem = self:stop()
+    if not profile and raised == nil then
+      error(problem, 0)
+    end
+  end
+end
+
+function Recorder:__tostring()
+  return ("recorder (%s, %s)"):format(self.options.mode, self.session and "running" or "stopped")
+end
+
+---Records one call of a function.
+---@param fn function
+---@param options profkit.RecordOptions?
+---@return profkit.Profile profile
+---@return any ... what the function returns
+function Recorder.record(fn, options)
+  if type(fn) ~= "function" and not (debug.getmetatable(fn) or {}).__call then
+    util.raise("record takes a function, not %s", text.quote(fn))
+  end
+  local recorder <close> = Recorder.new(options):start()
+  local results = table.pack(pcall(core.enter, fn))
+  local profile, problem = recorder:stop()
+  if not results[1] then
+    error(results[2], 0)
+  end
+  return profile or error(problem, 0), table.unpack(results, 2, results.n)
+end
+
+return Recorder

@@ -1,0 +1,97 @@
+--- The options of a recording, which are also the command's flags and the environment's variables.
+
+local options = require "profkit.options"
+local reporting = require "profkit.reporting"
+local system = require "profkit.system"
+local util = require "profkit.util"
+
+---@class profkit.RecordOptions
+---@field mode? "trace"|"sample"|"alloc"
+---@field clock? "wall"|"cpu"
+---@field rate? number samples in a second
+---@field interval? integer bytes between samples
+---@field exact? boolean every allocation, not samples
+---@field duration? number seconds after which the recording ends by itself
+---@field output? string a file that is written however the recording ends
+---@field report? string what is written, if not what the file's name asks for
+
+local settings = {}
+
+local MOST_RATE = 10000
+
+---@type table<string, profkit.Option>
+settings.declared = {
+  mode = {
+    argument = "MODE",
+    about = "what to record",
+    choices = { "trace", "sample", "alloc" },
+    default = "trace",
+  },
+  clock = {
+    argument = "CLOCK",
+    about = "by default wall to trace, and cpu to sample",
+    choices = { "wall", "cpu" },
+  },
+  rate = { argument = "HZ", type = "number", about = "samples in a second (default: 250)" },
+  interval = {
+    argument = "BYTES",
+    type = "integer",
+    about = "between samples of allocations (default: 65536)",
+  },
+  exact = { about = "records every allocation" },
+  duration = { argument = "SECONDS", type = "number", about = "ends the recording early" },
+  output = { argument = "FILE", about = "its name picks the report" },
+  report = { argument = "NAME", about = "the report to write, whatever the file is called" },
+}
+
+local DEFAULTS = {
+  trace = { clock = "wall" },
+  sample = { clock = "cpu", rate = 250 },
+  alloc = { interval = 65536, exact = false },
+}
+
+---A path that means the same after the program has changed its directory.
+---@param path string
+---@return string
+local function anchored(path)
+  local directory, name = path:match "^(.-)([^/]*)$"
+  local kind, _, real = system.inspect(directory .. ".")
+  if kind ~= "directory" then
+    util.raise("%s: cannot write: there is no directory %s", path, directory)
+  elseif system.inspect(path) == "directory" then
+    util.raise("%s: cannot write: it is a directory", path)
+  end
+  return path:find "^/" and path or real .. "/" .. name
+end
+
+---Options with their defaults. Whatever could be wrong with them raises now, not after a long run.
+---@param given profkit.RecordOptions?
+---@return profkit.RecordOptions
+function settings.resolve(given)
+  local chosen = options.resolve("record", settings.declared, given)
+  for _, name in ipairs { "clock", "rate", "interval", "exact" } do
+    if chosen[name] and DEFAULTS[chosen.mode][name] == nil then
+      util.raise("record: %s does not apply to the mode %s", name, chosen.mode)
+    end
+  end
+  for _, name in ipairs { "rate", "interval", "duration" } do
+    if chosen[name] == 0 then
+      util.raise("record: %s must be more than 0", name)
+    end
+  end
+  if (chosen.rate or 0) > MOST_RATE then
+    util.raise("record: rate must be at most %d", MOST_RATE)
+  elseif chosen.output ~= nil and type(chosen.output) ~= "string" then
+    util.raise "record: output must be a file's name"
+  elseif chosen.output then
+    local name, problem = reporting.name_for(chosen.output)
+    chosen.report = chosen.report or name or error(problem, 0)
+    chosen.output = anchored(chosen.output)
+  end
+  if chosen.report then
+    reporting.prepare(chosen.report)
+  end
+  return util.merged(DEFAULTS[chosen.mode], chosen)
+end
+
+return settings
