@@ -3,11 +3,13 @@
 # make test    runs the specs; SPEC=spec/NAME_spec.lua runs one file
 # make lint, make format, make bench
 # make test-browser, make test-sanitized, make test-install, make test-exports
+# make test-newest-lua, make test-portable: the recorder on another Lua, and without Linux's calls
 # Each first installs the system packages that it lacks: see .ci/need.
 
 BUILD ?= build
 LUA ?= lua5.4
 LUA_INCDIR ?= /usr/include/lua5.4
+LUA_LIBS ?= -llua5.4
 CFLAGS ?= -O2
 LIBFLAG ?= -shared
 NEED ?= sh .ci/need
@@ -29,6 +31,7 @@ PRETTIER = "$(TOOLS)/node_modules/.bin/prettier" --log-level warn $(WEB_FILES:%=
 
 .PHONY: all module demo test test-sanitized test-install test-exports test-browser
 .PHONY: test-faults fuzz lint lint-c lint-lua lint-js format bench install clean need
+.PHONY: test-newest-lua test-portable
 
 all: module $(BUILD)/lua $(BUILD)/profkit
 
@@ -65,10 +68,15 @@ $(BUILD)/lua: Makefile
 $(BUILD)/profkit: Makefile
 	$(call wrapper,$@,"$(CURDIR)/lua/bin/profkit")
 
+# A program that embeds Lua, for the recorder's specs.
+$(BUILD)/host: $(BUILD)/spec/record/host.o $(OBJECTS)
+	@echo "  LD $@"
+	@$(CC) $(CFLAGS) $^ -o $@ -Wl,--wrap=realloc,--wrap=calloc $(LUA_LIBS) $(LIBS)
+
 demo: all
 	$(BUILD)/profkit top examples/profiles/calc.callgrind --limit 10
 
-test: all
+test: all $(BUILD)/host
 	@$(NEED) test
 	@PROFKIT_BUILD="$(CURDIR)/$(BUILD)" $(BUILD)/lua spec/support/run.lua $(SPEC)
 
@@ -78,7 +86,7 @@ test-browser: all
 
 # nodelete keeps the module's symbols in the leak report.
 test-sanitized:
-	@$(MAKE) --no-print-directory test BUILD=build/sanitized CFLAGS="$(SANITIZE)" LDFLAGS=-Wl,-z,nodelete \
+	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized CFLAGS="$(SANITIZE)" LDFLAGS=-Wl,-z,nodelete \
 	  PRELOAD="env LD_PRELOAD=$$($(CC) -print-file-name=libasan.so)"
 
 # Test programs that have the core linked in, and are built with the sanitizers.
@@ -107,6 +115,19 @@ fuzz: build/fuzzer
 	    > build/fuzz/$$target.log 2>&1 || { tail -n 40 build/fuzz/$$target.log; exit 1; }; \
 	  echo "$$target: $$(tail -n 1 build/fuzz/$$target.log)"; \
 	done
+
+# The recorder knows a little of Lua's insides, so is tried on the newest 5.4 too, with this
+# system's modules.
+NEWEST = $(TOOLS)/lua54
+test-newest-lua:
+	@TOOLS="$(TOOLS)" $(NEED) build test newest-lua
+	@"$(NEWEST)/bin/lua" -v
+	@LUA_PATH_5_4="$$($(LUA) -e 'print(package.path)')" LUA_CPATH_5_4="$$($(LUA) -e 'print(package.cpath)')" \
+	  $(MAKE) --no-print-directory test-sanitized SPEC=spec/record BUILD=build/newest NEED=true \
+	  LUA="$(NEWEST)/bin/lua" LUA_INCDIR="$(NEWEST)/include" LUA_LIBS="$(NEWEST)/lib/liblua.so -Wl,-rpath,$(NEWEST)/lib"
+
+test-portable:
+	@$(MAKE) --no-print-directory test SPEC=spec/record BUILD=build/portable CFLAGS="-O2 -Werror -DPK_PORTABLE"
 
 test-install: all
 	@$(NEED) rock

@@ -10,6 +10,7 @@ local ALL = {
   "html",
   "analysis",
   "noise",
+  "record",
 }
 
 for _, name in ipairs(#arg > 0 and arg or ALL) do

@@ -1,0 +1,155 @@
+--- The recorder: how much it slows a program down, and how close it comes to the truth.
+--- Times are the thread's CPU time, and leave out starting, naming and reporting.
+
+local core = require "profkit.core"
+local measure = require "spec.bench.measure"
+local pk = require "profkit"
+
+local PAIRS = tonumber(os.getenv "PAIRS") or 7
+local WORKLOADS = { "fib", "json", "coroutines", "churn" }
+local MODES = {
+  { name = "trace", options = { mode = "trace" }, targets = { 4.5, 2.0, 2.7, 1.6 } },
+  { name = "sample", options = { mode = "sample" }, targets = { 1.1, 1.1, 1.2, 1.1 } },
+  { name = "alloc", options = { mode = "alloc" }, targets = { 1.1, 1.1, 1.2, 1.1 } },
+}
+
+local function median(list)
+  table.sort(list)
+  return list[(#list + 1) // 2]
+end
+
+local function timed(action)
+  local started = core.nanoseconds(true)
+  action()
+  return core.nanoseconds(true) - started
+end
+
+local function load_workload(name)
+  local quiet = setmetatable({ print = function() end }, { __index = _G })
+  return assert(loadfile(("spec/bench/lua/%s.lua"):format(name), "t", quiet))
+end
+
+local function slowdown(workload, options)
+  local program = load_workload(workload)
+  local function run()
+    collectgarbage()
+    return timed(program)
+  end
+  local ratios = {}
+  for i = 1, PAIRS do
+    local plain = run()
+    ratios[i] = select(2, pk.record(run, options)) / plain
+  end
+  return median(ratios)
+end
+
+local slowdowns = {}
+for _, mode in ipairs(MODES) do
+  local row = { mode = mode.name }
+  for i, workload in ipairs(WORKLOADS) do
+    local ratio, target = slowdown(workload, mode.options), mode.targets[i]
+    row[workload] = ("%.2f (%.1f)%s"):format(ratio, target, ratio > target and " MISSED" or "")
+  end
+  slowdowns[#slowdowns + 1] = row
+end
+print "Slowdown (target)\n"
+measure.print(slowdowns, { "mode", table.unpack(WORKLOADS) })
+
+-- Three kinds of work, whose true shares are found by timing them with no recorder.
+local function fib(n)
+  if n < 2 then
+    return n
+  end
+  return fib(n - 1) + fib(n - 2)
+end
+
+local function dense()
+  fib(27)
+end
+
+local function loop()
+  local sum = 0
+  for i = 1, 2000000 do
+    sum = sum + i % 7 * 3
+  end
+end
+
+local haystack = ("a"):rep(2500)
+local function long_call()
+  haystack:find "a*b"
+end
+
+local PARTS = { { "dense", dense }, { "loop", loop }, { "long_call", long_call } }
+
+---The shares in percent. Plain and recorded rounds alternate, so that both meet the same machine.
+local function shares(options, rounds)
+  local truth, found, true_sum, found_sum = {}, {}, 0, 0
+  for _ = 1, rounds do
+    for _, part in ipairs(PARTS) do
+      local time = timed(part[2]) + timed(part[2])
+      truth[part[1]], true_sum = (truth[part[1]] or 0) + time, true_sum + time
+    end
+    local profile = pk.record(function()
+      for _, part in ipairs(PARTS) do
+        part[2]()
+        part[2]()
+      end
+    end, options)
+    for _, row in ipairs(profile:functions()) do
+      found[row.name] = (found[row.name] or 0) + row.total
+    end
+    found_sum = found_sum + profile.total
+  end
+  local row, worst = {}, 0
+  for _, part in ipairs(PARTS) do
+    local share, true_share = 100 * found[part[1]] / found_sum, 100 * truth[part[1]] / true_sum
+    row[part[1]] = ("%.1f (%.1f)"):format(share, true_share)
+    worst = math.max(worst, math.abs(share - true_share))
+  end
+  return row, worst
+end
+
+local accuracy = {}
+for i, case in ipairs {
+  { "trace", { mode = "trace" }, 10, 2 * PAIRS },
+  { "sample", { mode = "sample" }, 3, 12 * PAIRS },
+} do
+  local row, worst = shares(case[2], case[4])
+  row.mode = case[1]
+  row.error = ("%.1f (%d)%s"):format(worst, case[3], worst > case[3] and " MISSED" or "")
+  accuracy[i] = row
+end
+print "\nShares in percent (the truth), and the worst error in points (target)\n"
+measure.print(accuracy, { "mode", "dense", "loop", "long_call", "error" })
+
+local totals = {}
+for _, workload in ipairs { "json", "coroutines", "churn" } do
+  -- Whether a string is new depends on when the collector last ran, so it is kept out of this.
+  local function allocations(options)
+    collectgarbage()
+    collectgarbage "stop"
+    local profile = pk.record(load_workload(workload), options)
+    collectgarbage "restart"
+    return profile
+  end
+  local exact, sampled =
+    allocations { mode = "alloc", exact = true }, allocations { mode = "alloc" }
+  local row, by_line, worst = { workload = workload }, {}, 0
+  for _, metric in ipairs { "bytes", "objects" } do
+    local off = 100 * (sampled:use(metric).total / exact:use(metric).total - 1)
+    row[metric] = ("%+.2f%% (3%%)%s"):format(off, math.abs(off) > 3 and " MISSED" or "")
+  end
+  for profile, sign in pairs { [exact] = 1, [sampled] = -1 } do
+    for sample in profile:samples() do
+      local place = ("%s:%s"):format(sample.file or sample.fn.file, sample.line)
+      by_line[place] = (by_line[place] or 0) + sign * 100 * sample.cost / profile.total
+    end
+  end
+  for _, difference in pairs(by_line) do
+    worst = math.max(worst, math.abs(difference))
+  end
+  row.worst_line = ("%.1f points"):format(worst)
+  totals[#totals + 1] = row
+end
+print "\nSampled allocations against exact ones (target)\n"
+measure.print(totals, { "workload", "bytes", "objects", "worst_line" })
