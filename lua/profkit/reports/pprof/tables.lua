@@ -13,7 +13,7 @@ local MAPPING, LOCATION, FUNCTION, STRING = 3, 4, 5, 6
 ---@field private strings table<string, integer>
 ---@field private mappings table<string, integer> by module
 ---@field private functions table<profkit.Function, integer>
----@field private locations table<profkit.Function, table<integer|string, integer>> then by line
+---@field private locations table<profkit.Function, table<integer, integer>> then by file and line
 local Tables = {}
 Tables.__index = Tables
 
@@ -82,20 +82,24 @@ end
 ---@param file string? of that line
 ---@return integer
 function Tables:location(fn, line, file)
-  local known, elsewhere = self.locations[fn], line and file ~= fn.file and file or nil
+  local known = self.locations[fn]
   if not known then
     known = {}
     self.locations[fn] = known
   end
-  local key = elsewhere and line .. ":" .. elsewhere or line or 0
-  if not known[key] then
-    known[key] = self:next_id(LOCATION)
+  local elsewhere = line and file ~= fn.file and self:string(file)
+  local key = (elsewhere or 0) << 32 | (line or 0)
+  local id = known[key]
+  if not id then
+    id = self:next_id(LOCATION)
+    known[key] = id
     local place = fields(1, self.functions[fn] or self:fn(fn), 2, not elsewhere and line)
-    local record = fields(1, known[key], 2, self:mapping(fn.module), 4, place)
-    local extra = elsewhere and fields(100, self:string(elsewhere), 101, line)
-    self.sink(fields(LOCATION, extra and record .. extra or record))
+    local mapping = self.mappings[fn.module] or self:mapping(fn.module)
+    self.sink(
+      fields(LOCATION, fields(1, id, 2, mapping, 4, place, 100, elsewhere, 101, elsewhere and line))
+    )
   end
-  return known[key]
+  return id
 end
 
 return Tables
