@@ -74,9 +74,14 @@ static int session_set_errand(lua_State *L) {
   return 0;
 }
 
+/* This and `stop` say whether it was running: a hook may end it at any moment before they begin. */
 static int session_pause(lua_State *L) {
-  pk_recorder_pause(check_running(L));
-  return 0;
+  pk_recorder *r = check_session(L);
+  if (r->is_running) {
+    pk_recorder_pause(r);
+  }
+  lua_pushboolean(L, r->is_running);
+  return 1;
 }
 
 static int session_resume(lua_State *L) {
@@ -90,8 +95,10 @@ static int session_reset(lua_State *L) {
 }
 
 static int session_stop(lua_State *L) {
-  pk_recorder_stop(check_session(L), L);
-  return 0;
+  pk_recorder *r = check_session(L);
+  lua_pushboolean(L, r->is_running);
+  pk_recorder_stop(r, L);
+  return 1;
 }
 
 /* Frees its memory, and lets through any signal that it has held back. */

@@ -27,10 +27,10 @@ local core = {}
 ---@class profkit.core.Session
 ---@field adopt fun(self, thread: thread)
 ---@field set_errand fun(self, errand: fun(calls: integer))
----@field pause fun(self)
+---@field pause fun(self): boolean
 ---@field resume fun(self, waits_for_script: boolean?)
 ---@field reset fun(self)
----@field stop fun(self)
+---@field stop fun(self): boolean
 ---@field close fun(self)
 ---@field state fun(self): { functions: integer, nodes: integer, spots: integer, objects: integer, tick: number, pace: number?, lost_hook: boolean, failure: string? }
 ---@field find fun(self, fn: function): integer?

@@ -11,7 +11,8 @@ for name, option in pairs(settings.declared) do
 end
 
 -- With -l, the interpreter itself has called `require`.
-local is_preloaded = not debug.getinfo(4, "")
+local caller = debug.getinfo(3, "S")
+local is_preloaded = caller ~= nil and caller.what == "C" and not debug.getinfo(4, "")
 local script = rawget(_G, "arg") and arg[-1] and arg[0] or nil
 
 return program.attach(options, script, is_preloaded)

@@ -89,6 +89,16 @@ describe("a recorder", function()
     assert.matches("already running", failure(recorder.start, recorder:start()))
   end)
 
+  it("keeps what it has recorded, wherever in a method its duration ends", function()
+    for i = 1, 40 do
+      local recorder = pk.recorder({ mode = "alloc", exact = true, duration = i / 20000 }):start()
+      while tostring(recorder):find "running" do
+        assert.equal("lua", recorder:profile().format)
+      end
+      assert.equal(recorder:profile(), recorder:stop())
+    end
+  end)
+
   it("keeps the profile if the output cannot be written", function()
     local recorder = pk.recorder({ output = "/dev/full", report = "top" }):start()
     leaf()

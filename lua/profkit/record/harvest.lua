@@ -21,6 +21,7 @@ local TRUNCATED = 0
 ---@class profkit.Tree
 ---@field parent table<integer, integer> of each node that is shown; 0 for none
 ---@field fn table<integer, integer>
+---@field outside table<integer, true> the nodes at which no Lua is running
 
 ---@param session profkit.core.Session
 ---@param state table
@@ -32,11 +33,12 @@ local function visible_tree(session, state, host)
   for id = 1, state.functions do
     is_own[id] = session:function_at(id):sub(1, #HOME) == HOME
   end
-  local tree, shown, stands_for = { parent = {}, fn = {} }, {}, { [0] = 0 }
+  local tree, shown, stands_for =
+    { parent = {}, fn = {}, outside = { [0] = true } }, {}, { [0] = 0 }
   for node = 1, state.nodes do
     local parent, fn = session:node_at(node)
     if fn == entrance or (fn == bottom and parent == 0) then
-      stands_for[node] = 0
+      stands_for[node], tree.outside[node] = 0, fn == bottom or nil
     elseif stands_for[parent] and not is_own[fn] then
       stands_for[node], tree.parent[node], tree.fn[node] = node, stands_for[parent], fn
       shown[fn] = true
@@ -111,7 +113,7 @@ local function pour_spots(harvest, costs)
   for spot = 1, harvest.state.spots do
     local node, id, line, amount, objects = harvest.session:spot_at(spot)
     local fn = harvest.functions[id]
-    if node == 0 then
+    if harvest.tree.outside[node] then
       harvest.builder:stack({}, costs(amount, objects))
     elseif harvest.tree.fn[node] then
       local place = fn and { line = line, file = fn.file }

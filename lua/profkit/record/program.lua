@@ -10,6 +10,17 @@ local program = {}
 
 local FAILED, NOT_WRITTEN, INTERRUPTED = 1, 2, 130
 
+local last_complaint
+
+---A recording that ended early has already said what went wrong.
+---@param message string
+local function complain(message)
+  if message ~= last_complaint then
+    console.say(message)
+  end
+  last_complaint = message
+end
+
 ---@param given profkit.RecordOptions
 ---@param script string?
 ---@param waits_for_script boolean?
@@ -33,7 +44,7 @@ local function new_recorder(given, script, waits_for_script)
   return Recorder.new(options, {
     source = script,
     deliver = deliver,
-    complain = console.say,
+    complain = complain,
     waits_for_script = waits_for_script,
   })
 end
@@ -81,7 +92,7 @@ function program.run(options, script, arguments)
   end
   local profile, unwritten = recorder:stop()
   if not profile then
-    console.say(unwritten --[[@as string]])
+    complain(unwritten --[[@as string]])
   end
   return not profile and status == 0 and NOT_WRITTEN or status
 end

@@ -143,8 +143,7 @@ end
 function Recorder:stop()
   check(self, "stop")
   local session = self.session
-  if session then
-    session:stop()
+  if session and session:stop() then
     self.session = nil
     local _ <close> = util.deferred(function()
       session:close()
@@ -161,23 +160,24 @@ function Recorder:stop()
   return self.result
 end
 
----Calls `action` with the recording paused.
----@param session profkit.core.Session
+---Calls `action` with the recording paused, unless it has ended.
+---@param session profkit.core.Session?
 ---@param action function
 ---@return any
 local function paused(session, action, ...)
-  local _ <close> = util.deferred(function()
-    session:resume()
-  end)
-  session:pause()
-  return (action(session, ...))
+  if session and session:pause() then
+    local _ <close> = util.deferred(function()
+      session:resume()
+    end)
+    return (action(session, ...))
+  end
 end
 
 ---What has been recorded so far. The recording goes on.
 ---@return profkit.Profile
 function Recorder:profile()
   check(self, "profile")
-  return self.session and paused(self.session, harvest, self.about)
+  return paused(self.session, harvest, self.about)
     or self.result
     or error("this recorder has not been started", 0)
 end
@@ -186,10 +186,10 @@ end
 ---@return profkit.Recorder self
 function Recorder:reset()
   check(self, "reset")
-  if self.session then
-    paused(self.session, self.session.reset)
-  end
   self.result, self.problem = nil, nil
+  paused(self.session, function(session)
+    session:reset()
+  end)
   return self
 end
 
