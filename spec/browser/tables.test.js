@@ -123,6 +123,16 @@ test("searches, follows a caller, goes back, and reopens a link", async ({ open,
   assert.deepEqual(await textsOf(page, "[aria-selected=true] a"), ["parse"]);
 });
 
+test("keeps its place, and its links current, while the state changes", async ({ open }) => {
+  const page = await open([SHOP, "--no-call-graph"], { fragment: "#fn=200" });
+  await click(page, "nav >> text=Flame graph");
+  await back(page);
+  assert(await page.isVisible("[aria-selected=true]"));
+  await click(page, ".head .total a");
+  await click(page, ".callers a");
+  assert.equal(await page.getAttribute(".head .total", "aria-sort"), "descending");
+});
+
 test("keeps every key of a search that is typed quickly", async ({ open }) => {
   const page = await open([SHOP, "--no-call-graph"]);
   await page.keyboard.type("/_deepcopy_d");

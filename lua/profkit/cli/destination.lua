@@ -31,7 +31,7 @@ local function open(path)
   -- A path from the root cannot be taken for an option or a URL.
   local _, _, real = pk.system.inspect(path)
   for _, opener in ipairs(OPENERS) do
-    local opened, problem, missing = pk.system.run { opener, real or "./" .. path }
+    local opened, problem, missing = pk.system.run { opener, real or ("./" .. path) }
     if not missing then
       return console.warn { not opened and ("cannot open %s: %s"):format(path, problem) or nil }
     end

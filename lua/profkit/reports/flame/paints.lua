@@ -42,7 +42,7 @@ local GROUPINGS = {
 ---@param fns profkit.Function[]
 ---@param costs number[]
 ---@param group_of fun(fn: profkit.Function): string?
----@return { label: string, cost: number }[] groups the costliest first
+---@return { label: string, cost: number, paint?: string }[] groups the costliest first
 ---@return table<profkit.Function, table> by_function
 ---@return integer known how many of `fns` are in a group
 local function grouped(fns, costs, group_of)

@@ -3,7 +3,7 @@
 import { simplified } from "../../flame/label.js";
 import { h, swatch } from "./dom.js";
 import { functions, placeOf, words } from "./profile.js";
-import { href } from "./state.js";
+import { link } from "./state.js";
 import { cost, count, percent } from "./units.js";
 
 /** @typedef {import("./profile.js").Metric} Metric */
@@ -82,7 +82,7 @@ export function named(fn, { room, tabindex, unplaced }) {
     "span",
     { class: "named", title: `${name}\n${place}`.trim() },
     swatch(words[functions.paint[fn]]),
-    h("a", { href: href({ fn, file: null }), tabindex }, text),
+    link({ fn, file: null }, { tabindex }, text),
     !unplaced && h("small", {}, place.slice(folderEnd + 1)),
   );
 }

@@ -6,12 +6,13 @@ import { fill, h } from "./dom.js";
 import { framesOf, widestOf } from "./frames.js";
 import { columns, memo } from "./packed.js";
 import { costsOf, figuresOf, functions, placeOf, profile, words } from "./profile.js";
-import { href } from "./state.js";
+import { link, relink } from "./state.js";
 import { count } from "./units.js";
 
 /** @typedef {import("./profile.js").Metric} Metric */
 
-const BATCH = 100;
+const FIRST_ROWS = 12;
+const MORE_ROWS = 200;
 /** A frame with less of the width than this is hard to find without a zoom. */
 const NOTICEABLE = 0.02;
 
@@ -76,11 +77,13 @@ function neighbours(fn, metric, role) {
     );
   const body = h("tbody");
   const more = h("button", {}, "Show more");
-  more.onclick = () => {
-    body.append(...rows.slice(body.rows.length, body.rows.length + BATCH).map(line));
-    more.hidden = body.rows.length === rows.length;
+  /** @param {number} length */
+  const extend = (length) => {
+    body.append(...rows.slice(body.rows.length, length).map(line));
+    more.hidden = length >= rows.length;
   };
-  more.click();
+  more.onclick = () => extend(body.rows.length + MORE_ROWS);
+  extend(FIRST_ROWS);
   const titles = [`${role}s · ${count(rows.length)}`, isCounted && "Calls", "Self", "Total"];
   const head = h("tr", {}, ...titles.map((title) => title && h("th", { scope: "col" }, title)));
   const isEstimated = rows.some((arc) => arcs.estimated[arc] || arcs.self_estimated[arc]);
@@ -103,9 +106,12 @@ function flameLink(fn, metric) {
   const frames = framesOf(metric.flame);
   const widest = widestOf(frames, fn);
   const zoom = frames.width[widest] < NOTICEABLE * frames.width[0] ? widest : null;
-  const target = href({ view: "flame", fn, zoom, inverted: null });
-  return widest >= 0 && h("a", { href: target }, "Show in the flame graph");
+  const target = { view: "flame", fn, zoom, inverted: null };
+  return widest >= 0 && link(target, {}, "Show in the flame graph");
 }
+
+/** @type {{ fn: number, metric: Metric } | undefined} */
+let shown;
 
 /**
  * @param {HTMLElement} panel
@@ -113,20 +119,25 @@ function flameLink(fn, metric) {
  * @param {Metric} metric
  */
 export function showDetail(panel, fn, metric) {
+  if (shown?.fn === fn && shown.metric === metric) {
+    relink(panel);
+    return;
+  }
+  shown = { fn, metric };
   const hadFocus = panel.contains(document.activeElement);
   const module = words[functions.module[fn]];
   const hasSource = profile.sources?.files.some(({ path }) => path === functions.file[fn]);
   const hasCalls = profile.shape !== "flat";
   const title = h("h2", { tabindex: -1 }, functions.name[fn]);
   fill(panel, [
-    h("a", { class: "close", href: href({ fn: null }), "aria-label": "Close" }, "×"),
+    link({ fn: null }, { class: "close", "aria-label": "Close" }, "×"),
     title,
     h("p", { class: "place" }, [...new Set([placeOf(fn), module])].filter(Boolean).join(" · ")),
     h(
       "p",
       { class: "links" },
       flameLink(fn, metric),
-      hasSource && h("a", { href: href({ view: "source", fn, file: null }) }, "Show the source"),
+      hasSource && link({ view: "source", fn, file: null }, {}, "Show the source"),
     ),
     changeDetail(fn, metric),
     figures(fn, metric),

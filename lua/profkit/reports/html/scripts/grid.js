@@ -19,7 +19,7 @@ import { fill, h } from "./dom.js";
  * @property {(row: number) => Record<string, string | number | undefined>} [attributes]
  */
 
-const SPARE_ROWS = 6;
+const SPARE_ROWS = 3;
 let grids = 0;
 
 export class Grid {

@@ -30,13 +30,14 @@ import { plural } from "./units.js";
  * @param {boolean} reversed
  */
 function sorted(rows, field, reversed) {
-  const values = rows.map(field.value);
-  const sign = (typeof values[0] === "string") === reversed ? -1 : 1;
-  const places = [...rows.keys()];
-  const known = places.filter((place) => !Number.isNaN(values[place]));
-  known.sort((a, b) => (values[a] < values[b] ? -sign : values[a] > values[b] ? sign : 0));
-  const unknown = places.filter((place) => Number.isNaN(values[place]));
-  return known.concat(unknown).map((place) => rows[place]);
+  /** @type {(number | string)[]} */
+  const values = [];
+  rows.forEach((row) => (values[row] = field.value(row)));
+  const sign = (typeof values[rows[0]] === "string") === reversed ? -1 : 1;
+  return rows
+    .filter((row) => !Number.isNaN(values[row]))
+    .sort((a, b) => (values[a] === values[b] ? 0 : values[a] < values[b] ? -sign : sign))
+    .concat(rows.filter((row) => Number.isNaN(values[row])));
 }
 
 /**
@@ -78,7 +79,12 @@ export function listing(label, contentOf) {
     const reversed = sort.startsWith("-");
     if (shown?.content !== content || shown.q !== q || shown.sort !== sort) {
       const marks = picked(q);
-      const rows = [...content.fn.keys()].filter((row) => marks[content.fn[row]]);
+      const rows = [];
+      for (let row = 0; row < content.fn.length; row++) {
+        if (marks[content.fn[row]]) {
+          rows.push(row);
+        }
+      }
       shown = { content, q, sort, rows: by ? sorted(rows, by, reversed) : rows };
       grid.element.scrollTop = 0;
     }

@@ -10,7 +10,7 @@ import { memo } from "./packed.js";
 import { pictureView } from "./picture.js";
 import { costsOf, profile } from "./profile.js";
 import { sourceView } from "./source.js";
-import { adjust, current, go, href } from "./state.js";
+import { adjust, current, go, link, relink } from "./state.js";
 import { treeView } from "./tree.js";
 
 const tabs = [
@@ -22,20 +22,33 @@ const tabs = [
   { key: "graph", title: "Call graph", make: pictureView, when: profile.picture },
 ]
   .filter(({ when }) => when)
-  .map((tab) => ({ ...tab, link: h("a", {}, tab.title) }));
+  .map((tab) => ({ ...tab, anchor: link({ view: tab.key }, {}, tab.title) }));
 const viewOf = memo((/** @type {(typeof tabs)[number]} */ tab) => tab.make());
 
+const nav = h("nav", {}, ...tabs.map(({ anchor }) => anchor));
 const stage = h("div", { class: "stage" });
 const detail = h("aside", { "aria-label": "Selected function" });
 const search = h("input", { type: "search", placeholder: QUERY_HINT, "aria-label": "Search" });
 const metrics = h("select", { "aria-label": "Metric" });
 
+/** The part of the view on show that scrolls, and takes the keys. */
+const pane = () => /** @type {HTMLElement | null} */ (stage.querySelector("[tabindex='0']"));
+/** @type {Map<Element | null, ScrollToOptions>} */
+const scrolled = new Map();
+
+/** @param {Element} view which would otherwise come back scrolled to its top */
+function swapIn(view) {
+  scrolled.set(pane(), { left: pane()?.scrollLeft, top: pane()?.scrollTop });
+  fill(stage, [view]);
+  pane()?.scrollTo(scrolled.get(pane()));
+}
+
 function render() {
   const state = current();
   const tab = tabs.find(({ key }) => key === state.view) ?? tabs[0];
-  for (const { key, link } of tabs) {
-    link.href = href({ view: key });
-    link.ariaCurrent = key === tab.key ? "page" : null;
+  relink(nav);
+  for (const { key, anchor } of tabs) {
+    anchor.ariaCurrent = key === tab.key ? "page" : null;
   }
   if (search.value !== state.q) {
     search.value = state.q;
@@ -52,7 +65,7 @@ function render() {
   }
   const view = viewOf(tab);
   if (!view.element.isConnected) {
-    fill(stage, [view.element]);
+    swapIn(view.element);
   }
   view.show(state);
 }
@@ -66,7 +79,7 @@ addEventListener("keydown", (event) => {
     event.preventDefault();
     search.select();
   } else if (event.key === "Enter" && event.target === search) {
-    /** @type {HTMLElement | null} */ (stage.querySelector("[tabindex='0']"))?.focus();
+    pane()?.focus();
   }
 });
 addEventListener("hashchange", render);
@@ -75,8 +88,6 @@ if (profile.metrics.length > 1) {
   metrics.append(...profile.metrics.map(({ name }) => h("option", {}, name)));
   fill(byId("metric"), [metrics]);
 }
-byId("top").after(
-  h("div", { class: "bar" }, h("nav", {}, ...tabs.map(({ link }) => link)), search),
-);
+byId("top").after(h("div", { class: "bar" }, nav, search));
 fill(byId("main"), [stage, detail]).className = "live";
 render();

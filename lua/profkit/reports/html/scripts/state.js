@@ -1,5 +1,6 @@
 // What is on show. It lives in the URL's fragment, so that Back and links work.
 
+import { h } from "./dom.js";
 import { functions, profile } from "./profile.js";
 
 /**
@@ -42,6 +43,28 @@ export function href(changes) {
     }
   }
   return `#${next}`;
+}
+
+/** @type {WeakMap<Element, Changes>} */
+const targets = new WeakMap();
+
+/**
+ * A link that `relink` can bring up to date.
+ * @param {Changes} changes
+ * @param {Parameters<typeof h>[1]} attributes
+ * @param {string} text
+ */
+export function link(changes, attributes, text) {
+  const anchor = h("a", { ...attributes, href: href(changes) }, text);
+  targets.set(anchor, changes);
+  return anchor;
+}
+
+/** @param {Element} parent of links that were made in an earlier state */
+export function relink(parent) {
+  for (const anchor of parent.querySelectorAll("a")) {
+    anchor.href = href(targets.get(anchor) ?? {});
+  }
 }
 
 /** @param {Changes} changes */
