@@ -229,7 +229,7 @@ static int outline_release(lua_State *L) {
 }
 
 /* (metric, least, max depth, inverted) gives seven lists, indexed alike from 0: see
- * pk_outline_entry. */
+ * pk_outline_entry. Then whether any cost is negative. */
 static int profile_outline(lua_State *L) {
   enum { LISTS = 7 };
   const pk_profile *profile = pk_check_profile(L, 1);
@@ -253,7 +253,8 @@ static int profile_outline(lua_State *L) {
       lua_rawseti(L, list - LISTS - 1, (lua_Integer)i);
     }
   }
-  return LISTS;
+  lua_pushboolean(L, outline->is_signed);
+  return LISTS + 1;
 }
 
 void pk_open_profile(lua_State *L) {

@@ -111,6 +111,9 @@ static pk_status enter(outlining *o, pk_outline *outline, pk_id node, uint32_t d
 
 static pk_status build(outlining *o, pk_outline *outline) {
   PK_TRY(pk_tree_weigh(&o->tree, o->profile, o->options.metric, &o->scratch));
+  for (size_t node = 1; node <= o->tree.count && !outline->is_signed; node++) {
+    outline->is_signed = pk_number_compare(o->tree.self[node], pk_integer(0)) < 0;
+  }
   if (o->options.inverted) {
     PK_TRY(invert(o));
   }

@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
   pk_outline_entry *entries;
   size_t count, capacity;
+  bool is_signed; /* some stack, listed or not, has a negative cost */
 } pk_outline;
 
 typedef struct {

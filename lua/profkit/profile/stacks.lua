@@ -163,6 +163,7 @@ end
 ---@field omitted table<integer, integer> children left out
 ---@field omitted_cost table<integer, number>
 ---@field estimated boolean
+---@field signed boolean some stack has a negative cost, so a total may hide costs that cancel
 
 ---The call tree as parallel lists, which is quicker than the rows of `calltree`.
 ---@param self profkit.Profile
@@ -175,7 +176,7 @@ function Profile.outline(self, options)
   local depth = options.depth or (options.inverted and INVERTED_DEPTH or 0x7fffffff)
   local outline, records = { estimated = stacks.estimated }, stacks._data:records()
   -- Rounding in the percentage must not lose a node that is exactly on the threshold.
-  outline.fn, outline.depth, outline.self, outline.total, outline.calls, outline.omitted, outline.omitted_cost =
+  outline.fn, outline.depth, outline.self, outline.total, outline.calls, outline.omitted, outline.omitted_cost, outline.signed =
     stacks._data.store:outline(self._index, least * (1 - 1e-12), depth, options.inverted)
   outline.count = #outline.fn
   for i = 0, outline.count do
