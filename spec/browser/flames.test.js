@@ -47,6 +47,13 @@ test("inverts, and counts a match inside a match once", async ({ open, file }) =
   assert.equal(await page.innerText("output"), "Matched: 50 (50.0%)");
 });
 
+test("fills in roots that are too thin to tell apart", async ({ open, file }) => {
+  const thin = Array.from({ length: 10000 }, (_, i) => `f${i} 1\n`).join("");
+  const page = await open([file("a.folded", `main 10000\n${thin}`), "--no-call-graph"], FLAME);
+  assert((await colourAt(page, 1, 0.9))[3] > 0);
+  assert.match(await tooltipAt(page, 1, 0.9), /^f\d+ Total 1 /);
+});
+
 test("moves and zooms by keyboard", async ({ open, file }) => {
   const page = await open([file("a.folded", STACKS)], FLAME);
   await page.focus(".flames");

@@ -104,6 +104,14 @@ describe("flame", function()
     end
   end)
 
+  it("does not lose costs that cancel out under one frame", function()
+    local costs = { ["m;a;x"] = 5, ["m;b;x"] = -5, other = 90 }
+    local svg = helper.stacks(costs):report "flame"
+    assert_as_modelled(svg, model(costs))
+    assert.are.equal("negative", frames_in(svg)["m;b"].paint)
+    assert.matches("Some costs are negative", svg)
+  end)
+
   it("colours what grew, shrank, stayed and vanished", function()
     local base = helper.stacks { up = 100, down = 400, same = 300, gone = 200 }
     local diff = assert(pk.diff(base, helper.stacks { up = 600, down = 100, same = 300 }))
@@ -119,7 +127,7 @@ describe("flame", function()
     local profile = helper.stacks { ["a;b"] = 970, ["a;c"] = 20, ["a;d;e"] = 6, f = 4 }
     local svg = profile:report("flame", { threshold = 2 })
     assert.are.equal(4, #frames_in(svg))
-    assert.matches("2 branches narrower than 2% (1.0% of the width)", svg, 1, true)
+    assert.matches("branches narrower than 2% (1.0% of the width)", svg, 1, true)
     assert.does_not.match("Not drawn", (profile:report "flame"))
   end)
 

@@ -12,9 +12,9 @@ local pk = require "profkit"
 ---@field total table<integer, number>
 ---@field width table<integer, number> the list `total` itself, unless signs or sides are mixed
 ---@field base? table<integer, number> the totals of the other side, in a comparison
----@field omitted table<integer, integer> children left out
----@field omitted_cost table<integer, number> their width
+---@field omitted_cost table<integer, number> the width of the children left out
 ---@field estimated boolean
+---@field signed boolean some cost is negative
 ---@field pruned boolean something is left out
 ---@field notes string[]
 
@@ -24,65 +24,45 @@ local pk = require "profkit"
 ---@field inverted? boolean
 ---@field base? profkit.Profile the side to compare with
 
----Whether totals can serve as widths: nothing is negative, and nothing adds up to zero.
----@param outline profkit.Outline
----@return boolean
-local function is_positive(outline)
-  local self, total, omitted, omitted_cost =
-    outline.self, outline.total, outline.omitted, outline.omitted_cost
-  for i = 0, outline.count do
-    if self[i] < 0 or total[i] <= 0 or (omitted[i] > 0 and omitted_cost[i] <= 0) then
-      return false
-    end
-  end
-  return true
-end
+---A threshold that leaves out only what costs nothing.
+local ABOVE_ZERO = 1e-100
 
 ---@param frames profkit.Frames
 ---@param options profkit.FramesOptions
 ---@return string?
 local function omission(frames, options)
-  local omitted, count, width, too_deep = frames.omitted, 0, 0.0, false
+  local omitted_cost, width, too_deep = frames.omitted_cost, 0.0, false
   for i = 0, frames.count do
-    if omitted[i] > 0 then
-      count, width = count + omitted[i], width + frames.omitted_cost[i]
-      too_deep = too_deep or frames.depth[i] == options.depth
+    if omitted_cost[i] > 0 then
+      width, too_deep = width + omitted_cost[i], too_deep or frames.depth[i] == options.depth
     end
   end
   local reasons = { too_deep and ("deeper than %d frames"):format(options.depth) or nil }
   if options.threshold > 0 then
     table.insert(reasons, 1, ("narrower than %s%%"):format(pk.units.count(options.threshold)))
   end
-  return count > 0
-      and ("Not drawn: %s %s %s (%s of the width). The frames they grow from include them."):format(
-        pk.units.count(count),
-        count == 1 and "branch" or "branches",
+  return width > 0
+      and ("Not drawn: branches %s (%s of the width). The frames they grow from include them."):format(
         table.concat(reasons, " or "),
         pk.units.percent(width, frames.width[0])
       )
     or nil
 end
 
----@param frames profkit.Frames
----@return boolean
-local function has_negative(frames)
-  for i = 0, frames.width ~= frames.total and frames.count or -1 do
-    if frames.self[i] < 0 or frames.total[i] < 0 then
-      return true
-    end
-  end
-  return false
-end
-
 ---@param profile profkit.Profile
 ---@param options profkit.FramesOptions
 ---@return profkit.Frames
 return function(profile, options)
-  local outline = not options.base and profile:outline(options --[[@as table]])
+  local outline = not options.base
+    and profile:outline {
+      threshold = math.max(options.threshold, ABOVE_ZERO),
+      depth = profile.total == 0 and 1 or options.depth, -- no threshold prunes a whole of 0
+      inverted = options.inverted,
+    }
   local frames ---@type profkit.Frames
-  if outline and is_positive(outline) then
+  if outline and not outline.signed then
     frames = outline --[[@as profkit.Frames]]
-    frames.width = frames.total
+    frames.width, frames.count = frames.total, profile.total == 0 and 0 or frames.count
   else
     frames = require "profkit.reports.flame.weigh"(profile, options)
   end
@@ -96,7 +76,7 @@ return function(profile, options)
   notes[#notes + 1] = options.base
       and "Each stack is as wide as on its costlier side. Colours show change, noise included."
     or nil
-  notes[#notes + 1] = has_negative(frames)
+  notes[#notes + 1] = frames.signed
       and "Some costs are negative. Widths add up their sizes; figures keep their signs."
     or nil
   local omitted = omission(frames, options)

@@ -18,7 +18,7 @@ local GROUPINGS = {
   {
     is_path = true,
     of = function(fn)
-      return fn.file and (fn.file:match "^(.+)[/\\]" or ".")
+      return fn.file and (fn.file:match "^(.+)[/\\]" or fn.file)
     end,
   },
   {

@@ -113,7 +113,7 @@ end
 ---@param is_shown fun(node: profkit.WeighedNode): boolean
 ---@return profkit.Frames
 local function flatten(root, is_shown)
-  local frames = { count = -1, omitted = {}, omitted_cost = {} }
+  local frames = { count = -1, omitted_cost = {} }
   local fields = { "fn", "depth", "self", "total", "base", "width" }
   for _, field in ipairs(fields) do
     frames[field] = {}
@@ -121,7 +121,7 @@ local function flatten(root, is_shown)
   local pending = { root }
   while #pending > 0 do
     local node, at, children = table.remove(pending), frames.count + 1, {}
-    frames.count, frames.omitted[at], frames.omitted_cost[at] = at, 0, 0
+    frames.count, frames.omitted_cost[at] = at, 0
     for _, field in ipairs(fields) do
       frames[field][at] = node[field]
     end
@@ -133,7 +133,6 @@ local function flatten(root, is_shown)
       if is_shown(next_node) then
         pending[#pending + 1] = next_node
       else
-        frames.omitted[at] = frames.omitted[at] + 1
         frames.omitted_cost[at] = frames.omitted_cost[at] + next_node.width
       end
     end
@@ -157,6 +156,8 @@ return function(profile, options)
   local frames =
     flatten(options.inverted and inverted(nodes, is_shown) or top_down(nodes), is_shown)
   frames.base = sides.base and frames.base
-  frames.estimated = sides.total.estimated or sides.base ~= nil and sides.base.estimated
+  local other = sides.base or sides.total
+  frames.estimated = sides.total.estimated or other.estimated
+  frames.signed = sides.total.signed or other.signed
   return frames
 end

@@ -4,6 +4,7 @@
 ---@field functions profkit.Function[]
 ---@field words string[]
 ---@field id table<profkit.Function, integer> numbers a record on first sight
+---@field private finders table<string, table>
 ---@field word table<string, integer> numbers a word on first sight
 local Catalog = {}
 Catalog.__index = Catalog
@@ -14,11 +15,12 @@ Catalog.IDENTITY = { "name", "file", "module", "line", "column" }
 ---@param fields string[]
 ---@return string
 local function key_of(record, fields)
-  local key = ""
-  for _, field in ipairs(fields) do
-    key = ("%s%q,"):format(key, record[field])
+  local values = {}
+  for i, field in ipairs(fields) do
+    local value = record[field] or ""
+    values[i] = type(value) == "string" and ("s4"):pack(value) or value
   end
-  return key
+  return table.concat(values, ",")
 end
 
 ---A table that gives each key the number that `number_of` first gave it.
@@ -46,8 +48,10 @@ end
 ---@param known profkit.Function[] distinct records, to be numbered in this order
 ---@return profkit.Catalog
 function Catalog.new(known)
-  local self =
-    setmetatable({ functions = table.move(known, 1, #known, 1, {}), words = {} }, Catalog)
+  local self = setmetatable(
+    { functions = table.move(known, 1, #known, 1, {}), words = {}, finders = {} },
+    Catalog
+  )
   self.word = numbering(function(word)
     return append(self.words, word)
   end)
@@ -63,14 +67,16 @@ end
 ---@param fields string[]
 ---@return table<table, integer>
 function Catalog:by(fields)
-  local by_key, indexed = {}, 0
-  return numbering(function(record)
-    for i = indexed + 1, #self.functions do
-      local key = key_of(self.functions[i], fields)
-      by_key[key], indexed = by_key[key] or i - 1, i
-    end
-    return by_key[key_of(record, fields)] or append(self.functions, record)
-  end)
+  local name, by_key, indexed = table.concat(fields, " "), {}, 0
+  self.finders[name] = self.finders[name]
+    or numbering(function(record)
+      for i = indexed + 1, #self.functions do
+        local key = key_of(self.functions[i], fields)
+        by_key[key], indexed = by_key[key] or i - 1, i
+      end
+      return by_key[key_of(record, fields)] or append(self.functions, record)
+    end)
+  return self.finders[name]
 end
 
 return Catalog

@@ -3,23 +3,31 @@
 
 local pk = require "profkit"
 
-local ZERO = ("?"):byte()
+local ZERO, POINT = ("?."):byte(1, 2)
+local SMALL = 1 << 18 -- such numbers recur, so their codes are kept
 
----A whole number, 0 or more, is written in base 32, with 32 added to each digit but the last.
----Any other is a numeral in parentheses, and an unknown one is `!`.
+---The bytes of a whole number in base 32, with 32 added to each digit but the last.
+---@param whole integer
+---@param flag 0|32
+---@param ... integer the digits after these
+---@return integer ...
+local function digits(whole, flag, ...)
+  if whole < 32 then
+    return ZERO + flag + whole, ...
+  end
+  return digits(whole >> 5, 32, ZERO + flag + (whole & 31), ...)
+end
+
+---A negative or fractional number is a point, then the halves of its 64 bits. Unknown is `!`.
 ---@param value number
 ---@return string
 local function code_of(value)
   local whole = value >= 0 and math.tointeger(value)
-  if not whole then
-    return "(" .. pk.units.exact(value) .. ")"
+  if whole then
+    return string.char(digits(whole, 0))
   end
-  local code = string.char(ZERO + (whole & 31))
-  while whole > 31 do
-    whole = whole >> 5
-    code = string.char(ZERO + 32 + (whole & 31)) .. code
-  end
-  return code
+  local high, low = (">I4I4"):unpack((">d"):pack(value))
+  return string.char(POINT, digits(high, 0, digits(low, 0)))
 end
 
 ---@class profkit.Pack
@@ -35,8 +43,11 @@ Pack.__index = Pack
 function Pack.new(out)
   local codes = setmetatable({ [false] = "!", [true] = code_of(1) }, {
     __index = function(known, value)
-      known[value] = code_of(value)
-      return known[value]
+      local code = code_of(value)
+      if value < SMALL and value % 1 == 0 then
+        known[value] = code
+      end
+      return code
     end,
   })
   return setmetatable({ out = out, columns = 0, codes = codes, parts = {} }, Pack)

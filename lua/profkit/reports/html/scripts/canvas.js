@@ -42,6 +42,9 @@ export function paint(canvas, { frames, zoom, cursor, selected, marks }, top) {
   const { clientWidth: span, clientHeight: height } = canvas;
   canvas.width = Math.round(span * devicePixelRatio);
   canvas.height = Math.round(height * devicePixelRatio);
+  if (span === 0 || height === 0) {
+    return;
+  }
   const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   const { color: ink, fontSize, fontFamily } = getComputedStyle(canvas);
   pen.scale(devicePixelRatio, devicePixelRatio);
@@ -79,12 +82,33 @@ export function paint(canvas, { frames, zoom, cursor, selected, marks }, top) {
     draw(frame, 0, span);
   }
   const scale = span / frames.width[zoom];
+  /** @param {number} frame */
+  const xOf = (frame) => (frames.left[frame] - frames.left[zoom]) * scale;
+
+  /**
+   * A thin frame and its later siblings, which are thinner still, as one faint strip.
+   * @param {number} first
+   */
+  function drawRest(first) {
+    let last = first;
+    while (frames.end[last] < frames.end[frames.parent[first]]) {
+      last = frames.end[last];
+    }
+    const width = xOf(last) + frames.width[last] * scale - xOf(first);
+    Object.assign(pen, { globalAlpha: 0.6, fillStyle: colour("plain") });
+    pen.fillRect(xOf(first), frames.depth[first] * ROW - top, width, ROW - 1);
+  }
+
   for (let frame = zoom; frame < frames.end[zoom];) {
     const width = frames.width[frame] * scale;
-    const isInSight = width >= THINNEST && frames.depth[frame] * ROW - top <= height;
-    if (isInSight) {
-      draw(frame, (frames.left[frame] - frames.left[zoom]) * scale, width);
+    if (frames.depth[frame] * ROW - top > height) {
+      frame = frames.end[frame];
+    } else if (width < THINNEST) {
+      drawRest(frame);
+      frame = frames.end[frames.parent[frame]];
+    } else {
+      draw(frame, xOf(frame), width);
+      frame++;
     }
-    frame = isInSight ? frame + 1 : frames.end[frame];
   }
 }

@@ -21,21 +21,25 @@ function content(column) {
 export function numbers(table, name) {
   const text = content(table[name]);
   const values = new Float64Array(table.count).fill(NaN);
-  for (let at = 0, row = 0; at < text.length; row++) {
+  const bits = new DataView(new ArrayBuffer(8));
+  let at = 0;
+  function whole() {
+    let value = 0;
+    for (let digit = BASE; digit >= BASE; value = value * BASE + (digit % BASE)) {
+      digit = text.charCodeAt(at++) - ZERO;
+    }
+    return value;
+  }
+  for (let row = 0; at < text.length; row++) {
     if (text[at] === "!") {
       at++;
-    } else if (text[at] === "(") {
-      const end = text.indexOf(")", at);
-      values[row] = Number(text.slice(at + 1, end));
-      at = end + 1;
+    } else if (text[at] === ".") {
+      at++;
+      bits.setUint32(0, whole());
+      bits.setUint32(4, whole());
+      values[row] = bits.getFloat64(0);
     } else {
-      let value = 0;
-      let digit = BASE;
-      while (digit >= BASE) {
-        digit = text.charCodeAt(at++) - ZERO;
-        value = value * BASE + (digit % BASE);
-      }
-      values[row] = value;
+      values[row] = whole();
     }
   }
   return values;
