@@ -1,5 +1,6 @@
 --- Records the Lua state that it runs in. Frames from this directory never show in a profile.
 
+local Builder = require "profkit.builder"
 local core = require "profkit.core"
 local find_coroutines = require "profkit.record.coroutines"
 local harvest = require "profkit.record.harvest"
@@ -186,10 +187,14 @@ end
 ---@return profkit.Recorder self
 function Recorder:reset()
   check(self, "reset")
-  self.result, self.problem = nil, nil
   paused(self.session, function(session)
     session:reset()
   end)
+  local old = self.result
+  if old then
+    local builder = Builder.new { metrics = old.metrics, shape = "stacks", counted = old.counted }
+    self.result, self.problem = assert(builder:finish()):_with { format = old.format }, nil
+  end
   return self
 end
 
