@@ -178,9 +178,10 @@ function Profile.outline(self, options)
   -- Rounding in the percentage must not lose a node that is exactly on the threshold.
   outline.fn, outline.depth, outline.self, outline.total, outline.calls, outline.omitted, outline.omitted_cost, outline.signed =
     stacks._data.store:outline(self._index, least * (1 - 1e-12), depth, options.inverted)
-  outline.count = #outline.fn
+  local fn = outline.fn
+  outline.count = #fn
   for i = 0, outline.count do
-    outline.fn[i] = records[outline.fn[i]]
+    fn[i] = records[fn[i]]
   end
   outline.calls = stacks.counted and not options.inverted and outline.calls or nil
   return outline

@@ -66,16 +66,21 @@ end
 ---@param list table<integer, any> numbers, true for 1, and nil or false for what is unknown
 ---@param first integer
 ---@param last integer
----@param through table? gives the number for each item
+---@param through table? gives the number for each item, and nil for nil
 ---@return integer? column none if the list is empty
 function Pack:numbers(list, first, last, through)
   if next(list) == nil then
     return nil
   end
   local parts, codes, shift = self.parts, self.codes, 1 - first
-  for i = first, last do
-    local item = list[i]
-    parts[i + shift] = codes[item and (through and through[item] or item) or false]
+  if through then
+    for i = first, last do
+      parts[i + shift] = codes[through[list[i]] or false]
+    end
+  else
+    for i = first, last do
+      parts[i + shift] = codes[list[i] or false]
+    end
   end
   return self:write(table.concat(parts, "", 1, last + shift))
 end
