@@ -43,7 +43,9 @@ describe("html", function()
   it("does without the call graph if Graphviz is missing, fails or is not wanted", function()
     local dir <close> = helper.directory()
     local command = helper.command("html", dir:file("a.folded", STACKS))
-    assert.matches('"picture":', (helper.shell(command)))
+    -- Graphviz leaks, and would fail under the sanitizer that it inherits.
+    local real = mock(dir, "dot", 'unset LD_PRELOAD; PATH=${PATH#*:}; exec dot "$@"')
+    assert.matches('"picture":', (helper.shell(real .. command)))
     assert.does_not.match('"picture":', (helper.shell(command .. " --no-call-graph")))
 
     local page, said, status =
@@ -60,7 +62,9 @@ describe("html", function()
     local dir <close> = helper.directory()
     local input = dir:file("a.folded", STACKS)
     local shown = helper.shell(
-      ("script -qec %s /dev/null </dev/null"):format(helper.quote(helper.command("html", input)))
+      ("script -qec %s /dev/null </dev/null"):format(
+        helper.quote(helper.command("html", input, "--no-call-graph"))
+      )
     )
     assert.are.equal(("profkit: wrote %s.html\r\n"):format(input), shown)
     assert.matches("</html>", helper.read(input .. ".html"))
@@ -72,7 +76,8 @@ describe("--open", function()
     local dir <close> = helper.directory()
     local path = mock(dir, "xdg-open", ('printf "%%s|" "$@" >>%s/opened'):format(dir.path))
     local input, odd = dir:file("a.folded", STACKS), "-a b;$(echo c)'.svg"
-    local output, said = helper.shell(path .. helper.command("html", input, "--open"))
+    local output, said =
+      helper.shell(path .. helper.command("html", input, "--open", "--no-call-graph"))
     assert.are.same({ "", ("profkit: wrote %s.html\n"):format(input) }, { output, said })
     helper.shell(
       ("cd %s && %s%s"):format(dir.path, path, helper.command(input, "--output=" .. odd, "--open"))
