@@ -1,0 +1,32 @@
+--- How time and memory grow when the inputs are ten times as large. It is not run by default:
+--- those inputs take 6 GB and ten minutes to write.
+
+local helper = require "spec.support.helper"
+local measure = require "spec.bench.measure"
+local pk = require "profkit"
+
+local dir <close> = helper.directory()
+local JOBS = {}
+for _, name in ipairs { "folded", "perf", "callgrind", "xdebug", "pstats", "fprof", "pb.gz", "cpuprofile" } do
+  JOBS[#JOBS + 1] = { "big." .. name, "top" }
+end
+local OPTIONS = { callers = { "--of", "Parser" }, callees = { "--of", "Parser" }, owners = { "--codeowners", dir:file("CODEOWNERS", "/src/net/ @net\n/src/base/ @base\n") } }
+for report in pairs(pk.reports) do
+  -- Only pprof's input has stacks, files and lines, so that every report has work to do.
+  JOBS[#JOBS + 1] = report ~= "top" and { "big.pb.gz", report, table.unpack(OPTIONS[report] or {}) } or nil
+end
+
+local list, sizes = {}, {}
+for _, job in ipairs(JOBS) do
+  if table.concat(job, " "):find(os.getenv "JOB" or "", 1, true) then
+    local seconds, megabytes, bytes = {}, {}, {}
+    for i, path in ipairs { (measure.input(job[1])), (measure.input(job[1], 10)) } do
+      local command = helper.command(job[2], path, "-o", "/dev/null", table.unpack(job, 3))
+      seconds[i] = measure.seconds(function() megabytes[i] = select(2, measure.run(command)) end, 3)
+      sizes[path] = sizes[path] or assert(pk.load(path)):sizes().bytes
+      bytes[i] = sizes[path]
+    end
+    list[#list + 1] = { input = job[1], report = job[2], seconds = seconds[2], MB = megabytes[2], time = seconds[2] / seconds[1], memory = megabytes[2] / megabytes[1], ["distinct data"] = bytes[2] / bytes[1] }
+  end
+end
+measure.print(list, { "input", "report", "seconds", "MB", "time", "memory", "distinct data" })
