@@ -86,11 +86,12 @@ test-browser: all
 
 # nodelete keeps the module's symbols in the leak report.
 test-sanitized:
-	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized CFLAGS="$(SANITIZE)" LDFLAGS=-Wl,-z,nodelete \
+	@PATH="$(CURDIR)/spec/support/unsanitized:$$PATH" \
+	  $(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized CFLAGS="$(SANITIZE)" LDFLAGS=-Wl,-z,nodelete \
 	  PRELOAD="env LD_PRELOAD=$$($(CC) -print-file-name=libasan.so)"
 
 # Test programs that have the core linked in, and are built with the sanitizers.
-HOSTED = $(DIALECT) $(WARNINGS) $(SANITIZE) $(C_SOURCES) $(LIBS) -l$(LUA)
+HOSTED = $(DIALECT) $(WARNINGS) $(SANITIZE) $(C_SOURCES) $(LIBS) $(LUA_LIBS)
 
 build/faults: spec/faults/main.c $(C_FILES) | need
 	@mkdir -p build
@@ -105,12 +106,14 @@ build/fuzzer: spec/fuzz/main.c $(C_FILES) | need
 	@clang $< $(HOSTED) -fsanitize=fuzzer -o $@
 
 # FUZZ_SECONDS on each of FUZZ_TARGETS. What it learns, and any finding, stays in build/fuzz.
+# Garbage that awaits collection looks like a leak after each input, so leaks are sought at the end.
 FUZZ_SECONDS ?= 300
 FUZZ_TARGETS ?= $(notdir $(wildcard spec/fixtures/*))
 fuzz: build/fuzzer
 	@for target in $(FUZZ_TARGETS); do \
 	  mkdir -p build/fuzz/$$target; \
 	  TARGET=$$target build/fuzzer -max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=10 \
+	    -detect_leaks=0 \
 	    -artifact_prefix=build/fuzz/$$target- build/fuzz/$$target spec/fixtures/$$target \
 	    > build/fuzz/$$target.log 2>&1 || { tail -n 40 build/fuzz/$$target.log; exit 1; }; \
 	  echo "$$target: $$(tail -n 1 build/fuzz/$$target.log)"; \
@@ -133,7 +136,7 @@ test-install: all
 	@$(NEED) rock
 	sh spec/install.sh
 
-# Every profile through every export: read back by profkit, then by go tool pprof and speedscope.
+# Every profile through every export: read back by profkit, then by the real viewers.
 PROFILES ?= $(or $(wildcard ../shared/corpus),examples/profiles)
 test-exports: all
 	@TOOLS="$(TOOLS)" $(NEED) exports

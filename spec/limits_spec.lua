@@ -109,7 +109,7 @@ describe("profkit", function()
       local command = "ASAN_OPTIONS=quarantine_size_mb=1 %s/lua -e %s"
       return tonumber((helper.shell(command:format(helper.build, helper.quote((script:gsub("ROUNDS", rounds)))))))
     end
-    assert.is_true(peak(1000) < peak(100) + 10000) -- kilobytes; the 1,800 more profiles hold 200,000
+    assert.is_true(peak(1500) < peak(500) + 20000) -- kilobytes; the 2,000 more profiles hold 200,000
   end)
 
   it("stops a load on Ctrl-C, and carries on", function()

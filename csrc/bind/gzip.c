@@ -26,8 +26,8 @@ static int deflater_write(lua_State *L) {
     stream->avail_out = BLOCK;
     stream->next_in = (Bytef *)left.bytes;
     uInt offered = stream->avail_in = left.size < BLOCK ? (uInt)left.size : BLOCK;
-    if (deflate(stream, is_last && offered == left.size ? Z_FINISH : Z_NO_FLUSH) ==
-        Z_STREAM_ERROR) {
+    int result = deflate(stream, is_last && offered == left.size ? Z_FINISH : Z_NO_FLUSH);
+    if (result == Z_STREAM_ERROR || (result == Z_BUF_ERROR && offered > 0)) {
       return luaL_error(L, "the gzip stream is closed");
     }
     size_t taken = offered - stream->avail_in;

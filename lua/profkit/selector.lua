@@ -2,6 +2,7 @@
 
 local lpeg = require "lpeg"
 local text = require "profkit.layout.text"
+local units = require "profkit.layout.units"
 local util = require "profkit.util"
 
 ---@alias profkit.Selector string|table|userdata|fun(fn: profkit.Function): any
@@ -102,8 +103,10 @@ end
 ---@param wanted any
 ---@return string
 function selector.describe(wanted)
-  if type(wanted) == "string" or type(wanted) == "number" then
-    return tostring(wanted)
+  if type(wanted) == "string" then
+    return wanted
+  elseif type(wanted) == "number" then
+    return units.exact(wanted)
   elseif type(wanted) ~= "table" then
     return lpeg.type(wanted) and "(an LPeg pattern)" or ("(a Lua %s)"):format(type(wanted))
   elseif type(wanted.name) == "string" then

@@ -78,6 +78,18 @@ local function read_with_speedscope(paths)
   return found
 end
 
+--- The first event's total, and the sum of its rows, as valgrind's own tool reads them.
+local function read_with_annotate(path, profile)
+  local output = run("callgrind_annotate --auto=no --threshold=100 " .. helper.quote(path))
+  local total, rows = output:match "\n *([%d,]+)[^\n]*PROGRAM TOTALS.-file:function\n%-+(.*)"
+  local sum = 0
+  for cost in rows:gmatch "\n *([%d,]+) " do
+    sum = sum + tonumber((cost:gsub(",", "")))
+  end
+  local right = profile.total * pk.units.factor(profile.unit, whole_unit(profile))
+  assert(sum == tonumber((total:gsub(",", ""))) and math.abs(sum - right) <= 1, sum)
+end
+
 local passed, failed = 0, 0
 local function attempt(path, viewer, action)
   local succeeded, problem = pcall(action)
@@ -99,7 +111,7 @@ do
   local paths, profiles, exports = require "spec.corpus.files"(arg), {}, {}
   for i, path in ipairs(paths) do
     profiles[i] = assert(pk.load(path))
-    for _, ending in ipairs { ".pb.gz", ".speedscope.json", ".folded" } do
+    for _, ending in ipairs { ".pb.gz", ".speedscope.json", ".folded", ".callgrind" } do
       assert(profiles[i]:write(dir:file(i .. ending)))
     end
     exports[2 * i - 1], exports[2 * i] = dir:file(i .. ".speedscope.json"), dir:file(i .. ".folded")
@@ -109,6 +121,12 @@ do
     local profile = profiles[i]
     attempt(path, "go tool pprof", function()
       compare(profile, read_with_go(pprof, dir:file(i .. ".pb.gz"), profile), true)
+    end)
+    attempt(path, "callgrind_annotate", function()
+      read_with_annotate(dir:file(i .. ".callgrind"), profile)
+    end)
+    attempt(path, "Graphviz", function()
+      assert(profile:report("dot", { format = "svg" }):find "</svg>")
     end)
     attempt(path, "speedscope", function()
       compare(profile, imported[2 * i - 1])

@@ -12,6 +12,11 @@ static void count_line(lua_State *L, lua_Debug *event) {
             sizeof lua_lines] = 1;
 }
 
+/* With the default, most of the time goes on faulting in fresh pages for the input's buffers. */
+const char *__asan_default_options(void) { /* NOLINT: the sanitizer's name */
+  return "quarantine_size_mb=16:malloc_context_size=2";
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -43,9 +43,7 @@ describe("html", function()
   it("does without the call graph if Graphviz is missing, fails or is not wanted", function()
     local dir <close> = helper.directory()
     local command = helper.command("html", dir:file("a.folded", STACKS))
-    -- Graphviz leaks, and would fail under the sanitizer that it inherits.
-    local real = mock(dir, "dot", 'unset LD_PRELOAD; PATH=${PATH#*:}; exec dot "$@"')
-    assert.matches('"picture":', (helper.shell(real .. command)))
+    assert.matches('"picture":', (helper.shell(command)))
     assert.does_not.match('"picture":', (helper.shell(command .. " --no-call-graph")))
 
     local page, said, status =
