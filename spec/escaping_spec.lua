@@ -17,7 +17,11 @@ end
 local function each_report(form, check)
   local dir <close> = helper.directory()
   local p = hostile()
-  local OPTIONS = { callers = { of = ODD }, callees = { of = ODD }, owners = { codeowners = dir:file("CODEOWNERS", "* @a\27|<img") } }
+  local OPTIONS = {
+    callers = { of = ODD },
+    callees = { of = ODD },
+    owners = { codeowners = dir:file("CODEOWNERS", "* @a\27|<img") },
+  }
   for name, report in pairs(pk.reports) do
     local options = OPTIONS[name] or {}
     options.as = form
@@ -29,7 +33,10 @@ local function each_report(form, check)
 end
 
 local function assert_inert(output, name)
-  assert.is_true(utf8.len(output) and not output:find "[\0-\9\11-\31\127]" and not output:find "\u{9b}", name)
+  assert.is_true(
+    utf8.len(output) and not output:find "[\0-\9\11-\31\127]" and not output:find "\u{9b}",
+    name
+  )
 end
 
 describe("a hostile name", function()
@@ -56,7 +63,10 @@ describe("a hostile name", function()
         end
       end
     end)
-    assert.equal("\\_a\\_ b_c \\[x\\](y) \\\\\\| &lt;b&gt;", pk.text.markdown "_a_ b_c [x](y) \\| <b>")
+    assert.equal(
+      "\\_a\\_ b_c \\[x\\](y) \\\\\\| &lt;b&gt;",
+      pk.text.markdown "_a_ b_c [x](y) \\| <b>"
+    )
   end)
 
   it("is not a spreadsheet's formula", function()
@@ -64,7 +74,10 @@ describe("a hostile name", function()
       assert_inert(output, name)
       assert.not_matches('[\n,]"?[=+@-][^%d]', "\n" .. output:gsub('""', ""), name)
     end)
-    assert.same({ "'=1+1", "\"'@a,\"\"b\"", "a-b" }, { pk.text.csv "=1+1", pk.text.csv '@a,"b', pk.text.csv "a-b" })
+    assert.same(
+      { "'=1+1", '"\'@a,""b"', "a-b" },
+      { pk.text.csv "=1+1", pk.text.csv '@a,"b', pk.text.csv "a-b" }
+    )
   end)
 
   it("leaves JSON valid, and is kept in it", function()
@@ -72,14 +85,27 @@ describe("a hostile name", function()
       assert_inert(output, name)
       assert.is_table(cjson.decode(output))
     end)
-    assert.equal("=cmd" .. ODD:gsub("\xff", "\\xff"), cjson.decode(hostile():report("top", { as = "json" })).rows[1].name)
+    assert.equal(
+      "=cmd" .. ODD:gsub("\xff", "\\xff"),
+      cjson.decode(hostile():report("top", { as = "json" })).rows[1].name
+    )
   end)
 
   it("is drawn as it is by Graphviz", function()
     local svg = hostile():report("dot", { format = "svg" })
     assert_inert(svg, "svg")
     assert.not_matches("<img", svg)
-    assert.matches("&amp;lt; \\N", helper.stacks({ ["x"] = 1 }):group(function() return "&lt; \\N" end):report("dot", { format = "svg" }), 1, true)
+    assert.matches(
+      "&amp;lt; \\N",
+      helper
+        .stacks({ ["x"] = 1 })
+        :group(function()
+          return "&lt; \\N"
+        end)
+        :report("dot", { format = "svg" }),
+      1,
+      true
+    )
   end)
 
   it("does not break the lines of an export", function()

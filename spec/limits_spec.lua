@@ -26,14 +26,24 @@ describe("in little memory and time, profkit refuses", function()
   end)
 
   it("a length of 2^60", function()
-    assert_refused("", "\x0a\x04\x08\1\x10\2\x12\x80\x80\x80\x80\x80\x80\x80\x80\x10", "--parser", "pprof")
+    assert_refused(
+      "",
+      "\x0a\x04\x08\1\x10\2\x12\x80\x80\x80\x80\x80\x80\x80\x80\x10",
+      "--parser",
+      "pprof"
+    )
     assert_refused("limit of 64 MiB", "{)\3s\xff\xff\xff\x7f")
   end)
 
   it("a million nested brackets", function()
     assert_refused("limit of 200", '{"traceEvents":[{"ph":"X","ts":0,"args":' .. ("["):rep(1000000))
     assert_refused("limit of 200", "{" .. (")\1"):rep(1000000))
-    assert_refused("limit of 200", "%% Analysis results:\n{ analysis_options, " .. ("["):rep(1000000) .. ".\n", "--parser", "fprof")
+    assert_refused(
+      "limit of 200",
+      "%% Analysis results:\n{ analysis_options, " .. ("["):rep(1000000) .. ".\n",
+      "--parser",
+      "fprof"
+    )
   end)
 
   it("marshal references that double forty times", function()
@@ -49,7 +59,10 @@ describe("in little memory and time, profkit refuses", function()
     for i = 1, 257 do
       events[i] = "e" .. i
     end
-    assert_refused("limit of 256 metrics", "events: " .. table.concat(events, " ") .. "\nfn=f\n1 1\n")
+    assert_refused(
+      "limit of 256 metrics",
+      "events: " .. table.concat(events, " ") .. "\nfn=f\n1 1\n"
+    )
     assert_refused("limit of 2,000,000 frames", "a;b 1\n" .. ("a;"):rep(2000001) .. " 1\n")
   end)
 end)
@@ -59,7 +72,15 @@ describe("profkit", function()
     assert.matches("7  100.0%%.* f\n", confined "events: Ir\nfn=(1099511627776) f\n1 7\n")
     local node = '{"id":1099511627776,"callFrame":{"functionName":"f"}}'
     local root = '{"id":1,"callFrame":{"functionName":"(root)"},"children":[1099511627776]}'
-    assert.matches("7.00 us  100.0%%.* f\n", confined(('{"nodes":[%s,%s],"startTime":0,"endTime":7,"samples":[1099511627776],"timeDeltas":[0]}'):format(root, node)))
+    assert.matches(
+      "7.00 us  100.0%%.* f\n",
+      confined(
+        ('{"nodes":[%s,%s],"startTime":0,"endTime":7,"samples":[1099511627776],"timeDeltas":[0]}'):format(
+          root,
+          node
+        )
+      )
+    )
   end)
 
   it("stops at the limit on distinct data", function()
@@ -82,11 +103,28 @@ describe("profkit", function()
     end
     b:stack(frames, 5, { line = 1, labels = { thread = "t" } })
     local p = assert(b:finish())
-    local ARGUMENTS = { SELECTOR = "=f5", PATH = "f1;...;f9", BY = "file", ["KEY=VALUE"] = "thread=t", KEY = "thread", FACTOR = 1, DIRECTORY = "src", TAGS = "spec/fixtures/tags/tags" }
+    local ARGUMENTS = {
+      SELECTOR = "=f5",
+      PATH = "f1;...;f9",
+      BY = "file",
+      ["KEY=VALUE"] = "thread=t",
+      KEY = "thread",
+      FACTOR = 1,
+      DIRECTORY = "src",
+      TAGS = "spec/fixtures/tags/tags",
+    }
     for name, filter in pairs(pk.filters) do
-      assert.equal(name == "ignore" and 0 or 5, p[name](p, filter.argument and ARGUMENTS[filter.argument]).total, name)
+      assert.equal(
+        name == "ignore" and 0 or 5,
+        p[name](p, filter.argument and ARGUMENTS[filter.argument]).total,
+        name
+      )
     end
-    local OPTIONS = { callers = { of = "=f5" }, callees = { of = "=f5" }, owners = { codeowners = dir:file("CODEOWNERS", "* @all") } }
+    local OPTIONS = {
+      callers = { of = "=f5" },
+      callees = { of = "=f5" },
+      owners = { codeowners = dir:file("CODEOWNERS", "* @all") },
+    }
     for name in pairs(pk.reports) do
       assert.is_true(#p:report(name, OPTIONS[name]) > 50, name)
     end
@@ -107,7 +145,9 @@ describe("profkit", function()
     ]]
     local function peak(rounds)
       local command = "ASAN_OPTIONS=quarantine_size_mb=1 %s/lua -e %s"
-      return tonumber((helper.shell(command:format(helper.build, helper.quote((script:gsub("ROUNDS", rounds)))))))
+      return tonumber(
+        (helper.shell(command:format(helper.build, helper.quote((script:gsub("ROUNDS", rounds))))))
+      )
     end
     assert.is_true(peak(1500) < peak(500) + 20000) -- kilobytes; the 2,000 more profiles hold 200,000
   end)
@@ -119,13 +159,21 @@ describe("profkit", function()
       print(pcall(require("profkit").load, endless, { progress = interrupt }))
       print(require("profkit").parse "a;b 2".total)
     ]]
-    assert.matches("^false\t.*interrupted!\n2\n", helper.shell(("timeout 60 %s/lua -e %s"):format(helper.build, helper.quote(script))))
+    assert.matches(
+      "^false\t.*interrupted!\n2\n",
+      helper.shell(("timeout 60 %s/lua -e %s"):format(helper.build, helper.quote(script)))
+    )
   end)
 
   it("reads and writes alike where the host has a decimal comma", function()
     local dir <close> = helper.directory()
-    assert.equal(0, (select(3, helper.shell(("localedef -i de_DE -f UTF-8 %s/de_DE.UTF-8"):format(dir.path)))))
-    local script = dir:file("all.lua", [[
+    assert.equal(
+      0,
+      (select(3, helper.shell(("localedef -i de_DE -f UTF-8 %s/de_DE.UTF-8"):format(dir.path))))
+    )
+    local script = dir:file(
+      "all.lua",
+      [[
       local pk = require "profkit"
       assert(os.setlocale(arg[1]) and (arg[1] == "C" or ("%.1f"):format(0.5) == "0,5"))
       for i = 2, #arg do
@@ -135,9 +183,17 @@ describe("profkit", function()
         end
         io.write(p and p:report("html") .. pk.diff(p, p:scale(1.5)):report() or "")
       end
-    ]])
+    ]]
+    )
     local function output(locale)
-      local text, said, status = helper.shell(("LOCPATH=%s %s/lua %s %s $(ls -Sr spec/fixtures/*/* | awk -F/ '++seen[$3] <= 2')"):format(dir.path, helper.build, script, locale))
+      local text, said, status = helper.shell(
+        ("LOCPATH=%s %s/lua %s %s $(ls -Sr spec/fixtures/*/* | awk -F/ '++seen[$3] <= 2')"):format(
+          dir.path,
+          helper.build,
+          script,
+          locale
+        )
+      )
       assert.equal(0, status, said)
       return text:gmatch "[^\n]+"
     end

@@ -40,11 +40,58 @@ end
 
 local function junk(pool)
   local values = {
-    0, 1, 1, 1, 1, 2, 2, 3, -1, 1 << 31, 1 << 40, math.maxinteger, math.mininteger, 0.5, 1e308, 0 / 0, true, false,
-    "", "a", "a", "x", "1i 2s", "stacks", "graph", "self", "function", "callee", print,
-    {}, {}, { 1 }, { 1, 2 }, { "a", 99 }, { 0 }, { -1 }, { [1 << 40] = 1 }, { { 1 } },
-    { functions = { 2, 1 }, actions = { 15, 1 }, labels = { [0] = 1 }, steps = 63, runs = -1, accepts = { -1 }, reroot = true },
-    pool[math.random(#pool)], pool[1], pool[2], pool[2], nil,
+    0,
+    1,
+    1,
+    1,
+    1,
+    2,
+    2,
+    3,
+    -1,
+    1 << 31,
+    1 << 40,
+    math.maxinteger,
+    math.mininteger,
+    0.5,
+    1e308,
+    0 / 0,
+    true,
+    false,
+    "",
+    "a",
+    "a",
+    "x",
+    "1i 2s",
+    "stacks",
+    "graph",
+    "self",
+    "function",
+    "callee",
+    print,
+    {},
+    {},
+    { 1 },
+    { 1, 2 },
+    { "a", 99 },
+    { 0 },
+    { -1 },
+    { [1 << 40] = 1 },
+    { { 1 } },
+    {
+      functions = { 2, 1 },
+      actions = { 15, 1 },
+      labels = { [0] = 1 },
+      steps = 63,
+      runs = -1,
+      accepts = { -1 },
+      reroot = true,
+    },
+    pool[math.random(#pool)],
+    pool[1],
+    pool[2],
+    pool[2],
+    nil,
   }
   return values[math.random(45)]
 end
@@ -65,12 +112,14 @@ describe("the core", function()
       for _ = 1, 1500 do
         local which, arguments = math.random(#pool), {}
         local class = debug.getmetatable(pool[which])
-        local method = math.random(400) == 1 and class.__gc or class.__index[methods[which][math.random(#methods[which])]]
+        local method = math.random(400) == 1 and class.__gc
+          or class.__index[methods[which][math.random(#methods[which])]]
         for i = 1, 6 do
           arguments[i] = junk(pool)
         end
         local receiver = math.random(20) == 1 and junk(pool) or pool[which]
-        succeeded = succeeded + (pcall(method, receiver, table.unpack(arguments, 1, math.random(0, 6))) and 1 or 0)
+        succeeded = succeeded
+          + (pcall(method, receiver, table.unpack(arguments, 1, math.random(0, 6))) and 1 or 0)
       end
     end
     assert.is_true(succeeded > 10000)
@@ -94,7 +143,11 @@ describe("a parser's callback", function()
     pk.parsers.trial = {
       parse = function(input)
         local builder = pk.builder()
-        input:scan_joined(builder, { frame = function(text) return frame(text, builder, input) end })
+        input:scan_joined(builder, {
+          frame = function(text)
+            return frame(text, builder, input)
+          end,
+        })
         return builder:finish()
       end,
     }
@@ -106,7 +159,12 @@ describe("a parser's callback", function()
 
   it("may yield", function()
     local step = coroutine.wrap(parse)
-    assert.equal("a", step(function(text, builder) return builder:fn { name = coroutine.yield(text) } end))
+    assert.equal(
+      "a",
+      step(function(text, builder)
+        return builder:fn { name = coroutine.yield(text) }
+      end)
+    )
     assert.same({ "b", "c" }, { step "A", step "B" })
     assert.same({ ["A;B"] = 1, ["A;C"] = 2 }, helper.folded(step "C"))
   end)
@@ -122,7 +180,17 @@ describe("a parser's callback", function()
   end)
 
   it("may raise, or finish the builder, and the load fails", function()
-    assert.matches(":1: .*no such frame", (select(2, parse(function() error "no such frame" end))))
-    assert.matches("is finished", (select(2, parse(function(_, builder) return builder:finish() and 1 end))))
+    assert.matches(":1: .*no such frame", (select(
+      2,
+      parse(function()
+        error "no such frame"
+      end)
+    )))
+    assert.matches("is finished", (select(
+      2,
+      parse(function(_, builder)
+        return builder:finish() and 1
+      end)
+    )))
   end)
 end)

@@ -47,7 +47,8 @@ local function instance(fields)
   fields.metric, fields.unit = metric.name, metric.unit
   fields.total = fields._data:total(fields._index)
   fields.unfiltered_total = fields._unfiltered and fields._unfiltered[fields._index] or fields.total
-  return setmetatable(fields, class)
+  setmetatable(fields, class)
+  return fields
 end
 
 ---The place of a metric in `metrics`, and in a list of costs.

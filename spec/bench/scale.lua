@@ -7,13 +7,27 @@ local pk = require "profkit"
 
 local dir <close> = helper.directory()
 local JOBS = {}
-for _, name in ipairs { "folded", "perf", "callgrind", "xdebug", "pstats", "fprof", "pb.gz", "cpuprofile" } do
+for _, name in ipairs {
+  "folded",
+  "perf",
+  "callgrind",
+  "xdebug",
+  "pstats",
+  "fprof",
+  "pb.gz",
+  "cpuprofile",
+} do
   JOBS[#JOBS + 1] = { "big." .. name, "top" }
 end
-local OPTIONS = { callers = { "--of", "Parser" }, callees = { "--of", "Parser" }, owners = { "--codeowners", dir:file("CODEOWNERS", "/src/net/ @net\n/src/base/ @base\n") } }
+local OPTIONS = {
+  callers = { "--of", "Parser" },
+  callees = { "--of", "Parser" },
+  owners = { "--codeowners", dir:file("CODEOWNERS", "/src/net/ @net\n/src/base/ @base\n") },
+}
 for report in pairs(pk.reports) do
   -- Only pprof's input has stacks, files and lines, so that every report has work to do.
-  JOBS[#JOBS + 1] = report ~= "top" and { "big.pb.gz", report, table.unpack(OPTIONS[report] or {}) } or nil
+  JOBS[#JOBS + 1] = report ~= "top" and { "big.pb.gz", report, table.unpack(OPTIONS[report] or {}) }
+    or nil
 end
 
 local list, sizes = {}, {}
@@ -22,11 +36,21 @@ for _, job in ipairs(JOBS) do
     local seconds, megabytes, bytes = {}, {}, {}
     for i, path in ipairs { (measure.input(job[1])), (measure.input(job[1], 10)) } do
       local command = helper.command(job[2], path, "-o", "/dev/null", table.unpack(job, 3))
-      seconds[i] = measure.seconds(function() megabytes[i] = select(2, measure.run(command)) end, 3)
+      seconds[i] = measure.seconds(function()
+        megabytes[i] = select(2, measure.run(command))
+      end, 3)
       sizes[path] = sizes[path] or assert(pk.load(path)):sizes().bytes
       bytes[i] = sizes[path]
     end
-    list[#list + 1] = { input = job[1], report = job[2], seconds = seconds[2], MB = megabytes[2], time = seconds[2] / seconds[1], memory = megabytes[2] / megabytes[1], ["distinct data"] = bytes[2] / bytes[1] }
+    list[#list + 1] = {
+      input = job[1],
+      report = job[2],
+      seconds = seconds[2],
+      MB = megabytes[2],
+      time = seconds[2] / seconds[1],
+      memory = megabytes[2] / megabytes[1],
+      ["distinct data"] = bytes[2] / bytes[1],
+    }
   end
 end
 measure.print(list, { "input", "report", "seconds", "MB", "time", "memory", "distinct data" })

@@ -13,6 +13,12 @@ for _, row in ipairs(rows) do
   directories[row.path:match "^[^/]*"] = row.self
 end
 assert.same(right.directories, directories)
-assert.same({ right.total, right.lost, right.lost_symbols }, { p.total, rows.lost_self, #rows.lost })
-assert.matches(("top directory of %d functions costing %d "):format(right.ambiguous_symbols, right.ambiguous), p.warnings[1])
+assert.same(
+  { right.total, right.lost, right.lost_symbols },
+  { p.total, rows.lost_self, #rows.lost }
+)
+assert.matches(
+  ("top directory of %d functions costing %d "):format(right.ambiguous_symbols, right.ambiguous),
+  p.warnings[1]
+)
 print "The source tree matches its answers."

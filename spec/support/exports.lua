@@ -44,6 +44,7 @@ end
 
 --- Adds the tests that hold for each format to the block that calls this.
 function exports.test(format, it, assert)
+  it("writes a graph as estimated stacks, and says so", function()
     local copy, warnings = exports.read_back(exports.graph(), format)
     assert.same(
       { main = 10, ["main;a"] = 20, ["main;b"] = 30, ["main;a;leaf"] = 10, ["main;b;leaf"] = 30 },

@@ -8,6 +8,12 @@ local pk = require "profkit"
 local prompter = require "profkit.cli.prompter"
 local util = require "profkit.util"
 
+---@param problem string? from `load`
+---@return boolean
+local function is_partial(problem)
+  return problem ~= nil and problem:find "<eof>$" ~= nil
+end
+
 ---Reads lines until they make an expression or a statement.
 ---@param ask fun(prompt: string): string?
 ---@param environment table
@@ -16,12 +22,14 @@ local util = require "profkit.util"
 local function read_chunk(ask, environment)
   local code = ask "profkit> "
   while code do
-    local chunk, problem = load("return " .. code, "=input", "t", environment)
-    local is_partial = not chunk and problem:find "<eof>$"
-    if not chunk then
-      chunk, problem = load(code, "=input", "t", environment)
+    local expression, first_problem = load("return " .. code, "=input", "t", environment)
+    if expression then
+      return expression
     end
-    local more = not chunk and (is_partial or problem:find "<eof>$") and ask "     ... "
+    local chunk, problem = load(code, "=input", "t", environment)
+    local more = not chunk
+      and (is_partial(first_problem) or is_partial(problem))
+      and ask "     ... "
     if not more then
       return chunk, problem
     end

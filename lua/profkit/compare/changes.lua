@@ -16,10 +16,18 @@ local FUNCTIONS_CHANCE, TOTAL_CHANCE = 0.03, 0.01
 ---Costs by run, on each side.
 ---@alias profkit.Costs { base: table<integer, number>, new: table<integer, number> }
 
+---@class profkit.Change
+---@field base number the mean of the runs
+---@field new number
+---@field change number
+---@field low? number the interval, where the noise is known
+---@field high? number
+---@field status "slower"|"faster"|"same"
+
 ---@param runs profkit.Runs
 ---@param costs profkit.Costs
 ---@param chance_of fun(size: number): number
----@return { base: number, new: number, change: number, low?: number, high?: number, is_real: boolean }
+---@return profkit.Change
 local function measure(runs, costs, chance_of)
   local base, new =
     statistics.side(costs.base, runs.base), statistics.side(costs.new, #runs.profiles - runs.base)
@@ -28,13 +36,17 @@ local function measure(runs, costs, chance_of)
     change = 0
   end
   local margin = statistics.margin(base, new, runs.metric, chance_of(size))
+  local status = "same"
+  if math.abs(change) > (margin or 0) then
+    status = change > 0 and "slower" or "faster"
+  end
   return {
     base = base.mean,
     new = new.mean,
     change = change,
     low = margin and change - margin,
     high = margin and change + margin,
-    is_real = math.abs(change) > (margin or 0),
+    status = status,
   }
 end
 
@@ -43,23 +55,23 @@ end
 ---@return "base"|"new" side
 ---@return integer index on that side
 local function side_of(runs, run)
-  return run <= runs.base and "base" or "new", run <= runs.base and run or run - runs.base
+  if run <= runs.base then
+    return "base", run
+  end
+  return "new", run - runs.base
 end
 
 ---@param runs profkit.Runs
----@return table
+---@return profkit.Change
 function changes.of_total(runs)
   local costs = { base = {}, new = {} }
   for run, profile in ipairs(runs.profiles) do
     local side, index = side_of(runs, run)
     costs[side][index] = profile.total
   end
-  local total = measure(runs, costs, function()
+  return measure(runs, costs, function()
     return TOTAL_CHANCE
   end)
-  total.status, total.is_real =
-    not total.is_real and "same" or total.change > 0 and "slower" or "faster", nil
-  return total
 end
 
 ---@param runs profkit.Runs
@@ -83,8 +95,8 @@ local function gather(runs)
       local entry = known[key]
       entry.self[side][index], entry.total[side][index] = row.self, row.total
       entry.has_total = entry.has_total and row.total ~= nil
-      entry.estimated, entry.self_estimated =
-        entry.estimated or row.estimated, entry.self_estimated or row.self_estimated
+      entry.estimated = entry.estimated or row.estimated
+      entry.self_estimated = entry.self_estimated or row.self_estimated
       size = size
         + math.abs(row.self) / (side == "base" and runs.base or #runs.profiles - runs.base)
     end
@@ -103,19 +115,23 @@ function changes.of_functions(runs)
   end
   local rows = {}
   for i, entry in ipairs(entries) do
-    local fn, row = entry.fn, measure(runs, entry.self, chance_of)
-    local total = entry.has_total and measure(runs, entry.total, chance_of) or {}
-    local only = not next(entry.self.base) and "new" or not next(entry.self.new) and "gone"
-    row.name, row.file, row.line, row.column, row.module =
-      fn.name, fn.file, fn.line, fn.column, fn.module
-    row.base_total, row.new_total, row.change_total, row.low_total, row.high_total =
-      total.base, total.new, total.change, total.low, total.high
-    row.estimated, row.self_estimated = entry.estimated, entry.self_estimated
-    row.status = only and (row.is_real or total.is_real) and only
-      or not row.is_real and "same"
-      or row.change > 0 and "slower"
-      or "faster"
-    rows[i], row.is_real = row, nil
+    local fn, own = entry.fn, measure(runs, entry.self, chance_of)
+    local total = entry.has_total and measure(runs, entry.total, chance_of) or { status = "same" }
+    local status = own.status --[[@as string]]
+    local is_real = own.status ~= "same" or total.status ~= "same"
+    if is_real and not next(entry.self.base) then
+      status = "new"
+    elseif is_real and not next(entry.self.new) then
+      status = "gone"
+    end
+    -- stylua: ignore
+    rows[i] = {
+      name = fn.name, file = fn.file, line = fn.line, column = fn.column, module = fn.module,
+      base = own.base, new = own.new, change = own.change, low = own.low, high = own.high,
+      base_total = total.base, new_total = total.new, change_total = total.change,
+      low_total = total.low, high_total = total.high,
+      estimated = entry.estimated, self_estimated = entry.self_estimated, status = status,
+    }
   end
   return rows
 end

@@ -16,7 +16,7 @@ local util = require "profkit.util"
 ---@field base profkit.Profile the mean run, with its functions named as on the new side
 ---@field new profkit.Profile
 ---@field runs { base: integer, new: integer }
----@field total { base: number, new: number, change: number, low?: number, high?: number, status: string }
+---@field total profkit.Change
 ---@field metric string
 ---@field unit string
 ---@field notes string[] how far the figures can be trusted

@@ -72,14 +72,11 @@ end
 ---@param field string
 ---@return profkit.Rows
 local function candidates(rows, status, field)
-  return rows
-    :where(function(row)
-      return row.status == status and row[field]
-    end)
-    :sort(function(row)
-      return row[field]
-    end)
-    :limit(MOST_CANDIDATES)
+  ---@param row table
+  local function is_candidate(row)
+    return row.status == status and row[field]
+  end
+  return rows:where(is_candidate):sort(field):limit(MOST_CANDIDATES)
 end
 
 ---@param rows profkit.Rows of changes

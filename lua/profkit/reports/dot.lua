@@ -33,28 +33,21 @@ return {
       choices = { "dot", "svg", "png", "pdf" },
     },
   },
-  run = function(profile, options, out)
+  run = function(profile, options)
     local format = PICTURES[options.format or (options.output or ""):lower():match "%.(%a+)$"]
     if format and format ~= "svg" and options.width then
       error("a picture is not written to a terminal: name a file with -o", 0)
     end
-    local source = require "profkit.reports.dot.draw"(
-      profile,
-      require "profkit.reports.dot.choose"(profile, options),
-      options
-    )
+    local choose, draw = require "profkit.reports.dot.choose", require "profkit.reports.dot.draw"
+    local source = draw(profile, choose(profile, options), options)
     if not format then
       return source
     end
     local picture, problem, missing = pk.system.run({ "dot", "-T" .. format }, source)
-    if not picture then
-      error(
-        missing
-            and "drawing needs Graphviz, whose `dot` is not on the PATH; install it, or write a .dot file"
-          or problem,
-        0
-      )
+    if missing then
+      problem =
+        "drawing needs Graphviz, whose `dot` is not on the PATH; install it, or write a .dot file"
     end
-    return picture
+    return picture or error(problem, 0)
   end,
 }

@@ -153,7 +153,7 @@ return function(profile, choice, options)
     }
     label[#label + 1] = edge.calls and " " .. calls_text(edge)
     local pen = units.decimal("%.2f", LEAST_PEN + (MOST_PEN - LEAST_PEN) * load)
-    local caller = ids[edge.caller] or "elsewhere" .. i
+    local caller = ids[edge.caller] or ("elsewhere" .. i)
     lines[#lines + 1] = not edge.caller
         and caller .. ' [shape=point, label="", tooltip="dropped callers"];'
       or nil

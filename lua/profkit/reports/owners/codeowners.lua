@@ -89,8 +89,11 @@ end
 ---@return fun(path: string): string? # the owners of a path, with spaces between them
 return function(file, warnings)
   local input <close>, problem = pk.open(file)
+  if not input then
+    error(problem, 0)
+  end
   local rules = {}
-  for line in (input or error(problem, 0)):lines() do
+  for line in input:lines() do
     local words = rule_words:match(line)
     if words[1] and (words[1]:find "^!" or words[1]:find "%[.*%]") then
       warnings[#warnings + 1] = input:locate "skipped, because CODEOWNERS has no ! and no [ ]"

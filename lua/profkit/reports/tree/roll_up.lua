@@ -53,18 +53,22 @@ local function place_all(functions, place_of)
     frame.name, frame.line, frame.column = name, kind, index
     return builder:node(parent, builder:fn(frame))
   end
-  for index, row in ipairs(functions) do
-    local place = row.self ~= 0 and place_of(row)
-    local key = type(place) == "table" and table.concat(place, "\0") .. "\0" or place
-    if place and place ~= "" and not nodes[key] then
-      local steps = type(place) == "table" and place or steps_of(tostring(place))
+  local function node_for(place)
+    local is_list = type(place) == "table"
+    local key = is_list and table.concat(place, "\0") .. "\0" or place
+    if not nodes[key] then
+      local steps = is_list and place or steps_of(tostring(place))
       for i, step in ipairs(steps) do
-        nodes[key] =
-          child(nodes[key], tostring(step), i == #steps and type(place) ~= "table" and FILE or DIR)
+        nodes[key] = child(nodes[key], tostring(step), i == #steps and not is_list and FILE or DIR)
       end
     end
-    if nodes[key] then
-      builder:charge(child(nodes[key], row.name, FUNCTION, index), row.self)
+    return nodes[key]
+  end
+  for index, row in ipairs(functions) do
+    local place = row.self ~= 0 and place_of(row)
+    local node = place and place ~= "" and node_for(place)
+    if node then
+      builder:charge(child(node, row.name, FUNCTION, index), row.self)
       found = found + 1
     elseif row.self ~= 0 then
       lost[#lost + 1] = { name = row.name, self = row.self, module = row.module }
@@ -128,18 +132,17 @@ return function(profile, options)
     level.at = level.at + 1
     local node = level.nodes[level.at]
     if not node then
-      local name = level.count > 0 and ("(%d more)"):format(level.count)
-      local path = name and (level.path and level.path .. separator .. name or name)
-      list[#list + 1] = name
-          and {
-            path = path,
-            name = name,
-            depth = depth,
-            kind = "rest",
-            self = level.rest,
-            self_estimated = estimated,
-          }
-        or nil
+      if level.count > 0 then
+        local name = ("(%d more)"):format(level.count)
+        list[#list + 1] = {
+          path = level.path and level.path .. separator .. name or name,
+          name = name,
+          depth = depth,
+          kind = "rest",
+          self = level.rest,
+          self_estimated = estimated,
+        }
+      end
       open[depth] = nil
     elseif math.abs(outline.total[node]) < least then
       level.count, level.rest = level.count + 1, level.rest + outline.total[node]
