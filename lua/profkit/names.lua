@@ -5,6 +5,7 @@ local names = {}
 
 local OPENS = { ["<"] = true, ["("] = true, ["["] = true, ["{"] = true }
 local LONGEST = 8192 -- a longer name is left as it is, because not all the patterns are linear
+local RUST_HASH = "^::h" .. ("%x"):rep(16)
 local ANONYMOUS = "(anonymous namespace)"
 
 ---Calls `visit` for each piece of a name: a bracketed group, or the text between two. The brackets
@@ -46,7 +47,7 @@ end
 ---@param name string
 ---@return string
 local function without_hash(name)
-  return name:match("^(.*)::h" .. ("%x"):rep(16) .. "$") or name
+  return name:find(RUST_HASH, -19) and name:sub(1, -20) or name
 end
 
 ---The type in Rust's `<T as Trait>` or `<impl Trait for T>`, without its arguments.
@@ -85,6 +86,42 @@ local function simplify_scoped(name)
   return name:find "^<" and short or short:sub(head:match "^.* [*&]*()" or 1)
 end
 
+---@param name string
+---@return string?
+local function simplify_go(name)
+  return name:match "^[%w.-]+%.%a+/[%w_./-]*%f[%w_]([%w_-]+%.[%w_(].*)"
+    and name:gsub("%b[]", ""):match "^.*/(.*)"
+end
+
+---@param name string
+---@return string?
+local function simplify_java(name)
+  local member = name:match "^L?%l[%w_]*[./][%w_./]*%f[%w](%u[%w_$]*;?[.:]+[%w_$<>]+.*)"
+  local _, steps = name:sub(1, member and -#member - 1 or 0):gsub("[./]", "")
+  return steps > 1 and member:gsub("%b()[%w/;[]*", ""):gsub(";?:+%.?", ".") or nil
+end
+
+---The quick way for most names, which are words and `::`, perhaps with arguments in brackets.
+---@param name string
+---@return string?
+local function simplify_plain(name)
+  local bare = name
+  if name:find "[<(]" then
+    if
+      not name:find "^[%w_]+::"
+      or name:find "operator"
+      or name:find "%->"
+      or name:find "<impl "
+    then
+      return nil
+    end
+    bare = name:gsub("%b<>", "")
+    bare = bare:match "^([%w_:]*)%b()$" or bare:match "^([%w_:]*)%b() const$" or bare
+  end
+  local is_plain = bare:find "^[%w_][%w_:]*%f[^%w_]$" and not bare:find("::::", 1, true)
+  return is_plain and without_hash(bare) or nil
+end
+
 ---A name without parameters, template arguments, return type, hash or package path.
 ---Names of other languages, such as `<module>` or `main (app.py:3)`, are left alone.
 ---@param name string
@@ -93,15 +130,9 @@ function names.simplify(name)
   if #name > LONGEST then
     return name
   end
-  local java = name:match "^L?%l[%w_]*[./][%w_./]*%f[%w](%u[%w_$]*;?[.:]+[%w_$<>]+.*)"
-    or name:match "^L?%l[%w_]*[./][%w_./]*%f[%w](%u[%w_$]*)$"
-  local package = java and name:sub(1, -#java - 1)
-  local go = name:match "^[%w.-]+%.%a+/[%w_./-]*%f[%w_]([%w_-]+%.[%w_(].*)"
-    and name:gsub("%b[]", ""):match "^.*/(.*)"
-  if go then
-    return go
-  elseif java and java:find "[.:]" and select(2, package:gsub("[./]", "")) > 1 then
-    return (java:gsub("%b()[%w/;[]*", ""):gsub(";?:+%.?", "."))
+  local short = simplify_plain(name) or simplify_go(name) or simplify_java(name)
+  if short then
+    return short
   elseif name:find "^[%w_.]+%(?%*?[%w_]*%[%.%.%.%]" then
     return (name:gsub("%[%.%.%.%]", ""))
   end
@@ -116,19 +147,19 @@ end
 function names.scopes(name)
   local scopes = {}
   name = name:sub(1, LONGEST)
-  name = name:find "::" and names.simplify(name)
-    or name
-      :gsub(" %(.*", "")
-      :gsub("%b[]", "")
-      :gsub("/%d+$", "")
-      :gsub("%(%*([%w_]+)%)", "%1")
-      :gsub("%(.*", "")
+  if name:find("::", 1, true) then
+    name = names.simplify(name)
+  elseif name:find "[(/[]" then
+    name = name:gsub(" %(.*", ""):gsub("%b[]", ""):gsub("/%d+$", "")
+    name = name:gsub("%(%*([%w_]+)%)", "%1"):gsub("%(.*", "")
+  end
   if name:find "^[<{[]" then
     return scopes
   end
-  local separators = name:find "::" and "[:\\]+" or "[:\\./#>]+"
-  for scope in name:gsub("%->", "::"):gmatch("(.-)" .. separators) do
-    scopes[#scopes + 1] = scope ~= "" and scope or nil
+  local separators = name:find("::", 1, true) and ":\\" or ":\\./#>"
+  name = name:gsub("%->", "::")
+  for scope, more in name:gmatch("([^" .. separators .. "]+)(.?)") do
+    scopes[#scopes + 1] = more ~= "" and scope or nil
   end
   return scopes
 end

@@ -5,6 +5,8 @@ local util = require "profkit.util"
 
 local matching = {}
 
+local RUST_HASH = "^::h" .. ("%x"):rep(16) -- ends a name, and differs between builds
+
 ---What tells a function from every other within one profile.
 ---@param fn profkit.Function
 ---@return string
@@ -134,8 +136,7 @@ function matching.match(runs, base_count)
   for run, profile in ipairs(runs) do
     matches[run] = {}
     for _, row in ipairs(profile:functions()) do
-      local name = row.name:find "::h%x+$" and row.name:match("^(.*)::h" .. ("%x"):rep(16) .. "$")
-        or row.name
+      local name = row.name:find(RUST_HASH, -19) and row.name:sub(1, -20) or row.name
       add(by_name, name, { fn = row, side = run <= base_count and "base" or "new", run = run })
     end
   end
