@@ -1,27 +1,31 @@
 --- Turns metrics into callgrind's events, whose costs are whole and not negative.
 
 local pk = require "profkit"
+local whole_metric = require "profkit.reports.export.whole"
 
----@class profkit.CallgrindEvent
+---@class profkit.CallgrindEvent: profkit.WholeMetric
 ---@field name string one word, unlike any other event's
 ---@field metric profkit.Metric
 ---@field index integer the metric's
----@field unit string
----@field factor number from the metric's unit to `unit`
----@field fractional boolean
 
+---The kind of costs in the current metric that the format cannot hold, if there are any.
 ---@param profile profkit.Profile
----@return table<integer, true> negative
----@return table<integer, true> fractional
-local function survey(profile)
-  local negative, fractional = {}, {}
-  for sample in profile:samples { costs = true } do
-    for index, cost in ipairs(sample.costs) do
-      negative[index] = negative[index] or cost < 0 or nil
-      fractional[index] = fractional[index] or math.type(cost) == "float" or nil
+---@return string?
+local function obstacle(profile)
+  for sample in profile:samples { reuse = true } do
+    if sample.cost < 0 then
+      return "negative"
     end
   end
-  return negative, fractional
+  return profile:has_fractions() and profile.total >= 2 ^ 62 and "such large" or nil
+end
+
+---Costs in Xdebug's ticks have become ns, and the name must not say otherwise.
+---@param metric profkit.Metric
+---@return string
+local function word_for(metric)
+  local word = pk.text.printable(metric.name):gsub("%(%d+(%a+)%)$", "(%1)"):gsub("[ ,]", "_")
+  return word == "" and "cost" or word
 end
 
 ---The current metric comes first, because that is the one that readers show.
@@ -29,38 +33,20 @@ end
 ---@param out profkit.Out
 ---@return profkit.CallgrindEvent[]
 return function(profile, out)
-  local negative, fractional = survey(profile)
   local events, taken = {}, {}
   for index, metric in ipairs(profile.metrics) do
-    local total = profile:use(metric.name).total
-    local factor = fractional[index] and pk.units.factor(metric.unit, "ns") or 1
-    factor = total * factor < 2 ^ 62 and factor or 1
-    -- Costs in Xdebug's ticks have become ns, and the name must not say otherwise.
-    local name = pk.text
-      .printable(metric.name)
-      :gsub("%(%d+(%a+)%)$", "(%1)")
-      :gsub("[ ,]", "_")
-      :gsub("^$", "cost")
-    name = taken[name] and name .. "_" .. index or name
-    if negative[index] or (math.type(total) == "float" and total >= 2 ^ 63) then
-      out:warn(
-        ("%s is left out: the callgrind format has no %s costs"):format(
-          metric.name,
-          negative[index] and "negative" or "such large"
-        )
-      )
+    local view = profile:use(metric.name)
+    local kind = obstacle(view)
+    if kind then
+      out:warn(("%s is left out: the callgrind format has no %s costs"):format(metric.name, kind))
     else
-      local event = {
-        name = name,
-        metric = metric,
-        index = index,
-        unit = factor ~= 1 and "ns" or metric.unit,
-        factor = factor,
-        fractional = fractional[index] or false,
-      }
+      local event = whole_metric(view) --[[@as profkit.CallgrindEvent]]
+      local word = word_for(metric)
+      event.name = taken[word] and word .. "_" .. index or word
+      event.metric, event.index = metric, index
+      taken[event.name] = true
       table.insert(events, metric.name == profile.metric and 1 or #events + 1, event)
-      taken[name] = true
-      if fractional[index] and event.unit ~= "ns" then
+      if event.round and event.unit ~= "ns" then
         out:warn(("%s is rounded: the callgrind format has no fractions"):format(metric.name))
       end
     end

@@ -63,31 +63,26 @@ function Writer:totals(figures)
   return table.concat(costs, " "), estimated
 end
 
----The rows of self cost of each function, by file. Fractions are rounded as a running sum through
----the functions in order, so no function is out by 1, and nor is the total.
+---The rows of self cost of each function, by file.
 ---@param profile profkit.Profile
 ---@param nodes table[]
 ---@return table<profkit.Function, { files: string[], rows: table<string, string[]> }>
 ---@return integer[] totals
 function Writer:self_costs(profile, nodes)
-  local blocks, sums, totals, costs = {}, {}, {}, {}
+  local blocks, totals, costs = {}, {}, {}
   for i = 1, #self.events do
-    sums[i], totals[i] = 0, 0
+    totals[i] = 0
   end
   for _, node in ipairs(nodes) do
-    blocks[node.fn] = { files = {}, rows = {}, running = table.move(sums, 1, #sums, 1, {}) }
-    for i, event in ipairs(self.events) do
-      sums[i] = sums[i] + node.metrics[event.metric.name].self * event.factor
-    end
+    blocks[node.fn] = { files = {}, rows = {} }
   end
-  for sample in profile:samples { costs = true } do
+  for sample in profile:samples { costs = true, reuse = true } do
     local block, last = blocks[sample.fn], 1
     for i, event in ipairs(self.events) do
-      local cost, before = sample.costs[event.index] * event.factor, block.running[i]
-      if event.fractional then
-        block.running[i], cost = before + cost, whole(before + cost) - whole(before)
-      end
-      costs[i], totals[i], last = cost, totals[i] + cost, cost ~= 0 and i or last
+      local cost = sample.costs[event.index]
+      costs[i] = event.round and event.round(sample.fn, cost) or cost
+      totals[i] = totals[i] + costs[i]
+      last = costs[i] ~= 0 and i or last
     end
     local file = sample.file or sample.fn.file or ""
     if not block.rows[file] then
@@ -155,20 +150,9 @@ function Writer:call(arc)
   )
   out:write(callee.file ~= caller.file and "cfi=" .. self:refer("files", callee.file) .. "\n" or "")
   local reference, comment = self:refer("functions", callee.fn)
-  out:write(
-    comment,
-    "cfn=",
-    reference,
-    "\ncalls=",
-    counted and arc.calls or 1,
-    " ",
-    callee.line or 0,
-    "\n",
-    caller.line or 0,
-    " ",
-    costs,
-    "\n"
-  )
+  out:write(comment, "cfn=", reference, "\n")
+  out:write("calls=", counted and arc.calls or 1, " ", callee.line or 0, "\n")
+  out:write(caller.line or 0, " ", costs, "\n")
 end
 
 ---Whether a reader would get a function's figures from its calls.
@@ -182,9 +166,8 @@ function Writer:follows_from_calls(node)
     local own = node.metrics[event.metric.name]
     local total, estimated = own.self, false
     for _, arc in ipairs(node.arcs) do
-      total, estimated =
-        total + (arc.metrics[event.metric.name].total or 0),
-        estimated or select(2, self:totals(arc))
+      total = total + (arc.metrics[event.metric.name].total or 0)
+      estimated = estimated or select(2, self:totals(arc))
     end
     if own.total and (own.total ~= total or own.estimated ~= estimated or self.is_flat) then
       return false
