@@ -5,6 +5,16 @@ local pk = require "profkit"
 describe("the speedscope report", function()
   exports.test("speedscope", it, assert)
 
+  it("keeps the marks of estimates", function()
+    local function marks(profile)
+      local copy = exports.read_back(profile, "speedscope")
+      return { copy.estimated, copy.self_estimated }
+    end
+    assert.same({ false, false }, marks(exports.built { { { "a" }, 1 } }))
+    assert.same({ true, false }, marks(exports.graph()))
+    assert.same({ true, true }, marks(exports.graph():focus "=a"))
+  end)
+
   it("writes the frames once, and a profile for each set of labels", function()
     local builder = pk.builder { metrics = { { name = "time", unit = "ms" } } }
     local main = builder:fn { name = "main", file = "a.js", line = 2, column = 5 }

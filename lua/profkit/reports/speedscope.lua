@@ -83,11 +83,11 @@ end
 local function run(profile, _, out)
   profile = require "profkit.reports.export.stacks"(profile, out)
   local source = (profile.source or "profile"):gsub("^.*/", "")
-  local name = ("%s: %s%s"):format(
-    source,
-    pk.text.printable(profile.metric),
-    profile.estimated and " (estimated stacks)" or ""
-  )
+  local name = ("%s: %s"):format(source, pk.text.printable(profile.metric))
+  if profile.estimated or profile.self_estimated then -- The parser knows these words.
+    name = name
+      .. (profile.self_estimated and " (estimated stacks and costs)" or " (estimated stacks)")
+  end
   out:write('{"$schema":"', SCHEMA, '","exporter":"profkit@', pk.version, '",\n')
   out:write('"name":', pk.json.encode(name), ',\n"shared":{"frames":[')
   local count = 0

@@ -117,5 +117,10 @@ return function(file, input, builder)
       end
     end
   end
-  return builder:finish()
+  local mark = tostring(file.exporter):find "^profkit@"
+    and tostring(file.name):match " %((estimated stacks[%l ]*)%)$"
+  return builder:finish {
+    estimated = mark ~= nil,
+    self_estimated = mark == "estimated stacks and costs",
+  }
 end

@@ -17,6 +17,7 @@ local pk = require "profkit"
 ---@field leaves integer[]
 ---@field frames? table[]
 ---@field exporter any
+---@field name any
 ---@field is_cut boolean
 
 local FRAME_LIMIT = 1 << 31
@@ -154,8 +155,8 @@ return function(input, builder)
       for inner in json:members() do
         file.frames = inner == "frames" and read_frames() or file.frames
       end
-    elseif key == "exporter" then
-      file.exporter = json:value()
+    elseif key == "exporter" or key == "name" then
+      file[key] = json:value()
     end
   end
   json:finish()
