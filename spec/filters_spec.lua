@@ -349,3 +349,29 @@ describe("locate and strip_prefix", function()
     assert.matches("No such file", helper.failure(p.locate, p, dir:file "c"))
   end)
 end)
+
+describe("on a graph", function()
+  it("a function whose calls were only counted does not become a false root", function()
+    local b = pk.builder()
+    b:cost("main", 0, { total = 101 })
+    b:cost("big", 0, { total = 100 })
+    b:cost("small", 0, { total = 1 })
+    b:cost("sort", 101, { total = 101 })
+    for _, caller in ipairs { "big", "small" } do
+      b:call("main", caller, { calls = 1 })
+      b:call(caller, "sort", { calls = 1 })
+    end
+    assert.equal(101, b:finish():focus("=main").total)
+  end)
+
+  it("a block does not join a function of the same bare name in another file", function()
+    local b = pk.builder()
+    b:cost(b:fn { name = "initialize", file = "a.rb" }, 1)
+    b:cost(b:fn { name = "block in initialize", file = "b.rb" }, 2)
+    local rows = b:finish():fold_closures():functions()
+    assert.same(
+      { "b.rb", 2, "a.rb", 1 },
+      { rows[1].file, rows[1].self, rows[2].file, rows[2].self }
+    )
+  end)
+end)

@@ -15,6 +15,7 @@ typedef struct {
   pk_id callers;
   double called;   /* the weight of the calls that are kept */
   double recursed; /* and of the others */
+  bool guessed;    /* the weight of some call that is kept is an estimate */
 } function_state;
 
 typedef struct {
@@ -34,14 +35,13 @@ static bool is_kept(const unfolding *u, const pk_arc *arc) {
 }
 
 /* Cost that no call accounts for: the function is also a root. Within a hundredth, that is more
- * likely the producer's rounding. */
+ * likely the producer's rounding, and among estimates, their error. */
 static double uncalled_weight(const unfolding *u, pk_id f) {
   const function_state *state = &u->functions[f];
   double total = pk_number_size(u->graph->functions[f].total),
          rest = total - state->called - state->recursed;
-  return state->called > 0 && rest > total / 100 && !(u->graph->functions[f].flags & PK_ESTIMATED)
-             ? rest
-             : 0;
+  bool measured = !state->guessed && !(u->graph->functions[f].flags & PK_ESTIMATED);
+  return measured && state->called > 0 && rest > total / 100 ? rest : 0;
 }
 
 static double share_of(const unfolding *u, const pk_arc *arc) {
@@ -151,6 +151,7 @@ static pk_status prepare(unfolding *u, pk_id **order) {
   for (const pk_arc *arc = graph->arcs; arc < graph->arcs + graph->arc_count; arc++) {
     function_state *callee = &u->functions[arc->callee];
     callee->callers += is_kept(u, arc);
+    callee->guessed |= is_kept(u, arc) && arc->figures.flags & PK_ESTIMATED;
     if (arc->caller != arc->callee) {
       *(is_kept(u, arc) ? &callee->called : &callee->recursed) +=
           pk_number_size(arc->figures.total);

@@ -3,26 +3,44 @@
 
 local pk = require "profkit"
 
----Finds a function by name, for a closure: in the same file if there is one, and failing the exact
----name, by the name without parameters and hashes, which symbolizers keep on one and not the other.
+---The keys that a function is found by, best first: in its own file, and failing the exact name,
+---without parameters and hashes, which symbolizers keep on one name and not on the other.
+---@param name string
+---@param file string?
+---@return string[]
+local function keys(name, file)
+  local short = pk.names.simplify(name)
+  return { ("=%q%q"):format(name, file), "=" .. name, ("~%q%q"):format(short, file), "~" .. short }
+end
+
+---The functions that are not closures, by key; of several, the costliest.
+---@param profile profkit.Profile
+---@return table<string, table>
+local function index_of(profile)
+  local index = {}
+  for _, row in ipairs(profile:functions { sort = "total" }) do
+    if not pk.names.enclosing(row.name) then
+      for _, key in ipairs(keys(row.name, row.file)) do
+        index[key] = index[key] or row
+      end
+    end
+  end
+  return index
+end
+
+---Finds the function of some name that a closure was written in, or else makes one up.
 ---@param profile profkit.Profile
 ---@return fun(name: string, closure: profkit.Function): table
 local function finder(profile)
   local index
-  local function keys(name, file)
-    local short = pk.names.simplify(name)
-    return { ("=%q%q"):format(name, file), "=" .. name, ("~%q%q"):format(short, file), "~" .. short }
-  end
   return function(name, closure)
-    for _, row in ipairs(index and {} or profile:functions { sort = "total" }) do
-      index = index or {}
-      for _, key in ipairs(pk.names.enclosing(row.name) and {} or keys(row.name, row.file)) do
-        index[key] = index[key] or row
-      end
-    end
+    index = index or index_of(profile)
+    -- A name with no scope, such as Ruby's `initialize`, is another function in another file.
+    local is_scoped = closure.name:find "[:.#]" or closure.name:find ">>"
     for _, key in ipairs(keys(name, closure.file)) do
-      if index and index[key] then
-        return index[key]
+      local fn = index[key]
+      if fn and (is_scoped or not fn.file or not closure.file or fn.file == closure.file) then
+        return fn
       end
     end
     return { name = name, file = closure.file, module = closure.module }
