@@ -281,3 +281,37 @@ describe("in a seeded simulation of noisy runs, check", function()
     assert.is_true(simulate { trials = 40, runs = 5, growth = 1 } >= 0.9)
   end)
 end)
+
+describe("a comparison", function()
+  it("shows a rise from a negative base as a rise", function()
+    assert.matches(
+      "+20 (+200.0%)",
+      pk.diff(run { { -10, "a" } }, run { { 10, "a" } }):report(),
+      1,
+      true
+    )
+  end)
+
+  it("does not pass a check when the filters left nothing on either side", function()
+    local full = run { { 10, "a" } }
+    local empty = full:focus "misspelt"
+    local given = { base = empty, new = empty, max_increase = 2 }
+    assert.matches("nothing is left", helper.failure(pk.check, given))
+    assert.is_true((pk.check { base = full, new = empty, max_increase = "2%" }))
+  end)
+
+  it("passes the options of pictures on from the command line", function()
+    local dir <close> = helper.directory()
+    local old, new = dir:file("old", "main;a 1\n"), dir:file("new", "main;a 2\n")
+    for _, name in ipairs { "d.svg", "d.html" } do
+      assert.same(
+        { "", "", 0 },
+        { helper.profkit("diff", old, new, "-o", dir:file(name), "--title", "Mine") }
+      )
+      assert.matches("<title>Mine", helper.read(dir:file(name)))
+    end
+    local _, said, status = helper.profkit("diff", old, new, "--inverted")
+    assert.equal(2, status)
+    assert.matches("no option 'inverted'", said)
+  end)
+end)

@@ -2,6 +2,7 @@
 
 local Input = require "profkit.input"
 local Profile = require "profkit.profile"
+local declared = require "profkit.options"
 local registries = require "profkit.registries"
 local text = require "profkit.layout.text"
 local util = require "profkit.util"
@@ -44,7 +45,8 @@ end
 ---@return profkit.Input? input
 ---@return string? message
 function load.open(path, options)
-  local fields = { name = options and options.name, progress = options and options.progress }
+  options = declared.table("load", options)
+  local fields = { name = options.name, progress = options.progress }
   local source = path == "-" and io.stdin or path
   if type(source) == "string" then
     local file, problem = io.open(source, "rb")
@@ -147,7 +149,7 @@ function load.text(content, options)
   if type(content) ~= "string" then
     util.raise("expected the text of a profile, not %s", text.quote(content))
   end
-  options = options or {}
+  options = declared.table("parse", options)
   local name = options.name or "(text)"
   local input, problem =
     util.attempt(Input.new, content, { name = name, size = #content, progress = options.progress })

@@ -139,16 +139,17 @@ function Sum:add(profile)
     for i, metric in ipairs(metrics) do
       self.dropped[i] = self.dropped[i] * units.factor(so_far.metrics[i].unit, metric.unit)
     end
-    self.builder, self.shape =
-      so_far:_builder { metrics = metrics, shape = shape, counted = counted }, shape
+    self.builder = so_far:_builder { metrics = metrics, shape = shape, counted = counted }
+    self.shape = shape
     self:pour(so_far)
   end
   self:pour(profile)
   for i, metric in ipairs(metrics) do
-    local view = #profile.filters > 0 and profile:use(metric.name)
-    local dropped = view
-      and (view.unfiltered_total - view.total) * units.factor(view.unit, metric.unit)
-    self.dropped[i] = self.dropped[i] + (dropped or 0)
+    if #profile.filters > 0 then
+      local view = profile:use(metric.name)
+      local dropped = view.unfiltered_total - view.total
+      self.dropped[i] = self.dropped[i] + dropped * units.factor(view.unit, metric.unit)
+    end
     self.builder.metrics[i].period, self.builder.metrics[i].waits = metric.period, metric.waits
   end
   fields.counted = counted
@@ -164,7 +165,7 @@ end
 ---@param first profkit.Profile
 ---@return profkit.Sum
 local function new_sum(first)
-  return setmetatable({
+  local sum = setmetatable({
     first = first,
     shape = first.shape,
     builder = first:_builder { shape = first.shape, counted = first.counted },
@@ -179,27 +180,33 @@ local function new_sum(first)
       warnings = {},
     },
   }, Sum)
+  sum:add(first)
+  return sum
+end
+
+---@param item profkit.Profile|string
+---@param options profkit.LoadOptions?
+---@return profkit.Profile
+local function loaded(item, options)
+  if Profile.is_profile(item) then
+    return item --[[@as profkit.Profile]]
+  end
+  local profile, problem = load.file(item --[[@as string]], options)
+  return profile or error(problem, 0)
 end
 
 ---@param next_item fun(): profkit.Profile|string|nil
 ---@param options profkit.LoadOptions?
 ---@return profkit.Profile
 local function merge(next_item, options)
-  local first, sum
+  local first, sum, count = nil, nil, 0
   for item in next_item do
-    local profile, problem = item, nil
-    if not Profile.is_profile(item) then
-      profile, problem = load.file(item --[[@as string]], options)
-    end
-    ---@cast profile profkit.Profile
-    if not profile then
-      error(problem, 0)
-    elseif first and not sum then
-      sum = new_sum(first)
-      sum:add(first)
-    end
-    first = first or profile
-    if sum then
+    local profile = loaded(item, options)
+    count = count + 1
+    if not first then
+      first = profile
+    else
+      sum = sum or new_sum(first)
       sum:add(profile)
     end
   end
@@ -207,14 +214,17 @@ local function merge(next_item, options)
     return first or error("there is nothing to merge", 0)
   end
   local result, fields = sum:finish(), sum.fields
-  fields.source = #fields.sources > 0
-      and ("%s and %d more"):format(fields.sources[1], #fields.sources - 1)
-    or nil
+  if fields.sources[1] then
+    fields.source = ("%s and %d more"):format(
+      fields.sources[1],
+      math.max(#fields.sources, count) - 1
+    )
+  end
   fields._unfiltered = {}
   for i, dropped in ipairs(sum.dropped) do
     fields._unfiltered[i] = result._data:total(i) + dropped
   end
-  return result:_with(fields):use(first.metric)
+  return result:_with(fields):use(sum.first.metric)
 end
 
 ---The sum of profiles, or of files, which are loaded one at a time with `options`.
@@ -227,6 +237,11 @@ return function(items, options)
     return util.attempt(merge, items, options)
   elseif type(items) ~= "table" or Profile.is_profile(items) then
     util.raise "merge takes a list of profiles or of files"
+  end
+  for i = 1, util.last_index(items) do
+    if not items[i] then
+      return nil, ("cannot merge: item %d of the list is %s"):format(i, items[i])
+    end
   end
   local at = 0
   return util.attempt(merge, function()

@@ -43,9 +43,11 @@ end
 ---@return any
 local function checked(owner, name, option, value)
   if option.type == "number" or option.type == "integer" then
-    local number = tonumber(value) ---@type number|false|nil
-    number = number and option.type == "integer" and math.tointeger(number)
-      or option.type == "number" and number
+    local number =
+      tonumber(option.argument == "PERCENT" and tostring(value):match "^(.*)%%$" or value)
+    if option.type == "integer" then
+      number = number and math.tointeger(number)
+    end
     if not (number and number >= 0) then
       local kind = option.type == "integer" and "a whole number" or "a number"
       util.raise("%s: %s must be %s, 0 or more, not %s", owner, name, kind, text.quote(value))
@@ -63,17 +65,25 @@ local function checked(owner, name, option, value)
   return option.many and type(value) ~= "table" and { value } or value
 end
 
+---Refuses what is neither a table of options nor nil.
+---@param owner string
+---@param given any
+---@return table
+function options.table(owner, given)
+  if given ~= nil and type(given) ~= "table" then
+    util.raise("%s: options must be a table, not %s", owner, text.quote(given))
+  end
+  return given or {}
+end
+
 ---The given options, checked, with defaults for the rest. If any are declared, others are refused.
 ---@param owner string
----@param declared table<string, profkit.Option>?
+---@param declared table<string, profkit.Option|string|number|boolean>?
 ---@param given table?
 ---@param common table<string, profkit.Option>? options that need no declaring
 ---@return table
 function options.resolve(owner, declared, given, common)
-  if given ~= nil and type(given) ~= "table" then
-    util.raise("%s: options must be a table, not %s", owner, text.quote(given))
-  end
-  local known, resolved = util.merged(common, declared), util.merged(given)
+  local known, resolved = util.merged(common, declared), util.merged(options.table(owner, given))
   for _, name in ipairs(declared and next(declared) and util.sorted_keys(resolved) or {}) do
     if known[name] == nil then
       util.raise(

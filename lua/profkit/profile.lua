@@ -119,12 +119,17 @@ local function as_method(name, filter)
   end
 end
 
+local methods = util.guarded(Profile, class, "p")
+
+---Fields that may be nil, and must not send us looking for a plugin of that name.
+local OPTIONAL = util.set { "source", "_unfiltered" }
+
 function class.__index(_, name)
-  local filter = not Profile[name]
-    and name ~= "source"
-    and name ~= "_unfiltered"
-    and registries.filters[name]
-  return filter and as_method(name, filter) or Profile[name]
+  if methods[name] or OPTIONAL[name] then
+    return methods[name]
+  end
+  local filter = registries.filters[name]
+  return filter and as_method(name, filter)
 end
 
 function class.__newindex(_, name)

@@ -50,13 +50,11 @@ function reporting.name_for(path)
       end
     end
   end
-  return best,
-    not best
-        and ("%s: cannot tell the report from this name; name a report, or use one of: %s"):format(
-          path,
-          table.concat(known, " ")
-        )
-      or nil
+  if not best then
+    local message = "%s: cannot tell the report from this name; name a report, or use one of: %s"
+    return nil, message:format(path, table.concat(known, " "))
+  end
+  return best
 end
 
 ---A report by its name, or one that is not registered, and its options with their defaults.
@@ -67,6 +65,9 @@ end
 function reporting.prepare(name, given)
   local report = type(name) == "table" and name or registries.get("reports", name)
   local label = type(name) == "string" and name or "the report"
+  if not (report.rows or report.run) then
+    util.raise 'the name of a report comes before its options, as in p:report("top", { limit = 5 })'
+  end
   return report, options.resolve(label, report.options, given, COMMON)
 end
 
@@ -143,12 +144,13 @@ function reporting.write(subject, target, given)
   if not path and io.type(target) ~= "file" then
     util.raise "write takes a file's name or an open file"
   end
-  local name, problem = given and given.report or (not path and "top" or nil), nil
+  local name = options.table("write", given).report or (not path and "top")
   if not name then
+    local problem
     name, problem = reporting.name_for(path --[[@as string]])
-  end
-  if not name then
-    return nil, problem
+    if not name then
+      return nil, problem
+    end
   end
   local report, resolved = reporting.prepare(
     name,

@@ -1,6 +1,7 @@
 --- Rows: a plain list of plain records that also sorts, filters and prints as a table.
 --- Methods return new rows. What is known about a list is kept beside it, not in it.
 
+local declared = require "profkit.options"
 local selector = require "profkit.selector"
 local text = require "profkit.layout.text"
 local util = require "profkit.util"
@@ -72,6 +73,9 @@ end
 local function fields_of(list)
   local seen = {}
   for _, row in ipairs(list) do
+    if type(row) ~= "table" then
+      util.raise("a row is a record, not %s", text.quote(row))
+    end
     for field, value in pairs(row) do
       seen[field] = type(value) ~= "table" or nil
     end
@@ -87,7 +91,10 @@ local function new(list, about)
   if type(list) ~= "table" then
     util.raise("rows are made of a list of records, not %s", text.quote(list))
   end
-  about = util.merged({ notes = {}, footnotes = {}, warnings = {}, extra = {} }, about)
+  about = util.merged(
+    { notes = {}, footnotes = {}, warnings = {}, extra = {} },
+    declared.table("rows", about)
+  )
   about.columns = util.map(about.columns or fields_of(list), function(column)
     return type(column) == "string" and column_for(column, list) or column
   end)
@@ -158,11 +165,21 @@ function Rows:sort(key, order)
   if order and order ~= "ascending" and order ~= "descending" then
     util.raise('an order is "ascending" or "descending", not %s', text.quote(order))
   end
-  local get, values, places = getter(self, key), {}, {}
+  local get, values, places, kind = getter(self, key), {}, {}, nil
   for i, row in ipairs(self) do
     local value = get(row)
-    values[i], places[i] = type(value) == "boolean" and (value and 1 or 0) or value, i
+    if type(value) == "boolean" then
+      value = value and 1 or 0
+    end
+    if value ~= nil then
+      kind = kind or type(value)
+      if type(value) ~= kind or (kind ~= "number" and kind ~= "string") then
+        util.raise("rows sort by numbers or by text, and %s does not fit", text.quote(value))
+      end
+    end
+    values[i], places[i] = value, i
   end
+  local ascending = order == "ascending" or (not order and kind == "string")
   table.sort(places, function(i, j)
     local a, b = values[i], values[j]
     if a == b then
@@ -170,7 +187,7 @@ function Rows:sort(key, order)
     elseif a == nil or b == nil then
       return b == nil
     end
-    return (a < b) == (order and order == "ascending" or not order and type(a) == "string")
+    return (a < b) == ascending
   end)
   return derive(
     self,
@@ -185,21 +202,27 @@ end
 ---@param count integer
 ---@return profkit.Rows
 function Rows:limit(count)
-  if not math.tointeger(count) or count < 0 then
+  if not math.type(count) or not math.tointeger(count) or count < 0 then
     util.raise("a limit is a whole number, 0 or more, not %s", text.quote(count))
   end
   local list = table.move(self, 1, count > 0 and math.min(count, #self) or #self, 1, {})
   return derive(self, list, { count = abouts[self].count or #self })
 end
 
+---@param ... string|string[] names, one by one or as a list
+---@return string[]
+local function listed(...)
+  return type((...)) == "table" and ... or { ... }
+end
+
 ---Only these columns, given one by one or as a list. An estimate keeps its mark.
 ---@param ... string|string[]
 ---@return profkit.Rows
 function Rows:select(...)
-  local fields = type((...)) == "table" and ... or { ... }
-  local list, columns = util.map(self, function()
-    return {}
-  end), {}
+  local fields, list, columns = listed(...), {}, {}
+  for at = 1, #self do
+    list[at] = {}
+  end
   for i, field in ipairs(fields) do
     local column, get = column_named(self, field), getter(self, field)
     local mark = type(column.estimated) == "string" and column.estimated
@@ -226,6 +249,9 @@ end
 ---@param column table? how to show it, such as { kind = "percent" }
 ---@return profkit.Rows
 function Rows:compute(field, compute, column)
+  if type(field) ~= "string" or type(compute) ~= "function" then
+    util.raise "compute takes the name of a column and a function of a row"
+  end
   local list = util.map(self, function(row)
     local copy = util.merged(row)
     copy[field] = compute(row)
@@ -250,7 +276,14 @@ local function addend(rows, field)
       text.quote(field)
     )
   end
-  return getter(rows, field)
+  local get = getter(rows, field)
+  return function(row)
+    local value = get(row)
+    if value and type(value) ~= "number" then
+      util.raise("cannot add up %s: %s is not a number", text.quote(field), text.quote(value))
+    end
+    return value
+  end
 end
 
 ---The sum of a column.
@@ -270,7 +303,7 @@ end
 ---@param ... string|string[] the columns to add up
 ---@return profkit.Rows
 function Rows:group_by(key, ...)
-  local fields = type((...)) == "table" and ... or ... and { ... } or { "self" }
+  local fields = ... and listed(...) or { "self" }
   local name, get = type(key) == "string" and key or "key", getter(self, key)
   local addends, columns, groups, list = {}, {}, {}, {}
   for i, field in ipairs(fields) do
@@ -300,9 +333,8 @@ function Rows:group_by(key, ...)
   end
   columns =
     util.joined(columns, { { field = "count", kind = "count" }, { field = name, kind = "name" } })
-  return derive(self, list, { columns = columns, count = #list, noun = "groups", tree = false }):sort(
-    fields[1] or "count"
-  )
+  local about = { columns = columns, count = #list, noun = "groups", tree = false }
+  return derive(self, list, about):sort(fields[1] or "count")
 end
 
 ---The rows with their heading, as "text" (the default), "markdown", "csv" or "json".
@@ -313,15 +345,21 @@ function Rows:render(form, options)
   local pieces = {}
   local out = require("profkit.layout.out").new(function(piece)
     pieces[#pieces + 1] = piece
-  end, util.merged(options, { as = form }))
+  end, util.merged(declared.table("render", options), { as = form }))
   out:rows(self)
   out:finish()
   return table.concat(pieces)
 end
 
+local methods = util.guarded(Rows, class, "rows")
+
 function class.__index(rows, key)
-  local about = type(key) == "string" and abouts[rows]
-  return about and (Rows[key] or key == "warnings" and about.warnings or about.extra[key]) or nil
+  if type(key) ~= "string" then
+    return nil
+  elseif key == "warnings" then
+    return abouts[rows].warnings
+  end
+  return methods[key] or abouts[rows].extra[key]
 end
 
 function class.__tostring(rows)

@@ -42,6 +42,19 @@ function util.map(list, change)
   return result
 end
 
+---The last index of a list that may have holes, as `{ pk.load(a), pk.load(b) }` has if one fails.
+---@param list table
+---@return integer
+function util.last_index(list)
+  local last = 0
+  for key in pairs(list) do
+    if math.type(key) == "integer" and key > last then
+      last = key
+    end
+  end
+  return last
+end
+
 ---@param list any[]
 ---@return table<any, true>
 function util.set(list)
@@ -62,6 +75,24 @@ function util.sorted_keys(map)
   end
   table.sort(keys)
   return keys
+end
+
+---The same methods, each of which says so when it is called with a dot for the colon.
+---@param methods table<string, function>
+---@param class table the metatable of their objects
+---@param example string what such an object is usually called
+---@return table<string, function>
+function util.guarded(methods, class, example)
+  local guarded = {}
+  for name, method in pairs(methods) do
+    guarded[name] = function(self, ...)
+      if getmetatable(self) ~= class then
+        util.raise("call %s as a method: %s:%s(...)", name, example, name)
+      end
+      return method(self, ...)
+    end
+  end
+  return guarded
 end
 
 ---A value that calls `action` when its `<close>` variable goes out of scope.

@@ -47,7 +47,7 @@ return function(words)
   local passed, reasons, diff = pk.check {
     base = values.max_increase and sides.load(line, base, values),
     new = runs,
-    max_increase = values.max_increase and values.max_increase:gsub("%%$", ""),
+    max_increase = values.max_increase,
     budgets = values.budget,
     normalize = values.normalize,
   }

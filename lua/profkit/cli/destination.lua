@@ -4,7 +4,7 @@ local console = require "profkit.cli.console"
 local pk = require "profkit"
 local util = require "profkit.util"
 
-local destination = {}
+local destination = { options = { open = { about = "opens the output in its usual program" } } }
 
 local ENDINGS = { html = ".html", flame = ".svg" }
 local OPENERS = { "xdg-open", "open" }
@@ -12,13 +12,16 @@ local OPENERS = { "xdg-open", "open" }
 ---A page is of no use on a terminal, and only a file can be opened.
 ---@param report string|profkit.Report
 ---@param values table
+---@param stem string? of a file that we name; by default the input's name
 ---@return string? path nothing, or "-", for standard output
-function destination.choose(report, values)
+function destination.choose(report, values, stem)
   local needs_file = values.open or (report == "html" and pk.system.terminal_width(io.stdout))
-  if values.open and (values.output or not ENDINGS[report] and "-") == "-" then
+  if values.open and (values.output == "-" or not (values.output or ENDINGS[report])) then
     util.raise "--open needs a file: name one with -o"
   elseif values.output or not needs_file then
     return values.output
+  elseif stem then
+    return stem .. ENDINGS[report]
   end
   local input = values.files[1]
   local _, _, real = pk.system.inspect(input or "")

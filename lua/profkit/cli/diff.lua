@@ -1,6 +1,7 @@
 --- profkit diff OLD NEW, or profkit diff --base FILE... --new FILE...
 
 local arguments = require "profkit.cli.arguments"
+local destination = require "profkit.cli.destination"
 local output = require "profkit.cli.output"
 local pk = require "profkit"
 local reporting = require "profkit.reporting"
@@ -14,13 +15,35 @@ profkit diff OLD NEW [options]
 local DESCRIPTION = [[
 Shows what changed between two sets of runs, and which of it is more than noise. With -o diff.html it writes the explorer, and with -o diff.svg a differential flame graph.]]
 
-local REPORTS = util.set { "top", "html", "flame" }
+local PICTURES = { "html", "flame" }
+
+---@param values table
+---@return string
+local function chosen_report(values)
+  if not values.output or values.output == "-" then
+    return values.open and "html" or "top"
+  end
+  local name = reporting.name_for(values.output)
+  if name ~= "top" and not util.set(PICTURES)[name] then
+    util.raise(
+      "%s: a comparison is written as .txt, .md, .csv, .json, .html or .svg",
+      values.output
+    )
+  end
+  return name --[[@as string]]
+end
 
 ---@param words string[]
 return function(words)
   arguments.load_plugins(words)
   local line = sides.command_line("diff", USAGE, DESCRIPTION, {})
+  local flags = {}
+  for _, name in ipairs(PICTURES) do
+    flags = util.merged(flags, pk.reports[name].options)
+  end
   line:add_output_options()
+  line:add_group("Pictures", flags)
+  line:add_group("Viewing", destination.options)
   local values = line:parse(words)
   if not values then
     return
@@ -31,24 +54,18 @@ return function(words)
   elseif #values.files > 0 or #base == 0 or #new == 0 then
     util.raise "diff takes two files, or --base FILE... and --new FILE..."
   end
-  local report = values.output
-      and values.output ~= "-"
-      and (reporting.name_for(values.output) or "")
-    or "top"
-  if not REPORTS[report] then
-    util.raise(
-      "%s: a comparison is written as .txt, .md, .csv, .json, .html or .svg",
-      values.output
-    )
-  end
+  local report = chosen_report(values)
+  local options =
+    arguments.values_for(values, util.merged(flags, { as = true, limit = true, sort = true }))
+  -- A wrong option should not have to wait for a long load.
+  reporting.prepare(report, report == "top" and arguments.values_for(values, flags) or options)
+  options.report = report
+  local target = destination.choose(report, values, "diff")
   local diff, problem = pk.diff(
     sides.load(line, base, values),
     sides.load(line, new, values),
     { normalize = values.normalize }
   )
-  output(
-    diff or error(problem, 0),
-    values.output,
-    { report = report, as = values.as, limit = values.limit, sort = values.sort }
-  )
+  output(diff or error(problem, 0), target, options)
+  destination.show(target, values)
 end

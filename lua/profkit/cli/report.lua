@@ -73,7 +73,7 @@ local function command_line(name, word)
   local options = util.merged(report and report.options)
   line:add_group("Report", options)
   line:add_output_options()
-  line:add_group("Viewing", { open = { about = "opens the output in its usual program" } })
+  line:add_group("Viewing", destination.options)
   line:add_input_options(files.options)
   line:add_filters()
   for _, other in pairs(report and {} or pk.reports) do

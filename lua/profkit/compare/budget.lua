@@ -120,10 +120,10 @@ function Budget:excess(runs)
   for _, profile in ipairs(runs) do
     local run, conversion = sides.aligned(profile, runs[1])
     local figure, is_estimate = self:measure(run)
-    spent, total =
-      spent + (figure or 0) * 1.0 * (self.figure == "calls" and 1 or conversion),
-      total + run.total * 1.0 * conversion
-    matched, estimated = matched or figure ~= nil, estimated or is_estimate or false
+    spent = spent + (figure or 0) * 1.0 * (self.figure == "calls" and 1 or conversion)
+    total = total + run.total * 1.0 * conversion
+    matched = matched or figure ~= nil
+    estimated = estimated or is_estimate or false
   end
   if not matched then
     util.raise("budget %s: the selector matches no function", text.quote(self.text))

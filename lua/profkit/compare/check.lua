@@ -11,7 +11,7 @@ local util = require "profkit.util"
 local OPTIONS = {
   base = {},
   new = {},
-  max_increase = { type = "number" },
+  max_increase = { type = "number", argument = "PERCENT" },
   budgets = { many = true, default = {} },
   normalize = {},
   metric = {},
@@ -47,6 +47,17 @@ local function increases(d, percent)
   return reasons
 end
 
+---A gate that looks at nothing would always pass, as after a filter with a misspelt selector.
+---@param runs profkit.Profile[]
+local function require_cost(runs)
+  for _, run in ipairs(runs) do
+    if #run.filters == 0 or #run:top(1) > 0 then
+      return
+    end
+  end
+  util.raise("check: nothing is left after the filters (%s)", table.concat(runs[1].filters, "; "))
+end
+
 ---Raises if the check cannot be made, as when a budget's selector matches nothing.
 ---@param given { base?: profkit.Profile|profkit.Profile[], new: profkit.Profile|profkit.Profile[], max_increase?: number, budgets?: string[], normalize?: boolean, metric?: string }
 ---@return boolean passed
@@ -58,13 +69,12 @@ return function(given)
   local runs = util.joined(sides.listed(settings.new, "check: new"), {})
   if not settings.max_increase and #budgets == 0 then
     util.raise "check: there is nothing to check; give a maximum increase or a budget"
-  elseif settings.max_increase then
+  end
+  local base = settings.max_increase and sides.listed(settings.base, "check: base") or {}
+  require_cost(util.joined(runs, base))
+  if settings.max_increase then
     local problem
-    d, problem = diff(
-      sides.listed(settings.base, "check: base"),
-      runs,
-      { normalize = settings.normalize, metric = settings.metric }
-    )
+    d, problem = diff(base, runs, { normalize = settings.normalize, metric = settings.metric })
     reasons = increases(d or error(problem, 0), settings.max_increase)
   end
   runs[1] = settings.metric and runs[1]:use(settings.metric) or runs[1]

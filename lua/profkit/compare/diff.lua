@@ -3,6 +3,7 @@
 local Rows = require "profkit.rows"
 local add_paths = require "profkit.compare.paths"
 local changes = require "profkit.compare.changes"
+local declared = require "profkit.options"
 local find_renames = require "profkit.compare.renames"
 local layout = require "profkit.compare.layout"
 local matching = require "profkit.compare.matching"
@@ -22,8 +23,8 @@ local util = require "profkit.util"
 ---@field notes string[] how far the figures can be trusted
 ---@field warnings string[]
 ---@field package changes profkit.Rows
-local Diff = { __name = "profkit.Diff" }
-Diff.__index = Diff
+local Diff = {}
+local class = { __name = "profkit.Diff" }
 
 local RANKS = { slower = 1, faster = 1, new = 1, gone = 1, renamed = 2, same = 3 }
 local PICTURES = util.set { "html", "flame" }
@@ -43,7 +44,8 @@ function Diff:resolve(name, options)
   if name and name ~= "top" and name ~= "diff" and not PICTURES[name] then
     util.raise("a comparison is a table, html or flame, not %s", text.quote(name))
   end
-  return PICTURES[name] and name or layout.report, util.merged(options, { diff = self })
+  return PICTURES[name] and name or layout.report,
+    util.merged(declared.table("diff", options), { diff = self })
 end
 
 ---The table of changes, or the report "html" or "flame", as a string.
@@ -63,7 +65,7 @@ end
 ---@return true? written
 ---@return string? message
 function Diff:write(target, options)
-  local name, problem = options and options.report, nil
+  local name, problem = declared.table("write", options).report, nil
   if not name and type(target) == "string" then
     name, problem = reporting.name_for(target)
   end
@@ -78,10 +80,11 @@ function Diff:write(target, options)
   return reporting.write(self.new, target, resolved)
 end
 
-function Diff:__tostring()
-  return (
-    self:report({ width = require("profkit.system").terminal_width(io.stdout) }):gsub("\n$", "")
-  )
+class.__index = util.guarded(Diff, class, "diff")
+
+function class.__tostring(diff)
+  local width = require("profkit.system").terminal_width(io.stdout)
+  return (diff:report({ width = width }):gsub("\n$", ""))
 end
 
 ---@param profiles profkit.Profile[]
@@ -105,9 +108,8 @@ local function prepare(profiles, base_count, normalize)
     aligned[run], factors[run] = sides.aligned(profile, model)
     level = level + (run <= base_count and aligned[run].total * factors[run] / base_count or 0)
   end
-  local matches, metric =
-    matching.match(aligned, base_count),
-    util.merged(model.metrics[model:metric_index(model.metric)])
+  local matches = matching.match(aligned, base_count)
+  local metric = util.merged(model.metrics[model:metric_index(model.metric)])
   for run, profile in ipairs(aligned) do
     local scale = normalize and profile.total ~= 0 and level / profile.total or factors[run]
     aligned[run] = profile:rewrite {
@@ -146,8 +148,8 @@ end
 local function compare(profiles, base_count, options)
   local runs = prepare(profiles, base_count, options.normalize)
   local list = changes.of_functions(runs)
-  local base, new =
-    mean(runs.profiles, 1, base_count), mean(runs.profiles, base_count + 1, #profiles)
+  local base = mean(runs.profiles, 1, base_count)
+  local new = mean(runs.profiles, base_count + 1, #profiles)
   local renamed = find_renames(Rows.new(list, { columns = {} }), base, new)
   if next(renamed) then
     local former = {}
@@ -170,9 +172,11 @@ local function compare(profiles, base_count, options)
     metric = new.metric,
     unit = new.unit,
     warnings = util.joined(base.warnings, {}),
-  }, Diff)
+  }, class) --[[@as profkit.Diff]]
   for _, warning in ipairs(new.warnings) do
-    diff.warnings[#diff.warnings + 1] = not util.set(diff.warnings)[warning] and warning or nil
+    if not util.set(base.warnings)[warning] then
+      table.insert(diff.warnings, warning)
+    end
   end
   diff.notes = layout.notes(diff, runs.metric, options.normalize)
   diff.changes = layout
@@ -193,7 +197,7 @@ end
 ---@return profkit.Diff? diff
 ---@return string? message
 return function(base, new, options)
-  options = require("profkit.options").resolve("diff", { normalize = {}, metric = {} }, options)
+  options = declared.resolve("diff", { normalize = {}, metric = {} }, options)
   local base_runs = sides.listed(base, "the base")
   local profiles = util.joined(base_runs, sides.listed(new, "the new side"))
   return util.attempt(function()

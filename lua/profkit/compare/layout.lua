@@ -22,7 +22,7 @@ end
 ---@param whole number
 ---@return string
 function layout.signed_share(cost, whole)
-  return (cost > 0 and whole > 0 and "+" or "") .. units.percent(cost, whole)
+  return (cost > 0 and whole ~= 0 and "+" or "") .. units.percent(cost, math.abs(whole))
 end
 
 ---@param figures { change: number, low?: number, high?: number }

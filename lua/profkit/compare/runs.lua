@@ -12,8 +12,9 @@ local runs = {}
 ---@return profkit.Profile[]
 function runs.listed(side, name)
   local list = Profile.is_profile(side) and { side } or side
-  for i = 1, type(list) == "table" and math.max(#list, 1) or 1 do
-    if type(list) ~= "table" or not Profile.is_profile(list[i]) then
+  local count = type(list) == "table" and util.last_index(list) or 0
+  for i = 1, math.max(count, 1) do
+    if count == 0 or not Profile.is_profile(list[i]) then
       util.raise("%s must be a profile, or a list of one or more", name)
     end
   end

@@ -2,15 +2,16 @@
 
 local Rows = require "profkit.rows"
 local columns = require "profkit.profile.columns"
+local resolve = require("profkit.options").resolve
 local selector = require "profkit.selector"
-local text = require "profkit.layout.text"
 local util = require "profkit.util"
 
 ---@class profkit.FunctionQuestions
 local Profile = {}
 
 local SORTS = { "self", "total", "calls", "self_per_call", "total_per_call", "name" }
-local IS_SORT = util.set(SORTS)
+local OPTIONS =
+  { sort = { choices = SORTS }, limit = { type = "integer" }, metrics = { many = true } }
 
 ---@alias profkit.FunctionOptions { sort?: string, limit?: integer, metrics?: string[] }
 
@@ -41,28 +42,15 @@ local function add_metrics(profile, row, names, with_arcs, figures)
   end
 end
 
----@param options profkit.FunctionOptions?
----@return string sort
----@return integer? limit
-local function sort_and_limit(options, default_sort)
-  local sort, limit = options and options.sort or default_sort, options and options.limit or 0
-  if not IS_SORT[sort] then
-    util.raise("cannot sort by %s; there is: %s", text.quote(sort), table.concat(SORTS, ", "))
-  elseif not math.tointeger(limit) or limit < 0 then
-    util.raise("a limit is a whole number, 0 or more, not %s", text.quote(limit))
-  end
-  return sort, limit > 0 and math.tointeger(limit) or nil
-end
-
 ---Every function, the largest self cost first unless `sort` says otherwise.
 ---@param self profkit.Profile
 ---@param options profkit.FunctionOptions?
 ---@return profkit.Rows
 function Profile.functions(self, options)
-  local sort, limit = sort_and_limit(options, "self")
-  local metrics = options and options.metrics
+  options = resolve("functions", OPTIONS, options)
+  local sort, metrics = options.sort or "self", options.metrics
   local graph = self._data:graph(self._index)
-  local ids, count = graph:rank(sort, limit)
+  local ids, count = graph:rank(sort, options.limit ~= 0 and options.limit or nil)
   local list = {}
   for i, id in ipairs(ids) do
     list[i] = fill(self, self._data:record(id), graph:function_at(id))
@@ -89,7 +77,7 @@ function Profile.top(self, count, options)
   if type(count) == "table" then
     return self:functions(util.merged({ limit = 20 }, count))
   end
-  return self:functions(util.merged(options, { limit = count or 20 }))
+  return self:functions(util.merged(resolve("top", OPTIONS, options), { limit = count or 20 }))
 end
 
 ---@param profile profkit.Profile
@@ -108,8 +96,8 @@ end
 ---@return profkit.Rows
 local function neighbours(profile, wanted, options, question)
   require_calls(profile, question)
-  local sort, limit = sort_and_limit(options, "total")
-  local metrics = options and options.metrics
+  options = resolve(question, OPTIONS, options)
+  local sort, metrics = options.sort or "total", options.metrics
   local data = profile._data
   local picked, match, warning = selector.pick(wanted, data:used())
   local graph, list = data:graph(profile._index, true), {}
@@ -135,7 +123,7 @@ local function neighbours(profile, wanted, options, question)
     warnings = { warning },
     noun = question,
   })
-  return rows:sort("name"):sort(sort):limit(limit or 0)
+  return rows:sort("name"):sort(sort):limit(options.limit or 0)
 end
 
 ---Who calls the selected functions. A row's figures are the part of `of` under that caller.
@@ -164,10 +152,11 @@ end
 ---@return table[] nodes
 ---@return table[] arcs
 function Profile.graph(self, options)
-  local data, metrics = self._data, options and options.metrics
+  options = resolve("graph", { sort = OPTIONS.sort, metrics = OPTIONS.metrics }, options)
+  local data, metrics = self._data, options.metrics
   local graph, records = data:graph(self._index, true), data:records()
   local nodes, arcs, by_id = {}, {}, {}
-  for i, id in ipairs((graph:rank((sort_and_limit(options, "self"))))) do
+  for i, id in ipairs((graph:rank(options.sort or "self"))) do
     nodes[i] = fill(self, data:record(id), graph:function_at(id))
     nodes[i].fn, by_id[id] = records[id], nodes[i]
     add_metrics(self, nodes[i], metrics, true, function(other)

@@ -1,6 +1,8 @@
 --- A profile's ways to the registered reports.
 
+local declared = require "profkit.options"
 local reporting = require "profkit.reporting"
+local util = require "profkit.util"
 
 ---@class profkit.Reporting
 local Profile = {}
@@ -56,11 +58,10 @@ end
 ---@param options table?
 ---@return profkit.Rows
 function Profile.line_costs(self, wanted, options)
-  local given = { of = wanted, limit = 0 }
-  for name, value in pairs(options or {}) do
-    given[name] = value
-  end
-  return self:rows("lines", given)
+  return self:rows(
+    "lines",
+    util.merged({ of = wanted, limit = 0 }, declared.table("line_costs", options))
+  )
 end
 
 return Profile

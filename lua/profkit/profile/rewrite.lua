@@ -59,14 +59,18 @@ Draft.__index = Draft
 ---@param wanted profkit.Selector?
 ---@param others boolean?
 function Draft:mark(masks, bit, wanted, others)
+  if wanted == nil and not others then
+    return
+  end
   local records, picked = self.profile._data:used(), {}
   if wanted ~= nil then
     local match, warning
     picked, match, warning = selector.pick(wanted, records)
-    self.matches[#self.matches + 1], self.warnings[#self.warnings + 1] = match, warning
+    self.matches[#self.matches + 1] = match
+    self.warnings[#self.warnings + 1] = warning
   end
-  for id = 1, (wanted ~= nil or others) and #records or 0 do
-    if (picked[id] or false) ~= (others or false) then
+  for id = 1, #records do
+    if (not picked[id]) == (others or false) then
       masks[id] = (masks[id] or 0) | bit
     end
   end
@@ -96,8 +100,9 @@ function Draft:add_replacements(rename)
     end
     if new then
       self.core.functions[id] = self.builder:fn(type(new) == "table" and new or { name = new })
-      self.core.actions[id] = absorbed and (self.core.actions[id] or 0) | ABSORB
-        or self.core.actions[id]
+      if absorbed then
+        self.core.actions[id] = (self.core.actions[id] or 0) | ABSORB
+      end
     end
   end
 end
@@ -140,7 +145,8 @@ function Draft:add(plan)
   core.merge_repeats, core.fold_recursion = plan.merge_repeats, plan.fold_recursion
   for metric = 1, #self.profile.metrics do
     local is_dropped = plan.metric and metric ~= self.profile._index
-    core.metrics[metric], core.factors[metric] = plan.metric and 1, is_dropped and 0 or plan.scale
+    core.metrics[metric] = plan.metric and 1
+    core.factors[metric] = is_dropped and 0 or plan.scale
   end
   if plan.path then
     self:add_path(plan.path)
@@ -163,9 +169,8 @@ end
 local function unfiltered_totals(profile, scale)
   local totals = {}
   for metric = 1, #profile.metrics do
-    totals[metric] = (
-      profile._unfiltered and profile._unfiltered[metric] or profile._data:total(metric)
-    ) * scale
+    local total = profile._unfiltered and profile._unfiltered[metric] or profile._data:total(metric)
+    totals[metric] = total * scale
   end
   return totals
 end
@@ -185,6 +190,9 @@ end
 ---@param plan profkit.Plan
 ---@return profkit.Profile
 function Profile.rewrite(self, plan)
+  if type(plan) ~= "table" then
+    util.raise("a plan is a table, not %s", text.quote(plan))
+  end
   for part in pairs(plan) do
     if not IS_PART[part] then
       util.raise("a plan has no part %s", text.quote(part))
@@ -203,8 +211,8 @@ function Profile.rewrite(self, plan)
   local shape, scale = plan.flatten and "flat" or self.shape, plan.scale or 1
   local metrics, unfiltered = scaled_metrics(self.metrics, scale), unfiltered_totals(self, scale)
   if plan.metric then
-    metrics, unfiltered =
-      { util.merged(metrics[self._index], plan.metric) }, { unfiltered[self._index] }
+    metrics = { util.merged(metrics[self._index], plan.metric) }
+    unfiltered = { unfiltered[self._index] }
   end
   local builder <close> = self:_builder { shape = shape, counted = self.counted, metrics = metrics }
   local core = { actions = {}, metrics = {}, factors = {}, hidden = "(hidden)" }

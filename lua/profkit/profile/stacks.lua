@@ -1,5 +1,6 @@
 --- Questions about a profile's stacks, lines and labels.
 
+local resolve = require("profkit.options").resolve
 local util = require "profkit.util"
 
 ---@class profkit.StackQuestions
@@ -20,16 +21,16 @@ local function each_label_set(profile)
   local at = 0
   return function()
     at = at + 1
-    local wanted = sets[ids[at]]
-    return wanted
-      and (
-        #ids == 1 and profile
-        or profile:rewrite {
-          labels = function(set)
-            return set == wanted
-          end,
-        }
-      )
+    if at > #ids then
+      return nil
+    elseif #ids == 1 then
+      return profile
+    end
+    return profile:rewrite {
+      labels = function(set)
+        return set == sets[ids[at]]
+      end,
+    }
   end
 end
 
@@ -56,8 +57,9 @@ function Profile.as_stacks(self, options)
   if self.shape == "stacks" then
     return self
   end
-  local threshold, cache = options and options.threshold or DEFAULT_THRESHOLD, self._data.stacks
-  if type(threshold) ~= "number" or threshold <= 0 then
+  local threshold = resolve("as_stacks", { threshold = DEFAULT_THRESHOLD }, options).threshold
+  local cache = self._data.stacks
+  if threshold == 0 then
     util.raise "the threshold of estimated stacks must be a percentage above 0"
   end
   cache[threshold] = cache[threshold] or unfold(self, threshold)
@@ -106,11 +108,12 @@ end
 ---@param options { frames?: boolean, costs?: boolean, reuse?: boolean }? `reuse` fills one record over and over, which is quicker
 ---@return fun(): profkit.Sample?
 function Profile.samples(self, options)
+  options = resolve("samples", { frames = false, costs = false, reuse = false }, options)
   local data, site = self._data, 0
   local store, records, sets = data.store, data:records(), data:label_sets()
   local _, _, count = store:sizes()
-  local with_frames, with_costs = options and options.frames, options and options.costs
-  local reused = options and options.reuse and {}
+  local with_frames, with_costs = options.frames, options.costs
+  local reused = options.reuse and {}
   local site_at, index, counted = store.site_at, self._index, self.counted
   return function()
     site = site + 1
@@ -135,7 +138,11 @@ end
 ---@param options { separator?: string, leaf_first?: boolean, without_leaf?: boolean }?
 ---@return fun(node: integer): string
 function Profile.path_joiner(self, spell, options)
-  options = options or {}
+  options =
+    resolve("path_joiner", { separator = {}, leaf_first = false, without_leaf = false }, options)
+  if type(spell) ~= "function" then
+    util.raise "path_joiner takes a function that spells a frame"
+  end
   local store, texts = self._data.store, util.map(self._data:records(), spell)
   local join, separator = store.join_path, options.separator or ""
   local leaf_first, without_leaf = options.leaf_first, options.without_leaf
@@ -170,21 +177,30 @@ end
 ---@param options { threshold?: number, depth?: integer, inverted?: boolean }? the threshold in percent
 ---@return profkit.Outline
 function Profile.outline(self, options)
-  options = options or {}
+  options =
+    resolve("outline", { threshold = 0, depth = { type = "integer" }, inverted = false }, options)
   local stacks = self:as_stacks()
-  local least = math.abs(self.total * ((options.threshold or 0) / 100))
-  local depth = options.depth or (options.inverted and INVERTED_DEPTH or 0x7fffffff)
-  local outline, records = { estimated = stacks.estimated }, stacks._data:records()
+  local store, records = stacks._data.store, stacks._data:records()
   -- Rounding in the percentage must not lose a node that is exactly on the threshold.
-  outline.fn, outline.depth, outline.self, outline.total, outline.calls, outline.omitted, outline.omitted_cost, outline.signed =
-    stacks._data.store:outline(self._index, least * (1 - 1e-12), depth, options.inverted)
-  local fn = outline.fn
-  outline.count = #fn
-  for i = 0, outline.count do
+  local least = math.abs(self.total * (options.threshold / 100)) * (1 - 1e-12)
+  local deepest = options.depth or (options.inverted and INVERTED_DEPTH or 0x7fffffff)
+  local fn, depth, own, total, calls, omitted, omitted_cost, signed =
+    store:outline(self._index, least, deepest, options.inverted)
+  for i = 0, #fn do
     fn[i] = records[fn[i]]
   end
-  outline.calls = stacks.counted and not options.inverted and outline.calls or nil
-  return outline
+  return {
+    count = #fn,
+    fn = fn,
+    depth = depth,
+    self = own,
+    total = total,
+    calls = stacks.counted and not options.inverted and calls or nil,
+    omitted = omitted,
+    omitted_cost = omitted_cost,
+    estimated = stacks.estimated,
+    signed = signed,
+  }
 end
 
 ---The values of each label, in order: `{ thread = { "main", "worker" } }`.
