@@ -17,7 +17,7 @@ typedef struct {
   double weight;     /* of all calls, to share its self cost by */
   int64_t calls, self_calls;
   uint32_t callers;
-  bool uncounted;
+  bool uncounted, calls_itself;
   bool trusted; /* its producer gave its total, and so counts recursion once on arcs too */
 } incoming;
 
@@ -50,6 +50,7 @@ static void tally(propagation *p) {
     in->uncounted |= !(arc->figures.flags & PK_HAS_CALLS);
     if (arc->caller == arc->callee) {
       in->self_calls = arc->figures.calls;
+      in->calls_itself = true;
     } else if (pk_arc_is_recursive(graph, arc)) {
       flow_in(&in->inside, arc);
     } else {
@@ -181,7 +182,7 @@ static void settle_recursive_arc(const propagation *p, pk_arc *arc) {
     inflow calls = {in->inside.measured, in->inside.unmeasured + in->outside.unmeasured};
     apportion(p, arc, callee_total, calls);
   }
-  if (arc->figures.flags & PK_HAS_TOTAL && !in->trusted) {
+  if (arc->figures.flags & PK_HAS_TOTAL && !(in->trusted && p->functions[arc->caller].trusted)) {
     arc->figures.flags |= PK_ESTIMATED;
   }
   cap(p, &arc->figures, callee_total);
@@ -190,6 +191,14 @@ static void settle_recursive_arc(const propagation *p, pk_arc *arc) {
 static double self_weight(const pk_arc *arc) {
   return arc->figures.flags & PK_HAS_CALLS ? (double)arc->figures.calls
                                            : pk_number_size(arc->figures.total);
+}
+
+/* Whether all of the callee ran under this call. A function with one caller may be a root too. */
+static bool is_only_way_in(const propagation *p, const pk_arc *arc) {
+  bool was_guessed = arc->figures.flags & PK_ESTIMATED && arc->unmeasured == 0;
+  return p->functions[arc->callee].callers == 1 && !was_guessed &&
+         !pk_arc_is_recursive(p->graph, arc) &&
+         pk_number_compare(arc->figures.total, p->graph->functions[arc->callee].total) == 0;
 }
 
 static void share_self_costs(const propagation *p) {
@@ -206,7 +215,8 @@ static void share_self_costs(const propagation *p) {
     }
     figures->flags |= PK_HAS_SELF;
     bool is_leaf = pk_number_compare(callee->self, callee->total) == 0;
-    if (is_leaf && !pk_arc_is_recursive(graph, &graph->arcs[a]) && in->self_calls == 0) {
+    bool in_cycle = pk_unit_is_cycle(&graph->units[graph->unit_of[graph->arcs[a].callee]]);
+    if (is_leaf && !in_cycle && !in->calls_itself) {
       figures->self = figures->total;
       figures->flags |= figures->flags & PK_ESTIMATED ? PK_SELF_ESTIMATED : 0;
       continue;
@@ -214,7 +224,7 @@ static void share_self_costs(const propagation *p) {
     figures->self = in->weight > 0
                         ? pk_number_share(callee->self, self_weight(&graph->arcs[a]), in->weight)
                         : pk_number_share(callee->self, 1, in->callers);
-    figures->flags |= in->callers > 1 ? PK_SELF_ESTIMATED : 0;
+    figures->flags |= is_only_way_in(p, &graph->arcs[a]) ? 0 : PK_SELF_ESTIMATED;
     if (p->bounded && figures->flags & PK_HAS_TOTAL &&
         pk_number_compare(figures->self, figures->total) > 0) {
       figures->self = figures->total;

@@ -99,6 +99,10 @@ static uint32_t voided_figures(const rewriting *r, pk_measurement key) {
   if (callee->merged) {
     voided |= PK_HAS_PRIMITIVE | (key.caller == 0 ? PK_HAS_TOTAL : 0);
   }
+  /* A call then also brings the self cost of the calls within its callee, which are gone. */
+  if (r->plan->merge_repeats) {
+    voided |= PK_HAS_SELF;
+  }
   /* Its calls are then those from outside, which the arcs give. */
   if (key.caller == 0 && r->plan->merge_repeats && r->from->shape == PK_GRAPH) {
     voided |= PK_HAS_CALLS | PK_HAS_PRIMITIVE;

@@ -18,6 +18,7 @@ local function metric_names(profile)
 end
 
 ---The profile as a graph or as functions alone. Labels are lost, as its figures do not have them.
+---Beside a flat profile, which need not list the callers, its totals would be only part of the sum.
 ---@param profile profkit.Profile
 ---@param shape "graph"|"flat"
 ---@return profkit.Profile
@@ -31,7 +32,7 @@ local function weakened(profile, shape)
     end
     return {
       self = not figures.self_estimated and self or nil,
-      total = figures.total and total,
+      total = shape == "graph" and total or nil,
       calls = figures.calls,
       primitive_calls = figures.primitive_calls,
       estimated = estimated,

@@ -26,6 +26,23 @@ local function fill(profile, row, self, total, calls, primitive_calls, estimated
   return row
 end
 
+---What a graph gives for an arc, after its ends. On estimated stacks a function's self cost may be
+---exact, but not its division among callers.
+---@param profile profkit.Profile
+local function arc_figures(
+  profile,
+  _,
+  _,
+  self,
+  total,
+  calls,
+  primitive_calls,
+  estimated,
+  self_estimated
+)
+  return self, total, calls, primitive_calls, estimated, self_estimated or profile.estimated
+end
+
 ---Adds `row.metrics`. `figures` reads one row's figures from a graph.
 ---@param profile profkit.Profile
 ---@param row table
@@ -107,11 +124,11 @@ local function neighbours(profile, wanted, options, question)
       other, subject = subject, other
     end
     if picked[subject] then
-      local row = fill(profile, data:record(other), select(3, graph:arc_at(arc)))
+      local row = fill(profile, data:record(other), arc_figures(profile, graph:arc_at(arc)))
       local of = data:records()[subject]
       row.of, row.of_file, row.of_line = of.name, of.file, of.line
       add_metrics(profile, row, metrics, true, function(other_graph)
-        return select(3, other_graph:arc_at(arc))
+        return arc_figures(profile, other_graph:arc_at(arc))
       end)
       list[#list + 1] = row
     end
@@ -165,11 +182,14 @@ function Profile.graph(self, options)
   end
   for i = 1, graph:arc_count() do
     local caller, callee = graph:arc_at(i)
-    arcs[i] =
-      fill(self, { caller = by_id[caller], callee = by_id[callee] }, select(3, graph:arc_at(i)))
+    arcs[i] = fill(
+      self,
+      { caller = by_id[caller], callee = by_id[callee] },
+      arc_figures(self, graph:arc_at(i))
+    )
     if metrics then
       add_metrics(self, arcs[i], metrics, true, function(other)
-        return select(3, other:arc_at(i))
+        return arc_figures(self, other:arc_at(i))
       end)
     end
   end
@@ -231,6 +251,9 @@ function Profile.graph_lists(self)
   local function put_ends(i, caller, callee, ...)
     arcs.caller[i], arcs.callee[i] = records[caller], records[callee]
     put_arc(i, ...)
+    if self.estimated then
+      arcs.self_estimated[i] = true
+    end
   end
   for i = 1, arcs.count do
     put_ends(i, graph:arc_at(i))
