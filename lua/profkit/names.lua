@@ -1,48 +1,14 @@
 --- What can be read from a function's name, by the conventions of its language.
 
+local each_piece = require "profkit.names.pieces"
+local outermost = require "profkit.names.closures"
+
 ---@class profkit.Names
 local names = {}
 
-local OPENS = { ["<"] = true, ["("] = true, ["["] = true, ["{"] = true }
 local LONGEST = 8192 -- a longer name is left as it is, because not all the patterns are linear
 local RUST_HASH = "^::h" .. ("%x"):rep(16)
 local ANONYMOUS = "(anonymous namespace)"
-
----Calls `visit` for each piece of a name: a bracketed group, or the text between two. The brackets
----of `operator<<`, `operator()` and `->` are text. Gives false if the others do not balance.
----@param name string
----@param visit fun(piece: string, opener: string?, at: integer): boolean? true to stop
----@return boolean
-local function each_piece(name, visit)
-  local start, at, depth = 1, 1, 0
-  while true do
-    local found, _, bracket = name:find("([<>()[%]{}])", at)
-    if not found then
-      return depth == 0 and (visit(name:sub(start), nil, start) or true)
-    end
-    local before = name:sub(math.max(found - 8, 1), found - 1)
-    at = found + 1
-    if before == "operator" then
-      at = name:match("^%(%)()", found)
-        or name:match("^%[%]()", found)
-        or name:match("^[<>][<>=]?[>=]?()", found)
-        or at
-    elseif OPENS[bracket] then
-      if depth == 0 and visit(name:sub(start, found - 1), nil, start) then
-        return true
-      end
-      start, depth = depth == 0 and found or start, depth + 1
-    elseif bracket ~= ">" or before:sub(-1) ~= "-" then
-      depth = depth - 1
-      if
-        depth < 0 or (depth == 0 and visit(name:sub(start, found), name:sub(start, start), start))
-      then
-        return depth == 0
-      end
-      start = depth == 0 and at or start
-    end
-  end
-end
 
 ---@param name string
 ---@return string
@@ -164,64 +130,11 @@ function names.scopes(name)
   return scopes
 end
 
----What comes before a C++ lambda or a Rust closure, unless that is only a template's argument.
----@param name string
----@return string?
-local function before_lambda(name)
-  local outer
-  each_piece(name, function(piece, opener, at)
-    local is_lambda = opener
-      and (piece:find "^[{<]+lambda" or piece:find "^{+closure" or piece:find "^%(lambda at ")
-    local inner = not opener and (piece:find "::%$_%d" or piece:find "::'lambda")
-    local cut = is_lambda and name:sub(at - 2, at - 1) == "::" and at - 2
-      or inner and at + inner - 1
-    outer = cut and cut > 1 and name:sub(1, cut - 1) or nil
-    return outer ~= nil
-  end)
-  return outer
-end
-
-local JAVA_OWNERS = { new = "<init>", static = "<clinit>" }
-
----@type (fun(name: string): string?)[]
-local ENCLOSERS = {
-  function(name) -- Smalltalk
-    return name:match "^%[%] in (.+)"
-  end,
-  function(name) -- Ruby
-    return name:match "^block in (.+)" or name:match "^block %(%d+ levels%) in (.+)"
-  end,
-  function(name) -- Go
-    local outer, rest = name:match "^(.-%..-)%.func%d+([%d.func]*)$"
-    return rest and outer
-      or name:match "^(.+%..+)%.gowrap%d+$"
-      or name:match "^(.+%..+)%.deferwrap%d+$"
-      or name:match "^(.+%..+)%-range%d+$"
-  end,
-  function(name) -- Erlang: funs and comprehensions
-    local module, outer = name:match "^(.-)'?%-([^:]-/%d+)%-[%l$^]+[%d/-]*%-'?/?%d*$"
-    return outer and (module == "" or module:find ":$") and module .. outer or nil
-  end,
-  function(name) -- Java
-    local class, method, rest = name:match "^(.-)lambda%$([%w_]+)%$%d+(.*)"
-    return class and class .. (JAVA_OWNERS[method] or method) .. rest:gsub("^%b()", "")
-  end,
-  before_lambda,
-}
-
 ---The name of the outermost function around a block or closure; nil for any other function.
 ---@param name string
 ---@return string?
 function names.enclosing(name)
-  local outer, found = name, #name <= LONGEST
-  while found do
-    found = false
-    for _, encloser in ipairs(ENCLOSERS) do
-      local next_outer = encloser(outer)
-      outer, found = next_outer or outer, found or next_outer ~= nil
-    end
-  end
-  return outer ~= name and outer or nil
+  return #name <= LONGEST and outermost(name) or nil
 end
 
 return names
