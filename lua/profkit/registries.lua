@@ -78,6 +78,8 @@ local BUILT_IN = {
 }
 
 local NEEDS = { parsers = { "parse" }, filters = { "apply" }, reports = { "run", "rows" } }
+---Whose options are on a command line together with an entry's: two reports never are.
+local SHARES_FLAGS = { parsers = {}, filters = { "filters", "reports" }, reports = { "filters" } }
 local COMMANDS = util.set { "record", "repl", "diff", "check", "help" }
 -- stylua: ignore
 local FLAGS = util.set {
@@ -134,18 +136,14 @@ local function check_clashes(kind, name, entry)
       refuse(flag, "a flag")
     end
   end
-  for _, other_kind in
-    ipairs(
-      kind == "filters" and { "filters", "reports" } or kind == "reports" and { "filters" } or {}
-    )
-  do
+  if kind == "filters" then
+    table.insert(flags, name)
+  end
+  for _, other_kind in ipairs(SHARES_FLAGS[kind]) do
     for other, known in pairs(registries[other_kind]) do
-      for _, flag in ipairs(util.joined(flags, { kind == "filters" and name or nil })) do
-        if
-          known.options
-          and known.options[flag] ~= nil
-          and not (other_kind == kind and other == name)
-        then
+      local is_itself = other_kind == kind and other == name
+      for _, flag in ipairs(flags) do
+        if not is_itself and known.options and known.options[flag] ~= nil then
           refuse(flag, "an option of " .. other)
         end
       end

@@ -73,7 +73,8 @@ function CommandLine:add_options(options, hidden)
         :target(name)
         :description((option.about or "") .. choices .. default)
         :hidden(hidden or false)
-      elements[#elements + 1], self.flags[name] = option.many and element:count "*" or element, true
+      elements[#elements + 1] = option.many and element:count "*" or element
+      self.flags[name] = true
     end
   end
   return elements

@@ -38,10 +38,10 @@ local function separates(sightings, field, count)
   local seen = {}
   for _, sighting in ipairs(sightings) do
     local path = sighting.fn[field] or ""
-    local key, name =
-      sighting.run .. ":" .. last_steps(path, count),
-      count == 0 and field == "file" and last_steps(path, 1)
-    seen[key], seen[sighting.side] = seen[key] or path, seen[sighting.side] or name
+    local key = sighting.run .. ":" .. last_steps(path, count)
+    local name = count == 0 and field == "file" and last_steps(path, 1)
+    seen[key] = seen[key] or path
+    seen[sighting.side] = seen[sighting.side] or name
     if seen[key] ~= path or seen[sighting.side] ~= name then
       return false
     end
@@ -78,50 +78,80 @@ local function position(fn)
   return (fn.line or 0) << 24 | math.min(fn.column or 0, 0xffffff)
 end
 
+---Whether the functions just moved in order. One that lands where another was must have moved as
+---far as the one before it.
+---@param base integer[]
+---@param new integer[]
+---@return boolean
+local function is_shifted(base, new)
+  if #base ~= #new then
+    return false
+  end
+  local is_taken = util.set(new)
+  for i = 2, #base do
+    local shift = new[i] - base[i]
+    if is_taken[base[i]] and shift ~= 0 and shift ~= new[i - 1] - base[i - 1] then
+      return false
+    end
+  end
+  return true
+end
+
 ---For several functions of one name in one file: the new position of each old one. They keep
 ---their order if there are as many as before; otherwise those that have not moved are paired first.
 ---@param base integer[]
 ---@param new integer[]
 ---@return table<integer, integer>
 local function paired(base, new)
-  local stays, moved = util.set(new), {}
-  local shifted = #base == #new
-  for i = 1, shifted and #base or 0 do
-    shifted = shifted
-      and (
-        not stays[base[i]]
-        or base[i] == new[i]
-        or new[i] - base[i] == new[math.max(i - 1, 1)] - base[math.max(i - 1, 1)]
-      )
-  end
-  for _, at in ipairs(shifted and {} or base) do
-    moved[at], stays[at] = stays[at] and at, nil
+  local is_free, moved = util.set(new), {}
+  if not is_shifted(base, new) then
+    for _, at in ipairs(base) do
+      moved[at] = is_free[at] and at
+      is_free[at] = nil
+    end
   end
   local next_new = 0
   for _, at in ipairs(base) do
     while not moved[at] and next_new < #new do
       next_new = next_new + 1
-      moved[at] = stays[new[next_new]] and new[next_new]
+      moved[at] = is_free[new[next_new]] and new[next_new]
     end
   end
   return moved
 end
 
+---The distinct positions on one side, in order.
+---@param sightings profkit.Sighting[]
+---@param side string
+---@return integer[]
+local function positions(sightings, side)
+  local list, seen = {}, {}
+  for _, sighting in ipairs(sightings) do
+    local at = position(sighting.fn)
+    if sighting.side == side and not seen[at] then
+      list[#list + 1], seen[at] = at, true
+    end
+  end
+  table.sort(list)
+  return list
+end
+
 ---Sets `same` on each sighting of one name in one place: the record that stands for its function.
 ---@param sightings table[]
 local function unify(sightings)
-  local runs, positions, is_crowded = {}, { base = {}, new = {} }, false
+  local runs, is_crowded = {}, false
   for _, sighting in ipairs(sightings) do
-    local at, known = position(sighting.fn), positions[sighting.side]
-    is_crowded, runs[sighting.run] = is_crowded or runs[sighting.run], true
-    known[#known + 1], known["at" .. at] = not known["at" .. at] and at or nil, true
+    is_crowded = is_crowded or runs[sighting.run]
+    runs[sighting.run] = true
   end
-  table.sort(positions.base)
-  table.sort(positions.new)
-  local moved, records = is_crowded and paired(positions.base, positions.new), {}
+  local moved = is_crowded and paired(positions(sightings, "base"), positions(sightings, "new"))
+  local records = {}
   for i = #sightings, 1, -1 do -- the new side is last, and its records win
-    local sighting, at = sightings[i], position(sightings[i].fn)
-    local key = not moved and 0 or sighting.side == "new" and at or moved[at] or -1 - at
+    local sighting = sightings[i]
+    local key = moved and position(sighting.fn) or 0
+    if moved and sighting.side == "base" then
+      key = moved[key] or (-1 - key) -- if it is gone, a key that no new function has
+    end
     records[key] = records[key] or sighting.fn
     sighting.same = records[key]
   end

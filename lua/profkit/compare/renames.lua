@@ -39,9 +39,9 @@ end
 ---@return number?
 local function distance(old, new, noise)
   local gap, size = math.abs(new - old), math.max(math.abs(old), math.abs(new))
-  return (gap <= size * SLACK or gap <= math.min(noise, size * MOST_SLACK))
-      and (size > 0 and gap / size or 0)
-    or nil
+  if gap <= size * SLACK or gap <= math.min(noise, size * MOST_SLACK) then
+    return size > 0 and gap / size or 0
+  end
 end
 
 ---@param gone table
@@ -84,8 +84,9 @@ end
 ---@param new profkit.Profile
 ---@return table<string, table> # the new function's row, by the identity of the one that it replaces
 return function(rows, base, new)
-  local gone, appeared, renamed, taken =
-    candidates(rows, "gone", "base_total"), candidates(rows, "new", "new_total"), {}, {}
+  local gone = candidates(rows, "gone", "base_total")
+  local appeared = candidates(rows, "new", "new_total")
+  local renamed, taken = {}, {}
   if #gone == 0 or #appeared == 0 or base.shape == "flat" or new.shape == "flat" then
     return renamed
   end
@@ -93,11 +94,8 @@ return function(rows, base, new)
   local function overlap(old, row)
     local sum, shares, now = 0, old_callers[identity(old)], new_callers[identity(row)]
     for _, caller in ipairs(util.sorted_keys(shares)) do
-      sum = sum
-        + math.min(
-          shares[caller],
-          now[renamed[caller] and identity(renamed[caller]) or caller] or 0
-        )
+      local successor = renamed[caller] and identity(renamed[caller]) or caller
+      sum = sum + math.min(shares[caller], now[successor] or 0)
     end
     return sum
   end

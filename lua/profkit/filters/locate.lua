@@ -8,6 +8,9 @@ local SUFFIXES = {
   clone = true, localalias = true, __uniq = true, [""] = true,
 }
 
+local AMBIGUOUS = "%s: ambiguous names take their first tag,"
+  .. " which decides the file of %s, and the top directory of %s"
+
 ---The name without what a compiler adds to a copy or a part of a function: `f.isra.0.cold`.
 ---@param name string
 ---@return string
@@ -60,10 +63,10 @@ return {
     local function fallback(name)
       return options.ignore_suffixes and unsuffixed(name) or name
     end
-    local rows, wanted =
-      profile:functions():where(function(row)
-        return not row.file
-      end), {}
+    local rows = profile:functions():where(function(row)
+      return not row.file
+    end)
+    local wanted = {}
     for _, row in ipairs(rows) do
       wanted[row.name], wanted[fallback(row.name)] = true, true
     end
@@ -93,11 +96,10 @@ return {
           pk.units.percent(cost, profile.total)
         )
     end
-    local files, message =
-      doubtful "other_file",
-      "%s: ambiguous names take their first tag, which decides the file of %s, and the top directory of %s"
-    return files
-        and located:with_warning(message:format(input.name, files, doubtful "other_top" or "none"))
-      or located
+    local files = doubtful "other_file"
+    if not files then
+      return located
+    end
+    return located:with_warning(AMBIGUOUS:format(input.name, files, doubtful "other_top" or "none"))
   end,
 }

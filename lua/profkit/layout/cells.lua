@@ -27,11 +27,8 @@ local function shown(column, value, unit)
   elseif column.kind == "cost" then
     return sign .. units.format(value, unit)
   end
-  return sign
-    .. (
-      column.kind ~= "count" and math.type(value) == "integer" and tostring(value)
-      or units.count(value)
-    )
+  local is_plain = column.kind ~= "count" and math.type(value) == "integer"
+  return sign .. (is_plain and tostring(value) or units.count(value))
 end
 
 ---@param profile table
@@ -68,7 +65,8 @@ local function column_cells(rows, column, profile)
     local is_estimate = value and mark and (type(mark) == "function" and mark(row) or row[mark])
     local cell = column.text and text.printable(column.text(row) or "")
       or shown(column, value, column.unit or profile.unit)
-    cells[i], has_estimate = is_estimate and "~" .. cell or cell, has_estimate or is_estimate
+    cells[i] = is_estimate and "~" .. cell or cell
+    has_estimate = has_estimate or is_estimate
     if shares then
       shares[i] = type(value) == "number"
           and units.percent(capped and math.min(value, base) or value, base)

@@ -85,11 +85,8 @@ function units.format(value, unit)
   for i, scale in ipairs(scales) do
     if math.abs(base) >= scale[2] * 0.9995 or i == #scales then
       local amount = base / scale[2]
-      return (
-        (i == #scales or math.abs(amount) >= 999.5) and units.count(amount) or rounded(amount)
-      )
-        .. " "
-        .. scale[1]
+      local is_counted = i == #scales or math.abs(amount) >= 999.5
+      return (is_counted and units.count(amount) or rounded(amount)) .. " " .. scale[1]
     end
   end
   return ""

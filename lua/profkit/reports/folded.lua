@@ -82,9 +82,12 @@ local function numeral(cost)
   local exact = pk.units.exact(cost)
   local sign, first, rest, exponent = exact:match "^(-?)(%d)%.?(%d*)e(.*)"
   local shift = tonumber(exponent or "") --[[@as integer?]]
-  return not shift and exact
-    or shift < 0 and sign .. "0." .. ("0"):rep(-shift - 1) .. first .. rest
-    or pk.units.decimal("%.0f", cost)
+  if not shift then
+    return exact
+  elseif shift < 0 then
+    return sign .. "0." .. ("0"):rep(-shift - 1) .. first .. rest
+  end
+  return pk.units.decimal("%.0f", cost)
 end
 
 ---@param profile profkit.Profile

@@ -71,6 +71,13 @@ local function all_lines(profile, options)
   }):sort "self"
 end
 
+---@param rows profkit.Rows
+---@param options table
+---@return profkit.Rows
+local function shown_rows(rows, options)
+  return (options.sort and rows:sort(options.sort) or rows):limit(options.limit)
+end
+
 ---@param line string
 ---@return string
 local function without_tabs(line)
@@ -121,14 +128,14 @@ end
 ---@param out profkit.Out
 local function annotate(profile, options, out)
   local rows = all_lines(profile, options)
-  local hottest = (options.sort and rows:sort(options.sort) or rows):limit(options.limit)
+  local hottest = shown_rows(rows, options)
   local sources, files, order = pk.sources(options.source, options.source_map), {}, {}
   local _, recorded = pk.system.inspect(profile.sources[1] or "")
   for _, row in ipairs(hottest) do
     if row.file and not files[row.file] then
       local source, modified = sources:lines(row.file)
-      files[row.file], order[#order + 1] =
-        { source = source or {}, hot = {}, costs = {}, total = 0 }, row.file
+      files[row.file] = { source = source or {}, hot = {}, costs = {}, total = 0 }
+      order[#order + 1] = row.file
       if modified and recorded and modified > recorded then
         out:warn(row.file .. " is newer than the profile, so its lines may have moved")
       end
@@ -141,8 +148,8 @@ local function annotate(profile, options, out)
   for _, row in ipairs(rows) do
     local file = files[row.file]
     if file then
-      file.costs[row.line], file.total =
-        (file.costs[row.line] or 0) + row.self, file.total + row.self
+      file.costs[row.line] = (file.costs[row.line] or 0) + row.self
+      file.total = file.total + row.self
     end
   end
   out:rows(hottest)
@@ -192,7 +199,7 @@ return {
     },
   },
   rows = function(profile, options)
-    return all_lines(profile, options):limit(options.limit)
+    return shown_rows(all_lines(profile, options), options)
   end,
   run = annotate,
 }

@@ -21,6 +21,18 @@ local function usual_file()
   )
 end
 
+---@param profile profkit.Profile
+---@return table<string, true>
+local function files_of(profile)
+  local files = {}
+  for _, row in ipairs(profile:functions()) do
+    if row.file then
+      files[row.file] = true
+    end
+  end
+  return files
+end
+
 ---The profile's files that are in the repository, each with its path there.
 ---@param profile profkit.Profile
 ---@param root string ending in a slash
@@ -29,18 +41,16 @@ end
 local function repository_paths(profile, root, warnings)
   local inside, existing, absolute = {}, {}, {}
   local is_checkout = pk.system.inspect(root .. ".git")
-  for _, row in ipairs(profile:functions()) do
-    local path = row.file
-      and not inside[row.file]
-      and row.file:gsub("^file://", ""):gsub("\\", "/"):gsub("/%./", "/"):gsub("^%./", "")
-    if path and path:sub(1, #root) == root then
+  for file in pairs(files_of(profile)) do
+    local path = file:gsub("^file://", ""):gsub("\\", "/"):gsub("/%./", "/"):gsub("^%./", "")
+    if path:sub(1, #root) == root then
       path = path:sub(#root + 1)
     end
-    if path and path:find "^/" then
-      absolute[row.file] = path:sub(2)
-    elseif path and not (path:find "^[<[]" or path:find "^%.%./" or path:find "^%a+:") then
-      inside[row.file], existing[row.file] =
-        path, is_checkout and pk.system.inspect(root .. path) and path or nil
+    if path:find "^/" then
+      absolute[file] = path:sub(2)
+    elseif not (path:find "^[<[]" or path:find "^%.%./" or path:find "^%a+:") then
+      inside[file] = path
+      existing[file] = is_checkout and pk.system.inspect(root .. path) and path or nil
     end
   end
   if not next(inside) and next(absolute) then
