@@ -315,3 +315,41 @@ describe("a comparison", function()
     assert.matches("no option 'inverted'", said)
   end)
 end)
+
+describe("matching across builds", function()
+  local function changes(base, new)
+    local list = {}
+    for _, row in ipairs(assert(pk.diff(base, new)):rows()) do
+      list[#list + 1] = row.status ~= "same" and ("%s %+d"):format(row.status, row.change) or nil
+    end
+    return list
+  end
+
+  local function build(root, cost)
+    return run {
+      { cost, { name = "f", file = root .. "/x.c" } },
+      { 500, { name = "f", file = root .. "/lib/x.c" } },
+      { cost, { name = "g", file = root .. "/src/y.c" } },
+    }
+  end
+
+  it("finds a file at the top of a build directory that has another name", function()
+    assert.same({ "slower +90", "slower +90" }, changes(build("/old", 10), build("/new", 100)))
+  end)
+
+  it("finds the files and directories that functions were grouped by", function()
+    local old, new = build("/old/app", 10), build("/ci/7/app", 100)
+    for _, by in ipairs { "file", "directory" } do
+      assert.same({ "slower +90", "slower +90" }, changes(old:group(by), new:group(by)))
+    end
+  end)
+
+  it("finds a lambda that another has pushed down its file", function()
+    local function lambda(cost, line)
+      return { cost, { name = "<lambda>", file = "a.py", line = line } }
+    end
+    local old = run { lambda(10, 1), lambda(500, 5) }
+    local new = run { lambda(10, 1), lambda(3, 3), lambda(500, 7) }
+    assert.same({ "new +3" }, changes(old, new))
+  end)
+end)

@@ -15,6 +15,7 @@ function matching.identity(fn)
     .. (fn.module or "")
 end
 
+---The end of a path, backwards.
 ---@param path string?
 ---@param count integer
 ---@return string
@@ -26,7 +27,14 @@ local function last_steps(path, count)
   return reversed:sub(1, math.max(at - 1, 0))
 end
 
----@alias profkit.Sighting { fn: profkit.Function, side: "base"|"new", run: integer, same?: profkit.Function }
+---A function in one run.
+---@class profkit.Sighting
+---@field fn table its row
+---@field side "base"|"new"
+---@field run integer
+---@field file? string
+---@field module? string
+---@field same? profkit.Function the record that stands for it in every run
 
 ---Whether the last `count` steps of a field keep apart all that one run does. With none, they must
 ---also keep apart files of different names on one side: a sampled run may have missed one.
@@ -37,7 +45,7 @@ end
 local function separates(sightings, field, count)
   local seen = {}
   for _, sighting in ipairs(sightings) do
-    local path = sighting.fn[field] or ""
+    local path = sighting[field] or ""
     local key = sighting.run .. ":" .. last_steps(path, count)
     local name = count == 0 and field == "file" and last_steps(path, 1)
     seen[key] = seen[key] or path
@@ -57,6 +65,23 @@ local function add(groups, key, sighting)
   table.insert(groups[key], sighting)
 end
 
+---A file at the top of the build directory has that directory's name in its key, so it leaves one
+---group with only old sightings and one with only new ones.
+---@param groups table<string, profkit.Sighting[]> each with its base sightings first
+local function join_leftovers(groups)
+  local only = { base = {}, new = {} }
+  for key, group in pairs(groups) do
+    if group[1].side == group[#group].side then
+      table.insert(only[group[1].side], key)
+    end
+  end
+  local old, new = only.base[1], only.new[1]
+  if #only.base == 1 and #only.new == 1 and old:match "^[^/\\]*" == new:match "^[^/\\]*" then
+    groups[new] = util.joined(groups[old], groups[new])
+    groups[old] = nil
+  end
+end
+
 ---Groups sightings by as little of the end of a path as tells them apart.
 ---@param sightings profkit.Sighting[]
 ---@param field "file"|"module"
@@ -67,7 +92,10 @@ local function grouped(sightings, field)
     count = count + 1
   end
   for _, sighting in ipairs(sightings) do
-    add(groups, last_steps(sighting.fn[field], count), sighting)
+    add(groups, last_steps(sighting[field], count), sighting)
+  end
+  if count > 1 then
+    join_leftovers(groups)
   end
   return groups
 end
@@ -97,43 +125,63 @@ local function is_shifted(base, new)
   return true
 end
 
----For several functions of one name in one file: the new position of each old one. They keep
----their order if there are as many as before; otherwise those that have not moved are paired first.
----@param base integer[]
----@param new integer[]
----@return table<integer, integer>
-local function paired(base, new)
-  local is_free, moved = util.set(new), {}
-  if not is_shifted(base, new) then
-    for _, at in ipairs(base) do
-      moved[at] = is_free[at] and at
-      is_free[at] = nil
-    end
-  end
-  local next_new = 0
-  for _, at in ipairs(base) do
-    while not moved[at] and next_new < #new do
-      next_new = next_new + 1
-      moved[at] = is_free[new[next_new]] and new[next_new]
-    end
-  end
-  return moved
-end
-
----The distinct positions on one side, in order.
+---The cost at each position on one side, and the positions in order.
 ---@param sightings profkit.Sighting[]
 ---@param side string
 ---@return integer[]
+---@return table<integer, number>
 local function positions(sightings, side)
-  local list, seen = {}, {}
+  local list, costs = {}, {}
   for _, sighting in ipairs(sightings) do
-    local at = position(sighting.fn)
-    if sighting.side == side and not seen[at] then
-      list[#list + 1], seen[at] = at, true
+    local fn, at = sighting.fn, position(sighting.fn)
+    if sighting.side == side then
+      list[#list + 1] = not costs[at] and at or nil
+      costs[at] = (costs[at] or 0.0) + (fn.total or fn.self)
     end
   end
   table.sort(list)
-  return list
+  return list, costs
+end
+
+---The positions that the other side does not have.
+---@param list integer[]
+---@param others table<integer, number>
+---@return integer[]
+local function apart(list, others)
+  local rest = {}
+  for _, at in ipairs(list) do
+    rest[#rest + 1] = not others[at] and at or nil
+  end
+  return rest
+end
+
+---@param list integer[]
+---@param costs table<integer, number>
+local function sort_by_cost(list, costs)
+  table.sort(list, function(a, b)
+    return costs[a] > costs[b] or (costs[a] == costs[b] and a < b)
+  end)
+end
+
+---For several functions of one name in one file: the new position of each old one that has moved.
+---They keep their order, unless some came or went: then the costliest is paired with the costliest.
+---@param sightings profkit.Sighting[]
+---@return table<integer, integer>
+local function moves(sightings)
+  local base, base_costs = positions(sightings, "base")
+  local new, new_costs = positions(sightings, "new")
+  if not is_shifted(base, new) then
+    base, new = apart(base, new_costs), apart(new, base_costs)
+  end
+  if #base ~= #new then
+    sort_by_cost(base, base_costs)
+    sort_by_cost(new, new_costs)
+  end
+  local moved = {}
+  for i, at in ipairs(base) do
+    moved[at] = new[i]
+  end
+  return moved
 end
 
 ---Sets `same` on each sighting of one name in one place: the record that stands for its function.
@@ -144,17 +192,29 @@ local function unify(sightings)
     is_crowded = is_crowded or runs[sighting.run]
     runs[sighting.run] = true
   end
-  local moved = is_crowded and paired(positions(sightings, "base"), positions(sightings, "new"))
-  local records = {}
+  local moved, records = is_crowded and moves(sightings), {}
   for i = #sightings, 1, -1 do -- the new side is last, and its records win
     local sighting = sightings[i]
     local key = moved and position(sighting.fn) or 0
     if moved and sighting.side == "base" then
-      key = moved[key] or (-1 - key) -- if it is gone, a key that no new function has
+      key = moved[key] or key
     end
     records[key] = records[key] or sighting.fn
     sighting.same = records[key]
   end
+end
+
+---The name and the file to match a function by. Where `group` has made an absolute path the name,
+---only its last step is sure to be the same in another build.
+---@param fn profkit.Function
+---@return string name
+---@return string? file
+local function name_and_file(fn)
+  local name = fn.name
+  if name:find "^/" or name:find "^%a:[/\\]" then
+    return "/" .. last_steps(name, 1), name
+  end
+  return name:find(RUST_HASH, -19) and name:sub(1, -20) or name, fn.file
 end
 
 ---For each run, base ones first, the record that stands for each of its functions, by identity.
@@ -166,8 +226,9 @@ function matching.match(runs, base_count)
   for run, profile in ipairs(runs) do
     matches[run] = {}
     for _, row in ipairs(profile:functions()) do
-      local name = row.name:find(RUST_HASH, -19) and row.name:sub(1, -20) or row.name
-      add(by_name, name, { fn = row, side = run <= base_count and "base" or "new", run = run })
+      local name, file = name_and_file(row)
+      local side = run <= base_count and "base" or "new"
+      add(by_name, name, { fn = row, side = side, run = run, file = file, module = row.module })
     end
   end
   for _, sightings in pairs(by_name) do
