@@ -44,6 +44,15 @@ describe("a builder", function()
     assert.equal(0.75, p:use("small").total)
   end)
 
+  it("keeps earlier costs as a column outgrows 32 bits, and then integers", function()
+    local b, expected = pk.builder(), {}
+    for i = 1, 300 do
+      expected["f" .. i] = i == 150 and 1 << 40 or i == 250 and 0.5 or -i
+      b:stack({ "f" .. i }, expected["f" .. i])
+    end
+    assert.same(expected, helper.by_name(assert(b:finish()):functions(), "self"))
+  end)
+
   it("refuses to overflow, in one row or across rows", function()
     for _, second in ipairs { "a", "b" } do
       local b = pk.builder()

@@ -143,6 +143,31 @@ describe("the scanner", function()
     assert.same({ ["t1;a;b"] = 5, ["t1;a"] = 7, ["t2;a;b"] = 9 }, helper.folded(p:split "thread"))
   end)
 
+  it(
+    "of blocks takes frames that differ only in their numbers for one, and finds a period",
+    function()
+      local asked = {}
+      local p = assert(
+        parse(
+          "h 1\n\t 1a f+0x1 (x)\nh 3\n\t2b f+0xff (x)\n\t2b f+0x (x)\n",
+          function(input, builder)
+            input:scan_blocks(builder, {
+              offset_mark = "+0x",
+              line = function(line)
+                asked[#asked + 1] = line
+                return line:find "^h" and { header = true, cost = { 3, 3 } }
+                  or builder:fn { name = "f" }
+              end,
+            })
+          end,
+          { { name = "cycles", kind = "sampled" } }
+        )
+      )
+      assert.same({ "h 1", "\t 1a f+0x1 (x)", "\t2b f+0x (x)" }, asked)
+      assert.equal(3, p.metrics[1].period) -- (1 + 9) / (1 + 3), rounded
+    end
+  )
+
   it("of rows reads relative positions, calls and factors", function()
     local p = assert(
       parse("in f\n10 1\n+2 2\n* 3\nto g\nx4\n-1 50\nin g\n0x10 50\n", function(input, builder)

@@ -76,6 +76,9 @@ void pk_check_read(lua_State *L, const pk_input *input, pk_status status);
 pk_input *pk_scanner_input(lua_State *L);
 pk_store *pk_scanner_builder(lua_State *L);
 
+/* A short string, or nil for an empty one. */
+pk_prefix pk_check_prefix(lua_State *L, int index);
+
 /* Ends a scanner's `run`: raises a failure, or returns the reason for stopping and its text. */
 int pk_push_stop(lua_State *L, pk_status status, pk_stop stop);
 

@@ -4,11 +4,12 @@
 
 #define BLOCKS "profkit.core.Blocks"
 
-/* (input, builder, leaf first, headless, function for empty stacks) */
+/* (input, builder, leaf first, headless, function for empty stacks, offset mark) */
 static int new_blocks(lua_State *L) {
-  lua_settop(L, 5);
+  lua_settop(L, 6);
   pk_blocks *scanner = pk_new_object(L, BLOCKS, sizeof *scanner, 2);
   const pk_profile *profile = &pk_check_builder(L, 2)->profile;
+  scanner->offset_mark = pk_check_prefix(L, 6);
   scanner->leaf_first = lua_toboolean(L, 3);
   scanner->headless = lua_toboolean(L, 4);
   luaL_argcheck(L, !scanner->headless || profile->metric_count > 0, 2, "has no metric");
@@ -86,6 +87,15 @@ static int blocks_drop(lua_State *L) {
   return 0;
 }
 
+/* (metric) gives the cost of the block that a unit of cost is in, on average; or nothing. */
+static int blocks_period(lua_State *L) {
+  const pk_blocks *scanner = check_blocks(L);
+  size_t metric = pk_check_id(L, 2, PK_MAX_METRICS, "a metric") - 1;
+  double period = round(scanner->sums[metric].squares / fmax(scanner->sums[metric].costs, 1));
+  pk_push_number(L, pk_real(period));
+  return period > 0 && isfinite(period);
+}
+
 static int blocks_release(lua_State *L) {
   pk_blocks_free(luaL_checkudata(L, 1, BLOCKS));
   return 0;
@@ -93,8 +103,13 @@ static int blocks_release(lua_State *L) {
 
 void pk_open_blocks(lua_State *L) {
   static const luaL_Reg methods[] = {
-      {"run", blocks_run},       {"frame", blocks_frame}, {"place", blocks_place},
-      {"header", blocks_header}, {"drop", blocks_drop},   {NULL, NULL},
+      {"run", blocks_run},
+      {"frame", blocks_frame},
+      {"place", blocks_place},
+      {"header", blocks_header},
+      {"drop", blocks_drop},
+      {"period", blocks_period},
+      {NULL, NULL},
   };
   pk_define_type(L, BLOCKS, methods, blocks_release);
   lua_pushcfunction(L, new_blocks);

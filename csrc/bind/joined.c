@@ -4,9 +4,9 @@
 
 #define JOINED "profkit.core.Joined"
 
-/* (input, builder, separator, comment, function for empty stacks) */
+/* (input, builder, separator, comment, function for empty stacks, verbatim) */
 static int new_joined(lua_State *L) {
-  lua_settop(L, 5);
+  lua_settop(L, 6);
   pk_joined *scanner = pk_new_object(L, JOINED, sizeof *scanner, 2);
   const pk_profile *profile = &pk_check_builder(L, 2)->profile;
   pk_text separator = pk_check_text(L, 3, "the separator"),
@@ -15,6 +15,7 @@ static int new_joined(lua_State *L) {
     return luaL_error(L, "the separator and the comment mark must be one byte each");
   }
   luaL_argcheck(L, profile->metric_count > 0, 2, "has no metric");
+  scanner->verbatim = lua_toboolean(L, 6);
   scanner->separator = separator.bytes[0];
   scanner->comment = comment.bytes[0];
   scanner->no_stack = pk_check_id(L, 5, profile->functions.count, "a function");

@@ -4,27 +4,14 @@
 
 #define ROWS "profkit.core.Rows"
 
-static pk_prefix check_prefix(lua_State *L, int index) {
-  pk_prefix prefix = {0};
-  if (!lua_isnil(L, index)) {
-    pk_text text = pk_check_text(L, index, "a prefix");
-    if (text.size > PK_MAX_PREFIX) {
-      luaL_error(L, "a prefix may have %d bytes at most", PK_MAX_PREFIX);
-    }
-    prefix.size = text.size;
-    memcpy(prefix.bytes, text.bytes, prefix.size);
-  }
-  return prefix;
-}
-
 /* (input, builder, call prefix, skipped prefixes...) */
 static int new_rows(lua_State *L) {
   luaL_argcheck(L, lua_gettop(L) <= 3 + PK_MAX_PREFIXES, 4 + PK_MAX_PREFIXES, "too many prefixes");
   lua_settop(L, 3 + PK_MAX_PREFIXES);
   pk_rows *scanner = pk_new_object(L, ROWS, sizeof *scanner, 2);
-  scanner->layout.call = check_prefix(L, 3);
+  scanner->layout.call = pk_check_prefix(L, 3);
   for (int i = 0; i < PK_MAX_PREFIXES; i++) {
-    scanner->layout.skipped[i] = check_prefix(L, 4 + i);
+    scanner->layout.skipped[i] = pk_check_prefix(L, 4 + i);
   }
   return 1;
 }
@@ -63,17 +50,20 @@ static int rows_lay_out(lua_State *L) {
   return 0;
 }
 
-/* (line, register, text, line of definition, column) */
+/* (text, line of definition, column, then lines and their registers in turn) */
 static int rows_answer(lua_State *L) {
-  static const char *const registers[] = {"nothing",     "module",   "file",
-                                          "source",      "function", "callee_module",
-                                          "callee_file", "callee",   NULL};
+  static const char *const registers[] = {"function",      "callee",  "file",
+                                          "callee_file",   "source",  "module",
+                                          "callee_module", "nothing", NULL};
   pk_rows *scanner = luaL_checkudata(L, 1, ROWS);
-  pk_setting setting = {.target = (pk_register)luaL_checkoption(L, 3, NULL, registers)};
-  setting.value.name = pk_check_string_id(L, pk_scanner_builder(L), 4, "a name");
-  setting.value.line = pk_optional_id(L, 5, UINT32_MAX, "a line");
-  setting.value.column = pk_optional_id(L, 6, UINT32_MAX, "a column");
-  pk_check_status(L, pk_rows_answer(scanner, pk_check_text(L, 2, "the line"), setting));
+  pk_setting setting = {0};
+  setting.value.name = pk_check_string_id(L, pk_scanner_builder(L), 2, "a name");
+  setting.value.line = pk_optional_id(L, 3, UINT32_MAX, "a line");
+  setting.value.column = pk_optional_id(L, 4, UINT32_MAX, "a column");
+  for (int i = 5; i < lua_gettop(L); i += 2) {
+    setting.target = (pk_register)luaL_checkoption(L, i + 1, NULL, registers);
+    pk_check_status(L, pk_rows_answer(scanner, pk_check_text(L, i, "the line"), setting));
+  }
   return 0;
 }
 
@@ -83,12 +73,13 @@ static int rows_forget(lua_State *L) {
   return 0;
 }
 
-/* Gives the current function, and whether a row is due. */
+/* Gives the current function, whether a row is due, and whether there has been a callee. */
 static int rows_state(lua_State *L) {
   const pk_rows *scanner = luaL_checkudata(L, 1, ROWS);
   lua_pushinteger(L, scanner->function);
   lua_pushboolean(L, scanner->awaits_row);
-  return 2;
+  lua_pushboolean(L, scanner->callee != 0);
+  return 3;
 }
 
 static int rows_release(lua_State *L) {

@@ -127,7 +127,8 @@ static void void_partial_sums(pk_figures *figures) {
   figures->flags &= (PK_LACKS(1) - 1) & ~lacks;
 }
 
-static void gather_measurements(gathering *g) {
+/* Gives whether the producer measured every figure of every function. */
+static bool gather_functions(gathering *g) {
   pk_graph *graph = g->graph;
   const pk_profile *profile = g->profile;
   for (pk_id site = 1; site <= profile->sites.count; site++) {
@@ -141,9 +142,26 @@ static void gather_measurements(gathering *g) {
     graph->functions[key.callee].flags |= PK_PRESENT | PK_HAS_SELF;
     if (key.caller == 0) {
       add_measurement(&graph->functions[key.callee], g, row);
+    } else {
+      graph->functions[key.caller].flags |= PK_PRESENT | PK_HAS_SELF;
+    }
+  }
+  bool is_complete = true;
+  for (pk_figures *f = graph->functions + 1; f <= graph->functions + graph->function_count; f++) {
+    void_partial_sums(f);
+    is_complete &= !(f->flags & PK_PRESENT) || (f->flags & PK_HAS_ALL) == PK_HAS_ALL;
+  }
+  return is_complete;
+}
+
+static void gather_arcs(gathering *g) {
+  pk_graph *graph = g->graph;
+  const pk_profile *profile = g->profile;
+  for (pk_id row = 1; row <= profile->measurements.count; row++) {
+    pk_measurement key = pk_measurement_at(profile, row);
+    if (key.caller == 0) {
       continue;
     }
-    graph->functions[key.caller].flags |= PK_PRESENT | PK_HAS_SELF;
     pk_arc *arc = &graph->arcs[g->arc_of[row] - 1];
     add_measurement(&arc->figures, g, row);
     arc->figures.flags |= PK_LACKS(~key.flags & (PK_HAS_SELF | PK_HAS_CALLS | PK_HAS_PRIMITIVE));
@@ -152,9 +170,6 @@ static void gather_measurements(gathering *g) {
       double calls = pk_number_real(pk_table_get(&profile->measurements, row, PK_CALLS));
       arc->unmeasured += key.flags & PK_HAS_CALLS ? fmax(calls, 0x1p-200) : 1;
     }
-  }
-  for (size_t f = 1; f <= graph->function_count; f++) {
-    void_partial_sums(&graph->functions[f]);
   }
   for (size_t a = 0; a < graph->arc_count; a++) {
     void_partial_sums(&graph->arcs[a].figures);
@@ -168,6 +183,10 @@ static pk_status build(gathering *g, pk_graph_options options) {
   if (g->profile->shape == PK_STACKS && !options.with_arcs) {
     return gather_stacks(g);
   }
+  if (g->profile->shape == PK_GRAPH && gather_functions(g) && !options.with_arcs) {
+    pk_graph_cap(graph, options.waits);
+    return PK_OK;
+  }
   PK_TRY(lay_out_arcs(g));
   pk_table_free(&g->pairs);
   PK_TRY(pk_graph_find_units(graph, &g->scratch));
@@ -176,9 +195,12 @@ static pk_status build(gathering *g, pk_graph_options options) {
     total_units(graph);
     return PK_OK;
   }
-  gather_measurements(g);
-  return g->profile->shape == PK_GRAPH ? pk_graph_propagate(graph, options.waits, &g->scratch)
-                                       : PK_OK;
+  if (g->profile->shape == PK_FLAT) {
+    gather_functions(g);
+    return PK_OK;
+  }
+  gather_arcs(g);
+  return pk_graph_propagate(graph, options.waits, &g->scratch);
 }
 
 pk_status pk_graph_build(pk_graph *graph, const pk_profile *profile, pk_graph_options options) {

@@ -37,7 +37,7 @@ typedef struct {
 
 typedef struct {
   size_t metric;
-  bool with_arcs; /* stacks need neither arcs nor units for the figures of functions */
+  bool with_arcs; /* the figures of functions do not always need arcs and units */
   bool waits;     /* totals include time that is nobody's self cost, and may pass the whole */
 } pk_graph_options;
 
@@ -48,6 +48,9 @@ void pk_graph_free(pk_graph *graph);
 /* The steps of pk_graph_build. Each may leave what it likes in `scratch`. */
 pk_status pk_graph_find_units(pk_graph *graph, pk_pool *scratch);
 pk_status pk_graph_propagate(pk_graph *graph, bool waits, pk_pool *scratch);
+
+/* All that is left of propagation if every function was measured, and no arc is wanted. */
+void pk_graph_cap(pk_graph *graph, bool waits);
 
 static inline bool pk_arc_is_recursive(const pk_graph *graph, const pk_arc *arc) {
   return graph->unit_of[arc->caller] == graph->unit_of[arc->callee];

@@ -28,6 +28,11 @@ pk_status pk_profile_add_function(pk_profile *profile, pk_function function, pk_
 
 pk_status pk_profile_add_node(pk_profile *profile, pk_id parent, pk_id function, pk_id *id) {
   pk_node node = {parent, function};
+  /* The new frames of a stack were numbered one after another, so this often spares a lookup. */
+  if (pk_table_holds(&profile->nodes, parent + 1, &node, sizeof node)) {
+    *id = parent + 1;
+    return PK_OK;
+  }
   return add_row(profile, &profile->nodes, &node, sizeof node, id);
 }
 
@@ -67,14 +72,14 @@ pk_status pk_profile_charge(pk_profile *profile, pk_site site, size_t column, pk
 
 /* Gains and losses are added apart: then every subset of the cells fits too. */
 static bool sums_fit(const pk_table *table, size_t column) {
-  if (column >= table->column_count) {
-    return true;
+  if (column >= table->column_count || !table->columns[column].is_wide) {
+    return true; /* fewer than 2^31 cells of 32 bits */
   }
   const pk_column *cells = &table->columns[column];
   int64_t sums[2] = {0, 0};
   double size = 0;
   for (size_t row = 0; row < cells->count; row++) {
-    pk_value cell = cells->values[row];
+    pk_value cell = cells->wide[row];
     if (cells->is_real) {
       size += fabs(cell.real);
     } else if (__builtin_add_overflow(sums[cell.integer < 0], cell.integer,

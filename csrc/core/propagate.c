@@ -34,12 +34,19 @@ static void flow_in(inflow *in, const pk_arc *arc) {
   in->unmeasured += arc->unmeasured;
 }
 
-static void tally(propagation *p) {
+static void find_whole(propagation *p) {
   const pk_graph *graph = p->graph;
   for (size_t f = 1; f <= graph->function_count; f++) {
     const pk_figures *figures = &graph->functions[f];
     p->whole = pk_number_add(p->whole, figures->self);
     p->bounded &= pk_number_real(figures->self) >= 0;
+  }
+}
+
+static void tally(propagation *p) {
+  const pk_graph *graph = p->graph;
+  for (size_t f = 1; f <= graph->function_count; f++) {
+    const pk_figures *figures = &graph->functions[f];
     p->functions[f].trusted = (figures->flags & (PK_HAS_TOTAL | PK_ESTIMATED)) == PK_HAS_TOTAL;
   }
   for (size_t a = 0; a < graph->arc_count; a++) {
@@ -233,10 +240,19 @@ static void share_self_costs(const propagation *p) {
   }
 }
 
+void pk_graph_cap(pk_graph *graph, bool waits) {
+  propagation p = {.graph = graph, .bounded = !waits};
+  find_whole(&p);
+  for (size_t f = 1; f <= graph->function_count; f++) {
+    cap(&p, &graph->functions[f], p.whole);
+  }
+}
+
 pk_status pk_graph_propagate(pk_graph *graph, bool waits, pk_pool *scratch) {
   propagation p = {.graph = graph, .bounded = !waits};
   PK_TRY(PK_TAKE(scratch, p.functions, graph->function_count + 1));
   PK_TRY(PK_TAKE(scratch, p.units, graph->unit_count + 1));
+  find_whole(&p);
   tally(&p);
   for (size_t unit = 1; unit <= graph->unit_count; unit++) {
     settle_unit(&p, &graph->units[unit]);

@@ -26,6 +26,16 @@ pk_status pk_table_append(pk_table *table, const void *key, size_t size, uint32_
   return pk_table_push(table, key, size);
 }
 
+static size_t cell_size(const pk_column *cells) {
+  return cells->is_wide ? sizeof *cells->wide : sizeof *cells->narrow;
+}
+
+static pk_status reserve(pk_column *cells, size_t bytes) {
+  return bytes <= cells->byte_capacity
+             ? PK_OK
+             : pk_array_grow(&cells->narrow, &cells->byte_capacity, bytes, 1);
+}
+
 static pk_status make_cell(pk_table *table, pk_id row, size_t column) {
   PK_TRY(PK_RESERVE(table->columns, table->column_capacity, column + 1));
   while (table->column_count <= column) {
@@ -33,24 +43,44 @@ static pk_status make_cell(pk_table *table, pk_id row, size_t column) {
   }
   pk_column *cells = &table->columns[column];
   if (row >= cells->count) {
-    size_t count = (size_t)row + CLEARED_AHEAD;
-    PK_TRY(PK_RESERVE(cells->values, cells->capacity, count));
-    memset(cells->values + cells->count, 0, (count - cells->count) * sizeof *cells->values);
+    size_t count = (size_t)row + CLEARED_AHEAD, size = cell_size(cells);
+    PK_TRY(reserve(cells, count * size));
+    memset((char *)cells->narrow + cells->count * size, 0, (count - cells->count) * size);
     cells->count = count;
   }
+  return PK_OK;
+}
+
+static pk_status widen(pk_column *cells) {
+  PK_TRY(reserve(cells, cells->count * sizeof *cells->wide));
+  for (size_t i = cells->count; i-- > 0;) {
+    int32_t cell;
+    memcpy(&cell, cells->narrow + i, sizeof cell);
+    memcpy(cells->wide + i, &(pk_value){.integer = cell}, sizeof *cells->wide);
+  }
+  cells->is_wide = true;
   return PK_OK;
 }
 
 pk_status pk_table_add_slowly(pk_table *table, pk_id row, size_t column, pk_number amount) {
   PK_TRY(make_cell(table, row, column));
   pk_column *cells = &table->columns[column];
+  int32_t small;
+  if (!cells->is_wide && !amount.is_real &&
+      !__builtin_add_overflow(cells->narrow[row], amount.value.integer, &small)) {
+    cells->narrow[row] = small;
+    return PK_OK;
+  }
+  if (!cells->is_wide) {
+    PK_TRY(widen(cells));
+  }
   if (amount.is_real && !cells->is_real) {
     for (size_t i = 0; i < cells->count; i++) {
-      cells->values[i].real = (double)cells->values[i].integer;
+      cells->wide[i].real = (double)cells->wide[i].integer;
     }
     cells->is_real = true;
   }
-  pk_value sum, cell = cells->values[row];
+  pk_value sum, cell = cells->wide[row];
   if (cells->is_real) {
     sum.real = cell.real + pk_number_real(amount);
     if (!isfinite(sum.real)) {
@@ -59,21 +89,21 @@ pk_status pk_table_add_slowly(pk_table *table, pk_id row, size_t column, pk_numb
   } else if (__builtin_add_overflow(cell.integer, amount.value.integer, &sum.integer)) {
     return PK_OVERFLOW;
   }
-  cells->values[row] = sum;
+  cells->wide[row] = sum;
   return PK_OK;
 }
 
 size_t pk_table_bytes(const pk_table *table) {
   size_t bytes = table->count * table->key_size + table->index.capacity * sizeof(pk_slot);
   for (size_t i = 0; i < table->column_count; i++) {
-    bytes += table->columns[i].count * sizeof(pk_value);
+    bytes += table->columns[i].count * cell_size(&table->columns[i]);
   }
   return bytes;
 }
 
 void pk_table_free(pk_table *table) {
   for (size_t i = 0; i < table->column_count; i++) {
-    free(table->columns[i].values);
+    free(table->columns[i].narrow);
   }
   free(table->columns);
   free(table->keys);

@@ -6,11 +6,15 @@
 #include "core/index.h"
 #include "core/number.h"
 
-/* Rows from `count` on are zero, so a metric that is never used takes no memory. */
+/* Rows from `count` on are zero, so a metric that is never used takes no memory. Cells have 32
+ * bits until one needs more, and are integers until one has a fraction. */
 typedef struct {
-  pk_value *values;
-  size_t count, capacity;
-  bool is_real;
+  union {
+    int32_t *narrow;
+    pk_value *wide;
+  };
+  size_t count, byte_capacity;
+  bool is_wide, is_real;
 } pk_column;
 
 /* Starts zeroed. Every key of one table has the same size, and no padding. */
@@ -48,28 +52,41 @@ pk_table_intern(pk_table *table, const void *key, size_t size, pk_id *row) {
   return pk_table_intern_hashed(table, key, size, pk_hash(key, size), row);
 }
 
+/* Whether a guess at a key's row is right. */
+static inline __attribute__((always_inline)) bool pk_table_holds(const pk_table *table, pk_id row,
+                                                                 const void *key, size_t size) {
+  return row != 0 && row <= table->count &&
+         memcmp((const char *)table->keys + row * size, key, size) == 0;
+}
+
 static inline pk_number pk_table_get(const pk_table *table, pk_id row, size_t column) {
   if (column >= table->column_count || row >= table->columns[column].count) {
     return pk_integer(0);
   }
   const pk_column *cells = &table->columns[column];
-  return cells->is_real ? pk_real(cells->values[row].real) : pk_integer(cells->values[row].integer);
+  if (!cells->is_wide) {
+    return pk_integer(cells->narrow[row]);
+  }
+  return cells->is_real ? pk_real(cells->wide[row].real) : pk_integer(cells->wide[row].integer);
 }
 
 static inline pk_status pk_table_add(pk_table *table, pk_id row, size_t column, pk_number amount) {
-  if (pk_number_is_zero(amount)) {
-    return PK_OK;
-  }
-  if (column < table->column_count) {
+  if (column < table->column_count && row < table->columns[column].count && !amount.is_real) {
     pk_column *cells = &table->columns[column];
+    int32_t small;
     int64_t sum;
-    if (row < cells->count && !cells->is_real && !amount.is_real &&
-        !__builtin_add_overflow(cells->values[row].integer, amount.value.integer, &sum)) {
-      cells->values[row].integer = sum;
+    if (!cells->is_wide &&
+        !__builtin_add_overflow(cells->narrow[row], amount.value.integer, &small)) {
+      cells->narrow[row] = small;
+      return PK_OK;
+    }
+    if (cells->is_wide && !cells->is_real &&
+        !__builtin_add_overflow(cells->wide[row].integer, amount.value.integer, &sum)) {
+      cells->wide[row].integer = sum;
       return PK_OK;
     }
   }
-  return pk_table_add_slowly(table, row, column, amount);
+  return pk_number_is_zero(amount) ? PK_OK : pk_table_add_slowly(table, row, column, amount);
 }
 
 #endif

@@ -22,6 +22,48 @@ static pk_status mask(pk_blocks *s, pk_text line, const pk_header_layout *layout
   return PK_OK;
 }
 
+/* Copies an indented line without its address and offset. `bare` stays empty if it lacks them. */
+static pk_status strip_numbers(pk_blocks *s, pk_text line, pk_text *bare) {
+  const pk_prefix *mark = &s->offset_mark;
+  const char *at = line.bytes, *end = at + line.size;
+  *bare = (pk_text){0};
+  if (mark->size == 0 || *at++ != '\t') {
+    return PK_OK;
+  }
+  while (end - at >= 4 && memcmp(at, "    ", 4) == 0) {
+    at += 4;
+  }
+  while (at < end && *at == ' ') {
+    at++;
+  }
+  const char *address = at;
+  while (at < end && pk_is_hex(*at)) {
+    at++;
+  }
+  const char *offset = at > address && at < end && *at == ' '
+                           ? memchr(at, mark->bytes[0], (size_t)(end - at))
+                           : NULL;
+  if (offset == NULL || (size_t)(end - offset) <= mark->size) {
+    return PK_OK;
+  }
+  for (size_t i = 0; i < mark->size; i++) {
+    if (*offset++ != mark->bytes[i]) {
+      return PK_OK;
+    }
+  }
+  const char *rest = offset;
+  while (rest < end && pk_is_hex(*rest)) {
+    rest++;
+  }
+  if (rest > offset && (rest == end || *rest == ' ')) {
+    PK_TRY(PK_RESERVE(s->masked, s->masked_capacity, line.size));
+    memcpy(s->masked, at, (size_t)(offset - at));
+    memcpy(s->masked + (offset - at), rest, (size_t)(end - rest));
+    *bare = (pk_text){s->masked, (size_t)(offset - at + (end - rest))};
+  }
+  return PK_OK;
+}
+
 static pk_status close_block(pk_blocks *s, pk_profile *profile) {
   if (!s->is_open) {
     return PK_OK;
@@ -41,6 +83,8 @@ static pk_status close_block(pk_blocks *s, pk_profile *profile) {
     node = s->path[level];
   }
   s->site.node = node;
+  s->sums[s->header.header.metric].costs += pk_number_size(s->cost);
+  s->sums[s->header.header.metric].squares += pk_number_size(s->cost) * pk_number_size(s->cost);
   return pk_profile_charge(profile, s->site, PK_SELF(s->header.header.metric), s->cost);
 }
 
@@ -93,7 +137,11 @@ static pk_status scan_line(pk_blocks *s, pk_profile *profile, pk_text line, pk_s
     /* A header's frames may come after a blank line, where a file was saved double-spaced. */
     return s->depth > 0 ? close_block(s, profile) : PK_OK;
   }
-  const pk_line_meaning *meaning = pk_memo_find(&s->lines, line, sizeof *meaning);
+  pk_text bare;
+  PK_TRY(strip_numbers(s, line, &bare));
+  const pk_line_meaning *meaning =
+      bare.size > 0 ? pk_memo_find(&s->bare_frames, bare, sizeof *meaning) : NULL;
+  meaning = meaning != NULL ? meaning : pk_memo_find(&s->lines, line, sizeof *meaning);
   if (meaning == NULL) {
     return scan_header(s, profile, line, stop);
   }
@@ -129,8 +177,13 @@ pk_status pk_blocks_run(pk_blocks *scanner, pk_input *input, pk_profile *profile
 
 pk_status pk_blocks_answer(pk_blocks *scanner, pk_text line, pk_line_meaning meaning,
                            const pk_header_layout *layout) {
+  pk_text bare = {0};
+  if (meaning.kind == PK_LINE_FRAME && line.size > 0) {
+    PK_TRY(strip_numbers(scanner, line, &bare));
+  }
   if (meaning.kind != PK_LINE_HEADER) {
-    return pk_memo_add(&scanner->lines, line, &meaning, sizeof meaning);
+    return pk_memo_add(bare.size > 0 ? &scanner->bare_frames : &scanner->lines,
+                       bare.size > 0 ? bare : line, &meaning, sizeof meaning);
   }
   pk_text masked;
   PK_TRY(mask(scanner, line, NULL, &masked));
@@ -140,6 +193,7 @@ pk_status pk_blocks_answer(pk_blocks *scanner, pk_text line, pk_line_meaning mea
 }
 
 void pk_blocks_free(pk_blocks *scanner) {
+  pk_memo_clear(&scanner->bare_frames);
   pk_memo_clear(&scanner->lines);
   pk_memo_clear(&scanner->layouts);
   pk_memo_clear(&scanner->headers);

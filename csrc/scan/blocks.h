@@ -37,16 +37,24 @@ typedef struct {
   };
 } pk_line_meaning;
 
-/* Starts zeroed, but for the first three fields. */
+/* Starts zeroed, but for the first four fields. */
 typedef struct {
   bool leaf_first;
-  bool headless;   /* a frame may start a block, which counts 1 in the first metric */
-  pk_id no_stack;  /* the function that takes the cost of a block with no frame */
-  pk_memo lines;   /* meanings of lines other than headers */
-  pk_memo layouts; /* by header, with every digit made 0 */
-  pk_memo headers; /* meanings by header, with the digits of its layout made 0 */
+  bool headless;  /* a frame may start a block, which counts 1 in the first metric */
+  pk_id no_stack; /* the function that takes the cost of a block with no frame */
+  /* If not empty, frames start with a hex address and have a hex offset after this mark, and
+   * neither says which function it is. Then one answer serves for all of a function's frames. */
+  pk_prefix offset_mark;
+  pk_memo bare_frames; /* meanings of frames that start with a tab, without those numbers */
+  pk_memo lines;       /* meanings of lines other than headers */
+  pk_memo layouts;     /* by header, with every digit made 0 */
+  pk_memo headers;     /* meanings by header, with the digits of its layout made 0 */
   char *masked;
   size_t masked_capacity;
+
+  struct {
+    double costs, squares;
+  } sums[PK_MAX_METRICS]; /* over the blocks so far */
 
   bool is_open;
   pk_line_meaning header;

@@ -12,7 +12,7 @@ static pk_status make_room(pk_window *window) {
   }
   window->end -= window->start;
   window->start = 0;
-  return PK_RESERVE(window->bytes, window->capacity, window->end + BLOCK);
+  return PK_RESERVE(window->bytes, window->capacity, window->end + BLOCK + 1);
 }
 
 static pk_status read_source(pk_input *input, pk_window *to) {
@@ -108,6 +108,7 @@ pk_status pk_input_refill_line(pk_input *input, const char **newline) {
     pk_text unread = pk_input_unread(input);
     *newline = memchr(unread.bytes + searched, '\n', unread.size - searched);
   }
+  input->window.bytes[input->window.end] = '\n';
   if (*newline == NULL && input->cut) {
     input->window.start = input->window.end; /* known to be partial, however whole it looks */
   }

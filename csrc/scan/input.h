@@ -59,7 +59,25 @@ static inline uint64_t pk_input_offset(const pk_input *input) {
   return input->passed + input->window.start;
 }
 
-/* The next line without its LF or CRLF. At the end, line->bytes is NULL. */
+static inline pk_text pk_without_returns(pk_text line) {
+  while (line.size > 0 && line.bytes[line.size - 1] == '\r') {
+    line.size--;
+  }
+  return line;
+}
+
+/* Reads a line that is known to be in the window, and to have `size` bytes before any newline. */
+static inline pk_text pk_input_take_line(pk_input *input, size_t size, bool has_newline) {
+  pk_text line = {pk_input_unread(input).bytes, size};
+  input->line++;
+  input->line_start = input->window.start;
+  input->unterminated = !has_newline;
+  pk_input_skip(input, size + has_newline);
+  return pk_without_returns(line);
+}
+
+/* The next line without its LF or CRLF. At the end, line->bytes is NULL. The byte after a line can
+ * be read, and is a CR or an LF. */
 static inline pk_status pk_input_line(pk_input *input, pk_text *line) {
   assert(input->window.bytes != NULL);
   *line = pk_input_unread(input);
@@ -72,14 +90,8 @@ static inline pk_status pk_input_line(pk_input *input, pk_text *line) {
       return PK_OK;
     }
   }
-  input->line++;
-  input->line_start = input->window.start;
-  input->unterminated = newline == NULL;
-  line->size = newline != NULL ? (size_t)(newline - line->bytes) : line->size;
-  pk_input_skip(input, line->size + (newline != NULL));
-  while (line->size > 0 && line->bytes[line->size - 1] == '\r') {
-    line->size--;
-  }
+  *line = pk_input_take_line(input, newline != NULL ? (size_t)(newline - line->bytes) : line->size,
+                             newline != NULL);
   return PK_OK;
 }
 

@@ -42,6 +42,15 @@ static pk_status start_stack(pk_joined *s, pk_text stack) {
   return PK_OK;
 }
 
+static pk_status name_frame(pk_joined *s, pk_profile *profile, pk_text frame) {
+  pk_id name, function = 0;
+  PK_TRY(pk_profile_add_string(profile, frame, &name));
+  if (name != 0) {
+    PK_TRY(pk_profile_add_function(profile, (pk_function){.name = name}, &function));
+  }
+  return pk_joined_answer(s, frame, function);
+}
+
 static pk_status finish_stack(pk_joined *s, pk_profile *profile, pk_stop *stop) {
   pk_id node = s->depth > 0 ? s->frames[s->depth - 1].node : 0;
   size_t at = s->depth > 0 ? s->frames[s->depth - 1].end + 1 : 0;
@@ -50,6 +59,10 @@ static pk_status finish_stack(pk_joined *s, pk_profile *profile, pk_stop *stop) 
     size_t end = separator != NULL ? (size_t)(separator - s->text) : s->size;
     pk_text frame = {s->text + at, end - at};
     const pk_id *function = pk_memo_find(&s->functions, frame, sizeof *function);
+    if (function == NULL && s->verbatim) {
+      PK_TRY(name_frame(s, profile, frame));
+      continue;
+    }
     if (function == NULL) {
       *stop = (pk_stop){PK_UNKNOWN, frame};
       return PK_OK;

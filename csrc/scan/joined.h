@@ -10,10 +10,11 @@ typedef struct {
   pk_id node;
 } pk_joined_frame;
 
-/* Starts zeroed, but for the first three fields. */
+/* Starts zeroed, but for the first four fields. */
 typedef struct {
   char separator;
   char comment;      /* lines that start with it are handed back as malformed; 0 for none */
+  bool verbatim;     /* a frame's text is its name, so there is nothing to ask */
   pk_id no_stack;    /* the function that takes the cost of an empty stack */
   pk_memo functions; /* by a frame's text; 0 leaves the frame out */
 

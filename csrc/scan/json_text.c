@@ -43,7 +43,7 @@ static bool is_word(pk_text text) {
     return true;
   }
   for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
-    if (text.size == strlen(words[i]) && pk_starts_with(text, (pk_text){words[i], text.size})) {
+    if (text.size == strlen(words[i]) && memcmp(text.bytes, words[i], text.size) == 0) {
       return true;
     }
   }

@@ -16,18 +16,36 @@ static inline size_t pk_words(size_t bytes) {
   return (bytes + 7) / 8;
 }
 
+/* Most texts are short enough that calling memcmp would cost more than comparing. */
+static inline bool pk_same_bytes(const char *a, const char *b, size_t size) {
+  if (size < 4 || size > 16) {
+    return memcmp(a, b, size) == 0;
+  }
+  if (size < 8) {
+    return pk_hash_load(a, 4) == pk_hash_load(b, 4) &&
+           pk_hash_load(a + size - 4, 4) == pk_hash_load(b + size - 4, 4);
+  }
+  return pk_hash_load(a, 8) == pk_hash_load(b, 8) &&
+         pk_hash_load(a + size - 8, 8) == pk_hash_load(b + size - 8, 8);
+}
+
 /* The answer for `text`, valid until the next is added; or NULL. */
-static inline void *pk_memo_find(const pk_memo *memo, pk_text text, size_t answer_size) {
-  uint32_t hash = pk_hash(text.bytes, text.size), probe = hash;
+static inline void *pk_memo_find_hashed(const pk_memo *memo, pk_text text, uint32_t hash,
+                                        size_t answer_size) {
+  uint32_t probe = hash;
   pk_id id;
   while ((id = pk_index_next(&memo->index, hash, &probe)) != 0) {
     uint64_t *answer = memo->words + id;
     if (answer[-1] == text.size &&
-        memcmp(answer + pk_words(answer_size), text.bytes, text.size) == 0) {
+        pk_same_bytes((const char *)(answer + pk_words(answer_size)), text.bytes, text.size)) {
       return answer;
     }
   }
   return NULL;
+}
+
+static inline void *pk_memo_find(const pk_memo *memo, pk_text text, size_t answer_size) {
+  return pk_memo_find_hashed(memo, text, pk_hash(text.bytes, text.size), answer_size);
 }
 
 pk_status pk_memo_add(pk_memo *memo, pk_text text, const void *answer, size_t answer_size);

@@ -6,32 +6,28 @@
 #ifndef PK_ROWS_H
 #define PK_ROWS_H
 
-#include "scan/memo.h"
-#include "scan/scan.h"
+#include "scan/lookahead.h"
 
+/* The callee's file and module last for one call, and default to the source and the module. */
 typedef enum {
-  PK_SET_NOTHING,
-  PK_SET_MODULE,
-  PK_SET_FILE,
-  PK_SET_SOURCE, /* the file of the rows, until the next function */
   PK_SET_FUNCTION,
-  PK_SET_CALLEE_MODULE, /* these two last for one call, and default to the module and source */
-  PK_SET_CALLEE_FILE,
   PK_SET_CALLEE,
+  PK_SET_FILE,
+  PK_SET_CALLEE_FILE,
+  PK_SET_SOURCE, /* the file of the rows, until the next function */
+  PK_SET_MODULE,
+  PK_SET_CALLEE_MODULE,
+  PK_SET_NOTHING,
 } pk_register;
 
 typedef struct {
   pk_register target;
   pk_function value; /* the text is its name; the rest is the function that it last stood for */
   pk_id function, node;
+  pk_id row; /* the site or the call that its first row went to last time, and likely will again */
 } pk_setting;
 
-enum { PK_MAX_POSITIONS = 8, PK_MAX_PREFIXES = 4, PK_MAX_PREFIX = 16, PK_RECENT_SITES = 4096 };
-
-typedef struct {
-  char bytes[PK_MAX_PREFIX];
-  size_t size;
-} pk_prefix;
+enum { PK_MAX_POSITIONS = 8, PK_MAX_PREFIXES = 4, PK_RECENT_SITES = 4096 };
 
 /* May be changed between runs. */
 typedef struct {
@@ -50,6 +46,7 @@ typedef struct {
 typedef struct {
   pk_row_layout layout;
   pk_memo settings;
+  pk_lookahead ahead;
   pk_id module, file, source, function, function_file, node;
   pk_id callee_module, callee_file, callee;
   bool has_callee_module, has_callee_file;
@@ -58,6 +55,8 @@ typedef struct {
   bool awaits_row; /* a function or callee has been named, and no row has followed */
   int64_t calls;
   uint64_t positions[PK_MAX_POSITIONS];
+  pk_setting *named; /* the function or callee just named, until its first row or the next stop */
+  pk_id spare_row;
   pk_id site; /* of the last row, while the function and source stay */
   uint32_t site_line;
   /* In a function's first block every site is new, so a small table of that block's own sites

@@ -22,6 +22,13 @@ typedef struct {
   pk_text text;
 } pk_stop;
 
+/* A few bytes that mark something in a line. */
+enum { PK_MAX_PREFIX = 16 };
+typedef struct {
+  char bytes[PK_MAX_PREFIX];
+  size_t size;
+} pk_prefix;
+
 /* Bytes between pauses. */
 #define PK_STRIDE ((uint64_t)2 << 20)
 
@@ -42,6 +49,10 @@ static inline bool pk_is_digit(char c) {
   return c >= '0' && c <= '9';
 }
 
+static inline bool pk_is_hex(char c) {
+  return pk_is_digit(c) | (c >= 'a' && c <= 'f');
+}
+
 static inline bool pk_is_blank(char c) {
   return c == ' ' || c == '\t';
 }
@@ -51,11 +62,6 @@ static inline pk_text pk_trim_end(pk_text text) {
     text.size--;
   }
   return text;
-}
-
-static inline bool pk_starts_with(pk_text text, pk_text prefix) {
-  return prefix.size > 0 && text.size >= prefix.size && text.bytes[0] == prefix.bytes[0] &&
-         memcmp(text.bytes, prefix.bytes, prefix.size) == 0;
 }
 
 #endif

@@ -4,8 +4,8 @@
 ---@class profkit.core
 ---@field builder fun(byte_limit: number): profkit.core.Store
 ---@field input fun(source: string|file*): profkit.core.Input
----@field joined fun(input: profkit.core.Input, builder: profkit.core.Store, separator: string, comment: string, no_stack: integer): profkit.core.Joined
----@field blocks fun(input: profkit.core.Input, builder: profkit.core.Store, leaf_first: boolean?, headless: boolean?, no_stack: integer): profkit.core.Blocks
+---@field joined fun(input: profkit.core.Input, builder: profkit.core.Store, separator: string, comment: string, no_stack: integer, verbatim: boolean?): profkit.core.Joined
+---@field blocks fun(input: profkit.core.Input, builder: profkit.core.Store, leaf_first: boolean?, headless: boolean?, no_stack: integer, offset_mark: string?): profkit.core.Blocks
 ---@field rows fun(input: profkit.core.Input, builder: profkit.core.Store, call: string?, ...: string): profkit.core.Rows
 ---@field protobuf fun(input: profkit.core.Input, fail: function, byte_limit: number, ...: integer|boolean|nil): profkit.core.Protobuf
 ---@field json fun(input: profkit.core.Input): profkit.core.Json
@@ -112,6 +112,7 @@ local core = {}
 ---@field place fun(self, line: string, file: string?, number: integer)
 ---@field header fun(self, line: string, metric: integer, labels: integer?, fn: integer?, ...: integer?)
 ---@field drop fun(self)
+---@field period fun(self, metric: integer): number?
 
 ---@class profkit.core.Protobuf
 ---@field run fun(self): string?, integer, integer, integer
@@ -125,8 +126,8 @@ local core = {}
 ---@class profkit.core.Rows
 ---@field run fun(self): string, string
 ---@field lay_out fun(self, positions: integer, line: integer?, least_count: integer, estimated: boolean?, metrics: integer[], factors: table)
----@field answer fun(self, line: string, register: string, text: string?, number: integer?, column: integer?)
+---@field answer fun(self, text: string?, number: integer?, column: integer?, ...: string)
 ---@field forget fun(self)
----@field state fun(self): integer, boolean
+---@field state fun(self): integer, boolean, boolean
 
 return core

@@ -12,7 +12,7 @@ local text = require "profkit.layout.text"
 ---@field failure? string what `fail` was told, which needs no position in the parser's source
 ---@field scan_joined fun(self, builder: profkit.Builder, options: profkit.JoinedOptions?)
 ---@field scan_blocks fun(self, builder: profkit.Builder, options: profkit.BlocksOptions)
----@field scan_rows fun(self, builder: profkit.Builder, options: profkit.RowsOptions): boolean
+---@field scan_rows fun(self, builder: profkit.Builder, options: profkit.RowsOptions): boolean, boolean
 ---@field scan_protobuf fun(self, layout: profkit.ProtobufLayout): profkit.Protobuf
 ---@field scan_json fun(self, builder: profkit.Builder): profkit.JsonScanner
 ---@field scan_spans fun(self, builder: profkit.Builder): profkit.Spans

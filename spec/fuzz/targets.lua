@@ -82,6 +82,7 @@ local SCANS = {
   function(input, b)
     input:scan_blocks(b, {
       headless = input:peek(1) == "a",
+      offset_mark = "+",
       line = function(text)
         local answers = {
           b:fn { name = text },

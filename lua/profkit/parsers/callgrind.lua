@@ -58,6 +58,8 @@ local start = P "# callgrind format"
 ---@field awaited? string the line that this producer ends a file with
 ---@field has_cache? boolean it describes a cache, as cachegrind and callgrind do
 ---@field self_estimated? boolean
+---@field is_cut? boolean its last line was rejected, which has been warned of
+---@field has_functions? boolean
 ---@field problem? string what the line being rejected should have been
 local Reader = {}
 Reader.__index = Reader
@@ -88,8 +90,8 @@ function HEADERS.events(reader, value)
   end
   reader.open_parts = reader.open_parts + 1
   local is_cachegrind = reader.creator == "" and reader.has_cache
-  local has_summary = reader.creator:find "^xdebug" or reader.creator:find "^callgrind"
-  reader.awaited = (has_summary or is_cachegrind) and "summary:" or nil
+  local has_summary = reader.creator:find "^xdebug" or is_cachegrind
+  reader.awaited = has_summary and "summary:" or nil
 end
 
 function HEADERS.summary(reader)
@@ -172,6 +174,9 @@ function Reader:name(key, number, name, scan)
       scan:forget()
     end
     names[number] = name
+    if kind == "functions" and not self.places[number] then
+      scan:foresee(name, "fn=(" .. number .. ")", "function", "cfn=(" .. number .. ")", "callee")
+    end
   end
   if not name or #self.layout.metrics == 0 then
     self.problem = name and "an events: line first" or "an id that has been given a name"
@@ -179,8 +184,8 @@ function Reader:name(key, number, name, scan)
   elseif kind ~= "functions" then
     return register, name ~= "???" and name or nil
   end
+  self.has_functions = true
   local place = self.places[number] or NOWHERE
-  self.shape = key == "cfn" and "graph" or self.shape
   return register, name ~= "" and name or "???", place[1], place[2]
 end
 
@@ -297,24 +302,31 @@ function callgrind.parse(input)
   input:skip_to(function(line)
     return start:match(line)
   end)
-  local is_whole = input:scan_rows(builder, {
+  local is_whole, has_calls = input:scan_rows(builder, {
     call = "calls=",
     skip = { "jump=", "jcnd=" },
     line = function(line, scan)
       return reader:line(line, scan)
     end,
     expected = function(line)
+      reader.is_cut = true -- or else the parse is about to fail
       return reader:expected(line)
     end,
   })
   if #builder.metrics == 0 then
     input:fail "expected an events: line"
+  elseif
+    reader.creator:find "^callgrind"
+    and not reader.has_functions
+    and reader.open_parts > 0
+  then
+    builder:warn(input:locate "the file is cut off before its first function")
   elseif not is_whole then
     builder:warn(input:locate "the file is cut off; its last record is left out")
-  elseif reader.awaited then
+  elseif reader.awaited and not reader.is_cut then
     reader:warn_cut_off()
   end
-  builder:take_shape(reader.shape)
+  builder:take_shape(has_calls and "graph" or reader.shape)
   local profile, problem = builder:finish { self_estimated = reader.self_estimated }
   if not profile then
     return nil, problem

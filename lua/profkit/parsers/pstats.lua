@@ -16,17 +16,6 @@ function pstats.detect(head)
   return head:find "^[{\xfb][()\xa8\xa9]" or head:find "^[{\xfb]0$" or head:find(PICKLE)
 end
 
----The builder checks that they are numbers.
----@param figures any
----@return boolean
-local function has_four(figures)
-  return type(figures) == "table"
-    and figures[1]
-    and figures[2]
-    and type(figures[3]) == "number"
-    and type(figures[4]) == "number"
-end
-
 function pstats.parse(input)
   if input:peek(2):find(PICKLE) then
     return nil,
@@ -45,45 +34,47 @@ function pstats.parse(input)
   end
 
   local function handle(key)
-    if not handles[key] then
-      expect(
-        type(key) == "table"
-          and type(key[1]) == "string"
-          and math.type(key[2]) == "integer"
-          and type(key[3]) == "string",
-        "(file, line, name)"
-      )
-      fn.file, fn.line, fn.name =
-        key[1] ~= "~" and key[1] or nil, key[2] > 0 and key[2] or nil, key[3]
-      handles[key] = builder:fn(fn)
-    end
+    expect(
+      type(key) == "table"
+        and type(key[1]) == "string"
+        and math.type(key[2]) == "integer"
+        and type(key[3]) == "string",
+      "(file, line, name)"
+    )
+    fn.file, fn.line, fn.name =
+      key[1] ~= "~" and key[1] or nil, key[2] > 0 and key[2] or nil, key[3]
+    handles[key] = builder:fn(fn)
     return handles[key]
   end
 
-  for key, entry, at in marshal(input) do
-    offset = at
-    expect(has_four(entry) and type(entry[5]) == "table", "(calls, calls, time, time, callers)")
-    local callee, callers = handle(key), entry[5]
-    detail.primitive_calls, detail.calls, detail.self, detail.total =
-      entry[1], entry[2], nil, entry[4]
-    builder:cost(callee, entry[3], detail)
-    call_count = call_count + #callers // 2
-    expect(
-      call_count <= select(2, input:position()),
-      "no more callers than bytes: that is the limit on references"
-    )
-    for i = 1, #callers, 2 do
-      local call = callers[i + 1]
-      if has_four(call) then
-        detail.calls, detail.primitive_calls, detail.self, detail.total =
-          call[1], call[2], call[3], call[4]
-      else
-        expect(math.type(call) == "integer", "a caller's count, or its (calls, calls, time, time)")
-        detail.calls, detail.primitive_calls, detail.self, detail.total = call, nil, nil, nil
+  local function add_callers(callee, callers)
+    for _, key, calls, primitive_calls, self, total, extra in callers do
+      call_count = call_count + 1
+      local is_bare = math.type(calls) == "integer" and primitive_calls == nil
+      if extra or not (is_bare or calls and primitive_calls and self and total) then
+        expect(false, "a caller's count, or its (calls, calls, time, time)")
       end
-      builder:call(handles[callers[i]] or handle(callers[i]), callee, detail)
+      detail.calls, detail.primitive_calls, detail.self, detail.total =
+        calls, primitive_calls, self, total
+      builder:call(handles[key] or handle(key), callee, detail)
     end
   end
+
+  local top, entries, finish = marshal(input)
+  for at, key, primitive_calls, calls, self, total, callers in top do
+    offset = at
+    expect(
+      primitive_calls and calls and type(self) == "number" and total and callers,
+      "(calls, calls, time, time, callers)"
+    )
+    expect(call_count <= at, "no more callers than bytes: that is the limit on references")
+    local callee = handles[key] or handle(key)
+    detail.calls, detail.primitive_calls, detail.self, detail.total =
+      calls, primitive_calls, nil, total
+    builder:cost(callee, self, detail)
+    add_callers(callee, entries(callers))
+  end
+  finish()
   return builder:finish()
 end
 

@@ -20,6 +20,7 @@ local core = require "profkit.core"
 ---@field line fun(text: string, is_last: boolean): profkit.BlockLine is_last: the line has no newline
 ---@field leaf_first? boolean
 ---@field headless? boolean blocks have no headers; each counts 1 in the first metric
+---@field offset_mark? string frames like "\t4011d6 name+0x1f rest" that differ only in the address, and in the hex digits after this mark ("+0x"), get one answer
 ---@field expected? string what a line should be, for messages
 ---@field no_stack? integer the function for samples with no frames
 
@@ -29,8 +30,14 @@ local core = require "profkit.core"
 return function(input, builder, options)
   builder:take_shape "stacks"
   local no_stack = options.no_stack or builder:fn { name = builder.NO_STACK }
-  local scanner <close> =
-    core.blocks(input.stream, builder.store, options.leaf_first, options.headless, no_stack)
+  local scanner <close> = core.blocks(
+    input.stream,
+    builder.store,
+    options.leaf_first,
+    options.headless,
+    no_stack,
+    options.offset_mark
+  )
   for reason, text in input:stops(scanner) do
     local meaning
     if reason == "unknown" then
@@ -58,5 +65,9 @@ return function(input, builder, options)
     else
       scanner:place(text, meaning.file, meaning.line)
     end
+  end
+  -- Where each sample has a period of its own, this one gives the same sampling error.
+  for index, metric in ipairs(builder.metrics) do
+    metric.period = metric.period or metric.kind == "sampled" and scanner:period(index) or nil
   end
 end

@@ -14,21 +14,18 @@ local core = require "profkit.core"
 return function(input, builder, options)
   options = options or {}
   builder:take_shape "stacks"
-  local frame = options.frame
-    or function(name)
-      return name ~= "" and builder:fn { name = name } or nil
-    end
   local no_stack = builder:fn { name = builder.NO_STACK }
   local scanner <close> = core.joined(
     input.stream,
     builder.store,
     options.separator or ";",
     options.comment or "",
-    no_stack
+    no_stack,
+    not options.frame
   )
   for reason, text in input:stops(scanner) do
     if reason == "unknown" then
-      scanner:answer(text, frame(text))
+      scanner:answer(text, options.frame(text))
     elseif options.other then
       options.other(text)
     else

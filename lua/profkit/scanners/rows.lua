@@ -30,6 +30,13 @@ function Scan:lay_out(layout)
   )
 end
 
+---Answers for lines that are yet to come, which saves being asked: each sets a register to `text`.
+---@param text string?
+---@param ... string lines and their registers, in turn
+function Scan:foresee(text, ...)
+  self.scanner:answer(text, nil, nil, ...)
+end
+
 ---Forgets every answer, for when a line has come to mean something else.
 function Scan:forget()
   self.scanner:forget()
@@ -54,6 +61,7 @@ end
 ---@param builder profkit.Builder
 ---@param options profkit.RowsOptions
 ---@return boolean whole false if the input ends where a row is due
+---@return boolean has_calls
 return function(input, builder, options)
   local scanner <close> =
     core.rows(input.stream, builder.store, options.call, table.unpack(options.skip or {}))
@@ -67,11 +75,12 @@ return function(input, builder, options)
     else
       local register, name, line, column = options.line(text, scan)
       if type(register) == "string" then
-        scanner:answer(text, register, name, line, column)
+        scanner:answer(name, line, column, text, register)
       elseif input:line() and not register then
         reject(text)
       end
     end
   end
-  return not select(2, scanner:state())
+  local _, awaits_row, has_calls = scanner:state()
+  return not awaits_row, has_calls
 end

@@ -205,6 +205,7 @@ return function(input, first, style)
     setmetatable({ input = input, builder = builder, style = style, handles = {} }, Reader)
   input:scan_blocks(builder, {
     leaf_first = true,
+    offset_mark = "+0x",
     headless = headless,
     no_stack = builder:fn { name = UNKNOWN },
     expected = "a sample's header or a frame",

@@ -8,10 +8,25 @@ local REMEMBER = 0x80 -- on a type: later references may name this object
 local END = {} -- ends a dict
 
 local BLOCK = 256 * 1024
-local INTEGER, REFERENCE, FLOAT = byte("irg", 1, 3)
+local INTEGER, REFERENCE, FLOAT, TUPLE, DICT, NULL = byte("irg){0", 1, 6)
+local UNREAD = {} -- stands for the value that comes next in the file
+
+---@param value any
+---@return any ... a tuple's first five items, or else the value
+local function spread(value)
+  if type(value) == "table" then
+    return value[1], value[2], value[3], value[4], value[5]
+  end
+  return value
+end
+
+---Iterates over a dict: where each entry is, its key, and its value spread out.
+---@alias profkit.MarshalEntries fun(): integer?, any, any, any, any, any, any
 
 ---@param input profkit.Input
----@return fun(): any, any, integer # iterates over the file's dict: key, value, and where they are
+---@return profkit.MarshalEntries top the file's dict
+---@return fun(fifth: any): profkit.MarshalEntries entries of a dict that is the fifth item of a value, which must be read next
+---@return fun() finish checks that nothing follows
 return function(input)
   local data, at, size, passed, depth = "", 1, 0, 0, 0
   local remembered, remembered_count, interned = {}, 0, {}
@@ -103,10 +118,10 @@ return function(input)
     return list
   end
 
-  local function recall(list, index)
+  local function recall(list, index, back)
     local object = list[index + 1]
     if object == nil or object == END then
-      fail("expected a reference to an earlier value", 5)
+      fail("expected a reference to an earlier value", back or 5)
     end
     return object
   end
@@ -122,19 +137,13 @@ return function(input)
     return recall(remembered, int32())
   end
 
-  ---Most of a profile is tuples that start with two integers and two floats: one unpack each.
-  local function short_tuple()
-    if at + 28 <= size then
-      local count, a_code, a, b_code, b, c_code, c, d_code, d, after =
-        unpack("<BBi4Bi4BdBd", data, at)
-      a = a_code == INTEGER and a or a_code == REFERENCE and remembered[a + 1]
-      b = b_code == INTEGER and b or b_code == REFERENCE and remembered[b + 1]
-      if c_code == FLOAT and d_code == FLOAT and a and b and (count == 4 or count == 5) then
-        at = after
-        return count == 4 and { a, b, c, d } or { a, b, c, d, items(1)[1] }
-      end
+  local function short_string()
+    if at + 255 > size then
+      return bytes(int8())
     end
-    return items(int8())
+    local text
+    text, at = unpack("s1", data, at)
+    return text
   end
 
   local function dict()
@@ -191,31 +200,83 @@ return function(input)
   define("f", function() return tonumber(bytes(int8())) or false end)
   define("y", function() return bytes(16) and false end)
   define("x", function() return bytes(int8()) and bytes(int8()) and false end)
-  define("zZ", function() return bytes(int8()) end)
+  define("zZ", short_string)
   define("suaA", function() return bytes(int32()) end)
   define("t", function() interned[#interned + 1] = bytes(int32()) return interned[#interned] end)
   define("R", function() return recall(interned, int32()) end)
   define("r", reference)
-  define(")", short_tuple)
+  define(")", function() return items(int8()) end)
   define("([<>", function() return items(int32()) end)
   define(":", function() return items(3) end)
   define("{", dict)
   define("c", code_object)
   -- stylua: ignore end
 
+  ---Most of a profile is a reference to a key, then a tuple that starts with two integers and two
+  ---floats. That takes one unpack and no table; a fifth item is left for `entries` to read.
+  local function next_entry()
+    local from, first = passed + at - 1, byte(data, at)
+    if first == NULL then
+      at = at + 1
+      return nil
+    end
+    local key, slot, code, count, a_code, a, b_code, b, c_code, c, d_code, d, after
+    if first == REFERENCE and at + 34 <= size then
+      slot, code, count, a_code, a, b_code, b, c_code, c, d_code, d, after =
+        unpack("<xi4BBBi4Bi4BdBd", data, at)
+      key, at = recall(remembered, slot, 0), at + 5
+    else
+      key = value()
+      if key == END then
+        return nil
+      elseif at + 29 <= size then
+        code, count, a_code, a, b_code, b, c_code, c, d_code, d, after =
+          unpack("<BBBi4Bi4BdBd", data, at)
+      end
+    end
+    a = a_code == INTEGER and a or a_code == REFERENCE and remembered[a + 1]
+    b = b_code == INTEGER and b or b_code == REFERENCE and remembered[b + 1]
+    if
+      code == TUPLE
+      and c_code == FLOAT
+      and d_code == FLOAT
+      and a
+      and b
+      and (count == 4 or count == 5)
+    then
+      at = after
+      return from, key, a, b, c, d, count == 5 and UNREAD or nil
+    end
+    return from, key, spread(value())
+  end
+
+  local function entries(source)
+    if source == UNREAD and (byte(data, at) or has(1) and byte(data, at)) == DICT then
+      at = at + 1
+      return next_entry
+    end
+    local list, index = source == UNREAD and value() or source, -1
+    if type(list) ~= "table" or list == UNREAD then
+      fail "expected a dict"
+    end
+    return function()
+      index = index + 2
+      if index < #list then
+        return passed + at - 1, list[index], spread(list[index + 1])
+      end
+    end
+  end
+
   local first = int8()
-  if first & ~REMEMBER ~= byte "{" then
+  if first & ~REMEMBER ~= DICT then
     fail("expected a marshalled dict", 1)
   elseif first >= REMEMBER then
     remembered_count, remembered[1] = 1, END
   end
-  return function()
-    local from, key = passed + at - 1, value()
-    if key ~= END then
-      return key, value(), from
-    elseif has(1) then
+  local function finish()
+    if has(1) then
       fail "expected the end of the file"
     end
-    return nil, nil, from
   end
+  return next_entry, entries, finish
 end
