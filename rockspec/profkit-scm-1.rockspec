@@ -6,7 +6,7 @@ version = "scm-1"
 source = { url = "git+file://." }
 
 description = {
-  summary = "Reads profiles of a dozen formats into one model, and answers questions about them",
+  summary = "Reads profiles of many formats into one model, and answers questions about them",
   license = "MIT",
 }
 

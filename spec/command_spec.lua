@@ -54,6 +54,10 @@ describe("the command", function()
     )
   end)
 
+  it("takes a negative number for an argument", function()
+    assert.equal(-19502837, json(CALC, "--scale", "-1").total)
+  end)
+
   it("picks the report from the output's name, unless one is named", function()
     local dir <close> = helper.directory()
     for name, start in pairs {

@@ -312,7 +312,7 @@ describe("a comparison", function()
     end
     local _, said, status = helper.profkit("diff", old, new, "--inverted")
     assert.equal(2, status)
-    assert.matches("no option 'inverted'", said)
+    assert.matches("inverted is for a picture", said)
   end)
 end)
 

@@ -171,6 +171,11 @@ describe("stack filters", function()
     )
   end)
 
+  it("do not take rounding for cost that was dropped", function()
+    local p = assert(pk.load "examples/profiles/shop.pstats"):group "file"
+    assert.equal(p.total, p.unfiltered_total)
+  end)
+
   it("warn, and give an empty profile, when nothing matches", function()
     local p = helper.stacks { a = 1, b = 2 }
     assert.same(

@@ -138,10 +138,17 @@ static int system_on_interrupt(lua_State *L) {
   return luaL_fileresult(L, sigaction(SIGINT, &action, NULL) == 0, NULL);
 }
 
+/* Lua's own < follows the host's locale, and would make the order of output depend on it. */
+static int system_precedes(lua_State *L) {
+  lua_pushboolean(L, pk_text_compare(pk_check_text(L, 1, "text"), pk_check_text(L, 2, "text")) < 0);
+  return 1;
+}
+
 void pk_open_system(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"terminal_width", system_terminal_width},
       {"now", system_now},
+      {"precedes", system_precedes},
       {"on_interrupt", system_on_interrupt},
       {"inspect", system_inspect},
       {"replace", system_replace},

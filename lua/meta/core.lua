@@ -14,6 +14,7 @@
 ---@field deflater fun(): { write: fun(self: any, bytes: string, is_last: boolean?): string }
 ---@field terminal_width fun(file: file*): integer?
 ---@field on_interrupt fun(action: "raise"|"ignore")
+---@field precedes fun(a: string, b: string): boolean
 ---@field now fun(): number
 ---@field inspect fun(path: string): ("file"|"directory"|"other")?, integer?, string?
 ---@field replace fun(new: string, old: string): true?, string?

@@ -2,6 +2,7 @@
 
 local Profile = require "profkit.profile"
 local core = require "profkit.core"
+local declared = require "profkit.options"
 local labels = require "profkit.labels"
 local limits = require "profkit.limits"
 local text = require "profkit.layout.text"
@@ -51,7 +52,7 @@ Builder.NO_STACK = "(no stack)"
 ---@param options { metrics?: profkit.Metric[], shape?: profkit.Shape, counted?: boolean }?
 ---@return profkit.Builder
 function Builder.new(options)
-  options = options or {}
+  options = declared.table("builder", options)
   if options.shape and not SHAPES[options.shape] then
     util.raise("a shape is stacks, graph or flat, not %s", text.quote(options.shape))
   end
@@ -269,7 +270,7 @@ end
 ---@return profkit.Profile? profile
 ---@return string? message
 function Builder:finish(options)
-  options = options or NONE
+  options = declared.table("finish", options)
   if #self.metrics == 0 then
     self:metric { name = "cost" }
   end

@@ -47,6 +47,11 @@ local function instance(fields)
   fields.metric, fields.unit = metric.name, metric.unit
   fields.total = fields._data:total(fields._index)
   fields.unfiltered_total = fields._unfiltered and fields._unfiltered[fields._index] or fields.total
+  -- Fractions that are added in another order are not cost that a filter dropped.
+  local gap = fields.unfiltered_total - fields.total
+  if math.type(gap) == "float" and math.abs(gap) <= math.abs(fields.total * 1e-12) then
+    fields.unfiltered_total = fields.total
+  end
   setmetatable(fields, class)
   return fields
 end

@@ -187,7 +187,7 @@ function Rows:sort(key, order)
     elseif a == nil or b == nil then
       return b == nil
     end
-    return (a < b) == ascending
+    return (kind == "string" and text.precedes(a, b) or kind == "number" and a < b) == ascending
   end)
   return derive(
     self,

@@ -1,5 +1,7 @@
 --- Small helpers on tables and messages.
 
+local precedes = require("profkit.core").precedes
+
 local util = {}
 
 ---Raises a formatted message with no position: the fault is the caller's, not this line's.
@@ -73,7 +75,7 @@ function util.sorted_keys(map)
   for key in pairs(map) do
     keys[#keys + 1] = type(key) == "string" and key or nil
   end
-  table.sort(keys)
+  table.sort(keys, precedes)
   return keys
 end
 

@@ -38,7 +38,7 @@ for _, job in ipairs(JOBS) do
       local command = helper.command(job[2], path, "-o", "/dev/null", table.unpack(job, 3))
       seconds[i] = measure.seconds(function()
         megabytes[i] = select(2, measure.run(command))
-      end, 3)
+      end, i == 1 and 3 or 1)
       sizes[path] = sizes[path] or assert(pk.load(path)):sizes().bytes
       bytes[i] = sizes[path]
     end

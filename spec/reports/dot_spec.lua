@@ -40,6 +40,12 @@ describe("dot", function()
     assert.matches("dropped: 2 of 5 functions, with 1 %(1.0%%%)", source)
   end)
 
+  it("shows the root of every hot function", function()
+    local nodes, edges = drawn(helper.stacks { ["one;a;b;hot"] = 60, ["two;c;d;warm"] = 40 })
+    assert.is_nil(nodes.a or nodes.c)
+    assert.matches("dotted.*dotted", edges["one>b"] .. edges["two>d"])
+  end)
+
   it("draws one function, equal costs, no cost and nothing", function()
     for count, p in pairs {
       [1] = helper.stacks { a = 1 },

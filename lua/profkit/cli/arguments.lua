@@ -66,13 +66,16 @@ function CommandLine:add_options(options, hidden)
           and option.default ~= nil
           and (" (default: %s)"):format(option.default)
         or ""
-      local flags = (name == "output" and "-o " or name == "help" and "-h " or "") .. flag_for(name)
+      local flags = name == "output" and "-o" or (name == "help" and "-h " or "") .. flag_for(name)
       local element = option.argument and self.parser:option(flags):argname(option.argument)
         or self.parser:flag(flags)
       element
         :target(name)
         :description((option.about or "") .. choices .. default)
         :hidden(hidden or false)
+      if name == "output" then -- argparse would list the two names on ragged lines
+        element:hidden_name "--output"
+      end
       elements[#elements + 1] = option.many and element:count "*" or element
       self.flags[name] = true
     end
@@ -132,8 +135,23 @@ function CommandLine:add_output_options()
     },
     limit = { argument = "N", about = "how many rows; 0 for all" },
     sort = { argument = "COLUMN", about = "the column to sort by" },
-    output = { argument = "FILE", about = "written whole or not at all" },
+    output = { argument = "FILE", about = "written whole or not at all; also --output" },
   })
+end
+
+---argparse takes whatever starts with a dash for a flag, as it would the number in `--scale -1`.
+---@param words string[]
+---@return string[]
+local function with_numbers_attached(words)
+  local attached = {}
+  for _, word in ipairs(words) do
+    if word:find "^%-%.?%d" and (attached[#attached] or ""):find "^%-%-[%w-]+$" then
+      attached[#attached] = attached[#attached] .. "=" .. word
+    else
+      attached[#attached + 1] = word
+    end
+  end
+  return attached
 end
 
 ---Prints the help or the version and gives nothing, if that was asked for.
@@ -143,7 +161,7 @@ end
 function CommandLine:parse(words, epilog)
   self:add_options { help = { about = "shows this" }, version = { about = "shows the version" } }
   self.parser:argument("files"):args("*"):hidden(true)
-  local valid, values = self.parser:pparse(words)
+  local valid, values = self.parser:pparse(with_numbers_attached(words))
   if not valid then
     util.raise("%s; try %s --help", values:gsub("\n", ". "):gsub("^Did", "did"), self.parser._name)
   elseif values.version then

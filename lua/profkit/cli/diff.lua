@@ -58,7 +58,12 @@ return function(words)
   local options =
     arguments.values_for(values, util.merged(flags, { as = true, limit = true, sort = true }))
   -- A wrong option should not have to wait for a long load.
-  reporting.prepare(report, report == "top" and arguments.values_for(values, flags) or options)
+  if report ~= "top" then
+    reporting.prepare(report, options)
+  elseif next(arguments.values_for(values, flags)) then
+    local flag = arguments.flag_for(util.sorted_keys(arguments.values_for(values, flags))[1])
+    util.raise("%s is for a picture: add -o diff.html or -o diff.svg", flag)
+  end
   options.report = report
   local target = destination.choose(report, values, "diff")
   local diff, problem = pk.diff(

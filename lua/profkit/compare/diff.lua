@@ -35,6 +35,7 @@ function Diff:rows()
   return self.changes
 end
 
+---@private
 ---The report for a name, and its options: the pictures draw the new side, and colour it by `diff`.
 ---@param name string?
 ---@param options table?

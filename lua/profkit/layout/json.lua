@@ -56,6 +56,9 @@ local function encode(value, first, depth)
       end
     end
   end
+  if #parts == 0 and next(value) ~= nil then
+    util.raise "JSON takes a list with no gaps, or a table with strings for keys"
+  end
   return "{" .. table.concat(parts, ",") .. "}"
 end
 

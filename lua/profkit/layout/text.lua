@@ -3,6 +3,9 @@
 ---@class profkit.Text
 local text = {}
 
+---Whether one string comes before another, byte by byte. Unlike `<`, it is the same in any locale.
+text.precedes = require("profkit.core").precedes
+
 ---@param byte string
 ---@return string
 local function hex(byte)

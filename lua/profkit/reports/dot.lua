@@ -6,7 +6,7 @@ local PICTURES = { svg = "svg", png = "png", pdf = "pdf" }
 
 ---@type profkit.Report
 return {
-  about = "the call graph for Graphviz, or drawn by it with -o graph.svg, .png or .pdf",
+  about = "the call graph for Graphviz, or drawn by it as .svg, .png or .pdf",
   outputs = { "*.dot", "*.gv", "*.png", "*.pdf" },
   options = {
     threshold = {

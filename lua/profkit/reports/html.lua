@@ -2,7 +2,7 @@
 
 ---@type profkit.Report
 return {
-  about = "one self-contained page: functions, callers, flame graph, source tree and call graph",
+  about = "one self-contained page to explore the profile in",
   outputs = { "*.html", "*.htm" },
   options = {
     source = { about = "include source files, only from under here", argument = "DIR" },

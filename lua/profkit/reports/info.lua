@@ -27,7 +27,7 @@ local function metric_rows(profile)
     labels[#labels + 1] = { key = key, values = values }
   end
   table.sort(labels, function(a, b)
-    return a.key < b.key
+    return pk.text.precedes(a.key, b.key)
   end)
   local function in_unit(field)
     return function(row)

@@ -46,7 +46,7 @@ local function name_for(labels)
   for key, value in pairs(labels) do
     words[#words + 1] = key .. "=" .. value
   end
-  table.sort(words)
+  table.sort(words, pk.text.precedes)
   return #words == 1 and labels.profile or words[1] and table.concat(words, ", ")
 end
 

@@ -26,13 +26,45 @@ local function heaviest_first(list, key)
   return pk.rows(list, { columns = {} }):sort(key)
 end
 
+---Climbs from a function through its callers, the heaviest first, to one that is wanted.
+---@param start table
+---@param is_wanted fun(node: table): any
+---@param barred table? a function not to go through
+---@return table?
+local function ancestor(start, is_wanted, barred)
+  local pending, seen = { start }, { [start] = true, [barred or start] = true }
+  while #pending > 0 do
+    local node = table.remove(pending)
+    if is_wanted(node) then
+      return node
+    end
+    for i = #node.incoming, 1, -1 do
+      local caller = node.incoming[i].caller
+      pending[#pending + 1] = not seen[caller] and caller or nil
+      seen[caller] = true
+    end
+  end
+end
+
+---@param node table
+---@return boolean
+local function is_root(node)
+  return #node.incoming == 0
+end
+
+---@param node table
+---@return boolean?
+local function is_shown(node)
+  return node.shown
+end
+
 ---@param nodes table[] the hottest first
 ---@param arcs table[] the heaviest first
 ---@param limit number
 ---@param least number
 ---@return table[]
 local function choose_nodes(nodes, arcs, limit, least)
-  local shown, called = {}, {}
+  local shown = {}
   local function show(node, most)
     if not node.shown and #shown < most then
       node.shown, shown[#shown + 1] = true, node
@@ -42,14 +74,10 @@ local function choose_nodes(nodes, arcs, limit, least)
     show(node, node.hot and math.max(limit * HOT_SHARE, 1) or 0)
     node.anchor = node.shown
   end
-  for _, arc in ipairs(arcs) do
-    called[arc.callee] = called[arc.callee] or arc.caller ~= arc.callee
+  show(nodes[1], limit)
+  for i = 1, #shown do
+    show(ancestor(shown[i], is_root) or shown[i], limit)
   end
-  local root
-  for _, arc in ipairs(arcs) do
-    root = root or not called[arc.caller] and arc.caller
-  end
-  show(root or nodes[1], limit)
   for _, arc in ipairs(arcs) do
     local other = arc.callee.anchor and arc.caller or arc.caller.anchor and arc.callee
     if other and (weight(arc) >= least / 2 or #arcs <= SMALL) then
@@ -62,35 +90,14 @@ local function choose_nodes(nodes, arcs, limit, least)
   return shown
 end
 
----The shown function that a hidden one is reached from, by the heaviest calls if they lead to one.
----@param arc table from a hidden function
----@param incoming table<table, table[]> the heaviest first
----@return table?
-local function shown_ancestor(arc, incoming)
-  local pending, seen = { arc.caller }, { [arc.caller] = true, [arc.callee] = true }
-  while #pending > 0 do
-    local node = table.remove(pending)
-    if node.shown then
-      return node
-    end
-    local calls = incoming[node] or {}
-    for i = #calls, 1, -1 do
-      pending[#pending + 1] = not seen[calls[i].caller] and calls[i].caller or nil
-      seen[calls[i].caller] = true
-    end
-  end
-end
-
 ---@param shown table[]
 ---@param arcs table[] the heaviest first
 ---@param least number
 ---@return table[] edges
 ---@return integer dropped
 local function choose_edges(shown, arcs, least)
-  local incoming, edges, reached, dropped = {}, {}, {}, 0
+  local edges, reached, dropped = {}, {}, 0
   for _, arc in ipairs(arcs) do
-    incoming[arc.callee] = incoming[arc.callee] or {}
-    table.insert(incoming[arc.callee], arc)
     if arc.caller.shown and arc.callee.shown then
       local is_first = not reached[arc.callee] and arc.caller ~= arc.callee
       local kept = is_first
@@ -101,11 +108,12 @@ local function choose_edges(shown, arcs, least)
     end
   end
   for _, node in ipairs(shown) do
-    for _, arc in ipairs(incoming[node] or {}) do
+    for _, arc in ipairs(node.incoming) do
       if not arc.caller.shown then
-        if weight(arc) >= least or not reached[node] then
+        local caller = ancestor(arc.caller, is_shown, node)
+        if (caller and weight(arc) >= least) or not reached[node] then
           edges[#edges + 1] = {
-            caller = shown_ancestor(arc, incoming),
+            caller = caller,
             callee = node,
             total = arc.total,
             estimated = true,
@@ -128,11 +136,17 @@ return function(profile, options)
   for _, node in ipairs(nodes) do
     node.heat = math.abs(node[options.sort] or node.self)
     node.hot = node.heat >= least and node.heat > 0
+    node.incoming = {}
   end
   nodes = heaviest_first(nodes, function(node)
     return node.heat
   end)
   arcs = heaviest_first(arcs, weight)
+  for _, arc in ipairs(arcs) do
+    if arc.caller ~= arc.callee then
+      table.insert(arc.callee.incoming, arc)
+    end
+  end
   local shown = #nodes > 0
       and choose_nodes(nodes, arcs, options.limit > 0 and options.limit or math.huge, least)
     or {}

@@ -46,7 +46,7 @@ local function ranked(costs, functions)
     file.cost, file.has_whole = file.cost + math.abs(row.self), file.has_whole or row.is_whole
   end
   table.sort(files, function(a, b)
-    return a.cost > b.cost or (a.cost == b.cost and a.path < b.path)
+    return a.cost > b.cost or (a.cost == b.cost and pk.text.precedes(a.path, b.path))
   end)
   return files
 end

@@ -112,7 +112,7 @@ function Writer:labels(set)
   for key in pairs(set) do
     parts[#parts + 1] = key
   end
-  table.sort(parts)
+  table.sort(parts, pk.text.precedes)
   for i, key in ipairs(parts) do
     parts[i] = fields(3, self:label(key, set[key]))
   end
