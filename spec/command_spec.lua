@@ -104,6 +104,7 @@ describe("the command", function()
       ["Is a directory"] = { dir.path },
       ["unknown option '--nope'"] = { CALC, "--nope" },
       ["'tpo' is neither a file nor a report"] = { "tpo", CALC },
+      ["as a report, it comes before the files"] = { CALC, "top" },
       ["callers needs --of SELECTOR"] = { "callers", CALC },
       ["limit must be a whole number"] = { CALC, "--limit", "many" },
       ["sort must be one of self, total"] = { CALC, "--sort", "size" },

@@ -1,7 +1,7 @@
 /* Completes a graph whose producer kept no stacks, in one pass from callees to callers.
  *
  * A measured figure is only ever capped. A call with no measured cost gets a share, by count, of
- * what the callee's unit cost; a cycle is one unit, as in gprof. docs/model.md has the rules. */
+ * what the callee's unit cost; a cycle is one unit. docs/model.md has the rules. */
 #include "core/graph.h"
 
 /* Calls into a function or a unit. */

@@ -6,7 +6,7 @@ static pk_number key_of(const pk_figures *figures, pk_rank_key key) {
   pk_number unknown = pk_real(-INFINITY);
   bool has_total = figures->flags & PK_HAS_TOTAL, has_calls = figures->flags & PK_HAS_CALLS;
   bool has_primitive = figures->flags & PK_HAS_PRIMITIVE;
-  /* A total counts recursion once, so it is spread over the outermost calls, as in pstats. */
+  /* A total counts recursion once, so it is spread over the outermost calls. */
   double calls = (double)figures->calls,
          outermost = has_primitive ? (double)figures->primitive : calls;
   switch (key) {

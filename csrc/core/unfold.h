@@ -2,7 +2,7 @@
  *
  * Every function's self cost, and every line's, is kept exactly. A path that would cost less than
  * `least` is not made: its cost follows the caller's heaviest path instead, so the tree has about
- * as many nodes as the graph has arcs, plus the paths that matter. Recursion is folded away. */
+ * as many nodes as the graph has arcs, plus the paths that matter. Recursion is left out. */
 #ifndef PK_UNFOLD_H
 #define PK_UNFOLD_H
 

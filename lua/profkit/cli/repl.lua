@@ -21,7 +21,7 @@ end
 ---@return string? problem
 local function read_chunk(ask, environment)
   local code = ask "profkit> "
-  while code do
+  while code and code ~= "exit" and code ~= "quit" do
     local expression, first_problem = load("return " .. code, "=input", "t", environment)
     if expression then
       return expression
@@ -41,6 +41,7 @@ end
 ---@param value any
 ---@return string
 local function shown(value)
+  value = value == pk.help and pk.help() or value
   if type(value) == "string" then
     return (value:gsub("[^\n\t]+", pk.text.printable))
   elseif type(value) == "table" and not getmetatable(value) then

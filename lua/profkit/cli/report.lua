@@ -122,6 +122,11 @@ return function(words)
     return
   end
   name = name or chosen_report(values)
+  for _, word in ipairs(values.files) do
+    if pk.reports[word] and not pk.system.inspect(word) then
+      util.raise("%s is not a file; as a report, it comes before the files", pk.text.quote(word))
+    end
+  end
   local options =
     arguments.values_for(values, util.merged(flags, { as = true, limit = true, sort = true }))
   options.metrics = #values.metric > 1 and values.metric or nil

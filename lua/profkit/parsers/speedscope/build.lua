@@ -103,7 +103,7 @@ return function(file, input, builder)
     for path in pairs(profile.costs) do
       paths[#paths + 1] = path
     end
-    table.sort(paths, pk.text.precedes)
+    table.sort(paths)
     for _, path in ipairs(paths) do
       local cost = profile.costs[path]
       -- An integer would wrap round.
