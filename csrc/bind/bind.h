@@ -40,6 +40,9 @@ pk_pool *pk_new_pool(lua_State *L);
 /* Tells the collector that the object on top holds `bytes` of C memory. */
 void pk_weigh_object(lua_State *L, size_t bytes);
 
+/* As luaL_error, but with no position: the line that called is profkit's, and not at fault. */
+_Noreturn int pk_raise(lua_State *L, const char *format, ...);
+
 /* Raises unless the status is PK_OK. */
 void pk_check_status(lua_State *L, pk_status status);
 

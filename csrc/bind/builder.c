@@ -10,7 +10,7 @@ typedef struct {
 pk_store *pk_check_builder(lua_State *L, int index) {
   pk_store *store = luaL_checkudata(L, index, PK_STORE);
   if (store->state != PK_BUILDING) {
-    luaL_error(L, "the builder is finished");
+    pk_raise(L, "the builder is finished");
   }
   return store;
 }
@@ -32,7 +32,7 @@ static void check_costs(lua_State *L, int index, const pk_profile *profile, cost
     }
   } else if (!lua_isnoneornil(L, index)) {
     if (profile->metric_count == 0) {
-      luaL_error(L, "the builder has no metric");
+      pk_raise(L, "the builder has no metric");
     }
     costs->values[costs->count++] = pk_check_number(L, index, "a cost");
   }
@@ -42,7 +42,7 @@ static pk_number check_count(lua_State *L, int index) {
   pk_number count =
       lua_isnoneornil(L, index) ? pk_integer(0) : pk_check_number(L, index, "a count of calls");
   if (count.is_real || count.value.integer < 0) {
-    luaL_error(L, "a count of calls must be a whole number, 0 or more");
+    pk_raise(L, "a count of calls must be a whole number, 0 or more");
   }
   return count;
 }
@@ -66,7 +66,7 @@ static int new_builder(lua_State *L) {
 static int builder_add_metric(lua_State *L) {
   pk_profile *profile = &pk_check_builder(L, 1)->profile;
   if (profile->metric_count == PK_MAX_METRICS) {
-    return luaL_error(L, "over the limit of %d metrics", PK_MAX_METRICS);
+    return pk_raise(L, "over the limit of %d metrics", PK_MAX_METRICS);
   }
   lua_pushinteger(L, (lua_Integer)++profile->metric_count);
   return 1;

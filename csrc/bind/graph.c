@@ -14,7 +14,7 @@ typedef struct {
 static const graph_object *check_graph(lua_State *L) {
   const graph_object *object = luaL_checkudata(L, 1, GRAPH);
   if (!object->is_built) {
-    luaL_error(L, "the graph is closed");
+    pk_raise(L, "the graph is closed");
   }
   return object;
 }

@@ -28,7 +28,7 @@ static int deflater_write(lua_State *L) {
     uInt offered = stream->avail_in = left.size < BLOCK ? (uInt)left.size : BLOCK;
     int result = deflate(stream, is_last && offered == left.size ? Z_FINISH : Z_NO_FLUSH);
     if (result == Z_STREAM_ERROR || (result == Z_BUF_ERROR && offered > 0)) {
-      return luaL_error(L, "the gzip stream is closed");
+      return pk_raise(L, "the gzip stream is closed");
     }
     size_t taken = offered - stream->avail_in;
     left = (pk_text){left.bytes + taken, left.size - taken};

@@ -11,7 +11,7 @@ static void find_source(lua_State *L, pk_input *input, int source) {
   }
   const luaL_Stream *stream = luaL_checkudata(L, source, LUA_FILEHANDLE);
   if (stream->closef == NULL) {
-    luaL_error(L, "the file is closed");
+    pk_raise(L, "the file is closed");
   }
   input->file = stream->f;
 }
@@ -19,7 +19,7 @@ static void find_source(lua_State *L, pk_input *input, int source) {
 pk_input *pk_check_input(lua_State *L, int index) {
   pk_input *input = luaL_checkudata(L, index, INPUT);
   if (input->window.bytes == NULL) {
-    luaL_error(L, "the input is closed");
+    pk_raise(L, "the input is closed");
   }
   lua_getiuservalue(L, index, 2);
   find_source(L, input, -1);
@@ -29,8 +29,7 @@ pk_input *pk_check_input(lua_State *L, int index) {
 
 void pk_check_read(lua_State *L, const pk_input *input, pk_status status) {
   if (status == PK_READ_FAILED) {
-    lua_pushfstring(L, "%s: %s", pk_status_message(status), strerror(input->error));
-    lua_error(L);
+    pk_raise(L, "%s: %s", pk_status_message(status), strerror(input->error));
   }
   pk_check_status(L, status);
 }
@@ -54,7 +53,7 @@ pk_prefix pk_check_prefix(lua_State *L, int index) {
   if (!lua_isnil(L, index)) {
     pk_text text = pk_check_text(L, index, "a prefix");
     if (text.size > PK_MAX_PREFIX) {
-      luaL_error(L, "a prefix may have %d bytes at most", PK_MAX_PREFIX);
+      pk_raise(L, "a prefix may have %d bytes at most", PK_MAX_PREFIX);
     }
     prefix.size = text.size;
     memcpy(prefix.bytes, text.bytes, prefix.size);

@@ -12,7 +12,7 @@ static int new_joined(lua_State *L) {
   pk_text separator = pk_check_text(L, 3, "the separator"),
           comment = pk_check_text(L, 4, "the comment mark");
   if (separator.size != 1 || comment.size > 1) {
-    return luaL_error(L, "the separator and the comment mark must be one byte each");
+    return pk_raise(L, "the separator and the comment mark must be one byte each");
   }
   luaL_argcheck(L, profile->metric_count > 0, 2, "has no metric");
   scanner->verbatim = lua_toboolean(L, 6);

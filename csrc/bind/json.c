@@ -39,7 +39,7 @@ static scanner *check_json(lua_State *L) {
 /* False after a fault. */
 static bool check_due(lua_State *L, const pk_json *json) {
   if (json->expected == NULL && !json->is_due) {
-    luaL_error(L, "no JSON value comes next: it has been read");
+    pk_raise(L, "no JSON value comes next: it has been read");
   }
   return json->expected == NULL;
 }
@@ -186,7 +186,7 @@ static int json_field(lua_State *L) {
     how.places = (int)pk_optional_id(L, 6, MAX_PLACES, "a count of decimal places");
   }
   if (s->json.field_count == PK_JSON_MAX_FIELDS) {
-    return luaL_error(L, "over the limit of %d fields", PK_JSON_MAX_FIELDS);
+    return pk_raise(L, "over the limit of %d fields", PK_JSON_MAX_FIELDS);
   }
   s->conversions[s->json.field_count] = how;
   pk_json_add_field(&s->json, check_key(L, 2), lua_toboolean(L, 3));

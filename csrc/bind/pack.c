@@ -18,7 +18,7 @@ static void add_varint(luaL_Buffer *buffer, uint64_t value) {
 
 static uint64_t check_integer(lua_State *L, int index) {
   if (!lua_isinteger(L, index)) {
-    luaL_error(L, "a protobuf value must be an integer, a string or a list of those");
+    pk_raise(L, "a protobuf value must be an integer, a string or a list of those");
   }
   return (uint64_t)lua_tointeger(L, index);
 }

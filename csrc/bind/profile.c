@@ -7,7 +7,7 @@
 const pk_profile *pk_check_profile(lua_State *L, int index) {
   const pk_store *store = luaL_checkudata(L, index, PK_STORE);
   if (store->state != PK_FINISHED) {
-    luaL_error(L, "the profile is not finished");
+    pk_raise(L, "the profile is not finished");
   }
   return &store->profile;
 }
@@ -97,7 +97,7 @@ static int profile_join_path(lua_State *L) {
   for (int i = 0; i < depth; i++) {
     luaL_addlstring(&buffer, separator.bytes, i > 0 ? separator.size : 0);
     if (lua_rawgeti(L, 3, path[i]) != LUA_TSTRING) {
-      return luaL_error(L, "a function's text must be a string");
+      return pk_raise(L, "a function's text must be a string");
     }
     luaL_addvalue(&buffer);
   }

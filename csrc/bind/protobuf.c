@@ -23,7 +23,7 @@ static int new_protobuf(lua_State *L) {
                                .strings = optional_field(L, 9)};
   for (int at = FIRST_TABLE; at < lua_gettop(L); at += 2) {
     if (layout.table_count == PK_MAX_TABLES) {
-      return luaL_error(L, "over the limit of %d tables", PK_MAX_TABLES);
+      return pk_raise(L, "over the limit of %d tables", PK_MAX_TABLES);
     }
     layout.tables[layout.table_count].field = optional_field(L, at);
     layout.tables[layout.table_count++].id = optional_field(L, at + 1);
@@ -36,7 +36,7 @@ static int new_protobuf(lua_State *L) {
 
 pk_protobuf *pk_check_scanned(lua_State *L, pk_protobuf *scanner) {
   if (!scanner->ended) {
-    luaL_error(L, "the message is closed");
+    pk_raise(L, "the message is closed");
   }
   return scanner;
 }
@@ -116,7 +116,7 @@ static pk_meaning read_meaning(lua_State *L, pk_store *store, size_t row, pk_id 
     pk_id *functions;
     meaning.count = lua_rawlen(L, -1);
     if (meaning.count > MAX_FRAMES_PER_ID) {
-      luaL_error(L, "one id is over the limit of %d inlined frames", MAX_FRAMES_PER_ID);
+      pk_raise(L, "one id is over the limit of %d inlined frames", MAX_FRAMES_PER_ID);
     }
     pk_check_status(L, PK_TAKE(pool, functions, meaning.count));
     for (size_t i = 0; i < meaning.count; i++, lua_pop(L, 1)) {
@@ -184,7 +184,7 @@ static int protobuf_resolve(lua_State *L) {
   pk_note_status(L, store, pk_provisional_resolve(stacks, &r, profile, pool));
   if (!lua_isnil(L, CALLS) && has_negative_calls(profile)) {
     store->failure = PK_OVERFLOW;
-    return luaL_error(L, "a count of calls is negative");
+    return pk_raise(L, "a count of calls is negative");
   }
   return 0;
 }

@@ -37,7 +37,7 @@ static int rows_lay_out(lua_State *L) {
   luaL_checktype(L, 7, LUA_TTABLE);
   layout.cost_count = lua_rawlen(L, 6);
   if (layout.cost_count > PK_MAX_METRICS) {
-    return luaL_error(L, "over the limit of %d metrics", PK_MAX_METRICS);
+    return pk_raise(L, "over the limit of %d metrics", PK_MAX_METRICS);
   }
   for (size_t i = 0; i < layout.cost_count; i++, lua_pop(L, 2)) {
     lua_rawgeti(L, 6, (lua_Integer)i + 1);

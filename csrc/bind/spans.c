@@ -19,7 +19,7 @@ static pk_track *check_track(lua_State *L, pk_spans *spans) {
 static int64_t check_time(lua_State *L, int index, int64_t least, int64_t most) {
   pk_number time = pk_check_number(L, index, "a time");
   if (time.is_real || time.value.integer < least || time.value.integer > most) {
-    luaL_error(L, "a time must be a whole number within 2^62 of 0, and a duration 0 or more");
+    pk_raise(L, "a time must be a whole number within 2^62 of 0, and a duration 0 or more");
   }
   return time.value.integer;
 }

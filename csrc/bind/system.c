@@ -84,7 +84,7 @@ static int system_run(lua_State *L) {
   enum { FILES = 3, MAX_WORDS = 64 };
   int count = lua_gettop(L) - FILES, descriptors[FILES];
   if (count < 1 || count >= MAX_WORDS) {
-    return luaL_error(L, "expected a program and at most 62 arguments");
+    return pk_raise(L, "expected a program and at most 62 arguments");
   }
   const char *words[MAX_WORDS] = {0};
   for (int i = 0; i < count; i++) {
@@ -119,7 +119,7 @@ static lua_State *volatile interruptible;
 static void raise_interrupt(lua_State *L, lua_Debug *event) {
   (void)event;
   lua_sethook(L, NULL, 0, 0);
-  luaL_error(L, "interrupted!");
+  pk_raise(L, "interrupted!");
 }
 
 static void handle_interrupt(int signal_number) {

@@ -59,7 +59,7 @@ static void check_format(lua_State *L, int index, format *f) {
   bool is_group = f->repeated.kind == '(';
   rest = is_group ? parse_items(rest, &f->members, NULL) : rest;
   if (strcmp(rest, is_group ? ")" : "") != 0) {
-    luaL_error(L, "the format '%s' is not like '1i 2s 3t*' or '1i 2(1i 2s)'", text);
+    pk_raise(L, "the format '%s' is not like '1i 2s 3t*' or '1i 2(1i 2s)'", text);
   }
 }
 
@@ -73,7 +73,7 @@ static _Noreturn void fail(const unpacking *u, const char *fault, uint64_t numbe
   lua_pushinteger(L, (lua_Integer)number);
   lua_pushinteger(L, (lua_Integer)table + 1);
   lua_call(L, 4, 0);
-  luaL_error(L, "the message is damaged");
+  pk_raise(L, "the message is damaged");
   abort();
 }
 

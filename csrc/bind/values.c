@@ -3,18 +3,24 @@
 
 #include "bind/bind.h"
 
-static _Noreturn void refuse(lua_State *L, int index, const char *what, const char *expected) {
-  const char *given =
-      lua_type(L, index) == LUA_TNUMBER ? luaL_tolstring(L, index, NULL) : luaL_typename(L, index);
-  lua_pushfstring(L, "%s must be %s, not %s", what, expected, given);
+int pk_raise(lua_State *L, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  lua_pushvfstring(L, format, arguments);
+  va_end(arguments);
   lua_error(L);
   abort();
 }
 
+static _Noreturn void refuse(lua_State *L, int index, const char *what, const char *expected) {
+  const char *given =
+      lua_type(L, index) == LUA_TNUMBER ? luaL_tolstring(L, index, NULL) : luaL_typename(L, index);
+  pk_raise(L, "%s must be %s, not %s", what, expected, given);
+}
+
 void pk_check_status(lua_State *L, pk_status status) {
   if (status != PK_OK) {
-    lua_pushstring(L, pk_status_message(status));
-    lua_error(L);
+    pk_raise(L, "%s", pk_status_message(status));
   }
 }
 
