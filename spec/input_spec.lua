@@ -81,6 +81,19 @@ describe("an input", function()
     assert.is_true(#seen >= 2 and seen[1] > 0 and seen[1] < seen[2] and seen[#seen] <= 1)
   end)
 
+  it("reports progress when every line is new to the scanner", function()
+    local lines, ticks = { "events: Ir" }, 0
+    for i = 1, 2000 do
+      lines[i + 1] = ("fn=f%d\n1 1"):format(i)
+    end
+    assert(pk.parse(table.concat(lines, "\n"), {
+      progress = function()
+        ticks = ticks + 1
+      end,
+    }))
+    assert.is_true(ticks > 0)
+  end)
+
   it("says where a parser failed, and where in the parser if it was a mistake", function()
     assert.equal("(text):2: no good", (select(
       2,

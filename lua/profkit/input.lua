@@ -22,7 +22,7 @@ local text = require "profkit.layout.text"
 local Input = { __name = "profkit.Input" }
 Input.__index = Input
 
-local LINES_PER_TICK = 16384
+local LINES_PER_TICK, STOPS_PER_TICK = 16384, 256
 local BLOCK = 1 << 20
 
 ---@param source string|file*
@@ -163,7 +163,12 @@ end
 ---@param scanner { run: fun(self: any): string, string }
 ---@return fun(): string?, string? # "unknown" or "malformed", and the text
 function Input:stops(scanner)
+  local count = 0
   return function()
+    count = count + 1
+    if count % STOPS_PER_TICK == 0 then -- a scanner that stops often never gets as far as a pause
+      self:tick()
+    end
     local reason, at = scanner:run()
     while reason == "paused" do
       self:tick()
