@@ -1,5 +1,6 @@
 --- Reads gprof's tables as they are printed, and passes over the prose around them.
 
+local pk = require "profkit"
 local lpeg = require "lpeg"
 
 local Cc, Cg, Ct, P, R, S = lpeg.Cc, lpeg.Cg, lpeg.Ct, lpeg.P, lpeg.R, lpeg.S
@@ -150,14 +151,14 @@ function Reader:shortfall()
   if self.seen[GRAPH] and not self.seen[INDEX] then
     return "the file is cut off before the index that ends a call graph"
   elseif self:is_flat_short() then
-    return ("the flat profile adds up to only %.1f%%: the rest was left out or cut off"):format(
-      self.percent
+    return ("the flat profile adds up to only %s: the rest was left out or cut off"):format(
+      pk.units.percent(self.percent, 100)
     )
   elseif not (self.flat[1] or self.entries[1]) then
     return "the report lists no functions"
   elseif not self.flat[1] and most < 0.99 * (self.seconds or 0) then
-    return ("the call graph leaves out functions that took some of its %g seconds"):format(
-      self.seconds
+    return ("the call graph leaves out functions that took some of its %s seconds"):format(
+      pk.units.exact(self.seconds)
     )
   end
 end

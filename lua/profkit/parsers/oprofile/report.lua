@@ -201,9 +201,11 @@ return function(input)
   if is_whole and (not reader.listed[1] or is_graph and (reader.symbol or reader.callers[1])) then
     builder:warn(input:locate "the file is cut off")
   elseif is_whole and reader:missing() > 0 and not columns.is_diff then
-    local message = "%s: about %.2g%% of the samples are in no row: opreport left them out, as "
+    local message = "%s: about %s%% of the samples are in no row: opreport left them out, as "
       .. "with --threshold, or the file is cut off"
-    builder:warn(message:format(input.name, math.min(reader:missing() * 100, 99)))
+    builder:warn(
+      message:format(input.name, pk.units.decimal("%.2g", math.min(reader:missing() * 100, 99)))
+    )
   end
   if columns.is_diff then
     builder:warn(input.name .. ": this report compares two profiles; only the second is read")
