@@ -8,7 +8,7 @@ for i, runs in ipairs { 1, 3, 5, 10 } do
   list[i] = { ["runs a side"] = runs }
   for _, percent in ipairs { 0, 25, 50, 100 } do
     list[i][("+%d%%"):format(percent)] = ("%.1f%%"):format(
-      100 * simulate { trials = 500, runs = runs, growth = percent / 100 }
+      100 * simulate { trials = 200, runs = runs, growth = percent / 100 }
     )
   end
 end

@@ -4,7 +4,7 @@ local recording = require "spec.support.recording"
 
 local PRELUDE = [[
 local function busy()
-  local finish = os.clock() + 0.04
+  local finish = os.clock() + 0.08
   repeat local _ = {} until os.clock() > finish
 end
 local function signal(name) return io.popen("unset LD_PRELOAD; kill -" .. name .. " $PPID") end

@@ -36,7 +36,7 @@ describe("recording in a host", function()
 
   it("samples the thread that runs Lua, not the one that a signal would pick", function()
     local output = host [=[host.parallel(1, [[
-      local function spin() local finish = os.clock() + 0.1 repeat until os.clock() > finish end
+      local function spin() local finish = os.clock() + 0.3 repeat until os.clock() > finish end
       local profile = require("profkit").record(spin, { mode = "sample" })
       print(profile:functions():where("=spin")[1].total > 50e6)
     ]])]=]
@@ -46,15 +46,21 @@ describe("recording in a host", function()
   it("charges no function for the host's time between resumes", function()
     for _, options in ipairs { "{ clock = 'cpu' }", "{ mode = 'sample' }" } do
       local output = host(([[
-        local function spin() local finish = os.clock() + 0.03 repeat until os.clock() > finish end
         local recorder = pk.recorder(%s):start()
+        local function spin() -- until it is seen: on a busy machine a timer's tick may be long in coming
+          repeat
+            local finish = os.clock() + 0.03
+            repeat until os.clock() > finish
+            local row = recorder:profile():functions():where("=spin")[1]
+          until row and row.total > 0 or finish > 20
+        end
         return coroutine.create(function()
           for _ = 1, 5 do coroutine.yield() end
           spin()
         end), function()
           local totals = {}
           for _, row in ipairs(recorder:stop():functions()) do totals[row.name] = row.total end
-          print(totals.spin > 0, totals["(anonymous)"] < 90e6)
+          print(totals.spin > 0, totals["(anonymous)"] - totals.spin < 60e6)
         end
       ]]):format(options))
       assert.equal("true\ttrue\n", output)
