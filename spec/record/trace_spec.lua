@@ -83,10 +83,12 @@ describe("tracing", function()
     end)
     assert.equal(100000, calls.descend)
     assert.equal(100001, profile:sizes().nodes)
+    collectgarbage "stop" -- on a full stack Lua skips finalizers, which would show as leaks
     calls, profile = calls_in(function()
       assert(not pcall(descend, math.huge))
       leaf()
     end)
+    collectgarbage "restart"
     assert.equal(1, calls.leaf)
     assert.equal("(anonymous)", profile:callers("=leaf")[1].name)
   end)
