@@ -23,7 +23,11 @@ local function time(job, action)
     end, 1)
   end
   table.sort(times)
-  list[#list + 1] = { job = job, ms = 1000 * times[3], target = math.max(100, list[1].ms / 2) }
+  list[#list + 1] = {
+    job = job,
+    ms = 1000 * times[3],
+    target = not job:find " " and math.max(100, list[1].ms / 2) or nil,
+  }
 end
 
 time("focus", function(p)

@@ -35,13 +35,15 @@ for _, job in ipairs(JOBS) do
   if table.concat(job, " "):find(os.getenv "JOB" or "", 1, true) then
     local seconds, megabytes, bytes = {}, {}, {}
     for i, path in ipairs { (measure.input(job[1])), (measure.input(job[1], 10)) } do
+      sizes[path] = sizes[path] or assert(pk.load(path)):sizes().bytes
+      bytes[i] = sizes[path] -- this load also warms the cache
+      collectgarbage()
       local command = helper.command(job[2], path, "-o", "/dev/null", table.unpack(job, 3))
       seconds[i] = measure.seconds(function()
         megabytes[i] = select(2, measure.run(command))
       end, i == 1 and 3 or 1)
-      sizes[path] = sizes[path] or assert(pk.load(path)):sizes().bytes
-      bytes[i] = sizes[path]
     end
+    io.stderr:write(("%s %s: %.1f times\n"):format(job[1], job[2], seconds[2] / seconds[1]))
     list[#list + 1] = {
       input = job[1],
       report = job[2],

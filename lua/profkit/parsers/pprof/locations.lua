@@ -19,7 +19,7 @@ local function functions(message, builder, is_ours)
   local module_at = message:lookup("mapping", "5t", true)
   local function_at = message:lookup("function", is_ours and "2t 4t 5i 100i 101i" or "2t 4t 5i")
   local system_name_at = message:lookup("function", "3t")
-  local fn = {}
+  local fn, last_mapping = {}, nil
 
   local function enclosing(id)
     local name, file, line, column = function_at(id)
@@ -42,7 +42,9 @@ local function functions(message, builder, is_ours)
       end
     end
     fn.name, fn.file, fn.line = name or ("0x%x"):format(address), file, as_line(line)
-    fn.module = module_at(mapping)
+    if mapping ~= last_mapping then
+      fn.module, last_mapping = module_at(mapping), mapping
+    end
     if is_ours then
       fn.column, fn.parent = as_line(column), parent and parent ~= 0 and enclosing(parent) or nil
     end
