@@ -113,14 +113,6 @@ static int profile_has_fractions(lua_State *L) {
   return 1;
 }
 
-static int profile_node_at(lua_State *L) {
-  const pk_profile *profile = pk_check_profile(L, 1);
-  pk_node node = pk_node_at(profile, pk_check_id(L, 2, profile->nodes.count, "a node"));
-  lua_pushinteger(L, node.parent);
-  lua_pushinteger(L, node.function);
-  return 2;
-}
-
 /* (site, metric) gives node, function, cost, line, file, labels and calls. */
 static int profile_site_at(lua_State *L) {
   const pk_profile *profile = pk_check_profile(L, 1);
@@ -259,14 +251,21 @@ static int profile_outline(lua_State *L) {
 
 void pk_open_profile(lua_State *L) {
   static const luaL_Reg methods[] = {
-      {"sizes", profile_sizes},           {"total", profile_total},
-      {"string_at", profile_string_at},   {"function_at", profile_function_at},
-      {"node_at", profile_node_at},       {"path", profile_path},
-      {"join_path", profile_join_path},   {"has_fractions", profile_has_fractions},
-      {"site_at", profile_site_at},       {"site_costs", profile_site_costs},
-      {"label_sets", profile_label_sets}, {"files", profile_files},
-      {"unrecorded", profile_unrecorded}, {"unused", profile_unused},
-      {"outline", profile_outline},       {NULL, NULL},
+      {"sizes", profile_sizes},
+      {"total", profile_total},
+      {"string_at", profile_string_at},
+      {"function_at", profile_function_at},
+      {"path", profile_path},
+      {"join_path", profile_join_path},
+      {"has_fractions", profile_has_fractions},
+      {"site_at", profile_site_at},
+      {"site_costs", profile_site_costs},
+      {"label_sets", profile_label_sets},
+      {"files", profile_files},
+      {"unrecorded", profile_unrecorded},
+      {"unused", profile_unused},
+      {"outline", profile_outline},
+      {NULL, NULL},
   };
   pk_define_type(L, PK_STORE, methods, NULL);
   pk_define_type(L, OUTLINE, (const luaL_Reg[]){{NULL, NULL}}, outline_release);

@@ -54,7 +54,6 @@ local core = {}
 ---@field total fun(self, metric: integer): number
 ---@field string_at fun(self, id: integer): string?
 ---@field function_at fun(self, id: integer): string, string?, string?, integer?, integer?, integer?
----@field node_at fun(self, node: integer): integer, integer
 ---@field path fun(self, node: integer, records: table): table
 ---@field join_path fun(self, node: integer, texts: string[], separator: string, leaf_first: boolean?, without_leaf: boolean?): string
 ---@field has_fractions fun(self, metric: integer): boolean
