@@ -1,7 +1,8 @@
 /* What the files of the binding, module profkit.core, share.
  *
  * Any Lua call may raise, so C memory always has a userdata as its owner before it is acquired.
- * Every id from Lua is checked. Tables are read raw, so no Lua code runs inside a method.
+ * Every id from Lua is checked. Tables are read raw, so no Lua code runs inside a method, except
+ * in tagged.c.
  * lua/meta/core.lua describes the module; it is private to profkit. */
 #ifndef PK_BIND_H
 #define PK_BIND_H
@@ -97,6 +98,7 @@ void pk_open_rows(lua_State *L);
 void pk_open_protobuf(lua_State *L);
 void pk_open_json(lua_State *L);
 void pk_open_spans(lua_State *L);
+void pk_open_tagged(lua_State *L);
 void pk_open_gzip(lua_State *L);
 void pk_open_system(lua_State *L);
 void pk_open_session(lua_State *L);

@@ -10,6 +10,7 @@
 ---@field protobuf fun(input: profkit.core.Input, fail: function, byte_limit: number, ...: integer|boolean|nil): profkit.core.Protobuf
 ---@field json fun(input: profkit.core.Input): profkit.core.Json
 ---@field spans fun(input: profkit.core.Input, builder: profkit.core.Store): profkit.core.Spans
+---@field tagged fun(input: profkit.core.Input, meanings: table, memory: table, spare: table): profkit.core.Tagged
 ---@field pack_fields fun(...: integer|string|table|false|nil): string
 ---@field deflater fun(): { write: fun(self: any, bytes: string, is_last: boolean?): string }
 ---@field terminal_width fun(file: file*): integer?
@@ -98,6 +99,11 @@ local core = {}
 ---@field columns fun(self, depth: integer, rows: integer, answers: any[], meanings: any[], ...: table): integer, integer?, string?, boolean?
 ---@field last fun(self): integer, string?
 ---@field fault fun(self): string?, boolean
+
+---@class profkit.core.Tagged
+---@field define fun(self, byte: integer, kind: string, is_remembered: boolean?, size: integer?, is_signed: boolean?, is_real: boolean?, is_big_endian: boolean?)
+---@field read fun(self, may_stop: boolean?, may_lend: boolean?): any, integer
+---@field enter fun(self): (integer|true)?
 
 ---@class profkit.core.Spans
 ---@field add_track fun(self): integer

@@ -16,6 +16,7 @@ local text = require "profkit.layout.text"
 ---@field scan_protobuf fun(self, layout: profkit.ProtobufLayout): profkit.Protobuf
 ---@field scan_json fun(self, builder: profkit.Builder): profkit.JsonScanner
 ---@field scan_spans fun(self, builder: profkit.Builder): profkit.Spans
+---@field scan_tagged fun(self, tags: table<integer, profkit.Tag>): profkit.Tagged
 ---@field private file? file* to be closed with it
 ---@field private size? integer
 ---@field private progress? profkit.Progress
@@ -186,6 +187,7 @@ for _, name in ipairs {
   "protobuf",
   "json",
   "spans",
+  "tagged",
 } do
   rawset(Input, "scan_" .. name, function(...)
     return require("profkit.scanners." .. name)(...)

@@ -7,6 +7,7 @@
 local marshal = require "profkit.parsers.pstats.marshal"
 local pk = require "profkit"
 
+local KNOWN = true -- which no marshalled value becomes
 local PICKLE = "^\x80[\2-\5]"
 
 ---@type profkit.Parser
@@ -16,6 +17,13 @@ function pstats.detect(head)
   return head:find "^[{\xfb][()\xa8\xa9]" or head:find "^[{\xfb]0$" or head:find(PICKLE)
 end
 
+---The builder would take false, which is what None becomes, for a figure that is left out.
+---@param figures any[]
+---@return any
+local function are_given(figures)
+  return figures[1] and figures[2] and figures[3] and figures[4]
+end
+
 function pstats.parse(input)
   if input:peek(2):find(PICKLE) then
     return nil,
@@ -23,7 +31,7 @@ function pstats.parse(input)
   end
   local builder <close> =
     pk.builder { metrics = { { name = "time", unit = "s" } }, shape = "graph" }
-  local offset, handles, fn, detail = 0, {}, {}, {}
+  local offset, fn, detail = 0, {}, {}
   -- References let a small file name one large dict of callers again and again.
   local call_count = 0
 
@@ -33,48 +41,57 @@ function pstats.parse(input)
     end
   end
 
+  ---Most keys are references to one that was seen before, so each is overwritten with its handle.
   local function handle(key)
+    key = type(key) == "table" and key or {}
+    if key[1] == KNOWN then
+      return key[2]
+    end
+    local file, line, name = key[1], key[2], key[3]
     expect(
-      type(key) == "table"
-        and type(key[1]) == "string"
-        and math.type(key[2]) == "integer"
-        and type(key[3]) == "string",
+      type(file) == "string" and math.type(line) == "integer" and type(name) == "string",
       "(file, line, name)"
     )
-    fn.file, fn.line, fn.name =
-      key[1] ~= "~" and key[1] or nil, key[2] > 0 and key[2] or nil, key[3]
-    handles[key] = builder:fn(fn)
-    return handles[key]
+    fn.file, fn.line, fn.name = file ~= "~" and file or nil, line > 0 and line or nil, name
+    key[1], key[2] = KNOWN, builder:fn(fn)
+    return key[2]
   end
 
   local function add_callers(callee, callers)
-    for _, key, calls, primitive_calls, self, total, extra in callers do
-      call_count = call_count + 1
-      local is_bare = math.type(calls) == "integer" and primitive_calls == nil
-      if extra or not (is_bare or calls and primitive_calls and self and total) then
+    for i = 1, #callers, 2 do
+      local key, figures = callers[i], callers[i + 1]
+      if math.type(figures) == "integer" then
+        figures = { figures }
+      elseif type(figures) ~= "table" or #figures ~= 4 or not are_given(figures) then
         expect(false, "a caller's count, or its (calls, calls, time, time)")
       end
       detail.calls, detail.primitive_calls, detail.self, detail.total =
-        calls, primitive_calls, self, total
-      builder:call(handles[key] or handle(key), callee, detail)
+        figures[1], figures[2], figures[3], figures[4]
+      builder:call(handle(key), callee, detail)
     end
   end
 
-  local top, entries, finish = marshal(input)
-  for at, key, primitive_calls, calls, self, total, callers in top do
+  if not input:peek(1):find "[{\xfb]" then
+    input:fail "expected a marshalled dict"
+  end
+  local values = marshal(input)
+  for key, at in values:items() do
     offset = at
+    local callee, entry = handle(key), values:borrow()
     expect(
-      primitive_calls and calls and type(self) == "number" and total and callers,
+      type(entry) == "table" and are_given(entry) and type(entry[5]) == "table",
       "(calls, calls, time, time, callers)"
     )
     expect(call_count <= at, "no more callers than bytes: that is the limit on references")
-    local callee = handles[key] or handle(key)
-    detail.calls, detail.primitive_calls, detail.self, detail.total =
-      calls, primitive_calls, nil, total
-    builder:cost(callee, self, detail)
-    add_callers(callee, entries(callers))
+    call_count = call_count + #entry[5] // 2
+    detail.primitive_calls, detail.calls, detail.self, detail.total =
+      entry[1], entry[2], nil, entry[4]
+    builder:cost(callee, entry[3], detail)
+    add_callers(callee, entry[5])
   end
-  finish()
+  if input:peek(1) ~= "" then
+    input:fail "expected the end of the file"
+  end
   return builder:finish()
 end
 
