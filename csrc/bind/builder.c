@@ -47,9 +47,9 @@ static pk_number check_count(lua_State *L, int index) {
   return count;
 }
 
-static pk_status add_costs(pk_table *table, pk_id row, const cost_list *costs, bool are_totals) {
+static pk_status add_costs(pk_ledger *ledger, const cost_list *costs, bool are_totals) {
   for (size_t metric = 0; metric < costs->count; metric++) {
-    PK_TRY(pk_table_add(table, row, are_totals ? PK_TOTAL(metric) : PK_SELF(metric),
+    PK_TRY(pk_ledger_add(ledger, are_totals ? PK_TOTAL(metric) : PK_SELF(metric),
                         costs->values[metric]));
   }
   return PK_OK;
@@ -58,7 +58,7 @@ static pk_status add_costs(pk_table *table, pk_id row, const cost_list *costs, b
 static int new_builder(lua_State *L) {
   double limit = luaL_checknumber(L, 1);
   pk_store *store = pk_new_object(L, PK_STORE, sizeof *store, 0);
-  store->profile.byte_limit = limit >= 0 && limit < (double)SIZE_MAX ? (size_t)limit : SIZE_MAX;
+  pk_profile_start(&store->profile, limit >= 0 && limit < (double)SIZE_MAX ? (size_t)limit : SIZE_MAX);
   store->state = PK_BUILDING;
   return 1;
 }
@@ -130,10 +130,9 @@ static void check_charge(lua_State *L, pk_store *store, int first, charge *c) {
 }
 
 static pk_status add_charge(pk_profile *profile, const charge *c) {
-  pk_id row;
-  PK_TRY(pk_profile_add_site(profile, c->site, &row));
-  PK_TRY(pk_table_add(&profile->sites, row, PK_CALLS, c->calls));
-  return add_costs(&profile->sites, row, &c->costs, false);
+  PK_TRY(pk_profile_open_site(profile, c->site));
+  PK_TRY(pk_ledger_add(&profile->to_sites, PK_CALLS, c->calls));
+  return add_costs(&profile->to_sites, &c->costs, false);
 }
 
 /* (frames or one frame, costs, calls, line, file, labels). All is checked before any is added. */
@@ -233,7 +232,7 @@ static int builder_charge(lua_State *L) {
 static int builder_measure(lua_State *L) {
   pk_store *store = pk_check_builder(L, 1);
   lua_settop(L, 9);
-  pk_table *table = &store->profile.measurements;
+  pk_ledger *ledger = &store->profile.to_measurements;
   cost_list total, self;
   check_costs(L, 4, &store->profile, &total);
   check_costs(L, 5, &store->profile, &self);
@@ -246,13 +245,12 @@ static int builder_measure(lua_State *L) {
               (lua_isnil(L, 5) || key.caller == 0 ? 0 : PK_HAS_SELF) |
               (lua_isnil(L, 6) ? 0 : PK_HAS_CALLS) | (lua_isnil(L, 7) ? 0 : PK_HAS_PRIMITIVE) |
               (lua_toboolean(L, 8) ? PK_ESTIMATED : 0);
-  pk_id row;
-  pk_note_status(L, store, pk_profile_add_measurement(&store->profile, key, &row));
-  pk_note_status(L, store, pk_table_add(table, row, PK_CALLS, calls));
-  pk_note_status(L, store, pk_table_add(table, row, PK_PRIMITIVE, primitive));
-  pk_note_status(L, store, add_costs(table, row, &total, true));
+  pk_note_status(L, store, pk_profile_open_measurement(&store->profile, key));
+  pk_note_status(L, store, pk_ledger_add(ledger, PK_CALLS, calls));
+  pk_note_status(L, store, pk_ledger_add(ledger, PK_PRIMITIVE, primitive));
+  pk_note_status(L, store, add_costs(ledger, &total, true));
   if (key.caller != 0) {
-    pk_note_status(L, store, add_costs(table, row, &self, false));
+    pk_note_status(L, store, add_costs(ledger, &self, false));
   }
   return 0;
 }

@@ -130,7 +130,7 @@ static int graph_unfold(lua_State *L) {
   const graph_object *object = check_graph(L);
   const pk_profile *profile = graph_profile(L);
   pk_store *to = pk_check_builder(L, 2);
-  luaL_argcheck(L, object->graph.units != NULL, 1, "has no arcs");
+  luaL_argcheck(L, object->options.with_arcs, 1, "has no arcs");
   luaL_argcheck(L, object->options.metric < to->profile.metric_count, 2, "lacks the metric");
   pk_copier copier;
   pk_note_status(L, to, pk_copier_start(&copier, profile, &to->profile, pool));

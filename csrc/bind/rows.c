@@ -39,37 +39,70 @@ static int rows_lay_out(lua_State *L) {
   if (layout.cost_count > PK_MAX_METRICS) {
     return pk_raise(L, "over the limit of %d metrics", PK_MAX_METRICS);
   }
+  layout.is_scaled = false;
   for (size_t i = 0; i < layout.cost_count; i++, lua_pop(L, 2)) {
     lua_rawgeti(L, 6, (lua_Integer)i + 1);
     layout.costs[i].metric = pk_check_id(L, -1, metric_count, "a metric") - 1;
     layout.costs[i].factor = lua_rawgeti(L, 7, (lua_Integer)i + 1) == LUA_TNIL
                                  ? pk_integer(1)
                                  : pk_check_number(L, -1, "a factor");
+    layout.is_scaled |= pk_number_compare(layout.costs[i].factor, pk_integer(1)) != 0;
   }
   scanner->layout = layout;
   return 0;
 }
 
-/* (text, line of definition, column, then lines and their registers in turn) */
-static int rows_answer(lua_State *L) {
+static pk_register check_register(lua_State *L, int index) {
   static const char *const registers[] = {"function",      "callee",  "file",
                                           "callee_file",   "source",  "module",
                                           "callee_module", "nothing", NULL};
-  pk_rows *scanner = luaL_checkudata(L, 1, ROWS);
+  return (pk_register)luaL_checkoption(L, index, NULL, registers);
+}
+
+/* (text, line of definition, column) at `first`. */
+static pk_setting check_setting(lua_State *L, int first) {
   pk_setting setting = {0};
-  setting.value.name = pk_check_string_id(L, pk_scanner_builder(L), 2, "a name");
-  setting.value.line = pk_optional_id(L, 3, UINT32_MAX, "a line");
-  setting.value.column = pk_optional_id(L, 4, UINT32_MAX, "a column");
-  for (int i = 5; i < lua_gettop(L); i += 2) {
-    setting.target = (pk_register)luaL_checkoption(L, i + 1, NULL, registers);
-    pk_check_status(L, pk_rows_answer(scanner, pk_check_text(L, i, "the line"), setting));
+  setting.value.name = pk_check_string_id(L, pk_scanner_builder(L), first, "a name");
+  setting.value.line = pk_optional_id(L, first + 1, UINT32_MAX, "a line");
+  setting.value.column = pk_optional_id(L, first + 2, UINT32_MAX, "a column");
+  return setting;
+}
+
+/* (line, register, setting...) */
+static int rows_answer(lua_State *L) {
+  pk_rows *scanner = luaL_checkudata(L, 1, ROWS);
+  pk_setting setting = check_setting(L, 4);
+  setting.target = (uint8_t)check_register(L, 3);
+  pk_check_status(L, pk_rows_answer(scanner, pk_check_text(L, 2, "the line"), setting));
+  return 0;
+}
+
+/* (start, end, register, list) */
+static int rows_add_form(lua_State *L) {
+  pk_rows *scanner = luaL_checkudata(L, 1, ROWS);
+  pk_text start = pk_check_text(L, 2, "a form's start"), end = pk_check_text(L, 3, "its end");
+  if (start.size < 1 || start.size > PK_MAX_FORM_START || end.size != 1) {
+    return pk_raise(L, "a form has 1 to %d bytes before its number, and 1 after", PK_MAX_FORM_START);
   }
+  if (scanner->legend.form_count == PK_MAX_FORMS) {
+    return pk_raise(L, "over the limit of %d forms", PK_MAX_FORMS);
+  }
+  pk_legend_add_form(&scanner->legend, start, end.bytes[0], check_register(L, 4),
+                     pk_check_id(L, 5, PK_MAX_FORMS, "a list") - 1);
+  return 0;
+}
+
+/* (list, number, setting...) */
+static int rows_define(lua_State *L) {
+  pk_rows *scanner = luaL_checkudata(L, 1, ROWS);
+  pk_setting_list *list = &scanner->legend.lists[pk_check_id(L, 2, PK_MAX_FORMS, "a list") - 1];
+  uint64_t number = (uint64_t)luaL_checkinteger(L, 3);
+  pk_check_status(L, pk_legend_define(list, number, check_setting(L, 4)));
   return 0;
 }
 
 static int rows_forget(lua_State *L) {
-  pk_rows *scanner = luaL_checkudata(L, 1, ROWS);
-  pk_memo_clear(&scanner->settings);
+  pk_rows_forget(luaL_checkudata(L, 1, ROWS));
   return 0;
 }
 
@@ -90,7 +123,7 @@ static int rows_release(lua_State *L) {
 void pk_open_rows(lua_State *L) {
   static const luaL_Reg methods[] = {
       {"run", rows_run},       {"lay_out", rows_lay_out}, {"answer", rows_answer},
-      {"forget", rows_forget}, {"state", rows_state},     {NULL, NULL},
+      {"add_form", rows_add_form}, {"define", rows_define}, {"forget", rows_forget}, {"state", rows_state},     {NULL, NULL},
   };
   pk_define_type(L, ROWS, methods, rows_release);
   lua_pushcfunction(L, new_rows);

@@ -50,28 +50,28 @@ pk_status pk_copy_site(pk_copier *copier, pk_id site, pk_id node, pk_site *copy)
   return pk_copy_string(copier, old.labels, &copy->labels);
 }
 
-static pk_status add_scaled(pk_table *table, pk_id row, size_t column, pk_number cost,
+static pk_status add_scaled(pk_ledger *ledger, size_t column, pk_number cost,
                             pk_number factor) {
-  return pk_number_multiply(cost, factor, &cost) ? pk_table_add(table, row, column, cost)
+  return pk_number_multiply(cost, factor, &cost) ? pk_ledger_add(ledger, column, cost)
                                                  : PK_OVERFLOW;
 }
 
 pk_status pk_copy_figures(const pk_copier *copier, const pk_table *from, pk_id from_row,
-                          pk_table *to, pk_id to_row, uint32_t flags) {
+                          pk_ledger *to, uint32_t flags) {
   if (flags & PK_HAS_CALLS) {
-    PK_TRY(pk_table_add(to, to_row, PK_CALLS, pk_table_get(from, from_row, PK_CALLS)));
+    PK_TRY(pk_ledger_add(to, PK_CALLS, pk_table_get(from, from_row, PK_CALLS)));
   }
   if (flags & PK_HAS_PRIMITIVE) {
-    PK_TRY(pk_table_add(to, to_row, PK_PRIMITIVE, pk_table_get(from, from_row, PK_PRIMITIVE)));
+    PK_TRY(pk_ledger_add(to, PK_PRIMITIVE, pk_table_get(from, from_row, PK_PRIMITIVE)));
   }
   for (size_t metric = 0; metric < copier->from->metric_count; metric++) {
     pk_conversion as = copier->metrics[metric];
     if (flags & PK_HAS_SELF) {
-      PK_TRY(add_scaled(to, to_row, PK_SELF(as.target),
+      PK_TRY(add_scaled(to, PK_SELF(as.target),
                         pk_table_get(from, from_row, PK_SELF(metric)), as.factor));
     }
     if (flags & PK_HAS_TOTAL) {
-      PK_TRY(add_scaled(to, to_row, PK_TOTAL(as.target),
+      PK_TRY(add_scaled(to, PK_TOTAL(as.target),
                         pk_table_get(from, from_row, PK_TOTAL(metric)), as.factor));
     }
   }

@@ -25,9 +25,9 @@ pk_status pk_copy_function(pk_copier *copier, pk_id function, pk_id *copy);
 /* The key of a site, moved to the new profile's `node`. */
 pk_status pk_copy_site(pk_copier *copier, pk_id site, pk_id node, pk_site *copy);
 
-/* Adds the figures named by `flags` from a row of one table to a row of another. */
+/* Adds the figures named by `flags` from a row of one table to the open entry of a ledger. */
 pk_status pk_copy_figures(const pk_copier *copier, const pk_table *from, pk_id from_row,
-                          pk_table *to, pk_id to_row, uint32_t flags);
+                          pk_ledger *to, uint32_t flags);
 
 /* Tells the closures that were copied which function encloses them. */
 pk_status pk_copy_enclosures(pk_copier *copier);

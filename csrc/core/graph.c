@@ -200,7 +200,7 @@ static pk_status build(gathering *g, pk_graph_options options) {
     return PK_OK;
   }
   gather_arcs(g);
-  return pk_graph_propagate(graph, options.waits, &g->scratch);
+  return pk_graph_propagate(graph, options, &g->scratch);
 }
 
 pk_status pk_graph_build(pk_graph *graph, const pk_profile *profile, pk_graph_options options) {

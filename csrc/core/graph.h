@@ -47,7 +47,7 @@ void pk_graph_free(pk_graph *graph);
 
 /* The steps of pk_graph_build. Each may leave what it likes in `scratch`. */
 pk_status pk_graph_find_units(pk_graph *graph, pk_pool *scratch);
-pk_status pk_graph_propagate(pk_graph *graph, bool waits, pk_pool *scratch);
+pk_status pk_graph_propagate(pk_graph *graph, pk_graph_options options, pk_pool *scratch);
 
 /* All that is left of propagation if every function was measured, and no arc is wanted. */
 void pk_graph_cap(pk_graph *graph, bool waits);

@@ -39,7 +39,7 @@ static inline uint64_t pk_hash_load(const char *bytes, size_t size) {
   return word;
 }
 
-static inline uint32_t pk_hash(const void *key, size_t size) {
+static inline __attribute__((always_inline)) uint32_t pk_hash(const void *key, size_t size) {
   const char *bytes = key;
   uint64_t state = pk_hash_keys[0], a = 0, b = 0;
   for (size_t at = 0; at + 16 < size; at += 16) {
@@ -70,6 +70,10 @@ static inline pk_id pk_index_next(const pk_index *index, uint32_t hash, uint32_t
     }
   }
   return 0;
+}
+
+static inline void pk_index_prefetch(const pk_index *index, uint32_t hash) {
+  pk_prefetch(index->slots, (hash & (index->capacity - 1)) * sizeof(pk_slot));
 }
 
 pk_status pk_index_add(pk_index *index, uint32_t hash, size_t id);

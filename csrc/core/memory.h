@@ -17,6 +17,13 @@ pk_status pk_array_grow(void *array, size_t *capacity, size_t needed, size_t ite
 #define PK_RESERVE(array, capacity, needed) \
   ((needed) <= (capacity) ? PK_OK : pk_array_grow(&(array), &(capacity), (needed), sizeof *(array)))
 
+enum { PK_CACHE_LINE = 64 };
+
+/* Asks for memory that will be needed soon. The address need not be valid. */
+static inline void pk_prefetch(const void *array, size_t offset) {
+  __builtin_prefetch((const void *)((uintptr_t)array + offset)); /* NOLINT(*-int-to-ptr) */
+}
+
 /* Owns zeroed arrays, so that an algorithm can fail anywhere and leak nothing. Starts zeroed. */
 typedef struct {
   struct pk_block *blocks;

@@ -5,15 +5,27 @@
 /* Measuring the profile takes a pass over its columns, so only every so many rows pay for it. */
 enum { ROWS_PER_CHECK = 4096 };
 
+_Static_assert(sizeof(pk_site) == PK_LEDGER_KEY && sizeof(pk_measurement) == PK_LEDGER_KEY,
+               "ledgers take these keys");
+
 static pk_status check_size(const pk_profile *profile) {
   return pk_profile_bytes(profile) > profile->byte_limit ? PK_TOO_LARGE : PK_OK;
 }
 
-static inline __attribute__((always_inline)) pk_status
-add_row(pk_profile *profile, pk_table *table, const void *key, size_t size, pk_id *id) {
-  size_t before = table->count;
-  PK_TRY(pk_table_intern(table, key, size, id));
-  return *id > before && *id % ROWS_PER_CHECK == 0 ? check_size(profile) : PK_OK;
+static inline pk_status check_rows(pk_profile *profile) {
+  size_t rows = profile->functions.count + profile->nodes.count + profile->sites.count +
+                profile->measurements.count;
+  if (rows < profile->checked_rows + ROWS_PER_CHECK) {
+    return PK_OK;
+  }
+  profile->checked_rows = rows;
+  return check_size(profile);
+}
+
+void pk_profile_start(pk_profile *profile, size_t byte_limit) {
+  *profile = (pk_profile){.byte_limit = byte_limit};
+  pk_ledger_start(&profile->to_sites, &profile->sites);
+  pk_ledger_start(&profile->to_measurements, &profile->measurements);
 }
 
 pk_status pk_profile_add_string(pk_profile *profile, pk_text text, pk_id *id) {
@@ -23,7 +35,8 @@ pk_status pk_profile_add_string(pk_profile *profile, pk_text text, pk_id *id) {
 }
 
 pk_status pk_profile_add_function(pk_profile *profile, pk_function function, pk_id *id) {
-  return add_row(profile, &profile->functions, &function, sizeof function, id);
+  PK_TRY(pk_table_intern(&profile->functions, &function, sizeof function, id));
+  return check_rows(profile);
 }
 
 pk_status pk_profile_add_node(pk_profile *profile, pk_id parent, pk_id function, pk_id *id) {
@@ -33,26 +46,29 @@ pk_status pk_profile_add_node(pk_profile *profile, pk_id parent, pk_id function,
     *id = parent + 1;
     return PK_OK;
   }
-  return add_row(profile, &profile->nodes, &node, sizeof node, id);
+  PK_TRY(pk_table_intern(&profile->nodes, &node, sizeof node, id));
+  return check_rows(profile);
 }
 
-pk_status pk_profile_add_site(pk_profile *profile, pk_site site, pk_id *id) {
+pk_status pk_profile_open_site(pk_profile *profile, pk_site site) {
   if (site.file != 0 &&
       (site.line == 0 ||
        site.file == pk_function_at(profile, pk_node_at(profile, site.node).function).file)) {
     site.file = 0;
   }
-  return add_row(profile, &profile->sites, &site, sizeof site, id);
+  PK_TRY(pk_ledger_open(&profile->to_sites, &site));
+  return check_rows(profile);
 }
 
 pk_status pk_profile_push_site(pk_profile *profile, pk_site site, pk_id *id) {
   PK_TRY(pk_table_push(&profile->sites, &site, sizeof site));
   *id = (pk_id)profile->sites.count;
-  return *id % ROWS_PER_CHECK == 0 ? check_size(profile) : PK_OK;
+  return check_rows(profile);
 }
 
-pk_status pk_profile_add_measurement(pk_profile *profile, pk_measurement key, pk_id *id) {
-  return add_row(profile, &profile->measurements, &key, sizeof key, id);
+pk_status pk_profile_open_measurement(pk_profile *profile, pk_measurement key) {
+  PK_TRY(pk_ledger_open(&profile->to_measurements, &key));
+  return check_rows(profile);
 }
 
 pk_status pk_profile_enclose(pk_profile *profile, pk_id closure, pk_id enclosing) {
@@ -65,9 +81,8 @@ pk_status pk_profile_enclose(pk_profile *profile, pk_id closure, pk_id enclosing
 }
 
 pk_status pk_profile_charge(pk_profile *profile, pk_site site, size_t column, pk_number amount) {
-  pk_id row;
-  PK_TRY(pk_profile_add_site(profile, site, &row));
-  return pk_table_add(&profile->sites, row, column, amount);
+  PK_TRY(pk_profile_open_site(profile, site));
+  return pk_ledger_add(&profile->to_sites, column, amount);
 }
 
 /* Gains and losses are added apart: then every subset of the cells fits too. */
@@ -91,6 +106,8 @@ static bool sums_fit(const pk_table *table, size_t column) {
 }
 
 pk_status pk_profile_finish(pk_profile *profile) {
+  PK_TRY(pk_ledger_settle(&profile->to_sites));
+  PK_TRY(pk_ledger_settle(&profile->to_measurements));
   pk_index_free(&profile->strings.index);
   pk_index_free(&profile->functions.index);
   pk_index_free(&profile->nodes.index);

@@ -7,8 +7,8 @@
 #ifndef PK_PROFILE_H
 #define PK_PROFILE_H
 
+#include "core/ledger.h"
 #include "core/strings.h"
-#include "core/table.h"
 
 typedef enum { PK_STACKS, PK_GRAPH, PK_FLAT } pk_shape;
 
@@ -55,10 +55,12 @@ enum { PK_CALLS, PK_PRIMITIVE };
 #define PK_SELF(metric) (2 + 2 * (size_t)(metric))
 #define PK_TOTAL(metric) (3 + 2 * (size_t)(metric))
 
-/* Starts zeroed, but for the limit. */
+/* Must not move while it is being built. */
 typedef struct {
   pk_strings strings;
   pk_table functions, nodes, sites, measurements;
+  pk_ledger to_sites, to_measurements;
+  size_t checked_rows; /* how many rows it had when it was last held to the limit */
   pk_id *enclosing; /* by function: the function that a closure was written in */
   size_t enclosing_count, enclosing_capacity;
   size_t metric_count;
@@ -67,18 +69,22 @@ typedef struct {
   bool counted; /* the sites of a stacks profile have call counts */
 } pk_profile;
 
+void pk_profile_start(pk_profile *profile, size_t byte_limit);
 pk_status pk_profile_add_string(pk_profile *profile, pk_text text, pk_id *id);
 pk_status pk_profile_add_function(pk_profile *profile, pk_function function, pk_id *id);
 pk_status pk_profile_add_node(pk_profile *profile, pk_id parent, pk_id function, pk_id *id);
-pk_status pk_profile_add_site(pk_profile *profile, pk_site site, pk_id *id);
-/* Adds a site without looking for it, which spares a cache miss where the caller knows that it is
- * new. It is not found later either: equal sites are allowed, and only cost memory. */
-pk_status pk_profile_push_site(pk_profile *profile, pk_site site, pk_id *id);
-pk_status pk_profile_add_measurement(pk_profile *profile, pk_measurement key, pk_id *id);
 pk_status pk_profile_enclose(pk_profile *profile, pk_id closure, pk_id enclosing);
 
-/* Adds to one column of a site, making the site if it is new. */
+/* Each opens an entry in its ledger, which then takes the amounts. */
+pk_status pk_profile_open_site(pk_profile *profile, pk_site site);
+pk_status pk_profile_open_measurement(pk_profile *profile, pk_measurement key);
+
+/* Adds to one column of a site. */
 pk_status pk_profile_charge(pk_profile *profile, pk_site site, size_t column, pk_number amount);
+
+/* Adds a site without looking for it, where the caller knows that it is new. It is not found later
+ * either: equal sites are allowed, and only cost memory. */
+pk_status pk_profile_push_site(pk_profile *profile, pk_site site, pk_id *id);
 
 /* Ends the building. It fails unless every sum of self costs or of calls fits in 64 bits, so that
  * no question asked later can overflow. */

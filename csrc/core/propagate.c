@@ -248,8 +248,8 @@ void pk_graph_cap(pk_graph *graph, bool waits) {
   }
 }
 
-pk_status pk_graph_propagate(pk_graph *graph, bool waits, pk_pool *scratch) {
-  propagation p = {.graph = graph, .bounded = !waits};
+pk_status pk_graph_propagate(pk_graph *graph, pk_graph_options options, pk_pool *scratch) {
+  propagation p = {.graph = graph, .bounded = !options.waits};
   PK_TRY(PK_TAKE(scratch, p.functions, graph->function_count + 1));
   PK_TRY(PK_TAKE(scratch, p.units, graph->unit_count + 1));
   find_whole(&p);
@@ -259,6 +259,9 @@ pk_status pk_graph_propagate(pk_graph *graph, bool waits, pk_pool *scratch) {
   }
   for (pk_id f = 1; f <= graph->function_count; f++) {
     settle_function(&p, f);
+  }
+  if (!options.with_arcs) {
+    return PK_OK;
   }
   for (size_t a = 0; a < graph->arc_count; a++) {
     pk_arc *arc = &graph->arcs[a];

@@ -48,7 +48,7 @@ static void make_stale(rewriting *r, pk_id function) {
 static pk_status move_sites(rewriting *r) {
   pk_copier *copier = &r->plan->copier;
   for (pk_id id = 1; id <= r->from->sites.count; id++) {
-    pk_id function, node, row;
+    pk_id function, node;
     pk_site site = pk_site_at(r->from, id);
     if (is_dropped(r, site.labels)) {
       continue;
@@ -56,8 +56,8 @@ static pk_status move_sites(rewriting *r) {
     PK_TRY(adopt(r, pk_site_function(r->from, id), &function));
     PK_TRY(pk_profile_add_node(copier->to, 0, function, &node));
     PK_TRY(pk_copy_site(copier, id, node, &site));
-    PK_TRY(pk_profile_add_site(copier->to, site, &row));
-    PK_TRY(pk_copy_figures(copier, &r->from->sites, id, &copier->to->sites, row, PK_HAS_SELF));
+    PK_TRY(pk_profile_open_site(copier->to, site));
+    PK_TRY(pk_copy_figures(copier, &r->from->sites, id, &copier->to->to_sites, PK_HAS_SELF));
   }
   return PK_OK;
 }
@@ -126,10 +126,9 @@ static pk_status move_measurements(rewriting *r) {
       key.flags |= PK_LACKS(voided);
       r->origins[key.callee].measured |= old.flags;
     }
-    pk_id row;
     PK_TRY(pk_copy_string(copier, old.labels, &key.labels));
-    PK_TRY(pk_profile_add_measurement(copier->to, key, &row));
-    PK_TRY(pk_copy_figures(copier, &r->from->measurements, id, &copier->to->measurements, row,
+    PK_TRY(pk_profile_open_measurement(copier->to, key));
+    PK_TRY(pk_copy_figures(copier, &r->from->measurements, id, &copier->to->to_measurements,
                            key.flags));
   }
   return PK_OK;
@@ -139,12 +138,12 @@ static pk_status move_measurements(rewriting *r) {
 static pk_status note_unmeasured(rewriting *r) {
   pk_copier *copier = &r->plan->copier;
   for (pk_id old = 1; old <= r->from->functions.count; old++) {
-    pk_id row, function = copier->functions[old];
+    pk_id function = copier->functions[old];
     uint32_t missing =
         ~r->origins[function].measured & (PK_HAS_TOTAL | PK_HAS_CALLS | PK_HAS_PRIMITIVE);
     if (r->origins[function].source == old && missing != 0) {
-      PK_TRY(pk_profile_add_measurement(
-          copier->to, (pk_measurement){.callee = function, .flags = PK_LACKS(missing)}, &row));
+      PK_TRY(pk_profile_open_measurement(
+          copier->to, (pk_measurement){.callee = function, .flags = PK_LACKS(missing)}));
     }
   }
   return PK_OK;

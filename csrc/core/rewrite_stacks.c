@@ -180,7 +180,7 @@ static pk_status move_site(rewriting *r, pk_id id) {
   pk_copier *copier = &r->plan->copier;
   pk_site site = pk_site_at(r->from, id);
   const fate *f = &r->fates[site.node];
-  pk_id root = r->plan->labels[site.labels], node, row;
+  pk_id root = r->plan->labels[site.labels], node;
   /* A frame on the way to kept stacks loses its self cost, but was still called. */
   uint32_t flags =
       (f->kept ? PK_HAS_SELF : 0) | (f->own_calls && r->from->counted ? PK_HAS_CALLS : 0);
@@ -192,8 +192,8 @@ static pk_status move_site(rewriting *r, pk_id id) {
   if (!f->own_line || !f->kept) {
     site.line = 0;
   }
-  PK_TRY(pk_profile_add_site(copier->to, site, &row));
-  return pk_copy_figures(copier, &r->from->sites, id, &copier->to->sites, row, flags);
+  PK_TRY(pk_profile_open_site(copier->to, site));
+  return pk_copy_figures(copier, &r->from->sites, id, &copier->to->to_sites, flags);
 }
 
 static pk_status rewrite(rewriting *r, pk_pool *scratch) {

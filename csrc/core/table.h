@@ -59,6 +59,13 @@ static inline __attribute__((always_inline)) bool pk_table_holds(const pk_table 
          memcmp((const char *)table->keys + row * size, key, size) == 0;
 }
 
+static inline void pk_table_prefetch(const pk_table *table, pk_id row, size_t column) {
+  if (column < table->column_count) {
+    const pk_column *cells = &table->columns[column];
+    pk_prefetch(cells->narrow, row * sizeof *cells->narrow << cells->is_wide);
+  }
+}
+
 static inline pk_number pk_table_get(const pk_table *table, pk_id row, size_t column) {
   if (column >= table->column_count || row >= table->columns[column].count) {
     return pk_integer(0);

@@ -29,12 +29,6 @@ static uint64_t extended(uint64_t hash, uint64_t id) {
   return pk_hash_mix(hash ^ id, pk_hash_keys[1] | 1) + pk_hash_keys[0];
 }
 
-static void prefetch(const pk_index *index, uint64_t hash) {
-  if (index->capacity > 0) {
-    __builtin_prefetch(&index->slots[(uint32_t)hash & (index->capacity - 1)]);
-  }
-}
-
 /* A node is filed under a hash of its whole path. No lookup then has to wait for the one before,
  * so the cache misses of one stack overlap. */
 pk_status pk_provisional_add(pk_provisional *stacks, const uint64_t *ids, size_t depth,
@@ -44,10 +38,10 @@ pk_status pk_provisional_add(pk_provisional *stacks, const uint64_t *ids, size_t
   uint64_t hash = pk_hash_keys[0];
   for (size_t level = 0; level + 1 < depth; level++) {
     hash = extended(hash, ids[level]);
-    prefetch(&stacks->nodes.index, hash);
+    pk_index_prefetch(&stacks->nodes.index, (uint32_t)hash);
   }
   uint64_t site_hash = extended(depth > 0 ? extended(hash, ids[depth - 1]) : 0, key.labels);
-  prefetch(&stacks->sites.index, site_hash);
+  pk_index_prefetch(&stacks->sites.index, (uint32_t)site_hash);
   pk_id node = 0;
   hash = pk_hash_keys[0];
   for (size_t level = 0; level + 1 < depth; level++) {
@@ -135,34 +129,29 @@ static pk_status place_all(const resolving *r) {
       pk_id later = step_at(r->stacks, at + 2 * AHEAD).parent;
       __builtin_prefetch(&r->placed[later == NO_STACK ? 0 : later]);
       pk_node soon = {above(r, at + AHEAD).node, r->placed[at + AHEAD].only};
-      prefetch(&r->profile->nodes.index, pk_hash(&soon, sizeof soon));
+      pk_index_prefetch(&r->profile->nodes.index, pk_hash(&soon, sizeof soon));
     }
     PK_TRY(place(r, at));
   }
   return PK_OK;
 }
 
-static pk_site site_for(const resolving *r, size_t row) {
-  placement leaf = r->placed[r->stacks->nodes.count + row];
-  pk_id labels = ((const site_key *)r->stacks->sites.keys)[row].labels;
-  return (pk_site){leaf.node, r->resolution->labels[labels], leaf.file, leaf.line};
-}
-
 static pk_status move_site(const resolving *r, pk_id row) {
   const pk_table *from = &r->stacks->sites;
-  pk_site site = site_for(r, row);
+  placement leaf = r->placed[r->stacks->nodes.count + row];
+  pk_id labels = ((const site_key *)from->keys)[row].labels;
+  pk_site site = {leaf.node, r->resolution->labels[labels], leaf.file, leaf.line};
   if (site.node == 0) {
     PK_TRY(pk_profile_add_node(r->profile, 0, r->resolution->no_stack, &site.node));
   }
-  pk_id new_row;
-  PK_TRY(pk_profile_add_site(r->profile, site, &new_row));
+  PK_TRY(pk_profile_open_site(r->profile, site));
   for (size_t value = 0; value < from->column_count; value++) {
     pk_destination to = r->resolution->destinations[value];
     pk_number amount;
     if (!pk_number_multiply(pk_table_get(from, row, value), to.factor, &amount)) {
       return PK_OVERFLOW;
     }
-    PK_TRY(pk_table_add(&r->profile->sites, new_row, to.column, amount));
+    PK_TRY(pk_ledger_add(&r->profile->to_sites, to.column, amount));
   }
   return PK_OK;
 }
@@ -173,13 +162,9 @@ pk_status pk_provisional_resolve(const pk_provisional *stacks, const pk_resoluti
   PK_TRY(PK_TAKE(scratch, r.placed, step_count(stacks) + 1));
   PK_TRY(place_all(&r));
   for (pk_id row = 1; row <= stacks->sites.count; row++) {
-    if (row + AHEAD <= stacks->sites.count) {
-      pk_site soon = site_for(&r, row + AHEAD);
-      prefetch(&profile->sites.index, pk_hash(&soon, sizeof soon));
-    }
     PK_TRY(move_site(&r, row));
   }
-  return PK_OK;
+  return pk_ledger_settle(&profile->to_sites);
 }
 
 size_t pk_provisional_bytes(const pk_provisional *stacks) {

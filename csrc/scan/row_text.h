@@ -2,6 +2,7 @@
 #ifndef PK_ROW_TEXT_H
 #define PK_ROW_TEXT_H
 
+#include "scan/marks.h"
 #include "scan/numeral.h"
 #include "scan/rows.h"
 
@@ -9,12 +10,32 @@ typedef struct {
   const char *at, *end;
 } cursor;
 
+/* Of its positions only the source line is kept. That starts as the last row's. */
 typedef struct {
+  uint64_t line;
   size_t count;
-  bool are_whole; /* which of the two lists has them */
-  int64_t whole[PK_MAX_METRICS];
-  pk_number any[PK_MAX_METRICS];
-} cost_list;
+  pk_number costs[PK_MAX_METRICS];
+} row;
+
+/* A position is the last one times `keeps`, plus its digits times `adds`. */
+typedef struct {
+  int8_t keeps, adds;
+} move;
+
+/* By the first byte of a position; all zero for a byte that starts none. */
+static const move MOVES[256] = {
+    ['+'] = {1, 1}, ['-'] = {1, -1}, ['*'] = {1, 0}, ['0'] = {0, 1}, ['1'] = {0, 1},
+    ['2'] = {0, 1}, ['3'] = {0, 1},  ['4'] = {0, 1}, ['5'] = {0, 1}, ['6'] = {0, 1},
+    ['7'] = {0, 1}, ['8'] = {0, 1},  ['9'] = {0, 1},
+};
+
+static inline bool starts_position(char first) {
+  return MOVES[(unsigned char)first].keeps | MOVES[(unsigned char)first].adds;
+}
+
+static inline uint64_t moved(uint64_t position, move how, uint64_t size) {
+  return position * (uint64_t)how.keeps + size * (uint64_t)how.adds;
+}
 
 /* Moves to the next field; false if there is none. */
 static inline bool skip_blanks(cursor *c) {
@@ -29,34 +50,32 @@ static inline bool field_ends(const cursor *c) {
 }
 
 static inline bool read_position(cursor *c, uint64_t *position) {
-  if (!skip_blanks(c)) {
+  if (!skip_blanks(c) || !starts_position(*c->at)) {
     return false;
   }
-  char sign = *c->at;
-  if (sign == '*') {
-    c->at++;
-    return field_ends(c);
-  }
+  move how = MOVES[(unsigned char)*c->at];
   pk_number number = {0};
-  c->at = pk_read_number(c->at + (sign == '+' || sign == '-'), c->end, &number);
-  uint64_t size = (uint64_t)number.value.integer;
-  *position = sign == '+' ? *position + size : sign == '-' ? *position - size : size;
+  c->at += how.keeps;
+  c->at = how.adds != 0 ? pk_read_number(c->at, c->end, &number) : c->at;
+  *position = moved(*position, how, (uint64_t)number.value.integer);
   return field_ends(c) && !number.is_real;
 }
 
-static inline bool read_any_row(pk_rows *s, cursor c, pk_number *costs, size_t *count) {
-  for (size_t i = 0; i < s->layout.position_count; i++) {
-    if (!read_position(&c, &s->positions[i])) {
+static inline bool read_any_row(const pk_row_layout *layout, pk_text text, row *r) {
+  cursor c = {text.bytes, text.bytes + text.size};
+  for (size_t i = 1; i <= layout->position_count; i++) {
+    uint64_t ignored = 0;
+    if (!read_position(&c, i == layout->line_position ? &r->line : &ignored)) {
       return false;
     }
   }
-  for (*count = 0; skip_blanks(&c); ++*count) {
-    if (*count == s->layout.cost_count) {
+  for (r->count = 0; skip_blanks(&c); r->count++) {
+    if (r->count == layout->cost_count) {
       return false;
     }
-    const char *after = pk_read_number(c.at, c.end, &costs[*count]);
+    const char *after = pk_read_number(c.at, c.end, &r->costs[r->count]);
     if (after == NULL && *c.at == '.') { /* a dot stands for 0 */
-      costs[*count] = pk_integer(0);
+      r->costs[r->count] = pk_integer(0);
       after = c.at + 1;
     }
     c.at = after;
@@ -67,57 +86,58 @@ static inline bool read_any_row(pk_rows *s, cursor c, pk_number *costs, size_t *
   return true;
 }
 
-/* Reads up to 18 digits, which cannot overflow; with more it reads none. */
-static inline const char *read_digits(const char *at, uint64_t *value) {
-  const char *start = at;
-  uint64_t sum = 0;
-  for (; pk_is_digit(*at); at++) {
-    sum = 10 * sum + (uint64_t)(*at - '0');
-  }
-  *value = sum;
-  return at - start <= 18 ? at : start;
-}
-
-/* Nearly every row is short decimals between single spaces. Any other is left to read_any_row. */
-static inline bool read_plain_row(pk_rows *s, cursor c, cost_list *costs) {
-  uint64_t value;
-  size_t position_count = s->layout.position_count, count = 0;
-  costs->are_whole = false;
-  for (size_t i = 0; i < position_count; i++, c.at++) {
-    char sign = *c.at;
-    uint64_t is_relative = (sign == '+') | (sign == '-') | (sign == '*'), is_negative = sign == '-';
-    const char *digits = c.at + is_relative;
-    c.at = read_digits(digits, &value);
-    s->positions[i] =
-        (s->positions[i] & (0 - is_relative)) + (value ^ (0 - is_negative)) + is_negative;
-    if (((c.at == digits) != (sign == '*')) | (*c.at != ' ')) {
-      return false;
-    }
-  }
-  for (; count < s->layout.cost_count && c.at < c.end; c.at++) {
-    const char *digits = c.at;
-    c.at = read_digits(digits, &value);
-    costs->whole[count++] = (int64_t)value;
-    if ((c.at == digits) | ((*c.at != ' ') & (c.at != c.end))) {
-      return false;
-    }
-  }
-  if (c.at < c.end) {
+/* Nearly every row is short decimals between single spaces. This reads those, and changes no line
+ * for any other. Lengths vary too much to be predicted, so they come from masks and not loops. */
+static inline bool read_plain_row(const pk_row_layout *layout, pk_text text, row *r) {
+  enum { LONGEST = 62, WORD = 8 };
+  const char *bytes = text.bytes;
+  if (text.size > LONGEST) {
     return false;
   }
-  costs->count = count;
-  return costs->are_whole = true;
-}
-
-/* Reads a whole row before any of it is added, so that a damaged one adds nothing. */
-static inline bool read_row(pk_rows *s, cursor c, cost_list *costs) {
-  uint64_t before[PK_MAX_POSITIONS];
-  memcpy(before, s->positions, sizeof before);
-  if (read_plain_row(s, c, costs)) {
-    return true;
+  uint64_t spaces = pk_marks_16(bytes, ' ', ' '), decimals = pk_marks_16(bytes, '0', '9');
+  for (size_t at = 16; at < text.size; at += 16) {
+    spaces |= pk_marks_16(bytes + at, ' ', ' ') << at;
+    decimals |= pk_marks_16(bytes + at, '0', '9') << at;
   }
-  memcpy(s->positions, before, sizeof before);
-  return read_any_row(s, c, costs->any, &costs->count);
+  uint64_t last = UINT64_C(1) << text.size, signs = ~(decimals | spaces) & (last - 1);
+  spaces &= last - 1;
+  uint64_t starts = spaces << 1 | 1, ends = spaces | last, line = r->line;
+  if (((ends & starts) | (signs & ~starts)) != 0) {
+    return false;
+  }
+  size_t start = 0, count = 0;
+  for (size_t i = 1; i <= layout->position_count; i++, ends &= ends - 1) {
+    if (ends == 0) {
+      return false;
+    }
+    move how = MOVES[(unsigned char)bytes[start]];
+    size_t end = (size_t)__builtin_ctzll(ends), digits = end - start - (size_t)how.keeps;
+    if ((digits == 0) != (how.adds == 0) || digits > WORD) {
+      return false;
+    }
+    if (i == layout->line_position) {
+      line = moved(line, how, pk_digits_at(bytes + end - digits, digits));
+    }
+    start = end + 1;
+  }
+  if (signs >> start != 0) {
+    return false;
+  }
+  for (; ends != 0; ends &= ends - 1) {
+    size_t end = (size_t)__builtin_ctzll(ends), digits = end - start;
+    uint64_t cost = pk_digits_at(bytes + start, digits);
+    if (digits > WORD) {
+      if (digits > 2 * WORD) {
+        return false;
+      }
+      cost = cost * 100000000 + pk_digits_at(bytes + end - WORD, WORD);
+    }
+    r->costs[count++] = pk_integer((int64_t)cost);
+    start = end + 1;
+  }
+  r->count = count;
+  r->line = count <= layout->cost_count ? line : r->line;
+  return count <= layout->cost_count;
 }
 
 #endif

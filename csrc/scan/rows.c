@@ -2,62 +2,44 @@
 
 #include "scan/row_text.h"
 
-static inline pk_status add_costs(const pk_rows *s, pk_table *table, pk_id row, size_t first_column,
-                                  const cost_list *costs) {
-  for (size_t i = 0; i < costs->count; i++) {
-    size_t column = first_column + PK_SELF(s->layout.costs[i].metric) - PK_SELF(0);
-    pk_number factor = s->layout.costs[i].factor;
-    int64_t product;
-    if (costs->are_whole && !factor.is_real &&
-        !__builtin_mul_overflow(costs->whole[i], factor.value.integer, &product)) {
-      PK_TRY(pk_table_add(table, row, column, pk_integer(product)));
-      continue;
-    }
-    pk_number cost = costs->are_whole ? pk_integer(costs->whole[i]) : costs->any[i];
-    if (!pk_number_multiply(cost, factor, &cost)) {
+enum { BLANK, ROW, COUNT, NUMBERED, WORDED };
+
+static inline pk_status scale(const pk_row_layout *layout, row *r) {
+  for (size_t i = 0; i < r->count; i++) {
+    if (!pk_number_multiply(r->costs[i], layout->costs[i].factor, &r->costs[i])) {
       return PK_OVERFLOW;
     }
-    PK_TRY(pk_table_add(table, row, column, cost));
   }
   return PK_OK;
 }
 
-/* Where to remember the row of the function or callee that was just named, if one was. */
-static inline pk_id *last_row(pk_rows *s, pk_register target) {
-  pk_setting *named = s->named;
-  s->named = NULL;
-  return named != NULL && named->target == target ? &named->row : &s->spare_row;
+/* `first` is the column of the first metric. */
+static inline pk_status post(const pk_rows *s, pk_ledger *ledger, size_t first, const row *r) {
+  for (size_t i = 0; i < r->count; i++) {
+    size_t column = first + PK_SELF(s->layout.costs[i].metric) - PK_SELF(0);
+    PK_TRY(pk_ledger_add(ledger, column, r->costs[i]));
+  }
+  return PK_OK;
 }
 
-static pk_status find_site(pk_rows *s, pk_profile *profile, uint32_t line) {
+static pk_status add_self_cost(pk_rows *s, pk_profile *profile, const row *r) {
+  uint32_t line = s->layout.line_position > 0 && r->line <= UINT32_MAX ? (uint32_t)r->line : 0;
   pk_site site = {s->node, 0, line != 0 && s->source != s->function_file ? s->source : 0, line};
   pk_id *recent = &s->recent[(line + site.file * 613) % PK_RECENT_SITES];
-  s->site_line = line;
-  if (s->first_site == 0) {
-    pk_id *last = last_row(s, PK_SET_FUNCTION);
-    if (!pk_table_holds(&profile->sites, *last, &site, sizeof site)) {
-      PK_TRY(pk_profile_add_site(profile, site, last));
-    }
-    recent = last;
-  } else if (*recent < s->first_site) {
+  if (s->first_site != 0 && *recent < s->first_site) {
     PK_TRY(pk_profile_push_site(profile, site, recent));
-  } else if (!pk_table_holds(&profile->sites, *recent, &site, sizeof site)) {
-    return pk_profile_add_site(profile, site, &s->site);
+  } else if (s->first_site == 0 || !pk_table_holds(&profile->sites, *recent, &site, sizeof site)) {
+    PK_TRY(pk_profile_open_site(profile, site));
+    return post(s, &profile->to_sites, PK_SELF(0), r);
   }
-  s->site = *recent;
+  pk_id id = *recent;
+  for (size_t i = 0, count = r->count; i < count; i++) {
+    PK_TRY(pk_table_add(&profile->sites, id, PK_SELF(s->layout.costs[i].metric), r->costs[i]));
+  }
   return PK_OK;
 }
 
-static pk_status add_self_cost(pk_rows *s, pk_profile *profile, const cost_list *costs) {
-  uint64_t position = s->layout.line_position > 0 ? s->positions[s->layout.line_position - 1] : 0;
-  uint32_t line = position <= UINT32_MAX ? (uint32_t)position : 0;
-  if (s->site == 0 || line != s->site_line) {
-    PK_TRY(find_site(s, profile, line));
-  }
-  return add_costs(s, &profile->sites, s->site, PK_SELF(0), costs);
-}
-
-static pk_status add_call(pk_rows *s, pk_profile *profile, const cost_list *costs) {
+static pk_status add_call(pk_rows *s, pk_profile *profile, const row *r) {
   pk_function *callee = &s->callee_key;
   pk_id file = s->has_callee_file ? s->callee_file : s->source;
   pk_id module = s->has_callee_module ? s->callee_module : s->module;
@@ -70,25 +52,23 @@ static pk_status add_call(pk_rows *s, pk_profile *profile, const cost_list *cost
   bool counted = s->calls >= s->layout.least_count;
   uint32_t flags =
       PK_HAS_TOTAL | (counted ? PK_HAS_CALLS : 0) | (s->layout.estimated ? PK_ESTIMATED : 0);
-  pk_measurement key = {s->function, s->callee, 0, flags};
-  pk_id *last = last_row(s, PK_SET_CALLEE);
-  if (!pk_table_holds(&profile->measurements, *last, &key, sizeof key)) {
-    PK_TRY(pk_profile_add_measurement(profile, key, last));
-  }
-  pk_id row = *last;
-  PK_TRY(pk_table_add(&profile->measurements, row, PK_CALLS, pk_integer(counted ? s->calls : 0)));
-  return add_costs(s, &profile->measurements, row, PK_TOTAL(0), costs);
+  PK_TRY(pk_profile_open_measurement(profile, (pk_measurement){s->function, s->callee, 0, flags}));
+  PK_TRY(pk_ledger_add(&profile->to_measurements, PK_CALLS, pk_integer(counted ? s->calls : 0)));
+  return post(s, &profile->to_measurements, PK_TOTAL(0), r);
 }
 
-static pk_status scan_row(pk_rows *s, pk_profile *profile, pk_text line, pk_stop *stop) {
-  cost_list costs;
-  cursor c = {line.bytes, line.bytes + line.size};
-  if (!read_row(s, c, &costs) || s->function == 0) {
-    *stop = (pk_stop){PK_MALFORMED, line};
+/* A whole row is read before any of it is added, so that a damaged one adds nothing. */
+static pk_status scan_row(pk_rows *s, pk_profile *profile, pk_text text, row *r, pk_stop *stop) {
+  r->line = s->line;
+  if (!(read_plain_row(&s->layout, text, r) || read_any_row(&s->layout, text, r)) ||
+      s->function == 0) {
+    *stop = (pk_stop){PK_MALFORMED, text};
     return PK_OK;
   }
+  s->line = r->line;
   s->awaits_row = false;
-  return s->in_call ? add_call(s, profile, &costs) : add_self_cost(s, profile, &costs);
+  PK_TRY(s->layout.is_scaled ? scale(&s->layout, r) : PK_OK);
+  return s->in_call ? add_call(s, profile, r) : add_self_cost(s, profile, r);
 }
 
 static void scan_count(pk_rows *s, pk_text line, pk_stop *stop) {
@@ -106,7 +86,7 @@ static void scan_count(pk_rows *s, pk_text line, pk_stop *stop) {
 }
 
 /* A name nearly always stands for the function that it did last time. */
-static pk_status resolve(pk_setting *setting, pk_profile *profile, pk_id file, pk_id module) {
+static inline pk_status resolve(pk_setting *setting, pk_profile *profile, pk_id file, pk_id module) {
   if (setting->function == 0 || setting->value.file != file || setting->value.module != module) {
     setting->value.file = file;
     setting->value.module = module;
@@ -116,9 +96,9 @@ static pk_status resolve(pk_setting *setting, pk_profile *profile, pk_id file, p
   return PK_OK;
 }
 
-static pk_status apply(pk_rows *s, pk_profile *profile, pk_setting *setting) {
+static inline pk_status apply(pk_rows *s, pk_profile *profile, pk_register target, pk_setting *setting) {
   pk_id text = setting->value.name;
-  switch (setting->target) {
+  switch (target) {
   case PK_SET_NOTHING:
     break;
   case PK_SET_MODULE:
@@ -126,11 +106,9 @@ static pk_status apply(pk_rows *s, pk_profile *profile, pk_setting *setting) {
     break;
   case PK_SET_FILE:
     s->file = s->source = text;
-    s->site = 0;
     break;
   case PK_SET_SOURCE:
     s->source = text;
-    s->site = 0;
     break;
   case PK_SET_CALLEE_MODULE:
     s->callee_module = text;
@@ -143,7 +121,6 @@ static pk_status apply(pk_rows *s, pk_profile *profile, pk_setting *setting) {
   case PK_SET_CALLEE:
     PK_TRY(resolve(setting, profile, s->has_callee_file ? s->callee_file : s->source,
                    s->has_callee_module ? s->callee_module : s->module));
-    s->named = setting;
     s->callee = setting->function;
     s->callee_key = setting->value;
     s->awaits_row = true;
@@ -156,11 +133,9 @@ static pk_status apply(pk_rows *s, pk_profile *profile, pk_setting *setting) {
       PK_TRY(pk_profile_add_node(profile, 0, setting->function, &setting->node));
       s->first_site = setting->node > nodes ? (pk_id)profile->sites.count + 1 : 0;
     }
-    s->named = setting;
     s->function = setting->function;
     s->node = setting->node;
     s->source = s->function_file = s->file;
-    s->site = 0;
     s->awaits_row = true;
     break;
   }
@@ -172,53 +147,120 @@ static inline bool has_prefix(pk_text line, const pk_prefix *prefix) {
          pk_same_bytes(line.bytes, prefix->bytes, prefix->size);
 }
 
-static pk_status scan_line(pk_rows *s, pk_profile *profile, pk_text line, uint32_t hash,
-                           pk_stop *stop) {
-  char first = line.bytes[0];
-  if (pk_is_digit(first) || first == '+' || first == '-' || first == '*') {
-    return scan_row(s, profile, line, stop);
-  }
-  if (has_prefix(line, &s->layout.call)) {
-    scan_count(s, line, stop);
-    return PK_OK;
-  }
-  hash = pk_is_hashed_ahead(first) ? hash : pk_hash(line.bytes, line.size);
-  pk_setting *setting = pk_memo_find_hashed(&s->settings, line, hash, sizeof *setting);
-  for (int i = 0; setting == NULL && i < PK_MAX_PREFIXES; i++) {
-    if (has_prefix(line, &s->layout.skipped[i])) {
+static inline pk_status scan_setting(pk_rows *s, pk_profile *profile, pk_text text, pk_row_line line,
+                              pk_stop *stop) {
+  const pk_setting_list *list = &s->legend.lists[line.list];
+  pk_setting *setting;
+  if (line.kind == NUMBERED && line.number < list->count && list->items[line.number].is_defined) {
+    setting = &list->items[line.number];
+  } else {
+    pk_hint hint = line.kind == WORDED ? s->hints[line.number] : (pk_hint){0};
+    setting = pk_memo_follow(&s->legend.by_text, hint, text, sizeof *setting);
+    if (setting == NULL) {
+      *stop = (pk_stop){PK_UNKNOWN, text};
       return PK_OK;
     }
+    line.target = setting->target;
   }
-  if (setting != NULL && !(s->in_call && setting->target != PK_SET_NOTHING)) {
-    return apply(s, profile, setting);
+  if (s->in_call && line.target != PK_SET_NOTHING) {
+    *stop = (pk_stop){PK_MALFORMED, text};
+    return PK_OK;
   }
-  *stop = (pk_stop){setting == NULL ? PK_UNKNOWN : PK_MALFORMED, line};
-  return PK_OK;
+  return apply(s, profile, line.target, setting);
+}
+
+static bool is_skipped(const pk_row_layout *layout, pk_text text) {
+  for (int i = 0; i < PK_MAX_PREFIXES; i++) {
+    if (has_prefix(text, &layout->skipped[i])) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/* Sorts out the lines of a new batch, and asks for the settings that they will need. */
+static void look_ahead(pk_rows *s) {
+  const pk_legend *legend = &s->legend;
+  uint32_t hints = 0;
+  for (size_t i = 0, count = s->batch.count; i < count; i++) {
+    pk_text text = pk_batch_line(&s->batch, i);
+    pk_row_line *line = &s->lines[i];
+    const pk_form *form;
+    line->size = (uint32_t)text.size;
+    if (starts_position(text.bytes[0])) {
+      line->kind = ROW;
+    } else if (text.size == 0) {
+      line->kind = BLANK;
+    } else if (has_prefix(text, &s->layout.call)) {
+      line->kind = COUNT;
+    } else if ((form = pk_legend_form(legend, text, &line->number)) != NULL) {
+      line->kind = NUMBERED;
+      line->target = form->target;
+      line->list = form->list;
+      size_t offset = line->number * sizeof(pk_setting);
+      pk_prefetch(legend->lists[form->list].items, offset);
+      pk_prefetch(legend->lists[form->list].items, offset + sizeof(pk_setting) - 1);
+    } else if (is_skipped(&s->layout, text)) {
+      line->kind = BLANK;
+    } else {
+      line->kind = WORDED;
+      line->number = hints;
+      s->hints[hints++] = pk_memo_hint(&legend->by_text, text);
+    }
+  }
+  pk_memo_fetch(&legend->by_text, s->hints, hints, 2 * (size_t)PK_CACHE_LINE);
+}
+
+static pk_status scan_batch(pk_rows *s, pk_input *input, pk_profile *profile, pk_stop *stop) {
+  pk_status status = PK_OK;
+  pk_stop found = {0};
+  row r;
+  size_t i = s->batch.next, end = s->batch.count;
+  for (; i < end && status == PK_OK && found.reason == PK_GOING; i++) {
+    pk_row_line line = s->lines[i];
+    pk_text text = {s->batch.bytes + s->batch.starts[i], line.size};
+    if (line.kind == ROW) {
+      status = scan_row(s, profile, text, &r, &found);
+    } else if (line.kind >= NUMBERED) {
+      status = scan_setting(s, profile, text, line, &found);
+    } else if (line.kind == COUNT) {
+      scan_count(s, text, &found);
+    }
+  }
+  pk_batch_pass(&s->batch, input, i, found);
+  *stop = found;
+  return status;
 }
 
 pk_status pk_rows_run(pk_rows *scanner, pk_input *input, pk_profile *profile, pk_stop *stop) {
   uint64_t pause = pk_input_offset(input) + PK_STRIDE;
-  scanner->named = NULL; /* the memo may have moved */
   while (stop->reason == PK_GOING) {
-    pk_text line;
-    uint32_t hash;
-    PK_TRY(
-        pk_lookahead_line(&scanner->ahead, input, &scanner->settings, pause, &line, &hash, stop));
-    if (line.size > 0) {
-      PK_TRY(scan_line(scanner, profile, line, hash, stop));
+    PK_TRY(pk_batch_continue(&scanner->batch, input, pause, stop));
+    if (stop->reason == PK_GOING) {
+      if (scanner->batch.is_fresh) {
+        look_ahead(scanner);
+      }
+      PK_TRY(scan_batch(scanner, input, profile, stop));
     }
-  }
-  if (stop->reason == PK_UNKNOWN) {
-    pk_lookahead_put_back(&scanner->ahead, input);
   }
   return PK_OK;
 }
 
 pk_status pk_rows_answer(pk_rows *scanner, pk_text line, pk_setting setting) {
-  return pk_memo_add(&scanner->settings, line, &setting, sizeof setting);
+  size_t before = scanner->legend.by_text.count;
+  pk_status status = pk_memo_add(&scanner->legend.by_text, line, &setting, sizeof setting);
+  if (scanner->legend.by_text.count < before) {
+    pk_batch_drop(&scanner->batch);
+  }
+  return status;
+}
+
+void pk_rows_forget(pk_rows *scanner) {
+  pk_memo_clear(&scanner->legend.by_text);
+  pk_batch_drop(&scanner->batch);
 }
 
 void pk_rows_free(pk_rows *scanner) {
-  pk_memo_clear(&scanner->settings);
+  pk_legend_free(&scanner->legend);
   *scanner = (pk_rows){0};
 }

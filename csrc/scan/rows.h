@@ -6,26 +6,8 @@
 #ifndef PK_ROWS_H
 #define PK_ROWS_H
 
-#include "scan/lookahead.h"
-
-/* The callee's file and module last for one call, and default to the source and the module. */
-typedef enum {
-  PK_SET_FUNCTION,
-  PK_SET_CALLEE,
-  PK_SET_FILE,
-  PK_SET_CALLEE_FILE,
-  PK_SET_SOURCE, /* the file of the rows, until the next function */
-  PK_SET_MODULE,
-  PK_SET_CALLEE_MODULE,
-  PK_SET_NOTHING,
-} pk_register;
-
-typedef struct {
-  pk_register target;
-  pk_function value; /* the text is its name; the rest is the function that it last stood for */
-  pk_id function, node;
-  pk_id row; /* the site or the call that its first row went to last time, and likely will again */
-} pk_setting;
+#include "scan/batch.h"
+#include "scan/legend.h"
 
 enum { PK_MAX_POSITIONS = 8, PK_MAX_PREFIXES = 4, PK_RECENT_SITES = 4096 };
 
@@ -37,16 +19,26 @@ typedef struct {
     size_t metric;
     pk_number factor;
   } costs[PK_MAX_METRICS];
+  bool is_scaled; /* some factor is not 1 */
   pk_prefix call, skipped[PK_MAX_PREFIXES];
   int64_t least_count; /* a smaller count of calls stands for "unknown" */
   bool estimated;      /* the totals of calls are estimates */
 } pk_row_layout;
 
+/* A line of the batch. */
+typedef struct {
+  uint32_t size;
+  uint32_t number; /* in a form's list, or of its hint */
+  uint8_t kind, target, list;
+} pk_row_line;
+
 /* Starts zeroed. */
 typedef struct {
   pk_row_layout layout;
-  pk_memo settings;
-  pk_lookahead ahead;
+  pk_legend legend;
+  pk_batch batch;
+  pk_row_line lines[PK_BATCH_LINES];
+  pk_hint hints[PK_BATCH_LINES];
   pk_id module, file, source, function, function_file, node;
   pk_id callee_module, callee_file, callee;
   bool has_callee_module, has_callee_file;
@@ -54,11 +46,7 @@ typedef struct {
   bool in_call;    /* a count has been read, and its row has not */
   bool awaits_row; /* a function or callee has been named, and no row has followed */
   int64_t calls;
-  uint64_t positions[PK_MAX_POSITIONS];
-  pk_setting *named; /* the function or callee just named, until its first row or the next stop */
-  pk_id spare_row;
-  pk_id site; /* of the last row, while the function and source stay */
-  uint32_t site_line;
+  uint64_t line;
   /* In a function's first block every site is new, so a small table of that block's own sites
    * stands in for the profile's large one. */
   pk_id first_site; /* of this block, if it is the function's first; otherwise 0 */
@@ -69,6 +57,7 @@ typedef struct {
  * or count that is damaged or out of place. */
 pk_status pk_rows_run(pk_rows *scanner, pk_input *input, pk_profile *profile, pk_stop *stop);
 pk_status pk_rows_answer(pk_rows *scanner, pk_text line, pk_setting setting);
+void pk_rows_forget(pk_rows *scanner);
 void pk_rows_free(pk_rows *scanner);
 
 #endif

@@ -37,7 +37,7 @@ typedef struct {
 
 typedef struct {
   int64_t end;
-  pk_id site;
+  pk_id node;
   uint32_t depth; /* among pairs; 0 for a whole span */
 } pk_open_span;
 

@@ -11,7 +11,8 @@ local C, P, R, S = lpeg.C, lpeg.P, lpeg.R, lpeg.S
 local blanks, rest = S " \t" ^ 0, C(P(1) ^ 0)
 local word = C((1 - S " \t") ^ 1)
 local words = lpeg.Ct((blanks * word) ^ 0)
-local id = "(" * C(R "09" ^ 1) * ")" + lpeg.Cc(false)
+local integer = R "09" * R "09" ^ -17 * -R "09" / tonumber + C(R "09" ^ 1) -- text, if it is huge
+local id = "(" * integer * ")" + lpeg.Cc(false)
 local name_line = C(R "az" ^ 1) * "=" * blanks * id * blanks * rest
 local header_line = C(R("az", "AZ") * (R("az", "AZ", "09") + "_") ^ 0) * ":" * blanks * rest
 
@@ -23,6 +24,11 @@ local KEYS = {
   cfi = { "files", "callee_file" }, cfl = { "files", "callee_file" }, jfi = { "files", "nothing" },
   fn = { "functions", "function" }, cfn = { "functions", "callee" }, jfn = { "functions", "nothing" },
 }
+
+local NUMBERED = {}
+for key, meaning in pairs(KEYS) do
+  NUMBERED[key .. "=(#)"] = { list = meaning[1], register = meaning[2] }
+end
 
 local NOWHERE = {}
 
@@ -47,8 +53,8 @@ local start = P "# callgrind format"
 ---@class profkit.CallgrindReader
 ---@field input profkit.Input
 ---@field builder profkit.Builder
----@field names table<string, table<string, string>> by table, by id
----@field places table<string, integer[]> line and column by function id, in profkit's export
+---@field names table<string, table<integer|string, string>> by table, by id
+---@field places table<integer|string, integer[]> line and column by function id, in profkit's export
 ---@field described table<string, profkit.Metric> by event, in profkit's export
 ---@field layout profkit.RowLayout
 ---@field creator string
@@ -138,7 +144,7 @@ end
 ---@param scan profkit.RowScan
 function Reader:extension(fields, scan)
   if fields[1] == "defined" then
-    self.places[fields[2] or ""] = { tonumber(fields[3]), tonumber(fields[4]) }
+    self.places[integer:match(fields[2] or "") or ""] = { tonumber(fields[3]), tonumber(fields[4]) }
   elseif fields[1] == "calls" then
     self.layout.least_count = fields[2] == "uncounted" and math.maxinteger or 0
     self.layout.estimated = fields[3] == "estimated"
@@ -159,7 +165,7 @@ end
 
 ---`(7) name` defines an id, and `(7)` uses it.
 ---@param key string
----@param number string|false
+---@param number integer|string|false
 ---@param name string
 ---@param scan profkit.RowScan
 ---@return profkit.Register?, string?, integer?, integer?
@@ -169,24 +175,26 @@ function Reader:name(key, number, name, scan)
   name = name:find("^[ \t]", -1) and (name:match "^.*[^ \t]" or "") or name
   if number and name == "" then
     name = names[number]
-  elseif number and names[number] ~= name then
-    if names[number] then
-      scan:forget()
-    end
-    names[number] = name
-    if kind == "functions" and not self.places[number] then
-      scan:foresee(name, "fn=(" .. number .. ")", "function", "cfn=(" .. number .. ")", "callee")
-    end
   end
   if not name or #self.layout.metrics == 0 then
     self.problem = name and "an events: line first" or "an id that has been given a name"
     return nil
-  elseif kind ~= "functions" then
-    return register, name ~= "???" and name or nil
   end
-  self.has_functions = true
-  local place = self.places[number] or NOWHERE
-  return register, name ~= "" and name or "???", place[1], place[2]
+  local text, place = name ~= "???" and name or nil, NOWHERE
+  if kind == "functions" then
+    text, place = name ~= "" and name or "???", self.places[number] or NOWHERE
+    self.has_functions = true
+  end
+  if number then
+    if names[number] and names[number] ~= name then
+      scan:forget()
+    end
+    names[number] = name
+    if type(number) == "number" then
+      scan:define(kind, number, text, place[1], place[2])
+    end
+  end
+  return register, text, place[1], place[2]
 end
 
 ---@param line string
@@ -304,6 +312,7 @@ function callgrind.parse(input)
   end)
   local is_whole, has_calls = input:scan_rows(builder, {
     call = "calls=",
+    numbered = NUMBERED,
     skip = { "jump=", "jcnd=" },
     line = function(line, scan)
       return reader:line(line, scan)

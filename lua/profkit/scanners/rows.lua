@@ -14,6 +14,7 @@ local core = require "profkit.core"
 
 ---@class profkit.RowScan
 ---@field private scanner profkit.core.Rows
+---@field private lists table<any, integer> the place of each
 local Scan = {}
 Scan.__index = Scan
 
@@ -30,14 +31,17 @@ function Scan:lay_out(layout)
   )
 end
 
----Answers for lines that are yet to come, which saves being asked: each sets a register to `text`.
+---Says what a number in one of the `numbered` lists stands for from now on.
+---@param list any
+---@param number integer
 ---@param text string?
----@param ... string lines and their registers, in turn
-function Scan:foresee(text, ...)
-  self.scanner:answer(text, nil, nil, ...)
+---@param line integer? where a function is defined
+---@param column integer?
+function Scan:define(list, number, text, line, column)
+  self.scanner:define(self.lists[list], number, text, line, column)
 end
 
----Forgets every answer, for when a line has come to mean something else.
+---Forgets every answer of `line`, for when a line has come to mean something else.
 function Scan:forget()
   self.scanner:forget()
 end
@@ -55,6 +59,7 @@ end
 ---@field line fun(text: string, scan: profkit.RowScan): profkit.Register|true|nil, string?, integer?, integer?
 ---@field call? string starts a line with a count of calls, whose total is on the next row
 ---@field skip? string[] up to four starts of lines to pass over
+---@field numbered? table<string, { list: any, register: profkit.Register }> by form, such as "in(#)"
 ---@field expected? fun(text: string): string what a rejected line should have been
 
 ---@param input profkit.Input
@@ -65,7 +70,14 @@ end
 return function(input, builder, options)
   local scanner <close> =
     core.rows(input.stream, builder.store, options.call, table.unpack(options.skip or {}))
-  local scan = setmetatable({ scanner = scanner }, Scan)
+  local lists, count = {}, 0
+  for form, meaning in pairs(options.numbered or {}) do
+    local start, finish = form:match "^(%D*)#(%D*)$"
+    count = count + 1
+    lists[meaning.list] = lists[meaning.list] or count
+    scanner:add_form(start or "", finish or "", meaning.register, lists[meaning.list])
+  end
+  local scan = setmetatable({ scanner = scanner, lists = lists }, Scan)
   local function reject(text)
     input:reject(text, options.expected and options.expected(text) or "a row of numbers", builder)
   end
@@ -75,7 +87,7 @@ return function(input, builder, options)
     else
       local register, name, line, column = options.line(text, scan)
       if type(register) == "string" then
-        scanner:answer(name, line, column, text, register)
+        scanner:answer(text, register, name, line, column)
       elseif input:line() and not register then
         reject(text)
       end
