@@ -23,13 +23,17 @@ typedef struct {
   pk_status failure; /* the first; a builder that has failed never finishes */
 } pk_store;
 
-#define PK_STORE "profkit.core.Store"
+/* A type is known by the address of its name. */
+extern const char PK_STORE[];
 
 /* Defines a userdata type, or adds methods to it. Its metatable is hidden from scripts. */
 void pk_define_type(lua_State *L, const char *type, const luaL_Reg *methods, lua_CFunction release);
 
 /* Pushes a zeroed userdata that keeps the values at stack indexes 1 to `pinned` alive. */
 void *pk_new_object(lua_State *L, const char *type, size_t size, int pinned);
+
+/* As luaL_checkudata, without looking the name up. */
+void *pk_check_object(lua_State *L, int index, const char *type);
 
 /* Pops a function and calls it, ignoring errors. A state that is closing finalizes nothing new, so
  * the objects that the call makes are released when it returns. */

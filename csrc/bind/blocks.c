@@ -2,7 +2,7 @@
 #include "scan/blocks.h"
 #include "bind/bind.h"
 
-#define BLOCKS "profkit.core.Blocks"
+static const char BLOCKS[] = "profkit.core.Blocks";
 
 /* (input, builder, leaf first, headless, function for empty stacks, offset mark) */
 static int new_blocks(lua_State *L) {
@@ -18,7 +18,7 @@ static int new_blocks(lua_State *L) {
 }
 
 static pk_blocks *check_blocks(lua_State *L) {
-  pk_blocks *scanner = luaL_checkudata(L, 1, BLOCKS);
+  pk_blocks *scanner = pk_check_object(L, 1, BLOCKS);
   luaL_argcheck(L, scanner->no_stack != 0, 1, "is closed");
   return scanner;
 }
@@ -97,7 +97,7 @@ static int blocks_period(lua_State *L) {
 }
 
 static int blocks_release(lua_State *L) {
-  pk_blocks_free(luaL_checkudata(L, 1, BLOCKS));
+  pk_blocks_free(pk_check_object(L, 1, BLOCKS));
   return 0;
 }
 

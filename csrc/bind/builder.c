@@ -1,6 +1,8 @@
 /* A store while it is being built. */
 #include "bind/bind.h"
 
+const char PK_STORE[] = "profkit.core.Store";
+
 /* One per metric; those from `count` on are 0. */
 typedef struct {
   pk_number values[PK_MAX_METRICS];
@@ -8,7 +10,7 @@ typedef struct {
 } cost_list;
 
 pk_store *pk_check_builder(lua_State *L, int index) {
-  pk_store *store = luaL_checkudata(L, index, PK_STORE);
+  pk_store *store = pk_check_object(L, index, PK_STORE);
   if (store->state != PK_BUILDING) {
     pk_raise(L, "the builder is finished");
   }
@@ -16,13 +18,17 @@ pk_store *pk_check_builder(lua_State *L, int index) {
 }
 
 void pk_note_status(lua_State *L, pk_store *store, pk_status status) {
-  store->failure = store->failure != PK_OK ? store->failure : status;
-  pk_check_status(L, status == PK_OVERFLOW ? PK_OK : status);
+  if (status != PK_OK) {
+    store->failure = store->failure != PK_OK ? store->failure : status;
+    pk_check_status(L, status == PK_OVERFLOW ? PK_OK : status);
+  }
 }
 
-static void check_costs(lua_State *L, int index, const pk_profile *profile, cost_list *costs) {
+/* False for nil. */
+static bool check_costs(lua_State *L, int index, const pk_profile *profile, cost_list *costs) {
+  int type = lua_type(L, index);
   costs->count = 0;
-  if (lua_istable(L, index)) {
+  if (type == LUA_TTABLE) {
     for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
       pk_id metric = pk_check_id(L, -2, profile->metric_count, "the place of a cost in its list");
       while (costs->count < metric) {
@@ -30,21 +36,23 @@ static void check_costs(lua_State *L, int index, const pk_profile *profile, cost
       }
       costs->values[metric - 1] = pk_check_number(L, -1, "a cost");
     }
-  } else if (!lua_isnoneornil(L, index)) {
+  } else if (type != LUA_TNIL) {
     if (profile->metric_count == 0) {
       pk_raise(L, "the builder has no metric");
     }
     costs->values[costs->count++] = pk_check_number(L, index, "a cost");
   }
+  return type != LUA_TNIL;
 }
 
-static pk_number check_count(lua_State *L, int index) {
-  pk_number count =
-      lua_isnoneornil(L, index) ? pk_integer(0) : pk_check_number(L, index, "a count of calls");
-  if (count.is_real || count.value.integer < 0) {
+/* False, and 0, for nil. */
+static bool check_count(lua_State *L, int index, pk_number *count) {
+  bool is_given = !lua_isnil(L, index);
+  *count = is_given ? pk_check_number(L, index, "a count of calls") : pk_integer(0);
+  if (count->is_real || count->value.integer < 0) {
     pk_raise(L, "a count of calls must be a whole number, 0 or more");
   }
-  return count;
+  return is_given;
 }
 
 static pk_status add_costs(pk_ledger *ledger, const cost_list *costs, bool are_totals) {
@@ -96,18 +104,18 @@ static int builder_add_function(lua_State *L) {
   return 1;
 }
 
-static void check_frame(lua_State *L, const pk_store *store, int index) {
-  if (lua_type(L, index) != LUA_TSTRING) {
-    pk_check_id(L, index, store->profile.functions.count, "a frame that is not a name");
-  }
+/* Gives a handle, or 0 for a name. */
+static pk_id check_frame(lua_State *L, const pk_store *store, int index) {
+  return lua_type(L, index) == LUA_TSTRING
+             ? 0
+             : pk_check_id(L, index, store->profile.functions.count, "a frame that is not a name");
 }
 
 /* The function for a name or a handle. */
 static pk_id to_function(lua_State *L, pk_store *store, int index) {
-  check_frame(L, store, index);
-  pk_id id = 0;
-  if (lua_type(L, index) != LUA_TSTRING) {
-    return (pk_id)lua_tointeger(L, index);
+  pk_id id = check_frame(L, store, index);
+  if (id != 0) {
+    return id;
   }
   pk_function key = {.name = pk_check_string_id(L, store, index, "a frame")};
   pk_note_status(L, store, pk_profile_add_function(&store->profile, key, &id));
@@ -123,7 +131,7 @@ typedef struct {
 
 static void check_charge(lua_State *L, pk_store *store, int first, charge *c) {
   check_costs(L, first, &store->profile, &c->costs);
-  c->calls = check_count(L, first + 1);
+  check_count(L, first + 1, &c->calls);
   c->site.line = pk_optional_id(L, first + 2, UINT32_MAX, "a line");
   c->site.file = pk_check_string_id(L, store, first + 3, "a file");
   c->site.labels = pk_optional_id(L, first + 4, store->profile.strings.count, "a handle of labels");
@@ -234,17 +242,16 @@ static int builder_measure(lua_State *L) {
   lua_settop(L, 9);
   pk_ledger *ledger = &store->profile.to_measurements;
   cost_list total, self;
-  check_costs(L, 4, &store->profile, &total);
-  check_costs(L, 5, &store->profile, &self);
-  pk_number calls = check_count(L, 6), primitive = check_count(L, 7);
-  pk_measurement key = {
-      .labels = pk_optional_id(L, 9, store->profile.strings.count, "a handle of labels")};
+  pk_number calls, primitive;
+  pk_measurement key = {.flags = lua_toboolean(L, 8) ? PK_ESTIMATED : 0};
+  key.flags |= check_costs(L, 4, &store->profile, &total) ? PK_HAS_TOTAL : 0;
+  bool has_self = check_costs(L, 5, &store->profile, &self);
+  key.flags |= check_count(L, 6, &calls) ? PK_HAS_CALLS : 0;
+  key.flags |= check_count(L, 7, &primitive) ? PK_HAS_PRIMITIVE : 0;
+  key.labels = pk_optional_id(L, 9, store->profile.strings.count, "a handle of labels");
   key.caller = lua_isnil(L, 2) ? 0 : to_function(L, store, 2);
   key.callee = to_function(L, store, 3);
-  key.flags = (lua_isnil(L, 4) ? 0 : PK_HAS_TOTAL) |
-              (lua_isnil(L, 5) || key.caller == 0 ? 0 : PK_HAS_SELF) |
-              (lua_isnil(L, 6) ? 0 : PK_HAS_CALLS) | (lua_isnil(L, 7) ? 0 : PK_HAS_PRIMITIVE) |
-              (lua_toboolean(L, 8) ? PK_ESTIMATED : 0);
+  key.flags |= has_self && key.caller != 0 ? PK_HAS_SELF : 0;
   pk_note_status(L, store, pk_profile_open_measurement(&store->profile, key));
   pk_note_status(L, store, pk_ledger_add(ledger, PK_CALLS, calls));
   pk_note_status(L, store, pk_ledger_add(ledger, PK_PRIMITIVE, primitive));
@@ -278,7 +285,7 @@ static int builder_finish(lua_State *L) {
 }
 
 static int store_release(lua_State *L) {
-  pk_store *store = luaL_checkudata(L, 1, PK_STORE);
+  pk_store *store = pk_check_object(L, 1, PK_STORE);
   pk_profile_free(&store->profile);
   store->state = PK_CLOSED;
   return 0;
@@ -286,7 +293,7 @@ static int store_release(lua_State *L) {
 
 /* Frees a builder that will not be finished. The collector does not know how large it is. */
 static int builder_abandon(lua_State *L) {
-  const pk_store *store = luaL_checkudata(L, 1, PK_STORE);
+  const pk_store *store = pk_check_object(L, 1, PK_STORE);
   return store->state == PK_FINISHED ? 0 : store_release(L);
 }
 

@@ -3,7 +3,7 @@
 #include "core/rank.h"
 #include "core/unfold.h"
 
-#define GRAPH "profkit.core.Graph"
+static const char GRAPH[] = "profkit.core.Graph";
 
 typedef struct {
   pk_graph graph;
@@ -12,7 +12,7 @@ typedef struct {
 } graph_object;
 
 static const graph_object *check_graph(lua_State *L) {
-  const graph_object *object = luaL_checkudata(L, 1, GRAPH);
+  const graph_object *object = pk_check_object(L, 1, GRAPH);
   if (!object->is_built) {
     pk_raise(L, "the graph is closed");
   }
@@ -139,7 +139,7 @@ static int graph_unfold(lua_State *L) {
 }
 
 static int graph_release(lua_State *L) {
-  graph_object *object = luaL_checkudata(L, 1, GRAPH);
+  graph_object *object = pk_check_object(L, 1, GRAPH);
   pk_graph_free(&object->graph);
   object->is_built = false;
   return 0;

@@ -1,7 +1,7 @@
 /* Writes gzip, a piece at a time. */
 #include "bind/bind.h"
 
-#define DEFLATER "profkit.core.Deflater"
+static const char DEFLATER[] = "profkit.core.Deflater";
 
 /* The pieces of a profile are many and alike: more effort takes far longer and saves little. */
 enum { LEVEL = Z_BEST_SPEED, GZIP_WRAPPER = 16, MEMORY_LEVEL = 8, BLOCK = 16 << 10 };
@@ -16,7 +16,7 @@ static int new_deflater(lua_State *L) {
 
 /* (bytes, is last) gives the compressed bytes that are ready. */
 static int deflater_write(lua_State *L) {
-  z_stream *stream = luaL_checkudata(L, 1, DEFLATER);
+  z_stream *stream = pk_check_object(L, 1, DEFLATER);
   pk_text left = pk_check_text(L, 2, "what is written");
   bool is_last = lua_toboolean(L, 3);
   luaL_Buffer output;
@@ -39,7 +39,7 @@ static int deflater_write(lua_State *L) {
 }
 
 static int deflater_release(lua_State *L) {
-  deflateEnd(luaL_checkudata(L, 1, DEFLATER)); /* harmless if it was never open, or is no longer */
+  deflateEnd(pk_check_object(L, 1, DEFLATER)); /* harmless if it was never open, or is no longer */
   return 0;
 }
 

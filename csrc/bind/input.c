@@ -1,7 +1,7 @@
 /* An input over a Lua file or string, and what the bindings of scanners share. */
 #include "bind/bind.h"
 
-#define INPUT "profkit.core.Input"
+static const char INPUT[] = "profkit.core.Input";
 
 /* The file is Lua's, and may have been closed since the last call. */
 static void find_source(lua_State *L, pk_input *input, int source) {
@@ -17,7 +17,7 @@ static void find_source(lua_State *L, pk_input *input, int source) {
 }
 
 pk_input *pk_check_input(lua_State *L, int index) {
-  pk_input *input = luaL_checkudata(L, index, INPUT);
+  pk_input *input = pk_check_object(L, index, INPUT);
   if (input->window.bytes == NULL) {
     pk_raise(L, "the input is closed");
   }
@@ -128,7 +128,7 @@ static int input_peek_line(lua_State *L) {
 /* Gives the last line's number, the bytes read, the bytes taken from the source, whether that
  * line had no newline, and whether the compressed or encoded data stopped short. */
 static int input_position(lua_State *L) {
-  const pk_input *input = luaL_checkudata(L, 1, INPUT);
+  const pk_input *input = pk_check_object(L, 1, INPUT);
   lua_pushinteger(L, (lua_Integer)input->line);
   lua_pushinteger(L, (lua_Integer)pk_input_offset(input));
   lua_pushinteger(L, (lua_Integer)input->taken);
@@ -138,7 +138,7 @@ static int input_position(lua_State *L) {
 }
 
 static int input_close(lua_State *L) {
-  pk_input_close(luaL_checkudata(L, 1, INPUT));
+  pk_input_close(pk_check_object(L, 1, INPUT));
   return 0;
 }
 

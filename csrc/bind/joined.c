@@ -2,7 +2,7 @@
 #include "scan/joined.h"
 #include "bind/bind.h"
 
-#define JOINED "profkit.core.Joined"
+static const char JOINED[] = "profkit.core.Joined";
 
 /* (input, builder, separator, comment, function for empty stacks, verbatim) */
 static int new_joined(lua_State *L) {
@@ -23,7 +23,7 @@ static int new_joined(lua_State *L) {
 }
 
 static pk_joined *check_joined(lua_State *L) {
-  pk_joined *scanner = luaL_checkudata(L, 1, JOINED);
+  pk_joined *scanner = pk_check_object(L, 1, JOINED);
   luaL_argcheck(L, scanner->no_stack != 0, 1, "is closed");
   return scanner;
 }
@@ -46,7 +46,7 @@ static int joined_answer(lua_State *L) {
 }
 
 static int joined_release(lua_State *L) {
-  pk_joined_free(luaL_checkudata(L, 1, JOINED));
+  pk_joined_free(pk_check_object(L, 1, JOINED));
   return 0;
 }
 

@@ -3,7 +3,7 @@
 #include "bind/bind.h"
 #include "scan/numeral.h"
 
-#define JSON "profkit.core.Json"
+static const char JSON[] = "profkit.core.Json";
 
 enum { MAX_PLACES = 18, ITEMS_PER_CALL = 1 << 16 };
 
@@ -31,7 +31,7 @@ static int new_json(lua_State *L) {
 }
 
 static scanner *check_json(lua_State *L) {
-  scanner *s = luaL_checkudata(L, 1, JSON);
+  scanner *s = pk_check_object(L, 1, JSON);
   luaL_argcheck(L, s->is_open, 1, "is closed");
   return s;
 }
@@ -328,7 +328,7 @@ static int json_fault(lua_State *L) {
 }
 
 static int json_release(lua_State *L) {
-  scanner *s = luaL_checkudata(L, 1, JSON);
+  scanner *s = pk_check_object(L, 1, JSON);
   pk_json_free(&s->json);
   s->is_open = false;
   return 0;

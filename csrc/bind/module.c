@@ -1,12 +1,14 @@
 /* The module's entry point, and the life cycle of its objects. */
 #include "bind/bind.h"
 
-#define POOL "profkit.core.Pool"
+static const char POOL[] = "profkit.core.Pool";
 #define LATECOMERS "profkit.core.latecomers"
 
 void pk_define_type(lua_State *L, const char *type, const luaL_Reg *methods,
                     lua_CFunction release) {
   luaL_newmetatable(L, type);
+  lua_pushvalue(L, -1);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, type);
   luaL_getsubtable(L, -1, "__index");
   luaL_setfuncs(L, methods, 0);
   lua_pop(L, 1);
@@ -34,6 +36,19 @@ void *pk_new_object(lua_State *L, const char *type, size_t size, int pinned) {
   return object;
 }
 
+void *pk_check_object(lua_State *L, int index, const char *type) {
+  void *object = lua_touserdata(L, index);
+  if (object != NULL && lua_getmetatable(L, index)) {
+    lua_rawgetp(L, LUA_REGISTRYINDEX, type);
+    bool is_one = lua_topointer(L, -1) == lua_topointer(L, -2);
+    lua_pop(L, 2);
+    if (is_one) {
+      return object;
+    }
+  }
+  return luaL_checkudata(L, index, type); /* which words the error */
+}
+
 void pk_call_while_closing(lua_State *L) {
   int list = lua_gettop(L);
   lua_newtable(L);
@@ -58,7 +73,7 @@ void pk_weigh_object(lua_State *L, size_t bytes) {
 }
 
 static int pool_release(lua_State *L) {
-  pk_pool_free(luaL_checkudata(L, 1, POOL));
+  pk_pool_free(pk_check_object(L, 1, POOL));
   return 0;
 }
 

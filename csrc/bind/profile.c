@@ -2,10 +2,10 @@
 #include "bind/bind.h"
 #include "core/outline.h"
 
-#define OUTLINE "profkit.core.Outline"
+static const char OUTLINE[] = "profkit.core.Outline";
 
 const pk_profile *pk_check_profile(lua_State *L, int index) {
-  const pk_store *store = luaL_checkudata(L, index, PK_STORE);
+  const pk_store *store = pk_check_object(L, index, PK_STORE);
   if (store->state != PK_FINISHED) {
     pk_raise(L, "the profile is not finished");
   }
@@ -216,7 +216,7 @@ static int profile_unused(lua_State *L) {
 }
 
 static int outline_release(lua_State *L) {
-  pk_outline_free(luaL_checkudata(L, 1, OUTLINE));
+  pk_outline_free(pk_check_object(L, 1, OUTLINE));
   return 0;
 }
 

@@ -1,6 +1,8 @@
 /* The scanner of protocol buffers: reading the input, and resolving its stacks. */
 #include "bind/protobuf.h"
 
+const char PK_PROTOBUF[] = "profkit.core.Protobuf";
+
 /* Inlining is never this deep, and each use of an id costs a step for each of its frames. */
 enum { MAX_FRAMES_PER_ID = 1000 };
 
@@ -42,14 +44,14 @@ pk_protobuf *pk_check_scanned(lua_State *L, pk_protobuf *scanner) {
 }
 
 static pk_protobuf *check_scanned(lua_State *L) {
-  return pk_check_scanned(L, luaL_checkudata(L, 1, PK_PROTOBUF));
+  return pk_check_scanned(L, pk_check_object(L, 1, PK_PROTOBUF));
 }
 
 /* Gives nothing at a pause. At the end, gives why, the place of the last field, and the last id
  * and its table. A scanner that raises is closed. */
 static int protobuf_run(lua_State *L) {
   static const char *const endings[] = {"ended", "cut", "damaged", "repeated", "values"};
-  pk_protobuf *scanner = luaL_checkudata(L, 1, PK_PROTOBUF);
+  pk_protobuf *scanner = pk_check_object(L, 1, PK_PROTOBUF);
   luaL_argcheck(L, scanner->byte_limit != 0, 1, "is closed");
   pk_input *input = pk_scanner_input(L);
   pk_status status = pk_protobuf_run(scanner, input);
@@ -190,7 +192,7 @@ static int protobuf_resolve(lua_State *L) {
 }
 
 static int protobuf_release(lua_State *L) {
-  pk_protobuf_free(luaL_checkudata(L, 1, PK_PROTOBUF));
+  pk_protobuf_free(pk_check_object(L, 1, PK_PROTOBUF));
   return 0;
 }
 

@@ -5,7 +5,7 @@
 #include "bind/bind.h"
 #include "scan/protobuf.h"
 
-#define PK_PROTOBUF "profkit.core.Protobuf"
+extern const char PK_PROTOBUF[];
 
 /* The user value that holds the function to call when the data is at fault. It raises. */
 enum { PK_PROTOBUF_FAIL = 3 };

@@ -2,7 +2,7 @@
 #include "scan/rows.h"
 #include "bind/bind.h"
 
-#define ROWS "profkit.core.Rows"
+static const char ROWS[] = "profkit.core.Rows";
 
 /* (input, builder, call prefix, skipped prefixes...) */
 static int new_rows(lua_State *L) {
@@ -17,7 +17,7 @@ static int new_rows(lua_State *L) {
 }
 
 static int rows_run(lua_State *L) {
-  pk_rows *scanner = luaL_checkudata(L, 1, ROWS);
+  pk_rows *scanner = pk_check_object(L, 1, ROWS);
   pk_stop stop = {0};
   pk_status status =
       pk_rows_run(scanner, pk_scanner_input(L), &pk_scanner_builder(L)->profile, &stop);
@@ -26,7 +26,7 @@ static int rows_run(lua_State *L) {
 
 /* (positions, the line's position, least count, estimated, metrics, factors) */
 static int rows_lay_out(lua_State *L) {
-  pk_rows *scanner = luaL_checkudata(L, 1, ROWS);
+  pk_rows *scanner = pk_check_object(L, 1, ROWS);
   size_t metric_count = pk_scanner_builder(L)->profile.metric_count;
   pk_row_layout layout = scanner->layout;
   layout.position_count = pk_optional_id(L, 2, PK_MAX_POSITIONS, "the number of positions");
@@ -70,7 +70,7 @@ static pk_setting check_setting(lua_State *L, int first) {
 
 /* (line, register, setting...) */
 static int rows_answer(lua_State *L) {
-  pk_rows *scanner = luaL_checkudata(L, 1, ROWS);
+  pk_rows *scanner = pk_check_object(L, 1, ROWS);
   pk_setting setting = check_setting(L, 4);
   setting.target = (uint8_t)check_register(L, 3);
   pk_check_status(L, pk_rows_answer(scanner, pk_check_text(L, 2, "the line"), setting));
@@ -79,7 +79,7 @@ static int rows_answer(lua_State *L) {
 
 /* (start, end, register, list) */
 static int rows_add_form(lua_State *L) {
-  pk_rows *scanner = luaL_checkudata(L, 1, ROWS);
+  pk_rows *scanner = pk_check_object(L, 1, ROWS);
   pk_text start = pk_check_text(L, 2, "a form's start"), end = pk_check_text(L, 3, "its end");
   if (start.size < 1 || start.size > PK_MAX_FORM_START || end.size != 1) {
     return pk_raise(L, "a form has 1 to %d bytes before its number, and 1 after", PK_MAX_FORM_START);
@@ -94,7 +94,7 @@ static int rows_add_form(lua_State *L) {
 
 /* (list, number, setting...) */
 static int rows_define(lua_State *L) {
-  pk_rows *scanner = luaL_checkudata(L, 1, ROWS);
+  pk_rows *scanner = pk_check_object(L, 1, ROWS);
   pk_setting_list *list = &scanner->legend.lists[pk_check_id(L, 2, PK_MAX_FORMS, "a list") - 1];
   uint64_t number = (uint64_t)luaL_checkinteger(L, 3);
   pk_check_status(L, pk_legend_define(list, number, check_setting(L, 4)));
@@ -102,13 +102,13 @@ static int rows_define(lua_State *L) {
 }
 
 static int rows_forget(lua_State *L) {
-  pk_rows_forget(luaL_checkudata(L, 1, ROWS));
+  pk_rows_forget(pk_check_object(L, 1, ROWS));
   return 0;
 }
 
 /* Gives the current function, whether a row is due, and whether there has been a callee. */
 static int rows_state(lua_State *L) {
-  const pk_rows *scanner = luaL_checkudata(L, 1, ROWS);
+  const pk_rows *scanner = pk_check_object(L, 1, ROWS);
   lua_pushinteger(L, scanner->function);
   lua_pushboolean(L, scanner->awaits_row);
   lua_pushboolean(L, scanner->callee != 0);
@@ -116,7 +116,7 @@ static int rows_state(lua_State *L) {
 }
 
 static int rows_release(lua_State *L) {
-  pk_rows_free(luaL_checkudata(L, 1, ROWS));
+  pk_rows_free(pk_check_object(L, 1, ROWS));
   return 0;
 }
 

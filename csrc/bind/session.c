@@ -3,10 +3,10 @@
 #include "record/recorder.h"
 #include "record/signals.h"
 
-#define SESSION "profkit.core.Session"
+static const char SESSION[] = "profkit.core.Session";
 
 static pk_recorder *check_session(lua_State *L) {
-  return luaL_checkudata(L, 1, SESSION);
+  return pk_check_object(L, 1, SESSION);
 }
 
 static pk_recorder *check_running(lua_State *L) {

@@ -2,7 +2,7 @@
 #include "scan/spans.h"
 #include "bind/bind.h"
 
-#define SPANS "profkit.core.Spans"
+static const char SPANS[] = "profkit.core.Spans";
 
 /* (input, builder) */
 static int new_spans(lua_State *L) {
@@ -25,14 +25,14 @@ static int64_t check_time(lua_State *L, int index, int64_t least, int64_t most) 
 }
 
 static int spans_add_track(lua_State *L) {
-  pk_spans *spans = luaL_checkudata(L, 1, SPANS);
+  pk_spans *spans = pk_check_object(L, 1, SPANS);
   pk_check_status(L, pk_spans_add_track(spans));
   lua_pushinteger(L, (lua_Integer)spans->track_count);
   return 1;
 }
 
 static int add(lua_State *L, bool is_mark) {
-  pk_spans *spans = luaL_checkudata(L, 1, SPANS);
+  pk_spans *spans = pk_check_object(L, 1, SPANS);
   const pk_profile *profile = &pk_scanner_builder(L)->profile;
   pk_span span = {.start = check_time(L, 4, -PK_MAX_TIME, PK_MAX_TIME), .end = PK_UNCLOSED};
   if (!is_mark || !lua_isnil(L, 3)) {
@@ -59,7 +59,7 @@ static int spans_mark(lua_State *L) {
 
 /* (track, labels) */
 static int spans_nest(lua_State *L) {
-  pk_spans *spans = luaL_checkudata(L, 1, SPANS);
+  pk_spans *spans = pk_check_object(L, 1, SPANS);
   pk_store *store = pk_scanner_builder(L);
   pk_id labels = pk_optional_id(L, 3, store->profile.strings.count, "a handle of labels");
   pk_note_status(L, store, pk_spans_nest(spans, check_track(L, spans), &store->profile, labels));
@@ -68,7 +68,7 @@ static int spans_nest(lua_State *L) {
 
 /* Gives the counts of stray ends, unclosed spans and overlapping ones, and the time cut. */
 static int spans_faults(lua_State *L) {
-  const pk_spans *spans = luaL_checkudata(L, 1, SPANS);
+  const pk_spans *spans = pk_check_object(L, 1, SPANS);
   lua_pushinteger(L, spans->faults.stray);
   lua_pushinteger(L, spans->faults.unclosed);
   lua_pushinteger(L, spans->faults.overlapping);
@@ -77,7 +77,7 @@ static int spans_faults(lua_State *L) {
 }
 
 static int spans_release(lua_State *L) {
-  pk_spans_free(luaL_checkudata(L, 1, SPANS));
+  pk_spans_free(pk_check_object(L, 1, SPANS));
   return 0;
 }
 

@@ -3,7 +3,7 @@
  * binding calls Lua; nothing is kept across that call but the input, which is checked again. */
 #include "bind/bind.h"
 
-#define TAGGED "profkit.core.Tagged"
+static const char TAGGED[] = "profkit.core.Tagged";
 
 typedef enum { UNDEFINED, NUMBER, STRING, LIST, OPEN_LIST, STOP, REFERENCE, CONSTANT, CALL } tag_kind;
 
@@ -46,7 +46,7 @@ static int new_tagged(lua_State *L) {
 static int tagged_define(lua_State *L) {
   static const char *const kinds[] = {"undefined", "number",    "string",   "list", "open_list",
                                       "stop",      "reference", "constant", "read", NULL};
-  scanner *s = luaL_checkudata(L, SELF, TAGGED);
+  scanner *s = pk_check_object(L, SELF, TAGGED);
   tag t = {.kind = (tag_kind)luaL_checkoption(L, 3, NULL, kinds),
            .is_remembered = lua_toboolean(L, 4),
            .size = pk_optional_id(L, 5, sizeof(uint64_t), "the size of a number"),
@@ -58,7 +58,7 @@ static int tagged_define(lua_State *L) {
 }
 
 static reading start_reading(lua_State *L) {
-  reading r = {L, luaL_checkudata(L, SELF, TAGGED), pk_scanner_input(L), -1};
+  reading r = {L, pk_check_object(L, SELF, TAGGED), pk_scanner_input(L), -1};
   lua_settop(L, SELF);
   for (int index = MEANINGS; index <= SPARE; index++) {
     lua_getiuservalue(L, SELF, 1 + index);

@@ -206,7 +206,7 @@ static int push_message(const unpacking *u, const format *f, pk_text message) {
 
 /* (format, bytes): without bytes, the fields that the layout does not name. */
 static int protobuf_unpack(lua_State *L) {
-  unpacking u = {L, pk_check_scanned(L, luaL_checkudata(L, 1, PK_PROTOBUF)), 1, NULL};
+  unpacking u = {L, pk_check_scanned(L, pk_check_object(L, 1, PK_PROTOBUF)), 1, NULL};
   format f;
   check_format(L, 2, &f);
   const pk_buffer *rest = &u.scanner->rest;
@@ -239,7 +239,7 @@ static int look_up(lua_State *L) {
 
 /* (table, format, optional) gives a function from an id to the values of its record. */
 static int protobuf_lookup(lua_State *L) {
-  const pk_protobuf *scanner = pk_check_scanned(L, luaL_checkudata(L, 1, PK_PROTOBUF));
+  const pk_protobuf *scanner = pk_check_scanned(L, pk_check_object(L, 1, PK_PROTOBUF));
   lookup how = {.table = pk_check_id(L, 2, scanner->layout.table_count, "a table") - 1,
                 .optional = lua_toboolean(L, 4)};
   check_format(L, 3, &how.format);

@@ -35,8 +35,13 @@ pk_id pk_check_id(lua_State *L, int index, size_t count, const char *what) {
 }
 
 pk_id pk_optional_id(lua_State *L, int index, size_t count, const char *what) {
-  bool is_zero = lua_type(L, index) == LUA_TNUMBER && lua_tonumber(L, index) == 0;
-  return lua_isnoneornil(L, index) || is_zero ? 0 : pk_check_id(L, index, count, what);
+  int type = lua_type(L, index);
+  if (type == LUA_TNONE || type == LUA_TNIL) {
+    return 0;
+  }
+  int is_whole = false;
+  lua_Unsigned id = type == LUA_TNUMBER ? (lua_Unsigned)lua_tointegerx(L, index, &is_whole) : 0;
+  return is_whole && id <= count ? (pk_id)id : pk_check_id(L, index, count, what);
 }
 
 pk_text pk_check_text(lua_State *L, int index, const char *what) {
@@ -61,10 +66,11 @@ pk_number pk_check_number(lua_State *L, int index, const char *what) {
   if (lua_isinteger(L, index)) {
     return pk_integer(lua_tointeger(L, index));
   }
-  if (lua_type(L, index) != LUA_TNUMBER || !isfinite(lua_tonumber(L, index))) {
+  double real = lua_type(L, index) == LUA_TNUMBER ? lua_tonumber(L, index) : NAN;
+  if (!isfinite(real)) {
     refuse(L, index, what, "a finite number");
   }
-  return pk_real(lua_tonumber(L, index));
+  return pk_real(real);
 }
 
 void pk_push_number(lua_State *L, pk_number number) {

@@ -12,7 +12,7 @@ pk_status pk_array_grow(void *array, size_t *capacity, size_t needed, size_t ite
   if (needed > SIZE_MAX / 4 / item_size) {
     return PK_NO_MEMORY;
   }
-  size_t larger = needed + needed / 2 + 8;
+  size_t larger = 2 * needed + 8;
   void *items;
   memcpy(&items, array, sizeof items);
   items = realloc(items, larger * item_size);

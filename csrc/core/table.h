@@ -78,17 +78,17 @@ static inline pk_number pk_table_get(const pk_table *table, pk_id row, size_t co
 }
 
 static inline pk_status pk_table_add(pk_table *table, pk_id row, size_t column, pk_number amount) {
-  if (column < table->column_count && row < table->columns[column].count && !amount.is_real) {
-    pk_column *cells = &table->columns[column];
-    int32_t small;
+  pk_column *cells = column < table->column_count ? &table->columns[column] : NULL;
+  if (cells != NULL && row < cells->count && !amount.is_real) {
     int64_t sum;
-    if (!cells->is_wide &&
-        !__builtin_add_overflow(cells->narrow[row], amount.value.integer, &small)) {
-      cells->narrow[row] = small;
-      return PK_OK;
-    }
-    if (cells->is_wide && !cells->is_real &&
-        !__builtin_add_overflow(cells->wide[row].integer, amount.value.integer, &sum)) {
+    if (!cells->is_wide) {
+      sum = (int64_t)((uint64_t)cells->narrow[row] + (uint64_t)amount.value.integer);
+      if (sum == (int32_t)sum) {
+        cells->narrow[row] = (int32_t)sum;
+        return PK_OK;
+      }
+    } else if (!cells->is_real &&
+               !__builtin_add_overflow(cells->wide[row].integer, amount.value.integer, &sum)) {
       cells->wide[row].integer = sum;
       return PK_OK;
     }
