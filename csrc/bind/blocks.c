@@ -58,10 +58,10 @@ static int blocks_place(lua_State *L) {
 }
 
 /* Two positions, as string.sub takes them. */
-static pk_span check_span(lua_State *L, int index, size_t size) {
+static pk_range check_span(lua_State *L, int index, size_t size) {
   pk_id first = pk_optional_id(L, index, size + 1, "a position"),
         last = pk_optional_id(L, index + 1, size, "a position");
-  return first > 0 && first <= last ? (pk_span){first - 1, last} : (pk_span){0};
+  return first > 0 && first <= last ? (pk_range){first - 1, last} : (pk_range){0};
 }
 
 /* (line, metric, labels, function, the cost's span, varying spans...) */

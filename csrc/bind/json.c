@@ -1,31 +1,26 @@
 /* The scanner of JSON. A method gives nothing where the text is at fault, and `fault` says why. */
-#include "scan/json.h"
 #include "bind/bind.h"
-#include "scan/numeral.h"
+#include "scan/json_columns.h"
 
 static const char JSON[] = "profkit.core.Json";
 
 enum { MAX_PLACES = 18, ITEMS_PER_CALL = 1 << 16 };
 
-/* How the value of a field that is not kept becomes numbers. */
-typedef struct {
-  bool is_list;
-  pk_json_key member; /* of each object in the list, unless empty */
-  int places;         /* for fixed point, unless negative */
-  lua_Integer count;  /* of the numbers in its lists so far */
-} conversion;
-
 typedef struct {
   pk_json json;
-  conversion conversions[PK_JSON_MAX_FIELDS];
+  pk_json_records records;
+  pk_json_columns columns;
+  double byte_limit; /* of the columns */
   uint64_t record_start, record_end; /* offsets in the input */
   bool is_open, is_in_record;
 } scanner;
 
+/* (input, byte limit) */
 static int new_json(lua_State *L) {
-  lua_settop(L, 1);
   pk_check_input(L, 1);
+  double byte_limit = luaL_checknumber(L, 2);
   scanner *s = pk_new_object(L, JSON, sizeof *s, 1);
+  s->byte_limit = byte_limit;
   s->is_open = s->json.is_due = true;
   return 1;
 }
@@ -54,42 +49,20 @@ static bool step(lua_State *L, pk_json *json, pk_input *input, size_t depth, pk_
   return json->is_due;
 }
 
-static bool is_absent(pk_text text) {
-  return text.size == 0 || text.bytes[0] == 'n';
-}
-
-/* Pushes a number, which may be in quotes, and says so; or nil for null or nothing, and false for
- * anything else. */
-static inline bool push_number(lua_State *L, pk_text text, int places) {
-  if (is_absent(text)) {
+/* Pushes nil for null or nothing, and false for anything else that is no number. */
+static inline void push_number(lua_State *L, pk_text text, int places) {
+  pk_number number;
+  if (pk_json_read_number(text, places, &number)) {
+    pk_push_number(L, number);
+  } else if (pk_json_is_absent(text)) {
     lua_pushnil(L);
-    return false;
-  }
-  size_t quotes = text.bytes[0] == '"';
-  const char *at = text.bytes + quotes, *end = text.bytes + text.size - quotes;
-  pk_number number = {0};
-  const char *after = places < 0 ? pk_read_number(at, end, &number)
-                                 : pk_read_fixed_point(at, end, places, &number.value.integer);
-  if (after != end || (number.is_real && !isfinite(number.value.real))) {
+  } else {
     lua_pushboolean(L, false);
-    return false;
   }
-  pk_push_number(L, number);
-  return true;
 }
 
-static pk_json_cursor cursor_at(pk_text text) {
-  return (pk_json_cursor){.at = text.bytes, .end = text.bytes + text.size};
-}
-
-static pk_text find_member(pk_text object, const pk_json_key *key) {
-  pk_json_cursor cursor = cursor_at(object);
-  for (pk_json_item item = {0}; object.bytes[0] == '{' && pk_json_pass_item(&cursor, '}', &item);) {
-    if (pk_json_key_is(key, item.key)) {
-      return item.value;
-    }
-  }
-  return (pk_text){0};
+static void check_added(lua_State *L, const scanner *s, pk_status status) {
+  pk_check_status(L, (double)s->columns.bytes > s->byte_limit ? PK_TOO_LARGE : status);
 }
 
 /* The next byte that is not a space. */
@@ -142,26 +115,25 @@ static int json_take(lua_State *L) {
   return 2;
 }
 
-/* (depth, list) appends numbers, and gives true if there may be more. */
+/* (depth) reads numbers into the first column, and gives true if there may be more. */
 static int json_numbers(lua_State *L) {
-  pk_json *json = &check_json(L)->json;
+  scanner *s = check_json(L);
+  pk_json *json = &s->json;
   pk_input *input = pk_scanner_input(L);
-  luaL_checktype(L, 3, LUA_TTABLE);
-  lua_Integer count = (lua_Integer)lua_rawlen(L, 3), pause = count + ITEMS_PER_CALL;
-  size_t depth = check_depth(L, json);
-  for (pk_text text; count < pause && step(L, json, input, depth, &text);) {
+  size_t depth = check_depth(L, json), count = 0;
+  for (pk_text text; count < ITEMS_PER_CALL && step(L, json, input, depth, &text); count++) {
+    pk_number number;
     pk_check_read(L, input, pk_json_take(json, input, &text));
+    if (json->expected == NULL && !pk_json_read_number(text, -1, &number)) {
+      pk_input_step_back(input, text.size);
+      json->expected = "a number";
+    }
     if (json->expected != NULL) {
       break;
     }
-    if (!push_number(L, text, -1)) {
-      input->window.start -= text.size;
-      json->expected = "a number";
-      break;
-    }
-    lua_rawseti(L, 3, ++count);
+    check_added(L, s, pk_json_columns_add_number(&s->columns, number));
   }
-  lua_pushboolean(L, count == pause);
+  lua_pushboolean(L, count == ITEMS_PER_CALL);
   return 1;
 }
 
@@ -173,38 +145,39 @@ static pk_json_key check_key(lua_State *L, int index) {
   return key;
 }
 
-static int json_forget(lua_State *L) {
-  pk_json_forget(&check_json(L)->json);
+/* (reuses numbers) forgets the fields, the remainders and the columns. */
+static int json_reset(lua_State *L) {
+  scanner *s = check_json(L);
+  pk_json_records_reset(&s->records, lua_toboolean(L, 2));
+  pk_json_columns_free(&s->columns);
   return 0;
 }
 
 /* (key, is kept, is a list, member or "", places or nil) adds a field. */
 static int json_field(lua_State *L) {
   scanner *s = check_json(L);
-  conversion how = {lua_toboolean(L, 4), check_key(L, 5), -1, 0};
+  pk_json_field field = {check_key(L, 2), lua_toboolean(L, 3), lua_toboolean(L, 4), check_key(L, 5), -1};
   if (!lua_isnoneornil(L, 6)) {
-    how.places = (int)pk_optional_id(L, 6, MAX_PLACES, "a count of decimal places");
+    field.places = (int)pk_optional_id(L, 6, MAX_PLACES, "a count of decimal places");
   }
-  if (s->json.field_count == PK_JSON_MAX_FIELDS) {
+  if (s->records.field_count == PK_JSON_MAX_FIELDS) {
     return pk_raise(L, "over the limit of %d fields", PK_JSON_MAX_FIELDS);
   }
-  s->conversions[s->json.field_count] = how;
-  pk_json_add_field(&s->json, check_key(L, 2), lua_toboolean(L, 3));
+  pk_json_records_add_field(&s->records, field);
   return 0;
 }
 
-/* Takes the next element, and gives the number of its remainder, or 0 if there is none. */
-static pk_id take_record(lua_State *L, scanner *s, pk_input *input, size_t depth, pk_text *fresh) {
-  pk_text text;
-  pk_id number = 0;
-  *fresh = (pk_text){0};
-  if (step(L, &s->json, input, depth, &text)) {
-    s->record_start = s->record_end = pk_input_offset(input);
-    pk_check_read(L, input, pk_json_take_record(&s->json, input, &number, fresh));
-    s->record_end = pk_input_offset(input);
-    s->is_in_record = number == 0;
+/* Takes the next element; false if there is none. */
+static bool take_record(lua_State *L, scanner *s, pk_input *input, size_t depth, pk_taken *record) {
+  pk_text key;
+  if (!step(L, &s->json, input, depth, &key)) {
+    return false;
   }
-  return number;
+  s->record_start = s->record_end = pk_input_offset(input);
+  pk_check_read(L, input, pk_json_records_take(&s->records, &s->json, input, record));
+  s->record_end = pk_input_offset(input);
+  s->is_in_record = record->number == 0;
+  return record->number != 0;
 }
 
 /* Do this last: a finalizer run by the allocation could move the window. */
@@ -223,87 +196,71 @@ static int json_record(lua_State *L) {
   scanner *s = check_json(L);
   lua_settop(L, NUMBER - 1);
   luaL_checkstack(L, PK_JSON_MAX_FIELDS + LUA_MINSTACK, NULL);
-  pk_text fresh;
-  pk_id number = take_record(L, s, pk_scanner_input(L), check_depth(L, &s->json), &fresh);
-  if (number == 0) {
+  pk_taken record;
+  if (!take_record(L, s, pk_scanner_input(L), check_depth(L, &s->json), &record)) {
     return 0;
   }
-  lua_pushinteger(L, number);
+  lua_pushinteger(L, record.number);
   lua_pushnil(L);
-  for (size_t i = 0; i < s->json.field_count; i++) {
-    if (!s->json.fields[i].is_kept) {
-      push_number(L, s->json.fields[i].value, s->conversions[i].places);
+  for (size_t i = 0; i < s->records.field_count; i++) {
+    const pk_json_field *field = &s->records.fields[i];
+    if (!field->is_kept) {
+      push_number(L, pk_range_text(record.bytes, record.values[i]), field->places);
     }
   }
-  push_fresh(L, fresh);
+  push_fresh(L, record.fresh);
   lua_replace(L, FRESH);
   return lua_gettop(L) - NUMBER + 1;
 }
 
-/* Appends a list's numbers to the table at `column`, and `row` for each to the table after it. */
-static bool append_list(lua_State *L, int column, lua_Integer row, pk_text list, conversion *how) {
-  pk_json_cursor cursor = cursor_at(list);
-  bool fits = list.bytes[0] == '[';
-  for (pk_json_item item = {0}; fits && pk_json_pass_item(&cursor, ']', &item);) {
-    fits = push_number(L, how->member.size > 0 ? find_member(item.value, &how->member) : item.value,
-                       how->places);
-    lua_rawseti(L, column, ++how->count);
-    lua_pushinteger(L, row);
-    lua_rawseti(L, column + 1, how->count);
-  }
-  return fits;
-}
-
-/* False if a field is not numeric. Each has two tables on the stack, from `column` on. */
-static bool append_fields(lua_State *L, scanner *s, int column, lua_Integer row) {
-  bool fits = true;
-  for (size_t i = 0; fits && i < s->json.field_count; i++, column += 2) {
-    pk_text value = s->json.fields[i].value;
-    if (s->json.fields[i].is_kept || is_absent(value)) {
-      continue;
-    }
-    if (s->conversions[i].is_list) {
-      fits = append_list(L, column, row, value, &s->conversions[i]);
-    } else {
-      fits = push_number(L, value, s->conversions[i].places);
-      lua_rawseti(L, column, row);
-    }
-  }
-  return fits;
-}
-
-/* (depth, rows so far, answers by number, column of answers, two tables for each field that is not
- * kept) reads records into columns. Gives the rows so far and, unless the array has ended, the
- * number of the last one's remainder, its text if that is new, and whether its fields fit. */
+/* (depth) reads some records into the columns. Unless the array has ended, it gives how many,
+ * whether the last one's fields fit, and its remainder if that has the next number. */
 static int json_columns(lua_State *L) {
-  enum { ROWS = 3, ANSWERS, MEANINGS, COLUMNS };
   scanner *s = check_json(L);
   pk_input *input = pk_scanner_input(L);
-  lua_Integer row = pk_optional_id(L, ROWS, UINT32_MAX, "a count"), pause = row + ITEMS_PER_CALL;
-  size_t depth = check_depth(L, &s->json), picked = s->json.field_count;
-  while (picked > 0 && s->json.fields[picked - 1].is_kept) {
-    picked--;
-  }
-  for (int index = ANSWERS; index < COLUMNS + 2 * (int)picked; index++) {
-    luaL_checktype(L, index, LUA_TTABLE);
-  }
-  pk_text fresh = {0};
-  pk_id number = 0;
+  size_t depth = check_depth(L, &s->json);
+  pk_taken record = {0};
+  lua_Integer count = 0;
   bool fits = true;
-  while (fits && fresh.bytes == NULL && row < pause &&
-         (number = take_record(L, s, input, depth, &fresh)) != 0) {
-    fits = append_fields(L, s, COLUMNS, ++row);
-    lua_rawgeti(L, ANSWERS, number);
-    lua_rawseti(L, MEANINGS, row);
+  for (; fits && record.fresh.bytes == NULL && count < ITEMS_PER_CALL; count++) {
+    if (!take_record(L, s, input, depth, &record)) {
+      return 0;
+    }
+    check_added(L, s, pk_json_columns_add(&s->columns, &s->records, record, &fits));
   }
-  lua_pushinteger(L, row);
-  if (number == 0) {
-    return 1;
-  }
-  lua_pushinteger(L, number);
-  push_fresh(L, fresh);
+  lua_pushinteger(L, count);
   lua_pushboolean(L, fits);
-  return 4;
+  push_fresh(L, record.fresh);
+  return 3;
+}
+
+/* (answers) gives the answer for each record of the columns. */
+static int json_meanings(lua_State *L) {
+  const pk_json_columns *columns = &check_json(L)->columns;
+  luaL_checktype(L, 2, LUA_TTABLE);
+  lua_createtable(L, (int)columns->row_count, 0);
+  for (size_t row = 0; row < columns->row_count; row++) {
+    lua_rawgeti(L, 2, columns->numbers[row]);
+    lua_rawseti(L, -2, (lua_Integer)row + 1);
+  }
+  return 1;
+}
+
+/* (field, "values", "rows" or "by row") gives a column as a table. */
+static int json_column(lua_State *L) {
+  enum { VALUES, ROWS, BY_ROW };
+  static const char *const forms[] = {"values", "rows", "by row", NULL};
+  const pk_cells *cells =
+      &check_json(L)->columns.fields[pk_check_id(L, 2, PK_JSON_MAX_FIELDS, "a field") - 1];
+  int form = luaL_checkoption(L, 3, NULL, forms);
+  size_t size = form == BY_ROW && cells->count > 0 ? cells->items[cells->count - 1].row : cells->count;
+  lua_createtable(L, (int)size, 0);
+  for (size_t i = 0; i < cells->count; i++) {
+    pk_cell cell = cells->items[i];
+    pk_push_number(L, form == ROWS ? pk_integer(cell.row) : (pk_number){cell.value, cell.is_real});
+    lua_rawseti(L, -2, form == BY_ROW ? cell.row : (lua_Integer)i + 1);
+  }
+  return 1;
 }
 
 /* The offset of the last record, and its text if nothing has been read since. */
@@ -330,6 +287,8 @@ static int json_fault(lua_State *L) {
 static int json_release(lua_State *L) {
   scanner *s = pk_check_object(L, 1, JSON);
   pk_json_free(&s->json);
+  pk_json_records_free(&s->records);
+  pk_json_columns_free(&s->columns);
   s->is_open = false;
   return 0;
 }
@@ -337,7 +296,7 @@ static int json_release(lua_State *L) {
 void pk_open_json(lua_State *L) {
   static const luaL_Reg methods[] = {
       {"peek", json_peek},   {"enter", json_enter},     {"step", json_step},
-      {"take", json_take},   {"numbers", json_numbers}, {"forget", json_forget},
+      {"take", json_take},   {"numbers", json_numbers}, {"reset", json_reset}, {"meanings", json_meanings}, {"column", json_column},
       {"field", json_field}, {"record", json_record},   {"columns", json_columns},
       {"last", json_last},   {"fault", json_fault},     {NULL, NULL},
   };

@@ -4,7 +4,7 @@
 
 #include "scan/numeral.h"
 
-static void zero_digits(char *text, pk_span span) {
+static void zero_digits(char *text, pk_range span) {
   for (uint32_t at = span.start; at < span.end; at++) {
     text[at] = (char)(pk_is_digit(text[at]) ? '0' : text[at]);
   }
@@ -14,7 +14,7 @@ static void zero_digits(char *text, pk_span span) {
 static pk_status mask(pk_blocks *s, pk_text line, const pk_header_layout *layout, pk_text *masked) {
   PK_TRY(PK_RESERVE(s->masked, s->masked_capacity, line.size + 1));
   memcpy(s->masked, line.bytes, line.size);
-  zero_digits(s->masked, layout != NULL ? layout->cost : (pk_span){0, (uint32_t)line.size});
+  zero_digits(s->masked, layout != NULL ? layout->cost : (pk_range){0, (uint32_t)line.size});
   for (int i = 0; layout != NULL && i < PK_VARYING_SPANS; i++) {
     zero_digits(s->masked, layout->varying[i]);
   }

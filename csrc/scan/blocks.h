@@ -8,16 +8,11 @@
 #include "scan/memo.h"
 #include "scan/scan.h"
 
-/* Bytes of a line, from 0. */
-typedef struct {
-  uint32_t start, end;
-} pk_span;
-
 enum { PK_VARYING_SPANS = 3 };
 
 typedef struct {
-  pk_span cost; /* empty if each block counts 1 */
-  pk_span varying[PK_VARYING_SPANS];
+  pk_range cost; /* empty if each block counts 1 */
+  pk_range varying[PK_VARYING_SPANS];
 } pk_header_layout;
 
 typedef enum { PK_LINE_IGNORED, PK_LINE_FRAME, PK_LINE_PLACE, PK_LINE_HEADER } pk_line_kind;

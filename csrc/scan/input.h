@@ -55,6 +55,11 @@ static inline void pk_input_skip(pk_input *input, size_t size) {
   input->window.start += size;
 }
 
+/* Undoes a skip, if nothing has been read since. */
+static inline void pk_input_step_back(pk_input *input, size_t size) {
+  input->window.start -= size;
+}
+
 static inline uint64_t pk_input_offset(const pk_input *input) {
   return input->passed + input->window.start;
 }

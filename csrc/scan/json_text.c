@@ -1,6 +1,6 @@
 #include "scan/json_text.h"
 
-#include "scan/numeral.h"
+#include "scan/marks.h"
 
 static bool refuse(pk_json_cursor *c, const char *expected) {
   c->expected = expected;
@@ -16,16 +16,18 @@ static inline char look(pk_json_cursor *c) {
 }
 
 static inline bool pass_string(pk_json_cursor *c) {
-  const char *quote = c->at;
-  while ((quote = memchr(quote + 1, '"', (size_t)(c->end - quote) - 1)) != NULL) {
-    const char *escapes = quote;
-    while (escapes[-1] == '\\') {
-      escapes--;
+  for (const char *at = c->at + 1; at < c->end;) {
+    uint64_t marks = pk_marks_16(at, '"', '"') | pk_marks_16(at, '\\', '\\');
+    if (marks == 0) {
+      at += 16;
+      continue;
     }
-    if ((quote - escapes) % 2 == 0) {
-      c->at = quote + 1;
+    at += __builtin_ctzll(marks);
+    if (at < c->end && *at == '"') {
+      c->at = at + 1;
       return true;
     }
+    at += 2;
   }
   c->at = c->end;
   return refuse(c, "a quote");
@@ -122,6 +124,14 @@ static bool pass_container(pk_json_cursor *c, char closer) {
   return c->expected == NULL;
 }
 /* NOLINTEND(misc-no-recursion) */
+
+bool pk_json_pass_comma(pk_json_cursor *cursor) {
+  if (look(cursor) != ',') {
+    return false;
+  }
+  cursor->at++;
+  return look(cursor) != 0;
+}
 
 bool pk_json_pass(pk_json_cursor *cursor) {
   return pass_value(cursor, look(cursor));

@@ -1,9 +1,9 @@
-/* JSON that is all in memory: finds where values end, and checks the grammar on the way. Strings
+/* JSON that is all in an input's window: finds where values end, and checks the grammar on the way. Strings
  * are not decoded. NaN and Infinity, which Python writes, count as values. */
 #ifndef PK_JSON_TEXT_H
 #define PK_JSON_TEXT_H
 
-#include "scan/scan.h"
+#include "scan/numeral.h"
 
 /* After a failure `expected` says what should have been at `at`. If that is `end`, the text was
  * only too short. */
@@ -27,6 +27,27 @@ static inline bool pk_json_is_space(char c) {
 static inline char pk_json_closer(int c) {
   return (char)(c == '{' ? '}' : c == '[' ? ']' : 0);
 }
+
+static inline bool pk_json_is_absent(pk_text value) {
+  return value.size == 0 || value.bytes[0] == 'n';
+}
+
+/* Reads a value that is a finite number, which may be in quotes. Unless `places` is negative, it is
+ * read as fixed point. */
+static inline bool pk_json_read_number(pk_text value, int places, pk_number *number) {
+  *number = pk_integer(0);
+  if (pk_json_is_absent(value)) {
+    return false;
+  }
+  size_t quotes = value.bytes[0] == '"';
+  const char *at = value.bytes + quotes, *end = value.bytes + value.size - quotes;
+  const char *after = places < 0 ? pk_read_number(at, end, number)
+                                 : pk_read_fixed_point(at, end, places, &number->value.integer);
+  return after == end && (!number->is_real || isfinite(number->value.real));
+}
+
+/* Moves past a comma and the spaces around it; false if there is none. */
+bool pk_json_pass_comma(pk_json_cursor *cursor);
 
 /* Moves past one value. Too much nesting fails with `nesting` over PK_MAX_NESTING. */
 bool pk_json_pass(pk_json_cursor *cursor);

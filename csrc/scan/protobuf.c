@@ -17,16 +17,9 @@ static pk_status end_with(pk_protobuf *s, pk_protobuf_fault fault) {
   return PK_OK;
 }
 
-static pk_status append(pk_buffer *buffer, pk_text text) {
-  PK_TRY(PK_RESERVE(buffer->bytes, buffer->capacity, buffer->size + text.size + 1));
-  memcpy(buffer->bytes + buffer->size, text.bytes, text.size);
-  buffer->size += text.size;
-  return PK_OK;
-}
-
 static pk_status keep(pk_protobuf *s, pk_excerpts *list, pk_text text) {
   PK_TRY(PK_RESERVE(list->items, list->capacity, list->count + 1));
-  PK_TRY(append(&s->kept, text));
+  PK_TRY(pk_buffer_add(&s->kept, text));
   list->items[list->count++] = (pk_excerpt){s->kept.size - text.size, text.size, s->offset};
   return PK_OK;
 }
@@ -93,7 +86,7 @@ static pk_status scan_sample(pk_protobuf *s, pk_text sample) {
     } else if (field.number == s->layout.values) {
       s->fault = read_values(&values, field);
     } else if (field.number == s->layout.labels) {
-      PK_TRY(append(&s->labels, (pk_text){start, (size_t)(sample.bytes - start)}));
+      PK_TRY(pk_buffer_add(&s->labels, (pk_text){start, (size_t)(sample.bytes - start)}));
     }
   }
   return s->fault == PK_SOUND ? add_sample(s, &values) : PK_OK;
@@ -131,7 +124,7 @@ static pk_status scan_field(pk_protobuf *s, const pk_field *field, pk_text whole
   }
   bool is_record = table < layout->table_count;
   if (!is_record && field->number != layout->samples && field->number != layout->strings) {
-    return append(&s->rest, whole);
+    return pk_buffer_add(&s->rest, whole);
   }
   if (field->type != PK_SIZED) {
     return end_with(s, PK_DAMAGED_FIELD);

@@ -21,11 +21,6 @@ typedef struct {
   size_t table_count;
 } pk_protobuf_layout;
 
-typedef struct {
-  char *bytes;
-  size_t size, capacity;
-} pk_buffer;
-
 /* Some of the kept bytes, and where in the input their field started. */
 typedef struct {
   size_t start, size;
@@ -82,9 +77,5 @@ pk_status pk_protobuf_run(pk_protobuf *scanner, pk_input *input);
 const pk_excerpt *pk_protobuf_find(const pk_protobuf *scanner, size_t table, uint64_t id);
 
 void pk_protobuf_free(pk_protobuf *scanner);
-
-static inline pk_text pk_buffer_text(const pk_buffer *buffer, size_t start, size_t size) {
-  return (pk_text){size > 0 ? buffer->bytes + start : "", size};
-}
 
 #endif

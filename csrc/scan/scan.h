@@ -7,6 +7,7 @@
 #define PK_SCAN_H
 
 #include "core/profile.h"
+#include "scan/buffer.h"
 #include "scan/input.h"
 
 typedef enum {

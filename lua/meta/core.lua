@@ -8,7 +8,7 @@
 ---@field blocks fun(input: profkit.core.Input, builder: profkit.core.Store, leaf_first: boolean?, headless: boolean?, no_stack: integer, offset_mark: string?): profkit.core.Blocks
 ---@field rows fun(input: profkit.core.Input, builder: profkit.core.Store, call: string?, ...: string): profkit.core.Rows
 ---@field protobuf fun(input: profkit.core.Input, fail: function, byte_limit: number, ...: integer|boolean|nil): profkit.core.Protobuf
----@field json fun(input: profkit.core.Input): profkit.core.Json
+---@field json fun(input: profkit.core.Input, byte_limit: number): profkit.core.Json
 ---@field spans fun(input: profkit.core.Input, builder: profkit.core.Store): profkit.core.Spans
 ---@field tagged fun(input: profkit.core.Input, meanings: table, memory: table, spare: table): profkit.core.Tagged
 ---@field pack_fields fun(...: integer|string|table|false|nil): string
@@ -92,11 +92,13 @@ local core = {}
 ---@field enter fun(self, is_object: boolean, is_tree: boolean?): integer
 ---@field step fun(self, depth: integer): string?
 ---@field take fun(self): string?, number|false|nil
----@field numbers fun(self, depth: integer, list: number[]): boolean
----@field forget fun(self)
+---@field numbers fun(self, depth: integer): boolean
+---@field reset fun(self, reuses_numbers: boolean?)
 ---@field field fun(self, key: string, is_kept: boolean, is_list: boolean, member: string, places: integer?)
 ---@field record fun(self, depth: integer): integer?, string?, ...
----@field columns fun(self, depth: integer, rows: integer, answers: any[], meanings: any[], ...: table): integer, integer?, string?, boolean?
+---@field columns fun(self, depth: integer): integer?, boolean?, string?
+---@field meanings fun(self, answers: any[]): any[]
+---@field column fun(self, field: integer, form: "values"|"rows"|"by row"): table<integer, number>
 ---@field last fun(self): integer, string?
 ---@field fault fun(self): string?, boolean
 

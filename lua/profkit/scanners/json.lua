@@ -136,20 +136,24 @@ end
 ---Reads the next value, an array of numbers.
 ---@return number[]
 function Json:numbers()
-  local depth, list = self.scanner:enter(false), {}
-  while self.scanner:numbers(depth, list) do
+  self.scanner:reset()
+  local depth = self.scanner:enter(false)
+  while self.scanner:numbers(depth) do
     self:advance(ELEMENTS_PER_TICK)
   end
   self:check()
+  local list = self.scanner:column(1, "values")
+  self.scanner:reset()
   return list
 end
 
 ---Enters an array of records, and tells the scanner which of their fields to look for.
 ---@private
 ---@param options profkit.RecordOptions
+---@param reuses_numbers boolean? for remainders, which keeps the answers few
 ---@return integer depth
-function Json:enter_records(options)
-  self.scanner:forget()
+function Json:enter_records(options, reuses_numbers)
+  self.scanner:reset(reuses_numbers)
   for i, path in ipairs(options.numbers or {}) do
     local key, member = path:match "^(.*)%[%]%.?(.*)$"
     if i > MAX_NUMBERS then
@@ -179,7 +183,7 @@ end
 ---@return fun(): any, ...
 function Json:records(options)
   local scanner, record = self.scanner, self.scanner.record
-  local depth, answers = self:enter_records(options), {}
+  local depth, answers = self:enter_records(options, true), {}
   return function()
     local number, fresh, a, b, c, d, e, f, g, h = record(scanner, depth)
     if not number then
@@ -199,28 +203,27 @@ end
 ---@return any[] meanings
 ---@return table ...
 function Json:columns(options)
-  local depth, answers, meanings = self:enter_records(options), {}, {}
-  local columns, tables = {}, {}
-  for i, path in ipairs(options.numbers or {}) do
-    local values, places = {}, {}
-    columns[i] = path:find "%[%]" and { values = values, places = places } or values
-    tables[2 * i - 1], tables[2 * i] = values, places
-  end
-  local rows = 0
-  repeat
-    local last, number, fresh, fits =
-      self.scanner:columns(depth, rows, answers, meanings, table.unpack(tables))
-    if number and not fits then
+  local scanner, depth, answers = self.scanner, self:enter_records(options), {}
+  while true do
+    local count, fits, fresh = scanner:columns(depth)
+    if not count then
+      break
+    elseif not fits then
       self:reject("numbers for " .. table.concat(options.numbers, ", "))
-    elseif number and fresh then
-      answers[number] = self:answer(fresh, options)
-      meanings[last] = answers[number]
+    elseif fresh then
+      answers[#answers + 1] = self:answer(fresh, options)
     end
-    self:advance(last - rows)
-    rows = last
-  until not number
+    self:advance(count)
+  end
   self:check(options.unclosed)
-  return meanings, table.unpack(columns)
+  local columns = { scanner:meanings(answers) }
+  for i, path in ipairs(options.numbers or {}) do
+    columns[i + 1] = path:find "%[%]"
+        and { values = scanner:column(i, "values"), places = scanner:column(i, "rows") }
+      or scanner:column(i, "by row")
+  end
+  scanner:reset()
+  return table.unpack(columns)
 end
 
 ---All of the element that `records` has just given, decoded.
@@ -270,7 +273,7 @@ return function(input, builder)
   return setmetatable({
     input = input,
     builder = builder,
-    scanner = core.json(input.stream),
+    scanner = core.json(input.stream, limits.memory),
     is_cut = false,
     most_kilobytes = collectgarbage "count" + limits.memory / 1024,
     unticked = 0,

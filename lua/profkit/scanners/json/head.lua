@@ -63,7 +63,7 @@ function head.paths(bytes)
     local found, at = {}, head.start(bytes)
     if at then
       local stream <close> = core.input(bytes:sub(at))
-      local scanner <close> = core.json(stream)
+      local scanner <close> = core.json(stream, 0)
       util.attempt(walk, scanner, "", found) -- too much nesting only ends the walk
     end
     last_bytes, last_found = bytes, found
