@@ -58,7 +58,7 @@ static bool check_count(lua_State *L, int index, pk_number *count) {
 static pk_status add_costs(pk_ledger *ledger, const cost_list *costs, bool are_totals) {
   for (size_t metric = 0; metric < costs->count; metric++) {
     PK_TRY(pk_ledger_add(ledger, are_totals ? PK_TOTAL(metric) : PK_SELF(metric),
-                        costs->values[metric]));
+                         costs->values[metric]));
   }
   return PK_OK;
 }
@@ -66,7 +66,8 @@ static pk_status add_costs(pk_ledger *ledger, const cost_list *costs, bool are_t
 static int new_builder(lua_State *L) {
   double limit = luaL_checknumber(L, 1);
   pk_store *store = pk_new_object(L, PK_STORE, sizeof *store, 0);
-  pk_profile_start(&store->profile, limit >= 0 && limit < (double)SIZE_MAX ? (size_t)limit : SIZE_MAX);
+  pk_profile_start(&store->profile,
+                   limit >= 0 && limit < (double)SIZE_MAX ? (size_t)limit : SIZE_MAX);
   store->state = PK_BUILDING;
   return 1;
 }
@@ -98,7 +99,7 @@ static int builder_add_function(lua_State *L) {
   pk_id id, enclosing = pk_optional_id(L, 7, store->profile.functions.count, "a parent's handle");
   pk_note_status(L, store, pk_profile_add_function(&store->profile, key, &id));
   if (enclosing != 0 && enclosing != id) {
-    pk_note_status(L, store, pk_profile_enclose(&store->profile, id, enclosing));
+    pk_note_status(L, store, pk_id_map_set(&store->profile.enclosing, id, enclosing));
   }
   lua_pushinteger(L, id);
   return 1;

@@ -10,7 +10,7 @@ typedef struct {
   pk_json json;
   pk_json_records records;
   pk_json_columns columns;
-  double byte_limit; /* of the columns */
+  double byte_limit;                 /* of the columns */
   uint64_t record_start, record_end; /* offsets in the input */
   bool is_open, is_in_record;
 } scanner;
@@ -156,7 +156,8 @@ static int json_reset(lua_State *L) {
 /* (key, is kept, is a list, member or "", places or nil) adds a field. */
 static int json_field(lua_State *L) {
   scanner *s = check_json(L);
-  pk_json_field field = {check_key(L, 2), lua_toboolean(L, 3), lua_toboolean(L, 4), check_key(L, 5), -1};
+  pk_json_field field = {check_key(L, 2), lua_toboolean(L, 3), lua_toboolean(L, 4), check_key(L, 5),
+                         -1};
   if (!lua_isnoneornil(L, 6)) {
     field.places = (int)pk_optional_id(L, 6, MAX_PLACES, "a count of decimal places");
   }
@@ -253,7 +254,8 @@ static int json_column(lua_State *L) {
   const pk_cells *cells =
       &check_json(L)->columns.fields[pk_check_id(L, 2, PK_JSON_MAX_FIELDS, "a field") - 1];
   int form = luaL_checkoption(L, 3, NULL, forms);
-  size_t size = form == BY_ROW && cells->count > 0 ? cells->items[cells->count - 1].row : cells->count;
+  size_t size =
+      form == BY_ROW && cells->count > 0 ? cells->items[cells->count - 1].row : cells->count;
   lua_createtable(L, (int)size, 0);
   for (size_t i = 0; i < cells->count; i++) {
     pk_cell cell = cells->items[i];
@@ -295,10 +297,13 @@ static int json_release(lua_State *L) {
 
 void pk_open_json(lua_State *L) {
   static const luaL_Reg methods[] = {
-      {"peek", json_peek},   {"enter", json_enter},     {"step", json_step},
-      {"take", json_take},   {"numbers", json_numbers}, {"reset", json_reset}, {"meanings", json_meanings}, {"column", json_column},
-      {"field", json_field}, {"record", json_record},   {"columns", json_columns},
-      {"last", json_last},   {"fault", json_fault},     {NULL, NULL},
+      {"peek", json_peek},         {"enter", json_enter},
+      {"step", json_step},         {"take", json_take},
+      {"numbers", json_numbers},   {"reset", json_reset},
+      {"meanings", json_meanings}, {"column", json_column},
+      {"field", json_field},       {"record", json_record},
+      {"columns", json_columns},   {"last", json_last},
+      {"fault", json_fault},       {NULL, NULL},
   };
   pk_define_type(L, JSON, methods, json_release);
   lua_pushcfunction(L, new_json);

@@ -54,7 +54,7 @@ static int profile_function_at(lua_State *L) {
   pk_push_string(L, profile, function.module);
   push_optional(L, function.line);
   push_optional(L, function.column);
-  push_optional(L, pk_function_enclosing(profile, id));
+  push_optional(L, pk_id_map_get(&profile->enclosing, id));
   return 6;
 }
 

@@ -73,7 +73,8 @@ static int rows_answer(lua_State *L) {
   pk_rows *scanner = pk_check_object(L, 1, ROWS);
   pk_setting setting = check_setting(L, 4);
   setting.target = (uint8_t)check_register(L, 3);
-  pk_check_status(L, pk_rows_answer(scanner, pk_check_text(L, 2, "the line"), setting));
+  pk_text line = pk_check_text(L, 2, "the line");
+  pk_check_status(L, pk_memo_add(&scanner->legend.by_text, line, &setting, sizeof setting));
   return 0;
 }
 
@@ -82,7 +83,8 @@ static int rows_add_form(lua_State *L) {
   pk_rows *scanner = pk_check_object(L, 1, ROWS);
   pk_text start = pk_check_text(L, 2, "a form's start"), end = pk_check_text(L, 3, "its end");
   if (start.size < 1 || start.size > PK_MAX_FORM_START || end.size != 1) {
-    return pk_raise(L, "a form has 1 to %d bytes before its number, and 1 after", PK_MAX_FORM_START);
+    return pk_raise(L, "a form has 1 to %d bytes before its number, and 1 after",
+                    PK_MAX_FORM_START);
   }
   if (scanner->legend.form_count == PK_MAX_FORMS) {
     return pk_raise(L, "over the limit of %d forms", PK_MAX_FORMS);
@@ -102,7 +104,8 @@ static int rows_define(lua_State *L) {
 }
 
 static int rows_forget(lua_State *L) {
-  pk_rows_forget(pk_check_object(L, 1, ROWS));
+  pk_rows *scanner = pk_check_object(L, 1, ROWS);
+  pk_memo_clear(&scanner->legend.by_text);
   return 0;
 }
 
@@ -122,8 +125,10 @@ static int rows_release(lua_State *L) {
 
 void pk_open_rows(lua_State *L) {
   static const luaL_Reg methods[] = {
-      {"run", rows_run},       {"lay_out", rows_lay_out}, {"answer", rows_answer},
-      {"add_form", rows_add_form}, {"define", rows_define}, {"forget", rows_forget}, {"state", rows_state},     {NULL, NULL},
+      {"run", rows_run},       {"lay_out", rows_lay_out},
+      {"answer", rows_answer}, {"add_form", rows_add_form},
+      {"define", rows_define}, {"forget", rows_forget},
+      {"state", rows_state},   {NULL, NULL},
   };
   pk_define_type(L, ROWS, methods, rows_release);
   lua_pushcfunction(L, new_rows);

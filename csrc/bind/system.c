@@ -1,4 +1,4 @@
-/* The few things from POSIX that Lua's own library lacks. */
+/* The few things, mostly from POSIX, that Lua's own library lacks. */
 #include <errno.h>
 #include <limits.h>
 #include <signal.h>
@@ -144,10 +144,23 @@ static int system_precedes(lua_State *L) {
   return 1;
 }
 
+/* (count, value). A table that grows to a large size is copied and counted again and again. */
+static int system_list(lua_State *L) {
+  int count = (int)pk_optional_id(L, 1, INT_MAX, "a count");
+  lua_settop(L, 2);
+  lua_createtable(L, count, 0);
+  for (int i = count; i > 0; i--) {
+    lua_pushvalue(L, 2);
+    lua_rawseti(L, -2, i);
+  }
+  return 1;
+}
+
 void pk_open_system(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"terminal_width", system_terminal_width},
       {"now", system_now},
+      {"list", system_list},
       {"precedes", system_precedes},
       {"on_interrupt", system_on_interrupt},
       {"inspect", system_inspect},

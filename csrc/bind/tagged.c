@@ -5,7 +5,17 @@
 
 static const char TAGGED[] = "profkit.core.Tagged";
 
-typedef enum { UNDEFINED, NUMBER, STRING, LIST, OPEN_LIST, STOP, REFERENCE, CONSTANT, CALL } tag_kind;
+typedef enum {
+  UNDEFINED,
+  NUMBER,
+  STRING,
+  LIST,
+  OPEN_LIST,
+  STOP,
+  REFERENCE,
+  CONSTANT,
+  CALL
+} tag_kind;
 
 /* The number after a tag is its value, its length or its count, or what it refers to. */
 typedef struct {
@@ -32,7 +42,8 @@ typedef struct {
   lua_Integer lent; /* how many of the spare tables are in use; negative if none may be */
 } reading;
 
-/* (input, the constant or reader of each tag, empty tables for remembered values and spare lists) */
+/* (input, the constant or reader of each tag, empty tables for remembered values and spare lists)
+ */
 static int new_tagged(lua_State *L) {
   pk_check_input(L, 1);
   for (int index = MEANINGS; index <= SPARE; index++) {
@@ -214,7 +225,8 @@ static bool push_value(reading *r, int depth, bool may_stop) {
 }
 /* NOLINTEND(misc-no-recursion) */
 
-/* (may stop, may lend) gives the next value, or nil at a stop, and the offset that it started at. */
+/* (may stop, may lend) gives the next value, or nil at a stop, and the offset that it started at.
+ */
 static int tagged_read(lua_State *L) {
   bool may_stop = lua_toboolean(L, 2), may_lend = lua_toboolean(L, 3);
   reading r = start_reading(L);

@@ -50,8 +50,7 @@ pk_status pk_copy_site(pk_copier *copier, pk_id site, pk_id node, pk_site *copy)
   return pk_copy_string(copier, old.labels, &copy->labels);
 }
 
-static pk_status add_scaled(pk_ledger *ledger, size_t column, pk_number cost,
-                            pk_number factor) {
+static pk_status add_scaled(pk_ledger *ledger, size_t column, pk_number cost, pk_number factor) {
   return pk_number_multiply(cost, factor, &cost) ? pk_ledger_add(ledger, column, cost)
                                                  : PK_OVERFLOW;
 }
@@ -67,12 +66,12 @@ pk_status pk_copy_figures(const pk_copier *copier, const pk_table *from, pk_id f
   for (size_t metric = 0; metric < copier->from->metric_count; metric++) {
     pk_conversion as = copier->metrics[metric];
     if (flags & PK_HAS_SELF) {
-      PK_TRY(add_scaled(to, PK_SELF(as.target),
-                        pk_table_get(from, from_row, PK_SELF(metric)), as.factor));
+      PK_TRY(add_scaled(to, PK_SELF(as.target), pk_table_get(from, from_row, PK_SELF(metric)),
+                        as.factor));
     }
     if (flags & PK_HAS_TOTAL) {
-      PK_TRY(add_scaled(to, PK_TOTAL(as.target),
-                        pk_table_get(from, from_row, PK_TOTAL(metric)), as.factor));
+      PK_TRY(add_scaled(to, PK_TOTAL(as.target), pk_table_get(from, from_row, PK_TOTAL(metric)),
+                        as.factor));
     }
   }
   return PK_OK;
@@ -80,12 +79,12 @@ pk_status pk_copy_figures(const pk_copier *copier, const pk_table *from, pk_id f
 
 pk_status pk_copy_enclosures(pk_copier *copier) {
   /* Backwards, because copying an enclosing function may bring in another closure. */
-  for (size_t f = copier->from->enclosing_count; f-- > 1;) {
-    pk_id closure = copier->functions[f], enclosing = copier->from->enclosing[f];
+  for (size_t f = copier->from->enclosing.count; f-- > 1;) {
+    pk_id closure = copier->functions[f], enclosing = copier->from->enclosing.items[f];
     if (closure != 0 && enclosing != 0) {
       PK_TRY(pk_copy_function(copier, enclosing, &enclosing));
       if (enclosing != closure) {
-        PK_TRY(pk_profile_enclose(copier->to, closure, enclosing));
+        PK_TRY(pk_id_map_set(&copier->to->enclosing, closure, enclosing));
       }
     }
   }

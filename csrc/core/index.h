@@ -39,7 +39,7 @@ static inline uint64_t pk_hash_load(const char *bytes, size_t size) {
   return word;
 }
 
-static inline __attribute__((always_inline)) uint32_t pk_hash(const void *key, size_t size) {
+PK_INLINE uint32_t pk_hash(const void *key, size_t size) {
   const char *bytes = key;
   uint64_t state = pk_hash_keys[0], a = 0, b = 0;
   for (size_t at = 0; at + 16 < size; at += 16) {

@@ -24,6 +24,20 @@ pk_status pk_array_grow(void *array, size_t *capacity, size_t needed, size_t ite
   return PK_OK;
 }
 
+pk_status pk_id_map_set(pk_id_map *map, pk_id from, pk_id to) {
+  PK_TRY(PK_RESERVE(map->items, map->capacity, (size_t)from + 1));
+  while (map->count <= from) {
+    map->items[map->count++] = 0;
+  }
+  map->items[from] = to;
+  return PK_OK;
+}
+
+void pk_id_map_free(pk_id_map *map) {
+  free(map->items);
+  *map = (pk_id_map){0};
+}
+
 pk_status pk_pool_take(pk_pool *pool, void *array, size_t count, size_t item_size) {
   if (count > SIZE_MAX / 2 / item_size) {
     return PK_NO_MEMORY;

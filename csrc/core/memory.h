@@ -17,6 +17,19 @@ pk_status pk_array_grow(void *array, size_t *capacity, size_t needed, size_t ite
 #define PK_RESERVE(array, capacity, needed) \
   ((needed) <= (capacity) ? PK_OK : pk_array_grow(&(array), &(capacity), (needed), sizeof *(array)))
 
+/* An id for each of some other ids, which is 0 until it is set. Starts zeroed. */
+typedef struct {
+  pk_id *items;
+  size_t count, capacity;
+} pk_id_map;
+
+static inline pk_id pk_id_map_get(const pk_id_map *map, size_t from) {
+  return from < map->count ? map->items[from] : 0;
+}
+
+pk_status pk_id_map_set(pk_id_map *map, pk_id from, pk_id to);
+void pk_id_map_free(pk_id_map *map);
+
 enum { PK_CACHE_LINE = 64 };
 
 /* Asks for memory that will be needed soon. The address need not be valid. */

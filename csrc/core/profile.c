@@ -1,7 +1,5 @@
 #include "core/profile.h"
 
-#include <stdlib.h>
-
 /* Measuring the profile takes a pass over its columns, so only every so many rows pay for it. */
 enum { ROWS_PER_CHECK = 4096 };
 
@@ -34,19 +32,41 @@ pk_status pk_profile_add_string(pk_profile *profile, pk_text text, pk_id *id) {
   return profile->strings.byte_capacity > before ? check_size(profile) : PK_OK;
 }
 
+/* Adds a row that stays out of the table's index, and is found through `map` instead. */
+static pk_status add_mapped(pk_table *table, const void *key, size_t size, pk_id_map *map,
+                            pk_id from, pk_id *id) {
+  PK_TRY(pk_table_push(table, key, size));
+  *id = (pk_id)table->count;
+  return pk_id_map_set(map, from, *id);
+}
+
 pk_status pk_profile_add_function(pk_profile *profile, pk_function function, pk_id *id) {
-  PK_TRY(pk_table_intern(&profile->functions, &function, sizeof function, id));
+  pk_table *table = &profile->functions;
+  *id = pk_id_map_get(&profile->first_named, function.name);
+  if (*id == 0) {
+    PK_TRY(add_mapped(table, &function, sizeof function, &profile->first_named, function.name, id));
+  } else if (!pk_table_holds(table, *id, &function, sizeof function)) {
+    PK_TRY(pk_table_intern(table, &function, sizeof function, id));
+  }
   return check_rows(profile);
 }
 
+/* The new frames of a stack are numbered one after another. A node that follows its parent so is
+ * found by that alone, and the index holds only those where stacks part. */
 pk_status pk_profile_add_node(pk_profile *profile, pk_id parent, pk_id function, pk_id *id) {
+  pk_table *table = &profile->nodes;
   pk_node node = {parent, function};
-  /* The new frames of a stack were numbered one after another, so this often spares a lookup. */
-  if (pk_table_holds(&profile->nodes, parent + 1, &node, sizeof node)) {
-    *id = parent + 1;
+  *id = parent != 0 ? parent + 1 : pk_id_map_get(&profile->roots, function);
+  if (parent != 0 ? pk_table_holds(table, *id, &node, sizeof node) : *id != 0) {
     return PK_OK;
   }
-  PK_TRY(pk_table_intern(&profile->nodes, &node, sizeof node, id));
+  if (parent == 0) {
+    PK_TRY(add_mapped(table, &node, sizeof node, &profile->roots, function, id));
+  } else if (parent == table->count) {
+    PK_TRY(pk_table_push(table, &node, sizeof node));
+  } else {
+    PK_TRY(pk_table_intern(table, &node, sizeof node, id));
+  }
   return check_rows(profile);
 }
 
@@ -69,15 +89,6 @@ pk_status pk_profile_push_site(pk_profile *profile, pk_site site, pk_id *id) {
 pk_status pk_profile_open_measurement(pk_profile *profile, pk_measurement key) {
   PK_TRY(pk_ledger_open(&profile->to_measurements, &key));
   return check_rows(profile);
-}
-
-pk_status pk_profile_enclose(pk_profile *profile, pk_id closure, pk_id enclosing) {
-  PK_TRY(PK_RESERVE(profile->enclosing, profile->enclosing_capacity, (size_t)closure + 1));
-  while (profile->enclosing_count <= closure) {
-    profile->enclosing[profile->enclosing_count++] = 0;
-  }
-  profile->enclosing[closure] = enclosing;
-  return PK_OK;
 }
 
 pk_status pk_profile_charge(pk_profile *profile, pk_site site, size_t column, pk_number amount) {
@@ -108,6 +119,8 @@ static bool sums_fit(const pk_table *table, size_t column) {
 pk_status pk_profile_finish(pk_profile *profile) {
   PK_TRY(pk_ledger_settle(&profile->to_sites));
   PK_TRY(pk_ledger_settle(&profile->to_measurements));
+  pk_id_map_free(&profile->first_named);
+  pk_id_map_free(&profile->roots);
   pk_index_free(&profile->strings.index);
   pk_index_free(&profile->functions.index);
   pk_index_free(&profile->nodes.index);
@@ -143,6 +156,8 @@ void pk_profile_free(pk_profile *profile) {
   pk_table_free(&profile->nodes);
   pk_table_free(&profile->sites);
   pk_table_free(&profile->measurements);
-  free(profile->enclosing);
+  pk_id_map_free(&profile->enclosing);
+  pk_id_map_free(&profile->first_named);
+  pk_id_map_free(&profile->roots);
   *profile = (pk_profile){0};
 }

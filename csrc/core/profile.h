@@ -61,8 +61,10 @@ typedef struct {
   pk_table functions, nodes, sites, measurements;
   pk_ledger to_sites, to_measurements;
   size_t checked_rows; /* how many rows it had when it was last held to the limit */
-  pk_id *enclosing; /* by function: the function that a closure was written in */
-  size_t enclosing_count, enclosing_capacity;
+  pk_id_map enclosing; /* by function: the function that a closure was written in */
+  /* While building, these find most functions and nodes with no hashing. */
+  pk_id_map first_named; /* by string: the first function of that name */
+  pk_id_map roots;       /* by function: its node under the root */
   size_t metric_count;
   size_t byte_limit;
   pk_shape shape;
@@ -73,7 +75,6 @@ void pk_profile_start(pk_profile *profile, size_t byte_limit);
 pk_status pk_profile_add_string(pk_profile *profile, pk_text text, pk_id *id);
 pk_status pk_profile_add_function(pk_profile *profile, pk_function function, pk_id *id);
 pk_status pk_profile_add_node(pk_profile *profile, pk_id parent, pk_id function, pk_id *id);
-pk_status pk_profile_enclose(pk_profile *profile, pk_id closure, pk_id enclosing);
 
 /* Each opens an entry in its ledger, which then takes the amounts. */
 pk_status pk_profile_open_site(pk_profile *profile, pk_site site);
@@ -112,10 +113,6 @@ static inline pk_measurement pk_measurement_at(const pk_profile *profile, pk_id 
 
 static inline pk_id pk_site_function(const pk_profile *profile, pk_id site) {
   return pk_node_at(profile, pk_site_at(profile, site).node).function;
-}
-
-static inline pk_id pk_function_enclosing(const pk_profile *profile, pk_id id) {
-  return id < profile->enclosing_count ? profile->enclosing[id] : 0;
 }
 
 #endif

@@ -30,6 +30,9 @@ typedef enum {
     } \
   } while (0)
 
+/* For the few functions that are only fast where their caller is known. */
+#define PK_INLINE static inline __attribute__((always_inline))
+
 const char *pk_status_message(pk_status status);
 
 #endif

@@ -37,10 +37,13 @@ pk_status pk_batch_continue(pk_batch *batch, pk_input *input, uint64_t pause, pk
     stop->reason = PK_PAUSED;
     return PK_OK;
   }
+  while (batch->next < batch->count && batch->offset + batch->starts[batch->next] < offset) {
+    batch->next++; /* the driver has read it */
+  }
   batch->is_fresh =
       batch->next == batch->count || batch->offset + batch->starts[batch->next] != offset;
   if (batch->is_fresh) {
-    batch->next = batch->starts[0] = 0;
+    batch->next = batch->count = batch->starts[0] = 0;
     batch->offset = offset;
     PK_TRY(fill(batch, input));
   }

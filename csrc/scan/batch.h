@@ -7,7 +7,7 @@
 
 enum { PK_BATCH_LINES = 320 };
 
-/* Starts zeroed. It outlasts a stop, unless someone else reads from the input meanwhile. */
+/* Starts zeroed. It outlasts a stop, even if whole lines are read from the input meanwhile. */
 typedef struct {
   size_t next, count;
   bool is_fresh;     /* the last pk_batch_continue found these lines */
@@ -25,14 +25,40 @@ pk_status pk_batch_continue(pk_batch *batch, pk_input *input, uint64_t pause, pk
  * the last of those lines is put back. */
 void pk_batch_pass(pk_batch *batch, pk_input *input, size_t end, pk_stop stop);
 
-static inline void pk_batch_drop(pk_batch *batch) {
-  batch->next = batch->count;
-}
-
 /* As pk_input_line would give it. */
 static inline pk_text pk_batch_line(const pk_batch *batch, size_t i) {
   pk_text line = {batch->bytes + batch->starts[i], batch->starts[i + 1] - batch->starts[i] - 1};
   return pk_without_returns(line);
+}
+
+/* Runs a scanner to its next stop: `look_ahead` on each new batch, and `scan` on each line of it.
+ * Inline, so that those are too. */
+PK_INLINE pk_status pk_batch_run(pk_batch *batch, pk_input *input,
+                                 pk_status look_ahead(void *scanner),
+                                 pk_status scan(void *scanner, pk_profile *profile, size_t line,
+                                                pk_stop *stop),
+                                 void *scanner, pk_profile *profile, pk_stop *stop) {
+  uint64_t pause = pk_input_offset(input) + PK_STRIDE;
+  pk_status status = PK_OK;
+  while (status == PK_OK && stop->reason == PK_GOING) {
+    PK_TRY(pk_batch_continue(batch, input, pause, stop));
+    if (stop->reason != PK_GOING) {
+      break;
+    }
+    status = batch->is_fresh ? look_ahead(scanner) : PK_OK;
+    if (status != PK_OK) {
+      batch->next = batch->count;
+      break;
+    }
+    pk_stop found = {0};
+    size_t i = batch->next;
+    for (size_t end = batch->count; i < end && status == PK_OK && found.reason == PK_GOING; i++) {
+      status = scan(scanner, profile, i, &found);
+    }
+    pk_batch_pass(batch, input, i, found);
+    *stop = found;
+  }
+  return status;
 }
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "scan/marks.h"
 #include "scan/numeral.h"
 
 static void zero_digits(char *text, pk_range span) {
@@ -22,27 +23,27 @@ static pk_status mask(pk_blocks *s, pk_text line, const pk_header_layout *layout
   return PK_OK;
 }
 
-/* Copies an indented line without its address and offset. `bare` stays empty if it lacks them. */
-static pk_status strip_numbers(pk_blocks *s, pk_text line, pk_text *bare) {
-  const pk_prefix *mark = &s->offset_mark;
-  const char *at = line.bytes, *end = at + line.size;
-  *bare = (pk_text){0};
-  if (mark->size == 0 || *at++ != '\t') {
+/* These count up to 16, which is as long as an address and its padding get. */
+static size_t count_spaces(const char *at) {
+  return (size_t)__builtin_ctzll(~pk_marks_16(at, ' ', ' '));
+}
+
+static size_t count_hex_digits(const char *at) {
+  return (size_t)__builtin_ctzll(~(pk_marks_16(at, '0', '9') | pk_marks_16(at, 'a', 'f')));
+}
+
+/* Adds an indented line to `bare` without its address and offset, if it has them. The line must be
+ * one that marks.h can read. */
+static pk_status strip_numbers(const pk_prefix *mark, pk_text line, pk_buffer *bare) {
+  const char *at = line.bytes + 1, *end = line.bytes + line.size;
+  if (mark->size == 0 || line.bytes[0] != '\t') {
     return PK_OK;
   }
-  while (end - at >= 4 && memcmp(at, "    ", 4) == 0) {
-    at += 4;
-  }
-  while (at < end && *at == ' ') {
-    at++;
-  }
-  const char *address = at;
-  while (at < end && pk_is_hex(*at)) {
-    at++;
-  }
-  const char *offset = at > address && at < end && *at == ' '
-                           ? memchr(at, mark->bytes[0], (size_t)(end - at))
-                           : NULL;
+  size_t indent = count_spaces(at);
+  size_t digits = count_hex_digits(at + indent);
+  at += indent + digits;
+  const char *offset =
+      digits > 0 && at < end && *at == ' ' ? memchr(at, mark->bytes[0], (size_t)(end - at)) : NULL;
   if (offset == NULL || (size_t)(end - offset) <= mark->size) {
     return PK_OK;
   }
@@ -51,15 +52,10 @@ static pk_status strip_numbers(pk_blocks *s, pk_text line, pk_text *bare) {
       return PK_OK;
     }
   }
-  const char *rest = offset;
-  while (rest < end && pk_is_hex(*rest)) {
-    rest++;
-  }
-  if (rest > offset && (rest == end || *rest == ' ')) {
-    PK_TRY(PK_RESERVE(s->masked, s->masked_capacity, line.size));
-    memcpy(s->masked, at, (size_t)(offset - at));
-    memcpy(s->masked + (offset - at), rest, (size_t)(end - rest));
-    *bare = (pk_text){s->masked, (size_t)(offset - at + (end - rest))};
+  const char *rest = offset + count_hex_digits(offset);
+  if (rest > offset && (rest == end || (rest < end && *rest == ' '))) {
+    PK_TRY(pk_buffer_add(bare, (pk_text){at, (size_t)(offset - at)}));
+    PK_TRY(pk_buffer_add(bare, (pk_text){rest, (size_t)(end - rest)}));
   }
   return PK_OK;
 }
@@ -132,15 +128,19 @@ static pk_status add_frame(pk_blocks *s, pk_id function) {
   return PK_OK;
 }
 
-static pk_status scan_line(pk_blocks *s, pk_profile *profile, pk_text line, pk_stop *stop) {
-  if (pk_trim_end(line).size == 0) {
+static pk_text bare_line(const pk_blocks *s, size_t i) {
+  return pk_buffer_text(&s->bare, s->ends[i], s->ends[i + 1] - s->ends[i]);
+}
+
+static pk_status scan_line(void *scanner, pk_profile *profile, size_t i, pk_stop *stop) {
+  pk_blocks *s = scanner;
+  pk_text line = pk_batch_line(&s->batch, i), bare = bare_line(s, i);
+  if (bare.size == 0 && pk_trim_end(line).size == 0) {
     /* A header's frames may come after a blank line, where a file was saved double-spaced. */
     return s->depth > 0 ? close_block(s, profile) : PK_OK;
   }
-  pk_text bare;
-  PK_TRY(strip_numbers(s, line, &bare));
   const pk_line_meaning *meaning =
-      bare.size > 0 ? pk_memo_find(&s->bare_frames, bare, sizeof *meaning) : NULL;
+      bare.size > 0 ? pk_memo_follow(&s->bare_frames, s->hints[i], bare, sizeof *meaning) : NULL;
   meaning = meaning != NULL ? meaning : pk_memo_find(&s->lines, line, sizeof *meaning);
   if (meaning == NULL) {
     return scan_header(s, profile, line, stop);
@@ -160,30 +160,46 @@ static pk_status scan_line(pk_blocks *s, pk_profile *profile, pk_text line, pk_s
   return PK_OK;
 }
 
+static pk_status look_ahead(void *scanner) {
+  enum { LIKELY_ENTRY = 2 * PK_CACHE_LINE };
+  pk_blocks *s = scanner;
+  s->bare.size = 0;
+  for (size_t i = 0; i < s->batch.count; i++) {
+    PK_TRY(strip_numbers(&s->offset_mark, pk_batch_line(&s->batch, i), &s->bare));
+    s->ends[i + 1] = s->bare.size;
+  }
+  for (size_t i = 0; i < s->batch.count; i++) {
+    s->hints[i] = pk_memo_hint(&s->bare_frames, bare_line(s, i));
+  }
+  pk_memo_fetch(&s->bare_frames, s->hints, s->batch.count, LIKELY_ENTRY);
+  return PK_OK;
+}
+
 pk_status pk_blocks_run(pk_blocks *scanner, pk_input *input, pk_profile *profile, pk_stop *stop) {
-  uint64_t pause = pk_input_offset(input) + PK_STRIDE;
-  while (stop->reason == PK_GOING) {
-    pk_text line;
-    PK_TRY(pk_scan_line(input, pause, &line, stop));
-    if (line.bytes != NULL) {
-      PK_TRY(scan_line(scanner, profile, line, stop));
-    }
-  }
-  if (stop->reason == PK_UNKNOWN) {
-    pk_input_put_back(input);
-  }
+  PK_TRY(pk_batch_run(&scanner->batch, input, look_ahead, scan_line, scanner, profile, stop));
   return stop->reason == PK_ENDED && !input->cut ? close_block(scanner, profile) : PK_OK;
+}
+
+/* The frame goes after those of the batch for a moment. */
+static pk_status answer_frame(pk_blocks *s, pk_text line, pk_line_meaning meaning) {
+  PK_TRY(PK_RESERVE(s->masked, s->masked_capacity, line.size + PK_OVERREAD));
+  memset(s->masked + line.size, '\n', PK_OVERREAD);
+  memcpy(s->masked, line.bytes, line.size);
+  size_t start = s->bare.size;
+  PK_TRY(strip_numbers(&s->offset_mark, (pk_text){s->masked, line.size}, &s->bare));
+  pk_text bare = pk_buffer_text(&s->bare, start, s->bare.size - start);
+  s->bare.size = start;
+  return bare.size > 0 ? pk_memo_add(&s->bare_frames, bare, &meaning, sizeof meaning)
+                       : pk_memo_add(&s->lines, line, &meaning, sizeof meaning);
 }
 
 pk_status pk_blocks_answer(pk_blocks *scanner, pk_text line, pk_line_meaning meaning,
                            const pk_header_layout *layout) {
-  pk_text bare = {0};
-  if (meaning.kind == PK_LINE_FRAME && line.size > 0) {
-    PK_TRY(strip_numbers(scanner, line, &bare));
+  if (meaning.kind == PK_LINE_FRAME) {
+    return answer_frame(scanner, line, meaning);
   }
   if (meaning.kind != PK_LINE_HEADER) {
-    return pk_memo_add(bare.size > 0 ? &scanner->bare_frames : &scanner->lines,
-                       bare.size > 0 ? bare : line, &meaning, sizeof meaning);
+    return pk_memo_add(&scanner->lines, line, &meaning, sizeof meaning);
   }
   pk_text masked;
   PK_TRY(mask(scanner, line, NULL, &masked));
@@ -198,6 +214,7 @@ void pk_blocks_free(pk_blocks *scanner) {
   pk_memo_clear(&scanner->layouts);
   pk_memo_clear(&scanner->headers);
   free(scanner->masked);
+  free(scanner->bare.bytes);
   free(scanner->frames);
   free(scanner->path);
   *scanner = (pk_blocks){0};

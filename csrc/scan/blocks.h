@@ -5,8 +5,8 @@
 #ifndef PK_BLOCKS_H
 #define PK_BLOCKS_H
 
+#include "scan/batch.h"
 #include "scan/memo.h"
-#include "scan/scan.h"
 
 enum { PK_VARYING_SPANS = 3 };
 
@@ -46,6 +46,11 @@ typedef struct {
   pk_memo headers;     /* meanings by header, with the digits of its layout made 0 */
   char *masked;
   size_t masked_capacity;
+
+  pk_batch batch;
+  pk_buffer bare;                  /* the frames of the batch, without their numbers */
+  size_t ends[PK_BATCH_LINES + 1]; /* line i has those from ends[i] up to ends[i + 1] */
+  pk_hint hints[PK_BATCH_LINES];
 
   struct {
     double costs, squares;

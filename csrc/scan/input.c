@@ -6,16 +6,13 @@
 /* Small enough to stay in the processor's cache between the read and the scan. */
 enum { BLOCK = 128 << 10 };
 
-/* See marks.h. */
-enum { OVERREAD = 80 };
-
 static pk_status make_room(pk_window *window) {
   if (window->start > 0) {
     memmove(window->bytes, window->bytes + window->start, window->end - window->start);
   }
   window->end -= window->start;
   window->start = 0;
-  return PK_RESERVE(window->bytes, window->capacity, window->end + BLOCK + OVERREAD);
+  return PK_RESERVE(window->bytes, window->capacity, window->end + BLOCK + PK_OVERREAD);
 }
 
 static pk_status read_source(pk_input *input, pk_window *to) {

@@ -12,6 +12,9 @@
 
 #include "core/strings.h"
 
+/* So many bytes past the end of a window can be read, whatever they hold: see marks.h. */
+enum { PK_OVERREAD = 80 };
+
 /* The bytes from `start` up to `end` are unread. */
 typedef struct {
   char *bytes;

@@ -29,7 +29,8 @@ static pk_status widen(pk_input *input) {
                                                             : size));
 }
 
-pk_status pk_json_take_with(pk_json *json, pk_input *input, pk_json_passer *pass, void *context, pk_text *value) {
+pk_status pk_json_take_with(pk_json *json, pk_input *input, pk_json_passer *pass, void *context,
+                            pk_text *value) {
   int next;
   PK_TRY(pk_json_peek(input, &next));
   for (;;) {

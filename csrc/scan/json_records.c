@@ -34,7 +34,8 @@ static bool find_fields(void *context, pk_json_cursor *cursor) {
     for (; candidates != 0; candidates &= candidates - 1) {
       int i = __builtin_ctz(candidates);
       if (pk_json_key_is(&r->fields[i].key, item.key)) {
-        values[i] = (pk_range){(uint32_t)(item.value.bytes - start), (uint32_t)(cursor->at - start)};
+        values[i] =
+            (pk_range){(uint32_t)(item.value.bytes - start), (uint32_t)(cursor->at - start)};
       }
     }
   }
@@ -92,7 +93,8 @@ static pk_status read_ahead(pk_json_records *r, pk_json *json, pk_input *input) 
                       pk_input_offset(input) + (size_t)(start - text.bytes)));
   }
   for (size_t i = 0; i < r->count; i++) {
-    r->hints[i] = pk_memo_hint(&r->numbers, pk_range_text(r->remainders.bytes, r->ahead[i].remainder));
+    r->hints[i] =
+        pk_memo_hint(&r->numbers, pk_range_text(r->remainders.bytes, r->ahead[i].remainder));
   }
   pk_memo_fetch(&r->numbers, r->hints, r->count, LIKELY_ENTRY);
   return PK_OK;
@@ -103,7 +105,6 @@ static pk_status add_number(pk_json_records *r, pk_text remainder) {
   if (memo->index.count == MAX_REMAINDERS || memo->count > pk_words(MAX_REMAINDER_BYTES)) {
     pk_memo_clear(memo);
     r->last_number = r->reuses_numbers ? 0 : r->last_number;
-    r->next = r->count;
   }
   r->last_number++;
   return pk_memo_add(memo, remainder, &r->last_number, sizeof r->last_number);

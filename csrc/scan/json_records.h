@@ -15,8 +15,8 @@ typedef struct {
 
 typedef struct {
   pk_json_key key;
-  bool is_kept;       /* goes into the remainder; otherwise it is numbers */
-  bool is_list;       /* of numbers, or of objects whose `member` is one */
+  bool is_kept; /* goes into the remainder; otherwise it is numbers */
+  bool is_list; /* of numbers, or of objects whose `member` is one */
   pk_json_key member;
   int places; /* for fixed point, unless negative */
 } pk_json_field;
@@ -47,8 +47,8 @@ typedef struct {
 typedef struct {
   const char *bytes;
   const pk_range *values; /* by field */
-  pk_id number;          /* of its kept fields or, if it is no object, all of it; 0 after a fault */
-  pk_text fresh;         /* that remainder, if its number is new */
+  pk_id number;  /* of its kept fields or, if it is no object, all of it; 0 after a fault */
+  pk_text fresh; /* that remainder, if its number is new */
 } pk_taken;
 
 static inline bool pk_json_key_is(const pk_json_key *key, pk_text text) {
@@ -60,7 +60,8 @@ void pk_json_records_reset(pk_json_records *records, bool reuses_numbers);
 void pk_json_records_add_field(pk_json_records *records, pk_json_field field);
 
 /* Takes the value that is due. */
-pk_status pk_json_records_take(pk_json_records *records, pk_json *json, pk_input *input, pk_taken *taken);
+pk_status pk_json_records_take(pk_json_records *records, pk_json *json, pk_input *input,
+                               pk_taken *taken);
 void pk_json_records_free(pk_json_records *records);
 
 #endif

@@ -67,7 +67,7 @@ static inline bool pass_word(pk_json_cursor *c) {
   return (fits && at < c->end) || refuse(c, "a value");
 }
 
-static inline __attribute__((always_inline)) bool pass_key(pk_json_cursor *c, pk_text *key) {
+PK_INLINE bool pass_key(pk_json_cursor *c, pk_text *key) {
   if (look(c) != '"') {
     return refuse(c, "a key in quotes");
   }
@@ -86,13 +86,12 @@ static inline __attribute__((always_inline)) bool pass_key(pk_json_cursor *c, pk
 /* NOLINTBEGIN(misc-no-recursion): at most PK_MAX_NESTING deep. */
 static bool pass_container(pk_json_cursor *c, char closer);
 
-static inline __attribute__((always_inline)) bool pass_value(pk_json_cursor *c, char first) {
+PK_INLINE bool pass_value(pk_json_cursor *c, char first) {
   char closer = pk_json_closer(first);
   return first == '"' ? pass_string(c) : closer != 0 ? pass_container(c, closer) : pass_word(c);
 }
 
-static inline __attribute__((always_inline)) bool pass_item(pk_json_cursor *cursor, char closer,
-                                                            pk_json_item *item) {
+PK_INLINE bool pass_item(pk_json_cursor *cursor, char closer, pk_json_item *item) {
   bool is_first = item->value.bytes == NULL;
   if (is_first && ++cursor->nesting > PK_MAX_NESTING) {
     return refuse(cursor, "less nesting");

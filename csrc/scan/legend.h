@@ -49,7 +49,7 @@ typedef struct {
 
 /* `start` has from 1 to PK_MAX_FORM_START bytes and no digit, and there is room for a form. */
 void pk_legend_add_form(pk_legend *legend, pk_text start, char end, pk_register target,
-                          size_t list);
+                        size_t list);
 
 /* Passes over a number that would leave the list mostly empty: its lines are then asked about. */
 pk_status pk_legend_define(pk_setting_list *list, uint64_t number, pk_setting setting);
@@ -65,7 +65,7 @@ static inline size_t pk_form_slot(const pk_legend *legend, uint64_t key) {
 
 /* The form of a line of the input, if it has one, and its number. */
 static inline const pk_form *pk_legend_form(const pk_legend *legend, pk_text line,
-                                              uint32_t *number) {
+                                            uint32_t *number) {
   enum { LONGEST = 16, MOST_DIGITS = 8 };
   if (line.size > LONGEST) {
     return NULL;

@@ -1,4 +1,4 @@
-/* Looks at many bytes of text in one step. Text in an input's window may be read this far past its
+/* Looks at many bytes of text in one step. Text in an input's window may be read a little past its
  * end, so callers need only ignore what they find there. */
 #ifndef PK_MARKS_H
 #define PK_MARKS_H

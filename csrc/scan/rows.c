@@ -58,17 +58,18 @@ static pk_status add_call(pk_rows *s, pk_profile *profile, const row *r) {
 }
 
 /* A whole row is read before any of it is added, so that a damaged one adds nothing. */
-static pk_status scan_row(pk_rows *s, pk_profile *profile, pk_text text, row *r, pk_stop *stop) {
-  r->line = s->line;
-  if (!(read_plain_row(&s->layout, text, r) || read_any_row(&s->layout, text, r)) ||
+PK_INLINE pk_status scan_row(pk_rows *s, pk_profile *profile, pk_text text, pk_stop *stop) {
+  row r;
+  r.line = s->line;
+  if (!(read_plain_row(&s->layout, text, &r) || read_any_row(&s->layout, text, &r)) ||
       s->function == 0) {
     *stop = (pk_stop){PK_MALFORMED, text};
     return PK_OK;
   }
-  s->line = r->line;
+  s->line = r.line;
   s->awaits_row = false;
-  PK_TRY(s->layout.is_scaled ? scale(&s->layout, r) : PK_OK);
-  return s->in_call ? add_call(s, profile, r) : add_self_cost(s, profile, r);
+  PK_TRY(s->layout.is_scaled ? scale(&s->layout, &r) : PK_OK);
+  return s->in_call ? add_call(s, profile, &r) : add_self_cost(s, profile, &r);
 }
 
 static void scan_count(pk_rows *s, pk_text line, pk_stop *stop) {
@@ -86,7 +87,8 @@ static void scan_count(pk_rows *s, pk_text line, pk_stop *stop) {
 }
 
 /* A name nearly always stands for the function that it did last time. */
-static inline pk_status resolve(pk_setting *setting, pk_profile *profile, pk_id file, pk_id module) {
+static inline pk_status resolve(pk_setting *setting, pk_profile *profile, pk_id file,
+                                pk_id module) {
   if (setting->function == 0 || setting->value.file != file || setting->value.module != module) {
     setting->value.file = file;
     setting->value.module = module;
@@ -96,7 +98,8 @@ static inline pk_status resolve(pk_setting *setting, pk_profile *profile, pk_id 
   return PK_OK;
 }
 
-static inline pk_status apply(pk_rows *s, pk_profile *profile, pk_register target, pk_setting *setting) {
+static inline pk_status apply(pk_rows *s, pk_profile *profile, pk_register target,
+                              pk_setting *setting) {
   pk_id text = setting->value.name;
   switch (target) {
   case PK_SET_NOTHING:
@@ -147,26 +150,28 @@ static inline bool has_prefix(pk_text line, const pk_prefix *prefix) {
          pk_same_bytes(line.bytes, prefix->bytes, prefix->size);
 }
 
-static inline pk_status scan_setting(pk_rows *s, pk_profile *profile, pk_text text, pk_row_line line,
-                              pk_stop *stop) {
-  const pk_setting_list *list = &s->legend.lists[line.list];
+static inline pk_status scan_setting(pk_rows *s, pk_profile *profile, pk_text text,
+                                     const pk_row_line *line, pk_stop *stop) {
+  const pk_setting_list *list = &s->legend.lists[line->list];
+  pk_register target = line->target;
   pk_setting *setting;
-  if (line.kind == NUMBERED && line.number < list->count && list->items[line.number].is_defined) {
-    setting = &list->items[line.number];
+  if (line->kind == NUMBERED && line->number < list->count &&
+      list->items[line->number].is_defined) {
+    setting = &list->items[line->number];
   } else {
-    pk_hint hint = line.kind == WORDED ? s->hints[line.number] : (pk_hint){0};
+    pk_hint hint = line->kind == WORDED ? s->hints[line->number] : (pk_hint){0};
     setting = pk_memo_follow(&s->legend.by_text, hint, text, sizeof *setting);
     if (setting == NULL) {
       *stop = (pk_stop){PK_UNKNOWN, text};
       return PK_OK;
     }
-    line.target = setting->target;
+    target = setting->target;
   }
-  if (s->in_call && line.target != PK_SET_NOTHING) {
+  if (s->in_call && target != PK_SET_NOTHING) {
     *stop = (pk_stop){PK_MALFORMED, text};
     return PK_OK;
   }
-  return apply(s, profile, line.target, setting);
+  return apply(s, profile, target, setting);
 }
 
 static bool is_skipped(const pk_row_layout *layout, pk_text text) {
@@ -179,7 +184,8 @@ static bool is_skipped(const pk_row_layout *layout, pk_text text) {
 }
 
 /* Sorts out the lines of a new batch, and asks for the settings that they will need. */
-static void look_ahead(pk_rows *s) {
+static pk_status look_ahead(void *scanner) {
+  pk_rows *s = scanner;
   const pk_legend *legend = &s->legend;
   uint32_t hints = 0;
   for (size_t i = 0, count = s->batch.count; i < count; i++) {
@@ -209,55 +215,27 @@ static void look_ahead(pk_rows *s) {
     }
   }
   pk_memo_fetch(&legend->by_text, s->hints, hints, 2 * (size_t)PK_CACHE_LINE);
+  return PK_OK;
 }
 
-static pk_status scan_batch(pk_rows *s, pk_input *input, pk_profile *profile, pk_stop *stop) {
-  pk_status status = PK_OK;
-  pk_stop found = {0};
-  row r;
-  size_t i = s->batch.next, end = s->batch.count;
-  for (; i < end && status == PK_OK && found.reason == PK_GOING; i++) {
-    pk_row_line line = s->lines[i];
-    pk_text text = {s->batch.bytes + s->batch.starts[i], line.size};
-    if (line.kind == ROW) {
-      status = scan_row(s, profile, text, &r, &found);
-    } else if (line.kind >= NUMBERED) {
-      status = scan_setting(s, profile, text, line, &found);
-    } else if (line.kind == COUNT) {
-      scan_count(s, text, &found);
-    }
+PK_INLINE pk_status scan_line(void *scanner, pk_profile *profile, size_t i, pk_stop *stop) {
+  pk_rows *s = scanner;
+  const pk_row_line *line = &s->lines[i];
+  pk_text text = {s->batch.bytes + s->batch.starts[i], line->size};
+  if (line->kind == ROW) {
+    return scan_row(s, profile, text, stop);
   }
-  pk_batch_pass(&s->batch, input, i, found);
-  *stop = found;
-  return status;
-}
-
-pk_status pk_rows_run(pk_rows *scanner, pk_input *input, pk_profile *profile, pk_stop *stop) {
-  uint64_t pause = pk_input_offset(input) + PK_STRIDE;
-  while (stop->reason == PK_GOING) {
-    PK_TRY(pk_batch_continue(&scanner->batch, input, pause, stop));
-    if (stop->reason == PK_GOING) {
-      if (scanner->batch.is_fresh) {
-        look_ahead(scanner);
-      }
-      PK_TRY(scan_batch(scanner, input, profile, stop));
-    }
+  if (line->kind >= NUMBERED) {
+    return scan_setting(s, profile, text, line, stop);
+  }
+  if (line->kind == COUNT) {
+    scan_count(s, text, stop);
   }
   return PK_OK;
 }
 
-pk_status pk_rows_answer(pk_rows *scanner, pk_text line, pk_setting setting) {
-  size_t before = scanner->legend.by_text.count;
-  pk_status status = pk_memo_add(&scanner->legend.by_text, line, &setting, sizeof setting);
-  if (scanner->legend.by_text.count < before) {
-    pk_batch_drop(&scanner->batch);
-  }
-  return status;
-}
-
-void pk_rows_forget(pk_rows *scanner) {
-  pk_memo_clear(&scanner->legend.by_text);
-  pk_batch_drop(&scanner->batch);
+pk_status pk_rows_run(pk_rows *scanner, pk_input *input, pk_profile *profile, pk_stop *stop) {
+  return pk_batch_run(&scanner->batch, input, look_ahead, scan_line, scanner, profile, stop);
 }
 
 void pk_rows_free(pk_rows *scanner) {

@@ -56,8 +56,6 @@ typedef struct {
 /* Stops with PK_UNKNOWN for a line that is no row, which it puts back, and PK_MALFORMED for a row
  * or count that is damaged or out of place. */
 pk_status pk_rows_run(pk_rows *scanner, pk_input *input, pk_profile *profile, pk_stop *stop);
-pk_status pk_rows_answer(pk_rows *scanner, pk_text line, pk_setting setting);
-void pk_rows_forget(pk_rows *scanner);
 void pk_rows_free(pk_rows *scanner);
 
 #endif

@@ -16,6 +16,7 @@
 ---@field terminal_width fun(file: file*): integer?
 ---@field on_interrupt fun(action: "raise"|"ignore")
 ---@field precedes fun(a: string, b: string): boolean
+---@field list fun(count: integer, value: any): any[]
 ---@field now fun(): number
 ---@field inspect fun(path: string): ("file"|"directory"|"other")?, integer?, string?
 ---@field replace fun(new: string, old: string): true?, string?

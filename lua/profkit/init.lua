@@ -23,6 +23,8 @@ local pk = {
   filters = registries.filters,
   reports = registries.reports,
 
+  ---A list of `count` copies of a value, made in one step.
+  list = require("profkit.core").list,
   names = require "profkit.names",
   sources = require "profkit.sources",
   json = require "profkit.layout.json",

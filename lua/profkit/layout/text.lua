@@ -6,6 +6,26 @@ local text = {}
 ---Whether one string comes before another, byte by byte. Unlike `<`, it is the same in any locale.
 text.precedes = require("profkit.core").precedes
 
+---Whether some line starts with one of the Lua patterns. It is far quicker than a search for each.
+---@param bytes string
+---@param ... string
+---@return boolean
+function text.has_line(bytes, ...)
+  local patterns, newline = { ... }, 0 ---@type string[], integer?
+  for i, pattern in ipairs(patterns) do
+    patterns[i] = "^" .. pattern
+  end
+  while newline do
+    for i = 1, #patterns do
+      if bytes:find(patterns[i], newline + 1) then
+        return true
+      end
+    end
+    newline = bytes:find("\n", newline + 1, true)
+  end
+  return false
+end
+
 ---@param byte string
 ---@return string
 local function hex(byte)

@@ -286,11 +286,11 @@ end
 local callgrind = { about = "callgrind files, as from valgrind, cachegrind or Xdebug" }
 
 function callgrind.detect(head)
-  head = "\n" .. head
-  local has_names = head:find "\nf[ln]="
-  return head:find "\n# callgrind format"
-    or head:find "\nevents:" and (has_names or head:find "\npositions:" or head:find "\ncmd:")
-    or has_names and head:find "\nfn=[^\n]*\n[%d+*-]"
+  local has_line = pk.text.has_line
+  if has_line(head, "# callgrind format", "fn=[^\n]*\n[%d+*-]") then
+    return true
+  end
+  return has_line(head, "events:") and has_line(head, "f[ln]=", "positions:", "cmd:")
 end
 
 function callgrind.parse(input)

@@ -3,26 +3,23 @@
 ---
 ---     {[Caller, ...], {Function, CNT, ACC, OWN}, [Callee, ...]}.
 
-local FIRST_TERMS = { "{%s*analysis_options%s*,", "%[%s*{%s*totals%s*," }
+local pk = require "profkit"
 
 ---@param text string
----@param anchor string
 ---@return boolean
-local function has_first_term(text, anchor)
-  return (text:find(anchor .. FIRST_TERMS[1]) or text:find(anchor .. FIRST_TERMS[2])) ~= nil
+local function has_first_term(text)
+  return pk.text.has_line(text, " *{%s*analysis_options%s*,", " *%[%s*{%s*totals%s*,")
 end
 
 ---@type profkit.Parser
 local fprof = { about = "what Erlang's `fprof:analyse` writes" }
 
 function fprof.detect(head)
-  return has_first_term("\n" .. head, "\n *") or head:find "^%%%% Analysis results:"
+  return has_first_term(head) or head:find "^%%%% Analysis results:"
 end
 
 function fprof.parse(input)
-  input:skip_to(function(line)
-    return has_first_term(line, "^ *")
-  end)
+  input:skip_to(has_first_term)
   return require "profkit.parsers.fprof.analysis"(input)
 end
 

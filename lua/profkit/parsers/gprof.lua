@@ -1,5 +1,7 @@
 --- The text that gprof prints: a flat profile, a call graph or both, in GNU's layout or BSD's.
 
+local pk = require "profkit"
+
 ---GNU's gmon.out starts with a name; BSD's has a version after two addresses and a size.
 ---@param head string
 ---@return boolean
@@ -14,12 +16,14 @@ end
 local gprof = { about = "the flat profile and call graph that gprof prints" }
 
 function gprof.detect(head)
-  local text = "\n" .. head
   return is_raw(head)
-    or text:find "\nEach sample counts as %d"
-    or text:find "\ngranularity: each sample hit covers"
-    or text:find "\n *time +seconds +seconds +calls "
-    or text:find "\nindex +%% ?time +self "
+    or pk.text.has_line(
+      head,
+      "Each sample counts as %d",
+      "granularity: each sample hit covers",
+      " *time +seconds +seconds +calls ",
+      "index +%% ?time +self "
+    )
 end
 
 function gprof.parse(input)

@@ -2,16 +2,20 @@
 --- and a row for each symbol. `--details` indents a row for each address under its symbol's.
 --- `--callgraph` puts each symbol between rules, with callers indented above and callees below.
 
+local pk = require "profkit"
+
 ---@type profkit.Parser
 local oprofile = { about = "what OProfile's `opreport -l` and `opreport -c` print" }
 
 function oprofile.detect(head)
-  head = "\n" .. head
-  return head:find "\nsamples +%% "
-    or head:find "\nsamples +cum%. samples "
-    or head:find "\nvma +samples "
-    or head:find "\nCounted %S+ events %("
-    or head:find "\nProfiling through timer interrupt"
+  return pk.text.has_line(
+    head,
+    "samples +%% ",
+    "samples +cum%. samples ",
+    "vma +samples ",
+    "Counted %S+ events %(",
+    "Profiling through timer interrupt"
+  )
 end
 
 function oprofile.parse(input)

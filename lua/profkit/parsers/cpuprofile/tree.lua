@@ -61,7 +61,7 @@ function tree.read_list(json, input, builder)
       return handle == nil and json:reject "a node with a callFrame" or handle
     end,
   }
-  local places, parents = places_of(ids, #functions, input), {}
+  local places, parents = places_of(ids, #functions, input), pk.list(#functions, false)
 
   local function find(id)
     return places[id]
@@ -69,7 +69,7 @@ function tree.read_list(json, input, builder)
         and input:fail(("expected a node with the id %s, which another links to"):format(id))
   end
 
-  for place = 1, #functions do
+  for place = 1, next(parent_ids) and #functions or 0 do
     parents[place] = parent_ids[place] and find(parent_ids[place]) or false
   end
   local child_ids, callers = children.values, children.places

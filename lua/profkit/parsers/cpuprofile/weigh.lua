@@ -1,5 +1,7 @@
 --- How much time and how many samples fell on each node of a .cpuprofile.
 
+local pk = require "profkit"
+
 local LONGEST = 1 << 61
 
 ---Puts samples in order of time. V8 leaves only a few too late in the list, so just those are
@@ -68,11 +70,7 @@ end
 ---@param file profkit.cpuprofile.File
 ---@return integer[] # 0 for each node
 local function zeros(file)
-  local list = {}
-  for place = 1, #file.tree.functions do
-    list[place] = 0
-  end
-  return list
+  return pk.list(#file.tree.functions, 0)
 end
 
 ---Each sample lasts until the next, and the last until the profile ends.

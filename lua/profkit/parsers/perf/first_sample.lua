@@ -2,6 +2,7 @@
 
 local frame = require "profkit.parsers.perf.frame"
 local header = require "profkit.parsers.perf.header"
+local lpeg = require "lpeg"
 
 ---@alias profkit.PerfStyle
 ---| "strict" # headers have a time or an event
@@ -10,6 +11,11 @@ local header = require "profkit.parsers.perf.header"
 ---| "flat" # each line is a sample, known by the address of its frame
 
 local MAX_CHATTER = 200
+
+local P, R = lpeg.P, lpeg.R
+---Rules most other text out, far sooner than frame.find would.
+local address = R("09", "af", "AF") ^ 1 * " "
+local has_address = (-address * (1 - P " ") ^ 0 * " ") ^ 0 * address
 
 ---@param line string
 ---@return boolean
@@ -28,7 +34,7 @@ end
 ---@param line string
 ---@return boolean
 local function ends_in_frame(line)
-  local start = line:find "^[^#\t]" and frame.find(line, 1)
+  local start = line:find "^[^#\t]" and has_address:match(line) and frame.find(line, 1)
   return start and start > 1 and line:find("^%x+ [^%s%d]", start) ~= nil or false
 end
 

@@ -70,7 +70,7 @@ local bare = event_alone
 ---@param line string
 ---@return profkit.PerfHeader?
 function header.strict(line)
-  if not line:find(":", 1, true) then
+  if not (line:find(": ", 1, true) or line:find(":\t", 1, true) or line:find("^:", -1)) then
     return nil
   end
   local start = line:sub(1, LONGEST)
