@@ -32,6 +32,7 @@ static int new_protobuf(lua_State *L) {
   }
   pk_protobuf *scanner = pk_new_object(L, PK_PROTOBUF, sizeof *scanner, 2);
   scanner->layout = layout;
+  pk_provisional_start(&scanner->stacks);
   scanner->byte_limit = limit >= 1 && limit < (double)SIZE_MAX ? (size_t)limit : SIZE_MAX;
   return 1;
 }
@@ -83,10 +84,10 @@ static int protobuf_sizes(lua_State *L) {
 
 /* The distinct ids in the stacks. */
 static int protobuf_ids(lua_State *L) {
-  const pk_table *ids = &check_scanned(L)->stacks.ids;
-  lua_createtable(L, (int)ids->count, 0);
-  for (size_t row = 1; row <= ids->count; row++) {
-    lua_pushinteger(L, (lua_Integer)((const uint64_t *)ids->keys)[row]);
+  const pk_provisional *stacks = &check_scanned(L)->stacks;
+  lua_createtable(L, (int)stacks->frames.count, 0);
+  for (size_t row = 1; row <= stacks->frames.count; row++) {
+    lua_pushinteger(L, (lua_Integer)pk_provisional_id(stacks, row));
     lua_rawseti(L, -2, (lua_Integer)row);
   }
   return 1;
@@ -109,25 +110,25 @@ static pk_id id_at(lua_State *L, int list, size_t place, size_t count, const cha
   return id;
 }
 
-/* An id's frames are a handle, which is kept in `only`, a list of handles, or none. */
-static pk_meaning read_meaning(lua_State *L, pk_store *store, size_t row, pk_id *only,
+/* An id's frames are a handle, a list of handles, or none. */
+static pk_meaning read_meaning(lua_State *L, pk_store *store, size_t row,
                                pk_pool *pool) {
   size_t known = store->profile.functions.count;
-  pk_meaning meaning = {.functions = only};
+  pk_meaning meaning = {0};
   if (lua_rawgeti(L, FRAMES, (lua_Integer)row) == LUA_TTABLE) {
     pk_id *functions;
-    meaning.count = lua_rawlen(L, -1);
-    if (meaning.count > MAX_FRAMES_PER_ID) {
+    if (lua_rawlen(L, -1) > MAX_FRAMES_PER_ID) {
       pk_raise(L, "one id is over the limit of %d inlined frames", MAX_FRAMES_PER_ID);
     }
+    meaning.count = (pk_id)lua_rawlen(L, -1);
     pk_check_status(L, PK_TAKE(pool, functions, meaning.count));
     for (size_t i = 0; i < meaning.count; i++, lua_pop(L, 1)) {
       lua_rawgeti(L, -1, (lua_Integer)i + 1);
-      functions[i] = pk_check_id(L, -1, known, "a function's handle");
+      meaning.only = functions[i] = pk_check_id(L, -1, known, "a function's handle");
     }
     meaning.functions = functions;
   } else if (lua_toboolean(L, -1)) {
-    *only = pk_check_id(L, -1, known, "a function's handle");
+    meaning.only = pk_check_id(L, -1, known, "a function's handle");
     meaning.count = 1;
   }
   meaning.line = meaning.count > 0 ? id_at(L, LINES, row, UINT32_MAX, "a line") : 0;
@@ -169,13 +170,11 @@ static int protobuf_resolve(lua_State *L) {
   }
   pk_resolution r = {.no_stack = pk_check_id(L, NO_STACK, profile->functions.count, "a function"),
                      .flat = lua_toboolean(L, FLAT)};
-  pk_id *singles;
-  pk_check_status(L, PK_TAKE(pool, singles, stacks->ids.count + 1));
-  pk_check_status(L, PK_TAKE(pool, r.meanings, stacks->ids.count + 1));
+  pk_check_status(L, PK_TAKE(pool, r.meanings, stacks->frames.count + 1));
   pk_check_status(L, PK_TAKE(pool, r.labels, stacks->labels.count + 1));
   pk_check_status(L, PK_TAKE(pool, r.destinations, stacks->sites.column_count));
-  for (size_t row = 1; row <= stacks->ids.count; row++) {
-    r.meanings[row] = read_meaning(L, store, row, &singles[row], pool);
+  for (size_t row = 1; row <= stacks->frames.count; row++) {
+    r.meanings[row] = read_meaning(L, store, row, pool);
   }
   for (size_t set = 1; set <= stacks->labels.count; set++) {
     r.labels[set] = id_at(L, LABELS, set, profile->strings.count, "a handle of labels");

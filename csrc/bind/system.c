@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "bind/bind.h"
+#include "scan/numeral.h"
 
 extern char **environ;
 
@@ -144,6 +145,20 @@ static int system_precedes(lua_State *L) {
   return 1;
 }
 
+/* (text, position). tonumber would need a string of its own for each number. */
+static int system_number_at(lua_State *L) {
+  pk_text text = pk_check_text(L, 1, "text");
+  size_t start = pk_check_id(L, 2, text.size + 1, "a position") - 1;
+  pk_number number;
+  const char *end = pk_read_number(text.bytes + start, text.bytes + text.size, &number);
+  if (end == NULL) {
+    luaL_pushfail(L);
+  } else {
+    pk_push_number(L, number);
+  }
+  return 1;
+}
+
 /* (count, value). A table that grows to a large size is copied and counted again and again. */
 static int system_list(lua_State *L) {
   int count = (int)pk_optional_id(L, 1, INT_MAX, "a count");
@@ -160,6 +175,7 @@ void pk_open_system(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"terminal_width", system_terminal_width},
       {"now", system_now},
+      {"number_at", system_number_at},
       {"list", system_list},
       {"precedes", system_precedes},
       {"on_interrupt", system_on_interrupt},

@@ -75,25 +75,45 @@ static void credit(pk_figures *figures, const pk_tree *tree, pk_id node, bool ou
   }
 }
 
-static pk_status gather_stacks(gathering *g) {
-  pk_graph *graph = g->graph;
-  pk_tree tree;
+enum { OUTERMOST_FUNCTION = 1, OUTERMOST_ARC = 2 };
+
+static pk_id arc_at(const gathering *g, pk_id node) {
+  return g->arc_of != NULL ? g->arc_of[node] : 0;
+}
+
+static pk_status mark_outermost(gathering *g, const pk_tree *tree, uint8_t *marks) {
   uint32_t *open_functions, *open_arcs;
-  PK_TRY(pk_tree_weigh(&tree, g->profile, g->metric, &g->scratch));
-  PK_TRY(PK_TAKE(&g->scratch, open_functions, graph->function_count + 1));
-  PK_TRY(PK_TAKE(&g->scratch, open_arcs, graph->arc_count + 1));
-  for (pk_walk walk = {0}; pk_walk_next(&walk, &tree);) {
-    pk_id function = tree.nodes[walk.node].function;
-    pk_id arc = g->arc_of != NULL ? g->arc_of[walk.node] : 0;
+  PK_TRY(PK_TAKE(&g->scratch, open_functions, g->graph->function_count + 1));
+  PK_TRY(PK_TAKE(&g->scratch, open_arcs, g->graph->arc_count + 1));
+  for (pk_walk walk = {0}; pk_walk_next(&walk, tree);) {
+    pk_id function = tree->nodes[walk.node].function, arc = arc_at(g, walk.node);
     if (walk.leaving) {
       open_functions[function]--;
       open_arcs[arc]--;
-      continue;
+    } else {
+      marks[walk.node] = (uint8_t)((open_functions[function]++ == 0) * OUTERMOST_FUNCTION +
+                                   (open_arcs[arc]++ == 0) * OUTERMOST_ARC);
     }
-    bool primitive = open_functions[function]++ == 0, outermost_arc = open_arcs[arc]++ == 0;
-    credit(&graph->functions[function], &tree, walk.node, primitive, primitive);
+  }
+  return PK_OK;
+}
+
+/* The walk only marks. Crediting the nodes in order lets it ask ahead for their figures. */
+static pk_status gather_stacks(gathering *g) {
+  pk_graph *graph = g->graph;
+  pk_tree tree;
+  uint8_t *marks;
+  PK_TRY(pk_tree_weigh(&tree, g->profile, g->metric, &g->scratch));
+  PK_TRY(PK_TAKE(&g->scratch, marks, tree.count + 1));
+  PK_TRY(mark_outermost(g, &tree, marks));
+  for (pk_id node = 1; node <= tree.count; node++) {
+    pk_id soon = node + PK_AHEAD <= tree.count ? node + PK_AHEAD : node, arc = arc_at(g, node);
+    PK_PREFETCH(graph->functions[tree.nodes[soon].function]);
+    bool primitive = marks[node] & OUTERMOST_FUNCTION;
+    credit(&graph->functions[tree.nodes[node].function], &tree, node, primitive, primitive);
     if (arc != 0) {
-      credit(&graph->arcs[arc - 1].figures, &tree, walk.node, outermost_arc, primitive);
+      PK_PREFETCH(graph->arcs[arc_at(g, soon) - (arc_at(g, soon) > 0)]);
+      credit(&graph->arcs[arc - 1].figures, &tree, node, marks[node] & OUTERMOST_ARC, primitive);
     }
   }
   return PK_OK;

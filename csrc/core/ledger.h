@@ -10,6 +10,9 @@
 
 enum { PK_LEDGER_KEY = 16, PK_PAGE_ENTRIES = 32, PK_PAGE_AMOUNTS = 256 };
 
+/* Amounts whose sizes add up to less cannot overflow. */
+#define PK_SAFE_SUM 0x1p62
+
 typedef struct {
   char key[PK_LEDGER_KEY];
   uint32_t hash;
@@ -62,7 +65,7 @@ static inline pk_status pk_ledger_add(pk_ledger *ledger, size_t column, pk_numbe
       amount.value, amount.is_real, (uint16_t)(page->entry_count - 1), (uint16_t)column};
   page->amount_count += amount.value.integer != 0;
   ledger->turnover += pk_number_size(amount);
-  bool can_wait = page->amount_count < PK_PAGE_AMOUNTS && ledger->turnover < 0x1p62;
+  bool can_wait = page->amount_count < PK_PAGE_AMOUNTS && ledger->turnover < PK_SAFE_SUM;
   return can_wait ? PK_OK : pk_ledger_settle(ledger);
 }
 

@@ -30,7 +30,13 @@ static inline pk_id pk_id_map_get(const pk_id_map *map, size_t from) {
 pk_status pk_id_map_set(pk_id_map *map, pk_id from, pk_id to);
 void pk_id_map_free(pk_id_map *map);
 
-enum { PK_CACHE_LINE = 64 };
+enum {
+  PK_CACHE_LINE = 64,
+  PK_AHEAD = 16, /* how many items ahead a loop asks for the memory that it will need */
+};
+
+/* Asks for an item of up to two cache lines. */
+#define PK_PREFETCH(item) (pk_prefetch(&(item), 0), pk_prefetch(&(item), sizeof(item) - 1))
 
 /* Asks for memory that will be needed soon. The address need not be valid. */
 static inline void pk_prefetch(const void *array, size_t offset) {

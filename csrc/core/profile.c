@@ -51,21 +51,12 @@ pk_status pk_profile_add_function(pk_profile *profile, pk_function function, pk_
   return check_rows(profile);
 }
 
-/* The new frames of a stack are numbered one after another. A node that follows its parent so is
- * found by that alone, and the index holds only those where stacks part. */
 pk_status pk_profile_add_node(pk_profile *profile, pk_id parent, pk_id function, pk_id *id) {
-  pk_table *table = &profile->nodes;
-  pk_node node = {parent, function};
-  *id = parent != 0 ? parent + 1 : pk_id_map_get(&profile->roots, function);
-  if (parent != 0 ? pk_table_holds(table, *id, &node, sizeof node) : *id != 0) {
-    return PK_OK;
-  }
-  if (parent == 0) {
-    PK_TRY(add_mapped(table, &node, sizeof node, &profile->roots, function, id));
-  } else if (parent == table->count) {
-    PK_TRY(pk_table_push(table, &node, sizeof node));
-  } else {
-    PK_TRY(pk_table_intern(table, &node, sizeof node, id));
+  if (parent != 0) {
+    PK_TRY(pk_nodes_add(&profile->nodes, parent, function, id));
+  } else if ((*id = pk_id_map_get(&profile->roots, function)) == 0) {
+    pk_node node = {0, function};
+    PK_TRY(add_mapped(&profile->nodes, &node, sizeof node, &profile->roots, function, id));
   }
   return check_rows(profile);
 }

@@ -8,6 +8,7 @@
 #define PK_PROFILE_H
 
 #include "core/ledger.h"
+#include "core/nodes.h"
 #include "core/strings.h"
 
 typedef enum { PK_STACKS, PK_GRAPH, PK_FLAT } pk_shape;
@@ -32,10 +33,6 @@ typedef struct {
   pk_id name, file, module; /* strings */
   uint32_t line, column;
 } pk_function;
-
-typedef struct {
-  pk_id parent, function;
-} pk_node;
 
 /* Where self cost fell. File 0 is the function's own. */
 typedef struct {

@@ -60,28 +60,45 @@ static pk_status strip_numbers(const pk_prefix *mark, pk_text line, pk_buffer *b
   return PK_OK;
 }
 
+static pk_status empty_queue(pk_blocks *s, pk_profile *profile) {
+  pk_descent ways[PK_DESCENTS];
+  size_t count = s->queue.count;
+  s->queue.count = 0;
+  for (size_t i = 0; i < count; i++) {
+    ways[i] = pk_stack_queue_at(&s->queue, i);
+    PK_TRY(pk_profile_add_node(profile, 0, *ways[i].frames++, &ways[i].node));
+  }
+  pk_nodes_descend(&profile->nodes, ways, count);
+  for (size_t i = 0; i < count; i++) {
+    pk_site site = s->waiting[i].site;
+    for (site.node = ways[i].node; ways[i].frames < ways[i].end;) {
+      PK_TRY(pk_profile_add_node(profile, site.node, *ways[i].frames++, &site.node));
+    }
+    PK_TRY(pk_profile_charge(profile, site, PK_SELF(s->waiting[i].metric), s->waiting[i].cost));
+  }
+  return PK_OK;
+}
+
 static pk_status close_block(pk_blocks *s, pk_profile *profile) {
   if (!s->is_open) {
     return PK_OK;
   }
   s->is_open = false;
-  pk_id only = s->header.function != 0 ? s->header.function : s->no_stack, node = 0;
-  const pk_id *frames = s->depth > 0 ? s->frames : &only;
-  size_t depth = s->depth > 0 ? s->depth : 1;
-  PK_TRY(PK_RESERVE(s->path, s->path_capacity, depth));
+  size_t metric = s->header.header.metric, depth = s->depth, place = s->queue.count;
+  pk_id *frames;
+  PK_TRY(pk_stack_queue_add(&s->queue, depth > 0 ? depth : 1, &frames));
+  frames[0] = s->header.function != 0 ? s->header.function : s->no_stack;
   for (size_t level = 0; level < depth; level++) {
-    pk_id function = frames[s->leaf_first ? depth - 1 - level : level];
-    if (level >= s->path_depth || pk_node_at(profile, s->path[level]).function != function) {
-      s->path_depth = level;
-      PK_TRY(pk_profile_add_node(profile, node, function, &s->path[level]));
-      s->path_depth++;
-    }
-    node = s->path[level];
+    frames[level] = s->frames[s->leaf_first ? depth - 1 - level : level];
   }
-  s->site.node = node;
-  s->sums[s->header.header.metric].costs += pk_number_size(s->cost);
-  s->sums[s->header.header.metric].squares += pk_number_size(s->cost) * pk_number_size(s->cost);
-  return pk_profile_charge(profile, s->site, PK_SELF(s->header.header.metric), s->cost);
+  s->waiting[place].site = s->site;
+  s->waiting[place].metric = metric;
+  s->waiting[place].cost = s->cost;
+  double size = pk_number_size(s->cost);
+  s->sums[metric].costs += size;
+  s->sums[metric].squares += size * size;
+  bool can_wait = !pk_stack_queue_is_full(&s->queue) && s->sums[metric].costs < PK_SAFE_SUM;
+  return can_wait ? PK_OK : empty_queue(s, profile);
 }
 
 static void open_block(pk_blocks *s, pk_line_meaning header, pk_number cost) {
@@ -177,7 +194,11 @@ static pk_status look_ahead(void *scanner) {
 
 pk_status pk_blocks_run(pk_blocks *scanner, pk_input *input, pk_profile *profile, pk_stop *stop) {
   PK_TRY(pk_batch_run(&scanner->batch, input, look_ahead, scan_line, scanner, profile, stop));
-  return stop->reason == PK_ENDED && !input->cut ? close_block(scanner, profile) : PK_OK;
+  if (stop->reason != PK_ENDED) {
+    return PK_OK;
+  }
+  PK_TRY(input->cut ? PK_OK : close_block(scanner, profile));
+  return empty_queue(scanner, profile);
 }
 
 /* The frame goes after those of the batch for a moment. */
@@ -216,6 +237,6 @@ void pk_blocks_free(pk_blocks *scanner) {
   free(scanner->masked);
   free(scanner->bare.bytes);
   free(scanner->frames);
-  free(scanner->path);
+  free(scanner->queue.frames);
   *scanner = (pk_blocks){0};
 }

@@ -62,8 +62,13 @@ typedef struct {
   pk_site site;
   pk_id *frames;
   size_t depth, frame_capacity;
-  pk_id *path; /* the nodes of the last stack, root first */
-  size_t path_depth, path_capacity;
+
+  pk_stack_queue queue; /* of blocks that have been closed */
+  struct {
+    pk_site site;
+    size_t metric;
+    pk_number cost;
+  } waiting[PK_DESCENTS];
 } pk_blocks;
 
 /* Stops with PK_UNKNOWN for a line, which it puts back, and PK_MALFORMED for a frame outside a

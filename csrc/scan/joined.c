@@ -30,6 +30,26 @@ static bool split_cost(pk_text *line, pk_number *cost) {
   return true;
 }
 
+static size_t frame_end(const pk_joined *s, size_t at) {
+  const char *separator = memchr(s->text + at, s->separator, s->size - at);
+  return separator != NULL ? (size_t)(separator - s->text) : s->size;
+}
+
+static size_t next_frame(const pk_joined *s) {
+  return s->depth > 0 ? s->frames[s->depth - 1].end + 1 : 0;
+}
+
+/* Splits off some of the frames that come next, and asks for their answers. */
+static size_t look_ahead(const pk_joined *s, size_t *ends, pk_hint *hints) {
+  size_t count = 0;
+  for (size_t at = next_frame(s); at < s->size && count < PK_AHEAD; at = ends[count++] + 1) {
+    ends[count] = frame_end(s, at);
+    hints[count] = pk_memo_hint(&s->functions, (pk_text){s->text + at, ends[count] - at});
+  }
+  pk_memo_fetch(&s->functions, hints, count, PK_CACHE_LINE + PK_CACHE_LINE / 2);
+  return count;
+}
+
 static pk_status start_stack(pk_joined *s, pk_text stack) {
   PK_TRY(PK_RESERVE(s->text, s->text_capacity, stack.size + 1));
   size_t shared = common_prefix(s->text, stack.bytes, s->size < stack.size ? s->size : stack.size);
@@ -53,12 +73,15 @@ static pk_status name_frame(pk_joined *s, pk_profile *profile, pk_text frame) {
 
 static pk_status finish_stack(pk_joined *s, pk_profile *profile, pk_stop *stop) {
   pk_id node = s->depth > 0 ? s->frames[s->depth - 1].node : 0;
-  size_t at = s->depth > 0 ? s->frames[s->depth - 1].end + 1 : 0;
-  while (at < s->size) {
-    const char *separator = memchr(s->text + at, s->separator, s->size - at);
-    size_t end = separator != NULL ? (size_t)(separator - s->text) : s->size;
-    pk_text frame = {s->text + at, end - at};
-    const pk_id *function = pk_memo_find(&s->functions, frame, sizeof *function);
+  size_t ends[PK_AHEAD], count = 0, i = 0;
+  pk_hint hints[PK_AHEAD];
+  for (size_t at = next_frame(s); at < s->size; at = next_frame(s)) {
+    if (i == count) {
+      count = look_ahead(s, ends, hints);
+      i = 0;
+    }
+    pk_text frame = {s->text + at, ends[i] - at};
+    const pk_id *function = pk_memo_follow(&s->functions, hints[i], frame, sizeof *function);
     if (function == NULL && s->verbatim) {
       PK_TRY(name_frame(s, profile, frame));
       continue;
@@ -74,8 +97,7 @@ static pk_status finish_stack(pk_joined *s, pk_profile *profile, pk_stop *stop) 
       PK_TRY(pk_profile_add_node(profile, node, *function, &node));
     }
     PK_TRY(PK_RESERVE(s->frames, s->frame_capacity, s->depth + 1));
-    s->frames[s->depth++] = (pk_joined_frame){end, node};
-    at = end + 1;
+    s->frames[s->depth++] = (pk_joined_frame){ends[i++], node};
   }
   s->unfinished = false;
   if (node == 0) {

@@ -2,15 +2,7 @@
 
 #include <stdlib.h>
 
-enum {
-  LONGEST_HEAD = 20,               /* two varints */
-  MAX_VALUES = PK_MAX_METRICS + 1, /* one may count calls */
-};
-
-typedef struct {
-  int64_t items[MAX_VALUES];
-  size_t count;
-} value_list;
+enum { LONGEST_HEAD = 20 }; /* two varints */
 
 static pk_status end_with(pk_protobuf *s, pk_protobuf_fault fault) {
   s->fault = fault;
@@ -39,57 +31,52 @@ static pk_status read_ids(pk_protobuf *s, pk_field field) {
   return PK_OK;
 }
 
-static pk_protobuf_fault read_values(value_list *values, pk_field field) {
-  for (uint64_t value; field.bytes.size > 0; values->items[values->count++] = (int64_t)value) {
+static pk_protobuf_fault read_values(pk_provisional_sample *sample, pk_field field) {
+  for (uint64_t value; field.bytes.size > 0; sample->values[sample->value_count++] = (int64_t)value) {
     if (!pk_is_list(&field) || !pk_take_varint(&field.bytes, &value)) {
       return PK_DAMAGED_FIELD;
     }
-    if (values->count == MAX_VALUES) {
+    if (sample->value_count == PK_MAX_VALUES) {
       return PK_TOO_MANY_VALUES;
     }
   }
   return PK_SOUND;
 }
 
-static pk_status add_sample(pk_protobuf *s, const value_list *values) {
-  for (size_t i = 0; s->layout.leaf_first && i < s->depth / 2; i++) {
-    uint64_t id = s->path[i];
-    s->path[i] = s->path[s->depth - 1 - i];
-    s->path[s->depth - 1 - i] = id;
+static pk_status add_sample(pk_protobuf *s, pk_provisional_sample *sample) {
+  sample->ids = s->path;
+  sample->depth = s->depth;
+  sample->leaf_first = s->layout.leaf_first;
+  sample->labels = pk_buffer_text(&s->labels, 0, s->labels.size);
+  PK_TRY(pk_provisional_add(&s->stacks, sample));
+  size_t count = sample->value_count;
+  if (s->sample_count++ == 0 || count < s->fewest_values) {
+    s->fewest_values = count;
   }
-  pk_id site;
-  pk_text labels = pk_buffer_text(&s->labels, 0, s->labels.size);
-  PK_TRY(pk_provisional_add(&s->stacks, s->path, s->depth, labels, &site));
-  for (size_t i = 0; i < values->count; i++) {
-    PK_TRY(pk_table_add(&s->stacks.sites, site, i, pk_integer(values->items[i])));
-  }
-  if (s->sample_count++ == 0 || values->count < s->fewest_values) {
-    s->fewest_values = values->count;
-  }
-  s->most_values = values->count > s->most_values ? values->count : s->most_values;
+  s->most_values = count > s->most_values ? count : s->most_values;
   s->deepest = s->depth > s->deepest ? s->depth : s->deepest;
   return PK_OK;
 }
 
-static pk_status scan_sample(pk_protobuf *s, pk_text sample) {
-  value_list values;
-  values.items[0] = 1;
-  values.count = s->layout.values == 0;
+static pk_status scan_sample(pk_protobuf *s, pk_text left) {
+  pk_provisional_sample sample;
+  sample.values[0] = 1;
+  sample.value_count = s->layout.values == 0;
   s->depth = s->labels.size = 0;
-  while (sample.size > 0 && s->fault == PK_SOUND) {
-    const char *start = sample.bytes;
+  while (left.size > 0 && s->fault == PK_SOUND) {
+    const char *start = left.bytes;
     pk_field field;
-    if (!pk_take_field(&sample, &field)) {
+    if (!pk_take_field(&left, &field)) {
       s->fault = PK_DAMAGED_FIELD;
     } else if (field.number == s->layout.ids) {
       PK_TRY(read_ids(s, field));
     } else if (field.number == s->layout.values) {
-      s->fault = read_values(&values, field);
+      s->fault = read_values(&sample, field);
     } else if (field.number == s->layout.labels) {
-      PK_TRY(pk_buffer_add(&s->labels, (pk_text){start, (size_t)(sample.bytes - start)}));
+      PK_TRY(pk_buffer_add(&s->labels, (pk_text){start, (size_t)(left.bytes - start)}));
     }
   }
-  return s->fault == PK_SOUND ? add_sample(s, &values) : PK_OK;
+  return s->fault == PK_SOUND ? add_sample(s, &sample) : PK_OK;
 }
 
 static pk_status scan_record(pk_protobuf *s, size_t table, pk_text record) {
@@ -178,7 +165,7 @@ pk_status pk_protobuf_run(pk_protobuf *scanner, pk_input *input) {
     bool has_more = pk_input_unread(input).size > 0;
     PK_TRY(has_more ? read_field(scanner, input) : PK_OK);
     if (!has_more || scanner->fault != PK_SOUND) {
-      PK_TRY(pk_provisional_list_ids(&scanner->stacks));
+      PK_TRY(pk_provisional_finish(&scanner->stacks));
       scanner->ended = true;
     }
   }

@@ -2,55 +2,77 @@
 
 #include <stdlib.h>
 
-/* The id is in halves, because a key may have no padding. */
-typedef struct {
-  uint32_t id[2];
-  pk_id parent;
-} step;
-
 /* Most leaves call nothing, so a leaf has no node. An empty stack has the parent NO_STACK. */
 typedef struct {
-  step leaf;
-  pk_id labels;
+  pk_node leaf;
+  pk_id labels, unused;
 } site_key;
 
 #define NO_STACK UINT32_MAX
 
-/* How many rows ahead the resolver asks for the memory that it will need. */
-enum { AHEAD = 16 };
+/* A frame is its id if that is below this; otherwise this plus its row in `large_ids`. */
+#define LARGE (UINT32_C(1) << 31)
 
-static step step_to(pk_id parent, uint64_t id) {
-  step next = {.parent = parent};
-  memcpy(next.id, &id, sizeof id);
-  return next;
+static inline pk_status shorten(pk_provisional *stacks, uint64_t id, pk_id *frame) {
+  if (id < LARGE) {
+    *frame = (pk_id)id;
+    return PK_OK;
+  }
+  PK_TRY(pk_table_intern(&stacks->large_ids, &id, sizeof id, frame));
+  *frame += LARGE;
+  return PK_OK;
 }
 
-static uint64_t extended(uint64_t hash, uint64_t id) {
-  return pk_hash_mix(hash ^ id, pk_hash_keys[1] | 1) + pk_hash_keys[0];
+uint64_t pk_provisional_id(const pk_provisional *stacks, size_t row) {
+  pk_id frame = ((const pk_id *)stacks->frames.keys)[row];
+  return frame < LARGE ? frame : ((const uint64_t *)stacks->large_ids.keys)[frame - LARGE];
 }
 
-/* A node is filed under a hash of its whole path. No lookup then has to wait for the one before,
- * so the cache misses of one stack overlap. */
-pk_status pk_provisional_add(pk_provisional *stacks, const uint64_t *ids, size_t depth,
-                             pk_text labels, pk_id *site) {
-  site_key key = {.leaf.parent = NO_STACK};
-  PK_TRY(pk_strings_intern(&stacks->labels, labels, &key.labels));
-  uint64_t hash = pk_hash_keys[0];
-  for (size_t level = 0; level + 1 < depth; level++) {
-    hash = extended(hash, ids[level]);
-    pk_index_prefetch(&stacks->nodes.index, (uint32_t)hash);
+static pk_status add_site(pk_provisional *stacks, pk_descent way, const pk_waiting_sample *sample) {
+  for (; way.frames < way.end; way.frames++) {
+    PK_TRY(pk_nodes_add(&stacks->nodes, way.node, *way.frames, &way.node));
   }
-  uint64_t site_hash = extended(depth > 0 ? extended(hash, ids[depth - 1]) : 0, key.labels);
-  pk_index_prefetch(&stacks->sites.index, (uint32_t)site_hash);
-  pk_id node = 0;
-  hash = pk_hash_keys[0];
-  for (size_t level = 0; level + 1 < depth; level++) {
-    step next = step_to(node, ids[level]);
-    hash = extended(hash, ids[level]);
-    PK_TRY(pk_table_intern_hashed(&stacks->nodes, &next, sizeof next, (uint32_t)hash, &node));
+  site_key key = {{sample->has_leaf ? way.node : NO_STACK, sample->leaf}, sample->labels, 0};
+  PK_TRY(pk_ledger_open(&stacks->to_sites, &key));
+  for (size_t i = 0; i < sample->value_count; i++) {
+    PK_TRY(pk_ledger_add(&stacks->to_sites, i, pk_integer(sample->values[i])));
   }
-  key.leaf = depth > 0 ? step_to(node, ids[depth - 1]) : key.leaf;
-  return pk_table_intern_hashed(&stacks->sites, &key, sizeof key, (uint32_t)site_hash, site);
+  return PK_OK;
+}
+
+static pk_status empty_queue(pk_provisional *stacks) {
+  pk_descent ways[PK_DESCENTS];
+  size_t count = stacks->queue.count;
+  for (size_t i = 0; i < count; i++) {
+    ways[i] = pk_stack_queue_at(&stacks->queue, i);
+  }
+  stacks->queue.count = 0;
+  pk_nodes_descend(&stacks->nodes, ways, count);
+  for (size_t i = 0; i < count; i++) {
+    PK_TRY(add_site(stacks, ways[i], &stacks->waiting[i]));
+  }
+  return PK_OK;
+}
+
+void pk_provisional_start(pk_provisional *stacks) {
+  pk_ledger_start(&stacks->to_sites, &stacks->sites);
+}
+
+pk_status pk_provisional_add(pk_provisional *stacks, const pk_provisional_sample *sample) {
+  pk_waiting_sample *waiting = &stacks->waiting[stacks->queue.count];
+  size_t depth = sample->depth, callers = depth - (depth > 0);
+  pk_id *frames;
+  waiting->has_leaf = depth > 0;
+  PK_TRY(pk_strings_intern(&stacks->labels, sample->labels, &waiting->labels));
+  PK_TRY(shorten(stacks, depth > 0 ? sample->ids[sample->leaf_first ? 0 : callers] : 0,
+                 &waiting->leaf));
+  waiting->value_count = sample->value_count;
+  memcpy(waiting->values, sample->values, sample->value_count * sizeof *sample->values);
+  PK_TRY(pk_stack_queue_add(&stacks->queue, callers, &frames));
+  for (size_t i = 0; i < callers; i++) {
+    PK_TRY(shorten(stacks, sample->ids[sample->leaf_first ? callers - i : i], &frames[i]));
+  }
+  return pk_stack_queue_is_full(&stacks->queue) ? empty_queue(stacks) : PK_OK;
 }
 
 /* Steps are numbered from 1: those of the nodes, then those of the sites. */
@@ -58,34 +80,50 @@ static size_t step_count(const pk_provisional *stacks) {
   return stacks->nodes.count + stacks->sites.count;
 }
 
-static step step_at(const pk_provisional *stacks, size_t at) {
+static pk_node *step_at(const pk_provisional *stacks, size_t at) {
   return at <= stacks->nodes.count
-             ? ((const step *)stacks->nodes.keys)[at]
-             : ((const site_key *)stacks->sites.keys)[at - stacks->nodes.count].leaf;
+             ? &((pk_node *)stacks->nodes.keys)[at]
+             : &((site_key *)stacks->sites.keys)[at - stacks->nodes.count].leaf;
 }
 
-pk_status pk_provisional_list_ids(pk_provisional *stacks) {
-  pk_index_free(&stacks->nodes.index);
-  pk_index_free(&stacks->sites.index);
-  stacks->id_rows = calloc(step_count(stacks) + 1, sizeof *stacks->id_rows);
-  if (stacks->id_rows == NULL) {
-    return PK_NO_MEMORY;
-  }
-  for (size_t at = 1; at <= step_count(stacks); at++) {
-    step next = step_at(stacks, at);
-    if (next.parent != NO_STACK) {
-      PK_TRY(pk_table_intern(&stacks->ids, next.id, sizeof next.id, &stacks->id_rows[at]));
+/* Ids mostly count up from 1, and then an array has their rows. */
+static pk_status list_frames(pk_provisional *stacks, pk_pool *scratch) {
+  size_t count = step_count(stacks);
+  pk_id *rows;
+  PK_TRY(PK_TAKE(scratch, rows, count + 1));
+  for (size_t at = 1; at <= count; at++) {
+    pk_node *step = step_at(stacks, at);
+    pk_id frame = step->function;
+    if (step->parent == NO_STACK) {
+      *step = (pk_node){0};
+    } else if (frame > count) {
+      PK_TRY(pk_table_intern(&stacks->frames, &frame, sizeof frame, &step->function));
+    } else {
+      if (rows[frame] == 0) {
+        PK_TRY(pk_table_push(&stacks->frames, &frame, sizeof frame));
+        rows[frame] = (pk_id)stacks->frames.count;
+      }
+      step->function = rows[frame];
     }
   }
   return PK_OK;
+}
+
+pk_status pk_provisional_finish(pk_provisional *stacks) {
+  PK_TRY(empty_queue(stacks));
+  PK_TRY(pk_ledger_settle(&stacks->to_sites));
+  pk_index_free(&stacks->nodes.index);
+  pk_index_free(&stacks->sites.index);
+  pk_pool scratch = {0};
+  pk_status status = list_frames(stacks, &scratch);
+  pk_pool_free(&scratch);
+  return status;
 }
 
 /* What became of a step. */
 typedef struct {
   pk_id node;
   uint32_t depth;
-  pk_id only, file; /* from its id's meaning; `only` is 0 unless that is one function */
-  uint32_t line;
 } placement;
 
 typedef struct {
@@ -95,52 +133,37 @@ typedef struct {
   placement *placed; /* by step */
 } resolving;
 
-static placement above(const resolving *r, size_t at) {
-  pk_id parent = step_at(r->stacks, at).parent;
-  return r->placed[parent == NO_STACK ? 0 : parent];
+static const pk_meaning *meaning_at(const resolving *r, size_t at) {
+  return &r->resolution->meanings[step_at(r->stacks, at)->function];
 }
 
-static pk_status place(const resolving *r, size_t at) {
-  placement *placed = &r->placed[at], parent = above(r, at);
-  pk_meaning meaning = placed->only != 0 ? (pk_meaning){.functions = &placed->only, .count = 1}
-                                         : r->resolution->meanings[r->stacks->id_rows[at]];
-  if (parent.depth + meaning.count > PK_MAX_DEPTH) {
+static pk_descent way_to(const resolving *r, size_t at) {
+  const pk_meaning *meaning = meaning_at(r, at);
+  const pk_id *frames = meaning->count > 1 ? meaning->functions : &meaning->only;
+  return (pk_descent){r->placed[step_at(r->stacks, at)->parent].node, frames,
+                      frames + meaning->count};
+}
+
+/* `way` may have been followed in part. */
+static pk_status place(const resolving *r, size_t at, pk_descent way) {
+  size_t depth = r->placed[step_at(r->stacks, at)->parent].depth + meaning_at(r, at)->count;
+  if (depth > PK_MAX_DEPTH) {
     return PK_TOO_DEEP;
   }
-  placed->node = parent.node;
-  placed->depth = parent.depth + (uint32_t)meaning.count;
-  for (size_t i = 0; i < meaning.count; i++) {
-    PK_TRY(pk_profile_add_node(r->profile, r->resolution->flat ? 0 : placed->node,
-                               meaning.functions[i], &placed->node));
+  for (; way.frames < way.end; way.frames++) {
+    PK_TRY(pk_profile_add_node(r->profile, r->resolution->flat ? 0 : way.node, *way.frames,
+                               &way.node));
   }
-  return PK_OK;
-}
-
-static pk_status place_all(const resolving *r) {
-  size_t count = step_count(r->stacks);
-  for (size_t at = 1; at <= count; at++) {
-    const pk_meaning *meaning = &r->resolution->meanings[r->stacks->id_rows[at]];
-    r->placed[at] = (placement){.only = meaning->count == 1 ? meaning->functions[0] : 0,
-                                .file = meaning->file,
-                                .line = meaning->line};
-  }
-  for (size_t at = 1; at <= count; at++) {
-    if (at + 2 * AHEAD <= count) {
-      pk_id later = step_at(r->stacks, at + 2 * AHEAD).parent;
-      __builtin_prefetch(&r->placed[later == NO_STACK ? 0 : later]);
-      pk_node soon = {above(r, at + AHEAD).node, r->placed[at + AHEAD].only};
-      pk_index_prefetch(&r->profile->nodes.index, pk_hash(&soon, sizeof soon));
-    }
-    PK_TRY(place(r, at));
-  }
+  r->placed[at] = (placement){way.node, (uint32_t)depth};
   return PK_OK;
 }
 
 static pk_status move_site(const resolving *r, pk_id row) {
   const pk_table *from = &r->stacks->sites;
-  placement leaf = r->placed[r->stacks->nodes.count + row];
+  size_t at = r->stacks->nodes.count + row;
   pk_id labels = ((const site_key *)from->keys)[row].labels;
-  pk_site site = {leaf.node, r->resolution->labels[labels], leaf.file, leaf.line};
+  const pk_meaning *leaf = meaning_at(r, at);
+  pk_site site = {r->placed[at].node, r->resolution->labels[labels], leaf->file, leaf->line};
   if (site.node == 0) {
     PK_TRY(pk_profile_add_node(r->profile, 0, r->resolution->no_stack, &site.node));
   }
@@ -156,27 +179,50 @@ static pk_status move_site(const resolving *r, pk_id row) {
   return PK_OK;
 }
 
+/* Steps whose parents are placed descend together. */
+static pk_status place_some(const resolving *r, size_t first, size_t count) {
+  pk_descent ways[PK_DESCENTS];
+  for (size_t i = 0; i < count; i++) {
+    ways[i] = way_to(r, first + i);
+    ways[i].end = step_at(r->stacks, first + i)->parent < first ? ways[i].end : ways[i].frames;
+  }
+  pk_nodes_descend(&r->profile->nodes, ways, r->resolution->flat ? 0 : count);
+  for (size_t i = 0, at = first; i < count; i++, at++) {
+    PK_TRY(place(r, at, step_at(r->stacks, at)->parent < first ? ways[i] : way_to(r, at)));
+    if (at > r->stacks->nodes.count) {
+      PK_TRY(move_site(r, (pk_id)(at - r->stacks->nodes.count)));
+    }
+  }
+  return PK_OK;
+}
+
 pk_status pk_provisional_resolve(const pk_provisional *stacks, const pk_resolution *resolution,
                                  pk_profile *profile, pk_pool *scratch) {
   resolving r = {stacks, resolution, profile, NULL};
-  PK_TRY(PK_TAKE(scratch, r.placed, step_count(stacks) + 1));
-  PK_TRY(place_all(&r));
-  for (pk_id row = 1; row <= stacks->sites.count; row++) {
-    PK_TRY(move_site(&r, row));
+  size_t count = step_count(stacks);
+  PK_TRY(PK_TAKE(scratch, r.placed, count + 1));
+  for (size_t first = 1; first <= count; first += PK_DESCENTS) {
+    size_t end = first + PK_DESCENTS <= count ? first + PK_DESCENTS : count + 1;
+    for (size_t soon = end; soon < end + PK_DESCENTS && soon <= count; soon++) {
+      PK_PREFETCH(*meaning_at(&r, soon));
+      PK_PREFETCH(r.placed[step_at(stacks, soon)->parent]);
+    }
+    PK_TRY(place_some(&r, first, end - first));
   }
   return pk_ledger_settle(&profile->to_sites);
 }
 
 size_t pk_provisional_bytes(const pk_provisional *stacks) {
   return pk_table_bytes(&stacks->nodes) + pk_table_bytes(&stacks->sites) +
-         pk_strings_bytes(&stacks->labels);
+         pk_table_bytes(&stacks->large_ids) + pk_strings_bytes(&stacks->labels);
 }
 
 void pk_provisional_free(pk_provisional *stacks) {
   pk_table_free(&stacks->nodes);
   pk_table_free(&stacks->sites);
   pk_strings_free(&stacks->labels);
-  pk_table_free(&stacks->ids);
-  free(stacks->id_rows);
+  pk_table_free(&stacks->large_ids);
+  pk_table_free(&stacks->frames);
+  free(stacks->queue.frames);
   *stacks = (pk_provisional){0};
 }

@@ -5,18 +5,40 @@
 
 #include "core/profile.h"
 
-/* Starts zeroed. */
+enum { PK_MAX_VALUES = PK_MAX_METRICS + 1 }; /* one may count calls */
+
+typedef struct {
+  const uint64_t *ids;
+  size_t depth;
+  bool leaf_first;
+  pk_text labels;
+  size_t value_count;
+  int64_t values[PK_MAX_VALUES];
+} pk_provisional_sample;
+
+/* The rest of a sample whose callers are in the queue. */
+typedef struct {
+  bool has_leaf;
+  pk_id leaf, labels;
+  size_t value_count;
+  int64_t values[PK_MAX_VALUES];
+} pk_waiting_sample;
+
+/* Starts zeroed, and must not move once started. */
 typedef struct {
   pk_table nodes, sites; /* a site has a column for each value */
   pk_strings labels;     /* as the file wrote them */
-  pk_table ids;          /* the distinct ones, of uint64_t; see pk_provisional_list_ids */
-  pk_id *id_rows;        /* by node, and then by site */
+  pk_table large_ids;    /* those that need shortening to fit in a node */
+  pk_table frames;       /* the distinct ids, shortened; once finished, nodes have rows of this */
+  pk_ledger to_sites;
+  pk_stack_queue queue;
+  pk_waiting_sample waiting[PK_DESCENTS];
 } pk_provisional;
 
 /* What an id stands for: `count` functions, root first, and a line in the last of them. */
 typedef struct {
-  const pk_id *functions;
-  size_t count;
+  const pk_id *functions; /* if there are several */
+  pk_id only, count;
   pk_id file;
   uint32_t line;
 } pk_meaning;
@@ -29,19 +51,21 @@ typedef struct {
 
 /* Everything in a profile's own terms. */
 typedef struct {
-  pk_meaning *meanings;         /* by row of `ids` */
+  pk_meaning *meanings;         /* by row of `frames` */
   pk_id *labels;                /* by id in `labels` */
   pk_destination *destinations; /* by column of `sites` */
   pk_id no_stack;               /* the function that takes the cost of an empty stack */
   bool flat;                    /* only the leaf of each stack is kept */
 } pk_resolution;
 
-/* The site of a stack, root first. */
-pk_status pk_provisional_add(pk_provisional *stacks, const uint64_t *ids, size_t depth,
-                             pk_text labels, pk_id *site);
+void pk_provisional_start(pk_provisional *stacks);
+pk_status pk_provisional_add(pk_provisional *stacks, const pk_provisional_sample *sample);
 
-/* Fills in `ids`. Called once, after the last stack and before resolving. */
-pk_status pk_provisional_list_ids(pk_provisional *stacks);
+/* Fills in `frames`. Called once, after the last stack and before resolving. */
+pk_status pk_provisional_finish(pk_provisional *stacks);
+
+/* The id for a row of `frames`. */
+uint64_t pk_provisional_id(const pk_provisional *stacks, size_t row);
 
 pk_status pk_provisional_resolve(const pk_provisional *stacks, const pk_resolution *resolution,
                                  pk_profile *profile, pk_pool *scratch);

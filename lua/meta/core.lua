@@ -17,6 +17,7 @@
 ---@field on_interrupt fun(action: "raise"|"ignore")
 ---@field precedes fun(a: string, b: string): boolean
 ---@field list fun(count: integer, value: any): any[]
+---@field number_at fun(text: string, position: integer): number?
 ---@field now fun(): number
 ---@field inspect fun(path: string): ("file"|"directory"|"other")?, integer?, string?
 ---@field replace fun(new: string, old: string): true?, string?

@@ -6,6 +6,9 @@ local text = {}
 ---Whether one string comes before another, byte by byte. Unlike `<`, it is the same in any locale.
 text.precedes = require("profkit.core").precedes
 
+---The number that starts at a position, if one does. It is read alike in any locale.
+text.number_at = require("profkit.core").number_at
+
 ---Whether some line starts with one of the Lua patterns. It is far quicker than a search for each.
 ---@param bytes string
 ---@param ... string

@@ -7,6 +7,8 @@
 local marshal = require "profkit.parsers.pstats.marshal"
 local pk = require "profkit"
 
+local type = type
+
 local KNOWN = true -- which no marshalled value becomes
 local PICKLE = "^\x80[\2-\5]"
 
@@ -15,13 +17,6 @@ local pstats = { about = "what Python's cProfile and profile modules dump" }
 
 function pstats.detect(head)
   return head:find "^[{\xfb][()\xa8\xa9]" or head:find "^[{\xfb]0$" or head:find(PICKLE)
-end
-
----The builder would take false, which is what None becomes, for a figure that is left out.
----@param figures any[]
----@return any
-local function are_given(figures)
-  return figures[1] and figures[2] and figures[3] and figures[4]
 end
 
 function pstats.parse(input)
@@ -60,13 +55,15 @@ function pstats.parse(input)
   local function add_callers(callee, callers)
     for i = 1, #callers, 2 do
       local key, figures = callers[i], callers[i + 1]
-      if math.type(figures) == "integer" then
-        figures = { figures }
-      elseif type(figures) ~= "table" or #figures ~= 4 or not are_given(figures) then
-        expect(false, "a caller's count, or its (calls, calls, time, time)")
+      local calls, primitive_calls, self, total = figures, nil, nil, nil
+      if type(figures) == "table" and figures[5] == nil then
+        calls, primitive_calls, self, total = figures[1], figures[2], figures[3], figures[4]
+      end
+      if not (calls and primitive_calls and self and total) then
+        expect(math.type(figures) == "integer", "a caller's count, or its (calls, calls, time, time)")
       end
       detail.calls, detail.primitive_calls, detail.self, detail.total =
-        figures[1], figures[2], figures[3], figures[4]
+        calls, primitive_calls, self, total
       builder:call(handle(key), callee, detail)
     end
   end
@@ -79,7 +76,7 @@ function pstats.parse(input)
     offset = at
     local callee, entry = handle(key), values:borrow()
     expect(
-      type(entry) == "table" and are_given(entry) and type(entry[5]) == "table",
+      type(entry) == "table" and entry[1] and entry[2] and entry[3] and entry[4] and type(entry[5]) == "table",
       "(calls, calls, time, time, callers)"
     )
     expect(call_count <= at, "no more callers than bytes: that is the limit on references")

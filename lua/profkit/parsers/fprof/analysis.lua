@@ -10,6 +10,7 @@ local lpeg = require "lpeg"
 local pk = require "profkit"
 
 local C, Cp, R, S = lpeg.C, lpeg.Cp, lpeg.R, lpeg.S
+local number_at = pk.text.number_at
 
 local space, atom, digits, number = erlang.space, erlang.atom, erlang.digits, erlang.number
 local comma = ("," + space * ",") * space
@@ -28,9 +29,9 @@ end
 local count = R "09" * R "09" ^ -17
 local unspaced = "{" * atom * "," * atom * "," * digits * "}" -- as fprof writes it, so tried first
 local subject = unspaced + tuple(atom, atom, digits) + atom + erlang.string
-local row = tuple(C(subject), C(count), C(number), C(number))
+local row = tuple(C(subject), Cp() * count, Cp() * number, Cp() * number)
 
----Gives the four fields of each caller's row, those of the function's own, and where it ends.
+---Gives the name and the positions of the figures of each caller's row, those of the function's own, and where it ends.
 local paragraph = space
   * (tuple(list(row), row, erlang.flat_list) + row)
   * space
@@ -48,7 +49,11 @@ local name_parts = tuple(atom_text, atom_text, C(digits))
 ---@param at integer
 ---@return any[] # empty if no whole paragraph is there
 local function paragraph_at(text, at)
-  return #text < 1 << 20 and { paragraph:match(text, at) } or long_paragraph:match(text, at) or {}
+  local fields = #text < 1 << 20 and { paragraph:match(text, at) } or long_paragraph:match(text, at) or {}
+  for i = 2, #fields, 4 do
+    fields[i], fields[i + 1], fields[i + 2] = number_at(text, fields[i]), number_at(text, fields[i + 1]), number_at(text, fields[i + 2])
+  end
+  return fields
 end
 
 ---Stands in for the caller of whatever was running when the trace began. It is no function.
@@ -58,21 +63,12 @@ local UNKNOWN = "undefined"
 ---@field window profkit.FprofWindow
 ---@field builder profkit.Builder
 ---@field handles table<string, integer> by the term that names the function
----@field numbers table<string, number> by numeral: short ones recur, and converting one is slow
 ---@field detail profkit.Detail its labels are those of the current process
----@field held? string[][] paragraphs that belong to no process
+---@field held? any[][] paragraphs that belong to no process
 ---@field calls integer so far in this analysis
 ---@field declared? integer the calls that its totals give
 local Reader = {}
 Reader.__index = Reader
-
-local NUMBERS = {
-  __index = function(numbers, numeral)
-    local value = tonumber(numeral)
-    numbers[numeral] = #numeral <= 5 and value or nil
-    return value
-  end,
-}
 
 ---@param builder profkit.Builder
 ---@return table<string, integer>
@@ -88,12 +84,12 @@ local function handles_in(builder)
   return setmetatable({}, { __index = add })
 end
 
----@param fields string[]
+---@param fields any[]
 function Reader:add(fields)
   local builder, handles, detail = self.builder, self.handles, self.detail
-  local numbers, last = self.numbers, #fields - 3
-  local own = numbers[fields[last + 3]]
-  detail.calls, detail.total = numbers[fields[last + 1]], numbers[fields[last + 2]]
+  local last = #fields - 3
+  local own = fields[last + 3]
+  detail.calls, detail.total = fields[last + 1], fields[last + 2]
   self.calls = self.calls + detail.calls
   if fields[last] == UNKNOWN and own == 0 then
     return
@@ -103,7 +99,7 @@ function Reader:add(fields)
   for i = 1, last - 1, 4 do
     if fields[i] ~= UNKNOWN then
       detail.calls, detail.total, detail.self =
-        numbers[fields[i + 1]], numbers[fields[i + 2]], numbers[fields[i + 3]]
+        fields[i + 1], fields[i + 2], fields[i + 3]
       builder:call(handles[fields[i]], callee, detail)
     end
   end
@@ -174,7 +170,6 @@ return function(input)
     window = window,
     builder = builder,
     handles = handles_in(builder),
-    numbers = setmetatable({}, NUMBERS),
     detail = {},
     held = {},
     calls = 0,
