@@ -3,7 +3,7 @@
 # make test    runs the specs; SPEC=spec/NAME_spec.lua runs one file
 # make lint, make format, make bench
 # make test-browser, make test-sanitized, make test-install, make test-exports
-# make test-newest-lua, make test-portable: the recorder on another Lua, and without Linux's calls
+# make test-newest-lua, make test-portable: on another Lua, and without Linux's calls or SSE2
 # Each first installs the system packages that it lacks: see .ci/need.
 
 BUILD ?= build
@@ -130,7 +130,7 @@ test-newest-lua:
 	  LUA="$(NEWEST)/bin/lua" LUA_INCDIR="$(NEWEST)/include" LUA_LIBS="$(NEWEST)/lib/liblua.so -Wl,-rpath,$(NEWEST)/lib"
 
 test-portable:
-	@$(MAKE) --no-print-directory test SPEC=spec/record BUILD=build/portable CFLAGS="-O2 -Werror -DPK_PORTABLE"
+	@$(MAKE) --no-print-directory test SPEC="spec/record spec/scanners" BUILD=build/portable CFLAGS="-O2 -Werror -DPK_PORTABLE"
 
 test-install: all
 	@$(NEED) rock

@@ -64,6 +64,22 @@ describe("a builder", function()
     end
   end)
 
+  it("adds up many rows of every metric that it can have", function()
+    local metrics, costs = {}, {}
+    for i = 1, 256 do
+      metrics[i], costs[i] = { name = "m" .. i }, i
+    end
+    local b = pk.builder { metrics = metrics }
+    for i = 1, 300 do
+      b:stack({ "main", "f" .. i % 100 }, costs)
+    end
+    local p = assert(b:finish())
+    for i = 1, 256, 51 do
+      local rows = p:use("m" .. i):functions()
+      assert.same({ 3 * i, 3 * i, 300 * i }, { rows[1].self, rows[100].self, rows[101].total })
+    end
+  end)
+
   it("keeps negative costs", function()
     local p = helper.stacks { a = 5, ["a;b"] = -7 }
     assert.same({ a = -2, b = -7 }, helper.by_name(p:functions(), "total"))

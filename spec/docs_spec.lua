@@ -162,7 +162,13 @@ describe("the manual mentions", function()
     for file in helper.shell("ls lua/profkit/scanners"):gmatch "(%w+)%.lua" do
       assert_mentions("scanners", { "input:scan_" .. file })
     end
-    local OBJECTS = { json = "json:", spans = "spans:", protobuf = "message:", rows = "scan:" }
+    local OBJECTS = {
+      json = "json:",
+      spans = "spans:",
+      protobuf = "message:",
+      rows = "scan:",
+      tagged = "values:",
+    }
     for scanner, prefix in pairs(OBJECTS) do
       assert_mentions("scanners", methods(prefix, "scanners/" .. scanner))
     end

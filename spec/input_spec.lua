@@ -1,19 +1,8 @@
 local helper = require "spec.support.helper"
+local parsing = require "spec.support.parsing"
 local pk = require "profkit"
 
---- Parses text with a function of (input, builder).
-local function parse(text, action, metrics)
-  pk.parsers.trial = {
-    parse = function(input)
-      local builder = pk.builder { metrics = metrics }
-      action(input, builder)
-      return builder:finish()
-    end,
-  }
-  local profile, problem = pk.parse(text, { parser = "trial" })
-  pk.parsers.trial = nil
-  return profile, problem
-end
+local parse = parsing.with
 
 local function lines_of(text)
   local lines = {}
@@ -117,91 +106,7 @@ describe("an input", function()
   end)
 end)
 
-describe("the scanner", function()
-  it("of joined stacks asks once about each frame, whatever lines share", function()
-    local asked = {}
-    local p =
-      assert(parse("a|bb|c 1\na|bb 2\na|b 4\na|bb|-|c 8\na|bb|c 0.5\n", function(input, builder)
-        input:scan_joined(builder, {
-          separator = "|",
-          frame = function(text)
-            asked[#asked + 1] = text
-            return text ~= "-" and builder:fn { name = text:upper() } or nil
-          end,
-        })
-      end))
-    assert.same({ "a", "bb", "c", "b", "-" }, asked)
-    assert.same({ ["A;BB;C"] = 9.5, ["A;BB"] = 2, ["A;B"] = 4 }, helper.folded(p))
-  end)
-
-  it("of blocks asks once about headers that differ only where it was told", function()
-    local asked = 0
-    local p =
-      assert(parse("@10 t1 5\n a\n b\n@11 t1 7\n a\n\n@12 t2 9\n a\n b\n", function(input, builder)
-        input:scan_blocks(builder, {
-          line = function(line)
-            asked = asked + 1
-            return line:find "^@"
-                and {
-                  header = true,
-                  cost = { 8, 8 },
-                  varying = { 2, 3 },
-                  labels = { thread = line:sub(5, 6) },
-                }
-              or builder:fn { name = line:sub(2) }
-          end,
-        })
-      end))
-    assert.equal(4, asked)
-    assert.same({ ["t1;a;b"] = 5, ["t1;a"] = 7, ["t2;a;b"] = 9 }, helper.folded(p:split "thread"))
-  end)
-
-  it(
-    "of blocks takes frames that differ only in their numbers for one, and finds a period",
-    function()
-      local asked = {}
-      local p = assert(
-        parse(
-          "h 1\n\t 1a f+0x1 (x)\nh 3\n\t2b f+0xff (x)\n\t2b f+0x (x)\n",
-          function(input, builder)
-            input:scan_blocks(builder, {
-              offset_mark = "+0x",
-              line = function(line)
-                asked[#asked + 1] = line
-                return line:find "^h" and { header = true, cost = { 3, 3 } }
-                  or builder:fn { name = "f" }
-              end,
-            })
-          end,
-          { { name = "cycles", kind = "sampled" } }
-        )
-      )
-      assert.same({ "h 1", "\t 1a f+0x1 (x)", "\t2b f+0x (x)" }, asked)
-      assert.equal(3, p.metrics[1].period) -- (1 + 9) / (1 + 3), rounded
-    end
-  )
-
-  it("of rows reads relative positions, calls and factors", function()
-    local p = assert(
-      parse("in f\n10 1\n+2 2\n* 3\nto g\nx4\n-1 50\nin g\n0x10 50\n", function(input, builder)
-        builder:take_shape "graph"
-        input:scan_rows(builder, {
-          call = "x",
-          line = function(line, scan)
-            scan:lay_out { positions = 1, line = 1, metrics = { 1 }, factors = { 10 } }
-            return line:find "^in" and "function" or "callee", line:sub(4)
-          end,
-        })
-      end)
-    )
-    local lines = {}
-    for _, row in ipairs(p:line_costs()) do
-      lines[row.line] = row.self
-    end
-    assert.same({ [10] = 10, [12] = 50, [16] = 500 }, lines)
-    assert.same({ 4, 500 }, { p:callees("f")[1].calls, p:callees("f")[1].total })
-  end)
-
+describe("a scanner", function()
   it("reads numbers as Lua does", function()
     for _, numeral in ipairs {
       "0",
@@ -218,5 +123,35 @@ describe("the scanner", function()
       assert.equal(tonumber(numeral), assert(pk.parse("a;b " .. numeral .. "\n")).total)
     end
     assert.matches("overflow", (select(2, pk.parse "a;b 9223372036854775808\n")))
+  end)
+end)
+
+describe("the helpers for parsers", function()
+  it("find a line by its start", function()
+    local has_line = pk.text.has_line
+    assert.same(
+      { true, true, true, false, false },
+      {
+        has_line("ab\ncd", "a"),
+        has_line("ab\ncd", "x", "c%a$"),
+        has_line("\n\nz", "z"),
+        has_line("ab\ncd", "b", "d"),
+        has_line("", "a"),
+      }
+    )
+  end)
+
+  it("read a number in the middle of a text", function()
+    local number_at = pk.text.number_at
+    assert.same(
+      { 12, -0.25, 2 },
+      { number_at("{12,-2.5e-1}", 2), number_at("{12,-2.5e-1}", 5), number_at("12", 2) }
+    )
+    assert.same({}, { number_at("{1}", 1), number_at("12", 3) })
+    assert.matches("a position must be", helper.failure(number_at, "12", 4))
+  end)
+
+  it("make a list", function()
+    assert.same({ { false, false }, {} }, { pk.list(2, false), pk.list(0, 1) })
   end)
 end)

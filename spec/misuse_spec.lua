@@ -49,6 +49,7 @@ local function junk(pool)
     2,
     2,
     3,
+    49,
     -1,
     1 << 31,
     1 << 40,
@@ -69,6 +70,11 @@ local function junk(pool)
     "self",
     "function",
     "callee",
+    "list",
+    "read",
+    "string",
+    "reference",
+    "by row",
     print,
     {},
     {},
@@ -94,7 +100,7 @@ local function junk(pool)
     pool[2],
     nil,
   }
-  return values[math.random(45)]
+  return values[math.random(51)]
 end
 
 describe("the core", function()

@@ -1,9 +1,8 @@
 /* What the files of the binding, module profkit.core, share.
  *
  * Any Lua call may raise, so C memory always has a userdata as its owner before it is acquired.
- * Every id from Lua is checked. Tables are read raw, so no Lua code runs inside a method, except
- * in tagged.c.
- * lua/meta/core.lua describes the module; it is private to profkit. */
+ * Every id from Lua is checked. Tables are read raw, so a method runs Lua code only where it says
+ * so. lua/meta/core.lua describes the module; it is private to profkit. */
 #ifndef PK_BIND_H
 #define PK_BIND_H
 
@@ -66,6 +65,9 @@ pk_text pk_check_text(lua_State *L, int index, const char *what);
 
 /* Interns a string in a builder; nil gives 0. */
 pk_id pk_check_string_id(lua_State *L, pk_store *store, int index, const char *what);
+
+/* A number of bytes, which may be infinite. */
+size_t pk_check_limit(lua_State *L, int index);
 
 pk_number pk_check_number(lua_State *L, int index, const char *what);
 void pk_push_number(lua_State *L, pk_number number);

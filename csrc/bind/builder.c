@@ -64,10 +64,9 @@ static pk_status add_costs(pk_ledger *ledger, const cost_list *costs, bool are_t
 }
 
 static int new_builder(lua_State *L) {
-  double limit = luaL_checknumber(L, 1);
+  size_t limit = pk_check_limit(L, 1);
   pk_store *store = pk_new_object(L, PK_STORE, sizeof *store, 0);
-  pk_profile_start(&store->profile,
-                   limit >= 0 && limit < (double)SIZE_MAX ? (size_t)limit : SIZE_MAX);
+  pk_profile_start(&store->profile, limit);
   store->state = PK_BUILDING;
   return 1;
 }

@@ -10,7 +10,7 @@ typedef struct {
   pk_json json;
   pk_json_records records;
   pk_json_columns columns;
-  double byte_limit;                 /* of the columns */
+  size_t byte_limit;                 /* of the columns */
   uint64_t record_start, record_end; /* offsets in the input */
   bool is_open, is_in_record;
 } scanner;
@@ -18,7 +18,7 @@ typedef struct {
 /* (input, byte limit) */
 static int new_json(lua_State *L) {
   pk_check_input(L, 1);
-  double byte_limit = luaL_checknumber(L, 2);
+  size_t byte_limit = pk_check_limit(L, 2);
   scanner *s = pk_new_object(L, JSON, sizeof *s, 1);
   s->byte_limit = byte_limit;
   s->is_open = s->json.is_due = true;
@@ -62,7 +62,7 @@ static inline void push_number(lua_State *L, pk_text text, int places) {
 }
 
 static void check_added(lua_State *L, const scanner *s, pk_status status) {
-  pk_check_status(L, (double)s->columns.bytes > s->byte_limit ? PK_TOO_LARGE : status);
+  pk_check_status(L, s->columns.bytes > s->byte_limit ? PK_TOO_LARGE : status);
 }
 
 /* The next byte that is not a space. */

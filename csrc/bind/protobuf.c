@@ -16,7 +16,7 @@ static int new_protobuf(lua_State *L) {
   enum { FIRST_TABLE = 10 };
   pk_check_input(L, 1);
   luaL_checktype(L, 2, LUA_TFUNCTION);
-  double limit = luaL_checknumber(L, 3);
+  size_t limit = pk_check_limit(L, 3);
   pk_protobuf_layout layout = {.samples = optional_field(L, 4),
                                .ids = optional_field(L, 5),
                                .values = optional_field(L, 6),
@@ -33,7 +33,7 @@ static int new_protobuf(lua_State *L) {
   pk_protobuf *scanner = pk_new_object(L, PK_PROTOBUF, sizeof *scanner, 2);
   scanner->layout = layout;
   pk_provisional_start(&scanner->stacks);
-  scanner->byte_limit = limit >= 1 && limit < (double)SIZE_MAX ? (size_t)limit : SIZE_MAX;
+  scanner->byte_limit = limit;
   return 1;
 }
 
@@ -53,7 +53,7 @@ static pk_protobuf *check_scanned(lua_State *L) {
 static int protobuf_run(lua_State *L) {
   static const char *const endings[] = {"ended", "cut", "damaged", "repeated", "values"};
   pk_protobuf *scanner = pk_check_object(L, 1, PK_PROTOBUF);
-  luaL_argcheck(L, scanner->byte_limit != 0, 1, "is closed");
+  luaL_argcheck(L, pk_provisional_is_started(&scanner->stacks), 1, "is closed");
   pk_input *input = pk_scanner_input(L);
   pk_status status = pk_protobuf_run(scanner, input);
   if (status != PK_OK) {
@@ -111,8 +111,7 @@ static pk_id id_at(lua_State *L, int list, size_t place, size_t count, const cha
 }
 
 /* An id's frames are a handle, a list of handles, or none. */
-static pk_meaning read_meaning(lua_State *L, pk_store *store, size_t row,
-                               pk_pool *pool) {
+static pk_meaning read_meaning(lua_State *L, pk_store *store, size_t row, pk_pool *pool) {
   size_t known = store->profile.functions.count;
   pk_meaning meaning = {0};
   if (lua_rawgeti(L, FRAMES, (lua_Integer)row) == LUA_TTABLE) {

@@ -160,7 +160,7 @@ static int session_function_at(lua_State *L) {
   const pk_functions *functions = &check_session(L)->paths.functions;
   pk_id id = pk_check_id(L, 2, functions->definitions.count, "a function");
   pk_definition definition = pk_definition_at(functions, id);
-  pk_id called_as = functions->called_as[id];
+  pk_id called_as = pk_id_map_get(&functions->called_as, id);
   push_text(L, functions, definition.source);
   lua_pushinteger(L, definition.first_line);
   lua_pushinteger(L, definition.last_line);

@@ -1,6 +1,6 @@
 /* The scanner of tagged values: each is a byte that says what follows, then that. What it makes are
- * Lua values, so it has no part under csrc/scan. A tag's own reader is the one place where the
- * binding calls Lua; nothing is kept across that call but the input, which is checked again. */
+ * Lua values, so it has no part under csrc/scan. A tag may have a reader in Lua, which can do
+ * anything, so no pointer into the input is kept across one. */
 #include "bind/bind.h"
 
 static const char TAGGED[] = "profkit.core.Tagged";

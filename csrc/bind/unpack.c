@@ -74,7 +74,6 @@ static _Noreturn void fail(const unpacking *u, const char *fault, uint64_t numbe
   lua_pushinteger(L, (lua_Integer)table + 1);
   lua_call(L, 4, 0);
   pk_raise(L, "the message is damaged");
-  abort();
 }
 
 /* Many references to one large thing would take time out of all proportion to the file. */

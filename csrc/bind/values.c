@@ -62,6 +62,11 @@ pk_id pk_check_string_id(lua_State *L, pk_store *store, int index, const char *w
   return id;
 }
 
+size_t pk_check_limit(lua_State *L, int index) {
+  double limit = luaL_checknumber(L, index);
+  return limit >= 0 && limit < (double)SIZE_MAX ? (size_t)limit : SIZE_MAX;
+}
+
 pk_number pk_check_number(lua_State *L, int index, const char *what) {
   if (lua_isinteger(L, index)) {
     return pk_integer(lua_tointeger(L, index));

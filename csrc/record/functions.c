@@ -1,7 +1,6 @@
 #include "record/functions.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 static int hash_piece(lua_State *L, const void *piece, size_t size, void *state) {
   (void)L;
@@ -49,23 +48,26 @@ pk_status pk_functions_identify(pk_functions *functions, lua_State *L, lua_Debug
     return PK_OK;
   }
   pk_definition definition;
-  size_t next = functions->definitions.count + 1;
   PK_TRY(describe(functions, L, call, &definition));
-  PK_TRY(PK_RESERVE(functions->called_as, functions->called_as_capacity, next + 1));
-  functions->called_as[next] = 0;
   PK_TRY(pk_table_intern(&functions->definitions, &definition, sizeof definition, id));
   return pk_addresses_add(&functions->by_address, address, *id);
 }
 
 pk_status pk_functions_overhear(pk_functions *functions, lua_State *L, lua_Debug *call, pk_id id) {
-  if (functions->called_as[id] != 0 || !lua_getinfo(L, "n", call) || call->name == NULL) {
+  if (pk_id_map_get(&functions->called_as, id) != 0 || !lua_getinfo(L, "n", call) ||
+      call->name == NULL) {
     return PK_OK;
   }
   char name[128];
   bool is_event = strcmp(call->namewhat, "metamethod") == 0 && call->name[0] != '_';
   (void)snprintf(name, sizeof name, "%s%s", is_event ? "__" : "", call->name);
   /* Lua also says "?", "for iterator" and "integer index", which name nothing. */
-  return strpbrk(name, "? ") != NULL ? PK_OK : intern(functions, name, &functions->called_as[id]);
+  if (strpbrk(name, "? ") != NULL) {
+    return PK_OK;
+  }
+  pk_id string;
+  PK_TRY(intern(functions, name, &string));
+  return pk_id_map_set(&functions->called_as, id, string);
 }
 
 size_t pk_functions_bytes(const pk_functions *functions) {
@@ -76,6 +78,6 @@ void pk_functions_free(pk_functions *functions) {
   pk_table_free(&functions->definitions);
   pk_strings_free(&functions->strings);
   pk_addresses_free(&functions->by_address);
-  free(functions->called_as);
+  pk_id_map_free(&functions->called_as);
   *functions = (pk_functions){0};
 }

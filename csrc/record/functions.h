@@ -21,8 +21,7 @@ typedef struct {
 typedef struct {
   pk_table definitions;
   pk_strings strings;
-  pk_id *called_as; /* by function: the first name that a caller had for it */
-  size_t called_as_capacity;
+  pk_id_map called_as; /* by function: the first name that a caller had for it */
   pk_addresses by_address;
   pk_layout layout;
 } pk_functions;

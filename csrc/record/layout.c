@@ -43,15 +43,15 @@ static int experiment(lua_State *L) {
   /* The first word links the closure to another object, so is no evidence. */
   const char *closure = lua_topointer(L, -1);
   for (size_t at = sizeof closure; at < t->sizes[LUA_TFUNCTION]; at += sizeof closure) {
-    if (pk_word_at(closure + at) == t->blocks[PK_PROTOTYPE]) {
+    if (pk_pointer_at(closure + at) == t->blocks[PK_PROTOTYPE]) {
       t->layout.code_offset = at;
     }
   }
   lua_Debug call;
   lua_getstack(L, 0, &call);
-  const char *slot = pk_word_at(call.i_ci);
+  const char *slot = pk_pointer_at(call.i_ci);
   if (t->layout.code_offset == 0 || thread != pk_thread_in(t->blocks[LUA_TTHREAD]) ||
-      (uintptr_t)pk_word_at(slot) != (uintptr_t)experiment) {
+      (uintptr_t)pk_pointer_at(slot) != (uintptr_t)experiment) {
     return unexpected(L);
   }
   t->layout.thread_size = t->sizes[LUA_TTHREAD];

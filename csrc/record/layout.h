@@ -29,31 +29,32 @@ typedef union {
   lua_Number number;
 } pk_lua_word;
 
-static inline const char *pk_word_at(const void *place) {
-  const char *word;
-  memcpy(&word, place, sizeof word);
-  return word;
+static inline const char *pk_pointer_at(const void *place) {
+  const char *pointer;
+  memcpy(&pointer, place, sizeof pointer);
+  return pointer;
 }
 
 /* The address of the code that a call runs: a C function, or the prototype that all closures of a
  * Lua function share. Asking the interface would take a third of the time of tracing a call. */
 static inline uintptr_t pk_code_of_call(const pk_layout *layout, const lua_Debug *call) {
-  const char *slot = pk_word_at(call->i_ci), *function = pk_word_at(slot);
+  const char *slot = pk_pointer_at(call->i_ci), *function = pk_pointer_at(slot);
   bool is_light = slot[sizeof(pk_lua_word)] == layout->light_tag;
-  return (uintptr_t)(is_light ? function : pk_word_at(function + layout->code_offset));
+  return (uintptr_t)(is_light ? function : pk_pointer_at(function + layout->code_offset));
 }
 
 /* The same for a function on the stack. */
 static inline uintptr_t pk_code_of_value(const pk_layout *layout, lua_State *L, int index) {
   return lua_iscfunction(L, index)
              ? (uintptr_t)lua_tocfunction(L, index)
-             : (uintptr_t)pk_word_at((const char *)lua_topointer(L, index) + layout->code_offset);
+             : (uintptr_t)pk_pointer_at((const char *)lua_topointer(L, index) +
+                                        layout->code_offset);
 }
 
 /* Whether a block that is being resized is the stack of a call, which then cannot be looked at.
  * Depending on the release, the call's place is meanwhile an address or an offset. */
 static inline bool pk_is_stack_of(const lua_Debug *call, uintptr_t block, size_t size) {
-  uintptr_t place = (uintptr_t)pk_word_at(call->i_ci);
+  uintptr_t place = (uintptr_t)pk_pointer_at(call->i_ci);
   return place < size || place - block < size;
 }
 

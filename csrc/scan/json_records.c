@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-/* The driver holds an answer for each remainder, so their count is bounded as well. */
-enum { MAX_REMAINDER_BYTES = 64 << 20, MAX_REMAINDERS = 1 << 19 };
+/* A driver that streams holds an answer for each number, so their count is bounded as well. */
+enum { MAX_REMAINDER_BYTES = 16 << 20, MAX_REMAINDERS = 1 << 17 };
 
 void pk_json_records_reset(pk_json_records *records, bool reuses_numbers) {
   pk_json_records_free(records);
@@ -102,9 +102,10 @@ static pk_status read_ahead(pk_json_records *r, pk_json *json, pk_input *input) 
 
 static pk_status add_number(pk_json_records *r, pk_text remainder) {
   pk_memo *memo = &r->numbers;
-  if (memo->index.count == MAX_REMAINDERS || memo->count > pk_words(MAX_REMAINDER_BYTES)) {
+  if (r->reuses_numbers &&
+      (memo->index.count == MAX_REMAINDERS || memo->count > pk_words(MAX_REMAINDER_BYTES))) {
     pk_memo_clear(memo);
-    r->last_number = r->reuses_numbers ? 0 : r->last_number;
+    r->last_number = 0;
   }
   r->last_number++;
   return pk_memo_add(memo, remainder, &r->last_number, sizeof r->last_number);

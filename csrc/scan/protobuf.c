@@ -32,7 +32,8 @@ static pk_status read_ids(pk_protobuf *s, pk_field field) {
 }
 
 static pk_protobuf_fault read_values(pk_provisional_sample *sample, pk_field field) {
-  for (uint64_t value; field.bytes.size > 0; sample->values[sample->value_count++] = (int64_t)value) {
+  for (uint64_t value; field.bytes.size > 0;
+       sample->values[sample->value_count++] = (int64_t)value) {
     if (!pk_is_list(&field) || !pk_take_varint(&field.bytes, &value)) {
       return PK_DAMAGED_FIELD;
     }

@@ -59,6 +59,11 @@ typedef struct {
 } pk_resolution;
 
 void pk_provisional_start(pk_provisional *stacks);
+
+static inline bool pk_provisional_is_started(const pk_provisional *stacks) {
+  return stacks->to_sites.table != NULL;
+}
+
 pk_status pk_provisional_add(pk_provisional *stacks, const pk_provisional_sample *sample);
 
 /* Fills in `frames`. Called once, after the last stack and before resolving. */

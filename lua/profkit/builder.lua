@@ -128,6 +128,17 @@ function Builder:take_shape(shape)
   end
 end
 
+---@param builder profkit.Builder
+---@param add function the store's method for this kind of path
+---@param path profkit.Frame|profkit.Frame[]
+---@param cost profkit.Cost
+---@param detail profkit.Detail
+local function add_cost(builder, add, path, cost, detail)
+  local set = detail.labels and builder:labels(detail.labels)
+  add(builder.store, path, cost, detail.calls, detail.line, detail.file, set)
+  builder.counted = builder.counted or detail.calls ~= nil
+end
+
 ---Adds cost to a call path, root first.
 ---@param frames profkit.Frame[]
 ---@param cost profkit.Cost
@@ -136,18 +147,14 @@ function Builder:stack(frames, cost, detail)
   if type(frames) ~= "table" or cost == nil then
     util.raise "stack takes a list of frames and a cost"
   end
-  detail = detail or NONE
   self:take_shape "stacks"
-  local path = frames[1] == nil and Builder.NO_STACK or frames
-  self.store:add_stack(
-    path,
+  add_cost(
+    self,
+    self.store.add_stack,
+    frames[1] == nil and Builder.NO_STACK or frames,
     cost,
-    detail.calls,
-    detail.line,
-    detail.file,
-    detail.labels and self:labels(detail.labels)
+    detail or NONE
   )
-  self.counted = self.counted or detail.calls ~= nil
 end
 
 ---The handle of the call path that is `parent` (nil for none) and then `frame`. For input that is
@@ -177,16 +184,7 @@ end
 ---@param cost profkit.Cost
 ---@param detail profkit.Detail?
 function Builder:charge(node, cost, detail)
-  detail = detail or NONE
-  self.store:charge(
-    node,
-    cost,
-    detail.calls,
-    detail.line,
-    detail.file,
-    detail.labels and self:labels(detail.labels)
-  )
-  self.counted = self.counted or detail.calls ~= nil
+  add_cost(self, self.store.charge, node, cost, detail or NONE)
 end
 
 ---Adds self cost to a function of a graph or flat profile, and any figures measured for it.

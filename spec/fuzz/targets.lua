@@ -122,7 +122,7 @@ local SCANS = {
   end,
 }
 
---- The JSON, span and protobuf scanners have no use for answers, and are fuzzed by their parsers.
+--- The JSON, span, protobuf and tagged scanners have no use for answers, and are fuzzed by their parsers.
 local scanning = {
   parse = function(input)
     local b <close> = pk.builder { metrics = { { name = "a" }, { name = "b" } } }

@@ -109,6 +109,16 @@ describe("the callgrind parser", function()
     )
   end)
 
+  it("takes ids of any size, however they are spaced", function()
+    for _, id in ipairs { "0", "4000000", "1099511627776", ("9"):rep(30) } do
+      local text = ("events: A\nfn=(ID) f\n1 1\nfn=(ID1) g\n1 2\nfn=(ID)\n1 4\nfn= (ID1) \n1 8\n"):gsub(
+        "ID",
+        id
+      )
+      assert.same({ f = 5, g = 10 }, figures(read(text):functions(), "self"))
+    end
+  end)
+
   it("reads the dialect of GNU Smalltalk", function()
     local profile = read [[
 positions: instr

@@ -153,6 +153,41 @@ describe("scan_json", function()
     assert.equal([[(text): byte 12: expected numbers for to[], not '{"to":[true]}']], message)
   end)
 
+  it("gives each of many records its own fields, and a fault only in its turn", function()
+    math.randomseed(19)
+    local parts, expected = {}, {}
+    for i = 1, 9000 do
+      local text = ("x"):rep(math.random(0, 33)) .. ({ "", "\\", '"', '\\"' })[math.random(4)]
+      local number = math.random(3) > 1 and i or nil
+      expected[i] = { text, number }
+      parts[i] = cjson.encode { k = text, n = number, other = { text } }
+        .. (" "):rep(math.random(0, 1))
+    end
+    local options = {
+      numbers = { "n" },
+      keep = { "k" },
+      read = function(kept)
+        return kept.k
+      end,
+    }
+    local whole = "[" .. table.concat(parts, ",")
+    assert.same(expected, collect(whole .. "]", options))
+    assert(scan(whole .. "]", function(json)
+      local texts, numbers = json:columns(options)
+      for i, row in ipairs(expected) do
+        assert(texts[i] == row[1] and numbers[i] == row[2], i)
+      end
+    end))
+    local count = 0
+    local _, message = scan(whole .. ',{"k":?}]', function(json)
+      for _ in json:records(options) do
+        count = count + 1
+      end
+    end)
+    assert.equal(#parts, count)
+    assert.matches(("byte %d: expected a value"):format(#whole + 6), message)
+  end)
+
   it("takes half a surrogate pair, NaN and a last comma", function()
     local value
     assert(scan([=[{"\u0061":["\ud83d \ud83d\ude00 \\ud83d",-Infinity,],}]=], function(json)

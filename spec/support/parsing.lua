@@ -33,6 +33,20 @@ function parsing.refusal(format, text)
   return message
 end
 
+--- Parses text with a function of (input, builder).
+function parsing.with(text, action, metrics)
+  pk.parsers.trial = {
+    parse = function(input)
+      local builder = pk.builder { metrics = metrics }
+      action(input, builder)
+      return builder:finish()
+    end,
+  }
+  local profile, problem = pk.parse(text, { parser = "trial" })
+  pk.parsers.trial = nil
+  return profile, problem
+end
+
 --- Drops the noise of summed fractions.
 function parsing.rounded(value)
   return math.type(value) == "float" and tonumber(("%.9g"):format(value)) or value

@@ -60,7 +60,10 @@ function pstats.parse(input)
         calls, primitive_calls, self, total = figures[1], figures[2], figures[3], figures[4]
       end
       if not (calls and primitive_calls and self and total) then
-        expect(math.type(figures) == "integer", "a caller's count, or its (calls, calls, time, time)")
+        expect(
+          math.type(figures) == "integer",
+          "a caller's count, or its (calls, calls, time, time)"
+        )
       end
       detail.calls, detail.primitive_calls, detail.self, detail.total =
         calls, primitive_calls, self, total
@@ -76,7 +79,12 @@ function pstats.parse(input)
     offset = at
     local callee, entry = handle(key), values:borrow()
     expect(
-      type(entry) == "table" and entry[1] and entry[2] and entry[3] and entry[4] and type(entry[5]) == "table",
+      type(entry) == "table"
+        and entry[1]
+        and entry[2]
+        and entry[3]
+        and entry[4]
+        and type(entry[5]) == "table",
       "(calls, calls, time, time, callers)"
     )
     expect(call_count <= at, "no more callers than bytes: that is the limit on references")

@@ -49,9 +49,12 @@ local name_parts = tuple(atom_text, atom_text, C(digits))
 ---@param at integer
 ---@return any[] # empty if no whole paragraph is there
 local function paragraph_at(text, at)
-  local fields = #text < 1 << 20 and { paragraph:match(text, at) } or long_paragraph:match(text, at) or {}
+  local fields = #text < 1 << 20 and { paragraph:match(text, at) }
+    or long_paragraph:match(text, at)
+    or {}
   for i = 2, #fields, 4 do
-    fields[i], fields[i + 1], fields[i + 2] = number_at(text, fields[i]), number_at(text, fields[i + 1]), number_at(text, fields[i + 2])
+    fields[i], fields[i + 1], fields[i + 2] =
+      number_at(text, fields[i]), number_at(text, fields[i + 1]), number_at(text, fields[i + 2])
   end
   return fields
 end
@@ -98,8 +101,7 @@ function Reader:add(fields)
   builder:cost(callee, own, detail)
   for i = 1, last - 1, 4 do
     if fields[i] ~= UNKNOWN then
-      detail.calls, detail.total, detail.self =
-        fields[i + 1], fields[i + 2], fields[i + 3]
+      detail.calls, detail.total, detail.self = fields[i + 1], fields[i + 2], fields[i + 3]
       builder:call(handles[fields[i]], callee, detail)
     end
   end
