@@ -21,3 +21,27 @@ describe("graph_lists", function()
     end)
   end
 end)
+
+describe("linked_graph", function()
+  it("reaches every arc of graph from both ends", function()
+    local profile = assert(pk.load "examples/profiles/calc.callgrind")
+    local nodes, arcs = profile:graph()
+    local linked, count, arc_count = profile:linked_graph()
+    assert.same({ #nodes, #nodes, #arcs }, { #linked, count, arc_count })
+    for side, own_end in pairs { incoming = "callee", outgoing = "caller" } do
+      local seen = 0
+      for i, node in ipairs(linked) do
+        assert.same({ nodes[i].name, nodes[i].total }, { node.name, node.total })
+        for _, arc in ipairs(node[side]) do
+          local plain = arcs[arc.index]
+          assert.is_true(arc[own_end] == node and plain[own_end] == nodes[i])
+          assert.same({ plain.total, plain.calls }, { arc.total, arc.calls })
+          seen = seen + 1
+        end
+      end
+      assert.equal(#arcs, seen)
+    end
+    local first, all = profile:linked_graph { sort = "total", limit = 2 }
+    assert.same({ 2, #nodes }, { #first, all })
+  end)
+end)

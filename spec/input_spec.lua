@@ -129,16 +129,13 @@ end)
 describe("the helpers for parsers", function()
   it("find a line by its start", function()
     local has_line = pk.text.has_line
-    assert.same(
-      { true, true, true, false, false },
-      {
-        has_line("ab\ncd", "a"),
-        has_line("ab\ncd", "x", "c%a$"),
-        has_line("\n\nz", "z"),
-        has_line("ab\ncd", "b", "d"),
-        has_line("", "a"),
-      }
-    )
+    assert.same({ true, true, true, false, false }, {
+      has_line("ab\ncd", "a"),
+      has_line("ab\ncd", "x", "c%a$"),
+      has_line("\n\nz", "z"),
+      has_line("ab\ncd", "b", "d"),
+      has_line("", "a"),
+    })
   end)
 
   it("read a number in the middle of a text", function()

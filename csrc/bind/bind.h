@@ -95,6 +95,7 @@ int pk_push_stop(lua_State *L, pk_status status, pk_stop stop);
 /* Each adds its part to the module on top of the stack. */
 void pk_open_builder(lua_State *L);
 void pk_open_profile(lua_State *L);
+void pk_open_joiner(lua_State *L);
 void pk_open_graph(lua_State *L);
 void pk_open_rewrite(lua_State *L);
 void pk_open_input(lua_State *L);

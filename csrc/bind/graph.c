@@ -11,8 +11,8 @@ typedef struct {
   bool is_built;
 } graph_object;
 
-static const graph_object *check_graph(lua_State *L) {
-  const graph_object *object = pk_check_object(L, 1, GRAPH);
+static graph_object *check_graph(lua_State *L) {
+  graph_object *object = pk_check_object(L, 1, GRAPH);
   if (!object->is_built) {
     pk_raise(L, "the graph is closed");
   }
@@ -75,6 +75,24 @@ static int graph_arc_at(lua_State *L) {
   lua_pushinteger(L, arc->caller);
   lua_pushinteger(L, arc->callee);
   return 2 + push_figures(L, &arc->figures);
+}
+
+/* (function, are incoming) gives a list of its arcs. */
+static int graph_arcs_of(lua_State *L) {
+  bool are_incoming = lua_toboolean(L, 3);
+  lua_newtable(L); /* first: it may run a finalizer, and nothing later does */
+  graph_object *object = check_graph(L);
+  pk_graph *graph = &object->graph;
+  pk_id f = pk_check_id(L, 2, graph->function_count, "a function");
+  luaL_argcheck(L, object->options.with_arcs, 1, "has no arcs");
+  pk_check_status(L, are_incoming ? pk_graph_link_callers(graph) : PK_OK);
+  pk_id arc = are_incoming ? graph->first_in[f] : graph->first_arc[f] + 1;
+  for (lua_Integer i = 1; are_incoming ? arc != 0 : arc <= graph->first_arc[f + 1]; i++) {
+    lua_pushinteger(L, arc);
+    lua_rawseti(L, -2, i);
+    arc = are_incoming ? graph->next_in[arc] : arc + 1;
+  }
+  return 1;
 }
 
 /* (key, limit) gives a list of functions. */
@@ -150,6 +168,7 @@ void pk_open_graph(lua_State *L) {
       {"function_at", graph_function_at},
       {"arc_count", graph_arc_count},
       {"arc_at", graph_arc_at},
+      {"arcs_of", graph_arcs_of},
       {"rank", graph_rank},
       {"cycles", graph_cycles},
       {"unfold", graph_unfold},

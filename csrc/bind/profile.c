@@ -75,36 +75,6 @@ static int profile_path(lua_State *L) {
   return 1;
 }
 
-/* (node, texts, separator, leaf first, without leaf) joins texts[function] along a node's path. */
-static int profile_join_path(lua_State *L) {
-  const pk_profile *profile = pk_check_profile(L, 1);
-  pk_id leaf = pk_check_id(L, 2, profile->nodes.count, "a node");
-  luaL_checktype(L, 3, LUA_TTABLE);
-  pk_text separator = pk_check_text(L, 4, "the separator");
-  bool leaf_first = lua_toboolean(L, 5);
-  leaf = lua_toboolean(L, 6) ? pk_node_at(profile, leaf).parent : leaf;
-  int depth = 0;
-  for (pk_id node = leaf; node != 0; node = pk_node_at(profile, node).parent) {
-    depth++;
-  }
-  pk_id few[128], *path = depth <= 128 ? few : lua_newuserdatauv(L, depth * sizeof *path, 0);
-  pk_check_profile(L, 1); /* again: a finalizer may have run */
-  for (int i = 0; i < depth; i++, leaf = pk_node_at(profile, leaf).parent) {
-    path[leaf_first ? i : depth - 1 - i] = pk_node_at(profile, leaf).function;
-  }
-  luaL_Buffer buffer;
-  luaL_buffinit(L, &buffer);
-  for (int i = 0; i < depth; i++) {
-    luaL_addlstring(&buffer, separator.bytes, i > 0 ? separator.size : 0);
-    if (lua_rawgeti(L, 3, path[i]) != LUA_TSTRING) {
-      return pk_raise(L, "a function's text must be a string");
-    }
-    luaL_addvalue(&buffer);
-  }
-  luaL_pushresult(&buffer);
-  return 1;
-}
-
 static int profile_has_fractions(lua_State *L) {
   const pk_profile *profile = pk_check_profile(L, 1);
   size_t column = PK_SELF(pk_check_id(L, 2, profile->metric_count, "a metric") - 1);
@@ -256,7 +226,6 @@ void pk_open_profile(lua_State *L) {
       {"string_at", profile_string_at},
       {"function_at", profile_function_at},
       {"path", profile_path},
-      {"join_path", profile_join_path},
       {"has_fractions", profile_has_fractions},
       {"site_at", profile_site_at},
       {"site_costs", profile_site_costs},

@@ -231,6 +231,20 @@ pk_status pk_graph_build(pk_graph *graph, const pk_profile *profile, pk_graph_op
   return status;
 }
 
+pk_status pk_graph_link_callers(pk_graph *graph) {
+  if (graph->first_in != NULL) {
+    return PK_OK;
+  }
+  PK_TRY(PK_TAKE(&graph->pool, graph->next_in, graph->arc_count + 1));
+  PK_TRY(PK_TAKE(&graph->pool, graph->first_in, graph->function_count + 1));
+  for (pk_id arc = (pk_id)graph->arc_count; arc > 0; arc--) {
+    pk_id *first = &graph->first_in[graph->arcs[arc - 1].callee];
+    graph->next_in[arc] = *first;
+    *first = arc;
+  }
+  return PK_OK;
+}
+
 void pk_graph_free(pk_graph *graph) {
   pk_pool_free(&graph->pool);
   *graph = (pk_graph){0};

@@ -28,10 +28,11 @@ typedef struct {
 typedef struct {
   pk_pool pool;
   size_t function_count, arc_count, unit_count;
-  pk_figures *functions; /* from 1 */
-  pk_arc *arcs;          /* from 0, grouped by caller */
-  pk_id *first_arc;      /* the arcs of f run from first_arc[f] up to first_arc[f + 1] */
-  pk_unit *units;        /* from 1, callees before callers */
+  pk_figures *functions;     /* from 1 */
+  pk_arc *arcs;              /* from 0, grouped by caller */
+  pk_id *first_arc;          /* the arcs of f run from first_arc[f] up to first_arc[f + 1] */
+  pk_id *first_in, *next_in; /* if linked: the arcs into a function, each plus 1, as a list */
+  pk_unit *units;            /* from 1, callees before callers */
   pk_id *unit_of, *members;
 } pk_graph;
 
@@ -43,6 +44,9 @@ typedef struct {
 
 /* The graph must be freed whether or not this succeeds. */
 pk_status pk_graph_build(pk_graph *graph, const pk_profile *profile, pk_graph_options options);
+
+/* Links the arcs into each function, in order, unless that has been done. */
+pk_status pk_graph_link_callers(pk_graph *graph);
 void pk_graph_free(pk_graph *graph);
 
 /* The steps of pk_graph_build. Each may leave what it likes in `scratch`. */

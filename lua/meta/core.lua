@@ -58,7 +58,7 @@ local core = {}
 ---@field string_at fun(self, id: integer): string?
 ---@field function_at fun(self, id: integer): string, string?, string?, integer?, integer?, integer?
 ---@field path fun(self, node: integer, records: table): table
----@field join_path fun(self, node: integer, texts: string[], separator: string, leaf_first: boolean?, without_leaf: boolean?): string
+---@field joiner fun(self, texts: string[], separator: string, leaf_first: boolean?, without_leaf: boolean?): fun(node: integer): string
 ---@field has_fractions fun(self, metric: integer): boolean
 ---@field site_at fun(self, site: integer, metric: integer): integer, integer, number, integer?, integer, integer, integer
 ---@field site_costs fun(self, site: integer): number[]
@@ -73,6 +73,7 @@ local core = {}
 ---@class profkit.core.Graph
 ---@field function_at fun(self, id: integer): number, number?, integer?, integer?, boolean, boolean
 ---@field arc_count fun(self): integer
+---@field arcs_of fun(self, fn: integer, are_incoming: boolean?): integer[]
 ---@field arc_at fun(self, arc: integer): integer, integer, number?, number?, integer?, integer?, boolean, boolean
 ---@field rank fun(self, key: string, limit: integer?): integer[], integer
 ---@field cycles fun(self): table[]

@@ -44,6 +44,18 @@ function util.map(list, change)
   return result
 end
 
+---The same function, which is asked only once about each key.
+---@generic K, V
+---@param make fun(key: K): V
+---@return fun(key: K): V
+function util.memo(make)
+  local known = {}
+  return function(key)
+    known[key] = known[key] or make(key)
+    return known[key]
+  end
+end
+
 ---The last index of a list that may have holes, as `{ pk.load(a), pk.load(b) }` has if one fails.
 ---@param list table
 ---@return integer

@@ -46,6 +46,12 @@ describe("dot", function()
     assert.matches("dotted.*dotted", edges["one>b"] .. edges["two>d"])
   end)
 
+  it("finds a root by the heaviest callers, even one that also calls directly", function()
+    local p = helper.stacks { ["main;a;b;hot"] = 90, ["main;b;hot"] = 5, ["other;a;b;hot"] = 4 }
+    local nodes = drawn(p, { limit = 2, threshold = 50 })
+    assert.same({ true, false }, { nodes.main ~= nil, nodes.other ~= nil })
+  end)
+
   it("draws one function, equal costs, no cost and nothing", function()
     for count, p in pairs {
       [1] = helper.stacks { a = 1 },

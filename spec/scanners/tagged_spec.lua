@@ -111,11 +111,14 @@ describe("scan_tagged", function()
 
   it("lets a tag read for itself, to a limited depth", function()
     local values
-    local tags = { [0] = { constant = 0 }, [1] = {
-      read = function()
-        return values:read() + 1
-      end,
-    } }
+    local tags = {
+      [0] = { constant = 0 },
+      [1] = {
+        read = function()
+          return values:read() + 1
+        end,
+      },
+    }
     local function use(scanner)
       values = scanner
       return values:read()

@@ -196,6 +196,38 @@ function Profile.graph(self, options)
   return nodes, arcs
 end
 
+---The call graph for a report that explores part of it: arcs are made only when they are reached.
+---`nodes` are the first `limit` rows of `functions`. Every node also has lists of its `incoming` and
+---`outgoing` arcs, which are as those of `graph`, each with its place there in `index`.
+---@param self profkit.Profile
+---@param options { sort?: string, limit?: integer }?
+---@return table[] nodes
+---@return integer functions how many there are in all
+---@return integer arcs
+function Profile.linked_graph(self, options)
+  options = resolve("linked_graph", { sort = OPTIONS.sort, limit = OPTIONS.limit }, options)
+  local graph, Node, ids = self._data:graph(self._index, true), {}, {}
+  local nodes = util.memo(function(id)
+    local node = fill(self, self._data:record(id), graph:function_at(id))
+    ids[node] = id
+    return setmetatable(node, Node)
+  end)
+  local arcs = util.memo(function(index)
+    local caller, callee = graph:arc_at(index)
+    local arc = { caller = nodes(caller), callee = nodes(callee), index = index }
+    return fill(self, arc, arc_figures(self, graph:arc_at(index)))
+  end)
+  function Node.__index(node, key)
+    if key == "incoming" or key == "outgoing" then
+      node[key] = util.map(graph:arcs_of(ids[node], key == "incoming"), arcs)
+      return node[key]
+    end
+  end
+  local first, count =
+    graph:rank(options.sort or "self", options.limit ~= 0 and options.limit or nil)
+  return util.map(first, nodes), count, graph:arc_count()
+end
+
 ---Figures as lists that are indexed alike, with a hole for what is unknown or false.
 ---@class profkit.FigureLists
 ---@field count integer

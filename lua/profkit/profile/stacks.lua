@@ -143,12 +143,13 @@ function Profile.path_joiner(self, spell, options)
   if type(spell) ~= "function" then
     util.raise "path_joiner takes a function that spells a frame"
   end
-  local store, texts = self._data.store, util.map(self._data:records(), spell)
-  local join, separator = store.join_path, options.separator or ""
-  local leaf_first, without_leaf = options.leaf_first, options.without_leaf
-  return function(node)
-    return join(store, node, texts, separator, leaf_first, without_leaf)
-  end
+  local texts = util.map(self._data:records(), spell)
+  return self._data.store:joiner(
+    texts,
+    options.separator or "",
+    options.leaf_first,
+    options.without_leaf
+  )
 end
 
 ---Whether some self cost in the current metric may not be an integer.

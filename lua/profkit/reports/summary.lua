@@ -69,22 +69,14 @@ end
 ---@return table[] breakdown each of those, followed by its callers
 ---@return integer count of all functions
 local function gather(profile, options)
-  local nodes, arcs = profile:graph { sort = options.sort }
-  local top, breakdown, callers, place = {}, {}, {}, {}
-  for i = 1, options.limit > 0 and math.min(options.limit, #nodes) or #nodes do
-    top[i], callers[nodes[i]] = row_of(nodes[i], nodes[i]), {}
-  end
-  for i, arc in ipairs(arcs) do
-    if callers[arc.callee] then
-      table.insert(callers[arc.callee], arc)
-      place[arc] = i
-    end
-  end
-  for i, row in ipairs(top) do
-    local list = callers[nodes[i]]
+  local nodes, count = profile:linked_graph { sort = options.sort, limit = options.limit }
+  local top, breakdown = {}, {}
+  for i, node in ipairs(nodes) do
+    local row, list = row_of(node, node), node.incoming
+    top[i] = row
     table.sort(list, function(a, b)
       local one, other = math.max(a.total or 0, a.self or 0), math.max(b.total or 0, b.self or 0)
-      return one > other or one == other and place[a] < place[b]
+      return one > other or one == other and a.index < b.index
     end)
     local shown = options.max_callers > 0
         and #list > options.max_callers + 1
@@ -92,11 +84,11 @@ local function gather(profile, options)
       or #list
     breakdown[#breakdown + 1] = row
     for j = 1, shown do
-      breakdown[#breakdown + 1] = row_of(list[j].caller, list[j], nodes[i])
+      breakdown[#breakdown + 1] = row_of(list[j].caller, list[j], node)
     end
     breakdown[#breakdown + 1] = shown < #list and remainder(list, shown + 1) or nil
   end
-  return top, breakdown, #nodes
+  return top, breakdown, count
 end
 
 ---@param rows table[]

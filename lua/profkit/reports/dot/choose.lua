@@ -4,7 +4,7 @@
 local pk = require "profkit"
 
 ---@class profkit.DotChoice
----@field nodes table[] rows of `graph`, with `hot` and `heat` set
+---@field nodes table[] rows of `linked_graph`, with `hot` and `heat` set
 ---@field edges table[] its arcs, and links with `indirect` set
 ---@field functions integer how many the profile has
 ---@field dropped_edges integer between nodes that are shown
@@ -19,37 +19,68 @@ local function weight(arc)
   return math.abs(arc.total or 0)
 end
 
----@param list table[]
----@param key fun(item: table): number
+---The distinct arcs of some nodes, the heaviest first.
+---@param nodes table[]
+---@param ... "incoming"|"outgoing"
 ---@return table[]
-local function heaviest_first(list, key)
-  return pk.rows(list, { columns = {} }):sort(key)
+local function arcs_of(nodes, ...)
+  local arcs, seen = {}, {}
+  for _, side in ipairs { ... } do
+    for _, node in ipairs(nodes) do
+      for _, arc in ipairs(node[side]) do
+        arcs[#arcs + 1], seen[arc] = not seen[arc] and arc or nil, true
+      end
+    end
+  end
+  table.sort(arcs, function(a, b)
+    local one, other = weight(a), weight(b)
+    return one > other or one == other and a.index < b.index
+  end)
+  return arcs
+end
+
+---The calls from other functions, the heaviest first.
+---@param node table
+---@return table[]
+local function callers_of(node)
+  if not node.callers then
+    node.callers = {}
+    for _, arc in ipairs(arcs_of({ node }, "incoming")) do
+      node.callers[#node.callers + 1] = arc.caller ~= node and arc or nil
+    end
+  end
+  return node.callers
 end
 
 ---Climbs from a function through its callers, the heaviest first, to one that is wanted.
 ---@param start table
 ---@param is_wanted fun(node: table): any
----@param barred table? a function not to go through
+---@param barred table<table, true> functions not to go through; if none is wanted, it gains all that were tried
 ---@return table?
 local function ancestor(start, is_wanted, barred)
-  local pending, seen = { start }, { [start] = true, [barred or start] = true }
+  local pending, tried = { start }, {}
   while #pending > 0 do
     local node = table.remove(pending)
-    if is_wanted(node) then
-      return node
+    if not (tried[node] or barred[node]) then
+      if is_wanted(node) then
+        return node
+      end
+      tried[node] = true
+      local arcs = callers_of(node)
+      for i = #arcs, 1, -1 do
+        pending[#pending + 1] = arcs[i].caller
+      end
     end
-    for i = #node.incoming, 1, -1 do
-      local caller = node.incoming[i].caller
-      pending[#pending + 1] = not seen[caller] and caller or nil
-      seen[caller] = true
-    end
+  end
+  for node in pairs(tried) do
+    barred[node] = true
   end
 end
 
 ---@param node table
 ---@return boolean
 local function is_root(node)
-  return #node.incoming == 0
+  return #callers_of(node) == 0
 end
 
 ---@param node table
@@ -58,12 +89,12 @@ local function is_shown(node)
   return node.shown
 end
 
----@param nodes table[] the hottest first
----@param arcs table[] the heaviest first
+---@param nodes table[] the hot ones, or else the hottest; the hottest first
+---@param is_small boolean
 ---@param limit number
 ---@param least number
 ---@return table[]
-local function choose_nodes(nodes, arcs, limit, least)
+local function choose_nodes(nodes, is_small, limit, least)
   local shown = {}
   local function show(node, most)
     if not node.shown and #shown < most then
@@ -74,14 +105,15 @@ local function choose_nodes(nodes, arcs, limit, least)
     show(node, node.hot and math.max(limit * HOT_SHARE, 1) or 0)
     node.anchor = node.shown
   end
+  local anchors = table.move(shown, 1, #shown, 1, {})
   show(nodes[1], limit)
+  local rootless = {}
   for i = 1, #shown do
-    show(ancestor(shown[i], is_root) or shown[i], limit)
+    show(ancestor(shown[i], is_root, rootless) or shown[i], limit)
   end
-  for _, arc in ipairs(arcs) do
-    local other = arc.callee.anchor and arc.caller or arc.caller.anchor and arc.callee
-    if other and (weight(arc) >= least / 2 or #arcs <= SMALL) then
-      show(other, limit)
+  for _, arc in ipairs(arcs_of(anchors, "incoming", "outgoing")) do
+    if weight(arc) >= least / 2 or is_small then
+      show(arc.callee.anchor and arc.caller or arc.callee, limit)
     end
   end
   for _, node in ipairs(nodes) do
@@ -91,26 +123,24 @@ local function choose_nodes(nodes, arcs, limit, least)
 end
 
 ---@param shown table[]
----@param arcs table[] the heaviest first
+---@param is_small boolean
 ---@param least number
 ---@return table[] edges
 ---@return integer dropped
-local function choose_edges(shown, arcs, least)
+local function choose_edges(shown, is_small, least)
   local edges, reached, dropped = {}, {}, 0
-  for _, arc in ipairs(arcs) do
-    if arc.caller.shown and arc.callee.shown then
+  for _, arc in ipairs(arcs_of(shown, "outgoing")) do
+    if arc.callee.shown then
       local is_first = not reached[arc.callee] and arc.caller ~= arc.callee
-      local kept = is_first
-        or weight(arc) >= least and #edges < EDGES_PER_NODE * #shown
-        or #arcs <= SMALL
+      local kept = is_first or weight(arc) >= least and #edges < EDGES_PER_NODE * #shown or is_small
       edges[#edges + 1], dropped = kept and arc or nil, dropped + (kept and 0 or 1)
       reached[arc.callee] = reached[arc.callee] or is_first
     end
   end
   for _, node in ipairs(shown) do
-    for _, arc in ipairs(node.incoming) do
+    for _, arc in ipairs(callers_of(node)) do
       if not arc.caller.shown then
-        local caller = ancestor(arc.caller, is_shown, node)
+        local caller = ancestor(arc.caller, is_shown, { [node] = true })
         if (caller and weight(arc) >= least) or not reached[node] then
           edges[#edges + 1] = {
             caller = caller,
@@ -131,25 +161,19 @@ end
 ---@param options table
 ---@return profkit.DotChoice
 return function(profile, options)
-  local nodes, arcs = profile:graph()
+  local nodes, count, arc_count = profile:linked_graph()
   local least = math.abs(profile.total * (options.threshold / 100)) * (1 - 1e-12)
+  local hot, hottest, is_small = {}, nodes[1], arc_count <= SMALL
   for _, node in ipairs(nodes) do
     node.heat = math.abs(node[options.sort] or node.self)
     node.hot = node.heat >= least and node.heat > 0
-    node.incoming = {}
+    hot[#hot + 1], hottest = node.hot and node or nil, node.heat > hottest.heat and node or hottest
   end
-  nodes = heaviest_first(nodes, function(node)
+  hot = pk.rows(hot[1] and hot or { hottest }, { columns = {} }):sort(function(node)
     return node.heat
   end)
-  arcs = heaviest_first(arcs, weight)
-  for _, arc in ipairs(arcs) do
-    if arc.caller ~= arc.callee then
-      table.insert(arc.callee.incoming, arc)
-    end
-  end
-  local shown = #nodes > 0
-      and choose_nodes(nodes, arcs, options.limit > 0 and options.limit or math.huge, least)
-    or {}
-  local edges, dropped = choose_edges(shown, arcs, least)
-  return { nodes = shown, edges = edges, functions = #nodes, dropped_edges = dropped }
+  local limit = options.limit > 0 and options.limit or math.huge
+  local shown = hot[1] and choose_nodes(hot, is_small, limit, least) or {}
+  local edges, dropped = choose_edges(shown, is_small, least)
+  return { nodes = shown, edges = edges, functions = count, dropped_edges = dropped }
 end

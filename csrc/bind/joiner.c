@@ -1,0 +1,100 @@
+/* Spells out call paths. The texts lie side by side in one userdata, where they are quicker to
+ * reach than strings scattered over Lua's heap. */
+#include "bind/bind.h"
+
+/* Text f runs from starts[f] up to starts[f + 1], and text 0 is the separator. The bytes follow. */
+typedef struct {
+  bool leaf_first, without_leaf;
+  size_t count;
+  size_t starts[];
+} joiner;
+
+static char *bytes_of(joiner *j) {
+  return (char *)(j->starts + j->count + 2);
+}
+
+static pk_text text_of(joiner *j, pk_id function) {
+  return (pk_text){bytes_of(j) + j->starts[function],
+                   j->starts[function + 1] - j->starts[function]};
+}
+
+static char *put(char *to, pk_text text) {
+  return (char *)memcpy(to, text.bytes, text.size) + text.size;
+}
+
+static size_t depth_of(const pk_profile *profile, pk_id node) {
+  size_t depth = 0;
+  for (; node != 0; node = pk_node_at(profile, node).parent) {
+    depth++;
+  }
+  return depth;
+}
+
+/* (node). Its upvalues are the store and a joiner. */
+static int join(lua_State *L) {
+  enum { FEW = 128 };
+  const pk_profile *profile = pk_check_profile(L, lua_upvalueindex(1));
+  joiner *j = lua_touserdata(L, lua_upvalueindex(2));
+  pk_id node = pk_check_id(L, 1, profile->nodes.count, "a node");
+  node = j->without_leaf ? pk_node_at(profile, node).parent : node;
+  size_t depth = depth_of(profile, node), size = 0;
+  pk_id few[FEW], *path = depth <= FEW ? few : lua_newuserdatauv(L, depth * sizeof *path, 0);
+  pk_check_profile(L, lua_upvalueindex(1)); /* again: a finalizer may have run */
+  for (size_t i = 0; i < depth; i++, node = pk_node_at(profile, node).parent) {
+    pk_id function = pk_node_at(profile, node).function;
+    path[j->leaf_first ? i : depth - 1 - i] = function;
+    pk_prefetch(j->starts, function * sizeof *j->starts);
+  }
+  pk_text separator = text_of(j, 0);
+  for (size_t i = 0; i < depth; i++) {
+    pk_text text = text_of(j, path[i]);
+    pk_prefetch(text.bytes, 0);
+    size += text.size + (i > 0 ? separator.size : 0);
+  }
+  luaL_Buffer buffer;
+  char *to = luaL_buffinitsize(L, &buffer, size);
+  for (size_t i = 0; i < depth; i++) {
+    to = put(i > 0 ? put(to, separator) : to, text_of(j, path[i]));
+  }
+  luaL_pushresultsize(&buffer, size);
+  return 1;
+}
+
+enum { TEXTS = 2, SEPARATOR, LEAF_FIRST, WITHOUT_LEAF };
+
+/* The table keeps the text alive until Lua next allocates. */
+static pk_text check_text_of(lua_State *L, size_t function) {
+  if (function == 0) {
+    return pk_check_text(L, SEPARATOR, "the separator");
+  }
+  lua_rawgeti(L, TEXTS, (lua_Integer)function);
+  pk_text text = pk_check_text(L, -1, "a function's text");
+  lua_pop(L, 1);
+  return text;
+}
+
+/* (texts by function, separator, leaf first, without leaf) gives a function from a node to text. */
+static int profile_joiner(lua_State *L) {
+  size_t count = pk_check_profile(L, 1)->functions.count, room = 0;
+  luaL_checktype(L, TEXTS, LUA_TTABLE);
+  lua_settop(L, WITHOUT_LEAF);
+  for (size_t f = 0; f <= count; f++) {
+    room += check_text_of(L, f).size;
+  }
+  lua_pushvalue(L, 1);
+  joiner *j = lua_newuserdatauv(L, sizeof *j + (count + 2) * sizeof *j->starts + room, 0);
+  *j = (joiner){lua_toboolean(L, LEAF_FIRST), lua_toboolean(L, WITHOUT_LEAF), count};
+  j->starts[0] = 0;
+  for (size_t f = 0; f <= count; f++) {
+    pk_text text = check_text_of(L, f);
+    luaL_argcheck(L, text.size <= room - j->starts[f], TEXTS, "was changed by a finalizer");
+    put(bytes_of(j) + j->starts[f], text);
+    j->starts[f + 1] = j->starts[f] + text.size;
+  }
+  lua_pushcclosure(L, join, 2);
+  return 1;
+}
+
+void pk_open_joiner(lua_State *L) {
+  pk_define_type(L, PK_STORE, (const luaL_Reg[]){{"joiner", profile_joiner}, {NULL, NULL}}, NULL);
+}
