@@ -8,7 +8,6 @@ typedef struct {
   const pk_profile *profile;
   size_t metric;
   pk_pool scratch;
-  pk_table pairs;
   pk_id *arc_of; /* by node or measurement: its arc plus 1, or 0 */
 } gathering;
 
@@ -25,37 +24,61 @@ static pair pair_of(const pk_profile *profile, pk_id row) {
   return (pair){key.caller, key.callee};
 }
 
-/* Makes an empty arc for each distinct pair, and sorts the arcs by caller by counting. */
+/* A node or a measurement that has a caller. */
+typedef struct {
+  pk_id row, callee;
+} call;
+
+/* Sorts the calls by caller, by counting. Those of f are then from ends[f - 1] up to ends[f]. */
+static pk_status sort_calls(gathering *g, size_t rows, call **calls, pk_id **ends) {
+  size_t function_count = g->graph->function_count;
+  PK_TRY(PK_TAKE(&g->scratch, *calls, rows));
+  PK_TRY(PK_TAKE(&g->scratch, *ends, function_count + 2));
+  pk_id *next = *ends;
+  for (pk_id row = 1; row <= rows; row++) {
+    pk_id caller = pair_of(g->profile, row).caller;
+    next[caller + 1] += caller != 0;
+  }
+  for (size_t f = 1; f <= function_count; f++) {
+    next[f] += next[f - 1];
+  }
+  for (pk_id row = 1; row <= rows; row++) {
+    pair key = pair_of(g->profile, row);
+    if (key.caller != 0) {
+      (*calls)[next[key.caller]++] = (call){row, key.callee};
+    }
+  }
+  return PK_OK;
+}
+
+/* Makes an empty arc for each distinct pair, by caller and then in order of arrival. */
 static pk_status lay_out_arcs(gathering *g) {
   pk_graph *graph = g->graph;
   size_t rows =
       g->profile->shape == PK_STACKS ? g->profile->nodes.count : g->profile->measurements.count;
+  call *calls;
+  pk_id *ends, *latest, count = 0; /* by callee: its last arc so far, plus 1 */
+  PK_TRY(sort_calls(g, rows, &calls, &ends));
+  PK_TRY(PK_TAKE(&g->scratch, latest, graph->function_count + 1));
   PK_TRY(PK_TAKE(&g->scratch, g->arc_of, rows + 1));
-  for (pk_id row = 1; row <= rows; row++) {
-    pair key = pair_of(g->profile, row);
-    if (key.caller != 0) {
-      PK_TRY(pk_table_intern(&g->pairs, &key, sizeof key, &g->arc_of[row]));
-    }
-  }
-  const pair *pairs = g->pairs.keys;
-  pk_id *placed;
-  graph->arc_count = g->pairs.count;
-  PK_TRY(PK_TAKE(&graph->pool, graph->arcs, graph->arc_count));
   PK_TRY(PK_TAKE(&graph->pool, graph->first_arc, graph->function_count + 2));
-  PK_TRY(PK_TAKE(&g->scratch, placed, graph->arc_count + 1));
-  for (size_t i = 1; i <= graph->arc_count; i++) {
-    graph->first_arc[pairs[i].caller]++;
+  for (size_t f = 1; f <= graph->function_count; f++) {
+    for (const call *c = calls + ends[f - 1]; c < calls + ends[f]; c++) {
+      pk_id callee = c->callee;
+      if (latest[callee] <= graph->first_arc[f]) {
+        latest[callee] = ++count;
+      }
+      g->arc_of[c->row] = latest[callee];
+      calls[latest[callee] - 1].callee = callee; /* that call has been read */
+    }
+    graph->first_arc[f + 1] = count;
   }
-  for (size_t f = 1; f <= graph->function_count + 1; f++) {
-    graph->first_arc[f] += graph->first_arc[f - 1];
-  }
-  for (size_t i = graph->arc_count; i > 0; i--) {
-    pk_id at = --graph->first_arc[pairs[i].caller];
-    graph->arcs[at] = (pk_arc){.caller = pairs[i].caller, .callee = pairs[i].callee};
-    placed[i] = at + 1;
-  }
-  for (size_t row = 1; row <= rows; row++) {
-    g->arc_of[row] = placed[g->arc_of[row]];
+  graph->arc_count = count;
+  PK_TRY(PK_TAKE(&graph->pool, graph->arcs, count));
+  for (pk_id f = 1; f <= graph->function_count; f++) {
+    for (pk_id a = graph->first_arc[f]; a < graph->first_arc[f + 1]; a++) {
+      graph->arcs[a] = (pk_arc){.caller = f, .callee = calls[a].callee};
+    }
   }
   return PK_OK;
 }
@@ -79,6 +102,12 @@ enum { OUTERMOST_FUNCTION = 1, OUTERMOST_ARC = 2 };
 
 static pk_id arc_at(const gathering *g, pk_id node) {
   return g->arc_of != NULL ? g->arc_of[node] : 0;
+}
+
+static inline void prefetch_arc(const gathering *g, pk_id row) {
+  if (g->arc_of[row] != 0) {
+    PK_PREFETCH(g->graph->arcs[g->arc_of[row] - 1]);
+  }
 }
 
 static pk_status mark_outermost(gathering *g, const pk_tree *tree, uint8_t *marks) {
@@ -107,12 +136,12 @@ static pk_status gather_stacks(gathering *g) {
   PK_TRY(PK_TAKE(&g->scratch, marks, tree.count + 1));
   PK_TRY(mark_outermost(g, &tree, marks));
   for (pk_id node = 1; node <= tree.count; node++) {
-    pk_id soon = node + PK_AHEAD <= tree.count ? node + PK_AHEAD : node, arc = arc_at(g, node);
+    pk_id soon = pk_ahead(node, tree.count), arc = arc_at(g, node);
     PK_PREFETCH(graph->functions[tree.nodes[soon].function]);
     bool primitive = marks[node] & OUTERMOST_FUNCTION;
     credit(&graph->functions[tree.nodes[node].function], &tree, node, primitive, primitive);
     if (arc != 0) {
-      PK_PREFETCH(graph->arcs[arc_at(g, soon) - (arc_at(g, soon) > 0)]);
+      prefetch_arc(g, soon);
       credit(&graph->arcs[arc - 1].figures, &tree, node, marks[node] & OUTERMOST_ARC, primitive);
     }
   }
@@ -159,6 +188,9 @@ static bool gather_functions(gathering *g) {
   }
   for (pk_id row = 1; row <= profile->measurements.count; row++) {
     pk_measurement key = pk_measurement_at(profile, row);
+    pk_measurement soon = pk_measurement_at(profile, pk_ahead(row, profile->measurements.count));
+    PK_PREFETCH(graph->functions[soon.caller].flags);
+    PK_PREFETCH(graph->functions[soon.callee].flags);
     graph->functions[key.callee].flags |= PK_PRESENT | PK_HAS_SELF;
     if (key.caller == 0) {
       add_measurement(&graph->functions[key.callee], g, row);
@@ -182,6 +214,7 @@ static void gather_arcs(gathering *g) {
     if (key.caller == 0) {
       continue;
     }
+    prefetch_arc(g, pk_ahead(row, profile->measurements.count));
     pk_arc *arc = &graph->arcs[g->arc_of[row] - 1];
     add_measurement(&arc->figures, g, row);
     arc->figures.flags |= PK_LACKS(~key.flags & (PK_HAS_SELF | PK_HAS_CALLS | PK_HAS_PRIMITIVE));
@@ -208,7 +241,6 @@ static pk_status build(gathering *g, pk_graph_options options) {
     return PK_OK;
   }
   PK_TRY(lay_out_arcs(g));
-  pk_table_free(&g->pairs);
   PK_TRY(pk_graph_find_units(graph, &g->scratch));
   if (g->profile->shape == PK_STACKS) {
     PK_TRY(gather_stacks(g));
@@ -226,7 +258,6 @@ static pk_status build(gathering *g, pk_graph_options options) {
 pk_status pk_graph_build(pk_graph *graph, const pk_profile *profile, pk_graph_options options) {
   gathering g = {.graph = graph, .profile = profile, .metric = options.metric};
   pk_status status = build(&g, options);
-  pk_table_free(&g.pairs);
   pk_pool_free(&g.scratch);
   return status;
 }

@@ -35,6 +35,10 @@ enum {
   PK_AHEAD = 16, /* how many items ahead a loop asks for the memory that it will need */
 };
 
+static inline pk_id pk_ahead(size_t at, size_t last) {
+  return (pk_id)(at + PK_AHEAD < last ? at + PK_AHEAD : last);
+}
+
 /* Asks for an item of up to two cache lines. */
 #define PK_PREFETCH(item) (pk_prefetch(&(item), 0), pk_prefetch(&(item), sizeof(item) - 1))
 

@@ -52,6 +52,9 @@ static void tally(propagation *p) {
   for (size_t a = 0; a < graph->arc_count; a++) {
     const pk_arc *arc = &graph->arcs[a];
     incoming *in = &p->functions[arc->callee];
+    pk_id soon = graph->arcs[pk_ahead(a, graph->arc_count - 1)].callee;
+    PK_PREFETCH(p->functions[soon]);
+    PK_PREFETCH(p->units[graph->unit_of[soon]]);
     in->callers++;
     in->calls += arc->figures.calls;
     in->uncounted |= !(arc->figures.flags & PK_HAS_CALLS);

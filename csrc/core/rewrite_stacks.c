@@ -207,6 +207,10 @@ static pk_status rewrite(rewriting *r, pk_pool *scratch) {
   PK_TRY(choose_stacks(r, scratch));
   PK_TRY(draft_stacks(r, scratch));
   for (pk_id site = 1; site <= r->from->sites.count; site++) {
+    pk_id soon = pk_site_at(r->from, pk_ahead(site, r->from->sites.count)).node;
+    PK_PREFETCH(r->fates[soon]);
+    PK_PREFETCH(r->drafts[soon]);
+    pk_prefetch(r->from->nodes.keys, soon * sizeof(pk_node));
     PK_TRY(move_site(r, site));
   }
   return pk_copy_enclosures(&r->plan->copier);
