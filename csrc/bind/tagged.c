@@ -197,7 +197,8 @@ static bool push_value(reading *r, int depth, bool may_stop) {
     push_list(r, depth, t, number);
     break;
   case REFERENCE:
-    if (lua_rawgeti(L, MEMORY, (lua_Integer)(number + 1)) == LUA_TNIL) {
+    if (number >= (uint64_t)r->scanner->remembered ||
+        lua_rawgeti(L, MEMORY, (lua_Integer)number + 1) == LUA_TNIL) {
       put_back(r, 1 + t.size);
       pk_raise(L, "expected a reference to an earlier value");
     }

@@ -32,7 +32,7 @@ static inline void prefetch_from(const pk_table *nodes, pk_id node) {
 
 void pk_nodes_descend(const pk_table *nodes, pk_descent *descents, size_t count) {
   assert(count <= PK_DESCENTS);
-  turn turns[PK_DESCENTS];
+  turn turns[PK_DESCENTS] = {0};
   size_t going = 0;
   for (size_t i = 0; i < count; i++) {
     prefetch_from(nodes, descents[i].node);

@@ -2,7 +2,8 @@
 
 #include "scan/row_text.h"
 
-enum { BLANK, ROW, COUNT, NUMBERED, WORDED };
+/* The kinds of line. The last two set a register. */
+enum { BLANK, SKIPPED, ROW, COUNT, NUMBERED, WORDED };
 
 static inline pk_status scale(const pk_row_layout *layout, row *r) {
   for (size_t i = 0; i < r->count; i++) {
@@ -207,7 +208,7 @@ static pk_status look_ahead(void *scanner) {
       pk_prefetch(legend->lists[form->list].items, offset);
       pk_prefetch(legend->lists[form->list].items, offset + sizeof(pk_setting) - 1);
     } else if (is_skipped(&s->layout, text)) {
-      line->kind = BLANK;
+      line->kind = SKIPPED;
     } else {
       line->kind = WORDED;
       line->number = hints;

@@ -33,26 +33,29 @@ end
 local list, sizes = {}, {}
 for _, job in ipairs(JOBS) do
   if table.concat(job, " "):find(os.getenv "JOB" or "", 1, true) then
-    local seconds, megabytes, bytes = {}, {}, {}
+    local commands, bytes, file_bytes = {}, {}, {}
     for i, path in ipairs { (measure.input(job[1])), (measure.input(job[1], 10)) } do
       sizes[path] = sizes[path] or assert(pk.load(path)):sizes().bytes
-      bytes[i] = sizes[path] -- this load also warms the cache
       collectgarbage()
-      local command = helper.command(job[2], path, "-o", "/dev/null", table.unpack(job, 3))
-      seconds[i] = measure.seconds(function()
-        megabytes[i] = select(2, measure.run(command))
-      end, i == 1 and 3 or 1)
+      bytes[i], file_bytes[i] =
+        sizes[path], tonumber((helper.shell("cat " .. helper.quote(path) .. " | wc -c"))) -- which warms the cache
+      commands[i] = helper.command(job[2], path, "-o", "/dev/null", table.unpack(job, 3))
     end
-    io.stderr:write(("%s %s: %.1f times\n"):format(job[1], job[2], seconds[2] / seconds[1]))
+    local growth, seconds, megabytes = measure.against(commands[2], commands[1])
+    io.stderr:write(("%s %s: %.1f times\n"):format(job[1], job[2], growth))
     list[#list + 1] = {
       input = job[1],
       report = job[2],
-      seconds = seconds[2],
-      MB = megabytes[2],
-      time = seconds[2] / seconds[1],
-      memory = megabytes[2] / megabytes[1],
+      seconds = seconds,
+      MB = megabytes,
+      file = file_bytes[2] / file_bytes[1],
+      time = growth,
+      memory = megabytes / select(2, measure.run(commands[1])),
       ["distinct data"] = bytes[2] / bytes[1],
     }
   end
 end
-measure.print(list, { "input", "report", "seconds", "MB", "time", "memory", "distinct data" })
+measure.print(
+  list,
+  { "input", "report", "seconds", "MB", "file", "time", "memory", "distinct data" }
+)

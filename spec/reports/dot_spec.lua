@@ -40,6 +40,24 @@ describe("dot", function()
     assert.matches("dropped: 2 of 5 functions, with 1 %(1.0%%%)", source)
   end)
 
+  it("bridges from the function that the cost comes from, and no more than it has", function()
+    local _, edges = drawn(
+      helper.stacks {
+        ["main;w;load;hot;z;y;load;hot"] = 45,
+        ["main;x;load;hot;z;y;load;hot"] = 45,
+        ["main;x;load;hot;warm"] = 20,
+        ["main;x;load;hot;warm;y;load;hot"] = 1,
+      },
+      { limit = 3, threshold = 5 }
+    )
+    assert.matches("dotted", edges["main>hot"])
+    _, edges = drawn(
+      helper.stacks { ["a;x;hot"] = 30, ["a"] = 20, ["b;x;hot"] = 25, ["c;x;hot"] = 25 },
+      { limit = 2, threshold = 15 }
+    )
+    assert.matches('label=" ~50"', edges["a>hot"])
+  end)
+
   it("shows the root of every hot function", function()
     local nodes, edges = drawn(helper.stacks { ["one;a;b;hot"] = 60, ["two;c;d;warm"] = 40 })
     assert.is_nil(nodes.a or nodes.c)

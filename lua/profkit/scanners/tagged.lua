@@ -75,7 +75,7 @@ local function kind_of(tag)
       return kind == "list" and tag.list == true and "open_list" or kind
     end
   end
-  return util.raise("a tag needs one of: %s", table.concat(KINDS, ", "))
+  error("a tag needs one of: " .. table.concat(KINDS, ", "), 0)
 end
 
 ---@param input profkit.Input

@@ -13,10 +13,10 @@ local HOT_SHARE = 0.7 -- of the limit; the rest is kept for the callers that exp
 local EDGES_PER_NODE = 2
 local SMALL = 50 -- with no more arcs than this, even the lightest are drawn
 
----@param arc table
+---@param figures table an arc or a node
 ---@return number
-local function weight(arc)
-  return math.abs(arc.total or 0)
+local function weight(figures)
+  return math.abs(figures.total or 0)
 end
 
 ---The distinct arcs of some nodes, the heaviest first.
@@ -56,8 +56,9 @@ end
 ---@param start table
 ---@param is_wanted fun(node: table): any
 ---@param barred table<table, true> functions not to go through; if none is wanted, it gains all that were tried
+---@param least number? the lightest call to go through
 ---@return table?
-local function ancestor(start, is_wanted, barred)
+local function ancestor(start, is_wanted, barred, least)
   local pending, tried = { start }, {}
   while #pending > 0 do
     local node = table.remove(pending)
@@ -68,7 +69,7 @@ local function ancestor(start, is_wanted, barred)
       tried[node] = true
       local arcs = callers_of(node)
       for i = #arcs, 1, -1 do
-        pending[#pending + 1] = arcs[i].caller
+        pending[#pending + 1] = weight(arcs[i]) >= (least or 0) and arcs[i].caller or nil
       end
     end
   end
@@ -87,6 +88,23 @@ end
 ---@return boolean?
 local function is_shown(node)
   return node.shown
+end
+
+---Stands for a call from a function that is not shown. It comes from a shown one that could account
+---for most of it, if there is one, and never carries more than that one's total.
+---@param arc table
+---@return table
+local function bridge(arc)
+  local caller = ancestor(arc.caller, is_shown, { [arc.callee] = true }, weight(arc) / 2)
+    or ancestor(arc.caller, is_shown, { [arc.callee] = true })
+  local narrower = caller and weight(caller) < weight(arc) and caller or arc
+  return {
+    caller = caller,
+    callee = arc.callee,
+    total = narrower.total,
+    estimated = true,
+    indirect = true,
+  }
 end
 
 ---@param nodes table[] the hot ones, or else the hottest; the hottest first
@@ -140,16 +158,9 @@ local function choose_edges(shown, is_small, least)
   for _, node in ipairs(shown) do
     for _, arc in ipairs(callers_of(node)) do
       if not arc.caller.shown then
-        local caller = ancestor(arc.caller, is_shown, { [node] = true })
-        if (caller and weight(arc) >= least) or not reached[node] then
-          edges[#edges + 1] = {
-            caller = caller,
-            callee = node,
-            total = arc.total,
-            estimated = true,
-            indirect = true,
-          }
-        end
+        local link = bridge(arc)
+        edges[#edges + 1] = (link.caller and weight(link) >= least or not reached[node]) and link
+          or nil
         break
       end
     end
