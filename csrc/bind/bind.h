@@ -50,6 +50,9 @@ _Noreturn int pk_raise(lua_State *L, const char *format, ...);
 /* Raises unless the status is PK_OK. */
 void pk_check_status(lua_State *L, pk_status status);
 
+/* As luaL_checkstack for a modest count, which can fail only for want of memory, and says that. */
+void pk_check_room(lua_State *L, int count);
+
 pk_store *pk_check_builder(lua_State *L, int index);
 const pk_profile *pk_check_profile(lua_State *L, int index);
 

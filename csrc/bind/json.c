@@ -196,7 +196,7 @@ static int json_record(lua_State *L) {
   enum { NUMBER = 3, FRESH };
   scanner *s = check_json(L);
   lua_settop(L, NUMBER - 1);
-  luaL_checkstack(L, PK_JSON_MAX_FIELDS + LUA_MINSTACK, NULL);
+  pk_check_room(L, PK_JSON_MAX_FIELDS);
   pk_taken record;
   if (!take_record(L, s, pk_scanner_input(L), check_depth(L, &s->json), &record)) {
     return 0;

@@ -74,7 +74,7 @@ static reading start_reading(lua_State *L) {
   for (int index = MEANINGS; index <= SPARE; index++) {
     lua_getiuservalue(L, SELF, 1 + index);
   }
-  luaL_checkstack(L, PK_MAX_NESTING + LUA_MINSTACK, NULL);
+  pk_check_room(L, PK_MAX_NESTING);
   if (r.scanner->depth == 0) {
     r.scanner->start = pk_input_offset(r.input);
   }

@@ -161,7 +161,7 @@ static void make_room(const unpacking *u) {
   if (lua_gettop(u->L) > MAX_VALUES) {
     fail(u, "long", MAX_VALUES, 0);
   }
-  luaL_checkstack(u->L, MAX_ITEMS + LUA_MINSTACK, "too many values");
+  pk_check_room(u->L, MAX_ITEMS);
 }
 
 /* A sized field of numbers is a packed list: of doubles, or of varints. */

@@ -24,6 +24,10 @@ void pk_check_status(lua_State *L, pk_status status) {
   }
 }
 
+void pk_check_room(lua_State *L, int count) {
+  pk_check_status(L, lua_checkstack(L, count + LUA_MINSTACK) ? PK_OK : PK_NO_MEMORY);
+}
+
 pk_id pk_check_id(lua_State *L, int index, size_t count, const char *what) {
   lua_Integer id = lua_type(L, index) == LUA_TNUMBER ? lua_tointeger(L, index) : 0;
   if (id < 1 || (lua_Unsigned)id > count) {
