@@ -2,8 +2,9 @@
 
 #include <assert.h>
 
+/* Where a descent has to consult the index. */
 typedef struct {
-  pk_descent *descent;
+  size_t descent;
   uint32_t hash;
   pk_id child; /* a guess */
 } turn;
@@ -38,7 +39,7 @@ void pk_nodes_descend(const pk_table *nodes, pk_descent *descents, size_t count)
     prefetch_from(nodes, descents[i].node);
   }
   for (size_t i = 0; i < count; i++) {
-    turns[going].descent = &descents[i];
+    turns[going].descent = i;
     going += slide(nodes, &descents[i], &turns[going].hash);
   }
   while (going > 0) {
@@ -50,12 +51,12 @@ void pk_nodes_descend(const pk_table *nodes, pk_descent *descents, size_t count)
     }
     going = 0;
     for (const turn *f = turns; f < end; f++) {
-      pk_descent *d = f->descent;
+      pk_descent *d = &descents[f->descent];
       pk_node next = {d->node, *d->frames};
       if (pk_table_holds(nodes, f->child, &next, sizeof next)) {
         d->node = f->child;
         d->frames++;
-        turns[going].descent = d;
+        turns[going].descent = f->descent;
         going += slide(nodes, d, &turns[going].hash);
       }
     }

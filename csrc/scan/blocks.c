@@ -66,7 +66,8 @@ static pk_status empty_queue(pk_blocks *s, pk_profile *profile) {
   s->queue.count = 0;
   for (size_t i = 0; i < count; i++) {
     ways[i] = pk_stack_queue_at(&s->queue, i);
-    PK_TRY(pk_profile_add_node(profile, 0, *ways[i].frames++, &ways[i].node));
+    ways[i].node = pk_id_map_get(&profile->roots, *ways[i].frames);
+    ways[i].frames += ways[i].node != 0;
   }
   pk_nodes_descend(&profile->nodes, ways, count);
   for (size_t i = 0; i < count; i++) {
@@ -194,10 +195,7 @@ static pk_status look_ahead(void *scanner) {
 
 pk_status pk_blocks_run(pk_blocks *scanner, pk_input *input, pk_profile *profile, pk_stop *stop) {
   PK_TRY(pk_batch_run(&scanner->batch, input, look_ahead, scan_line, scanner, profile, stop));
-  if (stop->reason != PK_ENDED) {
-    return PK_OK;
-  }
-  PK_TRY(input->cut ? PK_OK : close_block(scanner, profile));
+  PK_TRY(stop->reason == PK_ENDED && !input->cut ? close_block(scanner, profile) : PK_OK);
   return empty_queue(scanner, profile);
 }
 

@@ -63,7 +63,7 @@ typedef struct {
   pk_id *frames;
   size_t depth, frame_capacity;
 
-  pk_stack_queue queue; /* of blocks that have been closed */
+  pk_stack_queue queue; /* of blocks that have been closed; empty at every stop */
   struct {
     pk_site site;
     size_t metric;

@@ -50,10 +50,6 @@ static inline bool pk_is_digit(char c) {
   return c >= '0' && c <= '9';
 }
 
-static inline bool pk_is_hex(char c) {
-  return pk_is_digit(c) | (c >= 'a' && c <= 'f');
-}
-
 static inline bool pk_is_blank(char c) {
   return c == ' ' || c == '\t';
 }

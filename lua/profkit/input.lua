@@ -19,6 +19,7 @@ local text = require "profkit.layout.text"
 ---@field scan_tagged fun(self, tags: table<integer, profkit.Tag>): profkit.Tagged
 ---@field private file? file* to be closed with it
 ---@field private size? integer
+---@field private most_kilobytes number of the Lua heap
 ---@field private progress? profkit.Progress
 local Input = { __name = "profkit.Input" }
 Input.__index = Input
@@ -32,6 +33,7 @@ local BLOCK = 1 << 20
 function Input.new(source, fields)
   local input = setmetatable(fields, Input) --[[@as profkit.Input]]
   input.stream = core.input(source)
+  input.most_kilobytes = collectgarbage "count" + limits.memory / 1024
   return input
 end
 
@@ -44,6 +46,13 @@ end
 function Input:tick()
   if self.progress then
     self.progress(select(3, self.stream:position()), self.size)
+  end
+end
+
+---Ends the parse if Lua has come to hold more than the memory limit since the input was opened.
+function Input:check_memory()
+  if collectgarbage "count" > self.most_kilobytes then
+    self:fail "the file is over the memory limit (profkit.limits.memory)"
   end
 end
 

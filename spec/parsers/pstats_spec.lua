@@ -122,6 +122,21 @@ describe("the pstats parser", function()
     assert.matches("^x: byte 2: expected the end", refusal "{0junk")
   end)
 
+  it("refuses anything but a number as a count or a time", function()
+    for _, wrong in ipairs { tuple(), tuple(int(7)), "N", text("s", "1") } do
+      for place = 1, 4 do
+        local fields = { int(1), int(1), float(0.5), float(0.5) }
+        fields[place] = wrong
+        local a, b, c, d = table.unpack(fields)
+        assert.matches("^x: byte %d+: ", refusal("{" .. KEY .. tuple(a, b, c, d, "{0") .. "0"))
+        assert.matches(
+          "^x: byte %d+: ",
+          refusal("{" .. KEY .. entry(int(1), KEY .. tuple(a, b, c, d)) .. "0")
+        )
+      end
+    end
+  end)
+
   it("refuses a huge length or deep nesting at once", function()
     assert.matches("limit of 64 MiB", refusal "{s\xff\xff\xff\x7f")
     assert.matches("runs past its end", refusal "{s\xff\xff\0\0")

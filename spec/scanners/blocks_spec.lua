@@ -80,6 +80,13 @@ describe("scan_blocks", function()
     end
   end)
 
+  it("has added every whole block by the time that it fails", function()
+    local p = assert(parse(("h 1\n\t1 a\n\n"):rep(40) .. "junk\n", function(input, builder)
+      assert.is_false(pcall(scan, input, builder))
+    end))
+    assert.equal(40, p.total)
+  end)
+
   it("reports an overflow where the block that caused it ends", function()
     local text = ("h 1\n\t1 a\n\n"):rep(5)
       .. "h 9223372036854775807\n\t1 a\n\n"

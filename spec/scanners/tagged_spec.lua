@@ -136,6 +136,24 @@ describe("scan_tagged", function()
     assert.matches("cut off", refusal "[b\1")
   end)
 
+  it("limits the memory that remembered values take", function()
+    local limits = require("profkit").limits
+    local usual = limits.memory
+    finally(function()
+      limits.memory = usual
+    end)
+    limits.memory = 1 << 20
+    collectgarbage()
+    assert.matches(
+      "over the memory limit",
+      refusal("[" .. ("L\0"):rep(500000) .. "]", function(values)
+        for item in values:items() do
+          assert(item)
+        end
+      end)
+    )
+  end)
+
   it("refuses a tag that it does not understand", function()
     assert.matches("format is such as", refusal("", read, { { string = "<d" } }))
     assert.matches("format is such as", refusal("", read, { { number = "i4" } }))

@@ -59,7 +59,7 @@ function pstats.parse(input)
       if type(figures) == "table" and figures[5] == nil then
         calls, primitive_calls, self, total = figures[1], figures[2], figures[3], figures[4]
       end
-      if not (calls and primitive_calls and self and total) then
+      if not (calls and primitive_calls and type(self) == "number" and type(total) == "number") then
         expect(
           math.type(figures) == "integer",
           "a caller's count, or its (calls, calls, time, time)"
@@ -76,14 +76,14 @@ function pstats.parse(input)
   end
   local values = marshal(input)
   for key, at in values:items() do
-    offset = at
+    offset = at --[[@as integer]]
     local callee, entry = handle(key), values:borrow()
     expect(
       type(entry) == "table"
         and entry[1]
         and entry[2]
-        and entry[3]
-        and entry[4]
+        and type(entry[3]) == "number"
+        and type(entry[4]) == "number"
         and type(entry[5]) == "table",
       "(calls, calls, time, time, callers)"
     )

@@ -132,7 +132,7 @@ function Profile.samples(self, options)
 end
 
 ---Gives a function from a sample's `node` to its call path as one string, root first, which is
----far quicker than joining its `frames`. `spell` is asked once for each function.
+---far quicker than joining its `frames`. `spell` must give a string for every function.
 ---@param self profkit.Profile
 ---@param spell fun(fn: profkit.Function): string
 ---@param options { separator?: string, leaf_first?: boolean, without_leaf?: boolean }?

@@ -21,7 +21,6 @@ local cjson = require("cjson").new()
 ---@field private input profkit.Input
 ---@field private builder profkit.Builder
 ---@field private scanner profkit.core.Json
----@field private most_kilobytes number
 ---@field private unticked integer
 local Json = { __name = "profkit.JsonScanner" }
 Json.__index = Json
@@ -58,9 +57,7 @@ function Json:advance(count)
   if self.unticked >= ELEMENTS_PER_TICK then
     self.unticked = 0
     self.input:tick()
-    if collectgarbage "count" > self.most_kilobytes then
-      self.input:fail "the file is over the memory limit (profkit.limits.memory)"
-    end
+    self.input:check_memory()
   end
 end
 
@@ -275,7 +272,6 @@ return function(input, builder)
     builder = builder,
     scanner = core.json(input.stream, limits.memory),
     is_cut = false,
-    most_kilobytes = collectgarbage "count" + limits.memory / 1024,
     unticked = 0,
   }, Json)
 end

@@ -23,7 +23,7 @@ Tagged.__index = Tagged
 
 local KINDS = { "number", "string", "list", "stop", "reference", "constant", "read" }
 local HAS_FORMAT = util.set { "number", "string", "list", "reference" }
-local ITEMS_PER_TICK = 4096
+local BYTES_PER_TICK = 1 << 18
 
 ---Reads the next value whole.
 ---@return any
@@ -38,18 +38,22 @@ function Tagged:borrow()
 end
 
 ---Iterates over the next value, a list, and holds one item at a time.
----@return fun(): any, integer # an item, and how many bytes come before it
+---@return fun(): any, integer? # an item, and how many bytes come before it
 function Tagged:items()
-  local scanner, place = self.scanner, 0
+  local scanner, place, ticked = self.scanner, 0, 0
   local count = scanner:enter() or self.input:fail "expected a list"
   return function()
-    if place ~= count then
-      place = place + 1
-      if place % ITEMS_PER_TICK == 0 then
-        self.input:tick()
-      end
-      return scanner:read(count == true)
-    end ---@diagnostic disable-line: missing-return
+    if place == count then
+      return nil
+    end
+    local item, at = scanner:read(count == true)
+    place = place + 1
+    if at - ticked > BYTES_PER_TICK then
+      ticked = at
+      self.input:tick()
+      self.input:check_memory() -- remembered values stay
+    end
+    return item, at
   end
 end
 

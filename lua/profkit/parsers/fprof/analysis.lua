@@ -31,7 +31,8 @@ local unspaced = "{" * atom * "," * atom * "," * digits * "}" -- as fprof writes
 local subject = unspaced + tuple(atom, atom, digits) + atom + erlang.string
 local row = tuple(C(subject), Cp() * count, Cp() * number, Cp() * number)
 
----Gives the name and the positions of the figures of each caller's row, those of the function's own, and where it ends.
+---Gives each caller's row, then the function's own, and where it ends. A row is its subject, and
+---where its three figures are.
 local paragraph = space
   * (tuple(list(row), row, erlang.flat_list) + row)
   * space

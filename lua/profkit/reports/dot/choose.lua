@@ -90,6 +90,24 @@ local function is_shown(node)
   return node.shown
 end
 
+---No function is climbed through twice: above one that has been, a root is shown or there is none.
+---@param nodes table[]
+---@param show fun(root: table)
+local function show_roots(nodes, show)
+  local climbed, rootless = {}, {}
+  local function is_end(node)
+    local was_climbed = climbed[node]
+    climbed[node] = true
+    return was_climbed or is_root(node)
+  end
+  for _, node in ipairs(nodes) do
+    local last = ancestor(node, is_end, rootless)
+    if last and is_root(last) then
+      show(last)
+    end
+  end
+end
+
 ---Stands for a call from a function that is not shown. It comes from a shown one that could account
 ---for most of it, if there is one, and never carries more than that one's total.
 ---@param arc table
@@ -125,10 +143,9 @@ local function choose_nodes(nodes, is_small, limit, least)
   end
   local anchors = table.move(shown, 1, #shown, 1, {})
   show(nodes[1], limit)
-  local rootless = {}
-  for i = 1, #shown do
-    show(ancestor(shown[i], is_root, rootless) or shown[i], limit)
-  end
+  show_roots(anchors[1] and anchors or nodes, function(node)
+    show(node, limit)
+  end)
   for _, arc in ipairs(arcs_of(anchors, "incoming", "outgoing")) do
     if weight(arc) >= least / 2 or is_small then
       show(arc.callee.anchor and arc.caller or arc.callee, limit)
