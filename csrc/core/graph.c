@@ -11,78 +11,6 @@ typedef struct {
   pk_id *arc_of; /* by node or measurement: its arc plus 1, or 0 */
 } gathering;
 
-typedef struct {
-  pk_id caller, callee;
-} pair;
-
-static pair pair_of(const pk_profile *profile, pk_id row) {
-  if (profile->shape == PK_STACKS) {
-    pk_node node = pk_node_at(profile, row);
-    return (pair){pk_node_at(profile, node.parent).function, node.function};
-  }
-  pk_measurement key = pk_measurement_at(profile, row);
-  return (pair){key.caller, key.callee};
-}
-
-/* A node or a measurement that has a caller. */
-typedef struct {
-  pk_id row, callee;
-} call;
-
-/* Sorts the calls by caller, by counting. Those of f are then from ends[f - 1] up to ends[f]. */
-static pk_status sort_calls(gathering *g, size_t rows, call **calls, pk_id **ends) {
-  size_t function_count = g->graph->function_count;
-  PK_TRY(PK_TAKE(&g->scratch, *calls, rows));
-  PK_TRY(PK_TAKE(&g->scratch, *ends, function_count + 2));
-  pk_id *next = *ends;
-  for (pk_id row = 1; row <= rows; row++) {
-    pk_id caller = pair_of(g->profile, row).caller;
-    next[caller + 1] += caller != 0;
-  }
-  for (size_t f = 1; f <= function_count; f++) {
-    next[f] += next[f - 1];
-  }
-  for (pk_id row = 1; row <= rows; row++) {
-    pair key = pair_of(g->profile, row);
-    if (key.caller != 0) {
-      (*calls)[next[key.caller]++] = (call){row, key.callee};
-    }
-  }
-  return PK_OK;
-}
-
-/* Makes an empty arc for each distinct pair, by caller and then in order of arrival. */
-static pk_status lay_out_arcs(gathering *g) {
-  pk_graph *graph = g->graph;
-  size_t rows =
-      g->profile->shape == PK_STACKS ? g->profile->nodes.count : g->profile->measurements.count;
-  call *calls;
-  pk_id *ends, *latest, count = 0; /* by callee: its last arc so far, plus 1 */
-  PK_TRY(sort_calls(g, rows, &calls, &ends));
-  PK_TRY(PK_TAKE(&g->scratch, latest, graph->function_count + 1));
-  PK_TRY(PK_TAKE(&g->scratch, g->arc_of, rows + 1));
-  PK_TRY(PK_TAKE(&graph->pool, graph->first_arc, graph->function_count + 2));
-  for (size_t f = 1; f <= graph->function_count; f++) {
-    for (const call *c = calls + ends[f - 1]; c < calls + ends[f]; c++) {
-      pk_id callee = c->callee;
-      if (latest[callee] <= graph->first_arc[f]) {
-        latest[callee] = ++count;
-      }
-      g->arc_of[c->row] = latest[callee];
-      calls[latest[callee] - 1].callee = callee; /* that call has been read */
-    }
-    graph->first_arc[f + 1] = count;
-  }
-  graph->arc_count = count;
-  PK_TRY(PK_TAKE(&graph->pool, graph->arcs, count));
-  for (pk_id f = 1; f <= graph->function_count; f++) {
-    for (pk_id a = graph->first_arc[f]; a < graph->first_arc[f + 1]; a++) {
-      graph->arcs[a] = (pk_arc){.caller = f, .callee = calls[a].callee};
-    }
-  }
-  return PK_OK;
-}
-
 /* A node's total counts unless the same function (or pair) is already on the stack. */
 static void credit(pk_figures *figures, const pk_tree *tree, pk_id node, bool outermost,
                    bool primitive) {
@@ -240,7 +168,7 @@ static pk_status build(gathering *g, pk_graph_options options) {
     pk_graph_cap(graph, options.waits);
     return PK_OK;
   }
-  PK_TRY(lay_out_arcs(g));
+  PK_TRY(pk_graph_lay_out_arcs(graph, g->profile, &g->arc_of, &g->scratch));
   PK_TRY(pk_graph_find_units(graph, &g->scratch));
   if (g->profile->shape == PK_STACKS) {
     PK_TRY(gather_stacks(g));
@@ -260,20 +188,6 @@ pk_status pk_graph_build(pk_graph *graph, const pk_profile *profile, pk_graph_op
   pk_status status = build(&g, options);
   pk_pool_free(&g.scratch);
   return status;
-}
-
-pk_status pk_graph_link_callers(pk_graph *graph) {
-  if (graph->first_in != NULL) {
-    return PK_OK;
-  }
-  PK_TRY(PK_TAKE(&graph->pool, graph->next_in, graph->arc_count + 1));
-  PK_TRY(PK_TAKE(&graph->pool, graph->first_in, graph->function_count + 1));
-  for (pk_id arc = (pk_id)graph->arc_count; arc > 0; arc--) {
-    pk_id *first = &graph->first_in[graph->arcs[arc - 1].callee];
-    graph->next_in[arc] = *first;
-    *first = arc;
-  }
-  return PK_OK;
 }
 
 void pk_graph_free(pk_graph *graph) {

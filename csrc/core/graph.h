@@ -49,7 +49,11 @@ pk_status pk_graph_build(pk_graph *graph, const pk_profile *profile, pk_graph_op
 pk_status pk_graph_link_callers(pk_graph *graph);
 void pk_graph_free(pk_graph *graph);
 
-/* The steps of pk_graph_build. Each may leave what it likes in `scratch`. */
+/* The steps of pk_graph_build. Each may leave what it likes in `scratch`.
+ * The first makes an empty arc for each distinct pair, by caller and then in order of arrival, and
+ * gives for each node or measurement its arc plus 1, or 0. */
+pk_status pk_graph_lay_out_arcs(pk_graph *graph, const pk_profile *profile, pk_id **arc_of,
+                                pk_pool *scratch);
 pk_status pk_graph_find_units(pk_graph *graph, pk_pool *scratch);
 pk_status pk_graph_propagate(pk_graph *graph, pk_graph_options options, pk_pool *scratch);
 
