@@ -36,6 +36,7 @@ local function objects()
     core.spans(input(3), building),
     core.protobuf(input(4), error, 1e9, 2, 1, 2, 3, true, 6, 4, 1),
     core.deflater(),
+    core.memo(),
   }
 end
 

@@ -109,6 +109,7 @@ void pk_open_protobuf(lua_State *L);
 void pk_open_json(lua_State *L);
 void pk_open_spans(lua_State *L);
 void pk_open_tagged(lua_State *L);
+void pk_open_memo(lua_State *L);
 void pk_open_gzip(lua_State *L);
 void pk_open_system(lua_State *L);
 void pk_open_session(lua_State *L);

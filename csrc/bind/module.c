@@ -102,6 +102,7 @@ int luaopen_profkit_core(lua_State *L) {
   pk_open_json(L);
   pk_open_spans(L);
   pk_open_tagged(L);
+  pk_open_memo(L);
   pk_open_gzip(L);
   pk_open_system(L);
   pk_open_session(L);

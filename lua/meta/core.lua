@@ -18,6 +18,7 @@
 ---@field precedes fun(a: string, b: string): boolean
 ---@field list fun(count: integer, value: any): any[]
 ---@field number_at fun(text: string, position: integer): number?
+---@field memo fun(): profkit.core.Memo
 ---@field now fun(): number
 ---@field inspect fun(path: string): ("file"|"directory"|"other")?, integer?, string?
 ---@field replace fun(new: string, old: string): true?, string?
@@ -104,6 +105,10 @@ local core = {}
 ---@field column fun(self, field: integer, form: "values"|"rows"|"by row"): table<integer, number>
 ---@field last fun(self): integer, string?
 ---@field fault fun(self): string?, boolean
+
+---@class profkit.core.Memo
+---@field find fun(self, text: string, first: integer, after: integer): integer?
+---@field add fun(self, text: string, answer: integer)
 
 ---@class profkit.core.Tagged
 ---@field define fun(self, byte: integer, kind: string, is_remembered: boolean?, size: integer?, is_signed: boolean?, is_real: boolean?, is_big_endian: boolean?)

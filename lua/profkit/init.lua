@@ -25,6 +25,8 @@ local pk = {
 
   ---A list of `count` copies of a value, made in one step.
   list = require("profkit.core").list,
+  ---Remembers an integer for each distinct part of a text.
+  memo = require("profkit.core").memo,
   names = require "profkit.names",
   sources = require "profkit.sources",
   json = require "profkit.layout.json",

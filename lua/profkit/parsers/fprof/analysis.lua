@@ -29,10 +29,10 @@ end
 local count = R "09" * R "09" ^ -17
 local unspaced = "{" * atom * "," * atom * "," * digits * "}" -- as fprof writes it, so tried first
 local subject = unspaced + tuple(atom, atom, digits) + atom + erlang.string
-local row = tuple(C(subject), Cp() * count, Cp() * number, Cp() * number)
+local row = tuple(Cp() * subject * Cp(), Cp() * count, Cp() * number, Cp() * number)
 
----Gives each caller's row, then the function's own, and where it ends. A row is its subject, and
----where its three figures are.
+---Gives each caller's row, then the function's own, and where it ends. A row is five positions:
+---where its subject starts and stops, and where each figure starts.
 local paragraph = space
   * (tuple(list(row), row, erlang.flat_list) + row)
   * space
@@ -48,16 +48,9 @@ local name_parts = tuple(atom_text, atom_text, C(digits))
 ---Captures are quickest to gather from Lua's stack, but a very long term would overflow it.
 ---@param text string
 ---@param at integer
----@return any[] # empty if no whole paragraph is there
+---@return integer[] # empty if no whole paragraph is there
 local function paragraph_at(text, at)
-  local fields = #text < 1 << 20 and { paragraph:match(text, at) }
-    or long_paragraph:match(text, at)
-    or {}
-  for i = 2, #fields, 4 do
-    fields[i], fields[i + 1], fields[i + 2] =
-      number_at(text, fields[i]), number_at(text, fields[i + 1]), number_at(text, fields[i + 2])
-  end
-  return fields
+  return #text < 1 << 20 and { paragraph:match(text, at) } or long_paragraph:match(text, at) or {}
 end
 
 ---Stands in for the caller of whatever was running when the trace began. It is no function.
@@ -66,44 +59,60 @@ local UNKNOWN = "undefined"
 ---@class profkit.FprofReader
 ---@field window profkit.FprofWindow
 ---@field builder profkit.Builder
----@field handles table<string, integer> by the term that names the function
+---@field handles profkit.core.Memo by the term that names the function
+---@field fn table filled again for each new function
 ---@field detail profkit.Detail its labels are those of the current process
----@field held? any[][] paragraphs that belong to no process
+---@field held? string[] paragraphs that belong to no process
 ---@field calls integer so far in this analysis
 ---@field declared? integer the calls that its totals give
 local Reader = {}
 Reader.__index = Reader
 
----@param builder profkit.Builder
----@return table<string, integer>
-local function handles_in(builder)
-  local fn = {}
-  local function add(handles, term)
+---@param text string
+---@param first integer
+---@param after integer
+---@return integer
+function Reader:handle(text, first, after)
+  local handle = self.handles:find(text, first, after)
+  if not handle then
+    local term, fn = text:sub(first, after - 1), self.fn
     local module, name, arity = name_parts:match(term)
     fn.name = module and module .. ":" .. name .. "/" .. arity or erlang.text(term)
     fn.module = module
-    handles[term] = builder:fn(fn)
-    return handles[term]
+    handle = self.builder:fn(fn)
+    self.handles:add(term, handle)
   end
-  return setmetatable({}, { __index = add })
+  return handle
 end
 
----@param fields any[]
-function Reader:add(fields)
-  local builder, handles, detail = self.builder, self.handles, self.detail
-  local last = #fields - 3
-  local own = fields[last + 3]
-  detail.calls, detail.total = fields[last + 1], fields[last + 2]
+---@param text string
+---@param first integer
+---@param after integer
+---@return boolean
+local function is_unknown(text, first, after)
+  return after - first == #UNKNOWN and text:sub(first, after - 1) == UNKNOWN
+end
+
+---@param text string
+---@param fields integer[] of a paragraph in it
+function Reader:add(text, fields)
+  local builder, detail, last = self.builder, self.detail, #fields - 4
+  local own = number_at(text, fields[last + 4])
+  detail.calls, detail.total = number_at(text, fields[last + 2]), number_at(text, fields[last + 3])
   self.calls = self.calls + detail.calls
-  if fields[last] == UNKNOWN and own == 0 then
+  if own == 0 and is_unknown(text, fields[last], fields[last + 1]) then
     return
   end
-  local callee = handles[fields[last]]
+  local callee = self:handle(text, fields[last], fields[last + 1])
   builder:cost(callee, own, detail)
-  for i = 1, last - 1, 4 do
-    if fields[i] ~= UNKNOWN then
-      detail.calls, detail.total, detail.self = fields[i + 1], fields[i + 2], fields[i + 3]
-      builder:call(handles[fields[i]], callee, detail)
+  for i = 1, last - 1, 5 do
+    local first, after = fields[i], fields[i + 1]
+    if not is_unknown(text, first, after) then
+      detail.calls, detail.total, detail.self =
+        number_at(text, fields[i + 2]),
+        number_at(text, fields[i + 3]),
+        number_at(text, fields[i + 4])
+      builder:call(self:handle(text, first, after), callee, detail)
     end
   end
 end
@@ -111,8 +120,10 @@ end
 ---Ends an analysis. With the option `append`, a file holds several.
 ---@param at integer
 function Reader:close_analysis(at)
-  for _, fields in ipairs(self.held or {}) do
-    self:add(fields)
+  for _, text in ipairs(self.held or {}) do
+    local fields = paragraph_at(text, 1)
+    table.remove(fields)
+    self:add(text, fields)
   end
   if self.declared and self.calls ~= self.declared then
     local message = "the analysis is cut off or damaged: it lists %d calls, but its totals say %d"
@@ -168,11 +179,13 @@ end
 ---@return profkit.Profile?, string?
 return function(input)
   local builder <close> = pk.builder { metrics = { { name = "time", unit = "ms", waits = true } } }
+  local handles <close> = pk.memo()
   local window = Window.new(input)
   local reader = setmetatable({
     window = window,
     builder = builder,
-    handles = handles_in(builder),
+    handles = handles,
+    fn = {},
     detail = {},
     held = {},
     calls = 0,
@@ -182,9 +195,9 @@ return function(input)
     local fields = paragraph_at(window.text, at)
     local after = table.remove(fields)
     if after and reader.held then
-      table.insert(reader.held, fields)
+      table.insert(reader.held, window.text:sub(at, after - 1))
     elseif after then
-      reader:add(fields)
+      reader:add(window.text, fields)
     end
     at, is_empty = after or reader:step(at), is_empty and not after
   end
