@@ -22,14 +22,6 @@ static char *put(char *to, pk_text text) {
   return (char *)memcpy(to, text.bytes, text.size) + text.size;
 }
 
-static size_t depth_of(const pk_profile *profile, pk_id node) {
-  size_t depth = 0;
-  for (; node != 0; node = pk_node_at(profile, node).parent) {
-    depth++;
-  }
-  return depth;
-}
-
 /* (node). Its upvalues are the store and a joiner. */
 static int join(lua_State *L) {
   enum { FEW = 128 };
@@ -37,7 +29,7 @@ static int join(lua_State *L) {
   joiner *j = lua_touserdata(L, lua_upvalueindex(2));
   pk_id node = pk_check_id(L, 1, profile->nodes.count, "a node");
   node = j->without_leaf ? pk_node_at(profile, node).parent : node;
-  size_t depth = depth_of(profile, node), size = 0;
+  size_t depth = pk_node_depth(profile, node), size = 0;
   pk_id few[FEW], *path = depth <= FEW ? few : lua_newuserdatauv(L, depth * sizeof *path, 0);
   pk_check_profile(L, lua_upvalueindex(1)); /* again: a finalizer may have run */
   for (size_t i = 0; i < depth; i++, node = pk_node_at(profile, node).parent) {

@@ -63,10 +63,7 @@ static int profile_path(lua_State *L) {
   const pk_profile *profile = pk_check_profile(L, 1);
   pk_id node = pk_check_id(L, 2, profile->nodes.count, "a node");
   luaL_checktype(L, 3, LUA_TTABLE);
-  int depth = 0;
-  for (pk_id above = node; above != 0; above = pk_node_at(profile, above).parent) {
-    depth++;
-  }
+  int depth = (int)pk_node_depth(profile, node);
   lua_createtable(L, depth, 0);
   for (; node != 0; node = pk_node_at(profile, node).parent) {
     lua_rawgeti(L, 3, pk_node_at(profile, node).function);

@@ -116,7 +116,7 @@ static inline uint64_t take_bits(const reading *r, tag t) {
 
 /* Goes back to the tag, so that the message has its position. */
 static void put_back(const reading *r, size_t size) {
-  r->input->window.start -= size <= r->input->window.start ? size : 0;
+  pk_input_step_back(r->input, size <= r->input->window.start ? size : 0);
 }
 
 static void push_number(lua_State *L, tag t, uint64_t bits) {

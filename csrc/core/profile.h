@@ -100,6 +100,14 @@ static inline pk_node pk_node_at(const pk_profile *profile, pk_id id) {
   return ((const pk_node *)profile->nodes.keys)[id];
 }
 
+static inline size_t pk_node_depth(const pk_profile *profile, pk_id node) {
+  size_t depth = 0;
+  for (; node != 0; node = pk_node_at(profile, node).parent) {
+    depth++;
+  }
+  return depth;
+}
+
 static inline pk_site pk_site_at(const pk_profile *profile, pk_id id) {
   return ((const pk_site *)profile->sites.keys)[id];
 }

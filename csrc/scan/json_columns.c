@@ -11,6 +11,13 @@ static inline pk_status add_cell(pk_json_columns *c, size_t field, pk_number num
   return PK_OK;
 }
 
+static inline pk_status add_text(pk_json_columns *c, size_t field, pk_text text, int places,
+                                 bool *fits) {
+  pk_number number;
+  *fits = pk_json_read_number(text, places, &number);
+  return *fits ? add_cell(c, field, number) : PK_OK;
+}
+
 static pk_json_cursor cursor_at(pk_text text) {
   return (pk_json_cursor){.at = text.bytes, .end = text.bytes + text.size};
 }
@@ -31,9 +38,7 @@ static pk_status add_list(pk_json_columns *c, size_t field, const pk_json_field 
   *fits = list.bytes[0] == '[';
   for (pk_json_item item = {0}; *fits && pk_json_pass_item(&cursor, ']', &item);) {
     pk_text text = how->member.size > 0 ? find_member(item.value, &how->member) : item.value;
-    pk_number number;
-    *fits = pk_json_read_number(text, how->places, &number);
-    PK_TRY(*fits ? add_cell(c, field, number) : PK_OK);
+    PK_TRY(add_text(c, field, text, how->places, fits));
   }
   return PK_OK;
 }
@@ -49,15 +54,13 @@ pk_status pk_json_columns_add(pk_json_columns *columns, const pk_json_records *r
   for (size_t i = 0; *fits && i < records->field_count; i++) {
     const pk_json_field *field = &records->fields[i];
     pk_text text = pk_range_text(record.bytes, record.values[i]);
-    pk_number number;
     if (pk_json_is_absent(text) || field->is_kept) {
       continue;
     }
     if (field->is_list) {
       PK_TRY(add_list(columns, i, field, text, fits));
     } else {
-      *fits = pk_json_read_number(text, field->places, &number);
-      PK_TRY(*fits ? add_cell(columns, i, number) : PK_OK);
+      PK_TRY(add_text(columns, i, text, field->places, fits));
     }
   }
   return PK_OK;
