@@ -55,7 +55,8 @@ for _, input in ipairs(INPUTS) do
     }
     for _, peer in ipairs(os.getenv "PEERS" ~= "no" and input.peers or {}) do
       if measure.is_installed(peer:match "%S+") then
-        ratio, seconds, peak = measure.against(peer:format(path), yardstick, 1)
+        ratio, seconds, peak =
+          measure.against("env CGO_ENABLED=0 " .. peer:format(path), yardstick, 1)
         list[#list + 1] =
           { input = name, tool = peer:match "%S+", seconds = seconds, ratio = ratio, MB = peak }
       end
