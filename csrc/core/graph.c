@@ -38,19 +38,29 @@ static inline void prefetch_arc(const gathering *g, pk_id row) {
   }
 }
 
+/* Whether nothing is open at this turn. If so, it is open up to `end`. */
+static bool opens(pk_id *open_until, pk_id turn, pk_id end) {
+  bool was_closed = *open_until <= turn;
+  *open_until = was_closed ? end : *open_until;
+  return was_closed;
+}
+
 static pk_status mark_outermost(gathering *g, const pk_tree *tree, uint8_t *marks) {
-  uint32_t *open_functions, *open_arcs;
-  PK_TRY(PK_TAKE(&g->scratch, open_functions, g->graph->function_count + 1));
-  PK_TRY(PK_TAKE(&g->scratch, open_arcs, g->graph->arc_count + 1));
-  for (pk_walk walk = {0}; pk_walk_next(&walk, tree);) {
-    pk_id function = tree->nodes[walk.node].function, arc = arc_at(g, walk.node);
-    if (walk.leaving) {
-      open_functions[function]--;
-      open_arcs[arc]--;
-    } else {
-      marks[walk.node] = (uint8_t)((open_functions[function]++ == 0) * OUTERMOST_FUNCTION +
-                                   (open_arcs[arc]++ == 0) * OUTERMOST_ARC);
+  pk_turn *turns;
+  pk_id *function_ends, *arc_ends;
+  PK_TRY(pk_tree_list_turns(tree, &turns, &g->scratch));
+  PK_TRY(PK_TAKE(&g->scratch, function_ends, g->graph->function_count + 1));
+  PK_TRY(PK_TAKE(&g->scratch, arc_ends, g->graph->arc_count + 1));
+  for (pk_id i = 1; i <= tree->count; i++) {
+    pk_turn turn = turns[i], soon = turns[pk_ahead(i, tree->count)];
+    if (g->arc_of != NULL) {
+      PK_PREFETCH(g->arc_of[turns[pk_ahead(i + PK_AHEAD, tree->count)].node]);
+      PK_PREFETCH(arc_ends[g->arc_of[soon.node]]);
     }
+    PK_PREFETCH(function_ends[soon.function]);
+    marks[turn.node] =
+        (uint8_t)(opens(&function_ends[turn.function], i, turn.end) * OUTERMOST_FUNCTION +
+                  opens(&arc_ends[arc_at(g, turn.node)], i, turn.end) * OUTERMOST_ARC);
   }
   return PK_OK;
 }

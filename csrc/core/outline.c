@@ -64,7 +64,7 @@ static pk_status invert(outlining *o) {
     }
   }
   PK_TRY(climb(o, climbers, count));
-  PK_TRY(pk_tree_link(&o->tree, &o->turned, &o->scratch));
+  o->tree = pk_tree_of(&o->turned);
   PK_TRY(PK_TAKE(&o->scratch, o->tree.self, o->tree.count + 1));
   for (pk_id node = 1; node <= o->tree.count; node++) {
     o->tree.self[node] = pk_table_get(&o->turned, node, ENDED);
@@ -119,6 +119,7 @@ static pk_status build(outlining *o, pk_outline *outline) {
   }
   child *children;
   uint32_t depth = 0;
+  PK_TRY(pk_tree_link(&o->tree, &o->scratch));
   PK_TRY(PK_TAKE(&o->scratch, children, o->profile->functions.count));
   PK_TRY(enter(o, outline, 0, depth, children));
   for (pk_walk walk = {0}; pk_walk_next(&walk, &o->tree);) {

@@ -114,9 +114,20 @@ static pk_status enter(rewriting *r, pk_id id) {
   return PK_OK;
 }
 
-static pk_status draft_stacks(rewriting *r, pk_pool *scratch) {
-  pk_tree tree;
-  PK_TRY(pk_tree_link(&tree, &r->from->nodes, scratch));
+/* Enough unless recursion is folded, which takes a walk. */
+static pk_status draft_in_order(rewriting *r) {
+  for (pk_id id = 1; id <= r->from->nodes.count; id++) {
+    pk_node soon = pk_node_at(r->from, pk_ahead(id, r->from->nodes.count));
+    PK_PREFETCH(r->fates[soon.parent]);
+    PK_PREFETCH(r->drafts[soon.parent]);
+    PK_TRY(r->fates[id].needed ? enter(r, id) : PK_OK);
+  }
+  return PK_OK;
+}
+
+static pk_status draft_depth_first(rewriting *r, pk_pool *scratch) {
+  pk_tree tree = pk_tree_of(&r->from->nodes);
+  PK_TRY(pk_tree_link(&tree, scratch));
   for (pk_walk walk = {0}; pk_walk_next(&walk, &tree);) {
     const draft *d = &r->drafts[walk.node];
     if (!walk.leaving && r->fates[walk.node].needed) {
@@ -205,7 +216,7 @@ static pk_status rewrite(rewriting *r, pk_pool *scratch) {
   PK_TRY(PK_TAKE(scratch, r->depth_of,
                  r->plan->copier.to->functions.count + r->from->functions.count + 1));
   PK_TRY(choose_stacks(r, scratch));
-  PK_TRY(draft_stacks(r, scratch));
+  PK_TRY(r->plan->fold_recursion ? draft_depth_first(r, scratch) : draft_in_order(r));
   for (pk_id site = 1; site <= r->from->sites.count; site++) {
     pk_id soon = pk_site_at(r->from, pk_ahead(site, r->from->sites.count)).node;
     PK_PREFETCH(r->fates[soon]);

@@ -23,10 +23,24 @@ typedef struct {
   bool leaving;
 } pk_walk;
 
-/* The profile's tree without costs. It borrows the nodes; the pool owns the rest. */
-pk_status pk_tree_link(pk_tree *tree, const pk_table *nodes, pk_pool *pool);
+/* A node's turn in a depth-first walk. Its descendants have the next turns, up to `end`. */
+typedef struct {
+  pk_id node, function, end;
+} pk_turn;
 
-/* The same with the costs of one metric. */
+/* A tree with no links or costs yet. It borrows the nodes; a pool owns the rest. */
+static inline pk_tree pk_tree_of(const pk_table *nodes) {
+  return (pk_tree){.count = nodes->count, .nodes = nodes->keys};
+}
+
+/* Fills in `links`, which pk_walk_next needs. */
+pk_status pk_tree_link(pk_tree *tree, pk_pool *pool);
+
+/* A whole walk as a list, from 1. Following links waits for memory at every step, and this does
+ * not. */
+pk_status pk_tree_list_turns(const pk_tree *tree, pk_turn **turns, pk_pool *pool);
+
+/* The profile's tree with the costs of one metric. */
 pk_status pk_tree_weigh(pk_tree *tree, const pk_profile *profile, size_t metric, pk_pool *pool);
 
 /* Fills in `total` from `self`. */
