@@ -44,4 +44,21 @@ describe("linked_graph", function()
     local first, all = profile:linked_graph { sort = "total", limit = 2 }
     assert.same({ 2, #nodes }, { #first, all })
   end)
+
+  it("starts from the functions that reach a threshold, as a gain or a loss", function()
+    local builder = pk.builder()
+    builder:stack({ "main", "gain" }, 130)
+    builder:stack({ "main", "even", "loss" }, -40)
+    builder:stack({ "main", "even" }, 40)
+    builder:stack({ "main", "just" }, -7)
+    builder:stack({ "main", "small" }, -6)
+    builder:stack({ "other" }, -17)
+    local nodes, count = builder:finish():linked_graph { threshold = 7, sort = "name" }
+    local names = {}
+    for i, node in ipairs(nodes) do
+      names[i] = node.name
+    end
+    assert.same({ "even gain just loss main other", 7 }, { table.concat(names, " "), count })
+    assert.equal(4, #nodes[5].outgoing)
+  end)
 end)

@@ -110,6 +110,7 @@ describe("the core", function()
     for seed = 1, tonumber(os.getenv "MISUSE_SEEDS") or 150 do
       math.randomseed(seed)
       local pool, methods = objects(), {}
+      local made = { pool[1]:sites(1, "stack"), pool[1]:joiner({ "a", "b" }, ";") }
       for i, object in ipairs(pool) do
         methods[i] = {}
         for name in pairs(debug.getmetatable(object).__index) do
@@ -126,8 +127,10 @@ describe("the core", function()
           arguments[i] = junk(pool)
         end
         local receiver = math.random(20) == 1 and junk(pool) or pool[which]
-        succeeded = succeeded
-          + (pcall(method, receiver, table.unpack(arguments, 1, math.random(0, 6))) and 1 or 0)
+        local ran, result = pcall(method, receiver, table.unpack(arguments, 1, math.random(0, 6)))
+        succeeded = succeeded + (ran and 1 or 0)
+        made[#made + 1] = type(result) == "function" and result ~= print and result or nil
+        pcall(made[math.random(#made)], junk(pool))
       end
     end
     assert.is_true(succeeded > 10000)

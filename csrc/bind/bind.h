@@ -75,6 +75,9 @@ size_t pk_check_limit(lua_State *L, int index);
 pk_number pk_check_number(lua_State *L, int index, const char *what);
 void pk_push_number(lua_State *L, pk_number number);
 
+/* Pushes nil for 0. */
+void pk_push_optional(lua_State *L, uint32_t value);
+
 /* Pushes a string of the profile, or nil for none. */
 void pk_push_string(lua_State *L, const pk_profile *profile, pk_id string);
 
@@ -98,6 +101,7 @@ int pk_push_stop(lua_State *L, pk_status status, pk_stop stop);
 /* Each adds its part to the module on top of the stack. */
 void pk_open_builder(lua_State *L);
 void pk_open_profile(lua_State *L);
+void pk_open_sites(lua_State *L);
 void pk_open_joiner(lua_State *L);
 void pk_open_graph(lua_State *L);
 void pk_open_rewrite(lua_State *L);

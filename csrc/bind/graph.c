@@ -95,23 +95,26 @@ static int graph_arcs_of(lua_State *L) {
   return 1;
 }
 
-/* (key, limit) gives a list of functions. */
+/* (key, limit, least) gives a list of functions, and how many there are in all. */
 static int graph_rank(lua_State *L) {
   static const char *const keys[] = {"self",           "total", "calls", "self_per_call",
                                      "total_per_call", "name",  NULL};
-  pk_rank_key key = (pk_rank_key)luaL_checkoption(L, 2, NULL, keys);
-  lua_Integer limit = luaL_optinteger(L, 3, LUA_MAXINTEGER);
+  pk_ranking ranking = {(pk_rank_key)luaL_checkoption(L, 2, NULL, keys),
+                        (size_t)luaL_optinteger(L, 3, LUA_MAXINTEGER), luaL_optnumber(L, 4, 0)};
+  pk_pool *pool = pk_new_pool(L);
+  lua_newtable(L); /* first: these may run a finalizer, and nothing later does */
+  int list = lua_gettop(L);
   const pk_graph *graph = &check_graph(L)->graph;
   const pk_profile *profile = graph_profile(L);
   pk_rank *ranks;
-  pk_check_status(L, PK_TAKE(pk_new_pool(L), ranks, graph->function_count));
-  lua_Integer count = (lua_Integer)pk_rank_functions(profile, graph, key, (size_t)limit, ranks);
-  lua_newtable(L);
-  for (lua_Integer i = 0; i < count && i < limit; i++) {
+  pk_check_status(L, PK_TAKE(pool, ranks, graph->function_count));
+  size_t count = pk_rank_functions(profile, graph, ranking, ranks);
+  lua_settop(L, list);
+  for (size_t i = 0; i < count; i++) {
     lua_pushinteger(L, ranks[i].function);
-    lua_rawseti(L, -2, i + 1);
+    lua_rawseti(L, list, (lua_Integer)i + 1);
   }
-  lua_pushinteger(L, count);
+  lua_pushinteger(L, (lua_Integer)pk_count_functions(graph));
   return 2;
 }
 

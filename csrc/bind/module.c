@@ -91,6 +91,7 @@ int luaopen_profkit_core(lua_State *L) {
   lua_newtable(L);
   pk_open_builder(L);
   pk_open_profile(L);
+  pk_open_sites(L);
   pk_open_joiner(L);
   pk_open_graph(L);
   pk_open_rewrite(L);

@@ -1,4 +1,4 @@
-/* A finished store: its tables, row by row. */
+/* A finished store: its functions, its strings and its outline. */
 #include "bind/bind.h"
 #include "core/outline.h"
 
@@ -10,14 +10,6 @@ const pk_profile *pk_check_profile(lua_State *L, int index) {
     pk_raise(L, "the profile is not finished");
   }
   return &store->profile;
-}
-
-static void push_optional(lua_State *L, uint32_t value) {
-  if (value != 0) {
-    lua_pushinteger(L, value);
-  } else {
-    lua_pushnil(L);
-  }
 }
 
 static int profile_sizes(lua_State *L) {
@@ -52,9 +44,9 @@ static int profile_function_at(lua_State *L) {
   lua_pushlstring(L, name.bytes, name.size);
   pk_push_string(L, profile, function.file);
   pk_push_string(L, profile, function.module);
-  push_optional(L, function.line);
-  push_optional(L, function.column);
-  push_optional(L, pk_id_map_get(&profile->enclosing, id));
+  pk_push_optional(L, function.line);
+  pk_push_optional(L, function.column);
+  pk_push_optional(L, pk_id_map_get(&profile->enclosing, id));
   return 6;
 }
 
@@ -77,33 +69,6 @@ static int profile_has_fractions(lua_State *L) {
   size_t column = PK_SELF(pk_check_id(L, 2, profile->metric_count, "a metric") - 1);
   lua_pushboolean(L,
                   column < profile->sites.column_count && profile->sites.columns[column].is_real);
-  return 1;
-}
-
-/* (site, metric) gives node, function, cost, line, file, labels and calls. */
-static int profile_site_at(lua_State *L) {
-  const pk_profile *profile = pk_check_profile(L, 1);
-  pk_id id = pk_check_id(L, 2, profile->sites.count, "a site");
-  size_t metric = pk_check_id(L, 3, profile->metric_count, "a metric") - 1;
-  pk_site site = pk_site_at(profile, id);
-  lua_pushinteger(L, site.node);
-  lua_pushinteger(L, pk_site_function(profile, id));
-  pk_push_number(L, pk_table_get(&profile->sites, id, PK_SELF(metric)));
-  push_optional(L, site.line);
-  lua_pushinteger(L, site.file);
-  lua_pushinteger(L, site.labels);
-  pk_push_number(L, pk_table_get(&profile->sites, id, PK_CALLS));
-  return 7;
-}
-
-static int profile_site_costs(lua_State *L) {
-  const pk_profile *profile = pk_check_profile(L, 1);
-  pk_id id = pk_check_id(L, 2, profile->sites.count, "a site");
-  lua_createtable(L, (int)profile->metric_count, 0);
-  for (size_t metric = 0; metric < profile->metric_count; metric++) {
-    pk_push_number(L, pk_table_get(&profile->sites, id, PK_SELF(metric)));
-    lua_rawseti(L, -2, (lua_Integer)metric + 1);
-  }
   return 1;
 }
 
@@ -224,8 +189,6 @@ void pk_open_profile(lua_State *L) {
       {"function_at", profile_function_at},
       {"path", profile_path},
       {"has_fractions", profile_has_fractions},
-      {"site_at", profile_site_at},
-      {"site_costs", profile_site_costs},
       {"label_sets", profile_label_sets},
       {"files", profile_files},
       {"unrecorded", profile_unrecorded},

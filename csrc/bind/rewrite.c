@@ -100,6 +100,7 @@ static int profile_rewrite(lua_State *L) {
   plan.path.negated = read_flag(L, "negated");
   plan.reroot = read_flag(L, "reroot");
   plan.merge_repeats = read_flag(L, "merge_repeats");
+  plan.copier.merges_lines = read_flag(L, "merge_lines");
   plan.fold_recursion = read_flag(L, "fold_recursion");
   plan.flatten = read_flag(L, "flatten");
   bool as_stacks = from->shape == PK_STACKS && !plan.flatten;

@@ -90,6 +90,14 @@ void pk_push_number(lua_State *L, pk_number number) {
   }
 }
 
+void pk_push_optional(lua_State *L, uint32_t value) {
+  if (value != 0) {
+    lua_pushinteger(L, value);
+  } else {
+    lua_pushnil(L);
+  }
+}
+
 void pk_push_string(lua_State *L, const pk_profile *profile, pk_id string) {
   pk_text text = pk_strings_get(&profile->strings, string);
   if (text.size > 0) {

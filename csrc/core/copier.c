@@ -41,8 +41,8 @@ pk_status pk_copy_function(pk_copier *copier, pk_id function, pk_id *copy) {
 
 pk_status pk_copy_site(pk_copier *copier, pk_id site, pk_id node, pk_site *copy) {
   pk_site old = pk_site_at(copier->from, site);
-  *copy = (pk_site){.node = node, .line = old.line};
-  if (old.line != 0) {
+  *copy = (pk_site){.node = node, .line = copier->merges_lines ? 0 : old.line};
+  if (copy->line != 0) {
     /* The line stays in its file even if the function is given another. */
     pk_id own_file = pk_function_at(copier->from, pk_site_function(copier->from, site)).file;
     PK_TRY(copy_file(copier, old.file != 0 ? old.file : own_file, &copy->file));

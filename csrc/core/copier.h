@@ -16,6 +16,7 @@ typedef struct {
   pk_id *strings, *functions; /* the new id by the old, or 0 if there is none yet */
   pk_id *files;               /* by string: its replacement where it names a file, or 0 */
   pk_conversion *metrics;     /* by old metric; at first, each is itself */
+  bool merges_lines;
 } pk_copier;
 
 pk_status pk_copier_start(pk_copier *copier, const pk_profile *from, pk_profile *to, pk_pool *pool);

@@ -46,22 +46,31 @@ static void sort_first(pk_rank *ranks, size_t count, size_t limit) {
   }
 }
 
-size_t pk_rank_functions(const pk_profile *profile, const pk_graph *graph, pk_rank_key key,
-                         size_t limit, pk_rank *ranks) {
+size_t pk_rank_functions(const pk_profile *profile, const pk_graph *graph, pk_ranking ranking,
+                         pk_rank *ranks) {
   size_t count = 0;
   for (pk_id f = 1; f <= graph->function_count; f++) {
     const pk_figures *figures = &graph->functions[f];
-    if (figures->flags & PK_PRESENT) {
+    double size = fmax(pk_number_size(figures->self), pk_number_size(figures->total));
+    if (figures->flags & PK_PRESENT && !(size < ranking.least)) {
       pk_text name = pk_strings_get(&profile->strings, pk_function_at(profile, f).name);
-      ranks[count++] = (pk_rank){key_of(figures, key),
-                                 key == PK_BY_NAME ? pk_integer(0) : figures->total, name, f};
+      pk_number total = ranking.key == PK_BY_NAME ? pk_integer(0) : figures->total;
+      ranks[count++] = (pk_rank){key_of(figures, ranking.key), total, name, f};
     }
   }
   enum { FEW = 64 };
-  if (limit <= FEW) {
-    sort_first(ranks, count, limit);
+  if (ranking.limit <= FEW) {
+    sort_first(ranks, count, ranking.limit);
   } else {
     qsort(ranks, count, sizeof *ranks, compare_ranks);
+  }
+  return count < ranking.limit ? count : ranking.limit;
+}
+
+size_t pk_count_functions(const pk_graph *graph) {
+  size_t count = 0;
+  for (pk_id f = 1; f <= graph->function_count; f++) {
+    count += (graph->functions[f].flags & PK_PRESENT) != 0;
   }
   return count;
 }

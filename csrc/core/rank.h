@@ -19,10 +19,18 @@ typedef struct {
   pk_id function;
 } pk_rank;
 
-/* Fills `ranks`, which has room for every function, and returns how many are present. Only the
- * first `limit` are put in order. Figures go largest first and unknown last; ties go by total, then
- * name, then order of arrival. */
-size_t pk_rank_functions(const pk_profile *profile, const pk_graph *graph, pk_rank_key key,
-                         size_t limit, pk_rank *ranks);
+typedef struct {
+  pk_rank_key key;
+  size_t limit; /* how many are wanted */
+  double least; /* a function is left out if its self and total costs are both smaller in size */
+} pk_ranking;
+
+/* Fills `ranks`, which has room for every function, and returns how many it gave. Figures go
+ * largest first and unknown last; ties go by total, then name, then order of arrival. */
+size_t pk_rank_functions(const pk_profile *profile, const pk_graph *graph, pk_ranking ranking,
+                         pk_rank *ranks);
+
+/* How many functions are present. */
+size_t pk_count_functions(const pk_graph *graph);
 
 #endif

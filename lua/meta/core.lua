@@ -61,8 +61,7 @@ local core = {}
 ---@field path fun(self, node: integer, records: table): table
 ---@field joiner fun(self, texts: string[], separator: string, leaf_first: boolean?, without_leaf: boolean?): fun(node: integer): string
 ---@field has_fractions fun(self, metric: integer): boolean
----@field site_at fun(self, site: integer, metric: integer): integer, integer, number, integer?, integer, integer, integer
----@field site_costs fun(self, site: integer): number[]
+---@field sites fun(self, metric: integer, order: string?): fun(costs: number[]?): integer, integer, number, integer?, integer, integer, integer
 ---@field label_sets fun(self): integer[]
 ---@field files fun(self): integer[]
 ---@field unrecorded fun(self, without_totals: boolean?): integer[]
@@ -76,7 +75,7 @@ local core = {}
 ---@field arc_count fun(self): integer
 ---@field arcs_of fun(self, fn: integer, are_incoming: boolean?): integer[]
 ---@field arc_at fun(self, arc: integer): integer, integer, number?, number?, integer?, integer?, boolean, boolean
----@field rank fun(self, key: string, limit: integer?): integer[], integer
+---@field rank fun(self, key: string, limit: integer?, least: number?): integer[], integer
 ---@field cycles fun(self): table[]
 ---@field unfold fun(self, builder: profkit.core.Store, least: number)
 

@@ -60,7 +60,7 @@ end)
 action("merge", function()
   return digest(assert(pk.merge { graph, graph }))
 end)
-for _, report in ipairs { "pprof", "folded" } do
+for _, report in ipairs { "pprof", "folded", "callgrind" } do
   action(report .. " export", function()
     return (stacks:scale(1):report(report))
   end)

@@ -111,4 +111,13 @@ function units.bar(share, width)
   return ("█"):rep(eighths // 8) .. (rest > 0 and utf8.char(0x2590 - rest) or "")
 end
 
+---The smallest size of cost that reaches a threshold. Rounding in the percentage must not lose a
+---cost that is exactly on it.
+---@param total number
+---@param percent number
+---@return number
+function units.least(total, percent)
+  return math.abs(total * (percent / 100)) * (1 - 1e-12)
+end
+
 return units

@@ -4,6 +4,7 @@ local Rows = require "profkit.rows"
 local columns = require "profkit.profile.columns"
 local resolve = require("profkit.options").resolve
 local selector = require "profkit.selector"
+local units = require "profkit.layout.units"
 local util = require "profkit.util"
 
 ---@class profkit.FunctionQuestions
@@ -118,20 +119,24 @@ local function neighbours(profile, wanted, options, question)
   local data = profile._data
   local picked, match, warning = selector.pick(wanted, data:used())
   local graph, list = data:graph(profile._index, true), {}
-  for arc = 1, graph:arc_count() do
+  local arcs = {}
+  for id in pairs(picked) do
+    local own = graph:arcs_of(id, question == "callers")
+    table.move(own, 1, #own, #arcs + 1, arcs)
+  end
+  table.sort(arcs)
+  for _, arc in ipairs(arcs) do
     local other, subject = graph:arc_at(arc)
     if question == "callees" then
       other, subject = subject, other
     end
-    if picked[subject] then
-      local row = fill(profile, data:record(other), arc_figures(profile, graph:arc_at(arc)))
-      local of = data:records()[subject]
-      row.of, row.of_file, row.of_line = of.name, of.file, of.line
-      add_metrics(profile, row, metrics, true, function(other_graph)
-        return arc_figures(profile, other_graph:arc_at(arc))
-      end)
-      list[#list + 1] = row
-    end
+    local row = fill(profile, data:record(other), arc_figures(profile, graph:arc_at(arc)))
+    local of = data:records()[subject]
+    row.of, row.of_file, row.of_line = of.name, of.file, of.line
+    add_metrics(profile, row, metrics, true, function(other_graph)
+      return arc_figures(profile, other_graph:arc_at(arc))
+    end)
+    list[#list + 1] = row
   end
   local rows = Rows.new(list, {
     profile = profile,
@@ -197,15 +202,17 @@ function Profile.graph(self, options)
 end
 
 ---The call graph for a report that explores part of it: arcs are made only when they are reached.
----`nodes` are the first `limit` rows of `functions`. Every node also has lists of its `incoming` and
----`outgoing` arcs, which are as those of `graph`, each with its place there in `index`.
+---`nodes` are the first `limit` rows of `functions` whose self or total cost reaches `threshold`
+---percent, as a gain or a loss. Every node also has lists of its `incoming` and `outgoing` arcs,
+---which are as those of `graph`, each with its place there in `index`.
 ---@param self profkit.Profile
----@param options { sort?: string, limit?: integer }?
+---@param options { sort?: string, limit?: integer, threshold?: number }?
 ---@return table[] nodes
 ---@return integer functions how many there are in all
 ---@return integer arcs
 function Profile.linked_graph(self, options)
-  options = resolve("linked_graph", { sort = OPTIONS.sort, limit = OPTIONS.limit }, options)
+  options =
+    resolve("linked_graph", { sort = OPTIONS.sort, limit = OPTIONS.limit, threshold = 0 }, options)
   local graph, Node, ids = self._data:graph(self._index, true), {}, {}
   local nodes = util.memo(function(id)
     local node = fill(self, self._data:record(id), graph:function_at(id))
@@ -223,8 +230,9 @@ function Profile.linked_graph(self, options)
       return node[key]
     end
   end
-  local first, count =
-    graph:rank(options.sort or "self", options.limit ~= 0 and options.limit or nil)
+  local limit, least =
+    options.limit ~= 0 and options.limit or nil, units.least(self.total, options.threshold)
+  local first, count = graph:rank(options.sort or "self", limit, least)
   return util.map(first, nodes), count, graph:arc_count()
 end
 
@@ -301,7 +309,7 @@ function Profile.cycles(self)
   local list = {}
   for i, cycle in ipairs(self._data:graph(self._index, true):cycles()) do
     local members = util.map(cycle, function(id)
-      return (self._data:record(id))
+      return self._data:records()[id]
     end)
     list[i] = {
       functions = members,

@@ -18,6 +18,7 @@ local Profile = {}
 ---@field scale? number
 ---@field metric? { name: string, unit?: string } keep only this metric, perhaps scaled to another unit
 ---@field merge_repeats? boolean a function that calls itself becomes one frame
+---@field merge_lines? boolean costs are no longer told apart by line
 ---@field flatten? boolean keep only self costs, with their lines and labels
 ---@field path? profkit.Step[] keep the stacks that contain these steps (this and the rest need stacks)
 ---@field negate? boolean drop those stacks instead
@@ -31,7 +32,7 @@ local HIDE, PRUNE, REROOT, ABSORB = 1, 2, 4, 8 -- as in csrc/core/rewrite.h
 local MAX_STEPS = 63
 -- stylua: ignore
 local IS_PART = util.set {
-  "rename", "file", "labels", "scale", "metric", "merge_repeats", "flatten",
+  "rename", "file", "labels", "scale", "metric", "merge_repeats", "merge_lines", "flatten",
   "path", "negate", "hide", "only", "prune", "from", "fold_recursion",
 }
 
@@ -143,6 +144,7 @@ function Draft:add(plan)
   self:mark(core.actions, REROOT, plan.from)
   core.reroot, core.negated, core.flatten = plan.from ~= nil, plan.negate, plan.flatten
   core.merge_repeats, core.fold_recursion = plan.merge_repeats, plan.fold_recursion
+  core.merge_lines = plan.merge_lines
   for metric = 1, #self.profile.metrics do
     local is_dropped = plan.metric and metric ~= self.profile._index
     core.metrics[metric] = plan.metric and 1

@@ -1,6 +1,7 @@
 --- Questions about a profile's stacks, lines and labels.
 
 local resolve = require("profkit.options").resolve
+local units = require "profkit.layout.units"
 local util = require "profkit.util"
 
 ---@class profkit.StackQuestions
@@ -74,9 +75,8 @@ end
 function Profile.stacks(self)
   local data = self:as_stacks()._data
   local store, records, costs = data.store, data:records(), {}
-  local _, node_count, site_count = store:sizes()
-  for site = 1, site_count do
-    local node, _, cost = store:site_at(site, self._index)
+  local _, node_count = store:sizes()
+  for node, _, cost in store:sites(self._index) do
     costs[node] = (costs[node] or 0) + cost
   end
   local node = 0
@@ -102,28 +102,35 @@ end
 ---@field labels table<string, string> shared between samples
 ---@field calls? integer
 
+---@class profkit.SampleOptions
+---@field frames? boolean
+---@field costs? boolean
+---@field reuse? boolean fill one record, and one list of costs, over and over, which is quicker
+---@field order? "stack"|"function" those of one stack or function come together; stacks come depth first
+
+local SAMPLE_OPTIONS =
+  { frames = false, costs = false, reuse = false, order = { choices = { "stack", "function" } } }
+
 ---Iterates over everything that the profile holds about self cost. On a graph or a flat profile
 ---each sample has one frame.
 ---@param self profkit.Profile
----@param options { frames?: boolean, costs?: boolean, reuse?: boolean }? `reuse` fills one record over and over, which is quicker
+---@param options profkit.SampleOptions?
 ---@return fun(): profkit.Sample?
 function Profile.samples(self, options)
-  options = resolve("samples", { frames = false, costs = false, reuse = false }, options)
-  local data, site = self._data, 0
+  options = resolve("samples", SAMPLE_OPTIONS, options)
+  local data, counted = self._data, self.counted
   local store, records, sets = data.store, data:records(), data:label_sets()
-  local _, _, count = store:sizes()
   local with_frames, with_costs = options.frames, options.costs
-  local reused = options.reuse and {}
-  local site_at, index, counted = store.site_at, self._index, self.counted
+  local reused, reused_costs = options.reuse and {}, options.reuse and {}
+  local next_site = store:sites(self._index, options.order)
   return function()
-    site = site + 1
-    if site <= count then
-      local node, id, cost, line, file, set, calls = site_at(store, site, index)
+    local costs = with_costs and (reused_costs or {}) or nil
+    local node, id, cost, line, file, set, calls = next_site(costs)
+    if node then
       local sample = reused
         or { fn = nil, cost = nil, node = nil, labels = nil, line = nil, file = nil, costs = nil }
       sample.fn, sample.cost, sample.node, sample.labels = records[id], cost, node, sets[set]
-      sample.costs = with_costs and store:site_costs(site) or nil
-      sample.frames = with_frames and store:path(node, records) or nil
+      sample.costs, sample.frames = costs, with_frames and store:path(node, records) or nil
       sample.line, sample.calls = line, counted and calls or nil
       sample.file = line and (file ~= 0 and store:string_at(file) or records[id].file)
       return sample
@@ -182,8 +189,7 @@ function Profile.outline(self, options)
     resolve("outline", { threshold = 0, depth = { type = "integer" }, inverted = false }, options)
   local stacks = self:as_stacks()
   local store, records = stacks._data.store, stacks._data:records()
-  -- Rounding in the percentage must not lose a node that is exactly on the threshold.
-  local least = math.abs(self.total * (options.threshold / 100)) * (1 - 1e-12)
+  local least = units.least(self.total, options.threshold)
   local deepest = options.depth or (options.inverted and INVERTED_DEPTH or 0x7fffffff)
   local fn, depth, own, total, calls, omitted, omitted_cost, signed =
     store:outline(self._index, least, deepest, options.inverted)

@@ -81,6 +81,7 @@ return {
         "no rule gives any of the profile's files an owner; --locate and --strip-prefix can supply paths"
     end
     local teams = profile:rewrite {
+      merge_lines = true,
       only = profile.shape ~= "flat" and function(fn)
         return owners[fn.file]
       end or nil,

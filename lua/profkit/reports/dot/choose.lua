@@ -185,17 +185,30 @@ local function choose_edges(shown, is_small, least)
   return edges, dropped
 end
 
+---@param nodes table[]
+---@param sort string
+---@param least number
+---@return table[] hot
+---@return table? hottest
+local function weigh(nodes, sort, least)
+  local hot, hottest = {}, nodes[1]
+  for _, node in ipairs(nodes) do
+    node.heat = math.abs(node[sort] or node.self)
+    node.hot = node.heat >= least and node.heat > 0
+    hot[#hot + 1], hottest = node.hot and node or nil, node.heat > hottest.heat and node or hottest
+  end
+  return hot, hottest
+end
+
 ---@param profile profkit.Profile
 ---@param options table
 ---@return profkit.DotChoice
 return function(profile, options)
-  local nodes, count, arc_count = profile:linked_graph()
-  local least = math.abs(profile.total * (options.threshold / 100)) * (1 - 1e-12)
-  local hot, hottest, is_small = {}, nodes[1], arc_count <= SMALL
-  for _, node in ipairs(nodes) do
-    node.heat = math.abs(node[options.sort] or node.self)
-    node.hot = node.heat >= least and node.heat > 0
-    hot[#hot + 1], hottest = node.hot and node or nil, node.heat > hottest.heat and node or hottest
+  local nodes, count, arc_count = profile:linked_graph { threshold = options.threshold }
+  local least = pk.units.least(profile.total, options.threshold)
+  local is_small, hot, hottest = arc_count <= SMALL, weigh(nodes, options.sort, least)
+  if not hot[1] then
+    hot, hottest = weigh(profile:linked_graph(), options.sort, least)
   end
   hot = pk.rows(hot[1] and hot or { hottest }, { columns = {} }):sort(function(node)
     return node.heat

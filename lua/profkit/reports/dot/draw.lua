@@ -112,7 +112,7 @@ return function(profile, choice, options)
   end
   local ids, hottest, heaviest = {}, 0, 0
   for i, node in ipairs(choice.nodes) do
-    ids[node], hottest = "n" .. i, math.max(hottest, node.heat)
+    ids[node], hottest = "n" .. i, math.max(hottest, node.hot and node.heat or 0)
   end
   for _, edge in ipairs(choice.edges) do
     heaviest = math.max(heaviest, edge.caller ~= edge.callee and math.abs(edge.total or 0) or 0)

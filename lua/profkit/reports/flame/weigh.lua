@@ -1,6 +1,8 @@
 --- Frames whose widths are not their totals. Each stack is as wide as the size of its cost, on
 --- the costlier side if there are two, so nothing cancels out and nothing vanishes.
 
+local pk = require "profkit"
+
 ---@class profkit.WeighedNode
 ---@field fn? profkit.Function
 ---@field parent? profkit.WeighedNode
@@ -149,7 +151,7 @@ return function(profile, options)
   for _, node in ipairs(nodes) do
     whole = whole + node.width
   end
-  local least = whole * options.threshold / 100 * (1 - 1e-12)
+  local least = pk.units.least(whole, options.threshold)
   local function is_shown(node)
     return node.width >= least and node.depth <= (options.depth or math.huge)
   end

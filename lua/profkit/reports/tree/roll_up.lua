@@ -98,7 +98,7 @@ return function(profile, options)
   local functions = profile:functions()
   local outline, lost, found = place_all(functions, PLACES[options.by] or options.by)
   local children, list = children_of(outline), {}
-  local least = math.abs(profile.total * (options.threshold / 100)) * (1 - 1e-12)
+  local least = pk.units.least(profile.total, options.threshold)
   local separator = options.by == "namespace" and "::" or "/"
   local estimated = profile.self_estimated or nil
 
