@@ -8,7 +8,7 @@ end
 
 local function samples(profile)
   local list = {}
-  for sample in profile:samples { frames = true, costs = true } do
+  for sample in profile:samples { order = "stack", frames = true, costs = true } do
     sample.node, list[#list + 1] = nil, sample
   end
   return list

@@ -50,6 +50,8 @@ end
 local function renamed(profile, out)
   local roots, leaves, changes, example = nil, nil, 0, nil
   local result = profile:rewrite {
+    metric = { name = profile.metric },
+    merge_lines = true,
     rename = function(fn)
       local frame = fn.name == "" and "(unnamed)" or pk.text.printable(fn.name):gsub(";", ":")
       if misleads_at_start(frame) then
@@ -90,20 +92,21 @@ local function numeral(cost)
   return pk.units.decimal("%.0f", cost)
 end
 
+---Iterates over the stacks, depth first: the node and the cost of each.
 ---@param profile profkit.Profile
 ---@param round? fun(fn: profkit.Function, cost: number): integer
----@return integer[] nodes those with a cost
----@return table<integer, number> costs
+---@return fun(): integer?, number
 local function costs_by_node(profile, round)
-  local nodes, costs = {}, {}
-  for sample in profile:samples { reuse = true } do
-    local node, cost = sample.node, sample.cost
-    if cost ~= 0 then
-      nodes[#nodes + 1] = not costs[node] and node or nil
-      costs[node] = (costs[node] or 0) + (round and round(sample.fn, cost) or cost)
+  local next_sample = profile:samples { order = "stack", reuse = true }
+  local sample = next_sample()
+  return function()
+    local node, sum = sample and sample.node, 0
+    while sample and sample.node == node do
+      sum = sum + (round and round(sample.fn, sample.cost) or sample.cost)
+      sample = next_sample()
     end
+    return node, sum
   end
-  return nodes, costs
 end
 
 ---@param profile profkit.Profile
@@ -119,10 +122,8 @@ local function run(profile, _, out)
   local path_of = stacks:path_joiner(function(fn)
     return fn.name
   end, { separator = ";" })
-  local nodes, costs = costs_by_node(stacks, round or nil)
   local is_empty = true
-  for _, node in ipairs(nodes) do
-    local amount = costs[node]
+  for node, amount in costs_by_node(stacks, round or nil) do
     if amount ~= 0 then
       local digits = math.type(amount) == "integer" and amount or numeral(amount)
       out:write(path_of(node) .. " " .. digits .. "\n")

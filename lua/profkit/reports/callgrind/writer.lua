@@ -1,6 +1,7 @@
 --- Writes the callgrind format. What it has no words for goes in `desc:` lines and `#profkit`
 --- comments, which other readers pass over: docs/formats.md lists them.
 
+local Graph = require "profkit.reports.callgrind.graph"
 local events_of = require "profkit.reports.callgrind.events"
 local pk = require "profkit"
 
@@ -8,7 +9,9 @@ local pk = require "profkit"
 ---@field out profkit.Out
 ---@field events profkit.CallgrindEvent[]
 ---@field ids table<string, table> by kind: the id of each name or function, and the count in [0]
----@field is_flat boolean
+---@field graph profkit.CallgrindGraph
+---@field formats string[] for a line number and so many costs
+---@field costs integer[] those of the row being written
 ---@field marks string what the calls that follow are said to be
 local Writer = {}
 Writer.__index = Writer
@@ -22,14 +25,6 @@ local function on_one_line(name)
   end
   return name and name ~= "" and name:gsub("[\0\r\n]", hex):gsub("^%s", hex):gsub("%s$", hex)
     or "???"
-end
-
----@param cost number
----@return integer
-local function whole(cost)
-  return math.type(cost) == "integer" and cost
-    or math.tointeger(math.floor(cost + 0.5))
-    or math.maxinteger --[[@as integer]]
 end
 
 ---`(7) name` the first time, then `(7)`. Functions are told apart by record, not by name.
@@ -50,59 +45,65 @@ function Writer:refer(kind, subject)
   return ids[key] .. " " .. on_one_line(fn.name), place or ""
 end
 
----@param figures table a node or an arc
----@return string costs
----@return boolean estimated
-function Writer:totals(figures)
-  local costs, estimated = {}, false
-  for i, event in ipairs(self.events) do
-    local metric = figures.metrics[event.metric.name]
-    costs[i] = math.max(whole((metric.total or 0) * event.factor), 0)
-    estimated = estimated or metric.estimated or not metric.total
+---A function's rows of self cost, as one text for each file.
+---@class profkit.CallgrindRows
+---@field own? string in the function's own file
+---@field [integer] { file: string, text: string } in the others
+
+---@param fn profkit.Function
+---@param files string[]
+---@param rows table<string, string[]> by file
+---@return profkit.CallgrindRows
+local function joined(fn, files, rows)
+  local block = {}
+  for _, file in ipairs(files) do
+    if file == (fn.file or "") then
+      block.own = table.concat(rows[file])
+    else
+      block[#block + 1] = { file = file, text = table.concat(rows[file]) }
+    end
   end
-  return table.concat(costs, " "), estimated
+  return block
 end
 
----The rows of self cost of each function, by file.
 ---@param profile profkit.Profile
----@param nodes table[]
----@return table<profkit.Function, { files: string[], rows: table<string, string[]> }>
+---@return table<profkit.Function, profkit.CallgrindRows>
 ---@return integer[] totals
-function Writer:self_costs(profile, nodes)
-  local blocks, totals, costs = {}, {}, {}
-  for i = 1, #self.events do
-    totals[i] = 0
-  end
-  for _, node in ipairs(nodes) do
-    blocks[node.fn] = { files = {}, rows = {} }
-  end
-  for sample in profile:samples { costs = true, reuse = true } do
-    local block, last = blocks[sample.fn], 1
-    for i, event in ipairs(self.events) do
-      local cost = sample.costs[event.index]
-      costs[i] = event.round and event.round(sample.fn, cost) or cost
-      totals[i] = totals[i] + costs[i]
-      last = costs[i] ~= 0 and i or last
+function Writer:self_costs(profile)
+  local events, costs, blocks, totals = self.events, self.costs, {}, pk.list(#self.events, 0)
+  local next_sample = profile:samples { order = "function", costs = true, reuse = true }
+  local sample = next_sample()
+  while sample do
+    local fn, files, rows = sample.fn, {}, {}
+    while sample and sample.fn == fn do
+      local file, last = sample.file or fn.file or "", 1
+      for i = 1, #events do
+        local cost, round = sample.costs[events[i].index], events[i].round
+        costs[i] = round and round(fn, cost) or cost
+        totals[i] = totals[i] + costs[i]
+        last = costs[i] ~= 0 and i or last
+      end
+      if not rows[file] then
+        rows[file], files[#files + 1] = {}, file
+      end
+      table.insert(
+        rows[file],
+        self.formats[last]:format(sample.line or 0, table.unpack(costs, 1, last))
+      )
+      sample = next_sample()
     end
-    local file = sample.file or sample.fn.file or ""
-    if not block.rows[file] then
-      block.rows[file], block.files[#block.files + 1] = {}, file
-    end
-    table.insert(
-      block.rows[file],
-      (sample.line or 0) .. " " .. table.concat(costs, " ", 1, last) .. "\n"
-    )
+    blocks[fn] = joined(fn, files, rows)
   end
   return blocks, totals
 end
 
 ---@param profile profkit.Profile
----@param arcs table[]
 ---@param totals integer[]
-function Writer:header(profile, arcs, totals)
-  local out, names, counted, estimated = self.out, {}, #arcs == 0, profile.estimated
-  for _, arc in ipairs(arcs) do
-    counted, estimated = counted or arc.calls ~= nil, estimated or select(2, self:totals(arc))
+function Writer:header(profile, totals)
+  local out, names, arcs, estimated = self.out, {}, self.graph.arcs, profile.estimated
+  local counted = arcs.count == 0 or next(arcs.calls) ~= nil
+  for arc = 1, arcs.count do
+    estimated = estimated or self.graph:is_estimated("arcs", arc)
   end
   out:write("# callgrind format\nversion: 1\ncreator: profkit ", pk.version, "\n")
   out:write("cmd: ", on_one_line(profile.source or "profile"), "\n")
@@ -136,116 +137,96 @@ function Writer:header(profile, arcs, totals)
 end
 
 ---A count is never 0, or callgrind_annotate would take the cost for the caller's own.
----@param arc table
+---@param arc integer
 function Writer:call(arc)
-  local out, caller, callee = self.out, arc.caller, arc.callee
-  local costs, estimated = self:totals(arc)
-  local counted = arc.calls and arc.calls > 0
+  local out, graph = self.out, self.graph
+  local caller, callee, calls =
+    graph.arcs.caller[arc], graph.arcs.callee[arc], graph.arcs.calls[arc]
+  local counted = calls and calls > 0
   local marks = (counted and "counted" or "uncounted")
-    .. (estimated and " estimated" or " measured")
-  out:write(marks ~= self.marks and "#profkit calls " .. marks .. "\n" or "")
-  self.marks = marks
+    .. (graph:is_estimated("arcs", arc) and " estimated" or " measured")
+  if marks ~= self.marks then
+    out:write("#profkit calls ", marks, "\n")
+    self.marks = marks
+  end
+  local object = callee.module ~= caller.module
+    and "cob=" .. self:refer("objects", callee.module) .. "\n"
+  local file = callee.file ~= caller.file and "cfi=" .. self:refer("files", callee.file) .. "\n"
+  local reference, comment = self:refer("functions", callee)
+  local costs = graph:totals("arcs", arc, self.costs)
   out:write(
-    callee.module ~= caller.module and "cob=" .. self:refer("objects", callee.module) .. "\n" or ""
+    ("%s%s%scfn=%s\ncalls=%d %d\n%s"):format(
+      object or "",
+      file or "",
+      comment,
+      reference,
+      counted and calls or 1,
+      callee.line or 0,
+      self.formats[#costs]:format(caller.line or 0, table.unpack(costs))
+    )
   )
-  out:write(callee.file ~= caller.file and "cfi=" .. self:refer("files", callee.file) .. "\n" or "")
-  local reference, comment = self:refer("functions", callee.fn)
-  out:write(comment, "cfn=", reference, "\n")
-  out:write("calls=", counted and arc.calls or 1, " ", callee.line or 0, "\n")
-  out:write(caller.line or 0, " ", costs, "\n")
 end
 
----Whether a reader would get a function's figures from its calls.
----@param node table with `arcs` out of it, and the `calls_in` to it
----@return boolean
-function Writer:follows_from_calls(node)
-  if node.irregular or node.calls ~= node.calls_in or node.calls ~= node.primitive_calls then
-    return false
+---What a reader could not work out from a function's calls.
+---@param index integer
+function Writer:figures(index)
+  local out, graph, functions = self.out, self.graph, self.graph.functions
+  out:write(
+    "#profkit figures ",
+    functions.calls[index] or "-",
+    " ",
+    functions.primitive_calls[index] or "-"
+  )
+  if functions.total[index] then
+    out:write(graph:is_estimated("functions", index) and " estimated " or " measured ")
+    out:write(table.concat(graph:totals("functions", index, self.costs), " "))
   end
-  for _, event in ipairs(self.events) do
-    local own = node.metrics[event.metric.name]
-    local total, estimated = own.self, false
-    for _, arc in ipairs(node.arcs) do
-      total = total + (arc.metrics[event.metric.name].total or 0)
-      estimated = estimated or select(2, self:totals(arc))
-    end
-    if own.total and (own.total ~= total or own.estimated ~= estimated or self.is_flat) then
-      return false
-    end
-  end
-  return true
+  out:write "\n"
 end
 
----@param node table
----@param block { files: string[], rows: table<string, string[]> }
-function Writer:block(node, block)
-  local out, own_file = self.out, node.file or ""
-  out:write("\nob=", self:refer("objects", node.module), "\n")
-  out:write("fl=", self:refer("files", node.file), "\n")
-  local reference, comment = self:refer("functions", node.fn)
-  out:write(comment, "fn=", reference, "\n", table.concat(block.rows[own_file] or { "0 0\n" }))
-  for _, file in ipairs(block.files) do
-    if file ~= own_file then
-      out:write("fi=", self:refer("files", file), "\n", table.concat(block.rows[file]))
-    end
+---@param index integer a function's
+---@param rows profkit.CallgrindRows
+function Writer:block(index, rows)
+  local out, fn = self.out, self.graph.functions.fn[index]
+  out:write(
+    "\nob=" .. self:refer("objects", fn.module) .. "\nfl=" .. self:refer("files", fn.file) .. "\n"
+  )
+  local reference, comment = self:refer("functions", fn)
+  out:write(comment .. "fn=" .. reference .. "\n" .. (rows.own or "0 0\n"))
+  for _, other in ipairs(rows) do
+    out:write("fi=", self:refer("files", other.file), "\n", other.text)
   end
-  if #block.files > (block.rows[own_file] and 1 or 0) then
-    out:write("fe=", self:refer("files", node.file), "\n")
+  if rows[1] then
+    out:write("fe=", self:refer("files", fn.file), "\n")
   end
-  for _, arc in ipairs(node.arcs) do
+  local first, last = self.graph:arcs_of(index)
+  for arc = first, last do
     self:call(arc)
   end
-  if not self:follows_from_calls(node) then
-    local costs, estimated = self:totals(node)
-    out:write("#profkit figures ", node.calls or "-", " ", node.primitive_calls or "-")
-    out:write(node.total and (estimated and " estimated " or " measured ") .. costs or "", "\n")
-  end
-end
-
----Gives each node its arcs, the calls that it gets, and whether it is `irregular`: recursive, or
----called 0 times by someone, which is written as 1.
----@param profile profkit.Profile
----@param nodes table[]
----@param arcs table[]
-local function link(profile, nodes, arcs)
-  local in_cycle = {}
-  local function key(fn)
-    return ("%q%q%q%q%q"):format(fn.name, fn.file, fn.module, fn.line, fn.column)
-  end
-  for _, cycle in ipairs(#arcs > 0 and profile:cycles() or {}) do
-    for _, fn in ipairs(cycle.functions) do
-      in_cycle[key(fn)] = true
-    end
-  end
-  for _, node in ipairs(nodes) do
-    node.arcs, node.irregular = {}, next(in_cycle) and in_cycle[key(node)]
-  end
-  for _, arc in ipairs(arcs) do
-    local callee = arc.callee
-    table.insert(arc.caller.arcs, arc)
-    callee.irregular = callee.irregular or arc.caller == callee or arc.calls == 0
-    callee.calls_in = arc.calls and (callee.calls_in or 0) + arc.calls
+  if not self.graph:follows_from_calls(index) then
+    self:figures(index)
   end
 end
 
 ---@param profile profkit.Profile
 ---@param out profkit.Out
 return function(profile, out)
-  local ids = { objects = { [0] = 0 }, files = { [0] = 0 }, functions = { [0] = 0 } }
-  local writer = setmetatable(
-    { out = out, events = events_of(profile, out), ids = ids, is_flat = profile.shape == "flat" },
-    Writer
-  )
-  local metrics = {}
-  for i, event in ipairs(writer.events) do
-    metrics[i] = event.metric.name
+  local events = events_of(profile, out)
+  local writer = setmetatable({
+    out = out,
+    events = events,
+    graph = Graph.new(profile, events),
+    ids = { objects = { [0] = 0 }, files = { [0] = 0 }, functions = { [0] = 0 } },
+    formats = {},
+    costs = {},
+  }, Writer)
+  for count = 1, #events do
+    writer.formats[count] = "%d" .. (" %d"):rep(count) .. "\n"
   end
-  local nodes, arcs = profile:graph { metrics = metrics }
-  local blocks, totals = writer:self_costs(profile, nodes)
-  link(profile, nodes, arcs)
-  writer:header(profile, arcs, totals)
-  for _, node in ipairs(nodes) do
-    writer:block(node, blocks[node.fn])
+  local blocks, totals = writer:self_costs(profile)
+  writer:header(profile, totals)
+  for index, fn in ipairs(writer.graph.functions.fn) do
+    writer:block(index, blocks[fn] or {})
   end
   out:write("\ntotals: ", table.concat(totals, " "), "\n")
 end

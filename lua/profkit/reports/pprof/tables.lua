@@ -13,7 +13,7 @@ local MAPPING, LOCATION, FUNCTION, STRING = 3, 4, 5, 6
 ---@field private strings table<string, integer>
 ---@field private mappings table<string, integer> by module
 ---@field private functions table<profkit.Function, integer>
----@field private locations table<profkit.Function, table<integer, integer>> then by file and line
+---@field private locations table<integer|string, integer> by function, line and, if it is another, file
 local Tables = {}
 Tables.__index = Tables
 
@@ -82,18 +82,14 @@ end
 ---@param file string? of that line
 ---@return integer
 function Tables:location(fn, line, file)
-  local known = self.locations[fn]
-  if not known then
-    known = {}
-    self.locations[fn] = known
-  end
+  local fn_id = self.functions[fn] or self:fn(fn)
   local elsewhere = line and file ~= fn.file and self:string(file)
-  local key = (elsewhere or 0) << 32 | (line or 0)
-  local id = known[key]
+  local key = elsewhere and ("%d %d %d"):format(fn_id, line, elsewhere) or fn_id << 32 | (line or 0)
+  local id = self.locations[key]
   if not id then
     id = self:next_id(LOCATION)
-    known[key] = id
-    local place = fields(1, self.functions[fn] or self:fn(fn), 2, not elsewhere and line)
+    self.locations[key] = id
+    local place = fields(1, fn_id, 2, not elsewhere and line)
     local mapping = self.mappings[fn.module] or self:mapping(fn.module)
     self.sink(
       fields(LOCATION, fields(1, id, 2, mapping, 4, place, 100, elsewhere, 101, elsewhere and line))

@@ -125,7 +125,7 @@ function Writer:samples()
     return fields(1, tables:location(fn)):sub(2) -- the id, without its tag
   end, { leaf_first = true, without_leaf = true })
   local labels, ids, sample_fields, node = {}, {}, {}, nil
-  for sample in self.profile:samples { costs = true, reuse = true } do
+  for sample in self.profile:samples { order = "stack", costs = true, reuse = true } do
     local values, calls, fn, set = sample.costs, sample.calls, sample.fn, sample.labels
     ---@cast values integer[]
     local is_empty = not calls or calls == 0

@@ -1,0 +1,139 @@
+--- The call graph with its costs in every event, as lists: a large one has too many calls to give
+--- each a table.
+
+---@alias profkit.CallgrindSide "functions"|"arcs"
+
+---@class profkit.CallgrindGraph
+---@field functions profkit.FigureLists in the first event
+---@field arcs profkit.FigureLists
+---@field private is_flat boolean
+---@field private costs { factor: number, functions: table, arcs: profkit.FigureLists }[] by event, indexed as the first
+---@field private first_arc table<integer, integer> by function, as the rest are
+---@field private last_arc table<integer, integer>
+---@field private calls_in table<integer, integer>
+---@field private irregular table<integer, true> recursive, or called 0 times by someone, which is written as 1
+local Graph = {}
+Graph.__index = Graph
+
+---@param cost number
+---@return integer
+local function whole(cost)
+  return math.type(cost) == "integer" and cost
+    or math.tointeger(math.floor(cost + 0.5))
+    or math.maxinteger --[[@as integer]]
+end
+
+---Each metric ranks the functions its own way.
+---@param functions profkit.FigureLists
+---@param places table<profkit.Function, integer>
+---@return table
+local function aligned(functions, places)
+  local own, total, estimated = {}, {}, {}
+  for i, fn in ipairs(functions.fn) do
+    local place = places[fn]
+    own[place], total[place], estimated[place] =
+      functions.self[i], functions.total[i], functions.estimated[i]
+  end
+  return { self = own, total = total, estimated = estimated }
+end
+
+---@private
+---@param profile profkit.Profile
+---@param places table<profkit.Function, integer>
+function Graph:link(profile, places)
+  local arcs, first, last, calls_in, irregular = self.arcs, {}, {}, {}, {}
+  for _, cycle in ipairs(arcs.count > 0 and profile:cycles() or {}) do
+    for _, fn in ipairs(cycle.functions) do
+      irregular[places[fn]] = true
+    end
+  end
+  for arc = 1, arcs.count do
+    local caller, callee, calls =
+      places[arcs.caller[arc]], places[arcs.callee[arc]], arcs.calls[arc]
+    first[caller], last[caller] = first[caller] or arc, arc
+    irregular[callee] = irregular[callee] or caller == callee or calls == 0 or nil
+    calls_in[callee] = calls and (calls_in[callee] or 0) + calls
+  end
+  self.first_arc, self.last_arc, self.calls_in, self.irregular = first, last, calls_in, irregular
+end
+
+---@param profile profkit.Profile
+---@param events profkit.CallgrindEvent[]
+---@return profkit.CallgrindGraph
+function Graph.new(profile, events)
+  local graph, places = setmetatable({ is_flat = profile.shape == "flat", costs = {} }, Graph), {}
+  profile = profile:use(events[1].metric.name)
+  graph.functions, graph.arcs = profile:graph_lists()
+  for i, fn in ipairs(graph.functions.fn) do
+    places[fn] = i
+  end
+  for i, event in ipairs(events) do
+    local functions, arcs = graph.functions, graph.arcs
+    if i > 1 then
+      functions, arcs = profile:use(event.metric.name):graph_lists()
+      functions = aligned(functions, places)
+    end
+    graph.costs[i] = { factor = event.factor, functions = functions, arcs = arcs }
+  end
+  graph:link(profile, places)
+  return graph
+end
+
+---@param index integer a function's
+---@return integer first
+---@return integer last of the arcs out of it
+function Graph:arcs_of(index)
+  return self.first_arc[index] or 1, self.last_arc[index] or 0
+end
+
+---Whether the total of a function or an arc was not measured, in some event.
+---@param side profkit.CallgrindSide
+---@param index integer
+---@return boolean
+function Graph:is_estimated(side, index)
+  for _, costs in ipairs(self.costs) do
+    if costs[side].estimated[index] or not costs[side].total[index] then
+      return true
+    end
+  end
+  return false
+end
+
+---@param side profkit.CallgrindSide
+---@param index integer
+---@param list integer[] gets the total in each event
+---@return integer[] list
+function Graph:totals(side, index, list)
+  for i, costs in ipairs(self.costs) do
+    list[i] = math.max(whole((costs[side].total[index] or 0) * costs.factor), 0)
+  end
+  return list
+end
+
+---Whether a reader would get a function's figures from its calls.
+---@param index integer
+---@return boolean
+function Graph:follows_from_calls(index)
+  local calls, primitive = self.functions.calls[index], self.functions.primitive_calls[index]
+  if self.irregular[index] or calls ~= self.calls_in[index] or calls ~= primitive then
+    return false
+  end
+  local estimated, first, last = false, self:arcs_of(index)
+  for arc = first, last do
+    estimated = estimated or self:is_estimated("arcs", arc)
+  end
+  for _, costs in ipairs(self.costs) do
+    local own = costs.functions
+    local total = own.self[index]
+    for arc = first, last do
+      total = total + (costs.arcs.total[arc] or 0)
+    end
+    local agrees = own.total[index] == total and (own.estimated[index] or false) == estimated
+    if own.total[index] and (self.is_flat or not agrees) then
+      return false
+    end
+  end
+  return true
+end
+
+return Graph
