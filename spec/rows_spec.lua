@@ -100,6 +100,32 @@ describe("rows", function()
     assert.matches("no column 'slef'; there is: self", helper.failure(rows.sort, rows, "slef"))
   end)
 
+  it("sort as an insertion sort does, with ties in order and the unknown last", function()
+    local pools =
+      { { 2, 2.0, -1, 0.5, 1 << 62, (1 << 62) + 1, 0 / 0 }, { "a", "B", "é", "", "a\0" } }
+    for seed = 1, 200 do
+      math.randomseed(seed)
+      local pool, ascending, list, expected = pools[seed % 2 + 1], seed % 4 < 2, {}, {}
+      local function goes_before(a, b)
+        return a and a == a and (not b or b ~= b or ascending and a < b or not ascending and a > b)
+      end
+      for id = 1, math.random(0, 20) do
+        local value, at = pool[math.random(0, #pool)], id
+        while at > 1 and goes_before(value, list[expected[at - 1]].value) do
+          at = at - 1
+        end
+        list[id] = { id = id, value = value }
+        table.insert(expected, at, id)
+      end
+      local rows = pk.rows(list, { columns = { "value" } })
+      for i, row in ipairs(rows:sort("value", ascending and "ascending" or "descending")) do
+        assert.equal(expected[i], row.id)
+        expected[i] = nil
+      end
+      assert.same({}, expected)
+    end
+  end)
+
   it("group with sums, but not of inclusive costs", function()
     local rows = p:functions()
     assert.same({

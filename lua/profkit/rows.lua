@@ -139,6 +139,38 @@ local function getter(rows, key)
     end
 end
 
+local NONE = {}
+
+---Links the rows that have the same value, so that only distinct values need sorting, and ties keep
+---their order.
+---@param rows profkit.Rows
+---@param get fun(row: table): any
+---@return (number|string)[] values
+---@return table<any, integer> first the first row with each value, or with NONE
+---@return table<integer, integer|false> following by row: the next with its value
+local function chains(rows, get)
+  local values, first, last, following = {}, {}, {}, {}
+  for i, row in ipairs(rows) do
+    local value = get(row)
+    if type(value) == "boolean" then
+      value = value and 1 or 0
+    end
+    local kind = type(value)
+    if value == nil or value ~= value then
+      value = NONE
+    elseif (kind ~= "number" and kind ~= "string") or kind ~= type(values[1] or value) then
+      util.raise("rows sort by numbers or by text, and %s does not fit", text.quote(value))
+    end
+    if last[value] then
+      following[last[value]] = i
+    else
+      first[value], values[#values + 1] = i, value ~= NONE and value or nil
+    end
+    last[value], following[i] = i, false
+  end
+  return values, first, following
+end
+
 ---Their profile, columns, notes and the like.
 ---@return profkit.RowsAbout
 function Rows:about()
@@ -165,37 +197,17 @@ function Rows:sort(key, order)
   if order and order ~= "ascending" and order ~= "descending" then
     util.raise('an order is "ascending" or "descending", not %s', text.quote(order))
   end
-  local get, values, places, kind = getter(self, key), {}, {}, nil
-  for i, row in ipairs(self) do
-    local value = get(row)
-    if type(value) == "boolean" then
-      value = value and 1 or 0
+  local values, first, following = chains(self, getter(self, key))
+  local is_text, list = type(values[1]) == "string", {}
+  local ascending = order == "ascending" or (not order and is_text)
+  table.sort(values, is_text and text.precedes or nil)
+  for rank = 1, #values + 1 do
+    local at = first[values[ascending and rank or #values + 1 - rank] or NONE]
+    while at do
+      list[#list + 1], at = self[at], following[at]
     end
-    if value ~= nil then
-      kind = kind or type(value)
-      if type(value) ~= kind or (kind ~= "number" and kind ~= "string") then
-        util.raise("rows sort by numbers or by text, and %s does not fit", text.quote(value))
-      end
-    end
-    values[i], places[i] = value, i
   end
-  local ascending = order == "ascending" or (not order and kind == "string")
-  table.sort(places, function(i, j)
-    local a, b = values[i], values[j]
-    if a == b then
-      return i < j
-    elseif a == nil or b == nil then
-      return b == nil
-    end
-    return (kind == "string" and text.precedes(a, b) or kind == "number" and a < b) == ascending
-  end)
-  return derive(
-    self,
-    util.map(places, function(i)
-      return self[i]
-    end),
-    { tree = false }
-  )
+  return derive(self, list, { tree = false })
 end
 
 ---The first `count` rows; 0 is all of them.
