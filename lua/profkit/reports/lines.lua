@@ -8,31 +8,28 @@ local pk = require "profkit"
 ---@return profkit.Rows
 local function all_lines(profile, options)
   local picks = options.of ~= nil and pk.selector(options.of)
-  local by_function, list, matched, unplaced, has_lines = {}, {}, 0, 0, false
-  for sample in profile:samples() do
-    local fn = sample.fn
-    if by_function[fn] == nil then
-      by_function[fn] = (not picks or picks(fn)) and {} or false
-      matched = matched + (by_function[fn] and 1 or 0)
+  local list, matched, unplaced, has_lines = {}, 0, 0, false
+  local fn, files ---@type profkit.Function?, table<string, table<integer, table>>|false
+  for sample in profile:samples { order = "function", reuse = true } do
+    local file, line, cost = sample.file, sample.line, sample.cost
+    if sample.fn ~= fn then
+      fn, files = sample.fn, (not picks or picks(sample.fn)) and {}
+      matched = matched + (files and 1 or 0)
     end
-    local files = sample.cost ~= 0 and by_function[fn]
-    has_lines = has_lines or sample.line ~= nil
-    if files and sample.line then
-      local lines = files[sample.file or ""] or {}
-      files[sample.file or ""] = lines
-      if not lines[sample.line] then
-        lines[sample.line] = {
-          file = sample.file,
-          line = sample.line,
-          name = fn.name,
-          self = 0,
-          self_estimated = profile.self_estimated or nil,
-        }
-        list[#list + 1] = lines[sample.line]
+    has_lines = has_lines or line ~= nil
+    if files and line and cost ~= 0 then
+      local lines = files[file or ""] or {}
+      files[file or ""] = lines
+      if not lines[line] then
+        lines[line] = { file = file, line = line, name = sample.fn.name, self = 0 }
+        list[#list + 1] = lines[line]
+        if profile.self_estimated then
+          lines[line].self_estimated = true
+        end
       end
-      lines[sample.line].self = lines[sample.line].self + sample.cost
+      lines[line].self = lines[line].self + cost
     elseif files then
-      unplaced = unplaced + sample.cost
+      unplaced = unplaced + cost
     end
   end
   if not has_lines and profile.total ~= 0 and #profile.filters == 0 then

@@ -11,7 +11,7 @@ local ROOM, TAB = 3 << 20, 4 -- bytes, columns
 ---@return { file: string, line: integer, self: number, is_whole: boolean }[]
 function sources.costs(profile)
   local list, by_file = {}, {}
-  for sample in profile:samples() do
+  for sample in profile:samples { order = "function", reuse = true } do
     local place = sample.line and sample or sample.fn
     if place.file and place.line and sample.cost ~= 0 then
       local lines = by_file[place.file] or {}
