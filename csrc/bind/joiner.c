@@ -22,7 +22,18 @@ static char *put(char *to, pk_text text) {
   return (char *)memcpy(to, text.bytes, text.size) + text.size;
 }
 
-/* (node). Its upvalues are the store and a joiner. */
+/* Pushes the userdata in an upvalue, or a larger one in its place. A luaL_Buffer would leave an
+ * object to finalize for each long path. */
+static void *push_room(lua_State *L, int upvalue, size_t size) {
+  lua_pushvalue(L, upvalue);
+  if (lua_rawlen(L, -1) <= size) {
+    lua_newuserdatauv(L, size + size / 2 + 1, 0);
+    lua_copy(L, -1, upvalue);
+  }
+  return lua_touserdata(L, -1);
+}
+
+/* (node). Its upvalues are the store, a joiner, and room for a result. */
 static int join(lua_State *L) {
   enum { FEW = 128 };
   const pk_profile *profile = pk_check_profile(L, lua_upvalueindex(1));
@@ -43,12 +54,11 @@ static int join(lua_State *L) {
     pk_prefetch(text.bytes, 0);
     size += text.size + (i > 0 ? separator.size : 0);
   }
-  luaL_Buffer buffer;
-  char *to = luaL_buffinitsize(L, &buffer, size);
+  char *result = push_room(L, lua_upvalueindex(3), size), *to = result;
   for (size_t i = 0; i < depth; i++) {
     to = put(i > 0 ? put(to, separator) : to, text_of(j, path[i]));
   }
-  luaL_pushresultsize(&buffer, size);
+  lua_pushlstring(L, result, size);
   return 1;
 }
 
@@ -83,7 +93,8 @@ static int profile_joiner(lua_State *L) {
     put(bytes_of(j) + j->starts[f], text);
     j->starts[f + 1] = j->starts[f] + text.size;
   }
-  lua_pushcclosure(L, join, 2);
+  lua_pushnil(L);
+  lua_pushcclosure(L, join, 3);
   return 1;
 }
 

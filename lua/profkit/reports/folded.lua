@@ -126,7 +126,7 @@ local function run(profile, _, out)
   for node, amount in costs_by_node(stacks, round or nil) do
     if amount ~= 0 then
       local digits = math.type(amount) == "integer" and amount or numeral(amount)
-      out:write(path_of(node) .. " " .. digits .. "\n")
+      out:write(path_of(node)):write(" " .. digits .. "\n")
       is_empty = false
     end
     if amount < 0 then
