@@ -41,7 +41,10 @@ for _, job in ipairs(JOBS) do
         sizes[path], tonumber((helper.shell("cat " .. helper.quote(path) .. " | wc -c"))) -- which warms the cache
       commands[i] = helper.command(job[2], path, "-o", "/dev/null", table.unpack(job, 3))
     end
-    local growth, seconds, megabytes = measure.against(commands[2], commands[1])
+    -- Both sides of a pair last about as long, so both meet as much of a shared host's noise.
+    local ten_times = "sh -c " .. helper.quote(commands[1]:rep(10, " && "))
+    local ratio, seconds, megabytes = measure.against(commands[2], ten_times)
+    local growth = 10 * ratio
     io.stderr:write(("%s %s: %.1f times\n"):format(job[1], job[2], growth))
     list[#list + 1] = {
       input = job[1],
