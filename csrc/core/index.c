@@ -24,7 +24,7 @@ static void place(pk_slot *slots, size_t capacity, pk_slot slot) {
 
 static pk_status grow(pk_index *index) {
   size_t capacity = index->capacity > 0 ? 2 * index->capacity : 16;
-  pk_slot *slots = pk_zeroed(capacity, sizeof *slots);
+  pk_slot *slots = calloc(capacity, sizeof *slots);
   if (slots == NULL) {
     return PK_NO_MEMORY;
   }

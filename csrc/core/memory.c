@@ -1,34 +1,12 @@
-#define _DEFAULT_SOURCE /* NOLINT: the C library's own switch, for madvise */
-
 #include "core/memory.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 struct pk_block {
   struct pk_block *next;
   max_align_t items[];
 };
-
-/* In small pages, a large array costs a fault for each, and a walk of the page table for most
- * lookups. This is only advice, so failure does not matter. */
-static void *in_huge_pages(void *items, size_t size) {
-#if defined(MADV_HUGEPAGE) && !defined(PK_PORTABLE)
-  enum { LARGE = 4 << 20 };
-  if (items != NULL && size >= LARGE) {
-    size_t before = (uintptr_t)items % (size_t)sysconf(_SC_PAGESIZE);
-    (void)madvise((char *)items - before, before + size, MADV_HUGEPAGE);
-  }
-#endif
-  (void)size;
-  return items;
-}
-
-void *pk_zeroed(size_t count, size_t item_size) {
-  return in_huge_pages(calloc(count, item_size), count * item_size);
-}
 
 pk_status pk_array_grow(void *array, size_t *capacity, size_t needed, size_t item_size) {
   if (needed > SIZE_MAX / 4 / item_size) {
@@ -37,7 +15,7 @@ pk_status pk_array_grow(void *array, size_t *capacity, size_t needed, size_t ite
   size_t larger = 2 * needed + 8;
   void *items;
   memcpy(&items, array, sizeof items);
-  items = in_huge_pages(realloc(items, larger * item_size), larger * item_size);
+  items = realloc(items, larger * item_size);
   if (items == NULL) {
     return PK_NO_MEMORY;
   }
@@ -64,7 +42,7 @@ pk_status pk_pool_take(pk_pool *pool, void *array, size_t count, size_t item_siz
   if (count > SIZE_MAX / 2 / item_size) {
     return PK_NO_MEMORY;
   }
-  struct pk_block *block = pk_zeroed(1, sizeof *block + count * item_size);
+  struct pk_block *block = calloc(1, sizeof *block + count * item_size);
   if (block == NULL) {
     return PK_NO_MEMORY;
   }

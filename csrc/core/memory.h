@@ -10,9 +10,6 @@
 /* A row of some table. Where there can be none, 0 means none. */
 typedef uint32_t pk_id;
 
-/* As calloc, for what may be large. */
-void *pk_zeroed(size_t count, size_t item_size);
-
 /* `array` is the address of the array's pointer. Failure changes nothing. */
 pk_status pk_array_grow(void *array, size_t *capacity, size_t needed, size_t item_size);
 
