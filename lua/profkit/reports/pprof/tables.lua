@@ -7,6 +7,9 @@ local fields = pk.protobuf
 
 local MAPPING, LOCATION, FUNCTION, STRING = 3, 4, 5, 6
 
+---Above every line, and not a shift: older versions of Lua hash an integer by its low bits alone.
+local FUNCTION_STRIDE = 0x19e3779b1
+
 ---@class profkit.PprofTables
 ---@field private sink fun(piece: string)
 ---@field private counts table<integer, integer> by table
@@ -84,7 +87,8 @@ end
 function Tables:location(fn, line, file)
   local fn_id = self.functions[fn] or self:fn(fn)
   local elsewhere = line and file ~= fn.file and self:string(file)
-  local key = elsewhere and ("%d %d %d"):format(fn_id, line, elsewhere) or fn_id << 32 | (line or 0)
+  local key = elsewhere and ("%d %d %d"):format(fn_id, line, elsewhere)
+    or fn_id * FUNCTION_STRIDE + (line or 0)
   local id = self.locations[key]
   if not id then
     id = self:next_id(LOCATION)
