@@ -39,6 +39,7 @@ describe("an input", function()
       helper.gzip(text),
       helper.gzip(text:sub(1, 1001)) .. helper.gzip "" .. helper.gzip(text:sub(1002)),
       helper.gzip(utf16(text, "<")),
+      helper.gzip(text) .. ("\0"):rep(200000),
     } do
       assert.same({ expected, {} }, { lines_of(saved) })
     end

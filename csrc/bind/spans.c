@@ -31,11 +31,12 @@ static int spans_add_track(lua_State *L) {
   return 1;
 }
 
-static int add(lua_State *L, bool is_mark) {
+static int add(lua_State *L, bool is_mark, bool is_end) {
   pk_spans *spans = pk_check_object(L, 1, SPANS);
   const pk_profile *profile = &pk_scanner_builder(L)->profile;
-  pk_span span = {.start = check_time(L, 4, -PK_MAX_TIME, PK_MAX_TIME), .end = PK_UNCLOSED};
-  if (!is_mark || !lua_isnil(L, 3)) {
+  pk_span span = {
+      .start = check_time(L, 4, -PK_MAX_TIME, PK_MAX_TIME), .end = PK_UNCLOSED, .is_end = is_end};
+  if (!is_end || !lua_isnil(L, 3)) {
     span.function = pk_check_id(L, 3, profile->functions.count, "a function's handle");
   }
   if (!is_mark && !lua_isnoneornil(L, 5)) {
@@ -49,12 +50,12 @@ static int add(lua_State *L, bool is_mark) {
 
 /* (track, function, start, duration or nil) */
 static int spans_add(lua_State *L) {
-  return add(L, false);
+  return add(L, false, false);
 }
 
-/* (track, function or nil for an end, time) */
+/* (track, function (optional in an end), time, whether it is an end) */
 static int spans_mark(lua_State *L) {
-  return add(L, true);
+  return add(L, true, lua_toboolean(L, 5));
 }
 
 /* (track, labels) */
@@ -66,14 +67,16 @@ static int spans_nest(lua_State *L) {
   return 0;
 }
 
-/* Gives the counts of stray ends, unclosed spans and overlapping ones, and the time cut. */
+/* Gives the counts of stray ends, unclosed spans and overlapping ones, the time cut, and the count
+ * of misnamed ends. */
 static int spans_faults(lua_State *L) {
   const pk_spans *spans = pk_check_object(L, 1, SPANS);
   lua_pushinteger(L, spans->faults.stray);
   lua_pushinteger(L, spans->faults.unclosed);
   lua_pushinteger(L, spans->faults.overlapping);
   pk_push_number(L, spans->faults.cut);
-  return 4;
+  lua_pushinteger(L, spans->faults.misnamed);
+  return 5;
 }
 
 static int spans_release(lua_State *L) {

@@ -34,9 +34,12 @@ static pk_status read_source(pk_input *input, pk_window *to) {
   return input->error == 0 || input->error == EINTR ? PK_OK : PK_READ_FAILED;
 }
 
-/* Members may follow one another, as `cat a.gz b.gz` leaves them. */
+/* Members may follow one another, as `cat a.gz b.gz` leaves them, and zeros may pad them. */
 static pk_status read_inflated(pk_input *input, pk_window *to) {
   pk_window *from = &input->zipped;
+  while (!input->in_member && from->start < from->end && from->bytes[from->start] == 0) {
+    from->start++;
+  }
   if (from->start == from->end && !from->ended) {
     return read_source(input, from);
   }

@@ -85,13 +85,14 @@ static pk_status take_key(pk_json *json, pk_input *input, pk_text *key) {
   return PK_OK;
 }
 
-/* A comma may come before the closing bracket: programs that write as they run leave one. */
+/* A comma may come first or last between the brackets: programs that write as they run leave one.
+ */
 static pk_status step(pk_json *json, pk_input *input, pk_text *key) {
   pk_json_level *level = &json->levels[json->depth - 1];
   *key = (pk_text){"", 0};
   int next;
   PK_TRY(pk_json_peek(input, &next));
-  if (level->has_items && next == ',') {
+  if (next == ',') {
     pk_input_skip(input, 1);
     PK_TRY(pk_json_peek(input, &next));
   } else if (level->has_items && next != level->closer) {

@@ -1,5 +1,7 @@
 #include "scan/json_text.h"
 
+#include <strings.h>
+
 #include "scan/marks.h"
 
 static bool refuse(pk_json_cursor *c, const char *expected) {
@@ -39,13 +41,14 @@ static bool is_in_word(char c) {
 }
 
 static bool is_word(pk_text text) {
-  static const char *const words[] = {"true", "false", "null", "NaN", "Infinity", "-Infinity"};
+  static const char *const words[] = {"true", "false", "null",     "nan",      "-nan",
+                                      "inf",  "-inf",  "infinity", "-infinity"};
   pk_number number;
   if (pk_read_number(text.bytes, text.bytes + text.size, &number) == text.bytes + text.size) {
     return true;
   }
   for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
-    if (text.size == strlen(words[i]) && memcmp(text.bytes, words[i], text.size) == 0) {
+    if (text.size == strlen(words[i]) && strncasecmp(text.bytes, words[i], text.size) == 0) {
       return true;
     }
   }

@@ -1,5 +1,5 @@
 /* JSON that is all in an input's window: finds where values end, and checks the grammar on the way.
- * Strings are not decoded. NaN and Infinity, which Python writes, count as values. */
+ * Strings are not decoded. NaN and infinity, as Python and printf write them, count as values. */
 #ifndef PK_JSON_TEXT_H
 #define PK_JSON_TEXT_H
 

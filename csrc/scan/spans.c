@@ -9,11 +9,11 @@ pk_status pk_spans_add_track(pk_spans *spans) {
 }
 
 pk_status pk_spans_add(pk_spans *spans, pk_span_list *list, pk_span span, size_t byte_limit) {
-  if (spans->count >= byte_limit / sizeof span || list->count == UINT32_MAX) {
+  if (spans->count >= byte_limit / sizeof span || list->count == INT32_MAX) {
     return PK_TOO_LARGE;
   }
   PK_TRY(PK_RESERVE(list->items, list->capacity, list->count + 1));
-  span.rank = (uint32_t)list->count;
+  span.rank = list->count & INT32_MAX;
   list->items[list->count++] = span;
   int64_t time = span.end == PK_UNCLOSED ? span.start : span.end;
   spans->latest = spans->count++ == 0 || time > spans->latest ? time : spans->latest;
@@ -44,14 +44,17 @@ static void pair_marks(pk_span_list *marks, pk_span_faults *faults) {
   size_t count = 0, open = 0;
   uint32_t depth = 0;
   for (size_t i = 0; i < marks->count || open > 0; i++) {
-    pk_span mark = i < marks->count ? marks->items[i] : (pk_span){.start = PK_UNCLOSED};
-    if (mark.function != 0) {
-      marks->items[count++] = (pk_span){mark.start, (int64_t)open, mark.function, ++depth};
+    pk_span mark =
+        i < marks->count ? marks->items[i] : (pk_span){.start = PK_UNCLOSED, .is_end = true};
+    if (!mark.is_end) {
+      marks->items[count++] =
+          (pk_span){mark.start, (int64_t)open, mark.function, false, ++depth & INT32_MAX};
       open = count;
     } else if (open > 0) {
       pk_span *closed = &marks->items[open - 1];
       open = (size_t)closed->end;
       closed->end = mark.start;
+      faults->misnamed += mark.function != 0 && mark.function != closed->function;
       depth--;
     } else {
       faults->stray++;

@@ -14,8 +14,9 @@
 
 typedef struct {
   int64_t start, end;
-  pk_id function; /* 0 in the mark of an end */
-  uint32_t rank;  /* its place in order of arrival; once marks are paired, their depth */
+  pk_id function; /* may be 0 in the mark of an end */
+  unsigned is_end : 1;
+  unsigned rank : 31; /* its place in order of arrival; once marks are paired, their depth */
 } pk_span;
 
 typedef struct {
@@ -30,6 +31,7 @@ typedef struct {
 /* What did not nest. */
 typedef struct {
   int64_t stray;       /* ends with no beginning, left out */
+  int64_t misnamed;    /* ends that name another function than the beginning that they close */
   int64_t unclosed;    /* spans with no end, which last as long as they can */
   int64_t overlapping; /* spans that outlast their parents, cut short */
   pk_number cut;       /* by this much in all */

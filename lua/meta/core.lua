@@ -117,9 +117,9 @@ local core = {}
 ---@class profkit.core.Spans
 ---@field add_track fun(self): integer
 ---@field add fun(self, track: integer, fn: integer, start: integer, duration: integer?)
----@field mark fun(self, track: integer, fn: integer?, time: integer)
+---@field mark fun(self, track: integer, fn: integer?, time: integer, is_end: boolean)
 ---@field nest fun(self, track: integer, labels: integer?)
----@field faults fun(self): integer, integer, integer, number
+---@field faults fun(self): integer, integer, integer, number, integer
 
 ---@class profkit.core.Blocks
 ---@field run fun(self): string, string

@@ -72,6 +72,26 @@ describe("trace", function()
     assert.matches("2 spans that never ended", profile.warnings[1])
   end)
 
+  it("warns of an end that names another span than the one it closes", function()
+    local profile = assert(parse {
+      '{"ph":"B","name":"bake","ts":0}',
+      '{"ph":"E","name":"peek","ts":20}',
+      '{"ph":"B","name":"mix","ts":20}',
+      '{"ph":"E","name":"mix","ts":30}',
+    })
+    assert.same({ bake = 20000, mix = 10000 }, helper.folded(profile))
+    assert.matches("1 end naming another span", profile.warnings[1])
+  end)
+
+  it("takes a comma before the first event, and printf's words for what is not finite", function()
+    for _, word in ipairs { "inf", "-inf", "nan", "-nan", "INF", "NaN", "-Infinity" } do
+      local event = '{"ph":"%s","name":"%s","ts":0,"dur":1,"args":{"rate":%s}}'
+      local profile =
+        assert(parse { "", event:format("X", "a", word), event:format("M", "thread_name", word) })
+      assert.same({ { a = 1000 }, {} }, { helper.folded(profile), profile.warnings })
+    end
+  end)
+
   it("warns when no event is a span", function()
     assert.matches("no event is a span", parse({ '{"ph":"C","ts":1}' }).warnings[1])
   end)

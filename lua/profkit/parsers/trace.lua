@@ -71,7 +71,10 @@ function trace.parse(input)
     local phase = event.ph
     if phase == "X" or phase == "B" or phase == "E" then
       local name = id_text(event.name) or ""
-      local fn = phase ~= "E" and builder:fn { name = name ~= "" and name or "(unnamed)" }
+      local fn
+      if name ~= "" or phase ~= "E" then
+        fn = builder:fn { name = name ~= "" and name or "(unnamed)" }
+      end
       return { phase = phase, track = track_of(event), fn = fn }
     end
     return phase == "M" and names[event.name] and { phase = phase }
@@ -103,7 +106,7 @@ function trace.parse(input)
       elseif phase == "B" then
         spans:enter(event.track, event.fn, time)
       elseif phase == "E" then
-        spans:leave(event.track, time)
+        spans:leave(event.track, time, event.fn)
       end
     end
   end

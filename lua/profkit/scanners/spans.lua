@@ -34,14 +34,15 @@ end
 ---@param fn integer
 ---@param time integer
 function Spans:enter(track, fn, time)
-  self.scanner:mark(track, fn or 0, time) -- 0 is refused; nil would mark an end
+  self.scanner:mark(track, fn, time, false)
 end
 
 ---Ends the innermost span that `enter` has begun by that time.
 ---@param track integer
 ---@param time integer
-function Spans:leave(track, time)
-  self.scanner:mark(track, nil, time)
+---@param fn integer? the function that the file says is ending; `finish` warns if it is another
+function Spans:leave(track, time, fn)
+  self.scanner:mark(track, fn, time, true)
 end
 
 ---Adds the spans to the builder, and warns of those that do not nest.
@@ -56,8 +57,9 @@ function Spans:finish(labels)
       builder:warn(("%s: %s %s"):format(self.input.name, text.plural(count, noun), message))
     end
   end
-  local stray, unclosed, overlapping, cut = self.scanner:faults()
+  local stray, unclosed, overlapping, cut, misnamed = self.scanner:faults()
   warn(stray, "end", "of a span that never began: left out")
+  warn(misnamed, "end", "naming another span than the innermost open one: taken to end that one")
   warn(unclosed, "span", "that never ended: counted up to the last time in the file")
   -- Rounding a start and a duration apart can put an end one unit late.
   if cut > overlapping then

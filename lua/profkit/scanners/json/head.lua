@@ -15,7 +15,7 @@ local space = S " \t\r\n" ^ 0
 local scalars = ((R "09" + S "-+.eE") ^ 1 + "true" + "false" + "null")
   * space
   * ("," + "]" * space * -1)
-local opening = "{" * space * S '"}' + "[" * space * (S '{["]' + scalars)
+local opening = "{" * space * S '"}' + "[" * space * (S '{["]' + "," * space * "{" + scalars)
 local start = (-(S " \t" ^ 0 * opening) * (1 - P "\n") ^ 0 * "\n") ^ 0
   * S " \t" ^ 0
   * lpeg.Cp()
