@@ -55,11 +55,18 @@ static bool is_word(pk_text text) {
   return false;
 }
 
+static inline const char *skip_digits(const char *at, const char *end) {
+  while (at < end && pk_is_digit(*at)) {
+    at++;
+  }
+  return at;
+}
+
 /* A number or a literal. One that runs to the end of the text may have more to come. */
 static inline bool pass_word(pk_json_cursor *c) {
-  const char *start = c->at, *at = start;
-  while (at < c->end && pk_is_digit(*at)) {
-    at++;
+  const char *start = c->at, *at = skip_digits(start, c->end);
+  if (at > start && at < c->end && *at == '.') {
+    at = skip_digits(at + 1, c->end); /* a plain decimal need not be converted to be checked */
   }
   const char *digits_end = at;
   while (at < c->end && is_in_word(*at)) {
