@@ -1,5 +1,8 @@
 #include "scan/numeral.h"
 
+#include <inttypes.h>
+#include <stdlib.h>
+
 /* Digits, as an integer times a power of ten. */
 typedef struct {
   uint64_t mantissa;
@@ -46,19 +49,19 @@ static const char *read_exponent(const char *at, const char *end, decimal *d) {
   return after > digits ? after : at;
 }
 
-/* One operation on two exact doubles rounds correctly; past that, long double is near enough. */
+/* One operation on two exact doubles rounds correctly. Past that, strtod does, from a text that
+ * has no decimal point and so reads the same in every locale. */
 static double to_double(decimal d) {
   static const double tens[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                 1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
                                 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
-  if (d.mantissa == 0) {
-    return 0;
-  }
   if (d.mantissa >> 53 == 0 && d.exponent >= -22 && d.exponent <= 22) {
     return d.exponent < 0 ? (double)d.mantissa / tens[-d.exponent]
                           : (double)d.mantissa * tens[d.exponent];
   }
-  return (double)((long double)d.mantissa * powl(10, (long double)d.exponent));
+  char text[48];
+  (void)snprintf(text, sizeof text, "%" PRIu64 "e%" PRId64, d.mantissa, d.exponent);
+  return strtod(text, NULL);
 }
 
 const char *pk_read_any_number(const char *at, const char *end, pk_number *number) {

@@ -20,6 +20,17 @@ describe("scan_joined", function()
     assert.same({ ["A;BB;C"] = 9.5, ["A;BB"] = 2, ["A;B"] = 4 }, helper.folded(p))
   end)
 
+  it("reads long decimals as Lua does", function()
+    math.randomseed(5)
+    for _ = 1, 300 do
+      local numeral = ("%.16e"):format(math.random() * 10.0 ^ math.random(-300, 15))
+      local p = assert(parse("a " .. numeral, function(input, builder)
+        input:scan_joined(builder)
+      end))
+      assert.equal(tonumber(numeral), p.total)
+    end
+  end)
+
   it("agrees with a plain sum on random stacks, some of them long", function()
     math.randomseed(3)
     local lines, expected, frames = {}, {}, {}
