@@ -24,7 +24,7 @@ static int rows_run(lua_State *L) {
   return pk_push_stop(L, status, stop);
 }
 
-/* (positions, the line's position, least count, estimated, metrics, factors) */
+/* (positions, the line's position, least count, estimated, metrics, factors, copies) */
 static int rows_lay_out(lua_State *L) {
   pk_rows *scanner = pk_check_object(L, 1, ROWS);
   size_t metric_count = pk_scanner_builder(L)->profile.metric_count;
@@ -35,12 +35,21 @@ static int rows_lay_out(lua_State *L) {
   layout.estimated = lua_toboolean(L, 5);
   luaL_checktype(L, 6, LUA_TTABLE);
   luaL_checktype(L, 7, LUA_TTABLE);
-  layout.cost_count = lua_rawlen(L, 6);
-  if (layout.cost_count > PK_MAX_METRICS) {
+  luaL_checktype(L, 8, LUA_TTABLE);
+  size_t count = lua_rawlen(L, 6);
+  if (count > PK_MAX_METRICS) {
     return pk_raise(L, "over the limit of %d metrics", PK_MAX_METRICS);
   }
-  layout.is_scaled = false;
-  for (size_t i = 0; i < layout.cost_count; i++, lua_pop(L, 2)) {
+  layout.copy_count = lua_rawlen(L, 8);
+  luaL_argcheck(L, layout.copy_count <= count, 8, "more copies than metrics");
+  layout.cost_count = count - layout.copy_count;
+  for (size_t i = 0; i < layout.copy_count; i++, lua_pop(L, 1)) {
+    lua_rawgeti(L, 8, (lua_Integer)i + 1);
+    layout.costs[layout.cost_count + i].original =
+        pk_check_id(L, -1, layout.cost_count, "a cost to copy") - 1;
+  }
+  layout.is_scaled = layout.copy_count > 0;
+  for (size_t i = 0; i < count; i++, lua_pop(L, 2)) {
     lua_rawgeti(L, 6, (lua_Integer)i + 1);
     layout.costs[i].metric = pk_check_id(L, -1, metric_count, "a metric") - 1;
     layout.costs[i].factor = lua_rawgeti(L, 7, (lua_Integer)i + 1) == LUA_TNIL

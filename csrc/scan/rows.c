@@ -6,6 +6,10 @@
 enum { BLANK, SKIPPED, ROW, COUNT, NUMBERED, WORDED };
 
 static inline pk_status scale(const pk_row_layout *layout, row *r) {
+  for (; layout->copy_count > 0 && r->count < layout->cost_count + layout->copy_count; r->count++) {
+    bool is_omitted = r->count < layout->cost_count;
+    r->costs[r->count] = is_omitted ? pk_integer(0) : r->costs[layout->costs[r->count].original];
+  }
   for (size_t i = 0; i < r->count; i++) {
     if (!pk_number_multiply(r->costs[i], layout->costs[i].factor, &r->costs[i])) {
       return PK_OVERFLOW;
@@ -42,8 +46,9 @@ static pk_status add_self_cost(pk_rows *s, pk_profile *profile, const row *r) {
 
 static pk_status add_call(pk_rows *s, pk_profile *profile, const row *r) {
   pk_function *callee = &s->callee_key;
-  pk_id file = s->has_callee_file ? s->callee_file : s->source;
-  pk_id module = s->has_callee_module ? s->callee_module : s->module;
+  /* The callee stays where it was named, for any number of calls, unless a later line moves it. */
+  pk_id file = s->has_callee_file ? s->callee_file : callee->file;
+  pk_id module = s->has_callee_module ? s->callee_module : callee->module;
   if (s->callee == 0 || callee->file != file || callee->module != module) {
     callee->file = file;
     callee->module = module;

@@ -18,8 +18,10 @@ typedef struct {
   struct {
     size_t metric;
     pk_number factor;
+    size_t original; /* for a copy: which of the row's own costs it repeats */
   } costs[PK_MAX_METRICS];
-  bool is_scaled; /* some factor is not 1 */
+  size_t copy_count; /* these follow the row's own costs, and are the terms of derived metrics */
+  bool is_scaled;    /* there are copies, or some factor is not 1 */
   pk_prefix call, skipped[PK_MAX_PREFIXES];
   int64_t least_count; /* a smaller count of calls stands for "unknown" */
   bool estimated;      /* the totals of calls are estimates */

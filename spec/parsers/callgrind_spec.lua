@@ -151,6 +151,15 @@ fn=Stream>>next
     assert.same({ g = { "b", 2 } }, figures(profile:callees "f", "file", "calls"))
   end)
 
+  it("keeps the callee, with its file and object, for a second calls=", function()
+    local profile = read(
+      "events: Ir\nob=x\nfl=a\nfn=f\n1 1\ncob=y\ncfi=b\ncfn=g\ncalls=2 1\n1 5\ncalls=1 1\n2 3\n"
+        .. "fn=g\n1 100\nob=y\nfl=b\nfn=g\n1 8\n"
+    )
+    assert.equal(1, #profile:callees "=f")
+    assert.same({ g = { "b", 3, 8 } }, figures(profile:callees "=f", "file", "calls", "total"))
+  end)
+
   it("keeps a row for each file of a function from cachegrind", function()
     local profile = read [[
 desc: I1 cache:         32768 B, 64 B, 8-way associative

@@ -9,6 +9,7 @@ local core = require "profkit.core"
 ---@field line? integer which of those is the source line
 ---@field metrics integer[] the metric of each cost
 ---@field factors? table<integer, number> what to multiply each cost by
+---@field copies? integer[] costs to repeat after the row's own; `metrics` and `factors` cover them too
 ---@field least_count? integer a smaller count of calls stands for "unknown"
 ---@field estimated? boolean the totals of calls are estimates
 
@@ -27,7 +28,8 @@ function Scan:lay_out(layout)
     layout.least_count or 0,
     layout.estimated,
     layout.metrics,
-    layout.factors or {}
+    layout.factors or {},
+    layout.copies or {}
   )
 end
 
