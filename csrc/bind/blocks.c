@@ -37,14 +37,15 @@ static int answer(lua_State *L, pk_blocks *scanner, pk_line_meaning meaning,
   return 0;
 }
 
-/* (line, function or nil) */
+/* (line, function or nil, is exact) */
 static int blocks_frame(lua_State *L) {
   pk_blocks *scanner = check_blocks(L);
   pk_id function =
       pk_optional_id(L, 3, pk_scanner_builder(L)->profile.functions.count, "a function's handle");
   return answer(L, scanner,
                 (pk_line_meaning){.kind = function != 0 ? PK_LINE_FRAME : PK_LINE_IGNORED,
-                                  .function = function},
+                                  .function = function,
+                                  .is_exact = lua_toboolean(L, 4)},
                 NULL);
 }
 

@@ -154,6 +154,10 @@ static pk_status scan_line(void *scanner, pk_profile *profile, size_t i, pk_stop
   pk_blocks *s = scanner;
   pk_text line = pk_batch_line(&s->batch, i), bare = bare_line(s, i);
   if (bare.size == 0 && pk_trim_end(line).size == 0) {
+    if (s->batch.unterminated && line.size > 0) { /* cut off within the indentation */
+      *stop = (pk_stop){PK_MALFORMED, line};
+      return PK_OK;
+    }
     /* A header's frames may come after a blank line, where a file was saved double-spaced. */
     return s->depth > 0 ? close_block(s, profile) : PK_OK;
   }
@@ -214,7 +218,7 @@ static pk_status answer_frame(pk_blocks *s, pk_text line, pk_line_meaning meanin
 
 pk_status pk_blocks_answer(pk_blocks *scanner, pk_text line, pk_line_meaning meaning,
                            const pk_header_layout *layout) {
-  if (meaning.kind == PK_LINE_FRAME) {
+  if (meaning.kind == PK_LINE_FRAME && !meaning.is_exact) {
     return answer_frame(scanner, line, meaning);
   }
   if (meaning.kind != PK_LINE_HEADER) {

@@ -21,6 +21,7 @@ typedef struct {
   pk_line_kind kind;
   pk_id function; /* a frame; or a header's own frame, used if no other follows */
   union {
+    bool is_exact; /* a frame whose function depends on its address, despite `offset_mark` */
     struct {
       pk_id file;
       uint32_t line;

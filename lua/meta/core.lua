@@ -123,7 +123,7 @@ local core = {}
 
 ---@class profkit.core.Blocks
 ---@field run fun(self): string, string
----@field frame fun(self, line: string, fn: integer?)
+---@field frame fun(self, line: string, fn: integer?, is_exact: boolean?)
 ---@field place fun(self, line: string, file: string?, number: integer)
 ---@field header fun(self, line: string, metric: integer, labels: integer?, fn: integer?, ...: integer?)
 ---@field drop fun(self)

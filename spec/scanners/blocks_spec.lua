@@ -57,6 +57,25 @@ describe("scan_blocks", function()
     assert.equal(3, p.metrics[1].period) -- (1 + 9) / (1 + 3), rounded
   end)
 
+  it("tells frames apart by their addresses when asked to", function()
+    local p = assert(parse("h\n\t1a f+0x1\n\t2b f+0x2\n\t1a f+0x1\n", function(input, builder)
+      input:scan_blocks(builder, {
+        offset_mark = "+0x",
+        line = function(line)
+          return line == "h" and { header = true }
+            or { frame = builder:fn { name = line:match "%x+" } }
+        end,
+      })
+    end))
+    assert.same({ ["1a;2b;1a"] = 1 }, helper.folded(p))
+  end)
+
+  it("leaves out a block that is cut off within a frame's indentation", function()
+    local p = assert(parse("h 1\n\t1 a\n\nh 2\n\t1 b\n\t  ", scan))
+    assert.same({ a = 1 }, helper.folded(p))
+    assert.matches("cut off", p.warnings[1])
+  end)
+
   it("agrees with a plain sum on random stacks, however their numbers are padded", function()
     math.randomseed(5)
     local lines, expected = {}, {}

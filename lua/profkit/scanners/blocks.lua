@@ -12,9 +12,9 @@ local core = require "profkit.core"
 ---@field cost? integer[] the span of its cost; without one it counts 1
 ---@field varying? integer[] up to three more spans, such as that of a time, in one list
 
----What a line is: a frame (its handle), a header, the source line of the frame above, something
----to ignore (false), or none of these (nil).
----@alias profkit.BlockLine integer|profkit.BlockHeader|{ file: string?, line: integer }|false|nil
+---What a line is: a frame (its handle), a frame whose address matters despite `offset_mark`, a
+---header, the source line of the frame above, something to ignore (false), or none of these (nil).
+---@alias profkit.BlockLine integer|{ frame: integer }|profkit.BlockHeader|{ file: string?, line: integer }|false|nil
 
 ---@class profkit.BlocksOptions
 ---@field line fun(text: string, is_last: boolean): profkit.BlockLine is_last: the line has no newline
@@ -62,6 +62,8 @@ return function(input, builder, options)
         cost[2],
         table.unpack(meaning.varying or {})
       )
+    elseif meaning.frame then
+      scanner:frame(text, meaning.frame, true)
     else
       scanner:place(text, meaning.file, meaning.line)
     end
