@@ -50,11 +50,11 @@ static int blocks_frame(lua_State *L) {
 }
 
 /* (line, file, line number) */
-static int blocks_place(lua_State *L) {
+static int blocks_source_line(lua_State *L) {
   pk_blocks *scanner = check_blocks(L);
-  pk_line_meaning meaning = {.kind = PK_LINE_PLACE};
-  meaning.place.file = pk_check_string_id(L, pk_scanner_builder(L), 3, "a file");
-  meaning.place.line = pk_optional_id(L, 4, UINT32_MAX, "a line");
+  pk_line_meaning meaning = {.kind = PK_LINE_SOURCE};
+  meaning.source.file = pk_check_string_id(L, pk_scanner_builder(L), 3, "a file");
+  meaning.source.line = pk_optional_id(L, 4, UINT32_MAX, "a line");
   return answer(L, scanner, meaning, NULL);
 }
 
@@ -88,7 +88,7 @@ static int blocks_drop(lua_State *L) {
   return 0;
 }
 
-/* (metric) gives the cost of the block that a unit of cost is in, on average; or nothing. */
+/* (metric) gives the mean cost of a block, weighted by cost; or nothing. */
 static int blocks_period(lua_State *L) {
   const pk_blocks *scanner = check_blocks(L);
   size_t metric = pk_check_id(L, 2, PK_MAX_METRICS, "a metric") - 1;
@@ -106,7 +106,7 @@ void pk_open_blocks(lua_State *L) {
   static const luaL_Reg methods[] = {
       {"run", blocks_run},
       {"frame", blocks_frame},
-      {"place", blocks_place},
+      {"source_line", blocks_source_line},
       {"header", blocks_header},
       {"drop", blocks_drop},
       {"period", blocks_period},

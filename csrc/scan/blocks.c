@@ -23,7 +23,7 @@ static pk_status mask(pk_blocks *s, pk_text line, const pk_header_layout *layout
   return PK_OK;
 }
 
-/* These count up to 16, which is as long as an address and its padding get. */
+/* These look at 16 bytes, the width of a padded address. */
 static size_t count_spaces(const char *at) {
   return (size_t)__builtin_ctzll(~pk_marks_16(at, ' ', ' '));
 }
@@ -32,9 +32,9 @@ static size_t count_hex_digits(const char *at) {
   return (size_t)__builtin_ctzll(~(pk_marks_16(at, '0', '9') | pk_marks_16(at, 'a', 'f')));
 }
 
-/* Adds an indented line to `bare` without its address and offset, if it has them. The line must be
- * one that marks.h can read. */
-static pk_status strip_numbers(const pk_prefix *mark, pk_text line, pk_buffer *bare) {
+/* Appends a frame's key, which is its line without the address and the offset; or nothing, if it
+ * lacks either. PK_OVERREAD bytes after the line must be readable. */
+static pk_status add_frame_key(const pk_prefix *mark, pk_text line, pk_buffer *key) {
   const char *at = line.bytes + 1, *end = line.bytes + line.size;
   if (mark->size == 0 || line.bytes[0] != '\t') {
     return PK_OK;
@@ -54,28 +54,28 @@ static pk_status strip_numbers(const pk_prefix *mark, pk_text line, pk_buffer *b
   }
   const char *rest = offset + count_hex_digits(offset);
   if (rest > offset && (rest == end || (rest < end && *rest == ' '))) {
-    PK_TRY(pk_buffer_add(bare, (pk_text){at, (size_t)(offset - at)}));
-    PK_TRY(pk_buffer_add(bare, (pk_text){rest, (size_t)(end - rest)}));
+    PK_TRY(pk_buffer_add(key, (pk_text){at, (size_t)(offset - at)}));
+    PK_TRY(pk_buffer_add(key, (pk_text){rest, (size_t)(end - rest)}));
   }
   return PK_OK;
 }
 
-static pk_status empty_queue(pk_blocks *s, pk_profile *profile) {
-  pk_descent ways[PK_DESCENTS];
+static pk_status flush_queue(pk_blocks *s, pk_profile *profile) {
+  pk_descent lookups[PK_DESCENTS];
   size_t count = s->queue.count;
   s->queue.count = 0;
   for (size_t i = 0; i < count; i++) {
-    ways[i] = pk_stack_queue_at(&s->queue, i);
-    ways[i].node = pk_id_map_get(&profile->roots, *ways[i].frames);
-    ways[i].frames += ways[i].node != 0;
+    lookups[i] = pk_stack_queue_at(&s->queue, i);
+    lookups[i].node = pk_id_map_get(&profile->roots, *lookups[i].frames);
+    lookups[i].frames += lookups[i].node != 0;
   }
-  pk_nodes_descend(&profile->nodes, ways, count);
+  pk_nodes_descend(&profile->nodes, lookups, count);
   for (size_t i = 0; i < count; i++) {
-    pk_site site = s->waiting[i].site;
-    for (site.node = ways[i].node; ways[i].frames < ways[i].end;) {
-      PK_TRY(pk_profile_add_node(profile, site.node, *ways[i].frames++, &site.node));
+    pk_site site = s->queued[i].site;
+    for (site.node = lookups[i].node; lookups[i].frames < lookups[i].end;) {
+      PK_TRY(pk_profile_add_node(profile, site.node, *lookups[i].frames++, &site.node));
     }
-    PK_TRY(pk_profile_charge(profile, site, PK_SELF(s->waiting[i].metric), s->waiting[i].cost));
+    PK_TRY(pk_profile_charge(profile, site, PK_SELF(s->queued[i].metric), s->queued[i].cost));
   }
   return PK_OK;
 }
@@ -85,21 +85,21 @@ static pk_status close_block(pk_blocks *s, pk_profile *profile) {
     return PK_OK;
   }
   s->is_open = false;
-  size_t metric = s->header.header.metric, depth = s->depth, place = s->queue.count;
+  size_t metric = s->header.header.metric, depth = s->depth, slot = s->queue.count;
   pk_id *frames;
   PK_TRY(pk_stack_queue_add(&s->queue, depth > 0 ? depth : 1, &frames));
   frames[0] = s->header.function != 0 ? s->header.function : s->no_stack;
   for (size_t level = 0; level < depth; level++) {
     frames[level] = s->frames[s->leaf_first ? depth - 1 - level : level];
   }
-  s->waiting[place].site = s->site;
-  s->waiting[place].metric = metric;
-  s->waiting[place].cost = s->cost;
+  s->queued[slot].site = s->site;
+  s->queued[slot].metric = metric;
+  s->queued[slot].cost = s->cost;
   double size = pk_number_size(s->cost);
   s->sums[metric].costs += size;
   s->sums[metric].squares += size * size;
   bool can_wait = !pk_stack_queue_is_full(&s->queue) && s->sums[metric].costs < PK_SAFE_SUM;
-  return can_wait ? PK_OK : empty_queue(s, profile);
+  return can_wait ? PK_OK : flush_queue(s, profile);
 }
 
 static void open_block(pk_blocks *s, pk_line_meaning header, pk_number cost) {
@@ -146,14 +146,14 @@ static pk_status add_frame(pk_blocks *s, pk_id function) {
   return PK_OK;
 }
 
-static pk_text bare_line(const pk_blocks *s, size_t i) {
-  return pk_buffer_text(&s->bare, s->ends[i], s->ends[i + 1] - s->ends[i]);
+static pk_text frame_key(const pk_blocks *s, size_t i) {
+  return pk_buffer_text(&s->keys, s->key_ends[i], s->key_ends[i + 1] - s->key_ends[i]);
 }
 
 static pk_status scan_line(void *scanner, pk_profile *profile, size_t i, pk_stop *stop) {
   pk_blocks *s = scanner;
-  pk_text line = pk_batch_line(&s->batch, i), bare = bare_line(s, i);
-  if (bare.size == 0 && pk_trim_end(line).size == 0) {
+  pk_text line = pk_batch_line(&s->batch, i), key = frame_key(s, i);
+  if (key.size == 0 && pk_trim_end(line).size == 0) {
     if (s->batch.unterminated && line.size > 0) { /* cut off within the indentation */
       *stop = (pk_stop){PK_MALFORMED, line};
       return PK_OK;
@@ -162,7 +162,7 @@ static pk_status scan_line(void *scanner, pk_profile *profile, size_t i, pk_stop
     return s->depth > 0 ? close_block(s, profile) : PK_OK;
   }
   const pk_line_meaning *meaning =
-      bare.size > 0 ? pk_memo_follow(&s->bare_frames, s->hints[i], bare, sizeof *meaning) : NULL;
+      key.size > 0 ? pk_memo_follow(&s->frames_by_key, s->hints[i], key, sizeof *meaning) : NULL;
   meaning = meaning != NULL ? meaning : pk_memo_find(&s->lines, line, sizeof *meaning);
   if (meaning == NULL) {
     return scan_header(s, profile, line, stop);
@@ -175,45 +175,45 @@ static pk_status scan_line(void *scanner, pk_profile *profile, size_t i, pk_stop
       return add_frame(s, meaning->function);
     }
     *stop = (pk_stop){PK_MALFORMED, line};
-  } else if (meaning->kind == PK_LINE_PLACE && (s->depth <= 1 || !s->leaf_first)) {
-    s->site.file = meaning->place.file;
-    s->site.line = meaning->place.line;
+  } else if (meaning->kind == PK_LINE_SOURCE && (s->depth <= 1 || !s->leaf_first)) {
+    s->site.file = meaning->source.file;
+    s->site.line = meaning->source.line;
   }
   return PK_OK;
 }
 
-static pk_status look_ahead(void *scanner) {
+static pk_status prefetch_frames(void *scanner) {
   enum { LIKELY_ENTRY = 2 * PK_CACHE_LINE };
   pk_blocks *s = scanner;
-  s->bare.size = 0;
+  s->keys.size = 0;
   for (size_t i = 0; i < s->batch.count; i++) {
-    PK_TRY(strip_numbers(&s->offset_mark, pk_batch_line(&s->batch, i), &s->bare));
-    s->ends[i + 1] = s->bare.size;
+    PK_TRY(add_frame_key(&s->offset_mark, pk_batch_line(&s->batch, i), &s->keys));
+    s->key_ends[i + 1] = s->keys.size;
   }
   for (size_t i = 0; i < s->batch.count; i++) {
-    s->hints[i] = pk_memo_hint(&s->bare_frames, bare_line(s, i));
+    s->hints[i] = pk_memo_hint(&s->frames_by_key, frame_key(s, i));
   }
-  pk_memo_fetch(&s->bare_frames, s->hints, s->batch.count, LIKELY_ENTRY);
+  pk_memo_fetch(&s->frames_by_key, s->hints, s->batch.count, LIKELY_ENTRY);
   return PK_OK;
 }
 
 pk_status pk_blocks_run(pk_blocks *scanner, pk_input *input, pk_profile *profile, pk_stop *stop) {
-  PK_TRY(pk_batch_run(&scanner->batch, input, look_ahead, scan_line, scanner, profile, stop));
+  PK_TRY(pk_batch_run(&scanner->batch, input, prefetch_frames, scan_line, scanner, profile, stop));
   PK_TRY(stop->reason == PK_ENDED && !input->cut ? close_block(scanner, profile) : PK_OK);
-  return empty_queue(scanner, profile);
+  return flush_queue(scanner, profile);
 }
 
-/* The frame goes after those of the batch for a moment. */
+/* Borrows the end of `keys` to build this frame's key. */
 static pk_status answer_frame(pk_blocks *s, pk_text line, pk_line_meaning meaning) {
   PK_TRY(PK_RESERVE(s->masked, s->masked_capacity, line.size + PK_OVERREAD));
   memset(s->masked + line.size, '\n', PK_OVERREAD);
   memcpy(s->masked, line.bytes, line.size);
-  size_t start = s->bare.size;
-  PK_TRY(strip_numbers(&s->offset_mark, (pk_text){s->masked, line.size}, &s->bare));
-  pk_text bare = pk_buffer_text(&s->bare, start, s->bare.size - start);
-  s->bare.size = start;
-  return bare.size > 0 ? pk_memo_add(&s->bare_frames, bare, &meaning, sizeof meaning)
-                       : pk_memo_add(&s->lines, line, &meaning, sizeof meaning);
+  size_t start = s->keys.size;
+  PK_TRY(add_frame_key(&s->offset_mark, (pk_text){s->masked, line.size}, &s->keys));
+  pk_text key = pk_buffer_text(&s->keys, start, s->keys.size - start);
+  s->keys.size = start;
+  return key.size > 0 ? pk_memo_add(&s->frames_by_key, key, &meaning, sizeof meaning)
+                      : pk_memo_add(&s->lines, line, &meaning, sizeof meaning);
 }
 
 pk_status pk_blocks_answer(pk_blocks *scanner, pk_text line, pk_line_meaning meaning,
@@ -232,12 +232,12 @@ pk_status pk_blocks_answer(pk_blocks *scanner, pk_text line, pk_line_meaning mea
 }
 
 void pk_blocks_free(pk_blocks *scanner) {
-  pk_memo_clear(&scanner->bare_frames);
+  pk_memo_clear(&scanner->frames_by_key);
   pk_memo_clear(&scanner->lines);
   pk_memo_clear(&scanner->layouts);
   pk_memo_clear(&scanner->headers);
   free(scanner->masked);
-  free(scanner->bare.bytes);
+  free(scanner->keys.bytes);
   free(scanner->frames);
   free(scanner->queue.frames);
   *scanner = (pk_blocks){0};

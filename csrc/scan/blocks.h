@@ -1,7 +1,8 @@
 /* Scans blocks of lines: a header, then a frame on each line, up to a blank line or a header.
  *
- * Headers seldom repeat, because they hold a time and a cost. So the answer for a header says
- * where those are, and then serves for every line that differs only in the digits there. */
+ * Headers seldom repeat, because they hold a time and a cost. So Lua, when asked what a header
+ * means, also gives its layout: where those are. That answer is reused for every line that differs
+ * only in the digits there. */
 #ifndef PK_BLOCKS_H
 #define PK_BLOCKS_H
 
@@ -15,7 +16,7 @@ typedef struct {
   pk_range varying[PK_VARYING_SPANS];
 } pk_header_layout;
 
-typedef enum { PK_LINE_IGNORED, PK_LINE_FRAME, PK_LINE_PLACE, PK_LINE_HEADER } pk_line_kind;
+typedef enum { PK_LINE_IGNORED, PK_LINE_FRAME, PK_LINE_SOURCE, PK_LINE_HEADER } pk_line_kind;
 
 typedef struct {
   pk_line_kind kind;
@@ -25,7 +26,7 @@ typedef struct {
     struct {
       pk_id file;
       uint32_t line;
-    } place; /* of the frame above it */
+    } source; /* the source line of the frame above */
     struct {
       pk_id labels;
       uint32_t metric;
@@ -41,16 +42,16 @@ typedef struct {
   /* If not empty, frames start with a hex address and have a hex offset after this mark, and
    * neither says which function it is. Then one answer serves for all of a function's frames. */
   pk_prefix offset_mark;
-  pk_memo bare_frames; /* meanings of frames that start with a tab, without those numbers */
-  pk_memo lines;       /* meanings of lines other than headers */
-  pk_memo layouts;     /* by header, with every digit made 0 */
-  pk_memo headers;     /* meanings by header, with the digits of its layout made 0 */
+  pk_memo frames_by_key; /* meanings of frames, by key: the line without those numbers */
+  pk_memo lines;         /* meanings of lines other than headers */
+  pk_memo layouts;       /* by header, with every digit made 0 */
+  pk_memo headers;       /* meanings by header, with the digits of its layout made 0 */
   char *masked;
   size_t masked_capacity;
 
   pk_batch batch;
-  pk_buffer bare;                  /* the frames of the batch, without their numbers */
-  size_t ends[PK_BATCH_LINES + 1]; /* line i has those from ends[i] up to ends[i + 1] */
+  pk_buffer keys;                      /* of the batch's frames, end to end */
+  size_t key_ends[PK_BATCH_LINES + 1]; /* line i's key starts at key_ends[i] */
   pk_hint hints[PK_BATCH_LINES];
 
   struct {
@@ -69,7 +70,7 @@ typedef struct {
     pk_site site;
     size_t metric;
     pk_number cost;
-  } waiting[PK_DESCENTS];
+  } queued[PK_DESCENTS];
 } pk_blocks;
 
 /* Stops with PK_UNKNOWN for a line, which it puts back, and PK_MALFORMED for a frame outside a

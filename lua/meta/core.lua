@@ -124,7 +124,7 @@ local core = {}
 ---@class profkit.core.Blocks
 ---@field run fun(self): string, string
 ---@field frame fun(self, line: string, fn: integer?, is_exact: boolean?)
----@field place fun(self, line: string, file: string?, number: integer)
+---@field source_line fun(self, line: string, file: string?, number: integer)
 ---@field header fun(self, line: string, metric: integer, labels: integer?, fn: integer?, ...: integer?)
 ---@field drop fun(self)
 ---@field period fun(self, metric: integer): number?

@@ -65,7 +65,7 @@ return function(input, builder, options)
     elseif meaning.frame then
       scanner:frame(text, meaning.frame, true)
     else
-      scanner:place(text, meaning.file, meaning.line)
+      scanner:source_line(text, meaning.file, meaning.line)
     end
   end
   -- Where each sample has a period of its own, this one gives the same sampling error.
