@@ -69,6 +69,33 @@ describe("a hostile name", function()
     )
   end)
 
+  it("mentions nobody on GitHub, and is no link, emoji or list there", function()
+    for name, expected in pairs {
+      ["ask @org/a_team_"] = "ask `@org/a_team_`",
+      ["{lambda()#12}"] = "{lambda()`#12`}",
+      ["gh-7|a/b#7"] = "`gh-7`\\|`a/b#7`",
+      ["std::thread::spawn<T>"] = "`std::thread::spawn`&lt;T&gt;",
+      ["`@a`"] = "\\``@a`\\`",
+      ["http://a.b www.a.b"] = "`http://a.b` `www.a.b`",
+      ["Array#each A::b"] = "Array#each A::b",
+      [" # a #"] = "&#32;\\# a \\#",
+      ["1. a"] = "1\\. a",
+      ["- a"] = "\\- a",
+      ["---"] = "\\---",
+      ["-1.5 ms"] = "-1.5 ms",
+    } do
+      assert.equal(expected, pk.text.markdown(name))
+    end
+    local function run(_, _, out)
+      out:list { "a" }
+      out:verbatim { "```", "@team" }
+    end
+    assert.equal(
+      "- a\n\n````\n```\n@team\n````\n",
+      helper.stacks({ a = 1 }):report({ run = run }, { as = "markdown" })
+    )
+  end)
+
   it("is not a spreadsheet's formula", function()
     each_report("csv", function(output, name)
       assert_inert(output, name)

@@ -103,12 +103,19 @@ end
 ---Lines whose spacing matters, such as source code.
 ---@param lines string[]
 function Out:verbatim(lines)
-  self:block(util.map(lines, function(line)
-    line = text.printable(line)
-    return self.form == "markdown" and "    " .. line
-      or self.width and text.shorten(line, self.width)
-      or line
-  end))
+  lines = util.map(lines, function(line)
+    return text.shorten(text.printable(line), self.width or math.maxinteger)
+  end)
+  if self.form == "markdown" then
+    -- Indenting would not do: after a list, that continues the last item as live text.
+    local fence = "```"
+    for backticks in table.concat(lines, "\n"):gmatch "```+" do
+      fence = #backticks >= #fence and backticks .. "`" or fence
+    end
+    table.insert(lines, 1, fence)
+    table.insert(lines, fence)
+  end
+  self:block(lines)
 end
 
 ---Says what a profile is: its source and total, and what filters have left of it.

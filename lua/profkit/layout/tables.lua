@@ -101,8 +101,7 @@ function tables.markdown(columns, count, out)
   for row = 1, count do
     line(function(cells)
       local indent = cells.indents and cells.indents[row]:gsub(" ", "&nbsp;") or ""
-      local is_figure = cells.right and cells[row]:find "^[%w +.,%%/-]*$"
-      return is_figure and cells[row] or indent .. text.markdown(cells[row])
+      return indent .. text.markdown(cells[row])
     end)
   end
 end

@@ -168,17 +168,37 @@ function text.xml(bytes)
   return (text.printable(bytes):gsub("[&<>\"']", ENTITIES))
 end
 
+---What GitHub makes a mention, a reference to an issue, an emoji or a link of. It looks for them
+---after Markdown is rendered, so a backslash does not stop it, but it leaves code alone.
+local AUTOLINKS = { "@.", "#%d", "[Gg][Hh]%-%d", ":[%w_+-]+:", "://", "www%." }
+
+---@param word string of the characters that an autolink can have
+---@return string
+local function markdown_word(word)
+  for _, pattern in ipairs(AUTOLINKS) do
+    if word:find(pattern) then
+      return "`" .. word .. "`"
+    end
+  end
+  -- Between letters, underscores mean nothing; escaping those would make most names hard to read.
+  local escaped = word:gsub("(%w?)(_+)()", function(before, underscores, after)
+    if before == "" or not word:find("^%w", after) then
+      return before .. underscores:gsub("_", "\\_")
+    end
+  end)
+  return (escaped:gsub("^#", "\\#"))
+end
+
 ---Text for Markdown, in a line or in a table's cell.
 ---@param bytes string
 ---@return string
 function text.markdown(bytes)
-  local escaped = text.printable(bytes):gsub("[\\`*[%]|~$]", "\\%0"):gsub("[&<>]", ENTITIES)
-  -- Between letters, underscores mean nothing; escaping those would make most names hard to read.
-  escaped = escaped:gsub("(%w?)(_+)()", function(before, run, after)
-    return not (before ~= "" and escaped:find("^%w", after)) and before .. run:gsub("_", "\\_")
-      or nil
+  local escaped = text.printable(bytes):gsub("([^%w@#:/._+-]*)([%w@#:/._+-]*)", function(gap, word)
+    return gap:gsub("[\\`*[%]|~$]", "\\%0"):gsub("[&<>]", ENTITIES) .. markdown_word(word)
   end)
-  return (escaped:gsub("^[#+=-]", "\\%0"):gsub("://", "\\://"):gsub("www%.", "www\\."))
+  -- At the start of a line, these would begin a block of code, a rule or a list.
+  escaped = escaped:gsub("^ ", "&#32;"):gsub("^[+=-]%f[^+=%d-]", "\\%0"):gsub("^[=-][=-]", "\\%0")
+  return (escaped:gsub("^(%d+)([.)])%f[ \0]", "%1\\%2"))
 end
 
 ---One field of CSV. A spreadsheet would run text that starts like a formula, so that gets a quote.
