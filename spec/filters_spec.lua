@@ -344,6 +344,24 @@ describe("locate and strip_prefix", function()
     )
   end)
 
+  it("prefer a function's tag to any other of its name, in each language's letters", function()
+    local dir <close> = helper.directory()
+    local tags = dir:file(
+      "tags",
+      table.concat({
+        'hash\ta/types.h\t3;"\tm\tstruct:entry',
+        'hash\tb/Entry.java\t4;"\tf\tclass:Entry',
+        'hash\tc/Key.java\t5;"\tm\tclass:Key',
+        'copy\ta/util.h\t6;"\tkind:macro',
+        'copy\tb/copy.c\t7;"\tkind:function',
+        'copy_user\ta/types.h\t8;"\ts',
+      }, "\n")
+    )
+    local located = p:locate(tags)
+    assert.same({ hash = "c/Key.java", copy = "b/copy.c" }, by_name(located:functions(), "file"))
+    assert.same({}, located.warnings)
+  end)
+
   it("refuse a file that is not tags", function()
     local dir <close> = helper.directory()
     assert.matches("found no tag", helper.failure(p.locate, p, dir:file("a", "hello\n")))

@@ -35,6 +35,9 @@ describe("owners", function()
       ["apps/"] = { ["apps/a"] = true, ["x/apps/y/a"] = true, ["myapps/a"] = false },
       ["**/logs"] = { ["logs/a"] = true, ["x/y/logs/z/a"] = true, ["x/logs.c"] = false },
       ["a/**/b.?"] = { ["a/b.c"] = true, ["a/x/y/b.é"] = true, ["a/b.cc"] = false },
+      ["/app/\\[id\\]/"] = { ["app/[id]/a.ts"] = true, ["app/i/a.ts"] = false },
+      ["\\[id\\]/"] = { ["[id]/a.ts"] = true },
+      ["/src/"] = { ["build/../src/a"] = true, ["src/../a"] = false, [".//src/././a"] = true },
       ["/my\\ dir"] = { ["my dir/a"] = true },
     } do
       for path, owned in pairs(paths) do
@@ -60,6 +63,26 @@ describe("owners", function()
         ["/usr/lib/c.c"] = 32,
       })
     )
+  end)
+
+  it("skips the lines that GitHub skips, and says so", function()
+    local dir <close> = helper.directory()
+    for _, line in ipairs { "* team", "* @a b", "* @a,@b", "!a.c @a", "*.[ch] @a", "***/a.c @a" } do
+      local file = dir:file("CODEOWNERS", "* @org/all a@example.com\n" .. line)
+      local rows = profile({ ["a.c"] = 1 }):rows("owners", { codeowners = file })
+      assert.equal("@org/all a@example.com", rows[1].name, line)
+      assert.matches("CODEOWNERS:2: skipped", rows.warnings[1])
+    end
+  end)
+
+  it("tells a repository named docs from a docs folder", function()
+    for _, root in ipairs { "/docs", "" } do
+      local dir <close> = helper.directory()
+      dir:file("." .. root .. "/.git", "")
+      local file = dir:file("docs/CODEOWNERS", "/src/ @t")
+      local p = profile { [dir.path .. root .. "/build/../src/a.c"] = 1 }
+      assert.equal("@t", p:rows("owners", { codeowners = file })[1].name)
+    end
   end)
 
   it("finds the file where GitHub looks, and takes absolute paths from there", function()

@@ -22,23 +22,77 @@ local function unsuffixed(name)
   return cut and cut > 1 and name:sub(1, cut - 1) or name
 end
 
----Streams the tags, and keeps the first of each wanted name.
+---The letters that ctags gives to functions and methods, by file extension, where not just `f`.
+-- stylua: ignore
+local FUNCTION_LETTERS = {
+  java = "m", cs = "m", kt = "m", py = "fm", js = "fmg", mjs = "fmg", jsx = "fmg", ts = "fmG",
+  m = "fmc", rb = "fS", rs = "fP", pl = "s", pm = "s", f = "fs", f90 = "fs", tcl = "p",
+}
+-- stylua: ignore
+local FUNCTION_KINDS = {
+  ["function"] = true, func = true, method = true, singletonMethod = true, generator = true,
+  subroutine = true, procedure = true,
+}
+---In C and C++ these have no code: `struct stat` says nothing of where the function `stat` is.
+-- stylua: ignore
+local C_DATA_KINDS = {
+  s = true, struct = true, m = true, member = true, u = true, union = true, g = true, enum = true,
+  e = true, enumerator = true, t = true, typedef = true, v = true, variable = true,
+}
+
+---How likely a tag is to be that of a function: 2 if it says so, 0 if it cannot be, or else 1.
+---@param file string
+---@param fields string what follows the tag's address
+---@return integer
+local function rank_of(file, fields)
+  local kind = fields:match "\tkind:(%w+)" or fields:match "^\t(%a+)%f[\t\0]" or ""
+  local extension = file:match "[^.]*$":lower()
+  local letters = FUNCTION_LETTERS[extension] or "f"
+  if FUNCTION_KINDS[kind] or (extension == "py" and kind == "member") then
+    return 2
+  elseif #kind == 1 and letters:find(kind) then
+    return 2
+  elseif C_DATA_KINDS[kind] and extension:find "^[ch][chpx]*$" then
+    return 0
+  end
+  return 1
+end
+
+---@class profkit.Tag
+---@field file string
+---@field line? integer
+---@field rank integer
+---@field other_file? boolean a tag of the same name and rank is in another file
+---@field other_top? boolean or even under another top directory
+
+---Keeps the first tag of the best rank.
+---@param best profkit.Tag?
+---@param line string
+---@return profkit.Tag?
+local function better_tag(best, line)
+  local file, address = line:match "^[^\t]*\t([^\t]+)\t(.*)"
+  local fields = address:match '^.*;"(\t.*)' or ""
+  local rank = rank_of(file, fields)
+  file = file:gsub("^%./", "")
+  if rank > (best and best.rank or 0) then
+    local number = tonumber(address:match "^%d+" or fields:match "\tline:(%d+)" or "")
+    return { file = file, line = number and number < 1 << 32 and number or nil, rank = rank }
+  elseif best and rank == best.rank then
+    best.other_file = best.other_file or best.file ~= file
+    best.other_top = best.other_top or best.file:match "^/?[^/]*" ~= file:match "^/?[^/]*"
+  end
+  return best
+end
+
 ---@param input profkit.Input
 ---@param wanted table<string, true>
----@return table<string, { file: string, line?: integer, other_file?: boolean, other_top?: boolean }>
+---@return table<string, profkit.Tag>
 local function read_tags(input, wanted)
   local tags, seen = {}, false
   for line in input:lines() do
     local name = line:match "^([^\t]*)\t[^\t]+\t"
     if wanted[name] then
-      local file, address = line:match "^[^\t]*\t([^\t]+)\t(.*)"
-      local number = tonumber(address:match "^%d+" or address:match ';"\t.*%f[%w]line:(%d+)' or "")
-      file = file:gsub("^%./", "")
-      tags[name] = tags[name]
-        or { file = file, line = number and number < 1 << 32 and number or nil }
-      local tag = tags[name]
-      tag.other_file = tag.other_file or tag.file ~= file
-      tag.other_top = tag.other_top or tag.file:match "^/?[^/]*" ~= file:match "^/?[^/]*"
+      tags[name] = better_tag(tags[name], line)
     elseif not name and seen and line:find "%S" and not input:is_unterminated() then
       input:fail(
         "expected a tag (name, file and address, between tabs), not " .. pk.text.quote(line)
@@ -47,7 +101,7 @@ local function read_tags(input, wanted)
     seen = seen or name ~= nil
   end
   if not seen then
-    error(input.name .. ": expected a ctags file, but found no tag", 0)
+    error(input.name .. ": expected a ctags file, but found no tag; `ctags -R` makes one", 0)
   end
   return tags
 end

@@ -2,6 +2,7 @@
 --- charged to the nearest caller that somebody does.
 
 local pk = require "profkit"
+local split_path = require "profkit.reports.shared.split_path"
 
 local UNOWNED = "(unowned)"
 local USUAL_PLACES = { ".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS" }
@@ -19,6 +20,22 @@ local function usual_file()
     ),
     0
   )
+end
+
+---The root of the repository that a CODEOWNERS file is for, ending in a slash.
+---@param file string
+---@return string
+local function repository_root(file)
+  local inspect = pk.system.inspect
+  local directory = select(3, inspect(file:match "^.*/" or ".")) or ""
+  local parent = directory:match "^(.*/)docs$" or directory:match "^(.*/)%.github$"
+  -- The repository itself may be called docs. With no .git to tell, the working directory does.
+  if parent and not inspect(directory .. "/.git") then
+    if inspect(parent .. ".git") or directory ~= select(3, inspect ".") then
+      return parent
+    end
+  end
+  return (directory:gsub("/?$", "/", 1))
 end
 
 ---@param profile profkit.Profile
@@ -42,13 +59,15 @@ local function repository_paths(profile, root, warnings)
   local inside, existing, absolute = {}, {}, {}
   local is_checkout = pk.system.inspect(root .. ".git")
   for file in pairs(files_of(profile)) do
-    local path = file:gsub("^file://", ""):gsub("\\", "/"):gsub("/%./", "/"):gsub("^%./", "")
+    local path = table.concat(split_path(file), "/")
     if path:sub(1, #root) == root then
       path = path:sub(#root + 1)
     end
     if path:find "^/" then
       absolute[file] = path:sub(2)
-    elseif not (path:find "^[<[]" or path:find "^%.%./" or path:find "^%a+:") then
+    elseif
+      not (path:find "^<" or path:find "^%[[^/]*%]$" or path:find "^%.%./" or path:find "^%a+:")
+    then
       inside[file] = path
       existing[file] = is_checkout and pk.system.inspect(root .. path) and path or nil
     end
@@ -69,9 +88,7 @@ return {
   options = { codeowners = { about = "by default, found where GitHub looks", argument = "FILE" } },
   rows = function(profile, options)
     local file, warnings, owners = options.codeowners or usual_file(), {}, {}
-    local real = select(3, pk.system.inspect(file)) or "/"
-    local root = real:gsub("[^/]*$", ""):gsub("/%.github/$", "/"):gsub("/docs/$", "/")
-    local paths = repository_paths(profile, root, warnings)
+    local paths = repository_paths(profile, repository_root(file), warnings)
     local owner_of = require "profkit.reports.owners.codeowners"(file, warnings)
     for name, path in pairs(paths) do
       owners[name] = owner_of(path)

@@ -84,6 +84,27 @@ local function steps_of(pattern)
   return steps
 end
 
+---Why GitHub would skip a line, if it would.
+---@param words string[] a pattern, then its owners
+---@return string?
+local function syntax_error(words)
+  local unescaped = words[1]:gsub("\\.", "_")
+  if unescaped:find "^!" or words[1]:find "^\\#" then
+    return "a pattern cannot start with ! or \\#"
+  elseif unescaped:find "%[.*%]" then
+    return "a pattern has no [ ] ranges; write \\[ and \\] for brackets"
+  elseif unescaped:find "%*%*%*" then
+    return "a pattern has no ***"
+  end
+  for i = 2, #words do
+    local owner = words[i]
+    local is_account = owner:find "^@[%w_-]+$" or owner:find "^@[%w_-]+/[%w_.-]+$"
+    if not (is_account or owner:find "^[^@]+@[%w.-]+%.%w+$") then
+      return "an owner is @user, @org/team or an email address, not " .. pk.text.quote(owner)
+    end
+  end
+end
+
 ---@param file string
 ---@param warnings string[] gets one for each line that GitHub would skip
 ---@return fun(path: string): string? # the owners of a path, with spaces between them
@@ -95,8 +116,9 @@ return function(file, warnings)
   local rules = {}
   for line in input:lines() do
     local words = rule_words:match(line)
-    if words[1] and (words[1]:find "^!" or words[1]:find "%[.*%]") then
-      warnings[#warnings + 1] = input:locate "skipped, because CODEOWNERS has no ! and no [ ]"
+    local fault = words[1] and syntax_error(words)
+    if fault then
+      warnings[#warnings + 1] = input:locate("skipped, as on GitHub: " .. fault)
     elseif words[1] then
       rules[#rules + 1] =
         { steps = steps_of(words[1]), owners = words[2] and table.concat(words, " ", 2) }

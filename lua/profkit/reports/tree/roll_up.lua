@@ -1,26 +1,7 @@
 --- Gives each function a place, and has the core add up the places: a path is just a stack.
 
 local pk = require "profkit"
-
----The steps of a path, with . and .. worked out. A leading / or URL scheme stays on the first.
----@param path string
----@return string[]
-local function steps_of(path)
-  local root, rest = path:gsub("^file://", ""):match "^(%a*:?/*)(.*)"
-  if not root:find "/$" or not root:find "^%a*:/" and not root:find "^/" then
-    root, rest = "", root .. rest
-  end
-  local steps = {}
-  for step in rest:gmatch "[^/\\]+" do
-    if step == ".." and #steps > 0 and steps[#steps] ~= ".." then
-      steps[#steps] = nil
-    elseif step ~= "." then
-      steps[#steps + 1] = step
-    end
-  end
-  steps[1] = steps[1] and root .. steps[1] or path
-  return steps
-end
+local split_path = require "profkit.reports.shared.split_path"
 
 ---Each gives a path or a list of steps, or nothing for a function that is lost.
 ---@type table<string, fun(fn: table): string|string[]|nil>
@@ -57,7 +38,7 @@ local function place_all(functions, place_of)
     local is_list = type(place) == "table"
     local key = is_list and table.concat(place, "\0") .. "\0" or place
     if not nodes[key] then
-      local steps = is_list and place or steps_of(tostring(place))
+      local steps = is_list and place or split_path(tostring(place))
       for i, step in ipairs(steps) do
         nodes[key] = child(nodes[key], tostring(step), i == #steps and not is_list and FILE or DIR)
       end
