@@ -22,6 +22,14 @@ local function statuses(base, new, options)
   return by_name(assert(pk.diff(base, new, options)):rows(), "status")
 end
 
+describe("rounding", function()
+  it("is not noise between runs", function()
+    local a, b = run { { 0.1 + 0.2, "f" } }, run { { 0.3, "f" } }
+    local row = pk.diff({ a, b }, { b, a }):rows()[1]
+    assert.same({ 0, 0, 0 }, { row.change, row.low, row.high })
+  end)
+end)
+
 describe("Student's t", function()
   it("agrees with the printed tables", function()
     for _, case in ipairs {

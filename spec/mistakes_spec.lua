@@ -55,3 +55,23 @@ describe("a slip in a script", function()
     end
   end)
 end)
+
+describe("an empty answer", function()
+  it("suggests another metric if the current one is all 0", function()
+    local dir <close> = helper.directory()
+    local file = dir:file("p", "events: Misses Ir\nfn=f\n1 0 5\n")
+    assert.matches("every cost in Misses is 0; try %-%-metric Ir", select(2, helper.profkit(file)))
+    assert.equal("", (select(2, helper.profkit(file, "--metric", "Ir"))))
+  end)
+
+  it("names the labels that were asked for as a table", function()
+    local p = helper.stacks({ a = 1 }):where_label { thread = "main", cpu = 1 }
+    assert.matches("no cost has the label 'cpu=1' with 'thread=main'", p.warnings[#p.warnings])
+    assert.same({ "where_label {cpu=1, thread=main}" }, p.filters)
+  end)
+
+  it("says how to record lines", function()
+    local p = helper.stacks { a = 1 }
+    assert.matches("srcline", failure(p.line_costs, p))
+  end)
+end)

@@ -182,8 +182,23 @@ describe("the REPL", function()
       session 'p:nothing()\nfor i = 1, 2 do\nx = i end\nx + 40, p.total\np:callers "=main"\n'
     assert.equal(0, status)
     assert.matches("42\t19502837\n", output)
-    assert.matches("callers of =main: 1 function.*%(below main%)", output)
+    assert.matches("callers of =main %(matches 1 function%).*%(below main%)", output)
     assert.matches("input:1: attempt to call", said)
+  end)
+
+  it("says what to type for a report's name, a command or a missing call", function()
+    for line, advice in pairs {
+      top = "type p:top()",
+      ["top 10"] = "type p:top()",
+      ["p:top"] = "type p:top()",
+      ["focus main"] = 'type p:focus("SELECTOR")',
+      ["p:lines()"] = 'type p:report "lines"',
+      flame = 'type p:write "profile.svg"',
+      ["p:nothing()"] = "help() lists the methods",
+    } do
+      assert.matches(advice, select(2, session(line .. "\n")), 1, true)
+    end
+    assert.matches("42\n$", (session "top = 42\ntop\n"))
   end)
 
   it("has help on everything that help() lists", function()

@@ -113,6 +113,9 @@ function selector.describe(wanted)
     return "=" .. wanted.name
   end
   local first = util.map(table.move(wanted, 1, math.min(#wanted, 4), 1, {}), selector.describe)
+  for _, key in ipairs(util.sorted_keys(wanted)) do
+    first[#first + 1] = ("%s=%s"):format(key, wanted[key])
+  end
   return ("{%s%s}"):format(table.concat(first, ", "), #wanted > #first and ", ..." or "")
 end
 

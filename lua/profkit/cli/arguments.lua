@@ -185,6 +185,24 @@ local function values_for(values, options)
   return given
 end
 
+---Warns if the current metric has no cost while others have.
+---@param profile profkit.Profile
+---@return profkit.Profile
+local function with_metric_advice(profile)
+  local others = {}
+  for _, metric in ipairs(profile.total == 0 and profile.metrics or {}) do
+    if profile:use(metric.name).total ~= 0 then
+      others[#others + 1] = "--metric " .. metric.name
+    end
+  end
+  local costliest = others[1] and profile:top(1)[1]
+  if not others[1] or (costliest and costliest.self ~= 0) then -- gains and losses may add up to 0
+    return profile
+  end
+  local message = "every cost in %s is 0; try %s"
+  return profile:with_warning(message:format(profile.metric, table.concat(others, " or ")))
+end
+
 ---The profile after the filters that were given.
 ---@param profile profkit.Profile
 ---@param values table
@@ -194,7 +212,7 @@ function CommandLine:filtered(profile, values)
     local options = values_for(values, pk.filters[step.name].options)
     profile = profile[step.name](profile, step.argument or options, step.argument and options)
   end
-  return profile
+  return with_metric_advice(profile)
 end
 
 return {

@@ -4,6 +4,7 @@ local arguments = require "profkit.cli.arguments"
 local console = require "profkit.cli.console"
 local core = require "profkit.core"
 local files = require "profkit.cli.files"
+local methods = require("profkit.profile").methods
 local pk = require "profkit"
 local prompter = require "profkit.cli.prompter"
 local util = require "profkit.util"
@@ -14,6 +15,36 @@ local function is_partial(problem)
   return problem ~= nil and problem:find "<eof>$" ~= nil
 end
 
+---What to type to get the method, filter or report of this name, if there is one.
+---@param name string?
+---@return string?
+local function usage_of(name)
+  local filter, report, example = pk.filters[name], pk.reports[name], nil
+  if filter then
+    example = ("p:%s(%s)"):format(name, filter.argument and '"' .. filter.argument .. '"' or "")
+  elseif methods[name] then
+    local needs_selector = report and report.options and report.options.of
+    example = ("p:%s(%s)"):format(name, needs_selector and '"SELECTOR"' or "")
+  elseif report and (report.rows or not report.outputs) then
+    example = ('p:report "%s"'):format(name)
+  elseif report then
+    example = ('p:write "%s"'):format((report.outputs[1]:gsub("%*", "profile")))
+  end
+  return example and ('this is Lua: type %s, or help "%s"'):format(example, name)
+end
+
+---Advice for a line that is a command of another profiler, like `top 10`, or lacks its call.
+---@param code string
+---@param environment table
+---@return string?
+local function advice_for(code, environment)
+  local word, rest = code:match "^%s*([%a_][%w_]*)%s*(.*)"
+  if word and environment[word] == nil and not rest:find "^[=,]" then
+    return usage_of(word)
+  end
+  return usage_of(code:match "^%s*p[.:]([%w_]+)%s*$")
+end
+
 ---Reads lines until they make an expression or a statement.
 ---@param ask fun(prompt: string): string?
 ---@param environment table
@@ -21,6 +52,10 @@ end
 ---@return string? problem
 local function read_chunk(ask, environment)
   local code = ask "profkit> "
+  local advice = code and advice_for(code, environment)
+  if advice then
+    return nil, advice
+  end
   while code and code ~= "exit" and code ~= "quit" do
     local expression, first_problem = load("return " .. code, "=input", "t", environment)
     if expression then
@@ -61,6 +96,19 @@ local function evaluate(chunk)
   end
 end
 
+---@param problem any
+---@return string
+local function explained(problem)
+  local message = util.is_interrupt(problem) and "interrupted" or tostring(problem)
+  local method = message:match "call a nil value %(method '(.*)'%)$"
+  if method then
+    return ("%s; %s"):format(message, usage_of(method) or "help() lists the methods")
+  elseif message:find "nil value %(global 'p'%)$" then
+    return message .. '; p = pk.load "FILE" reads a profile'
+  end
+  return message
+end
+
 ---@param words string[]
 return function(words)
   arguments.load_plugins(words)
@@ -92,7 +140,7 @@ return function(words)
       problem = select(2, xpcall(evaluate, util.locate, chunk))
     end
     if problem ~= nil then
-      console.say(util.is_interrupt(problem) and "interrupted" or tostring(problem))
+      console.say(explained(problem))
     end
     io.flush()
   until not chunk and not problem

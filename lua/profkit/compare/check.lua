@@ -55,7 +55,10 @@ local function require_cost(runs)
       return
     end
   end
-  util.raise("check: nothing is left after the filters (%s)", table.concat(runs[1].filters, "; "))
+  util.raise(
+    "check: nothing is left after the filters (%s); the report top shows what each matches",
+    table.concat(runs[1].filters, "; ")
+  )
 end
 
 ---Raises if the check cannot be made, as when a budget's selector matches nothing.

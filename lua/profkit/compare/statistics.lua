@@ -57,10 +57,15 @@ function statistics.side(values, runs)
   for run = 2, runs do
     sum = sum + ((values[run] or 0) - first)
   end
+  local has_floats = false
   for run = 1, runs do
+    has_floats = has_floats or math.type(values[run]) == "float"
     squares = squares + ((values[run] or 0) - first - sum / runs) ^ 2
   end
   local offset = sum / runs
+  if has_floats and squares <= (first * 1e-12) ^ 2 then
+    squares = 0 -- what scaling left in the last bits is not noise
+  end
   return {
     mean = first + (math.tointeger(offset) or offset),
     variance = squares / math.max(runs - 1, 1),

@@ -27,9 +27,15 @@ return {
         return true
       end,
     }
-    return found and result
-      or result:with_warning(
-        ("no cost has the label %s; the report info lists the labels"):format(pk.text.quote(label))
-      )
+    if found then
+      return result
+    end
+    local asked = {}
+    for key, value in pairs(wanted) do
+      asked[#asked + 1] = pk.text.quote(("%s=%s"):format(key, value))
+    end
+    table.sort(asked, pk.text.precedes)
+    local message = "no cost has the label %s; the report info lists the labels"
+    return result:with_warning(message:format(table.concat(asked, " with ")))
   end,
 }

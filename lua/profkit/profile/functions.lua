@@ -102,7 +102,11 @@ end
 ---@param question string
 local function require_calls(profile, question)
   if profile.shape == "flat" then
-    util.raise("%s: this profile is flat, and does not say who called whom", question)
+    util.raise(
+      "%s: this profile is flat, and does not say who called whom"
+        .. "; record it with call stacks, or see its functions with top",
+      question
+    )
   end
 end
 
@@ -141,7 +145,7 @@ local function neighbours(profile, wanted, options, question)
   local rows = Rows.new(list, {
     profile = profile,
     columns = columns.of_calls(profile, metrics, sort, question),
-    notes = { question .. " of " .. match },
+    notes = { ("%s of %s (matches %s)"):format(question, match:match "^(.*): (.*)") },
     warnings = { warning },
     noun = question,
   })

@@ -67,7 +67,11 @@ return {
   },
   rows = function(profile, options)
     if profile.shape == "flat" then
-      error("calltree: this profile is flat, and does not say who called whom", 0)
+      error(
+        "calltree: this profile is flat, and does not say who called whom"
+          .. "; record it with call stacks, or see its functions with top",
+        0
+      )
     end
     local outline = profile:outline {
       threshold = options.threshold,

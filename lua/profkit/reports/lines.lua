@@ -2,6 +2,17 @@
 
 local pk = require "profkit"
 
+local HOW_TO_RECORD = {
+  perf = "compile with -g, and print it with `perf script -F +srcline --full-source-path`",
+  callgrind = "compile with -g, and record without --dump-line=no",
+  oprofile = "compile with -g, and print it with `opreport --debug-info --details`",
+  pstats = "cProfile records none, but `py-spy record --format speedscope` does",
+  gprof = "compile with -g, and record with perf or `valgrind --tool=callgrind` instead",
+  cpuprofile = "record with `node --cpu-prof`, which writes them as positionTicks",
+}
+local FORMATS_WITH_LINES = "`profkit record` keeps them for Lua, as can perf (script -F +srcline),"
+  .. " callgrind, pprof, py-spy (--format speedscope) and node --cpu-prof"
+
 ---Every line that has a cost in the selected functions, the hottest first.
 ---@param profile profkit.Profile
 ---@param options table
@@ -33,7 +44,8 @@ local function all_lines(profile, options)
     end
   end
   if not has_lines and profile.total ~= 0 and #profile.filters == 0 then
-    error("lines: this profile does not say on which lines its cost fell", 0)
+    local advice = HOW_TO_RECORD[profile.format] or FORMATS_WITH_LINES
+    error("lines: this profile does not say on which lines its cost fell; " .. advice, 0)
   end
   local words = type(options.of) == "string" and options.of or "the selector"
   local amount = ("%s (%s)"):format(

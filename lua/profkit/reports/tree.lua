@@ -2,6 +2,12 @@
 
 local pk = require "profkit"
 
+local NOTHING_FOUND = {
+  path = "No function has a file: try --locate TAGS, --by module or --by namespace.",
+  module = "No function has a module: try --by path or --by namespace.",
+  namespace = "No name has a namespace: try --by path or --by module.",
+}
+
 ---@param lost table[]
 ---@param path string
 local function write_lost(lost, path)
@@ -60,14 +66,7 @@ return {
       profile = profile,
       tree = not options.levels,
       noun = "nodes",
-      notes = {
-        note,
-        found == 0
-            and #lost > 0
-            and options.by == "path"
-            and "No function has a file: try --locate TAGS, --by module or --by namespace."
-          or nil,
-      },
+      notes = { note, found == 0 and #lost > 0 and NOTHING_FOUND[options.by] or nil },
       extra = { lost = lost, found = found, lost_self = lost_cost },
       columns = {
         {
