@@ -107,6 +107,7 @@ static inline pk_status resolve(pk_setting *setting, pk_profile *profile, pk_id 
 static inline pk_status apply(pk_rows *s, pk_profile *profile, pk_register target,
                               pk_setting *setting) {
   pk_id text = setting->value.name;
+  s->awaits_row |= target != PK_SET_NOTHING && target != PK_SET_SOURCE;
   switch (target) {
   case PK_SET_NOTHING:
     break;
@@ -132,7 +133,6 @@ static inline pk_status apply(pk_rows *s, pk_profile *profile, pk_register targe
                    s->has_callee_module ? s->callee_module : s->module));
     s->callee = setting->function;
     s->callee_key = setting->value;
-    s->awaits_row = true;
     break;
   case PK_SET_FUNCTION:
     PK_TRY(resolve(setting, profile, s->file, s->module));
@@ -145,7 +145,6 @@ static inline pk_status apply(pk_rows *s, pk_profile *profile, pk_register targe
     s->function = setting->function;
     s->node = setting->node;
     s->source = s->function_file = s->file;
-    s->awaits_row = true;
     break;
   }
   return PK_OK;

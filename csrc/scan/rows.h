@@ -46,7 +46,7 @@ typedef struct {
   bool has_callee_module, has_callee_file;
   pk_function callee_key;
   bool in_call;    /* a count has been read, and its row has not */
-  bool awaits_row; /* a function or callee has been named, and no row has followed */
+  bool awaits_row; /* a function, a callee or its place has been named, and no row has followed */
   int64_t calls;
   uint64_t line;
   /* In a function's first block every site is new, so a small table of that block's own sites

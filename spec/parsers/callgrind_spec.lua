@@ -160,6 +160,84 @@ fn=Stream>>next
     assert.same({ g = { "b", 3, 8 } }, figures(profile:callees "=f", "file", "calls", "total"))
   end)
 
+  it("tells namesakes by their ids when a callee's file is not given", function()
+    local caller = "fl=a\nfn=(1) f\n1 1\ncfn=(2)NAME\ncalls=2 1\n1 5\n"
+    local near, far = "fl=a\nfn=(3) g\n1 100\n", "fl=b\nfn=(2)NAME\n1 5\n"
+    for _, body in ipairs { far .. near .. caller, near .. far .. caller, caller .. near .. far } do
+      local profile = read("events: Ir\n" .. body:gsub("NAME", " g", 1):gsub("NAME", ""))
+      assert.same(
+        { g = { "b", 5, false } },
+        figures(profile:callees "=f", "file", "total", "column")
+      )
+      assert.equal(3, #profile:functions())
+    end
+  end)
+
+  it("takes hexadecimal ids, and one object whose name is empty", function()
+    local profile = read "events: A\nob=(2)\nfn=(0xA) f\n1 1\nfn=(10)\n1 2\nfn=(0xa)\n1 0x4\n"
+    assert.same({ f = 7 }, figures(profile:functions(), "self"))
+    assert.matches("^x:3: expected an id", refusal "events: A\nob=(2)\nob=(3)\n")
+  end)
+
+  it("reads units from an event's name or long name", function()
+    for header, expected in pairs {
+      ["events: inuse_space(MB)"] = { "bytes", 3 << 20 },
+      ["events: space(kB)"] = { "bytes", 3 << 10 },
+      ["events: cpu(hrs)"] = { "s", 3 * 3600 },
+      ["event: sysTime : sysTime (elapsed us)\nevents: sysTime"] = { "us", 3 },
+      ["event: T : Nanoseconds\nevents: T"] = { "ns", 3 },
+      ["event: usphit : microseconds/hit\nevents: usphit"] = { "count", 3 },
+    } do
+      local profile = read(header .. "\nfn=f\n1 3\n")
+      assert.same(expected, { profile.unit, profile.total })
+    end
+  end)
+
+  it("works out derived events, for self costs and for calls", function()
+    local profile = read [[
+event: All = Miss + 10 Rd : Everything
+event: Miss = Rd + 2 * Wr
+events: Rd Wr
+event: Twice = Wr+Wr
+fn=f
+1 10
+cfn=g
+calls=1 1
+1 1 4
+fn=g
+1 1 4
+totals: 11 4
+]]
+    local function costs(metric)
+      return figures(profile:use(metric):functions(), "self", "total")
+    end
+    assert.same({ f = { 10, 19 }, g = { 9, 9 } }, costs "Miss")
+    assert.same({ f = { 110, 129 }, g = { 19, 19 } }, costs "All")
+    assert.same({ "Rd", 8 }, { profile.metric, profile:use("Twice").total })
+  end)
+
+  it("names a derived event that it cannot work out", function()
+    for _, formula in ipairs { "A + Absent", "A + X", "A / 2" } do
+      local profile = assert(pk.parse("event: X = " .. formula .. "\nevents: A\nfn=f\n1 1\n"))
+      assert.matches("the event 'X' is left out", profile.warnings[1])
+    end
+  end)
+
+  it("is detected behind a long command line", function()
+    assert.equal(
+      1,
+      read("version: 1\ncmd: " .. ("x "):rep(40000) .. "\nevents: A\nfn=f\n1 1\n").total
+    )
+  end)
+
+  it("notices cuts in a file that has no last line of totals", function()
+    local text = "events: wall_time\n\nfl=a.rb\nfn=f\n1 10\ncfl=b.rb\ncfn=g\ncalls=1 1\n1 20\n\n"
+      .. "fl=b.rb\nfn=g\n1 20\n"
+    parsing.check_cuts("callgrind", text, function(part)
+      return not part:find "\n1 10\n$" -- which is a whole profile of f
+    end)
+  end)
+
   it("keeps a row for each file of a function from cachegrind", function()
     local profile = read [[
 desc: I1 cache:         32768 B, 64 B, 8-way associative

@@ -2,7 +2,8 @@
 --- The scanner reads the rows of costs; this reads each distinct line of the rest.
 --- docs/formats.md describes the `desc:` lines and comments that profkit's own export adds.
 
-local event_metric = require "profkit.parsers.callgrind.events"
+local events = require "profkit.parsers.callgrind.events"
+local find_callees = require "profkit.parsers.callgrind.callees"
 local lpeg = require "lpeg"
 local pk = require "profkit"
 
@@ -12,7 +13,10 @@ local blanks, rest = S " \t" ^ 0, C(P(1) ^ 0)
 local word = C((1 - S " \t") ^ 1)
 local words = lpeg.Ct((blanks * word) ^ 0)
 local integer = R "09" * R "09" ^ -17 * -R "09" / tonumber + C(R "09" ^ 1) -- text, if it is huge
-local id = "(" * integer * ")" + lpeg.Cc(false)
+local hex_digit = R("09", "af", "AF")
+local hexadecimal = "0x" * hex_digit * hex_digit ^ -14 * -hex_digit / tonumber
+  + C("0x" * hex_digit ^ 1)
+local id = "(" * (hexadecimal + integer) * ")" + lpeg.Cc(false)
 local name_line = C(R "az" ^ 1) * "=" * blanks * id * blanks * rest
 local header_line = C(R("az", "AZ") * (R("az", "AZ", "09") + "_") ^ 0) * ":" * blanks * rest
 
@@ -56,6 +60,13 @@ local start = P "# callgrind format"
 ---@field names table<string, table<integer|string, string>> by table, by id
 ---@field places table<integer|string, integer[]> line and column by function id, in profkit's export
 ---@field described table<string, profkit.Metric> by event, in profkit's export
+---@field first_ids table<string, integer|string> by a function's name
+---@field namesakes integer how many ids have been given the name of another
+---@field unnamed table<string, integer|string> by table, the id whose name is empty
+---@field defined table<string, profkit.CallgrindEvent> by name
+---@field derived string[] the names of the events that have a formula
+---@field columns string[] the names on the `events:` line
+---@field totals_line? integer the number of the last `totals:` or `summary:` line
 ---@field layout profkit.RowLayout
 ---@field creator string
 ---@field shape profkit.Shape
@@ -65,6 +76,7 @@ local start = P "# callgrind format"
 ---@field has_cache? boolean it describes a cache, as cachegrind and callgrind do
 ---@field self_estimated? boolean
 ---@field is_cut? boolean its last line was rejected, which has been warned of
+---@field lacks_events? boolean Valgrind has begun a part, and not yet given its `events:`
 ---@field has_functions? boolean
 ---@field problem? string what the line being rejected should have been
 local Reader = {}
@@ -87,30 +99,94 @@ function HEADERS.positions(reader, value)
   end
 end
 
-function HEADERS.events(reader, value)
-  reader.layout.metrics, reader.layout.factors = {}, {}
-  for i, name in ipairs(words:match(value)) do
-    local metric, factor = event_metric(name, reader.creator)
-    reader.layout.metrics[i] = reader.builder:metric(reader.described[name] or metric)
-    reader.layout.factors[i] = reader.described[name] and 1 or factor
+---Gives each column of costs its metric. A derived event's terms are copies of those columns.
+function Reader:assign_metrics()
+  local layout, builder = self.layout, self.builder
+  layout.metrics, layout.factors, layout.copies = {}, {}, {}
+  for i, name in ipairs(self.columns) do
+    local metric, factor = events.metric(self.defined[name] or { name = name }, self.creator)
+    layout.metrics[i] = builder:metric(self.described[name] or metric)
+    layout.factors[i] = self.described[name] and 1 or factor
   end
+  local weights_of = events.weights(self.columns, self.defined)
+  for _, name in ipairs(self.derived) do
+    local weights = weights_of(name)
+    if weights then
+      self:derive(self.defined[name], weights)
+    end
+  end
+end
+
+---@param event profkit.CallgrindEvent
+---@param weights table<integer, number> by column
+function Reader:derive(event, weights)
+  local layout, columns, unit = self.layout, {}, nil
+  for column, name in ipairs(self.columns) do
+    if name == event.name then
+      return
+    elseif weights[column] then
+      local its_unit = self.builder.metrics[layout.metrics[column]].unit
+      unit = (unit or its_unit) == its_unit and its_unit or "count"
+      table.insert(columns, column)
+    end
+  end
+  local metric, factor = events.metric(event, self.creator)
+  local inherits_unit = not metric.unit and unit ~= "count"
+  metric.unit = metric.unit or unit
+  for _, column in ipairs(columns) do
+    table.insert(layout.copies, column)
+    table.insert(layout.metrics, self.builder:metric(metric))
+    table.insert(
+      layout.factors,
+      weights[column] * (inherits_unit and layout.factors[column] or factor)
+    )
+  end
+end
+
+function HEADERS.event(reader, value)
+  local event = events.definition(value)
+  if not event then
+    return
+  end
+  local known = reader.defined[event.name] or {}
+  if event.formula and not known.formula then
+    table.insert(reader.derived, event.name)
+  end
+  event.formula, event.long_name =
+    event.formula or known.formula, event.long_name or known.long_name
+  reader.defined[event.name] = event
+  if not reader.has_functions then
+    reader:assign_metrics()
+  end
+end
+
+function HEADERS.events(reader, value)
+  reader.columns, reader.lacks_events = words:match(value), false
+  reader:assign_metrics()
   reader.open_parts = reader.open_parts + 1
   local is_cachegrind = reader.creator == "" and reader.has_cache
   local has_summary = reader.creator:find "^xdebug" or is_cachegrind
   reader.awaited = has_summary and "summary:" or nil
 end
 
-function HEADERS.summary(reader)
+function HEADERS.part(reader)
+  reader.lacks_events = reader.creator:find "^callgrind" ~= nil
+end
+
+function HEADERS.summary(reader, value)
+  if reader.creator == "" and reader.has_cache and reader.has_functions then
+    return HEADERS.totals(reader, value) -- cachegrind's is the exact sum
+  end
   reader.awaited = (reader.creator:find "^callgrind" or reader.creator:find "^profkit")
       and "totals:"
     or nil
 end
 
 function HEADERS.totals(reader, value)
-  for i, total in ipairs(words:match(value)) do
-    local metric = reader.layout.metrics[i] or 0
-    reader.declared[metric] = (reader.declared[metric] or 0)
-      + (tonumber(total) or 0) * (reader.layout.factors[i] or 1)
+  local totals, layout = words:match(value), reader.layout
+  for i, metric in ipairs(layout.metrics) do
+    local total = tonumber(totals[layout.copies[i - #reader.columns] or i]) or 0
+    reader.declared[metric] = (reader.declared[metric] or 0) + total * layout.factors[i]
   end
   reader.open_parts, reader.awaited = reader.open_parts - 1, nil
 end
@@ -163,6 +239,19 @@ function Reader:extension(fields, scan)
   end
 end
 
+---Gives an id a column of its own if another id has its name. callees.lua says why.
+---@param number integer|string
+---@param name string
+function Reader:tell_apart(number, name)
+  local first = self.first_ids[name]
+  if not first then
+    self.first_ids[name] = number
+  elseif first ~= number and not self.places[number] then
+    self.namesakes = self.namesakes + 1
+    self.places[number] = { nil, self.namesakes }
+  end
+end
+
 ---`(7) name` defines an id, and `(7)` uses it.
 ---@param key string
 ---@param number integer|string|false
@@ -174,6 +263,9 @@ function Reader:name(key, number, name, scan)
   local names = self.names[kind]
   name = name:find("^[ \t]", -1) and (name:match "^.*[^ \t]" or "") or name
   if number and name == "" then
+    if not names[number] and kind ~= "functions" and not self.unnamed[kind] then
+      names[number], self.unnamed[kind] = "", number -- an empty name looks like a use of its id
+    end
     name = names[number]
   end
   if not name or #self.layout.metrics == 0 then
@@ -182,6 +274,9 @@ function Reader:name(key, number, name, scan)
   end
   local text, place = name ~= "???" and name or nil, NOWHERE
   if kind == "functions" then
+    if number and self.layout.least_count == 1 then
+      self:tell_apart(number, name)
+    end
     text, place = name ~= "" and name or "???", self.places[number] or NOWHERE
     self.has_functions = true
   end
@@ -209,6 +304,8 @@ function Reader:line(line, scan)
   if HEADERS[header] then
     if header == "events" and self.awaited then
       self:warn_cut_off()
+    elseif header == "totals" or header == "summary" then
+      self.totals_line = self.input:position() + 1
     end
     HEADERS[header](self, value)
     scan:lay_out(self.layout)
@@ -242,31 +339,39 @@ function Reader:warn_cut_off()
   )
 end
 
----Some writers do not say which file a callee is in, which by the rules puts it in its caller's.
----If it has no costs there, and just one function of that name has, that is the one meant.
----@param profile profkit.Profile
----@return profkit.Profile
-local function with_callees_found(profile)
-  local function key(fn)
-    return ("%q %q"):format(fn.file, fn.module)
+---@param is_whole boolean no row of costs was due at the end
+function Reader:check_ending(is_whole)
+  local input, problem = self.input, nil
+  local may_lack_newline = input:position() == self.totals_line or self.creator:find "^yappi"
+  if not self.has_functions and self.open_parts > 0 then
+    problem = "the file is cut off before its first function"
+  elseif not is_whole or self.lacks_events then
+    problem = "the file is cut off; its last record is left out"
+  elseif self.is_cut then
+    return
+  elseif self.awaited then
+    self:warn_cut_off()
+  elseif input:is_unterminated() and not may_lack_newline then
+    problem = "the file may be cut off: its last line has no newline"
   end
-  local strays, found = {}, {}
-  for _, fn in ipairs(profile:unrecorded()) do
-    strays[fn.name] = strays[fn.name] or {}
-    strays[fn.name][key(fn)] = true
+  if problem then
+    self.builder:warn(input:locate(problem))
   end
-  for _, fn in ipairs(next(strays) and profile:functions() or {}) do
-    if strays[fn.name] and not strays[fn.name][key(fn)] then
-      found[fn.name] = found[fn.name] == nil and fn
+end
+
+function Reader:warn_of_lost_events()
+  local is_metric = {}
+  for _, metric in ipairs(self.builder.metrics) do
+    is_metric[metric.name] = true
+  end
+  for _, name in ipairs(self.derived) do
+    if not is_metric[name] then
+      local message = "%s: the event %s is left out: expected its formula, %s, to come before the "
+        .. "costs and be a sum of the file's events"
+      local quote, formula = pk.text.quote, self.defined[name].formula
+      self.builder:warn(message:format(self.input.name, quote(name), quote(formula)))
     end
   end
-  return next(found)
-      and profile:rewrite {
-        rename = function(fn)
-          return found[fn.name] or nil
-        end,
-      }
-    or profile
 end
 
 ---@param profile profkit.Profile
@@ -279,6 +384,12 @@ function Reader:checked(profile)
       return profile:with_warning(message:format(self.input.name, metric.name, sum, declared))
     end
   end
+  -- With no last line to miss, a callee that is never listed is the only sign of a cut.
+  local unlisted = self.open_parts > 0 and not profile.warnings[1] and profile:unrecorded()[1]
+  if unlisted then
+    local message = "%s: the file may be cut off: %s is called but has no costs of its own"
+    return profile:with_warning(message:format(self.input.name, pk.text.quote(unlisted.name)))
+  end
   return profile
 end
 
@@ -288,6 +399,10 @@ local callgrind = { about = "callgrind files, as from valgrind, cachegrind or Xd
 function callgrind.detect(head)
   local has_line = pk.text.has_line
   if has_line(head, "# callgrind format", "fn=[^\n]*\n[%d+*-]") then
+    return true
+  end
+  -- A long command line can fill the rest of the head.
+  if has_line(head, "cmd: [^\n]*$") and has_line(head, "version: 1%s", "creator: ") then
     return true
   end
   return has_line(head, "events:") and has_line(head, "f[ln]=", "positions:", "cmd:")
@@ -300,8 +415,14 @@ function callgrind.parse(input)
     builder = builder,
     names = { objects = {}, files = {}, functions = {} },
     places = {},
+    first_ids = {},
+    namesakes = 0,
+    unnamed = {},
     described = {},
-    layout = { positions = 1, line = 1, metrics = {}, factors = {}, least_count = 1 },
+    defined = {},
+    derived = {},
+    columns = {},
+    layout = { positions = 1, line = 1, metrics = {}, factors = {}, copies = {}, least_count = 1 },
     creator = "",
     shape = "flat",
     declared = {},
@@ -324,23 +445,17 @@ function callgrind.parse(input)
   })
   if #builder.metrics == 0 then
     input:fail "expected an events: line"
-  elseif
-    reader.creator:find "^callgrind"
-    and not reader.has_functions
-    and reader.open_parts > 0
-  then
-    builder:warn(input:locate "the file is cut off before its first function")
-  elseif not is_whole then
-    builder:warn(input:locate "the file is cut off; its last record is left out")
-  elseif reader.awaited and not reader.is_cut then
-    reader:warn_cut_off()
   end
+  reader:check_ending(is_whole)
+  reader:warn_of_lost_events()
   builder:take_shape(has_calls and "graph" or reader.shape)
   local profile, problem = builder:finish { self_estimated = reader.self_estimated }
   if not profile then
     return nil, problem
   end
-  profile = reader.layout.least_count == 1 and with_callees_found(profile) or profile
+  if reader.layout.least_count == 1 or reader.namesakes > 0 then
+    profile = find_callees(profile, reader.namesakes > 0)
+  end
   return reader:checked(profile)
 end
 
