@@ -96,6 +96,20 @@ describe("a hostile name", function()
     )
   end)
 
+  it("takes the columns that Unicode gives its characters", function()
+    for name, width in pairs {
+      ["é"] = 1,
+      ["e\u{301}"] = 1,
+      ["関数"] = 4,
+      ["\u{e01}\u{e34}"] = 1, -- Thai, with a vowel above
+      ["\u{1112}\u{1161}\u{11ab}"] = 2, -- one Hangul syllable in three letters
+      ["⚡✓"] = 3,
+      ["\u{10ffff}"] = 1,
+    } do
+      assert.equal(width, pk.text.width(name), name)
+    end
+  end)
+
   it("is not a spreadsheet's formula", function()
     each_report("csv", function(output, name)
       assert_inert(output, name)

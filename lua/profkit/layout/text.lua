@@ -1,5 +1,7 @@
 --- Names from a profile are bytes. These functions make them text that nothing will act on.
 
+local WIDTHS = require "profkit.layout.widths"
+
 ---@class profkit.Text
 local text = {}
 
@@ -75,24 +77,23 @@ function text.printable(bytes)
   return (text.utf8(bytes):gsub("[\0-\31\127]", hex):gsub("[\xc2\xe2\xef][\x80-\xbf]+", invisible))
 end
 
+---The columns that a character takes, by binary search.
 ---@param code integer
 ---@return integer
 local function columns_of(code)
-  if
-    (code >= 0x300 and code <= 0x36f)
-    or (code >= 0x200b and code <= 0x200f)
-    or (code >= 0xfe00 and code <= 0xfe0f)
-  then
-    return 0
+  if code < 0x80 then
+    return 1
   end
-  local is_wide = (code >= 0x1100 and code <= 0x115f)
-    or (code >= 0x2e80 and code <= 0xa4cf)
-    or (code >= 0xac00 and code <= 0xd7a3)
-    or (code >= 0xf900 and code <= 0xfaff)
-    or (code >= 0xff00 and code <= 0xff60)
-    or (code >= 0x1f300 and code <= 0x1faff)
-    or (code >= 0x20000 and code <= 0x3fffd)
-  return is_wide and 2 or 1
+  local low, high = 0, #WIDTHS // 7 - 1 -- each run has six digits and a space
+  while low < high do
+    local middle = (low + high + 1) // 2
+    if tonumber(WIDTHS:sub(middle * 7 + 1, middle * 7 + 5), 16) <= code then
+      low = middle
+    else
+      high = middle - 1
+    end
+  end
+  return WIDTHS:byte(low * 7 + 6) - 48
 end
 
 ---How many columns of a terminal a printable string takes.
@@ -145,9 +146,10 @@ end
 function text.quote(value)
   if type(value) == "string" then
     return "'" .. text.shorten(text.printable(value:sub(1, 400)), 60) .. "'"
+  elseif type(value) == "table" or type(value) == "function" then
+    return "a " .. type(value)
   end
-  return (type(value) == "table" or type(value) == "function") and "a " .. type(value)
-    or tostring(value)
+  return tostring(value)
 end
 
 ---"1 file", "2 files".
