@@ -12,12 +12,13 @@ local units = require "profkit.layout.units"
 ---@field [integer] string printable
 
 local FIGURES = { cost = true, count = true, number = true, percent = true }
+local SUSPENDED = "Totals include time suspended, so may pass the whole; their shares stop at 100%."
 
 ---@param column profkit.Column
 ---@param value any
 ---@param unit string?
 ---@return string
-local function shown(column, value, unit)
+local function cell_text(column, value, unit)
   if type(value) ~= "number" then
     return value == nil and "" or text.printable(tostring(value))
   end
@@ -33,7 +34,7 @@ end
 
 ---@param profile table
 ---@return boolean
-local function waits(profile)
+local function counts_suspended_time(profile)
   for _, metric in ipairs(profile.metrics or {}) do
     if metric.name == profile.metric then
       return metric.waits or false
@@ -56,7 +57,7 @@ local function column_cells(rows, column, profile)
   }
   local base, mark, has_estimate = column.base or profile.total, column.estimated, false
   local shares = column.share and base and { title = "%", kind = "percent", right = true } or nil
-  local capped = waits(profile)
+  local capped = counts_suspended_time(profile)
   for i, row in ipairs(rows) do
     local value = row[column.field]
     if column.value then
@@ -64,13 +65,13 @@ local function column_cells(rows, column, profile)
     end
     local is_estimate = value and mark and (type(mark) == "function" and mark(row) or row[mark])
     local cell = column.text and text.printable(column.text(row) or "")
-      or shown(column, value, column.unit or profile.unit)
+      or cell_text(column, value, column.unit or profile.unit)
     cells[i] = is_estimate and "~" .. cell or cell
     has_estimate = has_estimate or is_estimate
-    if shares then
-      shares[i] = type(value) == "number"
-          and units.percent(capped and math.min(value, base) or value, base)
-        or ""
+    if shares and type(value) == "number" then
+      shares[i] = units.percent(capped and math.min(value, base) or value, base)
+    elseif shares then
+      shares[i] = ""
     end
   end
   return cells, shares, has_estimate
@@ -106,9 +107,11 @@ return function(rows)
       about.noun or "rows"
     )
   end
-  footnotes[#footnotes + 1] = has_estimate and "~ marks an estimate." or nil
-  footnotes[#footnotes + 1] = waits(profile)
-      and "Totals include time suspended, so may pass the whole; their shares stop at 100%."
-    or nil
+  if has_estimate then
+    table.insert(footnotes, "~ marks an estimate.")
+  end
+  if counts_suspended_time(profile) then
+    table.insert(footnotes, SUSPENDED)
+  end
   return columns, table.move(about.footnotes, 1, #about.footnotes, #footnotes + 1, footnotes)
 end

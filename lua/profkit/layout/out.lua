@@ -52,7 +52,9 @@ end
 ---Tells the user something that does not belong in the output itself.
 ---@param message string
 function Out:warn(message)
-  self.warnings[#self.warnings + 1] = not util.set(self.warnings)[message] and message or nil
+  if not util.set(self.warnings)[message] then
+    table.insert(self.warnings, message)
+  end
 end
 
 ---A printable string in a style, where there is colour.

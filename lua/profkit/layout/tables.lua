@@ -8,7 +8,7 @@ local util = require "profkit.util"
 local tables = {}
 
 local GAP = "  "
-local LEAST = { name = 24, path = 14, text = 24 }
+local MIN_WIDTH = { name = 24, path = 14, text = 24 }
 local KEEP = { name = 0.6, path = 0, text = 1 } -- a path's end matters, and both ends of a name
 local MOST_PADDING = 72 -- with no terminal nothing is cut, but one long name must not widen all
 
@@ -24,7 +24,7 @@ local function natural_width(cells)
 end
 
 ---Narrows the text columns until the table fits: first paths down to a third of the room, then
----whichever is widest. A path that would be a stump is left out (width 0).
+---whichever is widest. A path too short to read is left out (width 0).
 ---@param columns profkit.Cells[]
 ---@param room integer
 ---@return integer[]
@@ -38,18 +38,17 @@ local function fitted_widths(columns, room)
   for i, cells in ipairs(columns) do
     if cells.kind == "path" and has_name and excess > 0 then
       local width = math.max(widths[i] - excess, math.min(widths[i], (text_width - excess) // 3))
-      width = width < math.min(LEAST.path, widths[i]) and 0 or width
+      width = width < math.min(MIN_WIDTH.path, widths[i]) and 0 or width
       excess, widths[i] = excess - (widths[i] - width) - (width == 0 and #GAP or 0), width
     end
   end
   for _ = 1, excess do
     local widest
     for i, cells in ipairs(columns) do
-      widest = not cells.right
-          and widths[i] > LEAST[cells.kind] // 2
-          and widths[i] > (widths[widest] or 0)
-          and i
-        or widest
+      local can_shrink = not cells.right and widths[i] > MIN_WIDTH[cells.kind] // 2
+      if can_shrink and widths[i] > (widths[widest] or 0) then
+        widest = i
+      end
     end
     if widest then
       widths[widest] = widths[widest] - 1
@@ -76,9 +75,11 @@ function tables.text(columns, count, out)
       end
       local padding = (" "):rep(widths[i] - text.width(indent) - text.width(cell))
       cell = cells.kind == "path" and row > 0 and out:styled(cell, "faint") or cell
-      parts[#parts + 1] = widths[i] > 0
-          and (cells.right and padding .. cell or out:styled(indent, "faint") .. cell .. padding)
-        or nil
+      if widths[i] > 0 and cells.right then
+        table.insert(parts, padding .. cell)
+      elseif widths[i] > 0 then
+        table.insert(parts, out:styled(indent, "faint") .. cell .. padding)
+      end
     end
     local line = table.concat(parts, GAP):match "^.*%S" or ""
     out:write(row == 0 and out:styled(line, "bold") or line, "\n")
@@ -125,9 +126,10 @@ function tables.csv(rows, out)
       if column.value then
         value = column.value(row)
       end
-      return type(value) == "number" and units.exact(value)
-        or value == nil and ""
-        or text.csv(tostring(value))
+      if type(value) == "number" then
+        return units.exact(value)
+      end
+      return value == nil and "" or text.csv(tostring(value))
     end)
   end
 end
