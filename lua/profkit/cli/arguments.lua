@@ -20,13 +20,14 @@ end
 
 ---Runs a user's Lua file, and gives what it returns.
 ---@param path string
+---@param ... string its arguments
 ---@return any
-local function run_script(path)
+local function run_script(path, ...)
   local chunk, problem = loadfile(path, "t")
   if not chunk then
     error(problem, 0)
   end
-  return (chunk())
+  return (chunk(...))
 end
 
 ---Plugins add flags, so they run before the command line is parsed.

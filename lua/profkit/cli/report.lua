@@ -50,7 +50,10 @@ local function named_report(word)
   if not (word and word:find "^[^-].*%.lua$") then
     return pk.reports[word or ""] and word
   end
-  local report = arguments.run_script(word)
+  -- It runs as a module would, so that it can require its parts from the directory of its name.
+  local directory, module = word:match "^(.-)([^/]*)%.lua$"
+  package.path = ("%s;%s?.lua"):format(package.path, directory == "" and "./" or directory)
+  local report = arguments.run_script(word, module, word)
   report = type(report) == "function" and { run = report } or report
   if type(report) ~= "table" or not (report.run or report.rows) then
     util.raise("%s must return a report: a function, or a table with `run` or `rows`", word)

@@ -1,10 +1,12 @@
 --- Any profile in the callgrind format, for KCachegrind, and as the way to save a graph.
 
+local module = ...
+
 ---@type profkit.Report
 return {
   about = "the profile in callgrind's format, for KCachegrind",
   outputs = { "*.callgrind", "callgrind.out*" },
   run = function(profile, _, out)
-    require "profkit.reports.callgrind.writer"(profile, out)
+    require(module .. ".writer")(profile, out)
   end,
 }

@@ -1,5 +1,6 @@
 --- The call graph as a picture: Graphviz's language, or what Graphviz draws from it.
 
+local module = ...
 local pk = require "profkit"
 
 local PICTURES = { svg = "svg", png = "png", pdf = "pdf" }
@@ -38,7 +39,7 @@ return {
     if format and format ~= "svg" and options.width then
       error("a picture is not written to a terminal: name a file with -o", 0)
     end
-    local choose, draw = require "profkit.reports.dot.choose", require "profkit.reports.dot.draw"
+    local choose, draw = require(module .. ".choose"), require(module .. ".draw")
     local source = draw(profile, choose(profile, options), options)
     if not format then
       return source

@@ -1,5 +1,7 @@
 --- A flame graph as one SVG file, with tooltips, zoom and search.
 
+local module = ...
+
 ---@type profkit.Report
 return {
   about = "a flame graph as SVG, with tooltips, zoom and search",
@@ -15,6 +17,6 @@ return {
     diff = { hidden = true },
   },
   run = function(profile, options, out)
-    require "profkit.reports.flame.svg"(profile, options, out)
+    require(module .. ".svg")(profile, options, out)
   end,
 }

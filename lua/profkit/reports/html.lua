@@ -1,5 +1,7 @@
 --- One page to explore and to send, which needs no server and no network.
 
+local module = ...
+
 ---@type profkit.Report
 return {
   about = "one self-contained page to explore the profile in",
@@ -16,6 +18,6 @@ return {
     diff = { hidden = true },
   },
   run = function(profile, options, out)
-    require "profkit.reports.html.page"(profile, options, out)
+    require(module .. ".page")(profile, options, out)
   end,
 }

@@ -1,6 +1,7 @@
 --- Cost by team, from a CODEOWNERS file. What nobody owns, such as libraries and the runtime, is
 --- charged to the nearest caller that somebody does.
 
+local module = ...
 local pk = require "profkit"
 local split_path = require "profkit.reports.shared.split_path"
 
@@ -89,7 +90,7 @@ return {
   rows = function(profile, options)
     local file, warnings, owners = options.codeowners or usual_file(), {}, {}
     local paths = repository_paths(profile, repository_root(file), warnings)
-    local owner_of = require "profkit.reports.owners.codeowners"(file, warnings)
+    local owner_of = require(module .. ".codeowners")(file, warnings)
     for name, path in pairs(paths) do
       owners[name] = owner_of(path)
     end

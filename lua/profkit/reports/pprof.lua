@@ -1,5 +1,6 @@
 --- Any profile in pprof's format, for `go tool pprof`, and as the way to save stacks.
 
+local module = ...
 local pk = require "profkit"
 
 ---@type profkit.Report
@@ -11,7 +12,7 @@ return {
     pk.system.gzip(function(piece)
       out:write(piece)
     end, function(sink)
-      require "profkit.reports.pprof.writer"(profile, out, sink)
+      require(module .. ".writer")(profile, out, sink)
     end)
   end,
 }

@@ -1,5 +1,6 @@
 --- Self cost rolled up from function to file to directory, or by module or namespace.
 
+local module = ...
 local pk = require "profkit"
 
 local NOTHING_FOUND = {
@@ -48,7 +49,7 @@ return {
     lost = { about = "write the functions that have no place to this file", argument = "FILE" },
   },
   rows = function(profile, options)
-    local list, lost, found = require "profkit.reports.tree.roll_up"(profile, options)
+    local list, lost, found = require(module .. ".roll_up")(profile, options)
     if options.lost then
       write_lost(lost, options.lost)
     end

@@ -1,8 +1,10 @@
 --- Writes the callgrind format. What it has no words for goes in `desc:` lines and `#profkit`
 --- comments, which other readers pass over: docs/formats.md lists them.
 
-local Graph = require "profkit.reports.callgrind.graph"
-local events_of = require "profkit.reports.callgrind.events"
+local module = (...):match "^(.*)%."
+
+local Graph = require(module .. ".graph")
+local events_of = require(module .. ".events")
 local pk = require "profkit"
 
 ---@class profkit.CallgrindWriter

@@ -1,7 +1,7 @@
 // Zoom and search in the stand-alone flame graph. All it knows is read from the picture.
 
-import { label } from "./label.js";
-import { QUERY_HINT, matcher } from "./query.js";
+import { label } from "../shared/label.js";
+import { QUERY_HINT, matcher } from "../shared/query.js";
 
 const SVG = "http://www.w3.org/2000/svg";
 const HTML = "http://www.w3.org/1999/xhtml";

@@ -1,10 +1,12 @@
 --- Draws a flame graph. The picture is whole without its script, as it must be in a README.
 
-local assets = require "profkit.reports.flame.assets"
-local caption = require "profkit.reports.flame.caption"
-local frames_of = require "profkit.reports.flame.frames"
-local label = require "profkit.reports.flame.label"
-local paints = require "profkit.reports.flame.paints"
+local directory = select(2, ...):match "^.*[/\\]"
+
+local assets = require "profkit.reports.shared.assets"
+local caption = require "profkit.reports.shared.caption"
+local frames_of = require "profkit.reports.shared.frames"
+local label = require "profkit.reports.shared.label"
+local paints = require "profkit.reports.shared.paints"
 local pk = require "profkit"
 
 local xml = pk.text.xml
@@ -161,7 +163,7 @@ return function(profile, options, out)
     caption.total(profile, options.diff),
     options.inverted and " · inverted: callers are below" or ""
   )
-  local styles = assets.styles { "flame/palette.css", "flame/svg.css" }
+  local styles = assets.styles(directory, { "../shared/palette.css", "svg.css" })
   out:write(OPENING:format(WIDTH, height, WIDTH, height, title, styles, title, xml(summary)))
 
   out:write(
@@ -179,5 +181,5 @@ return function(profile, options, out)
     y = y + LINE
   end
   out:write(('<text id="status" x="12" y="%d"/>\n'):format(y))
-  out:write("<script><![CDATA[\n", assets.script "flame/svg.js", "]]></script>\n</svg>\n")
+  out:write("<script><![CDATA[\n", assets.script(directory, "svg.js"), "]]></script>\n</svg>\n")
 end

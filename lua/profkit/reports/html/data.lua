@@ -1,13 +1,15 @@
 --- Everything that the page's scripts know, as scripts/profile.js describes it.
 
-local Catalog = require "profkit.reports.html.catalog"
-local Pack = require "profkit.reports.html.pack"
-local caption = require "profkit.reports.flame.caption"
-local flames = require "profkit.reports.html.flames"
-local paints = require "profkit.reports.flame.paints"
+local module = (...):match "^(.*)%."
+
+local Catalog = require(module .. ".catalog")
+local Pack = require(module .. ".pack")
+local caption = require "profkit.reports.shared.caption"
+local flames = require(module .. ".flames")
+local paints = require "profkit.reports.shared.paints"
 local pk = require "profkit"
-local sources = require "profkit.reports.html.sources"
-local tree = require "profkit.reports.html.tree"
+local sources = require(module .. ".sources")
+local tree = require(module .. ".tree")
 
 ---What the parts of a page share while it is written.
 ---@class profkit.Page

@@ -1,7 +1,7 @@
 --- The two flame graphs of one metric, in as much detail as the page has room for.
 
-local frames_of = require "profkit.reports.flame.frames"
-local paints = require "profkit.reports.flame.paints"
+local frames_of = require "profkit.reports.shared.frames"
+local paints = require "profkit.reports.shared.paints"
 
 local THRESHOLDS = { 0, 0.001, 0.01, 0.1, 1 } -- percent
 local INVERTED_DEPTH, INVERTED_THRESHOLD = 500, 0.01

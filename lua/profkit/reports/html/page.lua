@@ -1,17 +1,18 @@
 --- Puts the page together: styles, what shows without scripts, the data, and the scripts.
 
-local assets = require "profkit.reports.flame.assets"
-local caption = require "profkit.reports.flame.caption"
-local data_of = require "profkit.reports.html.data"
-local pk = require "profkit"
-local static = require "profkit.reports.html.static"
+local module = (...):match "^(.*)%."
+local directory = select(2, ...):match "^.*[/\\]"
 
+local assets = require "profkit.reports.shared.assets"
+local caption = require "profkit.reports.shared.caption"
+local data_of = require(module .. ".data")
+local pk = require "profkit"
+local static = require(module .. ".static")
+
+-- stylua: ignore
 local STYLES = {
-  "html/styles/page.css",
-  "html/styles/grid.css",
-  "html/styles/detail.css",
-  "html/styles/pictures.css",
-  "flame/palette.css",
+  "styles/page.css", "styles/grid.css", "styles/detail.css", "styles/pictures.css",
+  "../shared/palette.css",
 }
 
 -- The policy has the browser refuse any request; the empty icon keeps it from asking for one.
@@ -41,10 +42,15 @@ return function(profile, options, out)
   end
   local reader = options.source and pk.sources(options.source, options.source_map)
   local title = pk.text.xml(caption.title(profile, options))
-  out:write(HEAD:format(pk.version, title, assets.styles(STYLES)), static.header(profile, options))
+  out:write(HEAD:format(pk.version, title, assets.styles(directory, STYLES)))
+  out:write(static.header(profile, options))
   local data = data_of(profile, options, out, reader)
   local json = pk.json.encode(data):gsub("<", "\\u003c")
   out:write('<main id="main">\n', static.top(profile, data.metrics[1].costs.count), "</main>\n")
   out:write('<script type="application/json" id="profile">', json, "</script>\n")
-  out:write("<script>\n", assets.script "html/scripts/main.js", "</script>\n</body>\n</html>\n")
+  out:write(
+    "<script>\n",
+    assets.script(directory, "scripts/main.js"),
+    "</script>\n</body>\n</html>\n"
+  )
 end

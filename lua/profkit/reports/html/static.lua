@@ -1,6 +1,6 @@
 --- What the page shows before its scripts run, or without them: its header and top functions.
 
-local caption = require "profkit.reports.flame.caption"
+local caption = require "profkit.reports.shared.caption"
 local pk = require "profkit"
 
 local xml = pk.text.xml

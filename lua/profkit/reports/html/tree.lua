@@ -1,6 +1,8 @@
 --- The source tree of one metric, with the functions that have no place as its last branch.
 
-local Catalog = require "profkit.reports.html.catalog"
+local module = (...):match "^(.*)%."
+
+local Catalog = require(module .. ".catalog")
 
 local NOTES = {
   path = "Functions without self cost are not listed.",

@@ -1,7 +1,9 @@
 --- Writes profile.proto. What the format has no place for goes in comments, which the pprof parser
 --- reads back: docs/formats.md lists them.
 
-local Tables = require "profkit.reports.pprof.tables"
+local module = (...):match "^(.*)%."
+
+local Tables = require(module .. ".tables")
 local pk = require "profkit"
 local stacks_of = require "profkit.reports.export.stacks"
 local whole_metric = require "profkit.reports.export.whole"

@@ -1,6 +1,6 @@
 // Paints the rows of a flame graph that are in sight.
 
-import { label } from "../../flame/label.js";
+import { label } from "../../shared/label.js";
 import { swatch } from "./dom.js";
 import { memo } from "./packed.js";
 import { functions, words } from "./profile.js";

@@ -1,6 +1,6 @@
 // How figures and names look, wherever they are listed.
 
-import { simplified } from "../../flame/label.js";
+import { simplified } from "../../shared/label.js";
 import { h, swatch } from "./dom.js";
 import { functions, placeOf, words } from "./profile.js";
 import { link } from "./state.js";

@@ -1,6 +1,6 @@
 // Brings the page to life, and keeps it showing what the URL says.
 
-import { QUERY_HINT } from "../../flame/query.js";
+import { QUERY_HINT } from "../../shared/query.js";
 import { changes, changesView } from "./changes.js";
 import { showDetail } from "./detail.js";
 import { byId, fill, h } from "./dom.js";

@@ -1,6 +1,6 @@
 // Which functions the search box picks, in every view alike.
 
-import { matcher } from "../../flame/query.js";
+import { matcher } from "../../shared/query.js";
 import { functions, words } from "./profile.js";
 
 let last = { query: "", picked: new Uint8Array(functions.count).fill(1) };

@@ -1,6 +1,6 @@
 // Source files with the cost of each line.
 
-import { matcher } from "../../flame/query.js";
+import { matcher } from "../../shared/query.js";
 import { amount, share, trackFor } from "./cells.js";
 import { annotate, fill, h } from "./dom.js";
 import { Grid } from "./grid.js";

@@ -1,6 +1,6 @@
 // The source tree: self cost rolled up from function to file to directory.
 
-import { matcher } from "../../flame/query.js";
+import { matcher } from "../../shared/query.js";
 import { amount, named, share, trackFor } from "./cells.js";
 import { annotate, h } from "./dom.js";
 import { Grid } from "./grid.js";

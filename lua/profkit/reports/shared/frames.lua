@@ -64,7 +64,7 @@ return function(profile, options)
     frames = outline --[[@as profkit.Frames]]
     frames.width, frames.count = frames.total, profile.total == 0 and 0 or frames.count
   else
-    frames = require "profkit.reports.flame.weigh"(profile, options)
+    frames = require "profkit.reports.shared.widths"(profile, options)
   end
   local notes = {}
   notes[#notes + 1] = frames.estimated
