@@ -39,6 +39,34 @@ local function entry(calls, callers)
 end
 
 describe("the pstats parser", function()
+  it(
+    "joins the lines of a function from the sampling profiler, whose counts are samples",
+    function()
+      local profile = read(fixture "sampling-profiler")
+      assert.same(
+        { main = { 0, 0.01, false }, work = { 0.01, 0.01, false } },
+        figures(profile:functions(), "self", "total", "calls")
+      )
+      assert.same({ ["app.py:4"] = 0.006, ["app.py:5"] = 0.004 }, parsing.costs_by(profile))
+      assert.same(
+        { "sampled", 0.001 },
+        { profile.metrics[1].kind, parsing.rounded(profile.metrics[1].period) }
+      )
+      assert.same({ main = 0.01 }, figures(profile:callers "=work", "total"))
+    end
+  )
+
+  it("takes pyinstrument's counts of -1 for unknown", function()
+    assert.same(
+      { main = { 0.1, 0.5, false }, work = { 0.4, 0.4, false } },
+      figures(read(fixture "unknown-counts"):functions(), "self", "total", "calls")
+    )
+  end)
+
+  it("is not detected in text that starts like it", function()
+    assert.is_falsy(pk.parsers.pstats.detect "{(1, 2): 3}\n")
+  end)
+
   it("reads cProfile's figures, and counts recursion once", function()
     local profile = read(fixture "roots-recursion-same-name")
     local walk = profile:functions({ sort = "total" })[2]

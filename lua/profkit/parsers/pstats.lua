@@ -10,13 +10,14 @@ local pk = require "profkit"
 local type = type
 
 local KNOWN = true -- which no marshalled value becomes
+local UNKNOWN_COUNT = -1 -- from pyinstrument
 local PICKLE = "^\x80[\2-\5]"
 
 ---@type profkit.Parser
 local pstats = { about = "what Python's cProfile and profile modules dump" }
 
 function pstats.detect(head)
-  return head:find "^[{\xfb][()\xa8\xa9]" or head:find "^[{\xfb]0$" or head:find(PICKLE)
+  return head:find "^[{\xfb][()\xa8\xa9][\1\3]" or head:find "^[{\xfb]0$" or head:find(PICKLE)
 end
 
 function pstats.parse(input)
@@ -65,19 +66,16 @@ function pstats.parse(input)
           "a caller's count, or its (calls, calls, time, time)"
         )
       end
+      if calls == UNKNOWN_COUNT then
+        calls, primitive_calls = nil, nil
+      end
       detail.calls, detail.primitive_calls, detail.self, detail.total =
         calls, primitive_calls, self, total
       builder:call(handle(key), callee, detail)
     end
   end
 
-  if not input:peek(1):find "[{\xfb]" then
-    input:fail "expected a marshalled dict"
-  end
-  local values = marshal(input)
-  for key, at in values:items() do
-    offset = at --[[@as integer]]
-    local callee, entry = handle(key), values:borrow()
+  local function add_function(callee, entry)
     expect(
       type(entry) == "table"
         and entry[1]
@@ -87,17 +85,38 @@ function pstats.parse(input)
         and type(entry[5]) == "table",
       "(calls, calls, time, time, callers)"
     )
-    expect(call_count <= at, "no more callers than bytes: that is the limit on references")
+    expect(call_count <= offset, "no more callers than bytes: that is the limit on references")
     call_count = call_count + #entry[5] // 2
     detail.primitive_calls, detail.calls, detail.self, detail.total =
       entry[1], entry[2], nil, entry[4]
+    if detail.calls == UNKNOWN_COUNT then
+      detail.calls, detail.primitive_calls = nil, nil
+    end
     builder:cost(callee, entry[3], detail)
     add_callers(callee, entry[5])
+  end
+
+  if not input:peek(1):find "[{\xfb]" then
+    input:fail "expected a marshalled dict"
+  end
+  local values, is_sampled = marshal(input), false
+  for key, at in values:items() do
+    offset = at --[[@as integer]]
+    if type(key) == "table" and key[2] == nil and key[1] == "__sampled__" then
+      is_sampled = true
+      values:borrow()
+    else
+      add_function(handle(key), values:borrow())
+    end
   end
   if input:peek(1) ~= "" then
     input:fail "expected the end of the file"
   end
-  return builder:finish()
+  local profile, problem = builder:finish()
+  if profile and is_sampled then
+    return require "profkit.parsers.pstats.sampled"(profile)
+  end
+  return profile, problem
 end
 
 return pstats
