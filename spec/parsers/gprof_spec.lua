@@ -25,7 +25,57 @@ local function places_of(profile, name)
   return costs
 end
 
+local XTENSA = [[
+Flat profile:
+                                         self      total
+     cumulative       self             cycles     cycles
+  %      cycles     cycles    calls     /call      /call  name
+           (M)        (M)                (K)        (K)
+70.00      7.00       7.00        2   3500.00    3500.00  mix
+30.00     10.00       3.00                                bake
+
+                     Call graph
+
+index    %      self  children    called     name
+                (K)     (K)
+                                                 <spontaneous>
+[1]    100.0 3000.00 7000.00                 bake [1]
+             7000.00    0.00       2/2           mix [2]
+-----------------------------------------------
+             7000.00    0.00       2/2           bake [1]
+[2]     70.0 7000.00    0.00       2         mix [2]
+-----------------------------------------------
+
+Index by function name
+
+   [1] bake                    [2] mix (kiln.c)
+]]
+
 describe("the gprof parser", function()
+  it("reads Xtensa's tables, each in its own multiple of cycles", function()
+    local profile = parsing.clean("gprof", XTENSA)
+    assert.same({ "cycles", "count" }, { profile.metric, profile.unit })
+    assert.same(
+      { bake = { 3000000, 10000000 }, mix = { 7000000, 7000000 } },
+      parsing.figures(profile:functions(), "self", "total")
+    )
+  end)
+
+  it("warns of a cut that loses no time", function()
+    for _, last in ipairs {
+      " ba",
+      "Call gr",
+      "Call graph\n",
+      "name\n\n",
+      "%[1%] bake  ",
+      "%] mi",
+      "%(kiln",
+    } do
+      local text = XTENSA:sub(1, select(2, XTENSA:find(last)))
+      assert.matches("cut off", assert(pk.parse(text)).warnings[1] or last)
+    end
+  end)
+
   it("reads a flat profile with no counts", function()
     local profile = read(fixture "flat-only")
     assert.equal("flat", profile.shape)
@@ -140,7 +190,7 @@ describe("the gprof parser", function()
 
   for _, name in ipairs { "flat-only", "walk", "walk-bsd" } do
     it("reads " .. name .. " however it was saved", function()
-      parsing.check_saved_forms("gprof", fixture(name))
+      parsing.check_saved_forms("gprof", fixture(name), name == "flat-only")
     end)
   end
 

@@ -30,6 +30,16 @@ vma      samples  %        linenr info                 image name               
 ]]
 
 describe("the oprofile parser", function()
+  it("warns of a cut in the last name", function()
+    local profile =
+      assert(pk.parse "samples  %        symbol name\n3        75.0000  mix\n1        25.0000  ba")
+    assert.matches("cut off", profile.warnings[1])
+  end)
+
+  it("is not detected in another tool's table of samples", function()
+    assert.is_falsy(pk.parsers.oprofile.detect "samples  %  site\n3  75.0  Lyon\n")
+  end)
+
   it("makes a metric of each event", function()
     local profile = read(fixture "two-events")
     assert.same(
@@ -170,7 +180,7 @@ vma      samples  cum. samples  %        cum. %     symbol name
 
   for _, name in ipairs { "two-events", "callgraph-self-rows" } do
     it("reads " .. name .. " however it was saved", function()
-      parsing.check_saved_forms("oprofile", fixture(name))
+      parsing.check_saved_forms("oprofile", fixture(name), name == "two-events")
     end)
 
     it("notices wherever " .. name .. " is cut off", function()

@@ -94,8 +94,9 @@ local function utf16(text)
   return table.concat(units)
 end
 
---- Checks that a text means the same however it was saved.
-function parsing.check_saved_forms(format, text)
+--- Checks that a text means the same however it was saved. With `needs_newline`, only its last
+--- newline shows that it is whole, so there is a warning without that.
+function parsing.check_saved_forms(format, text, needs_newline)
   local expected = outline(parsing.clean(format, text))
   local windows = text:gsub("\r?\n", "\r\n")
   for _, form in ipairs {
@@ -103,11 +104,13 @@ function parsing.check_saved_forms(format, text)
     "\xef\xbb\xbf" .. text,
     utf16(windows),
     "\n\n" .. text .. "\n\n\n",
-    text:match "^(.*%S)",
     helper.gzip(text),
   } do
     assert.same(expected, outline(parsing.clean(format, form)))
   end
+  local trimmed = assert(pk.parse(text:match "^(.*%S)"))
+  assert.same({ format, expected }, { trimmed.format, outline(trimmed) })
+  assert.equal(needs_newline and 1 or 0, #trimmed.warnings)
   local after_chatter = assert(pk.parse("$ make profile\nwarning: no symbols found\n" .. text))
   assert.equal(format, after_chatter.format)
   assert.same(expected, outline(after_chatter))

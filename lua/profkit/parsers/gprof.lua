@@ -22,7 +22,9 @@ function gprof.detect(head)
       "Each sample counts as %d",
       "granularity: each sample hit covers",
       " *time +seconds +seconds +calls ",
-      "index +%% ?time +self "
+      " *%% +(%a+) +%1 +calls +/call +/call +name",
+      "index +%% ?time +self ",
+      "index +%% +self +children +called +name"
     )
 end
 

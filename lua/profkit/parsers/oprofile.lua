@@ -10,9 +10,9 @@ local oprofile = { about = "what OProfile's `opreport -l` and `opreport -c` prin
 function oprofile.detect(head)
   return pk.text.has_line(
     head,
-    "samples +%% ",
-    "samples +cum%. samples ",
-    "vma +samples ",
+    "samples +[%%c][^\n]* symbol name",
+    "vma +samples [^\n]* symbol name",
+    "CPU: [^\n]*, speed [%d.e+]+ MHz %(estimated%)",
     "Counted %S+ events %(",
     "Profiling through timer interrupt"
   )

@@ -59,6 +59,9 @@ local primary_line =
   Ct(blanks * "[" * digits * P "]" ^ -1 * gap * decimal * gap * times * called ^ -1 * named(index))
 local arc_line =
   Ct(blanks * times ^ -1 * count "calls" * (S "/+" * digits) ^ -1 * gap * named(index))
+-- Xtensa's gprof puts a line such as `(K) (K)` under the titles: the second is that of self cost.
+local multiplier = "(" * (lpeg.C(S "KMG") / { K = 1000, M = 1000000, G = 1000000000 }) * ")"
+local multipliers = Ct((blanks * multiplier) ^ 1) * blanks * -1
 local ignored = blanks * (P "<spontaneous>" + "called/total")
 
 ---@class profkit.GprofReader: profkit.GprofListing
@@ -67,6 +70,8 @@ local ignored = blanks * (P "<spontaneous>" + "called/total")
 ---@field parents profkit.GprofRow[] those waiting for their primary line
 ---@field entry? profkit.GprofRow the primary line that children now belong to
 ---@field percent number the sum of the flat profile's
+---@field factor? integer what the current table's costs are multiplied by
+---@field has_graph_heading? boolean
 ---@field seconds? number the whole, as the call graph's heading gives it
 local Reader = {}
 Reader.__index = Reader
@@ -78,12 +83,34 @@ function Reader:is_flat_short()
   return self.percent > 0 and self.percent + rounding * #self.flat < 99.9
 end
 
+---@param grammar table
+---@param line string
+---@return profkit.GprofRow?
+function Reader:row(grammar, line)
+  local row = grammar:match(line)
+  if self.factor and row and row.self then
+    row.self = math.floor(row.self * self.factor + 0.5)
+    row.children = row.children and math.floor(row.children * self.factor + 0.5)
+  end
+  return row
+end
+
+---@param line string
+---@return boolean fits
+function Reader:multiplier_line(line)
+  local factors = multipliers:match(line)
+  if factors then
+    self.factor = factors[2] or factors[1]
+  end
+  return factors ~= nil
+end
+
 ---@param line string
 ---@return boolean fits
 function Reader:flat_line(line)
-  local row = flat_row:match(line)
+  local row = self:row(flat_row, line)
   if not row then
-    return false
+    return self:multiplier_line(line)
   end
   self.percent = self.percent + row.percent
   -- With rows missing as well as the last newline, the name is likely to be cut short.
@@ -110,8 +137,8 @@ function Reader:graph_line(line)
     self.entry = nil
     return self.parents[1] == nil
   end
-  local entry = not self.entry and primary_line:match(line)
-  local row = not entry and arc_line:match(line)
+  local entry = not self.entry and self:row(primary_line, line)
+  local row = not entry and self:row(arc_line, line)
   if entry then
     self.entry = entry
     self.entries[#self.entries + 1] = not entry.name:find "^<cycle %d+ as a whole>$" and entry
@@ -125,7 +152,7 @@ function Reader:graph_line(line)
   elseif row then
     table.insert(self.parents, row)
   end
-  return (entry or row or ignored:match(line)) and true or false
+  return (entry or row or ignored:match(line)) ~= nil or self:multiplier_line(line)
 end
 
 ---@param line string
@@ -136,20 +163,65 @@ function Reader:index_line(line)
   return fits
 end
 
-local FLAT =
-  { title = "^%s*time +seconds +seconds +calls ", read = Reader.flat_line, row = "a flat profile" }
-local GRAPH =
-  { title = "^%s*index +%% ?time +self ", read = Reader.graph_line, row = "a call graph" }
-local INDEX = { title = "^%s*Index by function name", read = Reader.index_line }
+local FLAT = { read = Reader.flat_line, row = "a flat profile" }
+local GRAPH = { read = Reader.graph_line, row = "a call graph" }
+local INDEX = { read = Reader.index_line }
 
+-- Xtensa's gprof has titles of its own, and counts cycles or other events.
+local TITLES = {
+  { "^%s*time +seconds +seconds +calls ", FLAT },
+  { "^%s*%% +(%a+) +%1 +calls +/call ", FLAT },
+  { "^%s*index +%% ?time +self ", GRAPH },
+  { "^%s*index +%% +self +children ", GRAPH, dimension = "cycles" },
+  { "^%s*Index by function name", INDEX },
+}
+
+---The index lists every function that has calls or time.
+---@return boolean
+function Reader:is_index_short()
+  local listed = {}
+  for _, line in ipairs(self.index) do
+    for number in line:gmatch "[[(](%d+)[])] " do
+      listed[number] = true
+    end
+  end
+  for _, entry in ipairs(self.entries) do
+    if not listed[entry.index] and (entry.self > 0 or (entry.calls or 0) > 0) then
+      return true
+    end
+  end
+  return false
+end
+
+---Whether the file's last line is one of the index, and ends in a whole name.
+---@param line string
+---@return boolean
+function Reader:ends_index(line)
+  local number, name = line:match "^.*[[(](%d+)[])] (.*%S)"
+  if not number or line ~= self.index[#self.index] then
+    return false
+  end
+  for _, entry in ipairs(self.entries) do
+    if entry.index == number then
+      return name == entry.name or name:match "^(.*) %([^()]*%)$" == entry.name
+    end
+  end
+  return name:find "^<cycle %d+>$" ~= nil
+end
+
+---@param last_line string
 ---@return string? # what the report lacks
-function Reader:shortfall()
+function Reader:shortfall(last_line)
   local most = 0
   for _, entry in ipairs(self.entries) do
     most = most + entry.self + 0.005
   end
   if self.seen[GRAPH] and not self.seen[INDEX] then
     return "the file is cut off before the index that ends a call graph"
+  elseif self.has_graph_heading and not self.seen[GRAPH] then
+    return "the file is cut off at the start of its call graph"
+  elseif self:is_index_short() then
+    return "the file is cut off in its index, so static functions may lack their files"
   elseif self:is_flat_short() then
     return ("the flat profile adds up to only %s: the rest was left out or cut off"):format(
       pk.units.percent(self.percent, 100)
@@ -160,6 +232,12 @@ function Reader:shortfall()
     return ("the call graph leaves out functions that took some of its %s seconds"):format(
       pk.units.exact(self.seconds)
     )
+  elseif
+    self.input:is_unterminated()
+    and last_line:find "%S"
+    and not self:ends_index(last_line)
+  then
+    return "the file may be cut off: its last line has no newline"
   end
 end
 
@@ -176,8 +254,12 @@ function Reader:prose(line)
     -- Both figures are rounded, and clocks tick at round rates.
     self.period = tonumber(("%.1g"):format(tonumber(percent) / 100 * tonumber(whole)))
   end
-  for _, kind in ipairs { FLAT, GRAPH, INDEX } do
-    if line:find(kind.title) then
+  self.has_graph_heading = self.has_graph_heading or line:find "^%s*Call graph" ~= nil
+  for _, title in ipairs(TITLES) do
+    local found, _, event = line:find(title[1])
+    if found then
+      local kind = title[2]
+      self.dimension, self.factor = event or self.dimension or title.dimension, nil
       if self.seen[kind] then
         self.input:fail "expected one report in a file, but a second starts here"
       end
@@ -201,7 +283,7 @@ return function(input, builder)
     parents = {},
     percent = 0,
   }, Reader)
-  local within, after_blank, is_cut
+  local within, after_blank, is_cut, last_line
   for line in input:lines() do
     local is_blank = not line:find "%S"
     if not is_blank and not (within and within.read(reader, line)) then
@@ -213,12 +295,12 @@ return function(input, builder)
       end
       within = reader:prose(line)
     end
-    after_blank = is_blank
+    after_blank, last_line = is_blank, line
   end
   if not (reader.seen[FLAT] or reader.seen[GRAPH]) then
     input:fail "expected the column titles of a flat profile or a call graph, in English"
   end
-  local shortfall = not is_cut and reader:shortfall()
+  local shortfall = not is_cut and reader:shortfall(last_line)
   if shortfall then
     builder:warn(input.name .. ": " .. shortfall)
   end

@@ -22,6 +22,7 @@ local ROW = "a row with the columns named in the heading"
 ---@field calls profkit.OprofileCall[]
 ---@field call_at table<string, profkit.OprofileCall>
 ---@field callers profkit.OprofileRow[] those waiting for their symbol's row
+---@field rule? string the first line of dashes
 ---@field symbol? profkit.OprofileRow the row that indented ones now belong to
 local Reader = {}
 Reader.__index = Reader
@@ -74,7 +75,7 @@ function Reader:open_symbol(row)
   for i = 1, #self.classes do
     local samples, percent = row[2 * i - 1], row[2 * i]
     self.listed[i] = (self.listed[i] or 0) + samples
-    self.least[i] = math.max(self.least[i] or 0, samples / (percent + 0.001) * 100)
+    self.least[i] = math.max(self.least[i] or 0, samples / (percent + 0.0001) * 100)
   end
 end
 
@@ -141,7 +142,8 @@ end
 function Reader:graph_line(line)
   if line:find "^%-%-%-" then
     self:close_symbol()
-    return self.callers[1] == nil
+    self.rule = self.rule or line
+    return self.callers[1] == nil and not (self.input:is_unterminated() and #line < #self.rule)
   end
   local row = not self.input:is_unterminated() and self.columns.row(line)
   if not row or (self.symbol and line:find "^%S") then
@@ -206,6 +208,8 @@ return function(input)
     builder:warn(
       message:format(input.name, pk.units.decimal("%.2g", math.min(reader:missing() * 100, 99)))
     )
+  elseif is_whole and not is_graph and input:is_unterminated() then
+    builder:warn(input:locate "the file may be cut off: its last line has no newline")
   end
   if columns.is_diff then
     builder:warn(input.name .. ": this report compares two profiles; only the second is read")
