@@ -13,7 +13,7 @@ enum {
   /* Strata start small and grow with the total, so that a short run has samples too. */
   LEAST_STRATUM = 8,
   STRATA = 64,
-  BYTES_PER_THREAD = 128, /* arming looks at every thread, so must be rarer with many */
+  BYTES_PER_STEP = 128, /* the least interval for each of `arming_steps`, if they are many */
   WATCH = LUA_MASKLINE | LUA_MASKRET,
   EVERYTHING = WATCH | PK_NEXT_EVENT,
 };
@@ -21,8 +21,8 @@ enum {
 /* Moves on to the next stratum, and gives the distance from the last sample to its own. */
 static int64_t next_gap(pk_recorder *r) {
   pk_tracker *t = &r->tracker;
-  int64_t most = (int64_t)r->threads.count * BYTES_PER_THREAD, size = t->covered / STRATA;
-  most = r->settings.period > most || r->threads.count < STRATA ? r->settings.period : most;
+  int64_t most = (int64_t)r->arming_steps * BYTES_PER_STEP, size = t->covered / STRATA;
+  most = r->settings.period > most || r->arming_steps < PK_MAX_WALK ? r->settings.period : most;
   size = size > LEAST_STRATUM ? size : LEAST_STRATUM;
   t->stratum = size < most ? size : most;
   t->covered += t->stratum;

@@ -28,10 +28,13 @@ static int unexpected(lua_State *L) {
 
 /* Checks that the call of a C closure, which this is, can be read. */
 static int confirm(lua_State *L) {
-  lua_Debug call;
+  lua_Debug call, caller;
   lua_getstack(L, 0, &call);
+  lua_getstack(L, 1, &caller);
   const pk_layout *layout = lua_touserdata(L, lua_upvalueindex(1));
-  return pk_code_of_call(layout, &call) == (uintptr_t)confirm ? 0 : unexpected(L);
+  bool is_readable = pk_code_of_call(layout, &call) == (uintptr_t)confirm &&
+                     pk_step_to_caller(&call) && call.i_ci == caller.i_ci;
+  return is_readable ? 0 : unexpected(L);
 }
 
 static int experiment(lua_State *L) {

@@ -1,8 +1,9 @@
 /* The little that the recorder knows of Lua's insides, beyond its interface.
  *
- * In every Lua 5.4, the record of a call starts with the place of its function on the stack, and a
- * value is a word followed by a tag. The rest is found by experiment as a recording starts, and all
- * of it is checked then against what the interface says. */
+ * In every Lua 5.4, the record of a call starts with the place of its function on the stack, has
+ * its caller's record as its third word, and a value is a word followed by a tag. The rest is found
+ * by experiment as a recording starts, and all of it is checked then against what the interface
+ * says. */
 #ifndef PK_LAYOUT_H
 #define PK_LAYOUT_H
 
@@ -43,7 +44,18 @@ static inline uintptr_t pk_code_of_call(const pk_layout *layout, const lua_Debug
   return (uintptr_t)(is_light ? function : pk_pointer_at(function + layout->code_offset));
 }
 
-/* The same for a function on the stack. */
+/* Moves to the caller, if there is one. lua_getstack would start from the top again. Under the
+ * outermost call is one more record, which stands for no call. */
+static inline bool pk_step_to_caller(lua_Debug *call) {
+  const char *caller = pk_pointer_at((const char *)call->i_ci + 2 * sizeof caller);
+  if (caller == NULL || pk_pointer_at(caller + 2 * sizeof caller) == NULL) {
+    return false;
+  }
+  call->i_ci = (struct CallInfo *)caller;
+  return true;
+}
+
+/* pk_code_of_call, for a function on the stack. */
 static inline uintptr_t pk_code_of_value(const pk_layout *layout, lua_State *L, int index) {
   return lua_iscfunction(L, index)
              ? (uintptr_t)lua_tocfunction(L, index)

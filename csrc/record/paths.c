@@ -23,12 +23,13 @@ pk_status pk_paths_walk(pk_paths *paths, lua_State *L, int level, pk_path *path)
   struct CallInfo *calls[PK_MAX_WALK];
   lua_Debug call;
   int count = 0;
-  while (count < PK_MAX_WALK && lua_getstack(L, level + count, &call)) {
+  bool has_more = lua_getstack(L, level, &call);
+  for (; has_more && count < PK_MAX_WALK; has_more = pk_step_to_caller(&call)) {
     calls[count++] = call.i_ci;
   }
   pk_id node = 0;
   path->depth = 0;
-  if (count == PK_MAX_WALK && lua_getstack(L, level + count, &call)) {
+  if (has_more) {
     pk_node key = {0, PK_TRUNCATED};
     PK_TRY(pk_table_intern(&paths->nodes, &key, sizeof key, &node));
     path->tokens[0] = NULL;

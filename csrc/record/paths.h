@@ -5,7 +5,7 @@
 #include "core/profile.h"
 #include "record/functions.h"
 
-/* Reaching level N of a stack takes Lua N steps, so only so many are read. */
+/* The most frames that are read from a stack, which bounds the cost of a sample. */
 enum { PK_MAX_WALK = 256 };
 
 /* Stands for the calls beyond those. It is the function of a node under the root. */

@@ -37,13 +37,18 @@ bool pk_recorder_arm(pk_recorder *r, int mask, int count) {
     return true;
   }
   bool any = false;
+  size_t steps = r->threads.count;
   for (size_t i = 0; i < r->threads.count; i++) {
     lua_Debug top;
     if (pk_thread_is_active(r->threads.all[i].L, &top)) {
       set_hook(r, r->threads.all[i].L, mask, count);
       any = true;
+      while (pk_step_to_caller(&top)) { /* as lua_sethook has just done */
+        steps++;
+      }
     }
   }
+  r->arming_steps = steps;
   return any;
 }
 

@@ -53,7 +53,7 @@ typedef struct {
 
 typedef struct {
   atomic_int owed, outside; /* ticks that no hook has charged yet, and those with no Lua running */
-  int unarmed;              /* ticks since hooks were last armed */
+  atomic_int unarmed;       /* ticks since hooks were last armed */
 } pk_sampler;
 
 typedef struct {
@@ -96,6 +96,8 @@ struct pk_recorder {
   pk_clock clock;
   pk_threads threads;
   volatile sig_atomic_t threads_are_changing;
+  /* The threads and frames that the last arming visited. With many, samples must be rarer. */
+  atomic_size_t arming_steps;
   pk_paths paths;
   pk_timer ticker, alarm;
   int64_t deadline;

@@ -7,14 +7,15 @@
 enum {
   /* Lua notices a new hook only at a jump or a call. Counting on from there reaches every line. */
   MOST_INSTRUCTIONS = 32,
-  /* Arming looks at every thread. With many, ticks are taken several at a time. */
-  THREADS_PER_TICK = 8192,
+  /* The least time between samples for each of `arming_steps`: some ten times what a step takes.
+   * Ticks that come sooner join the next sample. */
+  NANOSECONDS_PER_STEP = 200,
 };
 
 void pk_sampler_tick(pk_recorder *r, int ticks) {
   pk_sampler *s = &r->sampler;
   s->unarmed += ticks;
-  if ((size_t)s->unarmed > r->threads.count / THREADS_PER_TICK) {
+  if (s->unarmed > (int64_t)r->arming_steps * NANOSECONDS_PER_STEP / r->settings.period) {
     int count = 1 + (int)pk_recorder_random(r, MOST_INSTRUCTIONS);
     atomic_fetch_add(pk_recorder_arm(r, PK_NEXT_EVENT, count) ? &s->owed : &s->outside, s->unarmed);
     s->unarmed = 0;
@@ -36,7 +37,8 @@ static void hook(lua_State *L, lua_Debug *event) {
 }
 
 static void settle(pk_recorder *r, bool charge) {
-  int ticks = atomic_exchange(&r->sampler.outside, 0) + atomic_exchange(&r->sampler.owed, 0);
+  int ticks = atomic_exchange(&r->sampler.outside, 0) + atomic_exchange(&r->sampler.owed, 0) +
+              atomic_exchange(&r->sampler.unarmed, 0);
   if (charge && ticks > 0) {
     pk_recorder_check(r, pk_paths_charge(&r->paths, (pk_spot){0}, ticks, 0));
   }
