@@ -1,4 +1,6 @@
 /* A recording as Lua holds it. lua/profkit/record/ names its functions and makes it a profile. */
+#include <stdlib.h>
+
 #include "bind/bind.h"
 #include "record/recorder.h"
 #include "record/signals.h"
@@ -207,6 +209,40 @@ static int enter(lua_State *L) {
   return lua_gettop(L);
 }
 
+/* (before, handler, after, chunk, ...): stands where the interpreter's main function did. */
+static int main_function(lua_State *L) {
+  enum { BEFORE = 1, HANDLER, AFTER, CHUNK };
+  lua_pushvalue(L, BEFORE);
+  lua_call(L, 0, 0);
+  int status = lua_pcall(L, lua_gettop(L) - CHUNK, 0, HANDLER);
+  lua_pushboolean(L, status == LUA_OK);
+  lua_insert(L, AFTER + 1);
+  lua_call(L, lua_gettop(L) - AFTER, 0);
+  return 0;
+}
+
+/* (before, handler, after, chunk, ...): abandons every call on the main thread, so that the chunk
+ * has the stack that it would have under the interpreter. There is then nothing to return to:
+ * `after` is given the results of xpcall, and must call os.exit. */
+static int run_as_main(lua_State *L) {
+  int count = lua_gettop(L);
+  luaL_checktype(L, 4, LUA_TFUNCTION);
+  luaL_argcheck(L, lua_pushthread(L), 4, "must be run from the main thread");
+  lua_State *keeper = lua_newthread(L);
+  luaL_argcheck(L, lua_checkstack(keeper, count), 4, "has too many arguments");
+  lua_rawsetp(L, LUA_REGISTRYINDEX, keeper);
+  lua_settop(L, count);
+  lua_xmove(L, keeper, count);
+  lua_resetthread(L);
+  luaL_checkstack(L, count + 1, NULL);
+  lua_pushcfunction(L, main_function);
+  lua_xmove(keeper, L, count);
+  if (lua_pcall(L, count, 0, 0) != LUA_OK) {
+    (void)fprintf(stderr, "profkit: %s\n", luaL_tolstring(L, -1, NULL));
+  }
+  exit(2);
+}
+
 /* The function of a coroutine that has not begun, which the debug library cannot reach. */
 static int coroutine_body(lua_State *L) {
   luaL_checktype(L, 1, LUA_TTHREAD);
@@ -242,8 +278,9 @@ void pk_open_session(lua_State *L) {
       {NULL, NULL},
   };
   static const luaL_Reg functions[] = {
-      {"session", new_session},     {"enter", enter}, {"coroutine_body", coroutine_body},
-      {"nanoseconds", nanoseconds}, {NULL, NULL},
+      {"session", new_session},           {"enter", enter},
+      {"coroutine_body", coroutine_body}, {"nanoseconds", nanoseconds},
+      {"run_as_main", run_as_main},       {NULL, NULL},
   };
   pk_define_type(L, SESSION, methods, session_release);
   luaL_setfuncs(L, functions, 0);

@@ -25,6 +25,7 @@
 ---@field run fun(input: file*, output: file*, errors: file*, ...: string): integer?, string?
 ---@field session fun(on_end: function, mode: string, is_cpu: boolean, period: number, duration: number, byte_limit: number, holds_signals: boolean?, holds_interrupt: boolean?): profkit.core.Session
 ---@field enter fun(fn: function, ...: any): ...
+---@field run_as_main fun(before: fun(), handler: function, after: fun(finished: boolean, problem: any), chunk: function, ...: string)
 ---@field coroutine_body fun(thread: thread): any
 ---@field nanoseconds fun(is_cpu: boolean?): integer
 local core = {}
@@ -60,6 +61,7 @@ local core = {}
 ---@field function_at fun(self, id: integer): string, string?, string?, integer?, integer?, integer?
 ---@field path fun(self, node: integer, records: table): table
 ---@field joiner fun(self, texts: string[], separator: string, leaf_first: boolean?, without_leaf: boolean?): fun(node: integer): string
+---@field count_frames fun(self): integer, integer
 ---@field has_fractions fun(self, metric: integer): boolean
 ---@field sites fun(self, metric: integer, order: string?): fun(costs: number[]?): integer, integer, number, integer?, integer, integer, integer
 ---@field label_sets fun(self): integer[]

@@ -1,6 +1,9 @@
 --- lua5.4 -l profkit.auto script.lua
 --- Records the program that loads it. The option `mode` is the variable PROFKIT_MODE, and so on.
 
+require "profkit.record.environment" -- notes what was loaded before profkit
+local console = require "profkit.cli.console"
+local output = require "profkit.cli.output"
 local program = require "profkit.record.program"
 local settings = require "profkit.record.settings"
 
@@ -15,4 +18,4 @@ local caller = debug.getinfo(3, "S")
 local is_preloaded = caller ~= nil and caller.what == "C" and not debug.getinfo(4, "")
 local script = rawget(_G, "arg") and arg[-1] and arg[0] or nil
 
-return program.attach(options, script, is_preloaded)
+return program.attach(options, script, { say = console.say, report = output }, is_preloaded)

@@ -91,7 +91,7 @@ describe("profkit record", function()
   it("reports an error as the interpreter would, without its own frames", function()
     local _, said = record("-o out.txt", "local function f() error 'oops' end\nf()")
     assert.matches(
-      "^profkit: script.lua:1: oops\nstack traceback:.*script.lua:2: in main chunk\n$",
+      "^profkit: script.lua:1: oops\nstack traceback:.*script.lua:2: in main chunk\n\t%[C%]: in %?\n$",
       said
     )
     _, said =

@@ -1,6 +1,8 @@
 --- profkit record [options] SCRIPT [ARGUMENT...]
 
 local arguments = require "profkit.cli.arguments"
+local console = require "profkit.cli.console"
+local output = require "profkit.cli.output"
 local program = require "profkit.record.program"
 local settings = require "profkit.record.settings"
 local util = require "profkit.util"
@@ -58,6 +60,6 @@ return function(words)
     first = first - 1
   end
   _G.arg = table.move(arg, first, -1, first, script_arguments)
-  local status = program.run(arguments.values_for(values, settings.declared), words[at], arg)
-  os.exit(status, true) -- closing the state runs the script's finalizers
+  local printer = { say = console.say, report = output }
+  program.run(arguments.values_for(values, settings.declared), words[at], printer, arg)
 end

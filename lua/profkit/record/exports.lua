@@ -1,5 +1,6 @@
 --- The names under which recorded functions can be reached: in modules, globals and metatables.
 
+local Environment = require "profkit.record.environment"
 local util = require "profkit.util"
 
 ---@class profkit.Export
@@ -10,30 +11,45 @@ local util = require "profkit.util"
 
 local STANDARD, GLOBAL, MODULE, NESTED = 1, 2, 3, 4
 
-local LIBRARIES =
-  util.set { "coroutine", "debug", "io", "math", "os", "package", "string", "table", "utf8" }
--- stylua: ignore
-local BASIC = util.set {
-  "assert", "collectgarbage", "dofile", "error", "getmetatable", "ipairs", "load", "loadfile", "next",
-  "pairs", "pcall", "print", "rawequal", "rawget", "rawlen", "rawset", "require", "select",
-  "setmetatable", "tonumber", "tostring", "type", "warn", "xpcall",
-}
+local LIBRARIES, BASIC = util.set(Environment.LIBRARIES), util.set(Environment.BASIC_FUNCTIONS)
+
+---Adds Lua's own searchers to `functions`. LuaRocks and others move them, so each is known by
+---where it says that it has looked for a module.
+---@param functions table<string, function>
+local function add_searchers(functions)
+  local root, missing = "profkit-no-such", "profkit-no-such.module"
+  local function failure(name, path)
+    return select(2, package.searchpath(name, path)) or ""
+  end
+  local names = {
+    [("no field package.preload['%s']"):format(missing)] = "(preload searcher)",
+    [failure(root, package.cpath)] = "(all-in-one searcher)",
+    [failure(missing, package.cpath)] = "(C searcher)",
+    [failure(missing, package.path)] = "(Lua searcher)",
+  }
+  for _, searcher in ipairs(package.searchers or {}) do
+    local is_c = type(searcher) == "function" and debug.getinfo(searcher, "S").what == "C"
+    if is_c and select(2, debug.getupvalue(searcher, 1)) == package then
+      local name = names[searcher(missing)]
+      if name then
+        functions[name] = searcher
+      end
+    end
+  end
+end
 
 ---C functions that the standard library returns, but has no name for.
 ---@return table<string, function>
 local function nameless()
-  local searchers = package.searchers or {}
-  return {
+  local functions = {
     ["(wrapped coroutine)"] = coroutine and coroutine.wrap(type),
     ["(ipairs iterator)"] = ipairs {},
     ["(gmatch iterator)"] = (""):gmatch "",
     ["(codes iterator)"] = utf8 and utf8.codes "",
     ["(lines iterator)"] = io and io.type(io.stdin) == "file" and io.stdin:lines() or nil,
-    ["(preload searcher)"] = searchers[1],
-    ["(Lua searcher)"] = searchers[2],
-    ["(C searcher)"] = searchers[3],
-    ["(all-in-one searcher)"] = searchers[4],
   }
+  add_searchers(functions)
+  return functions
 end
 
 ---@param a profkit.Export
@@ -61,9 +77,14 @@ local function scan(holder, owner, rank, offer)
   return nested
 end
 
+---@param loaded table<string, any>
 ---@param offer fun(value: function, owner: string?, key: string, rank: integer)
-local function each_export(offer)
-  local modules, is_module = scan(package.loaded, nil, MODULE, offer), { [package.loaded] = true }
+local function each_export(loaded, offer)
+  local modules, is_module = scan(loaded, nil, MODULE, offer), { [loaded] = true }
+  modules._G = _G
+  for name in pairs(LIBRARIES) do -- even if the program has unloaded them
+    modules[name] = modules[name] or rawget(_G, name)
+  end
   for _, module in next, modules do
     is_module[module] = true
   end
@@ -91,10 +112,11 @@ end
 
 ---The best name of each function that has one, by id.
 ---@param session profkit.core.Session
+---@param loaded table<string, any> the program's modules
 ---@return table<integer, profkit.Export>
-return function(session)
+return function(session, loaded)
   local best, is_shared = {}, {}
-  each_export(function(value, owner, key, rank)
+  each_export(loaded, function(value, owner, key, rank)
     local id = session:find(value)
     if id then
       local export, known = { owner = owner, key = key, rank = rank, value = value }, best[id]

@@ -9,6 +9,7 @@ local names = require "profkit.record.names"
 ---@field options profkit.RecordOptions
 ---@field period integer between samples, in nanoseconds or bytes
 ---@field directory string where it began
+---@field modules table<string, any> the program's package.loaded
 ---@field source? string the script
 ---@field host? function the C function at the bottom of the stack, such as the interpreter's main
 ---@field overhead? { lua: profkit.Overhead, c: profkit.Overhead }
@@ -157,7 +158,7 @@ return function(session, about)
   local state, mode = session:state(), about.options.mode
   local builder = Builder.new { metrics = {}, shape = "stacks", counted = mode == "trace" }
   local tree, shown = visible_tree(session, state, about.host)
-  local functions = names(session, about.directory, shown)
+  local functions = names(session, about, shown)
   pour[mode] {
     session = session,
     state = state,

@@ -15,9 +15,15 @@ local ANONYMOUS = "(anonymous)"
 ---@param source string
 ---@return string
 local function file_of(source)
+  if source:find "^@" then
+    local path = source:sub(2)
+    while path:find "^%./+[^/]" do
+      path = path:gsub("^%./+", "")
+    end
+    return path
+  end
   local first_line = source:sub(1, 41):match "^[^\r\n]*":sub(1, 40)
-  return source:match "^@%./(.+)"
-    or source:match "^[@=](.*)"
+  return source:match "^=(.*)"
     or ('[string "%s%s"]'):format(first_line, first_line == source and "" or "...")
 end
 
@@ -89,11 +95,11 @@ end
 
 ---The functions that `wanted` accepts, by id.
 ---@param session profkit.core.Session
----@param directory string where relative paths start
+---@param about profkit.Circumstances
 ---@param wanted table<integer, true>
 ---@return table<integer, profkit.Recorded>
-return function(session, directory, wanted)
-  local exported, chunks, by_id, list = exports(session), {}, {}, {}
+return function(session, about, wanted)
+  local exported, chunks, by_id, list = exports(session, about.modules), {}, {}, {}
   for id = 1, session:state().functions do
     if wanted[id] then
       local source, line, last_line, parameters, heard = session:function_at(id)
@@ -104,7 +110,8 @@ return function(session, directory, wanted)
       elseif line == 0 then
         fn.name, fn.file = "(main chunk)", file_of(source)
       else
-        local chunk = chunks[source] or { lines = declarations.lines(source, directory), on = {} }
+        local chunk = chunks[source]
+          or { lines = declarations.lines(source, about.directory), on = {} }
         chunks[source], chunk[#chunk + 1] = chunk, fn
         chunk.on[line] = chunk.on[line] or declarations.on(chunk.lines[line] or "")
         local declared =

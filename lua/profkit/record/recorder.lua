@@ -1,6 +1,7 @@
 --- Records the Lua state that it runs in. Frames from this directory never show in a profile.
 
 local Builder = require "profkit.builder"
+local Environment = require "profkit.record.environment"
 local core = require "profkit.core"
 local find_coroutines = require "profkit.record.coroutines"
 local harvest = require "profkit.record.harvest"
@@ -10,10 +11,14 @@ local settings = require "profkit.record.settings"
 local text = require "profkit.layout.text"
 local util = require "profkit.util"
 
+-- These are used after the program, which may have replaced them.
+local error, getmetatable, pcall, rawget = error, getmetatable, pcall, rawget
+local pack, unpack = table.pack, table.unpack
+
 ---For a recorder that is in charge of a whole program.
 ---@class profkit.Supervisor
 ---@field source? string
----@field deliver fun(profile: profkit.Profile, options: profkit.RecordOptions): true?, any
+---@field deliver fun(profile: profkit.Profile, options: profkit.RecordOptions): boolean?, any
 ---@field complain fun(message: string)
 ---@field waits_for_script? boolean the interpreter has yet to start it
 
@@ -22,6 +27,7 @@ local util = require "profkit.util"
 ---@field private supervisor? profkit.Supervisor
 ---@field private session? profkit.core.Session while it runs
 ---@field private about profkit.Circumstances
+---@field private environment profkit.Environment
 ---@field private restore fun() puts back what `start` replaced
 ---@field private result? profkit.Profile
 ---@field private problem? string why the result could not be written
@@ -68,7 +74,9 @@ local function before_exit(action)
   end
   library.exit = exit and replacement
   return function()
-    library.exit = library.exit == replacement and exit or library.exit
+    if rawget(library, "exit") == replacement then
+      library.exit = exit
+    end
   end
 end
 
@@ -81,7 +89,9 @@ function Recorder:start()
   end
   local options, supervisor = self.options, self.supervisor
   local is_cpu, delivers = options.clock == "cpu", (options.output or supervisor) ~= nil
+  local environment = Environment.save()
   local about = {
+    modules = environment.modules,
     options = options,
     period = options.interval or math.floor(math.min(1e9 / (options.rate or 1), 1e18)),
     directory = select(3, core.inspect ".") or ".",
@@ -91,9 +101,11 @@ function Recorder:start()
   }
   -- With nobody to return to, a failure can only be a warning.
   local function end_unasked()
-    local _, profile, problem = pcall(self.stop, self)
-    if type(profile) ~= "table" then
-      (supervisor and supervisor.complain or warn)(tostring(problem or profile))
+    local finished, result, problem = pcall(self.stop, self)
+    if not (finished and result) then
+      environment:call(function()
+        (supervisor and supervisor.complain or warn)(tostring(problem or result))
+      end)
     end
   end
   local coroutines = find_coroutines()
@@ -108,6 +120,7 @@ function Recorder:start()
     supervisor ~= nil
   )
   self.session, self.about, self.result, self.problem = session, about, nil, nil
+  self.environment = environment
   self.restore = delivers
       and before_exit(function()
         if self.session == session then
@@ -120,6 +133,9 @@ function Recorder:start()
   end
   for _, thread in ipairs(coroutines) do
     session:adopt(thread)
+  end
+  if supervisor then
+    environment:hide_additions()
   end
   session:resume(supervisor and supervisor.waits_for_script)
   return self
@@ -146,12 +162,14 @@ function Recorder:stop()
   local session = self.session
   if session and session:stop() then
     self.session = nil
-    local _ <close> = util.deferred(function()
-      session:close()
-    end)
     self.restore()
-    self.result = harvest(session, self.about)
-    self.problem = self:deliver(self.result)
+    self.environment:call(function()
+      local _ <close> = util.deferred(function()
+        session:close()
+      end)
+      self.result = harvest(session, self.about)
+      self.problem = self:deliver(self.result)
+    end)
   elseif not self.result then
     util.raise "this recorder has not been started"
   end
@@ -162,15 +180,19 @@ function Recorder:stop()
 end
 
 ---Calls `action` with the recording paused, unless it has ended.
----@param session profkit.core.Session?
----@param action function
+---@private
+---@param action fun(session: profkit.core.Session, about: profkit.Circumstances): any
 ---@return any
-local function paused(session, action, ...)
+function Recorder:while_paused(action)
+  local session = self.session
   if session and session:pause() then
-    local _ <close> = util.deferred(function()
-      session:resume()
-    end)
-    return (action(session, ...))
+    local finished, result =
+      pcall(self.environment.call, self.environment, action, session, self.about)
+    session:resume()
+    if not finished then
+      error(result, 0)
+    end
+    return result
   end
 end
 
@@ -178,16 +200,14 @@ end
 ---@return profkit.Profile
 function Recorder:profile()
   check(self, "profile")
-  return paused(self.session, harvest, self.about)
-    or self.result
-    or error("this recorder has not been started", 0)
+  return self:while_paused(harvest) or self.result or error("this recorder has not been started", 0)
 end
 
 ---Forgets what has been recorded so far. The recording goes on.
 ---@return profkit.Recorder self
 function Recorder:reset()
   check(self, "reset")
-  paused(self.session, function(session)
+  self:while_paused(function(session)
     session:reset()
   end)
   local old = self.result
@@ -223,12 +243,12 @@ function Recorder.record(fn, options)
     util.raise("record takes a function, not %s", text.quote(fn))
   end
   local recorder <close> = Recorder.new(options):start()
-  local results = table.pack(pcall(core.enter, fn))
+  local results = pack(pcall(core.enter, fn))
   local profile, problem = recorder:stop()
   if not results[1] then
     error(results[2], 0)
   end
-  return profile or error(problem, 0), table.unpack(results, 2, results.n)
+  return profile or error(problem, 0), unpack(results, 2, results.n)
 end
 
 return Recorder
