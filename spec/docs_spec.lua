@@ -149,17 +149,17 @@ describe("the manual mentions", function()
     end
     local p = assert(pk.parse "a;b 1\n")
     assert_mentions("reference", keys("p.", p))
-    assert_mentions("reference", keys("p:", require("profkit.profile").methods))
-    assert_mentions("reference", keys("rows:", require("profkit.rows").methods))
-    assert_mentions("reference", methods("builder:", "builder"))
-    assert_mentions("reference", methods("out:", "layout/out"))
-    assert_mentions("reference", methods("sources:", "sources"))
+    assert_mentions("reference", keys("p:", require("profkit.model.profile").methods))
+    assert_mentions("reference", keys("rows:", require("profkit.output.rows").methods))
+    assert_mentions("reference", methods("builder:", "model/builder"))
+    assert_mentions("reference", methods("out:", "output/out"))
+    assert_mentions("reference", methods("sources:", "read/sources"))
     assert_mentions("reference", methods("d:", "compare/diff"))
   end)
 
   it("every method of the input and its scanners", function()
-    assert_mentions("scanners", methods("input:", "input"))
-    for file in helper.shell("ls lua/profkit/scanners"):gmatch "(%w+)%.lua" do
+    assert_mentions("scanners", methods("input:", "read/input"))
+    for file in helper.shell("ls lua/profkit/read/scanners"):gmatch "(%w+)%.lua" do
       assert_mentions("scanners", { "input:scan_" .. file })
     end
     local OBJECTS = {
@@ -170,7 +170,7 @@ describe("the manual mentions", function()
       tagged = "values:",
     }
     for scanner, prefix in pairs(OBJECTS) do
-      assert_mentions("scanners", methods(prefix, "scanners/" .. scanner))
+      assert_mentions("scanners", methods(prefix, "read/scanners/" .. scanner))
     end
   end)
 

@@ -42,12 +42,12 @@ describe("a slip in a script", function()
       end
     end
     local rows = p:top()
-    for name in pairs(require("profkit.profile").methods) do
+    for name in pairs(require("profkit.model.profile").methods) do
       if not name:find "^_" and name ~= "write" then
         try(name, p[name], p)
       end
     end
-    for name in pairs(require("profkit.rows").methods) do
+    for name in pairs(require("profkit.output.rows").methods) do
       try(name, rows[name], rows)
     end
     for _, name in ipairs { "parse", "diff", "check", "rows" } do

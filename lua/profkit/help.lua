@@ -1,8 +1,8 @@
 --- pk.help: explains a filter, report, format, function or method. Filters and reports describe
 --- themselves, and the rest is read from the comments in the source, so nothing is said twice.
 
-local options = require "profkit.options"
-local util = require "profkit.util"
+local options = require "profkit.base.options"
+local util = require "profkit.base.util"
 
 local OVERVIEW = [[
 p is a profile; pk.load "FILE" reads another. Try:
@@ -94,15 +94,15 @@ local function public(functions)
   return names
 end
 
+---@param pk table the public interface
 ---@param topic string?
 ---@return string
-return function(topic)
-  local pk = require "profkit"
+return function(pk, topic)
   local classes = {
-    { "p:", require("profkit.profile").methods },
-    { "rows:", require("profkit.rows").methods },
+    { "p:", require("profkit.model.profile").methods },
+    { "rows:", require("profkit.output.rows").methods },
     { "pk.", pk },
-    { "builder:", require "profkit.builder" },
+    { "builder:", require "profkit.model.builder" },
   }
   if topic == nil then
     local parts = {

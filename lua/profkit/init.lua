@@ -1,23 +1,31 @@
 --- profkit: reads what profilers write into one model, and answers questions about it.
 --- This is the whole public interface; docs/reference.md describes it.
 
-local Builder = require "profkit.builder"
-local Rows = require "profkit.rows"
-local load = require "profkit.load"
+local Builder = require "profkit.model.builder"
+local Rows = require "profkit.output.rows"
+local load = require "profkit.read.load"
 local registries = require "profkit.registries"
+
+-- These add methods to profiles and to rows.
+require "profkit.model.functions"
+require "profkit.model.reports"
+require "profkit.model.rewrite"
+require "profkit.model.stacks"
+require "profkit.output.render"
+require "profkit.shortcuts"
 
 ---@class profkit
 local pk = {
   version = "0.1.0",
-  limits = require "profkit.limits",
+  limits = require "profkit.base.limits",
 
   load = load.file,
   parse = load.text,
   open = load.open,
   builder = Builder.new,
-  merge = require "profkit.merge",
+  merge = require "profkit.read.merge",
   rows = Rows.new,
-  selector = require("profkit.selector").compile,
+  selector = require("profkit.base.selector").compile,
 
   parsers = registries.parsers,
   filters = registries.filters,
@@ -27,15 +35,23 @@ local pk = {
   list = require("profkit.core").list,
   ---Remembers an integer for each distinct part of a text.
   memo = require("profkit.core").memo,
-  names = require "profkit.names",
-  sources = require "profkit.sources",
-  json = require "profkit.layout.json",
+  names = require "profkit.base.names",
+  sources = require "profkit.read.sources",
+  json = {
+    encode = require("profkit.base.json").encode,
+    ---The paths that occur in the JSON at the start of a file, such as `nodes[].id`: for `detect`.
+    ---@param head string
+    ---@return table<string, string|true>
+    paths = function(head)
+      return require("profkit.read.scanners.json.head").paths(head)
+    end,
+  },
   ---Encodes protobuf fields, each given as its number and its value: an integer, a string, nil
   ---for none, or a list of integers to pack, in which strings stand for themselves.
   protobuf = require("profkit.core").pack_fields,
-  text = require "profkit.layout.text",
-  units = require "profkit.layout.units",
-  system = require "profkit.system",
+  text = require "profkit.base.text",
+  units = require "profkit.base.units",
+  system = require "profkit.base.system",
 }
 
 ---Compares two profiles, or two lists of runs. The option `normalize` compares shares.
@@ -77,7 +93,7 @@ end
 ---@param topic string?
 ---@return string
 function pk.help(topic)
-  return require "profkit.help"(topic)
+  return require "profkit.help"(pk, topic)
 end
 
 return pk

@@ -1,9 +1,9 @@
 --- The command line, generated from the registries, so that a plugin's flags are like ours.
 
 local argparse = require "argparse"
-local declared = require "profkit.options"
+local declared = require "profkit.base.options"
 local pk = require "profkit"
-local util = require "profkit.util"
+local util = require "profkit.base.util"
 
 ---@class profkit.CommandLine
 ---@field parser any argparse's

@@ -4,7 +4,7 @@ local arguments = require "profkit.cli.arguments"
 local console = require "profkit.cli.console"
 local pk = require "profkit"
 local sides = require "profkit.cli.sides"
-local util = require "profkit.util"
+local util = require "profkit.base.util"
 
 local USAGE = [[
 profkit check --base FILE... --new FILE... --max-increase PERCENT [options]

@@ -2,7 +2,7 @@
 
 local console = require "profkit.cli.console"
 local pk = require "profkit"
-local util = require "profkit.util"
+local util = require "profkit.base.util"
 
 local destination = { options = { open = { about = "opens the output in its usual program" } } }
 

@@ -4,9 +4,9 @@ local arguments = require "profkit.cli.arguments"
 local destination = require "profkit.cli.destination"
 local output = require "profkit.cli.output"
 local pk = require "profkit"
-local reporting = require "profkit.reporting"
+local reporting = require "profkit.output.reporting"
 local sides = require "profkit.cli.sides"
-local util = require "profkit.util"
+local util = require "profkit.base.util"
 
 local USAGE = [[
 profkit diff OLD NEW [options]

@@ -1,7 +1,7 @@
 --- The `profkit` command: picks what to do, and turns every failure into a message and a status.
 
 local console = require "profkit.cli.console"
-local util = require "profkit.util"
+local util = require "profkit.base.util"
 
 local BAD_INPUT, INTERRUPTED = 2, 130
 

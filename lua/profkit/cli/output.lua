@@ -1,7 +1,7 @@
 --- Sends a report where the command line says, and its warnings to standard error.
 
 local console = require "profkit.cli.console"
-local util = require "profkit.util"
+local util = require "profkit.base.util"
 
 ---@param subject { write: function, warnings: string[] } a profile or a comparison
 ---@param target string|file*|nil by default standard output, which "-" also means

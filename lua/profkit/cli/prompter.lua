@@ -1,9 +1,10 @@
 --- Reads the REPL's lines: with history and completion if lua-readline is installed.
 
 local pk = require "profkit"
-local util = require "profkit.util"
+local util = require "profkit.base.util"
 
-local METHODS = { require("profkit.profile").methods, require("profkit.rows").methods, pk.filters }
+local METHODS =
+  { require("profkit.model.profile").methods, require("profkit.output.rows").methods, pk.filters }
 
 ---Inside quotes, the names of functions; otherwise what can follow the dot or colon, or a variable.
 ---@param environment table

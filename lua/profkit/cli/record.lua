@@ -5,7 +5,7 @@ local console = require "profkit.cli.console"
 local output = require "profkit.cli.output"
 local program = require "profkit.record.program"
 local settings = require "profkit.record.settings"
-local util = require "profkit.util"
+local util = require "profkit.base.util"
 
 local USAGE = "profkit record [options] SCRIPT [ARGUMENT...]"
 

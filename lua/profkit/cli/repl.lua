@@ -4,10 +4,10 @@ local arguments = require "profkit.cli.arguments"
 local console = require "profkit.cli.console"
 local core = require "profkit.core"
 local files = require "profkit.cli.files"
-local methods = require("profkit.profile").methods
+local methods = require("profkit.model.profile").methods
 local pk = require "profkit"
 local prompter = require "profkit.cli.prompter"
-local util = require "profkit.util"
+local util = require "profkit.base.util"
 
 ---@param problem string? from `load`
 ---@return boolean

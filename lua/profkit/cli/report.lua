@@ -5,8 +5,8 @@ local destination = require "profkit.cli.destination"
 local files = require "profkit.cli.files"
 local output = require "profkit.cli.output"
 local pk = require "profkit"
-local reporting = require "profkit.reporting"
-local util = require "profkit.util"
+local reporting = require "profkit.output.reporting"
+local util = require "profkit.base.util"
 
 local USAGE = [[
 profkit [REPORT] FILE... [options]

@@ -2,7 +2,7 @@
 
 local arguments = require "profkit.cli.arguments"
 local files = require "profkit.cli.files"
-local util = require "profkit.util"
+local util = require "profkit.base.util"
 
 local sides = {}
 

@@ -1,11 +1,11 @@
 --- A budget, such as `parse<=20%`, `self:malloc<=15ms`, `calls:=query<=100` or `<=2s`.
 
 local lpeg = require "lpeg"
-local selector = require "profkit.selector"
+local selector = require "profkit.base.selector"
 local sides = require "profkit.compare.runs"
-local text = require "profkit.layout.text"
-local units = require "profkit.layout.units"
-local util = require "profkit.util"
+local text = require "profkit.base.text"
+local units = require "profkit.base.units"
+local util = require "profkit.base.util"
 
 local C, Cc, P, R = lpeg.C, lpeg.Cc, lpeg.P, lpeg.R
 

@@ -2,11 +2,11 @@
 
 local diff = require "profkit.compare.diff"
 local layout = require "profkit.compare.layout"
-local options = require "profkit.options"
+local options = require "profkit.base.options"
 local parse_budget = require "profkit.compare.budget"
 local sides = require "profkit.compare.runs"
-local units = require "profkit.layout.units"
-local util = require "profkit.util"
+local units = require "profkit.base.units"
+local util = require "profkit.base.util"
 
 local OPTIONS = {
   base = {},

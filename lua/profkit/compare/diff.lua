@@ -1,17 +1,17 @@
 --- pk.diff: what changed between two sets of runs, and which of it is more than noise.
 
-local Rows = require "profkit.rows"
+local Rows = require "profkit.output.rows"
 local add_paths = require "profkit.compare.paths"
 local changes = require "profkit.compare.changes"
-local declared = require "profkit.options"
+local declared = require "profkit.base.options"
 local find_renames = require "profkit.compare.renames"
 local layout = require "profkit.compare.layout"
 local matching = require "profkit.compare.matching"
-local merge = require "profkit.merge"
-local reporting = require "profkit.reporting"
+local merge = require "profkit.read.merge"
+local reporting = require "profkit.output.reporting"
 local sides = require "profkit.compare.runs"
-local text = require "profkit.layout.text"
-local util = require "profkit.util"
+local text = require "profkit.base.text"
+local util = require "profkit.base.util"
 
 ---@class profkit.Diff
 ---@field base profkit.Profile the mean run, with its functions named as on the new side
@@ -84,7 +84,7 @@ end
 class.__index = util.guarded(Diff, class, "diff")
 
 function class.__tostring(diff)
-  local width = require("profkit.system").terminal_width(io.stdout)
+  local width = require("profkit.base.system").terminal_width(io.stdout)
   return (diff:report({ width = width }):gsub("\n$", ""))
 end
 

@@ -1,9 +1,9 @@
 --- How a comparison is shown as a table.
 
-local Rows = require "profkit.rows"
-local text = require "profkit.layout.text"
-local units = require "profkit.layout.units"
-local util = require "profkit.util"
+local Rows = require "profkit.output.rows"
+local text = require "profkit.base.text"
+local units = require "profkit.base.units"
+local util = require "profkit.base.util"
 
 local layout = {}
 

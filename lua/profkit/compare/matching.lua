@@ -1,7 +1,7 @@
 --- Finds the same function in different builds, although lines have moved or the build directory
 --- differs: functions of one name are told apart by no more than it takes.
 
-local util = require "profkit.util"
+local util = require "profkit.base.util"
 
 local matching = {}
 

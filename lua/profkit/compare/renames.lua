@@ -1,7 +1,7 @@
 --- Finds functions that vanished while another appeared under the same callers at about the same cost.
 
 local identity = require("profkit.compare.matching").identity
-local util = require "profkit.util"
+local util = require "profkit.base.util"
 
 local LEAST_OVERLAP = 0.7 -- of where their cost came from
 local SLACK, MOST_SLACK = 0.2, 0.4 -- between their costs; the second if noise can account for it

@@ -1,9 +1,9 @@
 --- One side of a comparison: a profile, or a list of runs.
 
-local Profile = require "profkit.profile"
-local text = require "profkit.layout.text"
-local units = require "profkit.layout.units"
-local util = require "profkit.util"
+local Profile = require "profkit.model.profile"
+local text = require "profkit.base.text"
+local units = require "profkit.base.units"
+local util = require "profkit.base.util"
 
 local runs = {}
 

@@ -1,7 +1,7 @@
 --- Reads from a line of source what the functions that begin on it are called.
 
 local lpeg = require "lpeg"
-local system = require "profkit.system"
+local system = require "profkit.base.system"
 
 ---@class profkit.Declaration
 ---@field name? string none if it is anonymous

@@ -1,7 +1,7 @@
 --- The names under which recorded functions can be reached: in modules, globals and metatables.
 
 local Environment = require "profkit.record.environment"
-local util = require "profkit.util"
+local util = require "profkit.base.util"
 
 ---@class profkit.Export
 ---@field owner? string the module or class; none for a global

@@ -1,6 +1,6 @@
 --- Makes a profile of what a session has recorded, without the recorder's own frames.
 
-local Builder = require "profkit.builder"
+local Builder = require "profkit.model.builder"
 local core = require "profkit.core"
 local names = require "profkit.record.names"
 

@@ -3,7 +3,7 @@
 local Environment = require "profkit.record.environment"
 local Recorder = require "profkit.record.recorder"
 local core = require "profkit.core"
-local util = require "profkit.util"
+local util = require "profkit.base.util"
 
 ---@class profkit.Printer
 ---@field say fun(message: string)

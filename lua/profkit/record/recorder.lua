@@ -1,15 +1,15 @@
 --- Records the Lua state that it runs in. Frames from this directory never show in a profile.
 
-local Builder = require "profkit.builder"
+local Builder = require "profkit.model.builder"
 local Environment = require "profkit.record.environment"
 local core = require "profkit.core"
 local find_coroutines = require "profkit.record.coroutines"
 local harvest = require "profkit.record.harvest"
-local limits = require "profkit.limits"
+local limits = require "profkit.base.limits"
 local overhead = require "profkit.record.overhead"
 local settings = require "profkit.record.settings"
-local text = require "profkit.layout.text"
-local util = require "profkit.util"
+local text = require "profkit.base.text"
+local util = require "profkit.base.util"
 
 -- These are used after the program, which may have replaced them.
 local error, getmetatable, pcall, rawget = error, getmetatable, pcall, rawget

@@ -1,9 +1,9 @@
 --- The options of a recording, which are also the command's flags and the environment's variables.
 
-local options = require "profkit.options"
-local reporting = require "profkit.reporting"
-local system = require "profkit.system"
-local util = require "profkit.util"
+local options = require "profkit.base.options"
+local reporting = require "profkit.output.reporting"
+local system = require "profkit.base.system"
+local util = require "profkit.base.util"
 
 ---@class profkit.RecordOptions
 ---@field mode? "trace"|"sample"|"alloc"

@@ -1,0 +1,110 @@
+--- The options that filters and reports declare, and the checking of what they are given.
+
+local text = require "profkit.base.text"
+local util = require "profkit.base.util"
+
+---On the command line, the option `max_depth` is `--max-depth`.
+---@class profkit.Option
+---@field about? string
+---@field argument? string what its value is called, such as "PERCENT"; without one it is a switch
+---@field type? "number"|"integer" such values must be 0 or more
+---@field choices? string[]
+---@field many? boolean it may be repeated, and is a list
+---@field hidden? boolean it is for Lua only, and has no flag
+---@field required? boolean
+---@field default? any
+
+local options = {}
+
+---An option in full. A string is short for its `about`, a number or boolean for its default.
+---@param declared profkit.Option|string|number|boolean
+---@return profkit.Option
+function options.expand(declared)
+  if type(declared) == "string" then
+    return { about = declared, argument = "TEXT" }
+  elseif type(declared) == "number" then
+    return { default = declared, argument = "N", type = "number" }
+  elseif type(declared) == "boolean" then
+    return { default = declared }
+  end
+  local takes_value = declared.type
+    or declared.choices
+    or (declared.default and declared.default ~= true)
+  return util.merged({
+    argument = takes_value and "VALUE" or nil,
+    type = type(declared.default) == "number" and "number" or nil,
+  }, declared)
+end
+
+---@param owner string
+---@param name string
+---@param option profkit.Option
+---@param value any
+---@return any
+local function checked(owner, name, option, value)
+  if option.type == "number" or option.type == "integer" then
+    local number =
+      tonumber(option.argument == "PERCENT" and tostring(value):match "^(.*)%%$" or value)
+    if option.type == "integer" then
+      number = number and math.tointeger(number)
+    end
+    if not (number and number >= 0) then
+      local kind = option.type == "integer" and "a whole number" or "a number"
+      util.raise("%s: %s must be %s, 0 or more, not %s", owner, name, kind, text.quote(value))
+    end
+    return number
+  elseif option.choices and type(value) ~= "function" and not util.set(option.choices)[value] then
+    util.raise(
+      "%s: %s must be one of %s, not %s",
+      owner,
+      name,
+      table.concat(option.choices, ", "),
+      text.quote(value)
+    )
+  end
+  return option.many and type(value) ~= "table" and { value } or value
+end
+
+---Refuses what is neither a table of options nor nil.
+---@param owner string
+---@param given any
+---@return table
+function options.table(owner, given)
+  if given ~= nil and type(given) ~= "table" then
+    util.raise("%s: options must be a table, not %s", owner, text.quote(given))
+  end
+  return given or {}
+end
+
+---The given options, checked, with defaults for the rest. If any are declared, others are refused.
+---@param owner string
+---@param declared table<string, profkit.Option|string|number|boolean>?
+---@param given table?
+---@param common table<string, profkit.Option>? options that need no declaring
+---@return table
+function options.resolve(owner, declared, given, common)
+  local known, resolved = util.merged(common, declared), util.merged(options.table(owner, given))
+  for _, name in ipairs(declared and next(declared) and util.sorted_keys(resolved) or {}) do
+    if known[name] == nil then
+      util.raise(
+        "%s has no option %s; it has: %s",
+        owner,
+        text.quote(name),
+        table.concat(util.sorted_keys(declared or {}), ", ")
+      )
+    end
+  end
+  for _, name in ipairs(util.sorted_keys(known)) do
+    local option = options.expand(known[name])
+    if resolved[name] ~= nil then
+      resolved[name] = checked(owner, name, option, resolved[name])
+    elseif option.required then
+      util.raise("%s needs --%s %s", owner, (name:gsub("_", "-")), option.argument)
+    else
+      resolved[name] = option.default
+    end
+  end
+  return resolved
+end
+
+return options

@@ -1,0 +1,141 @@
+--- Selectors: the ways to pick functions. docs/reference.md has the table of them.
+
+local lpeg = require "lpeg"
+local text = require "profkit.base.text"
+local units = require "profkit.base.units"
+local util = require "profkit.base.util"
+
+---@alias profkit.Selector string|table|userdata|fun(fn: profkit.Function): any
+---@alias profkit.Predicate fun(fn: profkit.Function): any
+
+local selector = {}
+
+---@param predicates profkit.Predicate[]
+---@param deciding boolean the answer of one that settles the answer of all
+---@return profkit.Predicate
+local function combined(predicates, deciding)
+  return #predicates == 1 and predicates[1]
+    or function(fn)
+      for _, predicate in ipairs(predicates) do
+        if (predicate(fn) and true or false) == deciding then
+          return deciding
+        end
+      end
+      return not deciding
+    end
+end
+
+---@param field string
+---@param operator "="|"~"
+---@param operand string
+---@return profkit.Predicate
+local function field_test(field, operator, operand)
+  if operator == "=" then
+    return function(fn)
+      return fn[field] and fn[field]:find(operand, 1, true)
+    end
+  end
+  return function(fn)
+    -- Lua finds a fault in a pattern only when a match gets as far as it.
+    local valid, found = pcall(string.find, fn[field] or "", operand)
+    if not valid then
+      error(
+        util.is_interrupt(found) and found
+          or ("bad Lua pattern %s: %s"):format(text.quote(operand), found),
+        0
+      )
+    end
+    return fn[field] and found
+  end
+end
+
+local grammar
+do
+  local C, Cc, Ct, P = lpeg.C, lpeg.Cc, lpeg.Ct, lpeg.P
+  local either, both = P " || ", P " && "
+  local operand = C((1 - either - both) ^ 0)
+  local exact = "="
+    * operand
+    / function(name)
+      return function(fn)
+        return fn.name == name
+      end
+    end
+  local field = C(P "file" + "module" + "name") * C(lpeg.S "=~") + Cc("name", "=")
+  local test = exact + field * operand / field_test
+  local all = Ct(test * (both * test) ^ 0) * Cc(false) / combined
+  grammar = Ct(all * (either * all) ^ 0) * Cc(true) / combined
+end
+
+---A function that tells whether a function's record is picked.
+---@param wanted profkit.Selector
+---@return profkit.Predicate
+function selector.compile(wanted)
+  if type(wanted) == "string" then
+    return grammar:match(wanted)
+  elseif type(wanted) == "function" then
+    return wanted
+  elseif lpeg.type(wanted) == "pattern" then
+    local pattern = wanted --[[@as any]] / 0
+    return function(fn)
+      return pattern:match(fn.name)
+    end
+  elseif type(wanted) ~= "table" then
+    error(
+      ("a selector is a string, a list, a row, an LPeg pattern or a function, not %s"):format(
+        text.quote(wanted)
+      ),
+      0
+    )
+  elseif type(wanted.name) == "string" then
+    return function(fn)
+      return fn.name == wanted.name
+        and fn.file == wanted.file
+        and fn.line == wanted.line
+        and fn.column == wanted.column
+        and fn.module == wanted.module
+    end
+  end
+  return combined(util.map(wanted, selector.compile), true)
+end
+
+---A selector, or any argument of a filter, in a few words.
+---@param wanted any
+---@return string
+function selector.describe(wanted)
+  if type(wanted) == "string" then
+    return wanted
+  elseif type(wanted) == "number" then
+    return units.exact(wanted)
+  elseif type(wanted) ~= "table" then
+    return lpeg.type(wanted) and "(an LPeg pattern)" or ("(a Lua %s)"):format(type(wanted))
+  elseif type(wanted.name) == "string" then
+    return "=" .. wanted.name
+  end
+  local first = util.map(table.move(wanted, 1, math.min(#wanted, 4), 1, {}), selector.describe)
+  for _, key in ipairs(util.sorted_keys(wanted)) do
+    first[#first + 1] = ("%s=%s"):format(key, wanted[key])
+  end
+  return ("{%s%s}"):format(table.concat(first, ", "), #wanted > #first and ", ..." or "")
+end
+
+---Judges each function once.
+---@param wanted profkit.Selector
+---@param records (profkit.Function|false)[]
+---@return table<integer, true> picked by index
+---@return string match such as "lex: 14 functions"
+---@return string? warning if nothing was picked
+function selector.pick(wanted, records)
+  local predicate, picked, count = selector.compile(wanted), {}, 0
+  for id = 1, #records do
+    if records[id] and predicate(records[id]) then
+      picked[id], count = true, count + 1
+    end
+  end
+  local words = selector.describe(wanted)
+  return picked,
+    ("%s: %s"):format(words, text.plural(count, "function")),
+    count == 0 and text.quote(words) .. " matches no function" or nil
+end
+
+return selector

@@ -1,0 +1,166 @@
+--- Small helpers on tables and messages.
+
+local precedes = require("profkit.core").precedes
+
+local util = {}
+
+---Raises a formatted message with no position: the fault is the caller's, not this line's.
+---@param format string
+function util.raise(format, ...)
+  error(format:format(...), 0)
+end
+
+---A shallow copy of the tables, later ones overriding earlier ones. Nils are skipped.
+---@param ... table?
+---@return table
+function util.merged(...)
+  local result = {}
+  for i = 1, select("#", ...) do
+    for key, value in pairs(select(i, ...) or {}) do
+      result[key] = value
+    end
+  end
+  return result
+end
+
+---A new list of `list` and then `more`.
+---@generic T
+---@param list T[]
+---@param more T[]
+---@return T[]
+function util.joined(list, more)
+  return table.move(more, 1, #more, #list + 1, table.move(list, 1, #list, 1, {}))
+end
+
+---@generic T, U
+---@param list T[]
+---@param change fun(item: T): U
+---@return U[]
+function util.map(list, change)
+  local result = {}
+  for i = 1, #list do
+    result[i] = change(list[i])
+  end
+  return result
+end
+
+---The same function, which is asked only once about each key.
+---@generic K, V
+---@param make fun(key: K): V
+---@return fun(key: K): V
+function util.memo(make)
+  local known = {}
+  return function(key)
+    known[key] = known[key] or make(key)
+    return known[key]
+  end
+end
+
+---The last index of a list that may have holes, as `{ pk.load(a), pk.load(b) }` has if one fails.
+---@param list table
+---@return integer
+function util.last_index(list)
+  local last = 0
+  for key in pairs(list) do
+    if math.type(key) == "integer" and key > last then
+      last = key
+    end
+  end
+  return last
+end
+
+---@param list any[]
+---@return table<any, true>
+function util.set(list)
+  local set = {}
+  for _, item in ipairs(list) do
+    set[item] = true
+  end
+  return set
+end
+
+---The string keys of a table, in order, because output must never depend on `pairs`.
+---@param map table
+---@return string[]
+function util.sorted_keys(map)
+  local keys = {}
+  for key in pairs(map) do
+    keys[#keys + 1] = type(key) == "string" and key or nil
+  end
+  table.sort(keys, precedes)
+  return keys
+end
+
+---The same methods, each of which says so when it is called with a dot for the colon.
+---@param methods table<string, function>
+---@param class table the metatable of their objects
+---@param example string what such an object is usually called
+---@return table<string, function>
+function util.guarded(methods, class, example)
+  local function guard(guarded, name)
+    local method = methods[name]
+    if method then
+      guarded[name] = function(self, ...)
+        if getmetatable(self) ~= class then
+          util.raise("call %s as a method: %s:%s(...)", name, example, name)
+        end
+        return method(self, ...)
+      end
+      return guarded[name]
+    end
+  end
+  return setmetatable({}, { __index = guard })
+end
+
+---A value that calls `action` when its `<close>` variable goes out of scope.
+---@param action fun()
+---@return table
+function util.deferred(action)
+  return setmetatable({}, { __close = action })
+end
+
+---Whether an error is the one that the Lua interpreter raises on Ctrl-C.
+---@param problem any
+---@return boolean
+function util.is_interrupt(problem)
+  return type(problem) == "string" and problem:find "interrupted!$" ~= nil
+end
+
+local HOME = debug.getinfo(1, "S").source:match "^(.*)base.util%.lua$" or "?"
+
+---A message handler that says where in a user's script an error arose, unless its message does.
+---It looks only as far as the protected call: whoever made that knows where they are.
+---@param problem any
+---@return any
+function util.locate(problem)
+  for level = 2, util.is_interrupt(problem) and 0 or 200 do
+    local frame = debug.getinfo(level, "Slf")
+    if not frame or frame.func == xpcall then
+      break
+    elseif
+      frame.currentline > 0
+      and frame.source:find "^@"
+      and frame.source:sub(1, #HOME) ~= HOME
+    then
+      local is_located = tostring(problem):find(frame.short_src .. ":", 1, true)
+      return is_located and problem
+        or ("%s:%d: %s"):format(frame.short_src, frame.currentline, problem)
+    end
+  end
+  return problem
+end
+
+---Calls a way in or out: an error becomes `nil, message`, but Ctrl-C is passed on.
+---@param action function
+---@return any ...
+function util.attempt(action, ...)
+  local results = table.pack(xpcall(action, util.locate, ...))
+  if results[1] then
+    return table.unpack(results, 2, results.n)
+  elseif util.is_interrupt(results[2]) then
+    error(results[2], 0)
+  end
+  return nil, tostring(results[2])
+end
+
+return util

@@ -1,0 +1,298 @@
+--- Builds a profile from stacks, or from self costs and calls. Every parser ends here.
+
+local Profile = require "profkit.model.profile"
+local core = require "profkit.core"
+local declared = require "profkit.base.options"
+local labels = require "profkit.model.labels"
+local limits = require "profkit.base.limits"
+local text = require "profkit.base.text"
+local units = require "profkit.base.units"
+local util = require "profkit.base.util"
+
+---@class profkit.Metric
+---@field name string
+---@field unit? "ns"|"us"|"ms"|"s"|"bytes"|"count" `count` unless given
+---@field kind? "exact"|"timed"|"sampled" unless given, `timed` for a time and otherwise `exact`
+---@field period? number the cost of one sample, where known
+---@field waits? boolean totals include waiting, which is nobody's self cost, so may pass the whole
+
+---@alias profkit.Cost number|table<integer, number> the first metric's, or one per metric
+---@alias profkit.Frame string|integer a function's name, or a handle from `fn`
+
+---@class profkit.Detail
+---@field calls? integer
+---@field line? integer where the self cost fell
+---@field file? string the file of that line, if it is not the function's own
+---@field labels? table<string, string|number>|integer a set, or a handle from `labels`
+---@field total? profkit.Cost inclusive cost (graphs only, as are the rest)
+---@field self? profkit.Cost on a call: the callee's self cost under this caller
+---@field primitive_calls? integer calls that were not recursive
+---@field estimated? boolean the total was not measured
+
+---@class profkit.Builder
+---@field metrics profkit.Metric[] so far
+---@field store profkit.core.Store for profkit's own scanners and recorder
+---@field private warnings string[]
+---@field shape? profkit.Shape so far
+---@field counted? boolean its stacks have call counts
+---@field private has_figures? boolean
+local Builder = { __name = "profkit.Builder" }
+Builder.__index = Builder
+
+local KINDS = util.set { "exact", "timed", "sampled" }
+local SHAPES = util.set { "stacks", "graph", "flat" }
+local MAX_WARNINGS = 20
+local NONE = {}
+
+---The frame that takes the cost of a sample with no frames.
+Builder.NO_STACK = "(no stack)"
+
+---Unless `shape` is given, it follows from what is added. `counted` says that stacks have call
+---counts even if none is added.
+---@param options { metrics?: profkit.Metric[], shape?: profkit.Shape, counted?: boolean }?
+---@return profkit.Builder
+function Builder.new(options)
+  options = declared.table("builder", options)
+  if options.shape and not SHAPES[options.shape] then
+    util.raise("a shape is stacks, graph or flat, not %s", text.quote(options.shape))
+  end
+  local builder = setmetatable({
+    store = core.builder(limits.memory),
+    metrics = {},
+    warnings = {},
+    shape = options.shape,
+    counted = options.counted,
+  }, Builder)
+  for _, metric in ipairs(options.metrics or { { name = "cost" } }) do
+    if builder:metric(metric) < #builder.metrics then
+      util.raise("two metrics are named %s", text.quote(metric.name))
+    end
+  end
+  return builder
+end
+
+---Adds a metric, unless there is one of that name. Gives its place in a list of costs.
+---@param metric profkit.Metric
+---@return integer
+function Builder:metric(metric)
+  if type(metric) ~= "table" or type(metric.name) ~= "string" then
+    util.raise 'a metric is a table such as { name = "time", unit = "ms" }'
+  end
+  for index, known in ipairs(self.metrics) do
+    if known.name == metric.name then
+      return index
+    end
+  end
+  local unit = metric.unit or "count"
+  local kind = metric.kind or (units.is_time(unit) and "timed" or "exact")
+  if not units.factor(unit, unit) then
+    util.raise("a unit is ns, us, ms, s, bytes or count, not %s", text.quote(unit))
+  elseif not KINDS[kind] then
+    util.raise("a metric's kind is exact, timed or sampled, not %s", text.quote(kind))
+  end
+  local index = self.store:add_metric()
+  self.metrics[index] =
+    { name = metric.name, unit = unit, kind = kind, period = metric.period, waits = metric.waits }
+  return index
+end
+
+---The handle of a function. Equal names, files, lines, columns and modules give equal handles.
+---@param fn { name: string, file?: string, line?: integer, column?: integer, module?: string, parent?: integer|table }
+---@return integer
+function Builder:fn(fn)
+  if type(fn) ~= "table" then
+    util.raise 'a function is a table such as { name = "main", file = "main.c" }'
+  end
+  local parent = fn.parent
+  if type(parent) == "table" then
+    parent = self:fn(util.merged(parent, { parent = 0 }))
+  end
+  return self.store:add_function(fn.name, fn.file, fn.module, fn.line, fn.column, parent)
+end
+
+---The handle of a set of labels, which is quicker to pass than the set. Handles pass through.
+---@param set table<string, string|number>|integer|nil
+---@return integer?
+function Builder:labels(set)
+  return type(set) == "table" and self.store:add_string(labels.encode(set)) or set --[[@as integer?]]
+end
+
+---Settles whether this is a profile of stacks or a graph.
+---@param shape profkit.Shape
+function Builder:take_shape(shape)
+  if self.shape ~= shape then
+    if self.shape or (shape == "stacks" and self.has_figures) then
+      util.raise "a profile has either stacks, or self costs and calls: not both"
+    end
+    self.shape = shape
+  end
+end
+
+---@param builder profkit.Builder
+---@param add function the store's method for this kind of path
+---@param path profkit.Frame|profkit.Frame[]
+---@param cost profkit.Cost
+---@param detail profkit.Detail
+local function add_cost(builder, add, path, cost, detail)
+  local set = detail.labels and builder:labels(detail.labels)
+  add(builder.store, path, cost, detail.calls, detail.line, detail.file, set)
+  builder.counted = builder.counted or detail.calls ~= nil
+end
+
+---Adds cost to a call path, root first.
+---@param frames profkit.Frame[]
+---@param cost profkit.Cost
+---@param detail profkit.Detail?
+function Builder:stack(frames, cost, detail)
+  if type(frames) ~= "table" or cost == nil then
+    util.raise "stack takes a list of frames and a cost"
+  end
+  self:take_shape "stacks"
+  add_cost(
+    self,
+    self.store.add_stack,
+    frames[1] == nil and Builder.NO_STACK or frames,
+    cost,
+    detail or NONE
+  )
+end
+
+---The handle of the call path that is `parent` (nil for none) and then `frame`. For input that is
+---already a tree, this and `charge` do the work of `stack` without spelling out each path.
+---@param parent integer?
+---@param frame profkit.Frame
+---@return integer
+function Builder:node(parent, frame)
+  self:take_shape "stacks"
+  return self.store:add_node(parent, frame)
+end
+
+---Does the work of `node` for a whole tree, listed in any order: entry i is `frames[i]`, called by
+---entry `parents[i]` if there is one. An entry whose frame is false shares its parent's path, or
+---has 0 for none. If the links go round in a circle, this gives nil and an entry on it.
+---@param frames (profkit.Frame|false)[]
+---@param parents table<integer, integer|false>
+---@return integer[]? nodes
+---@return integer? entry
+function Builder:tree(frames, parents)
+  self:take_shape "stacks"
+  return self.store:add_tree(frames, parents)
+end
+
+---Adds cost to a call path from `node`.
+---@param node integer
+---@param cost profkit.Cost
+---@param detail profkit.Detail?
+function Builder:charge(node, cost, detail)
+  add_cost(self, self.store.charge, node, cost, detail or NONE)
+end
+
+---Adds self cost to a function of a graph or flat profile, and any figures measured for it.
+---@param fn profkit.Frame
+---@param cost profkit.Cost
+---@param detail profkit.Detail?
+function Builder:cost(fn, cost, detail)
+  if type(fn) == "table" or cost == nil then
+    util.raise "cost takes a function's name or handle, and a cost"
+  elseif self.shape == "stacks" then
+    self:take_shape "graph"
+  end
+  detail = detail or NONE
+  local set = detail.labels and self:labels(detail.labels)
+  if detail.total or detail.calls or detail.primitive_calls then
+    self.store:measure(
+      nil,
+      fn,
+      detail.total,
+      nil,
+      detail.calls,
+      detail.primitive_calls,
+      detail.estimated,
+      set
+    )
+  end
+  self.store:add_stack(fn, cost, nil, detail.line, detail.file, set)
+  self.has_figures = true
+end
+
+---Adds calls from one function to another. Without a `total`, one is estimated from the counts.
+---@param caller profkit.Frame
+---@param callee profkit.Frame
+---@param detail profkit.Detail?
+function Builder:call(caller, callee, detail)
+  if caller == nil then
+    util.raise "call takes a caller and a callee"
+  end
+  detail = detail or NONE
+  if self.shape ~= "graph" then
+    self:take_shape "graph"
+  end
+  self.store:measure(
+    caller,
+    callee,
+    detail.total,
+    detail.self,
+    detail.calls,
+    detail.primitive_calls,
+    detail.estimated,
+    detail.labels and self:labels(detail.labels)
+  )
+end
+
+---Adds a warning, once. After twenty, the rest are only said to exist.
+---@param message string
+function Builder:warn(message)
+  local count = #self.warnings
+  if count == MAX_WARNINGS then
+    self.warnings[count + 1] = "there are more warnings"
+  elseif count < MAX_WARNINGS and not util.set(self.warnings)[message] then
+    self.warnings[count + 1] = tostring(message)
+  end
+end
+
+---@private
+function Builder:warn_of_unrecorded_callees()
+  local missing = self.store:unrecorded(true)
+  if #missing > 0 then
+    local others = #missing > 1 and (" (and %d more)"):format(#missing - 1) or ""
+    local name = text.quote((self.store:function_at(missing[1])))
+    self:warn(
+      ("%s%s is called but has no record of its own, so costs nothing"):format(name, others)
+    )
+  end
+end
+
+---Ends the building. `metric` names the one to show first, if that is not the first.
+---`estimated` and `self_estimated` set those fields of the profile.
+---@param options { metric?: string, estimated?: boolean, self_estimated?: boolean }?
+---@return profkit.Profile? profile
+---@return string? message
+function Builder:finish(options)
+  options = declared.table("finish", options)
+  if #self.metrics == 0 then
+    self:metric { name = "cost" }
+  end
+  local shape = self.shape or (self.has_figures and "flat" or "stacks")
+  local counted = shape == "stacks" and self.counted or false
+  local finished, problem = self.store:finish(shape, counted)
+  if not finished then
+    return nil, problem
+  end
+  self:warn_of_unrecorded_callees()
+  local profile = Profile.new(self.store, {
+    shape = shape,
+    counted = counted,
+    estimated = options.estimated or options.self_estimated or false,
+    self_estimated = options.self_estimated or false,
+    metrics = self.metrics,
+    warnings = util.joined(self.warnings, {}),
+  })
+  return options.metric and profile:use(options.metric) or profile
+end
+
+---Frees an unfinished builder at once.
+function Builder:__close()
+  self.store:abandon()
+end
+
+return Builder

@@ -1,0 +1,195 @@
+--- The Profile class: an immutable view of a store in the core, with one current metric.
+--- The other files of model/ add its methods; the registered filters are methods too.
+
+local Data = require "profkit.model.data"
+local options = require "profkit.base.options"
+local registries = require "profkit.base.registry"
+local selector = require "profkit.base.selector"
+local text = require "profkit.base.text"
+local util = require "profkit.base.util"
+
+---@alias profkit.Shape "stacks"|"graph"|"flat"
+
+---@class profkit.Profile
+---@field format string the parser's name, or "built"
+---@field source? string the file's name
+---@field sources string[] every file that went into it
+---@field shape profkit.Shape
+---@field metrics profkit.Metric[]
+---@field metric string
+---@field unit string
+---@field total number the sum of self costs
+---@field unfiltered_total number
+---@field counted boolean its stacks have call counts
+---@field estimated boolean its stacks were apportioned from a graph, so totals are estimates
+---@field self_estimated boolean a filter chose among such stacks, so self costs are estimates too
+---@field warnings string[]
+---@field filters string[] those applied, such as "focus lex"
+---@field matches string[] what their selectors picked, such as "lex: 14 functions"
+---@field _data profkit.Data
+---@field _index integer of the current metric
+---@field _unfiltered? number[] by metric, once a filter has been applied
+---@field [string] any
+local Profile = {}
+
+local class = { __name = "profkit.Profile" }
+
+---A profile is an empty table, so that every assignment to it can be refused. These are its fields.
+---@type table<profkit.Profile, table>
+local fields_of = setmetatable({}, { __mode = "k" })
+
+-- stylua: ignore
+local FIELDS = util.set {
+  "format", "source", "sources", "shape", "metrics", "metric", "unit", "total", "unfiltered_total",
+  "counted", "estimated", "self_estimated", "warnings", "filters", "matches",
+}
+
+---@param fields table
+---@return profkit.Profile
+local function instance(fields)
+  local metric = fields.metrics[fields._index]
+  fields.metric, fields.unit = metric.name, metric.unit
+  fields.total = fields._data:total(fields._index)
+  fields.unfiltered_total = fields._unfiltered and fields._unfiltered[fields._index] or fields.total
+  -- Fractions that are added in another order are not cost that a filter dropped.
+  local gap = fields.unfiltered_total - fields.total
+  if math.type(gap) == "float" and math.abs(gap) <= math.abs(fields.total * 1e-12) then
+    fields.unfiltered_total = fields.total
+  end
+  local profile = setmetatable({}, class)
+  fields_of[profile] = fields
+  return profile
+end
+
+---The place of a metric in `metrics`, and in a list of costs.
+---@param name string
+---@return integer
+function Profile:metric_index(name)
+  for index, metric in ipairs(self.metrics) do
+    if metric.name == name then
+      return index
+    end
+  end
+  local known = util.map(self.metrics, function(metric)
+    return text.printable(metric.name)
+  end)
+  error(("no metric %s; there is: %s"):format(text.quote(name), table.concat(known, ", ")), 0)
+end
+
+---The same profile with another current metric.
+---@param name string
+---@return profkit.Profile
+function Profile:use(name)
+  return self:_with { _index = self:metric_index(name) }
+end
+
+---The same profile with one more warning, for a filter that has something to say.
+---@param message string
+---@return profkit.Profile
+function Profile:with_warning(message)
+  return self:_with { warnings = util.joined(self.warnings, { message }) }
+end
+
+---The same profile with other fields.
+---@param fields table
+---@return profkit.Profile
+function Profile:_with(fields)
+  return instance(util.merged(fields_of[self], fields))
+end
+
+---@param value any
+---@return boolean
+local function is_profile(value)
+  return getmetatable(value) == class
+end
+
+---@param name string
+---@param filter profkit.Filter
+---@return fun(profile: profkit.Profile, argument: any, given: table?): profkit.Profile
+local function as_method(name, filter)
+  return function(profile, argument, given)
+    if not is_profile(profile) then
+      util.raise("call %s as a method: p:%s(...)", name, name)
+    elseif not filter.argument then
+      argument, given = nil, argument
+    elseif argument == nil then
+      util.raise("%s needs an argument: %s", name, filter.argument)
+    end
+    local result, problem =
+      filter.apply(profile, argument, options.resolve(name, filter.options, given))
+    if not (result and is_profile(result)) then
+      error(("%s: %s"):format(name, problem or "the filter did not return a profile"), 0)
+    end
+    local applied = argument == nil and name or name .. " " .. selector.describe(argument)
+    local fields = { filters = util.joined(profile.filters, { applied }) }
+    if result.format == "built" then
+      fields.format, fields.source, fields.sources = profile.format, profile.source, profile.sources
+    end
+    return result:_with(fields)
+  end
+end
+
+local methods = util.guarded(Profile, class, "p")
+
+---Lists are given out as copies: other profiles share the originals.
+---@param value any
+---@return any
+local function copy(value)
+  if type(value) ~= "table" then
+    return value
+  end
+  local result = {}
+  for key, item in pairs(value) do
+    result[key] = copy(item)
+  end
+  return result
+end
+
+function class.__index(profile, name)
+  local value = fields_of[profile][name]
+  if FIELDS[name] then
+    return copy(value)
+  elseif value ~= nil or methods[name] then
+    return value or methods[name]
+  end
+  local filter = registries.filters[name]
+  return filter and as_method(name, filter)
+end
+
+function class.__pairs(profile)
+  local fields = {}
+  for name in pairs(FIELDS) do
+    fields[name] = profile[name]
+  end
+  return next, fields
+end
+
+function class.__newindex(_, name)
+  util.raise("a profile cannot be changed (setting %s)", text.quote(name))
+end
+
+function class.__tostring(profile)
+  return tostring(profile:top(10))
+end
+
+return {
+  is_profile = is_profile,
+  methods = Profile,
+
+  ---Whether profiles have a field or a method of this name.
+  ---@param name string
+  ---@return boolean
+  has = function(name)
+    return FIELDS[name] or Profile[name] ~= nil
+  end,
+
+  ---@param store profkit.core.Store
+  ---@param fields table
+  ---@return profkit.Profile
+  new = function(store, fields)
+    local fresh = { format = "built", sources = {}, filters = {}, matches = {} }
+    return instance(
+      util.merged(fresh, fields, { _data = Data.new(store, fields.metrics), _index = 1 })
+    )
+  end,
+}

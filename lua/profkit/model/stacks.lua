@@ -1,0 +1,221 @@
+--- Questions about a profile's stacks, lines and labels.
+
+local resolve = require("profkit.base.options").resolve
+local units = require "profkit.base.units"
+local util = require "profkit.base.util"
+
+---@class profkit.Profile
+local Profile = require("profkit.model.profile").methods
+
+---Estimated call paths below this percentage of the total join their caller's heaviest path.
+local DEFAULT_THRESHOLD = 0.01
+
+---An inverted tree of one deep recursion is as large as the square of its depth.
+local INVERTED_DEPTH = 500
+
+---A graph's figures hold per label set, so each set is unfolded alone.
+---@param profile profkit.Profile
+---@return fun(): profkit.Profile?
+local function each_label_set(profile)
+  local sets = profile._data:label_sets()
+  local ids = profile._data.store:label_sets()
+  local at = 0
+  return function()
+    at = at + 1
+    if at > #ids then
+      return nil
+    elseif #ids == 1 then
+      return profile
+    end
+    return profile:rewrite {
+      labels = function(set)
+        return set == sets[ids[at]]
+      end,
+    }
+  end
+end
+
+---@param profile profkit.Profile
+---@param threshold number
+---@return profkit.Profile
+local function unfold(profile, threshold)
+  local builder <close> = profile:_builder { shape = "stacks" }
+  for part in each_label_set(profile) do
+    for metric = 1, #profile.metrics do
+      local least = math.abs(profile._data:total(metric) * (threshold / 100))
+      part._data:graph(metric, true):unfold(builder.store, least > 0 and least or math.huge)
+    end
+  end
+  return assert(builder:finish { estimated = profile.shape == "graph" })
+end
+
+---The profile with stacks: itself if it has them. A graph gives estimated ones, which keep every
+---self cost; a flat profile gives stacks of one frame.
+---@param options { threshold?: number }? in percent: how far rare call paths are told apart
+---@return profkit.Profile
+function Profile:as_stacks(options)
+  if self.shape == "stacks" then
+    return self
+  end
+  local threshold = resolve("as_stacks", { threshold = DEFAULT_THRESHOLD }, options).threshold
+  local cache = self._data.stacks
+  if threshold == 0 then
+    util.raise "the threshold of estimated stacks must be a percentage above 0"
+  end
+  cache[threshold] = cache[threshold] or unfold(self, threshold)
+  local stacks = cache[threshold]
+  return self:_with { _data = stacks._data, shape = "stacks", estimated = stacks.estimated }
+end
+
+---Iterates over the distinct stacks that have a cost: a new list of function records, root first,
+---and the cost. A graph's are estimated.
+---@return fun(): profkit.Function[]?, number?
+function Profile:stacks()
+  local data = self:as_stacks()._data
+  local store, records, costs = data.store, data:records(), {}
+  local _, node_count = store:sizes()
+  for node, _, cost in store:sites(self._index) do
+    costs[node] = (costs[node] or 0) + cost
+  end
+  local node = 0
+  return function()
+    repeat
+      node = node + 1
+    until node > node_count or (costs[node] or 0) ~= 0
+    if node <= node_count then
+      return store:path(node, records), costs[node]
+    end
+  end
+end
+
+---Self cost at its finest: one function in one call path, at one line, with one set of labels.
+---@class profkit.Sample
+---@field fn profkit.Function
+---@field cost number in the current metric
+---@field costs? number[] in every metric, if asked for
+---@field frames? profkit.Function[] root first, if asked for
+---@field node integer the same for samples with the same call path
+---@field line? integer
+---@field file? string the file of that line
+---@field labels table<string, string> shared between samples
+---@field calls? integer
+
+---@class profkit.SampleOptions
+---@field frames? boolean
+---@field costs? boolean
+---@field reuse? boolean fill one record, and one list of costs, over and over, which is quicker
+---@field order? "stack"|"function" those of one stack or function come together; stacks come depth first
+
+local SAMPLE_OPTIONS =
+  { frames = false, costs = false, reuse = false, order = { choices = { "stack", "function" } } }
+
+---Iterates over everything that the profile holds about self cost. On a graph or a flat profile
+---each sample has one frame.
+---@param options profkit.SampleOptions?
+---@return fun(): profkit.Sample?
+function Profile:samples(options)
+  options = resolve("samples", SAMPLE_OPTIONS, options)
+  local data, counted = self._data, self.counted
+  local store, records, sets = data.store, data:records(), data:label_sets()
+  local with_frames, with_costs = options.frames, options.costs
+  local reused, reused_costs = options.reuse and {}, options.reuse and {}
+  local next_site = store:sites(self._index, options.order)
+  return function()
+    local costs = with_costs and (reused_costs or {}) or nil
+    local node, id, cost, line, file, set, calls = next_site(costs)
+    if node then
+      local sample = reused
+        or { fn = nil, cost = nil, node = nil, labels = nil, line = nil, file = nil, costs = nil }
+      sample.fn, sample.cost, sample.node, sample.labels = records[id], cost, node, sets[set]
+      sample.costs, sample.frames = costs, with_frames and store:path(node, records) or nil
+      sample.line, sample.calls = line, counted and calls or nil
+      sample.file = line and (file ~= 0 and store:string_at(file) or records[id].file)
+      return sample
+    end
+  end
+end
+
+---Gives a function from a sample's `node` to its call path as one string, root first, which is
+---far quicker than joining its `frames`. `spell` must give a string for every function.
+---@param spell fun(fn: profkit.Function): string
+---@param options { separator?: string, leaf_first?: boolean, without_leaf?: boolean }?
+---@return fun(node: integer): string
+function Profile:path_joiner(spell, options)
+  options =
+    resolve("path_joiner", { separator = {}, leaf_first = false, without_leaf = false }, options)
+  if type(spell) ~= "function" then
+    util.raise "path_joiner takes a function that spells a frame"
+  end
+  local texts = util.map(self._data:records(), spell)
+  return self._data.store:joiner(
+    texts,
+    options.separator or "",
+    options.leaf_first,
+    options.without_leaf
+  )
+end
+
+---Whether some self cost in the current metric may not be an integer.
+---@return boolean
+function Profile:has_fractions()
+  return self._data.store:has_fractions(self._index)
+end
+
+---The call tree as lists that are indexed alike, in preorder with the heaviest child first.
+---Index 0 is the root, which has no function.
+---@class profkit.Outline
+---@field count integer the last index
+---@field fn profkit.Function[]
+---@field depth table<integer, integer> 1 for the children of the root
+---@field self table<integer, number> if inverted: the cost of the stacks that start here
+---@field total table<integer, number>
+---@field calls? table<integer, integer>
+---@field omitted table<integer, integer> children left out
+---@field omitted_cost table<integer, number>
+---@field estimated boolean
+---@field signed boolean some stack has a negative cost, so a total may hide costs that cancel
+
+---The call tree as parallel lists, which is quicker than the rows of `calltree`.
+---@param options { threshold?: number, depth?: integer, inverted?: boolean }? the threshold in percent
+---@return profkit.Outline
+function Profile:outline(options)
+  options =
+    resolve("outline", { threshold = 0, depth = { type = "integer" }, inverted = false }, options)
+  local stacks = self:as_stacks()
+  local store, records = stacks._data.store, stacks._data:records()
+  local least = units.least(self.total, options.threshold)
+  local deepest = options.depth or (options.inverted and INVERTED_DEPTH or 0x7fffffff)
+  local fn, depth, own, total, calls, omitted, omitted_cost, signed =
+    store:outline(self._index, least, deepest, options.inverted)
+  for i = 0, #fn do
+    fn[i] = records[fn[i]]
+  end
+  return {
+    count = #fn,
+    fn = fn,
+    depth = depth,
+    self = own,
+    total = total,
+    calls = stacks.counted and not options.inverted and calls or nil,
+    omitted = omitted,
+    omitted_cost = omitted_cost,
+    estimated = stacks.estimated,
+    signed = signed,
+  }
+end
+
+---The values of each label, in order: `{ thread = { "main", "worker" } }`.
+---@return table<string, string[]>
+function Profile:labels()
+  local values = {}
+  for _, set in pairs(self._data:label_sets()) do
+    for key, value in pairs(set) do
+      values[key] = values[key] or {}
+      values[key][value] = true
+    end
+  end
+  for key, set in pairs(values) do
+    values[key] = util.sorted_keys(set)
+  end
+  return values
+end

@@ -1,0 +1,117 @@
+--- Turns rows into columns of cells as people read them, for the text and Markdown tables.
+
+local branches = require "profkit.output.branches"
+local text = require "profkit.base.text"
+local units = require "profkit.base.units"
+
+---@class profkit.Cells
+---@field title string
+---@field kind string
+---@field right boolean aligned to the right
+---@field indents? string[] what is drawn before each cell
+---@field [integer] string printable
+
+local FIGURES = { cost = true, count = true, number = true, percent = true }
+local SUSPENDED = "Totals include time suspended, so may pass the whole; their shares stop at 100%."
+
+---@param column profkit.Column
+---@param value any
+---@param unit string?
+---@return string
+local function cell_text(column, value, unit)
+  if type(value) ~= "number" then
+    return value == nil and "" or text.printable(tostring(value))
+  end
+  local sign = column.signed and value > 0 and "+" or ""
+  if column.kind == "percent" then
+    return sign .. units.percent(value, 100)
+  elseif column.kind == "cost" then
+    return sign .. units.format(value, unit)
+  end
+  local is_plain = column.kind ~= "count" and math.type(value) == "integer"
+  return sign .. (is_plain and tostring(value) or units.count(value))
+end
+
+---@param profile table
+---@return boolean
+local function counts_suspended_time(profile)
+  for _, metric in ipairs(profile.metrics or {}) do
+    if metric.name == profile.metric then
+      return metric.waits or false
+    end
+  end
+  return false
+end
+
+---@param rows profkit.Rows
+---@param column profkit.Column
+---@param profile table
+---@return profkit.Cells cells
+---@return profkit.Cells? shares
+---@return boolean has_estimate
+local function column_cells(rows, column, profile)
+  local cells = {
+    title = text.printable(column.title or column.field),
+    kind = column.kind or "text",
+    right = FIGURES[column.kind] or false,
+  }
+  local base, mark, has_estimate = column.base or profile.total, column.estimated, false
+  local shares = column.share and base and { title = "%", kind = "percent", right = true } or nil
+  local capped = counts_suspended_time(profile)
+  for i, row in ipairs(rows) do
+    local value = row[column.field]
+    if column.value then
+      value = column.value(row)
+    end
+    local is_estimate = value and mark and (type(mark) == "function" and mark(row) or row[mark])
+    local cell = column.text and text.printable(column.text(row) or "")
+      or cell_text(column, value, column.unit or profile.unit)
+    cells[i] = is_estimate and "~" .. cell or cell
+    has_estimate = has_estimate or is_estimate
+    if shares and type(value) == "number" then
+      shares[i] = units.percent(capped and math.min(value, base) or value, base)
+    elseif shares then
+      shares[i] = ""
+    end
+  end
+  return cells, shares, has_estimate
+end
+
+---Columns that are empty in every row are left out.
+---@param rows profkit.Rows
+---@return profkit.Cells[] columns
+---@return string[] footnotes
+return function(rows)
+  local about, columns, footnotes = rows:about(), {}, {}
+  local profile, has_estimate = about.profile or {}, false
+  local indents = about.tree and branches(rows) or nil
+  for _, column in
+    ipairs(about.columns --[[@as profkit.Column[] ]])
+  do
+    if not column.only or column.only == "people" then
+      local cells, shares, estimated = column_cells(rows, column, profile)
+      if table.concat(cells) ~= "" then
+        if indents and cells.kind == "name" then
+          cells.indents, indents = indents, nil
+        end
+        columns[#columns + 1] = cells
+        columns[#columns + 1] = shares
+        has_estimate = has_estimate or estimated
+      end
+    end
+  end
+  if about.count and about.count > #rows then
+    footnotes[1] = ("%s of %s %s shown."):format(
+      units.count(#rows),
+      units.count(about.count),
+      about.noun or "rows"
+    )
+  end
+  if has_estimate then
+    table.insert(footnotes, "~ marks an estimate.")
+  end
+  if counts_suspended_time(profile) then
+    table.insert(footnotes, SUSPENDED)
+  end
+  return columns, table.move(about.footnotes, 1, #about.footnotes, #footnotes + 1, footnotes)
+end

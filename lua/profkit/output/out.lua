@@ -1,0 +1,202 @@
+--- The layout kit that a report writes to. One script serves a terminal and Markdown; in CSV and
+--- JSON only its tables are written. Everything but `write` escapes what it is given.
+
+local Rows = require "profkit.output.rows"
+local cells_of = require "profkit.output.cells"
+local tables = require "profkit.output.tables"
+local text = require "profkit.base.text"
+local units = require "profkit.base.units"
+local util = require "profkit.base.util"
+
+---@class profkit.Out
+---@field form "text"|"markdown"|"csv"|"json"
+---@field is_data boolean the form is CSV or JSON
+---@field width? integer of the terminal, if it is one
+---@field color boolean
+---@field warnings string[]
+---@field tables profkit.Rows[] those written so far
+---@field private sink fun(piece: string)
+---@field private started? boolean a block has been written, so the next needs a blank line
+local Out = { __name = "profkit.Out" }
+Out.__index = Out
+
+local FORMS = util.set { "text", "markdown", "csv", "json" }
+local STYLES = { bold = "1", faint = "2", red = "31", green = "32" }
+
+---@param sink fun(piece: string)
+---@param options { as?: string, width?: integer, color?: boolean }
+---@return profkit.Out
+function Out.new(sink, options)
+  local form = options.as or "text"
+  if not FORMS[form] then
+    util.raise("a form is text, markdown, csv or json, not %s", text.quote(form))
+  end
+  return setmetatable({
+    sink = sink,
+    form = form,
+    is_data = form == "csv" or form == "json",
+    width = form == "text" and options.width or nil,
+    color = form == "text" and options.color or false,
+    warnings = {},
+    tables = {},
+  }, Out)
+end
+
+---Writes strings and numbers as they are.
+---@param ... string|number
+---@return profkit.Out
+function Out:write(...)
+  self.sink(select("#", ...) == 1 and type((...)) == "string" and ... or table.concat { ... })
+  return self
+end
+
+---Tells the user something that does not belong in the output itself.
+---@param message string
+function Out:warn(message)
+  if not util.set(self.warnings)[message] then
+    table.insert(self.warnings, message)
+  end
+end
+
+---A printable string in a style, where there is colour.
+---@param printable string
+---@param style "bold"|"faint"|"red"|"green"
+---@return string
+function Out:styled(printable, style)
+  return self.color and printable ~= "" and ("\27[%sm%s\27[0m"):format(STYLES[style], printable)
+    or printable
+end
+
+---Writes lines that are already escaped, set apart from what came before.
+---@private
+---@param lines string[]
+function Out:block(lines)
+  if not self.is_data then
+    self:write(self.started and "\n" or "", table.concat(lines, "\n"), #lines > 0 and "\n" or "")
+    self.started = true
+  end
+end
+
+---@param title string
+---@param level integer? 1 unless given
+function Out:heading(title, level)
+  local is_markdown = self.form == "markdown"
+  self:block {
+    is_markdown and ("#"):rep((level or 1) + 1) .. " " .. text.markdown(title)
+      or self:styled(text.printable(title), "bold"),
+  }
+end
+
+---A paragraph, with one line for each string.
+---@param ... string
+function Out:text(...)
+  local lines = util.map({ ... }, self.form == "markdown" and text.markdown or text.printable)
+  if #lines > 0 then
+    self:block { table.concat(lines, self.form == "markdown" and "  \n" or "\n") }
+  end
+end
+
+---@param items string[]
+function Out:list(items)
+  self:block(util.map(items, function(item)
+    return "- " .. (self.form == "markdown" and text.markdown(item) or text.printable(item))
+  end))
+end
+
+---Lines whose spacing matters, such as source code.
+---@param lines string[]
+function Out:verbatim(lines)
+  lines = util.map(lines, function(line)
+    return text.shorten(text.printable(line), self.width or math.maxinteger)
+  end)
+  if self.form == "markdown" then
+    -- Indenting would not do: after a list, that continues the last item as live text.
+    local fence = "```"
+    for backticks in table.concat(lines, "\n"):gmatch "```+" do
+      fence = #backticks >= #fence and backticks .. "`" or fence
+    end
+    table.insert(lines, 1, fence)
+    table.insert(lines, fence)
+  end
+  self:block(lines)
+end
+
+---Says what a profile is: its source and total, and what filters have left of it.
+---@param profile table
+---@param ... string more lines
+function Out:summary(profile, ...)
+  local total = (profile.self_estimated and "~" or "") .. units.format(profile.total, profile.unit)
+  if profile.unfiltered_total ~= profile.total then
+    local share = units.percent(profile.total, profile.unfiltered_total)
+    total = ("%s, %s of %s"):format(
+      total,
+      share,
+      units.format(profile.unfiltered_total, profile.unit)
+    )
+  end
+  local kind = ("%s, %s%s"):format(
+    profile.format,
+    profile.estimated and profile.shape == "stacks" and "estimated " or "",
+    profile.shape
+  )
+  local lines =
+    { ("%s (%s)  %s: %s"):format(profile.source or "profile", kind, profile.metric, total) }
+  lines[2] = #profile.filters > 0 and "filters: " .. table.concat(profile.filters, "; ") or nil
+  self:text(table.unpack(util.joined(util.joined(lines, profile.matches), { ... })))
+end
+
+---A table of rows, or of a plain list of records, with its footnotes.
+---@param rows profkit.Rows|table[]
+---@param about profkit.RowsAbout? for a plain list
+function Out:table(rows, about)
+  rows = rows.about and rows or Rows.new(rows, about)
+  self.tables[#self.tables + 1] = rows
+  for _, warning in ipairs(rows:about().warnings) do
+    self:warn(warning)
+  end
+  if self.form == "csv" then
+    self:write(#self.tables > 1 and "\n" or "")
+    tables.csv(rows, self)
+  elseif not self.is_data then
+    local columns, footnotes = cells_of(rows)
+    self:block { #rows == 0 and ("No %s."):format(rows:about().noun or "rows") or nil }
+    if #rows > 0 then
+      tables[self.form](columns, #rows, self)
+    end
+    self:text(table.unpack(footnotes))
+  end
+end
+
+---A table under the summary of its profile and its notes.
+---@param rows profkit.Rows
+function Out:rows(rows)
+  local about = rows:about()
+  if about.profile then
+    self:summary(about.profile, table.unpack(about.notes))
+  else
+    self:text(table.unpack(about.notes))
+  end
+  self:table(rows)
+end
+
+---A table of records in preorder, with branches drawn before their names by their `depth`.
+---@param list profkit.Rows|table[]
+---@param about profkit.RowsAbout?
+function Out:tree(list, about)
+  self:table(
+    util.joined(list, {}),
+    util.merged(list.about and list:about() or nil, about, { tree = true })
+  )
+end
+
+---JSON is one value, so it waits until it is known whether there is one table or a list of them.
+function Out:finish()
+  local count = self.form == "json" and #self.tables or 0
+  for i = 1, count do
+    self:write(count == 1 and "" or i == 1 and "[" or ",\n")
+    tables.json(self.tables[i], self)
+    self:write(i < count and "" or count > 1 and "]\n" or "\n")
+  end
+end
+
+return Out

@@ -1,0 +1,171 @@
+--- Runs a report: finds it, checks its options, and sends what it writes to a string or a file.
+
+local Out = require "profkit.output.out"
+local Rows = require "profkit.output.rows"
+local options = require "profkit.base.options"
+local registries = require "profkit.base.registry"
+local system = require "profkit.base.system"
+local text = require "profkit.base.text"
+local util = require "profkit.base.util"
+
+local reporting = {}
+
+local FORMS = { txt = "text", md = "markdown", csv = "csv", json = "json" }
+
+---The options that every report takes.
+---@type table<string, profkit.Option>
+local COMMON = {
+  as = { argument = "FORM", choices = { "text", "markdown", "csv", "json" } },
+  limit = { argument = "N", type = "integer" },
+  sort = { argument = "COLUMN" },
+  metrics = { argument = "NAME", many = true },
+  output = { argument = "FILE" },
+  report = { argument = "NAME" },
+  width = { argument = "N", type = "integer" },
+  color = {},
+  warn = {},
+}
+
+---The form of rows that a file's name asks for.
+---@param path string
+---@return string?
+function reporting.form_for(path)
+  return FORMS[(path:lower():match "%.(%w+)$")]
+end
+
+---The report that a file's name asks for: the one with the longest match among its `outputs`.
+---@param path string
+---@return string? name
+---@return string? message
+function reporting.name_for(path)
+  local base, best, longest, known = path:match "[^/]*$":lower(), nil, 0, {}
+  for name, report in pairs(registries.reports) do
+    for _, glob in ipairs(report.outputs or {}) do
+      known[#known + 1] = glob
+      local pattern = glob:gsub("%p", "%%%0"):gsub("%%%*", ".*")
+      -- An ending says more than a beginning: callgrind.out.7.html is a page.
+      local length = glob:sub(1, 1) == "*" and #glob or 1
+      if length >= longest and base:find("^" .. pattern .. "$") then
+        best, longest = name, length
+      end
+    end
+  end
+  if not best then
+    local message = "%s: cannot tell the report from this name; name a report, or use one of: %s"
+    return nil, message:format(path, table.concat(known, " "))
+  end
+  return best
+end
+
+---A report by its name, or one that is not registered, and its options with their defaults.
+---@param name string|profkit.Report
+---@param given table?
+---@return profkit.Report report
+---@return table options
+function reporting.prepare(name, given)
+  local report = type(name) == "table" and name or registries.get("reports", name)
+  local label = type(name) == "string" and name or "the report"
+  if not (report.rows or report.run) then
+    util.raise 'the name of a report comes before its options, as in p:report("top", { limit = 5 })'
+  end
+  return report, options.resolve(label, report.options, given, COMMON)
+end
+
+---Sorts and limits rows for a report that leaves that to us.
+---@param report profkit.Report
+---@param rows table
+---@param resolved table
+---@return profkit.Rows
+local function arranged(report, rows, resolved)
+  local own = report.options or {}
+  rows = Rows.is_rows(rows) and rows or Rows.new(rows)
+  rows = resolved.sort and not own.sort and rows:sort(resolved.sort) or rows
+  return resolved.limit and not own.limit and rows:limit(resolved.limit) or rows
+end
+
+---@param subject table a profile, or a comparison
+---@param report profkit.Report
+---@param resolved table
+---@param sink fun(piece: string)
+---@return profkit.Out
+local function run(subject, report, resolved, sink)
+  local out = Out.new(sink, resolved)
+  local result
+  if report.run and not (report.rows and out.is_data) then
+    result = report.run(subject, resolved, out)
+  else
+    result = report.rows(subject, resolved)
+  end
+  if type(result) == "string" then
+    out:write(result)
+  elseif type(result) == "table" and result ~= out then
+    out:rows(arranged(report, result, resolved))
+  end
+  out:finish()
+  for _, warning in ipairs(resolved.warn and out.warnings or {}) do
+    resolved.warn(warning)
+  end
+  return out
+end
+
+---@param subject table
+---@param name string|profkit.Report
+---@param given table?
+---@return profkit.Rows
+function reporting.rows(subject, name, given)
+  local report, resolved = reporting.prepare(name, given)
+  if report.rows then
+    return arranged(report, report.rows(subject, resolved), resolved)
+  end
+  return run(subject, report, resolved, function() end).tables[1]
+    or util.raise("the report %s is not made of rows", text.quote(name))
+end
+
+---@param subject table
+---@param name string|profkit.Report
+---@param given table?
+---@return string
+function reporting.to_string(subject, name, given)
+  local pieces = {}
+  local report, resolved = reporting.prepare(name, given)
+  run(subject, report, resolved, function(piece)
+    pieces[#pieces + 1] = piece
+  end)
+  return table.concat(pieces)
+end
+
+---@param subject table
+---@param target string|file*
+---@param given table?
+---@return true? written
+---@return string? message
+function reporting.write(subject, target, given)
+  local path = type(target) == "string" and target or nil
+  if not path and io.type(target) ~= "file" then
+    util.raise "write takes a file's name or an open file"
+  end
+  local name = options.table("write", given).report or (not path and "top")
+  if not name then
+    local problem
+    name, problem = reporting.name_for(path --[[@as string]])
+    if not name then
+      return nil, problem
+    end
+  end
+  local report, resolved = reporting.prepare(
+    name,
+    util.merged({ output = path, as = path and reporting.form_for(path) }, given)
+  )
+  if
+    not path
+    and report.binary
+    and system.terminal_width(target --[[@as file*]])
+  then
+    return nil, "this report is binary, and is not written to a terminal: name a file with -o"
+  end
+  return system.write(target, function(sink)
+    run(subject, report, resolved, sink)
+  end)
+end
+
+return reporting

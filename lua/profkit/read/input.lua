@@ -1,0 +1,206 @@
+--- What a parser reads from: a stream of lines or bytes that knows where it is.
+
+local core = require "profkit.core"
+local limits = require "profkit.base.limits"
+local text = require "profkit.base.text"
+
+---@alias profkit.Progress fun(done: integer, size: integer?) bytes so far, and of how many if known
+
+---@class profkit.Input
+---@field name string
+---@field stream profkit.core.Input for profkit's own scanners
+---@field failure? string what `fail` was told, which needs no position in the parser's source
+---@field scan_joined fun(self, builder: profkit.Builder, options: profkit.JoinedOptions?)
+---@field scan_blocks fun(self, builder: profkit.Builder, options: profkit.BlocksOptions)
+---@field scan_rows fun(self, builder: profkit.Builder, options: profkit.RowsOptions): boolean, boolean
+---@field scan_protobuf fun(self, layout: profkit.ProtobufLayout): profkit.Protobuf
+---@field scan_json fun(self, builder: profkit.Builder): profkit.JsonScanner
+---@field scan_spans fun(self, builder: profkit.Builder): profkit.Spans
+---@field scan_tagged fun(self, tags: table<integer, profkit.Tag>): profkit.Tagged
+---@field private file? file* to be closed with it
+---@field private size? integer
+---@field private most_kilobytes number of the Lua heap
+---@field private progress? profkit.Progress
+local Input = { __name = "profkit.Input" }
+Input.__index = Input
+
+local LINES_PER_TICK, STOPS_PER_TICK = 16384, 256
+local BLOCK = 1 << 20
+
+---@param source string|file*
+---@param fields { name: string, file?: file*, size?: integer, progress?: profkit.Progress }
+---@return profkit.Input
+function Input.new(source, fields)
+  local input = setmetatable(fields, Input) --[[@as profkit.Input]]
+  input.stream = core.input(source)
+  input.most_kilobytes = collectgarbage "count" + limits.memory / 1024
+  return input
+end
+
+function Input:__close()
+  local _ <close> = self.stream
+  local _ <close> = self.file
+end
+
+---Reports progress. Scanners and `lines` do so by themselves.
+function Input:tick()
+  if self.progress then
+    self.progress(select(3, self.stream:position()), self.size)
+  end
+end
+
+---Ends the parse if Lua has come to hold more than the memory limit since the input was opened.
+function Input:check_memory()
+  if collectgarbage "count" > self.most_kilobytes then
+    self:fail "the file is over the memory limit (profkit.limits.memory)"
+  end
+end
+
+---The next `size` bytes, or as many as are left, without reading them.
+---@param size integer
+---@return string
+function Input:peek(size)
+  return self.stream:peek(size)
+end
+
+---Reads `size` bytes, or as many as are left. With no size, reads all that are left.
+---@param size integer?
+---@return string
+function Input:read(size)
+  local blocks = { self.stream:read(size or BLOCK) }
+  while not size and #blocks[#blocks] == BLOCK do
+    if #blocks * BLOCK > limits.memory then
+      self:fail "the file is over the memory limit (profkit.limits.memory)"
+    end
+    blocks[#blocks + 1] = self.stream:read(BLOCK)
+    self:tick()
+  end
+  return #blocks == 1 and blocks[1] or table.concat(blocks)
+end
+
+---Reads a line, without its LF or CRLF, and gives its number too. At the end, gives nothing.
+---@return string? line
+---@return integer number
+function Input:line()
+  return self.stream:line()
+end
+
+---The next line, without reading it.
+---@return string? line
+---@return integer number
+function Input:peek_line()
+  return self.stream:peek_line()
+end
+
+---Iterates over the lines that are left, and their numbers.
+---@return fun(): string?, integer
+function Input:lines()
+  local stream, read = self.stream, self.stream.line
+  return function()
+    local line, number = read(stream)
+    if line and number % LINES_PER_TICK == 0 then
+      self:tick()
+    end
+    return line, number
+  end
+end
+
+---Skips the lines before the first that `starts` accepts, such as a shell's prompt or the
+---program's own output. Gives how many of them were not blank.
+---@param starts fun(line: string): any
+---@return integer
+function Input:skip_to(starts)
+  local skipped = 0
+  for line in self.peek_line, self do
+    if line:find "\r[^\r]" and not self:peek(#line + 2):find "\n" then
+      self:fail "expected lines that end in LF or CRLF, not in CR alone"
+    elseif starts(line) then
+      break
+    end
+    skipped = skipped + (line:find "%S" and 1 or 0)
+    self:line()
+  end
+  return skipped
+end
+
+---The number of the last line read, and of the bytes read, after any gzip and UTF-16 are undone.
+---@return integer line
+---@return integer bytes
+function Input:position()
+  local line, bytes = self.stream:position()
+  return line, bytes
+end
+
+---Whether the last line read had no newline, as when a file is cut off.
+---@return boolean
+function Input:is_unterminated()
+  return (select(4, self.stream:position()))
+end
+
+---A message with the file, and the line or, if none has been read, the byte.
+---@param message string
+---@param byte integer? a position to give instead
+---@return string
+function Input:locate(message, byte)
+  local line, bytes = self:position()
+  if line > 0 and not byte then
+    return ("%s:%d: %s"):format(self.name, line, message)
+  end
+  return ("%s: byte %d: %s"):format(self.name, byte or bytes, message)
+end
+
+---Ends the parse: `load` returns nil and the message, with the file and the position.
+---@param message string
+---@param byte integer?
+function Input:fail(message, byte)
+  self.failure = self:locate(message, byte)
+  error(self.failure, 0)
+end
+
+---Deals with the last line read, which does not fit. If the file stops in the middle of it, that
+---is a warning and this returns; otherwise the parse fails.
+---@param line string
+---@param expected string
+---@param builder profkit.Builder
+function Input:reject(line, expected, builder)
+  if not self:is_unterminated() then
+    self:fail(("expected %s, not %s"):format(expected, text.quote(line)))
+  end
+  builder:warn(self:locate "the file is cut off; its last record is left out")
+end
+
+---Runs one of the core's scanners to the end, and yields each text that it stops at.
+---@param scanner { run: fun(self: any): string, string }
+---@return fun(): string?, string? # "unknown" or "malformed", and the text
+function Input:stops(scanner)
+  local count = 0
+  return function()
+    count = count + 1
+    if count % STOPS_PER_TICK == 0 then -- a scanner that stops often never gets as far as a pause
+      self:tick()
+    end
+    local reason, at = scanner:run()
+    while reason == "paused" do
+      self:tick()
+      reason, at = scanner:run()
+    end
+    return reason ~= "ended" and reason or nil, at
+  end
+end
+
+-- One name to a line: input:scan_NAME is the module profkit.scanners.NAME.
+for _, name in ipairs {
+  "joined",
+  "blocks",
+  "rows",
+  "protobuf",
+  "json",
+  "spans",
+  "tagged",
+} do
+  rawset(Input, "scan_" .. name, function(...)
+    return require("profkit.read.scanners." .. name)(...)
+  end)
+end
+
+return Input

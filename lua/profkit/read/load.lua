@@ -1,0 +1,162 @@
+--- Reads a profile: opens the input, finds its parser, and turns every failure into a message.
+
+local Input = require "profkit.read.input"
+local Profile = require "profkit.model.profile"
+local declared = require "profkit.base.options"
+local registries = require "profkit.base.registry"
+local text = require "profkit.base.text"
+local util = require "profkit.base.util"
+
+---@class profkit.LoadOptions
+---@field parser? string otherwise found from the content
+---@field metric? string
+---@field progress? profkit.Progress
+---@field name? string what messages call the input
+
+local load = {}
+
+local HEAD_SIZE = 64 * 1024
+
+---@param name string
+---@param message string
+---@return string
+local function naming(name, message)
+  return message:sub(1, #name + 1) == name .. ":" and message or name .. ": " .. message
+end
+
+---A result alone, so that `assert` passes on just that; or nil and a message that names the file.
+---@generic T
+---@param name string
+---@param result T?
+---@param problem string?
+---@return T?
+---@return string?
+local function outcome(name, result, problem)
+  if result then
+    return result
+  end
+  return nil, naming(name, problem --[[@as string]])
+end
+
+---Opens a file, "-" for standard input, or an open file, as parsers get it. Keep the result in a
+---`<close>` variable.
+---@param path string|file*
+---@param options profkit.LoadOptions?
+---@return profkit.Input? input
+---@return string? message
+function load.open(path, options)
+  options = declared.table("load", options)
+  local fields = { name = options.name, progress = options.progress }
+  local source = path == "-" and io.stdin or path
+  if type(source) == "string" then
+    local file, problem = io.open(source, "rb")
+    if not file then
+      return nil, problem
+    end
+    fields.name, fields.file, fields.size = fields.name or source, file, file:seek "end"
+    file:seek "set"
+    source = file
+  elseif io.type(source) ~= "file" then
+    util.raise("expected a file's name or an open file, not %s", text.quote(path))
+  end
+  fields.name = fields.name or (source == io.stdin and "(standard input)" or "(file)")
+  local input, problem = util.attempt(Input.new, source, fields)
+  if not input and fields.file then
+    fields.file:close()
+  end
+  return outcome(fields.name, input, problem)
+end
+
+---@param input profkit.Input
+---@return string
+local function detect(input)
+  local head = input:peek(HEAD_SIZE)
+  for name, parser in pairs(registries.parsers) do
+    if parser.detect and parser.detect(head) then
+      return name
+    end
+  end
+  if not head:find "%S" then
+    util.raise("%s: the file is empty", input.name)
+  end
+  local first, known = text.quote(head:match "%S[^\r\n]*"), tostring(registries.parsers)
+  error(
+    ("%s: not a profile in a known format (%s); it starts with %s"):format(input.name, known, first),
+    0
+  )
+end
+
+---@param input profkit.Input
+---@param options profkit.LoadOptions
+---@return profkit.Profile
+local function parse(input, options)
+  local format = options.parser or detect(input)
+  local profile, problem = registries.get("parsers", format).parse(input, options)
+  if not Profile.is_profile(profile) then
+    error(
+      naming(
+        input.name,
+        tostring(problem or ("the parser %s did not return a profile"):format(format))
+      ),
+      0
+    )
+  end
+  profile = profile:_with { format = format, source = input.name, sources = { input.name } }
+  if select(5, input.stream:position()) then
+    profile =
+      profile:with_warning(input.name .. ": the file is cut off; only its whole records were read")
+  end
+  return profile
+end
+
+---@param opened profkit.Input
+---@param options profkit.LoadOptions
+---@return profkit.Profile? profile
+---@return string? message
+local function read(opened, options)
+  local input <close> = opened
+  local profile, problem = util.attempt(parse, input, options)
+  if not profile then
+    problem = input.failure or problem
+    local is_located = problem:sub(1, #input.name + 1) == input.name .. ":"
+      or select(2, input:position()) == 0
+    return nil, is_located and naming(input.name, problem) or input:locate(problem)
+  elseif options.metric then
+    profile, problem = util.attempt(profile.use, profile, options.metric)
+  end
+  return outcome(input.name, profile, problem)
+end
+
+---Reads a profile from a file, "-" for standard input, or an open file.
+---@param path string|file*
+---@param options profkit.LoadOptions?
+---@return profkit.Profile? profile
+---@return string? message
+function load.file(path, options)
+  local input, problem = load.open(path, options)
+  if not input then
+    return nil, problem
+  end
+  return read(input, options or {})
+end
+
+---Reads a profile from a string.
+---@param content string
+---@param options profkit.LoadOptions?
+---@return profkit.Profile? profile
+---@return string? message
+function load.text(content, options)
+  if type(content) ~= "string" then
+    util.raise("expected the text of a profile, not %s", text.quote(content))
+  end
+  options = declared.table("parse", options)
+  local name = options.name or "(text)"
+  local input, problem =
+    util.attempt(Input.new, content, { name = name, size = #content, progress = options.progress })
+  if not input then
+    return nil, naming(name, problem)
+  end
+  return read(input, options)
+end
+
+return load

@@ -1,0 +1,277 @@
+--- input:scan_json: walks a JSON document of any size, from the front, holding little of it.
+
+local core = require "profkit.core"
+local head = require "profkit.read.scanners.json.head"
+local limits = require "profkit.base.limits"
+local text = require "profkit.base.text"
+local util = require "profkit.base.util"
+
+local cjson = require("cjson").new()
+
+---@class profkit.RecordOptions
+---@field numbers? string[] fields to pick out; for `columns`, also lists: "children[]", "ticks[].line"
+---@field places? integer moves their decimal point right, and rounds them to integers
+---@field keep? string[] the fields for `read`; all others are passed over
+---@field read? fun(kept: any): any what each distinct set of kept fields means; by default, itself
+---@field unclosed? boolean the file may end between elements, with no warning
+
+---A fault in the text ends the parse. If the text is only cut off, every loop ends instead.
+---@class profkit.JsonScanner
+---@field is_cut boolean the file has ended before the document
+---@field private input profkit.Input
+---@field private builder profkit.Builder
+---@field private scanner profkit.core.Json
+---@field private unticked integer
+local Json = { __name = "profkit.JsonScanner" }
+Json.__index = Json
+
+local HEAD_SIZE, MAX_NUMBERS, ELEMENTS_PER_TICK = 64 * 1024, 8, 16384
+-- stylua: ignore
+local KINDS = {
+  ["{"] = "object", ["["] = "array", ['"'] = "string", t = "boolean", f = "boolean", n = "null",
+}
+
+---Deals with the scanner's having given nothing, if that was for a fault.
+---@private
+---@param may_end boolean? between records
+function Json:check(may_end)
+  local expected, is_in_record = self.scanner:fault()
+  if not expected or self.is_cut then
+    return
+  end
+  local found = self.input:peek(24)
+  if found ~= "" then
+    self.input:fail(("expected %s, not %s"):format(expected, text.quote(found)))
+  end
+  self.is_cut = true
+  if is_in_record or not may_end then
+    self.builder:warn(self.input:locate "the file is cut off; only its whole records were read")
+  end
+end
+
+---Counts elements read. Now and then it shows progress, and checks what the parser has kept.
+---@private
+---@param count integer
+function Json:advance(count)
+  self.unticked = self.unticked + count
+  if self.unticked >= ELEMENTS_PER_TICK then
+    self.unticked = 0
+    self.input:tick()
+    self.input:check_memory()
+  end
+end
+
+---JavaScript's strings may hold half of a surrogate pair, which cjson refuses.
+---@param json string
+---@return string
+local function without_half_pairs(json)
+  local lpeg = require "lpeg"
+  local P, S = lpeg.P, lpeg.S
+  local high = "\\u" * S "dD" * S "89abAB" * 2
+  local low = "\\u" * S "dD" * S "cdefCDEF" * 2
+  return lpeg.Cs((high * low + (high + low) / "\\ufffd" + "\\" * P(1) + 1) ^ 0):match(json)
+end
+
+---@private
+---@param json string
+---@return any
+function Json:decode(json)
+  local decoded, value = pcall(cjson.decode, json)
+  if decoded then
+    return value
+  elseif util.is_interrupt(value) or value == "not enough memory" then
+    error(value, 0)
+  end
+  local mended = without_half_pairs(json)
+  return mended ~= json and self:decode(mended)
+    or self.input:fail(("expected valid JSON, not %s"):format(text.quote(json)))
+end
+
+---What comes next, without reading it; nil at the end of the file.
+---@return "object"|"array"|"string"|"number"|"boolean"|"null"|nil
+function Json:kind()
+  local first = self.scanner:peek()
+  return KINDS[first] or (first ~= "" and "number" or nil)
+end
+
+---Reads the next value whole. Null, and a value that is cut off, give nil.
+---@return any
+function Json:value()
+  local json, number = self.scanner:take()
+  if not json or json == "null" then
+    return self:check()
+  end
+  return number and json:byte() ~= 34 and number or self:decode(json)
+end
+
+---Iterates over the keys of the next value, an object. Values left unread are passed over.
+---@param options { tree?: boolean }? a `tree` does not count towards the limit on nesting
+---@return fun(): string?
+function Json:members(options)
+  local depth = self.scanner:enter(true, options and options.tree)
+  return function()
+    local key = self.scanner:step(depth)
+    if not key then
+      return self:check()
+    end
+    return key:find("\\", 1, true) and self:decode(key) or key:sub(2, -2)
+  end
+end
+
+---Iterates over the places, from 1, of the next value, an array.
+---@param options { tree?: boolean }? as for `members`
+---@return fun(): integer?
+function Json:elements(options)
+  local depth, place = self.scanner:enter(false, options and options.tree), 0
+  return function()
+    place = place + 1
+    self:advance(1)
+    return self.scanner:step(depth) and place or self:check()
+  end
+end
+
+---Reads the next value, an array of numbers.
+---@return number[]
+function Json:numbers()
+  self.scanner:reset()
+  local depth = self.scanner:enter(false)
+  while self.scanner:numbers(depth) do
+    self:advance(ELEMENTS_PER_TICK)
+  end
+  self:check()
+  local list = self.scanner:column(1, "values")
+  self.scanner:reset()
+  return list
+end
+
+---Enters an array of records, and tells the scanner which of their fields to look for.
+---@private
+---@param options profkit.RecordOptions
+---@param reuses_numbers boolean? for remainders, which keeps the answers few
+---@return integer depth
+function Json:enter_records(options, reuses_numbers)
+  self.scanner:reset(reuses_numbers)
+  for i, path in ipairs(options.numbers or {}) do
+    local key, member = path:match "^(.*)%[%]%.?(.*)$"
+    if i > MAX_NUMBERS then
+      util.raise("at most %d fields can be picked out of a record", MAX_NUMBERS)
+    end
+    self.scanner:field(key or path, false, key ~= nil, member or "", options.places)
+  end
+  for _, key in ipairs(options.keep or {}) do
+    self.scanner:field(key, true, false, "")
+  end
+  return self.scanner:enter(false)
+end
+
+---@private
+---@param remainder string
+---@param options profkit.RecordOptions
+---@return any
+function Json:answer(remainder, options)
+  local kept = self:decode(remainder)
+  return not options.read and kept or options.read and options.read(kept) or false
+end
+
+---Iterates over the next value, an array. For each element it gives what `read` made of it (false
+---for nothing), then each of `numbers`: nil if absent or null, false if not numeric. An element
+---that is not an object goes to `read` whole.
+---@param options profkit.RecordOptions
+---@return fun(): any, ...
+function Json:records(options)
+  local scanner, record = self.scanner, self.scanner.record
+  local depth, answers = self:enter_records(options, true), {}
+  return function()
+    local number, fresh, a, b, c, d, e, f, g, h = record(scanner, depth)
+    if not number then
+      return self:check(options.unclosed)
+    elseif fresh then
+      answers[number] = self:answer(fresh, options)
+    end
+    self:advance(1)
+    return answers[number], a, b, c, d, e, f, g, h
+  end
+end
+
+---Reads what `records` would iterate over, all at once and faster. It gives a list of what `read`
+---made of each element, then a table for each of `numbers`, by the element's place. For a list,
+---that table has the `values` of all elements in one, and beside them the `places` they came from.
+---@param options profkit.RecordOptions
+---@return any[] meanings
+---@return table ...
+function Json:columns(options)
+  local scanner, depth, answers = self.scanner, self:enter_records(options), {}
+  while true do
+    local count, fits, fresh = scanner:columns(depth)
+    if not count then
+      break
+    elseif not fits then
+      self:reject("numbers for " .. table.concat(options.numbers, ", "))
+    elseif fresh then
+      answers[#answers + 1] = self:answer(fresh, options)
+    end
+    self:advance(count)
+  end
+  self:check(options.unclosed)
+  local columns = { scanner:meanings(answers) }
+  for i, path in ipairs(options.numbers or {}) do
+    columns[i + 1] = path:find "%[%]"
+        and { values = scanner:column(i, "values"), places = scanner:column(i, "rows") }
+      or scanner:column(i, "by row")
+  end
+  scanner:reset()
+  return table.unpack(columns)
+end
+
+---All of the element that `records` has just given, decoded.
+---@return any
+function Json:record()
+  local _, json = self.scanner:last()
+  return self:decode(json or util.raise "record is for use inside a loop over records")
+end
+
+---Ends the parse, because the element that `records` has just given is not what was expected.
+---@param expected string
+function Json:reject(expected)
+  local start, json = self.scanner:last()
+  self.input:fail(("expected %s, not %s"):format(expected, text.quote(json or "")), start)
+end
+
+---Ends the parse, because the document lacks a part or is cut off before it.
+---@param part string
+function Json:miss(part)
+  self.input:fail((self.is_cut and "the file is cut off before " or "expected ") .. part)
+end
+
+---Reads to the end of the document, and warns if more follows.
+function Json:finish()
+  self.scanner:step(0)
+  self:check()
+  if self:kind() then
+    local more = text.quote(self.input:peek(24))
+    self.builder:warn(self.input:locate("skipped the text after the JSON, from " .. more))
+  end
+end
+
+function Json:__close()
+  local _ <close> = self.scanner
+end
+
+---@param input profkit.Input
+---@param builder profkit.Builder takes the warnings
+---@return profkit.JsonScanner
+return function(input, builder)
+  local chatter = input:read((head.start(input:peek(HEAD_SIZE)) or 1) - 1):match "%S[^\r\n]*"
+  if chatter then
+    builder:warn(
+      ("%s: skipped the text above the JSON, from %s"):format(input.name, text.quote(chatter))
+    )
+  end
+  return setmetatable({
+    input = input,
+    builder = builder,
+    scanner = core.json(input.stream, limits.memory),
+    is_cut = false,
+    unticked = 0,
+  }, Json)
+end

@@ -1,0 +1,83 @@
+--- input:scan_spans: spans of time that come in any order, nested into stacks with call counts.
+
+local core = require "profkit.core"
+local text = require "profkit.base.text"
+local units = require "profkit.base.units"
+
+---Times are whole numbers, in the unit of the builder's first metric.
+---@class profkit.Spans
+---@field private input profkit.Input
+---@field private builder profkit.Builder
+---@field private scanner profkit.core.Spans
+---@field private tracks integer
+local Spans = { __name = "profkit.Spans" }
+Spans.__index = Spans
+
+---A new track, such as a thread. Spans nest only within their track.
+---@return integer
+function Spans:track()
+  self.tracks = self.scanner:add_track()
+  return self.tracks
+end
+
+---Adds a whole span. With no duration, it never ended.
+---@param track integer
+---@param fn integer
+---@param start integer
+---@param duration integer?
+function Spans:add(track, fn, start, duration)
+  self.scanner:add(track, fn, start, duration)
+end
+
+---Begins a span.
+---@param track integer
+---@param fn integer
+---@param time integer
+function Spans:enter(track, fn, time)
+  self.scanner:mark(track, fn, time, false)
+end
+
+---Ends the innermost span that `enter` has begun by that time.
+---@param track integer
+---@param time integer
+---@param fn integer? the function that the file says is ending; `finish` warns if it is another
+function Spans:leave(track, time, fn)
+  self.scanner:mark(track, fn, time, true)
+end
+
+---Adds the spans to the builder, and warns of those that do not nest.
+---@param labels table<integer, table<string, string|number>>? by track
+function Spans:finish(labels)
+  local builder = self.builder
+  for track = 1, self.tracks do
+    self.scanner:nest(track, builder:labels(labels and labels[track]))
+  end
+  local function warn(count, noun, message)
+    if count > 0 then
+      builder:warn(("%s: %s %s"):format(self.input.name, text.plural(count, noun), message))
+    end
+  end
+  local stray, unclosed, overlapping, cut, misnamed = self.scanner:faults()
+  warn(stray, "end", "of a span that never began: left out")
+  warn(misnamed, "end", "naming another span than the innermost open one: taken to end that one")
+  warn(unclosed, "span", "that never ended: counted up to the last time in the file")
+  -- Rounding a start and a duration apart can put an end one unit late.
+  if cut > overlapping then
+    local amount = units.format(cut, builder.metrics[1].unit)
+    warn(overlapping, "span", "overlapping the end of another: cut short there, by " .. amount)
+  end
+end
+
+function Spans:__close()
+  local _ <close> = self.scanner
+end
+
+---@param input profkit.Input
+---@param builder profkit.Builder
+---@return profkit.Spans
+return function(input, builder)
+  builder:take_shape "stacks"
+  rawset(builder, "counted", true)
+  local scanner = core.spans(input.stream, builder.store)
+  return setmetatable({ input = input, builder = builder, scanner = scanner, tracks = 0 }, Spans)
+end

@@ -1,0 +1,68 @@
+--- Reads the source files that a profile names, but only from under one directory: a profile may
+--- come from anywhere, and must not be able to pull other files into a report.
+
+local system = require "profkit.base.system"
+local text = require "profkit.base.text"
+local util = require "profkit.base.util"
+
+local LARGEST = 16 << 20
+
+---@class profkit.Sources
+---@field root string the directory, without links, ending in a slash
+---@field private maps { from: string, to: string }[]
+local Sources = {}
+Sources.__index = Sources
+
+---Where a file really is, and when it last changed; nothing unless it is under the directory.
+---@param path string as the profile has it
+---@return string? real
+---@return integer? modified
+function Sources:find(path)
+  path = path:gsub("^file://", "")
+  for _, map in ipairs(self.maps) do
+    if path:sub(1, #map.from + 1) == map.from .. "/" then
+      path = map.to .. path:sub(#map.from + 1)
+      break
+    end
+  end
+  local kind, modified, real = system.inspect(path:find "^/" and path or self.root .. path)
+  if kind == "file" and real and real:sub(1, #self.root) == self.root then
+    return real, modified
+  end
+end
+
+---A file's lines, and when it last changed; nothing unless it is under the directory.
+---@param path string as the profile has it
+---@return string[]? lines
+---@return integer? modified
+function Sources:lines(path)
+  local real, modified = self:find(path)
+  local input <close> = real and require("profkit.read.load").open(real) or nil
+  if not input or #input:peek(LARGEST + 1) > LARGEST then
+    return nil
+  end
+  local lines = {}
+  for line, number in input:lines() do
+    lines[number] = line
+  end
+  return lines, modified
+end
+
+---A reader of source files that stays under one directory.
+---@param directory string
+---@param maps string[]? each "FROM=TO": paths under FROM are looked for under TO, which if relative is under the directory
+---@return profkit.Sources
+return function(directory, maps)
+  local kind, _, real = system.inspect(directory)
+  if kind ~= "directory" or not real then
+    error(("%s: no such directory"):format(directory), 0)
+  end
+  local parsed = util.map(maps or {}, function(map)
+    local from, to = map:match "^(.-)/*=(.*)"
+    if not from then
+      util.raise("a source map is FROM=TO, not %s", text.quote(map))
+    end
+    return { from = from, to = to ~= "" and to or "." }
+  end)
+  return setmetatable({ root = real:gsub("/$", "") .. "/", maps = parsed }, Sources)
+end
