@@ -148,7 +148,7 @@ static int graph_cycles(lua_State *L) {
 static int graph_unfold(lua_State *L) {
   double least = luaL_checknumber(L, 3);
   pk_pool *pool = pk_new_pool(L);
-  const graph_object *object = check_graph(L);
+  graph_object *object = check_graph(L);
   const pk_profile *profile = graph_profile(L);
   pk_store *to = pk_check_builder(L, 2);
   luaL_argcheck(L, object->options.with_arcs, 1, "has no arcs");

@@ -170,6 +170,7 @@ static void gather_arcs(gathering *g) {
 static pk_status build(gathering *g, pk_graph_options options) {
   pk_graph *graph = g->graph;
   graph->function_count = g->profile->functions.count;
+  graph->waits = options.waits;
   PK_TRY(PK_TAKE(&graph->pool, graph->functions, graph->function_count + 1));
   if (g->profile->shape == PK_STACKS && !options.with_arcs) {
     return gather_stacks(g);

@@ -34,6 +34,7 @@ typedef struct {
   pk_id *first_in, *next_in; /* if linked: the arcs into a function, each plus 1, as a list */
   pk_unit *units;            /* from 1, callees before callers */
   pk_id *unit_of, *members;
+  bool waits; /* as in the options */
 } pk_graph;
 
 typedef struct {

@@ -2,7 +2,8 @@
  *
  * Every function's self cost, and every line's, is kept exactly. A path that would cost less than
  * `least` is not made: its cost follows the caller's heaviest path instead, so the tree has about
- * as many nodes as the graph has arcs, plus the paths that matter. Recursion is left out. */
+ * as many nodes as the graph has arcs, plus the paths that matter. A stack has only as much
+ * recursion as it takes to give the members of a cycle their totals. */
 #ifndef PK_UNFOLD_H
 #define PK_UNFOLD_H
 
@@ -10,10 +11,6 @@
 #include "core/graph.h"
 
 /* Adds the stacks of one metric, whose figures are in `graph`, to the copier's new profile. */
-pk_status pk_unfold(pk_copier *copier, const pk_graph *graph, size_t metric, double least);
-
-/* Fills `order` so that callers come first. In a cycle, members are taken as the heaviest calls
- * reach them, and the calls that then point backwards are its recursion. */
-pk_status pk_graph_order(const pk_graph *graph, pk_id *order, pk_pool *scratch);
+pk_status pk_unfold(pk_copier *copier, pk_graph *graph, size_t metric, double least);
 
 #endif

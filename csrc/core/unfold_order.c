@@ -1,5 +1,5 @@
-/* An order of a graph's functions in which callers come first: see pk_graph_order. */
-#include "core/unfold.h"
+/* An order of a graph's functions in which callers come first: see pk_order_callers_first. */
+#include "core/unfolding.h"
 
 typedef struct {
   double weight;
@@ -47,13 +47,18 @@ static void weigh_entries(const pk_graph *graph, double *claims) {
   }
 }
 
-pk_status pk_graph_order(const pk_graph *graph, pk_id *order, pk_pool *scratch) {
+pk_status pk_order_callers_first(pk_unfolding *u) {
+  const pk_graph *graph = u->graph;
+  pk_pool *scratch = &u->scratch;
+  pk_id count = 0;
   heap waiting = {0};
   double *claims;
   bool *taken;
   PK_TRY(PK_TAKE(scratch, waiting.items, graph->function_count + graph->arc_count + 1));
   PK_TRY(PK_TAKE(scratch, claims, graph->function_count + 1));
   PK_TRY(PK_TAKE(scratch, taken, graph->function_count + 1));
+  PK_TRY(PK_TAKE(scratch, u->order, graph->function_count));
+  PK_TRY(PK_TAKE(scratch, u->rank, graph->function_count + 1));
   weigh_entries(graph, claims);
   for (const pk_unit *unit = graph->units + graph->unit_count; unit > graph->units; unit--) {
     for (pk_id m = unit->end; m > unit->first; m--) {
@@ -65,7 +70,8 @@ pk_status pk_graph_order(const pk_graph *graph, pk_id *order, pk_pool *scratch) 
         continue;
       }
       taken[f] = true;
-      *order++ = f;
+      u->rank[f] = count;
+      u->order[count++] = f;
       for (const pk_arc *arc = graph->arcs + graph->first_arc[f];
            arc < graph->arcs + graph->first_arc[f + 1]; arc++) {
         if (pk_arc_is_recursive(graph, arc)) {
