@@ -53,6 +53,92 @@ describe("the pprof parser", function()
     assert.equal(513021582, assert(pk.load(FIXTURES .. "indexer-block.pb")).total)
   end)
 
+  describe("with drop_frames", function()
+    --- Each stack is a list of locations, root first; each location is names, outermost first.
+    --- A frame's line is the length of its name, and the stacks cost 1, 2, 4 and so on.
+    local function dropping(drop, keep, stacks)
+      return file(function(s)
+        local fields, id = m(1, m(1, s "cpu", 2, s "ns"), 7, s(drop), 8, keep and s(keep) or 0), 0
+        for i, stack in ipairs(stacks) do
+          local ids = {}
+          for _, location in ipairs(stack) do
+            local lines = ""
+            for name in location:gmatch "[^;]+" do
+              id = id + 1
+              lines, fields =
+                m(4, m(1, id, 2, #name)) .. lines, fields .. m(5, m(1, id, 2, s(name)))
+            end
+            fields = fields .. m(4, m(1, id) .. lines)
+            table.insert(ids, 1, id)
+          end
+          fields = fields .. m(2, m(1, ids, 2, { 1 << (i - 1) }))
+        end
+        return fields
+      end)
+    end
+
+    it("removes what pprof removes", function()
+      local profile = parse(dropping("malloc|tc::.*|operator new|rt\\..*", "rt\\.call[0-9]*", {
+        { "main", "malloc", "sbrk" },
+        { "rt.main", "main", "rt.call32", "work" },
+        { "main", "inlined;tc::get(int);deeper", "sbrk" },
+        { "main", "operator new(unsigned long)" },
+        { "main", "xmalloc" },
+        { "malloc" },
+        {},
+      }))
+      assert.same({
+        main = 1 + 8,
+        ["rt.main;main;rt.call32;work"] = 2,
+        ["main;inlined"] = 4,
+        ["main;xmalloc"] = 16,
+        malloc = 32,
+        ["(no stack)"] = 64,
+      }, helper.folded(profile))
+      for sample in profile:samples() do
+        assert.equal(sample.cost ~= 64 and #sample.fn.name or nil, sample.line)
+      end
+      assert.same({}, profile.warnings)
+    end)
+
+    it("matches whole names by RE2's rules", function()
+      for expression, names in pairs {
+        ["(__)?posix_memalign"] = { "__posix_memalign", "_posix_memalign" },
+        ["new(\\[\\])?"] = { "new[]", "new[" },
+        ["^a{2,3}$|b{2}"] = { "aaa", "bbb" },
+        ["(?:[^]a-c]\\d)+?"] = { "x1é2", "x1]2" },
+        ["[[:upper:]_-]\\w*"] = { "-a_1", "a" },
+        ["\\Qa.*\\E\\x41."] = { "a.*Aé", "ab*Aé" },
+        ["(a*)*b"] = { "aab", ("a"):rep(60) },
+        [".*::f"] = { ".(anonymous namespace)::f(int)", "g(x::f" },
+        ["F::operator\\(\\)"] = { "F::operator()(int)", "F::operator" },
+      } do
+        local profile = parse(dropping(expression, nil, { { "1", names[1] }, { "1", names[2] } }))
+        assert.same({ ["1"] = 1, ["1;" .. names[2]] = 2 }, helper.folded(profile), expression)
+      end
+    end)
+
+    it("names an expression that it does not understand, and drops nothing", function()
+      for _, expression in ipairs {
+        "(?i)f",
+        "f\\b",
+        "(f",
+        "[f",
+        "((f{999}){999}){999}",
+        "((){999}){99999999999}",
+      } do
+        local profile = parse(dropping("f", expression, { { "main", "f" } }))
+        assert.same({ ["main;f"] = 1 }, helper.folded(profile))
+        assert.matches(
+          "keep_frames expression " .. pk.text.quote(expression),
+          profile.warnings[1],
+          1,
+          true
+        )
+      end
+    end)
+  end)
+
   it("reads a pipe", function()
     local output = helper.shell(
       ("cat %sindexer-cpu.pb.gz | %s"):format(FIXTURES, helper.command("-", "--as", "json"))

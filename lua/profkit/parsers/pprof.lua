@@ -65,14 +65,19 @@ function pprof.parse(input)
   local message <close> = input:scan_protobuf(LAYOUT)
   local header = require "profkit.parsers.pprof.header"(message)
   local builder <close> = pk.builder { metrics = header.metrics, shape = header.shape }
-  message:resolve(builder, {
+  local how = {
     frame = require "profkit.parsers.pprof.locations"(message, builder, header.is_ours),
     labels = function(bytes)
       return label_set(message:unpack("3(1t 2t 3i 4t)", bytes))
     end,
     factors = header.factors,
     calls = header.calls,
-  })
+  }
+  if header.drops_frames then
+    require "profkit.parsers.pprof.drop_frames"(message, builder, how, input.name)
+  else
+    message:resolve(builder, how)
+  end
   return builder:finish {
     metric = header.default,
     estimated = header.estimated,

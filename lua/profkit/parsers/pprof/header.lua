@@ -7,6 +7,7 @@ local pk = require "profkit"
 ---@field factors integer[] by value: from the file's unit to ours
 ---@field default? string
 ---@field calls? integer the value that counts calls
+---@field drops_frames boolean
 ---@field is_ours? boolean
 ---@field shape? "flat"
 ---@field estimated? boolean
@@ -110,6 +111,7 @@ return function(message)
   local notes = read_notes(header, { message:unpack "13t*" })
   -- pprof itself may have merged a flat file of ours with others, and kept its comment.
   header.shape = message.deepest <= 1 and header.shape or nil
+  header.drops_frames = not header.shape and (message:unpack "7t" or "") ~= ""
   check_values(message, types.n // 2)
   for value = 1, types.n // 2 do
     local name, unit, factor = types[2 * value - 1] or "", our_unit(types[2 * value])

@@ -1,0 +1,141 @@
+--- Applies a profile's `drop_frames` and `keep_frames` as pprof does: a frame that matches the first
+--- and not the second is removed with all that it called, and its caller takes the cost.
+
+local compile = require "profkit.parsers.pprof.regexp"
+local pk = require "profkit"
+
+---pprof matches a name without its list of arguments, or PowerPC's leading dot.
+---@param name string
+---@return string
+local function without_arguments(name)
+  name = name:gsub("^%.", "")
+  for at in name:gmatch "()%(" do
+    local is_operator = at > 8 and name:sub(at - 8, at + 1) == "operator()"
+    if not (is_operator or name:find("^%(anonymous namespace%)", at)) then
+      return name:sub(1, at - 1)
+    end
+  end
+  return name
+end
+
+---Gives the test of a function's name, or nil and why there is none.
+---@param message profkit.Protobuf
+---@return (fun(name: string): boolean)?, string?
+local function name_test(message)
+  local drop, keep = message:unpack "7t 8t"
+  local drops, keeps = compile(drop), compile(keep or "")
+  if not (drops and keeps) then
+    local field, expression = "drop_frames", drop
+    if drops then
+      field, expression = "keep_frames", keep
+    end
+    local problem = "no frames are dropped, as profkit does not understand the %s expression %s; "
+      .. "use --prune and --hide, or apply it with: go tool pprof -proto FILE > pruned.pb.gz"
+    return nil, problem:format(field, pk.text.quote(expression))
+  end
+  local verdicts = {}
+  return function(name)
+    if verdicts[name] == nil then
+      local bare = without_arguments(name)
+      verdicts[name] = name ~= "" and drops(bare) and not (keep and keep ~= "" and keeps(bare))
+    end
+    return verdicts[name]
+  end
+end
+
+---What is kept of one location. pprof has several frames in one where calls were inlined.
+---@class profkit.PprofLocation
+---@field [integer] integer the handles of its functions, outermost first
+---@field line? integer in the last of them
+---@field ends_stack? boolean it has a frame to drop
+---@field kept integer how many of its functions come before that frame
+
+---Gives the function from a location's id to what is kept of it.
+---@param message profkit.Protobuf
+---@param frame fun(id: integer): integer|integer[], integer?
+---@param is_dropped fun(name: string): boolean
+---@return fun(id: integer): profkit.PprofLocation
+local function locations(message, frame, is_dropped)
+  local lines_at, name_at = message:lookup("location", "4(1i 2i)"), message:lookup("function", "2t")
+  return function(id)
+    local handles, line = frame(id)
+    local location, lines = type(handles) == "table" and handles or { handles }, { lines_at(id) }
+    location.line, location.kept = line, #location
+    for i = #lines - 1, 1, -2 do
+      if lines[i] ~= 0 and is_dropped(name_at(lines[i]) or "") then
+        location.ends_stack, location.kept = true, (#lines - 1 - i) // 2
+        if location.kept > 0 then
+          local caller_line = lines[i + 3]
+          location.line = caller_line > 0 and caller_line <= 0xffffffff and caller_line or nil
+        end
+        break
+      end
+    end
+    return location
+  end
+end
+
+---Frames are dropped only below the first location that has none to drop.
+---@param path profkit.Function[] each stands for a location
+---@param location_of table<string, profkit.PprofLocation> by their names
+---@return integer[] frames
+---@return integer? line
+local function pruned(path, location_of)
+  local frames, line, is_below_kept = {}, nil, false
+  for _, stand_in in ipairs(path) do
+    local location = location_of[stand_in.name]
+    if not location then -- a sample with no stack
+      break
+    end
+    local ends_here = location.ends_stack and is_below_kept
+    local count = (location.kept > 0 or ends_here) and location.kept or #location
+    if count > 0 then
+      table.move(location, 1, count, #frames + 1, frames)
+      line = location.line
+    end
+    if ends_here then
+      break
+    end
+    is_below_kept = is_below_kept or not location.ends_stack
+  end
+  return frames, line
+end
+
+---Does the work of `message:resolve`, less the dropped frames. Where a stack ends depends on the
+---frames above, so the samples are first read as stacks of locations.
+---@param message profkit.Protobuf
+---@param builder profkit.Builder
+---@param how profkit.Resolution
+---@param file_name string
+return function(message, builder, how, file_name)
+  local is_dropped, why_not = name_test(message)
+  if not is_dropped then
+    builder:warn(file_name .. ": " .. why_not)
+    return message:resolve(builder, how)
+  end
+  local by_location <close> = pk.builder { metrics = builder.metrics }
+  local location_at, location_of = locations(message, how.frame, is_dropped), {}
+  message:resolve(by_location, {
+    frame = function(id)
+      location_of[tostring(id)] = location_at(id)
+      return by_location:fn { name = tostring(id) }
+    end,
+    labels = how.labels,
+    factors = how.factors,
+    calls = how.calls,
+  })
+  local profile, problem = by_location:finish()
+  if not profile then
+    return message:fail(problem --[[@as string]])
+  end
+  local label_handles = {}
+  for sample in profile:samples { frames = true, costs = true, reuse = true } do
+    local frames, line = pruned(sample.frames, location_of)
+    local labels = label_handles[sample.labels] or builder:labels(sample.labels)
+    label_handles[sample.labels] = labels
+    builder:stack(frames, sample.costs, { line = line, labels = labels, calls = sample.calls })
+  end
+  for _, warning in ipairs(profile.warnings) do
+    builder:warn(warning)
+  end
+end
