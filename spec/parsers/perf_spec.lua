@@ -24,6 +24,12 @@ local function first_labels(profile)
   return profile:samples()().labels
 end
 
+local function named(profile, name)
+  return profile:functions():where(function(row)
+    return row.name == name
+  end)
+end
+
 describe("the perf parser", function()
   it("weighs samples by their periods, and keeps threads as labels", function()
     local profile = read(fixture "thread-names-and-periods")
@@ -153,6 +159,127 @@ w 1 1.6: 2 cycles:
     assert.same({ spin = { 2, "/opt/walk" } }, figures(profile:functions(), "self", "module"))
   end)
 
+  -- One real recording, printed in many ways. By `perf report`, it has 6 samples of 15 ms, all in
+  -- one or other `step`.
+  for name in ("default latency tod trailers memory no-event no-time source"):gmatch "%S+" do
+    for _, kind in ipairs { "chains", "flat" } do
+      it(("reads the same samples from the fields of %s-%s"):format(name, kind), function()
+        local profile = read(fixture(("fields/%s-%s"):format(name, kind)))
+        assert.same({ app = 90000000 }, parsing.costs_by(profile, "thread"))
+        assert.same({ ["22438"] = 90000000 }, parsing.costs_by(profile, "tid"))
+        assert.equal(90000000, named(profile, "step"):sum "self")
+        assert.same(helper.folded(read(fixture("fields/default-" .. kind))), helper.folded(profile))
+      end)
+    end
+  end
+
+  it("keeps what follows a frame out of its name", function()
+    for _, trailer in ipairs {
+      " \t IPC: 0.52 (13/25) ",
+      " 0x401160/0x401150/P/-/-/1  0x401210/0x401140/M/-/-/3 ",
+      " 0x1160(/opt/walk)/0x1150(/opt/walk)/P/-/-/1/COND ",
+      " main+0x4/spin+0x0/P/-/-/0 ",
+      " ABI:2    AX:0x1d046b        1f3c4a000",
+      " =>     55601f1e3000 target+0x0 (/opt/walk)",
+      " ilen: 2 insn: 0f 05",
+      "       1f3c4a000 2M 4K",
+      " N/A",
+    } do
+      local header = "w 1 1.500000:          3 branches: "
+      for _, frame in ipairs { "spin+0x15 (/opt/walk)", "spin (/opt/walk)", "spin+0x15", "spin" } do
+        local flat = header .. "     55601f1e319d " .. frame .. trailer .. "\n"
+        assert.same({ spin = 6 }, helper.folded(read(flat:rep(2))), flat)
+      end
+      local chained = header .. "\n" .. CHAIN:sub(1, -2) .. trailer .. "\n"
+      assert.same({ ["main;spin"] = 6 }, helper.folded(read(chained:rep(2))), chained)
+    end
+  end)
+
+  it("takes neither +metric for an event nor +brstackinsn for frames", function()
+    local profile = read(table.concat {
+      "w 1 1.5:          3 cycles: " .. LEAF,
+      "w 1 1.5: \tmetric:    0.52  insn per cycle\n",
+      "\tspin+21:\n\t000055601f1e319d\tinsn: 75 e6\t# PRED\n",
+    })
+    assert.equal(1, #profile.metrics)
+    assert.same({ spin = 3 }, helper.folded(profile))
+  end)
+
+  it("gives an inlined frame the module of the frame at its address", function()
+    for _, name in ipairs { "inlined", "inlined-source" } do
+      assert.same(
+        { 30000000, "/src/app" },
+        figures(named(read(fixture(name)), "mix"), "self", "module").mix
+      )
+    end
+    local sample = "w 1 1.5: %d cycles:\n\t %x min+0x1 (inlined)\n\t %x f+0x1 (%s)\n\n"
+    local profile = read(
+      sample:format(1, 16, 16, "/a")
+        .. sample:format(2, 32, 32, "/b")
+        .. sample:format(4, 48, 64, "/c")
+    )
+    local costs = {}
+    for _, row in ipairs(named(profile, "min")) do
+      costs[row.module or "none"] = row.self
+    end
+    assert.same({ ["/a"] = 1, ["/b"] = 2, none = 4 }, costs)
+  end)
+
+  it("keeps static functions of one name apart by their files", function()
+    for name, totals in pairs {
+      ["fields/source-flat"] = { ["/src/a.c"] = 45000000, ["/src/b.c"] = 45000000 },
+      ["fields/source-chains"] = { ["/src/a.c"] = 45000000, ["/src/b.c"] = 45000000 },
+      ["inlined-source"] = { ["/src/a.c"] = 45000000, ["/src/b.c"] = 30000000 },
+    } do
+      local found = {}
+      for _, row in ipairs(named(read(fixture(name)), "step")) do
+        found[row.file] = row.total
+      end
+      assert.same(totals, found)
+    end
+  end)
+
+  it("does not split a function by the files of the code inlined into it", function()
+    local sample = "w 1 1.5: %d cycles:\n\t %x f+0x%x (/w)\n  %s\n\n"
+    local profile = read(table.concat {
+      sample:format(1, 0x101, 1, "vector.h:9"),
+      sample:format(2, 0x102, 2, "f.c:3"),
+      sample:format(4, 0x103, 3, "??:0"),
+    })
+    assert.same({ f = { 7, "f.c" } }, figures(profile:functions(), "self", "file"))
+    assert.same({ ["vector.h:9"] = 1, ["f.c:3"] = 2, none = 4 }, parsing.costs_by(profile))
+  end)
+
+  it("reads objects with offsets, time off the CPU, and records of several lines", function()
+    local profile = read(table.concat {
+      "w 1 1.4: PERF_RECORD_NAMESPACES 1/1 - nr_namespaces: 7\n\t\t[0/net: 7/0xef, \n\t\t 4/user: 7/0xef]\n",
+      "w 1 1.5: 20 offcpu-time:\n\t 11 f+0x1 (/w+0x11)\n\n",
+      "w 1/1 PERF_RECORD_FORK(2:2):(1:1)\n",
+      "w 1 1.6: 30 offcpu-time:\n\t 12 f+0x2 (/w+0x12)\n\n",
+    })
+    assert.equal("ns", profile.unit)
+    assert.same({ f = { 50, "/w" } }, figures(profile:functions(), "self", "module"))
+  end)
+
+  it("does not take logs and reports for samples", function()
+    for _, text in ipairs {
+      "12.345: [GC (Allocation Failure) 512K->64K, 0.001 secs]\n",
+      "1.234: Application time: 0.5 seconds\n",
+      "worker 12 1.500000: error: no such file\n",
+      "  bash-1234  [000]  1234.567890: sched_switch: prev_comm=bash\n",
+      "    50.00%             3  app            [.] step\n",
+      "  Version:                           1 (current)\n",
+      "heap                   1234567 bytes\n",
+      "Counts:\n\t12 apples\n\t7 pears\n",
+      "0000000000401000 T main\n",
+    } do
+      assert.is_falsy(pk.parsers.perf.detect(text:rep(5)), text)
+    end
+    local sample = "w 1 1.5: cycles:\n" .. CHAIN
+    assert.is_falsy(pk.parsers.perf.detect(("some prose\n"):rep(30) .. sample))
+    assert.is_truthy(pk.parsers.perf.detect(("some prose\n"):rep(30) .. sample:rep(30)))
+  end)
+
   it("warns of lost samples", function()
     local profile = assert(pk.parse(fixture "two-events" .. "w 1 403.5: PERF_RECORD_LOST lost 9\n"))
     assert.matches("lost some samples", profile.warnings[1])
@@ -162,6 +289,10 @@ w 1 1.6: 2 cycles:
     local text = fixture "thread-names-and-periods"
     for _, spaces in ipairs { "  ", "        " } do
       assert.same(helper.folded(read(text)), helper.folded(read((text:gsub("\t", spaces)))))
+    end
+    for _, indent in ipairs { "", "      " } do
+      local untimed = ("w 41 cycles:\n" .. CHAIN:gsub("\t +", indent)):rep(2)
+      assert.same({ ["main;spin"] = 2 }, helper.folded(read(untimed)))
     end
   end)
 
@@ -184,6 +315,18 @@ w 1 1.6: 2 cycles:
       local profile = assert(pk.parse(fixture(name):sub(1, -9)))
       assert.equal(total, profile.total)
       assert.matches("cut off", profile.warnings[1])
+    end
+  end)
+
+  it("warns wherever a line is cut, whatever the fields", function()
+    for _, name in ipairs { "no-event-chains", "source-chains", "trailers-flat" } do
+      local text = fixture("fields/" .. name)
+      for size = #text - 300, #text do
+        local part = text:sub(1, size)
+        if part:find "[^\n)]$" then
+          assert.matches("cut off", assert(pk.parse(part)).warnings[1] or part)
+        end
+      end
     end
   end)
 

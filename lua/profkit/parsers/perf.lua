@@ -17,14 +17,15 @@ end
 local perf = { about = "the text that `perf script` prints" }
 
 function perf.detect(head)
-  return is_raw(head) or first_sample(head)
+  local start = first_sample(head)
+  return is_raw(head) or start and start.is_sure
 end
 
 function perf.parse(input)
   local head = input:peek(64 * 1024)
   if is_raw(head) then
-    local message =
-      "this is perf's raw data; turn it into text with: perf script -i %s > profile.perf"
+    local message = "this is perf's raw data; turn it into text with: perf script -i %s > profile.perf"
+      .. " (for source files and lines, add -F +srcline --full-source-path)"
     return nil, message:format(input.name)
   end
   return require "profkit.parsers.perf.samples"(input, first_sample(head))

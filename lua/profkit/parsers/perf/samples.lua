@@ -1,220 +1,249 @@
---- Tells the scanner what each distinct line from `perf script` is.
+--- Reads the samples. The scanner of blocks, in C, runs over the lines and adds up the stacks. It
+--- calls Reader:line for a line unlike any before it, and remembers the answer.
 
-local frame = require "profkit.parsers.perf.frame"
-local header = require "profkit.parsers.perf.header"
-local lpeg = require "lpeg"
+local Functions = require "profkit.parsers.perf.functions"
+local grammar = require "profkit.parsers.perf.grammar"
 local pk = require "profkit"
 
-local C, P, R, S = lpeg.C, lpeg.P, lpeg.R, lpeg.S
-
-local UNKNOWN = "[unknown]"
-
-local digits = R "09" ^ 1
-local line_number = ":" * (digits / tonumber) * (S " \t" + -1)
----With no debugging information, `-F +srcline` prints an object and an address instead.
-local source_line = "  " * -S " \t" * (C((1 - line_number) ^ 1) * line_number + lpeg.Cc(false))
----Comments, records that are not samples, and what `-F +srccode` and `-F +insn` add.
-local aside = P "#" + "PERF_RECORD_" + "|" * digits + " insn: " + " ilen: "
+local ADDRESS_WIDTH = 16
 
 ---@class profkit.PerfReader
 ---@field input profkit.Input
 ---@field builder profkit.Builder
----@field style? profkit.PerfStyle
----@field handles table<string|false, table<string, integer>> by object, by symbol
----@field has_objects? boolean frames so far have named their objects
----@field first? profkit.PerfHeader
+---@field functions profkit.PerfFunctions
+---@field layout? profkit.PerfLayout
+---@field first_header? profkit.PerfHeader
+---@field is_unterminated? boolean the current line is the file's last, and has no newline
+---@field whole_symbols table<string, true> those seen so far with no object after them
 local Reader = {}
 Reader.__index = Reader
 
----@param object string?
----@return string?
-local function module_of(object)
-  if object and object ~= "inlined" and object ~= UNKNOWN then
-    return (object:gsub(" %(deleted%)$", ""))
-  end
-end
-
----@param text string
----@param is_last boolean
----@return integer?
-function Reader:frame(text, is_last)
-  local symbol, object = frame.split(text)
-  -- A last line that lacks its object is cut off, unless earlier frames show that all lack one.
-  if not symbol or (is_last and not object and (self.has_objects or not self.handles[false])) then
+---@param frame profkit.PerfFrame?
+---@return integer? handle nil if there is no frame, or the file stops in the middle of it
+---@return boolean? depends_on_address
+function Reader:function_of(frame)
+  if not frame then
     return nil
+  elseif not frame.object then -- nothing marks its end
+    local symbol = frame.symbol or ""
+    if self.is_unterminated and not self.whole_symbols[symbol] then
+      return nil
+    end
+    self.whole_symbols[symbol] = true
   end
-  local handles = self.handles[object or false]
-  if not handles then
-    handles, self.has_objects = {}, self.has_objects or object ~= nil
-    self.handles[object or false] = handles
-  end
-  handles[symbol] = handles[symbol]
-    or self.builder:fn { name = symbol ~= "" and symbol or UNKNOWN, module = module_of(object) }
-  return handles[symbol]
+  return self.functions:find(frame)
 end
 
----@param fields profkit.PerfHeader
+---@param frame profkit.PerfFrame?
+---@return profkit.BlockLine
+function Reader:frame(frame)
+  local handle, depends_on_address = self:function_of(frame)
+  return depends_on_address and { frame = handle } or handle
+end
+
+---@param header profkit.PerfHeader
 ---@param line string
 ---@return integer
-function Reader:metric(fields, line)
-  local name = fields.event or (fields.period and "period" or "samples")
-  local is_clock = fields.period and (name:find "^cpu%-clock" or name:find "^task%-clock")
-  -- Only a clock keeps its period; perf tunes the others as it goes.
-  local period = is_clock and tonumber(line:sub(fields.period[1], fields.period[2]))
-    or not fields.period and 1
-  return self.builder:metric {
-    name = name,
-    unit = is_clock and "ns" or "count",
-    kind = "sampled",
-    period = period or nil,
-  }
+function Reader:metric(header, line)
+  local metric =
+    { name = header.event or header.period and "period" or "samples", kind = "sampled" }
+  if not header.period then
+    metric.period = 1
+  elseif metric.name:find "^cpu%-clock" or metric.name:find "^task%-clock" then
+    -- Only a clock keeps its period; perf tunes the others as it goes.
+    metric.unit, metric.period = "ns", tonumber(line:sub(header.period[1], header.period[2]))
+  elseif metric.name:find "^offcpu%-time" then
+    metric.unit = "ns"
+  end
+  return self.builder:metric(metric)
 end
 
----Other text can look like a header, but seldom like one with the same fields as the first.
----Only tracepoints, which have no period, differ from other events.
----@param fields profkit.PerfHeader
+---Other text can look like a header, but seldom has all the fields of the first one.
+---@param header profkit.PerfHeader
 ---@return boolean
-function Reader:is_like_first(fields)
-  self.first = self.first or fields
-  local first = self.first --[[@as profkit.PerfHeader]]
-  return (fields.event or not first.event)
-      and (fields.time or not first.time)
-      and (fields.tid or not first.tid)
-      and (fields.period or fields.event or not first.period)
-      and true
-    or false
+function Reader:lacks_fields(header)
+  self.first_header = self.first_header or header
+  for _, name in ipairs { "tid", "time", "event", "period" } do
+    local is_optional = name == "period" and header.event -- a tracepoint has none
+    if self.first_header[name] and not header[name] and not is_optional then
+      return true
+    end
+  end
+  return false
 end
 
----@param fields profkit.PerfHeader
+---The parts of a header's line whose digits change neither its labels nor its function.
+---@param header profkit.PerfHeader
+---@param frame profkit.PerfFrame?
 ---@param line string
----@param is_last boolean
+---@return integer[] # the first and last positions of each
+local function varying_spans(header, frame, line)
+  local first, last =
+    header.cpu or header.tod or header.time, header.time or header.tod or header.cpu
+  local spans = { header.rest, frame and frame.first - 1 or #line } -- the event's arguments
+  if first and last then
+    table.move({ first[1], last[2] }, 1, 2, #spans + 1, spans)
+  end
+  if frame then
+    table.move({ frame.trailer, #line }, 1, 2, #spans + 1, spans)
+  end
+  return spans
+end
+
+---@param header profkit.PerfHeader
+---@param line string
 ---@return profkit.BlockLine
-function Reader:header(fields, line, is_last)
-  if line:find("^PERF_RECORD_", fields.rest) or (fields.event or ""):find "^PERF_RECORD_" then
-    if line:find "PERF_RECORD_LOST" then
-      self.builder:warn(self.input.name .. ": perf lost some samples")
-    end
-    return false
+function Reader:header(header, line)
+  if line:find("^metric: ", header.rest) or header.event == "metric" then
+    return false -- `-F +metric` repeats the start of the sample's header
   end
-  local start, last = frame.find(line, fields.rest)
-  local leaf = start and self:frame(line:sub(start, last), is_last)
-  if (is_last and not leaf) or not self:is_like_first(fields) then
+  local frame = grammar.frame_in_header(line, header.rest)
+  local handle = self:function_of(frame)
+  if (self.is_unterminated and not handle) or self:lacks_fields(header) then
     return nil
-  end
-  local arguments = { fields.rest, (start or #line + 1) - 1 }
-  local varying = {}
-  for _, span in ipairs {
-    fields.time or {},
-    fields.cpu or {},
-    arguments[1] <= arguments[2] and arguments or {},
-  } do
-    table.move(span, 1, #span, #varying + 1, varying)
   end
   return {
     header = true,
-    metric = self:metric(fields, line),
-    labels = { thread = fields.comm, tid = fields.tid, process = fields.pid },
-    frame = leaf,
-    cost = fields.period,
-    varying = varying,
+    metric = self:metric(header, line),
+    labels = { thread = header.comm, tid = header.tid, process = header.pid },
+    frame = handle,
+    cost = header.period,
+    varying = varying_spans(header, frame, line),
   }
+end
+
+---A frame whose tab has been expanded or stripped, as by an editor or a web page.
+---@param line string
+---@return profkit.PerfFrame?
+function Reader:untabbed_frame(line)
+  local frame = grammar.frame:match(line)
+  if not frame or self.layout == "one line" then
+    return nil
+  elseif frame.first + #frame.address > ADDRESS_WIDTH + 1 then -- further right than any period
+    return frame
+  elseif self.layout == "full" and (frame.object or frame.offset or line:find "^   ") then
+    return frame
+  end
 end
 
 ---@param line string
 ---@return profkit.PerfHeader?
-function Reader:header_fields(line)
-  local fields = header.strict(line)
-  if line:find "^#" then -- a thread's name can start so too
-    return fields and fields.time and line:find "^#%S" and fields or nil
-  elseif not fields and self.style == "flat" then
-    local start = frame.find(line, 1)
-    return start and header.bare(line:sub(1, start - 1))
+function Reader:minimal_header(line)
+  if self.layout == "minimal" then
+    return grammar.minimal_header(line)
   end
-  return fields
+  local frame = self.layout == "one line" and grammar.frame_in_header(line, 1)
+  return frame and grammar.minimal_header(line:sub(1, frame.first - 1)) or nil
 end
 
----Whether a line is a frame whose tab has been expanded. A lone period is indented too, but less.
----@param line string
----@return boolean
-function Reader:is_indented_frame(line)
-  local _, last = line:find "^ +%x+%f[%s%z]"
-  return last ~= nil and (last > 16 or self.style == "strict" and line:find "^   " ~= nil)
-end
-
----@param line string
----@param is_last boolean
+---@param source profkit.PerfSourceLine
 ---@return profkit.BlockLine
-function Reader:line(line, is_last)
-  if line:byte() == 9 then
-    return self:frame(line, is_last)
+local function source_line(source)
+  if source.file and source.file ~= "??" and source.line > 0 and source.line < 1 << 32 then
+    return { file = source.file, line = source.line }
   end
-  local fields = self:header_fields(line)
-  if fields then
-    return self:header(fields, line, is_last)
-  elseif aside:match(line) then
-    return false
-  elseif self:is_indented_frame(line) then
-    return not (is_last and self.style == "strict" and not line:find "%)$")
-        and self:frame(line, is_last)
-      or nil
-  end
-  local file, number = source_line:match(line)
-  if file ~= nil and not (self.style == "bare" and line:find "^ +%d+ *$") then
-    local is_known = file and file ~= "??" and number > 0 and number < 1 << 32
-    return is_known and { file = file, line = number } or false
-  end
-  fields = self.style == "bare" and header.bare(line) or nil
-  return fields and self:header(fields, line, is_last)
+  return false
 end
 
+---@param line string
+---@return profkit.BlockLine
+function Reader:line(line)
+  if line:sub(1, 1) == "\t" then
+    local frame = grammar.frame:match(line)
+    return (frame or not grammar.ignored:match(line)) and self:frame(frame)
+  end
+  local record = grammar.record:match(line)
+  if record then
+    if record:find "^LOST" then
+      self.builder:warn(self.input.name .. ": perf lost some samples")
+    end
+    return false
+  end
+  local header = grammar.full_header(line)
+  local is_comment = line:find "^#" and not (header and header.time and line:find "^#%S")
+  if header and not is_comment then
+    return self:header(header, line)
+  elseif grammar.ignored:match(line) then
+    return false
+  end
+  local frame = self:untabbed_frame(line)
+  if frame then
+    return self:frame(frame)
+  end
+  local source = grammar.source_line:match(line)
+  if source then
+    return source_line(source)
+  end
+  header = self:minimal_header(line)
+  if header then
+    return self:header(header, line)
+  elseif self.functions.has_source_lines and line:find "^  %S" and not self.is_unterminated then
+    return false -- a source line that names no line
+  end
+end
+
+---Skips a shell's prompt, the program's own output and the like, with a warning.
 ---@param input profkit.Input
 ---@param builder profkit.Builder
----@param first string the first sample's first line, or as much of it as was seen
-local function skip_to_first(input, builder, first)
-  local chatter
+---@param first_line string the first sample's first line, or as much of it as was seen
+local function skip_to_first_sample(input, builder, first_line)
+  local skipped ---@type string?
   input:skip_to(function(line)
-    local starts = line:sub(1, #first) == first
-    chatter = chatter
-      or (
-        not starts
-        and line:find "%S"
-        and not aside:match(line)
-        and not line:find "PERF_RECORD_"
-        and line
-      )
-    return starts
+    if line:sub(1, #first_line) == first_line then
+      return true
+    elseif
+      line:find "%S"
+      and not grammar.ignored:match(line)
+      and not grammar.record:match(line)
+    then
+      skipped = skipped or line
+    end
   end)
-  if chatter then
+  if skipped then
     builder:warn(
-      input:locate("skipped the text above the first sample, from " .. pk.text.quote(chatter))
+      input:locate("skipped the text above the first sample, from " .. pk.text.quote(skipped))
     )
   end
 end
 
 ---@param input profkit.Input
----@param first string?
----@param style profkit.PerfStyle?
+---@param start profkit.PerfStart?
 ---@return profkit.Profile?, string?
-return function(input, first, style)
-  local headless = style == "headless"
+return function(input, start)
+  local layout = start and start.layout
   local builder <close> = pk.builder {
-    metrics = headless and { { name = "samples", kind = "sampled", period = 1 } } or {},
+    metrics = layout == "no headers" and { { name = "samples", kind = "sampled", period = 1 } }
+      or {},
   }
-  skip_to_first(input, builder, first or "")
-  local reader =
-    setmetatable({ input = input, builder = builder, style = style, handles = {} }, Reader)
+  skip_to_first_sample(input, builder, start and start.line or "")
+  local functions = Functions.new(input, builder, start ~= nil and start.has_source_lines)
+  local reader = setmetatable(
+    { input = input, builder = builder, functions = functions, layout = layout, whole_symbols = {} },
+    Reader
+  )
+  local is_end_clear = false -- frames end in ")", so a last line with no newline shows if it is cut
   input:scan_blocks(builder, {
     leaf_first = true,
     offset_mark = "+0x",
-    headless = headless,
-    no_stack = builder:fn { name = UNKNOWN },
+    headless = layout == "no headers",
+    no_stack = builder:fn { name = Functions.UNKNOWN },
     expected = "a sample's header or a frame",
-    line = function(line, is_last)
-      return reader:line(line, is_last)
+    line = function(line, is_unterminated)
+      reader.is_unterminated = is_unterminated
+      local meaning = reader:line(line)
+      if is_unterminated then
+        is_end_clear = meaning == nil or line:sub(-1) == ")" -- for nil, the scanner warns
+      elseif not is_end_clear and not functions.has_source_lines then
+        is_end_clear = line:sub(-1) == ")"
+      end
+      return meaning
     end,
   })
   if #builder.metrics == 0 then
     input:fail "expected at least one whole sample"
+  elseif input:is_unterminated() and not is_end_clear then
+    builder:warn(input.name .. ": the file may be cut off, as its last line has no newline")
   end
-  return builder:finish()
+  local profile, problem = builder:finish()
+  return profile and functions:add_files(profile), problem
 end
