@@ -81,13 +81,13 @@ local in_parentheses = (1 - S "()") ^ 1
 local balanced = (in_parentheses + "(" * in_parentheses ^ -1 * ")") ^ 1
 local object_name = #S "/[" * balanced + (1 - S " ,&*()") ^ 1 -- not a list of parameters
 local offset, absent = "+0x" * C(hex), Cc(nil)
-local spaced_branch = " " * (1 - branch_flags - " (") ^ 1 * branch_flags -- of C++ names
+local spaced_branch = " " * (1 - branch_flags - " (" - "+0x" * hex * " ") ^ 1 * branch_flags -- of C++ names
 local before_trailer = #(trailer + spaced_branch)
-local any_object = C(balanced) * ")" * word_end + C((1 - ")" * before_trailer) ^ 1) * ")"
+local any_object = C(balanced) * ")" * word_end + C((1 - ")" * trailer) ^ 1) * ")"
 local after_symbol = offset * (" (" * any_object + absent * before_trailer)
   + absent * " (" * C(object_name) * ")" * before_trailer
   + absent * absent * #trailer
-local symbol = C(((1 - S " \t+") ^ 1 + (1 - offset * " (" - after_symbol)) ^ 1)
+local symbol = C(((1 - S " \t+") ^ 1 + (gap + "+" - offset * " (" - after_symbol)) ^ 1)
 
 local function new_frame(first, address, name, start_offset, object, after)
   return {
