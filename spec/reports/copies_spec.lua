@@ -2,16 +2,15 @@ local assets = require "profkit.reports.shared.assets"
 local helper = require "spec.support.helper"
 
 describe("a copy of a report with its directory", function()
-  local profile = "examples/profiles/shop.pstats"
+  local profkit = helper.shell("realpath " .. helper.build):gsub("\n", "/profkit")
 
   --- Copies it as profkit.reports.mine, and gives the words that run it.
   local function copy(dir, name)
     local from, to = "lua/profkit/reports/" .. name, dir.path .. "/profkit/reports"
     helper.shell(("mkdir -p %s && cp %s.lua %s/mine.lua"):format(to, from, to))
     helper.shell(("cp -R %s %s/mine"):format(from, to))
-    local paths = helper.shell(("realpath %s/profkit %s"):format(helper.build, profile))
-    local command, input = paths:match "(.-)\n(.-)\n"
-    return ("cd %s && %s mine %s"):format(dir.path, command, input), to
+    dir:file("p.folded", "a;b 1\n")
+    return ("cd %s && %s mine p.folded"):format(dir.path, profkit), to
   end
 
   it("runs each of its own parts", function()
@@ -36,8 +35,12 @@ describe("a copy of a report with its directory", function()
       local command, to = copy(dir, name)
       local path = to .. "/mine/" .. asset
       helper.write(path, helper.read(path) .. "/* edited */\n")
-      assert.truthy(helper.shell(command):find("/* edited */", 1, true), name)
-      assert.truthy(helper.profkit(to .. "/mine.lua", profile):find("/* edited */", 1, true), name)
+      for _, way in ipairs { "mine", "profkit/reports/mine.lua" } do
+        assert.truthy(
+          helper.shell((command:gsub(" mine", " " .. way))):find("/* edited */", 1, true),
+          way
+        )
+      end
     end
   end)
 end)

@@ -37,50 +37,62 @@ local function omission(frames, options)
       width, too_deep = width + omitted_cost[i], too_deep or frames.depth[i] == options.depth
     end
   end
+  if width == 0 then
+    return nil
+  end
   local reasons = { too_deep and ("deeper than %d frames"):format(options.depth) or nil }
   if options.threshold > 0 then
     table.insert(reasons, 1, ("narrower than %s%%"):format(pk.units.count(options.threshold)))
   end
-  return width > 0
-      and ("Not drawn: branches %s (%s of the width). The frames they grow from include them."):format(
-        table.concat(reasons, " or "),
-        pk.units.percent(width, frames.width[0])
-      )
-    or nil
+  return ("Not drawn: branches %s (%s of the width). The frames they grow from include them."):format(
+    table.concat(reasons, " or "),
+    pk.units.percent(width, frames.width[0])
+  )
+end
+
+---Frames that are as wide as their totals.
+---@param profile profkit.Profile
+---@param options profkit.FramesOptions
+---@return profkit.Frames
+local function outline(profile, options)
+  local is_empty = profile.total == 0 -- no threshold leaves anything out of a total of 0
+  local frames = profile:outline {
+    threshold = math.max(options.threshold, ABOVE_ZERO),
+    depth = is_empty and 1 or options.depth,
+    inverted = options.inverted,
+  } --[[@as profkit.Frames]]
+  frames.width, frames.count = frames.total, is_empty and 0 or frames.count
+  return frames
 end
 
 ---@param profile profkit.Profile
 ---@param options profkit.FramesOptions
 ---@return profkit.Frames
 return function(profile, options)
-  local outline = not options.base
-    and profile:outline {
-      threshold = math.max(options.threshold, ABOVE_ZERO),
-      depth = profile.total == 0 and 1 or options.depth, -- no threshold prunes a whole of 0
-      inverted = options.inverted,
-    }
-  local frames ---@type profkit.Frames
-  if outline and not outline.signed then
-    frames = outline --[[@as profkit.Frames]]
-    frames.width, frames.count = frames.total, profile.total == 0 and 0 or frames.count
-  else
-    frames = require "profkit.reports.shared.widths"(profile, options)
+  local frames = not options.base and outline(profile, options)
+  if not frames or frames.signed then
+    frames = require "profkit.reports.shared.widths"(profile, options, outline)
   end
-  local notes = {}
-  notes[#notes + 1] = frames.estimated
-      and "These stacks are estimated: the profile records callers and callees, not whole paths."
-    or nil
-  notes[#notes + 1] = profile.shape == "flat"
-      and "This profile is flat: it does not say who called whom."
-    or nil
-  notes[#notes + 1] = options.base
-      and "Each stack is as wide as on its costlier side. Colours show change, noise included."
-    or nil
-  notes[#notes + 1] = frames.signed
-      and "Some costs are negative. Widths add up their sizes; figures keep their signs."
-    or nil
   local omitted = omission(frames, options)
-  notes[#notes + 1] = omitted
-  frames.notes, frames.pruned = notes, omitted ~= nil
+  frames.notes, frames.pruned = {}, omitted ~= nil
+  local function note_if(condition, note)
+    if condition then
+      table.insert(frames.notes, note)
+    end
+  end
+  note_if(
+    frames.estimated,
+    "These stacks are estimated: the profile records callers and callees, not whole paths."
+  )
+  note_if(profile.shape == "flat", "This profile is flat: it does not say who called whom.")
+  note_if(
+    options.base,
+    "Each stack is as wide as on its costlier side. Colours show change, noise included."
+  )
+  note_if(
+    frames.signed,
+    "Some costs are negative. Widths add up their sizes; figures keep their signs."
+  )
+  note_if(omitted, omitted)
   return frames
 end

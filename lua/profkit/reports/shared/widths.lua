@@ -1,165 +1,86 @@
---- Frames whose widths are not their totals. Each stack is as wide as the size of its cost, on
---- the costlier side if there are two, so nothing cancels out and nothing vanishes.
+--- Frames for a comparison, or for a profile with negative costs, where a frame's total cannot be
+--- its width. A stack is as wide as its absolute cost, on the costlier side if there are two, so
+--- that nothing cancels out. The widths are made a profile, whose outline gives the frames.
 
+local overlay = require "profkit.compare.overlay"
 local pk = require "profkit"
 
----@class profkit.WeighedNode
----@field fn? profkit.Function
----@field parent? profkit.WeighedNode
----@field depth integer
----@field order integer
----@field self number
----@field total number
----@field base number
----@field width number
----@field children? table<profkit.Function, profkit.WeighedNode>
-
----@return profkit.WeighedNode[] nodes the root at 0; parents come before their children
-local function new_tree()
-  return { [0] = { depth = 0, order = 0, self = 0, total = 0, base = 0, width = 0 } }
-end
-
----@param nodes profkit.WeighedNode[]
----@param parent profkit.WeighedNode
----@param fn profkit.Function
----@return profkit.WeighedNode
-local function child(nodes, parent, fn)
-  parent.children = parent.children or {}
-  local node = parent.children[fn]
-  if not node then
-    local depth, order = parent.depth + 1, #nodes + 1
-    -- stylua: ignore
-    node = {
-      fn = fn, parent = parent, depth = depth, order = order,
-      self = 0, total = 0, base = 0, width = 0,
-    }
-    parent.children[fn], nodes[order] = node, node
-  end
-  return node
-end
-
----@param node profkit.WeighedNode
----@param more profkit.WeighedNode
-local function add(node, more)
-  node.total, node.base = node.total + more.total, node.base + more.base
-  node.width = node.width + more.width
-end
-
----One tree with the stacks of both sides, and on each node the costs of the stack that ends there.
----@param sides { total: profkit.Outline, base: profkit.Outline? }
----@return profkit.WeighedNode[]
-local function overlay(sides)
-  local nodes, by_key, shared = new_tree(), {}, {}
-  for _, side in ipairs { "total", sides.base and "base" } do
-    local outline, path = sides[side], { [0] = nodes[0] }
-    for i = 1, outline.count do
-      local fn, depth = outline.fn[i], outline.depth[i]
-      if not shared[fn] then
-        local key = ("%q%q%q%q %q"):format(fn.name, fn.file, fn.module, fn.line, fn.column)
-        by_key[key] = by_key[key] or fn
-        shared[fn] = by_key[key]
-      end
-      path[depth] = child(nodes, path[depth - 1], shared[fn])
-      path[depth][side] = path[depth][side] + outline.self[i]
-    end
-  end
+---A profile of the stacks' widths. The `line` of each function there is its index in `functions`.
+---@param nodes profkit.OverlayNode[]
+---@return profkit.Profile
+---@return profkit.Function[] functions
+local function width_profile(nodes)
+  local builder, functions, handles = pk.builder(), {}, {}
   for _, node in ipairs(nodes) do
-    node.self = node.total
-    node.width = math.max(math.abs(node.total + 0.0), math.abs(node.base + 0.0))
+    local fn = node.fn
+    if not handles[fn] then
+      functions[#functions + 1] = fn
+      handles[fn] = builder:fn { name = fn.name, line = #functions }
+    end
+    handles[node] = builder:node(handles[node.parent], handles[fn])
+    builder:charge(handles[node], math.max(math.abs(node.new + 0.0), math.abs(node.base + 0.0)))
   end
-  return nodes
+  return assert(builder:finish()), functions
 end
 
----@param nodes profkit.WeighedNode[]
----@return profkit.WeighedNode root
-local function top_down(nodes)
-  for i = #nodes, 1, -1 do
-    add(nodes[i].parent, nodes[i])
+---Sets each frame's `self`, `total` and `base`: a stack's costs go to the deepest of its frames that
+---is drawn, and from there to that frame's ancestors.
+---@param frames profkit.Frames
+---@param nodes profkit.OverlayNode[]
+---@param inverted boolean?
+local function add_costs(frames, nodes, inverted)
+  local own, total, base, parent, children, path = {}, {}, {}, {}, {}, {}
+  for i = 0, frames.count do
+    local depth = frames.depth[i]
+    own[i], total[i], base[i], children[i] = 0, 0, 0, {}
+    path[depth] = i
+    if i > 0 then
+      parent[i] = path[depth - 1]
+      children[parent[i]][frames.fn[i]] = i
+    end
   end
-  return nodes[0]
-end
-
----Climbs all stacks a level at a time, and stops each where it would be left out.
----@param nodes profkit.WeighedNode[]
----@param is_shown fun(node: profkit.WeighedNode): boolean
----@return profkit.WeighedNode root
-local function inverted(nodes, is_shown)
-  local turned, climbers = new_tree(), {}
+  local frame_of, is_cut = {}, {}
   for _, node in ipairs(nodes) do
-    add(turned[0], node)
-    climbers[#climbers + 1] = node.width > 0 and { stack = node, from = node, to = turned[0] }
-      or nil
-  end
-  while #climbers > 0 do
-    for _, climber in ipairs(climbers) do
-      climber.to, climber.from = child(turned, climber.to, climber.from.fn), climber.from.parent
-      add(climber.to, climber.stack)
-    end
-    local going = {}
-    for _, climber in ipairs(climbers) do
-      going[#going + 1] = climber.from.fn and is_shown(climber.to) and climber or nil
-    end
-    climbers = going
-  end
-  return turned[0]
-end
-
----@param a profkit.WeighedNode
----@param b profkit.WeighedNode
----@return boolean
-local function narrowest_first(a, b)
-  return a.width < b.width or (a.width == b.width and a.order > b.order)
-end
-
----@param root profkit.WeighedNode
----@param is_shown fun(node: profkit.WeighedNode): boolean
----@return profkit.Frames
-local function flatten(root, is_shown)
-  local frames = { count = -1, omitted_cost = {} }
-  local fields = { "fn", "depth", "self", "total", "base", "width" }
-  for _, field in ipairs(fields) do
-    frames[field] = {}
-  end
-  local pending = { root }
-  while #pending > 0 do
-    local node, at, children = table.remove(pending), frames.count + 1, {}
-    frames.count, frames.omitted_cost[at] = at, 0
-    for _, field in ipairs(fields) do
-      frames[field][at] = node[field]
-    end
-    for _, next_node in pairs(node.children or {}) do
-      children[#children + 1] = next_node.width > 0 and next_node or nil
-    end
-    table.sort(children, narrowest_first)
-    for _, next_node in ipairs(children) do
-      if is_shown(next_node) then
-        pending[#pending + 1] = next_node
-      else
-        frames.omitted_cost[at] = frames.omitted_cost[at] + next_node.width
+    local frame = 0
+    if inverted then
+      local caller = (node.new ~= 0 or node.base ~= 0) and node or nil
+      while caller and children[frame][caller.fn] do
+        frame, caller = children[frame][caller.fn], caller.parent
       end
+    else
+      frame = frame_of[node.parent] or 0
+      is_cut[node] = is_cut[node.parent] or not children[frame][node.fn]
+      if not is_cut[node] then
+        frame = children[frame][node.fn]
+        own[frame] = node.new
+      end
+      frame_of[node] = frame
     end
+    total[frame], base[frame] = total[frame] + node.new, base[frame] + node.base
   end
-  return frames
+  for i = frames.count, 1, -1 do
+    total[parent[i]], base[parent[i]] = total[parent[i]] + total[i], base[parent[i]] + base[i]
+  end
+  frames.self, frames.total, frames.base = own, total, base
 end
 
 ---@param profile profkit.Profile
 ---@param options profkit.FramesOptions
+---@param outline fun(profile: profkit.Profile, options: profkit.FramesOptions): profkit.Frames
 ---@return profkit.Frames
-return function(profile, options)
-  local sides = { total = profile:outline(), base = options.base and options.base:outline() }
-  local nodes, whole = overlay(sides), 0
+return function(profile, options, outline)
+  local nodes = overlay(profile, options.base)
+  local widths, functions = width_profile(nodes)
+  local frames = outline(widths, options)
+  for i = 1, frames.count do
+    frames.fn[i] = functions[frames.fn[i].line]
+  end
+  add_costs(frames, nodes, options.inverted)
+  frames.base = options.base and frames.base
+  frames.estimated = profile:as_stacks().estimated
+    or (options.base or profile):as_stacks().estimated
   for _, node in ipairs(nodes) do
-    whole = whole + node.width
+    frames.signed = frames.signed or node.new < 0 or node.base < 0
   end
-  local least = pk.units.least(whole, options.threshold)
-  local function is_shown(node)
-    return node.width >= least and node.depth <= (options.depth or math.huge)
-  end
-  local frames =
-    flatten(options.inverted and inverted(nodes, is_shown) or top_down(nodes), is_shown)
-  frames.base = sides.base and frames.base
-  local other = sides.base or sides.total
-  frames.estimated = sides.total.estimated or other.estimated
-  frames.signed = sides.total.signed or other.signed
   return frames
 end
