@@ -21,6 +21,9 @@ const frames = [...layer.children].map((group) => {
 });
 /** @typedef {(typeof frames)[number]} Frame */
 
+const shortNames = (document.getElementById("short-names")?.textContent ?? "").split("\n");
+const names = [...new Set(frames.map((frame) => frame.name))];
+const shortOf = new Map(names.map((name, i) => [name, shortNames[i]]));
 const frameOf = new Map(frames.map((frame) => [frame.group, frame]));
 /** @param {Frame} frame */
 const depthOf = (frame) => Math.abs(frame.y - frames[0].y);
@@ -57,7 +60,7 @@ function set(element, attributes) {
 function place(frame, x, width, state) {
   frame.group.setAttribute("class", state);
   set(frame.rect, { x, width, "stroke-width": width > 3 ? 1 : 0 });
-  const words = label(frame.name, Math.floor((width - 6) / CHARACTER));
+  const words = label(frame.name, shortOf.get(frame.name), Math.floor((width - 6) / CHARACTER));
   if (words || frame.group.children[2]) {
     const text =
       frame.group.children[2] ?? frame.group.appendChild(document.createElementNS(SVG, "text"));

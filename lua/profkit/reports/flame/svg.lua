@@ -74,11 +74,18 @@ end
 ---@param frames profkit.Frames
 ---@param paint_of fun(fn: profkit.Function): string
 ---@param y_of fun(depth: integer): integer
----@return string
+---@return string frames
+---@return string short_names a line for each distinct name in order, empty if it has no shorter form
 local function drawn(profile, frames, paint_of, y_of)
   local describe, scale = describer(profile, frames), SPAN / frames.width[0]
-  local names = memo(function(fn)
-    return xml(fn.name)
+  local short_names = {}
+  local names = memo(function(name)
+    local short = label.short_name(name)
+    table.insert(short_names, short ~= name and xml(short) or "")
+    return { full = name, short = short, xml = xml(name) }
+  end)
+  local name_of = memo(function(fn)
+    return names[pk.text.printable(fn.name)]
   end)
   local widths = memo(function(width)
     return pixels(width * scale)
@@ -88,9 +95,10 @@ local function drawn(profile, frames, paint_of, y_of)
     local fn, depth, width = frames.fn[i], frames.depth[i], frames.width[i] * scale
     local x, y, room = next_x[depth], y_of(depth), (width - 6) // CHARACTER
     next_x[depth], next_x[depth + 1] = x + width, x
-    local text = room > 0 and label(fn and pk.text.printable(fn.name) or "all", math.floor(room))
+    local name = fn and name_of[fn] or names.all
+    local text = room > 0 and label.fit(name.full, name.short, math.floor(room))
     parts[i + 1] = ('<g><title>%s\n%s</title><rect class="%s" x="%s" y="%d" width="%s" height="18"%s/>%s</g>\n'):format(
-      fn and names[fn] or "all",
+      name.xml,
       describe(i),
       paints.by_figures(frames, i) or fn and paint_of(fn) or "plain",
       pixels(x),
@@ -100,7 +108,7 @@ local function drawn(profile, frames, paint_of, y_of)
       text and ('<text x="%s" y="%d">%s</text>'):format(pixels(x + 3), y + 13, xml(text)) or ""
     )
   end
-  return table.concat(parts)
+  return table.concat(parts), table.concat(short_names, "\n")
 end
 
 ---@param legend profkit.Legend
@@ -169,10 +177,13 @@ return function(profile, options, out)
   out:write(
     ('<g id="frames" stroke-width="0"%s>\n'):format(frames.pruned and ' class="pruned"' or "")
   )
-  out:write(frames.width[0] > 0 and drawn(profile, frames, paint_of, function(depth)
-    return HEADER + (options.inverted and depth or deepest - depth) * ROW
-  end) or "")
-  out:write "</g>\n"
+  local groups, short_names = "", ""
+  if frames.width[0] > 0 then
+    groups, short_names = drawn(profile, frames, paint_of, function(depth)
+      return HEADER + (options.inverted and depth or deepest - depth) * ROW
+    end)
+  end
+  out:write(groups, '</g>\n<metadata id="short-names">', short_names, "</metadata>\n")
   out:write(drawn_legend(legend, y))
   y = y + (#legend > 0 and LINE or 0)
   for _, note in ipairs(notes) do

@@ -6,6 +6,7 @@ local Catalog = require(module .. ".catalog")
 local Pack = require(module .. ".pack")
 local caption = require "profkit.reports.shared.caption"
 local flames = require(module .. ".flames")
+local label = require "profkit.reports.shared.label"
 local paints = require "profkit.reports.shared.paints"
 local pk = require "profkit"
 local sources = require(module .. ".sources")
@@ -107,12 +108,15 @@ end
 ---@param paint_of fun(fn: profkit.Function): string
 ---@return table
 local function functions_data(page, paint_of)
-  local pack, catalog, names, colours = page.pack, page.catalog, {}, {}
+  local pack, catalog, names, shorts, colours = page.pack, page.catalog, {}, {}, {}
   for i, fn in ipairs(catalog.functions) do
-    names[i], colours[i] = fn.name, paint_of(fn)
+    local name = pk.text.printable(fn.name)
+    local short = label.short_name(name)
+    names[i], shorts[i], colours[i] = name, short ~= name and short or "", paint_of(fn)
   end
   local packed = pack:rows(catalog.functions, { "line" })
-  packed.name, packed.paint = pack:texts(names), pack:numbers(colours, 1, #names, catalog.word)
+  packed.name, packed.short = pack:texts(names), pack:texts(shorts)
+  packed.paint = pack:numbers(colours, 1, #names, catalog.word)
   return pack:rows(catalog.functions, { "file", "module" }, catalog.word, packed)
 end
 

@@ -68,7 +68,8 @@ export function paint(canvas, { frames, zoom, cursor, selected, marks }, top) {
     pen.fillStyle = colour(marks?.[fn] ? "match" : own);
     pen.fillRect(x, y, inner, ROW - 1);
     pen.globalAlpha = pen.globalAlpha < 1 ? 0.75 : 1;
-    const text = label(functions.name[fn] ?? "all", Math.floor((inner - 2 * PADDING) / character));
+    const room = Math.floor((inner - 2 * PADDING) / character);
+    const text = label(functions.name[fn] ?? "all", functions.short[fn], room);
     if (text) {
       pen.fillStyle = ink;
       pen.fillText(text, x + PADDING, y + ROW - 6.5, inner - PADDING);

@@ -1,6 +1,6 @@
 // How figures and names look, wherever they are listed.
 
-import { simplified } from "../../shared/label.js";
+import { BREAK } from "../../shared/label.js";
 import { h, swatch } from "./dom.js";
 import { functions, placeOf, words } from "./profile.js";
 import { link } from "./state.js";
@@ -77,7 +77,8 @@ export function perCall(figures, figure, row) {
 export function named(fn, { room, tabindex, unplaced }) {
   const [name, place] = [functions.name[fn], placeOf(fn)];
   const folderEnd = Math.max(place.lastIndexOf("/"), place.lastIndexOf("\\"));
-  const text = name.length > room ? simplified(name) : name;
+  const short = functions.short[fn].replaceAll(BREAK, "");
+  const text = name.length > room && short ? short : name;
   return h(
     "span",
     { class: "named", title: `${name}\n${place}`.trim() },

@@ -39,6 +39,7 @@ export const words = texts(profile.words, "text");
 export const functions = {
   count: profile.functions.count,
   name: texts(profile.functions, "name"),
+  short: texts(profile.functions, "short"),
   ...columns(profile.functions, ["file", "line", "module", "paint"]),
 };
 

@@ -20,13 +20,20 @@ function fixed(value, places) {
 /** @param {number} value */
 function rounded(value) {
   const size = Math.abs(value);
-  const places = size >= 99.95 ? 0 : size >= 9.995 ? 1 : 2;
-  return size >= 0.9995 ? fixed(value, places) : String(Number(value.toPrecision(3)));
+  if (size >= 0.9995) {
+    return fixed(value, size >= 99.95 ? 0 : size >= 9.995 ? 1 : 2);
+  }
+  // As printf's %.3g.
+  const [digits, power] = value.toExponential(2).split("e").map(Number);
+  const exponent = String(-power).padStart(2, "0");
+  return power < -4 ? `${digits}e-${exponent}` : String(Number(fixed(value, 2 - power)));
 }
 
 /** @param {number} value */
 export function count(value) {
-  const digits = String(Number.isInteger(value) ? value : Number(rounded(value)));
+  const digits = Number.isInteger(value)
+    ? String(value)
+    : rounded(value).replace(/\.0+$|(\.\d*[1-9])0+$/, "$1");
   return digits.replace(/^-?\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ","));
 }
 
