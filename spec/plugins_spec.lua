@@ -44,6 +44,31 @@ describe("the registries", function()
     assert.matches("needs an argument", helper.failure(p.mine, p))
   end)
 
+  it("let a report with the option diff show a comparison", function()
+    local dir <close> = helper.directory()
+    local plugin = dir:file(
+      "plugin.lua",
+      [[require("profkit").reports.mine = {
+        outputs = { "*.mine" },
+        options = { diff = { hidden = true }, label = "a word to start with" },
+        run = function(p, options)
+          return ("%s %d %d"):format(options.label, options.diff.base.total, p.total)
+        end,
+      }]]
+    )
+    dofile(plugin)
+    local d = pk.diff(helper.stacks { a = 1 }, helper.stacks { a = 3 })
+    assert.equal("x 1 3", d:report("mine", { label = "x" }))
+    assert.matches("with the option diff, not 'tree'", helper.failure(d.report, d, "tree"))
+    local old, new = dir:file("old", "a 1\n"), dir:file("new", "a 3\n")
+    assert.equal(
+      "x 1 3",
+      (helper.profkit("diff", "mine", old, new, "--plugin", plugin, "--label=x"))
+    )
+    helper.profkit("diff", old, new, "--plugin", plugin, "--label=y", "-o", dir:file "out.mine")
+    assert.equal("y 1 3", helper.read(dir:file "out.mine"))
+  end)
+
   it("serve one report script as text and as Markdown", function()
     pk.reports.mine = {
       run = function(_, _, out)

@@ -9,13 +9,19 @@ local sides = require "profkit.cli.sides"
 local util = require "profkit.base.util"
 
 local USAGE = [[
-profkit diff OLD NEW [options]
+profkit diff [REPORT] OLD NEW [options]
        profkit diff --base FILE... --new FILE... [options] ]]
 
 local DESCRIPTION = [[
 Shows what changed between two sets of runs, and which of it is more than noise. With -o diff.html it writes the explorer, and with -o diff.svg a differential flame graph.]]
 
-local PICTURES = { "html", "flame" }
+---Whether there is such a report, and it can show a comparison.
+---@param name string?
+---@return boolean
+local function takes_diff(name)
+  local report = pk.reports[name]
+  return report and report.options and report.options.diff ~= nil
+end
 
 ---@param values table
 ---@return string
@@ -24,7 +30,7 @@ local function chosen_report(values)
     return values.open and "html" or "top"
   end
   local name = reporting.name_for(values.output)
-  if name ~= "top" and not util.set(PICTURES)[name] then
+  if name ~= "top" and not takes_diff(name) then
     util.raise(
       "%s: a comparison is written as .txt, .md, .csv, .json, .html or .svg",
       values.output
@@ -37,9 +43,10 @@ end
 return function(words)
   arguments.load_plugins(words)
   local line = sides.command_line("diff", USAGE, DESCRIPTION, {})
-  local flags = {}
-  for _, name in ipairs(PICTURES) do
-    flags = util.merged(flags, pk.reports[name].options)
+  local named = takes_diff(words[1]) and not pk.system.inspect(words[1]) and table.remove(words, 1)
+  local flags = named and pk.reports[named].options or {}
+  for name, report in pairs(named and {} or pk.reports) do
+    flags = takes_diff(name) and util.merged(flags, report.options) or flags
   end
   line:add_output_options()
   line:add_group("Pictures", flags)
@@ -54,7 +61,7 @@ return function(words)
   elseif #values.files > 0 or #base == 0 or #new == 0 then
     util.raise "diff takes two files, or --base FILE... and --new FILE..."
   end
-  local report = chosen_report(values)
+  local report = named or chosen_report(values)
   local options =
     arguments.values_for(values, util.merged(flags, { as = true, limit = true, sort = true }))
   -- A wrong option should not have to wait for a long load.

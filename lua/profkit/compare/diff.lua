@@ -8,6 +8,7 @@ local find_renames = require "profkit.compare.renames"
 local layout = require "profkit.compare.layout"
 local matching = require "profkit.compare.matching"
 local merge = require "profkit.read.merge"
+local registries = require "profkit.base.registry"
 local reporting = require "profkit.output.reporting"
 local sides = require "profkit.compare.runs"
 local text = require "profkit.base.text"
@@ -27,7 +28,6 @@ local Diff = {}
 local class = { __name = "profkit.Diff" }
 
 local RANKS = { slower = 1, faster = 1, new = 1, gone = 1, renamed = 2, same = 3 }
-local PICTURES = util.set { "html", "flame" }
 
 ---Every function's change: real ones first, the largest first.
 ---@return profkit.Rows
@@ -36,20 +36,22 @@ function Diff:rows()
 end
 
 ---@private
----The report for a name, and its options: the pictures draw the new side, and colour it by `diff`.
+---The report for a name, and its options. It is run on the new side, with the option `diff`.
 ---@param name string?
 ---@param options table?
 ---@return string|profkit.Report report
 ---@return table options
 function Diff:resolve(name, options)
-  if name and name ~= "top" and name ~= "diff" and not PICTURES[name] then
-    util.raise("a comparison is a table, html or flame, not %s", text.quote(name))
+  local is_table = not name or name == "top" or name == "diff"
+  if not (is_table or (registries.get("reports", name).options or {}).diff) then
+    local message = "a comparison is a table, html, flame or a report with the option diff, not %s"
+    util.raise(message, text.quote(name))
   end
-  return PICTURES[name] and name or layout.report,
+  return is_table and layout.report or name, --[[@as string]]
     util.merged(declared.table("diff", options), { diff = self })
 end
 
----The table of changes, or the report "html" or "flame", as a string.
+---The table of changes, or a report that has the option `diff`, such as "html", as a string.
 ---@param name string|table|nil
 ---@param options table?
 ---@return string

@@ -2,7 +2,7 @@
 
 local identity = require("profkit.compare.matching").identity
 local overlay = require "profkit.compare.overlay"
-local util = require "profkit.util"
+local util = require "profkit.base.util"
 
 ---Sets `path` (names, root first) and `path_change` on the rows that are `slower` or `new`.
 ---@param rows table[]
