@@ -139,6 +139,26 @@ describe("the pprof parser", function()
     end)
   end)
 
+  it("gives percentages of the base in a file from -diff_base", function()
+    local profile = parse(simple(function(s)
+      local base = m(1, s "pprof::base", 2, s "true")
+      return m(2, m(1, { 2, 1 }, 2, { 150 }), 2, m(1, { 1 }, 2, { 51 }))
+        .. m(2, m(1, { 2, 1 }, 2, { -100 }, 3, base), 2, m(1, { 1 }, 2, { -100 }, 3, base))
+    end))
+    assert.same({ 1, 200 }, { profile.total, profile.percent_base })
+    assert.matches("of the base, 200 ns", profile:report "top")
+    for _, report in ipairs { "top", "calltree", "flame", "dot" } do
+      assert.matches("25.0%", profile:report(report), 1, true)
+    end
+    assert.equal(100, profile:focus("=work").percent_base)
+    assert.equal(200, parse(profile:report "pprof").percent_base)
+    assert.equal(400, assert(pk.merge { profile, profile }).percent_base)
+    assert.equal(
+      200,
+      assert(pk.merge { parse(simple(m(2, m(1, { 1 }, 2, { 7 })))), profile }).percent_base
+    )
+  end)
+
   it("reads a pipe", function()
     local output = helper.shell(
       ("cat %sindexer-cpu.pb.gz | %s"):format(FIXTURES, helper.command("-", "--as", "json"))

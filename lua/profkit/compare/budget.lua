@@ -121,7 +121,7 @@ function Budget:excess(runs)
     local run, conversion = sides.aligned(profile, runs[1])
     local figure, is_estimate = self:measure(run)
     spent = spent + (figure or 0) * 1.0 * (self.figure == "calls" and 1 or conversion)
-    total = total + run.total * 1.0 * conversion
+    total = total + run.percent_base * 1.0 * conversion
     matched = matched or figure ~= nil
     estimated = estimated or is_estimate or false
   end

@@ -147,7 +147,7 @@ return {
         and ("%s costing %s (%s)"):format(
           pk.text.plural(#some, "function"),
           pk.units.format(cost, profile.unit),
-          pk.units.percent(cost, profile.total)
+          pk.units.percent(cost, profile.percent_base)
         )
     end
     local files = doubtful "other_file"

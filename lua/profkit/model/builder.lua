@@ -15,6 +15,7 @@ local util = require "profkit.base.util"
 ---@field kind? "exact"|"timed"|"sampled" unless given, `timed` for a time and otherwise `exact`
 ---@field period? number the cost of one sample, where known
 ---@field waits? boolean totals include waiting, which is nobody's self cost, so may pass the whole
+---@field base_label? string costs with this label are a base that was subtracted; percentages are of them
 
 ---@alias profkit.Cost number|table<integer, number> the first metric's, or one per metric
 ---@alias profkit.Frame string|integer a function's name, or a handle from `fn`
@@ -91,8 +92,14 @@ function Builder:metric(metric)
     util.raise("a metric's kind is exact, timed or sampled, not %s", text.quote(kind))
   end
   local index = self.store:add_metric()
-  self.metrics[index] =
-    { name = metric.name, unit = unit, kind = kind, period = metric.period, waits = metric.waits }
+  self.metrics[index] = {
+    name = metric.name,
+    unit = unit,
+    kind = kind,
+    period = metric.period,
+    waits = metric.waits,
+    base_label = metric.base_label,
+  }
   return index
 end
 

@@ -48,7 +48,7 @@ local function of_metric(profile, name, figure)
     title = name .. " " .. figure,
     kind = "cost",
     unit = view.unit,
-    base = view.total,
+    base = view.percent_base,
     share = true,
     inclusive = figure == "total",
     value = function(row)

@@ -16,6 +16,7 @@ local labels = require "profkit.model.labels"
 ---@field stacks table<number, profkit.Profile> a graph's estimated stacks, by threshold
 ---@field private metrics profkit.Metric[]
 ---@field private totals number[]
+---@field private bases table<integer, number>
 ---@field private graphs profkit.core.Graph[]
 ---@field private has_arcs boolean[]
 ---@field private all? profkit.Function[]
@@ -28,10 +29,15 @@ Data.__index = Data
 ---@param metrics profkit.Metric[]
 ---@return profkit.Data
 function Data.new(store, metrics)
-  return setmetatable(
-    { store = store, metrics = metrics, totals = {}, graphs = {}, has_arcs = {}, stacks = {} },
-    Data
-  )
+  return setmetatable({
+    store = store,
+    metrics = metrics,
+    totals = {},
+    bases = {},
+    graphs = {},
+    has_arcs = {},
+    stacks = {},
+  }, Data)
 end
 
 ---@param metric integer
@@ -39,6 +45,23 @@ end
 function Data:total(metric)
   self.totals[metric] = self.totals[metric] or self.store:total(metric)
   return self.totals[metric]
+end
+
+---The size of the costs that have the metric's `base_label`, if there are any.
+---@param metric integer
+---@return number?
+function Data:subtracted_base(metric)
+  local key = self.metrics[metric].base_label
+  if key and not self.bases[metric] then
+    local sets, sum = self:label_sets(), 0.0
+    for _, _, cost, _, _, set in self.store:sites(metric) do
+      if sets[set][key] then
+        sum = sum + math.abs(cost * 1.0)
+      end
+    end
+    self.bases[metric] = math.tointeger(sum) or sum
+  end
+  return self.bases[metric] ~= 0 and self.bases[metric] or nil
 end
 
 ---@param metric integer

@@ -229,7 +229,7 @@ function Profile:linked_graph(options)
     end
   end
   local limit, least =
-    options.limit ~= 0 and options.limit or nil, units.least(self.total, options.threshold)
+    options.limit ~= 0 and options.limit or nil, units.least(self.percent_base, options.threshold)
   local first, count = graph:rank(options.sort or "self", limit, least)
   return util.map(first, nodes), count, graph:arc_count()
 end

@@ -87,7 +87,10 @@ function Sum:metrics_with(profile)
       )
     end
     local same_period = ours.period and ours.period * factor == other.period
-    metrics[i] = util.merged(factor > 1 and other or ours, { waits = ours.waits or other.waits })
+    metrics[i] = util.merged(
+      factor > 1 and other or ours,
+      { waits = ours.waits or other.waits, base_label = ours.base_label or other.base_label }
+    )
     metrics[i].period = same_period and metrics[i].period or nil
     changed = changed or factor > 1
   end
@@ -150,6 +153,7 @@ function Sum:add(profile)
       self.dropped[i] = self.dropped[i] + dropped * units.factor(view.unit, metric.unit)
     end
     self.builder.metrics[i].period, self.builder.metrics[i].waits = metric.period, metric.waits
+    self.builder.metrics[i].base_label = metric.base_label
   end
   fields.counted = counted
   fields.format = fields.format == profile.format and fields.format or "mixed"

@@ -20,6 +20,7 @@ local util = require "profkit.base.util"
 ---@field unit string
 ---@field total number the sum of self costs
 ---@field unfiltered_total number
+---@field percent_base number what percentages are of: the total, or the base that was subtracted from it
 ---@field counted boolean its stacks have call counts
 ---@field estimated boolean its stacks were apportioned from a graph, so totals are estimates
 ---@field self_estimated boolean a filter chose among such stacks, so self costs are estimates too
@@ -41,7 +42,7 @@ local fields_of = setmetatable({}, { __mode = "k" })
 -- stylua: ignore
 local FIELDS = util.set {
   "format", "source", "sources", "shape", "metrics", "metric", "unit", "total", "unfiltered_total",
-  "counted", "estimated", "self_estimated", "warnings", "filters", "matches",
+  "counted", "estimated", "self_estimated", "warnings", "filters", "matches", "percent_base",
 }
 
 ---@param fields table
@@ -50,6 +51,7 @@ local function instance(fields)
   local metric = fields.metrics[fields._index]
   fields.metric, fields.unit = metric.name, metric.unit
   fields.total = fields._data:total(fields._index)
+  fields.percent_base = fields._data:subtracted_base(fields._index) or fields.total
   fields.unfiltered_total = fields._unfiltered and fields._unfiltered[fields._index] or fields.total
   -- Fractions that are added in another order are not cost that a filter dropped.
   local gap = fields.unfiltered_total - fields.total

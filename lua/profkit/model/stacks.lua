@@ -183,7 +183,7 @@ function Profile:outline(options)
     resolve("outline", { threshold = 0, depth = { type = "integer" }, inverted = false }, options)
   local stacks = self:as_stacks()
   local store, records = stacks._data.store, stacks._data:records()
-  local least = units.least(self.total, options.threshold)
+  local least = units.least(self.percent_base, options.threshold)
   local deepest = options.depth or (options.inverted and INVERTED_DEPTH or 0x7fffffff)
   local fn, depth, own, total, calls, omitted, omitted_cost, signed =
     store:outline(self._index, least, deepest, options.inverted)

@@ -55,7 +55,8 @@ local function column_cells(rows, column, profile)
     kind = column.kind or "text",
     right = FIGURES[column.kind] or false,
   }
-  local base, mark, has_estimate = column.base or profile.total, column.estimated, false
+  local base, mark, has_estimate =
+    column.base or profile.percent_base or profile.total, column.estimated, false
   local shares = column.share and base and { title = "%", kind = "percent", right = true } or nil
   local capped = counts_suspended_time(profile)
   for i, row in ipairs(rows) do

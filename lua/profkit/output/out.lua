@@ -126,7 +126,13 @@ end
 ---@param ... string more lines
 function Out:summary(profile, ...)
   local total = (profile.self_estimated and "~" or "") .. units.format(profile.total, profile.unit)
-  if profile.unfiltered_total ~= profile.total then
+  if (profile.percent_base or profile.total) ~= profile.total then
+    total = ("%s, %s of the base, %s"):format(
+      total,
+      units.percent(profile.total, profile.percent_base),
+      units.format(profile.percent_base, profile.unit)
+    )
+  elseif profile.unfiltered_total ~= profile.total then
     local share = units.percent(profile.total, profile.unfiltered_total)
     total = ("%s, %s of %s"):format(
       total,

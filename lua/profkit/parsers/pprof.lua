@@ -16,6 +16,9 @@ local LAYOUT = {
   strings = 6,
 }
 
+-- The label that `pprof -diff_base` gives the samples that it subtracts.
+local DIFF_BASE = "pprof::base"
+
 -- There is no magic number, and fields come in any order. So skip the plain numbers, and look for
 -- the start of a message. Each such start has a control byte, which text would not.
 local varint = R "\128\255" ^ -9 * R "\0\127"
@@ -68,7 +71,13 @@ function pprof.parse(input)
   local how = {
     frame = require "profkit.parsers.pprof.locations"(message, builder, header.is_ours),
     labels = function(bytes)
-      return label_set(message:unpack("3(1t 2t 3i 4t)", bytes))
+      local set = label_set(message:unpack("3(1t 2t 3i 4t)", bytes))
+      if set[DIFF_BASE] then
+        for _, metric in ipairs(builder.metrics) do
+          metric.base_label = DIFF_BASE
+        end
+      end
+      return set
     end,
     factors = header.factors,
     calls = header.calls,

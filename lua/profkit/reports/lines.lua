@@ -50,7 +50,7 @@ local function all_lines(profile, options)
   local words = type(options.of) == "string" and options.of or "the selector"
   local amount = ("%s (%s)"):format(
     pk.units.format(unplaced, profile.unit),
-    pk.units.percent(unplaced, profile.total)
+    pk.units.percent(unplaced, profile.percent_base)
   )
   return pk.rows(list, {
     profile = profile,
@@ -123,7 +123,7 @@ local function annotated(profile, source, costs, hot, context)
       lines[#lines + 1] = previous and previous < number - 1 and ("%27s"):format "..." or nil
       lines[#lines + 1] = ("%13s %6s %6d  "):format(
         amount,
-        cost and pk.units.percent(cost, profile.total) or "",
+        cost and pk.units.percent(cost, profile.percent_base) or "",
         number
       ) .. without_tabs(code)
       previous = number
@@ -170,7 +170,7 @@ local function annotate(profile, options, out)
         ("%s: %s (%s)"):format(
           path,
           pk.units.format(file.total, profile.unit),
-          pk.units.percent(file.total, profile.total)
+          pk.units.percent(file.total, profile.percent_base)
         ),
         2
       )

@@ -117,7 +117,7 @@ local function columns_for(profile, rows, width)
   local room = width - cost("self", "self_estimated") - cost("total", "estimated")
   room = room
     - room_for(rows, "%", function(row)
-      return row.self and units.percent(row.self, profile.total)
+      return row.self and units.percent(row.self, profile.percent_base)
     end)
   room = room
     - room_for(rows, "calls", function(row)

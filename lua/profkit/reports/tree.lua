@@ -61,7 +61,7 @@ return {
       pk.text.plural(found, "function"),
       #lost,
       pk.units.format(lost_cost, profile.unit),
-      pk.units.percent(lost_cost, profile.total)
+      pk.units.percent(lost_cost, profile.percent_base)
     )
     return pk.rows(options.levels and by_level(list) or list, {
       profile = profile,

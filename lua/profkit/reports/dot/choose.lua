@@ -205,7 +205,7 @@ end
 ---@return profkit.DotChoice
 return function(profile, options)
   local nodes, count, arc_count = profile:linked_graph { threshold = options.threshold }
-  local least = pk.units.least(profile.total, options.threshold)
+  local least = pk.units.least(profile.percent_base, options.threshold)
   local is_small, hot, hottest = arc_count <= SMALL, weigh(nodes, options.sort, least)
   if not hot[1] then
     hot, hottest = weigh(profile:linked_graph(), options.sort, least)

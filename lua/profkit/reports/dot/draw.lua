@@ -1,5 +1,6 @@
 --- Writes the chosen nodes and edges in Graphviz's language.
 
+local caption = require "profkit.reports.shared.caption"
 local pk = require "profkit"
 
 local units = pk.units
@@ -66,29 +67,21 @@ end
 ---@param options table
 ---@return string[]
 local function legend(profile, choice, options)
-  local shown_cost, total = 0, units.format(profile.total, profile.unit)
+  local shown_cost = 0
   for _, node in ipairs(choice.nodes) do
     shown_cost = shown_cost + node.self
   end
   local left_out = choice.functions - #choice.nodes
   local dropped = left_out > 0 and profile.total - shown_cost or 0
-  local of_unfiltered = ", "
-    .. units.percent(profile.total, profile.unfiltered_total)
-    .. " of "
-    .. units.format(profile.unfiltered_total, profile.unit)
   local lines = {
     pk.text.shorten(pk.text.printable(profile.source or "profile"), 70, 0),
-    ("total %s: %s%s"):format(
-      profile.metric,
-      total,
-      profile.unfiltered_total ~= profile.total and of_unfiltered or ""
-    ),
+    ("total %s: %s"):format(profile.metric, caption.total(profile)),
     ("boxes: %s cost from %s%%"):format(options.sort, units.exact(options.threshold)),
     ("dropped: %d of %s, with %s (%s) of self cost, and %s"):format(
       left_out,
       pk.text.plural(choice.functions, "function"),
       units.format(dropped, profile.unit),
-      units.percent(dropped, profile.total),
+      units.percent(dropped, profile.percent_base),
       pk.text.plural(choice.dropped_edges, "light edge")
     ),
     "dotted: by way of dropped functions; ~: an estimate",
@@ -108,7 +101,10 @@ end
 return function(profile, choice, options)
   local function share(cost, estimated)
     return (estimated and "~" or "")
-      .. units.percent(profile.total > 0 and math.min(cost, profile.total) or cost, profile.total)
+      .. units.percent(
+        profile.percent_base > 0 and math.min(cost, profile.percent_base) or cost,
+        profile.percent_base
+      )
   end
   local ids, hottest, heaviest = {}, 0, 0
   for i, node in ipairs(choice.nodes) do

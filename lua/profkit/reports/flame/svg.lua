@@ -54,7 +54,7 @@ local function describer(profile, frames)
     return ("%s%s (%s)"):format(
       mark,
       pk.units.format(cost, unit),
-      pk.units.percent(cost, profile.total)
+      pk.units.percent(cost, profile.percent_base)
     )
   end)
   return function(i)

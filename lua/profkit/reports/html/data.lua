@@ -54,7 +54,7 @@ local function metric_data(page, profile, room, costs, arcs)
   local data = {
     name = pk.text.printable(profile.metric),
     unit = profile.unit,
-    total = profile.total,
+    total = profile.percent_base,
     caption = caption.total(profile, page.diff),
     waits = profile.metrics[profile:metric_index(profile.metric)].waits,
     self_estimated = profile.self_estimated,

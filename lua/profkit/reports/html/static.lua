@@ -60,7 +60,10 @@ function static.top(profile, count)
       or ("<td>%s%s<td>%s"):format(
         is_estimate and "~" or "",
         pk.units.format(cost, profile.unit),
-        pk.units.percent(waits and math.min(cost, profile.total) or cost, profile.total)
+        pk.units.percent(
+          waits and math.min(cost, profile.percent_base) or cost,
+          profile.percent_base
+        )
       )
   end
   local lines = {}

@@ -48,6 +48,13 @@ function caption.total(profile, diff)
       caption.change(base, profile.total, unit),
       is_noise and ", within the noise" or ""
     )
+  elseif profile.percent_base ~= profile.total then
+    local share = pk.units.percent(profile.total, profile.percent_base)
+    return ("%s, %s of the base, %s"):format(
+      total,
+      share,
+      pk.units.format(profile.percent_base, unit)
+    )
   elseif whole ~= profile.total then
     local share = pk.units.percent(profile.total, whole)
     return ("%s, %s of %s"):format(total, share, pk.units.format(whole, unit))

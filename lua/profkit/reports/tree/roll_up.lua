@@ -79,7 +79,7 @@ return function(profile, options)
   local functions = profile:functions()
   local outline, lost, found = place_all(functions, PLACES[options.by] or options.by)
   local children, list = children_of(outline), {}
-  local least = pk.units.least(profile.total, options.threshold)
+  local least = pk.units.least(profile.percent_base, options.threshold)
   local separator = options.by == "namespace" and "::" or "/"
   local estimated = profile.self_estimated or nil
 
