@@ -91,11 +91,29 @@ describe("the command", function()
     assert.matches("%-%-budget", profkit("help", "check"))
   end)
 
+  it("skips an empty file among several, unless all are empty", function()
+    local dir <close> = helper.directory()
+    local empty, full = dir:file("empty", ""), dir:file("full", TWO)
+    for _, words in ipairs {
+      { empty, full, empty },
+      { empty, full, "--parser", "callgrind" },
+      { "diff", "--base", full, empty, "--new", empty, full },
+      { "check", full, empty, "--budget", "=a<=90%" },
+    } do
+      local _, said, status = profkit(table.unpack(words))
+      assert.equal(0, status, said)
+      assert.matches("warning: .*empty: the file is empty, and was skipped", said)
+    end
+    assert.equal(7, json(empty, full).total)
+    assert.equal(2, (select(3, profkit(empty, empty))))
+    assert.equal(2, (select(3, profkit("diff", empty, full))))
+  end)
+
   it("exits with 2 and one line for bad input or usage", function()
     local dir <close> = helper.directory()
     for message, words in pairs {
-      ["bad:2: expected a stack, a space and a cost, not 'oops'"] = {
-        dir:file("bad", "a;b 1\noops\na 1\n"),
+      ["bad:2: expected a stack, a space and a cost, not 'a;oops'"] = {
+        dir:file("bad", "a;b 1\na;oops\na 1\n"),
       },
       ["empty: the file is empty"] = { dir:file("empty", "") },
       ["not a profile in a known format"] = { dir:file("prose", "Dear reader,\n") },

@@ -163,4 +163,11 @@ describe("cpuprofile", function()
       saved.check_damage(text, "cpuprofile")
     end
   end)
+
+  it("takes one more timestamp than samples for the end of the last", function()
+    local profile = assert(pk.parse [[{"head":{"functionName":"(root)","id":1,"children":[
+      {"functionName":"a","id":2},{"functionName":"b","id":3}]},
+      "startTime":5,"endTime":5,"samples":[2,3],"timestamps":[5000010,5000030,5000070]}]])
+    assert.same({ a = 20, b = 40 }, helper.folded(profile))
+  end)
 end)

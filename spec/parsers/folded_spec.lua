@@ -80,13 +80,36 @@ describe("the folded parser", function()
     assert.matches("not a profile in a known format", message)
   end)
 
+  it("skips a tool's messages among the stacks, and counts them", function()
+    local profile = assert(pk.parse "a;b 7\nWARNING: 4 lost; sorry.\na 3\na;c 1\nDetaching...\n")
+    assert.equal(11, profile.total)
+    assert.matches(":2: .*WARNING.*skipped 2 such lines", profile.warnings[1])
+  end)
+
+  it("warns of a first stack that reads like a message", function()
+    assert.matches("may be a message", pk.parse("Listening on port 80\na;b 1\n").warnings[1])
+    assert.equal(81, read("Worker of pool 80\nWorker of pool;b 1\n").total)
+  end)
+
+  it("reads two costs as two metrics", function()
+    local profile = assert(pk.parse "main;mix 70 90\r\n\r\nmain 30 10\r\n")
+    assert.same({ ["main;mix"] = 90, main = 10 }, helper.folded(profile))
+    assert.same({ ["main;mix"] = 70, main = 30 }, helper.folded(profile:use "before"))
+    assert.matches("two costs", profile.warnings[1])
+  end)
+
+  it("keeps a number that is part of a name", function()
+    assert.same({ ["line 1"] = 2, ["line 1;line 7"] = 3 }, stacks "line 1 2\nline 1;line 7 3\n")
+  end)
+
   it("names a line that has no cost", function()
     local text = fixture "spaces-fractions-recursion"
     assert.matches(
       "^x:3: expected a stack, a space and a cost",
       refusal(edited(text, "4.25", "4,25"))
     )
-    assert.matches("^x:2: expected", refusal "a 1\nb 0x10\n")
+    assert.matches("^x:2: expected", refusal "a 1\na;b 0x10\n")
+    assert.matches("^x:2: expected", refusal "a;b 1\nmost\nlines\n")
     assert.matches("CR alone", refusal "a 1\rb 2\r")
   end)
 

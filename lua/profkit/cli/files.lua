@@ -25,19 +25,20 @@ function files.named(values)
   return paths
 end
 
----Iterates over the profiles in some files, with a progress bar.
+---Iterates over the profiles in some files, with a progress bar. Empty files are skipped with a
+---warning, as long as one is not.
 ---@param paths string[]
 ---@param values table
 ---@return fun(): profkit.Profile?
 function files.each(paths, values)
-  local at = 0
+  local at, has_read_one = 0, false
   local function progress(done, size)
     local share = size and size > 0 and done / size or #paths > 1 and 0
     local amount = #paths > 1 and ("%d of %d files"):format(at, #paths)
       or pk.units.format(done, "bytes")
     console.progress(paths[at], share and (at - 1 + share) / #paths or nil, amount)
   end
-  return function()
+  local function next_profile()
     at = at + 1
     if not paths[at] then
       return console.clear_progress()
@@ -45,8 +46,16 @@ function files.each(paths, values)
     progress(0)
     local profile, problem =
       pk.load(paths[at], { parser = values.parser, metric = values.metric[1], progress = progress })
-    return profile or error(problem, 0)
+    if profile then
+      has_read_one = true
+      return profile
+    elseif tostring(problem):find ": the file is empty$" and (has_read_one or at < #paths) then
+      console.warn { problem .. ", and was skipped" }
+      return next_profile()
+    end
+    error(problem, 0)
   end
+  return next_profile
 end
 
 ---The sum of the files that were named.

@@ -15,6 +15,51 @@ function trace.detect(head)
     or paths["metadata.source"] == '"DevTools"'
 end
 
+---The events that are left out, by phase. Those of the first kinds hold costs, and so get a warning.
+-- stylua: ignore
+local LEFT_OUT = {
+  { noun = "async event", phases = "beSTpF", has_cost = true },
+  { noun = "sample event", phases = "P", has_cost = true },
+  { noun = "memory dump", phases = "vV", has_cost = true },
+  { noun = "instant event", phases = "iInR" },
+  { noun = "counter event", phases = "C" },
+  { noun = "flow event", phases = "stf" },
+  { noun = "object event", phases = "NOD" },
+  { noun = "clock or context event", phases = "c()=" },
+  { noun = "unknown event", has_cost = true },
+}
+---The members beside `traceEvents` that hold costs.
+local LEFT_OUT_MEMBERS = { samples = true, systemTraceEvents = true }
+
+---@param event table
+---@return table # an entry of LEFT_OUT
+local function kind_left_out(event)
+  -- Old versions of Chrome put a whole profile in an instant event.
+  local phase = event.name == "CpuProfile" and "P" or event.ph
+  for _, kind in ipairs(LEFT_OUT) do
+    if type(phase) == "string" and #phase == 1 and (kind.phases or ""):find(phase, 1, true) then
+      return kind
+    end
+  end
+  return LEFT_OUT[#LEFT_OUT]
+end
+
+---Lists what was left out, if some of it held costs.
+---@param counts table<table, integer> by entry of LEFT_OUT
+---@param members string[]
+---@return string?
+local function list_left_out(counts, members)
+  local parts, has_cost = {}, #members > 0
+  for _, kind in ipairs(LEFT_OUT) do
+    if counts[kind] then
+      parts[#parts + 1] = pk.text.plural(counts[kind], kind.noun)
+      has_cost = has_cost or kind.has_cost
+    end
+  end
+  table.move(members, 1, #members, #parts + 1, parts)
+  return has_cost and table.concat(parts, ", ") or nil
+end
+
 ---A process's or a thread's id as text. It may be a number or a string.
 ---@param id any
 ---@return string?
@@ -47,11 +92,23 @@ local function labels_of(threads, names)
   return labels
 end
 
+---Whether the next value is an array or a string that is not empty, however large.
+---@param input profkit.Input
+---@param json profkit.JsonScanner
+---@return boolean
+local function has_content(input, json)
+  if json:kind() == "array" then
+    return json:elements()() ~= nil
+  end
+  return json:kind() == "string" and input:peek(2) ~= '""'
+end
+
 function trace.parse(input)
   local builder <close> = pk.builder { metrics = { { name = "time", unit = "ns" } } }
   local json <close> = input:scan_json(builder)
   local spans <close> = input:scan_spans(builder)
   local tracks, threads, names = {}, {}, { process_name = {}, thread_name = {} }
+  local left_out, left_out_members = {}, {}
 
   local function track_of(event)
     local pid = id_text(event.pid)
@@ -76,8 +133,10 @@ function trace.parse(input)
         fn = builder:fn { name = name ~= "" and name or "(unnamed)" }
       end
       return { phase = phase, track = track_of(event), fn = fn }
+    elseif phase == "M" then
+      return names[event.name] and { phase = phase }
     end
-    return phase == "M" and names[event.name] and { phase = phase }
+    return next(event) and { left_out = kind_left_out(event) } -- some writers end with {}
   end
 
   local function read_name(event)
@@ -107,6 +166,8 @@ function trace.parse(input)
         spans:enter(event.track, event.fn, time)
       elseif phase == "E" then
         spans:leave(event.track, time, event.fn)
+      elseif event then
+        left_out[event.left_out] = (left_out[event.left_out] or 0) + 1
       end
     end
   end
@@ -119,6 +180,8 @@ function trace.parse(input)
       if key == "traceEvents" then
         has_events = true
         read_events(false)
+      elseif LEFT_OUT_MEMBERS[key] and has_content(input, json) then
+        left_out_members[#left_out_members + 1] = ('the member "%s"'):format(key)
       end
     end
   end
@@ -129,6 +192,12 @@ function trace.parse(input)
     builder:warn(input.name .. ": no event is a span of time (X, B or E), so the profile is empty")
   end
   spans:finish(labels_of(threads, names))
+  local list = list_left_out(left_out, left_out_members)
+  if list then
+    builder:warn(
+      ("%s: only spans (X, B and E events) are read; left out: %s"):format(input.name, list)
+    )
+  end
   return builder:finish()
 end
 

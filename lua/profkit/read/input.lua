@@ -9,6 +9,9 @@ local text = require "profkit.base.text"
 ---@class profkit.Input
 ---@field name string
 ---@field stream profkit.core.Input for profkit's own scanners
+---@field is_string boolean it reads from a string, not a file
+---@field is_empty? boolean
+---@field detected_as? string the format, if that was found from the content
 ---@field failure? string what `fail` was told, which needs no position in the parser's source
 ---@field scan_joined fun(self, builder: profkit.Builder, options: profkit.JoinedOptions?)
 ---@field scan_blocks fun(self, builder: profkit.Builder, options: profkit.BlocksOptions)
@@ -26,6 +29,8 @@ Input.__index = Input
 
 local LINES_PER_TICK, STOPS_PER_TICK = 16384, 256
 local BLOCK = 1 << 20
+---So many lines, such as a prompt and a tool's greeting, may stand above even the least data.
+local FEW_LINES = 3
 
 ---@param source string|file*
 ---@param fields { name: string, file?: file*, size?: integer, progress?: profkit.Progress }
@@ -33,6 +38,7 @@ local BLOCK = 1 << 20
 function Input.new(source, fields)
   local input = setmetatable(fields, Input) --[[@as profkit.Input]]
   input.stream = core.input(source)
+  input.is_string = type(source) == "string"
   input.most_kilobytes = collectgarbage "count" + limits.memory / 1024
   return input
 end
@@ -123,6 +129,43 @@ function Input:skip_to(starts)
   return skipped
 end
 
+---Skips the text above the data, up to the first line that `starts` accepts, with a warning.
+---@param builder profkit.Builder
+---@param starts fun(line: string): any
+---@param belongs? fun(line: string): any accepts the format's own lines, such as comments
+---@return string? # the first line of that text
+function Input:skip_text_above(builder, starts, belongs)
+  local skipped = { lines = 0, bytes = 0 }
+  self:skip_to(function(line)
+    if starts(line) then
+      return true
+    elseif line:find "%S" and not (belongs and belongs(line)) then
+      skipped.first = skipped.first or line
+      skipped.lines, skipped.bytes = skipped.lines + 1, skipped.bytes + #line
+    end
+  end)
+  self:note_text_above(builder, skipped)
+  return skipped.first
+end
+
+---Warns of skipped text. If it is most of the file, the format was wrongly detected, and this fails.
+---@param builder profkit.Builder
+---@param skipped { first: string?, lines: integer, bytes: integer }
+function Input:note_text_above(builder, skipped)
+  if not skipped.first then
+    return
+  end
+  local first, format = text.quote(skipped.first), self.detected_as
+  local enough = math.min(skipped.bytes, BLOCK)
+  if format and skipped.lines > FEW_LINES and #self:peek(enough) < enough then
+    local message = "%s: not a profile in a known format; it starts with %s, and only its end "
+      .. "looks like %s; to read that part, give --parser %s"
+    self.failure = message:format(self.name, first, format, format)
+    error(self.failure, 0)
+  end
+  builder:warn(("%s: skipped the text above the data, from %s"):format(self.name, first))
+end
+
 ---The number of the last line read, and of the bytes read, after any gzip and UTF-16 are undone.
 ---@return integer line
 ---@return integer bytes
@@ -135,6 +178,12 @@ end
 ---@return boolean
 function Input:is_unterminated()
   return (select(4, self.stream:position()))
+end
+
+---Whether gzip or UTF-16 data has been found to stop short.
+---@return boolean
+function Input:is_cut()
+  return (select(5, self.stream:position()))
 end
 
 ---A message with the file, and the line or, if none has been read, the byte.

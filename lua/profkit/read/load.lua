@@ -3,6 +3,7 @@
 local Input = require "profkit.read.input"
 local Profile = require "profkit.model.profile"
 local declared = require "profkit.base.options"
+local detect = require "profkit.read.detect"
 local registries = require "profkit.base.registry"
 local text = require "profkit.base.text"
 local util = require "profkit.base.util"
@@ -14,8 +15,6 @@ local util = require "profkit.base.util"
 ---@field name? string what messages call the input
 
 local load = {}
-
-local HEAD_SIZE = 64 * 1024
 
 ---@param name string
 ---@param message string
@@ -67,46 +66,44 @@ function load.open(path, options)
   return outcome(fields.name, input, problem)
 end
 
+---Warns of a file that stops short, unless its parser has. A string in a program need not end its
+---last line, but profilers do.
+---@param profile profkit.Profile
 ---@param input profkit.Input
----@return string
-local function detect(input)
-  local head = input:peek(HEAD_SIZE)
-  for name, parser in pairs(registries.parsers) do
-    if parser.detect and parser.detect(head) then
-      return name
-    end
+---@return profkit.Profile
+local function with_cut_noted(profile, input)
+  if input:is_cut() then
+    return profile:with_warning(
+      input.name .. ": the file is cut off; only its whole records were read"
+    )
+  elseif
+    input.is_string
+    or not input:is_unterminated()
+    or table.concat(profile.warnings):find "cut off"
+  then
+    return profile
   end
-  if not head:find "%S" then
-    util.raise("%s: the file is empty", input.name)
-  end
-  local first, known = text.quote(head:match "%S[^\r\n]*"), tostring(registries.parsers)
-  error(
-    ("%s: not a profile in a known format (%s); it starts with %s"):format(input.name, known, first),
-    0
-  )
+  return profile:with_warning(input:locate "the file may be cut off: its last line has no newline")
 end
 
 ---@param input profkit.Input
 ---@param options profkit.LoadOptions
 ---@return profkit.Profile
 local function parse(input, options)
-  local format = options.parser or detect(input)
-  local profile, problem = registries.get("parsers", format).parse(input, options)
+  local format = options.parser
+  if not format then
+    format = detect.format(input)
+    input.detected_as = format
+  end
+  local parser = registries.get("parsers", format)
+  input.is_empty = input:peek(1) == "" and not input:is_cut()
+  local profile, problem = parser.parse(input, options)
   if not Profile.is_profile(profile) then
-    error(
-      naming(
-        input.name,
-        tostring(problem or ("the parser %s did not return a profile"):format(format))
-      ),
-      0
-    )
+    problem = problem or ("the parser %s did not return a profile"):format(format)
+    error(naming(input.name, tostring(problem)), 0)
   end
   profile = profile:_with { format = format, source = input.name, sources = { input.name } }
-  if select(5, input.stream:position()) then
-    profile =
-      profile:with_warning(input.name .. ": the file is cut off; only its whole records were read")
-  end
-  return profile
+  return with_cut_noted(profile, input)
 end
 
 ---@param opened profkit.Input
@@ -116,7 +113,9 @@ end
 local function read(opened, options)
   local input <close> = opened
   local profile, problem = util.attempt(parse, input, options)
-  if not profile then
+  if not profile and input.is_empty then
+    return nil, input.name .. ": the file is empty"
+  elseif not profile then
     problem = input.failure or problem
     local is_located = problem:sub(1, #input.name + 1) == input.name .. ":"
       or select(2, input:position()) == 0

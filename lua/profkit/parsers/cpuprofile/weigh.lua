@@ -41,8 +41,10 @@ end
 ---@return number[]? times
 local function timed_samples(file, input)
   local samples, times = file.samples, file.timeDeltas or file.timestamps
-  if not (samples and times) or #times == 0 or (#samples == 0 and file.is_cut) then
+  if not (samples and times) or #times == 0 or (#samples == 0 and (file.is_cut or #times == 1)) then
     return nil
+  elseif #times == #samples + 1 and not file.timeDeltas then
+    file.endTime = math.max(-LONGEST, math.min(table.remove(times), LONGEST)) -- of the last sample
   elseif #times ~= #samples and not file.is_cut then
     input:fail(("expected a time for each of %d samples, not %d"):format(#samples, #times))
   end

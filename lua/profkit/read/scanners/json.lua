@@ -261,12 +261,12 @@ end
 ---@param builder profkit.Builder takes the warnings
 ---@return profkit.JsonScanner
 return function(input, builder)
-  local chatter = input:read((head.start(input:peek(HEAD_SIZE)) or 1) - 1):match "%S[^\r\n]*"
-  if chatter then
-    builder:warn(
-      ("%s: skipped the text above the JSON, from %s"):format(input.name, text.quote(chatter))
-    )
-  end
+  local above = input:read((head.start(input:peek(HEAD_SIZE)) or 1) - 1)
+  local _, lines = above:gsub("%S[^\n]*", "")
+  input:note_text_above(
+    builder,
+    { first = above:match "%S[^\r\n]*", lines = lines, bytes = #above }
+  )
   return setmetatable({
     input = input,
     builder = builder,

@@ -1,0 +1,47 @@
+--- Finds a file's format from its first bytes.
+
+local registries = require "profkit.base.registry"
+local text = require "profkit.base.text"
+
+local detect = {}
+
+local HEAD_SIZE = 64 * 1024
+
+---These formats have no signature, so their parsers may claim the files of other tools.
+local HAS_NO_SIGNATURE = { folded = true, perf = true, pprof = true, pstats = true }
+
+---@param head string
+---@return string?
+local function first_claim(head)
+  for name, parser in pairs(registries.parsers) do
+    if parser.detect and parser.detect(head) then
+      return name
+    end
+  end
+end
+
+---The name of the parser for an input. Without one, it raises a message that says what the file is.
+---@param input profkit.Input
+---@return string
+function detect.format(input)
+  local head = input:peek(HEAD_SIZE)
+  local format = first_claim(head)
+  if format and not HAS_NO_SIGNATURE[format] then
+    return format
+  end
+  local problem = require "profkit.read.unsupported"(head)
+  if format and not problem then
+    return format
+  elseif #head < HEAD_SIZE and not head:find "%S" then
+    problem = input:is_cut() and "the file is cut off at its start" or "the file is empty"
+  elseif not problem then
+    local first = text.quote(head:match "%S[^\r\n]*" or head)
+    problem = ("not a profile in a known format (%s); it starts with %s"):format(
+      registries.parsers,
+      first
+    )
+  end
+  error(input.name .. ": " .. problem, 0)
+end
+
+return detect

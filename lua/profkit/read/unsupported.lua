@@ -1,0 +1,131 @@
+--- Formats that profkit recognises but does not read, each with the way to something that it does.
+
+local json = require "profkit.read.scanners.json.head"
+local text = require "profkit.base.text"
+
+---A file is of the format if any one of its signs is there.
+---@class profkit.UnsupportedFormat
+---@field name string
+---@field advice string
+---@field starts? string[] Lua patterns for the start of the file
+---@field lines? string[] Lua patterns for the start of a line near the top
+---@field paths? string[] paths in JSON, as `pk.json.paths` gives them
+
+local TOP_SIZE = 8 * 1024
+local BY_SPEEDSCOPE = "open it in speedscope, and read the file that Export saves"
+local BY_NODE = "record again with: node --cpu-prof"
+
+-- stylua: ignore
+---@type profkit.UnsupportedFormat[]
+local FORMATS = {
+  { name = "a profile in one of pprof's legacy formats",
+    starts = { "\0\0\0\0\0?\0?\0?\0?\3\0\0\0\0\0\0\0", "\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\3" },
+    lines = { "heap profile: *%d+:", "%w+ profile: total %d", "%-%-%- threadz %d", "%-%-%- heapz %d",
+      "%-%-%- contentionz %d", "%-%-%- contention:", "%-%-%- mutex:", "%-%-%- symbol\r?\n" },
+    advice = "convert it with: pprof -proto PROGRAM FILE > profile.pb.gz" },
+  { name = "a report from pprof", lines = { " +flat +flat%% +sum%%", "%-+%+%-+\r?\n +%d", "PeriodType: " },
+    advice = "read the profile that it was made from" },
+  { name = "a jemalloc heap profile", starts = { "heap_v2/%d" },
+    advice = "convert it with: jeprof --collapsed PROGRAM FILE > profile.folded" },
+  { name = "a Go execution trace", starts = { "go 1%.%d+ trace\0" },
+    advice = "take a profile from it with: go tool trace -pprof=sched FILE > profile.pb.gz" },
+  { name = "a report from perf",
+    lines = { "# Samples: [^\n]* of events? ", "# +Overhead  ", "# +Children +Self ", " Percent%s+|",
+      " Performance counter stats for " },
+    advice = "record with perf record -g, and read the output of: perf script" },
+  { name = "a report from callgrind_annotate", lines = { "Profile data file '" },
+    advice = "read the callgrind.out file that it was made from" },
+  { name = "a heap profile from Massif", lines = { "time_unit: %a+\r?\n#%-", "Massif arguments: " },
+    advice = "record again with: valgrind --xtree-memory=full PROGRAM, and read xtmemory.kcg.PID" },
+  { name = "a heaptrack recording", starts = { "v %x+ %x+\n[XxI] " },
+    advice = "convert it with: heaptrack_print -f FILE -F profile.folded" },
+  { name = "a V8 heap snapshot", paths = { "snapshot.meta" },
+    advice = "open it in the Memory panel of Chrome's DevTools; for time, " .. BY_NODE },
+  { name = "a V8 heap profile", paths = { "head.selfSize" }, advice = BY_SPEEDSCOPE },
+  { name = "V8's tick log (node --prof), or a report of it",
+    starts = { '{%s*"code": ?%[.-"type": ?"SHARED_LIB"' },
+    lines = { "v8%-version,%d", 'shared%-library,"?/', "Statistical profiling result from " },
+    advice = BY_NODE },
+  { name = "a Firefox profile",
+    paths = { "meta.preprocessedProfileVersion", "meta.stackwalk", "meta.categories[].subcategories",
+      "libs[].breakpadId" },
+    advice = "open it at profiler.firefox.com; for native code, read the output of: perf script" },
+  { name = "a Safari timeline", paths = { "recording.displayName" }, advice = BY_SPEEDSCOPE },
+  { name = "a memray capture", starts = { "memray\0", "\4\34M\24.-memray\0" },
+    advice = "convert it with: memray transform speedscope FILE" },
+  { name = "a tracemalloc snapshot", starts = { "\x80[\2-\5].-tracemalloc.?.?.?Snapshot" },
+    advice = "print it as folded stacks in Python: for s in tracemalloc.Snapshot.load(FILE)"
+      .. ".statistics('traceback'): print(';'.join(map(str, s.traceback)), s.size)" },
+  { name = "a report from Python's pstats", lines = { " +ncalls +tottime +percall " },
+    advice = "save the profile itself with: python -m cProfile -o app.pstats app.py" },
+  { name = "a pyinstrument session or report", paths = { "frame_records", "root_frame" },
+    advice = "save it with: pyinstrument -r speedscope" },
+  { name = "a stackprof dump", starts = { "\4\8{.:\12version" }, paths = { "missed_samples" },
+    advice = "convert it with: stackprof --stackcollapse FILE (if recorded with raw: true) or --callgrind" },
+  { name = "a Java Flight Recorder file", starts = { "FLR\0" },
+    advice = "convert it with async-profiler's: jfrconv -o collapsed FILE profile.folded" },
+  { name = "a Java thread dump", lines = { "Full thread dump " },
+    advice = "convert it with: stackcollapse-jstack.pl FILE" },
+  { name = "a .NET trace", starts = { "Nettrace" },
+    advice = "convert it with: dotnet-trace convert --format Speedscope FILE" },
+  { name = "an Xdebug function trace", lines = { "TRACE START %[" },
+    advice = "record again with: php -d xdebug.mode=profile" },
+  { name = "a GHC profile", lines = { "COST CENTRE +MODULE " }, paths = { "rts_arguments" },
+    advice = "record with +RTS -pj, " .. BY_SPEEDSCOPE },
+  { name = "a deep copy from Instruments", lines = { "[%w \t()#%%]*\tSymbol Name" },
+    advice = BY_SPEEDSCOPE },
+  { name = "an export from Instruments", lines = { "<trace%-query%-result" },
+    advice = "convert it with: inferno-collapse-xctrace FILE" },
+  { name = "a report from macOS's sample", lines = { "Analysis of sampling [^\n]* every " },
+    advice = "convert it with: inferno-collapse-sample FILE" },
+  { name = "a call tree from Visual Studio", starts = { "Level,Function Name," },
+    advice = "convert it with: inferno-collapse-vsprof FILE" },
+  { name = "a call tree from VTune", lines = { '"?Function Stack"?,' },
+    advice = "convert it with: inferno-collapse-vtune FILE" },
+  { name = "DTrace's output", lines = { "CPU +ID +FUNCTION:NAME", "   +[%w_.+-]+`[^\n]*\n   +[%w_.+-]+`" },
+    advice = "convert its stacks with: stackcollapse.pl FILE" },
+  { name = "bpftrace's output", lines = { "@[%w_]*%[[^\n]*\n%s+%S+%+%d", "@[%w_]*%[[^\n]*%]: %d" },
+    advice = "convert its stacks with: stackcollapse-bpftrace.pl FILE" },
+  { name = "a BCC tool's output", lines = { "    %- +[^\n]+ %(%d+%)\r?\n +%d+\r?\n" },
+    advice = "run the tool again with -f, for folded stacks" },
+  { name = "a list of Prometheus metrics", lines = { "# TYPE %S+ counter", "# TYPE %S+ gauge" },
+    advice = "a Go server has its profiles under /debug/pprof/" },
+  { name = "a web page or a picture", starts = { "%s*<!DOCTYPE %a", "%s*<!doctype %a", "%s*<svg", "<%?xml.-<svg" },
+    advice = "read the profile that it was made from" },
+  { name = "zstd data", starts = { "%(\xb5/\xfd" },
+    advice = "unpack it with zstd -d; or if it is heaptrack's: heaptrack_print -f FILE -F profile.folded" },
+  { name = "an archive, or data compressed with xz, bzip2 or lz4",
+    starts = { "PK\3\4", "\xfd7zXZ\0", "BZh%d1AY", "\4\34M\24", ("."):rep(257) .. "ustar[\0 ]" },
+    advice = "unpack it first" },
+}
+
+---@param format profkit.UnsupportedFormat
+---@param top string
+---@param paths table<string, string|true>
+---@return boolean
+local function matches(format, top, paths)
+  for _, pattern in ipairs(format.starts or {}) do
+    if top:find("^" .. pattern) then
+      return true
+    end
+  end
+  for _, path in ipairs(format.paths or {}) do
+    if paths[path] then
+      return true
+    end
+  end
+  return format.lines ~= nil and text.has_line(top, table.unpack(format.lines))
+end
+
+---What a file with these first bytes is and what to do with it, if it is one of the formats.
+---@param head string
+---@return string?
+return function(head)
+  local top = head:sub(1, TOP_SIZE)
+  local paths = json.paths(top)
+  for _, format in ipairs(FORMATS) do
+    if matches(format, top, paths) then
+      return ("this is %s, which profkit does not read; %s"):format(format.name, format.advice)
+    end
+  end
+end
