@@ -120,6 +120,11 @@ describe("the perf parser", function()
     end)
   end
 
+  it("does not take a thread's name for a source line", function()
+    local profile = read(("  kworker/u16:12    57 " .. LEAF):rep(2))
+    assert.same({ ["kworker/u16:12"] = 2 }, parsing.costs_by(profile, "thread"))
+  end)
+
   it("counts tracepoints, whatever their arguments", function()
     local header =
       "w 7 [000]  3430.223484: sched:sched_switch: prev_comm=w prev_pid=%d ==> next_comm=a:b"

@@ -132,7 +132,7 @@ local function confirm(start, lines, misfits)
     local frame = grammar.frame_in_header(line, header and header.rest or 1)
       or not header and grammar.frame:match(line)
       or nil
-    if not header and grammar.source_line:match(line) then
+    if not header and not frame and grammar.source_line:match(line) then
       start.has_source_lines = true
     elseif header or frame then
       fits = fits + 1

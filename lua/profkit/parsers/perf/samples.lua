@@ -171,12 +171,11 @@ function Reader:line(line)
     return self:frame(frame)
   end
   local source = grammar.source_line:match(line)
-  if source then
-    return source_line(source)
-  end
   header = self:minimal_header(line)
-  if header then
+  if header and (not source or self.layout == "one line") then -- `  kworker/u16:12` fits both
     return self:header(header, line)
+  elseif source then
+    return source_line(source)
   elseif self.functions.has_source_lines and line:find "^  %S" and not self.is_unterminated then
     return false -- a source line that names no line
   end
