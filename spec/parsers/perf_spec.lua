@@ -285,6 +285,22 @@ w 1 1.6: 2 cycles:
     assert.is_truthy(pk.parsers.perf.detect(("some prose\n"):rep(30) .. sample:rep(30)))
   end)
 
+  it("runs the parts of an edited copy, not the original's", function()
+    local function search(name)
+      local part = name:match "^my_perf(.*)"
+      local path = part and package.searchpath("profkit.parsers.perf" .. part, package.path)
+      return path and load((helper.read(path):gsub('"%[unknown%]"', '"[edited]"')))
+    end
+    table.insert(package.searchers, search)
+    finally(function()
+      table.remove(package.searchers)
+      pk.parsers.my_perf = nil
+    end)
+    pk.parsers.my_perf = require "my_perf"
+    local profile = assert(pk.parse("w 1 1.5: cycles:\n\t 1f\n", { parser = "my_perf" }))
+    assert.same({ ["[edited]"] = 1 }, helper.folded(profile))
+  end)
+
   it("warns of lost samples", function()
     local profile = assert(pk.parse(fixture "two-events" .. "w 1 403.5: PERF_RECORD_LOST lost 9\n"))
     assert.matches("lost some samples", profile.warnings[1])

@@ -1,11 +1,8 @@
 --- The text that `perf script` prints: a header for each sample, then its frames, leaf first.
----
----     comm pid/tid [cpu] time: period event: arguments
----             address symbol+0xoffset (object)
----
---- `-F` can leave out any field. Without call chains, the one frame ends the header's line.
+--- perf/grammar.lua describes the lines, and perf/samples.lua turns them into a profile.
 
-local first_sample = require "profkit.parsers.perf.first_sample"
+local module = ...
+local first_sample = require(module .. ".first_sample")
 
 ---@param head string
 ---@return boolean
@@ -28,7 +25,7 @@ function perf.parse(input)
       .. " (for source files and lines, add -F +srcline --full-source-path)"
     return nil, message:format(input.name)
   end
-  return require "profkit.parsers.perf.samples"(input, first_sample(head))
+  return require(module .. ".samples")(input, first_sample(head))
 end
 
 return perf

@@ -2,7 +2,8 @@
 --- Logs and other tools' reports have numbers and colons too, so a line counts as a sample only
 --- with something that perf alone prints.
 
-local grammar = require "profkit.parsers.perf.grammar"
+local module = (...):match "^(.*)%."
+local grammar = require(module .. ".grammar")
 
 ---@alias profkit.PerfLayout
 ---| "full" # headers have a time or an event
@@ -26,7 +27,7 @@ local function has_offset_or_object(frame)
   return frame ~= nil and (frame.offset or frame.object) ~= nil
 end
 
----Whether a frame has an address and more that a count or a size in a table would not have.
+---Whether a frame cannot be a row of a table, with a count in place of the address.
 ---@param frame profkit.PerfFrame?
 ---@return boolean
 local function is_unmistakable(frame)
@@ -88,19 +89,9 @@ local function is_whole_sample(line, header)
 end
 
 ---@param line string
----@return boolean
-local function is_one_line_sample(line)
-  local frame = not line:find "^\t" and grammar.frame_in_header(line, 1)
-  if not frame or not frame.symbol then
-    return false
-  end
-  return is_untimed_sample(grammar.minimal_header(line:sub(1, frame.first - 1)), frame)
-end
-
----@param line string
----@param above string
----@return profkit.PerfLayout? layout
----@return string? first_line
+---@param above string the line above it, or "" if that is no header
+---@return profkit.PerfLayout? layout nil unless this line is in a sample
+---@return string? first_line of that sample
 local function layout_at(line, above)
   local header_above, header = grammar.full_header(above), grammar.full_header(line)
   if starts_call_chain(line, header_above) then
@@ -108,44 +99,40 @@ local function layout_at(line, above)
       return "no headers", line
     end
     return header_above and "full" or "minimal", above
-  elseif header and is_whole_sample(line, header) then
-    return "full", line
-  elseif not header and is_one_line_sample(line) then
-    return "one line", line
+  elseif header then
+    return is_whole_sample(line, header) and "full" or nil, line
   end
-end
-
----@param line string
----@return boolean
-local function is_skipped(line)
-  return (grammar.ignored:match(line) or grammar.record:match(line)) ~= nil
+  local frame = grammar.frame_in_header(line, 1)
+  if frame and frame.symbol and not line:find "^\t" then
+    header = grammar.minimal_header(line:sub(1, frame.first - 1))
+    return is_untimed_sample(header, frame) and "one line" or nil, line
+  end
 end
 
 ---Checks that most lines fit, and that some line could be nothing but perf's.
 ---@param start profkit.PerfStart
 ---@param lines string[] from the first sample on
----@param misfits integer how many lines above it were not perf's
-local function confirm(start, lines, misfits)
-  local fits, has_proof = 0, false
+---@param others integer how many lines above it were not perf's
+local function confirm(start, lines, others)
+  local perf_lines, has_proof = 0, false
   for _, line in ipairs(lines) do
     local header = grammar.full_header(line)
     local frame = grammar.frame_in_header(line, header and header.rest or 1)
-      or not header and grammar.frame:match(line)
-      or nil
-    if not header and not frame and grammar.source_line:match(line) then
+    if header then
+      perf_lines = perf_lines + 1
+      if header.time and (header.event or is_whole_sample(line, header)) then
+        has_proof = true
+      end
+    elseif frame or grammar.frame:match(line) then
+      perf_lines, frame = perf_lines + 1, frame or grammar.frame:match(line)
+    elseif grammar.source_line:match(line) then
       start.has_source_lines = true
-    elseif header or frame then
-      fits = fits + 1
-      has_proof = has_proof
-        or is_unmistakable(frame)
-        or header ~= nil
-          and header.time ~= nil
-          and (header.event or is_whole_sample(line, header))
-    elseif line:find "%S" and not is_skipped(line) then
-      misfits = misfits + 1
+    elseif line:find "%S" and not grammar.ignored:match(line) then
+      others = others + 1
     end
+    has_proof = has_proof or is_unmistakable(frame)
   end
-  start.is_sure = has_proof and fits >= misfits
+  start.is_sure = has_proof and perf_lines >= others
 end
 
 ---@param head string
@@ -154,7 +141,7 @@ return function(head)
   local lines = (head .. "\n"):gmatch "([^\r\n]*)\r*\n?"
   local above, others = "", 0
   for line in lines do
-    if line:find "%S" and not is_skipped(line) then
+    if line:find "%S" and not grammar.ignored:match(line) then
       local layout, first_line = layout_at(line, above)
       if layout then
         local start = { line = first_line, layout = layout, has_source_lines = false }

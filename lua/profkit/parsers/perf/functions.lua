@@ -1,7 +1,8 @@
 --- Says which function a frame is in. Its own line does not tell all: an inlined frame's module is
 --- on a later line, and so is any frame's source file.
 
-local grammar = require "profkit.parsers.perf.grammar"
+local module = (...):match "^(.*)%."
+local grammar = require(module .. ".grammar")
 
 local UNKNOWN = "[unknown]"
 local MAX_INLINED = 100 -- frames at one address that are searched for their module
@@ -95,14 +96,14 @@ end
 ---@param file string?
 ---@return integer handle
 function Functions:symbol(frame, file)
-  local name, module = frame.symbol, self:module_of(frame.object)
+  local name, module_name = frame.symbol, self:module_of(frame.object)
   local offset = frame.offset and tonumber(frame.offset, 16)
   local start = offset and tonumber(frame.address, 16) - offset
-  local key = ("%s\0%s\0%s"):format(name, module, start)
+  local key = ("%s\0%s\0%s"):format(name, module_name, start)
   local symbol = self.symbols_by_key[key]
   if not symbol then
     -- The column is a stand-in, which keeps it apart from its namesakes until it has a file.
-    local handle = self.builder:fn { name = name, module = module, column = #self.symbols + 1 }
+    local handle = self.builder:fn { name = name, module = module_name, column = #self.symbols + 1 }
     symbol = { handle = handle, rank = math.huge }
     self.symbols[#self.symbols + 1], self.symbols_by_key[key] = symbol, symbol
   end
@@ -125,8 +126,8 @@ function Functions:find(frame)
   local file = source and source.file ~= "??" and source.file or nil
   local name = frame.symbol or UNKNOWN
   if frame.object == "inlined" or source and source.is_inlined then
-    local module = self:module_of_inlined(frame.address)
-    return self.builder:fn { name = name, module = module, file = file }, true
+    local module_name = self:module_of_inlined(frame.address)
+    return self.builder:fn { name = name, module = module_name, file = file }, true
   elseif self.has_source_lines and name ~= UNKNOWN then
     return self:symbol(frame, file), true
   end

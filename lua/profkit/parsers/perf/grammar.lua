@@ -30,7 +30,7 @@ local P, R, S = lpeg.P, lpeg.R, lpeg.S
 ---@field symbol? string
 ---@field offset? string of the address within the function, in hex
 ---@field object? string an executable or library, or "inlined"
----@field trailer integer where whatever follows it starts
+---@field trailer integer where the fields after it start
 
 ---@class profkit.PerfSourceLine
 ---@field file? string
@@ -214,7 +214,7 @@ local disassembly = "\t"
   * (hex * "\t" + (1 - blank - hex * word_end) * (1 - ":" * word_end) ^ 0 * ":")
 local trailer_line = -line_end * (trailer + spaced_branch)
 
----Matches a comment, a trailer on its own line, and the further lines of a sample or a record.
-grammar.ignored = P "#" + namespaces + source_code + disassembly + trailer_line
+---Matches what is not kept: a comment, a record, or a further line of a sample or a record.
+grammar.ignored = P "#" + record + namespaces + source_code + disassembly + trailer_line
 
 return grammar

@@ -1,8 +1,10 @@
 --- Reads the samples. The scanner of blocks, in C, runs over the lines and adds up the stacks. It
---- calls Reader:line for a line unlike any before it, and remembers the answer.
+--- calls Reader:line for a line unlike any before it, and remembers the answer: a header's metric
+--- and labels, a frame's function, a source line, false to ignore the line, or nil to reject it.
 
-local Functions = require "profkit.parsers.perf.functions"
-local grammar = require "profkit.parsers.perf.grammar"
+local module = (...):match "^(.*)%."
+local Functions = require(module .. ".functions")
+local grammar = require(module .. ".grammar")
 local pk = require "profkit"
 
 local ADDRESS_WIDTH = 16
@@ -78,11 +80,10 @@ end
 ---@param line string
 ---@return integer[] # the first and last positions of each
 local function varying_spans(header, frame, line)
-  local first, last =
-    header.cpu or header.tod or header.time, header.time or header.tod or header.cpu
   local spans = { header.rest, frame and frame.first - 1 or #line } -- the event's arguments
-  if first and last then
-    table.move({ first[1], last[2] }, 1, 2, #spans + 1, spans)
+  local first = header.cpu or header.tod or header.time -- these three are next to each other
+  if first then
+    spans[3], spans[4] = first[1], (header.time or header.tod or first)[2]
   end
   if frame then
     table.move({ frame.trailer, #line }, 1, 2, #spans + 1, spans)
@@ -190,11 +191,7 @@ local function skip_to_first_sample(input, builder, first_line)
   input:skip_to(function(line)
     if line:sub(1, #first_line) == first_line then
       return true
-    elseif
-      line:find "%S"
-      and not grammar.ignored:match(line)
-      and not grammar.record:match(line)
-    then
+    elseif line:find "%S" and not grammar.ignored:match(line) then
       skipped = skipped or line
     end
   end)
@@ -210,17 +207,17 @@ end
 ---@return profkit.Profile?, string?
 return function(input, start)
   local layout = start and start.layout
-  local builder <close> = pk.builder {
-    metrics = layout == "no headers" and { { name = "samples", kind = "sampled", period = 1 } }
-      or {},
-  }
+  local builder <close> = pk.builder { metrics = {} }
+  if layout == "no headers" then
+    builder:metric { name = "samples", kind = "sampled", period = 1 }
+  end
   skip_to_first_sample(input, builder, start and start.line or "")
   local functions = Functions.new(input, builder, start ~= nil and start.has_source_lines)
   local reader = setmetatable(
     { input = input, builder = builder, functions = functions, layout = layout, whole_symbols = {} },
     Reader
   )
-  local is_end_clear = false -- frames end in ")", so a last line with no newline shows if it is cut
+  local can_tell_cut = false -- a last line with no newline is whole if it ends as frames do, in ")"
   input:scan_blocks(builder, {
     leaf_first = true,
     offset_mark = "+0x",
@@ -231,16 +228,16 @@ return function(input, start)
       reader.is_unterminated = is_unterminated
       local meaning = reader:line(line)
       if is_unterminated then
-        is_end_clear = meaning == nil or line:sub(-1) == ")" -- for nil, the scanner warns
-      elseif not is_end_clear and not functions.has_source_lines then
-        is_end_clear = line:sub(-1) == ")"
+        can_tell_cut = meaning == nil or line:sub(-1) == ")" -- for nil, the scanner warns
+      elseif not can_tell_cut and not functions.has_source_lines then
+        can_tell_cut = line:sub(-1) == ")"
       end
       return meaning
     end,
   })
   if #builder.metrics == 0 then
     input:fail "expected at least one whole sample"
-  elseif input:is_unterminated() and not is_end_clear then
+  elseif input:is_unterminated() and not can_tell_cut then
     builder:warn(input.name .. ": the file may be cut off, as its last line has no newline")
   end
   local profile, problem = builder:finish()

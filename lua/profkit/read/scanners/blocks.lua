@@ -2,8 +2,8 @@
 
 local core = require "profkit.core"
 
----Spans are first and last positions in the line. The answer serves for every line that differs
----only in the digits within them, so must not depend on those digits.
+---Spans are first and last positions in the line. The scanner reuses this answer for every line
+---that differs only in the digits within them, so it must not depend on those digits.
 ---@class profkit.BlockHeader
 ---@field header true
 ---@field metric? integer 1 unless given
@@ -39,15 +39,15 @@ return function(input, builder, options)
     options.offset_mark
   )
   for reason, text in input:stops(scanner) do
-    local meaning
+    local meaning, expected = nil, "a sample's header"
     if reason == "unknown" then
-      meaning = options.line(text, input:is_unterminated())
+      meaning, expected = options.line(text, input:is_unterminated()), options.expected or expected
     end
     if meaning == nil then
       if reason == "unknown" then
-        input:line()
+        input:line() -- the scanner had put it back
       end
-      input:reject(text, reason == "unknown" and options.expected or "a sample's header", builder)
+      input:reject(text, expected, builder)
       scanner:drop()
     elseif type(meaning) ~= "table" then
       scanner:frame(text, meaning or nil)
@@ -68,8 +68,10 @@ return function(input, builder, options)
       scanner:source_line(text, meaning.file, meaning.line)
     end
   end
-  -- Where each sample has a period of its own, this one gives the same sampling error.
+  -- Where samples differ in cost, their mean (weighted by cost) gives the same sampling error.
   for index, metric in ipairs(builder.metrics) do
-    metric.period = metric.period or metric.kind == "sampled" and scanner:period(index) or nil
+    if metric.kind == "sampled" and not metric.period then
+      metric.period = scanner:period(index)
+    end
   end
 end
