@@ -13,9 +13,6 @@ local FUNCTIONS_CHANCE, TOTAL_CHANCE = 0.03, 0.01
 ---@field base integer how many are base ones
 ---@field metric profkit.Metric
 
----Costs by run, on each side.
----@alias profkit.Costs { base: table<integer, number>, new: table<integer, number> }
-
 ---@class profkit.Change
 ---@field base number the mean of the runs
 ---@field new number
@@ -25,12 +22,13 @@ local FUNCTIONS_CHANCE, TOTAL_CHANCE = 0.03, 0.01
 ---@field status "slower"|"faster"|"same"
 
 ---@param runs profkit.Runs
----@param costs profkit.Costs
+---@param costs table<integer, number> by run; a missing one is 0
 ---@param chance_of fun(size: number): number
 ---@return profkit.Change
 local function measure(runs, costs, chance_of)
-  local base, new =
-    statistics.side(costs.base, runs.base), statistics.side(costs.new, #runs.profiles - runs.base)
+  local base = statistics.side(costs, runs.base)
+  local new_costs = table.move(costs, runs.base + 1, #runs.profiles, 1, {})
+  local new = statistics.side(new_costs, #runs.profiles - runs.base)
   local size, change = math.abs(base.mean * 1.0) + math.abs(new.mean * 1.0), new.mean - base.mean
   if math.type(change) == "float" and math.abs(change) <= size * 1e-12 then
     change = 0
@@ -51,23 +49,11 @@ local function measure(runs, costs, chance_of)
 end
 
 ---@param runs profkit.Runs
----@param run integer
----@return "base"|"new" side
----@return integer index on that side
-local function side_of(runs, run)
-  if run <= runs.base then
-    return "base", run
-  end
-  return "new", run - runs.base
-end
-
----@param runs profkit.Runs
 ---@return profkit.Change
 function changes.of_total(runs)
-  local costs = { base = {}, new = {} }
+  local costs = {}
   for run, profile in ipairs(runs.profiles) do
-    local side, index = side_of(runs, run)
-    costs[side][index] = profile.total
+    costs[run] = profile.total
   end
   return measure(runs, costs, function()
     return TOTAL_CHANCE
@@ -80,20 +66,15 @@ end
 local function gather(runs)
   local entries, known, size = {}, {}, 0.0
   for run, profile in ipairs(runs.profiles) do
-    local side, index = side_of(runs, run)
+    local side = run <= runs.base and "base" or "new"
     for _, row in ipairs(profile:functions()) do
       local key = identity(row)
       if not known[key] then
-        known[key] = {
-          fn = row,
-          self = { base = {}, new = {} },
-          total = { base = {}, new = {} },
-          has_total = true,
-        }
+        known[key] = { fn = row, self = {}, total = {}, sides = {}, has_total = true }
         entries[#entries + 1] = known[key]
       end
       local entry = known[key]
-      entry.self[side][index], entry.total[side][index] = row.self, row.total
+      entry.self[run], entry.total[run], entry.sides[side] = row.self, row.total, true
       entry.has_total = entry.has_total and row.total ~= nil
       entry.estimated = entry.estimated or row.estimated
       entry.self_estimated = entry.self_estimated or row.self_estimated
@@ -119,9 +100,9 @@ function changes.of_functions(runs)
     local total = entry.has_total and measure(runs, entry.total, chance_of) or { status = "same" }
     local status = own.status --[[@as string]]
     local is_real = own.status ~= "same" or total.status ~= "same"
-    if is_real and not next(entry.self.base) then
+    if is_real and not entry.sides.base then
       status = "new"
-    elseif is_real and not next(entry.self.new) then
+    elseif is_real and not entry.sides.new then
       status = "gone"
     end
     -- stylua: ignore

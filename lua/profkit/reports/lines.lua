@@ -1,5 +1,6 @@
 --- Self cost by source line: as rows, or as the hottest lines in their source.
 
+local expand_tabs = require "profkit.reports.shared.expand_tabs"
 local pk = require "profkit"
 
 local HOW_TO_RECORD = {
@@ -87,19 +88,6 @@ local function shown_rows(rows, options)
   return (options.sort and rows:sort(options.sort) or rows):limit(options.limit)
 end
 
----@param line string
----@return string
-local function without_tabs(line)
-  local added = 0
-  return (
-    line:gsub("()\t", function(at)
-      local width = 8 - (at - 1 + added) % 8
-      added = added + width - 1
-      return (" "):rep(width)
-    end)
-  )
-end
-
 ---The hot lines of one file with their context, each after its cost.
 ---@param profile profkit.Profile
 ---@param source string[]
@@ -125,7 +113,7 @@ local function annotated(profile, source, costs, hot, context)
         amount,
         cost and pk.units.percent(cost, profile.percent_base) or "",
         number
-      ) .. without_tabs(code)
+      ) .. expand_tabs(code, 8)
       previous = number
     end
   end

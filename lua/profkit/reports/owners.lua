@@ -39,18 +39,6 @@ local function repository_root(file)
   return (directory:gsub("/?$", "/", 1))
 end
 
----@param profile profkit.Profile
----@return table<string, true>
-local function files_of(profile)
-  local files = {}
-  for _, row in ipairs(profile:functions()) do
-    if row.file then
-      files[row.file] = true
-    end
-  end
-  return files
-end
-
 ---The profile's files that are in the repository, each with its path there.
 ---@param profile profkit.Profile
 ---@param root string ending in a slash
@@ -59,7 +47,8 @@ end
 local function repository_paths(profile, root, warnings)
   local inside, existing, absolute = {}, {}, {}
   local is_checkout = pk.system.inspect(root .. ".git")
-  for file in pairs(files_of(profile)) do
+  for _, group in ipairs(profile:functions():where("file~."):group_by "file") do
+    local file = group.file
     local path = table.concat(split_path(file), "/")
     if path:sub(1, #root) == root then
       path = path:sub(#root + 1)

@@ -49,12 +49,6 @@ local function calls_text(figures)
     and units.count(figures.calls) .. (figures.calls == 1 and " call" or " calls")
 end
 
----@param node table
----@return string?
-local function place_of(node)
-  return node.file and node.file .. (node.line and ":" .. node.line or "") or node.module
-end
-
 ---From near white to red.
 ---@param heat number from 0 to 1
 ---@return string
@@ -135,7 +129,7 @@ return function(profile, choice, options)
     lines[#lines + 1] = ("%s [label=%s, tooltip=%s, shape=%s, fontsize=%s%s];"):format(
       ids[node],
       quoted(label),
-      quoted { node.name, place_of(node) },
+      quoted { node.name, caption.place(node) },
       shape,
       font,
       colours

@@ -6,6 +6,7 @@ local assets = require "profkit.reports.shared.assets"
 local caption = require "profkit.reports.shared.caption"
 local frames_of = require "profkit.reports.shared.frames"
 local label = require "profkit.reports.shared.label"
+local memo = require "profkit.reports.shared.memo"
 local paints = require "profkit.reports.shared.paints"
 local pk = require "profkit"
 
@@ -25,18 +26,6 @@ local OPENING = [[
 <text id="heading" x="12" y="26">%s</text>
 <text class="note" x="12" y="46">%s</text>
 ]]
-
----A function whose results are kept, as a table.
----@param compute function
----@return table
-local function memo(compute)
-  return setmetatable({}, {
-    __index = function(known, key)
-      known[key] = compute(key)
-      return known[key]
-    end,
-  })
-end
 
 ---@param value number not negative
 ---@return string

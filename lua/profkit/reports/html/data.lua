@@ -2,11 +2,11 @@
 
 local module = (...):match "^(.*)%."
 
-local Catalog = require(module .. ".catalog")
 local Pack = require(module .. ".pack")
 local caption = require "profkit.reports.shared.caption"
 local flames = require(module .. ".flames")
 local label = require "profkit.reports.shared.label"
+local new_catalog = require(module .. ".catalog")
 local paints = require "profkit.reports.shared.paints"
 local pk = require "profkit"
 local sources = require(module .. ".sources")
@@ -81,7 +81,7 @@ local function changes_data(page)
     words[i] = { status = row.status, was = row.was, path = path }
   end
   local packed = page.pack:rows(rows, CHANGES)
-  packed.fn = page.pack:numbers(rows, 1, #rows, page.catalog:by(Catalog.IDENTITY))
+  packed.fn = page.pack:numbers(rows, 1, #rows, page.catalog.id)
   page.pack:rows(words, { "status", "was", "path" }, page.catalog.word, packed)
   return { rows = packed }
 end
@@ -136,7 +136,7 @@ return function(profile, options, out, reader)
   local page = {
     out = out,
     pack = Pack.new(out),
-    catalog = Catalog.new(costs.fn),
+    catalog = new_catalog(costs.fn),
     sources = reader,
     diff = options.diff,
   }

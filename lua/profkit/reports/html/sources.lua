@@ -1,5 +1,6 @@
 --- Costs by line, and the source files that they fall in.
 
+local expand_tabs = require "profkit.reports.shared.expand_tabs"
 local pk = require "profkit"
 
 local sources = {}
@@ -51,22 +52,6 @@ local function ranked(costs, functions)
   return files
 end
 
----@param lines string[]
----@return integer bytes
-local function expand_tabs(lines)
-  local bytes = 0
-  for i, line in ipairs(lines) do
-    local added = 0
-    lines[i] = line:gsub("()\t", function(at)
-      local width = TAB - (at - 1 + added) % TAB
-      added = added + width - 1
-      return (" "):rep(width)
-    end)
-    bytes = bytes + #lines[i] + 1
-  end
-  return bytes
-end
-
 ---@param page profkit.Page
 ---@param profile profkit.Profile
 ---@return table
@@ -75,7 +60,11 @@ function sources.files(page, profile)
   local files, room, missing, too_large, newer, has_whole = {}, ROOM, 0, 0, 0, false
   for _, file in ipairs(ranked(sources.costs(profile), page.catalog.functions)) do
     local lines, modified = page.sources:lines(file.path)
-    local bytes = lines and expand_tabs(lines)
+    local bytes = 0
+    for i, line in ipairs(lines or {}) do
+      lines[i] = expand_tabs(line, TAB)
+      bytes = bytes + #lines[i] + 1
+    end
     if not lines then
       missing = missing + 1
     elseif bytes > room then

@@ -73,7 +73,7 @@ function static.top(profile, count)
       cells(row.total, row.estimated),
       row.calls and pk.units.count(row.calls) or "",
       xml(row.name),
-      xml(row.file and row.file .. (row.line and ":" .. row.line or "") or row.module or "")
+      xml(caption.place(row) or "")
     )
   end
   return TABLE:format(#lines, pk.units.count(count), table.concat(lines))

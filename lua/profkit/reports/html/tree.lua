@@ -1,9 +1,5 @@
 --- The source tree of one metric, with the functions that have no place as its last branch.
 
-local module = (...):match "^(.*)%."
-
-local Catalog = require(module .. ".catalog")
-
 local NOTES = {
   path = "Functions without self cost are not listed.",
   module = "No function has a file, so this is by module; --locate TAGS finds files.",
@@ -30,16 +26,15 @@ return function(page, profile)
   local catalog, nodes = page.catalog, {}
   local by = finest_place(catalog.functions)
   if by ~= "none" then
-    local rows, placed = profile:tree { by = by }, catalog:by(Catalog.IDENTITY)
+    local rows = profile:tree { by = by }
     for i, row in ipairs(rows) do
-      local fn = row.kind == "function" and placed[row]
+      local fn = row.kind == "function" and catalog.id[row]
       nodes[i] = { depth = row.depth, self = row.self, fn = fn, name = not fn and row.name }
     end
     local name, lost = by == "path" and "(lost: no file)" or "(lost: no module)", rows.lost
-    local unplaced = catalog:by { "name", "file", "module" }
     nodes[#nodes + 1] = #lost > 0 and { depth = 1, self = rows.lost_self, name = name } or nil
     for _, row in ipairs(lost) do
-      nodes[#nodes + 1] = { depth = 2, self = row.self, fn = unplaced[row] }
+      nodes[#nodes + 1] = { depth = 2, self = row.self, fn = catalog.id[row] }
     end
   end
   local packed = page.pack:rows(nodes, { "depth", "self", "fn" })

@@ -22,6 +22,13 @@ function caption.title(profile, options)
     or name_of(profile)
 end
 
+---Where a function is defined: its file and line, or else its module.
+---@param fn profkit.Function
+---@return string?
+function caption.place(fn)
+  return fn.file and fn.line and fn.file .. ":" .. fn.line or fn.file or fn.module
+end
+
 ---"+1.20 ms (+3.0%)"
 ---@param base number
 ---@param new number

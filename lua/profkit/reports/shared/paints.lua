@@ -7,34 +7,24 @@ local DOMAINS = { com = true, org = true, io = true, net = true, java = true }
 
 ---By module, directory, file or namespace: the first way that tells functions apart, and
 ---knows a good part of them, is used.
----@type { is_path?: boolean, of: fun(fn: profkit.Function): string? }[]
+---@type (fun(fn: profkit.Function): string?)[]
 local GROUPINGS = {
-  {
-    is_path = true,
-    of = function(fn)
-      return fn.module
-    end,
-  },
-  {
-    is_path = true,
-    of = function(fn)
-      return fn.file and (fn.file:match "^(.+)[/\\]" or fn.file)
-    end,
-  },
-  {
-    is_path = true,
-    of = function(fn)
-      return fn.file
-    end,
-  },
-  {
-    of = function(fn)
-      local first = fn.name:match "^([%w_]+)[:./\\]"
-      return fn.name:sub(-4) == "_[k]" and "kernel"
-        or DOMAINS[first] and fn.name:match "^%a+[./][%w_]+"
-        or first
-    end,
-  },
+  function(fn)
+    return fn.module
+  end,
+  function(fn)
+    return fn.file and (fn.file:match "^(.+)[/\\]" or fn.file)
+  end,
+  function(fn)
+    return fn.file
+  end,
+  function(fn)
+    local first = fn.name:match "^([%w_]+)[:./\\]"
+    if fn.name:sub(-4) == "_[k]" then
+      return "kernel"
+    end
+    return DOMAINS[first] and fn.name:match "^%a+[./][%w_]+" or first
+  end,
 }
 
 ---@alias profkit.Legend { paint: string, label: string }[]
@@ -65,12 +55,6 @@ local function grouped(fns, costs, group_of)
   return groups, by_function, known
 end
 
----@param path string
----@return string
-local function last_part(path)
-  return path:match "^.*[/\\](.+)" or path
-end
-
 ---With nothing to group by, colour only sets neighbours apart.
 ---@param fn profkit.Function
 ---@return string
@@ -84,15 +68,14 @@ end
 ---@return fun(fn: profkit.Function): string paint_of
 ---@return profkit.Legend
 function paints.by_origin(fns, costs)
-  for _, grouping in ipairs(GROUPINGS) do
-    local groups, by_function, known = grouped(fns, costs, grouping.of)
+  for way, group_of in ipairs(GROUPINGS) do
+    local groups, by_function, known = grouped(fns, costs, group_of)
     if #groups > 1 and known >= #fns / 5 then
-      local legend = {}
+      local legend, is_path = {}, way < #GROUPINGS
       for i = 1, math.min(#groups, HUES) do
-        local label = groups[i].label
+        local label = is_path and groups[i].label:match "^.*[/\\](.+)" or groups[i].label
         groups[i].paint = "hue" .. i
-        legend[i] =
-          { paint = groups[i].paint, label = grouping.is_path and last_part(label) or label }
+        legend[i] = { paint = groups[i].paint, label = label }
       end
       return function(fn)
         return by_function[fn] and by_function[fn].paint or "plain"

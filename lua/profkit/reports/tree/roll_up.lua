@@ -52,7 +52,13 @@ local function place_all(functions, place_of)
       builder:charge(child(node, row.name, FUNCTION, index), row.self)
       found = found + 1
     elseif row.self ~= 0 then
-      lost[#lost + 1] = { name = row.name, self = row.self, module = row.module }
+      lost[#lost + 1] = {
+        name = row.name,
+        self = row.self,
+        module = row.module,
+        line = row.line,
+        column = row.column,
+      }
     end
   end
   return assert(builder:finish()):outline(), lost, found
