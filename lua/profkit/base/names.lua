@@ -125,7 +125,9 @@ function names.scopes(name)
   local separators = name:find("::", 1, true) and ":\\" or ":\\./#>"
   name = name:gsub("%->", "::")
   for scope, more in name:gmatch("([^" .. separators .. "]+)(.?)") do
-    scopes[#scopes + 1] = more ~= "" and scope or nil
+    if more ~= "" then
+      scopes[#scopes + 1] = scope
+    end
   end
   return scopes
 end

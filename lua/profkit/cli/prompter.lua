@@ -18,40 +18,40 @@ local function candidates(environment, before, word)
   if quoted and not line:find "help%s*%(?[\"'][%w_]*$" then
     for _, row in ipairs(environment.p and environment.p:functions() or {}) do
       -- Readline replaces only the last word, which may be less than the name so far.
-      names[#names + 1] = row.name:sub(1, #quoted) == quoted
-          and pk.text.printable(row.name):sub(math.max(#quoted - #word, 0) + 1)
-        or nil
+      if row.name:sub(1, #quoted) == quoted then
+        names[#names + 1] = pk.text.printable(row.name):sub(math.max(#quoted - #word, 0) + 1)
+      end
     end
     return "", names
   end
   local stem = word:match "^(.*[.:])" or ""
   local owner = environment[stem:match "([%w_]+)%.$" or ""]
-  for _, scope in
-    ipairs(
-      (quoted or stem:find ":$") and METHODS
-        or stem == "" and { environment, _G }
-        or { type(owner) == "table" and owner or {} }
-    )
-  do
+  local scopes = { type(owner) == "table" and owner or {} }
+  if quoted or stem:find ":$" then
+    scopes = METHODS
+  elseif stem == "" then
+    scopes = { environment, _G }
+  end
+  for _, scope in ipairs(scopes) do
     names = util.joined(names, util.sorted_keys(scope))
   end
   return stem, names
 end
 
 ---@param environment table
----@return { ask: fun(prompt: string): string? } # for a `<close>` variable
+---@return { read_line: fun(prompt: string): string? } # for a `<close>` variable
 return function(environment)
   local is_terminal = pk.system.terminal_width(io.stdin)
   local has_readline, readline = pcall(require, is_terminal and "readline" or "")
   if not has_readline then
-    local asker = util.deferred(function()
+    local reader = util.deferred(function()
       io.write(is_terminal and "\n" or "")
     end)
-    function asker.ask(prompt)
+    function reader.read_line(prompt)
       io.write(is_terminal and prompt or ""):flush()
       return io.read "l"
     end
-    return asker
+    return reader
   end
   readline.set_options { histfile = "~/.profkit_history", keeplines = 1000 }
   readline.set_complete_function(function(line, from, to)
@@ -59,18 +59,17 @@ return function(environment)
     local stem, names = candidates(environment, line:sub(1, from - 1), word)
     for _, name in ipairs(names) do
       local is_private = name:find "^_" and stem ~= ""
-      matches[#matches + 1] = not is_private
-          and (stem .. name):sub(1, #word) == word
-          and stem .. name
-        or nil
+      if not is_private and (stem .. name):sub(1, #word) == word then
+        matches[#matches + 1] = stem .. name
+      end
     end
     readline.set_completion_append_character ""
     return matches
   end)
-  local asker = util.deferred(function()
+  local reader = util.deferred(function()
     pcall(readline.save_history) -- a home that cannot be written to is no reason to fail
     io.write "\n"
   end)
-  asker.ask = readline.readline
-  return asker
+  reader.read_line = readline.readline
+  return reader
 end

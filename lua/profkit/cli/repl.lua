@@ -46,12 +46,12 @@ local function advice_for(code, environment)
 end
 
 ---Reads lines until they make an expression or a statement.
----@param ask fun(prompt: string): string?
+---@param read_line fun(prompt: string): string?
 ---@param environment table
 ---@return function? chunk
 ---@return string? problem
-local function read_chunk(ask, environment)
-  local code = ask "profkit> "
+local function read_chunk(read_line, environment)
+  local code = read_line "profkit> "
   local advice = code and advice_for(code, environment)
   if advice then
     return nil, advice
@@ -64,7 +64,7 @@ local function read_chunk(ask, environment)
     local chunk, problem = load(code, "=input", "t", environment)
     local more = not chunk
       and (is_partial(first_problem) or is_partial(problem))
-      and ask "     ... "
+      and read_line "     ... "
     if not more then
       return chunk, problem
     end
@@ -132,10 +132,10 @@ return function(words)
     environment.p and "\nThis is p. help() says what to ask; Ctrl-D leaves."
       or "help() says what to ask; Ctrl-D leaves."
   )
-  local asker <close> = prompter(environment)
+  local reader <close> = prompter(environment)
   repeat
     core.on_interrupt "ignore"
-    local chunk, problem = read_chunk(asker.ask, environment)
+    local chunk, problem = read_chunk(reader.read_line, environment)
     if chunk then
       problem = select(2, xpcall(evaluate, util.locate, chunk))
     end

@@ -5,8 +5,8 @@ local statistics = require "profkit.compare.statistics"
 
 local changes = {}
 
----The chances of a false alarm, in either direction: for any function at all, and for the total.
-local FUNCTIONS_CHANCE, TOTAL_CHANCE = 0.03, 0.01
+---Two-sided significance levels (chances of a false alarm): for all functions, and the total.
+local FUNCTIONS_ALPHA, TOTAL_ALPHA = 0.03, 0.01
 
 ---@class profkit.Runs
 ---@field profiles profkit.Profile[] the base ones, then the new
@@ -23,9 +23,9 @@ local FUNCTIONS_CHANCE, TOTAL_CHANCE = 0.03, 0.01
 
 ---@param runs profkit.Runs
 ---@param costs table<integer, number> by run; a missing one is 0
----@param chance_of fun(size: number): number
+---@param alpha_for fun(size: number): number
 ---@return profkit.Change
-local function measure(runs, costs, chance_of)
+local function measure(runs, costs, alpha_for)
   local base = statistics.side(costs, runs.base)
   local new_costs = table.move(costs, runs.base + 1, #runs.profiles, 1, {})
   local new = statistics.side(new_costs, #runs.profiles - runs.base)
@@ -33,7 +33,7 @@ local function measure(runs, costs, chance_of)
   if math.type(change) == "float" and math.abs(change) <= size * 1e-12 then
     change = 0
   end
-  local margin = statistics.margin(base, new, runs.metric, chance_of(size))
+  local margin = statistics.margin(base, new, runs.metric, alpha_for(size))
   local status = "same"
   if math.abs(change) > (margin or 0) then
     status = change > 0 and "slower" or "faster"
@@ -56,7 +56,7 @@ function changes.of_total(runs)
     costs[run] = profile.total
   end
   return measure(runs, costs, function()
-    return TOTAL_CHANCE
+    return TOTAL_ALPHA
   end)
 end
 
@@ -91,13 +91,13 @@ end
 ---@return table[]
 function changes.of_functions(runs)
   local entries, whole = gather(runs)
-  local function chance_of(size)
-    return FUNCTIONS_CHANCE * (whole > 0 and math.min(size / whole, 1) or 1)
+  local function alpha_for(size)
+    return FUNCTIONS_ALPHA * (whole > 0 and math.min(size / whole, 1) or 1)
   end
   local rows = {}
   for i, entry in ipairs(entries) do
-    local fn, own = entry.fn, measure(runs, entry.self, chance_of)
-    local total = entry.has_total and measure(runs, entry.total, chance_of) or { status = "same" }
+    local fn, own = entry.fn, measure(runs, entry.self, alpha_for)
+    local total = entry.has_total and measure(runs, entry.total, alpha_for) or { status = "same" }
     local status = own.status --[[@as string]]
     local is_real = own.status ~= "same" or total.status ~= "same"
     if is_real and not entry.sides.base then

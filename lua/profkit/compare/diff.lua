@@ -106,17 +106,18 @@ end
 ---@param normalize boolean?
 ---@return profkit.Runs
 local function prepare(profiles, base_count, normalize)
-  local model, aligned, factors, level = profiles[1], {}, {}, 0
+  local reference, aligned, factors, base_mean = profiles[1], {}, {}, 0
   for run, profile in ipairs(profiles) do
-    aligned[run], factors[run] = sides.aligned(profile, model)
-    level = level + (run <= base_count and aligned[run].total * factors[run] / base_count or 0)
+    aligned[run], factors[run] = sides.aligned(profile, reference)
+    base_mean = base_mean
+      + (run <= base_count and aligned[run].total * factors[run] / base_count or 0)
   end
   local matches = matching.match(aligned, base_count)
-  local metric = util.merged(model.metrics[model:metric_index(model.metric)])
+  local metric = util.merged(reference.metrics[reference:metric_index(reference.metric)])
   for run, profile in ipairs(aligned) do
-    local scale = normalize and profile.total ~= 0 and level / profile.total or factors[run]
+    local scale = normalize and profile.total ~= 0 and base_mean / profile.total or factors[run]
     aligned[run] = profile:rewrite {
-      metric = { name = model.metric, unit = model.unit },
+      metric = { name = reference.metric, unit = reference.unit },
       scale = scale,
       rename = function(fn)
         return matches[run][matching.identity(fn)]

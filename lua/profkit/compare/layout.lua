@@ -51,9 +51,12 @@ end
 function layout.notes(diff, metric, normalized)
   local method = "A change counts only if it stands out from the noise between runs."
   if diff.runs.base == 1 and diff.runs.new == 1 then
-    local basis = metric.kind == "exact" and "counters are taken as exact"
-      or metric.kind == "sampled" and metric.period and "only sampling error is allowed for"
-      or "every difference counts"
+    local basis = "every difference counts"
+    if metric.kind == "exact" then
+      basis = "counters are taken as exact"
+    elseif metric.kind == "sampled" and metric.period then
+      basis = "only sampling error is allowed for"
+    end
     method = "With one run a side, noise between runs is unknown: " .. basis .. "."
   elseif diff.runs.base == 1 or diff.runs.new == 1 then
     method =

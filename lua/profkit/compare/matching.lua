@@ -15,11 +15,11 @@ function matching.identity(fn)
     .. (fn.module or "")
 end
 
----The end of a path, backwards.
+---The last `count` components of a path, with their bytes reversed.
 ---@param path string?
 ---@param count integer
 ---@return string
-local function last_steps(path, count)
+local function path_suffix(path, count)
   local reversed, at = count > 0 and path and path:reverse() or "", 0
   for _ = 1, count do
     at = reversed:find("[/\\]", at + 1) or #reversed + 1
@@ -28,47 +28,47 @@ local function last_steps(path, count)
 end
 
 ---A function in one run.
----@class profkit.Sighting
+---@class profkit.Occurrence
 ---@field fn table its row
 ---@field side "base"|"new"
 ---@field run integer
 ---@field file? string
 ---@field module? string
----@field same? profkit.Function the record that stands for it in every run
+---@field canonical? profkit.Function the record that stands for it in every run
 
----Whether the last `count` steps of a field keep apart all that one run does. With none, they must
+---Whether the last `count` components of a field keep apart all that one run does. With none, they must
 ---also keep apart files of different names on one side: a sampled run may have missed one.
----@param sightings profkit.Sighting[]
+---@param occurrences profkit.Occurrence[]
 ---@param field "file"|"module"
 ---@param count integer
 ---@return boolean
-local function separates(sightings, field, count)
+local function separates(occurrences, field, count)
   local seen = {}
-  for _, sighting in ipairs(sightings) do
-    local path = sighting[field] or ""
-    local key = sighting.run .. ":" .. last_steps(path, count)
-    local name = count == 0 and field == "file" and last_steps(path, 1)
+  for _, occurrence in ipairs(occurrences) do
+    local path = occurrence[field] or ""
+    local key = occurrence.run .. ":" .. path_suffix(path, count)
+    local name = count == 0 and field == "file" and path_suffix(path, 1)
     seen[key] = seen[key] or path
-    seen[sighting.side] = seen[sighting.side] or name
-    if seen[key] ~= path or seen[sighting.side] ~= name then
+    seen[occurrence.side] = seen[occurrence.side] or name
+    if seen[key] ~= path or seen[occurrence.side] ~= name then
       return false
     end
   end
   return true
 end
 
----@param groups table<string, profkit.Sighting[]>
+---@param groups table<string, profkit.Occurrence[]>
 ---@param key string
----@param sighting profkit.Sighting
-local function add(groups, key, sighting)
+---@param occurrence profkit.Occurrence
+local function add(groups, key, occurrence)
   groups[key] = groups[key] or {}
-  table.insert(groups[key], sighting)
+  table.insert(groups[key], occurrence)
 end
 
 ---A file at the top of the build directory has that directory's name in its key, so it leaves one
----group with only old sightings and one with only new ones.
----@param groups table<string, profkit.Sighting[]> each with its base sightings first
-local function join_leftovers(groups)
+---group with only old occurrences and one with only new ones.
+---@param groups table<string, profkit.Occurrence[]> each with its base occurrences first
+local function join_unmatched(groups)
   local only = { base = {}, new = {} }
   for key, group in pairs(groups) do
     if group[1].side == group[#group].side then
@@ -82,20 +82,20 @@ local function join_leftovers(groups)
   end
 end
 
----Groups sightings by as little of the end of a path as tells them apart.
----@param sightings profkit.Sighting[]
+---Groups occurrences by as little of the end of a path as tells them apart.
+---@param occurrences profkit.Occurrence[]
 ---@param field "file"|"module"
----@return table<string, profkit.Sighting[]>
-local function grouped(sightings, field)
+---@return table<string, profkit.Occurrence[]>
+local function grouped(occurrences, field)
   local count, groups = 0, {}
-  while count < 200 and not separates(sightings, field, count) do
+  while count < 200 and not separates(occurrences, field, count) do
     count = count + 1
   end
-  for _, sighting in ipairs(sightings) do
-    add(groups, last_steps(sighting[field], count), sighting)
+  for _, occurrence in ipairs(occurrences) do
+    add(groups, path_suffix(occurrence[field], count), occurrence)
   end
   if count > 1 then
-    join_leftovers(groups)
+    join_unmatched(groups)
   end
   return groups
 end
@@ -126,16 +126,18 @@ local function is_shifted(base, new)
 end
 
 ---The cost at each position on one side, and the positions in order.
----@param sightings profkit.Sighting[]
+---@param occurrences profkit.Occurrence[]
 ---@param side string
 ---@return integer[]
 ---@return table<integer, number>
-local function positions(sightings, side)
+local function positions(occurrences, side)
   local list, costs = {}, {}
-  for _, sighting in ipairs(sightings) do
-    local fn, at = sighting.fn, position(sighting.fn)
-    if sighting.side == side then
-      list[#list + 1] = not costs[at] and at or nil
+  for _, occurrence in ipairs(occurrences) do
+    local fn, at = occurrence.fn, position(occurrence.fn)
+    if occurrence.side == side then
+      if not costs[at] then
+        list[#list + 1] = at
+      end
       costs[at] = (costs[at] or 0.0) + (fn.total or fn.self)
     end
   end
@@ -147,10 +149,12 @@ end
 ---@param list integer[]
 ---@param others table<integer, number>
 ---@return integer[]
-local function apart(list, others)
+local function difference(list, others)
   local rest = {}
   for _, at in ipairs(list) do
-    rest[#rest + 1] = not others[at] and at or nil
+    if not others[at] then
+      rest[#rest + 1] = at
+    end
   end
   return rest
 end
@@ -165,13 +169,13 @@ end
 
 ---For several functions of one name in one file: the new position of each old one that has moved.
 ---They keep their order, unless some came or went: then the costliest is paired with the costliest.
----@param sightings profkit.Sighting[]
+---@param occurrences profkit.Occurrence[]
 ---@return table<integer, integer>
-local function moves(sightings)
-  local base, base_costs = positions(sightings, "base")
-  local new, new_costs = positions(sightings, "new")
+local function moves(occurrences)
+  local base, base_costs = positions(occurrences, "base")
+  local new, new_costs = positions(occurrences, "new")
   if not is_shifted(base, new) then
-    base, new = apart(base, new_costs), apart(new, base_costs)
+    base, new = difference(base, new_costs), difference(new, base_costs)
   end
   if #base ~= #new then
     sort_by_cost(base, base_costs)
@@ -184,35 +188,35 @@ local function moves(sightings)
   return moved
 end
 
----Sets `same` on each sighting of one name in one place: the record that stands for its function.
----@param sightings table[]
-local function unify(sightings)
-  local runs, is_crowded = {}, false
-  for _, sighting in ipairs(sightings) do
-    is_crowded = is_crowded or runs[sighting.run]
-    runs[sighting.run] = true
+---Sets `canonical` on each occurrence of one name in one place: the record that stands for its function.
+---@param occurrences table[]
+local function unify(occurrences)
+  local runs, has_namesakes = {}, false
+  for _, occurrence in ipairs(occurrences) do
+    has_namesakes = has_namesakes or runs[occurrence.run]
+    runs[occurrence.run] = true
   end
-  local moved, records = is_crowded and moves(sightings), {}
-  for i = #sightings, 1, -1 do -- the new side is last, and its records win
-    local sighting = sightings[i]
-    local key = moved and position(sighting.fn) or 0
-    if moved and sighting.side == "base" then
+  local moved, records = has_namesakes and moves(occurrences), {}
+  for i = #occurrences, 1, -1 do -- the new side is last, and its records win
+    local occurrence = occurrences[i]
+    local key = moved and position(occurrence.fn) or 0
+    if moved and occurrence.side == "base" then
       key = moved[key] or key
     end
-    records[key] = records[key] or sighting.fn
-    sighting.same = records[key]
+    records[key] = records[key] or occurrence.fn
+    occurrence.canonical = records[key]
   end
 end
 
 ---The name and the file to match a function by. Where `group` has made an absolute path the name,
----only its last step is sure to be the same in another build.
+---only its last component is sure to be the same in another build.
 ---@param fn profkit.Function
 ---@return string name
 ---@return string? file
 local function name_and_file(fn)
   local name = fn.name
   if name:find "^/" or name:find "^%a:[/\\]" then
-    return "/" .. last_steps(name, 1), name
+    return "/" .. path_suffix(name, 1), name
   end
   return name:find(RUST_HASH, -19) and name:sub(1, -20) or name, fn.file
 end
@@ -231,14 +235,14 @@ function matching.match(runs, base_count)
       add(by_name, name, { fn = row, side = side, run = run, file = file, module = row.module })
     end
   end
-  for _, sightings in pairs(by_name) do
-    for _, in_file in pairs(grouped(sightings, "file")) do
+  for _, occurrences in pairs(by_name) do
+    for _, in_file in pairs(grouped(occurrences, "file")) do
       for _, in_module in pairs(grouped(in_file, "module")) do
         unify(in_module)
       end
     end
-    for _, sighting in ipairs(sightings) do
-      matches[sighting.run][matching.identity(sighting.fn)] = sighting.same
+    for _, occurrence in ipairs(occurrences) do
+      matches[occurrence.run][matching.identity(occurrence.fn)] = occurrence.canonical
     end
   end
   return matches

@@ -3,9 +3,9 @@
 local identity = require("profkit.compare.matching").identity
 local util = require "profkit.base.util"
 
-local LEAST_OVERLAP = 0.7 -- of where their cost came from
-local SLACK, MOST_SLACK = 0.2, 0.4 -- between their costs; the second if noise can account for it
-local MOST_CANDIDATES = 1000 -- on each side, the costliest
+local MIN_OVERLAP = 0.7 -- of where their cost came from
+local TOLERANCE, NOISY_TOLERANCE = 0.2, 0.4 -- between their costs; the second if noise can account for it
+local MAX_CANDIDATES = 1000 -- on each side, the costliest
 
 ---Each function's callers, with the share of its cost under each. A root has the caller "".
 ---@param profile profkit.Profile
@@ -39,7 +39,7 @@ end
 ---@return number?
 local function distance(old, new, noise)
   local gap, size = math.abs(new - old), math.max(math.abs(old), math.abs(new))
-  if gap <= size * SLACK or gap <= math.min(noise, size * MOST_SLACK) then
+  if gap <= size * TOLERANCE or gap <= math.min(noise, size * NOISY_TOLERANCE) then
     return size > 0 and gap / size or 0
   end
 end
@@ -47,7 +47,7 @@ end
 ---@param gone table
 ---@param new table
 ---@return number?
-local function likeness(gone, new)
+local function similarity(gone, new)
   local function noise(high, change)
     return high and high - change or 0
   end
@@ -58,7 +58,7 @@ local function likeness(gone, new)
   )
   -- A thin wrapper's self cost is mostly chance, so a gap there is measured against its total.
   local gap = math.abs(new.new - gone.base)
-  local self_is_near = gap <= math.abs(gone.base_total) * SLACK / 4
+  local self_is_near = gap <= math.abs(gone.base_total) * TOLERANCE / 4
     or distance(
       gone.base,
       new.new,
@@ -76,7 +76,7 @@ local function candidates(rows, status, field)
   local function is_candidate(row)
     return row.status == status and row[field]
   end
-  return rows:where(is_candidate):sort(field):limit(MOST_CANDIDATES)
+  return rows:where(is_candidate):sort(field):limit(MAX_CANDIDATES)
 end
 
 ---@param rows profkit.Rows of changes
@@ -102,14 +102,14 @@ return function(rows, base, new)
   local function best_for(old)
     local best, best_score = nil, -math.huge
     for _, row in ipairs(appeared) do
-      local score = not taken[row] and likeness(old, row)
-      if score and score > best_score and overlap(old, row) >= LEAST_OVERLAP then
+      local score = not taken[row] and similarity(old, row)
+      if score and score > best_score and overlap(old, row) >= MIN_OVERLAP then
         best, best_score = row, score
       end
     end
     return best
   end
-  -- Callers cost more, so they are settled first; the second pass is for those that tie.
+  -- Callers cost more, so they are matched first; the second pass is for those that tie.
   for _ = 1, 2 do
     for _, old in ipairs(gone) do
       local row = not renamed[identity(old)] and best_for(old)

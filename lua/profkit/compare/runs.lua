@@ -21,14 +21,14 @@ function runs.listed(side, name)
   return list
 end
 
----A run that shows the same metric as `model`, and what turns its unit into the model's.
+---A run that shows the same metric as `reference`, and what turns its unit into the reference's.
 ---@param run profkit.Profile
----@param model profkit.Profile
+---@param reference profkit.Profile
 ---@return profkit.Profile run
 ---@return number factor
-function runs.aligned(run, model)
+function runs.aligned(run, reference)
   for _, metric in ipairs(run.metrics) do
-    local factor = metric.name == model.metric and units.factor(metric.unit, model.unit)
+    local factor = metric.name == reference.metric and units.factor(metric.unit, reference.unit)
     if factor then
       return run:use(metric.name), factor
     end
@@ -36,9 +36,9 @@ function runs.aligned(run, model)
   local message = "cannot compare: %s has the metric %s (%s), and %s does not"
   error(
     message:format(
-      model.source or "one profile",
-      text.quote(model.metric),
-      model.unit,
+      reference.source or "one profile",
+      text.quote(reference.metric),
+      reference.unit,
       run.source or "another"
     ),
     0

@@ -108,7 +108,9 @@ local function annotated(profile, source, costs, hot, context)
       local amount = cost
           and (profile.self_estimated and "~" or "") .. pk.units.format(cost, profile.unit)
         or ""
-      lines[#lines + 1] = previous and previous < number - 1 and ("%27s"):format "..." or nil
+      if previous and previous < number - 1 then
+        lines[#lines + 1] = ("%27s"):format "..."
+      end
       lines[#lines + 1] = ("%13s %6s %6d  "):format(
         amount,
         cost and pk.units.percent(cost, profile.percent_base) or "",

@@ -5,7 +5,7 @@ local pk = require "profkit"
 local text, units = pk.text, pk.units
 
 local WIDTH, GAP, INDENT = 80, 2, 2
-local LEAST_PLACE = 16
+local MIN_PLACE_WIDTH = 16
 
 ---Shortens a name. `Class:method` loses from both parts, so that each can still be recognized.
 ---@param name string printable
@@ -86,7 +86,9 @@ local function gather(profile, options)
     for j = 1, shown do
       breakdown[#breakdown + 1] = row_of(list[j].caller, list[j], node)
     end
-    breakdown[#breakdown + 1] = shown < #list and remainder(list, shown + 1) or nil
+    if shown < #list then
+      breakdown[#breakdown + 1] = remainder(list, shown + 1)
+    end
   end
   return top, breakdown, count
 end
@@ -95,7 +97,7 @@ end
 ---@param title string
 ---@param cell fun(row: table): string?
 ---@return integer width of a column and its gap; 0 if it is empty
-local function room_for(rows, title, cell)
+local function column_width(rows, title, cell)
   local width = 0
   for _, row in ipairs(rows) do
     width = math.max(width, text.width(cell(row) or ""))
@@ -110,24 +112,24 @@ end
 ---@return profkit.Column[]
 local function columns_for(profile, rows, width)
   local function cost(field, mark)
-    return room_for(rows, field, function(row)
+    return column_width(rows, field, function(row)
       return row[field] and (row[mark] and "~" or "") .. units.format(row[field], profile.unit)
     end)
   end
   local room = width - cost("self", "self_estimated") - cost("total", "estimated")
   room = room
-    - room_for(rows, "%", function(row)
+    - column_width(rows, "%", function(row)
       return row.self and units.percent(row.self, profile.percent_base)
     end)
   room = room
-    - room_for(rows, "calls", function(row)
+    - column_width(rows, "calls", function(row)
       return row.calls and units.count(row.calls)
     end)
-  local names = room_for(rows, "function", function(row)
+  local names = column_width(rows, "function", function(row)
     return (" "):rep((row.depth - 1) * INDENT) .. text.printable(row.name)
   end) - GAP
-  local places = room_for(rows, "where", place_of)
-  places = math.min(places, math.max(room - names, math.min(LEAST_PLACE, room // 3)))
+  local places = column_width(rows, "where", place_of)
+  places = math.min(places, math.max(room - names, math.min(MIN_PLACE_WIDTH, room // 3)))
   return {
     { field = "self", kind = "cost", share = true, estimated = "self_estimated" },
     { field = "total", kind = "cost", estimated = "estimated" },
@@ -155,7 +157,7 @@ end
 ---@param profile profkit.Profile
 ---@param width integer
 ---@return table
-local function headline(profile, width)
+local function shortened_profile(profile, width)
   local view = setmetatable({ matches = {} }, { __index = profile })
   view.source = profile.source and text.shorten(text.printable(profile.source), width // 4, 0)
   view.metric = text.shorten(text.printable(profile.metric), width // 5)
@@ -200,7 +202,7 @@ return {
     local top, breakdown, count = gather(profile, options)
     local width = out.form == "text" and math.min(out.width or WIDTH, WIDTH) or 1000
     local about = { profile = profile, columns = columns_for(profile, breakdown, width) }
-    out:summary(headline(profile, width))
+    out:summary(shortened_profile(profile, width))
     out:table(
       top,
       { profile = profile, columns = about.columns, count = count, noun = "functions" }

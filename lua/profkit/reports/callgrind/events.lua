@@ -11,7 +11,7 @@ local whole_metric = require "profkit.reports.export.whole"
 ---The kind of costs in the current metric that the format cannot hold, if there are any.
 ---@param profile profkit.Profile
 ---@return string?
-local function obstacle(profile)
+local function unsupported_costs(profile)
   for sample in profile:samples { reuse = true } do
     if sample.cost < 0 then
       return "negative"
@@ -23,7 +23,7 @@ end
 ---Costs in Xdebug's ticks have become ns, and the name must not say otherwise.
 ---@param metric profkit.Metric
 ---@return string
-local function word_for(metric)
+local function event_name(metric)
   local word = pk.text.printable(metric.name):gsub("%(%d+(%a+)%)$", "(%1)"):gsub("[ ,]", "_")
   return word == "" and "cost" or word
 end
@@ -36,12 +36,12 @@ return function(profile, out)
   local events, taken = {}, {}
   for index, metric in ipairs(profile.metrics) do
     local view = profile:use(metric.name)
-    local kind = obstacle(view)
+    local kind = unsupported_costs(view)
     if kind then
       out:warn(("%s is left out: the callgrind format has no %s costs"):format(metric.name, kind))
     else
       local event = whole_metric(view) --[[@as profkit.CallgrindEvent]]
-      local word = word_for(metric)
+      local word = event_name(metric)
       event.name = taken[word] and word .. "_" .. index or word
       event.metric, event.index = metric, index
       taken[event.name] = true

@@ -25,13 +25,13 @@ end
 
 ---Each metric ranks the functions its own way.
 ---@param functions profkit.FigureLists
----@param places table<profkit.Function, integer>
+---@param index_of table<profkit.Function, integer>
 ---@return table
-local function aligned(functions, places)
+local function aligned(functions, index_of)
   local own, total, estimated = {}, {}, {}
   for i, fn in ipairs(functions.fn) do
-    local place = places[fn]
-    own[place], total[place], estimated[place] =
+    local index = index_of[fn]
+    own[index], total[index], estimated[index] =
       functions.self[i], functions.total[i], functions.estimated[i]
   end
   return { self = own, total = total, estimated = estimated }
@@ -39,17 +39,17 @@ end
 
 ---@private
 ---@param profile profkit.Profile
----@param places table<profkit.Function, integer>
-function Graph:link(profile, places)
+---@param index_of table<profkit.Function, integer>
+function Graph:link(profile, index_of)
   local arcs, first, last, calls_in, irregular = self.arcs, {}, {}, {}, {}
   for _, cycle in ipairs(arcs.count > 0 and profile:cycles() or {}) do
     for _, fn in ipairs(cycle.functions) do
-      irregular[places[fn]] = true
+      irregular[index_of[fn]] = true
     end
   end
   for arc = 1, arcs.count do
     local caller, callee, calls =
-      places[arcs.caller[arc]], places[arcs.callee[arc]], arcs.calls[arc]
+      index_of[arcs.caller[arc]], index_of[arcs.callee[arc]], arcs.calls[arc]
     first[caller], last[caller] = first[caller] or arc, arc
     irregular[callee] = irregular[callee] or caller == callee or calls == 0 or nil
     calls_in[callee] = calls and (calls_in[callee] or 0) + calls
@@ -61,21 +61,21 @@ end
 ---@param events profkit.CallgrindEvent[]
 ---@return profkit.CallgrindGraph
 function Graph.new(profile, events)
-  local graph, places = setmetatable({ is_flat = profile.shape == "flat", costs = {} }, Graph), {}
+  local graph, index_of = setmetatable({ is_flat = profile.shape == "flat", costs = {} }, Graph), {}
   profile = profile:use(events[1].metric.name)
   graph.functions, graph.arcs = profile:graph_lists()
   for i, fn in ipairs(graph.functions.fn) do
-    places[fn] = i
+    index_of[fn] = i
   end
   for i, event in ipairs(events) do
     local functions, arcs = graph.functions, graph.arcs
     if i > 1 then
       functions, arcs = profile:use(event.metric.name):graph_lists()
-      functions = aligned(functions, places)
+      functions = aligned(functions, index_of)
     end
     graph.costs[i] = { factor = event.factor, functions = functions, arcs = arcs }
   end
-  graph:link(profile, places)
+  graph:link(profile, index_of)
   return graph
 end
 

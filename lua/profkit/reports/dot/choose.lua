@@ -11,7 +11,7 @@ local pk = require "profkit"
 
 local HOT_SHARE = 0.7 -- of the limit; the rest is kept for the callers that explain them
 local EDGES_PER_NODE = 2
-local SMALL = 50 -- with no more arcs than this, even the lightest are drawn
+local SMALL_GRAPH = 50 -- with no more arcs than this, even the lightest are drawn
 
 ---@param figures table an arc or a node
 ---@return number
@@ -46,7 +46,9 @@ local function callers_of(node)
   if not node.callers then
     node.callers = {}
     for _, arc in ipairs(arcs_of({ node }, "incoming")) do
-      node.callers[#node.callers + 1] = arc.caller ~= node and arc or nil
+      if arc.caller ~= node then
+        node.callers[#node.callers + 1] = arc
+      end
     end
   end
   return node.callers
@@ -55,26 +57,28 @@ end
 ---Climbs from a function through its callers, the heaviest first, to one that is wanted.
 ---@param start table
 ---@param is_wanted fun(node: table): any
----@param barred table<table, true> functions not to go through; if none is wanted, it gains all that were tried
----@param least number? the lightest call to go through
+---@param excluded table<table, true> functions not to go through; if none is wanted, it gains all that were tried
+---@param min_cost number? the lightest call to go through
 ---@return table?
-local function ancestor(start, is_wanted, barred, least)
+local function ancestor(start, is_wanted, excluded, min_cost)
   local pending, tried = { start }, {}
   while #pending > 0 do
     local node = table.remove(pending)
-    if not (tried[node] or barred[node]) then
+    if not (tried[node] or excluded[node]) then
       if is_wanted(node) then
         return node
       end
       tried[node] = true
       local arcs = callers_of(node)
       for i = #arcs, 1, -1 do
-        pending[#pending + 1] = weight(arcs[i]) >= (least or 0) and arcs[i].caller or nil
+        if weight(arcs[i]) >= (min_cost or 0) then
+          pending[#pending + 1] = arcs[i].caller
+        end
       end
     end
   end
   for node in pairs(tried) do
-    barred[node] = true
+    excluded[node] = true
   end
 end
 
@@ -112,7 +116,7 @@ end
 ---for most of it, if there is one, and never carries more than that one's total.
 ---@param arc table
 ---@return table
-local function bridge(arc)
+local function indirect_edge(arc)
   local caller = ancestor(arc.caller, is_shown, { [arc.callee] = true }, weight(arc) / 2)
     or ancestor(arc.caller, is_shown, { [arc.callee] = true })
   local narrower = caller and weight(caller) < weight(arc) and caller or arc
@@ -128,9 +132,9 @@ end
 ---@param nodes table[] the hot ones, or else the hottest; the hottest first
 ---@param is_small boolean
 ---@param limit number
----@param least number
+---@param min_cost number
 ---@return table[]
-local function choose_nodes(nodes, is_small, limit, least)
+local function choose_nodes(nodes, is_small, limit, min_cost)
   local shown = {}
   local function show(node, most)
     if not node.shown and #shown < most then
@@ -147,7 +151,7 @@ local function choose_nodes(nodes, is_small, limit, least)
     show(node, limit)
   end)
   for _, arc in ipairs(arcs_of(anchors, "incoming", "outgoing")) do
-    if weight(arc) >= least / 2 or is_small then
+    if weight(arc) >= min_cost / 2 or is_small then
       show(arc.callee.anchor and arc.caller or arc.callee, limit)
     end
   end
@@ -159,15 +163,17 @@ end
 
 ---@param shown table[]
 ---@param is_small boolean
----@param least number
+---@param min_cost number
 ---@return table[] edges
 ---@return integer dropped
-local function choose_edges(shown, is_small, least)
+local function choose_edges(shown, is_small, min_cost)
   local edges, reached, dropped = {}, {}, 0
   for _, arc in ipairs(arcs_of(shown, "outgoing")) do
     if arc.callee.shown then
       local is_first = not reached[arc.callee] and arc.caller ~= arc.callee
-      local kept = is_first or weight(arc) >= least and #edges < EDGES_PER_NODE * #shown or is_small
+      local kept = is_first
+        or weight(arc) >= min_cost and #edges < EDGES_PER_NODE * #shown
+        or is_small
       edges[#edges + 1], dropped = kept and arc or nil, dropped + (kept and 0 or 1)
       reached[arc.callee] = reached[arc.callee] or is_first
     end
@@ -175,9 +181,10 @@ local function choose_edges(shown, is_small, least)
   for _, node in ipairs(shown) do
     for _, arc in ipairs(callers_of(node)) do
       if not arc.caller.shown then
-        local link = bridge(arc)
-        edges[#edges + 1] = (link.caller and weight(link) >= least or not reached[node]) and link
-          or nil
+        local link = indirect_edge(arc)
+        if (link.caller and weight(link) >= min_cost) or not reached[node] then
+          edges[#edges + 1] = link
+        end
         break
       end
     end
@@ -187,14 +194,14 @@ end
 
 ---@param nodes table[]
 ---@param sort string
----@param least number
+---@param min_cost number
 ---@return table[] hot
 ---@return table? hottest
-local function weigh(nodes, sort, least)
+local function mark_hot(nodes, sort, min_cost)
   local hot, hottest = {}, nodes[1]
   for _, node in ipairs(nodes) do
     node.heat = math.abs(node[sort] or node.self)
-    node.hot = node.heat >= least and node.heat > 0
+    node.hot = node.heat >= min_cost and node.heat > 0
     hot[#hot + 1], hottest = node.hot and node or nil, node.heat > hottest.heat and node or hottest
   end
   return hot, hottest
@@ -205,16 +212,16 @@ end
 ---@return profkit.DotChoice
 return function(profile, options)
   local nodes, count, arc_count = profile:linked_graph { threshold = options.threshold }
-  local least = pk.units.least(profile.percent_base, options.threshold)
-  local is_small, hot, hottest = arc_count <= SMALL, weigh(nodes, options.sort, least)
+  local min_cost = pk.units.least(profile.percent_base, options.threshold)
+  local is_small, hot, hottest = arc_count <= SMALL_GRAPH, mark_hot(nodes, options.sort, min_cost)
   if not hot[1] then
-    hot, hottest = weigh(profile:linked_graph(), options.sort, least)
+    hot, hottest = mark_hot(profile:linked_graph(), options.sort, min_cost)
   end
   hot = pk.rows(hot[1] and hot or { hottest }, { columns = {} }):sort(function(node)
     return node.heat
   end)
   local limit = options.limit > 0 and options.limit or math.huge
-  local shown = hot[1] and choose_nodes(hot, is_small, limit, least) or {}
-  local edges, dropped = choose_edges(shown, is_small, least)
+  local shown = hot[1] and choose_nodes(hot, is_small, limit, min_cost) or {}
+  local edges, dropped = choose_edges(shown, is_small, min_cost)
   return { nodes = shown, edges = edges, functions = count, dropped_edges = dropped }
 end

@@ -80,11 +80,12 @@ local function legend(profile, choice, options)
     ),
     "dotted: by way of dropped functions; ~: an estimate",
   }
-  lines[#lines + 1] = #profile.filters > 0 and "filters: " .. table.concat(profile.filters, "; ")
-    or nil
-  lines[#lines + 1] = profile.metrics[profile:metric_index(profile.metric)].waits
-      and "totals include time suspended; their shares stop at 100%"
-    or nil
+  if #profile.filters > 0 then
+    lines[#lines + 1] = "filters: " .. table.concat(profile.filters, "; ")
+  end
+  if profile.metrics[profile:metric_index(profile.metric)].waits then
+    lines[#lines + 1] = "totals include time suspended; their shares stop at 100%"
+  end
   return lines
 end
 
@@ -118,8 +119,10 @@ return function(profile, choice, options)
   for _, node in ipairs(choice.nodes) do
     local heat = node.hot and math.sqrt(node.heat / hottest) or 0
     local label = { short_name(node.name) }
-    label[#label + 1] = node.hot and calls_text(node) or nil
-    label[#label + 1] = node.hot and "self " .. share(node.self, node.self_estimated) or nil
+    if node.hot then
+      label[2] = calls_text(node)
+      label[#label + 1] = "self " .. share(node.self, node.self_estimated)
+    end
     label[#label + 1] = node.total and "total " .. share(node.total, node.estimated)
     local shape = PSEUDO[node.name] and not node.file and "pentagon"
       or node.hot and "box"
@@ -144,9 +147,9 @@ return function(profile, choice, options)
     label[#label + 1] = edge.calls and " " .. calls_text(edge)
     local pen = units.decimal("%.2f", LEAST_PEN + (MOST_PEN - LEAST_PEN) * load)
     local caller = ids[edge.caller] or ("elsewhere" .. i)
-    lines[#lines + 1] = not edge.caller
-        and caller .. ' [shape=point, label="", tooltip="dropped callers"];'
-      or nil
+    if not edge.caller then
+      lines[#lines + 1] = caller .. ' [shape=point, label="", tooltip="dropped callers"];'
+    end
     lines[#lines + 1] = ('%s -> %s [label=%s, penwidth=%s, weight=%d, color="%s"%s];'):format(
       caller,
       ids[edge.callee],

@@ -8,12 +8,12 @@ local INVERTED_DEPTH, INVERTED_THRESHOLD = 500, 0.01
 
 ---@param profile profkit.Profile
 ---@param options table for `frames_of`, with the threshold to try first
----@param room integer frames
+---@param max_frames integer
 ---@return profkit.Frames
-local function fitted(profile, options, room)
+local function frames_within(profile, options, max_frames)
   local frames = frames_of(profile, options)
   for _, threshold in ipairs(THRESHOLDS) do
-    if frames.count > room and threshold > options.threshold then
+    if frames.count > max_frames and threshold > options.threshold then
       options.threshold = threshold
       frames = frames_of(profile, options)
     end
@@ -23,12 +23,12 @@ end
 
 ---An inverted tree can be as large as all the stacks written out.
 ---@param frames profkit.Frames top-down
----@param room integer
+---@param max_frames integer
 ---@return boolean
-local function inverts_within(frames, room)
+local function inverted_fits(frames, max_frames)
   for i = 1, frames.count do
-    room = room - ((frames.self[i] ~= 0 or frames.base) and frames.depth[i] or 0)
-    if room < 0 then
+    max_frames = max_frames - ((frames.self[i] ~= 0 or frames.base) and frames.depth[i] or 0)
+    if max_frames < 0 then
       return false
     end
   end
@@ -63,18 +63,18 @@ end
 
 ---@param page profkit.Page
 ---@param profile profkit.Profile
----@param room integer frames
+---@param max_frames integer
 ---@return table top_down
 ---@return table inverted
-return function(page, profile, room)
+return function(page, profile, max_frames)
   local base = page.diff and page.diff.base
-  local top_down = fitted(profile, { threshold = 0, base = base }, room)
-  local inverted = fitted(profile, {
-    threshold = inverts_within(top_down, room) and 0 or INVERTED_THRESHOLD,
+  local top_down = frames_within(profile, { threshold = 0, base = base }, max_frames)
+  local inverted = frames_within(profile, {
+    threshold = inverted_fits(top_down, max_frames) and 0 or INVERTED_THRESHOLD,
     inverted = true,
     depth = INVERTED_DEPTH,
     base = base,
-  }, room // 4)
+  }, max_frames // 4)
   return packed(page, top_down, { "depth", "self", "total", "base" }),
     packed(page, inverted, { "depth", "total", "base" })
 end

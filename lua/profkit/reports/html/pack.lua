@@ -66,16 +66,16 @@ end
 ---@param list table<integer, any> numbers, true for 1, and nil or false for what is unknown
 ---@param first integer
 ---@param last integer
----@param through table? gives the number for each item, and nil for nil
+---@param numbering table? gives the number for each item, and nil for nil
 ---@return integer? column none if the list is empty
-function Pack:numbers(list, first, last, through)
+function Pack:numbers(list, first, last, numbering)
   if next(list) == nil then
     return nil
   end
   local parts, codes, shift = self.parts, self.codes, 1 - first
-  if through then
+  if numbering then
     for i = first, last do
-      parts[i + shift] = codes[through[list[i]] or false]
+      parts[i + shift] = codes[numbering[list[i]] or false]
     end
   else
     for i = first, last do
@@ -99,10 +99,10 @@ end
 ---A column for each of these fields, unless no row has it.
 ---@param rows table[]
 ---@param fields string[]
----@param through table? gives the number for each value
+---@param numbering table? gives the number for each value
 ---@param packed table? to add to
 ---@return table packed
-function Pack:rows(rows, fields, through, packed)
+function Pack:rows(rows, fields, numbering, packed)
   packed = packed or { count = #rows }
   for _, field in ipairs(fields) do
     local values = {}
@@ -112,7 +112,7 @@ function Pack:rows(rows, fields, through, packed)
         values[i] = value
       end
     end
-    packed[field] = self:numbers(values, 1, #rows, through)
+    packed[field] = self:numbers(values, 1, #rows, numbering)
   end
   return packed
 end

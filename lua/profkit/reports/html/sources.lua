@@ -5,11 +5,11 @@ local pk = require "profkit"
 
 local sources = {}
 
-local ROOM, TAB = 3 << 20, 4 -- bytes, columns
+local MAX_BYTES, TAB = 3 << 20, 4 -- bytes, columns
 
 ---Self cost by line. What has no line is shown where its function starts.
 ---@param profile profkit.Profile
----@return { file: string, line: integer, self: number, is_whole: boolean }[]
+---@return { file: string, line: integer, self: number, lacks_line: boolean }[]
 function sources.costs(profile)
   local list, by_file = {}, {}
   for sample in profile:samples { order = "function", reuse = true } do
@@ -22,7 +22,7 @@ function sources.costs(profile)
         lines[place.line] = list[#list]
       end
       local row = lines[place.line]
-      row.self, row.is_whole = row.self + sample.cost, row.is_whole or not sample.line
+      row.self, row.lacks_line = row.self + sample.cost, row.lacks_line or not sample.line
     end
   end
   return list
@@ -31,7 +31,7 @@ end
 ---The files that the profile names, the costliest first.
 ---@param costs table[]
 ---@param functions profkit.Function[]
----@return { path: string, has_whole?: boolean }[]
+---@return { path: string, some_lack_line?: boolean }[]
 local function ranked(costs, functions)
   local files, by_path = {}, {}
   for _, list in ipairs { costs, functions } do
@@ -44,7 +44,8 @@ local function ranked(costs, functions)
   end
   for _, row in ipairs(costs) do
     local file = by_path[row.file]
-    file.cost, file.has_whole = file.cost + math.abs(row.self), file.has_whole or row.is_whole
+    file.cost, file.some_lack_line =
+      file.cost + math.abs(row.self), file.some_lack_line or row.lacks_line
   end
   table.sort(files, function(a, b)
     return a.cost > b.cost or (a.cost == b.cost and pk.text.precedes(a.path, b.path))
@@ -57,7 +58,7 @@ end
 ---@return table
 function sources.files(page, profile)
   local _, recorded = pk.system.inspect(profile.sources[1] or "")
-  local files, room, missing, too_large, newer, has_whole = {}, ROOM, 0, 0, 0, false
+  local files, bytes_left, missing, too_large, newer, some_lack_line = {}, MAX_BYTES, 0, 0, 0, false
   for _, file in ipairs(ranked(sources.costs(profile), page.catalog.functions)) do
     local lines, modified = page.sources:lines(file.path)
     local bytes = 0
@@ -67,10 +68,10 @@ function sources.files(page, profile)
     end
     if not lines then
       missing = missing + 1
-    elseif bytes > room then
+    elseif bytes > bytes_left then
       too_large = too_large + 1
     else
-      room, has_whole = room - bytes, has_whole or file.has_whole
+      bytes_left, some_lack_line = bytes_left - bytes, some_lack_line or file.some_lack_line
       newer = newer + (recorded and modified > recorded and 1 or 0)
       files[#files + 1] = {
         path = page.catalog.word[file.path],
@@ -78,13 +79,16 @@ function sources.files(page, profile)
       }
     end
   end
-  local notes = { has_whole and "Cost that has no line is shown where its function starts." or nil }
+  local notes =
+    { some_lack_line and "Cost that has no line is shown where its function starts." or nil }
   for _, note in ipairs {
     { newer, "Newer than the profile, so lines may have moved: %s." },
     { missing, "Not under the source directory: %s." },
     { too_large, "Left out to keep the page small: %s." },
   } do
-    notes[#notes + 1] = note[1] > 0 and note[2]:format(pk.text.plural(note[1], "file")) or nil
+    if note[1] > 0 then
+      notes[#notes + 1] = note[2]:format(pk.text.plural(note[1], "file"))
+    end
   end
   if #files == 0 then
     page.out:warn "no file of this profile is under the source directory: see --source-map"

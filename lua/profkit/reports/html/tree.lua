@@ -32,7 +32,9 @@ return function(page, profile)
       nodes[i] = { depth = row.depth, self = row.self, fn = fn, name = not fn and row.name }
     end
     local name, lost = by == "path" and "(lost: no file)" or "(lost: no module)", rows.lost
-    nodes[#nodes + 1] = #lost > 0 and { depth = 1, self = rows.lost_self, name = name } or nil
+    if #lost > 0 then
+      nodes[#nodes + 1] = { depth = 1, self = rows.lost_self, name = name }
+    end
     for _, row in ipairs(lost) do
       nodes[#nodes + 1] = { depth = 2, self = row.self, fn = catalog.id[row] }
     end

@@ -65,23 +65,23 @@ local function fits_name(pattern, name)
   )
 end
 
----A pattern as steps for `glob`. It also takes all that is under what it names, except that on
+---A pattern as components for `glob`. It also takes all that is under what it names, except that on
 ---GitHub `docs/*` stops at the files directly in docs.
 ---@param pattern string
 ---@return string[]
-local function steps_of(pattern)
-  local steps = split(pattern, "[^/]+")
-  local last = steps[#steps]
+local function components_of(pattern)
+  local components = split(pattern, "[^/]+")
+  local last = components[#components]
   if not pattern:find "/." then
-    table.insert(steps, 1, "**")
+    table.insert(components, 1, "**")
   end
   if pattern:find "/$" or last == "**" then
-    steps[#steps + 1] = "*"
+    components[#components + 1] = "*"
   end
   if not pattern:find "/%*$" then
-    steps[#steps + 1] = "**"
+    components[#components + 1] = "**"
   end
-  return steps
+  return components
 end
 
 ---Why GitHub would skip a line, if it would.
@@ -121,13 +121,13 @@ return function(file, warnings)
       warnings[#warnings + 1] = input:locate("skipped, as on GitHub: " .. fault)
     elseif words[1] then
       rules[#rules + 1] =
-        { steps = steps_of(words[1]), owners = words[2] and table.concat(words, " ", 2) }
+        { components = components_of(words[1]), owners = words[2] and table.concat(words, " ", 2) }
     end
   end
   return function(path)
     local names = split(path, "[^/]+")
     for i = #rules, 1, -1 do
-      if glob(rules[i].steps, names, "**", fits_name) then
+      if glob(rules[i].components, names, "**", fits_name) then
         return rules[i].owners
       end
     end

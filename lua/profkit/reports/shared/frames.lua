@@ -71,7 +71,7 @@ end
 return function(profile, options)
   local frames = not options.base and outline(profile, options)
   if not frames or frames.signed then
-    frames = require "profkit.reports.shared.widths"(profile, options, outline)
+    frames = require "profkit.reports.shared.overlay_frames"(profile, options, outline)
   end
   local omitted = omission(frames, options)
   frames.notes, frames.pruned = {}, omitted ~= nil

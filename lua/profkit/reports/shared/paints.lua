@@ -2,7 +2,7 @@
 
 local paints = {}
 
-local HUES, WARM_HUES, STRENGTHS = 10, { 1, 4, 6 }, 4
+local HUES, WARM_HUES, MAX_STRENGTH = 10, { 1, 4, 6 }, 4
 local DOMAINS = { com = true, org = true, io = true, net = true, java = true }
 
 ---By module, directory, file or namespace: the first way that tells functions apart, and
@@ -109,7 +109,7 @@ function paints.by_figures(frames, i)
   end
   -- A thin frame doubles by chance, so its change counts for less.
   local change = (new - base) / (frames.width[i] + frames.width[0] / 25)
-  local strength = math.min(math.floor(math.abs(change) * 10 + 0.5), STRENGTHS)
+  local strength = math.min(math.floor(math.abs(change) * 10 + 0.5), MAX_STRENGTH)
   return strength == 0 and "plain" or (change > 0 and "up" or "down") .. strength
 end
 

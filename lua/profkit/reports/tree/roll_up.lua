@@ -3,7 +3,7 @@
 local pk = require "profkit"
 local split_path = require "profkit.reports.shared.split_path"
 
----Each gives a path or a list of steps, or nothing for a function that is lost.
+---Each gives a path or a list of components, or nothing for a function that is lost.
 ---@type table<string, fun(fn: table): string|string[]|nil>
 local PLACES = {
   path = function(fn)
@@ -38,9 +38,10 @@ local function place_all(functions, place_of)
     local is_list = type(place) == "table"
     local key = is_list and table.concat(place, "\0") .. "\0" or place
     if not nodes[key] then
-      local steps = is_list and place or split_path(tostring(place))
-      for i, step in ipairs(steps) do
-        nodes[key] = child(nodes[key], tostring(step), i == #steps and not is_list and FILE or DIR)
+      local components = is_list and place or split_path(tostring(place))
+      for i, component in ipairs(components) do
+        nodes[key] =
+          child(nodes[key], tostring(component), i == #components and not is_list and FILE or DIR)
       end
     end
     return nodes[key]
@@ -91,12 +92,13 @@ return function(profile, options)
 
   ---Joins a chain of only children. A file keeps its own row, even over a single function.
   local function row_for(node, above, depth)
-    local steps = { outline.fn[node].name }
+    local components = { outline.fn[node].name }
     while children[node] and #children[node] == 1 and children[children[node][1]] do
       node = children[node][1]
-      steps[#steps + 1] = outline.fn[node].name
+      components[#components + 1] = outline.fn[node].name
     end
-    local frame, name = outline.fn[node], #steps > 1 and table.concat(steps, separator) or steps[1]
+    local frame, name =
+      outline.fn[node], #components > 1 and table.concat(components, separator) or components[1]
     local fn = functions[frame.column]
     local path = above and above .. (fn and ":" or separator) .. name or name
     local row = {
