@@ -132,19 +132,6 @@ local function prepare(profiles, base_count, normalize)
   return { profiles = aligned, base = base_count, metric = metric }
 end
 
----Gives the base runs' renamed functions their new names.
----@param runs profkit.Runs
----@param renamed table<string, table>
-local function apply_renames(runs, renamed)
-  for run = 1, runs.base do
-    runs.profiles[run] = runs.profiles[run]:rewrite {
-      rename = function(fn)
-        return renamed[matching.identity(fn)]
-      end,
-    }
-  end
-end
-
 ---@param profiles profkit.Profile[]
 ---@param base_count integer
 ---@param options { normalize?: boolean }
@@ -160,7 +147,12 @@ local function compare(profiles, base_count, options)
     for _, row in pairs(renamed) do
       former[matching.identity(row)] = row.was
     end
-    apply_renames(runs, renamed)
+    local function new_record(fn)
+      return renamed[matching.identity(fn)]
+    end
+    for run = 1, base_count do
+      runs.profiles[run] = runs.profiles[run]:rewrite { rename = new_record }
+    end
     list, base = changes.of_functions(runs), mean(runs.profiles, 1, base_count)
     for _, row in ipairs(list) do
       row.was = former[matching.identity(row)]

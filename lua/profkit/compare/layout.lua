@@ -155,7 +155,7 @@ end
 
 ---@param options table
 ---@return profkit.Rows
-local function shown_rows(options)
+local function shown_rows(_, options)
   local rows = options.diff:rows()
   return (options.sort and rows:sort(options.sort) or rows):limit(options.limit)
 end
@@ -167,11 +167,9 @@ layout.report = {
     sort = { argument = "COLUMN" },
     limit = { argument = "N", type = "integer", default = 20 },
   },
-  rows = function(_, options)
-    return shown_rows(options)
-  end,
-  run = function(_, options, out)
-    local diff, rows, paths = options.diff, shown_rows(options), {}
+  rows = shown_rows,
+  run = function(profile, options, out)
+    local diff, rows, paths = options.diff, shown_rows(profile, options), {}
     local function side(name)
       return ("%s: %s%s"):format(
         name,
@@ -179,8 +177,7 @@ layout.report = {
         diff[name].source and ", " .. diff[name].source or ""
       )
     end
-    local filters = #diff.new.filters > 0 and "filters: " .. table.concat(diff.new.filters, "; ")
-      or nil
+    local filters = diff.new.filters[1] and "filters: " .. table.concat(diff.new.filters, "; ")
     out:heading(verdict(diff), 2)
     out:text(table.unpack(util.joined({ side "base", side "new", filters }, diff.notes)))
     out:table(rows)

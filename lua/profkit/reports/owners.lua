@@ -15,12 +15,8 @@ local function usual_file()
       return path
     end
   end
-  error(
-    ("owners: found none of %s; name one with --codeowners"):format(
-      table.concat(USUAL_PLACES, ", ")
-    ),
-    0
-  )
+  local places = table.concat(USUAL_PLACES, ", ")
+  error(("owners: found none of %s; name one with --codeowners"):format(places), 0)
 end
 
 ---The root of the repository that a CODEOWNERS file is for, ending in a slash.

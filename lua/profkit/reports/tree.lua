@@ -22,12 +22,6 @@ local function write_lost(lost, path)
   end
 end
 
----@param list table[] in preorder
----@return table[]
-local function by_level(list)
-  return pk.rows(list, { columns = { "self", "depth" } }):sort("self"):sort("depth", "ascending")
-end
-
 ---@type profkit.Report
 return {
   about = "self cost by directory, file and function",
@@ -63,7 +57,11 @@ return {
       pk.units.format(lost_cost, profile.unit),
       pk.units.percent(lost_cost, profile.percent_base)
     )
-    return pk.rows(options.levels and by_level(list) or list, {
+    if options.levels then
+      list =
+        pk.rows(list, { columns = { "self", "depth" } }):sort("self"):sort("depth", "ascending")
+    end
+    return pk.rows(list, {
       profile = profile,
       tree = not options.levels,
       noun = "nodes",

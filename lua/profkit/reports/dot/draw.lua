@@ -35,11 +35,8 @@ end
 ---@param name string
 ---@return string
 local function short_name(name)
-  return pk.text.shorten(
-    pk.text.printable(#name > NAME_WIDTH and pk.names.simplify(name) or name),
-    NAME_WIDTH,
-    0.3
-  )
+  local short = #name > NAME_WIDTH and pk.names.simplify(name) or name
+  return pk.text.shorten(pk.text.printable(short), NAME_WIDTH, 0.3)
 end
 
 ---@param figures table

@@ -31,26 +31,20 @@ end
 ---The files that the profile names, the costliest first.
 ---@param costs table[]
 ---@param functions profkit.Function[]
----@return { path: string, some_lack_line?: boolean }[]
+---@return profkit.Rows
 local function ranked(costs, functions)
   local files, by_path = {}, {}
   for _, list in ipairs { costs, functions } do
     for _, row in ipairs(list) do
-      if row.file and not by_path[row.file] then
-        files[#files + 1] = { path = row.file, cost = 0.0 }
-        by_path[row.file] = files[#files]
+      if row.file then
+        local file = by_path[row.file] or { path = row.file, cost = 0.0, order = #files + 1 }
+        by_path[row.file], files[file.order] = file, file
+        file.cost = file.cost + (list == costs and math.abs(row.self) or 0)
+        file.lacks_line = file.lacks_line or row.lacks_line
       end
     end
   end
-  for _, row in ipairs(costs) do
-    local file = by_path[row.file]
-    file.cost, file.some_lack_line =
-      file.cost + math.abs(row.self), file.some_lack_line or row.lacks_line
-  end
-  table.sort(files, function(a, b)
-    return a.cost > b.cost or (a.cost == b.cost and pk.text.precedes(a.path, b.path))
-  end)
-  return files
+  return pk.rows(files, { columns = { "path", "cost" } }):sort("path"):sort "cost"
 end
 
 ---@param page profkit.Page
@@ -71,7 +65,7 @@ function sources.files(page, profile)
     elseif bytes > bytes_left then
       too_large = too_large + 1
     else
-      bytes_left, some_lack_line = bytes_left - bytes, some_lack_line or file.some_lack_line
+      bytes_left, some_lack_line = bytes_left - bytes, some_lack_line or file.lacks_line
       newer = newer + (recorded and modified > recorded and 1 or 0)
       files[#files + 1] = {
         path = page.catalog.word[file.path],

@@ -6,25 +6,19 @@ local NOTES = {
   none = "No function has a file or a module; --locate TAGS finds files.",
 }
 
----@param functions profkit.Function[]
----@return "path"|"module"|"none"
-local function finest_place(functions)
-  local by = "none"
-  for _, fn in ipairs(functions) do
-    if fn.file then
-      return "path"
-    end
-    by = fn.module and "module" or by
-  end
-  return by
-end
-
 ---@param page profkit.Page
 ---@param profile profkit.Profile
 ---@return table
 return function(page, profile)
   local catalog, nodes = page.catalog, {}
-  local by = finest_place(catalog.functions)
+  local by = "none"
+  for _, fn in ipairs(catalog.functions) do
+    if fn.file then
+      by = "path"
+    elseif fn.module and by == "none" then
+      by = "module"
+    end
+  end
   if by ~= "none" then
     local rows = profile:tree { by = by }
     for i, row in ipairs(rows) do

@@ -55,14 +55,10 @@ local function fits_name(pattern, name)
   if not pattern:find "[*?\\]" then
     return pattern == name
   end
-  return glob(
-    split(pattern, "\\?" .. utf8.charpattern),
-    split(name, utf8.charpattern),
-    "*",
-    function(item, character)
-      return item == "?" or item:match "^\\?(.+)" == character
-    end
-  )
+  local function fits(item, character)
+    return item == "?" or item:match "^\\?(.+)" == character
+  end
+  return glob(split(pattern, "\\?" .. utf8.charpattern), split(name, utf8.charpattern), "*", fits)
 end
 
 ---A pattern as components for `glob`. It also takes all that is under what it names, except that on

@@ -27,6 +27,12 @@ local pk = require "profkit"
 ---A threshold that leaves out only what costs nothing.
 local ABOVE_ZERO = 1e-100
 
+local ESTIMATED =
+  "These stacks are estimated: the profile records callers and callees, not whole paths."
+local COMPARED =
+  "Each stack is as wide as on its costlier side. Colours show change, noise included."
+local SIGNED = "Some costs are negative. Widths add up their sizes; figures keep their signs."
+
 ---@param frames profkit.Frames
 ---@param options profkit.FramesOptions
 ---@return string?
@@ -80,19 +86,10 @@ return function(profile, options)
       table.insert(frames.notes, note)
     end
   end
-  note_if(
-    frames.estimated,
-    "These stacks are estimated: the profile records callers and callees, not whole paths."
-  )
+  note_if(frames.estimated, ESTIMATED)
   note_if(profile.shape == "flat", "This profile is flat: it does not say who called whom.")
-  note_if(
-    options.base,
-    "Each stack is as wide as on its costlier side. Colours show change, noise included."
-  )
-  note_if(
-    frames.signed,
-    "Some costs are negative. Widths add up their sizes; figures keep their signs."
-  )
+  note_if(options.base, COMPARED)
+  note_if(frames.signed, SIGNED)
   note_if(omitted, omitted)
   return frames
 end

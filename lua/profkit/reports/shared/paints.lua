@@ -1,5 +1,7 @@
 --- Which colour a frame gets. A paint is the name of a class in palette.css.
 
+local pk = require "profkit"
+
 local paints = {}
 
 local HUES, WARM_HUES, MAX_STRENGTH = 10, { 1, 4, 6 }, 4
@@ -32,7 +34,7 @@ local GROUPINGS = {
 ---@param fns profkit.Function[]
 ---@param costs number[]
 ---@param group_of fun(fn: profkit.Function): string?
----@return { label: string, cost: number, paint?: string }[] groups the costliest first
+---@return profkit.Rows groups with `label` and `cost`, the costliest first
 ---@return table<profkit.Function, table> by_function
 ---@return integer known how many of `fns` are in a group
 local function grouped(fns, costs, group_of)
@@ -40,7 +42,7 @@ local function grouped(fns, costs, group_of)
   for i, fn in ipairs(fns) do
     local label = not by_function[fn] and group_of(fn)
     if label and not by_label[label] then
-      groups[#groups + 1] = { label = label, cost = 0.0, order = i }
+      groups[#groups + 1] = { label = label, cost = 0.0 }
       by_label[label] = groups[#groups]
     end
     local group = label and by_label[label] or by_function[fn]
@@ -49,10 +51,7 @@ local function grouped(fns, costs, group_of)
       known = known + 1
     end
   end
-  table.sort(groups, function(a, b)
-    return a.cost > b.cost or (a.cost == b.cost and a.order < b.order)
-  end)
-  return groups, by_function, known
+  return pk.rows(groups, { columns = { "cost" } }):sort "cost", by_function, known
 end
 
 ---With nothing to group by, colour only sets neighbours apart.

@@ -29,10 +29,8 @@ local KINDS = { "dir", "file", "function" }
 ---@return integer found
 local function place_all(functions, place_of)
   local builder, nodes, lost, found = pk.builder(), {}, {}, 0
-  local frame = {}
   local function child(parent, name, kind, index)
-    frame.name, frame.line, frame.column = name, kind, index
-    return builder:node(parent, builder:fn(frame))
+    return builder:node(parent, builder:fn { name = name, line = kind, column = index })
   end
   local function node_for(place)
     local is_list = type(place) == "table"
@@ -53,13 +51,8 @@ local function place_all(functions, place_of)
       builder:charge(child(node, row.name, FUNCTION, index), row.self)
       found = found + 1
     elseif row.self ~= 0 then
-      lost[#lost + 1] = {
-        name = row.name,
-        self = row.self,
-        module = row.module,
-        line = row.line,
-        column = row.column,
-      }
+      local entry = { name = row.name, self = row.self, module = row.module }
+      lost[#lost + 1], entry.line, entry.column = entry, row.line, row.column
     end
   end
   return assert(builder:finish()):outline(), lost, found
