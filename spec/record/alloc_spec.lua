@@ -101,7 +101,7 @@ describe("recording allocations", function()
         assert.equal("body", profile:callers("=string.rep")[1].name)
       end)
 
-      it("survives samples that fall as stacks grow and shrink", function()
+      it("survives samples that fall as stacks grow and shrink #slow", function()
         local function descend(depth)
           return depth > 0 and 1 + descend(depth - 1) or 0
         end

@@ -81,11 +81,14 @@ describe("sampling", function()
     for i = 1, 30000 do
       kept[i] = coroutine.wrap(coroutine.yield)
     end
+    local started = os.clock()
     local profile = sampled(function()
       coroutine.wrap(work)(200)
-    end)
-    assert.is_true(sums(profile, "total")["recording.work"] > 100e6)
-    assert.equal(30000, #kept)
+    end, { clock = "wall", rate = 10000 })
+    -- Visiting them all takes longer than a tick, so doing that on every tick would never end.
+    assert.is_true(os.clock() - started < 2)
+    assert.is_true(sums(profile, "total")["recording.work"] > 150e6)
+    kept[1]() -- keeps them alive until here
   end)
 
   it("reads only the top of a deep stack, and says so", function()

@@ -296,7 +296,8 @@ describe("tracing", function()
       end, { clock = "cpu" })
       shares[i] = profile.total / 1e9 / spent
     end
-    assert.is_true(math.min(table.unpack(shares)) < 0.6)
+    table.sort(shares)
+    assert.is_true(shares[3] < 0.3, table.concat(shares, " ")) -- the median; 1 with nothing taken out
   end)
 
   it("starts and stops at different depths", function()
