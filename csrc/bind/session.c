@@ -62,17 +62,17 @@ static int session_adopt(lua_State *L) {
   return 0;
 }
 
-/* (errand): see pk_tracer. The registry keeps its thread for as long as the session runs. */
-static int session_set_errand(lua_State *L) {
+/* (loop): see pk_tracer. The registry keeps its thread for as long as the session runs. */
+static int session_set_calibration_loop(lua_State *L) {
   pk_recorder *r = check_running(L);
   luaL_checktype(L, 2, LUA_TFUNCTION);
-  luaL_argcheck(L, r->tracer.runner == NULL, 1, "has an errand");
-  lua_State *runner = lua_newthread(L);
+  luaL_argcheck(L, r->tracer.calibrator == NULL, 1, "has a calibration loop");
+  lua_State *calibrator = lua_newthread(L);
   lua_rawsetp(L, LUA_REGISTRYINDEX, &r->tracer);
   lua_pushvalue(L, 2);
-  lua_xmove(L, runner, 1);
-  pk_recorder_adopt(r, runner);
-  r->tracer.runner = runner;
+  lua_xmove(L, calibrator, 1);
+  pk_recorder_adopt(r, calibrator);
+  r->tracer.calibrator = calibrator;
   return 0;
 }
 
@@ -107,7 +107,7 @@ static int session_stop(lua_State *L) {
 static int session_close(lua_State *L) {
   pk_recorder *r = check_session(L);
   pk_recorder_stop(r, L);
-  if (r->is_tapping) {
+  if (r->wraps_allocator) {
     pk_signals_release(r);
   } else {
     pk_recorder_free(r, L);
@@ -125,13 +125,13 @@ static int session_state(lua_State *L) {
   lua_newtable(L);
   set_count(L, "functions", r->paths.functions.definitions.count);
   set_count(L, "nodes", r->paths.nodes.count);
-  set_count(L, "spots", r->paths.spots.count);
+  set_count(L, "samples", r->paths.samples.count);
   set_count(L, "objects", (size_t)r->tracker.objects);
   lua_pushnumber(L, pk_clock_scale(&r->clock));
   lua_setfield(L, -2, "tick");
-  if (r->tracer.pace.calls > 0) {
-    lua_pushnumber(L, (double)r->tracer.pace.ticks / (double)r->tracer.pace.calls);
-    lua_setfield(L, -2, "pace");
+  if (r->tracer.calibration.calls > 0) {
+    lua_pushnumber(L, (double)r->tracer.calibration.ticks / (double)r->tracer.calibration.calls);
+    lua_setfield(L, -2, "loop_ticks");
   }
   lua_pushboolean(L, r->lost_hook);
   lua_setfield(L, -2, "lost_hook");
@@ -140,7 +140,7 @@ static int session_state(lua_State *L) {
   return 1;
 }
 
-/* The id of a function, if it has been met. */
+/* The id of a function, if it has been seen. */
 static int session_find(lua_State *L) {
   const pk_functions *functions = &check_session(L)->paths.functions;
   luaL_checktype(L, 2, LUA_TFUNCTION);
@@ -185,15 +185,15 @@ static int session_node_at(lua_State *L) {
 }
 
 /* Gives the node, the function whose line it is, the line, the amount and the objects. */
-static int session_spot_at(lua_State *L) {
-  const pk_table *spots = &check_session(L)->paths.spots;
-  pk_id id = pk_check_id(L, 2, spots->count, "a spot");
-  pk_spot spot = ((const pk_spot *)spots->keys)[id];
-  lua_pushinteger(L, spot.node);
-  lua_pushinteger(L, spot.function);
-  lua_pushinteger(L, spot.line);
-  pk_push_number(L, pk_table_get(spots, id, 0));
-  pk_push_number(L, pk_table_get(spots, id, 1));
+static int session_sample_at(lua_State *L) {
+  const pk_table *samples = &check_session(L)->paths.samples;
+  pk_id id = pk_check_id(L, 2, samples->count, "a sample");
+  pk_sample_key sample = ((const pk_sample_key *)samples->keys)[id];
+  lua_pushinteger(L, sample.node);
+  lua_pushinteger(L, sample.function);
+  lua_pushinteger(L, sample.line);
+  pk_push_number(L, pk_table_get(samples, id, 0));
+  pk_push_number(L, pk_table_get(samples, id, 1));
   return 5;
 }
 
@@ -263,7 +263,7 @@ static int nanoseconds(lua_State *L) {
 
 void pk_open_session(lua_State *L) {
   static const luaL_Reg methods[] = {
-      {"set_errand", session_set_errand},
+      {"set_calibration_loop", session_set_calibration_loop},
       {"adopt", session_adopt},
       {"pause", session_pause},
       {"resume", session_resume},
@@ -274,7 +274,7 @@ void pk_open_session(lua_State *L) {
       {"find", session_find},
       {"node_at", session_node_at},
       {"function_at", session_function_at},
-      {"spot_at", session_spot_at},
+      {"sample_at", session_sample_at},
       {NULL, NULL},
   };
   static const luaL_Reg functions[] = {

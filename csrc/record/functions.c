@@ -53,7 +53,7 @@ pk_status pk_functions_identify(pk_functions *functions, lua_State *L, lua_Debug
   return pk_addresses_add(&functions->by_address, address, *id);
 }
 
-pk_status pk_functions_overhear(pk_functions *functions, lua_State *L, lua_Debug *call, pk_id id) {
+pk_status pk_functions_note_name(pk_functions *functions, lua_State *L, lua_Debug *call, pk_id id) {
   if (pk_id_map_get(&functions->called_as, id) != 0 || !lua_getinfo(L, "n", call) ||
       call->name == NULL) {
     return PK_OK;

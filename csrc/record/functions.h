@@ -1,4 +1,4 @@
-/* The functions that a recording has met, and what is needed to name them afterwards.
+/* The functions that a recording has seen, and what is needed to name them afterwards.
  *
  * A running function is known by the address of its code. Prototypes with the same source, lines
  * and bytecode are one function, so a chunk may be loaded any number of times. No Lua value is kept
@@ -30,7 +30,7 @@ typedef struct {
 pk_status pk_functions_identify(pk_functions *functions, lua_State *L, lua_Debug *call, pk_id *id);
 
 /* Notes what this call calls its function, unless a name is known. */
-pk_status pk_functions_overhear(pk_functions *functions, lua_State *L, lua_Debug *call, pk_id id);
+pk_status pk_functions_note_name(pk_functions *functions, lua_State *L, lua_Debug *call, pk_id id);
 
 static inline pk_definition pk_definition_at(const pk_functions *functions, pk_id id) {
   return ((const pk_definition *)functions->definitions.keys)[id];

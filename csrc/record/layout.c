@@ -9,10 +9,10 @@ typedef struct {
   void *blocks[PK_PROTOTYPE + 1];
   size_t sizes[PK_PROTOTYPE + 1];
   pk_layout layout;
-} trial;
+} probe;
 
-static void *allocate_on_trial(void *context, void *block, size_t old_size, size_t size) {
-  trial *t = context;
+static void *allocate_and_note(void *context, void *block, size_t old_size, size_t size) {
+  probe *t = context;
   void *fresh = t->allocate(t->heap, block, old_size, size);
   if (block == NULL && old_size <= PK_PROTOTYPE) {
     t->blocks[old_size] = fresh;
@@ -37,13 +37,13 @@ static int confirm(lua_State *L) {
   return is_readable ? 0 : unexpected(L);
 }
 
-static int experiment(lua_State *L) {
-  trial *t = lua_touserdata(L, 1);
+static int run_probe(lua_State *L) {
+  probe *t = lua_touserdata(L, 1);
   const lua_State *thread = lua_newthread(L);
   if (luaL_loadstring(L, "") != LUA_OK) {
     return lua_error(L);
   }
-  /* The first word links the closure to another object, so is no evidence. */
+  /* The first word links the closure to another object, so is skipped. */
   const char *closure = lua_topointer(L, -1);
   for (size_t at = sizeof closure; at < t->sizes[LUA_TFUNCTION]; at += sizeof closure) {
     if (pk_pointer_at(closure + at) == t->blocks[PK_PROTOTYPE]) {
@@ -54,7 +54,7 @@ static int experiment(lua_State *L) {
   lua_getstack(L, 0, &call);
   const char *slot = pk_pointer_at(call.i_ci);
   if (t->layout.code_offset == 0 || thread != pk_thread_in(t->blocks[LUA_TTHREAD]) ||
-      (uintptr_t)pk_pointer_at(slot) != (uintptr_t)experiment) {
+      (uintptr_t)pk_pointer_at(slot) != (uintptr_t)run_probe) {
     return unexpected(L);
   }
   t->layout.thread_size = t->sizes[LUA_TTHREAD];
@@ -66,14 +66,14 @@ static int experiment(lua_State *L) {
 }
 
 void pk_layout_probe(pk_layout *layout, lua_State *L) {
-  trial t = {0};
+  probe t = {0};
   t.allocate = lua_getallocf(L, &t.heap);
-  bool was_collecting = lua_gc(L, LUA_GCISRUNNING) == 1; /* a finalizer would spoil the trial */
+  bool was_collecting = lua_gc(L, LUA_GCISRUNNING) == 1; /* a finalizer would allocate too */
   if (was_collecting) {
     lua_gc(L, LUA_GCSTOP);
   }
-  lua_setallocf(L, allocate_on_trial, &t);
-  lua_pushcfunction(L, experiment);
+  lua_setallocf(L, allocate_and_note, &t);
+  lua_pushcfunction(L, run_probe);
   lua_pushlightuserdata(L, &t);
   int status = lua_pcall(L, 1, 0, 0);
   lua_setallocf(L, t.allocate, t.heap);

@@ -27,7 +27,7 @@ static void set_hook(pk_recorder *r, lua_State *L, int mask, int count) {
 bool pk_recorder_check(pk_recorder *r, pk_status status) {
   if (status != PK_OK && r->failure == PK_OK) {
     r->failure = status;
-    r->attention |= PK_FAILED;
+    r->state_flags |= PK_FAILED;
   }
   return status == PK_OK;
 }
@@ -52,9 +52,9 @@ bool pk_recorder_arm(pk_recorder *r, int mask, int count) {
   return any;
 }
 
-/* A request to end must outlast whatever kept it from a hook. */
+/* Arms again for a request to end, which may have come while hooks could not be set. */
 static void arm_if_ending(pk_recorder *r) {
-  if (r->attention & PK_ENDING) {
+  if (r->state_flags & PK_ENDING) {
     pk_recorder_arm(r, PK_NEXT_EVENT, 1);
     set_hook(r, r->threads.all[0].L, PK_NEXT_EVENT, 1); /* the main thread, even if it is idle */
   }
@@ -69,7 +69,7 @@ void pk_recorder_rehook(pk_recorder *r, lua_State *L, int mask) {
 
 static void request_end(void *context) {
   pk_recorder *r = context;
-  r->attention |= PK_ENDING;
+  r->state_flags |= PK_ENDING;
   if (r->is_running && !r->threads_are_changing) {
     arm_if_ending(r);
   }
@@ -79,7 +79,7 @@ static void on_tick(void *context, int ticks) {
   pk_recorder *r = context;
   if (r->deadline != 0 && pk_nanoseconds(false) >= r->deadline) {
     request_end(r);
-  } else if (r->settings.mode == &pk_sample_mode && r->attention == 0) {
+  } else if (r->settings.mode == &pk_sample_mode && r->state_flags == 0) {
     pk_sampler_tick(r, ticks);
   }
 }
@@ -101,7 +101,7 @@ static void change_threads(pk_recorder *r, lua_State *thread, bool is_alive) {
   arm_if_ending(r);
 }
 
-void *pk_recorder_allocate_notable(pk_recorder *r, void *block, size_t old_size, size_t size) {
+void *pk_recorder_allocate_tracked(pk_recorder *r, void *block, size_t old_size, size_t size) {
   if (block != NULL && size == 0 && r->is_running) {
     change_threads(r, pk_thread_in(block), false);
   }
@@ -111,7 +111,7 @@ void *pk_recorder_allocate_notable(pk_recorder *r, void *block, size_t old_size,
   }
   if (old_size == PK_PROTOTYPE) {
     if (pk_addresses_remove(&r->paths.functions.by_address, (uintptr_t)fresh) != 0) {
-      pk_tracer_forget_shortcuts(&r->tracer);
+      memset(r->tracer.node_cache, 0, sizeof r->tracer.node_cache);
     }
   } else if (r->is_running && size == r->paths.functions.layout.thread_size) {
     memset(fresh, 0, size); /* a signal may come before Lua has filled it in */
@@ -149,22 +149,22 @@ static void end(pk_recorder *r, lua_State *L) {
   }
 }
 
-bool pk_recorder_attend(pk_recorder *r, lua_State *L, const lua_Debug *event) {
+bool pk_recorder_handle_flags(pk_recorder *r, lua_State *L, const lua_Debug *event) {
   lua_Debug outer;
-  if ((r->attention & (PK_ENDING | PK_RESTING)) == PK_ENDING && !r->tracer.is_on_errand) {
+  if ((r->state_flags & (PK_ENDING | PK_SUSPENDED)) == PK_ENDING && !r->tracer.is_calibrating) {
     end(r, L);
     return false;
   }
-  if (r->attention == PK_WAITING && event->event == LUA_HOOKCALL && !lua_getstack(L, 2, &outer)) {
+  if (r->state_flags == PK_WAITING && event->event == LUA_HOOKCALL && !lua_getstack(L, 2, &outer)) {
     /* The interpreter takes SIGINT anew for each chunk that it runs. */
     pk_signals_hold(r, request_end, true);
-    r->attention &= ~PK_WAITING;
-    r->settings.mode->settle(r, false);
+    r->state_flags &= ~PK_WAITING;
+    r->settings.mode->flush(r, false);
   }
-  if (r->attention == PK_FAILED) {
+  if (r->state_flags == PK_FAILED) {
     pk_recorder_rehook(r, L, 0);
   }
-  return r->attention == 0;
+  return r->state_flags == 0;
 }
 
 static int start_timers(pk_recorder *r) {
@@ -202,12 +202,12 @@ void pk_recorder_start(pk_recorder *r, lua_State *L, pk_settings settings) {
   lua_pushvalue(L, 1);
   lua_setfield(L, LUA_REGISTRYINDEX, RUNNING);
 
-  r->attention = PK_RESTING;
+  r->state_flags = PK_SUSPENDED;
   r->settings = settings;
   r->paths.byte_limit = settings.byte_limit;
   r->clock = pk_clock_start(settings.is_cpu);
   r->random = (uint64_t)r->clock.first_tick;
-  r->is_running = r->is_tapping = true;
+  r->is_running = r->wraps_allocator = true;
   r->allocate = lua_getallocf(L, &r->heap);
   lua_setallocf(L, settings.mode->allocator, r);
   pk_recorder_reset(r);
@@ -232,29 +232,24 @@ void pk_recorder_adopt(pk_recorder *r, lua_State *thread) {
 }
 
 void pk_recorder_pause(pk_recorder *r) {
-  if ((atomic_fetch_or(&r->attention, PK_RESTING) & ~PK_ENDING) == 0) {
-    r->settings.mode->settle(r, true);
+  if ((atomic_fetch_or(&r->state_flags, PK_SUSPENDED) & ~PK_ENDING) == 0) {
+    r->settings.mode->flush(r, true);
   }
 }
 
 void pk_recorder_resume(pk_recorder *r, bool waits_for_script) {
   if (waits_for_script) {
-    r->attention |= PK_WAITING;
+    r->state_flags |= PK_WAITING;
     pk_recorder_arm(r, LUA_MASKCALL, 1);
   }
-  r->settings.mode->settle(r, false);
-  r->attention &= ~PK_RESTING;
+  r->settings.mode->flush(r, false);
+  r->state_flags &= ~PK_SUSPENDED;
   arm_if_ending(r);
 }
 
 void pk_recorder_reset(pk_recorder *r) {
   pk_paths_clear(&r->paths);
   r->settings.mode->reset(r);
-}
-
-static bool is_outermost(const pk_recorder *r, lua_State *L) {
-  void *context;
-  return lua_getallocf(L, &context) == r->settings.mode->allocator && context == r;
 }
 
 void pk_recorder_stop(pk_recorder *r, lua_State *L) {
@@ -280,10 +275,11 @@ void pk_recorder_stop(pk_recorder *r, lua_State *L) {
   /* The key stays, so that a stray hook can look it up without allocating. */
   lua_pushboolean(L, false);
   lua_setfield(L, LUA_REGISTRYINDEX, RUNNING);
-  /* An allocator that was put in front of ours still calls it, so ours has to stay. */
-  if (is_outermost(r, L)) {
+  /* An allocator that wraps ours still calls it, so ours has to stay. */
+  void *context;
+  if (lua_getallocf(L, &context) == r->settings.mode->allocator && context == r) {
     lua_setallocf(L, r->allocate, r->heap);
-    r->is_tapping = false;
+    r->wraps_allocator = false;
     lua_pushnil(L);
     lua_rawsetp(L, LUA_REGISTRYINDEX, r);
   }
@@ -291,9 +287,9 @@ void pk_recorder_stop(pk_recorder *r, lua_State *L) {
 
 void pk_recorder_free(pk_recorder *r, lua_State *L) {
   pk_recorder_stop(r, L);
-  if (r->is_tapping) { /* the state is closing, and is about to unload this code */
+  if (r->wraps_allocator) { /* the state is closing, and is about to unload this code */
     lua_setallocf(L, r->allocate, r->heap);
-    r->is_tapping = false;
+    r->wraps_allocator = false;
   }
   pk_signals_release(r);
   pk_paths_clear(&r->paths);

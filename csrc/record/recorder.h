@@ -1,9 +1,9 @@
 /* A recording of one Lua state, and what its three modes share.
  *
- * The recorder stands in front of the state's allocator. That is how it learns of new threads and
+ * The recorder wraps the state's allocator. That is how it learns of new threads and
  * of addresses that are reused, and how a hook finds it without any global. Signal handlers and the
- * allocator never walk a stack: they count, and arm a hook, which does. A hook that is short of
- * memory does not raise: it gives up the rest of the recording. */
+ * allocator never record a stack: they count, and arm (set) a hook, which does. A hook that is
+ * short of memory does not raise: it gives up the rest of the recording. */
 #ifndef PK_RECORDER_H
 #define PK_RECORDER_H
 
@@ -24,8 +24,8 @@ typedef struct {
   int mask; /* the events that every thread always reports, if any */
   /* Starts afresh, with the tree empty. */
   void (*reset)(pk_recorder *);
-  /* Charges what is owed, before a pause; or forgets it, after one. */
-  void (*settle)(pk_recorder *, bool charge);
+  /* Charges the pending cost, before a pause; or discards it, after one. */
+  void (*flush)(pk_recorder *, bool charge);
 } pk_mode;
 
 extern const pk_mode pk_trace_mode, pk_sample_mode, pk_alloc_mode, pk_exact_alloc_mode;
@@ -34,44 +34,49 @@ typedef struct {
   int64_t ticks, calls;
 } pk_tally;
 
-enum { PK_SHORTCUTS = 2048 };
+enum { PK_NODE_CACHE_SIZE = 2048 };
 
 typedef struct {
   pk_tally *tallies; /* by node */
   size_t tally_count, tally_capacity;
   pk_id node; /* the one that is running */
   int64_t since;
-  lua_State *runner; /* holds the errand: a function that makes as many calls as it is told */
-  pk_tally pace;     /* of the errands so far, which shows how fast the machine has been */
-  int until_errand;
-  bool is_on_errand;
+  lua_State *calibrator; /* holds the calibration loop, which makes as many calls as it is told */
+  pk_tally calibration;  /* its runs so far, which show how fast the machine has been */
+  int until_calibration; /* calls */
+  bool is_calibrating;
   struct {
     uintptr_t address;
     pk_id parent, node;
-  } shortcuts[PK_SHORTCUTS]; /* recent steps down the tree */
+  } node_cache[PK_NODE_CACHE_SIZE]; /* recent results of looking up a child node */
 } pk_tracer;
 
 typedef struct {
-  atomic_int owed, outside; /* ticks that no hook has charged yet, and those with no Lua running */
-  atomic_int unarmed;       /* ticks since hooks were last armed */
+  atomic_int pending; /* ticks that no hook has charged yet */
+  atomic_int outside; /* ticks that came with no Lua running */
+  atomic_int unarmed; /* ticks since hooks were last armed */
 } pk_sampler;
 
 typedef struct {
-  int64_t until_alert;  /* bytes, after which the allocator must look closer */
-  int64_t until_sample; /* bytes, after that */
-  int64_t stratum, rest_of_stratum, covered;
-  int64_t objects; /* all of them, sampled or not */
-  int64_t owed_bytes, outside_bytes;
-  double owed_objects, outside_objects;
-  const void *watched; /* the call whose line is known */
-  int line, patience;
-  bool is_near;
-  size_t last_type; /* the old size of the last request */
-} pk_tracker;
+  int64_t bytes;
+  double objects;
+} pk_allocated;
 
-/* Reasons for a hook to do something other than record. */
+typedef struct {
+  int64_t until_check;  /* bytes, after which the allocator must call approach_sample */
+  int64_t until_sample; /* bytes, after that */
+  int64_t interval, rest_of_interval, covered; /* bytes; the last is the sum of all intervals */
+  int64_t objects;                             /* all of them, sampled or not */
+  pk_allocated pending, outside;               /* as for the sampler */
+  const void *watched;                         /* the call whose line is known */
+  int line, events_left;
+  bool is_near;     /* to the next sample point */
+  size_t last_type; /* the old size of the last request */
+} pk_alloc_tracker;
+
+/* The `state_flags`: reasons for a hook to do something other than record. */
 enum {
-  PK_RESTING = 1 << 0,
+  PK_SUSPENDED = 1 << 0,
   PK_FAILED = 1 << 1,
   PK_ENDING = 1 << 2,  /* time is up, or a signal has come */
   PK_WAITING = 1 << 3, /* for the interpreter to start its script */
@@ -88,8 +93,8 @@ typedef struct {
 
 /* Starts zeroed, in a userdata. */
 struct pk_recorder {
-  atomic_int attention;
-  bool is_running, is_tapping;
+  atomic_int state_flags;
+  bool is_running, wraps_allocator;
   lua_Alloc allocate; /* the state's own */
   void *heap;
   pk_settings settings;
@@ -105,7 +110,7 @@ struct pk_recorder {
   pk_status failure;
   bool lost_hook; /* some thread has had another hook in place of ours */
   pk_sampler sampler;
-  pk_tracker tracker;
+  pk_alloc_tracker tracker;
   pk_tracer tracer;
 };
 
@@ -126,19 +131,19 @@ void pk_recorder_free(pk_recorder *r, lua_State *L);
 /* The running recorder of a state, the slow way. With none, the thread is unhooked. */
 pk_recorder *pk_recorder_look_up(lua_State *L);
 
-/* Deals with `attention`, and says whether the event is to be recorded. */
-bool pk_recorder_attend(pk_recorder *r, lua_State *L, const lua_Debug *event);
+/* Acts on `state_flags`, and says whether the event is to be recorded. */
+bool pk_recorder_handle_flags(pk_recorder *r, lua_State *L, const lua_Debug *event);
 
 /* The recorder for a hook, or NULL if it has nothing to record. */
 static inline pk_recorder *pk_recorder_for(lua_State *L, const lua_Debug *event,
                                            lua_Alloc allocator) {
   void *context;
   pk_recorder *r = lua_getallocf(L, &context) == allocator ? context : NULL;
-  if (r != NULL && atomic_load_explicit(&r->attention, memory_order_relaxed) == 0) {
+  if (r != NULL && atomic_load_explicit(&r->state_flags, memory_order_relaxed) == 0) {
     return r;
   }
   r = pk_recorder_look_up(L);
-  return r != NULL && pk_recorder_attend(r, L, event) ? r : NULL;
+  return r != NULL && pk_recorder_handle_flags(r, L, event) ? r : NULL;
 }
 
 /* Says whether the status is PK_OK. If not, nothing more is recorded. */
@@ -149,11 +154,10 @@ enum { PK_NEXT_EVENT = LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT };
 /* Hooks every active thread, and says whether there may be any. Safe in a signal handler. */
 bool pk_recorder_arm(pk_recorder *r, int mask, int count);
 
-/* From a hook: narrows its events, or with none removes it. */
+/* From a hook: changes its events, or with none removes it. */
 void pk_recorder_rehook(pk_recorder *r, lua_State *L, int mask);
 
 void pk_sampler_tick(pk_recorder *r, int ticks);
-void pk_tracer_forget_shortcuts(pk_tracer *tracer);
 
 /* From 0 to below `bound`. */
 static inline uint64_t pk_recorder_random(pk_recorder *r, uint64_t bound) {
@@ -161,13 +165,14 @@ static inline uint64_t pk_recorder_random(pk_recorder *r, uint64_t bound) {
   return pk_hash_mix(r->random, r->random ^ 0xd1b54a32d192ed03U) % bound;
 }
 
-void *pk_recorder_allocate_notable(pk_recorder *r, void *block, size_t old_size, size_t size);
+/* For a block that may be a thread or a prototype. */
+void *pk_recorder_allocate_tracked(pk_recorder *r, void *block, size_t old_size, size_t size);
 
 static inline void *pk_recorder_allocate(pk_recorder *r, void *block, size_t old_size,
                                          size_t size) {
-  bool is_notable = block == NULL ? old_size == LUA_TTHREAD || old_size == PK_PROTOTYPE
+  bool is_tracked = block == NULL ? old_size == LUA_TTHREAD || old_size == PK_PROTOTYPE
                                   : old_size == r->paths.functions.layout.thread_size;
-  return is_notable ? pk_recorder_allocate_notable(r, block, old_size, size)
+  return is_tracked ? pk_recorder_allocate_tracked(r, block, old_size, size)
                     : r->allocate(r->heap, block, old_size, size);
 }
 

@@ -17,7 +17,8 @@ void pk_sampler_tick(pk_recorder *r, int ticks) {
   s->unarmed += ticks;
   if (s->unarmed > (int64_t)r->arming_steps * NANOSECONDS_PER_STEP / r->settings.period) {
     int count = 1 + (int)pk_recorder_random(r, MOST_INSTRUCTIONS);
-    atomic_fetch_add(pk_recorder_arm(r, PK_NEXT_EVENT, count) ? &s->owed : &s->outside, s->unarmed);
+    atomic_fetch_add(pk_recorder_arm(r, PK_NEXT_EVENT, count) ? &s->pending : &s->outside,
+                     s->unarmed);
     s->unarmed = 0;
   }
 }
@@ -28,24 +29,24 @@ static void hook(lua_State *L, lua_Debug *event) {
     return;
   }
   pk_recorder_rehook(r, L, 0);
-  int ticks = atomic_exchange(&r->sampler.owed, 0);
-  pk_path path;
+  int ticks = atomic_exchange(&r->sampler.pending, 0);
+  pk_backtrace stack;
   if (ticks > 0 &&
-      pk_recorder_check(r, pk_paths_walk(&r->paths, L, pk_level_before(L, event), &path))) {
-    pk_recorder_check(r, pk_paths_charge(&r->paths, path.spot, ticks, 0));
+      pk_recorder_check(r, pk_paths_walk(&r->paths, L, pk_level_before(L, event), &stack))) {
+    pk_recorder_check(r, pk_paths_charge(&r->paths, stack.sample, ticks, 0));
   }
 }
 
-static void settle(pk_recorder *r, bool charge) {
-  int ticks = atomic_exchange(&r->sampler.outside, 0) + atomic_exchange(&r->sampler.owed, 0) +
+static void flush(pk_recorder *r, bool charge) {
+  int ticks = atomic_exchange(&r->sampler.outside, 0) + atomic_exchange(&r->sampler.pending, 0) +
               atomic_exchange(&r->sampler.unarmed, 0);
   if (charge && ticks > 0) {
-    pk_recorder_check(r, pk_paths_charge(&r->paths, (pk_spot){0}, ticks, 0));
+    pk_recorder_check(r, pk_paths_charge(&r->paths, (pk_sample_key){0}, ticks, 0));
   }
 }
 
 static void reset(pk_recorder *r) {
-  settle(r, false);
+  flush(r, false);
 }
 
-const pk_mode pk_sample_mode = {hook, pk_recorder_allocator, 0, reset, settle};
+const pk_mode pk_sample_mode = {hook, pk_recorder_allocator, 0, reset, flush};

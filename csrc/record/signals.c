@@ -7,9 +7,9 @@
 
 #include "record/clock.h"
 
-/* A signal that is repeated later than this takes effect at once. Sooner, it is an echo: timeout(1)
- * signals both its child and their group. */
-enum { PATIENCE = 500000000, COUNT = 3 };
+/* A signal that is repeated later than this takes effect at once. Sooner, it is a duplicate:
+ * timeout(1) signals both its child and their group. */
+enum { REPEAT_DELAY = 500000000, COUNT = 3 };
 
 static const int NUMBERS[COUNT] = {SIGINT, SIGTERM, SIGHUP};
 
@@ -31,7 +31,7 @@ static void on_signal(int number) {
     held.caught = number;
     held.caught_at = pk_nanoseconds(false);
     held.notify(owner);
-  } else if (pk_nanoseconds(false) - held.caught_at > PATIENCE) {
+  } else if (pk_nanoseconds(false) - held.caught_at > REPEAT_DELAY) {
     sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     (void)raise(number);
   }

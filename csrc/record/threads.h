@@ -1,7 +1,7 @@
 /* The threads of one Lua state: its main thread and its coroutines.
  *
- * The allocator reports each birth and death. So nothing has to be wrapped to learn which are at
- * work, and it does not matter who resumes them, or how. */
+ * The allocator reports each as it is made and freed. So nothing has to be wrapped to learn which
+ * are active, and it does not matter who resumes them, or how. */
 #ifndef PK_THREADS_H
 #define PK_THREADS_H
 
@@ -10,9 +10,9 @@
 
 #include "record/addresses.h"
 
-/* A call in progress. The token is Lua's record of it, which is only ever compared. */
+/* A call in progress. `call_info` is Lua's record of it, which is only ever compared. */
 typedef struct {
-  const void *token;
+  const void *call_info;
   pk_id node;
 } pk_frame;
 
@@ -28,13 +28,13 @@ typedef struct {
 typedef struct {
   pk_thread *all;
   size_t count, capacity;
-  pk_addresses places; /* in `all`, from 1 */
-  pk_thread *current;  /* follows its thread when that moves; NULL once it is gone */
+  pk_addresses indexes; /* in `all`, from 1 */
+  pk_thread *current;   /* follows its thread when that moves; NULL once it is gone */
 } pk_threads;
 
 static inline pk_thread *pk_threads_find(const pk_threads *threads, const lua_State *L) {
-  pk_id place = pk_addresses_get(&threads->places, (uintptr_t)L);
-  return place != 0 ? &threads->all[place - 1] : NULL;
+  pk_id index = pk_addresses_get(&threads->indexes, (uintptr_t)L);
+  return index != 0 ? &threads->all[index - 1] : NULL;
 }
 
 /* Whether it is running, or resuming another; if so, `top` is its innermost call. This only reads
@@ -43,7 +43,7 @@ static inline bool pk_thread_is_active(lua_State *L, lua_Debug *top) {
   return lua_status(L) == LUA_OK && lua_getstack(L, 0, top) && top->i_ci != NULL;
 }
 
-/* Both do nothing if there is nothing to do. */
+/* Adding a known thread, or removing an unknown one, does nothing. */
 pk_status pk_threads_add(pk_threads *threads, lua_State *L);
 void pk_threads_remove(pk_threads *threads, const lua_State *L);
 

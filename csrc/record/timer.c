@@ -61,7 +61,7 @@ static void deliver(int number, const siginfo_t *info) {
   }
 }
 
-static struct timespec span(int64_t nanoseconds) {
+static struct timespec to_timespec(int64_t nanoseconds) {
   return (struct timespec){nanoseconds / BILLION, nanoseconds % BILLION};
 }
 
@@ -76,12 +76,12 @@ static int64_t first_delay(pk_timer_plan plan) {
   return delay > SOONEST ? delay : SOONEST;
 }
 
-static int wind(pk_timer slot) {
+static int start_slot(pk_timer slot) {
   struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGPROF};
   event.sigev_value.sival_int = (int)(slot - slots);
   event.sigev_notify_thread_id = (pid_t)syscall(SYS_gettid);
-  struct itimerspec times = {span(slot->plan.repeats ? slot->plan.nanoseconds : 0),
-                             span(first_delay(slot->plan))};
+  struct itimerspec times = {to_timespec(slot->plan.repeats ? slot->plan.nanoseconds : 0),
+                             to_timespec(first_delay(slot->plan))};
   if (timer_create(slot->plan.is_cpu ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC, &event,
                    &slot->id) != 0) {
     return errno;
@@ -90,7 +90,7 @@ static int wind(pk_timer slot) {
   return 0;
 }
 
-static void unwind(pk_timer slot) {
+static void stop_slot(pk_timer slot) {
   timer_delete(slot->id);
 }
 
@@ -121,7 +121,7 @@ static void deliver(int number, const siginfo_t *info) {
   }
 }
 
-static int wind(pk_timer slot) {
+static int start_slot(pk_timer slot) {
   int64_t rounded = slot->plan.nanoseconds + 999;
   struct timeval delay = {rounded / BILLION, (suseconds_t)(rounded % BILLION / 1000)};
   struct itimerval times = {slot->plan.repeats ? delay : (struct timeval){0}, delay};
@@ -129,7 +129,7 @@ static int wind(pk_timer slot) {
   return setitimer(slot->plan.is_cpu ? ITIMER_PROF : ITIMER_REAL, &times, NULL) == 0 ? 0 : errno;
 }
 
-static void unwind(pk_timer slot) {
+static void stop_slot(pk_timer slot) {
   setitimer(slot->plan.is_cpu ? ITIMER_PROF : ITIMER_REAL, &(struct itimerval){0}, NULL);
 }
 #endif
@@ -160,7 +160,7 @@ static void count_user(int number, int change) {
   }
 }
 
-static void vacate(pk_timer slot) {
+static void release_slot(pk_timer slot) {
   slot->is_taken = false;
   count_user(signal_for(slot->plan.is_cpu), -1);
 }
@@ -174,9 +174,9 @@ int pk_timer_start(pk_timer *timer, pk_timer_plan plan) {
     slot->thread = pthread_self();
     slot->is_taken = true;
     count_user(signal_for(plan.is_cpu), 1);
-    error = wind(slot);
+    error = start_slot(slot);
     if (error != 0) {
-      vacate(slot);
+      release_slot(slot);
     }
   }
   pthread_mutex_unlock(&lock);
@@ -187,8 +187,8 @@ int pk_timer_start(pk_timer *timer, pk_timer_plan plan) {
 void pk_timer_stop(pk_timer *timer) {
   if (*timer != NULL) {
     pthread_mutex_lock(&lock);
-    unwind(*timer);
-    vacate(*timer);
+    stop_slot(*timer);
+    release_slot(*timer);
     pthread_mutex_unlock(&lock);
     *timer = NULL;
   }

@@ -2,18 +2,15 @@
  * event to the node that was running.
  *
  * Each thread has a copy of its stack. Errors unwind with no events, so the copy is checked against
- * Lua's tokens and cut back to match; if it matches nowhere, the real stack is read. */
+ * Lua's records of calls and cut back to match; if it matches nowhere, the real stack is read. */
 #include "record/recorder.h"
 
 #define RARE __attribute__((noinline, cold))
 
-enum { FIRST_ERRAND = 200, CALLS_PER_ERRAND = 16384, WARM_UP = 16, ERRAND_CALLS = 100 };
+/* All in calls. */
+enum { FIRST_CALIBRATION = 200, CALIBRATION_PERIOD = 16384, WARM_UP = 16, LOOP_CALLS = 100 };
 
-void pk_tracer_forget_shortcuts(pk_tracer *tracer) {
-  memset(tracer->shortcuts, 0, sizeof tracer->shortcuts);
-}
-
-static pk_status cover_nodes(pk_recorder *r) {
+static pk_status grow_tallies(pk_recorder *r) {
   pk_tracer *t = &r->tracer;
   PK_TRY(PK_RESERVE(t->tallies, t->tally_capacity, r->paths.nodes.count + 1));
   while (t->tally_count <= r->paths.nodes.count) {
@@ -31,17 +28,17 @@ RARE static pk_status reserve_frames(pk_thread *thread, size_t depth) {
 
 /* Copies the callers of the function that an event is about. They were not seen to be called. */
 RARE static pk_status read_callers(pk_recorder *r, pk_thread *thread) {
-  pk_path path;
-  PK_TRY(pk_paths_walk(&r->paths, thread->L, 1, &path));
-  PK_TRY(cover_nodes(r));
-  if (path.depth + 2 > thread->capacity) {
-    PK_TRY(reserve_frames(thread, path.depth));
+  pk_backtrace stack;
+  PK_TRY(pk_paths_walk(&r->paths, thread->L, 1, &stack));
+  PK_TRY(grow_tallies(r));
+  if (stack.depth + 2 > thread->capacity) {
+    PK_TRY(reserve_frames(thread, stack.depth));
   }
-  for (size_t i = 0; i < path.depth; i++) {
-    thread->frames[i + 1] = (pk_frame){path.tokens[i], path.nodes[i]};
+  for (size_t i = 0; i < stack.depth; i++) {
+    thread->frames[i + 1] = (pk_frame){stack.call_infos[i], stack.nodes[i]};
   }
-  thread->depth = path.depth;
-  thread->frames[path.depth + 1].token = NULL;
+  thread->depth = stack.depth;
+  thread->frames[stack.depth + 1].call_info = NULL;
   r->tracer.since = pk_clock_ticks(&r->clock);
   return PK_OK;
 }
@@ -53,7 +50,7 @@ static __attribute__((noinline)) pk_status find_caller(pk_recorder *r, pk_thread
     thread->depth = 0;
     return PK_OK;
   }
-  while (thread->depth > 0 && thread->frames[thread->depth].token != caller.i_ci) {
+  while (thread->depth > 0 && thread->frames[thread->depth].call_info != caller.i_ci) {
     thread->depth--;
   }
   return thread->depth > 0 ? PK_OK : read_callers(r, thread);
@@ -64,8 +61,8 @@ RARE static pk_status find_node(pk_recorder *r, pk_id parent, lua_State *L, lua_
   size_t before = r->paths.nodes.count, known = r->paths.functions.by_address.count;
   PK_TRY(pk_paths_extend(&r->paths, parent, L, call, node));
   if (r->paths.nodes.count > before || r->paths.functions.by_address.count > known) {
-    PK_TRY(cover_nodes(r));
-    r->tracer.since = pk_clock_ticks(&r->clock); /* meeting a function is not its cost */
+    PK_TRY(grow_tallies(r));
+    r->tracer.since = pk_clock_ticks(&r->clock); /* registering a function is not its cost */
   }
   return PK_OK;
 }
@@ -74,16 +71,16 @@ static inline pk_status push(pk_recorder *r, pk_thread *thread, lua_Debug *call)
   pk_tracer *t = &r->tracer;
   uintptr_t address = pk_code_of_call(&r->paths.functions.layout, call);
   pk_id parent = thread->frames[thread->depth].node;
-  size_t at = pk_address_hash(address + parent) % PK_SHORTCUTS;
-  if (t->shortcuts[at].address != address || t->shortcuts[at].parent != parent) {
-    PK_TRY(find_node(r, parent, thread->L, call, &t->shortcuts[at].node));
-    t->shortcuts[at].address = address;
-    t->shortcuts[at].parent = parent;
+  size_t at = pk_address_hash(address + parent) % PK_NODE_CACHE_SIZE;
+  if (t->node_cache[at].address != address || t->node_cache[at].parent != parent) {
+    PK_TRY(find_node(r, parent, thread->L, call, &t->node_cache[at].node));
+    t->node_cache[at].address = address;
+    t->node_cache[at].parent = parent;
   }
   if (thread->depth + 3 > thread->capacity) {
     PK_TRY(reserve_frames(thread, thread->depth + 1));
   }
-  t->node = t->shortcuts[at].node;
+  t->node = t->node_cache[at].node;
   t->tallies[t->node].calls++;
   thread->frames[++thread->depth] = (pk_frame){call->i_ci, t->node};
   return PK_OK;
@@ -96,7 +93,7 @@ static __attribute__((noinline)) pk_status switch_to(pk_recorder *r, lua_State *
   if (from != NULL) {
     from->is_resuming = from->depth > 0 && lua_status(from->L) == LUA_OK;
   }
-  bool goes_on = from != NULL && from->is_resuming;
+  bool was_resumed = from != NULL && from->is_resuming;
   if (to == NULL) { /* hooked by an earlier recording, and out of reach when this one began */
     pk_recorder_adopt(r, L);
     PK_TRY(r->failure);
@@ -105,7 +102,7 @@ static __attribute__((noinline)) pk_status switch_to(pk_recorder *r, lua_State *
   if (to->frames == NULL) {
     PK_TRY(reserve_frames(to, 0));
   }
-  if (!goes_on) {
+  if (!was_resumed) {
     r->tracer.node = to->is_resuming ? to->frames[to->depth].node : 0;
   }
   r->threads.current = to;
@@ -121,15 +118,15 @@ static inline pk_status trace(pk_recorder *r, lua_State *L, lua_Debug *event) {
   }
   pk_thread *thread = r->threads.current;
   const pk_frame *top = &thread->frames[thread->depth];
-  /* Lua reuses its records of calls in order, so a new call mostly has the last one's token. */
+  /* Lua reuses its records of calls in order, so a new call mostly has that of the last. */
   bool is_call = event->event == LUA_HOOKCALL;
-  if (top[is_call].token == event->i_ci) {
+  if (top[is_call].call_info == event->i_ci) {
     thread->depth -= !is_call;
   } else {
     bool was_busy = thread->depth > 0;
     PK_TRY(find_caller(r, thread));
     if (is_call && was_busy && thread->depth == 0) {
-      spent = 0; /* an error went all the way to the host, there is no telling when */
+      spent = 0; /* an error unwound to the host at some unknown time */
     }
   }
   t->tallies[t->node].ticks += spent;
@@ -140,34 +137,35 @@ static inline pk_status trace(pk_recorder *r, lua_State *L, lua_Debug *event) {
   return PK_OK;
 }
 
-static int64_t time_errand(pk_recorder *r, int calls) {
-  lua_State *runner = r->tracer.runner;
+static int64_t time_loop(pk_recorder *r, int calls) {
+  lua_State *calibrator = r->tracer.calibrator;
   int64_t start = pk_clock_ticks(&r->clock);
-  lua_pushvalue(runner, 1);
-  lua_pushinteger(runner, calls);
-  bool finished = lua_pcall(runner, 1, 0, 0) == LUA_OK;
-  lua_settop(runner, 1);
+  lua_pushvalue(calibrator, 1);
+  lua_pushinteger(calibrator, calls);
+  bool finished = lua_pcall(calibrator, 1, 0, 0) == LUA_OK;
+  lua_settop(calibrator, 1);
   return finished ? pk_clock_ticks(&r->clock) - start : 0;
 }
 
 /* A machine's speed varies from moment to moment, and the cost of tracing with it. So every so
- * often a fixed errand is run in a thread of its own, traced like the rest, and timed. */
-RARE static void take_pace(pk_recorder *r, lua_State *L) {
+ * often the calibration loop is run in a thread of its own, traced like the rest, and timed. */
+RARE static void calibrate(pk_recorder *r, lua_State *L) {
   pk_tracer *t = &r->tracer;
-  t->until_errand = CALLS_PER_ERRAND;
-  if (t->runner == NULL) {
+  t->until_calibration = CALIBRATION_PERIOD;
+  if (t->calibrator == NULL) {
     return;
   }
   pk_id node = t->node;
-  t->is_on_errand = true;
-  time_errand(r, WARM_UP);
-  int64_t ticks = time_errand(r, ERRAND_CALLS);
-  t->is_on_errand = false;
-  /* One that took many times longer than another was interrupted. */
-  if (ticks > 0 && (t->pace.calls == 0 || ticks * 3 < t->pace.ticks / t->pace.calls)) {
-    t->pace = (pk_tally){ticks, 1};
-  } else if (ticks > 0 && ticks < 3 * t->pace.ticks / t->pace.calls) {
-    t->pace = (pk_tally){t->pace.ticks + ticks, t->pace.calls + 1};
+  t->is_calibrating = true;
+  time_loop(r, WARM_UP);
+  int64_t ticks = time_loop(r, LOOP_CALLS);
+  t->is_calibrating = false;
+  /* A run that took many times longer than another was interrupted. */
+  pk_tally *runs = &t->calibration;
+  if (ticks > 0 && (runs->calls == 0 || ticks * 3 < runs->ticks / runs->calls)) {
+    *runs = (pk_tally){ticks, 1};
+  } else if (ticks > 0 && ticks < 3 * runs->ticks / runs->calls) {
+    *runs = (pk_tally){runs->ticks + ticks, runs->calls + 1};
   }
   r->threads.current = pk_threads_find(&r->threads, L);
   t->node = node;
@@ -182,27 +180,27 @@ static void hook(lua_State *L, lua_Debug *event) {
   pk_status status = trace(r, L, event);
   if (status != PK_OK) {
     pk_recorder_check(r, status);
-  } else if (event->event != LUA_HOOKRET && --r->tracer.until_errand == 0) {
-    take_pace(r, L);
+  } else if (event->event != LUA_HOOKRET && --r->tracer.until_calibration == 0) {
+    calibrate(r, L);
   }
 }
 
 static void reset(pk_recorder *r) {
-  pk_tracer_forget_shortcuts(&r->tracer);
-  r->tracer.pace = (pk_tally){0};
-  r->tracer.until_errand = FIRST_ERRAND;
+  memset(r->tracer.node_cache, 0, sizeof r->tracer.node_cache);
+  r->tracer.calibration = (pk_tally){0};
+  r->tracer.until_calibration = FIRST_CALIBRATION;
   r->tracer.tally_count = r->tracer.node = 0;
-  pk_recorder_check(r, cover_nodes(r));
+  pk_recorder_check(r, grow_tallies(r));
   for (size_t i = 0; i < r->threads.count; i++) {
     pk_thread *thread = &r->threads.all[i];
     thread->depth = 0;
     if (thread->frames != NULL) {
-      thread->frames[1].token = NULL;
+      thread->frames[1].call_info = NULL;
     }
   }
 }
 
-static void settle(pk_recorder *r, bool charge) {
+static void flush(pk_recorder *r, bool charge) {
   int64_t now = pk_clock_ticks(&r->clock);
   if (charge) {
     r->tracer.tallies[r->tracer.node].ticks += now - r->tracer.since;
@@ -211,4 +209,4 @@ static void settle(pk_recorder *r, bool charge) {
 }
 
 const pk_mode pk_trace_mode = {hook, pk_recorder_allocator, LUA_MASKCALL | LUA_MASKRET, reset,
-                               settle};
+                               flush};

@@ -32,17 +32,17 @@ local core = {}
 
 ---@class profkit.core.Session
 ---@field adopt fun(self, thread: thread)
----@field set_errand fun(self, errand: fun(calls: integer))
+---@field set_calibration_loop fun(self, loop: fun(calls: integer))
 ---@field pause fun(self): boolean
 ---@field resume fun(self, waits_for_script: boolean?)
 ---@field reset fun(self)
 ---@field stop fun(self): boolean
 ---@field close fun(self)
----@field state fun(self): { functions: integer, nodes: integer, spots: integer, objects: integer, tick: number, pace: number?, lost_hook: boolean, failure: string? }
+---@field state fun(self): { functions: integer, nodes: integer, samples: integer, objects: integer, tick: number, loop_ticks: number?, lost_hook: boolean, failure: string? }
 ---@field find fun(self, fn: function): integer?
 ---@field function_at fun(self, id: integer): string, integer, integer, string, string
 ---@field node_at fun(self, id: integer): integer, integer, integer, integer
----@field spot_at fun(self, id: integer): integer, integer, integer, integer, number
+---@field sample_at fun(self, id: integer): integer, integer, integer, integer, number
 
 ---@class profkit.core.Store
 ---@field add_metric fun(self): integer

@@ -22,9 +22,9 @@ end
 
 local bracketed = "[[" * (1 - P "]]") ^ 0 * "]]"
 local ignored = quoted '"' + quoted "'" + P "--" ^ -1 * bracketed + "--" * P(1) ^ 0
-local code_alone = lpeg.Cs((ignored / blank + 1) ^ 0)
+local without_strings_or_comments = lpeg.Cs((ignored / blank + 1) ^ 0)
 
-local REACH = 200 -- how far to look on either side of the keyword, as a minified line is long
+local MAX_DISTANCE = 200 -- how far to look on either side of the keyword, as a minified line is long
 
 ---What an expression is assigned to, given the code and the text before it.
 ---@param code string
@@ -43,10 +43,11 @@ end
 ---@param line string
 ---@return profkit.Declaration[]
 function declarations.on(line)
-  local code, found = code_alone:match(line), {}
+  local code, found = without_strings_or_comments:match(line), {}
   for column, after in code:gmatch "()%f[%w_]function%f[^%w_]()" do
-    local name, list = code:sub(after, after + REACH):match "^([%w_.:%s]*)%(?([^)]*)"
-    local parameters, from = { name:find ":" and "self," or nil }, math.max(column - REACH, 1)
+    local name, list = code:sub(after, after + MAX_DISTANCE):match "^([%w_.:%s]*)%(?([^)]*)"
+    local parameters, from =
+      { name:find ":" and "self," or nil }, math.max(column - MAX_DISTANCE, 1)
     for parameter in list:gmatch "[%w_]+" do
       parameters[#parameters + 1] = parameter .. ","
     end

@@ -121,13 +121,18 @@ return function(session, loaded)
     if id then
       local export, known = { owner = owner, key = key, rank = rank, value = value }, best[id]
       -- Closures from one factory are one function, which should not take the name of any of them.
-      is_shared[id] = is_shared[id] or known and known.value ~= value and known.key ~= key
-      best[id] = known and is_better(known, export) and known or export
+      if known and known.value ~= value and known.key ~= key then
+        is_shared[id] = true
+      end
+      if not (known and is_better(known, export)) then
+        best[id] = export
+      end
     end
   end)
   for id, export in pairs(best) do
-    best[id] = not (is_shared[id] and debug.getinfo(export.value, "S").what ~= "C") and export
-      or nil
+    if is_shared[id] and debug.getinfo(export.value, "S").what ~= "C" then
+      best[id] = nil
+    end
   end
   return best
 end

@@ -1,5 +1,5 @@
 --- Gives recorded functions the names that their author would.
---- The evidence, best first: the declaration, a module that exports it, and what a caller said.
+--- In order of preference: the declaration, a module's export, and the name that a caller used.
 
 local declarations = require "profkit.record.declarations"
 local exports = require "profkit.record.exports"
@@ -30,15 +30,16 @@ end
 ---Which of the functions that begin on a line this is, if that can be told.
 ---@param candidates profkit.Declaration[]
 ---@param parameters string
----@param heard string?
+---@param called_as string?
 ---@return profkit.Declaration?
-local function declaration_among(candidates, parameters, heard)
+local function declaration_among(candidates, parameters, called_as)
   local alike, named = {}, {}
   for _, candidate in ipairs(candidates) do
     if #candidates == 1 or candidate.parameters == parameters then
       alike[#alike + 1] = candidate
-      named[#named + 1] = heard and (candidate.name or ""):match "[^.:]*$" == heard and candidate
-        or nil
+      if called_as and (candidate.name or ""):match "[^.:]*$" == called_as then
+        named[#named + 1] = candidate
+      end
     end
   end
   return #alike == 1 and alike[1] or #named == 1 and named[1] or nil
@@ -84,7 +85,7 @@ end
 
 ---Numbers the functions that nothing else tells apart.
 ---@param functions profkit.Recorded[]
-local function number_twins(functions)
+local function number_duplicates(functions)
   local seen = {}
   for _, fn in ipairs(functions) do
     local key = table.concat({ fn.name, fn.file or "", fn.line or 0, fn.column or 0 }, "\0")
@@ -95,15 +96,15 @@ end
 
 ---The functions that `wanted` accepts, by id.
 ---@param session profkit.core.Session
----@param about profkit.Circumstances
+---@param context profkit.RecordingContext
 ---@param wanted table<integer, true>
 ---@return table<integer, profkit.Recorded>
-return function(session, about, wanted)
-  local exported, chunks, by_id, list = exports(session, about.modules), {}, {}, {}
+return function(session, context, wanted)
+  local exported, chunks, by_id, list = exports(session, context.modules), {}, {}, {}
   for id = 1, session:state().functions do
     if wanted[id] then
-      local source, line, last_line, parameters, heard = session:function_at(id)
-      local export, called_as = exported[id], heard ~= "" and heard or nil
+      local source, line, last_line, parameters, used_name = session:function_at(id)
+      local export, called_as = exported[id], used_name ~= "" and used_name or nil
       local fn = { source = source, last_line = last_line, is_c = line < 0 }
       if fn.is_c then
         fn.name, fn.module = c_name(export) or called_as or "(C function)", "[C]"
@@ -111,21 +112,23 @@ return function(session, about, wanted)
         fn.name, fn.file = "(main chunk)", file_of(source)
       else
         local chunk = chunks[source]
-          or { lines = declarations.lines(source, about.directory), on = {} }
+          or { lines = declarations.lines(source, context.directory), on = {} }
         chunks[source], chunk[#chunk + 1] = chunk, fn
         chunk.on[line] = chunk.on[line] or declarations.on(chunk.lines[line] or "")
         local declared =
           declaration_among(chunk.on[line], parameters, export and export.key or called_as)
-        fn.name = lua_name(declared and declared.name, export, parameters:find "^self," ~= nil)
-          or not declared and called_as
-          or ANONYMOUS
+        local name = lua_name(declared and declared.name, export, parameters:find "^self," ~= nil)
+        if not (name or declared) then
+          name = called_as
+        end
+        fn.name = name or ANONYMOUS
         fn.file, fn.line, fn.is_anonymous = file_of(source), line, fn.name == ANONYMOUS
         fn.column = declared and #chunk.on[line] > 1 and declared.column or nil
       end
       by_id[id], list[#list + 1] = fn, fn
     end
   end
-  number_twins(list)
+  number_duplicates(list)
   for _, chunk in pairs(chunks) do
     find_parents(chunk)
   end

@@ -1,12 +1,12 @@
---- Measures what tracing adds to a call. That varies with the machine's speed, so it is given in
---- paces: a pace is the time of an errand, which a session runs again and again as it traces.
+--- Measures what tracing adds to a call. That varies with the machine's speed, so overhead is a
+--- multiple of a calibration loop's time, which is measured again while tracing.
 
 local core = require "profkit.core"
 
 ---@class profkit.Overhead
----@field inside number paces that land in the function called
+---@field inside number the part that is charged to the function called
 ---@field outside number and in its caller
----@field pace number nanoseconds, when this was measured
+---@field loop_time number nanoseconds, when this was measured
 
 local overhead = {}
 
@@ -23,14 +23,14 @@ local function loop(callee, count)
 end
 
 ---@param calls integer
-function overhead.errand(calls)
+function overhead.calibration_loop(calls)
   loop(lua_callee, calls)
 end
 
 ---@param callee function
 ---@param is_cpu boolean
 ---@return number nanoseconds of a call that is not traced
-local function plain(callee, is_cpu)
+local function time_untraced(callee, is_cpu)
   local started = core.nanoseconds(is_cpu)
   loop(callee, 2 * CALLS)
   return (core.nanoseconds(is_cpu) - started) / (2 * CALLS)
@@ -38,22 +38,26 @@ end
 
 ---@param session profkit.core.Session
 ---@param callee function
----@param bare number what the call costs anyway, which is left in, half on each side
+---@param untraced number what the call costs anyway, which is left in, half on each side
 ---@return profkit.Overhead?
-local function traced(session, callee, bare)
-  session:set_errand(overhead.errand)
+local function traced(session, callee, untraced)
+  session:set_calibration_loop(overhead.calibration_loop)
   session:resume()
   loop(callee, CALLS)
   session:pause()
   local state = session:state()
-  for node = 1, state.pace and state.nodes or 0 do
+  for node = 1, state.loop_ticks and state.nodes or 0 do
     local parent, _, ticks, calls = session:node_at(node)
     if calls == CALLS then
-      local function paces(total)
-        return math.max(total / CALLS - bare / 2 / state.tick, 0) / state.pace
+      local function in_loops(total)
+        return math.max(total / CALLS - untraced / 2 / state.tick, 0) / state.loop_ticks
       end
       local outside = select(3, session:node_at(parent))
-      return { inside = paces(ticks), outside = paces(outside), pace = state.pace * state.tick }
+      return {
+        inside = in_loops(ticks),
+        outside = in_loops(outside),
+        loop_time = state.loop_ticks * state.tick,
+      }
     end
   end
 end
@@ -74,19 +78,14 @@ end
 local function measure(callee, is_cpu)
   local rounds = {}
   for _ = 1, ROUNDS do
-    local bare = plain(callee, is_cpu)
-    local session = core.session(function() end, "trace", is_cpu, 1, 0, math.huge)
-    local finished, result = pcall(traced, session, callee, bare)
-    session:close()
-    if not finished then
-      error(result, 0)
-    end
-    rounds[#rounds + 1] = result
+    local untraced = time_untraced(callee, is_cpu)
+    local session <close> = core.session(function() end, "trace", is_cpu, 1, 0, math.huge)
+    rounds[#rounds + 1] = traced(session, callee, untraced)
   end
   return {
     inside = median(rounds, "inside"),
     outside = median(rounds, "outside"),
-    pace = median(rounds, "pace"),
+    loop_time = median(rounds, "loop_time"),
   }
 end
 

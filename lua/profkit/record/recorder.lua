@@ -2,9 +2,9 @@
 
 local Builder = require "profkit.model.builder"
 local Environment = require "profkit.record.environment"
+local convert = require "profkit.record.convert"
 local core = require "profkit.core"
 local find_coroutines = require "profkit.record.coroutines"
-local harvest = require "profkit.record.harvest"
 local limits = require "profkit.base.limits"
 local overhead = require "profkit.record.overhead"
 local settings = require "profkit.record.settings"
@@ -15,7 +15,7 @@ local util = require "profkit.base.util"
 local error, getmetatable, pcall, rawget = error, getmetatable, pcall, rawget
 local pack, unpack = table.pack, table.unpack
 
----For a recorder that is in charge of a whole program.
+---What the command and profkit.auto add to a recorder of a whole program.
 ---@class profkit.Supervisor
 ---@field source? string
 ---@field deliver fun(profile: profkit.Profile, options: profkit.RecordOptions): boolean?, any
@@ -26,9 +26,9 @@ local pack, unpack = table.pack, table.unpack
 ---@field private options profkit.RecordOptions
 ---@field private supervisor? profkit.Supervisor
 ---@field private session? profkit.core.Session while it runs
----@field private about profkit.Circumstances
+---@field private context profkit.RecordingContext
 ---@field private environment profkit.Environment
----@field private restore fun() puts back what `start` replaced
+---@field private restore? fun() puts os.exit back
 ---@field private result? profkit.Profile
 ---@field private problem? string why the result could not be written
 local Recorder = { __name = "profkit.Recorder" }
@@ -67,16 +67,27 @@ end
 ---@return fun()
 local function before_exit(action)
   local library = os or {}
-  local exit = library.exit
+  local exit, is_active = library.exit, true
   local function replacement(...)
-    action()
+    if is_active then
+      action()
+    end
     return exit(...)
   end
   library.exit = exit and replacement
   return function()
+    is_active = false -- the program may have kept the replacement
     if rawget(library, "exit") == replacement then
       library.exit = exit
     end
+  end
+end
+
+---@param profile profkit.Profile
+---@param options profkit.RecordOptions
+local function write_output(profile, options)
+  if options.output then
+    return profile:write(options.output, { report = options.report })
   end
 end
 
@@ -88,9 +99,9 @@ function Recorder:start()
     util.raise "cannot record: this recorder is already running"
   end
   local options, supervisor = self.options, self.supervisor
-  local is_cpu, delivers = options.clock == "cpu", (options.output or supervisor) ~= nil
+  local is_cpu, has_output = options.clock == "cpu", (options.output or supervisor) ~= nil
   local environment = Environment.save()
-  local about = {
+  local context = {
     modules = environment.modules,
     options = options,
     period = options.interval or math.floor(math.min(1e9 / (options.rate or 1), 1e18)),
@@ -100,7 +111,7 @@ function Recorder:start()
     overhead = options.mode == "trace" and overhead.measure(is_cpu) or nil,
   }
   -- With nobody to return to, a failure can only be a warning.
-  local function end_unasked()
+  local function stop_or_warn()
     local finished, result, problem = pcall(self.stop, self)
     if not (finished and result) then
       environment:call(function()
@@ -110,26 +121,20 @@ function Recorder:start()
   end
   local coroutines = find_coroutines()
   local session = core.session(
-    end_unasked,
+    stop_or_warn,
     options.exact and "exact" or options.mode --[[@as string]],
     is_cpu,
-    about.period,
+    context.period,
     options.duration and math.max(options.duration * 1e9, 1) or 0,
     limits.memory,
-    delivers,
+    has_output,
     supervisor ~= nil
   )
-  self.session, self.about, self.result, self.problem = session, about, nil, nil
+  self.session, self.context, self.result, self.problem = session, context, nil, nil
   self.environment = environment
-  self.restore = delivers
-      and before_exit(function()
-        if self.session == session then
-          end_unasked()
-        end
-      end)
-    or function() end
-  if about.overhead then
-    session:set_errand(overhead.errand)
+  self.restore = has_output and before_exit(stop_or_warn) or nil
+  if context.overhead then
+    session:set_calibration_loop(overhead.calibration_loop)
   end
   for _, thread in ipairs(coroutines) do
     session:adopt(thread)
@@ -141,19 +146,6 @@ function Recorder:start()
   return self
 end
 
----@private
----@param profile profkit.Profile
----@return string? problem
-function Recorder:deliver(profile)
-  local written, problem = true, nil ---@type boolean?, any
-  if self.supervisor then
-    written, problem = self.supervisor.deliver(profile, self.options)
-  elseif self.options.output then
-    written, problem = profile:write(self.options.output, { report = self.options.report })
-  end
-  return not written and problem or nil
-end
-
 ---Ends the recording, if it has not ended, and writes its `output`.
 ---@return profkit.Profile? profile nil if the output could not be written; `profile` still has it
 ---@return string? message
@@ -162,13 +154,17 @@ function Recorder:stop()
   local session = self.session
   if session and session:stop() then
     self.session = nil
-    self.restore()
+    if self.restore then
+      self.restore()
+    end
     self.environment:call(function()
       local _ <close> = util.deferred(function()
         session:close()
       end)
-      self.result = harvest(session, self.about)
-      self.problem = self:deliver(self.result)
+      self.result = convert(session, self.context)
+      local deliver = self.supervisor and self.supervisor.deliver or write_output
+      local written, problem = deliver(self.result, self.options)
+      self.problem = not written and problem or nil
     end)
   elseif not self.result then
     util.raise "this recorder has not been started"
@@ -181,13 +177,13 @@ end
 
 ---Calls `action` with the recording paused, unless it has ended.
 ---@private
----@param action fun(session: profkit.core.Session, about: profkit.Circumstances): any
+---@param action fun(session: profkit.core.Session, context: profkit.RecordingContext): any
 ---@return any
 function Recorder:while_paused(action)
   local session = self.session
   if session and session:pause() then
     local finished, result =
-      pcall(self.environment.call, self.environment, action, session, self.about)
+      pcall(self.environment.call, self.environment, action, session, self.context)
     session:resume()
     if not finished then
       error(result, 0)
@@ -200,7 +196,7 @@ end
 ---@return profkit.Profile
 function Recorder:profile()
   check(self, "profile")
-  return self:while_paused(harvest) or self.result or error("this recorder has not been started", 0)
+  return self:while_paused(convert) or self.result or error("this recorder has not been started", 0)
 end
 
 ---Forgets what has been recorded so far. The recording goes on.

@@ -17,7 +17,7 @@ local util = require "profkit.base.util"
 
 local settings = {}
 
-local MOST_RATE = 10000
+local MAX_RATE = 10000
 
 ---@type table<string, profkit.Option>
 settings.declared = {
@@ -53,7 +53,7 @@ local DEFAULTS = {
 ---A path that means the same after the program has changed its directory.
 ---@param path string
 ---@return string
-local function anchored(path)
+local function absolute(path)
   local directory, name = path:match "^(.-)([^/]*)$"
   local kind, _, real = system.inspect(directory .. ".")
   if kind ~= "directory" then
@@ -79,14 +79,14 @@ function settings.resolve(given)
       util.raise("record: %s must be more than 0", name)
     end
   end
-  if (chosen.rate or 0) > MOST_RATE then
-    util.raise("record: rate must be at most %d", MOST_RATE)
+  if (chosen.rate or 0) > MAX_RATE then
+    util.raise("record: rate must be at most %d", MAX_RATE)
   elseif chosen.output ~= nil and type(chosen.output) ~= "string" then
     util.raise "record: output must be a file's name"
   elseif chosen.output then
     local name, problem = reporting.name_for(chosen.output)
     chosen.report = chosen.report or name or error(problem, 0)
-    chosen.output = anchored(chosen.output)
+    chosen.output = absolute(chosen.output)
   end
   if chosen.report then
     reporting.prepare(chosen.report)

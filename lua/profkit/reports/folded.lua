@@ -77,7 +77,7 @@ local function renamed(profile, out)
   return result
 end
 
----Readers know no exponents.
+---A cost in full, as readers of the format do not accept an exponent.
 ---@param cost number
 ---@return string
 local function numeral(cost)

@@ -30,7 +30,9 @@ local function gather(profile)
         part = { labels = sample.labels, costs = {}, nodes = {} }
         by_labels[sample.labels], parts[#parts + 1] = part, part
       end
-      part.nodes[#part.nodes + 1] = not part.costs[node] and node or nil
+      if not part.costs[node] then
+        part.nodes[#part.nodes + 1] = node
+      end
       part.costs[node] = (part.costs[node] or 0) + sample.cost
     end
   end

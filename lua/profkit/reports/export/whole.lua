@@ -8,19 +8,21 @@ local pk = require "profkit"
 ---@field factor number from the metric's own unit
 ---@field round? fun(fn: profkit.Function, cost: number): integer for each of its costs, if some are fractions
 
-local MOST = 2 ^ 62
+local MAX_TOTAL = 2 ^ 62
 
 ---@param profile profkit.Profile
 ---@return profkit.Function[] functions those with a fractional cost, in order
 ---@return table<profkit.Function, number> sums of those costs
 ---@return number size of all costs, gains and losses alike
-local function survey(profile)
+local function find_fractions(profile)
   local functions, sums, size = {}, {}, 0
   for sample in profile:samples { reuse = true } do
     local cost, fn = sample.cost, sample.fn
     size = size + math.abs(1.0 * cost)
     if math.type(cost) == "float" then
-      functions[#functions + 1] = not sums[fn] and fn or nil
+      if not sums[fn] then
+        functions[#functions + 1] = fn
+      end
       sums[fn] = (sums[fn] or 0) + cost
     end
   end
@@ -32,17 +34,17 @@ end
 ---@param factor number
 ---@return fun(fn: profkit.Function, cost: number): integer
 local function rounding(functions, sums, factor)
-  local owed, running = {}, 0.5
+  local carry, running = {}, 0.5
   for _, fn in ipairs(functions) do
-    owed[fn], running = running, (running + sums[fn] * factor) % 1
+    carry[fn], running = running, (running + sums[fn] * factor) % 1
   end
   return function(fn, cost)
     if math.type(cost) == "integer" then
       return cost * factor --[[@as integer]]
     end
-    local due = cost * factor + owed[fn]
-    owed[fn] = due % 1
-    return math.floor(due)
+    local exact = cost * factor + carry[fn]
+    carry[fn] = exact % 1
+    return math.floor(exact)
   end
 end
 
@@ -51,11 +53,11 @@ end
 return function(profile)
   local whole = { unit = profile.unit, factor = 1 }
   if profile:has_fractions() then
-    local functions, sums, size = survey(profile)
+    local functions, sums, size = find_fractions(profile)
     local factor = #functions > 0 and pk.units.factor(profile.unit, "ns")
-    if factor and size * factor < MOST then
+    if factor and size * factor < MAX_TOTAL then
       whole.unit, whole.factor = "ns", factor
-    elseif #functions > 0 and size >= MOST then
+    elseif #functions > 0 and size >= MAX_TOTAL then
       error(("the costs of %s do not fit in 64 bits"):format(pk.text.quote(profile.metric)), 0)
     end
     whole.round = #functions > 0 and rounding(functions, sums, whole.factor) or nil

@@ -5,7 +5,7 @@ local core = require "profkit.core"
 local names = require "profkit.record.names"
 
 ---What is known about a recording, beside the session.
----@class profkit.Circumstances
+---@class profkit.RecordingContext
 ---@field options profkit.RecordOptions
 ---@field period integer between samples, in nanoseconds or bytes
 ---@field directory string where it began
@@ -14,7 +14,7 @@ local names = require "profkit.record.names"
 ---@field host? function the C function at the bottom of the stack, such as the interpreter's main
 ---@field overhead? { lua: profkit.Overhead, c: profkit.Overhead }
 
-local HOME = debug.getinfo(1, "S").source:match "^(.*)harvest%.lua$" or "?"
+local HOME = debug.getinfo(1, "S").source:match "^(.*)convert%.lua$" or "?"
 local TRUNCATED = 0
 
 ---The tree as it is shown. Whatever the recorder calls is hidden with it, until it enters the
@@ -30,18 +30,18 @@ local TRUNCATED = 0
 ---@return profkit.Tree
 ---@return table<integer, true> functions those that are shown
 local function visible_tree(session, state, host)
-  local is_own, entrance, bottom = {}, session:find(core.enter), host and session:find(host)
+  local is_own, enter, bottom = {}, session:find(core.enter), host and session:find(host)
   for id = 1, state.functions do
     is_own[id] = session:function_at(id):sub(1, #HOME) == HOME
   end
-  local tree, shown, stands_for =
-    { parent = {}, fn = {}, outside = { [0] = true } }, {}, { [0] = 0 }
+  local tree = { parent = {}, fn = {}, outside = { [0] = true } }
+  local shown, shown_as = {}, { [0] = 0 }
   for node = 1, state.nodes do
     local parent, fn = session:node_at(node)
-    if fn == entrance or (fn == bottom and parent == 0) then
-      stands_for[node], tree.outside[node] = 0, fn == bottom or nil
-    elseif stands_for[parent] and not is_own[fn] then
-      stands_for[node], tree.parent[node], tree.fn[node] = node, stands_for[parent], fn
+    if fn == enter or (fn == bottom and parent == 0) then
+      shown_as[node], tree.outside[node] = 0, fn == bottom or nil
+    elseif shown_as[parent] and not is_own[fn] then
+      shown_as[node], tree.parent[node], tree.fn[node] = node, shown_as[parent], fn
       shown[fn] = true
     end
   end
@@ -69,100 +69,101 @@ local function path_maker(builder, tree, functions)
   end
 end
 
----@class profkit.Harvest
+---What the functions in `add_costs` work with.
+---@class profkit.Conversion
 ---@field session profkit.core.Session
 ---@field state table
----@field about profkit.Circumstances
+---@field context profkit.RecordingContext
 ---@field builder profkit.Builder
 ---@field tree profkit.Tree
 ---@field functions table<integer, profkit.Recorded>
 ---@field path fun(node: integer): integer
 
 ---For each mode, a function that adds its metrics and costs.
----@type table<string, fun(harvest: profkit.Harvest)>
-local pour = {}
+---@type table<string, fun(job: profkit.Conversion)>
+local add_costs = {}
 
-function pour.trace(harvest)
-  local session, tree, overhead = harvest.session, harvest.tree, assert(harvest.about.overhead)
-  harvest.builder:metric {
-    name = harvest.about.options.clock == "cpu" and "cpu" or "time",
+function add_costs.trace(job)
+  local session, tree, overhead = job.session, job.tree, assert(job.context.overhead)
+  job.builder:metric {
+    name = job.context.options.clock == "cpu" and "cpu" or "time",
     unit = "ns",
   }
   -- Time is left on yield only if a host resumed the coroutine, and then it was suspended.
   local yield, added = coroutine and session:find(coroutine.yield), {}
-  local pace = (harvest.state.pace or 0) * harvest.state.tick
-  for node = harvest.state.nodes, 1, -1 do
+  local loop_time = (job.state.loop_ticks or 0) * job.state.tick
+  for node = job.state.nodes, 1, -1 do
     local parent, id, _, calls = session:node_at(node)
-    local fn = harvest.functions[id]
+    local fn = job.functions[id]
     local each = fn and fn.is_c and overhead.c or overhead.lua
-    local weight = calls * (pace > 0 and pace or each.pace)
+    local weight = calls * (loop_time > 0 and loop_time or each.loop_time)
     added[node] = (added[node] or 0) + weight * each.inside
     added[parent] = (added[parent] or 0) + weight * each.outside
   end
-  for node = 1, harvest.state.nodes do
+  for node = 1, job.state.nodes do
     local _, id, ticks, calls = session:node_at(node)
-    local time = id == yield and 0 or math.floor(ticks * harvest.state.tick - added[node])
+    local time = id == yield and 0 or math.floor(ticks * job.state.tick - added[node])
     if tree.fn[node] and (calls > 0 or time > 0) then
-      harvest.builder:charge(harvest.path(node), math.max(time, 0), { calls = calls })
+      job.builder:charge(job.path(node), math.max(time, 0), { calls = calls })
     end
   end
 end
 
----@param harvest profkit.Harvest
+---@param job profkit.Conversion
 ---@param costs fun(amount: integer, objects: number): integer[]
-local function pour_spots(harvest, costs)
-  for spot = 1, harvest.state.spots do
-    local node, id, line, amount, objects = harvest.session:spot_at(spot)
-    local fn = harvest.functions[id]
-    if harvest.tree.outside[node] then
-      harvest.builder:stack({}, costs(amount, objects))
-    elseif harvest.tree.fn[node] then
+local function add_samples(job, costs)
+  for i = 1, job.state.samples do
+    local node, id, line, amount, objects = job.session:sample_at(i)
+    local fn = job.functions[id]
+    if job.tree.outside[node] then
+      job.builder:stack({}, costs(amount, objects))
+    elseif job.tree.fn[node] then
       local place = fn and { line = line, file = fn.file }
-      harvest.builder:charge(harvest.path(node), costs(amount, objects), place)
+      job.builder:charge(job.path(node), costs(amount, objects), place)
     end
   end
 end
 
-function pour.sample(harvest)
-  local name, period =
-    harvest.about.options.clock == "cpu" and "cpu" or "time", harvest.about.period
-  harvest.builder:metric { name = name, unit = "ns", kind = "sampled", period = period }
-  harvest.builder:metric { name = "samples", kind = "sampled", period = 1 }
-  pour_spots(harvest, function(ticks)
+function add_costs.sample(job)
+  local name, period = job.context.options.clock == "cpu" and "cpu" or "time", job.context.period
+  job.builder:metric { name = name, unit = "ns", kind = "sampled", period = period }
+  job.builder:metric { name = "samples", kind = "sampled", period = 1 }
+  add_samples(job, function(ticks)
     return { ticks * period, ticks }
   end)
 end
 
-function pour.alloc(harvest)
-  local exact = harvest.about.options.exact
-  local kind, period = exact and "exact" or "sampled", not exact and harvest.about.period or nil
-  harvest.builder:metric { name = "bytes", unit = "bytes", kind = kind, period = period }
-  harvest.builder:metric { name = "objects", kind = kind }
+function add_costs.alloc(job)
+  local exact = job.context.options.exact
+  local kind, period = exact and "exact" or "sampled", not exact and job.context.period or nil
+  job.builder:metric { name = "bytes", unit = "bytes", kind = kind, period = period }
+  job.builder:metric { name = "objects", kind = kind }
   -- Every object was counted, so the samples need only say where. Fractions carry over.
-  local estimate, owed = 0, 0.5
-  for spot = 1, harvest.state.spots do
-    estimate = estimate + select(5, harvest.session:spot_at(spot))
+  local estimate, carry = 0, 0.5
+  for i = 1, job.state.samples do
+    local _, _, _, _, objects = job.session:sample_at(i)
+    estimate = estimate + objects
   end
-  local scale = not exact and estimate > 0 and harvest.state.objects / estimate or 1
-  pour_spots(harvest, function(bytes, objects)
-    local whole = math.floor(owed + objects * scale)
-    owed = owed + objects * scale - whole
+  local scale = not exact and estimate > 0 and job.state.objects / estimate or 1
+  add_samples(job, function(bytes, objects)
+    local whole = math.floor(carry + objects * scale)
+    carry = carry + objects * scale - whole
     return { bytes, whole }
   end)
 end
 
 ---@param session profkit.core.Session paused or stopped
----@param about profkit.Circumstances
+---@param context profkit.RecordingContext
 ---@return profkit.Profile
-return function(session, about)
-  local state, mode = session:state(), about.options.mode
+return function(session, context)
+  local state, mode = session:state(), context.options.mode
   local builder = Builder.new { metrics = {}, shape = "stacks", counted = mode == "trace" }
-  local tree, shown = visible_tree(session, state, about.host)
-  local functions = names(session, about, shown)
-  pour[mode] {
+  local tree, shown = visible_tree(session, state, context.host)
+  local functions = names(session, context, shown)
+  add_costs[mode] {
     session = session,
     state = state,
-    about = about,
+    context = context,
     builder = builder,
     tree = tree,
     functions = functions,
@@ -175,5 +176,5 @@ return function(session, about)
     builder:warn "another debug hook took the place of the recorder's, so part of the run is missing"
   end
   local profile = assert(builder:finish())
-  return profile:_with { format = "lua", source = about.source, sources = { about.source } }
+  return profile:_with { format = "lua", source = context.source, sources = { context.source } }
 end
