@@ -81,7 +81,9 @@ describe("a recorded script", function()
       for _, way in ipairs(WAYS) do
         local dir <close> = helper.directory()
         local script = way[2]:format(WORK .. damage)
-        local _, said, status = recording.run(dir, way[1], script, "", "PROFKIT_OUTPUT=out.html")
+        -- Lua never finalizes what cjson makes while the state is closing.
+        local variables = "PROFKIT_OUTPUT=out.html LSAN_OPTIONS=detect_leaks=0"
+        local _, said, status = recording.run(dir, way[1], script, "", variables)
         assert.equal(way[3], status, said)
         assert.is_truthy(helper.read(dir:file "out.html"):find("os.clock", 1, true))
       end

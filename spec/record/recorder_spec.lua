@@ -149,7 +149,10 @@ describe("a recorder", function()
 
       it("forgets on reset", function()
         local recorder <close> = pk.recorder({ mode = mode }):start()
-        busy()
+        local limit = os.clock() + 5
+        repeat -- on a busy machine a timer's tick may be long in coming
+          busy()
+        until sums(recorder:profile(), "total").busy > 0 or os.clock() > limit
         assert.is_true(sums(recorder:profile(), "total").busy > 0)
         assert.equal(0, sums(recorder:reset():profile(), "total").busy)
       end)
