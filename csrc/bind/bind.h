@@ -66,6 +66,10 @@ pk_id pk_optional_id(lua_State *L, int index, size_t count, const char *what);
 /* A string, which unlike luaL_checklstring's cannot be a number. */
 pk_text pk_check_text(lua_State *L, int index, const char *what);
 
+/* A C string that means the same as the Lua one, or else is empty. */
+const char *pk_check_path(lua_State *L, int index);
+FILE *pk_check_file(lua_State *L, int index);
+
 /* Interns a string in a builder; nil gives 0. */
 pk_id pk_check_string_id(lua_State *L, pk_store *store, int index, const char *what);
 
@@ -116,6 +120,7 @@ void pk_open_tagged(lua_State *L);
 void pk_open_memo(lua_State *L);
 void pk_open_gzip(lua_State *L);
 void pk_open_system(lua_State *L);
+void pk_open_files(lua_State *L);
 void pk_open_session(lua_State *L);
 
 #endif

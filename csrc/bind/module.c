@@ -106,6 +106,7 @@ int luaopen_profkit_core(lua_State *L) {
   pk_open_memo(L);
   pk_open_gzip(L);
   pk_open_system(L);
+  pk_open_files(L);
   pk_open_session(L);
   return 1;
 }

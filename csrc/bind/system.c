@@ -5,7 +5,6 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -15,20 +14,8 @@
 
 extern char **environ;
 
-static int check_descriptor(lua_State *L, int index) {
-  const luaL_Stream *stream = luaL_checkudata(L, index, LUA_FILEHANDLE);
-  luaL_argcheck(L, stream->closef != NULL, index, "is closed");
-  return fileno(stream->f);
-}
-
-/* A C string that means the same as the Lua one. */
-static const char *check_word(lua_State *L, int index) {
-  pk_text text = pk_check_text(L, index, "a path or argument");
-  return strlen(text.bytes) == text.size ? text.bytes : "";
-}
-
 static int system_terminal_width(lua_State *L) {
-  int descriptor = check_descriptor(L, 1);
+  int descriptor = fileno(pk_check_file(L, 1));
   struct winsize size = {0};
   if (!isatty(descriptor)) {
     return 0;
@@ -43,30 +30,6 @@ static int system_now(lua_State *L) {
   clock_gettime(CLOCK_MONOTONIC, &now);
   lua_pushnumber(L, (double)now.tv_sec + (double)now.tv_nsec / 1e9);
   return 1;
-}
-
-/* Gives the kind, the time of the last change and the path without links, or nothing. */
-static int system_inspect(lua_State *L) {
-  const char *path = check_word(L, 1);
-  char resolved[PATH_MAX];
-  struct stat status;
-  if (stat(path, &status) != 0) {
-    return 0;
-  }
-  lua_pushstring(L, S_ISREG(status.st_mode)   ? "file"
-                    : S_ISDIR(status.st_mode) ? "directory"
-                                              : "other");
-  lua_pushinteger(L, status.st_mtime);
-  lua_pushstring(L, realpath(path, resolved));
-  return 3;
-}
-
-/* (new, old): renames a file over another, whose permissions it takes. */
-static int system_replace(lua_State *L) {
-  const char *from = check_word(L, 1), *to = check_word(L, 2);
-  struct stat status;
-  bool prepared = stat(to, &status) != 0 || chmod(from, status.st_mode & 0777) == 0;
-  return luaL_fileresult(L, prepared && rename(from, to) == 0, NULL);
 }
 
 static int wait_for(pid_t child) {
@@ -89,10 +52,10 @@ static int system_run(lua_State *L) {
   }
   const char *words[MAX_WORDS] = {0};
   for (int i = 0; i < count; i++) {
-    words[i] = check_word(L, FILES + 1 + i);
+    words[i] = pk_check_path(L, FILES + 1 + i);
   }
   for (int i = 0; i < FILES; i++) {
-    descriptors[i] = check_descriptor(L, i + 1);
+    descriptors[i] = fileno(pk_check_file(L, i + 1));
   }
   posix_spawn_file_actions_t actions;
   pid_t child = 0;
@@ -135,7 +98,7 @@ static int system_on_interrupt(lua_State *L) {
   bool raises = luaL_checkoption(L, 1, NULL, (const char *const[]){"ignore", "raise", NULL}) == 1;
   lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
   interruptible = raises ? lua_tothread(L, -1) : NULL;
-  struct sigaction action = {.sa_handler = handle_interrupt, .sa_flags = SA_RESTART};
+  struct sigaction action = {.sa_handler = handle_interrupt, .sa_flags = raises ? 0 : SA_RESTART};
   return luaL_fileresult(L, sigaction(SIGINT, &action, NULL) == 0, NULL);
 }
 
@@ -179,8 +142,6 @@ void pk_open_system(lua_State *L) {
       {"list", system_list},
       {"precedes", system_precedes},
       {"on_interrupt", system_on_interrupt},
-      {"inspect", system_inspect},
-      {"replace", system_replace},
       {"run", system_run},
       {NULL, NULL},
   };

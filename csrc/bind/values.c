@@ -106,3 +106,14 @@ void pk_push_string(lua_State *L, const pk_profile *profile, pk_id string) {
     lua_pushnil(L);
   }
 }
+
+const char *pk_check_path(lua_State *L, int index) {
+  pk_text text = pk_check_text(L, index, "a path or argument");
+  return strlen(text.bytes) == text.size ? text.bytes : "";
+}
+
+FILE *pk_check_file(lua_State *L, int index) {
+  const luaL_Stream *stream = luaL_checkudata(L, index, LUA_FILEHANDLE);
+  luaL_argcheck(L, stream->closef != NULL, index, "is closed");
+  return stream->f;
+}

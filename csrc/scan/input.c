@@ -31,7 +31,7 @@ static pk_status read_source(pk_input *input, pk_window *to) {
   }
   to->end += size;
   input->taken += size;
-  return input->error == 0 || input->error == EINTR ? PK_OK : PK_READ_FAILED;
+  return input->error == 0 ? PK_OK : PK_READ_FAILED;
 }
 
 /* Members may follow one another, as `cat a.gz b.gz` leaves them, and zeros may pad them. */

@@ -4,6 +4,7 @@
 require "profkit.record.environment" -- notes what was loaded before profkit
 local console = require "profkit.cli.console"
 local output = require "profkit.cli.output"
+local outputs = require "profkit.base.outputs"
 local program = require "profkit.record.program"
 local settings = require "profkit.record.settings"
 
@@ -17,5 +18,9 @@ end
 local caller = debug.getinfo(3, "S")
 local is_preloaded = caller ~= nil and caller.what == "C" and not debug.getinfo(4, "")
 local script = rawget(_G, "arg") and arg[-1] and arg[0] or nil
+if script and options.output then
+  outputs.announce(options.output)
+  outputs.check(script, script)
+end
 
 return program.attach(options, script, { say = console.say, report = output }, is_preloaded)

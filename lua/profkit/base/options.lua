@@ -11,6 +11,7 @@ local util = require "profkit.base.util"
 ---@field choices? string[]
 ---@field many? boolean it may be repeated, and is a list
 ---@field hidden? boolean it is for Lua only, and has no flag
+---@field writes? boolean it names a file to write, which the command refuses if it is an input
 ---@field required? boolean
 ---@field default? any
 

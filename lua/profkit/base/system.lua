@@ -1,7 +1,6 @@
 --- What reports and the command need from the operating system.
 
 local core = require "profkit.core"
-local util = require "profkit.base.util"
 
 local GZIP_BLOCK = 1 << 16
 
@@ -13,63 +12,8 @@ local system = {
   now = core.now,
   ---"file", "directory" or "other", the time of the last change, and the path without links.
   inspect = core.inspect,
+  write = require "profkit.base.write",
 }
-
----Passes `produce` a function that writes to `file`. A failed write raises.
----@param file file*
----@param name string
----@param produce fun(sink: fun(piece: string))
-local function stream(file, name, produce)
-  local function check(done, problem)
-    if not done then
-      util.raise("%s: cannot write: %s", name, problem)
-    end
-  end
-  produce(function(piece)
-    check(file:write(piece))
-  end)
-  check(file:flush())
-end
-
----@param path string
----@param produce fun(sink: fun(piece: string))
-local function replace(path, produce)
-  local kind, _, real = core.inspect(path)
-  -- A device or a pipe cannot be replaced, only written to. A link is kept, and its file replaced.
-  local in_place = kind ~= nil and not (kind == "file" and real)
-  local draft = in_place and path
-    or ("%s.%x%p.tmp"):format(real or path, math.floor(core.now() * 1e9), produce)
-  local _ <close> = util.deferred(function()
-    if not in_place then
-      os.remove(draft)
-    end
-  end)
-  local file <close>, problem = io.open(draft, "wb")
-  if file then
-    stream(file, path, produce)
-    problem = select(2, file:close())
-      or not in_place and select(2, core.replace(draft, real or path))
-  end
-  if problem then
-    util.raise("%s: cannot write: %s", path, problem:match ".*: (.*)" or problem)
-  end
-end
-
----Writes what `produce` passes to its argument. A named file is written whole or not at all.
----@param target string|file*
----@param produce fun(sink: fun(piece: string))
----@return true? written
----@return string? message
-function system.write(target, produce)
-  return util.attempt(function()
-    if type(target) == "string" then
-      replace(target, produce)
-    else
-      stream(target, "output", produce)
-    end
-    return true
-  end)
-end
 
 ---Compresses what `produce` passes to its argument, and passes the gzip file on to `sink`.
 ---@param sink fun(piece: string)

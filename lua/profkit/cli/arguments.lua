@@ -18,6 +18,9 @@ local function flag_for(name)
   return "--" .. name:gsub("_", "-")
 end
 
+---The Lua files that have been run. They are inputs too, but come before the outputs are known.
+local scripts = {}
+
 ---Runs a user's Lua file, and gives what it returns.
 ---@param path string
 ---@param ... string its arguments
@@ -220,6 +223,7 @@ return {
   new = new,
   load_plugins = load_plugins,
   run_script = run_script,
+  scripts = scripts,
   values_for = values_for,
   flag_for = flag_for,
 }

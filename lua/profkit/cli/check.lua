@@ -2,6 +2,7 @@
 
 local arguments = require "profkit.cli.arguments"
 local console = require "profkit.cli.console"
+local destination = require "profkit.cli.destination"
 local pk = require "profkit"
 local sides = require "profkit.cli.sides"
 local util = require "profkit.base.util"
@@ -43,6 +44,7 @@ return function(words)
   elseif #base > 0 and not values.max_increase then
     console.warn { "--base is not used without --max-increase" }
   end
+  destination.announce(nil, nil, values)
   local runs = sides.load(line, new, values)
   local passed, reasons, diff = pk.check {
     base = values.max_increase and sides.load(line, base, values),

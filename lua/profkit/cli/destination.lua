@@ -1,6 +1,8 @@
 --- Gives a page a file when the command line names none, and opens a report that was written.
 
+local arguments = require "profkit.cli.arguments"
 local console = require "profkit.cli.console"
+local outputs = require "profkit.base.outputs"
 local pk = require "profkit"
 local util = require "profkit.base.util"
 
@@ -14,7 +16,7 @@ local OPENERS = { "xdg-open", "open" }
 ---@param values table
 ---@param stem string? of a file that we name; by default the input's name
 ---@return string? path nothing, or "-", for standard output
-function destination.choose(report, values, stem)
+local function choose_path(report, values, stem)
   local needs_file = values.open or (report == "html" and pk.system.terminal_width(io.stdout))
   if values.open and (values.output == "-" or not (values.output or ENDINGS[report])) then
     util.raise "--open needs a file: name one with -o"
@@ -27,6 +29,38 @@ function destination.choose(report, values, stem)
   local _, _, real = pk.system.inspect(input or "")
   local is_plain_file = input ~= "-" and real and not input:find "^/dev/"
   return (is_plain_file and input or "profile") .. ENDINGS[report]
+end
+
+---Announces a command's outputs, so that none of its inputs is lost.
+---@param path string? nothing, or "-", for standard output
+---@param report string|profkit.Report|nil
+---@param values table
+function destination.announce(path, report, values)
+  if path and path ~= "-" then
+    outputs.announce(path, type(report) == "string" and report or nil)
+  else
+    outputs.announce(io.stdout)
+  end
+  local options = (type(report) == "table" and report or pk.reports[report] or {}).options or {}
+  for _, name in ipairs(util.sorted_keys(options)) do
+    if type(options[name]) == "table" and options[name].writes and values[name] then
+      outputs.announce(values[name])
+    end
+  end
+  for _, script in ipairs(arguments.scripts) do
+    outputs.check(script, script)
+  end
+end
+
+---Where a report goes.
+---@param report string|profkit.Report
+---@param values table
+---@param stem string?
+---@return string? path nothing, or "-", for standard output
+function destination.choose(report, values, stem)
+  local path = choose_path(report, values, stem)
+  destination.announce(path, report, values)
+  return path
 end
 
 ---@param path string

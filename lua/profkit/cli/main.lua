@@ -1,6 +1,7 @@
 --- The `profkit` command: picks what to do, and turns every failure into a message and a status.
 
 local console = require "profkit.cli.console"
+local core = require "profkit.core"
 local util = require "profkit.base.util"
 
 local BAD_INPUT, INTERRUPTED = 2, 130
@@ -16,7 +17,12 @@ local function run(arguments)
     words = { words[2] or "--help", "--help" }
   end
   local command = COMMANDS[words[1]] and table.remove(words, 1) or "report"
-  return require("profkit.cli." .. command)(words) or 0
+  local status = require("profkit.cli." .. command)(words) or 0
+  local flushed, problem = io.stdout:flush()
+  if core.has_failed(io.stdout) then
+    util.raise("output: cannot write%s", flushed and "" or ": " .. problem)
+  end
+  return status
 end
 
 ---@param arguments string[]

@@ -2,7 +2,9 @@
 
 local arguments = require "profkit.cli.arguments"
 local console = require "profkit.cli.console"
+local destination = require "profkit.cli.destination"
 local output = require "profkit.cli.output"
+local outputs = require "profkit.base.outputs"
 local program = require "profkit.record.program"
 local settings = require "profkit.record.settings"
 local util = require "profkit.base.util"
@@ -52,6 +54,10 @@ return function(words)
     return
   elseif not words[at] then
     util.raise "name a script to record; try profkit record --help"
+  end
+  if values.output then
+    destination.announce(values.output, nil, values)
+    outputs.check(words[at] == "-" and io.stdin or words[at], words[at])
   end
   -- As under the interpreter, whose own words stay at the negative indexes.
   local script_arguments = table.move(words, at, #words, 0, {})

@@ -1,0 +1,95 @@
+--- Writes a file whole or not at all: into a draft beside it, which then takes its place.
+
+local core = require "profkit.core"
+local util = require "profkit.base.util"
+
+local MAX_LINKS = 40
+
+---@alias profkit.Producer fun(sink: fun(piece: string))
+
+---Raises unless a call of `io` or `os` succeeded.
+---@generic T
+---@param name string
+---@param result T?
+---@param problem string?
+---@return T
+local function check(name, result, problem)
+  if not result then
+    problem = tostring(problem)
+    util.raise("%s: cannot write: %s", name, problem:match ".*: (.*)" or problem)
+  end
+  return result
+end
+
+---@param file file*
+---@param name string
+---@param produce profkit.Producer
+local function stream(file, name, produce)
+  produce(function(piece)
+    check(name, file:write(piece))
+  end)
+  check(name, file:flush())
+end
+
+---@param file file*
+---@param name string
+---@param produce profkit.Producer
+local function stream_and_close(file, name, produce)
+  local _ <close> = file
+  stream(file, name, produce)
+  check(name, file:close())
+end
+
+---Follows links, also to a file that does not exist yet.
+---@param path string
+---@return string? path
+---@return integer? descriptor instead, for `/dev/stdout` and the like
+local function follow_links(path)
+  local _, _, descriptors = core.inspect "/dev/fd"
+  for _ = 1, MAX_LINKS do
+    local directory, name = path:match "^(.-)([^/]*)$"
+    if name:find "^%d+$" and descriptors and select(3, core.inspect(directory .. ".")) == descriptors then
+      return nil, math.tointeger(name)
+    end
+    local target = core.read_link(path)
+    if not target then
+      return path
+    end
+    path = target:find "^/" and target or directory .. target
+  end
+end
+
+---@param name string
+---@param produce profkit.Producer
+local function write_named(name, produce)
+  local path, descriptor = follow_links(name)
+  if descriptor then
+    return stream_and_close(check(name, core.open_descriptor(descriptor)), name, produce)
+  elseif not path or (core.inspect(name) or "file") ~= "file" then -- a device cannot be replaced
+    return stream_and_close(check(name, io.open(name, "wb")), name, produce)
+  end
+  local draft = ("%s.profkit-%x%p"):format(path:match "^.*/" or "", math.floor(core.now() * 1e9), produce)
+  local noted = core.note_draft(draft)
+  local _ <close> = util.deferred(function()
+    os.remove(draft)
+    core.forget_draft(noted)
+  end)
+  stream_and_close(check(name, io.open(draft, "wb")), name, produce)
+  check(name, core.replace(draft, path))
+end
+
+---Writes what `produce` passes to its argument. A named file is written whole or not at all.
+---@param target string|file*
+---@param produce profkit.Producer
+---@return true? written
+---@return string? message
+return function(target, produce)
+  return util.attempt(function()
+    if type(target) == "string" then
+      write_named(target, produce)
+    else
+      stream(target, "output", produce)
+    end
+    return true
+  end)
+end
