@@ -111,6 +111,24 @@ static int profile_rewrite(lua_State *L) {
   return 0;
 }
 
+/* (builder). In an empty builder, every function gets the id that it has here. */
+static int profile_copy_functions(lua_State *L) {
+  pk_pool *pool = pk_new_pool(L);
+  const pk_profile *from = pk_check_profile(L, 1);
+  pk_store *to = pk_check_builder(L, 2);
+  pk_copier copier;
+  pk_note_status(L, to, pk_copier_start(&copier, from, &to->profile, pool));
+  for (pk_id id = 1, copy; id <= from->functions.count; id++) {
+    pk_note_status(L, to, pk_copy_function(&copier, id, &copy));
+  }
+  return 0;
+}
+
 void pk_open_rewrite(lua_State *L) {
-  pk_define_type(L, PK_STORE, (const luaL_Reg[]){{"rewrite", profile_rewrite}, {NULL, NULL}}, NULL);
+  static const luaL_Reg methods[] = {
+      {"rewrite", profile_rewrite},
+      {"copy_functions", profile_copy_functions},
+      {NULL, NULL},
+  };
+  pk_define_type(L, PK_STORE, methods, NULL);
 }

@@ -5,12 +5,13 @@
 
 #include "core/copier.h"
 
-/* What happens to a function's frames. A graph can only honour PK_ABSORB. */
+/* What happens to a function's frames. A graph honours only the last two. */
 enum {
-  PK_HIDE = 1 << 0,   /* removed; their cost goes to the caller */
-  PK_PRUNE = 1 << 1,  /* charged with all that is below them */
-  PK_REROOT = 1 << 2, /* the outermost becomes the root */
-  PK_ABSORB = 1 << 3, /* calls to them are dropped: they are part of their replacement */
+  PK_HIDE = 1 << 0,          /* removed; their cost goes to the caller */
+  PK_PRUNE = 1 << 1,         /* charged with all that is below them */
+  PK_REROOT = 1 << 2,        /* the outermost becomes the root */
+  PK_ABSORB = 1 << 3,        /* calls to them are dropped: they are part of their replacement */
+  PK_REPLACE_TOTAL = 1 << 4, /* the measured total is left out, and the caller adds another */
 };
 
 /* What happens to the cost under a label set, unless it is given a function as a new root. */

@@ -125,6 +125,10 @@ static pk_status move_measurements(rewriting *r) {
     if (key.caller == 0) {
       key.flags |= PK_LACKS(voided);
       r->origins[key.callee].measured |= old.flags;
+      if (r->plan->actions[old.callee] & PK_REPLACE_TOTAL) {
+        key.flags &= ~(uint32_t)(PK_HAS_TOTAL | PK_LACKS(PK_HAS_TOTAL));
+        r->origins[key.callee].measured |= PK_HAS_TOTAL;
+      }
     }
     PK_TRY(pk_copy_string(copier, old.labels, &key.labels));
     PK_TRY(pk_profile_open_measurement(copier->to, key));

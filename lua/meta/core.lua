@@ -21,6 +21,12 @@
 ---@field memo fun(): profkit.core.Memo
 ---@field now fun(): number
 ---@field inspect fun(path: string): ("file"|"directory"|"other")?, integer?, string?
+---@field identity fun(file: string|file*): string?
+---@field read_link fun(path: string): string?
+---@field open_descriptor fun(descriptor: integer): file*?, string?
+---@field has_failed fun(file: file*): boolean
+---@field note_draft fun(path: string): integer?
+---@field forget_draft fun(draft: integer?)
 ---@field replace fun(new: string, old: string): true?, string?
 ---@field run fun(input: file*, output: file*, errors: file*, ...: string): integer?, string?
 ---@field session fun(on_end: function, mode: string, is_cpu: boolean, period: number, duration: number, byte_limit: number, holds_signals: boolean?, holds_interrupt: boolean?): profkit.core.Session
@@ -70,6 +76,7 @@ local core = {}
 ---@field unused fun(self): integer[]
 ---@field outline fun(self, metric: integer, least: number, depth: integer, inverted: boolean?): table, table, table, table, table, table, table, boolean
 ---@field graph fun(self, metric: integer, with_arcs: boolean?, waits: boolean?): profkit.core.Graph
+---@field copy_functions fun(self, builder: profkit.core.Store)
 ---@field rewrite fun(self, builder: profkit.core.Store, plan: table)
 
 ---@class profkit.core.Graph

@@ -20,7 +20,7 @@ local is_preloaded = caller ~= nil and caller.what == "C" and not debug.getinfo(
 local script = rawget(_G, "arg") and arg[-1] and arg[0] or nil
 if script and options.output then
   outputs.announce(options.output)
-  outputs.check(script, script)
+  outputs.check(script)
 end
 
 return program.attach(options, script, { say = console.say, report = output }, is_preloaded)

@@ -7,6 +7,7 @@ local load = require "profkit.read.load"
 local registries = require "profkit.registries"
 
 -- These add methods to profiles and to rows.
+require "profkit.model.estimated_stacks"
 require "profkit.model.functions"
 require "profkit.model.reports"
 require "profkit.model.rewrite"

@@ -23,12 +23,13 @@ function outputs.announce(target, format)
 end
 
 ---Raises if an input is one of the outputs.
----@param source string|file*
----@param name string
+---@param source string|file* as `pk.open` takes it
 ---@param format string? the input's, if it is a profile
-function outputs.check(source, name, format)
-  local output = next(announced) and announced[core.identity(source)]
+function outputs.check(source, format)
+  local file = source == "-" and io.stdin or source
+  local output = next(announced) and announced[core.identity(file)]
   if output and not (format and format == output.format) then
+    local name = type(file) == "string" and file or "standard input"
     local also = output.name == name and "" or (" (%s)"):format(output.name)
     util.raise("%s is both an input and the output%s; name another output", name, also)
   end

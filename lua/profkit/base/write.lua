@@ -48,7 +48,11 @@ local function follow_links(path)
   local _, _, descriptors = core.inspect "/dev/fd"
   for _ = 1, MAX_LINKS do
     local directory, name = path:match "^(.-)([^/]*)$"
-    if name:find "^%d+$" and descriptors and select(3, core.inspect(directory .. ".")) == descriptors then
+    if
+      name:find "^%d+$"
+      and descriptors
+      and select(3, core.inspect(directory .. ".")) == descriptors
+    then
       return nil, math.tointeger(name)
     end
     local target = core.read_link(path)
@@ -68,7 +72,11 @@ local function write_named(name, produce)
   elseif not path or (core.inspect(name) or "file") ~= "file" then -- a device cannot be replaced
     return stream_and_close(check(name, io.open(name, "wb")), name, produce)
   end
-  local draft = ("%s.profkit-%x%p"):format(path:match "^.*/" or "", math.floor(core.now() * 1e9), produce)
+  local draft = ("%s.profkit-%x%p"):format(
+    path:match "^.*/" or "",
+    math.floor(core.now() * 1e9),
+    produce
+  )
   local noted = core.note_draft(draft)
   local _ <close> = util.deferred(function()
     os.remove(draft)

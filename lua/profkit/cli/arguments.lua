@@ -30,6 +30,7 @@ local function run_script(path, ...)
   if not chunk then
     error(problem, 0)
   end
+  table.insert(scripts, path)
   return (chunk(...))
 end
 

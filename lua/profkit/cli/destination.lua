@@ -48,7 +48,7 @@ function destination.announce(path, report, values)
     end
   end
   for _, script in ipairs(arguments.scripts) do
-    outputs.check(script, script)
+    outputs.check(script)
   end
 end
 

@@ -57,7 +57,7 @@ return function(words)
   end
   if values.output then
     destination.announce(values.output, nil, values)
-    outputs.check(words[at] == "-" and io.stdin or words[at], words[at])
+    outputs.check(words[at])
   end
   -- As under the interpreter, whose own words stay at the negative indexes.
   local script_arguments = table.move(words, at, #words, 0, {})

@@ -13,7 +13,7 @@ local labels = require "profkit.model.labels"
 
 ---@class profkit.Data
 ---@field store profkit.core.Store
----@field stacks table<number, profkit.Profile> a graph's estimated stacks, by threshold
+---@field stacks table<number, profkit.Data> a graph's estimated stacks, by threshold
 ---@field private metrics profkit.Metric[]
 ---@field private totals number[]
 ---@field private bases table<integer, number>

@@ -2,6 +2,7 @@
 --- once; the core then rewrites the tables in one pass.
 
 local Builder = require "profkit.model.builder"
+local bound_merged_totals = require "profkit.model.merged_totals"
 local selector = require "profkit.base.selector"
 local text = require "profkit.base.text"
 local util = require "profkit.base.util"
@@ -108,6 +109,21 @@ function Draft:add_replacements(rename)
   end
 end
 
+---By new function, the old ones that were merged into it, where there are several.
+---@return table<integer, integer[]>
+function Draft:merged_functions()
+  local members, groups = {}, {}
+  for id, fn in ipairs(self.profile._data:used()) do
+    if fn and (self.core.actions[id] or 0) & ABSORB == 0 then
+      local new = self.core.functions[id] or self.builder:fn(fn)
+      members[new] = members[new] or {}
+      table.insert(members[new], id)
+      groups[new] = members[new][2] and members[new]
+    end
+  end
+  return groups
+end
+
 ---@param move fun(path: string): string?
 function Draft:add_files(move)
   local store = self.profile._data.store
@@ -186,6 +202,20 @@ local function scaled_metrics(metrics, scale)
   end)
 end
 
+---Tells whether any selector of a plan picks a function.
+---@param plan profkit.Plan
+---@return profkit.Predicate
+local function selected_by(plan)
+  local selectors = {}
+  for _, part in ipairs { "hide", "only", "prune", "from" } do
+    selectors[#selectors + 1] = plan[part]
+  end
+  for _, step in ipairs(plan.path or {}) do
+    selectors[#selectors + 1] = step.frame or step.without
+  end
+  return selector.compile(selectors)
+end
+
 ---A new profile, changed as the plan says. A graph is first turned into estimated stacks if the
 ---plan needs them.
 ---@param plan profkit.Plan
@@ -204,7 +234,7 @@ function Profile:rewrite(plan)
     if self.shape == "flat" then
       util.raise "this filter needs call stacks, and a flat profile does not say who called whom"
     end
-    self = self:as_stacks()
+    self = self:_as_stacks(nil, selected_by(plan))
   end
   if plan.metric then
     self = self:use(plan.metric.name)
@@ -223,6 +253,8 @@ function Profile:rewrite(plan)
   )
   draft:add(plan)
   self._data.store:rewrite(builder.store, core)
+  local keeps_costs = scale == 1 and not plan.metric and not plan.labels
+  local groups = shape == "graph" and plan.rename and keeps_costs and draft:merged_functions()
   local result, problem = builder:finish()
   if not result then
     error(problem, 0)
@@ -230,7 +262,7 @@ function Profile:rewrite(plan)
     draft.warnings[1] = "nothing is left after the filter"
   end
   return self:_with {
-    _data = result._data,
+    _data = groups and bound_merged_totals(self, result, groups) or result._data,
     _index = plan.metric and 1,
     _unfiltered = unfiltered,
     shape = shape,

@@ -27,10 +27,12 @@ end
 function rows_module.metatable.__tostring(rows)
   local width = system.terminal_width(io.stdout)
   local about, lines = rows:about(), { rows:render("text", { width = width }):sub(1, -2) }
-  for _, warning in
-    ipairs(util.joined(about.profile and about.profile.warnings or {}, about.warnings))
-  do
-    lines[#lines + 1] = "warning: " .. text.printable(warning)
+  local warnings, said =
+    util.joined(about.profile and about.profile.warnings or {}, about.warnings), {}
+  for _, warning in ipairs(warnings) do
+    if not said[warning] then
+      lines[#lines + 1], said[warning] = "warning: " .. text.printable(warning), true
+    end
   end
   return table.concat(lines, "\n")
 end

@@ -4,6 +4,7 @@ local Input = require "profkit.read.input"
 local Profile = require "profkit.model.profile"
 local declared = require "profkit.base.options"
 local detect = require "profkit.read.detect"
+local outputs = require "profkit.base.outputs"
 local registries = require "profkit.base.registry"
 local text = require "profkit.base.text"
 local util = require "profkit.base.util"
@@ -37,13 +38,11 @@ local function outcome(name, result, problem)
   return nil, naming(name, problem --[[@as string]])
 end
 
----Opens a file, "-" for standard input, or an open file, as parsers get it. Keep the result in a
----`<close>` variable.
 ---@param path string|file*
 ---@param options profkit.LoadOptions?
 ---@return profkit.Input? input
 ---@return string? message
-function load.open(path, options)
+local function open(path, options)
   options = declared.table("load", options)
   local fields = { name = options.name, progress = options.progress }
   local source = path == "-" and io.stdin or path
@@ -64,6 +63,17 @@ function load.open(path, options)
     fields.file:close()
   end
   return outcome(fields.name, input, problem)
+end
+
+---Opens a file, "-" for standard input, or an open file, as parsers get it. Keep the result in a
+---`<close>` variable.
+---@param path string|file*
+---@param options profkit.LoadOptions?
+---@return profkit.Input? input
+---@return string? message
+function load.open(path, options)
+  outputs.check(path)
+  return open(path, options)
 end
 
 ---Warns of a file that stops short, unless its parser has. A string in a program need not end its
@@ -132,11 +142,16 @@ end
 ---@return profkit.Profile? profile
 ---@return string? message
 function load.file(path, options)
-  local input, problem = load.open(path, options)
+  local input, problem = open(path, options)
   if not input then
     return nil, problem
   end
-  return read(input, options or {})
+  local profile, failure = read(input, options or {})
+  if not profile then
+    return nil, failure
+  end
+  outputs.check(path, profile.format)
+  return profile
 end
 
 ---Reads a profile from a string.

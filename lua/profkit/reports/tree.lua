@@ -40,7 +40,11 @@ return {
       default = 0,
     },
     levels = { about = "list all of depth 1 by full path, then depth 2, and so on" },
-    lost = { about = "write the functions that have no place to this file", argument = "FILE", writes = true },
+    lost = {
+      about = "write the functions that have no place to this file",
+      argument = "FILE",
+      writes = true,
+    },
   },
   rows = function(profile, options)
     local list, lost, found = require(module .. ".roll_up")(profile, options)

@@ -1,0 +1,57 @@
+--- When functions of a graph are merged, their totals may overlap, so the new total is propagated
+--- from the calls. It must still lie between the costliest member's and the sum of them all.
+
+local Builder = require "profkit.model.builder"
+
+local REPLACE_TOTAL = 16 -- as in csrc/core/rewrite.h
+
+---@param old profkit.core.Graph
+---@param members integer[]
+---@param total number
+---@param is_estimate boolean
+---@return number
+local function bounded(old, members, total, is_estimate)
+  local least, most = -math.huge, 0
+  for _, id in ipairs(members) do
+    local _, own, _, _, own_is_estimate = old:function_at(id)
+    if own and own < 0 then
+      return total
+    elseif own and (is_estimate or not own_is_estimate) then
+      least = math.max(least, own)
+    end
+    most = most + (own or 0)
+  end
+  local nearest = math.max(least, is_estimate and math.min(total, most) or total)
+  return math.abs(nearest - total) > math.abs(total) * 1e-9 and nearest or total
+end
+
+---@param old profkit.Profile
+---@param new profkit.Profile with the same metrics
+---@param groups table<integer, integer[]> by new function, the old ones that it was made of
+---@return profkit.Data # the new profile's, corrected if need be
+return function(old, new, groups)
+  local totals, actions, is_wrong = {}, {}, false
+  for id, members in pairs(groups) do
+    totals[id] = {}
+    for metric = 1, #new.metrics do
+      local _, total, _, _, is_estimate = new._data:graph(metric):function_at(id)
+      local right = total and bounded(old._data:graph(metric), members, total, is_estimate)
+      totals[id][metric] = right
+      if is_estimate or right ~= total then
+        actions[id], is_wrong = REPLACE_TOTAL, is_wrong or right ~= total
+      end
+    end
+  end
+  if not is_wrong then
+    return new._data
+  end
+  local builder <close> = Builder.new { metrics = new.metrics, shape = "graph" }
+  new._data.store:copy_functions(builder.store)
+  new._data.store:rewrite(builder.store, { actions = actions })
+  for id = 1, new._data.store:sizes() do
+    if actions[id] then
+      builder:cost(id, 0, { total = totals[id], estimated = true })
+    end
+  end
+  return assert(builder:finish())._data
+end
