@@ -2,8 +2,9 @@
 --- The scanner reads the rows of costs; this reads each distinct line of the rest.
 --- docs/formats.md describes the `desc:` lines and comments that profkit's own export adds.
 
-local events = require "profkit.parsers.callgrind.events"
-local find_callees = require "profkit.parsers.callgrind.callees"
+local module = ...
+local events = require(module .. ".events")
+local find_callees = require(module .. ".callees")
 local lpeg = require "lpeg"
 local pk = require "profkit"
 

@@ -3,6 +3,7 @@
 ---
 ---     {[Caller, ...], {Function, CNT, ACC, OWN}, [Callee, ...]}.
 
+local module = ...
 local pk = require "profkit"
 
 ---@param text string
@@ -20,7 +21,7 @@ end
 
 function fprof.parse(input)
   input:skip_to(has_first_term)
-  return require "profkit.parsers.fprof.analysis"(input)
+  return require(module .. ".analysis")(input)
 end
 
 return fprof

@@ -1,5 +1,6 @@
 --- The text that gprof prints: a flat profile, a call graph or both, in GNU's layout or BSD's.
 
+local module = ...
 local pk = require "profkit"
 
 ---GNU's gmon.out starts with a name; BSD's has a version after two addresses and a size.
@@ -34,7 +35,7 @@ function gprof.parse(input)
       "this is gprof's raw data; turn it into text with: gprof PROGRAM %s > profile.gprof"
     return nil, message:format(input.name)
   end
-  return require "profkit.parsers.gprof.model"(input)
+  return require(module .. ".model")(input)
 end
 
 return gprof

@@ -2,6 +2,7 @@
 --- and a row for each symbol. `--details` indents a row for each address under its symbol's.
 --- `--callgraph` puts each symbol between rules, with callers indented above and callees below.
 
+local module = ...
 local pk = require "profkit"
 
 ---@type profkit.Parser
@@ -19,7 +20,7 @@ function oprofile.detect(head)
 end
 
 function oprofile.parse(input)
-  return require "profkit.parsers.oprofile.report"(input)
+  return require(module .. ".report")(input)
 end
 
 return oprofile

@@ -1,5 +1,6 @@
 --- pprof's profile.proto, gzipped or raw. The numbers here are those of its fields.
 
+local module = ...
 local lpeg = require "lpeg"
 local pk = require "profkit"
 
@@ -66,10 +67,10 @@ end
 
 function pprof.parse(input)
   local message <close> = input:scan_protobuf(LAYOUT)
-  local header = require "profkit.parsers.pprof.header"(message)
+  local header = require(module .. ".header")(message)
   local builder <close> = pk.builder { metrics = header.metrics, shape = header.shape }
   local how = {
-    frame = require "profkit.parsers.pprof.locations"(message, builder, header.is_ours),
+    frame = require(module .. ".locations")(message, builder, header.is_ours),
     labels = function(bytes)
       local set = label_set(message:unpack("3(1t 2t 3i 4t)", bytes))
       if set[DIFF_BASE] then
@@ -83,7 +84,7 @@ function pprof.parse(input)
     calls = header.calls,
   }
   if header.drops_frames then
-    require "profkit.parsers.pprof.drop_frames"(message, builder, how, input.name)
+    require(module .. ".drop_frames")(message, builder, how, input.name)
   else
     message:resolve(builder, how)
   end

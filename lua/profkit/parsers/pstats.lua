@@ -4,7 +4,8 @@
 ---
 --- in seconds. A caller maps to (calls, primitive calls, self, cumulative), or to a bare count.
 
-local marshal = require "profkit.parsers.pstats.marshal"
+local module = ...
+local marshal = require(module .. ".marshal")
 local pk = require "profkit"
 
 local type = type
@@ -114,7 +115,7 @@ function pstats.parse(input)
   end
   local profile, problem = builder:finish()
   if profile and is_sampled then
-    return require "profkit.parsers.pstats.sampled"(profile)
+    return require(module .. ".sampled")(profile)
   end
   return profile, problem
 end

@@ -4,8 +4,9 @@
 --- option `totals`, paragraphs for all processes together come first. They count only if no
 --- process follows.
 
-local Window = require "profkit.parsers.fprof.window"
-local erlang = require "profkit.parsers.fprof.erlang"
+local module = (...):match "^(.*)%."
+local Window = require(module .. ".window")
+local erlang = require(module .. ".erlang")
 local lpeg = require "lpeg"
 local pk = require "profkit"
 
@@ -76,9 +77,9 @@ function Reader:handle(text, first, after)
   local handle = self.handles:find(text, first, after)
   if not handle then
     local term, fn = text:sub(first, after - 1), self.fn
-    local module, name, arity = name_parts:match(term)
-    fn.name = module and module .. ":" .. name .. "/" .. arity or erlang.text(term)
-    fn.module = module
+    local erlang_module, name, arity = name_parts:match(term)
+    fn.name = name and ("%s:%s/%s"):format(erlang_module, name, arity) or erlang.text(term)
+    fn.module = erlang_module
     handle = self.builder:fn(fn)
     self.handles:add(term, handle)
   end

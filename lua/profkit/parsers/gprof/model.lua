@@ -2,8 +2,9 @@
 --- lists each call twice; all count once. gprof shares time among callers by their counts of
 --- calls, so every inclusive figure is an estimate.
 
+local module = (...):match "^(.*)%."
 local pk = require "profkit"
-local read_listing = require "profkit.parsers.gprof.listing"
+local read_listing = require(module .. ".listing")
 
 ---What gprof has a number for: a function or, with `--line`, a piece of one.
 ---@class profkit.GprofSymbol

@@ -1,7 +1,8 @@
 --- Reads opreport's heading, which says what each column of samples holds. OProfile calls that a
 --- class: either an event, or one processor's or thread's share of the only event.
 
-local read_columns = require "profkit.parsers.oprofile.columns"
+local module = (...):match "^(.*)%."
+local read_columns = require(module .. ".columns")
 
 ---@class profkit.OprofileClass
 ---@field metric integer

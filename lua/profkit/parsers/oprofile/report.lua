@@ -1,7 +1,8 @@
 --- Reads the rows of an opreport. Only those that are not indented are self cost.
 
+local module = (...):match "^(.*)%."
 local pk = require "profkit"
-local read_heading = require "profkit.parsers.oprofile.heading"
+local read_heading = require(module .. ".heading")
 
 local ROW = "a row with the columns named in the heading"
 
@@ -31,8 +32,8 @@ Reader.__index = Reader
 ---@return integer
 function Reader:fn(row)
   -- The column of images is left out when each is its own application.
-  local module = row.image or row.app
-  return self.builder:fn { name = row.symbol, file = row.file, line = row.line, module = module }
+  local image = row.image or row.app
+  return self.builder:fn { name = row.symbol, file = row.file, line = row.line, module = image }
 end
 
 ---Iterates over the classes in which a row has samples, or else gives the first.

@@ -1,7 +1,8 @@
 --- Applies a profile's `drop_frames` and `keep_frames` as pprof does: a frame that matches the first
 --- and not the second is removed with all that it called, and its caller takes the cost.
 
-local compile = require "profkit.parsers.pprof.regexp"
+local module = (...):match "^(.*)%."
+local compile = require(module .. ".regexp")
 local pk = require "profkit"
 
 ---pprof matches a name without its list of arguments, or PowerPC's leading dot.
