@@ -21,7 +21,7 @@ local id = "(" * (hexadecimal + integer) * ")" + lpeg.Cc(false)
 local name_line = C(R "az" ^ 1) * "=" * blanks * id * blanks * rest
 local header_line = C(R("az", "AZ") * (R("az", "AZ", "09") + "_") ^ 0) * ":" * blanks * rest
 
----For each key, its table of ids and the scanner's register.
+---For each key, the table that its ids are in, and what it sets in the scanner.
 -- stylua: ignore
 local KEYS = {
   ob = { "objects", "module" }, cob = { "objects", "callee_module" },
@@ -35,32 +35,20 @@ for key, meaning in pairs(KEYS) do
   NUMBERED[key .. "=(#)"] = { list = meaning[1], register = meaning[2] }
 end
 
-local NOWHERE = {}
+local NO_PLACE = {}
 
-local start = P "# callgrind format"
-  + "==== NEW PROFILING FILE"
-  + (P "ob" + "fl" + "fn") * "="
-  + (
-      P "version"
-      + "creator"
-      + "cmd"
-      + "pid"
-      + "part"
-      + "thread"
-      + "desc"
-      + "positions"
-      + "events"
-      + "event"
-      + "summary"
-    )
-    * ":"
+-- stylua: ignore
+local first_header = P "version" + "creator" + "cmd" + "pid" + "part" + "thread" + "desc"
+  + "positions" + "events" + "event" + "summary"
+local first_line = P "# callgrind format" + "==== NEW PROFILING FILE" + first_header * ":"
+local first_name = (P "ob" + "fl" + "fn") * "="
 
 ---@class profkit.CallgrindReader
 ---@field input profkit.Input
 ---@field builder profkit.Builder
 ---@field names table<string, table<integer|string, string>> by table, by id
 ---@field places table<integer|string, integer[]> line and column by function id, in profkit's export
----@field described table<string, profkit.Metric> by event, in profkit's export
+---@field exported table<string, profkit.Metric> by event, in profkit's export
 ---@field first_ids table<string, integer|string> by a function's name
 ---@field namesakes integer how many ids have been given the name of another
 ---@field unnamed table<string, integer|string> by table, the id whose name is empty
@@ -71,12 +59,13 @@ local start = P "# callgrind format"
 ---@field layout profkit.RowLayout
 ---@field creator string
 ---@field shape profkit.Shape
----@field declared number[] the sum of the `totals:` lines, by metric
+---@field totals_read number[] the sum of the `totals:` lines, by metric
 ---@field open_parts integer those that have had `events:` but not yet `totals:`
----@field awaited? string the line that this producer ends a file with
+---@field footer? string the line that this producer ends a file with
+---@field writes_totals? boolean the creator is Valgrind or profkit, which end a part with `totals:`
 ---@field has_cache? boolean it describes a cache, as cachegrind and callgrind do
 ---@field self_estimated? boolean
----@field is_cut? boolean its last line was rejected, which has been warned of
+---@field has_rejected_line? boolean its last line was rejected, which has been warned of
 ---@field lacks_events? boolean Valgrind has begun a part, and not yet given its `events:`
 ---@field has_functions? boolean
 ---@field problem? string what the line being rejected should have been
@@ -88,15 +77,18 @@ local HEADERS = {}
 
 function HEADERS.creator(reader, value)
   reader.creator, reader.shape = value, "graph"
+  reader.writes_totals = (value:find "^callgrind" or value:find "^profkit") ~= nil
   -- Valgrind's 0 is a call that began in an earlier dump. Others write 0 for "unknown".
-  reader.layout.least_count = (value:find "^callgrind" or value:find "^profkit") and 0 or 1
+  reader.layout.least_count = reader.writes_totals and 0 or 1
 end
 
 function HEADERS.positions(reader, value)
   local names = words:match(value)
   reader.layout.positions, reader.layout.line = #names, nil
   for i, name in ipairs(names) do
-    reader.layout.line = name == "line" and i or reader.layout.line
+    if name == "line" then
+      reader.layout.line = i
+    end
   end
 end
 
@@ -106,8 +98,8 @@ function Reader:assign_metrics()
   layout.metrics, layout.factors, layout.copies = {}, {}, {}
   for i, name in ipairs(self.columns) do
     local metric, factor = events.metric(self.defined[name] or { name = name }, self.creator)
-    layout.metrics[i] = builder:metric(self.described[name] or metric)
-    layout.factors[i] = self.described[name] and 1 or factor
+    layout.metrics[i] = builder:metric(self.exported[name] or metric)
+    layout.factors[i] = self.exported[name] and 1 or factor
   end
   local weights_of = events.weights(self.columns, self.defined)
   for _, name in ipairs(self.derived) do
@@ -167,7 +159,7 @@ function HEADERS.events(reader, value)
   reader.open_parts = reader.open_parts + 1
   local is_cachegrind = reader.creator == "" and reader.has_cache
   local has_summary = reader.creator:find "^xdebug" or is_cachegrind
-  reader.awaited = has_summary and "summary:" or nil
+  reader.footer = has_summary and "summary:" or nil
 end
 
 function HEADERS.part(reader)
@@ -178,31 +170,24 @@ function HEADERS.summary(reader, value)
   if reader.creator == "" and reader.has_cache and reader.has_functions then
     return HEADERS.totals(reader, value) -- cachegrind's is the exact sum
   end
-  reader.awaited = (reader.creator:find "^callgrind" or reader.creator:find "^profkit")
-      and "totals:"
-    or nil
+  reader.footer = reader.writes_totals and "totals:" or nil
 end
 
 function HEADERS.totals(reader, value)
   local totals, layout = words:match(value), reader.layout
   for i, metric in ipairs(layout.metrics) do
     local total = tonumber(totals[layout.copies[i - #reader.columns] or i]) or 0
-    reader.declared[metric] = (reader.declared[metric] or 0) + total * layout.factors[i]
+    reader.totals_read[metric] = (reader.totals_read[metric] or 0) + total * layout.factors[i]
   end
-  reader.open_parts, reader.awaited = reader.open_parts - 1, nil
+  reader.open_parts, reader.footer = reader.open_parts - 1, nil
 end
 
 function HEADERS.desc(reader, value)
   local event, unit, kind, period, waits, name =
     value:match "^Metric (%S+): unit=(%a+) kind=(%a+) period=(%S+) waits=(%a+) name=(.*)"
   if event then
-    reader.described[event] = {
-      name = name,
-      unit = unit,
-      kind = kind,
-      period = tonumber(period),
-      waits = waits == "yes" or nil,
-    }
+    local metric = { name = name, unit = unit, kind = kind, period = tonumber(period) }
+    reader.exported[event], metric.waits = metric, waits == "yes" or nil
   elseif value:find "^I1 cache:" then
     reader.has_cache = true
   elseif value:find "^Call counts: unknown" then
@@ -216,10 +201,10 @@ function HEADERS.desc(reader, value)
   end
 end
 
----Reads one of the comments that carry what the format has no words for.
+---Reads a `#profkit` comment, in which profkit's export keeps what the format cannot express.
 ---@param fields string[]
 ---@param scan profkit.RowScan
-function Reader:extension(fields, scan)
+function Reader:export_comment(fields, scan)
   if fields[1] == "defined" then
     self.places[integer:match(fields[2] or "") or ""] = { tonumber(fields[3]), tonumber(fields[4]) }
   elseif fields[1] == "calls" then
@@ -273,12 +258,12 @@ function Reader:name(key, number, name, scan)
     self.problem = name and "an events: line first" or "an id that has been given a name"
     return nil
   end
-  local text, place = name ~= "???" and name or nil, NOWHERE
+  local text, place = name ~= "???" and name or nil, NO_PLACE
   if kind == "functions" then
     if number and self.layout.least_count == 1 then
       self:tell_apart(number, name)
     end
-    text, place = name ~= "" and name or "???", self.places[number] or NOWHERE
+    text, place = name ~= "" and name or "???", self.places[number] or NO_PLACE
     self.has_functions = true
   end
   if number then
@@ -303,7 +288,7 @@ function Reader:line(line, scan)
   end
   local header, value = header_line:match(line)
   if HEADERS[header] then
-    if header == "events" and self.awaited then
+    if header == "events" and self.footer then
       self:warn_cut_off()
     elseif header == "totals" or header == "summary" then
       self.totals_line = self.input:position() + 1
@@ -311,7 +296,7 @@ function Reader:line(line, scan)
     HEADERS[header](self, value)
     scan:lay_out(self.layout)
   elseif line:find "^#profkit " then
-    self:extension(words:match(line, 10), scan)
+    self:export_comment(words:match(line, 10), scan)
   end
   return (header or line:find "^#" or line:find "^====" or not line:find "%S") and true or nil
 end
@@ -324,19 +309,19 @@ function Reader:expected(line)
   elseif line:find "^calls=" then
     return "cfn=, then calls= and a count"
   elseif line:find "^[%d*+-]" then
-    local layout = self.layout
     return ("fn=, then rows of %s and up to %s"):format(
-      pk.text.plural(layout.positions, "position"),
-      pk.text.plural(#layout.metrics, "cost")
+      pk.text.plural(self.layout.positions, "position"),
+      pk.text.plural(#self.columns, "cost")
     )
+  elseif KEYS[line:match "^(%l+)="] then
+    return "a row of costs after calls="
   end
-  return KEYS[line:match "^(%l+)="] and "a row of costs after calls="
-    or "a header, a name such as fn=main, or a row of costs"
+  return "a header, a name such as fn=main, or a row of costs"
 end
 
 function Reader:warn_cut_off()
   self.builder:warn(
-    self.input:locate(("the profile is cut off: its %s line is missing"):format(self.awaited))
+    self.input:locate(("the profile is cut off: its %s line is missing"):format(self.footer))
   )
 end
 
@@ -348,9 +333,9 @@ function Reader:check_ending(is_whole)
     problem = "the file is cut off before its first function"
   elseif not is_whole or self.lacks_events then
     problem = "the file is cut off; its last record is left out"
-  elseif self.is_cut then
+  elseif self.has_rejected_line then
     return
-  elseif self.awaited then
+  elseif self.footer then
     self:warn_cut_off()
   elseif input:is_unterminated() and not may_lack_newline then
     problem = "the file may be cut off: its last line has no newline"
@@ -375,14 +360,15 @@ function Reader:warn_of_lost_events()
   end
 end
 
+---Adds a warning if the costs differ from `totals:`, or a callee is missing.
 ---@param profile profkit.Profile
 ---@return profkit.Profile
-function Reader:checked(profile)
+function Reader:check_costs(profile)
   for i, metric in ipairs(self.open_parts == 0 and profile.metrics or {}) do
-    local sum, declared = profile:use(metric.name).total, self.declared[i] or 0
-    if sum ~= declared and math.type(sum) == "integer" then
+    local sum, totals_read = profile:use(metric.name).total, self.totals_read[i] or 0
+    if sum ~= totals_read and math.type(sum) == "integer" then
       local message = "%s: the file may be damaged: %s adds up to %s, but its totals: line says %s"
-      return profile:with_warning(message:format(self.input.name, metric.name, sum, declared))
+      return profile:with_warning(message:format(self.input.name, metric.name, sum, totals_read))
     end
   end
   -- With no last line to miss, a callee that is never listed is the only sign of a cut.
@@ -399,38 +385,24 @@ local callgrind = { about = "callgrind files, as from valgrind, cachegrind or Xd
 
 function callgrind.detect(head)
   local has_line = pk.text.has_line
-  if has_line(head, "# callgrind format", "fn=[^\n]*\n[%d+*-]") then
-    return true
-  end
-  -- A long command line can fill the rest of the head.
-  if has_line(head, "cmd: [^\n]*$") and has_line(head, "version: 1%s", "creator: ") then
-    return true
-  end
-  return has_line(head, "events:") and has_line(head, "f[ln]=", "positions:", "cmd:")
+  return has_line(head, "# callgrind format", "fn=[^\n]*\n[%d+*-]")
+    or (has_line(head, "events:") and has_line(head, "f[ln]=", "positions:", "cmd:"))
+    -- A long command line can fill the rest of the head.
+    or (has_line(head, "cmd: [^\n]*$") and has_line(head, "version: 1%s", "creator: "))
 end
 
 function callgrind.parse(input)
   local builder <close> = pk.builder { metrics = {} }
+  -- stylua: ignore
   local reader = setmetatable({
-    input = input,
-    builder = builder,
+    input = input, builder = builder, creator = "", shape = "flat",
     names = { objects = {}, files = {}, functions = {} },
-    places = {},
-    first_ids = {},
-    namesakes = 0,
-    unnamed = {},
-    described = {},
-    defined = {},
-    derived = {},
-    columns = {},
+    places = {}, first_ids = {}, namesakes = 0, unnamed = {},
+    exported = {}, defined = {}, derived = {}, columns = {}, totals_read = {}, open_parts = 0,
     layout = { positions = 1, line = 1, metrics = {}, factors = {}, copies = {}, least_count = 1 },
-    creator = "",
-    shape = "flat",
-    declared = {},
-    open_parts = 0,
   }, Reader)
   input:skip_to(function(line)
-    return start:match(line)
+    return first_line:match(line) or first_name:match(line)
   end)
   local is_whole, has_calls = input:scan_rows(builder, {
     call = "calls=",
@@ -440,7 +412,7 @@ function callgrind.parse(input)
       return reader:line(line, scan)
     end,
     expected = function(line)
-      reader.is_cut = true -- or else the parse is about to fail
+      reader.has_rejected_line = true -- a rejected line either ends a cut file or fails the parse
       return reader:expected(line)
     end,
   })
@@ -457,7 +429,7 @@ function callgrind.parse(input)
   if reader.layout.least_count == 1 or reader.namesakes > 0 then
     profile = find_callees(profile, reader.namesakes > 0)
   end
-  return reader:checked(profile)
+  return reader:check_costs(profile)
 end
 
 return callgrind

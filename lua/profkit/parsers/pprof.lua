@@ -29,7 +29,7 @@ local value_type = lpeg.Cmt(
     return after > start + head:byte(start)
   end
 )
-local opening = (S "\56\64\72\80\96\104\112\120" * varint) ^ -16
+local first_fields = (S "\56\64\72\80\96\104\112\120" * varint) ^ -16
   * (
     S "\10\90" * value_type
     + "\18" * varint * S "\8\10\16\18"
@@ -62,15 +62,15 @@ end
 local pprof = { about = "pprof's protocol buffers, as from Go, pprof-rs or Parca" }
 
 function pprof.detect(head)
-  return opening:match(head) ~= nil
+  return first_fields:match(head) ~= nil
 end
 
 function pprof.parse(input)
   local message <close> = input:scan_protobuf(LAYOUT)
   local header = require(module .. ".header")(message)
   local builder <close> = pk.builder { metrics = header.metrics, shape = header.shape }
-  local how = {
-    frame = require(module .. ".locations")(message, builder, header.is_ours),
+  local resolution = {
+    frame = require(module .. ".locations")(message, builder, header.is_export),
     labels = function(bytes)
       local set = label_set(message:unpack("3(1t 2t 3i 4t)", bytes))
       if set[DIFF_BASE] then
@@ -84,9 +84,9 @@ function pprof.parse(input)
     calls = header.calls,
   }
   if header.drops_frames then
-    require(module .. ".drop_frames")(message, builder, how, input.name)
+    require(module .. ".drop_frames")(message, builder, resolution, input.name)
   else
-    message:resolve(builder, how)
+    message:resolve(builder, resolution)
   end
   return builder:finish {
     metric = header.default,

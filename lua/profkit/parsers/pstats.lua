@@ -10,7 +10,7 @@ local pk = require "profkit"
 
 local type = type
 
-local KNOWN = true -- which no marshalled value becomes
+local HAS_HANDLE = true -- marks a key that holds its handle: no marshalled value is read as true
 local UNKNOWN_COUNT = -1 -- from pyinstrument
 local PICKLE = "^\x80[\2-\5]"
 
@@ -41,16 +41,14 @@ function pstats.parse(input)
   ---Most keys are references to one that was seen before, so each is overwritten with its handle.
   local function handle(key)
     key = type(key) == "table" and key or {}
-    if key[1] == KNOWN then
+    if key[1] == HAS_HANDLE then
       return key[2]
     end
     local file, line, name = key[1], key[2], key[3]
-    expect(
-      type(file) == "string" and math.type(line) == "integer" and type(name) == "string",
-      "(file, line, name)"
-    )
+    local is_key = type(file) == "string" and math.type(line) == "integer"
+    expect(is_key and type(name) == "string", "(file, line, name)")
     fn.file, fn.line, fn.name = file ~= "~" and file or nil, line > 0 and line or nil, name
-    key[1], key[2] = KNOWN, builder:fn(fn)
+    key[1], key[2] = HAS_HANDLE, builder:fn(fn)
     return key[2]
   end
 
@@ -62,10 +60,8 @@ function pstats.parse(input)
         calls, primitive_calls, self, total = figures[1], figures[2], figures[3], figures[4]
       end
       if not (calls and primitive_calls and type(self) == "number" and type(total) == "number") then
-        expect(
-          math.type(figures) == "integer",
-          "a caller's count, or its (calls, calls, time, time)"
-        )
+        local is_count = math.type(figures) == "integer"
+        expect(is_count, "a caller's count, or its (calls, calls, time, time)")
       end
       if calls == UNKNOWN_COUNT then
         calls, primitive_calls = nil, nil

@@ -29,11 +29,11 @@ end
 
 local count = R "09" * R "09" ^ -17
 local unspaced = "{" * atom * "," * atom * "," * digits * "}" -- as fprof writes it, so tried first
-local subject = unspaced + tuple(atom, atom, digits) + atom + erlang.string
-local row = tuple(Cp() * subject * Cp(), Cp() * count, Cp() * number, Cp() * number)
+local row_name = unspaced + tuple(atom, atom, digits) + atom + erlang.string
+local row = tuple(Cp() * row_name * Cp(), Cp() * count, Cp() * number, Cp() * number)
 
 ---Gives each caller's row, then the function's own, and where it ends. A row is five positions:
----where its subject starts and stops, and where each figure starts.
+---where its name starts and stops, and where each figure starts.
 local paragraph = space
   * (tuple(list(row), row, erlang.flat_list) + row)
   * space
@@ -61,11 +61,11 @@ local UNKNOWN = "undefined"
 ---@field window profkit.FprofWindow
 ---@field builder profkit.Builder
 ---@field handles profkit.core.Memo by the term that names the function
----@field fn table filled again for each new function
+---@field fn table reused for each new function
 ---@field detail profkit.Detail its labels are those of the current process
----@field held? string[] paragraphs that belong to no process
+---@field pending? string[] paragraphs before the first process, added only if none follows
 ---@field calls integer so far in this analysis
----@field declared? integer the calls that its totals give
+---@field total_calls? integer the calls that its totals give
 local Reader = {}
 Reader.__index = Reader
 
@@ -121,16 +121,16 @@ end
 ---Ends an analysis. With the option `append`, a file holds several.
 ---@param at integer
 function Reader:close_analysis(at)
-  for _, text in ipairs(self.held or {}) do
+  for _, text in ipairs(self.pending or {}) do
     local fields = paragraph_at(text, 1)
     table.remove(fields)
     self:add(text, fields)
   end
-  if self.declared and self.calls ~= self.declared then
+  if self.total_calls and self.calls ~= self.total_calls then
     local message = "the analysis is cut off or damaged: it lists %d calls, but its totals say %d"
-    self.builder:warn(self.window:locate(at, message:format(self.calls, self.declared)))
+    self.builder:warn(self.window:locate(at, message:format(self.calls, self.total_calls)))
   end
-  self.held, self.calls, self.declared, self.detail = {}, 0, nil, {}
+  self.pending, self.calls, self.total_calls, self.detail = {}, 0, nil, {}
 end
 
 ---Reads a whole term that is not a paragraph.
@@ -140,9 +140,9 @@ function Reader:other_term(at)
   local name, calls = heading:match(text, at)
   if name == "totals" then
     self:close_analysis(at)
-    self.declared = tonumber(calls)
+    self.total_calls = tonumber(calls)
   elseif name then
-    self.held = nil
+    self.pending = nil
     self.detail.labels = self.builder:labels { process = erlang.text(name) }
   elseif not options:match(text, at) then
     local fault = before_fault:match(text, at)
@@ -151,10 +151,10 @@ function Reader:other_term(at)
   end
 end
 
----Reads what stands at `start`, where there is no whole paragraph.
+---Reads or skips what is at `start`, which is not a whole paragraph.
 ---@param start integer
 ---@return integer? # where to go on from; nil at the end
-function Reader:step(start)
+function Reader:read_other(start)
   local window = self.window
   local at = space:match(window.text, start)
   local is_term = window.text:find("^[[{]", at)
@@ -166,7 +166,7 @@ function Reader:step(start)
   end
   if fault then
     window:fail(after --[[@as integer]], fault)
-  elseif not after and window:slide(start) then
+  elseif not after and window:advance(start) then
     return 1
   elseif is_term and after then
     self:other_term(at)
@@ -182,28 +182,23 @@ return function(input)
   local builder <close> = pk.builder { metrics = { { name = "time", unit = "ms", waits = true } } }
   local handles <close> = pk.memo()
   local window = Window.new(input)
-  local reader = setmetatable({
-    window = window,
-    builder = builder,
-    handles = handles,
-    fn = {},
-    detail = {},
-    held = {},
-    calls = 0,
-  }, Reader)
+  local reader = { window = window, builder = builder, handles = handles, calls = 0 }
+  reader.fn, reader.detail, reader.pending = {}, {}, {}
+  setmetatable(reader, Reader)
   local at, is_empty = 1, true
   while at do
     local fields = paragraph_at(window.text, at)
     local after = table.remove(fields)
-    if after and reader.held then
-      table.insert(reader.held, window.text:sub(at, after - 1))
+    if after and reader.pending then
+      table.insert(reader.pending, window.text:sub(at, after - 1))
     elseif after then
       reader:add(window.text, fields)
     end
-    at, is_empty = after or reader:step(at), is_empty and not after
+    at, is_empty = after or reader:read_other(at), is_empty and not after
   end
   if is_empty then
-    local cause = reader.declared and "it is cut off, or was made with neither details nor totals"
+    local cause = reader.total_calls
+        and "it is cut off, or was made with neither details nor totals"
       or "it is cut off, or is not from fprof:analyse"
     return nil, window:locate(#window.text, "expected a function's figures: " .. cause)
   end

@@ -57,7 +57,7 @@ function erlang.text(literal)
   return literal:find "^['\"]" and unescaped:match(literal:sub(2, -2)) or literal
 end
 
-local filler = (
+local to_next_mark = (
   (1 - S "{}[]'\"%$.") ^ 1
   + quoted "'"
   + erlang.string
@@ -73,19 +73,19 @@ local CLOSERS = { ["{"] = "}", ["["] = "]" }
 ---@return integer? position after its full stop, or of its fault; nil if the text ends first
 ---@return string? fault
 function erlang.skip_term(text, at)
-  local due = {}
+  local closers = {}
   while true do
-    at = filler:match(text, at)
+    at = to_next_mark:match(text, at)
     local mark = text:sub(at, at)
-    if CLOSERS[mark] and #due == erlang.MAX_NESTING then
+    if CLOSERS[mark] and #closers == erlang.MAX_NESTING then
       return at, ("over the limit of %d nested terms"):format(erlang.MAX_NESTING)
     elseif CLOSERS[mark] then
-      due[#due + 1] = CLOSERS[mark]
-    elseif not mark:find "[]}.]" or (mark == "." and at == #text and #due > 0) then
+      closers[#closers + 1] = CLOSERS[mark]
+    elseif not mark:find "[]}.]" or (mark == "." and at == #text and #closers > 0) then
       return nil
-    elseif mark ~= (due[#due] or ".") then
-      return at, ('expected "%s", not "%s"'):format(due[#due] or ".", mark)
-    elseif not table.remove(due) then
+    elseif mark ~= (closers[#closers] or ".") then
+      return at, ('expected "%s", not "%s"'):format(closers[#closers] or ".", mark)
+    elseif not table.remove(closers) then
       return at + 1
     end
     at = at + 1

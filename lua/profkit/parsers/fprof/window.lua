@@ -43,7 +43,7 @@ end
 ---few times over.
 ---@param at integer
 ---@return boolean moved false at the end of the input, and then nothing is dropped
-function Window:slide(at)
+function Window:advance(at)
   local kept = #self.text - at + 1
   if kept >= MAX_TERM then
     self:fail(at, ("over the limit of %d MB for one term"):format(MAX_TERM >> 20))

@@ -24,6 +24,8 @@ local Cc, Cg, Ct, P, R, S = lpeg.Cc, lpeg.Cg, lpeg.Ct, lpeg.P, lpeg.R, lpeg.S
 ---@field period? number
 ---@field dimension? string what was sampled: nearly always seconds
 
+local WHOLE_CYCLE = "^<cycle %d+ as a whole>$"
+
 local blank, digit = S " \t", R "09"
 local blanks, gap, digits = blank ^ 0, blank ^ 1, digit ^ 1
 local decimal = digits * "." * digits
@@ -43,15 +45,8 @@ local function named(suffix)
 end
 
 local per_call = count "calls" * gap * decimal * gap * decimal * gap
-local flat_row = Ct(
-  blanks
-    * amount "percent"
-    * decimal
-    * gap
-    * amount "self"
-    * (per_call + -digit)
-    * named(index ^ -1)
-)
+local flat_figures = amount "percent" * decimal * gap * amount "self" * (per_call + -digit)
+local flat_row = Ct(blanks * flat_figures * named(index ^ -1))
 local times = amount "self" * amount "children"
 local called = count "calls" * ("+" * count "recursive_calls") ^ -1 * gap
 -- The leading index is cut to six characters, so the trailing one is used.
@@ -72,7 +67,7 @@ local ignored = blanks * (P "<spontaneous>" + "called/total")
 ---@field percent number the sum of the flat profile's
 ---@field factor? integer what the current table's costs are multiplied by
 ---@field has_graph_heading? boolean
----@field seconds? number the whole, as the call graph's heading gives it
+---@field seconds? number the total, as the call graph's heading gives it
 local Reader = {}
 Reader.__index = Reader
 
@@ -125,7 +120,7 @@ end
 ---@param callee profkit.GprofRow
 ---@param row profkit.GprofRow
 function Reader:arc(caller, callee, row)
-  if not (self.entry.name:find "^<cycle %d+ as a whole>$") then
+  if not self.entry.name:find(WHOLE_CYCLE) then
     table.insert(self.arcs, { caller = caller, callee = callee, row = row })
   end
 end
@@ -141,8 +136,9 @@ function Reader:graph_line(line)
   local row = not entry and self:row(arc_line, line)
   if entry then
     self.entry = entry
-    self.entries[#self.entries + 1] = not entry.name:find "^<cycle %d+ as a whole>$" and entry
-      or nil
+    if not entry.name:find(WHOLE_CYCLE) then
+      table.insert(self.entries, entry)
+    end
     for _, parent in ipairs(self.parents) do
       self:arc(parent, entry, parent)
     end
@@ -159,7 +155,9 @@ end
 ---@return boolean fits
 function Reader:index_line(line)
   local fits = line:find "^%s*[[(]%d" ~= nil
-  self.index[#self.index + 1] = fits and line or nil
+  if fits then
+    table.insert(self.index, line)
+  end
   return fits
 end
 
@@ -211,10 +209,10 @@ end
 
 ---@param last_line string
 ---@return string? # what the report lacks
-function Reader:shortfall(last_line)
-  local most = 0
+function Reader:missing_part(last_line)
+  local upper_bound = 0 -- of the total, as each self time is rounded
   for _, entry in ipairs(self.entries) do
-    most = most + entry.self + 0.005
+    upper_bound = upper_bound + entry.self + 0.005
   end
   if self.seen[GRAPH] and not self.seen[INDEX] then
     return "the file is cut off before the index that ends a call graph"
@@ -228,7 +226,7 @@ function Reader:shortfall(last_line)
     )
   elseif not (self.flat[1] or self.entries[1]) then
     return "the report lists no functions"
-  elseif not self.flat[1] and most < 0.99 * (self.seconds or 0) then
+  elseif not self.flat[1] and upper_bound < 0.99 * (self.seconds or 0) then
     return ("the call graph leaves out functions that took some of its %s seconds"):format(
       pk.units.exact(self.seconds)
     )
@@ -244,7 +242,7 @@ end
 ---Reads a line outside the tables.
 ---@param line string
 ---@return table? # the table that it is the title of
-function Reader:prose(line)
+function Reader:other_line(line)
   local period, dimension = line:match "^Each sample counts as (%S+) (.*)%."
   local percent, whole = line:match "^granularity: .* for ([%d.]+)%% of ([%d.]+) seconds"
   self.seconds = tonumber(whole) or self.seconds
@@ -273,36 +271,29 @@ end
 ---@param builder profkit.Builder for warnings
 ---@return profkit.GprofListing
 return function(input, builder)
-  local reader = setmetatable({
-    input = input,
-    flat = {},
-    entries = {},
-    arcs = {},
-    index = {},
-    seen = {},
-    parents = {},
-    percent = 0,
-  }, Reader)
-  local within, after_blank, is_cut, last_line
+  local reader = { input = input, seen = {}, parents = {}, percent = 0 }
+  reader.flat, reader.entries, reader.arcs, reader.index = {}, {}, {}, {}
+  setmetatable(reader, Reader)
+  local section, after_blank, is_cut, last_line
   for line in input:lines() do
     local is_blank = not line:find "%S"
-    if not is_blank and not (within and within.read(reader, line)) then
+    if not is_blank and not (section and section.read(reader, line)) then
       -- A table ends at a blank line or a form feed, unless what follows looks like more of it.
       local has_ended = (after_blank or line:find "^\f") and not line:find "^%s*[%d[]"
-      if within and within.row and not has_ended then
-        input:reject(line, "a row of " .. within.row, builder)
+      if section and section.row and not has_ended then
+        input:reject(line, "a row of " .. section.row, builder)
         is_cut = true
       end
-      within = reader:prose(line)
+      section = reader:other_line(line)
     end
     after_blank, last_line = is_blank, line
   end
   if not (reader.seen[FLAT] or reader.seen[GRAPH]) then
     input:fail "expected the column titles of a flat profile or a call graph, in English"
   end
-  local shortfall = not is_cut and reader:shortfall(last_line)
-  if shortfall then
-    builder:warn(input.name .. ": " .. shortfall)
+  local missing_part = not is_cut and reader:missing_part(last_line)
+  if missing_part then
+    builder:warn(input.name .. ": " .. missing_part)
   end
   return reader
 end

@@ -46,31 +46,31 @@ local function join_flat(rows, symbols, by_index)
   local function figures(row)
     return ("%s %s "):format(row.self, row.calls) .. row.name
   end
-  local waiting = {}
+  local candidates = {}
   for i = #symbols, 1, -1 do
     local symbol = symbols[i]
     for _, key in ipairs { symbol.name, symbol.entry and figures(symbol.entry) } do
-      waiting[key] = waiting[key] or {}
-      table.insert(waiting[key], symbol)
+      candidates[key] = candidates[key] or {}
+      table.insert(candidates[key], symbol)
     end
   end
   local function take(key)
     local symbol
     repeat
-      symbol = table.remove(waiting[key] or {})
+      symbol = table.remove(candidates[key] or {})
     until not (symbol and symbol.flat)
     return symbol
   end
-  local others = {}
+  local unmatched = {}
   for _, row in ipairs(rows) do
     local symbol = by_index[row.index] or take(figures(row))
     if symbol and not symbol.flat then
       symbol.flat = row
     else
-      table.insert(others, row)
+      table.insert(unmatched, row)
     end
   end
-  for _, row in ipairs(others) do
+  for _, row in ipairs(unmatched) do
     local symbol = take(row.name)
     if symbol then
       symbol.flat = row
@@ -113,8 +113,8 @@ end
 
 ---@param builder profkit.Builder
 ---@param symbol profkit.GprofSymbol
----@param is_alone boolean no other symbol is the same function
-local function add_cost(builder, symbol, is_alone)
+---@param is_unique boolean no other symbol is the same function
+local function add_cost(builder, symbol, is_unique)
   local entry, row = symbol.entry, symbol.entry or symbol.flat
   if not row then
     return
@@ -122,8 +122,8 @@ local function add_cost(builder, symbol, is_alone)
   local self = (symbol.flat or row).self --[[@as number]]
   local detail = { line = symbol.line }
   detail.calls = row.calls and row.calls + (row.recursive_calls or 0)
-  -- A member's children leave out the rest of its cycle, and one namesake may call another.
-  if entry and is_alone and not entry.cycle and not symbol.line then
+  -- Self plus children is too little for a member of a cycle, and too much for merged namesakes.
+  if entry and is_unique and not entry.cycle and not symbol.line then
     detail.total, detail.estimated = self + entry.children, true
     detail.primitive_calls = entry.calls
   end
@@ -138,15 +138,12 @@ local function add_calls(builder, listing, by_index)
   for _, arc in ipairs(listing.arcs) do
     local key, row = arc.caller.index .. " " .. arc.callee.index, arc.row
     local caller, callee = by_index[arc.caller.index], by_index[arc.callee.index]
-    if not added[key] then
+    if not added[key] then -- each call is listed under its caller and under its callee
       -- With `--line`, gprof carries only the time of a function's first line to its callers.
       local total = row.self and not callee.line and row.self + row.children or nil
       added[key] = true
-      builder:call(
-        caller.handle,
-        callee.handle,
-        { calls = row.calls, total = total, estimated = total ~= nil }
-      )
+      local detail = { calls = row.calls, total = total, estimated = total ~= nil }
+      builder:call(caller.handle, callee.handle, detail)
     end
   end
 end

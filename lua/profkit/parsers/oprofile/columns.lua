@@ -99,16 +99,22 @@ end
 ---@return profkit.OprofileColumns? # nil unless the line is one of titles
 return function(line)
   local found = titles:match(line)
-  local place = found and found[#found] == "linenr info" and table.remove(found) and location * gap
-  local order = {}
-  for _, name in ipairs(found or {}) do
-    order[#order + 1] = (name == "samples" or name == "%" or not FIGURES[name]) and name or nil
+  if not found then
+    return nil
+  end
+  local place, order = P(true), {}
+  if found[#found] == "linenr info" then
+    place, found[#found] = location * gap, nil
+  end
+  for _, name in ipairs(found) do
+    if name == "samples" or name == "%" or not FIGURES[name] then
+      table.insert(order, name)
+    end
   end
   local classes = #order // 2
   if classes == 0 or table.concat(order) ~= ("samples%"):rep(classes) then
     return nil
   end
-  place = place or P(true)
   local names = name_column("image", found.image) * name_column("app", found.app)
   return {
     classes = classes,

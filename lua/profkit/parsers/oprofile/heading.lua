@@ -35,25 +35,23 @@ end
 ---@param builder profkit.Builder
 ---@param count integer of columns
 ---@param events table[]
----@param shares profkit.OprofileClass[]
+---@param labelled profkit.OprofileClass[]
 ---@return profkit.OprofileClass[]
-local function classes_of(input, builder, count, events, shares)
+local function classes_of(input, builder, count, events, labelled)
   local names = distinct_names(events)
-  for i = 1, #events == 0 and (#shares == 0 and count or 1) or 0 do
-    names[i] = i == 1 and "samples" or "samples_" .. i
+  if #events == 0 then -- the timer interrupt
+    for i = 1, #labelled == 0 and count or 1 do
+      names[i] = i == 1 and "samples" or "samples_" .. i
+    end
   end
   local classes = {}
   for i, name in ipairs(names) do
     classes[i] = { metric = builder:metric { name = name, kind = "sampled", period = 1 } }
   end
-  classes = #names == 1 and #shares > 0 and shares or classes
+  classes = #names == 1 and #labelled > 0 and labelled or classes
   if #classes ~= count then
-    input:fail(
-      ("expected a column of samples for each of the %d named above, not %d"):format(
-        #classes,
-        count
-      )
-    )
+    local message = "expected a column of samples for each of the %d named above, not %d"
+    input:fail(message:format(#classes, count))
   end
   return classes
 end
@@ -64,17 +62,17 @@ end
 ---@return profkit.OprofileColumns
 ---@return profkit.OprofileClass[]
 return function(input, builder)
-  local events, shares = {}, {}
+  local events, labelled = {}, {}
   for line in input:lines() do
     local columns = read_columns(line)
     local event, phrase, value = line:match "^Counted (%S+) events", line:match "^([%a ]+) (%w+)"
     if columns then
-      return columns, classes_of(input, builder, columns.classes, events, shares)
+      return columns, classes_of(input, builder, columns.classes, events, labelled)
     elseif event then
       events[#events + 1] =
         { name = event, mask = line:match "unit mask of (0x%x+)", count = line:match "count (%d+)" }
     elseif LABELS[phrase] then
-      shares[#shares + 1] = { metric = 1, key = LABELS[phrase], value = value }
+      labelled[#labelled + 1] = { metric = 1, key = LABELS[phrase], value = value }
     elseif line:find "^%s*samples|" then
       input:fail "this report lists images, not symbols; make it again with: opreport -l"
     elseif line:find "^WARNING.*[Ll]ost samples" or line:find "^WARNING.*buffer overflow" then

@@ -19,7 +19,7 @@ local ROW = "a row with the columns named in the heading"
 ---@field columns profkit.OprofileColumns
 ---@field classes profkit.OprofileClass[]
 ---@field listed integer[] by class, the samples so far
----@field least number[] by class, the fewest samples that the percentages allow the whole to be
+---@field lower_bound number[] by class, a lower bound of all samples, worked out from the percentages
 ---@field calls profkit.OprofileCall[]
 ---@field call_at table<string, profkit.OprofileCall>
 ---@field callers profkit.OprofileRow[] those waiting for their symbol's row
@@ -36,11 +36,11 @@ function Reader:fn(row)
   return self.builder:fn { name = row.symbol, file = row.file, line = row.line, module = image }
 end
 
----Iterates over the classes in which a row has samples, or else gives the first.
+---Iterates over a row's cost and labels in each class where it has samples, or else in the last.
 ---@param row profkit.OprofileRow
 ---@param app string?
 ---@return fun(): profkit.Cost?, table<string, string>?
-function Reader:shares(row, app)
+function Reader:class_costs(row, app)
   local i, is_empty = 0, true
   return function()
     repeat
@@ -58,12 +58,12 @@ function Reader:shares(row, app)
   end
 end
 
----Books what the rows of its addresses have left of the last symbol's samples.
+---Adds the current symbol's samples, less those that the rows of its addresses have added.
 function Reader:close_symbol()
   local row = self.symbol
   self.symbol = nil
   if row then
-    for cost, labels in self:shares(row, row.app) do
+    for cost, labels in self:class_costs(row, row.app) do
       self.builder:cost(self:fn(row), cost, { labels = labels })
     end
   end
@@ -76,17 +76,17 @@ function Reader:open_symbol(row)
   for i = 1, #self.classes do
     local samples, percent = row[2 * i - 1], row[2 * i]
     self.listed[i] = (self.listed[i] or 0) + samples
-    self.least[i] = math.max(self.least[i] or 0, samples / (percent + 0.0001) * 100)
+    self.lower_bound[i] = math.max(self.lower_bound[i] or 0, samples / (percent + 0.0001) * 100)
   end
 end
 
----@return number # the most that any class lacks of its whole, as a share
-function Reader:missing()
-  local most = 0
-  for i, least in ipairs(self.least) do
-    most = least > self.listed[i] and math.max(most, 1 - self.listed[i] / least) or most
+---@return number # the largest fraction of a class's samples that no row lists
+function Reader:unlisted()
+  local largest = 0
+  for i, lower_bound in ipairs(self.lower_bound) do
+    largest = math.max(largest, (lower_bound - self.listed[i]) / math.max(lower_bound, 1))
   end
-  return most
+  return largest
 end
 
 ---Moves an address's samples from its symbol to its source line.
@@ -100,7 +100,7 @@ function Reader:detail(row)
     end
   end
   local file = row.file ~= symbol.file and row.file or nil
-  for cost, labels in self:shares(row, symbol.app) do
+  for cost, labels in self:class_costs(row, symbol.app) do
     self.builder:cost(self:fn(symbol), cost, { labels = labels, file = file, line = row.line })
   end
 end
@@ -117,7 +117,7 @@ function Reader:flat_line(line)
   if row then
     self:open_symbol(row)
     -- With rows missing as well as the last newline, the name is likely to be cut short.
-    if self.input:is_unterminated() and self:missing() > 0 then
+    if self.input:is_unterminated() and self:unlisted() > 0 then
       self.symbol = nil
     end
     return self.symbol ~= nil
@@ -166,7 +166,7 @@ end
 function Reader:add_calls()
   for _, call in ipairs(self.calls) do
     for _, row in ipairs(call.below[1] and call.below or call.above) do
-      for cost, labels in self:shares(row, row.app) do
+      for cost, labels in self:class_costs(row, row.app) do
         self.builder:call(call.caller, call.callee, { total = cost, labels = labels })
       end
     end
@@ -178,17 +178,10 @@ end
 return function(input)
   local builder <close> = pk.builder { metrics = {} }
   local columns, classes = read_heading(input, builder)
-  local reader = setmetatable({
-    input = input,
-    builder = builder,
-    columns = columns,
-    classes = classes,
-    listed = {},
-    least = {},
-    calls = {},
-    call_at = {},
-    callers = {},
-  }, Reader)
+  local reader = { input = input, builder = builder, columns = columns, classes = classes }
+  reader.listed, reader.lower_bound = {}, {}
+  reader.calls, reader.call_at, reader.callers = {}, {}, {}
+  setmetatable(reader, Reader)
   input:skip_to(function(line)
     return line:find "%S"
   end)
@@ -203,12 +196,11 @@ return function(input)
   end
   if is_whole and (not reader.listed[1] or is_graph and (reader.symbol or reader.callers[1])) then
     builder:warn(input:locate "the file is cut off")
-  elseif is_whole and reader:missing() > 0 and not columns.is_diff then
+  elseif is_whole and reader:unlisted() > 0 and not columns.is_diff then
     local message = "%s: about %s%% of the samples are in no row: opreport left them out, as "
       .. "with --threshold, or the file is cut off"
-    builder:warn(
-      message:format(input.name, pk.units.decimal("%.2g", math.min(reader:missing() * 100, 99)))
-    )
+    local percent = pk.units.decimal("%.2g", math.min(reader:unlisted() * 100, 99))
+    builder:warn(message:format(input.name, percent))
   elseif is_whole and not is_graph and input:is_unterminated() then
     builder:warn(input:locate "the file may be cut off: its last line has no newline")
   end

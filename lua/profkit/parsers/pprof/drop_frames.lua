@@ -34,13 +34,13 @@ local function name_test(message)
       .. "use --prune and --hide, or apply it with: go tool pprof -proto FILE > pruned.pb.gz"
     return nil, problem:format(field, pk.text.quote(expression))
   end
-  local verdicts = {}
+  local is_dropped = {}
   return function(name)
-    if verdicts[name] == nil then
+    if is_dropped[name] == nil then
       local bare = without_arguments(name)
-      verdicts[name] = name ~= "" and drops(bare) and not (keep and keep ~= "" and keeps(bare))
+      is_dropped[name] = name ~= "" and drops(bare) and not (keep and keep ~= "" and keeps(bare))
     end
-    return verdicts[name]
+    return is_dropped[name]
   end
 end
 
@@ -106,24 +106,24 @@ end
 ---frames above, so the samples are first read as stacks of locations.
 ---@param message profkit.Protobuf
 ---@param builder profkit.Builder
----@param how profkit.Resolution
+---@param resolution profkit.Resolution
 ---@param file_name string
-return function(message, builder, how, file_name)
+return function(message, builder, resolution, file_name)
   local is_dropped, why_not = name_test(message)
   if not is_dropped then
     builder:warn(file_name .. ": " .. why_not)
-    return message:resolve(builder, how)
+    return message:resolve(builder, resolution)
   end
   local by_location <close> = pk.builder { metrics = builder.metrics }
-  local location_at, location_of = locations(message, how.frame, is_dropped), {}
+  local location_at, location_of = locations(message, resolution.frame, is_dropped), {}
   message:resolve(by_location, {
     frame = function(id)
       location_of[tostring(id)] = location_at(id)
       return by_location:fn { name = tostring(id) }
     end,
-    labels = how.labels,
-    factors = how.factors,
-    calls = how.calls,
+    labels = resolution.labels,
+    factors = resolution.factors,
+    calls = resolution.calls,
   })
   local profile, problem = by_location:finish()
   if not profile then

@@ -8,7 +8,7 @@ local pk = require "profkit"
 ---@field default? string
 ---@field calls? integer the value that counts calls
 ---@field drops_frames boolean
----@field is_ours? boolean
+---@field is_export? boolean profkit's own export wrote the file
 ---@field shape? "flat"
 ---@field estimated? boolean
 ---@field self_estimated? boolean
@@ -40,12 +40,12 @@ local MAX_TYPES = 257
 ---@param word string?
 ---@return string unit
 ---@return integer factor
-local function our_unit(word)
+local function convert_unit(word)
   local known = UNITS[(word or ""):lower()]
   return known and known[1] or "count", known and known[2] or 1
 end
 
----Takes in the comments that the pprof report writes, and gives the notes on metrics by name.
+---Reads the comments of profkit's export: sets the header's flags, and gives metrics' notes by name.
 ---@param header profkit.PprofHeader
 ---@param comments string[]
 ---@return table<string, { kind: string, period?: number }>
@@ -61,7 +61,7 @@ local function read_notes(header, comments)
     elseif KINDS[kind] or kind == "calls" then
       local size = tonumber(period)
       notes[name] = { kind = kind, period = size and size > 0 and size < math.huge and size or nil }
-      header.is_ours = true
+      header.is_export = true
     end
   end
   return notes
@@ -73,7 +73,7 @@ end
 ---@param word string?
 ---@return fun(metric: profkit.Metric): number?
 local function periods(period, name, word)
-  local unit, factor = our_unit(word)
+  local unit, factor = convert_unit(word)
   return function(metric)
     local scale = period > 0 and pk.units.factor(unit, metric.unit)
     if scale and (unit ~= "count" or metric.name == name) then
@@ -95,16 +95,15 @@ local function check_values(message, count)
     message.samples > 0 and (message.fewest_values ~= count or message.most_values ~= count)
   then
     local found = message.fewest_values ~= count and message.fewest_values or message.most_values
-    message:fail(
-      ("expected %d values in each sample, one for each type, not %d"):format(count, found)
-    )
+    local problem = "expected %d values in each sample, one for each type, not %d"
+    message:fail(problem:format(count, found))
   end
 end
 
 ---@param message profkit.Protobuf
 ---@return profkit.PprofHeader
 return function(message)
-  local header, taken = { metrics = {}, factors = {} }, {}
+  local header, is_used = { metrics = {}, factors = {} }, {}
   local types = table.pack(message:unpack "1(1t 2t)")
   local period, default, period_type = message:unpack "12i 14t 11s"
   local period_of = periods(period, message:unpack("1t 2t", period_type or ""))
@@ -114,10 +113,10 @@ return function(message)
   header.drops_frames = not header.shape and (message:unpack "7t" or "") ~= ""
   check_values(message, types.n // 2)
   for value = 1, types.n // 2 do
-    local name, unit, factor = types[2 * value - 1] or "", our_unit(types[2 * value])
+    local name, unit, factor = types[2 * value - 1] or "", convert_unit(types[2 * value])
     local note = notes[name]
     name = name == "" and not note and "cost" or name
-    while taken[name] do
+    while is_used[name] do
       name = name .. "_" .. value
     end
     if note and note.kind == "calls" and not header.calls then
@@ -129,10 +128,10 @@ return function(message)
       else
         metric.period = period_of(metric)
       end
-      taken[name], header.factors[value], header.default = true, factor, name
+      is_used[name], header.factors[value], header.default = true, factor, name
       table.insert(header.metrics, metric)
     end
   end
-  header.default = taken[default] and default or header.default
+  header.default = is_used[default] and default or header.default
   return header
 end

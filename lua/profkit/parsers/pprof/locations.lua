@@ -10,33 +10,28 @@ local function as_line(number)
 end
 
 ---Gives the function from a pprof function's id and a mapping's id to a handle. A function with no
----name, or none at all, is known by its address; the second result says that this is not so.
+---name is named after its address. The second result is true if it has a name of its own.
 ---@param message profkit.Protobuf
 ---@param builder profkit.Builder
----@param is_ours boolean?
+---@param is_export boolean?
 ---@return fun(id: integer, mapping: integer, address: integer): integer, boolean
-local function functions(message, builder, is_ours)
+local function functions(message, builder, is_export)
   local module_at = message:lookup("mapping", "5t", true)
-  local function_at = message:lookup("function", is_ours and "2t 4t 5i 100i 101i" or "2t 4t 5i")
+  local function_at = message:lookup("function", is_export and "2t 4t 5i 100i 101i" or "2t 4t 5i")
   local system_name_at = message:lookup("function", "3t")
   local fn, last_mapping = {}, nil
 
   local function enclosing(id)
     local name, file, line, column = function_at(id)
-    return {
-      name = name or "",
-      file = file,
-      line = as_line(line),
-      column = as_line(column),
-      module = fn.module,
-    }
+    line, column = as_line(line), as_line(column)
+    return { name = name or "", file = file, line = line, column = column, module = fn.module }
   end
 
   return function(id, mapping, address)
     local name, file, line, column, parent
     if id ~= 0 then
       name, file, line, column, parent = function_at(id)
-      if not name or (name == "" and not is_ours) then
+      if not name or (name == "" and not is_export) then
         name = system_name_at(id)
         name = name ~= "" and name or nil
       end
@@ -45,7 +40,7 @@ local function functions(message, builder, is_ours)
     if mapping ~= last_mapping then
       fn.module, last_mapping = module_at(mapping), mapping
     end
-    if is_ours then
+    if is_export then
       fn.column, fn.parent = as_line(column), parent and parent ~= 0 and enclosing(parent) or nil
     end
     return builder:fn(fn), name ~= nil
@@ -55,12 +50,12 @@ end
 ---Gives the function from a location's id to its frames, its line, and that line's file.
 ---@param message profkit.Protobuf
 ---@param builder profkit.Builder
----@param is_ours boolean?
+---@param is_export boolean?
 ---@return fun(id: integer): integer|integer[], integer?, string?
-return function(message, builder, is_ours)
+return function(message, builder, is_export)
   local location_at = message:lookup("location", "2i 3i 4(1i 2i)")
-  local elsewhere_at = is_ours and message:lookup("location", "100t 101i")
-  local define, handles = functions(message, builder, is_ours), {}
+  local other_file_at = is_export and message:lookup("location", "100t 101i")
+  local define, handles = functions(message, builder, is_export), {}
 
   local function handle_for(id, mapping, address)
     local handle, is_named = define(id, mapping, address)
@@ -70,11 +65,8 @@ return function(message, builder, is_ours)
 
   return function(id)
     local mapping, address, leaf, line, caller = location_at(id)
-    local known = handles[mapping]
-    if not known then
-      known = {}
-      handles[mapping] = known
-    end
+    local known = handles[mapping] or {}
+    handles[mapping] = known
     ---@type integer|integer[]
     local frames = known[leaf] or handle_for(leaf or 0, mapping, address)
     if caller then -- inlined calls, innermost first
@@ -84,8 +76,8 @@ return function(message, builder, is_ours)
         frames[#frames + 1] = known[lines[i]] or handle_for(lines[i], mapping, address)
       end
     end
-    if elsewhere_at and line == 0 then
-      local file, number = elsewhere_at(id)
+    if other_file_at and line == 0 then
+      local file, number = other_file_at(id)
       return frames, as_line(number), file
     end
     return frames, as_line(line)

@@ -1,8 +1,8 @@
 --- Python's marshal format, from 2.7 to 3.14, as far as a profile can hold it.
 --- Tuples, lists and sets become lists; a dict, a list of keys and values in turn.
 
-local REMEMBER = 0x80 -- on a type: later references may name this object
-local LONGEST = 64 << 20
+local FLAG_REF = 0x80 -- on a type: later references may name this object
+local MAX_SIZE = 64 << 20
 
 ---@param input profkit.Input
 ---@return profkit.Tagged
@@ -10,7 +10,7 @@ return function(input)
   local values, interned ---@type profkit.Tagged, string[]
 
   local function bytes(count)
-    if count > LONGEST then
+    if count > MAX_SIZE then
       input:fail "a value is over the limit of 64 MiB"
     end
     local text = input:read(math.max(count, 0))
@@ -39,7 +39,7 @@ return function(input)
     return interned[#interned]
   end
 
-  local function recall()
+  local function string_ref()
     return interned[int32() + 1] or input:fail "expected a reference to an earlier string"
   end
 
@@ -77,7 +77,7 @@ return function(input)
     zZ = { string = "<I1" }, suaA = { string = "<I4" },
     [")"] = { list = "<I1" }, ["([<>"] = { list = "<I4" }, ["{"] = { list = true },
     r = { reference = "<I4" },
-    t = { read = intern }, R = { read = recall }, l = { read = long }, c = { read = code_object },
+    t = { read = intern }, R = { read = string_ref }, l = { read = long }, c = { read = code_object },
     f = { read = function() return tonumber(short_text()) or false end },
     x = { read = function() return short_text() and short_text() and false end },
     y = { read = function() return bytes(16) and false end },
@@ -88,7 +88,7 @@ return function(input)
   for codes, tag in pairs(types) do
     local kind, how = next(tag)
     for _, code in ipairs { codes:byte(1, -1) } do
-      tags[code], tags[code | REMEMBER] = tag, { [kind] = how, remember = true }
+      tags[code], tags[code | FLAG_REF] = tag, { [kind] = how, remember = true }
     end
   end
   values, interned = input:scan_tagged(tags), {}
