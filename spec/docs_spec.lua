@@ -193,6 +193,18 @@ describe("the manual mentions", function()
     assert_mentions("recording", keys("`", require("profkit.record.settings").declared))
   end)
 
+  it("every selector, in the words of the help", function()
+    for _, form in ipairs(require("profkit.base.selector").FORMS) do
+      local shown = form[1]:find '^"' and "`" .. form[1]:gsub("|", "\\|") .. "`" or form[1]
+      assert.matches(
+        ("| %s | %s |"):format(shown, form[2]),
+        helper.read "docs/reference.md",
+        1,
+        true
+      )
+    end
+  end)
+
   it("every flag", function()
     local flags = {}
     for _, command in ipairs { "record", "repl", "diff", "check", "top" } do

@@ -2,6 +2,7 @@
 --- themselves, and the rest is read from the comments in the source, so nothing is said twice.
 
 local options = require "profkit.base.options"
+local selector = require "profkit.base.selector"
 local util = require "profkit.base.util"
 
 local OVERVIEW = [[
@@ -12,17 +13,6 @@ p is a profile; pk.load "FILE" reads another. Try:
   p:top(0):where "module=libc":group_by "file"
   p:write "report.html"
 ]]
-
-local SELECTORS = [[
-A selector picks functions:
-  "text"                       names that contain it
-  "=text"                      names that are exactly it
-  "file=text"  "module=text"   that field contains the text; also name=
-  "name~PATTERN"               that field matches the Lua pattern; also file~ and module~
-  "A || B"  "A && B"  a list   either, both, any
-  a row                        exactly that function
-  an LPeg pattern              the name matches it
-  a function                   it returns true for the function's record]]
 
 ---A function's parameters and the comment above it, without the type annotations.
 ---@param name string
@@ -128,7 +118,7 @@ return function(pk, topic)
     and described(('p:%s("%s", options)'):format(report.rows and "rows" or "report", name), report)
   parts[#parts + 1] = parser and described("the format " .. name, parser)
   parts[#parts + 1] = (name:find "^selector" or filter and filter.argument == "SELECTOR")
-      and SELECTORS
+      and selector.help()
     or nil
   return #parts > 0 and table.concat(parts, "\n\n")
     or ("There is no help on %s; help() lists what there is."):format(pk.text.quote(topic))

@@ -9,6 +9,7 @@ local registries = require "profkit.registries"
 -- These add methods to profiles and to rows.
 require "profkit.model.estimated_stacks"
 require "profkit.model.functions"
+require "profkit.model.graph_views"
 require "profkit.model.reports"
 require "profkit.model.rewrite"
 require "profkit.model.stacks"
@@ -26,6 +27,7 @@ local pk = {
   builder = Builder.new,
   merge = require "profkit.read.merge",
   rows = Rows.new,
+  identity = require "profkit.base.identity",
   selector = require("profkit.base.selector").compile,
 
   parsers = registries.parsers,

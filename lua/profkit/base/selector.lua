@@ -1,5 +1,6 @@
---- Selectors: the ways to pick functions. docs/reference.md has the table of them.
+--- Selectors: the ways to pick functions.
 
+local identity = require "profkit.base.identity"
 local lpeg = require "lpeg"
 local text = require "profkit.base.text"
 local units = require "profkit.base.units"
@@ -9,6 +10,32 @@ local util = require "profkit.base.util"
 ---@alias profkit.Predicate fun(fn: profkit.Function): any
 
 local selector = {}
+
+---For help and, as a spec checks, the manual. Those in quotes also work on the command line.
+selector.FORMS = {
+  { '"text"', "names that contain it; no character is a wildcard" },
+  { '"=text"', "names that are exactly it" },
+  { '"file=text"', "that field contains the text; also module= and name=" },
+  { '"name~PATTERN"', "that field matches the Lua pattern; also file~ and module~" },
+  { '"A && B"', "both; the spaces are needed" },
+  { '"A || B"', "either; && binds tighter" },
+  { "a list", "any of its selectors" },
+  { "a row", "exactly that function; so does its record" },
+  { "an LPeg pattern", "names that it matches, from their start" },
+  { "a Lua function", "functions for whose record it returns true" },
+}
+
+---@param only_strings boolean?
+---@return string
+function selector.help(only_strings)
+  local lines = { "Selectors pick functions:" }
+  for _, form in ipairs(selector.FORMS) do
+    if form[1]:find '^"' or not only_strings then
+      table.insert(lines, ("   %-24s %s"):format(form[1], form[2]))
+    end
+  end
+  return table.concat(lines, "\n")
+end
 
 ---@param predicates profkit.Predicate[]
 ---@param deciding boolean the answer of one that settles the answer of all
@@ -88,12 +115,9 @@ function selector.compile(wanted)
       0
     )
   elseif type(wanted.name) == "string" then
+    local key = identity(wanted)
     return function(fn)
-      return fn.name == wanted.name
-        and fn.file == wanted.file
-        and fn.line == wanted.line
-        and fn.column == wanted.column
-        and fn.module == wanted.module
+      return fn.name == wanted.name and identity(fn) == key
     end
   end
   return combined(util.map(wanted, selector.compile), true)

@@ -6,6 +6,7 @@ local files = require "profkit.cli.files"
 local output = require "profkit.cli.output"
 local pk = require "profkit"
 local reporting = require "profkit.output.reporting"
+local selector = require "profkit.base.selector"
 local util = require "profkit.base.util"
 
 local USAGE = [[
@@ -16,15 +17,8 @@ profkit [REPORT] FILE... [options]
 local DESCRIPTION = [[
 Reads profiles and answers questions about them. The default report is top, or the one that the name after -o asks for. Several files are merged, and - is standard input.]]
 
-local SELECTORS = [[
-Selectors:
-   text                     names that contain it
-   =text                    names that are exactly it
-   file=text  module=text   that field contains the text
-   name~PATTERN             that field matches the Lua pattern; also file~ and module~
-   'A || B'  'A && B'       either, both
-
-Exit status: 0 done, 1 a check failed, 2 bad input or usage.]]
+local SELECTORS = selector.help(true)
+  .. "\n\nExit status: 0 done, 1 a check failed, 2 bad input or usage."
 
 ---@param title string
 ---@param registry table

@@ -1,5 +1,6 @@
 --- pk.diff: what changed between two sets of runs, and which of it is more than noise.
 
+local identity = require "profkit.base.identity"
 local Rows = require "profkit.output.rows"
 local add_paths = require "profkit.compare.paths"
 local changes = require "profkit.compare.changes"
@@ -120,7 +121,7 @@ local function prepare(profiles, base_count, normalize)
       metric = { name = reference.metric, unit = reference.unit },
       scale = scale,
       rename = function(fn)
-        return matches[run][matching.identity(fn)]
+        return matches[run][identity(fn)]
       end,
     }
     -- The coarsest sampling, or the least exact kind, sets the noise.
@@ -145,17 +146,17 @@ local function compare(profiles, base_count, options)
   if next(renamed) then
     local former = {}
     for _, row in pairs(renamed) do
-      former[matching.identity(row)] = row.was
+      former[identity(row)] = row.was
     end
     local function new_record(fn)
-      return renamed[matching.identity(fn)]
+      return renamed[identity(fn)]
     end
     for run = 1, base_count do
       runs.profiles[run] = runs.profiles[run]:rewrite { rename = new_record }
     end
     list, base = changes.of_functions(runs), mean(runs.profiles, 1, base_count)
     for _, row in ipairs(list) do
-      row.was = former[matching.identity(row)]
+      row.was = former[identity(row)]
       row.status = row.was and "renamed" or row.status
     end
   end

@@ -1,19 +1,12 @@
 --- Finds the same function in different builds, although lines have moved or the build directory
 --- differs: functions of one name are told apart by no more than it takes.
 
+local identity = require "profkit.base.identity"
 local util = require "profkit.base.util"
 
 local matching = {}
 
 local RUST_HASH = "^::h" .. ("%x"):rep(16) -- ends a name, and differs between builds
-
----What tells a function from every other within one profile.
----@param fn profkit.Function
----@return string
-function matching.identity(fn)
-  return ("I4I4s4s4"):pack(fn.line or 0, fn.column or 0, fn.name, fn.file or "")
-    .. (fn.module or "")
-end
 
 ---The last `count` components of a path, with their bytes reversed.
 ---@param path string?
@@ -242,7 +235,7 @@ function matching.match(runs, base_count)
       end
     end
     for _, occurrence in ipairs(occurrences) do
-      matches[occurrence.run][matching.identity(occurrence.fn)] = occurrence.canonical
+      matches[occurrence.run][identity(occurrence.fn)] = occurrence.canonical
     end
   end
   return matches

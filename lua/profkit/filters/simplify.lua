@@ -11,7 +11,7 @@ return {
       rename = function(fn)
         local name = pk.names.simplify(fn.name)
         if name ~= fn.name then
-          local key = ("%q%q%q"):format(name, fn.file, fn.module)
+          local key = pk.identity { name = name, file = fn.file, module = fn.module }
           first[key] = first[key]
             or { name = name, file = fn.file, module = fn.module, line = fn.line }
           return first[key]

@@ -1,6 +1,7 @@
 --- Gives recorded functions the names that their author would.
 --- In order of preference: the declaration, a module's export, and the name that a caller used.
 
+local identity = require "profkit.base.identity"
 local declarations = require "profkit.record.declarations"
 local exports = require "profkit.record.exports"
 
@@ -88,7 +89,7 @@ end
 local function number_duplicates(functions)
   local seen = {}
   for _, fn in ipairs(functions) do
-    local key = table.concat({ fn.name, fn.file or "", fn.line or 0, fn.column or 0 }, "\0")
+    local key = identity(fn)
     seen[key] = (seen[key] or 0) + 1
     fn.name = seen[key] > 1 and ("%s #%d"):format(fn.name, seen[key]) or fn.name
   end

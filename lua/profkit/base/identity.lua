@@ -1,0 +1,9 @@
+--- Two functions are one if their name, file, line, column and module are all equal.
+
+---A string that tells a function from every other, for use as a key. It takes a record or a row.
+---@param fn { name: string, file?: string, line?: integer, column?: integer, module?: string }
+---@return string
+return function(fn)
+  local line, column, file = fn.line or 0, fn.column or 0, fn.file or ""
+  return ("jjs4s4"):pack(line, column, fn.name or "", file) .. (fn.module or "")
+end
