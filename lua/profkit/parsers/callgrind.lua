@@ -401,8 +401,10 @@ function callgrind.parse(input)
     exported = {}, defined = {}, derived = {}, columns = {}, totals_read = {}, open_parts = 0,
     layout = { positions = 1, line = 1, metrics = {}, factors = {}, copies = {}, least_count = 1 },
   }, Reader)
-  input:skip_to(function(line)
+  input:skip_text_above(builder, function(line)
     return first_line:match(line) or first_name:match(line)
+  end, function(line)
+    return line:find "^#"
   end)
   local is_whole, has_calls = input:scan_rows(builder, {
     call = "calls=",

@@ -20,8 +20,7 @@ function fprof.detect(head)
 end
 
 function fprof.parse(input)
-  input:skip_to(has_first_term)
-  return require(module .. ".analysis")(input)
+  return require(module .. ".analysis")(input, has_first_term)
 end
 
 return fprof

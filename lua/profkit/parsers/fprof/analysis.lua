@@ -177,9 +177,13 @@ function Reader:read_other(start)
 end
 
 ---@param input profkit.Input
+---@param is_first_term fun(line: string): boolean
 ---@return profkit.Profile?, string?
-return function(input)
+return function(input, is_first_term)
   local builder <close> = pk.builder { metrics = { { name = "time", unit = "ms", waits = true } } }
+  input:skip_text_above(builder, is_first_term, function(line)
+    return line:find "^%%"
+  end)
   local handles <close> = pk.memo()
   local window = Window.new(input)
   local reader = { window = window, builder = builder, handles = handles, calls = 0 }

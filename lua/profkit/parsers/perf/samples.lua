@@ -182,26 +182,6 @@ function Reader:line(line)
   end
 end
 
----Skips a shell's prompt, the program's own output and the like, with a warning.
----@param input profkit.Input
----@param builder profkit.Builder
----@param first_line string the first sample's first line, or as much of it as was seen
-local function skip_to_first_sample(input, builder, first_line)
-  local skipped ---@type string?
-  input:skip_to(function(line)
-    if line:sub(1, #first_line) == first_line then
-      return true
-    elseif line:find "%S" and not grammar.ignored:match(line) then
-      skipped = skipped or line
-    end
-  end)
-  if skipped then
-    builder:warn(
-      input:locate("skipped the text above the first sample, from " .. pk.text.quote(skipped))
-    )
-  end
-end
-
 ---@param input profkit.Input
 ---@param start profkit.PerfStart?
 ---@return profkit.Profile?, string?
@@ -211,7 +191,12 @@ return function(input, start)
   if layout == "no headers" then
     builder:metric { name = "samples", kind = "sampled", period = 1 }
   end
-  skip_to_first_sample(input, builder, start and start.line or "")
+  local first_line = start and start.line or "" -- or as much of it as was seen
+  input:skip_text_above(builder, function(line)
+    return line:sub(1, #first_line) == first_line
+  end, function(line)
+    return grammar.ignored:match(line)
+  end)
   local functions = Functions.new(input, builder, start ~= nil and start.has_source_lines)
   local reader = setmetatable(
     { input = input, builder = builder, functions = functions, layout = layout, whole_symbols = {} },
