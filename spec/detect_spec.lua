@@ -86,6 +86,10 @@ describe("detection", function()
 end)
 
 describe("loading", function()
+  it("does not warn of a last line that its producer leaves without a newline", function()
+    assert.same({}, pk.load("spec/fixtures/callgrind/yappi-repeated-ids.callgrind").warnings)
+  end)
+
   it("warns of a file that stops within a line, once", function()
     local dir <close> = helper.directory()
     for text, count in pairs { ["a;b 1\na 12\n"] = 0, ["a;b 1\na 1"] = 1, ["a;b 1\na;"] = 1 } do

@@ -328,7 +328,7 @@ end
 ---@param is_whole boolean no row of costs was due at the end
 function Reader:check_ending(is_whole)
   local input, problem = self.input, nil
-  local may_lack_newline = input:position() == self.totals_line or self.creator:find "^yappi"
+  input.may_lack_newline = input:position() == self.totals_line or self.creator:find "^yappi" ~= nil
   if not self.has_functions and self.open_parts > 0 then
     problem = "the file is cut off before its first function"
   elseif not is_whole or self.lacks_events then
@@ -337,7 +337,7 @@ function Reader:check_ending(is_whole)
     return
   elseif self.footer then
     self:warn_cut_off()
-  elseif input:is_unterminated() and not may_lack_newline then
+  elseif input:is_unterminated() and not input.may_lack_newline then
     problem = "the file may be cut off: its last line has no newline"
   end
   if problem then

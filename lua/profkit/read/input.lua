@@ -9,7 +9,7 @@ local text = require "profkit.base.text"
 ---@class profkit.Input
 ---@field name string
 ---@field stream profkit.core.Input for profkit's own scanners
----@field is_string boolean it reads from a string, not a file
+---@field may_lack_newline boolean a last line with no newline is no sign of a cut
 ---@field is_empty? boolean
 ---@field detected_as? string the format, if that was found from the content
 ---@field failure? string what `fail` was told, which needs no position in the parser's source
@@ -38,7 +38,7 @@ local FEW_LINES = 3
 function Input.new(source, fields)
   local input = setmetatable(fields, Input) --[[@as profkit.Input]]
   input.stream = core.input(source)
-  input.is_string = type(source) == "string"
+  input.may_lack_newline = type(source) == "string" -- as one written in a program does
   input.most_kilobytes = collectgarbage "count" + limits.memory / 1024
   return input
 end

@@ -76,8 +76,7 @@ function load.open(path, options)
   return open(path, options)
 end
 
----Warns of a file that stops short, unless its parser has. A string in a program need not end its
----last line, but profilers do.
+---Warns of a file that stops short, unless its parser has.
 ---@param profile profkit.Profile
 ---@param input profkit.Input
 ---@return profkit.Profile
@@ -87,7 +86,7 @@ local function with_cut_noted(profile, input)
       input.name .. ": the file is cut off; only its whole records were read"
     )
   elseif
-    input.is_string
+    input.may_lack_newline
     or not input:is_unterminated()
     or table.concat(profile.warnings):find "cut off"
   then
