@@ -1,5 +1,6 @@
 --- V8's CPU profile, from Node, Deno or Chrome: a tree of calls, and the node that each sample hit.
 
+local module = ...
 local pk = require "profkit"
 
 -- stylua: ignore
@@ -35,8 +36,8 @@ end
 
 function cpuprofile.parse(input)
   local builder <close> = pk.builder { metrics = {}, shape = "stacks" }
-  local file = require "profkit.parsers.cpuprofile.read"(input, builder)
-  return require "profkit.parsers.cpuprofile.build"(file, input, builder)
+  local file = require(module .. ".read")(input, builder)
+  return require(module .. ".build")(file, input, builder)
 end
 
 return cpuprofile

@@ -1,5 +1,6 @@
 --- speedscope's own JSON: a table of frames, and profiles that are sampled or evented.
 
+local module = ...
 local pk = require "profkit"
 
 ---@type profkit.Parser
@@ -18,8 +19,8 @@ end
 
 function speedscope.parse(input)
   local builder <close> = pk.builder { metrics = {}, shape = "stacks" }
-  local file = require "profkit.parsers.speedscope.read"(input, builder)
-  return require "profkit.parsers.speedscope.build"(file, input, builder)
+  local file = require(module .. ".read")(input, builder)
+  return require(module .. ".build")(file, input, builder)
 end
 
 return speedscope

@@ -1,6 +1,7 @@
 --- Turns what was read from a .cpuprofile into a profile.
 
-local weigh = require "profkit.parsers.cpuprofile.weigh"
+local directory = (...):match "^.*%."
+local weigh = require(directory .. "weigh")
 
 local math_type = math.type
 

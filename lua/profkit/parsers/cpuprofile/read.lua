@@ -1,6 +1,7 @@
 --- Reads the parts of a .cpuprofile, which may come in any order.
 
-local tree = require "profkit.parsers.cpuprofile.tree"
+local directory = (...):match "^.*%."
+local tree = require(directory .. "tree")
 
 ---@class profkit.cpuprofile.File
 ---@field tree profkit.cpuprofile.Tree

@@ -1,7 +1,8 @@
 --- Reads the tree of a .cpuprofile. The current layout lists its nodes, linked by `children` or
 --- `parent`; the older one nests them.
 
-local frames = require "profkit.parsers.cpuprofile.frames"
+local directory = (...):match "^.*%."
+local frames = require(directory .. "frames")
 local pk = require "profkit"
 
 ---A node is known by its place in the file.

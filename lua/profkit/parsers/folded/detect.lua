@@ -1,7 +1,7 @@
 --- Tells folded stacks from the tables, logs and reports whose lines also end in a number.
 
-local module = ...
-local grammar = require(module:match "^.*%." .. "grammar")
+local directory = (...):match "^.*%."
+local grammar = require(directory .. "grammar")
 
 local LINES_TO_JUDGE, LONG_LINE = 40, 4096
 
