@@ -86,6 +86,16 @@ describe("detection", function()
 end)
 
 describe("loading", function()
+  it("warns of an option that neither it nor the parser has", function()
+    finally(function()
+      pk.parsers.own = nil
+    end)
+    local options = { praser = "folded", name = "x" }
+    assert.matches("no option 'praser'; it has: .*parser", pk.parse("a 1", options).warnings[1])
+    pk.parsers.own = { parse = pk.parsers.folded.parse, options = { depth = "how deep" } }
+    assert.same({}, pk.parse("a 1", { parser = "own", depth = 2 }).warnings)
+  end)
+
   it("does not warn of a last line that its producer leaves without a newline", function()
     assert.same({}, pk.load("spec/fixtures/callgrind/yappi-repeated-ids.callgrind").warnings)
   end)

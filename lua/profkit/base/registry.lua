@@ -7,6 +7,7 @@ local util = require "profkit.base.util"
 
 ---@class profkit.Parser
 ---@field about? string
+---@field options? table<string, any> by name, those that `parse` takes beyond the usual
 ---@field detect? fun(head: string): any true if a file with these first bytes is of this format
 ---@field parse? fun(input: profkit.Input, options: table): profkit.Profile?, string? required
 

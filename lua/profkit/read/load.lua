@@ -17,6 +17,8 @@ local util = require "profkit.base.util"
 
 local load = {}
 
+local OPTIONS = util.set { "parser", "metric", "progress", "name" }
+
 ---@param name string
 ---@param message string
 ---@return string
@@ -95,6 +97,28 @@ local function with_cut_noted(profile, input)
   return profile:with_warning(input:locate "the file may be cut off: its last line has no newline")
 end
 
+---A misspelt option is only a warning: a program may pass a table that has keys of its own.
+---@param profile profkit.Profile
+---@param parser profkit.Parser
+---@param options table
+---@return profkit.Profile
+local function with_options_checked(profile, parser, options)
+  local known, unknown = util.merged(OPTIONS, parser.options), {}
+  for key in pairs(options) do
+    if known[key] == nil then
+      unknown[#unknown + 1] = text.quote(key)
+    end
+  end
+  if #unknown == 0 then
+    return profile
+  end
+  table.sort(unknown)
+  local names = table.concat(util.sorted_keys(known), ", ")
+  return profile:with_warning(
+    ("loading has no option %s; it has: %s"):format(table.concat(unknown, " or "), names)
+  )
+end
+
 ---@param input profkit.Input
 ---@param options profkit.LoadOptions
 ---@return profkit.Profile
@@ -112,7 +136,7 @@ local function parse(input, options)
     error(naming(input.name, tostring(problem)), 0)
   end
   profile = profile:_with { format = format, source = input.name, sources = { input.name } }
-  return with_cut_noted(profile, input)
+  return with_cut_noted(with_options_checked(profile, parser, options), input)
 end
 
 ---@param opened profkit.Input
