@@ -182,7 +182,7 @@ end
 return function(input, is_first_term)
   local builder <close> = pk.builder { metrics = { { name = "time", unit = "ms", waits = true } } }
   input:skip_text_above(builder, is_first_term, function(line)
-    return line:find "^%%"
+    return pk.text.has_line(line, "%%", "%S*%d> ", "Processing data", "Creating output") -- the shell's
   end)
   local handles <close> = pk.memo()
   local window = Window.new(input)
