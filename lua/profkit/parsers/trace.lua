@@ -64,8 +64,10 @@ end
 ---@param id any
 ---@return string?
 local function id_text(id)
-  return math.type(id) and pk.units.exact(math.tointeger(id) or id)
-    or (type(id) == "string" and id or nil)
+  if math.type(id) then
+    return pk.units.exact(math.tointeger(id) or id)
+  end
+  return type(id) == "string" and id or nil
 end
 
 ---@param pid string?
@@ -81,13 +83,10 @@ end
 local function labels_of(threads, names)
   local labels = {}
   for track, ids in ipairs(threads) do
-    labels[track] = {
-      process = names.process_name[thread_key(ids.pid)] or ids.pid,
-      -- uftrace names a thread with its id as the pid, and no tid.
-      thread = names.thread_name[thread_key(ids.pid, ids.tid)] or names.thread_name[thread_key(
-        ids.tid
-      )] or ids.tid,
-    }
+    local thread = names.thread_name[thread_key(ids.pid, ids.tid)]
+      or names.thread_name[thread_key(ids.tid)] -- uftrace gives a thread's id as the pid
+    local process = names.process_name[thread_key(ids.pid)]
+    labels[track] = { process = process or ids.pid, thread = thread or ids.tid }
   end
   return labels
 end

@@ -22,7 +22,7 @@ local text = require "profkit.base.text"
 ---@field scan_tagged fun(self, tags: table<integer, profkit.Tag>): profkit.Tagged
 ---@field private file? file* to be closed with it
 ---@field private size? integer
----@field private most_kilobytes number of the Lua heap
+---@field private max_heap_kilobytes number of the Lua heap
 ---@field private progress? profkit.Progress
 local Input = { __name = "profkit.Input" }
 Input.__index = Input
@@ -39,7 +39,7 @@ function Input.new(source, fields)
   local input = setmetatable(fields, Input) --[[@as profkit.Input]]
   input.stream = core.input(source)
   input.may_lack_newline = type(source) == "string" -- as one written in a program does
-  input.most_kilobytes = collectgarbage "count" + limits.memory / 1024
+  input.max_heap_kilobytes = collectgarbage "count" + limits.memory / 1024
   return input
 end
 
@@ -57,7 +57,7 @@ end
 
 ---Ends the parse if Lua has come to hold more than the memory limit since the input was opened.
 function Input:check_memory()
-  if collectgarbage "count" > self.most_kilobytes then
+  if collectgarbage "count" > self.max_heap_kilobytes then
     self:fail "the file is over the memory limit (profkit.limits.memory)"
   end
 end
@@ -206,7 +206,7 @@ function Input:fail(message, byte)
   error(self.failure, 0)
 end
 
----Deals with the last line read, which does not fit. If the file stops in the middle of it, that
+---Rejects the last line read. If the file stops in the middle of it, that
 ---is a warning and this returns; otherwise the parse fails.
 ---@param line string
 ---@param expected string

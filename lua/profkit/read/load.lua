@@ -22,7 +22,7 @@ local OPTIONS = util.set { "parser", "metric", "progress", "name" }
 ---@param name string
 ---@param message string
 ---@return string
-local function naming(name, message)
+local function with_name(name, message)
   return message:sub(1, #name + 1) == name .. ":" and message or name .. ": " .. message
 end
 
@@ -33,11 +33,11 @@ end
 ---@param problem string?
 ---@return T?
 ---@return string?
-local function outcome(name, result, problem)
+local function result_or_message(name, result, problem)
   if result then
     return result
   end
-  return nil, naming(name, problem --[[@as string]])
+  return nil, with_name(name, problem --[[@as string]])
 end
 
 ---@param path string|file*
@@ -64,7 +64,7 @@ local function open(path, options)
   if not input and fields.file then
     fields.file:close()
   end
-  return outcome(fields.name, input, problem)
+  return result_or_message(fields.name, input, problem)
 end
 
 ---Opens a file, "-" for standard input, or an open file, as parsers get it. Keep the result in a
@@ -133,7 +133,7 @@ local function parse(input, options)
   local profile, problem = parser.parse(input, options)
   if not Profile.is_profile(profile) then
     problem = problem or ("the parser %s did not return a profile"):format(format)
-    error(naming(input.name, tostring(problem)), 0)
+    error(with_name(input.name, tostring(problem)), 0)
   end
   profile = profile:_with { format = format, source = input.name, sources = { input.name } }
   return with_cut_noted(with_options_checked(profile, parser, options), input)
@@ -152,11 +152,11 @@ local function read(opened, options)
     problem = input.failure or problem
     local is_located = problem:sub(1, #input.name + 1) == input.name .. ":"
       or select(2, input:position()) == 0
-    return nil, is_located and naming(input.name, problem) or input:locate(problem)
+    return nil, is_located and with_name(input.name, problem) or input:locate(problem)
   elseif options.metric then
     profile, problem = util.attempt(profile.use, profile, options.metric)
   end
-  return outcome(input.name, profile, problem)
+  return result_or_message(input.name, profile, problem)
 end
 
 ---Reads a profile from a file, "-" for standard input, or an open file.
@@ -191,7 +191,7 @@ function load.text(content, options)
   local input, problem =
     util.attempt(Input.new, content, { name = name, size = #content, progress = options.progress })
   if not input then
-    return nil, naming(name, problem)
+    return nil, with_name(name, problem)
   end
   return read(input, options)
 end

@@ -9,8 +9,8 @@ frames.KEYS = { "callFrame", "functionName", "url", "lineNumber", "columnNumber"
 ---@param first integer what the file calls the first line or column
 ---@return integer?
 local function position(value, first)
-  local is_one = type(value) == "number" and value >= first and value < 1 << 31
-  return is_one and math.tointeger(value + 1 - first) or nil
+  local is_valid = type(value) == "number" and value >= first and value < 1 << 31
+  return is_valid and math.tointeger(value + 1 - first) or nil
 end
 
 ---@param hex string

@@ -5,7 +5,7 @@ local tree = require(directory .. "tree")
 
 ---@class profkit.cpuprofile.File
 ---@field tree profkit.cpuprofile.Tree
----@field samples? integer[] the place in the tree of each one's node
+---@field samples? integer[] the index in the tree of each one's node
 ---@field timeDeltas? number[]
 ---@field timestamps? number[]
 ---@field startTime? number in microseconds, as all times are
@@ -16,19 +16,20 @@ local TREES = { nodes = tree.read_list, head = tree.read_nested }
 local LISTS = { samples = true, timeDeltas = true, timestamps = true }
 local TIMES = { startTime = true, endTime = true }
 
----Turns the samples' ids into places. Gives false if some lead to nodes that were cut off.
+---Turns the samples' ids into indexes. Gives false if some lead to nodes that were cut off.
 ---@param file profkit.cpuprofile.File
 ---@param input profkit.Input
 ---@return boolean
-local function place_samples(file, input)
-  local samples, places = file.samples or {}, file.tree.places
+local function index_samples(file, input)
+  local samples, indexes = file.samples or {}, file.tree.indexes
   for i = 1, #samples do
-    local place = places[samples[i]]
-    if not place then
-      return not file.is_cut
-        and input:fail(("expected the id of a node as sample %d, not %s"):format(i, samples[i]))
+    local index = indexes[samples[i]]
+    if not index and file.is_cut then
+      return false
+    elseif not index then
+      input:fail(("expected the id of a node as sample %d, not %s"):format(i, samples[i]))
     end
-    samples[i] = place
+    samples[i] = index
   end
   return true
 end
@@ -49,12 +50,11 @@ return function(input, builder)
       elseif LISTS[key] and json:kind() ~= "null" then
         file[key] = json:numbers()
       elseif TIMES[key] then
-        file[key] = json:value()
-        if
-          file[key] ~= nil and not (type(file[key]) == "number" and math.abs(file[key]) < 2 ^ 61)
-        then
+        local time = json:value()
+        if time ~= nil and not (type(time) == "number" and math.abs(time) < 2 ^ 61) then
           input:fail("expected a time as " .. key)
         end
+        file[key] = time
       elseif key == "profile" and json:kind() == "object" then
         read_members() -- as the debugging protocol's Profiler.stop answers
       end
@@ -67,7 +67,9 @@ return function(input, builder)
   if not file.tree or #file.tree.functions == 0 then
     json:miss 'some "nodes"'
   end
-  file.samples = place_samples(file, input) and file.samples or nil
+  if not index_samples(file, input) then
+    file.samples = nil
+  end
   if not (file.samples or next(file.tree.hits)) then
     json:miss '"samples", or nodes with a "hitCount"'
   end

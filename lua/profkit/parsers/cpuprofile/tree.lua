@@ -5,13 +5,13 @@ local directory = (...):match "^.*%."
 local frames = require(directory .. "frames")
 local pk = require "profkit"
 
----A node is known by its place in the file.
+---A node is known by its index in the file.
 ---@class profkit.cpuprofile.Tree
 ---@field functions (integer|false)[] false for the root
 ---@field parents table<integer, integer|false>
 ---@field hits table<integer, number>
----@field places table<number, integer> by id
----@field ticks { places: integer[], lines: number[], counts: number[] } a node's are neighbours
+---@field indexes table<number, integer> by id
+---@field ticks { indexes: integer[], lines: number[], counts: number[] } each node's are adjacent
 ---@field first_lines table<integer, integer> by function
 
 local tree = {}
@@ -24,27 +24,27 @@ for _, key in ipairs(frames.KEYS) do
   NODE_VALUES[key] = true
 end
 
----Ids usually count up from 1, and then they are their own places.
+---Ids usually count up from 1, and then they are their own indexes.
 ---@param ids table<integer, number>
 ---@param count integer
 ---@param input profkit.Input
 ---@return table<number, integer>
-local function places_of(ids, count, input)
-  local place = 1
-  while ids[place] == place do
-    place = place + 1
+local function indexes_by_id(ids, count, input)
+  local index = 1
+  while ids[index] == index do
+    index = index + 1
   end
-  if place > count then
+  if index > count then
     return ids
   end
-  local places = {}
+  local indexes = {}
   for i = 1, count do
-    if not ids[i] or places[ids[i]] then
+    if not ids[i] or indexes[ids[i]] then
       input:fail(("expected node %d of the list to have an id of its own"):format(i))
     end
-    places[ids[i]] = i
+    indexes[ids[i]] = i
   end
-  return places
+  return indexes
 end
 
 ---@param json profkit.JsonScanner
@@ -59,23 +59,27 @@ function tree.read_list(json, input, builder)
     keep = frames.KEYS,
     read = function(node)
       local handle = read_frame(node)
-      return handle == nil and json:reject "a node with a callFrame" or handle
+      if handle == nil then
+        json:reject "a node with a callFrame"
+      end
+      return handle
     end,
   }
-  local places, parents = places_of(ids, #functions, input), pk.list(#functions, false)
+  local indexes, parents = indexes_by_id(ids, #functions, input), pk.list(#functions, false)
 
   local function find(id)
-    return places[id]
-      or not json.is_cut
-        and input:fail(("expected a node with the id %s, which another links to"):format(id))
+    if not indexes[id] and not json.is_cut then
+      input:fail(("expected a node with the id %s, which another links to"):format(id))
+    end
+    return indexes[id]
   end
 
-  for place = 1, next(parent_ids) and #functions or 0 do
-    parents[place] = parent_ids[place] and find(parent_ids[place]) or false
+  for index = 1, next(parent_ids) and #functions or 0 do
+    parents[index] = parent_ids[index] and find(parent_ids[index]) or false
   end
   local child_ids, callers = children.values, children.places
   for i = 1, #child_ids do
-    local child = places[child_ids[i]] or find(child_ids[i])
+    local child = indexes[child_ids[i]] or find(child_ids[i])
     if parents[child] and parents[child] ~= callers[i] then
       input:fail(
         ("expected a tree, but the node with the id %s has two parents"):format(ids[child])
@@ -88,8 +92,8 @@ function tree.read_list(json, input, builder)
     functions = functions,
     parents = parents,
     hits = hits,
-    places = places,
-    ticks = { places = lines.places, lines = lines.values, counts = counts.values },
+    indexes = indexes,
+    ticks = { indexes = lines.places, lines = lines.values, counts = counts.values },
     first_lines = first_lines,
   }
 end
@@ -99,37 +103,37 @@ end
 ---@param builder profkit.Builder
 ---@return profkit.cpuprofile.Tree
 function tree.read_nested(json, input, builder)
-  local ticks = { places = {}, lines = {}, counts = {} }
+  local ticks = { indexes = {}, lines = {}, counts = {} }
   local result =
-    { functions = {}, parents = {}, hits = {}, places = {}, ticks = ticks, first_lines = {} }
+    { functions = {}, parents = {}, hits = {}, indexes = {}, ticks = ticks, first_lines = {} }
   local read_frame, open = frames.reader(builder, result.first_lines), {}
 
   local function enter(parent)
     if #open == MAX_NESTED then
       input:fail(("nodes are nested over the limit of %s deep"):format(pk.units.count(MAX_NESTED)))
     end
-    local place = #result.parents + 1
-    result.parents[place], result.functions[place] = parent, false
-    open[#open + 1] = { place = place, next_key = json:members(TREE) }
+    local index = #result.parents + 1
+    result.parents[index], result.functions[index] = parent, false
+    open[#open + 1] = { index = index, next_key = json:members(TREE) }
   end
 
   local function leave(node)
     local handle = read_frame(node)
     if type(node.hitCount or 0) ~= "number" or (handle == nil and not json.is_cut) then
       input:fail "expected a node with a functionName, whose hitCount is a number"
-    elseif node.id and result.places[node.id] then
+    elseif node.id and result.indexes[node.id] then
       input:fail "expected a node with an id of its own"
     elseif type(node.id) == "number" and node.id == node.id then
-      result.places[node.id] = node.place
+      result.indexes[node.id] = node.index
     end
-    result.functions[node.place] = handle == nil and builder:fn { name = "(unknown)" } or handle
-    result.hits[node.place] = node.hitCount or nil
+    result.functions[node.index] = handle == nil and builder:fn { name = "(unknown)" } or handle
+    result.hits[node.index] = node.hitCount or nil
     for _, tick in ipairs(type(node.positionTicks) == "table" and node.positionTicks or {}) do
       if type(tick) ~= "table" or type(tick.line) ~= "number" or type(tick.ticks) ~= "number" then
         input:fail "expected positionTicks that each have a line and ticks"
       end
-      local at = #ticks.places + 1
-      ticks.places[at], ticks.counts[at] = node.place, tick.ticks
+      local at = #ticks.indexes + 1
+      ticks.indexes[at], ticks.counts[at] = node.index, tick.ticks
       ticks.lines[at] = math.tointeger(tick.line) or 0
     end
   end
@@ -138,7 +142,7 @@ function tree.read_nested(json, input, builder)
   while #open > 0 do
     local node = open[#open]
     if node.next_child and node.next_child() then
-      enter(node.place)
+      enter(node.index)
     else
       local key = node.next_key()
       node.next_child = key == "children" and json:elements(TREE)

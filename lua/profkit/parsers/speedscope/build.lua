@@ -87,9 +87,8 @@ return function(file, input, builder)
     end
   end
   local is_py_spy = tostring(file.exporter):find "^py%-spy" ~= nil
-  for _, metric in
-    ipairs(metrics_of(#profiles > 0 and profiles or { { unit = "none" } }, is_py_spy))
-  do
+  local metrics = metrics_of(#profiles > 0 and profiles or { { unit = "none" } }, is_py_spy)
+  for _, metric in ipairs(metrics) do
     builder:metric(metric)
   end
 
@@ -106,9 +105,8 @@ return function(file, input, builder)
     table.sort(paths)
     for _, path in ipairs(paths) do
       local cost = profile.costs[path]
-      -- An integer would wrap round.
-      costs[metric] = factor > 1 and math.abs(cost) > (1 << 62) // factor and cost * 1.0 * factor
-        or cost * factor
+      local would_overflow = factor > 1 and math.abs(cost) > (1 << 62) // factor
+      costs[metric] = (would_overflow and cost * 1.0 or cost) * factor
       detail.line = lines[path]
       if path == 0 then
         builder:stack({}, costs, detail)

@@ -21,7 +21,7 @@ local cjson = require("cjson").new()
 ---@field private input profkit.Input
 ---@field private builder profkit.Builder
 ---@field private scanner profkit.core.Json
----@field private unticked integer
+---@field private since_progress integer
 local Json = { __name = "profkit.JsonScanner" }
 Json.__index = Json
 
@@ -31,10 +31,10 @@ local KINDS = {
   ["{"] = "object", ["["] = "array", ['"'] = "string", t = "boolean", f = "boolean", n = "null",
 }
 
----Deals with the scanner's having given nothing, if that was for a fault.
+---Fails if the scanner stopped at invalid JSON, and warns if it stopped at a cut.
 ---@private
 ---@param may_end boolean? between records
-function Json:check(may_end)
+function Json:check_fault(may_end)
   local expected, is_in_record = self.scanner:fault()
   if not expected or self.is_cut then
     return
@@ -53,9 +53,9 @@ end
 ---@private
 ---@param count integer
 function Json:advance(count)
-  self.unticked = self.unticked + count
-  if self.unticked >= ELEMENTS_PER_TICK then
-    self.unticked = 0
+  self.since_progress = self.since_progress + count
+  if self.since_progress >= ELEMENTS_PER_TICK then
+    self.since_progress = 0
     self.input:tick()
     self.input:check_memory()
   end
@@ -82,9 +82,11 @@ function Json:decode(json)
   elseif util.is_interrupt(value) or value == "not enough memory" then
     error(value, 0)
   end
-  local mended = without_half_pairs(json)
-  return mended ~= json and self:decode(mended)
-    or self.input:fail(("expected valid JSON, not %s"):format(text.quote(json)))
+  local repaired = without_half_pairs(json)
+  if repaired == json then
+    self.input:fail(("expected valid JSON, not %s"):format(text.quote(json)))
+  end
+  return self:decode(repaired)
 end
 
 ---What comes next, without reading it; nil at the end of the file.
@@ -99,7 +101,7 @@ end
 function Json:value()
   local json, number = self.scanner:take()
   if not json or json == "null" then
-    return self:check()
+    return self:check_fault()
   end
   return number and json:byte() ~= 34 and number or self:decode(json)
 end
@@ -112,7 +114,7 @@ function Json:members(options)
   return function()
     local key = self.scanner:step(depth)
     if not key then
-      return self:check()
+      return self:check_fault()
     end
     return key:find("\\", 1, true) and self:decode(key) or key:sub(2, -2)
   end
@@ -126,7 +128,7 @@ function Json:elements(options)
   return function()
     place = place + 1
     self:advance(1)
-    return self.scanner:step(depth) and place or self:check()
+    return self.scanner:step(depth) and place or self:check_fault()
   end
 end
 
@@ -138,7 +140,7 @@ function Json:numbers()
   while self.scanner:numbers(depth) do
     self:advance(ELEMENTS_PER_TICK)
   end
-  self:check()
+  self:check_fault()
   local list = self.scanner:column(1, "values")
   self.scanner:reset()
   return list
@@ -147,7 +149,7 @@ end
 ---Enters an array of records, and tells the scanner which of their fields to look for.
 ---@private
 ---@param options profkit.RecordOptions
----@param reuses_numbers boolean? for remainders, which keeps the answers few
+---@param reuses_numbers boolean? lets the scanner forget old records, which bounds the cache
 ---@return integer depth
 function Json:enter_records(options, reuses_numbers)
   self.scanner:reset(reuses_numbers)
@@ -165,12 +167,15 @@ function Json:enter_records(options, reuses_numbers)
 end
 
 ---@private
----@param remainder string
+---@param kept_text string
 ---@param options profkit.RecordOptions
 ---@return any
-function Json:answer(remainder, options)
-  local kept = self:decode(remainder)
-  return not options.read and kept or options.read and options.read(kept) or false
+function Json:read_kept(kept_text, options)
+  local kept = self:decode(kept_text)
+  if options.read then
+    return options.read(kept) or false
+  end
+  return kept
 end
 
 ---Iterates over the next value, an array. For each element it gives what `read` made of it (false
@@ -180,16 +185,16 @@ end
 ---@return fun(): any, ...
 function Json:records(options)
   local scanner, record = self.scanner, self.scanner.record
-  local depth, answers = self:enter_records(options, true), {}
+  local depth, cache = self:enter_records(options, true), {}
   return function()
-    local number, fresh, a, b, c, d, e, f, g, h = record(scanner, depth)
+    local number, new_text, a, b, c, d, e, f, g, h = record(scanner, depth)
     if not number then
-      return self:check(options.unclosed)
-    elseif fresh then
-      answers[number] = self:answer(fresh, options)
+      return self:check_fault(options.unclosed)
+    elseif new_text then
+      cache[number] = self:read_kept(new_text, options)
     end
     self:advance(1)
-    return answers[number], a, b, c, d, e, f, g, h
+    return cache[number], a, b, c, d, e, f, g, h
   end
 end
 
@@ -200,20 +205,20 @@ end
 ---@return any[] meanings
 ---@return table ...
 function Json:columns(options)
-  local scanner, depth, answers = self.scanner, self:enter_records(options), {}
+  local scanner, depth, cache = self.scanner, self:enter_records(options), {}
   while true do
-    local count, fits, fresh = scanner:columns(depth)
+    local count, fits, new_text = scanner:columns(depth)
     if not count then
       break
     elseif not fits then
       self:reject("numbers for " .. table.concat(options.numbers, ", "))
-    elseif fresh then
-      answers[#answers + 1] = self:answer(fresh, options)
+    elseif new_text then
+      cache[#cache + 1] = self:read_kept(new_text, options)
     end
     self:advance(count)
   end
-  self:check(options.unclosed)
-  local columns = { scanner:meanings(answers) }
+  self:check_fault(options.unclosed)
+  local columns = { scanner:meanings(cache) }
   for i, path in ipairs(options.numbers or {}) do
     columns[i + 1] = path:find "%[%]"
         and { values = scanner:column(i, "values"), places = scanner:column(i, "rows") }
@@ -246,7 +251,7 @@ end
 ---Reads to the end of the document, and warns if more follows.
 function Json:finish()
   self.scanner:step(0)
-  self:check()
+  self:check_fault()
   if self:kind() then
     local more = text.quote(self.input:peek(24))
     self.builder:warn(self.input:locate("skipped the text after the JSON, from " .. more))
@@ -272,6 +277,6 @@ return function(input, builder)
     builder = builder,
     scanner = core.json(input.stream, limits.memory),
     is_cut = false,
-    unticked = 0,
+    since_progress = 0,
   }, Json)
 end

@@ -2,7 +2,7 @@
 
 local pk = require "profkit"
 
-local LONGEST = 1 << 61
+local MAX_TIME = 1 << 61
 
 ---Puts samples in order of time. V8 leaves only a few too late in the list, so just those are
 ---sorted, and merged with the rest.
@@ -34,7 +34,7 @@ local function in_order(samples, times, late)
   return sorted_samples, sorted_times
 end
 
----The samples in order of time, and those times, if the file gives them. It uses up the deltas.
+---The samples in order of time, and those times, if the file gives them. It overwrites the deltas.
 ---@param file profkit.cpuprofile.File
 ---@param input profkit.Input
 ---@return integer[]? samples
@@ -44,17 +44,17 @@ local function timed_samples(file, input)
   if not (samples and times) or #times == 0 or (#samples == 0 and (file.is_cut or #times == 1)) then
     return nil
   elseif #times == #samples + 1 and not file.timeDeltas then
-    file.endTime = math.max(-LONGEST, math.min(table.remove(times), LONGEST)) -- of the last sample
+    file.endTime = math.max(-MAX_TIME, math.min(table.remove(times), MAX_TIME)) -- of the last sample
   elseif #times ~= #samples and not file.is_cut then
     input:fail(("expected a time for each of %d samples, not %d"):format(#samples, #times))
   end
   for i = #times, #samples + 1, -1 do
     times[i] = nil
   end
-  local are_deltas, now, latest, late = file.timeDeltas, file.startTime or 0, -LONGEST, {}
+  local are_deltas, now, latest, late = file.timeDeltas, file.startTime or 0, -MAX_TIME, {}
   for i = 1, #times do
     now = are_deltas and now + times[i] or times[i]
-    if now <= -LONGEST or now >= LONGEST then
+    if now <= -MAX_TIME or now >= MAX_TIME then
       input:fail(("the time of sample %d does not fit in 64 bits"):format(i))
     elseif now < latest then
       late[i] = true
@@ -87,8 +87,8 @@ local function by_time(file, samples, times)
   local knows_end = file.endTime and not file.is_cut and (file.startTime or not file.timeDeltas)
   times[count + 1] = knows_end and math.max(file.endTime, times[count]) or times[count]
   for i = 1, count do
-    local place = samples[i]
-    costs[place], counts[place] = costs[place] + (times[i + 1] - times[i]), counts[place] + 1
+    local index = samples[i]
+    costs[index], counts[index] = costs[index] + (times[i + 1] - times[i]), counts[index] + 1
   end
   return costs, counts, (times[count + 1] - times[1]) / count
 end
@@ -101,16 +101,16 @@ end
 local function by_count(file, input)
   local counts, total, samples, hits = zeros(file), 0.0, file.samples, file.tree.hits
   if samples and #samples > 0 and not (file.is_cut and next(hits)) then
-    for _, place in ipairs(samples) do
-      counts[place] = counts[place] + 1
+    for _, index in ipairs(samples) do
+      counts[index] = counts[index] + 1
     end
     return counts, #samples
   end
-  for place = 1, #counts do
-    counts[place] = hits[place] or 0
-    total = total + counts[place]
-    if not (counts[place] >= 0 and total < LONGEST) then
-      input:fail(("expected a count of samples as a hitCount, not %s"):format(counts[place]))
+  for index = 1, #counts do
+    counts[index] = hits[index] or 0
+    total = total + counts[index]
+    if not (counts[index] >= 0 and total < MAX_TIME) then
+      input:fail(("expected a count of samples as a hitCount, not %s"):format(counts[index]))
     end
   end
   return counts, total
@@ -135,8 +135,8 @@ return function(file, input)
   local counts, total = by_count(file, input)
   local length = file.startTime and file.endTime and file.endTime * 1.0 - file.startTime
   local is_timed, costs = total > 0 and length and length > 0 and not file.is_cut, {}
-  for place, count in ipairs(counts) do
-    costs[place] = is_timed and length * count / total or count
+  for index, count in ipairs(counts) do
+    costs[index] = is_timed and length * count / total or count
   end
   if is_timed then
     metric.period = length / total
