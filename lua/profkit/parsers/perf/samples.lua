@@ -220,7 +220,7 @@ return function(input, start)
       return meaning
     end,
   })
-  input.may_lack_newline = is_end_clear
+  input.may_lack_newline = can_tell_cut
   if #builder.metrics == 0 then
     input:fail "expected at least one whole sample"
   elseif input:is_unterminated() and not can_tell_cut then
