@@ -17,7 +17,7 @@ local integer = R "09" * R "09" ^ -17 * -R "09" / tonumber + C(R "09" ^ 1) -- te
 local hex_digit = R("09", "af", "AF")
 local hexadecimal = "0x" * hex_digit * hex_digit ^ -14 * -hex_digit / tonumber
   + C("0x" * hex_digit ^ 1)
-local id = "(" * (hexadecimal + integer) * ")" + lpeg.Cc(false)
+local id = "(" * (integer * ")" + hexadecimal * ")") + lpeg.Cc(false)
 local name_line = C(R "az" ^ 1) * "=" * blanks * id * blanks * rest
 local header_line = C(R("az", "AZ") * (R("az", "AZ", "09") + "_") ^ 0) * ":" * blanks * rest
 
@@ -52,7 +52,7 @@ local first_name = (P "ob" + "fl" + "fn") * "="
 ---@field first_ids table<string, integer|string> by a function's name
 ---@field namesakes integer how many ids have been given the name of another
 ---@field unnamed table<string, integer|string> by table, the id whose name is empty
----@field defined table<string, profkit.CallgrindEvent> by name
+---@field defined table<string, profkit.CallgrindDefinition> by name
 ---@field derived string[] the names of the events that have a formula
 ---@field columns string[] the names on the `events:` line
 ---@field totals_line? integer the number of the last `totals:` or `summary:` line
@@ -110,7 +110,7 @@ function Reader:assign_metrics()
   end
 end
 
----@param event profkit.CallgrindEvent
+---@param event profkit.CallgrindDefinition
 ---@param weights table<integer, number> by column
 function Reader:derive(event, weights)
   local layout, columns, unit = self.layout, {}, nil

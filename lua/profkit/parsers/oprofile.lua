@@ -13,7 +13,6 @@ function oprofile.detect(head)
     head,
     "samples +[%%c][^\n]* symbol name",
     "vma +samples [^\n]* symbol name",
-    "CPU: [^\n]*, speed [%d.e+]+ MHz %(estimated%)",
     "Counted %S+ events %(",
     "Profiling through timer interrupt"
   )

@@ -5,7 +5,7 @@ local lpeg = require "lpeg"
 local C, Cc, Ct, P, R, S = lpeg.C, lpeg.Cc, lpeg.Ct, lpeg.P, lpeg.R, lpeg.S
 
 ---What an `event:` line says, as in `event: Miss = Rd + 2 * Wr : Cache misses`.
----@class profkit.CallgrindEvent
+---@class profkit.CallgrindDefinition
 ---@field name string
 ---@field formula? string
 ---@field long_name? string
@@ -37,7 +37,7 @@ local formula = Ct(term * ("+" * term) ^ 0) * -1
 local events = {}
 
 ---@param text string what follows `event:`
----@return profkit.CallgrindEvent?
+---@return profkit.CallgrindDefinition?
 function events.definition(text)
   return definition:match(text)
 end
@@ -55,7 +55,7 @@ local function unit_in(name)
   end
 end
 
----@param event profkit.CallgrindEvent
+---@param event profkit.CallgrindDefinition
 ---@param creator string
 ---@return profkit.Metric metric
 ---@return integer factor
@@ -78,7 +78,7 @@ end
 ---Gives the function from an event's name to the weight that each column of costs has in it. That
 ---gives nil for a formula that is malformed or circular, or uses an event which is not there.
 ---@param columns string[] the names on the `events:` line
----@param defined table<string, profkit.CallgrindEvent>
+---@param defined table<string, profkit.CallgrindDefinition>
 ---@return fun(name: string): table<integer, number>?
 function events.weights(columns, defined)
   local known = {}

@@ -11,8 +11,9 @@ local pk = require "profkit"
 local function without_arguments(name)
   name = name:gsub("^%.", "")
   for at in name:gmatch "()%(" do
+    ---@cast at integer
     local is_operator = at > 8 and name:sub(at - 8, at + 1) == "operator()"
-    if not (is_operator or name:find("^%(anonymous namespace%)", at)) then
+    if not (is_operator or name:sub(at, at + 20) == "(anonymous namespace)") then
       return name:sub(1, at - 1)
     end
   end
@@ -60,7 +61,9 @@ local function locations(message, frame, is_dropped)
   local lines_at, name_at = message:lookup("location", "4(1i 2i)"), message:lookup("function", "2t")
   return function(id)
     local handles, line = frame(id)
-    local location, lines = type(handles) == "table" and handles or { handles }, { lines_at(id) }
+    local location = type(handles) == "table" and handles or { handles }
+    ---@cast location profkit.PprofLocation
+    local lines = { lines_at(id) }
     location.line, location.kept = line, #location
     for i = #lines - 1, 1, -2 do
       if lines[i] ~= 0 and is_dropped(name_at(lines[i]) or "") then

@@ -189,7 +189,7 @@ return function(expression)
     return nil
   end
   -- Names share their beginnings, so the set after each beginning is kept, in a tree.
-  local root, cached = nil, MAX_CACHED
+  local root, cached = {}, MAX_CACHED
   return function(text)
     if cached >= MAX_CACHED then
       root, cached = { set = {} }, 0
