@@ -10,8 +10,8 @@ local pk = require "profkit"
 ---@return string
 local function without_arguments(name)
   name = name:gsub("^%.", "")
-  for at in name:gmatch "()%(" do
-    ---@cast at integer
+  for position in name:gmatch "()%(" do
+    local at = position --[[@as integer]]
     local is_operator = at > 8 and name:sub(at - 8, at + 1) == "operator()"
     if not (is_operator or name:sub(at, at + 20) == "(anonymous namespace)") then
       return name:sub(1, at - 1)
