@@ -6,6 +6,8 @@ local text = require "profkit.base.text"
 local detect = {}
 
 local HEAD_SIZE = 64 * 1024
+---How much is searched for signs of other tools. Less if a parser claims the file, as most are right.
+local TOP_SIZE, CLAIMED_TOP_SIZE = 8 * 1024, 320
 
 ---These formats have no signature, so their parsers may claim the files of other tools.
 local HAS_NO_SIGNATURE = { folded = true, perf = true, pprof = true, pstats = true }
@@ -29,7 +31,8 @@ function detect.format(input)
   if format and not HAS_NO_SIGNATURE[format] then
     return format
   end
-  local problem = require "profkit.read.unsupported"(head)
+  local top = head:sub(1, format and CLAIMED_TOP_SIZE or TOP_SIZE)
+  local problem = require "profkit.read.unsupported"(top)
   if format and not problem then
     return format
   elseif #head < HEAD_SIZE and not head:find "%S" then

@@ -11,7 +11,6 @@ local text = require "profkit.base.text"
 ---@field lines? string[] Lua patterns for the start of a line near the top
 ---@field paths? string[] paths in JSON, as `pk.json.paths` gives them
 
-local TOP_SIZE = 8 * 1024
 local BY_SPEEDSCOPE = "open it in speedscope, and read the file that Export saves"
 local BY_NODE = "record again with: node --cpu-prof"
 
@@ -118,10 +117,9 @@ local function matches(format, top, paths)
 end
 
 ---What a file with these first bytes is and what to do with it, if it is one of the formats.
----@param head string
+---@param top string
 ---@return string?
-return function(head)
-  local top = head:sub(1, TOP_SIZE)
+return function(top)
   local paths = json.paths(top)
   for _, format in ipairs(FORMATS) do
     if matches(format, top, paths) then
