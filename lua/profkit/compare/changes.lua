@@ -1,6 +1,6 @@
 --- The change in each function's cost between two sets of runs whose functions have been matched.
 
-local identity = require("profkit.compare.matching").identity
+local identity = require "profkit.base.identity"
 local statistics = require "profkit.compare.statistics"
 
 local changes = {}

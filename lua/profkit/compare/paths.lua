@@ -1,6 +1,6 @@
 --- For each regression, the call path whose cost grew most.
 
-local identity = require("profkit.compare.matching").identity
+local identity = require "profkit.base.identity"
 local overlay = require "profkit.compare.overlay"
 local util = require "profkit.base.util"
 

@@ -1,6 +1,6 @@
 --- Finds functions that vanished while another appeared under the same callers at about the same cost.
 
-local identity = require("profkit.compare.matching").identity
+local identity = require "profkit.base.identity"
 local util = require "profkit.base.util"
 
 local MIN_OVERLAP = 0.7 -- of where their cost came from
