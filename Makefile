@@ -19,8 +19,8 @@ DIALECT = -std=c11 -D_XOPEN_SOURCE=700 -Icsrc -isystem $(LUA_INCDIR)
 LIBS = -lz -lm -pthread
 SANITIZE = -g -O1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 
-C_SOURCES = $(wildcard csrc/*/*.c)
-C_FILES = $(C_SOURCES) $(wildcard csrc/*/*.h spec/*/*.c spec/*/*.h)
+C_SOURCES = $(wildcard csrc/*/*.c csrc/*/*/*.c)
+C_FILES = $(C_SOURCES) $(wildcard csrc/*/*.h csrc/*/*/*.h spec/*/*.c spec/*/*.h)
 OBJECTS = $(C_SOURCES:%.c=$(BUILD)/%.o)
 MODULE = $(BUILD)/lib/profkit/core.so
 LUA_FILES = lua lua/bin/profkit spec examples

@@ -110,7 +110,7 @@ describe("the core", function()
     for seed = 1, tonumber(os.getenv "MISUSE_SEEDS") or 150 do
       math.randomseed(seed)
       local pool, methods = objects(), {}
-      local made = { pool[1]:sites(1, "stack"), pool[1]:joiner({ "a", "b" }, ";") }
+      local made = { pool[1]:samples(1, "stack"), pool[1]:joiner({ "a", "b" }, ";") }
       for i, object in ipairs(pool) do
         methods[i] = {}
         for name in pairs(debug.getmetatable(object).__index) do

@@ -42,7 +42,7 @@ void pk_call_while_closing(lua_State *L);
 pk_pool *pk_new_pool(lua_State *L);
 
 /* Tells the collector that the object on top holds `bytes` of C memory. */
-void pk_weigh_object(lua_State *L, size_t bytes);
+void pk_add_gc_pressure(lua_State *L, size_t bytes);
 
 /* As luaL_error, but with no position: the line that called is profkit's, and not at fault. */
 _Noreturn int pk_raise(lua_State *L, const char *format, ...);
@@ -103,20 +103,22 @@ pk_prefix pk_check_prefix(lua_State *L, int index);
 int pk_push_stop(lua_State *L, pk_status status, pk_stop stop);
 
 /* Each adds its part to the module on top of the stack. */
+void pk_open_objects(lua_State *L);
+void pk_open_protobuf(lua_State *L);
 void pk_open_builder(lua_State *L);
 void pk_open_profile(lua_State *L);
-void pk_open_sites(lua_State *L);
+void pk_open_samples(lua_State *L);
 void pk_open_joiner(lua_State *L);
 void pk_open_graph(lua_State *L);
 void pk_open_rewrite(lua_State *L);
 void pk_open_input(lua_State *L);
 void pk_open_joined(lua_State *L);
-void pk_open_blocks(lua_State *L);
-void pk_open_rows(lua_State *L);
-void pk_open_protobuf(lua_State *L);
+void pk_open_perf_script(lua_State *L);
+void pk_open_callgrind(lua_State *L);
+void pk_open_pprof(lua_State *L);
 void pk_open_json(lua_State *L);
 void pk_open_spans(lua_State *L);
-void pk_open_tagged(lua_State *L);
+void pk_open_marshal(lua_State *L);
 void pk_open_memo(lua_State *L);
 void pk_open_gzip(lua_State *L);
 void pk_open_system(lua_State *L);

@@ -55,10 +55,10 @@ static bool check_count(lua_State *L, int index, pk_number *count) {
   return is_given;
 }
 
-static pk_status add_costs(pk_ledger *ledger, const cost_list *costs, bool are_totals) {
+static pk_status add_costs(pk_write_buffer *buffer, const cost_list *costs, bool are_totals) {
   for (size_t metric = 0; metric < costs->count; metric++) {
-    PK_TRY(pk_ledger_add(ledger, are_totals ? PK_TOTAL(metric) : PK_SELF(metric),
-                         costs->values[metric]));
+    PK_TRY(pk_write_buffer_add(buffer, are_totals ? PK_TOTAL(metric) : PK_SELF(metric),
+                               costs->values[metric]));
   }
   return PK_OK;
 }
@@ -122,25 +122,26 @@ static pk_id to_function(lua_State *L, pk_store *store, int index) {
   return id;
 }
 
-/* A site's figures, from (costs, calls, line, file, labels) at `first`. */
+/* A sample's figures, from (costs, calls, line, file, labels) at `first`. */
 typedef struct {
   cost_list costs;
   pk_number calls;
-  pk_site site;
+  pk_sample sample;
 } charge;
 
 static void check_charge(lua_State *L, pk_store *store, int first, charge *c) {
   check_costs(L, first, &store->profile, &c->costs);
   check_count(L, first + 1, &c->calls);
-  c->site.line = pk_optional_id(L, first + 2, UINT32_MAX, "a line");
-  c->site.file = pk_check_string_id(L, store, first + 3, "a file");
-  c->site.labels = pk_optional_id(L, first + 4, store->profile.strings.count, "a handle of labels");
+  c->sample.line = pk_optional_id(L, first + 2, UINT32_MAX, "a line");
+  c->sample.file = pk_check_string_id(L, store, first + 3, "a file");
+  c->sample.labels =
+      pk_optional_id(L, first + 4, store->profile.strings.count, "a handle of labels");
 }
 
 static pk_status add_charge(pk_profile *profile, const charge *c) {
-  PK_TRY(pk_profile_open_site(profile, c->site));
-  PK_TRY(pk_ledger_add(&profile->to_sites, PK_CALLS, c->calls));
-  return add_costs(&profile->to_sites, &c->costs, false);
+  PK_TRY(pk_profile_open_sample(profile, c->sample));
+  PK_TRY(pk_write_buffer_add(&profile->to_samples, PK_CALLS, c->calls));
+  return add_costs(&profile->to_samples, &c->costs, false);
 }
 
 /* (frames or one frame, costs, calls, line, file, labels). All is checked before any is added. */
@@ -149,7 +150,7 @@ static int builder_add_stack(lua_State *L) {
   lua_settop(L, 7);
   charge c;
   check_charge(L, store, 3, &c);
-  c.site.node = 0;
+  c.sample.node = 0;
   lua_Integer depth = lua_istable(L, 2) ? (lua_Integer)lua_rawlen(L, 2) : 0;
   pk_note_status(L, store, depth > PK_MAX_DEPTH ? PK_TOO_DEEP : PK_OK);
   for (lua_Integer level = 1; level <= depth; level++, lua_pop(L, 1)) {
@@ -158,13 +159,14 @@ static int builder_add_stack(lua_State *L) {
   }
   for (lua_Integer level = 1; level <= depth; level++, lua_pop(L, 1)) {
     lua_rawgeti(L, 2, level);
-    pk_note_status(
-        L, store,
-        pk_profile_add_node(&store->profile, c.site.node, to_function(L, store, -1), &c.site.node));
+    pk_note_status(L, store,
+                   pk_profile_add_node(&store->profile, c.sample.node, to_function(L, store, -1),
+                                       &c.sample.node));
   }
   if (depth == 0) {
-    pk_note_status(L, store,
-                   pk_profile_add_node(&store->profile, 0, to_function(L, store, 2), &c.site.node));
+    pk_note_status(
+        L, store,
+        pk_profile_add_node(&store->profile, 0, to_function(L, store, 2), &c.sample.node));
   }
   pk_note_status(L, store, add_charge(&store->profile, &c));
   return 0;
@@ -230,7 +232,7 @@ static int builder_charge(lua_State *L) {
   pk_store *store = pk_check_builder(L, 1);
   lua_settop(L, 7);
   charge c;
-  c.site.node = pk_check_id(L, 2, store->profile.nodes.count, "a node");
+  c.sample.node = pk_check_id(L, 2, store->profile.nodes.count, "a node");
   check_charge(L, store, 3, &c);
   pk_note_status(L, store, add_charge(&store->profile, &c));
   return 0;
@@ -240,7 +242,7 @@ static int builder_charge(lua_State *L) {
 static int builder_measure(lua_State *L) {
   pk_store *store = pk_check_builder(L, 1);
   lua_settop(L, 9);
-  pk_ledger *ledger = &store->profile.to_measurements;
+  pk_write_buffer *buffer = &store->profile.to_measurements;
   cost_list total, self;
   pk_number calls, primitive;
   pk_measurement key = {.flags = lua_toboolean(L, 8) ? PK_ESTIMATED : 0};
@@ -253,11 +255,11 @@ static int builder_measure(lua_State *L) {
   key.callee = to_function(L, store, 3);
   key.flags |= has_self && key.caller != 0 ? PK_HAS_SELF : 0;
   pk_note_status(L, store, pk_profile_open_measurement(&store->profile, key));
-  pk_note_status(L, store, pk_ledger_add(ledger, PK_CALLS, calls));
-  pk_note_status(L, store, pk_ledger_add(ledger, PK_PRIMITIVE, primitive));
-  pk_note_status(L, store, add_costs(ledger, &total, true));
+  pk_note_status(L, store, pk_write_buffer_add(buffer, PK_CALLS, calls));
+  pk_note_status(L, store, pk_write_buffer_add(buffer, PK_PRIMITIVE, primitive));
+  pk_note_status(L, store, add_costs(buffer, &total, true));
   if (key.caller != 0) {
-    pk_note_status(L, store, add_costs(ledger, &self, false));
+    pk_note_status(L, store, add_costs(buffer, &self, false));
   }
   return 0;
 }
@@ -278,7 +280,7 @@ static int builder_finish(lua_State *L) {
     return 2;
   }
   lua_settop(L, 1);
-  pk_weigh_object(L, pk_profile_bytes(&store->profile));
+  pk_add_gc_pressure(L, pk_profile_bytes(&store->profile));
   store->state = PK_FINISHED;
   lua_pushboolean(L, true);
   return 1;

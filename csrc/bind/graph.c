@@ -32,8 +32,9 @@ static int profile_graph(lua_State *L) {
   graph_object *object = pk_new_object(L, GRAPH, sizeof *object, 1);
   pk_graph *graph = &object->graph;
   pk_check_status(L, pk_graph_build(graph, profile, options));
-  pk_weigh_object(L, graph->function_count * sizeof(pk_figures) +
-                         graph->arc_count * sizeof(pk_arc) + graph->unit_count * sizeof(pk_unit));
+  pk_add_gc_pressure(L, graph->function_count * sizeof(pk_figures) +
+                            graph->arc_count * sizeof(pk_arc) +
+                            graph->component_count * sizeof(pk_component));
   object->options = options;
   object->is_built = true;
   return 1;
@@ -123,21 +124,21 @@ static int graph_cycles(lua_State *L) {
   const pk_graph *graph = &check_graph(L)->graph;
   lua_Integer count = 0;
   lua_newtable(L);
-  for (size_t u = graph->unit_count; u > 0; u--) {
-    const pk_unit *unit = &graph->units[u];
-    if (!pk_unit_is_cycle(unit)) {
+  for (size_t u = graph->component_count; u > 0; u--) {
+    const pk_component *component = &graph->components[u];
+    if (!pk_is_cycle(component)) {
       continue;
     }
-    lua_createtable(L, (int)(unit->end - unit->first), 3);
-    for (pk_id m = unit->first; m < unit->end; m++) {
+    lua_createtable(L, (int)(component->end - component->first), 3);
+    for (pk_id m = component->first; m < component->end; m++) {
       lua_pushinteger(L, graph->members[m]);
-      lua_rawseti(L, -2, unit->end - m);
+      lua_rawseti(L, -2, component->end - m);
     }
-    pk_push_number(L, unit->self);
+    pk_push_number(L, component->self);
     lua_setfield(L, -2, "self");
-    pk_push_number(L, unit->total);
+    pk_push_number(L, component->total);
     lua_setfield(L, -2, "total");
-    lua_pushboolean(L, unit->estimated);
+    lua_pushboolean(L, component->estimated);
     lua_setfield(L, -2, "estimated");
     lua_rawseti(L, -2, ++count);
   }

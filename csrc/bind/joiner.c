@@ -109,8 +109,8 @@ static int profile_count_frames(lua_State *L) {
     depths[node] = depths[pk_node_at(profile, node).parent] + 1;
   }
   lua_Integer frames = 0;
-  for (pk_id site = 1; site <= profile->sites.count; site++) {
-    pk_id node = pk_site_at(profile, site).node;
+  for (pk_id sample = 1; sample <= profile->samples.count; sample++) {
+    pk_id node = pk_sample_at(profile, sample).node;
     frames += depths[node];
     depths[node] = 0; /* a stack counts once, whatever its lines and labels */
   }

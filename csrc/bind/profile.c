@@ -14,7 +14,7 @@ const pk_profile *pk_check_profile(lua_State *L, int index) {
 
 static int profile_sizes(lua_State *L) {
   const pk_profile *profile = pk_check_profile(L, 1);
-  size_t sizes[] = {profile->functions.count, profile->nodes.count, profile->sites.count,
+  size_t sizes[] = {profile->functions.count, profile->nodes.count, profile->samples.count,
                     pk_profile_bytes(profile)};
   for (int i = 0; i < 4; i++) {
     lua_pushinteger(L, (lua_Integer)sizes[i]);
@@ -67,8 +67,8 @@ static int profile_path(lua_State *L) {
 static int profile_has_fractions(lua_State *L) {
   const pk_profile *profile = pk_check_profile(L, 1);
   size_t column = PK_SELF(pk_check_id(L, 2, profile->metric_count, "a metric") - 1);
-  lua_pushboolean(L,
-                  column < profile->sites.column_count && profile->sites.columns[column].is_real);
+  lua_pushboolean(L, column < profile->samples.column_count &&
+                         profile->samples.columns[column].is_real);
   return 1;
 }
 
@@ -93,8 +93,8 @@ static bool *new_marks(lua_State *L, size_t count) {
 static int profile_label_sets(lua_State *L) {
   const pk_profile *profile = pk_check_profile(L, 1);
   bool *used = new_marks(L, profile->strings.count + 1);
-  for (pk_id id = 1; id <= profile->sites.count; id++) {
-    used[pk_site_at(profile, id).labels] = true;
+  for (pk_id id = 1; id <= profile->samples.count; id++) {
+    used[pk_sample_at(profile, id).labels] = true;
   }
   for (pk_id id = 1; id <= profile->measurements.count; id++) {
     pk_id labels = pk_measurement_at(profile, id).labels;
@@ -107,8 +107,8 @@ static int profile_label_sets(lua_State *L) {
 static int profile_files(lua_State *L) {
   const pk_profile *profile = pk_check_profile(L, 1);
   bool *used = new_marks(L, profile->strings.count + 1);
-  for (pk_id id = 1; id <= profile->sites.count; id++) {
-    used[pk_site_at(profile, id).file] = true;
+  for (pk_id id = 1; id <= profile->samples.count; id++) {
+    used[pk_sample_at(profile, id).file] = true;
   }
   for (pk_id id = 1; id <= profile->functions.count; id++) {
     used[pk_function_at(profile, id).file] = true;

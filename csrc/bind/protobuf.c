@@ -1,207 +1,65 @@
-/* The scanner of protocol buffers: reading the input, and resolving its stacks. */
-#include "bind/protobuf.h"
+/* pk.protobuf: Lua values as the fields of a protocol buffer. */
+#include "bind/bind.h"
+#include "scan/wire.h"
 
-const char PK_PROTOBUF[] = "profkit.core.Protobuf";
-
-/* Inlining is never this deep, and each use of an id costs a step for each of its frames. */
-enum { MAX_FRAMES_PER_ID = 1000 };
-
-static uint32_t optional_field(lua_State *L, int index) {
-  return pk_optional_id(L, index, PK_MAX_FIELD_NUMBER, "a field's number");
+static void add_varint(luaL_Buffer *buffer, uint64_t value) {
+  luaL_addsize(buffer, pk_encode_varint(luaL_prepbuffsize(buffer, PK_LONGEST_VARINT), value).size);
 }
 
-/* (input, fail, byte limit, samples, ids, values, labels, leaf first, strings), then a field and
- * the field of its id for each table. */
-static int new_protobuf(lua_State *L) {
-  enum { FIRST_TABLE = 10 };
-  pk_check_input(L, 1);
-  luaL_checktype(L, 2, LUA_TFUNCTION);
-  size_t limit = pk_check_limit(L, 3);
-  pk_protobuf_layout layout = {.samples = optional_field(L, 4),
-                               .ids = optional_field(L, 5),
-                               .values = optional_field(L, 6),
-                               .labels = optional_field(L, 7),
-                               .leaf_first = lua_toboolean(L, 8),
-                               .strings = optional_field(L, 9)};
-  for (int at = FIRST_TABLE; at < lua_gettop(L); at += 2) {
-    if (layout.table_count == PK_MAX_TABLES) {
-      return pk_raise(L, "over the limit of %d tables", PK_MAX_TABLES);
+static uint64_t check_integer(lua_State *L, int index) {
+  if (!lua_isinteger(L, index)) {
+    pk_raise(L, "a protobuf value must be an integer, a string or a list of those");
+  }
+  return (uint64_t)lua_tointeger(L, index);
+}
+
+/* The size of a list's items, which are also added to the buffer if there is one. */
+static size_t add_items(lua_State *L, int list, luaL_Buffer *buffer) {
+  size_t size = 0;
+  for (lua_Integer i = 1; lua_rawgeti(L, list, i) != LUA_TNIL; i++) {
+    char room[PK_LONGEST_VARINT];
+    pk_text item = lua_type(L, -1) == LUA_TSTRING ? pk_check_text(L, -1, "an item")
+                                                  : pk_encode_varint(room, check_integer(L, -1));
+    size += item.size;
+    if (buffer != NULL && item.bytes != room) {
+      luaL_addvalue(buffer);
+      continue;
     }
-    layout.tables[layout.table_count].field = optional_field(L, at);
-    layout.tables[layout.table_count++].id = optional_field(L, at + 1);
+    lua_pop(L, 1);
+    if (buffer != NULL) {
+      luaL_addlstring(buffer, item.bytes, item.size);
+    }
   }
-  pk_protobuf *scanner = pk_new_object(L, PK_PROTOBUF, sizeof *scanner, 2);
-  scanner->layout = layout;
-  pk_provisional_start(&scanner->stacks);
-  scanner->byte_limit = limit;
-  return 1;
-}
-
-pk_protobuf *pk_check_scanned(lua_State *L, pk_protobuf *scanner) {
-  if (!scanner->ended) {
-    pk_raise(L, "the message is closed");
-  }
-  return scanner;
-}
-
-static pk_protobuf *check_scanned(lua_State *L) {
-  return pk_check_scanned(L, pk_check_object(L, 1, PK_PROTOBUF));
-}
-
-/* Gives nothing at a pause. At the end, gives why, the place of the last field, and the last id
- * and its table. A scanner that raises is closed. */
-static int protobuf_run(lua_State *L) {
-  static const char *const endings[] = {"ended", "cut", "damaged", "repeated", "values"};
-  pk_protobuf *scanner = pk_check_object(L, 1, PK_PROTOBUF);
-  luaL_argcheck(L, pk_provisional_is_started(&scanner->stacks), 1, "is closed");
-  pk_input *input = pk_scanner_input(L);
-  pk_status status = pk_protobuf_run(scanner, input);
-  if (status != PK_OK) {
-    pk_protobuf_free(scanner);
-    pk_check_read(L, input, status);
-  }
-  if (!scanner->ended) {
-    return 0;
-  }
-  lua_pushstring(L, endings[scanner->fault]);
-  lua_pushinteger(L, (lua_Integer)scanner->offset);
-  lua_pushinteger(L, (lua_Integer)scanner->last_id);
-  lua_pushinteger(L, (lua_Integer)scanner->last_table + 1);
-  return 4;
-}
-
-/* Gives the numbers of samples, of values in the shortest and in the longest, of ids in the
- * deepest, and of label sets. */
-static int protobuf_sizes(lua_State *L) {
-  const pk_protobuf *scanner = check_scanned(L);
-  lua_pushinteger(L, (lua_Integer)scanner->sample_count);
-  lua_pushinteger(L, (lua_Integer)scanner->fewest_values);
-  lua_pushinteger(L, (lua_Integer)scanner->most_values);
-  lua_pushinteger(L, (lua_Integer)scanner->deepest);
-  lua_pushinteger(L, (lua_Integer)scanner->stacks.labels.count);
-  return 5;
-}
-
-/* The distinct ids in the stacks. */
-static int protobuf_ids(lua_State *L) {
-  const pk_provisional *stacks = &check_scanned(L)->stacks;
-  lua_createtable(L, (int)stacks->frames.count, 0);
-  for (size_t row = 1; row <= stacks->frames.count; row++) {
-    lua_pushinteger(L, (lua_Integer)pk_provisional_id(stacks, row));
-    lua_rawseti(L, -2, (lua_Integer)row);
-  }
-  return 1;
-}
-
-static int protobuf_labels_at(lua_State *L) {
-  const pk_strings *labels = &check_scanned(L)->stacks.labels;
-  pk_text text = pk_strings_get(labels, pk_check_id(L, 2, labels->count, "a label set"));
-  lua_pushlstring(L, text.bytes, text.size);
-  return 1;
-}
-
-/* The arguments of `resolve`. The first three lists are indexed as `ids` is. */
-enum { BUILDER = 2, FRAMES, LINES, FILES, LABELS, METRICS, FACTORS, CALLS, NO_STACK, FLAT };
-
-static pk_id id_at(lua_State *L, int list, size_t place, size_t count, const char *what) {
-  lua_rawgeti(L, list, (lua_Integer)place);
-  pk_id id = lua_toboolean(L, -1) ? pk_optional_id(L, -1, count, what) : 0;
   lua_pop(L, 1);
-  return id;
+  return size;
 }
 
-/* An id's frames are a handle, a list of handles, or none. */
-static pk_meaning read_meaning(lua_State *L, pk_store *store, size_t row, pk_pool *pool) {
-  size_t known = store->profile.functions.count;
-  pk_meaning meaning = {0};
-  if (lua_rawgeti(L, FRAMES, (lua_Integer)row) == LUA_TTABLE) {
-    pk_id *functions;
-    if (lua_rawlen(L, -1) > MAX_FRAMES_PER_ID) {
-      pk_raise(L, "one id is over the limit of %d inlined frames", MAX_FRAMES_PER_ID);
-    }
-    meaning.count = (pk_id)lua_rawlen(L, -1);
-    pk_check_status(L, PK_TAKE(pool, functions, meaning.count));
-    for (size_t i = 0; i < meaning.count; i++, lua_pop(L, 1)) {
-      lua_rawgeti(L, -1, (lua_Integer)i + 1);
-      meaning.only = functions[i] = pk_check_id(L, -1, known, "a function's handle");
-    }
-    meaning.functions = functions;
-  } else if (lua_toboolean(L, -1)) {
-    meaning.only = pk_check_id(L, -1, known, "a function's handle");
-    meaning.count = 1;
-  }
-  meaning.line = meaning.count > 0 ? id_at(L, LINES, row, UINT32_MAX, "a line") : 0;
-  lua_rawgeti(L, FILES, (lua_Integer)row);
-  meaning.file = pk_check_string_id(L, store, -1, "a file");
-  lua_pop(L, 2);
-  return meaning;
-}
-
-static pk_destination read_destination(lua_State *L, const pk_profile *profile, size_t value) {
-  if (value == pk_optional_id(L, CALLS, UINT32_MAX, "the place of calls")) {
-    return (pk_destination){PK_CALLS, pk_integer(1)};
-  }
-  pk_id metric = id_at(L, METRICS, value, profile->metric_count, "a metric");
-  pk_number factor = lua_rawgeti(L, FACTORS, (lua_Integer)value) == LUA_TNIL
-                         ? pk_integer(1)
-                         : pk_check_number(L, -1, "a factor");
-  lua_pop(L, 1);
-  return metric != 0 ? (pk_destination){PK_SELF(metric - 1), factor} : (pk_destination){0};
-}
-
-static bool has_negative_calls(const pk_profile *profile) {
-  for (pk_id site = 1; site <= profile->sites.count; site++) {
-    if (pk_table_get(&profile->sites, site, PK_CALLS).value.integer < 0) {
-      return true;
+/* (field, value, field, value...): see profkit.protobuf in lua/profkit/init.lua. */
+static int pack_fields(lua_State *L) {
+  int count = lua_gettop(L);
+  luaL_Buffer buffer;
+  luaL_buffinit(L, &buffer);
+  for (int at = 2; at <= count; at += 2) {
+    uint64_t tag = (uint64_t)pk_check_id(L, at - 1, PK_MAX_FIELD_NUMBER, "a field's number") << 3;
+    if (lua_istable(L, at)) {
+      add_varint(&buffer, tag | PK_SIZED);
+      add_varint(&buffer, add_items(L, at, NULL));
+      add_items(L, at, &buffer);
+    } else if (lua_type(L, at) == LUA_TSTRING) {
+      pk_text text = pk_check_text(L, at, "a value");
+      add_varint(&buffer, tag | PK_SIZED);
+      add_varint(&buffer, text.size);
+      luaL_addlstring(&buffer, text.bytes, text.size);
+    } else if (lua_toboolean(L, at)) {
+      add_varint(&buffer, tag | PK_VARINT);
+      add_varint(&buffer, check_integer(L, at));
     }
   }
-  return false;
-}
-
-static int protobuf_resolve(lua_State *L) {
-  lua_settop(L, FLAT);
-  pk_pool *pool = pk_new_pool(L); /* first: it may run a finalizer, and nothing later does */
-  const pk_provisional *stacks = &check_scanned(L)->stacks;
-  pk_store *store = pk_check_builder(L, BUILDER);
-  pk_profile *profile = &store->profile;
-  for (int list = FRAMES; list <= FACTORS; list++) {
-    luaL_checktype(L, list, LUA_TTABLE);
-  }
-  pk_resolution r = {.no_stack = pk_check_id(L, NO_STACK, profile->functions.count, "a function"),
-                     .flat = lua_toboolean(L, FLAT)};
-  pk_check_status(L, PK_TAKE(pool, r.meanings, stacks->frames.count + 1));
-  pk_check_status(L, PK_TAKE(pool, r.labels, stacks->labels.count + 1));
-  pk_check_status(L, PK_TAKE(pool, r.destinations, stacks->sites.column_count));
-  for (size_t row = 1; row <= stacks->frames.count; row++) {
-    r.meanings[row] = read_meaning(L, store, row, pool);
-  }
-  for (size_t set = 1; set <= stacks->labels.count; set++) {
-    r.labels[set] = id_at(L, LABELS, set, profile->strings.count, "a handle of labels");
-  }
-  for (size_t column = 0; column < stacks->sites.column_count; column++) {
-    r.destinations[column] = read_destination(L, profile, column + 1);
-  }
-  pk_note_status(L, store, pk_provisional_resolve(stacks, &r, profile, pool));
-  if (!lua_isnil(L, CALLS) && has_negative_calls(profile)) {
-    store->failure = PK_OVERFLOW;
-    return pk_raise(L, "a count of calls is negative");
-  }
-  return 0;
-}
-
-static int protobuf_release(lua_State *L) {
-  pk_protobuf_free(pk_check_object(L, 1, PK_PROTOBUF));
-  return 0;
+  luaL_pushresult(&buffer);
+  return 1;
 }
 
 void pk_open_protobuf(lua_State *L) {
-  static const luaL_Reg methods[] = {
-      {"run", protobuf_run},         {"sizes", protobuf_sizes},         {"ids", protobuf_ids},
-      {"resolve", protobuf_resolve}, {"labels_at", protobuf_labels_at}, {NULL, NULL},
-  };
-  pk_define_type(L, PK_PROTOBUF, methods, protobuf_release);
-  pk_open_unpack(L);
-  pk_open_pack(L);
-  lua_pushcfunction(L, new_protobuf);
-  lua_setfield(L, -2, "protobuf");
+  lua_pushcfunction(L, pack_fields);
+  lua_setfield(L, -2, "pack_fields");
 }

@@ -39,29 +39,30 @@ pk_status pk_copy_function(pk_copier *copier, pk_id function, pk_id *copy) {
   return PK_OK;
 }
 
-pk_status pk_copy_site(pk_copier *copier, pk_id site, pk_id node, pk_site *copy) {
-  pk_site old = pk_site_at(copier->from, site);
-  *copy = (pk_site){.node = node, .line = copier->merges_lines ? 0 : old.line};
+pk_status pk_copy_sample(pk_copier *copier, pk_id sample, pk_id node, pk_sample *copy) {
+  pk_sample old = pk_sample_at(copier->from, sample);
+  *copy = (pk_sample){.node = node, .line = copier->merges_lines ? 0 : old.line};
   if (copy->line != 0) {
     /* The line stays in its file even if the function is given another. */
-    pk_id own_file = pk_function_at(copier->from, pk_site_function(copier->from, site)).file;
+    pk_id own_file = pk_function_at(copier->from, pk_sample_function(copier->from, sample)).file;
     PK_TRY(copy_file(copier, old.file != 0 ? old.file : own_file, &copy->file));
   }
   return pk_copy_string(copier, old.labels, &copy->labels);
 }
 
-static pk_status add_scaled(pk_ledger *ledger, size_t column, pk_number cost, pk_number factor) {
-  return pk_number_multiply(cost, factor, &cost) ? pk_ledger_add(ledger, column, cost)
+static pk_status add_scaled(pk_write_buffer *buffer, size_t column, pk_number cost,
+                            pk_number factor) {
+  return pk_number_multiply(cost, factor, &cost) ? pk_write_buffer_add(buffer, column, cost)
                                                  : PK_OVERFLOW;
 }
 
 pk_status pk_copy_figures(const pk_copier *copier, const pk_table *from, pk_id from_row,
-                          pk_ledger *to, uint32_t flags) {
+                          pk_write_buffer *to, uint32_t flags) {
   if (flags & PK_HAS_CALLS) {
-    PK_TRY(pk_ledger_add(to, PK_CALLS, pk_table_get(from, from_row, PK_CALLS)));
+    PK_TRY(pk_write_buffer_add(to, PK_CALLS, pk_table_get(from, from_row, PK_CALLS)));
   }
   if (flags & PK_HAS_PRIMITIVE) {
-    PK_TRY(pk_ledger_add(to, PK_PRIMITIVE, pk_table_get(from, from_row, PK_PRIMITIVE)));
+    PK_TRY(pk_write_buffer_add(to, PK_PRIMITIVE, pk_table_get(from, from_row, PK_PRIMITIVE)));
   }
   for (size_t metric = 0; metric < copier->from->metric_count; metric++) {
     pk_conversion as = copier->metrics[metric];

@@ -23,12 +23,12 @@ pk_status pk_copier_start(pk_copier *copier, const pk_profile *from, pk_profile 
 pk_status pk_copy_string(pk_copier *copier, pk_id string, pk_id *copy);
 pk_status pk_copy_function(pk_copier *copier, pk_id function, pk_id *copy);
 
-/* The key of a site, moved to the new profile's `node`. */
-pk_status pk_copy_site(pk_copier *copier, pk_id site, pk_id node, pk_site *copy);
+/* The key of a sample, moved to the new profile's `node`. */
+pk_status pk_copy_sample(pk_copier *copier, pk_id sample, pk_id node, pk_sample *copy);
 
-/* Adds the figures named by `flags` from a row of one table to the open entry of a ledger. */
+/* Adds the figures named by `flags` from a row of one table to the open entry of a buffer. */
 pk_status pk_copy_figures(const pk_copier *copier, const pk_table *from, pk_id from_row,
-                          pk_ledger *to, uint32_t flags);
+                          pk_write_buffer *to, uint32_t flags);
 
 /* Tells the closures that were copied which function encloses them. */
 pk_status pk_copy_enclosures(pk_copier *copier);

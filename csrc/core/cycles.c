@@ -1,4 +1,5 @@
-/* Splits a graph into units by Tarjan's algorithm, which closes callees before their callers. */
+/* Splits a graph into components by Tarjan's algorithm, which closes callees before their callers.
+ */
 #include "core/graph.h"
 
 typedef struct {
@@ -10,7 +11,7 @@ typedef struct {
 typedef struct {
   pk_graph *graph;
   visit *visits;
-  pk_id *open; /* reached, but in no unit yet */
+  pk_id *open; /* reached, but in no component yet */
   pk_id open_count, reached, closed;
 } search;
 
@@ -20,16 +21,16 @@ static void reach(search *s, pk_id function, pk_id caller) {
   s->open[s->open_count++] = function;
 }
 
-static void close_unit(search *s, pk_id head) {
+static void close_component(search *s, pk_id head) {
   pk_graph *graph = s->graph;
   pk_id first = s->closed, member;
-  graph->unit_count++;
+  graph->component_count++;
   do {
     member = s->open[--s->open_count];
-    graph->unit_of[member] = (pk_id)graph->unit_count;
+    graph->component_of[member] = (pk_id)graph->component_count;
     graph->members[s->closed++] = member;
   } while (member != head);
-  graph->units[graph->unit_count] = (pk_unit){.first = first, .end = s->closed};
+  graph->components[graph->component_count] = (pk_component){.first = first, .end = s->closed};
 }
 
 static void lower(visit *v, pk_id low) {
@@ -45,7 +46,7 @@ static void explore(search *s, pk_id function) {
     visit *here = &s->visits[function];
     if (here->next_arc == graph->first_arc[function + 1]) {
       if (here->low == here->order) {
-        close_unit(s, function);
+        close_component(s, function);
       }
       lower(&s->visits[here->caller], here->low);
       function = here->caller;
@@ -55,19 +56,19 @@ static void explore(search *s, pk_id function) {
     if (s->visits[callee].order == 0) {
       reach(s, callee, function);
       function = callee;
-    } else if (graph->unit_of[callee] == 0) {
+    } else if (graph->component_of[callee] == 0) {
       lower(here, s->visits[callee].order);
     }
   }
 }
 
-pk_status pk_graph_find_units(pk_graph *graph, pk_pool *scratch) {
+pk_status pk_graph_find_components(pk_graph *graph, pk_pool *scratch) {
   size_t size = graph->function_count + 1;
   search s = {.graph = graph};
   PK_TRY(PK_TAKE(scratch, s.visits, size));
   PK_TRY(PK_TAKE(scratch, s.open, size));
-  PK_TRY(PK_TAKE(&graph->pool, graph->units, size));
-  PK_TRY(PK_TAKE(&graph->pool, graph->unit_of, size));
+  PK_TRY(PK_TAKE(&graph->pool, graph->components, size));
+  PK_TRY(PK_TAKE(&graph->pool, graph->component_of, size));
   PK_TRY(PK_TAKE(&graph->pool, graph->members, size));
   for (pk_id function = 1; function < size; function++) {
     if (s.visits[function].order == 0) {

@@ -38,29 +38,29 @@ static inline void prefetch_arc(const gathering *g, pk_id row) {
   }
 }
 
-/* Whether nothing is open at this turn. If so, it is open up to `end`. */
-static bool opens(pk_id *open_until, pk_id turn, pk_id end) {
-  bool was_closed = *open_until <= turn;
+/* Whether nothing is open at this visit. If so, it is open up to `end`. */
+static bool opens(pk_id *open_until, pk_id visit, pk_id end) {
+  bool was_closed = *open_until <= visit;
   *open_until = was_closed ? end : *open_until;
   return was_closed;
 }
 
 static pk_status mark_outermost(gathering *g, const pk_tree *tree, uint8_t *marks) {
-  pk_turn *turns;
+  pk_visit *visits;
   pk_id *function_ends, *arc_ends;
-  PK_TRY(pk_tree_list_turns(tree, &turns, &g->scratch));
+  PK_TRY(pk_tree_list_preorder(tree, &visits, &g->scratch));
   PK_TRY(PK_TAKE(&g->scratch, function_ends, g->graph->function_count + 1));
   PK_TRY(PK_TAKE(&g->scratch, arc_ends, g->graph->arc_count + 1));
   for (pk_id i = 1; i <= tree->count; i++) {
-    pk_turn turn = turns[i], soon = turns[pk_ahead(i, tree->count)];
+    pk_visit visit = visits[i], soon = visits[pk_ahead(i, tree->count)];
     if (g->arc_of != NULL) {
-      PK_PREFETCH(g->arc_of[turns[pk_ahead(i + PK_AHEAD, tree->count)].node]);
+      PK_PREFETCH(g->arc_of[visits[pk_ahead(i + PK_AHEAD, tree->count)].node]);
       PK_PREFETCH(arc_ends[g->arc_of[soon.node]]);
     }
     PK_PREFETCH(function_ends[soon.function]);
-    marks[turn.node] =
-        (uint8_t)(opens(&function_ends[turn.function], i, turn.end) * OUTERMOST_FUNCTION +
-                  opens(&arc_ends[arc_at(g, turn.node)], i, turn.end) * OUTERMOST_ARC);
+    marks[visit.node] =
+        (uint8_t)(opens(&function_ends[visit.function], i, visit.end) * OUTERMOST_FUNCTION +
+                  opens(&arc_ends[arc_at(g, visit.node)], i, visit.end) * OUTERMOST_ARC);
   }
   return PK_OK;
 }
@@ -70,7 +70,7 @@ static pk_status gather_stacks(gathering *g) {
   pk_graph *graph = g->graph;
   pk_tree tree;
   uint8_t *marks;
-  PK_TRY(pk_tree_weigh(&tree, g->profile, g->metric, &g->scratch));
+  PK_TRY(pk_tree_with_costs(&tree, g->profile, g->metric, &g->scratch));
   PK_TRY(PK_TAKE(&g->scratch, marks, tree.count + 1));
   PK_TRY(mark_outermost(g, &tree, marks));
   for (pk_id node = 1; node <= tree.count; node++) {
@@ -87,14 +87,14 @@ static pk_status gather_stacks(gathering *g) {
 }
 
 /* From stacks, a cycle's total is exact too: what lies under its outermost members. */
-static void total_units(pk_graph *graph) {
+static void total_components(pk_graph *graph) {
   for (pk_id f = 1; f <= graph->function_count; f++) {
-    pk_unit *unit = &graph->units[graph->unit_of[f]];
-    unit->self = pk_number_add(unit->self, graph->functions[f].self);
-    unit->total = pk_number_add(unit->total, graph->functions[f].self);
+    pk_component *component = &graph->components[graph->component_of[f]];
+    component->self = pk_number_add(component->self, graph->functions[f].self);
+    component->total = pk_number_add(component->total, graph->functions[f].self);
     for (pk_id a = graph->first_arc[f]; a < graph->first_arc[f + 1]; a++) {
       if (!pk_arc_is_recursive(graph, &graph->arcs[a])) {
-        unit->total = pk_number_add(unit->total, graph->arcs[a].figures.total);
+        component->total = pk_number_add(component->total, graph->arcs[a].figures.total);
       }
     }
   }
@@ -118,11 +118,11 @@ static void void_partial_sums(pk_figures *figures) {
 static bool gather_functions(gathering *g) {
   pk_graph *graph = g->graph;
   const pk_profile *profile = g->profile;
-  for (pk_id site = 1; site <= profile->sites.count; site++) {
-    pk_figures *figures = &graph->functions[pk_site_function(profile, site)];
+  for (pk_id sample = 1; sample <= profile->samples.count; sample++) {
+    pk_figures *figures = &graph->functions[pk_sample_function(profile, sample)];
     figures->flags = PK_PRESENT | PK_HAS_SELF;
     figures->self =
-        pk_number_add(figures->self, pk_table_get(&profile->sites, site, PK_SELF(g->metric)));
+        pk_number_add(figures->self, pk_table_get(&profile->samples, sample, PK_SELF(g->metric)));
   }
   for (pk_id row = 1; row <= profile->measurements.count; row++) {
     pk_measurement key = pk_measurement_at(profile, row);
@@ -180,10 +180,10 @@ static pk_status build(gathering *g, pk_graph_options options) {
     return PK_OK;
   }
   PK_TRY(pk_graph_lay_out_arcs(graph, g->profile, &g->arc_of, &g->scratch));
-  PK_TRY(pk_graph_find_units(graph, &g->scratch));
+  PK_TRY(pk_graph_find_components(graph, &g->scratch));
   if (g->profile->shape == PK_STACKS) {
     PK_TRY(gather_stacks(g));
-    total_units(graph);
+    total_components(graph);
     return PK_OK;
   }
   if (g->profile->shape == PK_FLAT) {

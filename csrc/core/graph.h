@@ -22,24 +22,24 @@ typedef struct {
   pk_id first, end; /* its range in `members` */
   pk_number self, total;
   bool estimated;
-} pk_unit;
+} pk_component;
 
 /* Starts zeroed. */
 typedef struct {
   pk_pool pool;
-  size_t function_count, arc_count, unit_count;
+  size_t function_count, arc_count, component_count;
   pk_figures *functions;     /* from 1 */
   pk_arc *arcs;              /* from 0, grouped by caller */
   pk_id *first_arc;          /* the arcs of f run from first_arc[f] up to first_arc[f + 1] */
   pk_id *first_in, *next_in; /* if linked: the arcs into a function, each plus 1, as a list */
-  pk_unit *units;            /* from 1, callees before callers */
-  pk_id *unit_of, *members;
+  pk_component *components;  /* from 1, callees before callers */
+  pk_id *component_of, *members;
   bool waits; /* as in the options */
 } pk_graph;
 
 typedef struct {
   size_t metric;
-  bool with_arcs; /* the figures of functions do not always need arcs and units */
+  bool with_arcs; /* the figures of functions do not always need arcs and components */
   bool waits;     /* totals include time that is nobody's self cost, and may pass the whole */
 } pk_graph_options;
 
@@ -55,18 +55,18 @@ void pk_graph_free(pk_graph *graph);
  * gives for each node or measurement its arc plus 1, or 0. */
 pk_status pk_graph_lay_out_arcs(pk_graph *graph, const pk_profile *profile, pk_id **arc_of,
                                 pk_pool *scratch);
-pk_status pk_graph_find_units(pk_graph *graph, pk_pool *scratch);
+pk_status pk_graph_find_components(pk_graph *graph, pk_pool *scratch);
 pk_status pk_graph_propagate(pk_graph *graph, pk_graph_options options, pk_pool *scratch);
 
 /* All that is left of propagation if every function was measured, and no arc is wanted. */
 void pk_graph_cap(pk_graph *graph, bool waits);
 
 static inline bool pk_arc_is_recursive(const pk_graph *graph, const pk_arc *arc) {
-  return graph->unit_of[arc->caller] == graph->unit_of[arc->callee];
+  return graph->component_of[arc->caller] == graph->component_of[arc->callee];
 }
 
-static inline bool pk_unit_is_cycle(const pk_unit *unit) {
-  return unit->end - unit->first > 1;
+static inline bool pk_is_cycle(const pk_component *component) {
+  return component->end - component->first > 1;
 }
 
 #endif

@@ -6,8 +6,8 @@
 
 /* A stack's cost, on its way from the leaf to the root. */
 typedef struct {
-  pk_id node;   /* the frame of the profile that it has reached */
-  pk_id turned; /* where that is in the inverted tree */
+  pk_id node;     /* the frame of the profile that it has reached */
+  pk_id inverted; /* where that is in the inverted tree */
   pk_number cost;
 } climber;
 
@@ -22,7 +22,7 @@ typedef struct {
   pk_outline_options options;
   pk_pool scratch;
   pk_tree tree;
-  pk_table turned; /* the inverted tree's nodes, with these columns: */
+  pk_table inverted; /* the inverted tree's nodes, with these columns: */
 } outlining;
 
 enum { ARRIVED, ENDED };
@@ -36,17 +36,17 @@ static bool is_shown(const outlining *o, pk_number total, uint32_t depth) {
 static pk_status climb(outlining *o, climber *climbers, size_t count) {
   for (uint32_t depth = 1; count > 0; depth++) {
     for (climber *c = climbers; c < climbers + count; c++) {
-      pk_node key = {c->turned, o->tree.nodes[c->node].function};
-      PK_TRY(pk_table_intern(&o->turned, &key, sizeof key, &c->turned));
-      PK_TRY(pk_table_add(&o->turned, c->turned, ARRIVED, c->cost));
+      pk_node key = {c->inverted, o->tree.nodes[c->node].function};
+      PK_TRY(pk_table_intern(&o->inverted, &key, sizeof key, &c->inverted));
+      PK_TRY(pk_table_add(&o->inverted, c->inverted, ARRIVED, c->cost));
     }
     size_t going = 0;
     for (climber *c = climbers; c < climbers + count; c++) {
       c->node = o->tree.nodes[c->node].parent;
-      if (c->node != 0 && is_shown(o, pk_table_get(&o->turned, c->turned, ARRIVED), depth)) {
+      if (c->node != 0 && is_shown(o, pk_table_get(&o->inverted, c->inverted, ARRIVED), depth)) {
         climbers[going++] = *c;
       } else {
-        PK_TRY(pk_table_add(&o->turned, c->turned, ENDED, c->cost));
+        PK_TRY(pk_table_add(&o->inverted, c->inverted, ENDED, c->cost));
       }
     }
     count = going;
@@ -64,10 +64,10 @@ static pk_status invert(outlining *o) {
     }
   }
   PK_TRY(climb(o, climbers, count));
-  o->tree = pk_tree_of(&o->turned);
+  o->tree = pk_tree_of(&o->inverted);
   PK_TRY(PK_TAKE(&o->scratch, o->tree.self, o->tree.count + 1));
   for (pk_id node = 1; node <= o->tree.count; node++) {
-    o->tree.self[node] = pk_table_get(&o->turned, node, ENDED);
+    o->tree.self[node] = pk_table_get(&o->inverted, node, ENDED);
   }
   return pk_tree_roll_up(&o->tree, &o->scratch);
 }
@@ -110,7 +110,7 @@ static pk_status enter(outlining *o, pk_outline *outline, pk_id node, uint32_t d
 }
 
 static pk_status build(outlining *o, pk_outline *outline) {
-  PK_TRY(pk_tree_weigh(&o->tree, o->profile, o->options.metric, &o->scratch));
+  PK_TRY(pk_tree_with_costs(&o->tree, o->profile, o->options.metric, &o->scratch));
   for (size_t node = 1; node <= o->tree.count && !outline->is_signed; node++) {
     outline->is_signed = pk_number_compare(o->tree.self[node], pk_integer(0)) < 0;
   }
@@ -136,7 +136,7 @@ pk_status pk_outline_build(pk_outline *outline, const pk_profile *profile,
                            pk_outline_options options) {
   outlining o = {.profile = profile, .options = options};
   pk_status status = build(&o, outline);
-  pk_table_free(&o.turned);
+  pk_table_free(&o.inverted);
   pk_pool_free(&o.scratch);
   return status;
 }

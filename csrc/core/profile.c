@@ -3,15 +3,15 @@
 /* Measuring the profile takes a pass over its columns, so only every so many rows pay for it. */
 enum { ROWS_PER_CHECK = 4096 };
 
-_Static_assert(sizeof(pk_site) == PK_LEDGER_KEY && sizeof(pk_measurement) == PK_LEDGER_KEY,
-               "ledgers take these keys");
+_Static_assert(sizeof(pk_sample) == PK_BUFFERED_KEY && sizeof(pk_measurement) == PK_BUFFERED_KEY,
+               "buffers take these keys");
 
 static pk_status check_size(const pk_profile *profile) {
   return pk_profile_bytes(profile) > profile->byte_limit ? PK_TOO_LARGE : PK_OK;
 }
 
 static inline pk_status check_rows(pk_profile *profile) {
-  size_t rows = profile->functions.count + profile->nodes.count + profile->sites.count +
+  size_t rows = profile->functions.count + profile->nodes.count + profile->samples.count +
                 profile->measurements.count;
   if (rows < profile->checked_rows + ROWS_PER_CHECK) {
     return PK_OK;
@@ -22,8 +22,8 @@ static inline pk_status check_rows(pk_profile *profile) {
 
 void pk_profile_start(pk_profile *profile, size_t byte_limit) {
   *profile = (pk_profile){.byte_limit = byte_limit};
-  pk_ledger_start(&profile->to_sites, &profile->sites);
-  pk_ledger_start(&profile->to_measurements, &profile->measurements);
+  pk_write_buffer_start(&profile->to_samples, &profile->samples);
+  pk_write_buffer_start(&profile->to_measurements, &profile->measurements);
 }
 
 pk_status pk_profile_add_string(pk_profile *profile, pk_text text, pk_id *id) {
@@ -61,30 +61,31 @@ pk_status pk_profile_add_node(pk_profile *profile, pk_id parent, pk_id function,
   return check_rows(profile);
 }
 
-pk_status pk_profile_open_site(pk_profile *profile, pk_site site) {
-  if (site.file != 0 &&
-      (site.line == 0 ||
-       site.file == pk_function_at(profile, pk_node_at(profile, site.node).function).file)) {
-    site.file = 0;
+pk_status pk_profile_open_sample(pk_profile *profile, pk_sample sample) {
+  if (sample.file != 0 &&
+      (sample.line == 0 ||
+       sample.file == pk_function_at(profile, pk_node_at(profile, sample.node).function).file)) {
+    sample.file = 0;
   }
-  PK_TRY(pk_ledger_open(&profile->to_sites, &site));
+  PK_TRY(pk_write_buffer_open(&profile->to_samples, &sample));
   return check_rows(profile);
 }
 
-pk_status pk_profile_push_site(pk_profile *profile, pk_site site, pk_id *id) {
-  PK_TRY(pk_table_push(&profile->sites, &site, sizeof site));
-  *id = (pk_id)profile->sites.count;
+pk_status pk_profile_push_sample(pk_profile *profile, pk_sample sample, pk_id *id) {
+  PK_TRY(pk_table_push(&profile->samples, &sample, sizeof sample));
+  *id = (pk_id)profile->samples.count;
   return check_rows(profile);
 }
 
 pk_status pk_profile_open_measurement(pk_profile *profile, pk_measurement key) {
-  PK_TRY(pk_ledger_open(&profile->to_measurements, &key));
+  PK_TRY(pk_write_buffer_open(&profile->to_measurements, &key));
   return check_rows(profile);
 }
 
-pk_status pk_profile_charge(pk_profile *profile, pk_site site, size_t column, pk_number amount) {
-  PK_TRY(pk_profile_open_site(profile, site));
-  return pk_ledger_add(&profile->to_sites, column, amount);
+pk_status pk_profile_charge(pk_profile *profile, pk_sample sample, size_t column,
+                            pk_number amount) {
+  PK_TRY(pk_profile_open_sample(profile, sample));
+  return pk_write_buffer_add(&profile->to_samples, column, amount);
 }
 
 /* Gains and losses are added apart: then every subset of the cells fits too. */
@@ -108,17 +109,17 @@ static bool sums_fit(const pk_table *table, size_t column) {
 }
 
 pk_status pk_profile_finish(pk_profile *profile) {
-  PK_TRY(pk_ledger_settle(&profile->to_sites));
-  PK_TRY(pk_ledger_settle(&profile->to_measurements));
+  PK_TRY(pk_write_buffer_flush(&profile->to_samples));
+  PK_TRY(pk_write_buffer_flush(&profile->to_measurements));
   pk_id_map_free(&profile->first_named);
   pk_id_map_free(&profile->roots);
   pk_index_free(&profile->strings.index);
   pk_index_free(&profile->functions.index);
   pk_index_free(&profile->nodes.index);
-  pk_index_free(&profile->sites.index);
+  pk_index_free(&profile->samples.index);
   pk_index_free(&profile->measurements.index);
-  for (size_t column = 0; column < profile->sites.column_count; column++) {
-    if (!sums_fit(&profile->sites, column)) {
+  for (size_t column = 0; column < profile->samples.column_count; column++) {
+    if (!sums_fit(&profile->samples, column)) {
       return PK_OVERFLOW;
     }
   }
@@ -129,15 +130,15 @@ pk_status pk_profile_finish(pk_profile *profile) {
 
 pk_number pk_profile_total(const pk_profile *profile, size_t metric) {
   pk_number total = pk_integer(0);
-  for (pk_id site = 1; site <= profile->sites.count; site++) {
-    total = pk_number_add(total, pk_table_get(&profile->sites, site, PK_SELF(metric)));
+  for (pk_id sample = 1; sample <= profile->samples.count; sample++) {
+    total = pk_number_add(total, pk_table_get(&profile->samples, sample, PK_SELF(metric)));
   }
   return total;
 }
 
 size_t pk_profile_bytes(const pk_profile *profile) {
   return pk_strings_bytes(&profile->strings) + pk_table_bytes(&profile->functions) +
-         pk_table_bytes(&profile->nodes) + pk_table_bytes(&profile->sites) +
+         pk_table_bytes(&profile->nodes) + pk_table_bytes(&profile->samples) +
          pk_table_bytes(&profile->measurements);
 }
 
@@ -145,7 +146,7 @@ void pk_profile_free(pk_profile *profile) {
   pk_strings_free(&profile->strings);
   pk_table_free(&profile->functions);
   pk_table_free(&profile->nodes);
-  pk_table_free(&profile->sites);
+  pk_table_free(&profile->samples);
   pk_table_free(&profile->measurements);
   pk_id_map_free(&profile->enclosing);
   pk_id_map_free(&profile->first_named);

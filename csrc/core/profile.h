@@ -2,14 +2,14 @@
  *
  * Self cost always lies on a node of the stack tree, and a node's parent has a smaller id. A graph
  * or flat profile has one node per function, under the root (node 0), and keeps what else its
- * producer knew as measurements. Names and units of metrics, and the meaning of a label set (here
- * just an interned string), are Lua's business. */
+ * producer knew as measurements. Names and components of metrics, and the meaning of a label set
+ * (here just an interned string), are Lua's business. */
 #ifndef PK_PROFILE_H
 #define PK_PROFILE_H
 
-#include "core/ledger.h"
 #include "core/nodes.h"
 #include "core/strings.h"
+#include "core/write_buffer.h"
 
 typedef enum { PK_STACKS, PK_GRAPH, PK_FLAT } pk_shape;
 
@@ -38,7 +38,7 @@ typedef struct {
 typedef struct {
   pk_id node, labels, file;
   uint32_t line;
-} pk_site;
+} pk_sample;
 
 /* Figures that a producer gave for the calls from `caller` to `callee` or, with caller 0, for the
  * callee as a whole. Rows that know different things stay apart, because `flags` is in the key. */
@@ -47,7 +47,7 @@ typedef struct {
   uint32_t flags;
 } pk_measurement;
 
-/* The columns of sites and measurements. */
+/* The columns of samples and measurements. */
 enum { PK_CALLS, PK_PRIMITIVE };
 #define PK_SELF(metric) (2 + 2 * (size_t)(metric))
 #define PK_TOTAL(metric) (3 + 2 * (size_t)(metric))
@@ -55,8 +55,8 @@ enum { PK_CALLS, PK_PRIMITIVE };
 /* Must not move while it is being built. */
 typedef struct {
   pk_strings strings;
-  pk_table functions, nodes, sites, measurements;
-  pk_ledger to_sites, to_measurements;
+  pk_table functions, nodes, samples, measurements;
+  pk_write_buffer to_samples, to_measurements;
   size_t checked_rows; /* how many rows it had when it was last held to the limit */
   pk_id_map enclosing; /* by function: the function that a closure was written in */
   /* While building, these find most functions and nodes with no hashing. */
@@ -65,7 +65,7 @@ typedef struct {
   size_t metric_count;
   size_t byte_limit;
   pk_shape shape;
-  bool counted; /* the sites of a stacks profile have call counts */
+  bool counted; /* the samples of a stacks profile have call counts */
 } pk_profile;
 
 void pk_profile_start(pk_profile *profile, size_t byte_limit);
@@ -73,16 +73,16 @@ pk_status pk_profile_add_string(pk_profile *profile, pk_text text, pk_id *id);
 pk_status pk_profile_add_function(pk_profile *profile, pk_function function, pk_id *id);
 pk_status pk_profile_add_node(pk_profile *profile, pk_id parent, pk_id function, pk_id *id);
 
-/* Each opens an entry in its ledger, which then takes the amounts. */
-pk_status pk_profile_open_site(pk_profile *profile, pk_site site);
+/* Each opens an entry in its buffer, which then takes the amounts. */
+pk_status pk_profile_open_sample(pk_profile *profile, pk_sample sample);
 pk_status pk_profile_open_measurement(pk_profile *profile, pk_measurement key);
 
-/* Adds to one column of a site. */
-pk_status pk_profile_charge(pk_profile *profile, pk_site site, size_t column, pk_number amount);
+/* Adds to one column of a sample. */
+pk_status pk_profile_charge(pk_profile *profile, pk_sample sample, size_t column, pk_number amount);
 
-/* Adds a site without looking for it, where the caller knows that it is new. It is not found later
- * either: equal sites are allowed, and only cost memory. */
-pk_status pk_profile_push_site(pk_profile *profile, pk_site site, pk_id *id);
+/* Adds a sample without looking for it, where the caller knows that it is new. It is not found
+ * later either: equal samples are allowed, and only cost memory. */
+pk_status pk_profile_push_sample(pk_profile *profile, pk_sample sample, pk_id *id);
 
 /* Ends the building. It fails unless every sum of self costs or of calls fits in 64 bits, so that
  * no question asked later can overflow. */
@@ -108,16 +108,16 @@ static inline size_t pk_node_depth(const pk_profile *profile, pk_id node) {
   return depth;
 }
 
-static inline pk_site pk_site_at(const pk_profile *profile, pk_id id) {
-  return ((const pk_site *)profile->sites.keys)[id];
+static inline pk_sample pk_sample_at(const pk_profile *profile, pk_id id) {
+  return ((const pk_sample *)profile->samples.keys)[id];
 }
 
 static inline pk_measurement pk_measurement_at(const pk_profile *profile, pk_id id) {
   return ((const pk_measurement *)profile->measurements.keys)[id];
 }
 
-static inline pk_id pk_site_function(const pk_profile *profile, pk_id site) {
-  return pk_node_at(profile, pk_site_at(profile, site).node).function;
+static inline pk_id pk_sample_function(const pk_profile *profile, pk_id sample) {
+  return pk_node_at(profile, pk_sample_at(profile, sample).node).function;
 }
 
 #endif

@@ -1,17 +1,17 @@
 /* Completes a graph whose producer kept no stacks, in one pass from callees to callers.
  *
  * A measured figure is only ever capped. A call with no measured cost gets a share, by count, of
- * what the callee's unit cost; a cycle is one unit. docs/model.md has the rules. */
+ * what the callee's component cost; a cycle is one component. docs/model.md has the rules. */
 #include "core/graph.h"
 
-/* Calls into a function or a unit. */
+/* Calls into a function or a component. */
 typedef struct {
   pk_number measured;
   double unmeasured;
 } inflow;
 
 typedef struct {
-  inflow outside;    /* from other units */
+  inflow outside;    /* from other components */
   inflow inside;     /* from the other members of its cycle */
   pk_number entered; /* the settled cost of `outside` */
   double weight;     /* of all calls, to share its self cost by */
@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
   pk_graph *graph;
   incoming *functions;
-  inflow *units;
+  inflow *components;
   pk_number whole;
   bool bounded; /* a part cannot pass the whole: no waiting, and no negative cost */
 } propagation;
@@ -54,7 +54,7 @@ static void tally(propagation *p) {
     incoming *in = &p->functions[arc->callee];
     pk_id soon = graph->arcs[pk_ahead(a, graph->arc_count - 1)].callee;
     PK_PREFETCH(p->functions[soon]);
-    PK_PREFETCH(p->units[graph->unit_of[soon]]);
+    PK_PREFETCH(p->components[graph->component_of[soon]]);
     in->callers++;
     in->calls += arc->figures.calls;
     in->uncounted |= !(arc->figures.flags & PK_HAS_CALLS);
@@ -65,7 +65,7 @@ static void tally(propagation *p) {
       flow_in(&in->inside, arc);
     } else {
       flow_in(&in->outside, arc);
-      flow_in(&p->units[graph->unit_of[arc->callee]], arc);
+      flow_in(&p->components[graph->component_of[arc->callee]], arc);
     }
   }
 }
@@ -93,7 +93,7 @@ static void apportion(const propagation *p, pk_arc *arc, pk_number cost, inflow 
   arc->figures.flags |= PK_HAS_TOTAL | PK_ESTIMATED;
 }
 
-static void settle_exit(const propagation *p, pk_arc *arc) {
+static void complete_exit(const propagation *p, pk_arc *arc) {
   const pk_graph *graph = p->graph;
   const pk_figures *callee = &graph->functions[arc->callee];
   incoming *in = &p->functions[arc->callee];
@@ -105,18 +105,18 @@ static void settle_exit(const propagation *p, pk_arc *arc) {
         fmax(calls.unmeasured, fmin(primitive, calls.unmeasured + in->inside.unmeasured));
     apportion(p, arc, callee->total, calls);
   } else if (arc->unmeasured > 0) {
-    pk_id unit = graph->unit_of[arc->callee];
-    apportion(p, arc, graph->units[unit].total, p->units[unit]);
+    pk_id component = graph->component_of[arc->callee];
+    apportion(p, arc, graph->components[component].total, p->components[component]);
   }
   cap(p, &arc->figures, p->whole);
   in->entered = pk_number_add(in->entered, arc->figures.total);
 }
 
-/* Gives each member that lacks a total its self cost and its calls out of the unit. */
-static void settle_unit(const propagation *p, pk_unit *unit) {
+/* Gives each member that lacks a total its self cost and its calls out of the component. */
+static void complete_component(const propagation *p, pk_component *component) {
   pk_graph *graph = p->graph;
   pk_figures sum = {0};
-  for (pk_id m = unit->first; m < unit->end; m++) {
+  for (pk_id m = component->first; m < component->end; m++) {
     pk_id f = graph->members[m];
     pk_figures *figures = &graph->functions[f], own = {.total = figures->self};
     for (pk_id a = graph->first_arc[f]; a < graph->first_arc[f + 1]; a++) {
@@ -124,7 +124,7 @@ static void settle_unit(const propagation *p, pk_unit *unit) {
       if (pk_arc_is_recursive(graph, arc)) {
         continue;
       }
-      settle_exit(p, arc);
+      complete_exit(p, arc);
       own.total = pk_number_add(own.total, arc->figures.total);
       own.flags |= arc->figures.flags & PK_ESTIMATED;
     }
@@ -133,16 +133,16 @@ static void settle_unit(const propagation *p, pk_unit *unit) {
       figures->flags = (figures->flags & ~(uint32_t)PK_ESTIMATED) | own.flags;
     }
     cap(p, figures, p->whole);
-    unit->self = pk_number_add(unit->self, figures->self);
+    component->self = pk_number_add(component->self, figures->self);
     sum.total = pk_number_add(sum.total, own.total);
     sum.flags |= own.flags;
   }
-  if (!pk_unit_is_cycle(unit)) {
-    sum = graph->functions[graph->members[unit->first]];
+  if (!pk_is_cycle(component)) {
+    sum = graph->functions[graph->members[component->first]];
   }
   cap(p, &sum, p->whole);
-  unit->total = sum.total;
-  unit->estimated = sum.flags & PK_ESTIMATED;
+  component->total = sum.total;
+  component->estimated = sum.flags & PK_ESTIMATED;
 }
 
 /* Nested calls overlap, so a member's calls only bound its total from above, as does its cycle.
@@ -159,17 +159,17 @@ static void estimate_member(const propagation *p, pk_id f) {
   if (p->bounded && pk_number_compare(figures->total, p->functions[f].entered) < 0) {
     figures->total = p->functions[f].entered;
   }
-  pk_number most = graph->units[graph->unit_of[f]].total;
+  pk_number most = graph->components[graph->component_of[f]].total;
   if (pk_number_size(figures->total) > pk_number_size(most)) {
     figures->total = most;
   }
   figures->flags |= PK_ESTIMATED;
 }
 
-static void settle_function(const propagation *p, pk_id f) {
+static void complete_function(const propagation *p, pk_id f) {
   pk_figures *figures = &p->graph->functions[f];
   const incoming *in = &p->functions[f];
-  bool in_cycle = pk_unit_is_cycle(&p->graph->units[p->graph->unit_of[f]]);
+  bool in_cycle = pk_is_cycle(&p->graph->components[p->graph->component_of[f]]);
   if (in_cycle && !(figures->flags & PK_HAS_TOTAL)) {
     estimate_member(p, f);
   }
@@ -185,7 +185,7 @@ static void settle_function(const propagation *p, pk_id f) {
   }
 }
 
-static void settle_recursive_arc(const propagation *p, pk_arc *arc) {
+static void complete_recursive_arc(const propagation *p, pk_arc *arc) {
   const incoming *in = &p->functions[arc->callee];
   pk_number callee_total = p->graph->functions[arc->callee].total;
   if (arc->unmeasured > 0 && arc->caller != arc->callee) {
@@ -225,7 +225,7 @@ static void share_self_costs(const propagation *p) {
     }
     figures->flags |= PK_HAS_SELF;
     bool is_leaf = pk_number_compare(callee->self, callee->total) == 0;
-    bool in_cycle = pk_unit_is_cycle(&graph->units[graph->unit_of[graph->arcs[a].callee]]);
+    bool in_cycle = pk_is_cycle(&graph->components[graph->component_of[graph->arcs[a].callee]]);
     if (is_leaf && !in_cycle && !in->calls_itself) {
       figures->self = figures->total;
       figures->flags |= figures->flags & PK_ESTIMATED ? PK_SELF_ESTIMATED : 0;
@@ -254,14 +254,14 @@ void pk_graph_cap(pk_graph *graph, bool waits) {
 pk_status pk_graph_propagate(pk_graph *graph, pk_graph_options options, pk_pool *scratch) {
   propagation p = {.graph = graph, .bounded = !options.waits};
   PK_TRY(PK_TAKE(scratch, p.functions, graph->function_count + 1));
-  PK_TRY(PK_TAKE(scratch, p.units, graph->unit_count + 1));
+  PK_TRY(PK_TAKE(scratch, p.components, graph->component_count + 1));
   find_whole(&p);
   tally(&p);
-  for (size_t unit = 1; unit <= graph->unit_count; unit++) {
-    settle_unit(&p, &graph->units[unit]);
+  for (size_t component = 1; component <= graph->component_count; component++) {
+    complete_component(&p, &graph->components[component]);
   }
   for (pk_id f = 1; f <= graph->function_count; f++) {
-    settle_function(&p, f);
+    complete_function(&p, f);
   }
   if (!options.with_arcs) {
     return PK_OK;
@@ -269,7 +269,7 @@ pk_status pk_graph_propagate(pk_graph *graph, pk_graph_options options, pk_pool 
   for (size_t a = 0; a < graph->arc_count; a++) {
     pk_arc *arc = &graph->arcs[a];
     if (pk_arc_is_recursive(graph, arc)) {
-      settle_recursive_arc(&p, arc);
+      complete_recursive_arc(&p, arc);
     }
     if (arc->unmeasured > 0) {
       cap(&p, &arc->figures, graph->functions[arc->caller].total);

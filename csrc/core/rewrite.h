@@ -26,13 +26,13 @@ typedef struct {
   uint64_t runs;       /* the steps that take any number of frames, not one */
   uint64_t *accepts;   /* by function: the steps that take it */
   bool negated;
-} pk_path;
+} pk_path_pattern;
 
 typedef struct {
   pk_copier copier;
   uint8_t *actions; /* by function */
   pk_id *labels;    /* by string */
-  pk_path path;
+  pk_path_pattern path;
   pk_id hidden;        /* the name, in the new profile, for stacks that are hidden whole */
   bool reroot;         /* stacks with no PK_REROOT frame are dropped */
   bool merge_repeats;  /* a function that calls itself is one frame */

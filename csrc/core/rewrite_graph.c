@@ -45,19 +45,19 @@ static void make_stale(rewriting *r, pk_id function) {
   }
 }
 
-static pk_status move_sites(rewriting *r) {
+static pk_status move_samples(rewriting *r) {
   pk_copier *copier = &r->plan->copier;
-  for (pk_id id = 1; id <= r->from->sites.count; id++) {
+  for (pk_id id = 1; id <= r->from->samples.count; id++) {
     pk_id function, node;
-    pk_site site = pk_site_at(r->from, id);
-    if (is_dropped(r, site.labels)) {
+    pk_sample sample = pk_sample_at(r->from, id);
+    if (is_dropped(r, sample.labels)) {
       continue;
     }
-    PK_TRY(adopt(r, pk_site_function(r->from, id), &function));
+    PK_TRY(adopt(r, pk_sample_function(r->from, id), &function));
     PK_TRY(pk_profile_add_node(copier->to, 0, function, &node));
-    PK_TRY(pk_copy_site(copier, id, node, &site));
-    PK_TRY(pk_profile_open_site(copier->to, site));
-    PK_TRY(pk_copy_figures(copier, &r->from->sites, id, &copier->to->to_sites, PK_HAS_SELF));
+    PK_TRY(pk_copy_sample(copier, id, node, &sample));
+    PK_TRY(pk_profile_open_sample(copier->to, sample));
+    PK_TRY(pk_copy_figures(copier, &r->from->samples, id, &copier->to->to_samples, PK_HAS_SELF));
   }
   return PK_OK;
 }
@@ -159,7 +159,7 @@ pk_status pk_rewrite_graph(pk_plan *plan, pk_pool *scratch) {
   PK_TRY(PK_TAKE(scratch, r.origins, functions));
   PK_TRY(PK_TAKE(scratch, r.stale, functions));
   PK_TRY(PK_TAKE(scratch, r.earlier_call, r.from->measurements.count + 1));
-  PK_TRY(move_sites(&r));
+  PK_TRY(move_samples(&r));
   PK_TRY(find_stale_functions(&r));
   PK_TRY(plan->flatten ? PK_OK : move_measurements(&r));
   PK_TRY(note_unmeasured(&r));

@@ -6,12 +6,12 @@
 typedef struct {
   pk_id draft;   /* the node of the draft tree that takes its cost */
   bool kept;     /* its stack passes the plan */
-  bool needed;   /* it or a descendant has a site that is kept */
+  bool needed;   /* it or a descendant has a sample that is kept */
   bool rooted;   /* at or under the new root */
   bool pruned;   /* at or under a pruning frame */
   bool own_line; /* the draft node is this very function, so its lines still apply */
   bool own_calls;
-} fate;
+} outcome;
 
 /* A frame of the new stack. Drafts are not yet merged, nor put under a label's root. */
 typedef struct {
@@ -24,8 +24,8 @@ typedef struct {
 typedef struct {
   pk_plan *plan;
   const pk_profile *from;
-  fate *fates;   /* by old node */
-  draft *drafts; /* by the old node that made them */
+  outcome *outcomes; /* by old node */
+  draft *drafts;     /* by the old node that made them */
   /* To fold recursion: the current new stack by depth, and each new function's depth in it. A fold
    * shortens the stack without erasing it, so leaving a node has only two entries to put back. */
   pk_id *stack, *depth_of;
@@ -42,7 +42,7 @@ pk_status pk_plan_start(pk_plan *plan, const pk_profile *from, pk_profile *to, p
 }
 
 /* The path may start at any frame, and a run may be empty. */
-static uint64_t with_free_moves(const pk_path *path, uint64_t state) {
+static uint64_t with_free_moves(const pk_path_pattern *path, uint64_t state) {
   for (uint64_t added = state | 1; added != 0; added = (added & path->runs) << 1 & ~state) {
     state |= added;
   }
@@ -50,27 +50,27 @@ static uint64_t with_free_moves(const pk_path *path, uint64_t state) {
 }
 
 static pk_status choose_stacks(rewriting *r, pk_pool *scratch) {
-  const pk_path *path = &r->plan->path;
+  const pk_path_pattern *path = &r->plan->path;
   uint64_t found = (uint64_t)1 << path->step_count, *states;
   PK_TRY(PK_TAKE(scratch, states, r->from->nodes.count + 1));
   states[0] = with_free_moves(path, 0);
-  r->fates[0].rooted = !r->plan->reroot;
+  r->outcomes[0].rooted = !r->plan->reroot;
   for (pk_id id = 1; id <= r->from->nodes.count; id++) {
     pk_node node = pk_node_at(r->from, id);
     uint64_t before = states[node.parent], taking = before & path->accepts[node.function];
     states[id] = with_free_moves(path, (before & found) | (taking & path->runs) |
                                            (taking & ~path->runs) << 1);
-    fate *f = &r->fates[id];
-    f->rooted = r->fates[node.parent].rooted || r->plan->actions[node.function] & PK_REROOT;
+    outcome *f = &r->outcomes[id];
+    f->rooted = r->outcomes[node.parent].rooted || r->plan->actions[node.function] & PK_REROOT;
     f->kept = f->rooted && ((states[id] & found) != 0) != path->negated;
   }
-  for (pk_id id = 1; id <= r->from->sites.count; id++) {
-    pk_site site = pk_site_at(r->from, id);
-    r->fates[site.node].needed |=
-        r->fates[site.node].kept && r->plan->labels[site.labels] != PK_LABELS_DROPPED;
+  for (pk_id id = 1; id <= r->from->samples.count; id++) {
+    pk_sample sample = pk_sample_at(r->from, id);
+    r->outcomes[sample.node].needed |=
+        r->outcomes[sample.node].kept && r->plan->labels[sample.labels] != PK_LABELS_DROPPED;
   }
   for (pk_id id = (pk_id)r->from->nodes.count; id > 0; id--) {
-    r->fates[pk_node_at(r->from, id).parent].needed |= r->fates[id].needed;
+    r->outcomes[pk_node_at(r->from, id).parent].needed |= r->outcomes[id].needed;
   }
   return PK_OK;
 }
@@ -88,7 +88,7 @@ static pk_id earlier_frame(const rewriting *r, pk_id caller, pk_id function) {
 
 static pk_status enter(rewriting *r, pk_id id) {
   pk_node node = pk_node_at(r->from, id);
-  fate *f = &r->fates[id], *parent = &r->fates[node.parent];
+  outcome *f = &r->outcomes[id], *parent = &r->outcomes[node.parent];
   unsigned action = r->plan->actions[node.function];
   f->draft = parent->draft;
   f->pruned = parent->pruned || (f->rooted && action & PK_PRUNE);
@@ -118,9 +118,9 @@ static pk_status enter(rewriting *r, pk_id id) {
 static pk_status draft_in_order(rewriting *r) {
   for (pk_id id = 1; id <= r->from->nodes.count; id++) {
     pk_node soon = pk_node_at(r->from, pk_ahead(id, r->from->nodes.count));
-    PK_PREFETCH(r->fates[soon.parent]);
+    PK_PREFETCH(r->outcomes[soon.parent]);
     PK_PREFETCH(r->drafts[soon.parent]);
-    PK_TRY(r->fates[id].needed ? enter(r, id) : PK_OK);
+    PK_TRY(r->outcomes[id].needed ? enter(r, id) : PK_OK);
   }
   return PK_OK;
 }
@@ -130,7 +130,7 @@ static pk_status draft_depth_first(rewriting *r, pk_pool *scratch) {
   PK_TRY(pk_tree_link(&tree, scratch));
   for (pk_walk walk = {0}; pk_walk_next(&walk, &tree);) {
     const draft *d = &r->drafts[walk.node];
-    if (!walk.leaving && r->fates[walk.node].needed) {
+    if (!walk.leaving && r->outcomes[walk.node].needed) {
       PK_TRY(enter(r, walk.node));
     } else if (d->function != 0) {
       r->stack[d->depth] = d->old_slot;
@@ -187,11 +187,11 @@ static pk_status place(rewriting *r, pk_id id, pk_id root, pk_id *node) {
   return PK_OK;
 }
 
-static pk_status move_site(rewriting *r, pk_id id) {
+static pk_status move_sample(rewriting *r, pk_id id) {
   pk_copier *copier = &r->plan->copier;
-  pk_site site = pk_site_at(r->from, id);
-  const fate *f = &r->fates[site.node];
-  pk_id root = r->plan->labels[site.labels], node;
+  pk_sample sample = pk_sample_at(r->from, id);
+  const outcome *f = &r->outcomes[sample.node];
+  pk_id root = r->plan->labels[sample.labels], node;
   /* A frame on the way to kept stacks loses its self cost, but was still called. */
   uint32_t flags =
       (f->kept ? PK_HAS_SELF : 0) | (f->own_calls && r->from->counted ? PK_HAS_CALLS : 0);
@@ -199,17 +199,17 @@ static pk_status move_site(rewriting *r, pk_id id) {
     return PK_OK;
   }
   PK_TRY(place(r, f->draft, root, &node));
-  PK_TRY(pk_copy_site(copier, id, node, &site));
+  PK_TRY(pk_copy_sample(copier, id, node, &sample));
   if (!f->own_line || !f->kept) {
-    site.line = 0;
+    sample.line = 0;
   }
-  PK_TRY(pk_profile_open_site(copier->to, site));
-  return pk_copy_figures(copier, &r->from->sites, id, &copier->to->to_sites, flags);
+  PK_TRY(pk_profile_open_sample(copier->to, sample));
+  return pk_copy_figures(copier, &r->from->samples, id, &copier->to->to_samples, flags);
 }
 
 static pk_status rewrite(rewriting *r, pk_pool *scratch) {
   size_t nodes = r->from->nodes.count + 1;
-  PK_TRY(PK_TAKE(scratch, r->fates, nodes));
+  PK_TRY(PK_TAKE(scratch, r->outcomes, nodes));
   PK_TRY(PK_TAKE(scratch, r->drafts, nodes));
   PK_TRY(PK_TAKE(scratch, r->stack, nodes));
   PK_TRY(PK_TAKE(scratch, r->pending, nodes));
@@ -217,12 +217,12 @@ static pk_status rewrite(rewriting *r, pk_pool *scratch) {
                  r->plan->copier.to->functions.count + r->from->functions.count + 1));
   PK_TRY(choose_stacks(r, scratch));
   PK_TRY(r->plan->fold_recursion ? draft_depth_first(r, scratch) : draft_in_order(r));
-  for (pk_id site = 1; site <= r->from->sites.count; site++) {
-    pk_id soon = pk_site_at(r->from, pk_ahead(site, r->from->sites.count)).node;
-    PK_PREFETCH(r->fates[soon]);
+  for (pk_id sample = 1; sample <= r->from->samples.count; sample++) {
+    pk_id soon = pk_sample_at(r->from, pk_ahead(sample, r->from->samples.count)).node;
+    PK_PREFETCH(r->outcomes[soon]);
     PK_PREFETCH(r->drafts[soon]);
     pk_prefetch(r->from->nodes.keys, soon * sizeof(pk_node));
-    PK_TRY(move_site(r, site));
+    PK_TRY(move_sample(r, sample));
   }
   return pk_copy_enclosures(&r->plan->copier);
 }

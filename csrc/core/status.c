@@ -10,6 +10,7 @@ const char *pk_status_message(pk_status status) {
       [PK_TOO_LONG] = "a line or record is over the limit of 64 MiB",
       [PK_TOO_NESTED] = "values are nested over the limit of 200 levels",
       [PK_READ_FAILED] = "cannot read",
+      [PK_CUT_VALUE] = "the file is cut off or damaged: a value runs past its end",
       [PK_BAD_GZIP] = "the gzip data is damaged",
       [PK_BAD_UTF16] = "the UTF-16 text is damaged",
   };

@@ -11,6 +11,7 @@ typedef enum {
   PK_TOO_LONG,
   PK_TOO_NESTED,
   PK_READ_FAILED,
+  PK_CUT_VALUE,
   PK_BAD_GZIP,
   PK_BAD_UTF16,
 } pk_status;

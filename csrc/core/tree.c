@@ -18,10 +18,10 @@ pk_status pk_tree_link(pk_tree *tree, pk_pool *pool) {
   return PK_OK;
 }
 
-pk_status pk_tree_list_turns(const pk_tree *tree, pk_turn **turns, pk_pool *pool) {
-  pk_id *counts; /* by node: its descendants and, once it has a turn, the last turn among them */
+pk_status pk_tree_list_preorder(const pk_tree *tree, pk_visit **visits, pk_pool *pool) {
+  pk_id *counts; /* by node: its descendants and, once it has a visit, the last visit among them */
   PK_TRY(PK_TAKE(pool, counts, tree->count + 1));
-  PK_TRY(PK_TAKE(pool, *turns, tree->count + 1));
+  PK_TRY(PK_TAKE(pool, *visits, tree->count + 1));
   for (size_t node = tree->count; node > 0; node--) {
     PK_PREFETCH(counts[parent_soon_before(tree, node)]);
     counts[tree->nodes[node].parent] += counts[node] + 1;
@@ -29,10 +29,10 @@ pk_status pk_tree_list_turns(const pk_tree *tree, pk_turn **turns, pk_pool *pool
   counts[0] = 0;
   for (pk_id node = 1; node <= tree->count; node++) {
     PK_PREFETCH(counts[parent_soon_after(tree, node)]);
-    pk_id *last = &counts[tree->nodes[node].parent], turn = *last + 1;
-    *last = turn + counts[node];
-    counts[node] = turn;
-    (*turns)[turn] = (pk_turn){node, tree->nodes[node].function, *last + 1};
+    pk_id *last = &counts[tree->nodes[node].parent], visit = *last + 1;
+    *last = visit + counts[node];
+    counts[node] = visit;
+    (*visits)[visit] = (pk_visit){node, tree->nodes[node].function, *last + 1};
   }
   return PK_OK;
 }
@@ -48,19 +48,20 @@ pk_status pk_tree_roll_up(pk_tree *tree, pk_pool *pool) {
   return PK_OK;
 }
 
-pk_status pk_tree_weigh(pk_tree *tree, const pk_profile *profile, size_t metric, pk_pool *pool) {
+pk_status pk_tree_with_costs(pk_tree *tree, const pk_profile *profile, size_t metric,
+                             pk_pool *pool) {
   *tree = pk_tree_of(&profile->nodes);
   PK_TRY(PK_TAKE(pool, tree->self, tree->count + 1));
   if (profile->counted) {
     PK_TRY(PK_TAKE(pool, tree->calls, tree->count + 1));
   }
-  for (pk_id site = 1; site <= profile->sites.count; site++) {
-    PK_PREFETCH(tree->self[pk_site_at(profile, pk_ahead(site, profile->sites.count)).node]);
-    pk_id node = pk_site_at(profile, site).node;
+  for (pk_id sample = 1; sample <= profile->samples.count; sample++) {
+    PK_PREFETCH(tree->self[pk_sample_at(profile, pk_ahead(sample, profile->samples.count)).node]);
+    pk_id node = pk_sample_at(profile, sample).node;
     tree->self[node] =
-        pk_number_add(tree->self[node], pk_table_get(&profile->sites, site, PK_SELF(metric)));
+        pk_number_add(tree->self[node], pk_table_get(&profile->samples, sample, PK_SELF(metric)));
     if (profile->counted) {
-      tree->calls[node] += pk_table_get(&profile->sites, site, PK_CALLS).value.integer;
+      tree->calls[node] += pk_table_get(&profile->samples, sample, PK_CALLS).value.integer;
     }
   }
   return pk_tree_roll_up(tree, pool);

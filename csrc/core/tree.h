@@ -23,10 +23,10 @@ typedef struct {
   bool leaving;
 } pk_walk;
 
-/* A node's turn in a depth-first walk. Its descendants have the next turns, up to `end`. */
+/* A node's visit in a depth-first walk. Its descendants have the next visits, up to `end`. */
 typedef struct {
   pk_id node, function, end;
-} pk_turn;
+} pk_visit;
 
 /* A tree with no links or costs yet. It borrows the nodes; a pool owns the rest. */
 static inline pk_tree pk_tree_of(const pk_table *nodes) {
@@ -38,10 +38,11 @@ pk_status pk_tree_link(pk_tree *tree, pk_pool *pool);
 
 /* A whole walk as a list, from 1. Following links waits for memory at every step, and this does
  * not. */
-pk_status pk_tree_list_turns(const pk_tree *tree, pk_turn **turns, pk_pool *pool);
+pk_status pk_tree_list_preorder(const pk_tree *tree, pk_visit **visits, pk_pool *pool);
 
 /* The profile's tree with the costs of one metric. */
-pk_status pk_tree_weigh(pk_tree *tree, const pk_profile *profile, size_t metric, pk_pool *pool);
+pk_status pk_tree_with_costs(pk_tree *tree, const pk_profile *profile, size_t metric,
+                             pk_pool *pool);
 
 /* Fills in `total` from `self`. */
 pk_status pk_tree_roll_up(pk_tree *tree, pk_pool *pool);

@@ -14,8 +14,8 @@ typedef struct {
   pk_unfolding u;
   pk_copier *copier;
   size_t metric;
-  pk_id *first_site, *next_site; /* by function, and by site: those with a cost, as lists */
-  part *parts;                   /* heaviest first */
+  pk_id *first_sample, *next_sample; /* by function, and by sample: those with a cost, as lists */
+  part *parts;                       /* heaviest first */
   size_t part_count, part_capacity;
   pk_id *pending; /* contexts that await a node */
   size_t pending_capacity;
@@ -78,17 +78,17 @@ static pk_status make_node(stack_maker *m, pk_id context) {
   return PK_OK;
 }
 
-static pk_number cost_at(const stack_maker *m, pk_id site) {
-  return pk_table_get(&m->copier->from->sites, site, PK_SELF(m->metric));
+static pk_number cost_at(const stack_maker *m, pk_id sample) {
+  return pk_table_get(&m->copier->from->samples, sample, PK_SELF(m->metric));
 }
 
-static pk_status charge(stack_maker *m, pk_id site, part to, pk_number cost) {
-  pk_site key;
+static pk_status charge(stack_maker *m, pk_id sample, part to, pk_number cost) {
+  pk_sample key;
   if (pk_number_is_zero(cost)) {
     return PK_OK;
   }
   PK_TRY(make_node(m, to.context));
-  PK_TRY(pk_copy_site(m->copier, site, m->u.contexts[to.context].node, &key));
+  PK_TRY(pk_copy_sample(m->copier, sample, m->u.contexts[to.context].node, &key));
   return pk_profile_charge(m->copier->to, key, PK_SELF(m->metric), cost);
 }
 
@@ -96,58 +96,58 @@ static pk_status charge(stack_maker *m, pk_id site, part to, pk_number cost) {
  * is full. Both sets of sums come out right without a row for every combination. */
 static pk_status divide_self_cost(stack_maker *m, pk_id f) {
   double size = 0;
-  for (pk_id site = m->first_site[f]; site != 0; site = m->next_site[site]) {
-    size += pk_number_size(cost_at(m, site));
+  for (pk_id sample = m->first_sample[f]; sample != 0; sample = m->next_sample[sample]) {
+    size += pk_number_size(cost_at(m, sample));
   }
   size_t at = 0;
   double room = m->parts[0].share * size;
-  for (pk_id site = m->first_site[f]; site != 0; site = m->next_site[site]) {
-    pk_number left = cost_at(m, site);
-    bool is_whole = !m->copier->from->sites.columns[PK_SELF(m->metric)].is_real;
+  for (pk_id sample = m->first_sample[f]; sample != 0; sample = m->next_sample[sample]) {
+    pk_number left = cost_at(m, sample);
+    bool is_whole = !m->copier->from->samples.columns[PK_SELF(m->metric)].is_real;
     while (at + 1 < m->part_count && pk_number_size(left) > room) {
       double taken = fmax(0, is_whole ? round(room) : room);
       pk_number piece = pk_real(copysign(taken, pk_number_real(left)));
       if (is_whole && piece.is_real) {
         piece = pk_integer((int64_t)piece.value.real);
       }
-      PK_TRY(charge(m, site, m->parts[at], piece));
+      PK_TRY(charge(m, sample, m->parts[at], piece));
       left = pk_number_subtract(left, piece);
       room += m->parts[++at].share * size - taken;
     }
-    PK_TRY(charge(m, site, m->parts[at], left));
+    PK_TRY(charge(m, sample, m->parts[at], left));
     room -= pk_number_size(left);
   }
   return PK_OK;
 }
 
-static pk_status list_sites(stack_maker *m) {
+static pk_status list_samples(stack_maker *m) {
   const pk_profile *from = m->copier->from;
-  PK_TRY(PK_TAKE(&m->u.scratch, m->first_site, from->functions.count + 1));
-  PK_TRY(PK_TAKE(&m->u.scratch, m->next_site, from->sites.count + 1));
-  for (pk_id site = (pk_id)from->sites.count; site > 0; site--) {
-    if (!pk_number_is_zero(cost_at(m, site))) {
-      pk_id *first = &m->first_site[pk_site_function(from, site)];
-      m->next_site[site] = *first;
-      *first = site;
+  PK_TRY(PK_TAKE(&m->u.scratch, m->first_sample, from->functions.count + 1));
+  PK_TRY(PK_TAKE(&m->u.scratch, m->next_sample, from->samples.count + 1));
+  for (pk_id sample = (pk_id)from->samples.count; sample > 0; sample--) {
+    if (!pk_number_is_zero(cost_at(m, sample))) {
+      pk_id *first = &m->first_sample[pk_sample_function(from, sample)];
+      m->next_sample[sample] = *first;
+      *first = sample;
     }
   }
   return PK_OK;
 }
 
-static pk_status unfold_unit(stack_maker *m, const pk_unit *unit) {
+static pk_status unfold_component(stack_maker *m, const pk_component *component) {
   pk_unfolding *u = &m->u;
-  const pk_id *members = u->order + (u->graph->function_count - unit->end);
-  const pk_id *end = members + (unit->end - unit->first);
+  const pk_id *members = u->order + (u->graph->function_count - component->end);
+  const pk_id *end = members + (component->end - component->first);
   for (const pk_id *f = members; f < end; f++) {
     if (u->root_shares[*f] > 0) {
       PK_TRY(pk_add_context(u, 0, *f, u->root_shares[*f]));
     }
-    if (pk_unit_is_cycle(unit)) {
+    if (pk_is_cycle(component)) {
       PK_TRY(collect_parts(m, *f));
       PK_TRY(follow_calls(m, *f, true));
     }
   }
-  PK_TRY(pk_unit_is_cycle(unit) ? pk_add_recursion(u, unit) : PK_OK);
+  PK_TRY(pk_is_cycle(component) ? pk_add_recursion(u, component) : PK_OK);
   for (const pk_id *f = members; f < end; f++) {
     PK_TRY(collect_parts(m, *f));
     PK_TRY(make_node(m, m->parts[0].context)); /* a function stays even if it costs nothing */
@@ -162,10 +162,11 @@ static pk_status unfold(stack_maker *m) {
   PK_TRY(PK_TAKE(&m->u.scratch, m->u.first_context, graph->function_count + 1));
   PK_TRY(pk_order_callers_first(&m->u));
   PK_TRY(pk_share_among_callers(&m->u));
-  PK_TRY(list_sites(m));
-  for (const pk_unit *unit = graph->units + graph->unit_count; unit > graph->units; unit--) {
-    if (graph->functions[graph->members[unit->first]].flags & PK_PRESENT) {
-      PK_TRY(unfold_unit(m, unit));
+  PK_TRY(list_samples(m));
+  for (const pk_component *component = graph->components + graph->component_count;
+       component > graph->components; component--) {
+    if (graph->functions[graph->members[component->first]].flags & PK_PRESENT) {
+      PK_TRY(unfold_component(m, component));
     }
   }
   return pk_copy_enclosures(m->copier);

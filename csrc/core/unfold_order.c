@@ -60,8 +60,9 @@ pk_status pk_order_callers_first(pk_unfolding *u) {
   PK_TRY(PK_TAKE(scratch, u->order, graph->function_count));
   PK_TRY(PK_TAKE(scratch, u->rank, graph->function_count + 1));
   weigh_entries(graph, claims);
-  for (const pk_unit *unit = graph->units + graph->unit_count; unit > graph->units; unit--) {
-    for (pk_id m = unit->end; m > unit->first; m--) {
+  for (const pk_component *component = graph->components + graph->component_count;
+       component > graph->components; component--) {
+    for (pk_id m = component->end; m > component->first; m--) {
       push(&waiting, (candidate){claims[graph->members[m - 1]], graph->members[m - 1]});
     }
     while (waiting.count > 0) {

@@ -34,7 +34,7 @@ typedef struct {
 
 typedef struct {
   pk_unfolding *u;
-  const pk_unit *cycle;
+  const pk_component *cycle;
   double grain;
   member *members; /* by place in the order */
   pk_id first_rank, visit;
@@ -48,7 +48,7 @@ typedef struct {
 } rerouting;
 
 static bool is_member(const rerouting *r, pk_id f) {
-  return &r->u->graph->units[r->u->graph->unit_of[f]] == r->cycle;
+  return &r->u->graph->components[r->u->graph->component_of[f]] == r->cycle;
 }
 
 static member *member_of(const rerouting *r, pk_id f) {
@@ -293,7 +293,7 @@ static pk_status reroute(rerouting *r, pk_pool *scratch) {
   return PK_OK;
 }
 
-pk_status pk_add_recursion(pk_unfolding *u, const pk_unit *cycle) {
+pk_status pk_add_recursion(pk_unfolding *u, const pk_component *cycle) {
   rerouting r = {.u = u, .cycle = cycle, .grain = GRAIN * u->least};
   r.first_rank = (pk_id)u->graph->function_count - cycle->end;
   pk_pool scratch = {0};

@@ -61,7 +61,7 @@ static bool balance(pk_unfolding *u, pk_id f, double *weights) {
     return false;
   }
   /* What a member of a cycle lacks may be its recursion, which comes later. */
-  double most = pk_unit_is_cycle(&graph->units[graph->unit_of[f]]) ? 1 : 2;
+  double most = pk_is_cycle(&graph->components[graph->component_of[f]]) ? 1 : 2;
   double factor = fmin(fmax((pk_number_size(figures->total) - fixed) / counted, 0.5), most);
   for (pk_id a = graph->first_arc[f]; a < graph->first_arc[f + 1]; a++) {
     weights[a] *= graph->arcs[a].unmeasured > 0 && u->arc_shares[a] > 0 ? factor : 1;

@@ -35,7 +35,7 @@ pk_status pk_share_among_callers(pk_unfolding *u);
 
 /* Reroutes paths within a cycle until each member has its total. From then on a member's shares
  * say only where its self cost and its calls out of the cycle go. */
-pk_status pk_add_recursion(pk_unfolding *u, const pk_unit *cycle);
+pk_status pk_add_recursion(pk_unfolding *u, const pk_component *cycle);
 
 static inline bool pk_points_forwards(const pk_unfolding *u, const pk_arc *arc) {
   return u->rank[arc->caller] < u->rank[arc->callee];

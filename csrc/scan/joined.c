@@ -46,7 +46,7 @@ static size_t look_ahead(const pk_joined *s, size_t *ends, pk_hint *hints) {
     ends[count] = frame_end(s, at);
     hints[count] = pk_memo_hint(&s->functions, (pk_text){s->text + at, ends[count] - at});
   }
-  pk_memo_fetch(&s->functions, hints, count, PK_CACHE_LINE + PK_CACHE_LINE / 2);
+  pk_memo_prefetch(&s->functions, hints, count, PK_CACHE_LINE + PK_CACHE_LINE / 2);
   return count;
 }
 
@@ -81,7 +81,7 @@ static pk_status finish_stack(pk_joined *s, pk_profile *profile, pk_stop *stop) 
       i = 0;
     }
     pk_text frame = {s->text + at, ends[i] - at};
-    const pk_id *function = pk_memo_follow(&s->functions, hints[i], frame, sizeof *function);
+    const pk_id *function = pk_memo_find_hinted(&s->functions, hints[i], frame, sizeof *function);
     if (function == NULL && s->verbatim) {
       PK_TRY(name_frame(s, profile, frame));
       continue;
@@ -103,7 +103,7 @@ static pk_status finish_stack(pk_joined *s, pk_profile *profile, pk_stop *stop) 
   if (node == 0) {
     PK_TRY(pk_profile_add_node(profile, 0, s->no_stack, &node));
   }
-  return pk_profile_charge(profile, (pk_site){.node = node}, PK_SELF(0), s->cost);
+  return pk_profile_charge(profile, (pk_sample){.node = node}, PK_SELF(0), s->cost);
 }
 
 static pk_status scan_line(pk_joined *s, pk_text line, pk_stop *stop) {
@@ -119,8 +119,8 @@ static pk_status scan_line(pk_joined *s, pk_text line, pk_stop *stop) {
 }
 
 pk_status pk_joined_run(pk_joined *scanner, pk_input *input, pk_profile *profile, pk_stop *stop) {
-  uint64_t pause = pk_input_offset(input) + PK_STRIDE;
-  while (stop->reason == PK_GOING) {
+  uint64_t pause = pk_input_offset(input) + PK_PAUSE_BYTES;
+  while (stop->reason == PK_RUNNING) {
     pk_text line = {0};
     PK_TRY(scanner->unfinished ? finish_stack(scanner, profile, stop)
                                : pk_scan_line(input, pause, &line, stop));

@@ -96,7 +96,7 @@ static pk_status read_ahead(pk_json_records *r, pk_json *json, pk_input *input) 
     r->hints[i] =
         pk_memo_hint(&r->numbers, pk_range_text(r->remainders.bytes, r->ahead[i].remainder));
   }
-  pk_memo_fetch(&r->numbers, r->hints, r->count, LIKELY_ENTRY);
+  pk_memo_prefetch(&r->numbers, r->hints, r->count, LIKELY_ENTRY);
   return PK_OK;
 }
 
@@ -125,7 +125,7 @@ pk_status pk_json_records_take(pk_json_records *records, pk_json *json, pk_input
   pk_hint hint = records->hints[records->next];
   const pk_json_record *record = &records->ahead[records->next++];
   pk_text remainder = pk_range_text(records->remainders.bytes, record->remainder);
-  const pk_id *known = pk_memo_follow(&records->numbers, hint, remainder, sizeof *known);
+  const pk_id *known = pk_memo_find_hinted(&records->numbers, hint, remainder, sizeof *known);
   PK_TRY(known == NULL ? add_number(records, remainder) : PK_OK);
   *taken = (pk_taken){pk_input_unread(input).bytes, record->values,
                       known != NULL ? *known : records->last_number,

@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "scan/marks.h"
+#include "scan/simd.h"
 
 static bool refuse(pk_json_cursor *c, const char *expected) {
   c->expected = expected;
@@ -19,7 +19,7 @@ static inline char look(pk_json_cursor *c) {
 
 static inline bool pass_string(pk_json_cursor *c) {
   for (const char *at = c->at + 1; at < c->end;) {
-    uint64_t marks = pk_marks_16(at, '"', '"') | pk_marks_16(at, '\\', '\\');
+    uint64_t marks = pk_byte_mask_16(at, '"', '"') | pk_byte_mask_16(at, '\\', '\\');
     if (marks == 0) {
       at += 16;
       continue;

@@ -10,12 +10,12 @@ typedef struct {
   uint64_t *words; /* for each entry: the text's size, the answer, the text */
   size_t count, capacity;
   pk_index index;
-  uint32_t era; /* how often it has been cleared */
+  uint32_t generation; /* how often it has been cleared */
 } pk_memo;
 
 /* Where a text's answer is likely to be. */
 typedef struct {
-  uint32_t hash, era;
+  uint32_t hash, generation;
   pk_id id;
 } pk_hint;
 
@@ -54,16 +54,17 @@ static inline void *pk_memo_find(const pk_memo *memo, pk_text text, size_t answe
   return NULL;
 }
 
-/* Many texts are found faster in three steps: this for each, pk_memo_fetch for them all, and then
- * pk_memo_follow for each. */
+/* Many texts are found faster in three steps: this for each, pk_memo_prefetch for them all, and
+ * then pk_memo_find_hinted for each. */
 static inline pk_hint pk_memo_hint(const pk_memo *memo, pk_text text) {
-  pk_hint hint = {pk_hash(text.bytes, text.size), memo->era, 0};
+  pk_hint hint = {pk_hash(text.bytes, text.size), memo->generation, 0};
   pk_index_prefetch(&memo->index, hint.hash);
   return hint;
 }
 
 /* Asks for the first `size` bytes of each entry. */
-static inline void pk_memo_fetch(const pk_memo *memo, pk_hint *hints, size_t count, size_t size) {
+static inline void pk_memo_prefetch(const pk_memo *memo, pk_hint *hints, size_t count,
+                                    size_t size) {
   pk_index index = memo->index;
   const uint64_t *words = memo->words;
   for (pk_hint *hint = hints; hint < hints + count; hint++) {
@@ -77,9 +78,10 @@ static inline void pk_memo_fetch(const pk_memo *memo, pk_hint *hints, size_t cou
   }
 }
 
-static inline void *pk_memo_follow(const pk_memo *memo, pk_hint hint, pk_text text,
-                                   size_t answer_size) {
-  return hint.id != 0 && hint.era == memo->era && pk_memo_holds(memo, hint.id, text, answer_size)
+static inline void *pk_memo_find_hinted(const pk_memo *memo, pk_hint hint, pk_text text,
+                                        size_t answer_size) {
+  return hint.id != 0 && hint.generation == memo->generation &&
+                 pk_memo_holds(memo, hint.id, text, answer_size)
              ? memo->words + hint.id
              : pk_memo_find(memo, text, answer_size);
 }

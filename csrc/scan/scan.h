@@ -11,7 +11,7 @@
 #include "scan/input.h"
 
 typedef enum {
-  PK_GOING,     /* not a stop */
+  PK_RUNNING,   /* not a stop */
   PK_ENDED,     /* the input is used up */
   PK_PAUSED,    /* so that the driver can show progress and be interrupted */
   PK_UNKNOWN,   /* `text` needs an answer */
@@ -31,7 +31,7 @@ typedef struct {
 } pk_prefix;
 
 /* Bytes between pauses. */
-#define PK_STRIDE ((uint64_t)2 << 20)
+#define PK_PAUSE_BYTES ((uint64_t)2 << 20)
 
 /* Reads a line unless the input has ended or passed `pause`, which `stop` then says. */
 static inline pk_status pk_scan_line(pk_input *input, uint64_t pause, pk_text *line,
@@ -42,7 +42,7 @@ static inline pk_status pk_scan_line(pk_input *input, uint64_t pause, pk_text *l
     return PK_OK;
   }
   PK_TRY(pk_input_line(input, line));
-  stop->reason = line->bytes == NULL ? PK_ENDED : PK_GOING;
+  stop->reason = line->bytes == NULL ? PK_ENDED : PK_RUNNING;
   return PK_OK;
 }
 

@@ -66,6 +66,32 @@ static inline bool pk_take_field(pk_text *from, pk_field *field) {
          (field->type != PK_SIZED || pk_take_bytes(from, field->value, &field->bytes));
 }
 
+static inline double pk_field_real(const pk_field *field) {
+  union {
+    uint64_t wide;
+    uint32_t narrow;
+    double real;
+    float single;
+  } bits;
+  if (field->type == PK_FIXED32) {
+    bits.narrow = (uint32_t)field->value;
+    return bits.single;
+  }
+  bits.wide = field->value;
+  return bits.real;
+}
+
+enum { PK_LONGEST_VARINT = 10 };
+
+static inline pk_text pk_encode_varint(char *room, uint64_t value) {
+  size_t size = 0;
+  for (; value >= 0x80; value >>= 7) {
+    room[size++] = (char)(value | 0x80);
+  }
+  room[size++] = (char)value;
+  return (pk_text){room, size};
+}
+
 /* Whether `bytes` can be read as varints. */
 static inline bool pk_is_list(const pk_field *field) {
   return field->type == PK_VARINT || field->type == PK_SIZED;

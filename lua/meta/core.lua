@@ -69,7 +69,7 @@ local core = {}
 ---@field joiner fun(self, texts: string[], separator: string, leaf_first: boolean?, without_leaf: boolean?): fun(node: integer): string
 ---@field count_frames fun(self): integer, integer
 ---@field has_fractions fun(self, metric: integer): boolean
----@field sites fun(self, metric: integer, order: string?): fun(costs: number[]?): integer, integer, number, integer?, integer, integer, integer
+---@field samples fun(self, metric: integer, order: string?): fun(costs: number[]?): integer, integer, number, integer?, integer, integer, integer
 ---@field label_sets fun(self): integer[]
 ---@field files fun(self): integer[]
 ---@field unrecorded fun(self, without_totals: boolean?): integer[]

@@ -54,7 +54,7 @@ function Data:subtracted_base(metric)
   local key = self.metrics[metric].base_label
   if key and not self.bases[metric] then
     local sets, sum = self:label_sets(), 0.0
-    for _, _, cost, _, _, set in self.store:sites(metric) do
+    for _, _, cost, _, _, set in self.store:samples(metric) do
       if sets[set][key] then
         sum = sum + math.abs(cost * 1.0)
       end

@@ -17,7 +17,7 @@ function Profile:stacks()
   local data = self:as_stacks()._data
   local store, records, costs = data.store, data:records(), {}
   local _, node_count = store:sizes()
-  for node, _, cost in store:sites(self._index) do
+  for node, _, cost in store:samples(self._index) do
     costs[node] = (costs[node] or 0) + cost
   end
   local node = 0
@@ -62,10 +62,10 @@ function Profile:samples(options)
   local store, records, sets = data.store, data:records(), data:label_sets()
   local with_frames, with_costs = options.frames, options.costs
   local reused, reused_costs = options.reuse and {}, options.reuse and {}
-  local next_site = store:sites(self._index, options.order)
+  local next_sample = store:samples(self._index, options.order)
   return function()
     local costs = with_costs and (reused_costs or {}) or nil
-    local node, id, cost, line, file, set, calls = next_site(costs)
+    local node, id, cost, line, file, set, calls = next_sample(costs)
     if node then
       local sample = reused
         or { fn = nil, cost = nil, node = nil, labels = nil, line = nil, file = nil, costs = nil }

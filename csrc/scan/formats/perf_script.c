@@ -1,9 +1,9 @@
-#include "scan/blocks.h"
+#include "scan/formats/perf_script.h"
 
 #include <stdlib.h>
 
-#include "scan/marks.h"
 #include "scan/numeral.h"
+#include "scan/simd.h"
 
 static void zero_digits(char *text, pk_range span) {
   for (uint32_t at = span.start; at < span.end; at++) {
@@ -12,7 +12,8 @@ static void zero_digits(char *text, pk_range span) {
 }
 
 /* Copies a line with the digits of `layout` made 0, or all of them if it is NULL. */
-static pk_status mask(pk_blocks *s, pk_text line, const pk_header_layout *layout, pk_text *masked) {
+static pk_status mask(pk_perf_script *s, pk_text line, const pk_header_layout *layout,
+                      pk_text *masked) {
   PK_TRY(PK_RESERVE(s->masked, s->masked_capacity, line.size + 1));
   memcpy(s->masked, line.bytes, line.size);
   zero_digits(s->masked, layout != NULL ? layout->cost : (pk_range){0, (uint32_t)line.size});
@@ -25,11 +26,11 @@ static pk_status mask(pk_blocks *s, pk_text line, const pk_header_layout *layout
 
 /* These look at 16 bytes, the width of a padded address. */
 static size_t count_spaces(const char *at) {
-  return (size_t)__builtin_ctzll(~pk_marks_16(at, ' ', ' '));
+  return (size_t)__builtin_ctzll(~pk_byte_mask_16(at, ' ', ' '));
 }
 
 static size_t count_hex_digits(const char *at) {
-  return (size_t)__builtin_ctzll(~(pk_marks_16(at, '0', '9') | pk_marks_16(at, 'a', 'f')));
+  return (size_t)__builtin_ctzll(~(pk_byte_mask_16(at, '0', '9') | pk_byte_mask_16(at, 'a', 'f')));
 }
 
 /* Appends a frame's key, which is its line without the address and the offset; or nothing, if it
@@ -60,8 +61,8 @@ static pk_status add_frame_key(const pk_prefix *mark, pk_text line, pk_buffer *k
   return PK_OK;
 }
 
-static pk_status flush_queue(pk_blocks *s, pk_profile *profile) {
-  pk_descent lookups[PK_DESCENTS];
+static pk_status flush_queue(pk_perf_script *s, pk_profile *profile) {
+  pk_lookup lookups[PK_LOOKUPS];
   size_t count = s->queue.count;
   s->queue.count = 0;
   for (size_t i = 0; i < count; i++) {
@@ -69,18 +70,18 @@ static pk_status flush_queue(pk_blocks *s, pk_profile *profile) {
     lookups[i].node = pk_id_map_get(&profile->roots, *lookups[i].frames);
     lookups[i].frames += lookups[i].node != 0;
   }
-  pk_nodes_descend(&profile->nodes, lookups, count);
+  pk_nodes_look_up(&profile->nodes, lookups, count);
   for (size_t i = 0; i < count; i++) {
-    pk_site site = s->queued[i].site;
-    for (site.node = lookups[i].node; lookups[i].frames < lookups[i].end;) {
-      PK_TRY(pk_profile_add_node(profile, site.node, *lookups[i].frames++, &site.node));
+    pk_sample sample = s->queued[i].sample;
+    for (sample.node = lookups[i].node; lookups[i].frames < lookups[i].end;) {
+      PK_TRY(pk_profile_add_node(profile, sample.node, *lookups[i].frames++, &sample.node));
     }
-    PK_TRY(pk_profile_charge(profile, site, PK_SELF(s->queued[i].metric), s->queued[i].cost));
+    PK_TRY(pk_profile_charge(profile, sample, PK_SELF(s->queued[i].metric), s->queued[i].cost));
   }
   return PK_OK;
 }
 
-static pk_status close_block(pk_blocks *s, pk_profile *profile) {
+static pk_status close_block(pk_perf_script *s, pk_profile *profile) {
   if (!s->is_open) {
     return PK_OK;
   }
@@ -92,7 +93,7 @@ static pk_status close_block(pk_blocks *s, pk_profile *profile) {
   for (size_t level = 0; level < depth; level++) {
     frames[level] = s->frames[s->leaf_first ? depth - 1 - level : level];
   }
-  s->queued[slot].site = s->site;
+  s->queued[slot].sample = s->sample;
   s->queued[slot].metric = metric;
   s->queued[slot].cost = s->cost;
   double size = pk_number_size(s->cost);
@@ -102,15 +103,15 @@ static pk_status close_block(pk_blocks *s, pk_profile *profile) {
   return can_wait ? PK_OK : flush_queue(s, profile);
 }
 
-static void open_block(pk_blocks *s, pk_line_meaning header, pk_number cost) {
+static void open_block(pk_perf_script *s, pk_line_meaning header, pk_number cost) {
   s->is_open = true;
   s->header = header;
   s->cost = cost;
-  s->site = (pk_site){.labels = header.header.labels};
+  s->sample = (pk_sample){.labels = header.header.labels};
   s->depth = 0;
 }
 
-static pk_status scan_header(pk_blocks *s, pk_profile *profile, pk_text line, pk_stop *stop) {
+static pk_status scan_header(pk_perf_script *s, pk_profile *profile, pk_text line, pk_stop *stop) {
   pk_text masked;
   PK_TRY(mask(s, line, NULL, &masked));
   const pk_header_layout *layout = pk_memo_find(&s->layouts, masked, sizeof *layout);
@@ -134,24 +135,24 @@ static pk_status scan_header(pk_blocks *s, pk_profile *profile, pk_text line, pk
   return PK_OK;
 }
 
-static pk_status add_frame(pk_blocks *s, pk_id function) {
+static pk_status add_frame(pk_perf_script *s, pk_id function) {
   if (s->depth == PK_MAX_DEPTH) {
     return PK_TOO_DEEP;
   }
   PK_TRY(PK_RESERVE(s->frames, s->frame_capacity, s->depth + 1));
   s->frames[s->depth++] = function;
   if (!s->leaf_first) {
-    s->site.line = 0;
+    s->sample.line = 0;
   }
   return PK_OK;
 }
 
-static pk_text frame_key(const pk_blocks *s, size_t i) {
+static pk_text frame_key(const pk_perf_script *s, size_t i) {
   return pk_buffer_text(&s->keys, s->key_ends[i], s->key_ends[i + 1] - s->key_ends[i]);
 }
 
 static pk_status scan_line(void *scanner, pk_profile *profile, size_t i, pk_stop *stop) {
-  pk_blocks *s = scanner;
+  pk_perf_script *s = scanner;
   pk_text line = pk_batch_line(&s->batch, i), key = frame_key(s, i);
   if (key.size == 0 && pk_trim_end(line).size == 0) {
     if (s->batch.unterminated && line.size > 0) { /* cut off within the indentation */
@@ -162,7 +163,8 @@ static pk_status scan_line(void *scanner, pk_profile *profile, size_t i, pk_stop
     return s->depth > 0 ? close_block(s, profile) : PK_OK;
   }
   const pk_line_meaning *meaning =
-      key.size > 0 ? pk_memo_follow(&s->frames_by_key, s->hints[i], key, sizeof *meaning) : NULL;
+      key.size > 0 ? pk_memo_find_hinted(&s->frames_by_key, s->hints[i], key, sizeof *meaning)
+                   : NULL;
   meaning = meaning != NULL ? meaning : pk_memo_find(&s->lines, line, sizeof *meaning);
   if (meaning == NULL) {
     return scan_header(s, profile, line, stop);
@@ -176,15 +178,15 @@ static pk_status scan_line(void *scanner, pk_profile *profile, size_t i, pk_stop
     }
     *stop = (pk_stop){PK_MALFORMED, line};
   } else if (meaning->kind == PK_LINE_SOURCE && (s->depth <= 1 || !s->leaf_first)) {
-    s->site.file = meaning->source.file;
-    s->site.line = meaning->source.line;
+    s->sample.file = meaning->source.file;
+    s->sample.line = meaning->source.line;
   }
   return PK_OK;
 }
 
 static pk_status prefetch_frames(void *scanner) {
   enum { LIKELY_ENTRY = 2 * PK_CACHE_LINE };
-  pk_blocks *s = scanner;
+  pk_perf_script *s = scanner;
   s->keys.size = 0;
   for (size_t i = 0; i < s->batch.count; i++) {
     PK_TRY(add_frame_key(&s->offset_mark, pk_batch_line(&s->batch, i), &s->keys));
@@ -193,18 +195,19 @@ static pk_status prefetch_frames(void *scanner) {
   for (size_t i = 0; i < s->batch.count; i++) {
     s->hints[i] = pk_memo_hint(&s->frames_by_key, frame_key(s, i));
   }
-  pk_memo_fetch(&s->frames_by_key, s->hints, s->batch.count, LIKELY_ENTRY);
+  pk_memo_prefetch(&s->frames_by_key, s->hints, s->batch.count, LIKELY_ENTRY);
   return PK_OK;
 }
 
-pk_status pk_blocks_run(pk_blocks *scanner, pk_input *input, pk_profile *profile, pk_stop *stop) {
+pk_status pk_perf_script_run(pk_perf_script *scanner, pk_input *input, pk_profile *profile,
+                             pk_stop *stop) {
   PK_TRY(pk_batch_run(&scanner->batch, input, prefetch_frames, scan_line, scanner, profile, stop));
   PK_TRY(stop->reason == PK_ENDED && !input->cut ? close_block(scanner, profile) : PK_OK);
   return flush_queue(scanner, profile);
 }
 
 /* Borrows the end of `keys` to build this frame's key. */
-static pk_status answer_frame(pk_blocks *s, pk_text line, pk_line_meaning meaning) {
+static pk_status answer_frame(pk_perf_script *s, pk_text line, pk_line_meaning meaning) {
   PK_TRY(PK_RESERVE(s->masked, s->masked_capacity, line.size + PK_OVERREAD));
   memset(s->masked + line.size, '\n', PK_OVERREAD);
   memcpy(s->masked, line.bytes, line.size);
@@ -216,8 +219,8 @@ static pk_status answer_frame(pk_blocks *s, pk_text line, pk_line_meaning meanin
                       : pk_memo_add(&s->lines, line, &meaning, sizeof meaning);
 }
 
-pk_status pk_blocks_answer(pk_blocks *scanner, pk_text line, pk_line_meaning meaning,
-                           const pk_header_layout *layout) {
+pk_status pk_perf_script_answer(pk_perf_script *scanner, pk_text line, pk_line_meaning meaning,
+                                const pk_header_layout *layout) {
   if (meaning.kind == PK_LINE_FRAME && !meaning.is_exact) {
     return answer_frame(scanner, line, meaning);
   }
@@ -231,7 +234,7 @@ pk_status pk_blocks_answer(pk_blocks *scanner, pk_text line, pk_line_meaning mea
   return pk_memo_add(&scanner->headers, masked, &meaning, sizeof meaning);
 }
 
-void pk_blocks_free(pk_blocks *scanner) {
+void pk_perf_script_free(pk_perf_script *scanner) {
   pk_memo_clear(&scanner->frames_by_key);
   pk_memo_clear(&scanner->lines);
   pk_memo_clear(&scanner->layouts);
@@ -240,5 +243,5 @@ void pk_blocks_free(pk_blocks *scanner) {
   free(scanner->keys.bytes);
   free(scanner->frames);
   free(scanner->queue.frames);
-  *scanner = (pk_blocks){0};
+  *scanner = (pk_perf_script){0};
 }

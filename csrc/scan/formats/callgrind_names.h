@@ -1,11 +1,11 @@
 /* What the lines between rows mean: each sets one register. Most are remembered by their text.
  * Formats that abbreviate a name to a number have lists instead, which need no hashing. */
-#ifndef PK_LEGEND_H
-#define PK_LEGEND_H
+#ifndef PK_CALLGRIND_NAMES_H
+#define PK_CALLGRIND_NAMES_H
 
 #include "core/profile.h"
-#include "scan/marks.h"
 #include "scan/memo.h"
+#include "scan/simd.h"
 
 /* The callee's file and module last for one call, and default to the source and the module. */
 typedef enum {
@@ -24,7 +24,7 @@ typedef struct {
   pk_id function, node;
   uint8_t target; /* a pk_register; in a list, the form says which instead */
   bool is_defined;
-} pk_setting;
+} pk_name;
 
 /* Lines that are `start`, a number, and one byte more. */
 typedef struct {
@@ -33,44 +33,44 @@ typedef struct {
 } pk_form;
 
 typedef struct {
-  pk_setting *items; /* by number */
+  pk_name *items; /* by number */
   size_t count, capacity, defined;
-} pk_setting_list;
+} pk_name_list;
 
 enum { PK_MAX_FORMS = 16, PK_FORM_BITS = 7, PK_MAX_FORM_START = 7 };
 
 /* Starts zeroed. */
 typedef struct {
   pk_memo by_text;
-  pk_setting_list lists[PK_MAX_FORMS];
+  pk_name_list lists[PK_MAX_FORMS];
   pk_form forms[(1 << PK_FORM_BITS) + PK_MAX_FORMS];
   size_t form_count;
-} pk_legend;
+} pk_name_table;
 
 /* `start` has from 1 to PK_MAX_FORM_START bytes and no digit, and there is room for a form. */
-void pk_legend_add_form(pk_legend *legend, pk_text start, char end, pk_register target,
-                        size_t list);
+void pk_name_table_add_form(pk_name_table *names, pk_text start, char end, pk_register target,
+                            size_t list);
 
 /* Passes over a number that would leave the list mostly empty: its lines are then asked about. */
-pk_status pk_legend_define(pk_setting_list *list, uint64_t number, pk_setting setting);
-void pk_legend_free(pk_legend *legend);
+pk_status pk_name_table_define(pk_name_list *list, uint64_t number, pk_name setting);
+void pk_name_table_free(pk_name_table *names);
 
-static inline size_t pk_form_slot(const pk_legend *legend, uint64_t key) {
+static inline size_t pk_form_slot(const pk_name_table *names, uint64_t key) {
   size_t slot = (size_t)(key * 0x9e3779b97f4a7c15U >> (64 - PK_FORM_BITS));
-  while (legend->forms[slot].key != key && legend->forms[slot].key != 0) {
+  while (names->forms[slot].key != key && names->forms[slot].key != 0) {
     slot++;
   }
   return slot;
 }
 
 /* The form of a line of the input, if it has one, and its number. */
-static inline const pk_form *pk_legend_form(const pk_legend *legend, pk_text line,
-                                            uint32_t *number) {
+static inline const pk_form *pk_name_table_form(const pk_name_table *names, pk_text line,
+                                                uint32_t *number) {
   enum { LONGEST = 16, MOST_DIGITS = 8 };
   if (line.size > LONGEST) {
     return NULL;
   }
-  uint64_t last = UINT64_C(1) << (line.size - 1), digits = pk_marks_16(line.bytes, '0', '9');
+  uint64_t last = UINT64_C(1) << (line.size - 1), digits = pk_byte_mask_16(line.bytes, '0', '9');
   digits &= last - 1;
   size_t start = (size_t)__builtin_ctzll(digits | last), count = line.size - 1 - start;
   if (digits != last - (UINT64_C(1) << start) || start > PK_MAX_FORM_START ||
@@ -79,7 +79,7 @@ static inline const pk_form *pk_legend_form(const pk_legend *legend, pk_text lin
   }
   uint64_t key = (pk_word_at(line.bytes) & ((UINT64_C(1) << 8 * start) - 1)) |
                  (uint64_t)(unsigned char)line.bytes[line.size - 1] << 56;
-  const pk_form *form = &legend->forms[pk_form_slot(legend, key)];
+  const pk_form *form = &names->forms[pk_form_slot(names, key)];
   *number = (uint32_t)pk_digits_at(line.bytes + start, count);
   return form->key != 0 && form->start_size == start ? form : NULL;
 }

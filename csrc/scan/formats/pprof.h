@@ -1,10 +1,10 @@
 /* Scans a file that is one protocol buffer, a field at a time. The field that holds samples is
  * summed into provisional stacks. The others are kept undecoded, and indexed: strings by their
  * place, and the records of a table by their id. */
-#ifndef PK_PROTOBUF_H
-#define PK_PROTOBUF_H
+#ifndef PK_PPROF_H
+#define PK_PPROF_H
 
-#include "scan/provisional.h"
+#include "scan/formats/pprof_stacks.h"
 #include "scan/scan.h"
 #include "scan/wire.h"
 
@@ -19,7 +19,7 @@ typedef struct {
     uint32_t field, id;
   } tables[PK_MAX_TABLES];
   size_t table_count;
-} pk_protobuf_layout;
+} pk_pprof_layout;
 
 /* Some of the kept bytes, and where in the input their field started. */
 typedef struct {
@@ -39,19 +39,19 @@ typedef struct {
 } pk_records;
 
 typedef enum {
-  PK_SOUND,
+  PK_NO_FAULT,
   PK_CUT_FIELD,
   PK_DAMAGED_FIELD,
   PK_REPEATED_ID,
   PK_TOO_MANY_VALUES,
-} pk_protobuf_fault;
+} pk_pprof_fault;
 
 /* Starts zeroed, but for the first two fields. */
 typedef struct {
-  pk_protobuf_layout layout;
+  pk_pprof_layout layout;
   size_t byte_limit;
 
-  pk_provisional stacks;
+  pk_pprof_stacks stacks;
   size_t sample_count, fewest_values, most_values, deepest;
   pk_buffer kept, rest; /* strings and records; and every other field, whole */
   pk_excerpts strings;
@@ -59,8 +59,8 @@ typedef struct {
   uint64_t decoded; /* bytes of them, each time that they were asked for */
 
   bool ended;
-  pk_protobuf_fault fault; /* why it ended early */
-  uint64_t offset;         /* of the last field */
+  pk_pprof_fault fault; /* why it ended early */
+  uint64_t offset;      /* of the last field */
   uint64_t last_id;
   size_t last_table;
 
@@ -68,14 +68,14 @@ typedef struct {
   uint64_t *path;
   size_t depth, path_capacity;
   pk_buffer labels;
-} pk_protobuf;
+} pk_pprof;
 
-/* Reads on for PK_STRIDE bytes, or until `ended`. */
-pk_status pk_protobuf_run(pk_protobuf *scanner, pk_input *input);
+/* Reads on for PK_PAUSE_BYTES bytes, or until `ended`. */
+pk_status pk_pprof_run(pk_pprof *scanner, pk_input *input);
 
 /* The record with this id in one of the layout's tables, or NULL. */
-const pk_excerpt *pk_protobuf_find(const pk_protobuf *scanner, size_t table, uint64_t id);
+const pk_excerpt *pk_pprof_find(const pk_pprof *scanner, size_t table, uint64_t id);
 
-void pk_protobuf_free(pk_protobuf *scanner);
+void pk_pprof_free(pk_pprof *scanner);
 
 #endif

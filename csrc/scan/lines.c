@@ -1,12 +1,12 @@
-#include "scan/batch.h"
+#include "scan/lines.h"
 
-#include "scan/marks.h"
+#include "scan/simd.h"
 
 static void split(pk_batch *batch, pk_text text) {
   enum { STEP = 64 };
   size_t count = 0;
   for (size_t at = 0; at < text.size && count + STEP <= PK_BATCH_LINES; at += STEP) {
-    uint64_t newlines = pk_marks_64(text.bytes + at, '\n', '\n');
+    uint64_t newlines = pk_byte_mask_64(text.bytes + at, '\n', '\n');
     if (text.size - at < STEP) {
       newlines &= (UINT64_C(1) << (text.size - at)) - 1;
     }
@@ -56,7 +56,7 @@ pk_status pk_batch_continue(pk_batch *batch, pk_input *input, uint64_t pause, pk
     batch->offset = offset;
   }
   batch->bytes = pk_input_unread(input).bytes - batch->starts[batch->next];
-  stop->reason = batch->count > 0 ? PK_GOING : PK_ENDED;
+  stop->reason = batch->count > 0 ? PK_RUNNING : PK_ENDED;
   return PK_OK;
 }
 

@@ -1,10 +1,10 @@
 /* Reads the numbers of one row, for rows.c alone. */
-#ifndef PK_ROW_TEXT_H
-#define PK_ROW_TEXT_H
+#ifndef PK_CALLGRIND_ROW_H
+#define PK_CALLGRIND_ROW_H
 
-#include "scan/marks.h"
+#include "scan/formats/callgrind.h"
 #include "scan/numeral.h"
-#include "scan/rows.h"
+#include "scan/simd.h"
 
 typedef struct {
   const char *at, *end;
@@ -94,10 +94,10 @@ static inline bool read_plain_row(const pk_row_layout *layout, pk_text text, row
   if (text.size > LONGEST) {
     return false;
   }
-  uint64_t spaces = pk_marks_16(bytes, ' ', ' '), decimals = pk_marks_16(bytes, '0', '9');
+  uint64_t spaces = pk_byte_mask_16(bytes, ' ', ' '), decimals = pk_byte_mask_16(bytes, '0', '9');
   for (size_t at = 16; at < text.size; at += 16) {
-    spaces |= pk_marks_16(bytes + at, ' ', ' ') << at;
-    decimals |= pk_marks_16(bytes + at, '0', '9') << at;
+    spaces |= pk_byte_mask_16(bytes + at, ' ', ' ') << at;
+    decimals |= pk_byte_mask_16(bytes + at, '0', '9') << at;
   }
   uint64_t last = UINT64_C(1) << text.size, signs = ~(decimals | spaces) & (last - 1);
   spaces &= last - 1;

@@ -1,22 +1,22 @@
-#include "scan/protobuf.h"
+#include "scan/formats/pprof.h"
 
 #include <stdlib.h>
 
 enum { LONGEST_HEAD = 20 }; /* two varints */
 
-static pk_status end_with(pk_protobuf *s, pk_protobuf_fault fault) {
+static pk_status end_with(pk_pprof *s, pk_pprof_fault fault) {
   s->fault = fault;
   return PK_OK;
 }
 
-static pk_status keep(pk_protobuf *s, pk_excerpts *list, pk_text text) {
+static pk_status keep(pk_pprof *s, pk_excerpts *list, pk_text text) {
   PK_TRY(PK_RESERVE(list->items, list->capacity, list->count + 1));
   PK_TRY(pk_buffer_add(&s->kept, text));
   list->items[list->count++] = (pk_excerpt){s->kept.size - text.size, text.size, s->offset};
   return PK_OK;
 }
 
-static pk_status read_ids(pk_protobuf *s, pk_field field) {
+static pk_status read_ids(pk_pprof *s, pk_field field) {
   size_t depth = s->depth, most = depth + field.bytes.size;
   PK_TRY(PK_RESERVE(s->path, s->path_capacity, most < PK_MAX_DEPTH ? most : PK_MAX_DEPTH));
   for (uint64_t id; field.bytes.size > 0; s->path[depth++] = id) {
@@ -31,7 +31,7 @@ static pk_status read_ids(pk_protobuf *s, pk_field field) {
   return PK_OK;
 }
 
-static pk_protobuf_fault read_values(pk_provisional_sample *sample, pk_field field) {
+static pk_pprof_fault read_values(pk_pprof_sample *sample, pk_field field) {
   for (uint64_t value; field.bytes.size > 0;
        sample->values[sample->value_count++] = (int64_t)value) {
     if (!pk_is_list(&field) || !pk_take_varint(&field.bytes, &value)) {
@@ -41,15 +41,15 @@ static pk_protobuf_fault read_values(pk_provisional_sample *sample, pk_field fie
       return PK_TOO_MANY_VALUES;
     }
   }
-  return PK_SOUND;
+  return PK_NO_FAULT;
 }
 
-static pk_status add_sample(pk_protobuf *s, pk_provisional_sample *sample) {
+static pk_status add_sample(pk_pprof *s, pk_pprof_sample *sample) {
   sample->ids = s->path;
   sample->depth = s->depth;
   sample->leaf_first = s->layout.leaf_first;
   sample->labels = pk_buffer_text(&s->labels, 0, s->labels.size);
-  PK_TRY(pk_provisional_add(&s->stacks, sample));
+  PK_TRY(pk_pprof_stacks_add(&s->stacks, sample));
   size_t count = sample->value_count;
   if (s->sample_count++ == 0 || count < s->fewest_values) {
     s->fewest_values = count;
@@ -59,12 +59,12 @@ static pk_status add_sample(pk_protobuf *s, pk_provisional_sample *sample) {
   return PK_OK;
 }
 
-static pk_status scan_sample(pk_protobuf *s, pk_text left) {
-  pk_provisional_sample sample;
+static pk_status scan_sample(pk_pprof *s, pk_text left) {
+  pk_pprof_sample sample;
   sample.values[0] = 1;
   sample.value_count = s->layout.values == 0;
   s->depth = s->labels.size = 0;
-  while (left.size > 0 && s->fault == PK_SOUND) {
+  while (left.size > 0 && s->fault == PK_NO_FAULT) {
     const char *start = left.bytes;
     pk_field field;
     if (!pk_take_field(&left, &field)) {
@@ -77,10 +77,10 @@ static pk_status scan_sample(pk_protobuf *s, pk_text left) {
       PK_TRY(pk_buffer_add(&s->labels, (pk_text){start, (size_t)(left.bytes - start)}));
     }
   }
-  return s->fault == PK_SOUND ? add_sample(s, &sample) : PK_OK;
+  return s->fault == PK_NO_FAULT ? add_sample(s, &sample) : PK_OK;
 }
 
-static pk_status scan_record(pk_protobuf *s, size_t table, pk_text record) {
+static pk_status scan_record(pk_pprof *s, size_t table, pk_text record) {
   uint64_t id = 0;
   for (pk_text left = record; left.size > 0;) {
     pk_field field;
@@ -92,7 +92,7 @@ static pk_status scan_record(pk_protobuf *s, size_t table, pk_text record) {
   }
   s->last_table = table;
   s->last_id = id;
-  if (pk_protobuf_find(s, table, id) != NULL) {
+  if (pk_pprof_find(s, table, id) != NULL) {
     return end_with(s, PK_REPEATED_ID);
   }
   pk_records *records = &s->records[table];
@@ -104,8 +104,8 @@ static pk_status scan_record(pk_protobuf *s, size_t table, pk_text record) {
   return keep(s, &records->others, record);
 }
 
-static pk_status scan_field(pk_protobuf *s, const pk_field *field, pk_text whole) {
-  const pk_protobuf_layout *layout = &s->layout;
+static pk_status scan_field(pk_pprof *s, const pk_field *field, pk_text whole) {
+  const pk_pprof_layout *layout = &s->layout;
   size_t table = 0;
   while (table < layout->table_count && layout->tables[table].field != field->number) {
     table++;
@@ -124,7 +124,7 @@ static pk_status scan_field(pk_protobuf *s, const pk_field *field, pk_text whole
                                           : keep(s, &s->strings, field->bytes);
 }
 
-static pk_status read_field(pk_protobuf *s, pk_input *input) {
+static pk_status read_field(pk_pprof *s, pk_input *input) {
   pk_text left = pk_input_unread(input);
   pk_field field;
   if (!pk_take_head(&left, &field)) {
@@ -148,8 +148,8 @@ static pk_status read_field(pk_protobuf *s, pk_input *input) {
   return PK_OK;
 }
 
-static size_t held_bytes(const pk_protobuf *s) {
-  size_t bytes = pk_provisional_bytes(&s->stacks) + s->kept.size + s->rest.size;
+static size_t held_bytes(const pk_pprof *s) {
+  size_t bytes = pk_pprof_stacks_bytes(&s->stacks) + s->kept.size + s->rest.size;
   size_t excerpts = s->strings.count;
   for (const pk_records *r = s->records; r < s->records + s->layout.table_count; r++) {
     bytes += pk_table_bytes(&r->other_ids);
@@ -158,22 +158,22 @@ static size_t held_bytes(const pk_protobuf *s) {
   return bytes + excerpts * sizeof(pk_excerpt);
 }
 
-pk_status pk_protobuf_run(pk_protobuf *scanner, pk_input *input) {
-  uint64_t pause = pk_input_offset(input) + PK_STRIDE;
+pk_status pk_pprof_run(pk_pprof *scanner, pk_input *input) {
+  uint64_t pause = pk_input_offset(input) + PK_PAUSE_BYTES;
   while (!scanner->ended && pk_input_offset(input) < pause) {
     scanner->offset = pk_input_offset(input);
     PK_TRY(pk_input_need(input, LONGEST_HEAD));
     bool has_more = pk_input_unread(input).size > 0;
     PK_TRY(has_more ? read_field(scanner, input) : PK_OK);
-    if (!has_more || scanner->fault != PK_SOUND) {
-      PK_TRY(pk_provisional_finish(&scanner->stacks));
+    if (!has_more || scanner->fault != PK_NO_FAULT) {
+      PK_TRY(pk_pprof_stacks_finish(&scanner->stacks));
       scanner->ended = true;
     }
   }
   return held_bytes(scanner) > scanner->byte_limit ? PK_TOO_LARGE : PK_OK;
 }
 
-const pk_excerpt *pk_protobuf_find(const pk_protobuf *scanner, size_t table, uint64_t id) {
+const pk_excerpt *pk_pprof_find(const pk_pprof *scanner, size_t table, uint64_t id) {
   const pk_records *records = &scanner->records[table];
   if (id >= 1 && id <= records->in_order.count) {
     return &records->in_order.items[id - 1];
@@ -189,8 +189,8 @@ const pk_excerpt *pk_protobuf_find(const pk_protobuf *scanner, size_t table, uin
   return NULL;
 }
 
-void pk_protobuf_free(pk_protobuf *scanner) {
-  pk_provisional_free(&scanner->stacks);
+void pk_pprof_free(pk_pprof *scanner) {
+  pk_pprof_stacks_free(&scanner->stacks);
   for (pk_records *r = scanner->records; r < scanner->records + PK_MAX_TABLES; r++) {
     free(r->in_order.items);
     free(r->others.items);
@@ -201,5 +201,5 @@ void pk_protobuf_free(pk_protobuf *scanner) {
   free(scanner->strings.items);
   free(scanner->path);
   free(scanner->labels.bytes);
-  *scanner = (pk_protobuf){0};
+  *scanner = (pk_pprof){0};
 }

@@ -3,10 +3,10 @@
  * Headers seldom repeat, because they hold a time and a cost. So Lua, when asked what a header
  * means, also gives its layout: where those are. That answer is reused for every line that differs
  * only in the digits there. */
-#ifndef PK_BLOCKS_H
-#define PK_BLOCKS_H
+#ifndef PK_PERF_SCRIPT_H
+#define PK_PERF_SCRIPT_H
 
-#include "scan/batch.h"
+#include "scan/lines.h"
 #include "scan/memo.h"
 
 enum { PK_VARYING_SPANS = 3 };
@@ -61,25 +61,26 @@ typedef struct {
   bool is_open;
   pk_line_meaning header;
   pk_number cost;
-  pk_site site;
+  pk_sample sample;
   pk_id *frames;
   size_t depth, frame_capacity;
 
   pk_stack_queue queue; /* of blocks that have been closed; empty at every stop */
   struct {
-    pk_site site;
+    pk_sample sample;
     size_t metric;
     pk_number cost;
-  } queued[PK_DESCENTS];
-} pk_blocks;
+  } queued[PK_LOOKUPS];
+} pk_perf_script;
 
 /* Stops with PK_UNKNOWN for a line, which it puts back, and PK_MALFORMED for a frame outside a
  * block or a header whose cost is no number. Clearing `is_open` drops the current block. */
-pk_status pk_blocks_run(pk_blocks *scanner, pk_input *input, pk_profile *profile, pk_stop *stop);
+pk_status pk_perf_script_run(pk_perf_script *scanner, pk_input *input, pk_profile *profile,
+                             pk_stop *stop);
 
 /* The layout matters only for a header, and must lie within the line. */
-pk_status pk_blocks_answer(pk_blocks *scanner, pk_text line, pk_line_meaning meaning,
-                           const pk_header_layout *layout);
-void pk_blocks_free(pk_blocks *scanner);
+pk_status pk_perf_script_answer(pk_perf_script *scanner, pk_text line, pk_line_meaning meaning,
+                                const pk_header_layout *layout);
+void pk_perf_script_free(pk_perf_script *scanner);
 
 #endif

@@ -1,7 +1,7 @@
 /* Looks at many bytes of text in one step. Text in an input's window may be read a little past its
  * end, so callers need only ignore what they find there. */
-#ifndef PK_MARKS_H
-#define PK_MARKS_H
+#ifndef PK_SIMD_H
+#define PK_SIMD_H
 
 #include <stdint.h>
 #include <string.h>
@@ -22,7 +22,7 @@ static inline uint64_t pk_word_at(const char *at) {
 }
 
 /* A bit for each of 16 bytes, the first lowest, that is from `low` to `high`. Both are ASCII. */
-static inline uint64_t pk_marks_16(const char *at, char low, char high) {
+static inline uint64_t pk_byte_mask_16(const char *at, char low, char high) {
 #ifdef PK_HAS_SSE2
   __m128i bytes = _mm_loadu_si128((const __m128i *)at);
   if (low == high) {
@@ -43,9 +43,9 @@ static inline uint64_t pk_marks_16(const char *at, char low, char high) {
 #endif
 }
 
-static inline uint64_t pk_marks_64(const char *at, char low, char high) {
-  return pk_marks_16(at, low, high) | pk_marks_16(at + 16, low, high) << 16 |
-         pk_marks_16(at + 32, low, high) << 32 | pk_marks_16(at + 48, low, high) << 48;
+static inline uint64_t pk_byte_mask_64(const char *at, char low, char high) {
+  return pk_byte_mask_16(at, low, high) | pk_byte_mask_16(at + 16, low, high) << 16 |
+         pk_byte_mask_16(at + 32, low, high) << 32 | pk_byte_mask_16(at + 48, low, high) << 48;
 }
 
 /* The value of 1 to 8 decimal digits; a larger count is less 8. Each multiplication joins

@@ -1,5 +1,5 @@
-/* The scanner of rows of numbers. */
-#include "scan/rows.h"
+/* Callgrind's scanner, which Lua knows as input:scan_rows. */
+#include "scan/formats/callgrind.h"
 #include "bind/bind.h"
 
 static const char ROWS[] = "profkit.core.Rows";
@@ -8,7 +8,7 @@ static const char ROWS[] = "profkit.core.Rows";
 static int new_rows(lua_State *L) {
   luaL_argcheck(L, lua_gettop(L) <= 3 + PK_MAX_PREFIXES, 4 + PK_MAX_PREFIXES, "too many prefixes");
   lua_settop(L, 3 + PK_MAX_PREFIXES);
-  pk_rows *scanner = pk_new_object(L, ROWS, sizeof *scanner, 2);
+  pk_callgrind *scanner = pk_new_object(L, ROWS, sizeof *scanner, 2);
   scanner->layout.call = pk_check_prefix(L, 3);
   for (int i = 0; i < PK_MAX_PREFIXES; i++) {
     scanner->layout.skipped[i] = pk_check_prefix(L, 4 + i);
@@ -17,16 +17,16 @@ static int new_rows(lua_State *L) {
 }
 
 static int rows_run(lua_State *L) {
-  pk_rows *scanner = pk_check_object(L, 1, ROWS);
+  pk_callgrind *scanner = pk_check_object(L, 1, ROWS);
   pk_stop stop = {0};
   pk_status status =
-      pk_rows_run(scanner, pk_scanner_input(L), &pk_scanner_builder(L)->profile, &stop);
+      pk_callgrind_run(scanner, pk_scanner_input(L), &pk_scanner_builder(L)->profile, &stop);
   return pk_push_stop(L, status, stop);
 }
 
 /* (positions, the line's position, least count, estimated, metrics, factors, copies) */
 static int rows_lay_out(lua_State *L) {
-  pk_rows *scanner = pk_check_object(L, 1, ROWS);
+  pk_callgrind *scanner = pk_check_object(L, 1, ROWS);
   size_t metric_count = pk_scanner_builder(L)->profile.metric_count;
   pk_row_layout layout = scanner->layout;
   layout.position_count = pk_optional_id(L, 2, PK_MAX_POSITIONS, "the number of positions");
@@ -69,8 +69,8 @@ static pk_register check_register(lua_State *L, int index) {
 }
 
 /* (text, line of definition, column) at `first`. */
-static pk_setting check_setting(lua_State *L, int first) {
-  pk_setting setting = {0};
+static pk_name check_setting(lua_State *L, int first) {
+  pk_name setting = {0};
   setting.value.name = pk_check_string_id(L, pk_scanner_builder(L), first, "a name");
   setting.value.line = pk_optional_id(L, first + 1, UINT32_MAX, "a line");
   setting.value.column = pk_optional_id(L, first + 2, UINT32_MAX, "a column");
@@ -79,48 +79,48 @@ static pk_setting check_setting(lua_State *L, int first) {
 
 /* (line, register, setting...) */
 static int rows_answer(lua_State *L) {
-  pk_rows *scanner = pk_check_object(L, 1, ROWS);
-  pk_setting setting = check_setting(L, 4);
+  pk_callgrind *scanner = pk_check_object(L, 1, ROWS);
+  pk_name setting = check_setting(L, 4);
   setting.target = (uint8_t)check_register(L, 3);
   pk_text line = pk_check_text(L, 2, "the line");
-  pk_check_status(L, pk_memo_add(&scanner->legend.by_text, line, &setting, sizeof setting));
+  pk_check_status(L, pk_memo_add(&scanner->names.by_text, line, &setting, sizeof setting));
   return 0;
 }
 
 /* (start, end, register, list) */
 static int rows_add_form(lua_State *L) {
-  pk_rows *scanner = pk_check_object(L, 1, ROWS);
+  pk_callgrind *scanner = pk_check_object(L, 1, ROWS);
   pk_text start = pk_check_text(L, 2, "a form's start"), end = pk_check_text(L, 3, "its end");
   if (start.size < 1 || start.size > PK_MAX_FORM_START || end.size != 1) {
     return pk_raise(L, "a form has 1 to %d bytes before its number, and 1 after",
                     PK_MAX_FORM_START);
   }
-  if (scanner->legend.form_count == PK_MAX_FORMS) {
+  if (scanner->names.form_count == PK_MAX_FORMS) {
     return pk_raise(L, "over the limit of %d forms", PK_MAX_FORMS);
   }
-  pk_legend_add_form(&scanner->legend, start, end.bytes[0], check_register(L, 4),
-                     pk_check_id(L, 5, PK_MAX_FORMS, "a list") - 1);
+  pk_name_table_add_form(&scanner->names, start, end.bytes[0], check_register(L, 4),
+                         pk_check_id(L, 5, PK_MAX_FORMS, "a list") - 1);
   return 0;
 }
 
 /* (list, number, setting...) */
 static int rows_define(lua_State *L) {
-  pk_rows *scanner = pk_check_object(L, 1, ROWS);
-  pk_setting_list *list = &scanner->legend.lists[pk_check_id(L, 2, PK_MAX_FORMS, "a list") - 1];
+  pk_callgrind *scanner = pk_check_object(L, 1, ROWS);
+  pk_name_list *list = &scanner->names.lists[pk_check_id(L, 2, PK_MAX_FORMS, "a list") - 1];
   uint64_t number = (uint64_t)luaL_checkinteger(L, 3);
-  pk_check_status(L, pk_legend_define(list, number, check_setting(L, 4)));
+  pk_check_status(L, pk_name_table_define(list, number, check_setting(L, 4)));
   return 0;
 }
 
 static int rows_forget(lua_State *L) {
-  pk_rows *scanner = pk_check_object(L, 1, ROWS);
-  pk_memo_clear(&scanner->legend.by_text);
+  pk_callgrind *scanner = pk_check_object(L, 1, ROWS);
+  pk_memo_clear(&scanner->names.by_text);
   return 0;
 }
 
 /* Gives the current function, whether a row is due, and whether there has been a callee. */
 static int rows_state(lua_State *L) {
-  const pk_rows *scanner = pk_check_object(L, 1, ROWS);
+  const pk_callgrind *scanner = pk_check_object(L, 1, ROWS);
   lua_pushinteger(L, scanner->function);
   lua_pushboolean(L, scanner->awaits_row);
   lua_pushboolean(L, scanner->callee != 0);
@@ -128,11 +128,11 @@ static int rows_state(lua_State *L) {
 }
 
 static int rows_release(lua_State *L) {
-  pk_rows_free(pk_check_object(L, 1, ROWS));
+  pk_callgrind_free(pk_check_object(L, 1, ROWS));
   return 0;
 }
 
-void pk_open_rows(lua_State *L) {
+void pk_open_callgrind(lua_State *L) {
   static const luaL_Reg methods[] = {
       {"run", rows_run},       {"lay_out", rows_lay_out},
       {"answer", rows_answer}, {"add_form", rows_add_form},

@@ -1,5 +1,5 @@
-/* The scanner of blocks. */
-#include "scan/blocks.h"
+/* The scanner of `perf script` text, which Lua knows as input:scan_blocks. */
+#include "scan/formats/perf_script.h"
 #include "bind/bind.h"
 
 static const char BLOCKS[] = "profkit.core.Blocks";
@@ -7,7 +7,7 @@ static const char BLOCKS[] = "profkit.core.Blocks";
 /* (input, builder, leaf first, headless, function for empty stacks, offset mark) */
 static int new_blocks(lua_State *L) {
   lua_settop(L, 6);
-  pk_blocks *scanner = pk_new_object(L, BLOCKS, sizeof *scanner, 2);
+  pk_perf_script *scanner = pk_new_object(L, BLOCKS, sizeof *scanner, 2);
   const pk_profile *profile = &pk_check_builder(L, 2)->profile;
   scanner->offset_mark = pk_check_prefix(L, 6);
   scanner->leaf_first = lua_toboolean(L, 3);
@@ -17,29 +17,30 @@ static int new_blocks(lua_State *L) {
   return 1;
 }
 
-static pk_blocks *check_blocks(lua_State *L) {
-  pk_blocks *scanner = pk_check_object(L, 1, BLOCKS);
+static pk_perf_script *check_blocks(lua_State *L) {
+  pk_perf_script *scanner = pk_check_object(L, 1, BLOCKS);
   luaL_argcheck(L, scanner->no_stack != 0, 1, "is closed");
   return scanner;
 }
 
 static int blocks_run(lua_State *L) {
-  pk_blocks *scanner = check_blocks(L);
+  pk_perf_script *scanner = check_blocks(L);
   pk_stop stop = {0};
   pk_status status =
-      pk_blocks_run(scanner, pk_scanner_input(L), &pk_scanner_builder(L)->profile, &stop);
+      pk_perf_script_run(scanner, pk_scanner_input(L), &pk_scanner_builder(L)->profile, &stop);
   return pk_push_stop(L, status, stop);
 }
 
-static int answer(lua_State *L, pk_blocks *scanner, pk_line_meaning meaning,
+static int answer(lua_State *L, pk_perf_script *scanner, pk_line_meaning meaning,
                   const pk_header_layout *layout) {
-  pk_check_status(L, pk_blocks_answer(scanner, pk_check_text(L, 2, "the line"), meaning, layout));
+  pk_check_status(L,
+                  pk_perf_script_answer(scanner, pk_check_text(L, 2, "the line"), meaning, layout));
   return 0;
 }
 
 /* (line, function or nil, is exact) */
 static int blocks_frame(lua_State *L) {
-  pk_blocks *scanner = check_blocks(L);
+  pk_perf_script *scanner = check_blocks(L);
   pk_id function =
       pk_optional_id(L, 3, pk_scanner_builder(L)->profile.functions.count, "a function's handle");
   return answer(L, scanner,
@@ -51,7 +52,7 @@ static int blocks_frame(lua_State *L) {
 
 /* (line, file, line number) */
 static int blocks_source_line(lua_State *L) {
-  pk_blocks *scanner = check_blocks(L);
+  pk_perf_script *scanner = check_blocks(L);
   pk_line_meaning meaning = {.kind = PK_LINE_SOURCE};
   meaning.source.file = pk_check_string_id(L, pk_scanner_builder(L), 3, "a file");
   meaning.source.line = pk_optional_id(L, 4, UINT32_MAX, "a line");
@@ -67,7 +68,7 @@ static pk_range check_span(lua_State *L, int index, size_t size) {
 
 /* (line, metric, labels, function, the cost's span, varying spans...) */
 static int blocks_header(lua_State *L) {
-  pk_blocks *scanner = check_blocks(L);
+  pk_perf_script *scanner = check_blocks(L);
   const pk_profile *profile = &pk_scanner_builder(L)->profile;
   size_t size = pk_check_text(L, 2, "the line").size;
   pk_line_meaning meaning = {.kind = PK_LINE_HEADER};
@@ -83,14 +84,14 @@ static int blocks_header(lua_State *L) {
 
 /* Drops the open block, unless its header was all of it. */
 static int blocks_drop(lua_State *L) {
-  pk_blocks *scanner = check_blocks(L);
+  pk_perf_script *scanner = check_blocks(L);
   scanner->is_open &= scanner->depth == 0 && scanner->header.function != 0;
   return 0;
 }
 
 /* (metric) gives the mean cost of a block, weighted by cost; or nothing. */
 static int blocks_period(lua_State *L) {
-  const pk_blocks *scanner = check_blocks(L);
+  const pk_perf_script *scanner = check_blocks(L);
   size_t metric = pk_check_id(L, 2, PK_MAX_METRICS, "a metric") - 1;
   double period = round(scanner->sums[metric].squares / fmax(scanner->sums[metric].costs, 1));
   pk_push_number(L, pk_real(period));
@@ -98,11 +99,11 @@ static int blocks_period(lua_State *L) {
 }
 
 static int blocks_release(lua_State *L) {
-  pk_blocks_free(pk_check_object(L, 1, BLOCKS));
+  pk_perf_script_free(pk_check_object(L, 1, BLOCKS));
   return 0;
 }
 
-void pk_open_blocks(lua_State *L) {
+void pk_open_perf_script(lua_State *L) {
   static const luaL_Reg methods[] = {
       {"run", blocks_run},
       {"frame", blocks_frame},

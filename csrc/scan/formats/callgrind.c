@@ -1,6 +1,6 @@
-#include "scan/rows.h"
+#include "scan/formats/callgrind.h"
 
-#include "scan/row_text.h"
+#include "scan/formats/callgrind_row.h"
 
 /* The kinds of line. The last two set a register. */
 enum { BLANK, SKIPPED, ROW, COUNT, NUMBERED, WORDED };
@@ -19,32 +19,34 @@ static inline pk_status scale(const pk_row_layout *layout, row *r) {
 }
 
 /* `first` is the column of the first metric. */
-static inline pk_status post(const pk_rows *s, pk_ledger *ledger, size_t first, const row *r) {
+static inline pk_status post(const pk_callgrind *s, pk_write_buffer *buffer, size_t first,
+                             const row *r) {
   for (size_t i = 0; i < r->count; i++) {
     size_t column = first + PK_SELF(s->layout.costs[i].metric) - PK_SELF(0);
-    PK_TRY(pk_ledger_add(ledger, column, r->costs[i]));
+    PK_TRY(pk_write_buffer_add(buffer, column, r->costs[i]));
   }
   return PK_OK;
 }
 
-static pk_status add_self_cost(pk_rows *s, pk_profile *profile, const row *r) {
+static pk_status add_self_cost(pk_callgrind *s, pk_profile *profile, const row *r) {
   uint32_t line = s->layout.line_position > 0 && r->line <= UINT32_MAX ? (uint32_t)r->line : 0;
-  pk_site site = {s->node, 0, line != 0 && s->source != s->function_file ? s->source : 0, line};
-  pk_id *recent = &s->recent[(line + site.file * 613) % PK_RECENT_SITES];
-  if (s->first_site != 0 && *recent < s->first_site) {
-    PK_TRY(pk_profile_push_site(profile, site, recent));
-  } else if (s->first_site == 0 || !pk_table_holds(&profile->sites, *recent, &site, sizeof site)) {
-    PK_TRY(pk_profile_open_site(profile, site));
-    return post(s, &profile->to_sites, PK_SELF(0), r);
+  pk_sample sample = {s->node, 0, line != 0 && s->source != s->function_file ? s->source : 0, line};
+  pk_id *recent = &s->recent[(line + sample.file * 613) % PK_RECENT_SAMPLES];
+  if (s->first_sample != 0 && *recent < s->first_sample) {
+    PK_TRY(pk_profile_push_sample(profile, sample, recent));
+  } else if (s->first_sample == 0 ||
+             !pk_table_holds(&profile->samples, *recent, &sample, sizeof sample)) {
+    PK_TRY(pk_profile_open_sample(profile, sample));
+    return post(s, &profile->to_samples, PK_SELF(0), r);
   }
   pk_id id = *recent;
   for (size_t i = 0, count = r->count; i < count; i++) {
-    PK_TRY(pk_table_add(&profile->sites, id, PK_SELF(s->layout.costs[i].metric), r->costs[i]));
+    PK_TRY(pk_table_add(&profile->samples, id, PK_SELF(s->layout.costs[i].metric), r->costs[i]));
   }
   return PK_OK;
 }
 
-static pk_status add_call(pk_rows *s, pk_profile *profile, const row *r) {
+static pk_status add_call(pk_callgrind *s, pk_profile *profile, const row *r) {
   pk_function *callee = &s->callee_key;
   /* The callee stays where it was named, for any number of calls, unless a later line moves it. */
   pk_id file = s->has_callee_file ? s->callee_file : callee->file;
@@ -59,12 +61,13 @@ static pk_status add_call(pk_rows *s, pk_profile *profile, const row *r) {
   uint32_t flags =
       PK_HAS_TOTAL | (counted ? PK_HAS_CALLS : 0) | (s->layout.estimated ? PK_ESTIMATED : 0);
   PK_TRY(pk_profile_open_measurement(profile, (pk_measurement){s->function, s->callee, 0, flags}));
-  PK_TRY(pk_ledger_add(&profile->to_measurements, PK_CALLS, pk_integer(counted ? s->calls : 0)));
+  PK_TRY(
+      pk_write_buffer_add(&profile->to_measurements, PK_CALLS, pk_integer(counted ? s->calls : 0)));
   return post(s, &profile->to_measurements, PK_TOTAL(0), r);
 }
 
 /* A whole row is read before any of it is added, so that a damaged one adds nothing. */
-PK_INLINE pk_status scan_row(pk_rows *s, pk_profile *profile, pk_text text, pk_stop *stop) {
+PK_INLINE pk_status scan_row(pk_callgrind *s, pk_profile *profile, pk_text text, pk_stop *stop) {
   row r;
   r.line = s->line;
   if (!(read_plain_row(&s->layout, text, &r) || read_any_row(&s->layout, text, &r)) ||
@@ -78,7 +81,7 @@ PK_INLINE pk_status scan_row(pk_rows *s, pk_profile *profile, pk_text text, pk_s
   return s->in_call ? add_call(s, profile, &r) : add_self_cost(s, profile, &r);
 }
 
-static void scan_count(pk_rows *s, pk_text line, pk_stop *stop) {
+static void scan_count(pk_callgrind *s, pk_text line, pk_stop *stop) {
   cursor c = {line.bytes + s->layout.call.size, line.bytes + line.size};
   pk_number count = {0};
   skip_blanks(&c);
@@ -93,8 +96,7 @@ static void scan_count(pk_rows *s, pk_text line, pk_stop *stop) {
 }
 
 /* A name nearly always stands for the function that it did last time. */
-static inline pk_status resolve(pk_setting *setting, pk_profile *profile, pk_id file,
-                                pk_id module) {
+static inline pk_status resolve(pk_name *setting, pk_profile *profile, pk_id file, pk_id module) {
   if (setting->function == 0 || setting->value.file != file || setting->value.module != module) {
     setting->value.file = file;
     setting->value.module = module;
@@ -104,8 +106,8 @@ static inline pk_status resolve(pk_setting *setting, pk_profile *profile, pk_id 
   return PK_OK;
 }
 
-static inline pk_status apply(pk_rows *s, pk_profile *profile, pk_register target,
-                              pk_setting *setting) {
+static inline pk_status apply(pk_callgrind *s, pk_profile *profile, pk_register target,
+                              pk_name *setting) {
   pk_id text = setting->value.name;
   s->awaits_row |= target != PK_SET_NOTHING && target != PK_SET_SOURCE;
   switch (target) {
@@ -136,11 +138,11 @@ static inline pk_status apply(pk_rows *s, pk_profile *profile, pk_register targe
     break;
   case PK_SET_FUNCTION:
     PK_TRY(resolve(setting, profile, s->file, s->module));
-    s->first_site = 0;
+    s->first_sample = 0;
     if (setting->node == 0) {
       size_t nodes = profile->nodes.count;
       PK_TRY(pk_profile_add_node(profile, 0, setting->function, &setting->node));
-      s->first_site = setting->node > nodes ? (pk_id)profile->sites.count + 1 : 0;
+      s->first_sample = setting->node > nodes ? (pk_id)profile->samples.count + 1 : 0;
     }
     s->function = setting->function;
     s->node = setting->node;
@@ -155,17 +157,17 @@ static inline bool has_prefix(pk_text line, const pk_prefix *prefix) {
          pk_same_bytes(line.bytes, prefix->bytes, prefix->size);
 }
 
-static inline pk_status scan_setting(pk_rows *s, pk_profile *profile, pk_text text,
+static inline pk_status scan_setting(pk_callgrind *s, pk_profile *profile, pk_text text,
                                      const pk_row_line *line, pk_stop *stop) {
-  const pk_setting_list *list = &s->legend.lists[line->list];
+  const pk_name_list *list = &s->names.lists[line->list];
   pk_register target = line->target;
-  pk_setting *setting;
+  pk_name *setting;
   if (line->kind == NUMBERED && line->number < list->count &&
       list->items[line->number].is_defined) {
     setting = &list->items[line->number];
   } else {
     pk_hint hint = line->kind == WORDED ? s->hints[line->number] : (pk_hint){0};
-    setting = pk_memo_follow(&s->legend.by_text, hint, text, sizeof *setting);
+    setting = pk_memo_find_hinted(&s->names.by_text, hint, text, sizeof *setting);
     if (setting == NULL) {
       *stop = (pk_stop){PK_UNKNOWN, text};
       return PK_OK;
@@ -190,8 +192,8 @@ static bool is_skipped(const pk_row_layout *layout, pk_text text) {
 
 /* Sorts out the lines of a new batch, and asks for the settings that they will need. */
 static pk_status look_ahead(void *scanner) {
-  pk_rows *s = scanner;
-  const pk_legend *legend = &s->legend;
+  pk_callgrind *s = scanner;
+  const pk_name_table *names = &s->names;
   uint32_t hints = 0;
   for (size_t i = 0, count = s->batch.count; i < count; i++) {
     pk_text text = pk_batch_line(&s->batch, i);
@@ -204,27 +206,27 @@ static pk_status look_ahead(void *scanner) {
       line->kind = BLANK;
     } else if (has_prefix(text, &s->layout.call)) {
       line->kind = COUNT;
-    } else if ((form = pk_legend_form(legend, text, &line->number)) != NULL) {
+    } else if ((form = pk_name_table_form(names, text, &line->number)) != NULL) {
       line->kind = NUMBERED;
       line->target = form->target;
       line->list = form->list;
-      size_t offset = line->number * sizeof(pk_setting);
-      pk_prefetch(legend->lists[form->list].items, offset);
-      pk_prefetch(legend->lists[form->list].items, offset + sizeof(pk_setting) - 1);
+      size_t offset = line->number * sizeof(pk_name);
+      pk_prefetch(names->lists[form->list].items, offset);
+      pk_prefetch(names->lists[form->list].items, offset + sizeof(pk_name) - 1);
     } else if (is_skipped(&s->layout, text)) {
       line->kind = SKIPPED;
     } else {
       line->kind = WORDED;
       line->number = hints;
-      s->hints[hints++] = pk_memo_hint(&legend->by_text, text);
+      s->hints[hints++] = pk_memo_hint(&names->by_text, text);
     }
   }
-  pk_memo_fetch(&legend->by_text, s->hints, hints, 2 * (size_t)PK_CACHE_LINE);
+  pk_memo_prefetch(&names->by_text, s->hints, hints, 2 * (size_t)PK_CACHE_LINE);
   return PK_OK;
 }
 
 PK_INLINE pk_status scan_line(void *scanner, pk_profile *profile, size_t i, pk_stop *stop) {
-  pk_rows *s = scanner;
+  pk_callgrind *s = scanner;
   const pk_row_line *line = &s->lines[i];
   pk_text text = {s->batch.bytes + s->batch.starts[i], line->size};
   if (line->kind == ROW) {
@@ -239,11 +241,12 @@ PK_INLINE pk_status scan_line(void *scanner, pk_profile *profile, size_t i, pk_s
   return PK_OK;
 }
 
-pk_status pk_rows_run(pk_rows *scanner, pk_input *input, pk_profile *profile, pk_stop *stop) {
+pk_status pk_callgrind_run(pk_callgrind *scanner, pk_input *input, pk_profile *profile,
+                           pk_stop *stop) {
   return pk_batch_run(&scanner->batch, input, look_ahead, scan_line, scanner, profile, stop);
 }
 
-void pk_rows_free(pk_rows *scanner) {
-  pk_legend_free(&scanner->legend);
-  *scanner = (pk_rows){0};
+void pk_callgrind_free(pk_callgrind *scanner) {
+  pk_name_table_free(&scanner->names);
+  *scanner = (pk_callgrind){0};
 }

@@ -3,13 +3,13 @@
  * A row is some positions, each absolute, relative (+n, -n) or unchanged (*), then costs. It is
  * self cost of the current function; after a line with the call prefix and a count, it is the
  * total of those calls to the current callee. Every other line sets one register. */
-#ifndef PK_ROWS_H
-#define PK_ROWS_H
+#ifndef PK_CALLGRIND_H
+#define PK_CALLGRIND_H
 
-#include "scan/batch.h"
-#include "scan/legend.h"
+#include "scan/formats/callgrind_names.h"
+#include "scan/lines.h"
 
-enum { PK_MAX_POSITIONS = 8, PK_MAX_PREFIXES = 4, PK_RECENT_SITES = 4096 };
+enum { PK_MAX_POSITIONS = 8, PK_MAX_PREFIXES = 4, PK_RECENT_SAMPLES = 4096 };
 
 /* May be changed between runs. */
 typedef struct {
@@ -37,7 +37,7 @@ typedef struct {
 /* Starts zeroed. */
 typedef struct {
   pk_row_layout layout;
-  pk_legend legend;
+  pk_name_table names;
   pk_batch batch;
   pk_row_line lines[PK_BATCH_LINES];
   pk_hint hints[PK_BATCH_LINES];
@@ -49,15 +49,16 @@ typedef struct {
   bool awaits_row; /* a function, a callee or its place has been named, and no row has followed */
   int64_t calls;
   uint64_t line;
-  /* In a function's first block every site is new, so a small table of that block's own sites
+  /* In a function's first block every sample is new, so a small table of that block's own samples
    * stands in for the profile's large one. */
-  pk_id first_site; /* of this block, if it is the function's first; otherwise 0 */
-  pk_id recent[PK_RECENT_SITES];
-} pk_rows;
+  pk_id first_sample; /* of this block, if it is the function's first; otherwise 0 */
+  pk_id recent[PK_RECENT_SAMPLES];
+} pk_callgrind;
 
 /* Stops with PK_UNKNOWN for a line that is no row, which it puts back, and PK_MALFORMED for a row
  * or count that is damaged or out of place. */
-pk_status pk_rows_run(pk_rows *scanner, pk_input *input, pk_profile *profile, pk_stop *stop);
-void pk_rows_free(pk_rows *scanner);
+pk_status pk_callgrind_run(pk_callgrind *scanner, pk_input *input, pk_profile *profile,
+                           pk_stop *stop);
+void pk_callgrind_free(pk_callgrind *scanner);
 
 #endif

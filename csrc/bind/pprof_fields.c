@@ -1,64 +1,20 @@
 /* Decodes a protocol buffer into Lua values by a format, in the manner of string.unpack.
- * lua/profkit/scanners/protobuf.lua describes the formats. */
-#include <stdlib.h>
+ * scan/wire_format.h describes the formats. */
+#include "bind/pprof.h"
+#include "scan/wire_format.h"
 
-#include "bind/protobuf.h"
-
-enum { MAX_ITEMS = 16, MAX_VALUES = 100000 };
-
-typedef struct {
-  uint32_t number;
-  char kind;
-} item;
-
-typedef struct {
-  item items[MAX_ITEMS];
-  int count;
-} item_list;
-
-/* Single fields, then perhaps one that repeats: a scalar, or of kind '(' with `members`. */
-typedef struct {
-  item_list singles, members;
-  item repeated;
-} format;
+enum { MAX_VALUES = 100000 };
 
 typedef struct {
   lua_State *L;
-  pk_protobuf *scanner;
+  pk_pprof *scanner;
   int owner;                /* the scanner's index on the stack */
   const pk_excerpt *record; /* for messages; NULL if the place is not known */
 } unpacking;
 
-/* Reads items up to the one that repeats, or anything else. */
-static const char *parse_items(const char *at, item_list *list, item *repeated) {
-  for (at += strspn(at, " "); pk_is_digit(*at); at += strspn(at, " ")) {
-    char *kind;
-    unsigned long number = strtoul(at, &kind, 10);
-    bool is_scalar = *kind != '\0' && strchr("izfst", *kind) != NULL;
-    if (number == 0 || number > PK_MAX_FIELD_NUMBER || !(is_scalar || *kind == '(')) {
-      break;
-    }
-    item next = {(uint32_t)number, *kind};
-    if (repeated != NULL && (!is_scalar || kind[1] == '*')) {
-      *repeated = next;
-      return kind + 1 + is_scalar;
-    }
-    if (!is_scalar || list->count == MAX_ITEMS) {
-      break;
-    }
-    list->items[list->count++] = next;
-    at = kind + 1;
-  }
-  return at;
-}
-
-static void check_format(lua_State *L, int index, format *f) {
-  *f = (format){0};
+static void check_format(lua_State *L, int index, pk_wire_format *f) {
   const char *text = pk_check_text(L, index, "a format").bytes;
-  const char *rest = parse_items(text, &f->singles, &f->repeated);
-  bool is_group = f->repeated.kind == '(';
-  rest = is_group ? parse_items(rest, &f->members, NULL) : rest;
-  if (strcmp(rest, is_group ? ")" : "") != 0) {
+  if (!pk_wire_format_parse(f, text)) {
     pk_raise(L, "the format '%s' is not like '1i 2s 3t*' or '1i 2(1i 2s)'", text);
   }
 }
@@ -67,7 +23,7 @@ static void check_format(lua_State *L, int index, format *f) {
 static _Noreturn void fail(const unpacking *u, const char *fault, uint64_t number, size_t table) {
   lua_State *L = u->L;
   lua_Integer byte = u->record != NULL ? (lua_Integer)u->record->offset : -1;
-  lua_getiuservalue(L, u->owner, PK_PROTOBUF_FAIL);
+  lua_getiuservalue(L, u->owner, PK_PPROF_FAIL);
   lua_pushstring(L, fault);
   lua_pushinteger(L, byte);
   lua_pushinteger(L, (lua_Integer)number);
@@ -79,7 +35,7 @@ static _Noreturn void fail(const unpacking *u, const char *fault, uint64_t numbe
 /* Many references to one large thing would take time out of all proportion to the file. */
 static void spend(const unpacking *u, size_t bytes) {
   enum { ALLOWANCE = 1 << 30, TIMES_OVER = 16 };
-  pk_protobuf *s = u->scanner;
+  pk_pprof *s = u->scanner;
   s->decoded += bytes;
   if (s->decoded > ALLOWANCE + (uint64_t)TIMES_OVER * (s->kept.size + s->rest.size)) {
     fail(u, "expands", 0, 0);
@@ -90,21 +46,6 @@ static void push_text(const unpacking *u, pk_text text) {
   spend(u, text.size);
   lua_pushlstring(u->L, text.bytes, text.size);
   pk_check_scanned(u->L, u->scanner); /* again: a finalizer may have run */
-}
-
-static double to_real(const pk_field *field) {
-  union {
-    uint64_t wide;
-    uint32_t narrow;
-    double real;
-    float single;
-  } bits;
-  if (field->type == PK_FIXED32) {
-    bits.narrow = (uint32_t)field->value;
-    return bits.single;
-  }
-  bits.wide = field->value;
-  return bits.real;
 }
 
 /* A field that is absent has the number 0. */
@@ -118,7 +59,7 @@ static void push_value(const unpacking *u, char kind, const pk_field *field) {
   } else if (kind == 'z') {
     lua_pushinteger(u->L, (lua_Integer)(field->value >> 1 ^ -(field->value & 1)));
   } else if (kind == 'f') {
-    lua_pushnumber(u->L, to_real(field));
+    lua_pushnumber(u->L, pk_field_real(field));
   } else if (field->number == 0) {
     lua_pushnil(u->L);
   } else if (kind == 's') {
@@ -140,8 +81,8 @@ static pk_field take_field(const unpacking *u, pk_text *from) {
 }
 
 /* Of a field that is there twice, the last counts. */
-static void push_singles(const unpacking *u, const item_list *list, pk_text message) {
-  pk_field found[MAX_ITEMS];
+static void push_singles(const unpacking *u, const pk_wire_items *list, pk_text message) {
+  pk_field found[PK_MAX_WIRE_ITEMS];
   memset(found, 0, (size_t)list->count * sizeof *found);
   while (message.size > 0 && list->count > 0) {
     pk_field field = take_field(u, &message);
@@ -161,7 +102,7 @@ static void make_room(const unpacking *u) {
   if (lua_gettop(u->L) > MAX_VALUES) {
     fail(u, "long", MAX_VALUES, 0);
   }
-  pk_check_room(u->L, MAX_ITEMS);
+  pk_check_room(u->L, PK_MAX_WIRE_ITEMS);
 }
 
 /* A sized field of numbers is a packed list: of doubles, or of varints. */
@@ -177,7 +118,7 @@ static void push_packed(const unpacking *u, char kind, pk_field field) {
   }
 }
 
-static void push_repeated(const unpacking *u, const format *f, const pk_field *field) {
+static void push_repeated(const unpacking *u, const pk_wire_format *f, const pk_field *field) {
   char kind = f->repeated.kind;
   make_room(u);
   if (field->type != PK_SIZED || kind == 's') {
@@ -189,7 +130,7 @@ static void push_repeated(const unpacking *u, const format *f, const pk_field *f
   }
 }
 
-static int push_message(const unpacking *u, const format *f, pk_text message) {
+static int push_message(const unpacking *u, const pk_wire_format *f, pk_text message) {
   int base = lua_gettop(u->L);
   make_room(u);
   spend(u, message.size);
@@ -205,8 +146,8 @@ static int push_message(const unpacking *u, const format *f, pk_text message) {
 
 /* (format, bytes): without bytes, the fields that the layout does not name. */
 static int protobuf_unpack(lua_State *L) {
-  unpacking u = {L, pk_check_scanned(L, pk_check_object(L, 1, PK_PROTOBUF)), 1, NULL};
-  format f;
+  unpacking u = {L, pk_check_scanned(L, pk_check_object(L, 1, PK_PPROF)), 1, NULL};
+  pk_wire_format f;
   check_format(L, 2, &f);
   const pk_buffer *rest = &u.scanner->rest;
   return push_message(&u, &f,
@@ -215,7 +156,7 @@ static int protobuf_unpack(lua_State *L) {
 }
 
 typedef struct {
-  format format;
+  pk_wire_format format;
   size_t table;
   bool optional;
 } lookup;
@@ -225,7 +166,7 @@ static int look_up(lua_State *L) {
   unpacking u = {L, lua_touserdata(L, lua_upvalueindex(1)), lua_upvalueindex(1), NULL};
   const lookup *how = lua_touserdata(L, lua_upvalueindex(2));
   uint64_t id = (uint64_t)luaL_checkinteger(L, 1);
-  u.record = pk_protobuf_find(pk_check_scanned(L, u.scanner), how->table, id);
+  u.record = pk_pprof_find(pk_check_scanned(L, u.scanner), how->table, id);
   if (u.record == NULL && how->optional) {
     return 0;
   }
@@ -238,7 +179,7 @@ static int look_up(lua_State *L) {
 
 /* (table, format, optional) gives a function from an id to the values of its record. */
 static int protobuf_lookup(lua_State *L) {
-  const pk_protobuf *scanner = pk_check_scanned(L, pk_check_object(L, 1, PK_PROTOBUF));
+  const pk_pprof *scanner = pk_check_scanned(L, pk_check_object(L, 1, PK_PPROF));
   lookup how = {.table = pk_check_id(L, 2, scanner->layout.table_count, "a table") - 1,
                 .optional = lua_toboolean(L, 4)};
   check_format(L, 3, &how.format);
@@ -248,8 +189,8 @@ static int protobuf_lookup(lua_State *L) {
   return 1;
 }
 
-void pk_open_unpack(lua_State *L) {
+void pk_open_pprof_fields(lua_State *L) {
   static const luaL_Reg methods[] = {
       {"unpack", protobuf_unpack}, {"lookup", protobuf_lookup}, {NULL, NULL}};
-  pk_define_type(L, PK_PROTOBUF, methods, NULL);
+  pk_define_type(L, PK_PPROF, methods, NULL);
 }

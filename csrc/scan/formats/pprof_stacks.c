@@ -1,4 +1,4 @@
-#include "scan/provisional.h"
+#include "scan/formats/pprof_stacks.h"
 
 #include <stdlib.h>
 
@@ -6,14 +6,14 @@
 typedef struct {
   pk_node leaf;
   pk_id labels, unused;
-} site_key;
+} sample_key;
 
 #define NO_STACK UINT32_MAX
 
 /* A frame is its id if that is below this; otherwise this plus its row in `large_ids`. */
 #define LARGE (UINT32_C(1) << 31)
 
-static inline pk_status shorten(pk_provisional *stacks, uint64_t id, pk_id *frame) {
+static inline pk_status shorten(pk_pprof_stacks *stacks, uint64_t id, pk_id *frame) {
   if (id < LARGE) {
     *frame = (pk_id)id;
     return PK_OK;
@@ -23,43 +23,44 @@ static inline pk_status shorten(pk_provisional *stacks, uint64_t id, pk_id *fram
   return PK_OK;
 }
 
-uint64_t pk_provisional_id(const pk_provisional *stacks, size_t row) {
+uint64_t pk_pprof_stacks_id(const pk_pprof_stacks *stacks, size_t row) {
   pk_id frame = ((const pk_id *)stacks->frames.keys)[row];
   return frame < LARGE ? frame : ((const uint64_t *)stacks->large_ids.keys)[frame - LARGE];
 }
 
-static pk_status add_site(pk_provisional *stacks, pk_descent way, const pk_waiting_sample *sample) {
+static pk_status add_sample(pk_pprof_stacks *stacks, pk_lookup way,
+                            const pk_queued_sample *sample) {
   for (; way.frames < way.end; way.frames++) {
     PK_TRY(pk_nodes_add(&stacks->nodes, way.node, *way.frames, &way.node));
   }
-  site_key key = {{sample->has_leaf ? way.node : NO_STACK, sample->leaf}, sample->labels, 0};
-  PK_TRY(pk_ledger_open(&stacks->to_sites, &key));
+  sample_key key = {{sample->has_leaf ? way.node : NO_STACK, sample->leaf}, sample->labels, 0};
+  PK_TRY(pk_write_buffer_open(&stacks->to_samples, &key));
   for (size_t i = 0; i < sample->value_count; i++) {
-    PK_TRY(pk_ledger_add(&stacks->to_sites, i, pk_integer(sample->values[i])));
+    PK_TRY(pk_write_buffer_add(&stacks->to_samples, i, pk_integer(sample->values[i])));
   }
   return PK_OK;
 }
 
-static pk_status empty_queue(pk_provisional *stacks) {
-  pk_descent ways[PK_DESCENTS];
+static pk_status empty_queue(pk_pprof_stacks *stacks) {
+  pk_lookup ways[PK_LOOKUPS];
   size_t count = stacks->queue.count;
   for (size_t i = 0; i < count; i++) {
     ways[i] = pk_stack_queue_at(&stacks->queue, i);
   }
   stacks->queue.count = 0;
-  pk_nodes_descend(&stacks->nodes, ways, count);
+  pk_nodes_look_up(&stacks->nodes, ways, count);
   for (size_t i = 0; i < count; i++) {
-    PK_TRY(add_site(stacks, ways[i], &stacks->waiting[i]));
+    PK_TRY(add_sample(stacks, ways[i], &stacks->waiting[i]));
   }
   return PK_OK;
 }
 
-void pk_provisional_start(pk_provisional *stacks) {
-  pk_ledger_start(&stacks->to_sites, &stacks->sites);
+void pk_pprof_stacks_start(pk_pprof_stacks *stacks) {
+  pk_write_buffer_start(&stacks->to_samples, &stacks->samples);
 }
 
-pk_status pk_provisional_add(pk_provisional *stacks, const pk_provisional_sample *sample) {
-  pk_waiting_sample *waiting = &stacks->waiting[stacks->queue.count];
+pk_status pk_pprof_stacks_add(pk_pprof_stacks *stacks, const pk_pprof_sample *sample) {
+  pk_queued_sample *waiting = &stacks->waiting[stacks->queue.count];
   size_t depth = sample->depth, callers = depth - (depth > 0);
   pk_id *frames;
   waiting->has_leaf = depth > 0;
@@ -75,19 +76,19 @@ pk_status pk_provisional_add(pk_provisional *stacks, const pk_provisional_sample
   return pk_stack_queue_is_full(&stacks->queue) ? empty_queue(stacks) : PK_OK;
 }
 
-/* Steps are numbered from 1: those of the nodes, then those of the sites. */
-static size_t step_count(const pk_provisional *stacks) {
-  return stacks->nodes.count + stacks->sites.count;
+/* Steps are numbered from 1: those of the nodes, then those of the samples. */
+static size_t step_count(const pk_pprof_stacks *stacks) {
+  return stacks->nodes.count + stacks->samples.count;
 }
 
-static pk_node *step_at(const pk_provisional *stacks, size_t at) {
+static pk_node *step_at(const pk_pprof_stacks *stacks, size_t at) {
   return at <= stacks->nodes.count
              ? &((pk_node *)stacks->nodes.keys)[at]
-             : &((site_key *)stacks->sites.keys)[at - stacks->nodes.count].leaf;
+             : &((sample_key *)stacks->samples.keys)[at - stacks->nodes.count].leaf;
 }
 
 /* Ids mostly count up from 1, and then an array has their rows. */
-static pk_status list_frames(pk_provisional *stacks, pk_pool *scratch) {
+static pk_status list_frames(pk_pprof_stacks *stacks, pk_pool *scratch) {
   size_t count = step_count(stacks);
   pk_id *rows;
   PK_TRY(PK_TAKE(scratch, rows, count + 1));
@@ -109,11 +110,11 @@ static pk_status list_frames(pk_provisional *stacks, pk_pool *scratch) {
   return PK_OK;
 }
 
-pk_status pk_provisional_finish(pk_provisional *stacks) {
+pk_status pk_pprof_stacks_finish(pk_pprof_stacks *stacks) {
   PK_TRY(empty_queue(stacks));
-  PK_TRY(pk_ledger_settle(&stacks->to_sites));
+  PK_TRY(pk_write_buffer_flush(&stacks->to_samples));
   pk_index_free(&stacks->nodes.index);
-  pk_index_free(&stacks->sites.index);
+  pk_index_free(&stacks->samples.index);
   pk_pool scratch = {0};
   pk_status status = list_frames(stacks, &scratch);
   pk_pool_free(&scratch);
@@ -127,25 +128,25 @@ typedef struct {
 } placement;
 
 typedef struct {
-  const pk_provisional *stacks;
+  const pk_pprof_stacks *stacks;
   const pk_resolution *resolution;
   pk_profile *profile;
   placement *placed; /* by step */
 } resolving;
 
-static const pk_meaning *meaning_at(const resolving *r, size_t at) {
+static const pk_pprof_location *meaning_at(const resolving *r, size_t at) {
   return &r->resolution->meanings[step_at(r->stacks, at)->function];
 }
 
-static pk_descent way_to(const resolving *r, size_t at) {
-  const pk_meaning *meaning = meaning_at(r, at);
+static pk_lookup way_to(const resolving *r, size_t at) {
+  const pk_pprof_location *meaning = meaning_at(r, at);
   const pk_id *frames = meaning->count > 1 ? meaning->functions : &meaning->only;
-  return (pk_descent){r->placed[step_at(r->stacks, at)->parent].node, frames,
-                      frames + meaning->count};
+  return (pk_lookup){r->placed[step_at(r->stacks, at)->parent].node, frames,
+                     frames + meaning->count};
 }
 
 /* `way` may have been followed in part. */
-static pk_status place(const resolving *r, size_t at, pk_descent way) {
+static pk_status place(const resolving *r, size_t at, pk_lookup way) {
   size_t depth = r->placed[step_at(r->stacks, at)->parent].depth + meaning_at(r, at)->count;
   if (depth > PK_MAX_DEPTH) {
     return PK_TOO_DEEP;
@@ -158,71 +159,71 @@ static pk_status place(const resolving *r, size_t at, pk_descent way) {
   return PK_OK;
 }
 
-static pk_status move_site(const resolving *r, pk_id row) {
-  const pk_table *from = &r->stacks->sites;
+static pk_status move_sample(const resolving *r, pk_id row) {
+  const pk_table *from = &r->stacks->samples;
   size_t at = r->stacks->nodes.count + row;
-  pk_id labels = ((const site_key *)from->keys)[row].labels;
-  const pk_meaning *leaf = meaning_at(r, at);
-  pk_site site = {r->placed[at].node, r->resolution->labels[labels], leaf->file, leaf->line};
-  if (site.node == 0) {
-    PK_TRY(pk_profile_add_node(r->profile, 0, r->resolution->no_stack, &site.node));
+  pk_id labels = ((const sample_key *)from->keys)[row].labels;
+  const pk_pprof_location *leaf = meaning_at(r, at);
+  pk_sample sample = {r->placed[at].node, r->resolution->labels[labels], leaf->file, leaf->line};
+  if (sample.node == 0) {
+    PK_TRY(pk_profile_add_node(r->profile, 0, r->resolution->no_stack, &sample.node));
   }
-  PK_TRY(pk_profile_open_site(r->profile, site));
+  PK_TRY(pk_profile_open_sample(r->profile, sample));
   for (size_t value = 0; value < from->column_count; value++) {
     pk_destination to = r->resolution->destinations[value];
     pk_number amount;
     if (!pk_number_multiply(pk_table_get(from, row, value), to.factor, &amount)) {
       return PK_OVERFLOW;
     }
-    PK_TRY(pk_ledger_add(&r->profile->to_sites, to.column, amount));
+    PK_TRY(pk_write_buffer_add(&r->profile->to_samples, to.column, amount));
   }
   return PK_OK;
 }
 
 /* Steps whose parents are placed descend together. */
 static pk_status place_some(const resolving *r, size_t first, size_t count) {
-  pk_descent ways[PK_DESCENTS];
+  pk_lookup ways[PK_LOOKUPS];
   for (size_t i = 0; i < count; i++) {
     ways[i] = way_to(r, first + i);
     ways[i].end = step_at(r->stacks, first + i)->parent < first ? ways[i].end : ways[i].frames;
   }
-  pk_nodes_descend(&r->profile->nodes, ways, r->resolution->flat ? 0 : count);
+  pk_nodes_look_up(&r->profile->nodes, ways, r->resolution->flat ? 0 : count);
   for (size_t i = 0, at = first; i < count; i++, at++) {
     PK_TRY(place(r, at, step_at(r->stacks, at)->parent < first ? ways[i] : way_to(r, at)));
     if (at > r->stacks->nodes.count) {
-      PK_TRY(move_site(r, (pk_id)(at - r->stacks->nodes.count)));
+      PK_TRY(move_sample(r, (pk_id)(at - r->stacks->nodes.count)));
     }
   }
   return PK_OK;
 }
 
-pk_status pk_provisional_resolve(const pk_provisional *stacks, const pk_resolution *resolution,
-                                 pk_profile *profile, pk_pool *scratch) {
+pk_status pk_pprof_stacks_resolve(const pk_pprof_stacks *stacks, const pk_resolution *resolution,
+                                  pk_profile *profile, pk_pool *scratch) {
   resolving r = {stacks, resolution, profile, NULL};
   size_t count = step_count(stacks);
   PK_TRY(PK_TAKE(scratch, r.placed, count + 1));
-  for (size_t first = 1; first <= count; first += PK_DESCENTS) {
-    size_t end = first + PK_DESCENTS <= count ? first + PK_DESCENTS : count + 1;
-    for (size_t soon = end; soon < end + PK_DESCENTS && soon <= count; soon++) {
+  for (size_t first = 1; first <= count; first += PK_LOOKUPS) {
+    size_t end = first + PK_LOOKUPS <= count ? first + PK_LOOKUPS : count + 1;
+    for (size_t soon = end; soon < end + PK_LOOKUPS && soon <= count; soon++) {
       PK_PREFETCH(*meaning_at(&r, soon));
       PK_PREFETCH(r.placed[step_at(stacks, soon)->parent]);
     }
     PK_TRY(place_some(&r, first, end - first));
   }
-  return pk_ledger_settle(&profile->to_sites);
+  return pk_write_buffer_flush(&profile->to_samples);
 }
 
-size_t pk_provisional_bytes(const pk_provisional *stacks) {
-  return pk_table_bytes(&stacks->nodes) + pk_table_bytes(&stacks->sites) +
+size_t pk_pprof_stacks_bytes(const pk_pprof_stacks *stacks) {
+  return pk_table_bytes(&stacks->nodes) + pk_table_bytes(&stacks->samples) +
          pk_table_bytes(&stacks->large_ids) + pk_strings_bytes(&stacks->labels);
 }
 
-void pk_provisional_free(pk_provisional *stacks) {
+void pk_pprof_stacks_free(pk_pprof_stacks *stacks) {
   pk_table_free(&stacks->nodes);
-  pk_table_free(&stacks->sites);
+  pk_table_free(&stacks->samples);
   pk_strings_free(&stacks->labels);
   pk_table_free(&stacks->large_ids);
   pk_table_free(&stacks->frames);
   free(stacks->queue.frames);
-  *stacks = (pk_provisional){0};
+  *stacks = (pk_pprof_stacks){0};
 }

@@ -1,7 +1,7 @@
 /* The lines that come next in an input. A scanner that sees many at once can have the processor
  * fetch all their answers from a memo together, and need not wait for each in turn. */
-#ifndef PK_BATCH_H
-#define PK_BATCH_H
+#ifndef PK_LINES_H
+#define PK_LINES_H
 
 #include "scan/scan.h"
 
@@ -38,11 +38,11 @@ PK_INLINE pk_status pk_batch_run(pk_batch *batch, pk_input *input,
                                  pk_status scan(void *scanner, pk_profile *profile, size_t line,
                                                 pk_stop *stop),
                                  void *scanner, pk_profile *profile, pk_stop *stop) {
-  uint64_t pause = pk_input_offset(input) + PK_STRIDE;
+  uint64_t pause = pk_input_offset(input) + PK_PAUSE_BYTES;
   pk_status status = PK_OK;
-  while (status == PK_OK && stop->reason == PK_GOING) {
+  while (status == PK_OK && stop->reason == PK_RUNNING) {
     PK_TRY(pk_batch_continue(batch, input, pause, stop));
-    if (stop->reason != PK_GOING) {
+    if (stop->reason != PK_RUNNING) {
       break;
     }
     status = batch->is_fresh ? look_ahead(scanner) : PK_OK;
@@ -52,7 +52,7 @@ PK_INLINE pk_status pk_batch_run(pk_batch *batch, pk_input *input,
     }
     pk_stop found = {0};
     size_t i = batch->next;
-    for (size_t end = batch->count; i < end && status == PK_OK && found.reason == PK_GOING; i++) {
+    for (size_t end = batch->count; i < end && status == PK_OK && found.reason == PK_RUNNING; i++) {
       status = scan(scanner, profile, i, &found);
     }
     pk_batch_pass(batch, input, i, found);

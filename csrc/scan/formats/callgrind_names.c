@@ -1,18 +1,18 @@
-#include "scan/legend.h"
+#include "scan/formats/callgrind_names.h"
 
 #include <stdlib.h>
 
-void pk_legend_add_form(pk_legend *legend, pk_text start, char end, pk_register target,
-                        size_t list) {
+void pk_name_table_add_form(pk_name_table *names, pk_text start, char end, pk_register target,
+                            size_t list) {
   char bytes[PK_MAX_FORM_START + 1] = {[PK_MAX_FORM_START] = end};
   memcpy(bytes, start.bytes, start.size);
   uint64_t key = pk_word_at(bytes);
-  legend->forms[pk_form_slot(legend, key)] =
+  names->forms[pk_form_slot(names, key)] =
       (pk_form){key, (uint8_t)start.size, (uint8_t)target, (uint8_t)list};
-  legend->form_count++;
+  names->form_count++;
 }
 
-pk_status pk_legend_define(pk_setting_list *list, uint64_t number, pk_setting setting) {
+pk_status pk_name_table_define(pk_name_list *list, uint64_t number, pk_name setting) {
   enum { SPARSEST = 4, HEAD_START = 1 << 17 };
   if (number >= list->count) {
     if (number > SPARSEST * list->defined + HEAD_START) {
@@ -29,9 +29,9 @@ pk_status pk_legend_define(pk_setting_list *list, uint64_t number, pk_setting se
   return PK_OK;
 }
 
-void pk_legend_free(pk_legend *legend) {
-  pk_memo_clear(&legend->by_text);
+void pk_name_table_free(pk_name_table *names) {
+  pk_memo_clear(&names->by_text);
   for (size_t i = 0; i < PK_MAX_FORMS; i++) {
-    free(legend->lists[i].items);
+    free(names->lists[i].items);
   }
 }

@@ -1,0 +1,74 @@
+/* Iterates over the samples of a finished store. */
+#include "bind/bind.h"
+#include "core/sample_order.h"
+
+typedef struct {
+  size_t metric, at;
+  bool is_sorted;
+  pk_id samples[]; /* if it is */
+} cursor;
+
+/* Sorted samples lie all over their table, and their nodes all over theirs. */
+static void look_ahead(const cursor *c, const pk_profile *profile, bool all_metrics) {
+  size_t last = profile->samples.count - 1;
+  pk_id later = c->samples[pk_ahead(c->at, last)];
+  pk_id soon = c->samples[c->at + PK_AHEAD / 2 < last ? c->at + PK_AHEAD / 2 : last];
+  pk_prefetch(profile->samples.keys, later * sizeof(pk_sample));
+  pk_prefetch(profile->nodes.keys, pk_sample_at(profile, soon).node * sizeof(pk_node));
+  pk_table_prefetch(&profile->samples, later, PK_CALLS);
+  for (size_t metric = 0; metric < profile->metric_count; metric++) {
+    if (all_metrics || metric == c->metric) {
+      pk_table_prefetch(&profile->samples, later, PK_SELF(metric));
+    }
+  }
+}
+
+/* (list) gives the next sample's node, function, cost, line, file, labels and calls. A list gets
+ * the cost in every metric. Its upvalues are the store and a cursor. */
+static int next_sample(lua_State *L) {
+  const pk_profile *profile = pk_check_profile(L, lua_upvalueindex(1));
+  cursor *c = lua_touserdata(L, lua_upvalueindex(2));
+  bool all_metrics = lua_istable(L, 1);
+  if (c->at == profile->samples.count) {
+    return 0;
+  }
+  if (c->is_sorted) {
+    look_ahead(c, profile, all_metrics);
+  }
+  pk_id id = c->is_sorted ? c->samples[c->at] : (pk_id)c->at + 1;
+  c->at++;
+  for (size_t metric = 0; all_metrics && metric < profile->metric_count; metric++) {
+    pk_push_number(L, pk_table_get(&profile->samples, id, PK_SELF(metric)));
+    lua_rawseti(L, 1, (lua_Integer)metric + 1);
+  }
+  pk_sample sample = pk_sample_at(profile, id);
+  lua_pushinteger(L, sample.node);
+  lua_pushinteger(L, pk_sample_function(profile, id));
+  pk_push_number(L, pk_table_get(&profile->samples, id, PK_SELF(c->metric)));
+  pk_push_optional(L, sample.line);
+  lua_pushinteger(L, sample.file);
+  lua_pushinteger(L, sample.labels);
+  pk_push_number(L, pk_table_get(&profile->samples, id, PK_CALLS));
+  return 7;
+}
+
+/* (metric, order) gives an iterator. With no order, the samples come as they were added. */
+static int profile_samples(lua_State *L) {
+  static const char *const orders[] = {"stack", "function", NULL};
+  bool is_sorted = !lua_isnoneornil(L, 3);
+  pk_sample_order order = (pk_sample_order)luaL_checkoption(L, 3, orders[0], orders);
+  size_t metric = pk_check_id(L, 2, pk_check_profile(L, 1)->metric_count, "a metric") - 1;
+  size_t count = is_sorted ? pk_check_profile(L, 1)->samples.count : 0;
+  pk_pool *scratch = pk_new_pool(L);
+  lua_pushvalue(L, 1);
+  cursor *c = lua_newuserdatauv(L, sizeof *c + count * sizeof *c->samples, 0);
+  *c = (cursor){metric, 0, is_sorted};
+  const pk_profile *profile = pk_check_profile(L, 1); /* again: a finalizer may have run */
+  pk_check_status(L, is_sorted ? pk_sort_samples(profile, order, c->samples, scratch) : PK_OK);
+  lua_pushcclosure(L, next_sample, 2);
+  return 1;
+}
+
+void pk_open_samples(lua_State *L) {
+  pk_define_type(L, PK_STORE, (const luaL_Reg[]){{"samples", profile_samples}, {NULL, NULL}}, NULL);
+}

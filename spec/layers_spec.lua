@@ -1,0 +1,126 @@
+--- Each layer uses only those below it, as docs/architecture.md says.
+
+local helper = require "spec.support.helper"
+
+--- Lowest first. The names in one entry may not use each other.
+local LUA_LAYERS = {
+  { "core" },
+  { "base" },
+  { "output" },
+  { "model" },
+  { "read" },
+  { "compare", "record" },
+  { "help", "registries", "shortcuts" },
+  { "init" },
+  { "parsers", "filters", "reports" },
+  { "cli" },
+  { "auto" },
+}
+local C_LAYERS = { { "core" }, { "scan" }, { "symbols" }, { "record" }, { "bind" } }
+
+local function ranks(layers)
+  local rank = {}
+  for i, names in ipairs(layers) do
+    for _, name in ipairs(names) do
+      rank[name] = i
+    end
+  end
+  return rank
+end
+
+local function files(directory, pattern)
+  return helper.shell(("find %s -name '%s' | sort"):format(directory, pattern)):gmatch "[^\n]+"
+end
+
+--- The modules of profkit that a file names, wherever the `require` stands; one that is put together
+--- at run time counts by its start.
+local function required(source)
+  local names = {}
+  for name in source:gsub("%-%-[^\n]*", ""):gmatch 'require[%s(]*"(profkit[%w_.]*)' do
+    table.insert(names, name == "profkit" and "init" or name:match "^profkit%.(.*)")
+  end
+  return names
+end
+
+local function lua_modules()
+  local modules = {}
+  for path in files("lua/profkit", "*.lua") do
+    modules[path:match "^lua/profkit/(.*)%.lua":gsub("/", ".")] = required(helper.read(path))
+  end
+  return modules
+end
+
+local function wrong_ways(uses, layers)
+  local rank, faults = ranks(layers), {}
+  for user, used in pairs(uses) do
+    for _, name in ipairs(used) do
+      local from, to = user:match "^[%w_]*", name:match "^[%w_]*"
+      if from ~= to and not (rank[from] and rank[to] and rank[to] < rank[from]) then
+        table.insert(faults, user .. " uses " .. name)
+      end
+    end
+  end
+  table.sort(faults)
+  return faults
+end
+
+describe("the layers", function()
+  it("are checked by a rule that sees lazy requires and unknown layers", function()
+    local lazy = required 'function f() return require("profkit.cli." .. name) end'
+    assert.same({ "record.x uses cli." }, wrong_ways({ ["record.x"] = lazy }, LUA_LAYERS))
+    assert.same({ "loose uses base.text" }, wrong_ways({ loose = { "base.text" } }, LUA_LAYERS))
+  end)
+
+  it("of Lua use only those below", function()
+    assert.same({}, wrong_ways(lua_modules(), LUA_LAYERS))
+  end)
+
+  it("of Lua have no cycle within them", function()
+    local modules, state = lua_modules(), {}
+    local function visit(name, way)
+      assert(state[name] ~= "open", way)
+      if not state[name] then
+        state[name] = "open"
+        for _, used in ipairs(modules[name] or {}) do
+          visit(used, way .. " > " .. used)
+        end
+        state[name] = "done"
+      end
+    end
+    for name in pairs(modules) do
+      visit(name, name)
+    end
+  end)
+
+  it("leave built-in parsers, filters and reports only the public interface", function()
+    for name, used in pairs(lua_modules()) do
+      local kind = name:match "^(%a+)%."
+      for _, other in
+        ipairs((kind == "parsers" or kind == "filters" or kind == "reports") and used or {})
+      do
+        -- A whole entry may be used by name; its parts are required relative to their module.
+        local is_entry = other:find("^" .. kind .. "%.[%w_]+$")
+        assert(
+          other == "init" or is_entry or other:find("^" .. kind .. "%.shared%."),
+          name .. " uses " .. other
+        )
+      end
+    end
+  end)
+
+  it("of C use only those below, and only the last two know Lua", function()
+    local uses = {}
+    for path in files("csrc", "*.[ch]") do
+      local source, name = helper.read(path), path:match "^csrc/(.*)"
+      uses[name] = {}
+      for header in source:gmatch '#include "(.-)"' do
+        table.insert(uses[name], header)
+      end
+      assert(
+        name:find "^bind/" or name:find "^record/" or not source:find "#include <l%a*u[ax]",
+        name
+      )
+    end
+    assert.same({}, wrong_ways(uses, C_LAYERS))
+  end)
+end)
