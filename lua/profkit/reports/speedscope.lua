@@ -83,7 +83,7 @@ end
 ---@param profile profkit.Profile
 ---@param out profkit.Out
 local function run(profile, _, out)
-  profile = require "profkit.reports.export.stacks"(profile, out)
+  profile = require "profkit.reports.shared.export_stacks"(profile, out)
   local source = (profile.source or "profile"):gsub("^.*/", "")
   local name = ("%s: %s"):format(source, pk.text.printable(profile.metric))
   if profile.estimated or profile.self_estimated then -- The parser knows these words.

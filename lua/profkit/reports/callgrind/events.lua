@@ -1,7 +1,7 @@
 --- Turns metrics into callgrind's events, whose costs are whole and not negative.
 
 local pk = require "profkit"
-local whole_metric = require "profkit.reports.export.whole"
+local whole_metric = require "profkit.reports.shared.whole_numbers"
 
 ---@class profkit.CallgrindEvent: profkit.WholeMetric
 ---@field name string one word, unlike any other event's

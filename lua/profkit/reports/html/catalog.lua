@@ -1,6 +1,6 @@
 --- Numbers the functions of a page, and the words that its columns refer to, from 0.
 
-local identity = require "profkit.base.identity"
+local identity = require("profkit").identity
 local memo = require "profkit.reports.shared.memo"
 
 ---@class profkit.Catalog

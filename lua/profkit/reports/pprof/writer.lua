@@ -5,8 +5,8 @@ local module = (...):match "^(.*)%."
 
 local Tables = require(module .. ".tables")
 local pk = require "profkit"
-local stacks_of = require "profkit.reports.export.stacks"
-local whole_metric = require "profkit.reports.export.whole"
+local stacks_of = require "profkit.reports.shared.export_stacks"
+local whole_metric = require "profkit.reports.shared.whole_numbers"
 
 local fields = pk.protobuf
 
