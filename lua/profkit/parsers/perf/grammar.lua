@@ -100,8 +100,8 @@ local function new_frame(first, address, name, start_offset, object, after)
   }
 end
 
--- The usual form is tried first, for speed.
-local usual = " " * C((1 - S " \t+") ^ 1) * offset * " (" * C(in_parentheses) * ")" * -1
+-- The usual form is tried first, for speed. Without "=" or "/", a symbol has no branch after it.
+local usual = " " * -blank * C((1 - S "+=/") ^ 1) * offset * " (" * C(in_parentheses) * ")" * -1
 local after_address = usual + absent * after_symbol + P " " ^ 1 * symbol * after_symbol
 local frame = Cp() * C(hex) * word_end * after_address * Cp() / new_frame
 
