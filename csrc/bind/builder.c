@@ -55,10 +55,10 @@ static bool check_count(lua_State *L, int index, pk_number *count) {
   return is_given;
 }
 
-static pk_status add_costs(pk_write_buffer *buffer, const cost_list *costs, bool are_totals) {
+static pk_status add_costs(pk_row row, const cost_list *costs, bool are_totals) {
   for (size_t metric = 0; metric < costs->count; metric++) {
-    PK_TRY(pk_write_buffer_add(buffer, are_totals ? PK_TOTAL(metric) : PK_SELF(metric),
-                               costs->values[metric]));
+    PK_TRY(pk_write_amount(row, are_totals ? PK_TOTAL(metric) : PK_SELF(metric),
+                           costs->values[metric]));
   }
   return PK_OK;
 }
@@ -66,7 +66,7 @@ static pk_status add_costs(pk_write_buffer *buffer, const cost_list *costs, bool
 static int new_builder(lua_State *L) {
   size_t limit = pk_check_limit(L, 1);
   pk_store *store = pk_new_object(L, PK_STORE, sizeof *store, 0);
-  pk_profile_start(&store->profile, limit);
+  store->profile.byte_limit = limit;
   store->state = PK_BUILDING;
   return 1;
 }
@@ -139,9 +139,10 @@ static void check_charge(lua_State *L, pk_store *store, int first, charge *c) {
 }
 
 static pk_status add_charge(pk_profile *profile, const charge *c) {
-  PK_TRY(pk_profile_open_sample(profile, c->sample));
-  PK_TRY(pk_write_buffer_add(&profile->to_samples, PK_CALLS, c->calls));
-  return add_costs(&profile->to_samples, &c->costs, false);
+  pk_row row;
+  PK_TRY(pk_write_sample(profile, c->sample, &row));
+  PK_TRY(pk_write_amount(row, PK_CALLS, c->calls));
+  return add_costs(row, &c->costs, false);
 }
 
 /* (frames or one frame, costs, calls, line, file, labels). All is checked before any is added. */
@@ -242,7 +243,6 @@ static int builder_charge(lua_State *L) {
 static int builder_measure(lua_State *L) {
   pk_store *store = pk_check_builder(L, 1);
   lua_settop(L, 9);
-  pk_write_buffer *buffer = &store->profile.to_measurements;
   cost_list total, self;
   pk_number calls, primitive;
   pk_measurement key = {.flags = lua_toboolean(L, 8) ? PK_ESTIMATED : 0};
@@ -254,12 +254,13 @@ static int builder_measure(lua_State *L) {
   key.caller = lua_isnil(L, 2) ? 0 : to_function(L, store, 2);
   key.callee = to_function(L, store, 3);
   key.flags |= has_self && key.caller != 0 ? PK_HAS_SELF : 0;
-  pk_note_status(L, store, pk_profile_open_measurement(&store->profile, key));
-  pk_note_status(L, store, pk_write_buffer_add(buffer, PK_CALLS, calls));
-  pk_note_status(L, store, pk_write_buffer_add(buffer, PK_PRIMITIVE, primitive));
-  pk_note_status(L, store, add_costs(buffer, &total, true));
+  pk_row row;
+  pk_note_status(L, store, pk_write_measurement(&store->profile, key, &row));
+  pk_note_status(L, store, pk_write_amount(row, PK_CALLS, calls));
+  pk_note_status(L, store, pk_write_amount(row, PK_PRIMITIVE, primitive));
+  pk_note_status(L, store, add_costs(row, &total, true));
   if (key.caller != 0) {
-    pk_note_status(L, store, add_costs(buffer, &self, false));
+    pk_note_status(L, store, add_costs(row, &self, false));
   }
   return 0;
 }

@@ -69,21 +69,21 @@ static pk_register check_register(lua_State *L, int index) {
 }
 
 /* (text, line of definition, column) at `first`. */
-static pk_name check_setting(lua_State *L, int first) {
-  pk_name setting = {0};
-  setting.value.name = pk_check_string_id(L, pk_scanner_builder(L), first, "a name");
-  setting.value.line = pk_optional_id(L, first + 1, UINT32_MAX, "a line");
-  setting.value.column = pk_optional_id(L, first + 2, UINT32_MAX, "a column");
-  return setting;
+static pk_name check_name(lua_State *L, int first) {
+  pk_name name = {0};
+  name.value.name = pk_check_string_id(L, pk_scanner_builder(L), first, "a name");
+  name.value.line = pk_optional_id(L, first + 1, UINT32_MAX, "a line");
+  name.value.column = pk_optional_id(L, first + 2, UINT32_MAX, "a column");
+  return name;
 }
 
-/* (line, register, setting...) */
+/* (line, register, name...) */
 static int rows_answer(lua_State *L) {
   pk_callgrind *scanner = pk_check_object(L, 1, ROWS);
-  pk_name setting = check_setting(L, 4);
-  setting.target = (uint8_t)check_register(L, 3);
+  pk_name name = check_name(L, 4);
+  name.target = (uint8_t)check_register(L, 3);
   pk_text line = pk_check_text(L, 2, "the line");
-  pk_check_status(L, pk_memo_add(&scanner->names.by_text, line, &setting, sizeof setting));
+  pk_check_status(L, pk_memo_add(&scanner->names.by_text, line, &name, sizeof name));
   return 0;
 }
 
@@ -103,12 +103,12 @@ static int rows_add_form(lua_State *L) {
   return 0;
 }
 
-/* (list, number, setting...) */
+/* (list, number, name...) */
 static int rows_define(lua_State *L) {
   pk_callgrind *scanner = pk_check_object(L, 1, ROWS);
   pk_name_list *list = &scanner->names.lists[pk_check_id(L, 2, PK_MAX_FORMS, "a list") - 1];
   uint64_t number = (uint64_t)luaL_checkinteger(L, 3);
-  pk_check_status(L, pk_name_table_define(list, number, check_setting(L, 4)));
+  pk_check_status(L, pk_name_table_define(list, number, check_name(L, 4)));
   return 0;
 }
 

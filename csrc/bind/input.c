@@ -125,16 +125,24 @@ static int input_peek_line(lua_State *L) {
   return push_line(L, false);
 }
 
-/* Gives the last line's number, the bytes read, the bytes taken from the source, whether that
- * line had no newline, and whether the compressed or encoded data stopped short. */
+/* Gives the last line's number, and the bytes read. */
 static int input_position(lua_State *L) {
   const pk_input *input = pk_check_object(L, 1, INPUT);
   lua_pushinteger(L, (lua_Integer)input->line);
   lua_pushinteger(L, (lua_Integer)pk_input_offset(input));
-  lua_pushinteger(L, (lua_Integer)input->taken);
-  lua_pushboolean(L, input->unterminated);
-  lua_pushboolean(L, input->cut);
-  return 5;
+  return 2;
+}
+
+static int input_state(lua_State *L) {
+  static const char *const fields[] = {"source_bytes", "is_unterminated", "is_cut", NULL};
+  const pk_input *input = pk_check_object(L, 1, INPUT);
+  int field = luaL_checkoption(L, 2, NULL, fields);
+  if (field == 0) {
+    lua_pushinteger(L, (lua_Integer)input->taken);
+  } else {
+    lua_pushboolean(L, field == 1 ? input->unterminated : input->cut);
+  }
+  return 1;
 }
 
 static int input_close(lua_State *L) {
@@ -144,8 +152,13 @@ static int input_close(lua_State *L) {
 
 void pk_open_input(lua_State *L) {
   static const luaL_Reg methods[] = {
-      {"peek", input_peek},           {"read", input_read},         {"line", input_line},
-      {"peek_line", input_peek_line}, {"position", input_position}, {NULL, NULL},
+      {"peek", input_peek},
+      {"read", input_read},
+      {"line", input_line},
+      {"peek_line", input_peek_line},
+      {"position", input_position},
+      {"state", input_state},
+      {NULL, NULL},
   };
   pk_define_type(L, INPUT, methods, input_close);
   lua_pushcfunction(L, new_input);

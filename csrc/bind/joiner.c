@@ -46,13 +46,10 @@ static int join(lua_State *L) {
   for (size_t i = 0; i < depth; i++, node = pk_node_at(profile, node).parent) {
     pk_id function = pk_node_at(profile, node).function;
     path[j->leaf_first ? i : depth - 1 - i] = function;
-    pk_prefetch(j->starts, function * sizeof *j->starts);
   }
   pk_text separator = text_of(j, 0);
   for (size_t i = 0; i < depth; i++) {
-    pk_text text = text_of(j, path[i]);
-    pk_prefetch(text.bytes, 0);
-    size += text.size + (i > 0 ? separator.size : 0);
+    size += text_of(j, path[i]).size + (i > 0 ? separator.size : 0);
   }
   char *result = push_room(L, lua_upvalueindex(3), size), *to = result;
   for (size_t i = 0; i < depth; i++) {

@@ -182,9 +182,9 @@ static bool take_record(lua_State *L, scanner *s, pk_input *input, size_t depth,
 }
 
 /* Do this last: a finalizer run by the allocation could move the window. */
-static void push_fresh(lua_State *L, pk_text fresh) {
-  if (fresh.bytes != NULL) {
-    lua_pushlstring(L, fresh.bytes, fresh.size);
+static void push_new_text(lua_State *L, pk_text new_text) {
+  if (new_text.bytes != NULL) {
+    lua_pushlstring(L, new_text.bytes, new_text.size);
   } else {
     lua_pushnil(L);
   }
@@ -209,7 +209,7 @@ static int json_record(lua_State *L) {
       push_number(L, pk_range_text(record.bytes, record.values[i]), field->places);
     }
   }
-  push_fresh(L, record.fresh);
+  push_new_text(L, record.new_text);
   lua_replace(L, FRESH);
   return lua_gettop(L) - NUMBER + 1;
 }
@@ -223,7 +223,7 @@ static int json_columns(lua_State *L) {
   pk_taken record = {0};
   lua_Integer count = 0;
   bool fits = true;
-  for (; fits && record.fresh.bytes == NULL && count < ITEMS_PER_CALL; count++) {
+  for (; fits && record.new_text.bytes == NULL && count < ITEMS_PER_CALL; count++) {
     if (!take_record(L, s, input, depth, &record)) {
       return 0;
     }
@@ -231,7 +231,7 @@ static int json_columns(lua_State *L) {
   }
   lua_pushinteger(L, count);
   lua_pushboolean(L, fits);
-  push_fresh(L, record.fresh);
+  push_new_text(L, record.new_text);
   return 3;
 }
 

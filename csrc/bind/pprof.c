@@ -32,7 +32,7 @@ static int new_protobuf(lua_State *L) {
   }
   pk_pprof *scanner = pk_new_object(L, PK_PPROF, sizeof *scanner, 2);
   scanner->layout = layout;
-  pk_pprof_stacks_start(&scanner->stacks);
+  scanner->is_open = true;
   scanner->byte_limit = limit;
   return 1;
 }
@@ -53,7 +53,7 @@ static pk_pprof *check_scanned(lua_State *L) {
 static int protobuf_run(lua_State *L) {
   static const char *const endings[] = {"ended", "cut", "damaged", "repeated", "values"};
   pk_pprof *scanner = pk_check_object(L, 1, PK_PPROF);
-  luaL_argcheck(L, pk_pprof_stacks_is_started(&scanner->stacks), 1, "is closed");
+  luaL_argcheck(L, scanner->is_open, 1, "is closed");
   pk_input *input = pk_scanner_input(L);
   pk_status status = pk_pprof_run(scanner, input);
   if (status != PK_OK) {

@@ -8,21 +8,6 @@ typedef struct {
   pk_id samples[]; /* if it is */
 } cursor;
 
-/* Sorted samples lie all over their table, and their nodes all over theirs. */
-static void look_ahead(const cursor *c, const pk_profile *profile, bool all_metrics) {
-  size_t last = profile->samples.count - 1;
-  pk_id later = c->samples[pk_ahead(c->at, last)];
-  pk_id soon = c->samples[c->at + PK_AHEAD / 2 < last ? c->at + PK_AHEAD / 2 : last];
-  pk_prefetch(profile->samples.keys, later * sizeof(pk_sample));
-  pk_prefetch(profile->nodes.keys, pk_sample_at(profile, soon).node * sizeof(pk_node));
-  pk_table_prefetch(&profile->samples, later, PK_CALLS);
-  for (size_t metric = 0; metric < profile->metric_count; metric++) {
-    if (all_metrics || metric == c->metric) {
-      pk_table_prefetch(&profile->samples, later, PK_SELF(metric));
-    }
-  }
-}
-
 /* (list) gives the next sample's node, function, cost, line, file, labels and calls. A list gets
  * the cost in every metric. Its upvalues are the store and a cursor. */
 static int next_sample(lua_State *L) {
@@ -31,9 +16,6 @@ static int next_sample(lua_State *L) {
   bool all_metrics = lua_istable(L, 1);
   if (c->at == profile->samples.count) {
     return 0;
-  }
-  if (c->is_sorted) {
-    look_ahead(c, profile, all_metrics);
   }
   pk_id id = c->is_sorted ? c->samples[c->at] : (pk_id)c->at + 1;
   c->at++;

@@ -50,19 +50,17 @@ pk_status pk_copy_sample(pk_copier *copier, pk_id sample, pk_id node, pk_sample 
   return pk_copy_string(copier, old.labels, &copy->labels);
 }
 
-static pk_status add_scaled(pk_write_buffer *buffer, size_t column, pk_number cost,
-                            pk_number factor) {
-  return pk_number_multiply(cost, factor, &cost) ? pk_write_buffer_add(buffer, column, cost)
-                                                 : PK_OVERFLOW;
+static pk_status add_scaled(pk_row to, size_t column, pk_number cost, pk_number factor) {
+  return pk_number_multiply(cost, factor, &cost) ? pk_write_amount(to, column, cost) : PK_OVERFLOW;
 }
 
-pk_status pk_copy_figures(const pk_copier *copier, const pk_table *from, pk_id from_row,
-                          pk_write_buffer *to, uint32_t flags) {
+pk_status pk_copy_figures(const pk_copier *copier, const pk_table *from, pk_id from_row, pk_row to,
+                          uint32_t flags) {
   if (flags & PK_HAS_CALLS) {
-    PK_TRY(pk_write_buffer_add(to, PK_CALLS, pk_table_get(from, from_row, PK_CALLS)));
+    PK_TRY(pk_write_amount(to, PK_CALLS, pk_table_get(from, from_row, PK_CALLS)));
   }
   if (flags & PK_HAS_PRIMITIVE) {
-    PK_TRY(pk_write_buffer_add(to, PK_PRIMITIVE, pk_table_get(from, from_row, PK_PRIMITIVE)));
+    PK_TRY(pk_write_amount(to, PK_PRIMITIVE, pk_table_get(from, from_row, PK_PRIMITIVE)));
   }
   for (size_t metric = 0; metric < copier->from->metric_count; metric++) {
     pk_conversion as = copier->metrics[metric];

@@ -3,7 +3,7 @@
 #ifndef PK_COPIER_H
 #define PK_COPIER_H
 
-#include "core/profile.h"
+#include "core/writer.h"
 
 typedef struct {
   size_t target; /* the metric of the new profile */
@@ -26,9 +26,9 @@ pk_status pk_copy_function(pk_copier *copier, pk_id function, pk_id *copy);
 /* The key of a sample, moved to the new profile's `node`. */
 pk_status pk_copy_sample(pk_copier *copier, pk_id sample, pk_id node, pk_sample *copy);
 
-/* Adds the figures named by `flags` from a row of one table to the open entry of a buffer. */
-pk_status pk_copy_figures(const pk_copier *copier, const pk_table *from, pk_id from_row,
-                          pk_write_buffer *to, uint32_t flags);
+/* Adds the figures named by `flags` from a row of one table to a row of the new profile. */
+pk_status pk_copy_figures(const pk_copier *copier, const pk_table *from, pk_id from_row, pk_row to,
+                          uint32_t flags);
 
 /* Tells the closures that were copied which function encloses them. */
 pk_status pk_copy_enclosures(pk_copier *copier);

@@ -26,61 +26,30 @@ static void credit(pk_figures *figures, const pk_tree *tree, pk_id node, bool ou
   }
 }
 
-enum { OUTERMOST_FUNCTION = 1, OUTERMOST_ARC = 2 };
-
-static pk_id arc_at(const gathering *g, pk_id node) {
-  return g->arc_of != NULL ? g->arc_of[node] : 0;
+/* True if this function or arc is not already on the stack. It then is until visit `end`. */
+static bool is_outermost(pk_id *on_stack_until, pk_id visit, pk_id end) {
+  bool was_absent = *on_stack_until <= visit;
+  *on_stack_until = was_absent ? end : *on_stack_until;
+  return was_absent;
 }
 
-static inline void prefetch_arc(const gathering *g, pk_id row) {
-  if (g->arc_of[row] != 0) {
-    PK_PREFETCH(g->graph->arcs[g->arc_of[row] - 1]);
-  }
-}
-
-/* Whether nothing is open at this visit. If so, it is open up to `end`. */
-static bool opens(pk_id *open_until, pk_id visit, pk_id end) {
-  bool was_closed = *open_until <= visit;
-  *open_until = was_closed ? end : *open_until;
-  return was_closed;
-}
-
-static pk_status mark_outermost(gathering *g, const pk_tree *tree, uint8_t *marks) {
-  pk_visit *visits;
-  pk_id *function_ends, *arc_ends;
-  PK_TRY(pk_tree_list_preorder(tree, &visits, &g->scratch));
-  PK_TRY(PK_TAKE(&g->scratch, function_ends, g->graph->function_count + 1));
-  PK_TRY(PK_TAKE(&g->scratch, arc_ends, g->graph->arc_count + 1));
-  for (pk_id i = 1; i <= tree->count; i++) {
-    pk_visit visit = visits[i], soon = visits[pk_ahead(i, tree->count)];
-    if (g->arc_of != NULL) {
-      PK_PREFETCH(g->arc_of[visits[pk_ahead(i + PK_AHEAD, tree->count)].node]);
-      PK_PREFETCH(arc_ends[g->arc_of[soon.node]]);
-    }
-    PK_PREFETCH(function_ends[soon.function]);
-    marks[visit.node] =
-        (uint8_t)(opens(&function_ends[visit.function], i, visit.end) * OUTERMOST_FUNCTION +
-                  opens(&arc_ends[arc_at(g, visit.node)], i, visit.end) * OUTERMOST_ARC);
-  }
-  return PK_OK;
-}
-
-/* The walk only marks. Crediting the nodes in order lets it ask ahead for their figures. */
 static pk_status gather_stacks(gathering *g) {
   pk_graph *graph = g->graph;
   pk_tree tree;
-  uint8_t *marks;
+  pk_visit *visits;
+  pk_id *function_ends, *arc_ends;
   PK_TRY(pk_tree_with_costs(&tree, g->profile, g->metric, &g->scratch));
-  PK_TRY(PK_TAKE(&g->scratch, marks, tree.count + 1));
-  PK_TRY(mark_outermost(g, &tree, marks));
-  for (pk_id node = 1; node <= tree.count; node++) {
-    pk_id soon = pk_ahead(node, tree.count), arc = arc_at(g, node);
-    PK_PREFETCH(graph->functions[tree.nodes[soon].function]);
-    bool primitive = marks[node] & OUTERMOST_FUNCTION;
-    credit(&graph->functions[tree.nodes[node].function], &tree, node, primitive, primitive);
+  PK_TRY(pk_tree_list_preorder(&tree, &visits, &g->scratch));
+  PK_TRY(PK_TAKE(&g->scratch, function_ends, graph->function_count + 1));
+  PK_TRY(PK_TAKE(&g->scratch, arc_ends, graph->arc_count + 1));
+  for (pk_id i = 1; i <= tree.count; i++) {
+    pk_visit at = visits[i];
+    pk_id arc = g->arc_of != NULL ? g->arc_of[at.node] : 0;
+    bool primitive = is_outermost(&function_ends[at.function], i, at.end);
+    credit(&graph->functions[at.function], &tree, at.node, primitive, primitive);
     if (arc != 0) {
-      prefetch_arc(g, soon);
-      credit(&graph->arcs[arc - 1].figures, &tree, node, marks[node] & OUTERMOST_ARC, primitive);
+      bool outermost = is_outermost(&arc_ends[arc], i, at.end);
+      credit(&graph->arcs[arc - 1].figures, &tree, at.node, outermost, primitive);
     }
   }
   return PK_OK;
@@ -126,9 +95,6 @@ static bool gather_functions(gathering *g) {
   }
   for (pk_id row = 1; row <= profile->measurements.count; row++) {
     pk_measurement key = pk_measurement_at(profile, row);
-    pk_measurement soon = pk_measurement_at(profile, pk_ahead(row, profile->measurements.count));
-    PK_PREFETCH(graph->functions[soon.caller].flags);
-    PK_PREFETCH(graph->functions[soon.callee].flags);
     graph->functions[key.callee].flags |= PK_PRESENT | PK_HAS_SELF;
     if (key.caller == 0) {
       add_measurement(&graph->functions[key.callee], g, row);
@@ -152,7 +118,6 @@ static void gather_arcs(gathering *g) {
     if (key.caller == 0) {
       continue;
     }
-    prefetch_arc(g, pk_ahead(row, profile->measurements.count));
     pk_arc *arc = &graph->arcs[g->arc_of[row] - 1];
     add_measurement(&arc->figures, g, row);
     arc->figures.flags |= PK_LACKS(~key.flags & (PK_HAS_SELF | PK_HAS_CALLS | PK_HAS_PRIMITIVE));

@@ -17,7 +17,7 @@ typedef struct {
   double unmeasured; /* calls that came with no total */
 } pk_arc;
 
-/* A function alone, or a cycle: functions that all reach each other. */
+/* A strongly connected component: a function alone, or a cycle of those that reach each other. */
 typedef struct {
   pk_id first, end; /* its range in `members` */
   pk_number self, total;

@@ -72,10 +72,6 @@ static inline pk_id pk_index_next(const pk_index *index, uint32_t hash, uint32_t
   return 0;
 }
 
-static inline void pk_index_prefetch(const pk_index *index, uint32_t hash) {
-  pk_prefetch(index->slots, (hash & (index->capacity - 1)) * sizeof(pk_slot));
-}
-
 pk_status pk_index_add(pk_index *index, uint32_t hash, size_t id);
 void pk_index_free(pk_index *index);
 

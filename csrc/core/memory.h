@@ -30,23 +30,6 @@ static inline pk_id pk_id_map_get(const pk_id_map *map, size_t from) {
 pk_status pk_id_map_set(pk_id_map *map, pk_id from, pk_id to);
 void pk_id_map_free(pk_id_map *map);
 
-enum {
-  PK_CACHE_LINE = 64,
-  PK_AHEAD = 16, /* how many items ahead a loop asks for the memory that it will need */
-};
-
-static inline pk_id pk_ahead(size_t at, size_t last) {
-  return (pk_id)(at + PK_AHEAD < last ? at + PK_AHEAD : last);
-}
-
-/* Asks for an item of up to two cache lines. */
-#define PK_PREFETCH(item) (pk_prefetch(&(item), 0), pk_prefetch(&(item), sizeof(item) - 1))
-
-/* Asks for memory that will be needed soon. The address need not be valid. */
-static inline void pk_prefetch(const void *array, size_t offset) {
-  __builtin_prefetch((const void *)((uintptr_t)array + offset)); /* NOLINT(*-int-to-ptr) */
-}
-
 /* Owns zeroed arrays, so that an algorithm can fail anywhere and leak nothing. Starts zeroed. */
 typedef struct {
   struct pk_block *blocks;

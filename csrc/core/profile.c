@@ -1,35 +1,13 @@
 #include "core/profile.h"
 
-/* Measuring the profile takes a pass over its columns, so only every so many rows pay for it. */
-enum { ROWS_PER_CHECK = 4096 };
-
-_Static_assert(sizeof(pk_sample) == PK_BUFFERED_KEY && sizeof(pk_measurement) == PK_BUFFERED_KEY,
-               "buffers take these keys");
-
-static pk_status check_size(const pk_profile *profile) {
+pk_status pk_profile_check_size(const pk_profile *profile) {
   return pk_profile_bytes(profile) > profile->byte_limit ? PK_TOO_LARGE : PK_OK;
-}
-
-static inline pk_status check_rows(pk_profile *profile) {
-  size_t rows = profile->functions.count + profile->nodes.count + profile->samples.count +
-                profile->measurements.count;
-  if (rows < profile->checked_rows + ROWS_PER_CHECK) {
-    return PK_OK;
-  }
-  profile->checked_rows = rows;
-  return check_size(profile);
-}
-
-void pk_profile_start(pk_profile *profile, size_t byte_limit) {
-  *profile = (pk_profile){.byte_limit = byte_limit};
-  pk_write_buffer_start(&profile->to_samples, &profile->samples);
-  pk_write_buffer_start(&profile->to_measurements, &profile->measurements);
 }
 
 pk_status pk_profile_add_string(pk_profile *profile, pk_text text, pk_id *id) {
   size_t before = profile->strings.byte_capacity;
   PK_TRY(pk_strings_intern(&profile->strings, text, id));
-  return profile->strings.byte_capacity > before ? check_size(profile) : PK_OK;
+  return profile->strings.byte_capacity > before ? pk_profile_check_size(profile) : PK_OK;
 }
 
 /* Adds a row that stays out of the table's index, and is found through `map` instead. */
@@ -48,7 +26,7 @@ pk_status pk_profile_add_function(pk_profile *profile, pk_function function, pk_
   } else if (!pk_table_holds(table, *id, &function, sizeof function)) {
     PK_TRY(pk_table_intern(table, &function, sizeof function, id));
   }
-  return check_rows(profile);
+  return pk_profile_check_limit(profile);
 }
 
 pk_status pk_profile_add_node(pk_profile *profile, pk_id parent, pk_id function, pk_id *id) {
@@ -58,34 +36,7 @@ pk_status pk_profile_add_node(pk_profile *profile, pk_id parent, pk_id function,
     pk_node node = {0, function};
     PK_TRY(add_mapped(&profile->nodes, &node, sizeof node, &profile->roots, function, id));
   }
-  return check_rows(profile);
-}
-
-pk_status pk_profile_open_sample(pk_profile *profile, pk_sample sample) {
-  if (sample.file != 0 &&
-      (sample.line == 0 ||
-       sample.file == pk_function_at(profile, pk_node_at(profile, sample.node).function).file)) {
-    sample.file = 0;
-  }
-  PK_TRY(pk_write_buffer_open(&profile->to_samples, &sample));
-  return check_rows(profile);
-}
-
-pk_status pk_profile_push_sample(pk_profile *profile, pk_sample sample, pk_id *id) {
-  PK_TRY(pk_table_push(&profile->samples, &sample, sizeof sample));
-  *id = (pk_id)profile->samples.count;
-  return check_rows(profile);
-}
-
-pk_status pk_profile_open_measurement(pk_profile *profile, pk_measurement key) {
-  PK_TRY(pk_write_buffer_open(&profile->to_measurements, &key));
-  return check_rows(profile);
-}
-
-pk_status pk_profile_charge(pk_profile *profile, pk_sample sample, size_t column,
-                            pk_number amount) {
-  PK_TRY(pk_profile_open_sample(profile, sample));
-  return pk_write_buffer_add(&profile->to_samples, column, amount);
+  return pk_profile_check_limit(profile);
 }
 
 /* Gains and losses are added apart: then every subset of the cells fits too. */
@@ -109,8 +60,6 @@ static bool sums_fit(const pk_table *table, size_t column) {
 }
 
 pk_status pk_profile_finish(pk_profile *profile) {
-  PK_TRY(pk_write_buffer_flush(&profile->to_samples));
-  PK_TRY(pk_write_buffer_flush(&profile->to_measurements));
   pk_id_map_free(&profile->first_named);
   pk_id_map_free(&profile->roots);
   pk_index_free(&profile->strings.index);

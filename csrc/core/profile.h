@@ -9,7 +9,6 @@
 
 #include "core/nodes.h"
 #include "core/strings.h"
-#include "core/write_buffer.h"
 
 typedef enum { PK_STACKS, PK_GRAPH, PK_FLAT } pk_shape;
 
@@ -34,7 +33,7 @@ typedef struct {
   uint32_t line, column;
 } pk_function;
 
-/* Where self cost fell. File 0 is the function's own. */
+/* Where self cost fell: one call path, set of labels and line. File 0 is the function's own. */
 typedef struct {
   pk_id node, labels, file;
   uint32_t line;
@@ -52,11 +51,10 @@ enum { PK_CALLS, PK_PRIMITIVE };
 #define PK_SELF(metric) (2 + 2 * (size_t)(metric))
 #define PK_TOTAL(metric) (3 + 2 * (size_t)(metric))
 
-/* Must not move while it is being built. */
+/* Starts zeroed, but for `byte_limit`. */
 typedef struct {
   pk_strings strings;
   pk_table functions, nodes, samples, measurements;
-  pk_write_buffer to_samples, to_measurements;
   size_t checked_rows; /* how many rows it had when it was last held to the limit */
   pk_id_map enclosing; /* by function: the function that a closure was written in */
   /* While building, these find most functions and nodes with no hashing. */
@@ -68,21 +66,23 @@ typedef struct {
   bool counted; /* the samples of a stacks profile have call counts */
 } pk_profile;
 
-void pk_profile_start(pk_profile *profile, size_t byte_limit);
+/* Costs are added through core/writer.h. */
 pk_status pk_profile_add_string(pk_profile *profile, pk_text text, pk_id *id);
 pk_status pk_profile_add_function(pk_profile *profile, pk_function function, pk_id *id);
 pk_status pk_profile_add_node(pk_profile *profile, pk_id parent, pk_id function, pk_id *id);
 
-/* Each opens an entry in its buffer, which then takes the amounts. */
-pk_status pk_profile_open_sample(pk_profile *profile, pk_sample sample);
-pk_status pk_profile_open_measurement(pk_profile *profile, pk_measurement key);
-
-/* Adds to one column of a sample. */
-pk_status pk_profile_charge(pk_profile *profile, pk_sample sample, size_t column, pk_number amount);
-
-/* Adds a sample without looking for it, where the caller knows that it is new. It is not found
- * later either: equal samples are allowed, and only cost memory. */
-pk_status pk_profile_push_sample(pk_profile *profile, pk_sample sample, pk_id *id);
+/* Measuring the profile takes a pass over its columns, so only every so many rows pay for it. */
+pk_status pk_profile_check_size(const pk_profile *profile);
+static inline pk_status pk_profile_check_limit(pk_profile *profile) {
+  enum { ROWS_PER_CHECK = 4096 };
+  size_t rows = profile->functions.count + profile->nodes.count + profile->samples.count +
+                profile->measurements.count;
+  if (rows < profile->checked_rows + ROWS_PER_CHECK) {
+    return PK_OK;
+  }
+  profile->checked_rows = rows;
+  return pk_profile_check_size(profile);
+}
 
 /* Ends the building. It fails unless every sum of self costs or of calls fits in 64 bits, so that
  * no question asked later can overflow. */

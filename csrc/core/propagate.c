@@ -13,7 +13,7 @@ typedef struct {
 typedef struct {
   inflow outside;    /* from other components */
   inflow inside;     /* from the other members of its cycle */
-  pk_number entered; /* the settled cost of `outside` */
+  pk_number entered; /* the cost of `outside`, once it is known */
   double weight;     /* of all calls, to share its self cost by */
   int64_t calls, self_calls;
   uint32_t callers;
@@ -52,9 +52,6 @@ static void tally(propagation *p) {
   for (size_t a = 0; a < graph->arc_count; a++) {
     const pk_arc *arc = &graph->arcs[a];
     incoming *in = &p->functions[arc->callee];
-    pk_id soon = graph->arcs[pk_ahead(a, graph->arc_count - 1)].callee;
-    PK_PREFETCH(p->functions[soon]);
-    PK_PREFETCH(p->components[graph->component_of[soon]]);
     in->callers++;
     in->calls += arc->figures.calls;
     in->uncounted |= !(arc->figures.flags & PK_HAS_CALLS);

@@ -56,8 +56,9 @@ static pk_status move_samples(rewriting *r) {
     PK_TRY(adopt(r, pk_sample_function(r->from, id), &function));
     PK_TRY(pk_profile_add_node(copier->to, 0, function, &node));
     PK_TRY(pk_copy_sample(copier, id, node, &sample));
-    PK_TRY(pk_profile_open_sample(copier->to, sample));
-    PK_TRY(pk_copy_figures(copier, &r->from->samples, id, &copier->to->to_samples, PK_HAS_SELF));
+    pk_row row;
+    PK_TRY(pk_write_sample(copier->to, sample, &row));
+    PK_TRY(pk_copy_figures(copier, &r->from->samples, id, row, PK_HAS_SELF));
   }
   return PK_OK;
 }
@@ -131,9 +132,9 @@ static pk_status move_measurements(rewriting *r) {
       }
     }
     PK_TRY(pk_copy_string(copier, old.labels, &key.labels));
-    PK_TRY(pk_profile_open_measurement(copier->to, key));
-    PK_TRY(pk_copy_figures(copier, &r->from->measurements, id, &copier->to->to_measurements,
-                           key.flags));
+    pk_row row;
+    PK_TRY(pk_write_measurement(copier->to, key, &row));
+    PK_TRY(pk_copy_figures(copier, &r->from->measurements, id, row, key.flags));
   }
   return PK_OK;
 }
@@ -146,8 +147,9 @@ static pk_status note_unmeasured(rewriting *r) {
     uint32_t missing =
         ~r->origins[function].measured & (PK_HAS_TOTAL | PK_HAS_CALLS | PK_HAS_PRIMITIVE);
     if (r->origins[function].source == old && missing != 0) {
-      PK_TRY(pk_profile_open_measurement(
-          copier->to, (pk_measurement){.callee = function, .flags = PK_LACKS(missing)}));
+      pk_row row;
+      PK_TRY(pk_write_measurement(
+          copier->to, (pk_measurement){.callee = function, .flags = PK_LACKS(missing)}, &row));
     }
   }
   return PK_OK;

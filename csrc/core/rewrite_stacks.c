@@ -117,9 +117,6 @@ static pk_status enter(rewriting *r, pk_id id) {
 /* Enough unless recursion is folded, which takes a walk. */
 static pk_status draft_in_order(rewriting *r) {
   for (pk_id id = 1; id <= r->from->nodes.count; id++) {
-    pk_node soon = pk_node_at(r->from, pk_ahead(id, r->from->nodes.count));
-    PK_PREFETCH(r->outcomes[soon.parent]);
-    PK_PREFETCH(r->drafts[soon.parent]);
     PK_TRY(r->outcomes[id].needed ? enter(r, id) : PK_OK);
   }
   return PK_OK;
@@ -203,8 +200,9 @@ static pk_status move_sample(rewriting *r, pk_id id) {
   if (!f->own_line || !f->kept) {
     sample.line = 0;
   }
-  PK_TRY(pk_profile_open_sample(copier->to, sample));
-  return pk_copy_figures(copier, &r->from->samples, id, &copier->to->to_samples, flags);
+  pk_row row;
+  PK_TRY(pk_write_sample(copier->to, sample, &row));
+  return pk_copy_figures(copier, &r->from->samples, id, row, flags);
 }
 
 static pk_status rewrite(rewriting *r, pk_pool *scratch) {
@@ -218,10 +216,6 @@ static pk_status rewrite(rewriting *r, pk_pool *scratch) {
   PK_TRY(choose_stacks(r, scratch));
   PK_TRY(r->plan->fold_recursion ? draft_depth_first(r, scratch) : draft_in_order(r));
   for (pk_id sample = 1; sample <= r->from->samples.count; sample++) {
-    pk_id soon = pk_sample_at(r->from, pk_ahead(sample, r->from->samples.count)).node;
-    PK_PREFETCH(r->outcomes[soon]);
-    PK_PREFETCH(r->drafts[soon]);
-    pk_prefetch(r->from->nodes.keys, soon * sizeof(pk_node));
     PK_TRY(move_sample(r, sample));
   }
   return pk_copy_enclosures(&r->plan->copier);

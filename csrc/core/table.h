@@ -34,9 +34,8 @@ size_t pk_table_bytes(const pk_table *table);
 void pk_table_free(pk_table *table);
 
 /* Inline, so that `size` is a constant to the hash and the comparison. */
-PK_INLINE pk_status pk_table_intern_hashed(pk_table *table, const void *key, size_t size,
-                                           uint32_t hash, pk_id *row) {
-  uint32_t probe = hash;
+PK_INLINE pk_status pk_table_intern(pk_table *table, const void *key, size_t size, pk_id *row) {
+  uint32_t hash = pk_hash(key, size), probe = hash;
   while ((*row = pk_index_next(&table->index, hash, &probe)) != 0) {
     if (memcmp((const char *)table->keys + *row * size, key, size) == 0) {
       return PK_OK;
@@ -47,21 +46,10 @@ PK_INLINE pk_status pk_table_intern_hashed(pk_table *table, const void *key, siz
   return PK_OK;
 }
 
-PK_INLINE pk_status pk_table_intern(pk_table *table, const void *key, size_t size, pk_id *row) {
-  return pk_table_intern_hashed(table, key, size, pk_hash(key, size), row);
-}
-
 /* Whether a guess at a key's row is right. */
 PK_INLINE bool pk_table_holds(const pk_table *table, pk_id row, const void *key, size_t size) {
   return row != 0 && row <= table->count &&
          memcmp((const char *)table->keys + row * size, key, size) == 0;
-}
-
-static inline void pk_table_prefetch(const pk_table *table, pk_id row, size_t column) {
-  if (column < table->column_count) {
-    const pk_column *cells = &table->columns[column];
-    pk_prefetch(cells->narrow, row * sizeof *cells->narrow << cells->is_wide);
-  }
 }
 
 static inline pk_number pk_table_get(const pk_table *table, pk_id row, size_t column) {

@@ -1,13 +1,5 @@
 #include "core/tree.h"
 
-static pk_id parent_soon_after(const pk_tree *tree, size_t node) {
-  return tree->nodes[pk_ahead(node, tree->count)].parent;
-}
-
-static pk_id parent_soon_before(const pk_tree *tree, size_t node) {
-  return tree->nodes[node > PK_AHEAD ? node - PK_AHEAD : node].parent;
-}
-
 pk_status pk_tree_link(pk_tree *tree, pk_pool *pool) {
   PK_TRY(PK_TAKE(pool, tree->links, tree->count + 1));
   for (pk_id node = (pk_id)tree->count; node > 0; node--) {
@@ -23,12 +15,10 @@ pk_status pk_tree_list_preorder(const pk_tree *tree, pk_visit **visits, pk_pool 
   PK_TRY(PK_TAKE(pool, counts, tree->count + 1));
   PK_TRY(PK_TAKE(pool, *visits, tree->count + 1));
   for (size_t node = tree->count; node > 0; node--) {
-    PK_PREFETCH(counts[parent_soon_before(tree, node)]);
     counts[tree->nodes[node].parent] += counts[node] + 1;
   }
   counts[0] = 0;
   for (pk_id node = 1; node <= tree->count; node++) {
-    PK_PREFETCH(counts[parent_soon_after(tree, node)]);
     pk_id *last = &counts[tree->nodes[node].parent], visit = *last + 1;
     *last = visit + counts[node];
     counts[node] = visit;
@@ -40,7 +30,6 @@ pk_status pk_tree_list_preorder(const pk_tree *tree, pk_visit **visits, pk_pool 
 pk_status pk_tree_roll_up(pk_tree *tree, pk_pool *pool) {
   PK_TRY(PK_TAKE(pool, tree->total, tree->count + 1));
   for (size_t node = tree->count; node > 0; node--) {
-    PK_PREFETCH(tree->total[parent_soon_before(tree, node)]);
     pk_id parent = tree->nodes[node].parent;
     tree->total[node] = pk_number_add(tree->total[node], tree->self[node]);
     tree->total[parent] = pk_number_add(tree->total[parent], tree->total[node]);
@@ -56,7 +45,6 @@ pk_status pk_tree_with_costs(pk_tree *tree, const pk_profile *profile, size_t me
     PK_TRY(PK_TAKE(pool, tree->calls, tree->count + 1));
   }
   for (pk_id sample = 1; sample <= profile->samples.count; sample++) {
-    PK_PREFETCH(tree->self[pk_sample_at(profile, pk_ahead(sample, profile->samples.count)).node]);
     pk_id node = pk_sample_at(profile, sample).node;
     tree->self[node] =
         pk_number_add(tree->self[node], pk_table_get(&profile->samples, sample, PK_SELF(metric)));

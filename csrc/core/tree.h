@@ -23,7 +23,7 @@ typedef struct {
   bool leaving;
 } pk_walk;
 
-/* A node's visit in a depth-first walk. Its descendants have the next visits, up to `end`. */
+/* A node in a depth-first list. Its descendants follow it, up to `end`. */
 typedef struct {
   pk_id node, function, end;
 } pk_visit;
@@ -36,8 +36,7 @@ static inline pk_tree pk_tree_of(const pk_table *nodes) {
 /* Fills in `links`, which pk_walk_next needs. */
 pk_status pk_tree_link(pk_tree *tree, pk_pool *pool);
 
-/* A whole walk as a list, from 1. Following links waits for memory at every step, and this does
- * not. */
+/* Lists the nodes depth first, from 1. */
 pk_status pk_tree_list_preorder(const pk_tree *tree, pk_visit **visits, pk_pool *pool);
 
 /* The profile's tree with the costs of one metric. */

@@ -89,7 +89,7 @@ static pk_status charge(stack_maker *m, pk_id sample, part to, pk_number cost) {
   }
   PK_TRY(make_node(m, to.context));
   PK_TRY(pk_copy_sample(m->copier, sample, m->u.contexts[to.context].node, &key));
-  return pk_profile_charge(m->copier->to, key, PK_SELF(m->metric), cost);
+  return pk_write_cost(m->copier->to, key, PK_SELF(m->metric), cost);
 }
 
 /* Fills the parts one after another from the function's lines, cutting a line in two where a part

@@ -12,7 +12,7 @@
 
 #include "core/strings.h"
 
-/* So many bytes past the end of a window can be read, whatever they hold: see marks.h. */
+/* So many bytes past the end of a window can be read, whatever they hold: see simd.h. */
 enum { PK_OVERREAD = 80 };
 
 /* The bytes from `start` up to `end` are unread. */

@@ -39,17 +39,6 @@ static size_t next_frame(const pk_joined *s) {
   return s->depth > 0 ? s->frames[s->depth - 1].end + 1 : 0;
 }
 
-/* Splits off some of the frames that come next, and asks for their answers. */
-static size_t look_ahead(const pk_joined *s, size_t *ends, pk_hint *hints) {
-  size_t count = 0;
-  for (size_t at = next_frame(s); at < s->size && count < PK_AHEAD; at = ends[count++] + 1) {
-    ends[count] = frame_end(s, at);
-    hints[count] = pk_memo_hint(&s->functions, (pk_text){s->text + at, ends[count] - at});
-  }
-  pk_memo_prefetch(&s->functions, hints, count, PK_CACHE_LINE + PK_CACHE_LINE / 2);
-  return count;
-}
-
 static pk_status start_stack(pk_joined *s, pk_text stack) {
   PK_TRY(PK_RESERVE(s->text, s->text_capacity, stack.size + 1));
   size_t shared = common_prefix(s->text, stack.bytes, s->size < stack.size ? s->size : stack.size);
@@ -73,15 +62,9 @@ static pk_status name_frame(pk_joined *s, pk_profile *profile, pk_text frame) {
 
 static pk_status finish_stack(pk_joined *s, pk_profile *profile, pk_stop *stop) {
   pk_id node = s->depth > 0 ? s->frames[s->depth - 1].node : 0;
-  size_t ends[PK_AHEAD], count = 0, i = 0;
-  pk_hint hints[PK_AHEAD];
   for (size_t at = next_frame(s); at < s->size; at = next_frame(s)) {
-    if (i == count) {
-      count = look_ahead(s, ends, hints);
-      i = 0;
-    }
-    pk_text frame = {s->text + at, ends[i] - at};
-    const pk_id *function = pk_memo_find_hinted(&s->functions, hints[i], frame, sizeof *function);
+    pk_text frame = {s->text + at, frame_end(s, at) - at};
+    const pk_id *function = pk_memo_find(&s->functions, frame, sizeof *function);
     if (function == NULL && s->verbatim) {
       PK_TRY(name_frame(s, profile, frame));
       continue;
@@ -97,13 +80,13 @@ static pk_status finish_stack(pk_joined *s, pk_profile *profile, pk_stop *stop) 
       PK_TRY(pk_profile_add_node(profile, node, *function, &node));
     }
     PK_TRY(PK_RESERVE(s->frames, s->frame_capacity, s->depth + 1));
-    s->frames[s->depth++] = (pk_joined_frame){ends[i++], node};
+    s->frames[s->depth++] = (pk_joined_frame){at + frame.size, node};
   }
   s->unfinished = false;
   if (node == 0) {
     PK_TRY(pk_profile_add_node(profile, 0, s->no_stack, &node));
   }
-  return pk_profile_charge(profile, (pk_sample){.node = node}, PK_SELF(0), s->cost);
+  return pk_write_cost(profile, (pk_sample){.node = node}, PK_SELF(0), s->cost);
 }
 
 static pk_status scan_line(pk_joined *s, pk_text line, pk_stop *stop) {

@@ -134,14 +134,6 @@ static bool pass_container(pk_json_cursor *c, char closer) {
 }
 /* NOLINTEND(misc-no-recursion) */
 
-bool pk_json_pass_comma(pk_json_cursor *cursor) {
-  if (look(cursor) != ',') {
-    return false;
-  }
-  cursor->at++;
-  return look(cursor) != 0;
-}
-
 bool pk_json_pass(pk_json_cursor *cursor) {
   return pass_value(cursor, look(cursor));
 }

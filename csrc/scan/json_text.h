@@ -46,9 +46,6 @@ static inline bool pk_json_read_number(pk_text value, int places, pk_number *num
   return after == end && (!number->is_real || isfinite(number->value.real));
 }
 
-/* Moves past a comma and the spaces around it; false if there is none. */
-bool pk_json_pass_comma(pk_json_cursor *cursor);
-
 /* Moves past one value. Too much nesting fails with `nesting` over PK_MAX_NESTING. */
 bool pk_json_pass(pk_json_cursor *cursor);
 

@@ -27,5 +27,5 @@ pk_status pk_memo_add(pk_memo *memo, pk_text text, const void *answer, size_t an
 void pk_memo_clear(pk_memo *memo) {
   free(memo->words);
   pk_index_free(&memo->index);
-  *memo = (pk_memo){.generation = memo->generation + 1};
+  *memo = (pk_memo){0};
 }

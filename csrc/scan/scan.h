@@ -1,12 +1,12 @@
 /* What scanners have in common.
  *
- * A scanner runs the hot loop over an input and adds to a profile, but knows no format. When it
+ * A scanner runs the hot loop over an input and writes samples to a profile. When it
  * meets text that it has no answer for, it stops. Its driver works out what the text means, tells
  * it, and runs it again. So C never calls Lua, and Lua reads each distinct text once. */
 #ifndef PK_SCAN_H
 #define PK_SCAN_H
 
-#include "core/profile.h"
+#include "core/writer.h"
 #include "scan/buffer.h"
 #include "scan/input.h"
 

@@ -106,12 +106,13 @@ static pk_status nest(pk_spans *s, const pk_track *track, pk_profile *profile, p
     int64_t time = open.end - span.start;
     PK_TRY(depth < PK_MAX_DEPTH ? PK_RESERVE(s->stack, s->stack_capacity, depth + 1) : PK_TOO_DEEP);
     PK_TRY(pk_profile_add_node(profile, parent.node, span.function, &open.node));
-    PK_TRY(pk_profile_charge(profile, (pk_sample){open.node, labels, 0, 0}, PK_SELF(0),
-                             pk_integer(time)));
-    PK_TRY(pk_write_buffer_add(&profile->to_samples, PK_CALLS, pk_integer(1)));
+    pk_row row;
+    PK_TRY(pk_write_sample(profile, (pk_sample){open.node, labels, 0, 0}, &row));
+    PK_TRY(pk_write_amount(row, PK_SELF(0), pk_integer(time)));
+    PK_TRY(pk_write_amount(row, PK_CALLS, pk_integer(1)));
     if (depth > 0) {
-      PK_TRY(pk_profile_charge(profile, (pk_sample){parent.node, labels, 0, 0}, PK_SELF(0),
-                               pk_integer(-time)));
+      PK_TRY(pk_write_cost(profile, (pk_sample){parent.node, labels, 0, 0}, PK_SELF(0),
+                           pk_integer(-time)));
     }
     s->stack[depth++] = open;
   }

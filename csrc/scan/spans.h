@@ -6,7 +6,7 @@
 #ifndef PK_SPANS_H
 #define PK_SPANS_H
 
-#include "core/profile.h"
+#include "core/writer.h"
 
 /* Times lie within this of 0, so that their differences fit. */
 #define PK_MAX_TIME (INT64_MAX / 2)

@@ -93,7 +93,8 @@ local core = {}
 ---@field read fun(self, size: integer): string
 ---@field line fun(self): string?, integer
 ---@field peek_line fun(self): string?, integer
----@field position fun(self): integer, integer, integer, boolean, boolean
+---@field position fun(self): integer, integer
+---@field state fun(self, field: "source_bytes"|"is_unterminated"|"is_cut"): any
 
 ---@class profkit.core.Joined
 ---@field run fun(self): string, string

@@ -2,9 +2,7 @@
 
 #include "scan/formats/callgrind_row.h"
 
-/* The kinds of line. The last two set a register. */
-enum { BLANK, SKIPPED, ROW, COUNT, NUMBERED, WORDED };
-
+/* Appends the terms of derived events, and converts units. */
 static inline pk_status scale(const pk_row_layout *layout, row *r) {
   for (; layout->copy_count > 0 && r->count < layout->cost_count + layout->copy_count; r->count++) {
     bool is_omitted = r->count < layout->cost_count;
@@ -18,32 +16,20 @@ static inline pk_status scale(const pk_row_layout *layout, row *r) {
   return PK_OK;
 }
 
-/* `first` is the column of the first metric. */
-static inline pk_status post(const pk_callgrind *s, pk_write_buffer *buffer, size_t first,
-                             const row *r) {
+static inline pk_status write_costs(const pk_callgrind *s, pk_row to, const row *r, bool totals) {
   for (size_t i = 0; i < r->count; i++) {
-    size_t column = first + PK_SELF(s->layout.costs[i].metric) - PK_SELF(0);
-    PK_TRY(pk_write_buffer_add(buffer, column, r->costs[i]));
+    size_t metric = s->layout.costs[i].metric;
+    PK_TRY(pk_write_amount(to, totals ? PK_TOTAL(metric) : PK_SELF(metric), r->costs[i]));
   }
   return PK_OK;
 }
 
 static pk_status add_self_cost(pk_callgrind *s, pk_profile *profile, const row *r) {
   uint32_t line = s->layout.line_position > 0 && r->line <= UINT32_MAX ? (uint32_t)r->line : 0;
-  pk_sample sample = {s->node, 0, line != 0 && s->source != s->function_file ? s->source : 0, line};
-  pk_id *recent = &s->recent[(line + sample.file * 613) % PK_RECENT_SAMPLES];
-  if (s->first_sample != 0 && *recent < s->first_sample) {
-    PK_TRY(pk_profile_push_sample(profile, sample, recent));
-  } else if (s->first_sample == 0 ||
-             !pk_table_holds(&profile->samples, *recent, &sample, sizeof sample)) {
-    PK_TRY(pk_profile_open_sample(profile, sample));
-    return post(s, &profile->to_samples, PK_SELF(0), r);
-  }
-  pk_id id = *recent;
-  for (size_t i = 0, count = r->count; i < count; i++) {
-    PK_TRY(pk_table_add(&profile->samples, id, PK_SELF(s->layout.costs[i].metric), r->costs[i]));
-  }
-  return PK_OK;
+  pk_id file = line != 0 && s->source != s->function_file ? s->source : 0;
+  pk_row to;
+  PK_TRY(pk_write_line(profile, &s->writer, (pk_sample){s->writer.node, 0, file, line}, &to));
+  return write_costs(s, to, r, false);
 }
 
 static pk_status add_call(pk_callgrind *s, pk_profile *profile, const row *r) {
@@ -60,14 +46,15 @@ static pk_status add_call(pk_callgrind *s, pk_profile *profile, const row *r) {
   bool counted = s->calls >= s->layout.least_count;
   uint32_t flags =
       PK_HAS_TOTAL | (counted ? PK_HAS_CALLS : 0) | (s->layout.estimated ? PK_ESTIMATED : 0);
-  PK_TRY(pk_profile_open_measurement(profile, (pk_measurement){s->function, s->callee, 0, flags}));
-  PK_TRY(
-      pk_write_buffer_add(&profile->to_measurements, PK_CALLS, pk_integer(counted ? s->calls : 0)));
-  return post(s, &profile->to_measurements, PK_TOTAL(0), r);
+  pk_row to;
+  PK_TRY(pk_write_measurement(profile, (pk_measurement){s->function, s->callee, 0, flags}, &to));
+  PK_TRY(pk_write_amount(to, PK_CALLS, pk_integer(counted ? s->calls : 0)));
+  return write_costs(s, to, r, true);
 }
 
 /* A whole row is read before any of it is added, so that a damaged one adds nothing. */
-PK_INLINE pk_status scan_row(pk_callgrind *s, pk_profile *profile, pk_text text, pk_stop *stop) {
+static inline pk_status scan_row(pk_callgrind *s, pk_profile *profile, pk_text text,
+                                 pk_stop *stop) {
   row r;
   r.line = s->line;
   if (!(read_plain_row(&s->layout, text, &r) || read_any_row(&s->layout, text, &r)) ||
@@ -81,7 +68,8 @@ PK_INLINE pk_status scan_row(pk_callgrind *s, pk_profile *profile, pk_text text,
   return s->in_call ? add_call(s, profile, &r) : add_self_cost(s, profile, &r);
 }
 
-static void scan_count(pk_callgrind *s, pk_text line, pk_stop *stop) {
+/* calls=COUNT TARGET */
+static void scan_calls(pk_callgrind *s, pk_text line, pk_stop *stop) {
   cursor c = {line.bytes + s->layout.call.size, line.bytes + line.size};
   pk_number count = {0};
   skip_blanks(&c);
@@ -96,19 +84,20 @@ static void scan_count(pk_callgrind *s, pk_text line, pk_stop *stop) {
 }
 
 /* A name nearly always stands for the function that it did last time. */
-static inline pk_status resolve(pk_name *setting, pk_profile *profile, pk_id file, pk_id module) {
-  if (setting->function == 0 || setting->value.file != file || setting->value.module != module) {
-    setting->value.file = file;
-    setting->value.module = module;
-    setting->function = setting->node = 0;
-    PK_TRY(pk_profile_add_function(profile, setting->value, &setting->function));
+static inline pk_status find_function(pk_name *name, pk_profile *profile, pk_id file,
+                                      pk_id module) {
+  if (name->function == 0 || name->value.file != file || name->value.module != module) {
+    name->value.file = file;
+    name->value.module = module;
+    name->function = name->node = 0;
+    PK_TRY(pk_profile_add_function(profile, name->value, &name->function));
   }
   return PK_OK;
 }
 
-static inline pk_status apply(pk_callgrind *s, pk_profile *profile, pk_register target,
-                              pk_name *setting) {
-  pk_id text = setting->value.name;
+static inline pk_status set_register(pk_callgrind *s, pk_profile *profile, pk_register target,
+                                     pk_name *name) {
+  pk_id text = name->value.name;
   s->awaits_row |= target != PK_SET_NOTHING && target != PK_SET_SOURCE;
   switch (target) {
   case PK_SET_NOTHING:
@@ -131,23 +120,16 @@ static inline pk_status apply(pk_callgrind *s, pk_profile *profile, pk_register 
     s->has_callee_file = true;
     break;
   case PK_SET_CALLEE:
-    PK_TRY(resolve(setting, profile, s->has_callee_file ? s->callee_file : s->source,
-                   s->has_callee_module ? s->callee_module : s->module));
-    s->callee = setting->function;
-    s->callee_key = setting->value;
+    PK_TRY(find_function(name, profile, s->has_callee_file ? s->callee_file : s->source,
+                         s->has_callee_module ? s->callee_module : s->module));
+    s->callee = name->function;
+    s->callee_key = name->value;
     break;
   case PK_SET_FUNCTION:
-    PK_TRY(resolve(setting, profile, s->file, s->module));
-    s->first_sample = 0;
-    if (setting->node == 0) {
-      size_t nodes = profile->nodes.count;
-      PK_TRY(pk_profile_add_node(profile, 0, setting->function, &setting->node));
-      s->first_sample = setting->node > nodes ? (pk_id)profile->samples.count + 1 : 0;
-    }
-    s->function = setting->function;
-    s->node = setting->node;
+    PK_TRY(find_function(name, profile, s->file, s->module));
+    s->function = name->function;
     s->source = s->function_file = s->file;
-    break;
+    return pk_write_function(profile, &s->writer, name->function, &name->node);
   }
   return PK_OK;
 }
@@ -155,30 +137,6 @@ static inline pk_status apply(pk_callgrind *s, pk_profile *profile, pk_register 
 static inline bool has_prefix(pk_text line, const pk_prefix *prefix) {
   return line.bytes[0] == prefix->bytes[0] && prefix->size > 0 && line.size >= prefix->size &&
          pk_same_bytes(line.bytes, prefix->bytes, prefix->size);
-}
-
-static inline pk_status scan_setting(pk_callgrind *s, pk_profile *profile, pk_text text,
-                                     const pk_row_line *line, pk_stop *stop) {
-  const pk_name_list *list = &s->names.lists[line->list];
-  pk_register target = line->target;
-  pk_name *setting;
-  if (line->kind == NUMBERED && line->number < list->count &&
-      list->items[line->number].is_defined) {
-    setting = &list->items[line->number];
-  } else {
-    pk_hint hint = line->kind == WORDED ? s->hints[line->number] : (pk_hint){0};
-    setting = pk_memo_find_hinted(&s->names.by_text, hint, text, sizeof *setting);
-    if (setting == NULL) {
-      *stop = (pk_stop){PK_UNKNOWN, text};
-      return PK_OK;
-    }
-    target = setting->target;
-  }
-  if (s->in_call && target != PK_SET_NOTHING) {
-    *stop = (pk_stop){PK_MALFORMED, text};
-    return PK_OK;
-  }
-  return apply(s, profile, target, setting);
 }
 
 static bool is_skipped(const pk_row_layout *layout, pk_text text) {
@@ -190,60 +148,53 @@ static bool is_skipped(const pk_row_layout *layout, pk_text text) {
   return false;
 }
 
-/* Sorts out the lines of a new batch, and asks for the settings that they will need. */
-static pk_status look_ahead(void *scanner) {
-  pk_callgrind *s = scanner;
-  const pk_name_table *names = &s->names;
-  uint32_t hints = 0;
-  for (size_t i = 0, count = s->batch.count; i < count; i++) {
-    pk_text text = pk_batch_line(&s->batch, i);
-    pk_row_line *line = &s->lines[i];
-    const pk_form *form;
-    line->size = (uint32_t)text.size;
-    if (starts_position(text.bytes[0])) {
-      line->kind = ROW;
-    } else if (text.size == 0) {
-      line->kind = BLANK;
-    } else if (has_prefix(text, &s->layout.call)) {
-      line->kind = COUNT;
-    } else if ((form = pk_name_table_form(names, text, &line->number)) != NULL) {
-      line->kind = NUMBERED;
-      line->target = form->target;
-      line->list = form->list;
-      size_t offset = line->number * sizeof(pk_name);
-      pk_prefetch(names->lists[form->list].items, offset);
-      pk_prefetch(names->lists[form->list].items, offset + sizeof(pk_name) - 1);
-    } else if (is_skipped(&s->layout, text)) {
-      line->kind = SKIPPED;
-    } else {
-      line->kind = WORDED;
-      line->number = hints;
-      s->hints[hints++] = pk_memo_hint(&names->by_text, text);
-    }
+/* A line such as `fn=(12)` or `fl=main.c`. */
+static inline pk_status scan_name(pk_callgrind *s, pk_profile *profile, pk_text text,
+                                  pk_stop *stop) {
+  uint32_t id;
+  const pk_form *form = pk_name_table_form(&s->names, text, &id);
+  const pk_name_list *list = form != NULL ? &s->names.lists[form->list] : NULL;
+  pk_name *name;
+  pk_register target;
+  if (list != NULL && id < list->count && list->items[id].is_defined) {
+    name = &list->items[id];
+    target = form->target;
+  } else if (form == NULL && is_skipped(&s->layout, text)) {
+    return PK_OK;
+  } else if ((name = pk_memo_find(&s->names.by_text, text, sizeof *name)) != NULL) {
+    target = name->target;
+  } else {
+    *stop = (pk_stop){PK_UNKNOWN, text};
+    return PK_OK;
   }
-  pk_memo_prefetch(&names->by_text, s->hints, hints, 2 * (size_t)PK_CACHE_LINE);
-  return PK_OK;
-}
-
-PK_INLINE pk_status scan_line(void *scanner, pk_profile *profile, size_t i, pk_stop *stop) {
-  pk_callgrind *s = scanner;
-  const pk_row_line *line = &s->lines[i];
-  pk_text text = {s->batch.bytes + s->batch.starts[i], line->size};
-  if (line->kind == ROW) {
-    return scan_row(s, profile, text, stop);
+  if (s->in_call && target != PK_SET_NOTHING) {
+    *stop = (pk_stop){PK_MALFORMED, text};
+    return PK_OK;
   }
-  if (line->kind >= NUMBERED) {
-    return scan_setting(s, profile, text, line, stop);
-  }
-  if (line->kind == COUNT) {
-    scan_count(s, text, stop);
-  }
-  return PK_OK;
+  return set_register(s, profile, target, name);
 }
 
 pk_status pk_callgrind_run(pk_callgrind *scanner, pk_input *input, pk_profile *profile,
                            pk_stop *stop) {
-  return pk_batch_run(&scanner->batch, input, look_ahead, scan_line, scanner, profile, stop);
+  uint64_t pause = pk_input_offset(input) + PK_PAUSE_BYTES;
+  while (stop->reason == PK_RUNNING) {
+    pk_text line;
+    PK_TRY(pk_scan_line(input, pause, &line, stop));
+    if (line.size == 0) {
+      continue;
+    }
+    if (starts_position(line.bytes[0])) {
+      PK_TRY(scan_row(scanner, profile, line, stop));
+    } else if (has_prefix(line, &scanner->layout.call)) {
+      scan_calls(scanner, line, stop);
+    } else {
+      PK_TRY(scan_name(scanner, profile, line, stop));
+    }
+  }
+  if (stop->reason == PK_UNKNOWN) {
+    pk_input_put_back(input);
+  }
+  return PK_OK;
 }
 
 void pk_callgrind_free(pk_callgrind *scanner) {

@@ -1,15 +1,15 @@
-/* Scans rows of numbers among lines that say whose they are.
+/* The fast path of the callgrind parser. Lua reads the header, and each distinct name once.
  *
  * A row is some positions, each absolute, relative (+n, -n) or unchanged (*), then costs. It is
- * self cost of the current function; after a line with the call prefix and a count, it is the
- * total of those calls to the current callee. Every other line sets one register. */
+ * self cost of the current function; after a `calls=` line, it is the total of those calls to the
+ * current callee. Every other line, such as `fn=` or `cfl=`, sets one register. */
 #ifndef PK_CALLGRIND_H
 #define PK_CALLGRIND_H
 
 #include "scan/formats/callgrind_names.h"
-#include "scan/lines.h"
+#include "scan/scan.h"
 
-enum { PK_MAX_POSITIONS = 8, PK_MAX_PREFIXES = 4, PK_RECENT_SAMPLES = 4096 };
+enum { PK_MAX_POSITIONS = 8, PK_MAX_PREFIXES = 4 };
 
 /* May be changed between runs. */
 typedef struct {
@@ -27,21 +27,12 @@ typedef struct {
   bool estimated;      /* the totals of calls are estimates */
 } pk_row_layout;
 
-/* A line of the batch. */
-typedef struct {
-  uint32_t size;
-  uint32_t number; /* in a form's list, or of its hint */
-  uint8_t kind, target, list;
-} pk_row_line;
-
 /* Starts zeroed. */
 typedef struct {
   pk_row_layout layout;
   pk_name_table names;
-  pk_batch batch;
-  pk_row_line lines[PK_BATCH_LINES];
-  pk_hint hints[PK_BATCH_LINES];
-  pk_id module, file, source, function, function_file, node;
+  pk_function_writer writer;
+  pk_id module, file, source, function, function_file;
   pk_id callee_module, callee_file, callee;
   bool has_callee_module, has_callee_file;
   pk_function callee_key;
@@ -49,10 +40,6 @@ typedef struct {
   bool awaits_row; /* a function, a callee or its place has been named, and no row has followed */
   int64_t calls;
   uint64_t line;
-  /* In a function's first block every sample is new, so a small table of that block's own samples
-   * stands in for the profile's large one. */
-  pk_id first_sample; /* of this block, if it is the function's first; otherwise 0 */
-  pk_id recent[PK_RECENT_SAMPLES];
 } pk_callgrind;
 
 /* Stops with PK_UNKNOWN for a line that is no row, which it puts back, and PK_MALFORMED for a row

@@ -12,7 +12,7 @@ void pk_name_table_add_form(pk_name_table *names, pk_text start, char end, pk_re
   names->form_count++;
 }
 
-pk_status pk_name_table_define(pk_name_list *list, uint64_t number, pk_name setting) {
+pk_status pk_name_table_define(pk_name_list *list, uint64_t number, pk_name name) {
   enum { SPARSEST = 4, HEAD_START = 1 << 17 };
   if (number >= list->count) {
     if (number > SPARSEST * list->defined + HEAD_START) {
@@ -24,7 +24,7 @@ pk_status pk_name_table_define(pk_name_list *list, uint64_t number, pk_name sett
     list->count = count;
   }
   list->defined += !list->items[number].is_defined;
-  list->items[number] = setting;
+  list->items[number] = name;
   list->items[number].is_defined = true;
   return PK_OK;
 }

@@ -1,5 +1,5 @@
-/* What the lines between rows mean: each sets one register. Most are remembered by their text.
- * Formats that abbreviate a name to a number have lists instead, which need no hashing. */
+/* The names in a callgrind file. A line such as `fl=main.c` is remembered by its text. One that
+ * uses name compression, such as `fn=(12)`, is an index in a list, and needs no hashing. */
 #ifndef PK_CALLGRIND_NAMES_H
 #define PK_CALLGRIND_NAMES_H
 
@@ -26,7 +26,7 @@ typedef struct {
   bool is_defined;
 } pk_name;
 
-/* Lines that are `start`, a number, and one byte more. */
+/* A form of compressed line: `start`, an id, and one byte more, as in `cfn=(` 12 `)`. */
 typedef struct {
   uint64_t key; /* `start`, with that byte as its eighth; 0 in a free slot */
   uint8_t start_size, target, list;
@@ -52,7 +52,7 @@ void pk_name_table_add_form(pk_name_table *names, pk_text start, char end, pk_re
                             size_t list);
 
 /* Passes over a number that would leave the list mostly empty: its lines are then asked about. */
-pk_status pk_name_table_define(pk_name_list *list, uint64_t number, pk_name setting);
+pk_status pk_name_table_define(pk_name_list *list, uint64_t number, pk_name name);
 void pk_name_table_free(pk_name_table *names);
 
 static inline size_t pk_form_slot(const pk_name_table *names, uint64_t key) {

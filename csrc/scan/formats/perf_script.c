@@ -33,9 +33,12 @@ static size_t count_hex_digits(const char *at) {
   return (size_t)__builtin_ctzll(~(pk_byte_mask_16(at, '0', '9') | pk_byte_mask_16(at, 'a', 'f')));
 }
 
-/* Appends a frame's key, which is its line without the address and the offset; or nothing, if it
- * lacks either. PK_OVERREAD bytes after the line must be readable. */
-static pk_status add_frame_key(const pk_prefix *mark, pk_text line, pk_buffer *key) {
+/* Makes `key` the frame's line without the address and the offset; or empty, if it lacks
+ * either. PK_OVERREAD bytes after the line must be readable. */
+static pk_status make_frame_key(pk_perf_script *s, pk_text line) {
+  const pk_prefix *mark = &s->offset_mark;
+  pk_buffer *key = &s->key;
+  key->size = 0;
   const char *at = line.bytes + 1, *end = line.bytes + line.size;
   if (mark->size == 0 || line.bytes[0] != '\t') {
     return PK_OK;
@@ -61,46 +64,24 @@ static pk_status add_frame_key(const pk_prefix *mark, pk_text line, pk_buffer *k
   return PK_OK;
 }
 
-static pk_status flush_queue(pk_perf_script *s, pk_profile *profile) {
-  pk_lookup lookups[PK_LOOKUPS];
-  size_t count = s->queue.count;
-  s->queue.count = 0;
-  for (size_t i = 0; i < count; i++) {
-    lookups[i] = pk_stack_queue_at(&s->queue, i);
-    lookups[i].node = pk_id_map_get(&profile->roots, *lookups[i].frames);
-    lookups[i].frames += lookups[i].node != 0;
-  }
-  pk_nodes_look_up(&profile->nodes, lookups, count);
-  for (size_t i = 0; i < count; i++) {
-    pk_sample sample = s->queued[i].sample;
-    for (sample.node = lookups[i].node; lookups[i].frames < lookups[i].end;) {
-      PK_TRY(pk_profile_add_node(profile, sample.node, *lookups[i].frames++, &sample.node));
-    }
-    PK_TRY(pk_profile_charge(profile, sample, PK_SELF(s->queued[i].metric), s->queued[i].cost));
-  }
-  return PK_OK;
-}
-
 static pk_status close_block(pk_perf_script *s, pk_profile *profile) {
   if (!s->is_open) {
     return PK_OK;
   }
   s->is_open = false;
-  size_t metric = s->header.header.metric, depth = s->depth, slot = s->queue.count;
-  pk_id *frames;
-  PK_TRY(pk_stack_queue_add(&s->queue, depth > 0 ? depth : 1, &frames));
-  frames[0] = s->header.function != 0 ? s->header.function : s->no_stack;
-  for (size_t level = 0; level < depth; level++) {
-    frames[level] = s->frames[s->leaf_first ? depth - 1 - level : level];
+  if (s->depth == 0) {
+    pk_id only = s->header.function != 0 ? s->header.function : s->no_stack;
+    PK_TRY(pk_profile_add_node(profile, 0, only, &s->sample.node));
   }
-  s->queued[slot].sample = s->sample;
-  s->queued[slot].metric = metric;
-  s->queued[slot].cost = s->cost;
+  for (size_t level = 0; level < s->depth; level++) {
+    pk_id frame = s->frames[s->leaf_first ? s->depth - 1 - level : level];
+    PK_TRY(pk_profile_add_node(profile, s->sample.node, frame, &s->sample.node));
+  }
+  size_t metric = s->header.header.metric;
   double size = pk_number_size(s->cost);
   s->sums[metric].costs += size;
   s->sums[metric].squares += size * size;
-  bool can_wait = !pk_stack_queue_is_full(&s->queue) && s->sums[metric].costs < PK_SAFE_SUM;
-  return can_wait ? PK_OK : flush_queue(s, profile);
+  return pk_write_cost(profile, s->sample, PK_SELF(metric), s->cost);
 }
 
 static void open_block(pk_perf_script *s, pk_line_meaning header, pk_number cost) {
@@ -147,15 +128,12 @@ static pk_status add_frame(pk_perf_script *s, pk_id function) {
   return PK_OK;
 }
 
-static pk_text frame_key(const pk_perf_script *s, size_t i) {
-  return pk_buffer_text(&s->keys, s->key_ends[i], s->key_ends[i + 1] - s->key_ends[i]);
-}
-
-static pk_status scan_line(void *scanner, pk_profile *profile, size_t i, pk_stop *stop) {
-  pk_perf_script *s = scanner;
-  pk_text line = pk_batch_line(&s->batch, i), key = frame_key(s, i);
+static pk_status scan_line(pk_perf_script *s, pk_profile *profile, pk_text line, bool is_cut,
+                           pk_stop *stop) {
+  PK_TRY(make_frame_key(s, line));
+  pk_text key = pk_buffer_text(&s->key, 0, s->key.size);
   if (key.size == 0 && pk_trim_end(line).size == 0) {
-    if (s->batch.unterminated && line.size > 0) { /* cut off within the indentation */
+    if (is_cut && line.size > 0) { /* cut off within the indentation */
       *stop = (pk_stop){PK_MALFORMED, line};
       return PK_OK;
     }
@@ -163,8 +141,7 @@ static pk_status scan_line(void *scanner, pk_profile *profile, size_t i, pk_stop
     return s->depth > 0 ? close_block(s, profile) : PK_OK;
   }
   const pk_line_meaning *meaning =
-      key.size > 0 ? pk_memo_find_hinted(&s->frames_by_key, s->hints[i], key, sizeof *meaning)
-                   : NULL;
+      key.size > 0 ? pk_memo_find(&s->frames_by_key, key, sizeof *meaning) : NULL;
   meaning = meaning != NULL ? meaning : pk_memo_find(&s->lines, line, sizeof *meaning);
   if (meaning == NULL) {
     return scan_header(s, profile, line, stop);
@@ -184,37 +161,28 @@ static pk_status scan_line(void *scanner, pk_profile *profile, size_t i, pk_stop
   return PK_OK;
 }
 
-static pk_status prefetch_frames(void *scanner) {
-  enum { LIKELY_ENTRY = 2 * PK_CACHE_LINE };
-  pk_perf_script *s = scanner;
-  s->keys.size = 0;
-  for (size_t i = 0; i < s->batch.count; i++) {
-    PK_TRY(add_frame_key(&s->offset_mark, pk_batch_line(&s->batch, i), &s->keys));
-    s->key_ends[i + 1] = s->keys.size;
-  }
-  for (size_t i = 0; i < s->batch.count; i++) {
-    s->hints[i] = pk_memo_hint(&s->frames_by_key, frame_key(s, i));
-  }
-  pk_memo_prefetch(&s->frames_by_key, s->hints, s->batch.count, LIKELY_ENTRY);
-  return PK_OK;
-}
-
 pk_status pk_perf_script_run(pk_perf_script *scanner, pk_input *input, pk_profile *profile,
                              pk_stop *stop) {
-  PK_TRY(pk_batch_run(&scanner->batch, input, prefetch_frames, scan_line, scanner, profile, stop));
-  PK_TRY(stop->reason == PK_ENDED && !input->cut ? close_block(scanner, profile) : PK_OK);
-  return flush_queue(scanner, profile);
+  uint64_t pause = pk_input_offset(input) + PK_PAUSE_BYTES;
+  while (stop->reason == PK_RUNNING) {
+    pk_text line;
+    PK_TRY(pk_scan_line(input, pause, &line, stop));
+    if (line.bytes != NULL) {
+      PK_TRY(scan_line(scanner, profile, line, input->unterminated, stop));
+    }
+  }
+  if (stop->reason == PK_UNKNOWN) {
+    pk_input_put_back(input);
+  }
+  return stop->reason == PK_ENDED && !input->cut ? close_block(scanner, profile) : PK_OK;
 }
 
-/* Borrows the end of `keys` to build this frame's key. */
 static pk_status answer_frame(pk_perf_script *s, pk_text line, pk_line_meaning meaning) {
   PK_TRY(PK_RESERVE(s->masked, s->masked_capacity, line.size + PK_OVERREAD));
   memset(s->masked + line.size, '\n', PK_OVERREAD);
   memcpy(s->masked, line.bytes, line.size);
-  size_t start = s->keys.size;
-  PK_TRY(add_frame_key(&s->offset_mark, (pk_text){s->masked, line.size}, &s->keys));
-  pk_text key = pk_buffer_text(&s->keys, start, s->keys.size - start);
-  s->keys.size = start;
+  PK_TRY(make_frame_key(s, (pk_text){s->masked, line.size}));
+  pk_text key = pk_buffer_text(&s->key, 0, s->key.size);
   return key.size > 0 ? pk_memo_add(&s->frames_by_key, key, &meaning, sizeof meaning)
                       : pk_memo_add(&s->lines, line, &meaning, sizeof meaning);
 }
@@ -240,8 +208,7 @@ void pk_perf_script_free(pk_perf_script *scanner) {
   pk_memo_clear(&scanner->layouts);
   pk_memo_clear(&scanner->headers);
   free(scanner->masked);
-  free(scanner->keys.bytes);
+  free(scanner->key.bytes);
   free(scanner->frames);
-  free(scanner->queue.frames);
   *scanner = (pk_perf_script){0};
 }

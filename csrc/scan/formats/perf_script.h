@@ -1,13 +1,14 @@
-/* Scans blocks of lines: a header, then a frame on each line, up to a blank line or a header.
+/* The fast path of the parser of `perf script` text. Each sample is a block of lines: a header,
+ * then a frame on each line, up to a blank line or the next header.
  *
- * Headers seldom repeat, because they hold a time and a cost. So Lua, when asked what a header
- * means, also gives its layout: where those are. That answer is reused for every line that differs
- * only in the digits there. */
+ * Lua is asked what each distinct line means. Headers seldom repeat, because they hold a time and a
+ * cost, so Lua also says where those are. Its answer then serves for every header that differs only
+ * in the digits there. */
 #ifndef PK_PERF_SCRIPT_H
 #define PK_PERF_SCRIPT_H
 
-#include "scan/lines.h"
 #include "scan/memo.h"
+#include "scan/scan.h"
 
 enum { PK_VARYING_SPANS = 3 };
 
@@ -48,11 +49,7 @@ typedef struct {
   pk_memo headers;       /* meanings by header, with the digits of its layout made 0 */
   char *masked;
   size_t masked_capacity;
-
-  pk_batch batch;
-  pk_buffer keys;                      /* of the batch's frames, end to end */
-  size_t key_ends[PK_BATCH_LINES + 1]; /* line i's key starts at key_ends[i] */
-  pk_hint hints[PK_BATCH_LINES];
+  pk_buffer key; /* of the frame at hand */
 
   struct {
     double costs, squares;
@@ -64,13 +61,6 @@ typedef struct {
   pk_sample sample;
   pk_id *frames;
   size_t depth, frame_capacity;
-
-  pk_stack_queue queue; /* of blocks that have been closed; empty at every stop */
-  struct {
-    pk_sample sample;
-    size_t metric;
-    pk_number cost;
-  } queued[PK_LOOKUPS];
 } pk_perf_script;
 
 /* Stops with PK_UNKNOWN for a line, which it puts back, and PK_MALFORMED for a frame outside a

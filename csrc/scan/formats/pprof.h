@@ -1,5 +1,5 @@
-/* Scans a file that is one protocol buffer, a field at a time. The field that holds samples is
- * summed into provisional stacks. The others are kept undecoded, and indexed: strings by their
+/* Scans pprof's protocol buffer, a field at a time. The field that holds samples is
+ * summed into pk_pprof_stacks. The others are kept undecoded, and indexed: strings by their
  * place, and the records of a table by their id. */
 #ifndef PK_PPROF_H
 #define PK_PPROF_H
@@ -46,10 +46,11 @@ typedef enum {
   PK_TOO_MANY_VALUES,
 } pk_pprof_fault;
 
-/* Starts zeroed, but for the first two fields. */
+/* Starts zeroed, but for the first three fields. */
 typedef struct {
   pk_pprof_layout layout;
   size_t byte_limit;
+  bool is_open;
 
   pk_pprof_stacks stacks;
   size_t sample_count, fewest_values, most_values, deepest;

@@ -5,7 +5,7 @@
 /* Most leaves call nothing, so a leaf has no node. An empty stack has the parent NO_STACK. */
 typedef struct {
   pk_node leaf;
-  pk_id labels, unused;
+  pk_id labels;
 } sample_key;
 
 #define NO_STACK UINT32_MAX
@@ -28,52 +28,55 @@ uint64_t pk_pprof_stacks_id(const pk_pprof_stacks *stacks, size_t row) {
   return frame < LARGE ? frame : ((const uint64_t *)stacks->large_ids.keys)[frame - LARGE];
 }
 
-static pk_status add_sample(pk_pprof_stacks *stacks, pk_lookup way,
+static pk_status add_sample(pk_pprof_stacks *stacks, pk_lookup path,
                             const pk_queued_sample *sample) {
-  for (; way.frames < way.end; way.frames++) {
-    PK_TRY(pk_nodes_add(&stacks->nodes, way.node, *way.frames, &way.node));
+  for (; path.frames < path.end; path.frames++) {
+    PK_TRY(pk_nodes_add(&stacks->nodes, path.node, *path.frames, &path.node));
   }
-  sample_key key = {{sample->has_leaf ? way.node : NO_STACK, sample->leaf}, sample->labels, 0};
-  PK_TRY(pk_write_buffer_open(&stacks->to_samples, &key));
+  sample_key key = {{sample->has_leaf ? path.node : NO_STACK, sample->leaf}, sample->labels};
+  pk_id row;
+  PK_TRY(pk_table_intern(&stacks->samples, &key, sizeof key, &row));
   for (size_t i = 0; i < sample->value_count; i++) {
-    PK_TRY(pk_write_buffer_add(&stacks->to_samples, i, pk_integer(sample->values[i])));
+    PK_TRY(pk_table_add(&stacks->samples, row, i, pk_integer(sample->values[i])));
   }
   return PK_OK;
 }
 
 static pk_status empty_queue(pk_pprof_stacks *stacks) {
-  pk_lookup ways[PK_LOOKUPS];
-  size_t count = stacks->queue.count;
+  pk_lookup paths[PK_LOOKUPS];
+  const pk_stack_queue *queue = &stacks->queue;
+  size_t count = queue->count;
   for (size_t i = 0; i < count; i++) {
-    ways[i] = pk_stack_queue_at(&stacks->queue, i);
+    paths[i] = (pk_lookup){0, queue->frames + queue->ends[i], queue->frames + queue->ends[i + 1]};
   }
   stacks->queue.count = 0;
-  pk_nodes_look_up(&stacks->nodes, ways, count);
+  pk_nodes_look_up(&stacks->nodes, paths, count);
   for (size_t i = 0; i < count; i++) {
-    PK_TRY(add_sample(stacks, ways[i], &stacks->waiting[i]));
+    PK_TRY(add_sample(stacks, paths[i], &stacks->waiting[i]));
   }
   return PK_OK;
-}
-
-void pk_pprof_stacks_start(pk_pprof_stacks *stacks) {
-  pk_write_buffer_start(&stacks->to_samples, &stacks->samples);
 }
 
 pk_status pk_pprof_stacks_add(pk_pprof_stacks *stacks, const pk_pprof_sample *sample) {
   pk_queued_sample *waiting = &stacks->waiting[stacks->queue.count];
   size_t depth = sample->depth, callers = depth - (depth > 0);
-  pk_id *frames;
   waiting->has_leaf = depth > 0;
   PK_TRY(pk_strings_intern(&stacks->labels, sample->labels, &waiting->labels));
   PK_TRY(shorten(stacks, depth > 0 ? sample->ids[sample->leaf_first ? 0 : callers] : 0,
                  &waiting->leaf));
   waiting->value_count = sample->value_count;
   memcpy(waiting->values, sample->values, sample->value_count * sizeof *sample->values);
-  PK_TRY(pk_stack_queue_add(&stacks->queue, callers, &frames));
+  pk_stack_queue *queue = &stacks->queue;
+  size_t start = queue->ends[queue->count];
+  PK_TRY(PK_RESERVE(queue->frames, queue->capacity, start + callers + 1));
+  queue->ends[++queue->count] = start + callers;
+  pk_id *frames = queue->frames + start;
   for (size_t i = 0; i < callers; i++) {
     PK_TRY(shorten(stacks, sample->ids[sample->leaf_first ? callers - i : i], &frames[i]));
   }
-  return pk_stack_queue_is_full(&stacks->queue) ? empty_queue(stacks) : PK_OK;
+  /* Very deep stacks do not wait, which bounds the memory. */
+  return queue->count == PK_LOOKUPS || start + callers > (size_t)1 << 16 ? empty_queue(stacks)
+                                                                         : PK_OK;
 }
 
 /* Steps are numbered from 1: those of the nodes, then those of the samples. */
@@ -112,7 +115,6 @@ static pk_status list_frames(pk_pprof_stacks *stacks, pk_pool *scratch) {
 
 pk_status pk_pprof_stacks_finish(pk_pprof_stacks *stacks) {
   PK_TRY(empty_queue(stacks));
-  PK_TRY(pk_write_buffer_flush(&stacks->to_samples));
   pk_index_free(&stacks->nodes.index);
   pk_index_free(&stacks->samples.index);
   pk_pool scratch = {0};
@@ -138,24 +140,24 @@ static const pk_pprof_location *meaning_at(const resolving *r, size_t at) {
   return &r->resolution->meanings[step_at(r->stacks, at)->function];
 }
 
-static pk_lookup way_to(const resolving *r, size_t at) {
+static pk_lookup path_to(const resolving *r, size_t at) {
   const pk_pprof_location *meaning = meaning_at(r, at);
   const pk_id *frames = meaning->count > 1 ? meaning->functions : &meaning->only;
   return (pk_lookup){r->placed[step_at(r->stacks, at)->parent].node, frames,
                      frames + meaning->count};
 }
 
-/* `way` may have been followed in part. */
-static pk_status place(const resolving *r, size_t at, pk_lookup way) {
+/* `path` may have been followed in part. */
+static pk_status place(const resolving *r, size_t at, pk_lookup path) {
   size_t depth = r->placed[step_at(r->stacks, at)->parent].depth + meaning_at(r, at)->count;
   if (depth > PK_MAX_DEPTH) {
     return PK_TOO_DEEP;
   }
-  for (; way.frames < way.end; way.frames++) {
-    PK_TRY(pk_profile_add_node(r->profile, r->resolution->flat ? 0 : way.node, *way.frames,
-                               &way.node));
+  for (; path.frames < path.end; path.frames++) {
+    PK_TRY(pk_profile_add_node(r->profile, r->resolution->flat ? 0 : path.node, *path.frames,
+                               &path.node));
   }
-  r->placed[at] = (placement){way.node, (uint32_t)depth};
+  r->placed[at] = (placement){path.node, (uint32_t)depth};
   return PK_OK;
 }
 
@@ -168,28 +170,29 @@ static pk_status move_sample(const resolving *r, pk_id row) {
   if (sample.node == 0) {
     PK_TRY(pk_profile_add_node(r->profile, 0, r->resolution->no_stack, &sample.node));
   }
-  PK_TRY(pk_profile_open_sample(r->profile, sample));
+  pk_row written;
+  PK_TRY(pk_write_sample(r->profile, sample, &written));
   for (size_t value = 0; value < from->column_count; value++) {
     pk_destination to = r->resolution->destinations[value];
     pk_number amount;
     if (!pk_number_multiply(pk_table_get(from, row, value), to.factor, &amount)) {
       return PK_OVERFLOW;
     }
-    PK_TRY(pk_write_buffer_add(&r->profile->to_samples, to.column, amount));
+    PK_TRY(pk_write_amount(written, to.column, amount));
   }
   return PK_OK;
 }
 
-/* Steps whose parents are placed descend together. */
+/* Steps whose parents are placed are looked up together. */
 static pk_status place_some(const resolving *r, size_t first, size_t count) {
-  pk_lookup ways[PK_LOOKUPS];
+  pk_lookup paths[PK_LOOKUPS];
   for (size_t i = 0; i < count; i++) {
-    ways[i] = way_to(r, first + i);
-    ways[i].end = step_at(r->stacks, first + i)->parent < first ? ways[i].end : ways[i].frames;
+    paths[i] = path_to(r, first + i);
+    paths[i].end = step_at(r->stacks, first + i)->parent < first ? paths[i].end : paths[i].frames;
   }
-  pk_nodes_look_up(&r->profile->nodes, ways, r->resolution->flat ? 0 : count);
+  pk_write_look_up(r->profile, paths, r->resolution->flat ? 0 : count);
   for (size_t i = 0, at = first; i < count; i++, at++) {
-    PK_TRY(place(r, at, step_at(r->stacks, at)->parent < first ? ways[i] : way_to(r, at)));
+    PK_TRY(place(r, at, step_at(r->stacks, at)->parent < first ? paths[i] : path_to(r, at)));
     if (at > r->stacks->nodes.count) {
       PK_TRY(move_sample(r, (pk_id)(at - r->stacks->nodes.count)));
     }
@@ -204,13 +207,9 @@ pk_status pk_pprof_stacks_resolve(const pk_pprof_stacks *stacks, const pk_resolu
   PK_TRY(PK_TAKE(scratch, r.placed, count + 1));
   for (size_t first = 1; first <= count; first += PK_LOOKUPS) {
     size_t end = first + PK_LOOKUPS <= count ? first + PK_LOOKUPS : count + 1;
-    for (size_t soon = end; soon < end + PK_LOOKUPS && soon <= count; soon++) {
-      PK_PREFETCH(*meaning_at(&r, soon));
-      PK_PREFETCH(r.placed[step_at(stacks, soon)->parent]);
-    }
     PK_TRY(place_some(&r, first, end - first));
   }
-  return pk_write_buffer_flush(&profile->to_samples);
+  return PK_OK;
 }
 
 size_t pk_pprof_stacks_bytes(const pk_pprof_stacks *stacks) {

@@ -1,9 +1,10 @@
-/* Stacks of ids whose meaning comes later in the file. They are summed in a tree of their own as
- * they arrive, so memory follows the distinct stacks, and are moved to a profile at the end. */
+/* A pprof sample is a stack of ids of locations, which are defined later in the file. Samples
+ * are summed in a tree of their own as they arrive, so memory follows the distinct stacks, and are
+ * moved to a profile at the end. */
 #ifndef PK_PPROF_STACKS_H
 #define PK_PPROF_STACKS_H
 
-#include "core/profile.h"
+#include "core/writer.h"
 
 enum { PK_MAX_VALUES = PK_MAX_METRICS + 1 }; /* one may count calls */
 
@@ -16,6 +17,13 @@ typedef struct {
   int64_t values[PK_MAX_VALUES];
 } pk_pprof_sample;
 
+/* Stacks that wait until there are enough to look up together. Starts zeroed. */
+typedef struct {
+  pk_id *frames;
+  size_t count, capacity;
+  size_t ends[PK_LOOKUPS + 1]; /* stack i has the frames from ends[i] up to ends[i + 1] */
+} pk_stack_queue;
+
 /* The rest of a sample whose callers are in the queue. */
 typedef struct {
   bool has_leaf;
@@ -24,13 +32,12 @@ typedef struct {
   int64_t values[PK_MAX_VALUES];
 } pk_queued_sample;
 
-/* Starts zeroed, and must not move once started. */
+/* Starts zeroed. */
 typedef struct {
   pk_table nodes, samples; /* a sample has a column for each value */
   pk_strings labels;       /* as the file wrote them */
   pk_table large_ids;      /* those that need shortening to fit in a node */
   pk_table frames;         /* the distinct ids, shortened; once finished, nodes have rows of this */
-  pk_write_buffer to_samples;
   pk_stack_queue queue;
   pk_queued_sample waiting[PK_LOOKUPS];
 } pk_pprof_stacks;
@@ -57,12 +64,6 @@ typedef struct {
   pk_id no_stack;               /* the function that takes the cost of an empty stack */
   bool flat;                    /* only the leaf of each stack is kept */
 } pk_resolution;
-
-void pk_pprof_stacks_start(pk_pprof_stacks *stacks);
-
-static inline bool pk_pprof_stacks_is_started(const pk_pprof_stacks *stacks) {
-  return stacks->to_samples.table != NULL;
-}
 
 pk_status pk_pprof_stacks_add(pk_pprof_stacks *stacks, const pk_pprof_sample *sample);
 

@@ -98,6 +98,13 @@ function Profile:path_joiner(spell, options)
   )
 end
 
+---How many frames it takes to spell out every stack, and how many nodes the tree of them has.
+---@return integer frames
+---@return integer nodes
+function Profile:count_frames()
+  return self._data.store:count_frames()
+end
+
 ---Whether some self cost in the current metric may not be an integer.
 ---@return boolean
 function Profile:has_fractions()

@@ -51,7 +51,7 @@ end
 ---Reports progress. Scanners and `lines` do so by themselves.
 function Input:tick()
   if self.progress then
-    self.progress(select(3, self.stream:position()), self.size)
+    self.progress(self.stream:state "source_bytes", self.size)
   end
 end
 
@@ -170,20 +170,19 @@ end
 ---@return integer line
 ---@return integer bytes
 function Input:position()
-  local line, bytes = self.stream:position()
-  return line, bytes
+  return self.stream:position()
 end
 
 ---Whether the last line read had no newline, as when a file is cut off.
 ---@return boolean
 function Input:is_unterminated()
-  return (select(4, self.stream:position()))
+  return self.stream:state "is_unterminated"
 end
 
 ---Whether gzip or UTF-16 data has been found to stop short.
 ---@return boolean
 function Input:is_cut()
-  return (select(5, self.stream:position()))
+  return self.stream:state "is_cut"
 end
 
 ---A message with the file, and the line or, if none has been read, the byte.

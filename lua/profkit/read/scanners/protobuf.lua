@@ -159,7 +159,7 @@ return function(input, layout)
     local _ <close> = scanner
     fail(ending, byte, id, place)
   end
-  message.scanner, message.is_gzip_cut = scanner, select(5, input.stream:position())
+  message.scanner, message.is_gzip_cut = scanner, input:is_cut()
   message.cut = (ending == "cut" or message.is_gzip_cut) and byte or nil
   message.samples, message.fewest_values, message.most_values, message.deepest = scanner:sizes()
   return message

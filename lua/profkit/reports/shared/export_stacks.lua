@@ -8,7 +8,7 @@ local MOST_FRAMES, MOST_FRAMES_PER_NODE = 10000000, 1000
 ---@param stacks profkit.Profile
 ---@return integer? frames how many an export would have, if that is too many
 local function excess(stacks)
-  local frames, nodes = stacks._data.store:count_frames()
+  local frames, nodes = stacks:count_frames()
   return frames > math.max(MOST_FRAMES, MOST_FRAMES_PER_NODE * nodes) and frames or nil
 end
 
