@@ -16,7 +16,7 @@ NEED ?= sh .ci/need
 
 WARNINGS = -Wall -Wextra -Wpedantic -Wshadow
 DIALECT = -std=c11 -D_XOPEN_SOURCE=700 -Icsrc -isystem $(LUA_INCDIR)
-LIBS = -lz -lm -pthread
+LIBS = -lz -lzstd -lm -pthread
 SANITIZE = -g -O1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 
 C_SOURCES = $(wildcard csrc/*/*.c csrc/*/*/*.c)

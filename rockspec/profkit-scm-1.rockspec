@@ -11,7 +11,7 @@ description = {
 }
 
 dependencies = { "lua ~> 5.4", "lpeg >= 1.0", "argparse >= 0.7", "lua-cjson >= 2.1" }
-external_dependencies = { ZLIB = { header = "zlib.h" } }
+external_dependencies = { ZLIB = { header = "zlib.h" }, ZSTD = { header = "zstd.h" } }
 
 build = {
   type = "make",
@@ -19,7 +19,7 @@ build = {
   variables = {
     BUILD = "build/rock",
     NEED = "true",
-    CFLAGS = "$(CFLAGS) -I$(ZLIB_INCDIR)",
+    CFLAGS = "$(CFLAGS) -I$(ZLIB_INCDIR) -I$(ZSTD_INCDIR)",
     LIBFLAG = "$(LIBFLAG)",
     LUA_INCDIR = "$(LUA_INCDIR)",
     INST_LIBDIR = "$(LIBDIR)",

@@ -60,7 +60,6 @@ describe("detection", function()
       ["v8-version,11,3,244,8,-node.38,0\n"] = "%-%-cpu%-prof",
       ["Attaching 1 probe...\n@[bash]: 12\n@[vim]: 3\n"] = "bpftrace",
       ["# TYPE up gauge\nup 1\n"] = "Prometheus",
-      ["\x28\xb5\x2f\xfd\4"] = "zstd",
       ["\xfd7zXZ\0\0"] = "unpack",
     } do
       local message = refusal(text)

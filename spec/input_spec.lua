@@ -22,6 +22,11 @@ local function utf16(text, order)
   end)
 end
 
+local function zstd(text, program)
+  local dir <close> = helper.directory()
+  return (helper.shell(("%s -qc %s"):format(program or "zstd", dir:file("plain", text))))
+end
+
 describe("an input", function()
   it("gives the same lines however they were saved, across many blocks", function()
     local expected = {}
@@ -40,6 +45,10 @@ describe("an input", function()
       helper.gzip(text:sub(1, 1001)) .. helper.gzip "" .. helper.gzip(text:sub(1002)),
       helper.gzip(utf16(text, "<")),
       helper.gzip(text) .. ("\0"):rep(200000),
+      zstd(text),
+      zstd(text, "pzstd"),
+      zstd(text:sub(1, 1001)) .. zstd "" .. zstd(text:sub(1002)),
+      zstd((utf16(text, "<"))),
     } do
       assert.same({ expected, {} }, { lines_of(saved) })
     end
@@ -55,7 +64,21 @@ describe("an input", function()
     assert.matches("cut off", warnings[1])
   end)
 
-  it("refuses damaged gzip and UTF-16", function()
+  it("warns of zstd that is cut off, and drops the partial line", function()
+    local all = {}
+    for i = 1, 50000 do
+      all[i] = tostring(i * 7919)
+    end
+    local lines, warnings = lines_of(zstd(table.concat(all, "\n")):sub(1, -1000))
+    assert.equal(all[#lines], assert(lines[#lines]))
+    assert.matches("cut off", warnings[1])
+  end)
+
+  it("refuses damaged gzip, zstd and UTF-16", function()
+    assert.matches(
+      "zstd data is damaged",
+      (select(2, pk.parse(zstd("a;b 1\n"):sub(1, -5) .. "1234")))
+    )
     local zipped = helper.gzip "a;b 1\n"
     assert.matches("gzip data is damaged", (select(2, pk.parse(zipped:sub(1, -9) .. "12345678"))))
     assert.matches("UTF%-16 text is damaged", (select(2, pk.parse "\xff\xfe\0\xdca\0")))

@@ -12,6 +12,8 @@ const char *pk_status_message(pk_status status) {
       [PK_READ_FAILED] = "cannot read",
       [PK_CUT_VALUE] = "the file is cut off or damaged: a value runs past its end",
       [PK_BAD_GZIP] = "the gzip data is damaged",
+      [PK_BAD_ZSTD] =
+          "the zstd data is damaged, or needs a dictionary or over 128 MiB: try zstd -d",
       [PK_BAD_UTF16] = "the UTF-16 text is damaged",
   };
   return messages[status];

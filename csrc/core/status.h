@@ -13,6 +13,7 @@ typedef enum {
   PK_READ_FAILED,
   PK_CUT_VALUE,
   PK_BAD_GZIP,
+  PK_BAD_ZSTD,
   PK_BAD_UTF16,
 } pk_status;
 

@@ -2,9 +2,13 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <zstd_errors.h>
 
 /* Small enough to stay in the processor's cache between the read and the scan. */
 enum { BLOCK = 128 << 10 };
+enum { LONGEST_MAGIC = 4 };
+/* pzstd starts with a frame that decoders skip. */
+static const char PZSTD_MAGIC[] = "\x50\x2a\x4d\x18";
 
 static pk_status make_room(pk_window *window) {
   if (window->start > 0) {
@@ -68,7 +72,32 @@ static pk_status read_inflated(pk_input *input, pk_window *to) {
   }
 }
 
+static pk_status read_zstd(pk_input *input, pk_window *to) {
+  pk_window *from = &input->zipped;
+  if (from->start == from->end && !from->ended) {
+    return read_source(input, from);
+  }
+  PK_TRY(make_room(to));
+  ZSTD_inBuffer in = {from->bytes, from->end, from->start};
+  ZSTD_outBuffer out = {to->bytes + to->end, BLOCK, 0};
+  size_t result = ZSTD_decompressStream(input->zstd, &out, &in);
+  if (ZSTD_isError(result)) {
+    return ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation ? PK_NO_MEMORY : PK_BAD_ZSTD;
+  }
+  if (out.pos == 0 && from->start == from->end) {
+    to->ended = true;
+    input->cut = input->in_member;
+  }
+  input->in_member = result != 0;
+  from->start = in.pos;
+  to->end += out.pos;
+  return PK_OK;
+}
+
 static pk_status read_bytes(pk_input *input, pk_window *to) {
+  if (input->zstd != NULL) {
+    return read_zstd(input, to);
+  }
   return input->is_gzip ? read_inflated(input, to) : read_source(input, to);
 }
 
@@ -128,17 +157,23 @@ static pk_status start_again(pk_input *input, pk_window *encoded) {
   *encoded = input->window;
   input->window = (pk_window){0};
   PK_TRY(make_room(&input->window));
-  return pk_input_need(input, 3);
+  return pk_input_need(input, LONGEST_MAGIC);
 }
 
 pk_status pk_input_open(pk_input *input) {
   PK_TRY(make_room(&input->window));
-  PK_TRY(pk_input_need(input, 3));
+  PK_TRY(pk_input_need(input, LONGEST_MAGIC));
   if (starts_with(input, "\x1f\x8b")) {
     if (inflateInit2(&input->inflater, MAX_WBITS + 16) != Z_OK) {
       return PK_NO_MEMORY;
     }
     input->is_gzip = true;
+    PK_TRY(start_again(input, &input->zipped));
+  } else if (starts_with(input, "\x28\xb5\x2f\xfd") || starts_with(input, PZSTD_MAGIC)) {
+    input->zstd = ZSTD_createDStream();
+    if (input->zstd == NULL) {
+      return PK_NO_MEMORY;
+    }
     PK_TRY(start_again(input, &input->zipped));
   }
   if (starts_with(input, "\xff\xfe") || starts_with(input, "\xfe\xff")) {
@@ -162,6 +197,7 @@ void pk_input_close(pk_input *input) {
   if (input->is_utf16) {
     iconv_close(input->converter);
   }
+  ZSTD_freeDStream(input->zstd);
   free(input->zipped.bytes);
   free(input->wide.bytes);
   free(input->window.bytes);

@@ -1,4 +1,4 @@
-/* A stream of bytes from a file or a string, with gzip, UTF-16 and a byte order mark undone.
+/* A stream of bytes from a file or a string, with gzip, zstd, UTF-16 and a byte order mark undone.
  *
  * Only a window of it is held. Text handed out points into that window, and is valid until the
  * next call that reads. */
@@ -9,6 +9,7 @@
 #include <iconv.h>
 #include <stdio.h>
 #include <zlib.h>
+#include <zstd.h>
 
 #include "core/strings.h"
 
@@ -31,6 +32,7 @@ typedef struct {
 
   bool is_gzip, in_member, is_utf16;
   z_stream inflater;
+  ZSTD_DStream *zstd; /* NULL unless the source is zstd */
   iconv_t converter;
   pk_window zipped, wide, window;
 
@@ -38,7 +40,7 @@ typedef struct {
   uint64_t line;   /* the number of the last line read */
   size_t line_start;
   bool unterminated; /* that line had no newline */
-  bool cut;          /* the gzip or UTF-16 data stopped short */
+  bool cut;          /* the compressed or UTF-16 data stopped short */
 } pk_input;
 
 /* The input must be closed whether or not this succeeds. */

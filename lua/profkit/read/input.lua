@@ -166,7 +166,7 @@ function Input:note_text_above(builder, skipped)
   builder:warn(("%s: skipped the text above the data, from %s"):format(self.name, first))
 end
 
----The number of the last line read, and of the bytes read, after any gzip and UTF-16 are undone.
+---The number of the last line read, and of the bytes read, after any compression and UTF-16 are undone.
 ---@return integer line
 ---@return integer bytes
 function Input:position()
@@ -179,7 +179,7 @@ function Input:is_unterminated()
   return self.stream:state "is_unterminated"
 end
 
----Whether gzip or UTF-16 data has been found to stop short.
+---Whether compressed or UTF-16 data has been found to stop short.
 ---@return boolean
 function Input:is_cut()
   return self.stream:state "is_cut"

@@ -91,8 +91,6 @@ local FORMATS = {
     advice = "a Go server has its profiles under /debug/pprof/" },
   { name = "a web page or a picture", starts = { "%s*<!DOCTYPE %a", "%s*<!doctype %a", "%s*<svg", "<%?xml.-<svg" },
     advice = "read the profile that it was made from" },
-  { name = "zstd data", starts = { "%(\xb5/\xfd" },
-    advice = "unpack it with zstd -d; or if it is heaptrack's: heaptrack_print -f FILE -F profile.folded" },
   { name = "an archive, or data compressed with xz, bzip2 or lz4",
     starts = { "PK\3\4", "\xfd7zXZ\0", "BZh%d1AY", "\4\34M\24", ("."):rep(257) .. "ustar[\0 ]" },
     advice = "unpack it first" },
