@@ -40,7 +40,13 @@ local RUNNER = [[
 ]]
 
 local function spaced(text)
-  return (text:gsub("%s+", " "))
+  return (text:gsub("%s+", " "):match "^ ?(.-) ?$")
+end
+
+--- Whether a line is the whole of what follows a -->, where "..." stands for any text.
+local function is_expected(line, expected)
+  local pattern = spaced(expected):gsub("%p", "%%%0"):gsub(" ?%%%.%%%.%%%. ?", ".*")
+  return spaced(line):find("^" .. pattern .. "$") ~= nil
 end
 
 local function run_blocks(blocks)
@@ -63,6 +69,13 @@ local function run_blocks(blocks)
 end
 
 describe("the examples run, and print what follows each -->, in", function()
+  it("whole lines", function()
+    assert.is_true(is_expected("5\t7 ", "5 7"))
+    assert.is_true(is_expected("nil\tx.txt: too big", "nil ... too big"))
+    assert.is_false(is_expected("512", "5"))
+    assert.is_false(is_expected("1.5", "5"))
+  end)
+
   for _, page in ipairs(PAGES) do
     local blocks = {}
     for _, block in ipairs((split(page))) do
@@ -74,10 +87,18 @@ describe("the examples run, and print what follows each -->, in", function()
         assert.equal(0, status, said)
         local next_output = output:gmatch "([^\f]*)\f"
         for _, block in ipairs(blocks) do
-          local printed, at = spaced(assert(next_output())), 0
+          local printed = assert(next_output())
+          local next_line = printed:gmatch "[^\n]+"
           for expected in block.code:gmatch "%-%-> ([^\n]*)" do
-            at = select(2, printed:find(spaced(expected), at + 1, true))
-            assert(at, ("%s:%d: expected %s in %s"):format(page, block.line, expected, printed))
+            local failure = ("%s:%d: expected %s in\n%s"):format(
+              page,
+              block.line,
+              expected,
+              printed
+            )
+            repeat
+              local line = assert(next_line(), failure)
+            until is_expected(line, expected)
           end
         end
       end)
@@ -143,24 +164,25 @@ describe("the manual mentions", function()
   end
 
   it("every function, method and field of the Lua interface", function()
-    assert_mentions("reference", keys("pk.", pk))
+    local pages = "reference plugins"
+    assert_mentions(pages, keys("pk.", pk))
     for _, part in ipairs { "text", "units", "json", "names", "system", "limits" } do
-      assert_mentions("reference", keys("pk." .. part .. ".", pk[part]))
+      assert_mentions(pages, keys("pk." .. part .. ".", pk[part]))
     end
     local p = assert(pk.parse "a;b 1\n")
     assert_mentions("reference", keys("p.", p))
-    assert_mentions("reference", keys("p:", require("profkit.model.profile").methods))
-    assert_mentions("reference", keys("rows:", require("profkit.output.rows").methods))
-    assert_mentions("reference", methods("builder:", "model/builder"))
-    assert_mentions("reference", methods("out:", "output/out"))
-    assert_mentions("reference", methods("sources:", "read/sources"))
-    assert_mentions("reference", methods("d:", "compare/diff"))
+    assert_mentions(pages, keys("p:", require("profkit.model.profile").methods))
+    assert_mentions(pages, keys("rows:", require("profkit.output.rows").methods))
+    assert_mentions(pages, methods("builder:", "model/builder"))
+    assert_mentions(pages, methods("out:", "output/out"))
+    assert_mentions(pages, methods("sources:", "read/sources"))
+    assert_mentions(pages, methods("d:", "compare/diff"))
   end)
 
   it("every method of the input and its scanners", function()
     assert_mentions("scanners", methods("input:", "read/input"))
     for file in helper.shell("ls lua/profkit/read/scanners"):gmatch "(%w+)%.lua" do
-      assert_mentions("scanners", { "input:scan_" .. file })
+      assert_mentions("scanners internals", { "input:scan_" .. file })
     end
     local OBJECTS = {
       json = "json:",
@@ -170,13 +192,13 @@ describe("the manual mentions", function()
       tagged = "values:",
     }
     for scanner, prefix in pairs(OBJECTS) do
-      assert_mentions("scanners", methods(prefix, "read/scanners/" .. scanner))
+      assert_mentions("scanners internals", methods(prefix, "read/scanners/" .. scanner))
     end
   end)
 
   it("every format, filter, report and option", function()
     assert_mentions("formats", keys("## ", pk.parsers))
-    assert_mentions("reference", keys("p:", pk.filters))
+    assert_mentions("reference", keys("### p:", pk.filters))
     assert_mentions("reference", keys("### ", pk.reports))
     local reference = helper.read "docs/reference.md"
     for name, report in pairs(pk.reports) do

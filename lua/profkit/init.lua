@@ -1,5 +1,5 @@
 --- profkit: reads what profilers write into one model, and answers questions about it.
---- This is the whole public interface; docs/reference.md describes it.
+--- This is the whole public interface; docs/reference.md and plugins.md describe it.
 
 local Builder = require "profkit.model.builder"
 local Rows = require "profkit.output.rows"
