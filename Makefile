@@ -1,10 +1,10 @@
 # make         builds into build/, with the wrappers build/profkit and build/lua
 # make demo    reports on a bundled profile
-# make test    runs the specs; SPEC=spec/NAME_spec.lua runs one file
+# make test    runs the specs; SPEC=spec/NAME_spec.lua runs one file, with its #slow specs
 # make lint, make format, make bench
 # make test-browser, make test-sanitized, make test-install, make test-exports
 # make test-newest-lua, make test-portable: on another Lua, and without Linux's calls or SSE2
-# Each first installs the system packages that it lacks: see .ci/need.
+# Plain `make` names the system packages that it lacks; the others install them: see .ci/need.
 
 BUILD ?= build
 LUA ?= lua5.4
@@ -38,14 +38,14 @@ all: module $(BUILD)/lua $(BUILD)/profkit
 module: $(MODULE)
 
 need:
-	@$(NEED) build
+	@$(NEED) $(if $(filter-out all module install clean,$(MAKECMDGOALS)),,--check) build
 
 $(BUILD)/%.o: %.c | need
 	@mkdir -p $(@D)
 	@echo "  CC $<"
 	@$(CC) $(DIALECT) $(WARNINGS) -fPIC -fvisibility=hidden -MMD -MP $(CFLAGS) -c $< -o $@
 
--include $(OBJECTS:.o=.d)
+-include $(OBJECTS:.o=.d) $(wildcard $(BUILD)/spec/*/*.d)
 
 $(MODULE): $(OBJECTS)
 	@mkdir -p $(@D)
@@ -76,34 +76,34 @@ $(BUILD)/host: $(BUILD)/spec/record/host.o $(OBJECTS)
 demo: all
 	$(BUILD)/profkit top examples/profiles/calc.callgrind --limit 10
 
+# Specs tagged #slow run under the sanitizers, and when SPEC names their file.
+SKIP = $(if $(filter %.lua,$(SPEC)),,--exclude-tags=slow)
 test: all $(BUILD)/host
 	@$(NEED) test
-	@PROFKIT_BUILD="$(CURDIR)/$(BUILD)" $(BUILD)/lua spec/support/run.lua $(SPEC)
+	@PROFKIT_BUILD="$(CURDIR)/$(BUILD)" $(BUILD)/lua spec/support/run_in_parallel.lua $(SKIP) $(SPEC)
 
 test-browser: all
 	@TOOLS="$(TOOLS)" $(NEED) browser
 	@PROFKIT_BUILD="$(CURDIR)/$(BUILD)" $(WITH_TOOLS) node --test --test-reporter=spec spec/browser/*.test.js
 
 # nodelete keeps the module's symbols in the leak report.
+SANITIZED = --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS="$(SANITIZE)" LDFLAGS=-Wl,-z,nodelete
 test-sanitized:
 	@PATH="$(CURDIR)/spec/support/unsanitized:$$PATH" \
-	  $(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized CFLAGS="$(SANITIZE)" LDFLAGS=-Wl,-z,nodelete \
-	  PRELOAD="env LD_PRELOAD=$$($(CC) -print-file-name=libasan.so)"
+	  $(MAKE) $(SANITIZED) test SKIP= PRELOAD="env LD_PRELOAD=$$($(CC) -print-file-name=libasan.so)"
 
-# Test programs that have the core linked in, and are built with the sanitizers.
-HOSTED = $(DIALECT) $(WARNINGS) $(SANITIZE) $(C_SOURCES) $(LIBS) $(LUA_LIBS)
+$(BUILD)/faults: $(BUILD)/spec/faults/main.o $(OBJECTS)
+	@echo "  LD $@"
+	@$(CC) $(CFLAGS) $^ -o $@ -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc $(LUA_LIBS) $(LIBS)
 
-build/faults: spec/faults/main.c $(C_FILES) | need
-	@mkdir -p build
-	@$(CC) $< $(HOSTED) -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc -o $@
-
-test-faults: build/faults
-	build/faults
+test-faults:
+	@$(MAKE) $(SANITIZED) $(BUILD)/sanitized/faults
+	$(BUILD)/sanitized/faults
 
 build/fuzzer: spec/fuzz/main.c $(C_FILES) | need
 	@$(NEED) fuzz
 	@mkdir -p build
-	@clang $< $(HOSTED) -fsanitize=fuzzer -o $@
+	@clang $(DIALECT) $(WARNINGS) $(SANITIZE) -fsanitize=fuzzer $< $(C_SOURCES) -o $@ $(LUA_LIBS) $(LIBS)
 
 # FUZZ_SECONDS on each of FUZZ_TARGETS. What it learns, and any finding, stays in build/fuzz.
 # Garbage that awaits collection looks like a leak after each input, so leaks are sought at the end.

@@ -25,7 +25,9 @@ describe("damaged input gives a profile or a message", function()
   for target in helper.shell("ls spec/fixtures"):gmatch "[^\n]+" do
     it("for " .. target, function()
       math.randomseed(9)
-      for path in helper.shell("ls spec/fixtures/" .. target .. "/*"):gmatch "[^\n]+" do
+      for path in
+        helper.shell("ls -dp spec/fixtures/" .. target .. "/* | grep -v /$"):gmatch "[^\n]+"
+      do
         local bytes = helper.read(path)
         for trial = 1, TRIALS do
           local held, problem =

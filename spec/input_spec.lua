@@ -15,11 +15,15 @@ local function lines_of(text)
 end
 
 local function utf16(text, order)
-  return ("\u{feff}" .. text):gsub(utf8.charpattern, function(character)
-    local code = utf8.codepoint(character)
-    return code < 0x10000 and (order .. "I2"):pack(code)
-      or (order .. "I2I2"):pack(0xd7c0 + (code >> 10), 0xdc00 + (code & 1023))
-  end)
+  local encoded = setmetatable({}, {
+    __index = function(known, character)
+      local code = utf8.codepoint(character)
+      known[character] = code < 0x10000 and (order .. "I2"):pack(code)
+        or (order .. "I2I2"):pack(0xd7c0 + (code >> 10), 0xdc00 + (code & 1023))
+      return known[character]
+    end,
+  })
+  return ("\u{feff}" .. text):gsub(utf8.charpattern, encoded)
 end
 
 local function zstd(text, program)
@@ -50,7 +54,9 @@ describe("an input", function()
       zstd(text:sub(1, 1001)) .. zstd "" .. zstd(text:sub(1002)),
       zstd((utf16(text, "<"))),
     } do
-      assert.same({ expected, {} }, { lines_of(saved) })
+      local lines, warnings = lines_of(saved)
+      assert.same({ #expected, {} }, { #lines, warnings })
+      assert.is_true(table.concat(lines, "\n") == text)
     end
   end)
 

@@ -51,7 +51,7 @@ describe("in little memory and time, profkit refuses", function()
     for slot = 0, 39 do
       parts[#parts + 1] = ("<c3i4c1i4"):pack("\xa9\2r", slot, "r", slot)
     end
-    assert_refused("expected", table.concat(parts) .. "N0")
+    assert_refused("expected", table.concat(parts) .. "N0", "--parser", "pstats")
   end)
 
   it("too many metrics, and too deep a stack", function()
@@ -95,7 +95,7 @@ describe("profkit", function()
     assert.matches("profkit.limits.memory", message)
   end)
 
-  it("passes a stack 100,000 frames deep through every filter and report", function()
+  it("passes a stack 100,000 frames deep through every filter and report #slow", function()
     local dir <close> = helper.directory()
     local b, frames = pk.builder(), {}
     for depth = 1, 100000 do
@@ -125,14 +125,39 @@ describe("profkit", function()
       callees = { of = "=f5" },
       owners = { codeowners = dir:file("CODEOWNERS", "* @all") },
     }
+    -- All the cost is in the leaf, f0 in src/5.c, which f999 calls. Names repeat every 1,000 frames.
+    local LEAF = "5 +100.0%%[^\n]* f0%f[%W]"
+    local SHOWS = {
+      top = LEAF,
+      summary = LEAF,
+      lines = LEAF,
+      tree = LEAF,
+      calltree = LEAF,
+      callers = "5 +100.0%%[^\n]* f4%f[%W]",
+      callees = "5 +100.0%%[^\n]* f6%f[%W]",
+      owners = "5 +100.0%% +@all\n",
+      info = "100,000 stack nodes",
+      dot = '"f0\\n',
+      flame = ">f1[ <].*</svg>%s*$",
+      html = "f999.*</html>%s*$",
+    }
     for name in pairs(pk.reports) do
-      assert.is_true(#p:report(name, OPTIONS[name]) > 50, name)
+      local report = p:report(name, OPTIONS[name])
+      if pk.parsers[name] then
+        local back = assert(pk.parse(report, { parser = name }))
+        local leaf = back:top(1)[1]
+        assert.same({ "f0", 5, 5 }, { leaf.name, leaf.self, back.total }, name)
+        assert.is_true(back.shape == "graph" or back:count_frames() == #frames, name)
+      else
+        local pattern = assert(SHOWS[name], "say in SHOWS what this report must show: " .. name)
+        assert(report:find(pattern), name .. " lacks " .. pattern .. " in\n" .. report:sub(1, 2000))
+      end
     end
     assert.equal(500, p:calltree({ inverted = true })[500].depth)
     assert.equal(100000, #pk.diff(p, p:scale(2)):rows()[1].path)
   end)
 
-  it("tells the collector what its profiles hold", function()
+  it("tells the collector what its profiles hold #slow", function()
     local script = [[
       local pk, lines = require "profkit", {}
       for i = 1, 3000 do lines[i] = ("a;b%d;c%d 1\n"):format(i % 50, i % 61) end
@@ -165,7 +190,7 @@ describe("profkit", function()
     )
   end)
 
-  it("reads and writes alike where the host has a decimal comma", function()
+  it("reads and writes alike where the host has a decimal comma #slow", function()
     local dir <close> = helper.directory()
     assert.equal(
       0,
@@ -179,15 +204,18 @@ describe("profkit", function()
       for i = 2, #arg do
         local p = pk.load(arg[i])
         for _, name in ipairs(p and { "top", "info", "tree", "dot", "folded", "speedscope", "callgrind", "flame", "summary" } or {}) do
-          io.write(p:scale(0.5):report(name), p:report("top", { as = "json" }))
+          if not (name == "callgrind" and p:outline().signed) then -- it has no negative costs
+            io.write(p:scale(0.5):report(name))
+          end
         end
+        io.write(p and p:report("top", { as = "json" }) or "")
         io.write(p and p:report("html") .. pk.diff(p, p:scale(1.5)):report() or "")
       end
     ]]
     )
     local function output(locale)
       local text, said, status = helper.shell(
-        ("LOCPATH=%s %s/lua %s %s $(ls -Sr spec/fixtures/*/* | awk -F/ '++seen[$3] <= 2')"):format(
+        ("LOCPATH=%s %s/lua %s %s $(ls -dpSr spec/fixtures/*/* | grep -v /$ | awk -F/ '++seen[$3] <= 2')"):format(
           dir.path,
           helper.build,
           script,

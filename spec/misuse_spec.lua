@@ -40,7 +40,8 @@ local function objects()
   }
 end
 
-local function junk(pool)
+--- Gives a function that picks an argument at random.
+local function junk_for(pool)
   local values = {
     0,
     1,
@@ -95,21 +96,28 @@ local function junk(pool)
       accepts = { -1 },
       reroot = true,
     },
-    pool[math.random(#pool)],
     pool[1],
     pool[2],
     pool[2],
-    nil,
   }
-  return values[math.random(51)]
+  return function()
+    local at = math.random(0, #values + 1) -- the last is nil
+    return at == 0 and pool[math.random(#pool)] or values[at]
+  end
+end
+
+--- Lua searches every loaded module for the name of a function that pcall calls directly.
+local function call(method, ...)
+  return (method(...))
 end
 
 describe("the core", function()
-  it("survives calls with any arguments, in any order, even after closing", function()
+  it("survives calls with any arguments, in any order, even after closing #slow", function()
     local succeeded = 0
     for seed = 1, tonumber(os.getenv "MISUSE_SEEDS") or 150 do
       math.randomseed(seed)
       local pool, methods = objects(), {}
+      local junk = junk_for(pool)
       local made = { pool[1]:samples(1, "stack"), pool[1]:joiner({ "a", "b" }, ";") }
       for i, object in ipairs(pool) do
         methods[i] = {}
@@ -124,13 +132,14 @@ describe("the core", function()
         local method = math.random(400) == 1 and class.__gc
           or class.__index[methods[which][math.random(#methods[which])]]
         for i = 1, 6 do
-          arguments[i] = junk(pool)
+          arguments[i] = junk()
         end
-        local receiver = math.random(20) == 1 and junk(pool) or pool[which]
-        local ran, result = pcall(method, receiver, table.unpack(arguments, 1, math.random(0, 6)))
+        local receiver = math.random(20) == 1 and junk() or pool[which]
+        local ran, result =
+          pcall(call, method, receiver, table.unpack(arguments, 1, math.random(0, 6)))
         succeeded = succeeded + (ran and 1 or 0)
         made[#made + 1] = type(result) == "function" and result ~= print and result or nil
-        pcall(made[math.random(#made)], junk(pool))
+        pcall(call, made[math.random(#made)], junk())
       end
     end
     assert.is_true(succeeded > 10000)

@@ -94,7 +94,7 @@ describe("the fprof parser", function()
     assert.matches("^x:" .. 2 * count + 2 .. ": expected a row", refusal(text .. "{f, 1}.\n"))
   end)
 
-  it("takes a function with more callers than Lua's stack could hold", function()
+  it("takes a function with more callers than Lua's stack could hold #slow", function()
     local callers = ("{f,1,0.1,0.1}"):rep(260000, ",")
     local profile = read("[{totals,1,1.0,1.0}].\n{[" .. callers .. "],{g,1,1.0,1.0},[]}.\n")
     assert.equal(260000, profile:callers("=g")[1].calls)

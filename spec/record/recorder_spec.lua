@@ -90,7 +90,7 @@ describe("a recorder", function()
     assert.matches("already running", failure(recorder.start, recorder:start()))
   end)
 
-  it("keeps what it has recorded, wherever in a method its duration ends", function()
+  it("keeps what it has recorded, wherever in a method its duration ends #slow", function()
     for i = 1, 40 do
       local recorder = pk.recorder({ mode = "alloc", exact = true, duration = i / 20000 }):start()
       while tostring(recorder):find "running" do

@@ -74,7 +74,7 @@ describe("tracing", function()
     assert.equal(1, paths((pk.record(main)))["main;pcall;leaf"])
   end)
 
-  it("follows recursion 100,000 deep, and recovers from a stack overflow", function()
+  it("follows recursion 100,000 deep, and recovers from a stack overflow #slow", function()
     local function descend(depth)
       return depth > 1 and 1 + descend(depth - 1) or 1
     end
@@ -111,7 +111,7 @@ describe("tracing", function()
     assert.equal(3, profile:sizes().nodes)
   end)
 
-  it("agrees with a model on random calls, tail calls, errors and coroutines", function()
+  it("agrees with a model on random calls, tail calls, errors and coroutines #slow", function()
     local source = [[
       local step = ...
       local function a(...) local next, x, y = step("a", ...) if next then return next(x, y) end end
@@ -259,7 +259,7 @@ describe("tracing", function()
     assert.equal(1, #profile:functions():where "=first")
   end)
 
-  it("is not misled when chunks are collected and their addresses reused", function()
+  it("is not misled when chunks are collected and their addresses reused #slow", function()
     local calls, profile = calls_in(function()
       for i = 1, 600 do
         load(("local function f%d() end f%d()"):format(i % 3, i % 3))()
