@@ -63,6 +63,16 @@ void pk_note_status(lua_State *L, pk_store *store, pk_status status);
 pk_id pk_check_id(lua_State *L, int index, size_t count, const char *what);
 pk_id pk_optional_id(lua_State *L, int index, size_t count, const char *what);
 
+/* The handle of a function, or of a function at a line. */
+pk_id pk_check_frame(lua_State *L, int index, const pk_profile *profile);
+
+/* Nanoseconds; and a number of them from the start of a log, as a time in or just after it. */
+int64_t pk_check_time(lua_State *L, int index, const char *what);
+int64_t pk_check_offset(lua_State *L, int index, const pk_time_log *log);
+
+/* A graph of this profile that has arcs. */
+const pk_graph *pk_check_graph_of(lua_State *L, int index, const pk_profile *profile);
+
 /* A string, which unlike luaL_checklstring's cannot be a number. */
 pk_text pk_check_text(lua_State *L, int index, const char *what);
 
@@ -108,6 +118,8 @@ void pk_open_protobuf(lua_State *L);
 void pk_open_builder(lua_State *L);
 void pk_open_profile(lua_State *L);
 void pk_open_samples(lua_State *L);
+void pk_open_lines(lua_State *L);
+void pk_open_time(lua_State *L);
 void pk_open_joiner(lua_State *L);
 void pk_open_graph(lua_State *L);
 void pk_open_rewrite(lua_State *L);

@@ -63,10 +63,15 @@ static pk_status add_costs(pk_row row, const cost_list *costs, bool are_totals) 
   return PK_OK;
 }
 
+/* (byte limit, that of the time log, skips lines, skips time) */
 static int new_builder(lua_State *L) {
-  size_t limit = pk_check_limit(L, 1);
+  lua_settop(L, 4);
+  size_t limit = pk_check_limit(L, 1), log_limit = lua_isnil(L, 2) ? limit : pk_check_limit(L, 2);
   pk_store *store = pk_new_object(L, PK_STORE, sizeof *store, 0);
   store->profile.byte_limit = limit;
+  store->profile.log.byte_limit = log_limit;
+  store->profile.skips_lines = lua_toboolean(L, 3);
+  store->profile.skips_time = lua_toboolean(L, 4);
   store->state = PK_BUILDING;
   return 1;
 }
@@ -104,11 +109,17 @@ static int builder_add_function(lua_State *L) {
   return 1;
 }
 
+pk_id pk_check_frame(lua_State *L, int index, const pk_profile *profile) {
+  lua_Integer location = lua_isinteger(L, index) ? lua_tointeger(L, index) : 0;
+  if (location > PK_LOCATED && (size_t)(location - PK_LOCATED) <= profile->locations.count) {
+    return (pk_id)location;
+  }
+  return pk_check_id(L, index, profile->functions.count, "a frame that is not a name");
+}
+
 /* Gives a handle, or 0 for a name. */
 static pk_id check_frame(lua_State *L, const pk_store *store, int index) {
-  return lua_type(L, index) == LUA_TSTRING
-             ? 0
-             : pk_check_id(L, index, store->profile.functions.count, "a frame that is not a name");
+  return lua_type(L, index) == LUA_TSTRING ? 0 : pk_check_frame(L, index, &store->profile);
 }
 
 /* The function for a name or a handle. */
@@ -122,11 +133,26 @@ static pk_id to_function(lua_State *L, pk_store *store, int index) {
   return id;
 }
 
-/* A sample's figures, from (costs, calls, line, file, labels) at `first`. */
+/* (frame, line, file) */
+static int builder_add_location(lua_State *L) {
+  pk_store *store = pk_check_builder(L, 1);
+  lua_settop(L, 4);
+  pk_location at = {.line = pk_optional_id(L, 3, UINT32_MAX, "a line")};
+  at.function = pk_frame_function(&store->profile, to_function(L, store, 2));
+  at.file = pk_check_string_id(L, store, 4, "a file");
+  pk_id frame;
+  pk_note_status(L, store, pk_profile_add_location(&store->profile, at, &frame));
+  lua_pushinteger(L, frame);
+  return 1;
+}
+
+/* A sample's figures, from (costs, calls, line, file, labels, time, duration) at `first`. */
 typedef struct {
   cost_list costs;
   pk_number calls;
   pk_sample sample;
+  pk_when when;
+  bool has_time;
 } charge;
 
 static void check_charge(lua_State *L, pk_store *store, int first, charge *c) {
@@ -136,19 +162,30 @@ static void check_charge(lua_State *L, pk_store *store, int first, charge *c) {
   c->sample.file = pk_check_string_id(L, store, first + 3, "a file");
   c->sample.labels =
       pk_optional_id(L, first + 4, store->profile.strings.count, "a handle of labels");
+  c->has_time = !lua_isnil(L, first + 5);
+  c->when.time = c->has_time ? pk_check_time(L, first + 5, "a time") : 0;
+  c->when.duration = lua_isnil(L, first + 6) ? 0 : pk_check_time(L, first + 6, "a duration");
+  if (c->when.duration < 0 || c->when.time + c->when.duration >= PK_MAX_TIME) {
+    pk_raise(L, "a duration must be 0 or more, and end within 2^62 ns of 0");
+  }
 }
 
 static pk_status add_charge(pk_profile *profile, const charge *c) {
   pk_row row;
   PK_TRY(pk_write_sample(profile, c->sample, &row));
-  PK_TRY(pk_write_amount(row, PK_CALLS, c->calls));
-  return add_costs(row, &c->costs, false);
+  pk_when start = {c->when.time, 0};
+  PK_TRY(pk_write_event(profile, row, PK_CALLS, c->calls, c->has_time ? &start : NULL));
+  for (size_t metric = 0; metric < c->costs.count; metric++) {
+    PK_TRY(pk_write_event(profile, row, PK_SELF(metric), c->costs.values[metric],
+                          c->has_time ? &c->when : NULL));
+  }
+  return PK_OK;
 }
 
-/* (frames or one frame, costs, calls, line, file, labels). All is checked before any is added. */
+/* (frames or one frame, costs, ...: see `charge`). All is checked before any is added. */
 static int builder_add_stack(lua_State *L) {
   pk_store *store = pk_check_builder(L, 1);
-  lua_settop(L, 7);
+  lua_settop(L, 9);
   charge c;
   check_charge(L, store, 3, &c);
   c.sample.node = 0;
@@ -228,10 +265,10 @@ static int builder_add_tree(lua_State *L) {
   return 1;
 }
 
-/* (node, costs, calls, line, file, labels) */
+/* (node, costs, ...: see `charge`) */
 static int builder_charge(lua_State *L) {
   pk_store *store = pk_check_builder(L, 1);
-  lua_settop(L, 7);
+  lua_settop(L, 9);
   charge c;
   c.sample.node = pk_check_id(L, 2, store->profile.nodes.count, "a node");
   check_charge(L, store, 3, &c);
@@ -252,7 +289,7 @@ static int builder_measure(lua_State *L) {
   key.flags |= check_count(L, 7, &primitive) ? PK_HAS_PRIMITIVE : 0;
   key.labels = pk_optional_id(L, 9, store->profile.strings.count, "a handle of labels");
   key.caller = lua_isnil(L, 2) ? 0 : to_function(L, store, 2);
-  key.callee = to_function(L, store, 3);
+  key.callee = pk_frame_function(&store->profile, to_function(L, store, 3));
   key.flags |= has_self && key.caller != 0 ? PK_HAS_SELF : 0;
   pk_row row;
   pk_note_status(L, store, pk_write_measurement(&store->profile, key, &row));
@@ -300,21 +337,32 @@ static int builder_abandon(lua_State *L) {
   return store->state == PK_FINISHED ? 0 : store_release(L);
 }
 
+/* (table, set of keys) gives a key of the table that is not in the set, or nothing. */
+static int unknown_key(lua_State *L) {
+  luaL_checktype(L, 1, LUA_TTABLE);
+  luaL_checktype(L, 2, LUA_TTABLE);
+  for (lua_pushnil(L); lua_next(L, 1); lua_pop(L, 1)) {
+    lua_copy(L, -2, -1);
+    if (lua_rawget(L, 2) == LUA_TNIL) {
+      lua_pop(L, 1);
+      return 1;
+    }
+  }
+  return 0;
+}
+
 void pk_open_builder(lua_State *L) {
   static const luaL_Reg methods[] = {
-      {"add_metric", builder_add_metric},
-      {"add_string", builder_add_string},
-      {"add_function", builder_add_function},
-      {"add_stack", builder_add_stack},
-      {"add_node", builder_add_node},
-      {"add_tree", builder_add_tree},
-      {"charge", builder_charge},
-      {"measure", builder_measure},
-      {"finish", builder_finish},
-      {"abandon", builder_abandon},
-      {NULL, NULL},
+      {"add_metric", builder_add_metric},     {"add_string", builder_add_string},
+      {"add_function", builder_add_function}, {"add_location", builder_add_location},
+      {"add_stack", builder_add_stack},       {"add_node", builder_add_node},
+      {"add_tree", builder_add_tree},         {"charge", builder_charge},
+      {"measure", builder_measure},           {"finish", builder_finish},
+      {"abandon", builder_abandon},           {NULL, NULL},
   };
   pk_define_type(L, PK_STORE, methods, store_release);
   lua_pushcfunction(L, new_builder);
   lua_setfield(L, -2, "builder");
+  lua_pushcfunction(L, unknown_key);
+  lua_setfield(L, -2, "unknown_key");
 }

@@ -24,6 +24,15 @@ static const pk_profile *graph_profile(lua_State *L) {
   return pk_check_profile(L, -1);
 }
 
+const pk_graph *pk_check_graph_of(lua_State *L, int index, const pk_profile *profile) {
+  const graph_object *object = pk_check_object(L, index, GRAPH);
+  lua_getiuservalue(L, index, 2);
+  bool fits = object->is_built && object->options.with_arcs && pk_check_profile(L, -1) == profile;
+  lua_pop(L, 1);
+  luaL_argcheck(L, fits, index, "is not this profile's graph with arcs");
+  return &object->graph;
+}
+
 /* (metric, with arcs, waits) */
 static int profile_graph(lua_State *L) {
   const pk_profile *profile = pk_check_profile(L, 1);

@@ -40,7 +40,7 @@ static int joined_run(lua_State *L) {
 static int joined_answer(lua_State *L) {
   pk_joined *scanner = check_joined(L);
   pk_id function =
-      pk_optional_id(L, 3, pk_scanner_builder(L)->profile.functions.count, "a function's handle");
+      lua_isnoneornil(L, 3) ? 0 : pk_check_frame(L, 3, &pk_scanner_builder(L)->profile);
   pk_check_status(L, pk_joined_answer(scanner, pk_check_text(L, 2, "the frame"), function));
   return 0;
 }

@@ -2,7 +2,8 @@
  * reach than strings scattered over Lua's heap. */
 #include "bind/bind.h"
 
-/* Text f runs from starts[f] up to starts[f + 1], and text 0 is the separator. The bytes follow. */
+/* Text i runs from starts[i] up to starts[i + 1]. Text 0 is the separator; then come those of the
+ * functions, and those of the locations. The bytes follow. */
 typedef struct {
   bool leaf_first, without_leaf;
   size_t count;
@@ -44,8 +45,10 @@ static int join(lua_State *L) {
   pk_id few[FEW], *path = depth <= FEW ? few : lua_newuserdatauv(L, depth * sizeof *path, 0);
   pk_check_profile(L, lua_upvalueindex(1)); /* again: a finalizer may have run */
   for (size_t i = 0; i < depth; i++, node = pk_node_at(profile, node).parent) {
-    pk_id function = pk_node_at(profile, node).function;
-    path[j->leaf_first ? i : depth - 1 - i] = function;
+    pk_id location = profile->node_locations != NULL ? profile->node_locations[node] : 0;
+    path[j->leaf_first ? i : depth - 1 - i] = location != 0
+                                                  ? (pk_id)profile->functions.count + location
+                                                  : pk_node_at(profile, node).function;
   }
   pk_text separator = text_of(j, 0);
   for (size_t i = 0; i < depth; i++) {
@@ -72,9 +75,10 @@ static pk_text check_text_of(lua_State *L, size_t function) {
   return text;
 }
 
-/* (texts by function, separator, leaf first, without leaf) gives a function from a node to text. */
+/* (texts, separator, leaf first, without leaf) gives a function from a node to text. */
 static int profile_joiner(lua_State *L) {
-  size_t count = pk_check_profile(L, 1)->functions.count, room = 0;
+  const pk_profile *profile = pk_check_profile(L, 1);
+  size_t count = profile->functions.count + profile->locations.count, room = 0;
   luaL_checktype(L, TEXTS, LUA_TTABLE);
   lua_settop(L, WITHOUT_LEAF);
   for (size_t f = 0; f <= count; f++) {

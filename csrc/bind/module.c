@@ -11,6 +11,8 @@ int luaopen_profkit_core(lua_State *L) {
   pk_open_builder(L);
   pk_open_profile(L);
   pk_open_samples(L);
+  pk_open_lines(L);
+  pk_open_time(L);
   pk_open_joiner(L);
   pk_open_graph(L);
   pk_open_rewrite(L);

@@ -42,7 +42,7 @@ static int answer(lua_State *L, pk_perf_script *scanner, pk_line_meaning meaning
 static int blocks_frame(lua_State *L) {
   pk_perf_script *scanner = check_blocks(L);
   pk_id function =
-      pk_optional_id(L, 3, pk_scanner_builder(L)->profile.functions.count, "a function's handle");
+      lua_isnoneornil(L, 3) ? 0 : pk_check_frame(L, 3, &pk_scanner_builder(L)->profile);
   return answer(L, scanner,
                 (pk_line_meaning){.kind = function != 0 ? PK_LINE_FRAME : PK_LINE_IGNORED,
                                   .function = function,
@@ -66,7 +66,7 @@ static pk_range check_span(lua_State *L, int index, size_t size) {
   return first > 0 && first <= last ? (pk_range){first - 1, last} : (pk_range){0};
 }
 
-/* (line, metric, labels, function, the cost's span, varying spans...) */
+/* (line, metric, labels, function, the cost's span, the time's, varying spans...) */
 static int blocks_header(lua_State *L) {
   pk_perf_script *scanner = check_blocks(L);
   const pk_profile *profile = &pk_scanner_builder(L)->profile;
@@ -74,10 +74,10 @@ static int blocks_header(lua_State *L) {
   pk_line_meaning meaning = {.kind = PK_LINE_HEADER};
   meaning.header.metric = pk_check_id(L, 3, profile->metric_count, "a metric") - 1;
   meaning.header.labels = pk_optional_id(L, 4, profile->strings.count, "a handle of labels");
-  meaning.function = pk_optional_id(L, 5, profile->functions.count, "a function's handle");
-  pk_header_layout layout = {.cost = check_span(L, 6, size)};
+  meaning.function = lua_isnoneornil(L, 5) ? 0 : pk_check_frame(L, 5, profile);
+  pk_header_layout layout = {.cost = check_span(L, 6, size), .time = check_span(L, 8, size)};
   for (int i = 0; i < PK_VARYING_SPANS; i++) {
-    layout.varying[i] = check_span(L, 8 + 2 * i, size);
+    layout.varying[i] = check_span(L, 10 + 2 * i, size);
   }
   return answer(L, scanner, meaning, &layout);
 }

@@ -112,7 +112,6 @@ static pk_id id_at(lua_State *L, int list, size_t place, size_t count, const cha
 
 /* An id's frames are a handle, a list of handles, or none. */
 static pk_pprof_location read_meaning(lua_State *L, pk_store *store, size_t row, pk_pool *pool) {
-  size_t known = store->profile.functions.count;
   pk_pprof_location meaning = {0};
   if (lua_rawgeti(L, FRAMES, (lua_Integer)row) == LUA_TTABLE) {
     pk_id *functions;
@@ -123,11 +122,11 @@ static pk_pprof_location read_meaning(lua_State *L, pk_store *store, size_t row,
     pk_check_status(L, PK_TAKE(pool, functions, meaning.count));
     for (size_t i = 0; i < meaning.count; i++, lua_pop(L, 1)) {
       lua_rawgeti(L, -1, (lua_Integer)i + 1);
-      meaning.only = functions[i] = pk_check_id(L, -1, known, "a function's handle");
+      meaning.only = functions[i] = pk_check_frame(L, -1, &store->profile);
     }
     meaning.functions = functions;
   } else if (lua_toboolean(L, -1)) {
-    meaning.only = pk_check_id(L, -1, known, "a function's handle");
+    meaning.only = pk_check_frame(L, -1, &store->profile);
     meaning.count = 1;
   }
   meaning.line = meaning.count > 0 ? id_at(L, LINES, row, UINT32_MAX, "a line") : 0;

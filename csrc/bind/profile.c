@@ -113,6 +113,9 @@ static int profile_files(lua_State *L) {
   for (pk_id id = 1; id <= profile->functions.count; id++) {
     used[pk_function_at(profile, id).file] = true;
   }
+  for (pk_id id = 1; id <= profile->locations.count; id++) {
+    used[pk_location_at(profile, id).file] = true;
+  }
   return push_marked(L, used, 1, profile->strings.count + 1);
 }
 

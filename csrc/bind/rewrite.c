@@ -1,4 +1,5 @@
-/* Reads a plan from a Lua table and carries it out: store:rewrite(builder, plan). */
+/* Reads a plan from a Lua table and carries it out: store:rewrite(builder, plan). That gives
+ * whether the costs have become estimates. */
 #include "core/rewrite.h"
 #include "bind/bind.h"
 
@@ -52,6 +53,22 @@ static void read_functions(lua_State *L, pk_plan *plan) {
   }
 }
 
+static void read_expansions(lua_State *L, pk_plan *plan, pk_pool *pool) {
+  size_t count = plan->copier.from->functions.count;
+  pk_id id, *frames;
+  for (start_entries(L, "expansions"); next_entry(L, count, &id);) {
+    pk_check_status(L,
+                    plan->expansions == NULL ? PK_TAKE(pool, plan->expansions, count + 1) : PK_OK);
+    size_t depth = lua_istable(L, -1) ? lua_rawlen(L, -1) : 0;
+    pk_check_status(L, PK_TAKE(pool, frames, depth));
+    for (size_t i = 0; i < depth; i++, lua_pop(L, 1)) {
+      lua_rawgeti(L, -1, (lua_Integer)i + 1);
+      frames[i] = pk_check_frame(L, -1, plan->copier.to);
+    }
+    plan->expansions[id] = (pk_expansion){frames, depth};
+  }
+}
+
 static void read_strings(lua_State *L, pk_plan *plan) {
   const pk_profile *from = plan->copier.from, *to = plan->copier.to;
   pk_id id;
@@ -91,7 +108,16 @@ static int profile_rewrite(lua_State *L) {
   pk_plan plan;
   pk_note_status(L, to, pk_plan_start(&plan, from, &to->profile, pool));
   read_functions(L, &plan);
+  read_expansions(L, &plan, pool);
   read_strings(L, &plan);
+  pk_period period;
+  if (push_field(L, "from") != LUA_TNIL) {
+    push_field(L, "to");
+    period = (pk_period){pk_check_offset(L, -2, &from->log), pk_check_offset(L, -1, &from->log)};
+    plan.period = &period;
+  }
+  plan.keeps_time = read_flag(L, "keep_time");
+  plan.copier.merges_call_lines = read_flag(L, "merge_call_lines");
   read_metrics(L, &plan);
   push_field(L, "steps");
   plan.path.step_count = pk_optional_id(L, -1, PK_MAX_STEPS, "the number of steps");
@@ -108,7 +134,8 @@ static int profile_rewrite(lua_State *L) {
   pk_check_builder(L, 2); /* again: a finalizer may have run since */
   plan.hidden = pk_check_string_id(L, to, -1, "the name of hidden stacks");
   pk_note_status(L, to, as_stacks ? pk_rewrite_stacks(&plan, pool) : pk_rewrite_graph(&plan, pool));
-  return 0;
+  lua_pushboolean(L, plan.cut_merged_event);
+  return 1;
 }
 
 /* (builder). In an empty builder, every function gets the id that it has here. */

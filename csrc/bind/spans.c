@@ -4,11 +4,12 @@
 
 static const char SPANS[] = "profkit.core.Spans";
 
-/* (input, builder) */
+/* (input, builder, nanoseconds in a unit of time) */
 static int new_spans(lua_State *L) {
-  lua_settop(L, 2);
+  lua_settop(L, 3);
   luaL_argcheck(L, pk_check_builder(L, 2)->profile.metric_count > 0, 2, "has no metric");
-  pk_new_object(L, SPANS, sizeof(pk_spans), 2);
+  pk_spans *spans = pk_new_object(L, SPANS, sizeof *spans, 2);
+  spans->nanoseconds = pk_optional_id(L, 3, INT32_MAX, "a unit");
   return 1;
 }
 
@@ -37,7 +38,7 @@ static int add(lua_State *L, bool is_mark, bool is_end) {
   pk_span span = {
       .start = check_time(L, 4, -PK_MAX_TIME, PK_MAX_TIME), .end = PK_UNCLOSED, .is_end = is_end};
   if (!is_end || !lua_isnil(L, 3)) {
-    span.function = pk_check_id(L, 3, profile->functions.count, "a function's handle");
+    span.function = pk_check_frame(L, 3, profile);
   }
   if (!is_mark && !lua_isnoneornil(L, 5)) {
     span.end = span.start + check_time(L, 5, 0, PK_MAX_TIME - span.start);

@@ -6,6 +6,7 @@ pk_status pk_copier_start(pk_copier *copier, const pk_profile *from, pk_profile 
   PK_TRY(PK_TAKE(pool, copier->strings, from->strings.count + 1));
   PK_TRY(PK_TAKE(pool, copier->files, from->strings.count + 1));
   PK_TRY(PK_TAKE(pool, copier->functions, from->functions.count + 1));
+  PK_TRY(PK_TAKE(pool, copier->frames, from->locations.count + 1));
   PK_TRY(PK_TAKE(pool, copier->metrics, from->metric_count));
   for (size_t metric = 0; metric < from->metric_count; metric++) {
     copier->metrics[metric] = (pk_conversion){metric, pk_integer(1)};
@@ -36,6 +37,20 @@ pk_status pk_copy_function(pk_copier *copier, pk_id function, pk_id *copy) {
     PK_TRY(pk_profile_add_function(copier->to, key, &copier->functions[function]));
   }
   *copy = copier->functions[function];
+  return PK_OK;
+}
+
+pk_status pk_copy_frame(pk_copier *copier, pk_id function, pk_id location, pk_id *frame) {
+  if (location == 0 || copier->merges_lines || copier->merges_call_lines) {
+    return pk_copy_function(copier, function, frame);
+  }
+  if (copier->frames[location] == 0) {
+    pk_location at = pk_location_at(copier->from, location);
+    PK_TRY(copy_file(copier, pk_location_file(copier->from, at), &at.file));
+    PK_TRY(pk_copy_function(copier, function, &at.function));
+    PK_TRY(pk_profile_add_location(copier->to, at, &copier->frames[location]));
+  }
+  *frame = copier->frames[location];
   return PK_OK;
 }
 

@@ -14,14 +14,18 @@ typedef struct {
   const pk_profile *from;
   pk_profile *to;
   pk_id *strings, *functions; /* the new id by the old, or 0 if there is none yet */
+  pk_id *frames;              /* the same, by old location */
   pk_id *files;               /* by string: its replacement where it names a file, or 0 */
   pk_conversion *metrics;     /* by old metric; at first, each is itself */
-  bool merges_lines;
+  bool merges_lines, merges_call_lines;
 } pk_copier;
 
 pk_status pk_copier_start(pk_copier *copier, const pk_profile *from, pk_profile *to, pk_pool *pool);
 pk_status pk_copy_string(pk_copier *copier, pk_id string, pk_id *copy);
 pk_status pk_copy_function(pk_copier *copier, pk_id function, pk_id *copy);
+
+/* The new frame for a function at a location, which may be 0. */
+pk_status pk_copy_frame(pk_copier *copier, pk_id function, pk_id location, pk_id *frame);
 
 /* The key of a sample, moved to the new profile's `node`. */
 pk_status pk_copy_sample(pk_copier *copier, pk_id sample, pk_id node, pk_sample *copy);

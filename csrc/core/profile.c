@@ -1,5 +1,7 @@
 #include "core/profile.h"
 
+#include <stdlib.h>
+
 pk_status pk_profile_check_size(const pk_profile *profile) {
   return pk_profile_bytes(profile) > profile->byte_limit ? PK_TOO_LARGE : PK_OK;
 }
@@ -29,12 +31,24 @@ pk_status pk_profile_add_function(pk_profile *profile, pk_function function, pk_
   return pk_profile_check_limit(profile);
 }
 
-pk_status pk_profile_add_node(pk_profile *profile, pk_id parent, pk_id function, pk_id *id) {
-  if (parent != 0) {
-    PK_TRY(pk_nodes_add(&profile->nodes, parent, function, id));
-  } else if ((*id = pk_id_map_get(&profile->roots, function)) == 0) {
-    pk_node node = {0, function};
-    PK_TRY(add_mapped(&profile->nodes, &node, sizeof node, &profile->roots, function, id));
+pk_status pk_profile_add_location(pk_profile *profile, pk_location location, pk_id *frame) {
+  *frame = location.function;
+  if (location.line == 0 || profile->skips_lines) {
+    return PK_OK;
+  }
+  location.file =
+      location.file != pk_function_at(profile, location.function).file ? location.file : 0;
+  PK_TRY(pk_table_intern(&profile->locations, &location, sizeof location, frame));
+  *frame += PK_LOCATED;
+  return pk_profile_check_limit(profile);
+}
+
+pk_status pk_profile_add_node(pk_profile *profile, pk_id parent, pk_id frame, pk_id *id) {
+  if (parent != 0 || frame > PK_LOCATED) {
+    PK_TRY(pk_nodes_add(&profile->nodes, parent, frame, id));
+  } else if ((*id = pk_id_map_get(&profile->roots, frame)) == 0) {
+    pk_node node = {0, frame};
+    PK_TRY(add_mapped(&profile->nodes, &node, sizeof node, &profile->roots, frame, id));
   }
   return pk_profile_check_limit(profile);
 }
@@ -59,7 +73,41 @@ static bool sums_fit(const pk_table *table, size_t column) {
   return isfinite(size);
 }
 
+/* Makes a frame its function. Its location goes in `row` of a list, which is made if need be. */
+static pk_status split_frame(pk_profile *profile, pk_id *frame, pk_id **locations, size_t row,
+                             size_t count) {
+  if (*frame > PK_LOCATED) {
+    *locations = *locations != NULL ? *locations : calloc(count + 1, sizeof **locations);
+    PK_TRY(*locations != NULL ? PK_OK : PK_NO_MEMORY);
+    (*locations)[row] = *frame - PK_LOCATED;
+    *frame = pk_frame_function(profile, *frame);
+  }
+  return PK_OK;
+}
+
+static pk_status split_frames(pk_profile *profile) {
+  pk_node *nodes = profile->nodes.keys;
+  pk_measurement *calls = profile->measurements.keys;
+  pk_sample *samples = profile->samples.keys;
+  for (size_t id = 1, count = profile->nodes.count; id <= count; id++) {
+    PK_TRY(split_frame(profile, &nodes[id].function, &profile->node_locations, id, count));
+  }
+  for (size_t id = 1, count = profile->measurements.count; id <= count; id++) {
+    PK_TRY(split_frame(profile, &calls[id].caller, &profile->call_locations, id, count));
+  }
+  for (size_t id = 1; id <= profile->samples.count; id++) {
+    if (samples[id].line == 0) {
+      pk_location leaf = pk_node_location(profile, samples[id].node);
+      samples[id].file = leaf.file;
+      samples[id].line = leaf.line;
+    }
+  }
+  return PK_OK;
+}
+
 pk_status pk_profile_finish(pk_profile *profile) {
+  PK_TRY(profile->locations.count > 0 ? split_frames(profile) : PK_OK);
+  pk_index_free(&profile->locations.index);
   pk_id_map_free(&profile->first_named);
   pk_id_map_free(&profile->roots);
   pk_index_free(&profile->strings.index);
@@ -88,12 +136,17 @@ pk_number pk_profile_total(const pk_profile *profile, size_t metric) {
 size_t pk_profile_bytes(const pk_profile *profile) {
   return pk_strings_bytes(&profile->strings) + pk_table_bytes(&profile->functions) +
          pk_table_bytes(&profile->nodes) + pk_table_bytes(&profile->samples) +
-         pk_table_bytes(&profile->measurements);
+         pk_table_bytes(&profile->measurements) + pk_table_bytes(&profile->locations) +
+         profile->log.size;
 }
 
 void pk_profile_free(pk_profile *profile) {
   pk_strings_free(&profile->strings);
   pk_table_free(&profile->functions);
+  pk_table_free(&profile->locations);
+  free(profile->node_locations);
+  free(profile->call_locations);
+  pk_time_log_free(&profile->log);
   pk_table_free(&profile->nodes);
   pk_table_free(&profile->samples);
   pk_table_free(&profile->measurements);

@@ -9,6 +9,7 @@
 
 #include "core/nodes.h"
 #include "core/strings.h"
+#include "core/time_log.h"
 
 typedef enum { PK_STACKS, PK_GRAPH, PK_FLAT } pk_shape;
 
@@ -33,6 +34,17 @@ typedef struct {
   uint32_t line, column;
 } pk_function;
 
+/* A function at one of its lines. File 0 is the function's own. */
+typedef struct {
+  pk_id function, file;
+  uint32_t line;
+} pk_location;
+
+/* A frame is the id of a function, or this plus the id of a location. While a profile is being
+ * built, a node's function and a measurement's caller are frames. Finishing makes them functions,
+ * so two children of one node may then have the same function, at different lines. */
+#define PK_LOCATED (UINT32_C(1) << 31)
+
 /* Where self cost fell: one call path, set of labels and line. File 0 is the function's own. */
 typedef struct {
   pk_id node, labels, file;
@@ -54,9 +66,12 @@ enum { PK_CALLS, PK_PRIMITIVE };
 /* Starts zeroed, but for `byte_limit`. */
 typedef struct {
   pk_strings strings;
-  pk_table functions, nodes, samples, measurements;
-  size_t checked_rows; /* how many rows it had when it was last held to the limit */
-  pk_id_map enclosing; /* by function: the function that a closure was written in */
+  pk_table functions, locations, nodes, samples, measurements;
+  pk_id *node_locations, *call_locations; /* by node, and by measurement; NULL if none has one */
+  pk_time_log log;
+  bool skips_lines, skips_time; /* nothing will ask for them, so they are not kept */
+  size_t checked_rows;          /* how many rows it had when it was last held to the limit */
+  pk_id_map enclosing;          /* by function: the function that a closure was written in */
   /* While building, these find most functions and nodes with no hashing. */
   pk_id_map first_named; /* by string: the first function of that name */
   pk_id_map roots;       /* by function: its node under the root */
@@ -69,14 +84,17 @@ typedef struct {
 /* Costs are added through core/writer.h. */
 pk_status pk_profile_add_string(pk_profile *profile, pk_text text, pk_id *id);
 pk_status pk_profile_add_function(pk_profile *profile, pk_function function, pk_id *id);
-pk_status pk_profile_add_node(pk_profile *profile, pk_id parent, pk_id function, pk_id *id);
+pk_status pk_profile_add_node(pk_profile *profile, pk_id parent, pk_id frame, pk_id *id);
+
+/* Gives a frame: just the function, if there is no line to keep. */
+pk_status pk_profile_add_location(pk_profile *profile, pk_location location, pk_id *frame);
 
 /* Measuring the profile takes a pass over its columns, so only every so many rows pay for it. */
 pk_status pk_profile_check_size(const pk_profile *profile);
 static inline pk_status pk_profile_check_limit(pk_profile *profile) {
   enum { ROWS_PER_CHECK = 4096 };
-  size_t rows = profile->functions.count + profile->nodes.count + profile->samples.count +
-                profile->measurements.count;
+  size_t rows = profile->functions.count + profile->locations.count + profile->nodes.count +
+                profile->samples.count + profile->measurements.count;
   if (rows < profile->checked_rows + ROWS_PER_CHECK) {
     return PK_OK;
   }
@@ -94,6 +112,29 @@ void pk_profile_free(pk_profile *profile);
 
 static inline pk_function pk_function_at(const pk_profile *profile, pk_id id) {
   return ((const pk_function *)profile->functions.keys)[id];
+}
+
+static inline pk_location pk_location_at(const pk_profile *profile, pk_id id) {
+  return id != 0 ? ((const pk_location *)profile->locations.keys)[id] : (pk_location){0};
+}
+
+static inline pk_id pk_location_file(const pk_profile *profile, pk_location at) {
+  return at.file != 0 || at.line == 0 ? at.file : pk_function_at(profile, at.function).file;
+}
+
+static inline pk_id pk_frame_function(const pk_profile *profile, pk_id frame) {
+  return frame > PK_LOCATED ? pk_location_at(profile, frame - PK_LOCATED).function : frame;
+}
+
+/* These two are all 0 where the line is not known. */
+static inline pk_location pk_node_location(const pk_profile *profile, pk_id node) {
+  return pk_location_at(profile,
+                        profile->node_locations != NULL ? profile->node_locations[node] : 0);
+}
+
+static inline pk_location pk_call_location(const pk_profile *profile, pk_id measurement) {
+  const pk_id *locations = profile->call_locations;
+  return pk_location_at(profile, locations != NULL ? locations[measurement] : 0);
 }
 
 static inline pk_node pk_node_at(const pk_profile *profile, pk_id id) {

@@ -131,6 +131,9 @@ static pk_status move_measurements(rewriting *r) {
         r->origins[key.callee].measured |= PK_HAS_TOTAL;
       }
     }
+    if (r->from->call_locations != NULL && key.caller != 0) {
+      PK_TRY(pk_copy_frame(copier, old.caller, r->from->call_locations[id], &key.caller));
+    }
     PK_TRY(pk_copy_string(copier, old.labels, &key.labels));
     pk_row row;
     PK_TRY(pk_write_measurement(copier->to, key, &row));

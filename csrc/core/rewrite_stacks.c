@@ -15,7 +15,7 @@ typedef struct {
 
 /* A frame of the new stack. Drafts are not yet merged, nor put under a label's root. */
 typedef struct {
-  pk_id parent, function;
+  pk_id parent, function, frame;
   pk_id depth;
   pk_id old_slot, old_depth;  /* what entering it displaced; see `stack` */
   pk_id placed, placed_under; /* its node under the root that was asked for last */
@@ -31,6 +31,9 @@ typedef struct {
   pk_id *stack, *depth_of;
   pk_table placements; /* (draft, root) to new node, once there are several roots */
   pk_id *pending;
+  pk_table clipped; /* with a period: the samples' amounts within it */
+  bool *is_in_period;
+  pk_id *new_rows; /* by old sample, if the log is copied */
 } rewriting;
 
 pk_status pk_plan_start(pk_plan *plan, const pk_profile *from, pk_profile *to, pk_pool *pool) {
@@ -66,8 +69,9 @@ static pk_status choose_stacks(rewriting *r, pk_pool *scratch) {
   }
   for (pk_id id = 1; id <= r->from->samples.count; id++) {
     pk_sample sample = pk_sample_at(r->from, id);
-    r->outcomes[sample.node].needed |=
-        r->outcomes[sample.node].kept && r->plan->labels[sample.labels] != PK_LABELS_DROPPED;
+    r->outcomes[sample.node].needed |= r->outcomes[sample.node].kept &&
+                                       r->plan->labels[sample.labels] != PK_LABELS_DROPPED &&
+                                       (r->is_in_period == NULL || r->is_in_period[id]);
   }
   for (pk_id id = (pk_id)r->from->nodes.count; id > 0; id--) {
     r->outcomes[pk_node_at(r->from, id).parent].needed |= r->outcomes[id].needed;
@@ -95,16 +99,20 @@ static pk_status enter(rewriting *r, pk_id id) {
   if (!f->rooted || parent->pruned || action & PK_HIDE) {
     return PK_OK;
   }
-  pk_id function;
-  PK_TRY(pk_copy_function(&r->plan->copier, node.function, &function));
+  pk_id frame, location = r->from->node_locations != NULL ? r->from->node_locations[id] : 0;
+  PK_TRY(pk_copy_frame(&r->plan->copier, node.function, location, &frame));
+  pk_id function = r->plan->copier.functions[node.function];
   pk_id earlier = earlier_frame(r, parent->draft, function);
   f->own_line = true;
   f->own_calls = !(action & PK_ABSORB) && !(earlier != 0 && r->plan->merge_repeats);
-  f->draft = earlier != 0 ? earlier : id;
-  if (earlier == 0) {
-    pk_id depth = r->drafts[parent->draft].depth + 1;
-    r->drafts[id] = (draft){.parent = parent->draft,
+  f->draft = earlier != 0 && r->drafts[earlier].frame == frame ? earlier : id;
+  if (f->draft == id) {
+    /* A frame that folds into one at another line takes that one's place. */
+    pk_id caller = earlier != 0 ? r->drafts[earlier].parent : parent->draft;
+    pk_id depth = r->drafts[caller].depth + 1;
+    r->drafts[id] = (draft){.parent = caller,
                             .function = function,
+                            .frame = frame,
                             .depth = depth,
                             .old_slot = r->stack[depth],
                             .old_depth = r->depth_of[function]};
@@ -177,11 +185,23 @@ static pk_status place(rewriting *r, pk_id id, pk_id root, pk_id *node) {
     return pk_profile_add_node(to, *node, id, node);
   }
   while (count > 0) {
-    draft *d = &r->drafts[r->pending[--count]];
-    PK_TRY(pk_profile_add_node(to, *node, d->function, node));
+    pk_id old = r->pending[--count], function = pk_node_at(r->from, old).function;
+    draft *d = &r->drafts[old];
+    pk_expansion frames = {&d->frame, 1};
+    if (r->plan->expansions != NULL && r->plan->expansions[function].count > 0) {
+      frames = r->plan->expansions[function];
+    }
+    for (size_t i = 0; i < frames.count; i++) {
+      PK_TRY(pk_profile_add_node(to, *node, frames.frames[i], node));
+    }
     d->placed = *node;
   }
   return PK_OK;
+}
+
+/* A frame on the way to kept stacks loses its self cost, but was still called. */
+static uint32_t kept_figures(const rewriting *r, const outcome *f) {
+  return (f->kept ? PK_HAS_SELF : 0) | (f->own_calls && r->from->counted ? PK_HAS_CALLS : 0);
 }
 
 static pk_status move_sample(rewriting *r, pk_id id) {
@@ -189,10 +209,9 @@ static pk_status move_sample(rewriting *r, pk_id id) {
   pk_sample sample = pk_sample_at(r->from, id);
   const outcome *f = &r->outcomes[sample.node];
   pk_id root = r->plan->labels[sample.labels], node;
-  /* A frame on the way to kept stacks loses its self cost, but was still called. */
-  uint32_t flags =
-      (f->kept ? PK_HAS_SELF : 0) | (f->own_calls && r->from->counted ? PK_HAS_CALLS : 0);
-  if (flags == 0 || root == PK_LABELS_DROPPED) {
+  uint32_t flags = kept_figures(r, f);
+  if (flags == 0 || root == PK_LABELS_DROPPED ||
+      (r->is_in_period != NULL && !r->is_in_period[id])) {
     return PK_OK;
   }
   PK_TRY(place(r, f->draft, root, &node));
@@ -202,7 +221,52 @@ static pk_status move_sample(rewriting *r, pk_id id) {
   }
   pk_row row;
   PK_TRY(pk_write_sample(copier->to, sample, &row));
-  return pk_copy_figures(copier, &r->from->samples, id, row, flags);
+  if (r->new_rows != NULL) {
+    r->new_rows[id] = row.id;
+  }
+  const pk_table *amounts = r->plan->period != NULL ? &r->clipped : &r->from->samples;
+  return pk_copy_figures(copier, amounts, id, row, flags);
+}
+
+static pk_status sum_period(rewriting *r, pk_pool *scratch) {
+  PK_TRY(PK_TAKE(scratch, r->is_in_period, r->from->samples.count + 1));
+  for (pk_event_reader reader = {0}; pk_time_log_next(&r->from->log, &reader);) {
+    pk_event event = reader.event;
+    if (pk_event_clip(&event, *r->plan->period)) {
+      r->plan->cut_merged_event |=
+          event.is_merged && event.when.duration != reader.event.when.duration;
+      r->is_in_period[event.sample] = true;
+      PK_TRY(pk_table_add(&r->clipped, event.sample, event.column, event.amount));
+    }
+  }
+  return PK_OK;
+}
+
+static pk_status move_events(rewriting *r) {
+  const pk_time_log *from = &r->from->log;
+  pk_time_log *to = &r->plan->copier.to->log;
+  to->has_time = true;
+  to->start = from->start;
+  to->end = from->end;
+  to->resolution = from->resolution;
+  to->byte_limit = from->byte_limit;
+  for (pk_event_reader reader = {0}; pk_time_log_next(from, &reader);) {
+    pk_event event = reader.event;
+    if (r->new_rows[event.sample] == 0 ||
+        (r->plan->period != NULL && !pk_event_clip(&event, *r->plan->period))) {
+      continue;
+    }
+    uint32_t kept = kept_figures(r, &r->outcomes[pk_sample_at(r->from, event.sample).node]);
+    bool is_cost = event.column != PK_CALLS;
+    if (is_cost) {
+      pk_conversion as = r->plan->copier.metrics[(event.column - PK_SELF(0)) / 2];
+      event.column = (uint32_t)PK_SELF(as.target);
+      PK_TRY(pk_number_multiply(event.amount, as.factor, &event.amount) ? PK_OK : PK_OVERFLOW);
+    }
+    event.sample = r->new_rows[event.sample];
+    PK_TRY(kept & (is_cost ? PK_HAS_SELF : PK_HAS_CALLS) ? pk_time_log_add(to, event) : PK_OK);
+  }
+  return PK_OK;
 }
 
 static pk_status rewrite(rewriting *r, pk_pool *scratch) {
@@ -213,11 +277,15 @@ static pk_status rewrite(rewriting *r, pk_pool *scratch) {
   PK_TRY(PK_TAKE(scratch, r->pending, nodes));
   PK_TRY(PK_TAKE(scratch, r->depth_of,
                  r->plan->copier.to->functions.count + r->from->functions.count + 1));
+  bool keeps_time = r->plan->keeps_time && r->from->log.has_time;
+  PK_TRY(keeps_time ? PK_TAKE(scratch, r->new_rows, r->from->samples.count + 1) : PK_OK);
+  PK_TRY(r->plan->period != NULL ? sum_period(r, scratch) : PK_OK);
   PK_TRY(choose_stacks(r, scratch));
   PK_TRY(r->plan->fold_recursion ? draft_depth_first(r, scratch) : draft_in_order(r));
   for (pk_id sample = 1; sample <= r->from->samples.count; sample++) {
     PK_TRY(move_sample(r, sample));
   }
+  PK_TRY(keeps_time ? move_events(r) : PK_OK);
   return pk_copy_enclosures(&r->plan->copier);
 }
 
@@ -225,5 +293,6 @@ pk_status pk_rewrite_stacks(pk_plan *plan, pk_pool *scratch) {
   rewriting r = {.plan = plan, .from = plan->copier.from};
   pk_status status = rewrite(&r, scratch);
   pk_table_free(&r.placements);
+  pk_table_free(&r.clipped);
   return status;
 }

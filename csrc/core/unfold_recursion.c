@@ -190,6 +190,7 @@ static pk_status take_detour(rerouting *r, pk_id f, double cost) {
   }
   for (size_t i = r->rejoin; i < r->path.length; i++) {
     PK_TRY(extend(u, &end, r->path.functions[i]));
+    u->contexts[end].from = i > r->rejoin ? u->contexts[r->contexts[i]].from : 0;
   }
   book_detour(r, f, cost);
   u->contexts[end].share = u->contexts[old].share * (cost / cost_of(r, old));

@@ -9,8 +9,9 @@ typedef struct {
   double share;
   pk_id function;
   pk_id parent; /* the caller's context, which has a smaller id; 0 for a root */
+  pk_id from;   /* the location that it is called from, or 0 */
   pk_id next;   /* the function's next context */
-  pk_id node;   /* in the new profile, once it is needed */
+  pk_id above;  /* once it is needed: the caller's node in the new profile, plus 1 */
 } pk_context;
 
 typedef struct {
@@ -45,7 +46,7 @@ static inline bool pk_points_forwards(const pk_unfolding *u, const pk_arc *arc) 
 static inline pk_status pk_add_context(pk_unfolding *u, pk_id parent, pk_id f, double share) {
   PK_TRY(u->context_count < INT32_MAX ? PK_OK : PK_TOO_LARGE);
   PK_TRY(PK_RESERVE(u->contexts, u->context_capacity, u->context_count + 2));
-  u->contexts[++u->context_count] = (pk_context){share, f, parent, u->first_context[f], 0};
+  u->contexts[++u->context_count] = (pk_context){share, f, parent, 0, u->first_context[f], 0};
   u->first_context[f] = (pk_id)u->context_count;
   return PK_OK;
 }

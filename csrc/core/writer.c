@@ -1,10 +1,11 @@
 #include "core/writer.h"
 
 pk_status pk_write_sample(pk_profile *profile, pk_sample sample, pk_row *row) {
-  if (sample.file != 0 &&
-      (sample.line == 0 ||
-       sample.file == pk_function_at(profile, pk_node_at(profile, sample.node).function).file)) {
-    sample.file = 0;
+  sample.line = profile->skips_lines ? 0 : sample.line;
+  if (sample.file != 0) {
+    pk_id function = pk_frame_function(profile, pk_node_at(profile, sample.node).function);
+    bool is_own = sample.line == 0 || sample.file == pk_function_at(profile, function).file;
+    sample.file = is_own ? 0 : sample.file;
   }
   row->table = &profile->samples;
   PK_TRY(pk_table_intern(row->table, &sample, sizeof sample, &row->id));
@@ -36,6 +37,9 @@ pk_status pk_write_function(pk_profile *profile, pk_function_writer *writer, pk_
 pk_status pk_write_line(pk_profile *profile, pk_function_writer *writer, pk_sample sample,
                         pk_row *row) {
   pk_table *samples = &profile->samples;
+  if (profile->skips_lines) {
+    sample.file = sample.line = 0;
+  }
   pk_id *cached = &writer->rows[(sample.line + sample.file * 613) % PK_CACHED_LINES];
   if (writer->first_row != 0 && *cached < writer->first_row) {
     PK_TRY(pk_table_push(samples, &sample, sizeof sample));

@@ -19,6 +19,16 @@ static inline pk_status pk_write_amount(pk_row row, size_t column, pk_number amo
   return pk_table_add(row.table, row.id, column, amount);
 }
 
+/* Adds to a sample's row, and logs when that was. With no `when`, the amount has no time. */
+static inline pk_status pk_write_event(pk_profile *profile, pk_row row, size_t column,
+                                       pk_number amount, const pk_when *when) {
+  PK_TRY(pk_write_amount(row, column, amount));
+  if (when == NULL || profile->skips_time) {
+    return PK_OK;
+  }
+  return pk_time_log_add(&profile->log, (pk_event){*when, row.id, (uint32_t)column, amount, false});
+}
+
 /* Both steps, for a sample with one amount. */
 pk_status pk_write_cost(pk_profile *profile, pk_sample sample, size_t column, pk_number amount);
 

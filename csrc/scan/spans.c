@@ -87,6 +87,29 @@ static bool encloses(pk_open_span open, pk_span span) {
          (open.depth > 0 && span.rank > open.depth && span.end <= open.end);
 }
 
+/* False where the spans' unit is no time, or the times do not fit in nanoseconds. */
+static bool to_nanoseconds(const pk_spans *s, int64_t start, int64_t end, pk_when *when) {
+  if (s->nanoseconds == 0 || start <= -PK_MAX_TIME / s->nanoseconds ||
+      end >= PK_MAX_TIME / s->nanoseconds) {
+    return false;
+  }
+  *when = (pk_when){start * s->nanoseconds, (end - start) * s->nanoseconds};
+  return true;
+}
+
+static pk_status write_span(const pk_spans *s, pk_profile *profile, pk_row row, size_t column,
+                            int64_t start, int64_t end) {
+  pk_when when;
+  pk_number amount = pk_integer(column == PK_CALLS ? 1 : end - start);
+  return pk_write_event(profile, row, column, amount,
+                        to_nanoseconds(s, start, end, &when) ? &when : NULL);
+}
+
+/* Writes the time from a span's last child to its end. */
+static pk_status close_span(const pk_spans *s, pk_profile *profile, pk_open_span open) {
+  return write_span(s, profile, open.row, PK_SELF(0), open.since, open.end);
+}
+
 static pk_status nest(pk_spans *s, const pk_track *track, pk_profile *profile, pk_id labels) {
   size_t pairs = 0, wholes = 0, depth = 0;
   while (pairs < track->marks.count || wholes < track->whole.count) {
@@ -95,7 +118,7 @@ static pk_status nest(pk_spans *s, const pk_track *track, pk_profile *profile, p
     s->faults.unclosed += is_unclosed;
     span.end = is_unclosed ? s->latest : span.end;
     while (depth > 0 && !encloses(s->stack[depth - 1], span)) {
-      depth--;
+      PK_TRY(close_span(s, profile, s->stack[--depth]));
     }
     pk_open_span parent = depth > 0 ? s->stack[depth - 1] : (pk_open_span){.end = span.end};
     if (span.end > parent.end && !is_unclosed) {
@@ -103,18 +126,19 @@ static pk_status nest(pk_spans *s, const pk_track *track, pk_profile *profile, p
       s->faults.cut = pk_number_add(s->faults.cut, pk_integer(span.end - parent.end));
     }
     pk_open_span open = {.end = span.end < parent.end ? span.end : parent.end, .depth = span.rank};
-    int64_t time = open.end - span.start;
+    open.since = span.start;
     PK_TRY(depth < PK_MAX_DEPTH ? PK_RESERVE(s->stack, s->stack_capacity, depth + 1) : PK_TOO_DEEP);
     PK_TRY(pk_profile_add_node(profile, parent.node, span.function, &open.node));
-    pk_row row;
-    PK_TRY(pk_write_sample(profile, (pk_sample){open.node, labels, 0, 0}, &row));
-    PK_TRY(pk_write_amount(row, PK_SELF(0), pk_integer(time)));
-    PK_TRY(pk_write_amount(row, PK_CALLS, pk_integer(1)));
+    PK_TRY(pk_write_sample(profile, (pk_sample){open.node, labels, 0, 0}, &open.row));
+    PK_TRY(write_span(s, profile, open.row, PK_CALLS, span.start, span.start));
     if (depth > 0) {
-      PK_TRY(pk_write_cost(profile, (pk_sample){parent.node, labels, 0, 0}, PK_SELF(0),
-                           pk_integer(-time)));
+      PK_TRY(write_span(s, profile, parent.row, PK_SELF(0), parent.since, span.start));
+      s->stack[depth - 1].since = open.end;
     }
     s->stack[depth++] = open;
+  }
+  while (depth > 0) {
+    PK_TRY(close_span(s, profile, s->stack[--depth]));
   }
   return PK_OK;
 }

@@ -8,8 +8,6 @@
 
 #include "core/writer.h"
 
-/* Times lie within this of 0, so that their differences fit. */
-#define PK_MAX_TIME (INT64_MAX / 2)
 #define PK_UNCLOSED INT64_MAX
 
 typedef struct {
@@ -38,7 +36,8 @@ typedef struct {
 } pk_span_faults;
 
 typedef struct {
-  int64_t end;
+  int64_t since, end; /* it has had no child since */
+  pk_row row;
   pk_id node;
   uint32_t depth; /* among pairs; 0 for a whole span */
 } pk_open_span;
@@ -49,6 +48,7 @@ typedef struct {
   size_t track_count, track_capacity;
   size_t count;
   int64_t latest;
+  int64_t nanoseconds; /* in one unit of their times; 0 if that is no unit of time */
   pk_open_span *stack;
   size_t stack_capacity;
   pk_span_faults faults;

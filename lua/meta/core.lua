@@ -2,14 +2,15 @@
 --- Types for the C module, which is private to profkit. csrc/bind/ says what each method does.
 
 ---@class profkit.core
----@field builder fun(byte_limit: number): profkit.core.Store
+---@field unknown_key fun(given: table, known: table): any
+---@field builder fun(byte_limit: number, log_limit: number?, skips_lines: boolean?, skips_time: boolean?): profkit.core.Store
 ---@field input fun(source: string|file*): profkit.core.Input
 ---@field joined fun(input: profkit.core.Input, builder: profkit.core.Store, separator: string, comment: string, no_stack: integer, verbatim: boolean?): profkit.core.Joined
 ---@field blocks fun(input: profkit.core.Input, builder: profkit.core.Store, leaf_first: boolean?, headless: boolean?, no_stack: integer, offset_mark: string?): profkit.core.Blocks
 ---@field rows fun(input: profkit.core.Input, builder: profkit.core.Store, call: string?, ...: string): profkit.core.Rows
 ---@field protobuf fun(input: profkit.core.Input, fail: function, byte_limit: number, ...: integer|boolean|nil): profkit.core.Protobuf
 ---@field json fun(input: profkit.core.Input, byte_limit: number): profkit.core.Json
----@field spans fun(input: profkit.core.Input, builder: profkit.core.Store): profkit.core.Spans
+---@field spans fun(input: profkit.core.Input, builder: profkit.core.Store, nanoseconds: number?): profkit.core.Spans
 ---@field tagged fun(input: profkit.core.Input, meanings: table, memory: table, spare: table): profkit.core.Tagged
 ---@field pack_fields fun(...: integer|string|table|false|nil): string
 ---@field deflater fun(): { write: fun(self: any, bytes: string, is_last: boolean?): string }
@@ -54,10 +55,11 @@ local core = {}
 ---@field add_metric fun(self): integer
 ---@field add_string fun(self, text: string): integer
 ---@field add_function fun(self, name: string, file: string?, module: string?, line: integer?, column: integer?, enclosing: integer?): integer
----@field add_stack fun(self, frames: profkit.Frame|profkit.Frame[], cost: profkit.Cost, calls: integer?, line: integer?, file: string?, labels: integer?)
+---@field add_stack fun(self, frames: profkit.Frame|profkit.Frame[], cost: profkit.Cost, calls: integer?, line: integer?, file: string?, labels: integer?, time: number?, duration: number?)
+---@field add_location fun(self, frame: profkit.Frame, line: integer?, file: string?): integer
 ---@field add_node fun(self, parent: integer?, frame: profkit.Frame): integer
 ---@field add_tree fun(self, frames: (profkit.Frame|false)[], parents: table<integer, integer|false>): integer[]?, integer?
----@field charge fun(self, node: integer, cost: profkit.Cost, calls: integer?, line: integer?, file: string?, labels: integer?)
+---@field charge fun(self, node: integer, cost: profkit.Cost, calls: integer?, line: integer?, file: string?, labels: integer?, time: number?, duration: number?)
 ---@field measure fun(self, caller: profkit.Frame?, callee: profkit.Frame, total: profkit.Cost?, own: profkit.Cost?, calls: integer?, primitive: integer?, estimated: boolean?, labels: integer?)
 ---@field finish fun(self, shape: profkit.Shape, counted: boolean): true?, string?
 ---@field abandon fun(self)
@@ -77,7 +79,14 @@ local core = {}
 ---@field outline fun(self, metric: integer, least: number, depth: integer, inverted: boolean?): table, table, table, table, table, table, table, boolean
 ---@field graph fun(self, metric: integer, with_arcs: boolean?, waits: boolean?): profkit.core.Graph
 ---@field copy_functions fun(self, builder: profkit.core.Store)
----@field rewrite fun(self, builder: profkit.core.Store, plan: table)
+---@field rewrite fun(self, builder: profkit.core.Store, plan: table): boolean
+---@field lines fun(self, metric: integer, records: table, wanted: table?, graph: profkit.core.Graph?, are_calls: boolean): integer, number, table, table, table, table, table, table, table, table
+---@field has_lines fun(self): boolean, boolean
+---@field location_at fun(self, id: integer): integer?, integer, string?
+---@field node_at fun(self, node: integer): integer?, string?, integer
+---@field duration fun(self): integer?
+---@field events fun(self, metric: integer): fun(): integer?, integer, number, integer, boolean
+---@field timeline fun(self, metric: integer, edges: integer[], series: table, count: integer, kind: string): table<integer, number[]>, boolean
 
 ---@class profkit.core.Graph
 ---@field function_at fun(self, id: integer): number, number?, integer?, integer?, boolean, boolean

@@ -32,6 +32,7 @@ local BUILT_IN = {
     "simplify",
     "fold_recursion",
     "fold_closures",
+    "between",
     "where_label",
     "split",
     "scale",
@@ -46,6 +47,9 @@ local BUILT_IN = {
     "calltree",
     "tree",
     "lines",
+    "labels",
+    "timeline",
+    "phases",
     "owners",
     "dot",
     "html",
@@ -109,6 +113,24 @@ end
 
 for kind, names in pairs(BUILT_IN) do
   registries.define(kind, names, check_clashes)
+end
+
+---What the command need not load for some filters and reports. A user's may use anything.
+---@param names { filters: string[], reports: string[] }
+---@return { time?: true, lines?: true }
+function registries.unneeded(names)
+  local unneeded = { time = true, lines = true }
+  for kind, list in pairs(names) do
+    for _, name in ipairs(list) do
+      local is_built_in = util.set(BUILT_IN[kind])[name]
+      for _, need in
+        ipairs(is_built_in and (registries[kind][name].needs or {}) or { "time", "lines" })
+      do
+        unneeded[need] = nil
+      end
+    end
+  end
+  return unneeded
 end
 
 return registries

@@ -24,8 +24,12 @@ static inline pk_status write_costs(const pk_callgrind *s, pk_row to, const row 
   return PK_OK;
 }
 
+static uint32_t line_of(const pk_callgrind *s, const row *r) {
+  return s->layout.line_position > 0 && r->line <= UINT32_MAX ? (uint32_t)r->line : 0;
+}
+
 static pk_status add_self_cost(pk_callgrind *s, pk_profile *profile, const row *r) {
-  uint32_t line = s->layout.line_position > 0 && r->line <= UINT32_MAX ? (uint32_t)r->line : 0;
+  uint32_t line = line_of(s, r);
   pk_id file = line != 0 && s->source != s->function_file ? s->source : 0;
   pk_row to;
   PK_TRY(pk_write_line(profile, &s->writer, (pk_sample){s->writer.node, 0, file, line}, &to));
@@ -46,8 +50,11 @@ static pk_status add_call(pk_callgrind *s, pk_profile *profile, const row *r) {
   bool counted = s->calls >= s->layout.least_count;
   uint32_t flags =
       PK_HAS_TOTAL | (counted ? PK_HAS_CALLS : 0) | (s->layout.estimated ? PK_ESTIMATED : 0);
+  pk_id caller;
+  PK_TRY(pk_profile_add_location(profile, (pk_location){s->function, s->source, line_of(s, r)},
+                                 &caller));
   pk_row to;
-  PK_TRY(pk_write_measurement(profile, (pk_measurement){s->function, s->callee, 0, flags}, &to));
+  PK_TRY(pk_write_measurement(profile, (pk_measurement){caller, s->callee, 0, flags}, &to));
   PK_TRY(pk_write_amount(to, PK_CALLS, pk_integer(counted ? s->calls : 0)));
   return write_costs(s, to, r, true);
 }

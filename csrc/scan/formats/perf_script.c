@@ -17,6 +17,7 @@ static pk_status mask(pk_perf_script *s, pk_text line, const pk_header_layout *l
   PK_TRY(PK_RESERVE(s->masked, s->masked_capacity, line.size + 1));
   memcpy(s->masked, line.bytes, line.size);
   zero_digits(s->masked, layout != NULL ? layout->cost : (pk_range){0, (uint32_t)line.size});
+  zero_digits(s->masked, layout != NULL ? layout->time : (pk_range){0});
   for (int i = 0; layout != NULL && i < PK_VARYING_SPANS; i++) {
     zero_digits(s->masked, layout->varying[i]);
   }
@@ -81,15 +82,27 @@ static pk_status close_block(pk_perf_script *s, pk_profile *profile) {
   double size = pk_number_size(s->cost);
   s->sums[metric].costs += size;
   s->sums[metric].squares += size * size;
-  return pk_write_cost(profile, s->sample, PK_SELF(metric), s->cost);
+  pk_row row;
+  PK_TRY(pk_write_sample(profile, s->sample, &row));
+  return pk_write_event(profile, row, PK_SELF(metric), s->cost, s->has_time ? &s->when : NULL);
 }
 
 static void open_block(pk_perf_script *s, pk_line_meaning header, pk_number cost) {
   s->is_open = true;
+  s->has_time = false;
   s->header = header;
   s->cost = cost;
   s->sample = (pk_sample){.labels = header.header.labels};
   s->depth = 0;
+}
+
+/* Off-CPU samples have a dummy time, which is too large to pass. */
+static bool read_time(pk_text seconds, pk_when *when) {
+  enum { NANOSECOND_PLACES = 9 };
+  const char *end = seconds.bytes + seconds.size;
+  return seconds.size > 0 &&
+         pk_read_fixed_point(seconds.bytes, end, NANOSECOND_PLACES, &when->time) == end &&
+         when->time >= 0 && when->time < PK_MAX_TIME;
 }
 
 static pk_status scan_header(pk_perf_script *s, pk_profile *profile, pk_text line, pk_stop *stop) {
@@ -112,6 +125,8 @@ static pk_status scan_header(pk_perf_script *s, pk_profile *profile, pk_text lin
     *stop = (pk_stop){PK_MALFORMED, line};
   } else {
     open_block(s, *header, cost);
+    s->has_time =
+        !profile->skips_time && read_time(pk_range_text(line.bytes, layout->time), &s->when);
   }
   return PK_OK;
 }
@@ -154,9 +169,14 @@ static pk_status scan_line(pk_perf_script *s, pk_profile *profile, pk_text line,
       return add_frame(s, meaning->function);
     }
     *stop = (pk_stop){PK_MALFORMED, line};
-  } else if (meaning->kind == PK_LINE_SOURCE && (s->depth <= 1 || !s->leaf_first)) {
+  } else if (meaning->kind == PK_LINE_SOURCE && s->depth == 0) {
     s->sample.file = meaning->source.file;
     s->sample.line = meaning->source.line;
+  } else if (meaning->kind == PK_LINE_SOURCE) {
+    pk_id *frame = &s->frames[s->depth - 1];
+    pk_location at = {pk_frame_function(profile, *frame), meaning->source.file,
+                      meaning->source.line};
+    return pk_profile_add_location(profile, at, frame);
   }
   return PK_OK;
 }

@@ -14,6 +14,7 @@ enum { PK_VARYING_SPANS = 3 };
 
 typedef struct {
   pk_range cost; /* empty if each block counts 1 */
+  pk_range time; /* in seconds; may be empty */
   pk_range varying[PK_VARYING_SPANS];
 } pk_header_layout;
 
@@ -58,6 +59,8 @@ typedef struct {
   bool is_open;
   pk_line_meaning header;
   pk_number cost;
+  pk_when when;
+  bool has_time;
   pk_sample sample;
   pk_id *frames;
   size_t depth, frame_capacity;

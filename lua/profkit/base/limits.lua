@@ -2,4 +2,5 @@
 
 ---@class profkit.Limits
 ---@field memory number bytes of distinct data in one profile
-return { memory = 4 * 2 ^ 30 }
+---@field time_log number bytes of its log of times, past which neighbouring events are merged
+return { memory = 4 * 2 ^ 30, time_log = 32 * 2 ^ 20 }

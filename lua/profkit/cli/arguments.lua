@@ -1,8 +1,10 @@
 --- The command line, generated from the registries, so that a plugin's flags are like ours.
 
+local Builder = require "profkit.model.builder"
 local argparse = require "argparse"
 local declared = require "profkit.base.options"
 local pk = require "profkit"
+local registries = require "profkit.registries"
 local util = require "profkit.base.util"
 
 ---@class profkit.CommandLine
@@ -206,6 +208,18 @@ local function with_metric_advice(profile)
   end
   local message = "every cost in %s is 0; try %s"
   return profile:with_warning(message:format(profile.metric, table.concat(others, " or ")))
+end
+
+---From now on, profiles are built without the time and lines that neither the filters that were
+---given nor the report will use. A script may use anything.
+---@param report string|profkit.Report|nil
+function CommandLine:skip_unneeded(report)
+  local filters = util.map(self.filters, function(step)
+    return step.name
+  end)
+  Builder.skipped = #scripts == 0
+      and registries.unneeded { filters = filters, reports = { report } }
+    or {}
 end
 
 ---The profile after the filters that were given.

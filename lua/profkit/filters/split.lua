@@ -17,7 +17,7 @@ return {
     }
     return profile:labels()[key] and result
       or result:with_warning(
-        ("no cost has the label %s; the report info lists the labels"):format(pk.text.quote(key))
+        ("no cost has the label %s; the report labels lists them"):format(pk.text.quote(key))
       )
   end,
 }

@@ -18,13 +18,15 @@ local util = require "profkit.base.util"
 ---@field base_label? string costs with this label are a base that was subtracted; percentages are of them
 
 ---@alias profkit.Cost number|table<integer, number> the first metric's, or one per metric
----@alias profkit.Frame string|integer a function's name, or a handle from `fn`
+---@alias profkit.Frame string|integer a function's name, or a handle from `fn` or `at`
 
 ---@class profkit.Detail
 ---@field calls? integer
 ---@field line? integer where the self cost fell
 ---@field file? string the file of that line, if it is not the function's own
 ---@field labels? table<string, string|number>|integer a set, or a handle from `labels`
+---@field time? number when, in ns from any origin (stacks only)
+---@field duration? number ns from then, over which the cost is spread
 ---@field total? profkit.Cost inclusive cost (graphs only, as are the rest)
 ---@field self? profkit.Cost on a call: the callee's self cost under this caller
 ---@field primitive_calls? integer calls that were not recursive
@@ -36,6 +38,8 @@ local util = require "profkit.base.util"
 ---@field private warnings string[]
 ---@field shape? profkit.Shape so far
 ---@field counted? boolean its stacks have call counts
+---@field keeps_time boolean false where nothing will ask for it; a parser may then skip that work
+---@field keeps_lines boolean the same
 ---@field private has_figures? boolean
 local Builder = { __name = "profkit.Builder" }
 Builder.__index = Builder
@@ -44,6 +48,45 @@ local KINDS = util.set { "exact", "timed", "sampled" }
 local SHAPES = util.set { "stacks", "graph", "flat" }
 local MAX_WARNINGS = 20
 local NONE = {}
+
+---What the command has found that it will not use.
+---@type { time?: true, lines?: true }
+Builder.skipped = {}
+
+-- stylua: ignore
+local KNOWN = {
+  builder = util.set { "metrics", "shape", "counted" },
+  metric = util.set { "name", "unit", "kind", "period", "waits", "base_label" },
+  -- A row of figures may stand for its function.
+  fn = util.set {
+    "name", "file", "line", "column", "module", "parent", "fn", "self", "total", "calls",
+    "primitive_calls", "estimated", "self_estimated", "metrics", "of", "of_file", "of_line",
+  },
+  stack = util.set { "calls", "line", "file", "labels", "time", "duration" },
+  cost = util.set { "calls", "line", "file", "labels", "total", "primitive_calls", "estimated" },
+  call = util.set { "calls", "labels", "total", "self", "primitive_calls", "estimated" },
+  finish = util.set { "metric", "estimated", "self_estimated" },
+}
+KNOWN.charge = KNOWN.stack
+
+---A misspelt field is only a warning: a program may pass a table that has keys of its own.
+---@param builder profkit.Builder
+---@param method string
+---@param given table
+local function check_fields(builder, method, given)
+  if given ~= NONE and core.unknown_key(given, KNOWN[method]) ~= nil then
+    for _, key in ipairs(util.sorted_keys(given)) do
+      if not KNOWN[method][key] then
+        builder:warn(
+          ("%s has no field %s"):format(
+            method == "builder" and "pk.builder" or "builder:" .. method,
+            text.quote(key)
+          )
+        )
+      end
+    end
+  end
+end
 
 ---The frame that takes the cost of a sample with no frames.
 Builder.NO_STACK = "(no stack)"
@@ -58,12 +101,20 @@ function Builder.new(options)
     util.raise("a shape is stacks, graph or flat, not %s", text.quote(options.shape))
   end
   local builder = setmetatable({
-    store = core.builder(limits.memory),
+    store = core.builder(
+      limits.memory,
+      limits.time_log,
+      Builder.skipped.lines,
+      Builder.skipped.time
+    ),
+    keeps_time = not Builder.skipped.time,
+    keeps_lines = not Builder.skipped.lines,
     metrics = {},
     warnings = {},
     shape = options.shape,
     counted = options.counted,
   }, Builder)
+  check_fields(builder, "builder", options)
   for _, metric in ipairs(options.metrics or { { name = "cost" } }) do
     if builder:metric(metric) < #builder.metrics then
       util.raise("two metrics are named %s", text.quote(metric.name))
@@ -79,6 +130,7 @@ function Builder:metric(metric)
   if type(metric) ~= "table" or type(metric.name) ~= "string" then
     util.raise 'a metric is a table such as { name = "time", unit = "ms" }'
   end
+  check_fields(self, "metric", metric)
   for index, known in ipairs(self.metrics) do
     if known.name == metric.name then
       return index
@@ -110,11 +162,22 @@ function Builder:fn(fn)
   if type(fn) ~= "table" then
     util.raise 'a function is a table such as { name = "main", file = "main.c" }'
   end
+  check_fields(self, "fn", fn)
   local parent = fn.parent
   if type(parent) == "table" then
     parent = self:fn(util.merged(parent, { parent = 0 }))
   end
   return self.store:add_function(fn.name, fn.file, fn.module, fn.line, fn.column, parent)
+end
+
+---The handle of a function at one of its lines, to use as a frame or as the caller in `call`. With
+---no line, that of the function.
+---@param frame profkit.Frame
+---@param line integer?
+---@param file string? if it is not the function's own
+---@return integer
+function Builder:at(frame, line, file)
+  return self.store:add_location(frame, line, file)
 end
 
 ---The handle of a set of labels, which is quicker to pass than the set. Handles pass through.
@@ -142,7 +205,17 @@ end
 ---@param detail profkit.Detail
 local function add_cost(builder, add, path, cost, detail)
   local set = detail.labels and builder:labels(detail.labels)
-  add(builder.store, path, cost, detail.calls, detail.line, detail.file, set)
+  add(
+    builder.store,
+    path,
+    cost,
+    detail.calls,
+    detail.line,
+    detail.file,
+    set,
+    detail.time,
+    detail.duration
+  )
   builder.counted = builder.counted or detail.calls ~= nil
 end
 
@@ -155,6 +228,7 @@ function Builder:stack(frames, cost, detail)
     util.raise "stack takes a list of frames and a cost"
   end
   self:take_shape "stacks"
+  check_fields(self, "stack", detail or NONE)
   add_cost(
     self,
     self.store.add_stack,
@@ -191,6 +265,7 @@ end
 ---@param cost profkit.Cost
 ---@param detail profkit.Detail?
 function Builder:charge(node, cost, detail)
+  check_fields(self, "charge", detail or NONE)
   add_cost(self, self.store.charge, node, cost, detail or NONE)
 end
 
@@ -205,6 +280,7 @@ function Builder:cost(fn, cost, detail)
     self:take_shape "graph"
   end
   detail = detail or NONE
+  check_fields(self, "cost", detail)
   local set = detail.labels and self:labels(detail.labels)
   if detail.total or detail.calls or detail.primitive_calls then
     self.store:measure(
@@ -231,6 +307,7 @@ function Builder:call(caller, callee, detail)
     util.raise "call takes a caller and a callee"
   end
   detail = detail or NONE
+  check_fields(self, "call", detail)
   if self.shape ~= "graph" then
     self:take_shape "graph"
   end
@@ -276,6 +353,7 @@ end
 ---@return string? message
 function Builder:finish(options)
   options = declared.table("finish", options)
+  check_fields(self, "finish", options)
   if #self.metrics == 0 then
     self:metric { name = "cost" }
   end

@@ -1,6 +1,8 @@
 --- A finished store and what has been worked out from it, shared by every view of it.
 
+local core = require "profkit.core"
 local labels = require "profkit.model.labels"
+local limits = require "profkit.base.limits"
 
 ---A function. Records are shared, so must not be changed.
 ---@class profkit.Function
@@ -15,6 +17,9 @@ local labels = require "profkit.model.labels"
 ---@field store profkit.core.Store
 ---@field stacks table<number, profkit.Data> a graph's estimated stacks, by threshold
 ---@field private metrics profkit.Metric[]
+---@field private is_stacks boolean
+---@field private is_counted boolean
+---@field private merged? profkit.Data
 ---@field private totals number[]
 ---@field private bases table<integer, number>
 ---@field private graphs profkit.core.Graph[]
@@ -26,12 +31,14 @@ local Data = {}
 Data.__index = Data
 
 ---@param store profkit.core.Store
----@param metrics profkit.Metric[]
+---@param about { metrics: profkit.Metric[], shape?: profkit.Shape, counted?: boolean }
 ---@return profkit.Data
-function Data.new(store, metrics)
+function Data.new(store, about)
   return setmetatable({
     store = store,
-    metrics = metrics,
+    metrics = about.metrics,
+    is_stacks = about.shape == "stacks",
+    is_counted = about.counted or false,
     totals = {},
     bases = {},
     graphs = {},
@@ -112,6 +119,24 @@ function Data:used()
     self.in_use = in_use
   end
   return self.in_use
+end
+
+---The same data with one node for each path of functions, whatever lines their calls were made from.
+---It shares the records, and is for questions about stacks alone.
+---@return profkit.Data
+function Data:without_call_lines()
+  if not self.merged and self.is_stacks and self.store:location_at(1) then
+    local store = core.builder(limits.memory)
+    for _ in ipairs(self.metrics) do
+      store:add_metric()
+    end
+    self.store:copy_functions(store)
+    self.store:rewrite(store, { merge_call_lines = true })
+    assert(store:finish("stacks", self.is_counted))
+    self.merged = Data.new(store, { metrics = self.metrics })
+    self.merged.all = self:records()
+  end
+  return self.merged or self
 end
 
 ---The label sets in use, by id.

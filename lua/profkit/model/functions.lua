@@ -145,7 +145,8 @@ end
 ---many bytes.
 ---@return { functions: integer, nodes: integer, arcs: integer, samples: integer, bytes: integer }
 function Profile:sizes()
-  local _, nodes, samples, bytes = self._data.store:sizes()
+  local _, nodes, samples = self._data:without_call_lines().store:sizes()
+  local _, _, _, bytes = self._data.store:sizes()
   local graph = self._data:graph(self._index, true)
   local _, functions = graph:rank("self", 0)
   return {

@@ -21,6 +21,8 @@ local util = require "profkit.base.util"
 ---@field total number the sum of self costs
 ---@field unfiltered_total number
 ---@field percent_base number what percentages are of: the total, or the base that was subtracted from it
+---@field duration? integer ns from the first sample in the file to the last, if they have times
+---@field _range? { from: integer, to: integer } what `between` has left of that
 ---@field counted boolean its stacks have call counts
 ---@field estimated boolean its stacks were apportioned from a graph, so totals are estimates
 ---@field self_estimated boolean a filter chose among such stacks, so self costs are estimates too
@@ -43,7 +45,7 @@ local fields_of = setmetatable({}, { __mode = "k" })
 -- stylua: ignore
 local FIELDS = util.set {
   "format", "source", "sources", "shape", "metrics", "metric", "unit", "total", "unfiltered_total",
-  "counted", "estimated", "self_estimated", "warnings", "filters", "matches", "percent_base",
+  "counted", "estimated", "self_estimated", "warnings", "filters", "matches", "percent_base", "duration",
 }
 
 ---@param fields table
@@ -52,6 +54,7 @@ local function instance(fields)
   local metric = fields.metrics[fields._index]
   fields.metric, fields.unit = metric.name, metric.unit
   fields.total = fields._data:total(fields._index)
+  fields.duration = fields._data.store:duration()
   fields.percent_base = fields._data:subtracted_base(fields._index) or fields.total
   fields.unfiltered_total = fields._unfiltered and fields._unfiltered[fields._index] or fields.total
   -- Fractions that are added in another order are not cost that a filter dropped.
@@ -191,8 +194,6 @@ return {
   ---@return profkit.Profile
   new = function(store, fields)
     local fresh = { format = "built", sources = {}, filters = {}, matches = {} }
-    return instance(
-      util.merged(fresh, fields, { _data = Data.new(store, fields.metrics), _index = 1 })
-    )
+    return instance(util.merged(fresh, fields, { _data = Data.new(store, fields), _index = 1 }))
   end,
 }

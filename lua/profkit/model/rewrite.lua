@@ -15,6 +15,8 @@ local Profile = require("profkit.model.profile").methods
 ---Selectors and steps see the functions as they were before the rewrite.
 ---@class profkit.Plan
 ---@field rename? fun(fn: profkit.Function): table|string|nil, boolean? a function's replacement, and whether calls to it are dropped
+---@field expand? fun(fn: profkit.Function): { fn: table, line?: integer, file?: string }[]? the frames, root first, that replace a function; without stacks, the last
+---@field between? { from: integer, to: integer } keep the cost that arose in this range, in ns
 ---@field file? fun(path: string): string? a file's new path
 ---@field labels? fun(labels: table<string, string>): boolean|string whether to keep that cost, or the name of a new root for it
 ---@field scale? number
@@ -34,7 +36,7 @@ local HIDE, PRUNE, REROOT, ABSORB = 1, 2, 4, 8 -- as in csrc/core/rewrite.h
 local MAX_STEPS = 63
 -- stylua: ignore
 local IS_PART = util.set {
-  "rename", "file", "labels", "scale", "metric", "merge_repeats", "merge_lines", "flatten",
+  "rename", "expand", "between", "file", "labels", "scale", "metric", "merge_repeats", "merge_lines", "flatten",
   "path", "negate", "hide", "only", "prune", "from", "fold_recursion",
 }
 
@@ -109,6 +111,19 @@ function Draft:add_replacements(rename)
   end
 end
 
+---@param expand fun(fn: profkit.Function): table[]?
+function Draft:add_expansions(expand)
+  self.core.functions, self.core.expansions = self.core.functions or {}, {}
+  for id, fn in ipairs(self.profile._data:used()) do
+    local frames = {}
+    for i, frame in ipairs(fn and expand(fn) or {}) do
+      self.core.functions[id] = self.builder:fn(frame.fn)
+      frames[i] = self.builder:at(self.core.functions[id], frame.line, frame.file)
+    end
+    self.core.expansions[id] = frames[1] and frames
+  end
+end
+
 ---By new function, the old ones that were merged into it, where there are several.
 ---@return table<integer, integer[]>
 function Draft:merged_functions()
@@ -171,6 +186,13 @@ function Draft:add(plan)
   end
   if plan.rename then
     self:add_replacements(plan.rename)
+  end
+  if plan.expand then
+    self:add_expansions(plan.expand)
+  end
+  if plan.between then
+    self.profile:_require_time()
+    core.from, core.to = plan.between.from or 0, plan.between.to or math.maxinteger
   end
   if plan.file then
     self:add_files(plan.file)
@@ -246,13 +268,13 @@ function Profile:rewrite(plan)
     unfiltered = { unfiltered[self._index] }
   end
   local builder <close> = self:_builder { shape = shape, counted = self.counted, metrics = metrics }
-  local core = { actions = {}, metrics = {}, factors = {}, hidden = "(hidden)" }
+  local core = { actions = {}, metrics = {}, factors = {}, hidden = "(hidden)", keep_time = true }
   local draft = setmetatable(
     { profile = self, builder = builder, core = core, matches = {}, warnings = {} },
     Draft
   )
   draft:add(plan)
-  self._data.store:rewrite(builder.store, core)
+  local is_estimate = self._data.store:rewrite(builder.store, core)
   local keeps_costs = scale == 1 and not plan.metric and not plan.labels
   local groups = shape == "graph" and plan.rename and keeps_costs and draft:merged_functions()
   local result, problem = builder:finish()
@@ -261,6 +283,12 @@ function Profile:rewrite(plan)
   elseif select(3, builder.store:sizes()) == 0 and #draft.warnings == 0 and self.total ~= 0 then
     draft.warnings[1] = "nothing is left after the filter"
   end
+  if is_estimate then
+    table.insert(
+      draft.warnings,
+      "the range cuts through events that were merged to fit in profkit.limits.time_log, so its costs are estimates"
+    )
+  end
   return self:_with {
     _data = groups and bound_merged_totals(self, result, groups) or result._data,
     _index = plan.metric and 1,
@@ -268,7 +296,12 @@ function Profile:rewrite(plan)
     shape = shape,
     metrics = result.metrics,
     counted = result.counted,
-    self_estimated = self.self_estimated or (self.estimated and moves_cost and true),
+    _range = core.from and {
+      from = math.max(core.from, self._range and self._range.from or 0),
+      to = math.min(core.to, self._range and self._range.to or math.maxinteger),
+    },
+    estimated = is_estimate or self.estimated,
+    self_estimated = is_estimate or self.self_estimated or (self.estimated and moves_cost and true),
     matches = util.joined(self.matches, draft.matches),
     warnings = util.joined(self.warnings, draft.warnings),
   }

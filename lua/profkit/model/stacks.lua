@@ -14,7 +14,7 @@ local INVERTED_DEPTH = 500
 ---and the cost. A graph's are estimated.
 ---@return fun(): profkit.Function[]?, number?
 function Profile:stacks()
-  local data = self:as_stacks()._data
+  local data = self:as_stacks()._data:without_call_lines()
   local store, records, costs = data.store, data:records(), {}
   local _, node_count = store:sizes()
   for node, _, cost in store:samples(self._index) do
@@ -37,6 +37,8 @@ end
 ---@field cost number in the current metric
 ---@field costs? number[] in every metric, if asked for
 ---@field frames? profkit.Function[] root first, if asked for
+---@field lines? table<integer, integer> with `frames` and `lines`: the line of each frame, where known
+---@field files? table<integer, string> and its file
 ---@field node integer the same for samples with the same call path
 ---@field line? integer
 ---@field file? string the file of that line
@@ -46,11 +48,29 @@ end
 ---@class profkit.SampleOptions
 ---@field frames? boolean
 ---@field costs? boolean
+---@field lines? boolean call paths differ if their calls were made from different lines
 ---@field reuse? boolean fill one record, and one list of costs, over and over, which is quicker
 ---@field order? "stack"|"function" those of one stack or function come together; stacks come depth first
 
-local SAMPLE_OPTIONS =
-  { frames = false, costs = false, reuse = false, order = { choices = { "stack", "function" } } }
+local SAMPLE_OPTIONS = {
+  frames = false,
+  costs = false,
+  lines = false,
+  reuse = false,
+  order = { choices = { "stack", "function" } },
+}
+
+---@param store profkit.core.Store
+---@param sample profkit.Sample
+local function add_lines(store, sample)
+  local depth = #sample.frames
+  local lines, files = { [depth] = sample.line }, { [depth] = sample.file }
+  local _, _, node = store:node_at(sample.node)
+  for level = depth - 1, 1, -1 do
+    lines[level], files[level], node = store:node_at(node)
+  end
+  sample.lines, sample.files = lines, files
+end
 
 ---Iterates over everything that the profile holds about self cost. On a graph or a flat profile
 ---each sample has one frame.
@@ -58,7 +78,8 @@ local SAMPLE_OPTIONS =
 ---@return fun(): profkit.Sample?
 function Profile:samples(options)
   options = resolve("samples", SAMPLE_OPTIONS, options)
-  local data, counted = self._data, self.counted
+  local data, counted =
+    options.lines and self._data or self._data:without_call_lines(), self.counted
   local store, records, sets = data.store, data:records(), data:label_sets()
   local with_frames, with_costs = options.frames, options.costs
   local reused, reused_costs = options.reuse and {}, options.reuse and {}
@@ -73,29 +94,40 @@ function Profile:samples(options)
       sample.costs, sample.frames = costs, with_frames and store:path(node, records) or nil
       sample.line, sample.calls = line, counted and calls or nil
       sample.file = line and (file ~= 0 and store:string_at(file) or records[id].file)
+      if with_frames and options.lines then
+        add_lines(store, sample)
+      end
       return sample
     end
   end
 end
 
 ---Gives a function from a sample's `node` to its call path as one string, root first, which is
----far quicker than joining its `frames`. `spell` must give a string for every function.
----@param spell fun(fn: profkit.Function): string
----@param options { separator?: string, leaf_first?: boolean, without_leaf?: boolean }?
+---far quicker than joining its `frames`. `spell` must give a string for every function. With
+---`lines` it takes the nodes of `samples { lines = true }`, and `spell` also gets each line and file.
+---@param spell fun(fn: profkit.Function, line: integer?, file: string?): string
+---@param options { separator?: string, lines?: boolean, leaf_first?: boolean, without_leaf?: boolean }?
 ---@return fun(node: integer): string
 function Profile:path_joiner(spell, options)
-  options =
-    resolve("path_joiner", { separator = {}, leaf_first = false, without_leaf = false }, options)
+  options = resolve(
+    "path_joiner",
+    { separator = {}, lines = false, leaf_first = false, without_leaf = false },
+    options
+  )
   if type(spell) ~= "function" then
     util.raise "path_joiner takes a function that spells a frame"
   end
-  local texts = util.map(self._data:records(), spell)
-  return self._data.store:joiner(
-    texts,
-    options.separator or "",
-    options.leaf_first,
-    options.without_leaf
-  )
+  local data = options.lines and self._data or self._data:without_call_lines()
+  local records = data:records()
+  local texts = util.map(records, spell)
+  for location = 1, math.maxinteger do
+    local id, line, file = data.store:location_at(location)
+    if not id then
+      break
+    end
+    texts[#records + location] = options.lines and spell(records[id], line, file) or texts[id]
+  end
+  return data.store:joiner(texts, options.separator or "", options.leaf_first, options.without_leaf)
 end
 
 ---How many frames it takes to spell out every stack, and how many nodes the tree of them has.
@@ -132,7 +164,7 @@ function Profile:outline(options)
   options =
     resolve("outline", { threshold = 0, depth = { type = "integer" }, inverted = false }, options)
   local stacks = self:as_stacks()
-  local store, records = stacks._data.store, stacks._data:records()
+  local store, records = stacks._data:without_call_lines().store, stacks._data:records()
   local least = units.least(self.percent_base, options.threshold)
   local deepest = options.depth or (options.inverted and INVERTED_DEPTH or 0x7fffffff)
   local fn, depth, own, total, calls, omitted, omitted_cost, signed =

@@ -1,6 +1,7 @@
---- Self cost by source line: as rows, or as the hottest lines in their source.
+--- Cost by source line: as rows, or as the hottest lines in their source.
 
-local expand_tabs = require "profkit.reports.shared.expand_tabs"
+local module = ...
+
 local pk = require "profkit"
 
 local HOW_TO_RECORD = {
@@ -14,173 +15,100 @@ local HOW_TO_RECORD = {
 local FORMATS_WITH_LINES = "`profkit record` keeps them for Lua, as can perf (script -F +srcline),"
   .. " callgrind, pprof, py-spy (--format speedscope) and node --cpu-prof"
 
----Every line that has a cost in the selected functions, the hottest first.
+local LINE = { field = "line", kind = "number", only = "data" }
+local NAME = { field = "name", title = "function", kind = "name" }
+local WHERE = {
+  field = "file",
+  title = "where",
+  kind = "path",
+  text = function(row)
+    return ("%s:%d"):format(row.file or "?", row.line)
+  end,
+}
+
 ---@param profile profkit.Profile
 ---@param options table
----@return profkit.Rows
-local function all_lines(profile, options)
-  local picks = options.of ~= nil and pk.selector(options.of)
-  local list, matched, unplaced, has_lines = {}, 0, 0, false
-  local fn, files ---@type profkit.Function?, table<string, table<integer, table>>|false
-  for sample in profile:samples { order = "function", reuse = true } do
-    local file, line, cost = sample.file, sample.line, sample.cost
-    if sample.fn ~= fn then
-      fn, files = sample.fn, (not picks or picks(sample.fn)) and {}
-      matched = matched + (files and 1 or 0)
-    end
-    has_lines = has_lines or line ~= nil
-    if files and line and cost ~= 0 then
-      local lines = files[file or ""] or {}
-      files[file or ""] = lines
-      if not lines[line] then
-        lines[line] = { file = file, line = line, name = sample.fn.name, self = 0 }
-        list[#list + 1] = lines[line]
-        if profile.self_estimated then
-          lines[line].self_estimated = true
-        end
-      end
-      lines[line].self = lines[line].self + cost
-    elseif files then
-      unplaced = unplaced + cost
-    end
-  end
-  if not has_lines and profile.total ~= 0 and #profile.filters == 0 then
+---@return profkit.LineLists
+local function lines_of(profile, options)
+  local has_own, has_calls = profile:has_lines()
+  if not (has_own or has_calls) and profile.total ~= 0 and #profile.filters == 0 then
     local advice = HOW_TO_RECORD[profile.format] or FORMATS_WITH_LINES
     error("lines: this profile does not say on which lines its cost fell; " .. advice, 0)
   end
-  local words = type(options.of) == "string" and options.of or "the selector"
-  local amount = ("%s (%s)"):format(
-    pk.units.format(unplaced, profile.unit),
-    pk.units.percent(unplaced, profile.percent_base)
-  )
-  return pk.rows(list, {
-    profile = profile,
-    noun = "lines",
-    notes = {
-      picks and ("%s: %s with self cost"):format(words, pk.text.plural(matched, "function")) or nil,
-    },
-    warnings = {
-      picks and matched == 0 and pk.text.quote(words) .. " matches no function with self cost"
-        or nil,
-    },
-    footnotes = { unplaced ~= 0 and amount .. " has no line." or nil },
-    extra = { without_line = unplaced },
-    columns = {
-      "self",
-      {
-        field = "file",
-        title = "where",
-        kind = "path",
-        text = function(row)
-          return ("%s:%d"):format(row.file or "?", row.line)
-        end,
-      },
-      { field = "line", kind = "number", only = "data" },
-      { field = "name", title = "function", kind = "name" },
-    },
-  }):sort "self"
+  return profile:line_lists { of = options.of }
 end
 
----@param rows profkit.Rows
+---@param profile profkit.Profile
+---@param lines profkit.LineLists
 ---@param options table
 ---@return profkit.Rows
-local function shown_rows(rows, options)
+local function rows_of(profile, lines, options)
+  local list, has_totals = {}, select(2, profile:has_lines())
+  local is_in_order = (options.sort or "self") == "self" and options.limit > 0
+  for i = 1, is_in_order and math.min(options.limit, lines.count) or lines.count do
+    list[i] = {
+      file = lines.file[i],
+      line = lines.line[i],
+      name = lines.fn[i].name,
+      self = lines.self[i],
+      self_estimated = profile.self_estimated or nil,
+      total = has_totals and lines.total[i] or nil,
+      estimated = has_totals and lines.estimated[i] or nil,
+    }
+  end
+  local notes, warnings, footnotes = {}, {}, {}
+  if options.of ~= nil then
+    local words = type(options.of) == "string" and options.of or "the selector"
+    local matched = #profile:functions():where(options.of)
+    notes[1] = ("%s: %s"):format(words, pk.text.plural(matched, "function"))
+    warnings[1] = matched == 0 and pk.text.quote(words) .. " matches no function" or nil
+  end
+  if lines.without_line ~= 0 then
+    footnotes[1] = ("%s (%s) has no line."):format(
+      pk.units.format(lines.without_line, profile.unit),
+      pk.units.percent(lines.without_line, profile.percent_base)
+    )
+  end
+  if options.of ~= nil and not has_totals then
+    table.insert(
+      footnotes,
+      "The profile does not say from which lines calls were made: see the report callees."
+    )
+  end
+  local rows = pk.rows(list, {
+    profile = profile,
+    noun = "lines",
+    count = lines.count,
+    notes = notes,
+    warnings = warnings,
+    footnotes = footnotes,
+    extra = { without_line = lines.without_line },
+    columns = has_totals and { "self", "total", WHERE, LINE, NAME }
+      or { "self", WHERE, LINE, NAME },
+  })
   return (options.sort and rows:sort(options.sort) or rows):limit(options.limit)
-end
-
----The hot lines of one file with their context, each after its cost.
----@param profile profkit.Profile
----@param source string[]
----@param costs table<integer, number>
----@param hot table[]
----@param context integer
----@return string[]
-local function annotated(profile, source, costs, hot, context)
-  local shown, lines, previous = {}, {}, nil
-  for _, row in ipairs(hot) do
-    for number = math.max(row.line - context, 1), math.min(row.line + context, #source) do
-      shown[number] = true
-    end
-  end
-  for number, code in ipairs(source) do
-    if shown[number] then
-      local cost = costs[number]
-      local amount = cost
-          and (profile.self_estimated and "~" or "") .. pk.units.format(cost, profile.unit)
-        or ""
-      if previous and previous < number - 1 then
-        lines[#lines + 1] = ("%27s"):format "..."
-      end
-      lines[#lines + 1] = ("%13s %6s %6d  "):format(
-        amount,
-        cost and pk.units.percent(cost, profile.percent_base) or "",
-        number
-      ) .. expand_tabs(code, 8)
-      previous = number
-    end
-  end
-  return lines
 end
 
 ---@param profile profkit.Profile
 ---@param options table
 ---@param out profkit.Out
-local function annotate(profile, options, out)
-  local rows = all_lines(profile, options)
-  local hottest = shown_rows(rows, options)
-  local sources, files, order = pk.sources(options.source, options.source_map), {}, {}
-  local _, recorded = pk.system.inspect(profile.sources[1] or "")
-  for _, row in ipairs(hottest) do
-    if row.file and not files[row.file] then
-      local source, modified = sources:lines(row.file)
-      files[row.file] = { source = source or {}, hot = {}, costs = {}, total = 0 }
-      order[#order + 1] = row.file
-      if modified and recorded and modified > recorded then
-        out:warn(row.file .. " is newer than the profile, so its lines may have moved")
-      end
-    end
-    local file = files[row.file]
-    if file and file.source[row.line] then
-      table.insert(file.hot, row)
-    end
+local function run(profile, options, out)
+  local lines = lines_of(profile, options)
+  local rows = rows_of(profile, lines, options)
+  local hot = table.move(rows, 1, #rows, 1, {})
+  if options.of ~= nil and select(2, profile:has_lines()) then
+    -- In a few functions, the lines that make costly calls matter as much as the busy ones.
+    local calling = rows_of(profile, lines, { sort = "total", limit = options.limit })
+    table.move(calling, 1, #calling, #hot + 1, hot)
   end
-  for _, row in ipairs(rows) do
-    local file = files[row.file]
-    if file then
-      file.costs[row.line] = (file.costs[row.line] or 0) + row.self
-      file.total = file.total + row.self
-    end
-  end
-  out:rows(hottest)
-  local missing = 0
-  for _, path in ipairs(order) do
-    local file = files[path]
-    if #file.hot > 0 then
-      out:heading(
-        ("%s: %s (%s)"):format(
-          path,
-          pk.units.format(file.total, profile.unit),
-          pk.units.percent(file.total, profile.percent_base)
-        ),
-        2
-      )
-      out:verbatim(annotated(profile, file.source, file.costs, file.hot, options.context))
-    end
-    missing = missing + (#file.hot == 0 and 1 or 0)
-  end
-  if missing > 0 then
-    out:text(
-      ("No source for %s under %s: see --source and --source-map."):format(
-        pk.text.plural(missing, "file"),
-        options.source
-      )
-    )
-  end
+  out:rows(rows)
+  require(module .. ".listing")(profile, lines, hot, options, out)
 end
 
 ---@type profkit.Report
 return {
-  about = "self cost by source line, and the hottest lines in their source",
+  about = "cost by source line, and the hottest lines in their source with their calls",
+  needs = { "lines" },
   options = {
     of = { about = "only these functions", argument = "SELECTOR" },
     limit = { about = "how many lines; 0 for all", argument = "N", type = "integer", default = 20 },
@@ -198,7 +126,7 @@ return {
     },
   },
   rows = function(profile, options)
-    return shown_rows(all_lines(profile, options), options)
+    return rows_of(profile, lines_of(profile, options), options)
   end,
-  run = annotate,
+  run = run,
 }

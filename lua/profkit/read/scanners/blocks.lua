@@ -10,7 +10,8 @@ local core = require "profkit.core"
 ---@field labels? table<string, string|number>|integer
 ---@field frame? integer the sample's function, if no frames follow
 ---@field cost? integer[] the span of its cost; without one it counts 1
----@field varying? integer[] up to three more spans, such as that of a time, in one list
+---@field time? integer[] the span of its time, in seconds
+---@field varying? integer[] up to three more spans in one list
 
 ---What a line is: a frame (its handle), a frame whose address matters despite `offset_mark`, a
 ---header, the source line of the frame above, something to ignore (false), or none of these (nil).
@@ -52,7 +53,7 @@ return function(input, builder, options)
     elseif type(meaning) ~= "table" then
       scanner:frame(text, meaning or nil)
     elseif meaning.header then
-      local cost = meaning.cost or {}
+      local cost, time = meaning.cost or {}, meaning.time or {}
       scanner:header(
         text,
         meaning.metric or 1,
@@ -60,6 +61,8 @@ return function(input, builder, options)
         meaning.frame,
         cost[1],
         cost[2],
+        time[1],
+        time[2],
         table.unpack(meaning.varying or {})
       )
     elseif meaning.frame then

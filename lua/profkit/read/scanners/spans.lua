@@ -78,6 +78,7 @@ end
 return function(input, builder)
   builder:take_shape "stacks"
   rawset(builder, "counted", true)
-  local scanner = core.spans(input.stream, builder.store)
+  local scanner =
+    core.spans(input.stream, builder.store, units.factor(builder.metrics[1].unit, "ns"))
   return setmetatable({ input = input, builder = builder, scanner = scanner, tracks = 0 }, Spans)
 end

@@ -6,6 +6,8 @@
 ---@class profkit.CallgrindGraph
 ---@field functions profkit.FigureLists in the first event
 ---@field arcs profkit.FigureLists
+---@field private call_lines profkit.LineLists[] by event
+---@field private lines_of table<profkit.Function, table<profkit.Function, integer[]>> places in those, by caller and callee
 ---@field private is_flat boolean
 ---@field private costs { factor: number, functions: table, arcs: profkit.FigureLists }[] by event, indexed as the first
 ---@field private first_arc table<integer, integer> by function, as the rest are
@@ -57,6 +59,22 @@ function Graph:link(profile, index_of)
   self.first_arc, self.last_arc, self.calls_in, self.irregular = first, last, calls_in, irregular
 end
 
+---@private
+---@param profile profkit.Profile
+---@param events profkit.CallgrindEvent[]
+function Graph:add_call_lines(profile, events)
+  self.call_lines, self.lines_of = {}, {}
+  for i, event in ipairs(select(2, profile:has_lines()) and events or {}) do
+    self.call_lines[i] = profile:use(event.metric.name):line_lists { calls = true }
+  end
+  local lists = self.call_lines[1]
+  for i = 1, lists and lists.count or 0 do
+    local callees = self.lines_of[lists.fn[i]] or {}
+    local places = callees[lists.callee[i]] or {}
+    self.lines_of[lists.fn[i]], callees[lists.callee[i]], places[#places + 1] = callees, places, i
+  end
+end
+
 ---@param profile profkit.Profile
 ---@param events profkit.CallgrindEvent[]
 ---@return profkit.CallgrindGraph
@@ -76,6 +94,7 @@ function Graph.new(profile, events)
     graph.costs[i] = { factor = event.factor, functions = functions, arcs = arcs }
   end
   graph:link(profile, index_of)
+  graph:add_call_lines(profile, events)
   return graph
 end
 
@@ -108,6 +127,38 @@ function Graph:totals(side, index, list)
     list[i] = math.max(whole((costs[side].total[index] or 0) * costs.factor), 0)
   end
   return list
+end
+
+---An arc's calls by the line that they were made from. The parts add up to the arc, so under
+---recursion later lines get less than their totals. No part of a counted arc has 0 calls.
+---@param arc integer
+---@return { line?: integer, file?: string, calls?: integer, costs: integer[] }[]
+function Graph:parts_of(arc)
+  local arcs, first, parts = self.arcs, self.call_lines[1], {}
+  local rest = { calls = arcs.calls[arc], costs = self:totals("arcs", arc, {}) }
+  local is_counted = (rest.calls or 0) > 0
+  for _, at in ipairs((self.lines_of[arcs.caller[arc]] or {})[arcs.callee[arc]] or {}) do
+    local part =
+      { line = first.line[at], file = first.file[at], calls = first.calls[at], costs = {} }
+    if not is_counted or (part.calls or 0) > 0 then
+      for i, lists in ipairs(self.call_lines) do
+        local cost = math.max(whole(lists.total[at] * self.costs[i].factor), 0)
+        part.costs[i] = math.min(cost, rest.costs[i])
+        rest.costs[i] = rest.costs[i] - part.costs[i]
+      end
+      rest.calls, part.calls =
+        is_counted and rest.calls - part.calls or nil, is_counted and part.calls or nil
+      table.insert(parts, part)
+    end
+  end
+  if #parts == 0 or (rest.calls or math.max(table.unpack(rest.costs))) > 0 then
+    table.insert(parts, rest)
+  else
+    for i, cost in ipairs(rest.costs) do
+      parts[#parts].costs[i] = parts[#parts].costs[i] + cost
+    end
+  end
+  return parts
 end
 
 ---Whether a reader would get a function's figures from its calls.

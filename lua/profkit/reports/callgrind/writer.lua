@@ -14,6 +14,7 @@ local pk = require "profkit"
 ---@field graph profkit.CallgrindGraph
 ---@field formats string[] for a line number and so many costs
 ---@field costs integer[] those of the row being written
+---@field source? string the file of the rows that follow
 ---@field marks string what the calls that follow are said to be
 local Writer = {}
 Writer.__index = Writer
@@ -140,10 +141,10 @@ end
 
 ---A count is never 0, or callgrind_annotate would take the cost for the caller's own.
 ---@param arc integer
-function Writer:call(arc)
+---@param part { line?: integer, file?: string, calls?: integer, costs: integer[] }
+function Writer:call(arc, part)
   local out, graph = self.out, self.graph
-  local caller, callee, calls =
-    graph.arcs.caller[arc], graph.arcs.callee[arc], graph.arcs.calls[arc]
+  local caller, callee, calls = graph.arcs.caller[arc], graph.arcs.callee[arc], part.calls
   local counted = calls and calls > 0
   local marks = (counted and "counted" or "uncounted")
     .. (graph:is_estimated("arcs", arc) and " estimated" or " measured")
@@ -151,11 +152,16 @@ function Writer:call(arc)
     out:write("#profkit calls ", marks, "\n")
     self.marks = marks
   end
+  local source = part.file or caller.file
+  if source ~= self.source then
+    out:write(source == caller.file and "fe=" or "fi=", (self:refer("files", source)), "\n")
+    self.source = source
+  end
   local object = callee.module ~= caller.module
     and "cob=" .. self:refer("objects", callee.module) .. "\n"
-  local file = callee.file ~= caller.file and "cfi=" .. self:refer("files", callee.file) .. "\n"
+  local file = callee.file ~= source and "cfi=" .. self:refer("files", callee.file) .. "\n"
   local reference, comment = self:refer("functions", callee)
-  local costs = graph:totals("arcs", arc, self.costs)
+  local costs = part.costs
   out:write(
     ("%s%s%scfn=%s\ncalls=%d %d\n%s"):format(
       object or "",
@@ -164,7 +170,7 @@ function Writer:call(arc)
       reference,
       counted and calls or 1,
       callee.line or 0,
-      self.formats[#costs]:format(caller.line or 0, table.unpack(costs))
+      self.formats[#costs]:format(part.line or 0, table.unpack(costs))
     )
   )
 end
@@ -202,8 +208,14 @@ function Writer:block(index, rows)
     out:write("fe=", self:refer("files", fn.file), "\n")
   end
   local first, last = self.graph:arcs_of(index)
+  self.source = fn.file
   for arc = first, last do
-    self:call(arc)
+    for _, part in ipairs(self.graph:parts_of(arc)) do
+      self:call(arc, part)
+    end
+  end
+  if self.source ~= fn.file then
+    out:write("fe=", self:refer("files", fn.file), "\n")
   end
   if not self.graph:follows_from_calls(index) then
     self:figures(index)

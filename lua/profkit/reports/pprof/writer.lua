@@ -123,11 +123,11 @@ end
 
 function Writer:samples()
   local tables, wholes, sink = self.tables, self.wholes, self.sink
-  local callers_of = self.profile:path_joiner(function(fn)
-    return fields(1, tables:location(fn)):sub(2) -- the id, without its tag
-  end, { leaf_first = true, without_leaf = true })
+  local callers_of = self.profile:path_joiner(function(fn, line, file)
+    return fields(1, tables:location(fn, line, file)):sub(2) -- the id, without its tag
+  end, { lines = true, leaf_first = true, without_leaf = true })
   local labels, ids, sample_fields, node = {}, {}, {}, nil
-  for sample in self.profile:samples { order = "stack", costs = true, reuse = true } do
+  for sample in self.profile:samples { order = "stack", lines = true, costs = true, reuse = true } do
     local values, calls, fn, set = sample.costs, sample.calls, sample.fn, sample.labels
     ---@cast values integer[]
     local is_empty = not calls or calls == 0

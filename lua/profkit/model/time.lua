@@ -1,0 +1,148 @@
+--- Questions about when a profile's cost arose.
+
+local resolve = require("profkit.base.options").resolve
+local text = require "profkit.base.text"
+local util = require "profkit.base.util"
+
+---@class profkit.Profile
+local Profile = require("profkit.model.profile").methods
+
+---Raises unless the profile has time.
+function Profile:_require_time()
+  if self.duration then
+    return
+  elseif #self.sources > 1 then
+    util.raise("merging files drops their time; ask about one file")
+  end
+  util.raise(
+    "this profile does not say when its cost arose. Time is kept from perf, V8 (node --cpu-prof),"
+      .. " speedscope (py-spy, rbspy), Chrome traces, JFR, Firefox and `profkit record --mode sample`"
+  )
+end
+
+---A function or a label's value, with its cost in each bucket.
+---@class profkit.Series
+---@field name string
+---@field fn? profkit.Function
+---@field cost number in all
+---@field [integer] number
+
+---@class profkit.CostOverTime
+---@field edges integer[] in ns: bucket i runs from edges[i] up to edges[i + 1]
+---@field all number[] the cost in each bucket
+---@field series profkit.Series[] the costliest first
+---@field estimated boolean
+---@field untimed number the cost that has no time, and is in no bucket
+
+---@param profile profkit.Profile
+---@param figure "self"|"total"
+---@param limit integer?
+---@return profkit.Series[] series
+---@return table<integer, integer> by function
+local function function_series(profile, figure, limit)
+  local data, series, places = profile._data, {}, {}
+  for i, id in ipairs((data:graph(profile._index):rank(figure, limit, 1e-300))) do
+    local fn = data:record(id)
+    series[i], places[id] = { name = fn.name, fn = fn }, i
+  end
+  return series, places
+end
+
+---@param profile profkit.Profile
+---@param key string
+---@return profkit.Series[] series
+---@return table<integer, integer> by label set
+local function label_series(profile, key)
+  local series, places, by_value = {}, {}, {}
+  for id, set in pairs(profile._data:label_sets()) do
+    local value = set[key] or ("(no %s)"):format(key)
+    if not by_value[value] then
+      table.insert(series, { name = value })
+      by_value[value] = #series
+    end
+    places[id] = by_value[value]
+  end
+  return series, places
+end
+
+---@param costs number[]
+---@return number
+local function sum(costs)
+  local total = 0
+  for _, cost in ipairs(costs) do
+    total = total + cost
+  end
+  return total
+end
+
+---@param from integer
+---@param to integer
+---@param options { buckets: integer, step?: integer }
+---@return integer[]
+local function edges_of(from, to, options)
+  local span, step, count, edges = to - from, options.step, options.buckets, { from }
+  if step then
+    count = step > 0 and math.max((to - 1) // step - from // step + 1, 1) or 0
+  end
+  if count < 1 or count > 1e6 then
+    util.raise("there can be from 1 to 1,000,000 buckets, not %d", count)
+  end
+  for i = 1, count do
+    local even = from + span // count * i + span % count * i // count
+    edges[i + 1] = step and math.min((from // step + i) * step, to) or even
+  end
+  return edges
+end
+
+local OPTIONS = {
+  buckets = { type = "integer", default = 60 },
+  step = { type = "integer" },
+  by = {},
+  inclusive = false,
+  limit = { type = "integer" },
+}
+
+---Cost over the range that `between` has left, in so many equal `buckets`, or in those that end at
+---multiples of `step` ns. `by` is "function" or a label, and gives a series for each of the `limit`
+---costliest. With `inclusive`, a function's series has its total and not its self cost.
+---@param options { buckets?: integer, step?: integer, by?: string, inclusive?: boolean, limit?: integer }?
+---@return profkit.CostOverTime
+function Profile:over_time(options)
+  self:_require_time()
+  options = resolve("over_time", OPTIONS, options)
+  local limit, range = options.limit ~= 0 and options.limit or nil, self._range or {}
+  local from, to = range.from or 0, math.min(range.to or math.maxinteger, self.duration + 1)
+  local edges = edges_of(from, math.max(from, to), options)
+  local kind, series, places = "labels", {}, {}
+  if options.by == "function" then
+    kind = options.inclusive and "total" or "self"
+    series, places = function_series(self, kind, limit)
+  elseif options.by then
+    series, places = label_series(self, options.by)
+  end
+  local costs, is_estimate = self._data.store:timeline(self._index, edges, places, #series, kind)
+  for i, one in ipairs(series) do
+    one.cost = sum(table.move(costs[i], 1, #edges - 1, 1, one))
+  end
+  if kind == "labels" then
+    table.sort(series, function(a, b)
+      return a.cost > b.cost or a.cost == b.cost and text.precedes(a.name, b.name)
+    end)
+  end
+  local untimed = self.total - sum(costs[0])
+  return {
+    edges = edges,
+    all = costs[0],
+    series = table.move(series, 1, math.min(#series, limit or #series), 1, {}),
+    estimated = is_estimate or self.self_estimated,
+    untimed = math.abs(untimed) > math.abs(self.total) * 1e-9 and untimed or 0,
+  }
+end
+
+---Iterates over the log of when cost arose, in the order that it was written. Each step gives a time
+---and a duration in ns, a cost, the sample's place among `samples { lines = true }`, and whether
+---several events were merged into this one.
+---@return fun(): integer?, integer, number, integer, boolean
+function Profile:events()
+  return self._data.store:events(self._index)
+end

@@ -1,0 +1,74 @@
+--- Cost over time: a chart for people, and rows for scripts.
+
+local module = ...
+
+local columns = require "profkit.reports.shared.time_columns"
+local pk = require "profkit"
+
+local BUCKETS, CHARTED_SERIES = 60, 10
+
+---@param profile profkit.Profile
+---@param options table
+---@param limit integer?
+---@return profkit.CostOverTime
+local function over_time(profile, options, limit)
+  if profile.duration and options.by and options.by ~= "function" then
+    profile:rows("labels", { by = options.by }) -- says so if there is no such label
+  end
+  return profile:over_time {
+    buckets = options.buckets or BUCKETS,
+    by = options.by,
+    inclusive = options.inclusive,
+    limit = options.limit or limit,
+  }
+end
+
+---@type profkit.Report
+return {
+  about = "cost over time, for each thread or top function",
+  needs = { "time" },
+  options = {
+    by = {
+      about = "a series for each function, or for each value of a label; the chart has threads if there are several",
+      argument = "function|KEY",
+    },
+    inclusive = { about = "a function's series has its total, not its self cost" },
+    buckets = { about = "how many steps of time", argument = "N", type = "integer" },
+    limit = { about = "how many series; 0 for all", argument = "N", type = "integer" },
+  },
+
+  rows = function(profile, options)
+    local costs, list =
+      over_time(profile, options, options.by == "function" and CHARTED_SERIES or 0), {}
+    for _, series in ipairs(options.by and costs.series or { costs.all }) do
+      for i, cost in ipairs(series) do
+        table.insert(list, {
+          from = costs.edges[i],
+          to = costs.edges[i + 1],
+          cost = cost,
+          name = series.name,
+          estimated = costs.estimated or nil,
+        })
+      end
+    end
+    return pk.rows(list, {
+      profile = profile,
+      noun = "buckets",
+      columns = { columns.from, columns.to, columns.cost, options.by and "name" or nil },
+      warnings = columns.warnings(profile, costs),
+    })
+  end,
+
+  run = function(profile, options, out)
+    local chart = require(module .. ".chart")
+    local has_threads = #(profile:labels().thread or {}) > 1 and not options.inclusive
+    options.by = options.by or has_threads and "thread" or "function"
+    options.buckets = options.buckets
+      or out.width and math.max((out.width - chart.MARGIN) * 5 // 6, 10)
+    local costs = over_time(profile, options, CHARTED_SERIES)
+    for _, warning in ipairs(columns.warnings(profile, costs)) do
+      out:warn(warning)
+    end
+    chart.draw(profile, costs, options, out)
+  end,
+}

@@ -1,0 +1,126 @@
+--- Draws a row of bars for each series, over an axis of time.
+
+local pk = require "profkit"
+
+local NAME_WIDTH = 24
+local BARS = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" }
+
+---The columns that are not bars: a name and a share.
+local chart = { MARGIN = NAME_WIDTH + 9 }
+
+---Any cost at all gets a bar, so that a gap means none.
+---@param costs number[]
+---@param highest number
+---@return string
+local function bars(costs, highest)
+  local cells = {}
+  for i, cost in ipairs(costs) do
+    cells[i] = cost > 0 and BARS[math.max(math.floor(cost / highest * #BARS + 0.5), 1)] or " "
+  end
+  return table.concat(cells)
+end
+
+---@param lists number[][]
+---@return number
+local function highest_of(lists)
+  local highest = 0
+  for _, costs in ipairs(lists) do
+    for _, cost in ipairs(costs) do
+      highest = math.max(highest, cost)
+    end
+  end
+  return highest
+end
+
+---A round step of time, 1, 2 or 5 times a power of ten, that is at least `least`.
+---@param least number
+---@return number
+local function round_step(least)
+  local power = 10 ^ math.floor(math.log(math.max(least, 1), 10))
+  for _, factor in ipairs { 1, 2, 5 } do
+    if power * factor >= least then
+      return power * factor
+    end
+  end
+  return power * 10
+end
+
+---@param time number
+---@param step number
+---@return string
+local function tick_text(time, step)
+  local unit = step >= 1e8 and "s" or step >= 1e5 and "ms" or step >= 100 and "us" or "ns"
+  return time == 0 and "0"
+    or pk.units.exact(
+        math.tointeger(time / pk.units.factor(unit, "ns")) or time / pk.units.factor(unit, "ns")
+      )
+      .. unit
+end
+
+---@param edges integer[]
+---@return string ruler
+---@return string times
+local function axis(edges)
+  local LEAST_GAP = 9
+  local count, from = #edges - 1, edges[1]
+  local per_bucket = math.max(edges[#edges] - from, 1) / count
+  local step, ruler, times = round_step(per_bucket * LEAST_GAP), pk.list(count, "─"), ""
+  for tick = math.ceil(from / step), math.floor((edges[#edges] - 1) / step) do
+    local column = math.min(math.floor((tick * step - from) / per_bucket), count - 1)
+    if column > #times or times == "" then
+      ruler[column + 1] = "┬"
+      times = times .. (" "):rep(column - #times) .. tick_text(tick * step, step)
+    end
+  end
+  return table.concat(ruler), times
+end
+
+---@param profile profkit.Profile
+---@param costs profkit.CostOverTime
+---@param options table
+---@param out profkit.Out
+function chart.draw(profile, costs, options, out)
+  local lines, count, shown = {}, #costs.all, 0
+  local name_width = out.width and math.max(out.width - count - 10, NAME_WIDTH) or NAME_WIDTH + 8
+  local function add(name, cost, drawn)
+    name = pk.text.shorten(pk.text.printable(name), name_width, 0.6)
+    local share = cost and pk.units.percent(cost, profile.percent_base) or ""
+    local padding = (" "):rep(name_width - pk.text.width(name))
+    table.insert(lines, (("%s%s %6s  %s"):format(name, padding, share, drawn):gsub(" +$", "")))
+  end
+  local top, highest = highest_of { costs.all }, highest_of(costs.series)
+  add("all", profile.total - costs.untimed, bars(costs.all, top))
+  for _, series in ipairs(costs.series) do
+    if series.cost ~= 0 then
+      add(series.name, series.cost, bars(series, highest))
+      shown = shown + series.cost
+    end
+  end
+  local ruler, times = axis(costs.edges)
+  add("", nil, ruler)
+  add("", nil, times)
+  local figure = options.inclusive and "total by function" or "self cost by " .. options.by
+  out:summary(
+    profile,
+    ("%s, over %s"):format(figure, pk.units.format(costs.edges[count + 1] - costs.edges[1], "ns"))
+  )
+  out:verbatim(lines)
+  local mark, rest = costs.estimated and "~" or "", profile.total - costs.untimed - shown
+  local notes = {
+    ("A column is %s. A full bar is %s%s in the first row, and %s%s in the others."):format(
+      pk.units.format((costs.edges[count + 1] - costs.edges[1]) / count, "ns"),
+      mark,
+      pk.units.format(top, profile.unit),
+      mark,
+      pk.units.format(highest, profile.unit)
+    ),
+  }
+  if rest > profile.total * 1e-9 and not options.inclusive then
+    local share = pk.units.percent(rest, profile.percent_base)
+    table.insert(notes, share .. " is in rows that are not shown: see --limit.")
+  end
+  table.insert(notes, "--between FROM..TO zooms in, and the report phases finds where to.")
+  out:text(table.unpack(notes))
+end
+
+return chart
