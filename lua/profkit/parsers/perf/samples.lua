@@ -109,6 +109,7 @@ function Reader:header(header, line)
     labels = { thread = header.comm, tid = header.tid, process = header.pid },
     frame = handle,
     cost = header.period,
+    time = header.time,
     varying = varying_spans(header, frame, line),
   }
 end

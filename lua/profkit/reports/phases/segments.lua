@@ -11,6 +11,7 @@ local LEAST_LENGTH = 0.02 -- of the buckets that have a cost
 ---Sums up to each bucket that has a cost, so that those of a segment take one subtraction.
 ---@class profkit.PhaseSums
 ---@field buckets integer[] those with a cost
+---@field sample_cost number that of one independent sample, going by the jitter of all functions
 ---@field weight table<integer, number>
 ---@field costs table<integer, number>[] by function
 ---@field jitter table<integer, number>[] by function: the variance shown by neighbouring buckets
@@ -28,6 +29,7 @@ local function sums_of(costs)
       sums.weight[#buckets] = sums.weight[#buckets - 1] + cost
     end
   end
+  local all_jitter, all_spread = 0, 0
   for f, series in ipairs(costs.series) do
     local own, jitter = { [0] = 0.0 }, { [0] = 0.0 }
     for i, bucket in ipairs(buckets) do
@@ -37,8 +39,22 @@ local function sums_of(costs)
       jitter[i] = jitter[i - 1] + step * step / (1 / all[bucket] + 1 / all[before])
     end
     sums.costs[f], sums.jitter[f] = own, jitter
+    local share = own[#buckets] / sums.weight[#buckets]
+    all_jitter, all_spread =
+      all_jitter + jitter[#buckets], all_spread + share * (1 - share) * #buckets
   end
+  sums.sample_cost = all_spread > 0 and all_jitter / all_spread or 0
   return sums
+end
+
+---The log-likelihood of so many hits in so many tries, at their own rate.
+---@param hits number
+---@param tries number
+---@return number
+local function likelihood(hits, tries)
+  local misses = tries - hits
+  return (hits > 0 and hits * math.log(hits / tries) or 0)
+    + (misses > 0 and misses * math.log(misses / tries) or 0)
 end
 
 ---Compares the buckets after `first` up to `cut` with those from there up to `last`.
@@ -52,13 +68,22 @@ function Sums:compare(first, cut, last)
   local left, right = weight[cut] - weight[first], weight[last] - weight[cut]
   local precision, gain, differ = 1 / (1 / left + 1 / right), 0, false
   for f, own in ipairs(self.costs) do
-    local change = math.abs((own[cut] - own[first]) / left - (own[last] - own[cut]) / right)
+    local before, after = own[cut] - own[first], own[last] - own[cut]
+    local change = math.abs(before / left - after / right)
     gain = math.max(gain, change * change * precision)
     if change >= LEAST_CHANGE and not differ then
       local jitter = self.jitter[f]
       local within = jitter[last] - jitter[cut + 1] + jitter[cut] - jitter[first + 1]
       local variance = math.max(within / math.max(last - first - 2, 1), jitter[count] / count)
+      -- The z-test trusts a few samples of a rare function too much, and the G-test does not.
+      local g = 2
+        * (
+          likelihood(before, left)
+          + likelihood(after, right)
+          - likelihood(before + after, left + right)
+        )
       differ = change * change * precision >= LEAST_Z ^ 2 * variance
+        and g >= LEAST_Z ^ 2 * self.sample_cost
     end
   end
   return gain, differ and math.min(cut - first, last - cut) >= math.max(count * LEAST_LENGTH, 2)
