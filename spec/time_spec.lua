@@ -347,6 +347,21 @@ describe("phases", function()
     end
   end)
 
+  it("finds those where no one function stands out", function()
+    math.randomseed(1)
+    local b = pk.builder()
+    for i = 0, 2999 do
+      local kind = math.random(5) == 1 and "common" or i < 1000 and "early" or "late"
+      b:stack({ "main", kind .. math.random(40) }, 1, { time = i * 1e6 })
+    end
+    local rows = b:finish():rows "phases"
+    assert.same(
+      { 2, "early", "late" },
+      { #rows, rows[1].name:match "%a+", rows[2].name:match "%a+" }
+    )
+    assert.near(1e9, rows[1].to, 0.02 * 3e9)
+  end)
+
   it("finds none in steady noise", function()
     for seed = 1, 12 do
       math.randomseed(seed)

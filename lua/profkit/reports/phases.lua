@@ -28,12 +28,12 @@ end
 local function marker(costs, first, last)
   local inside = sum(costs.all, first, last)
   local outside = sum(costs.all, 1, #costs.all) - inside
-  local best, best_cost, most = nil, 0, -math.huge
+  local best, best_cost, most = nil, 0, 0
   for _, series in ipairs(costs.series) do
     local cost = sum(series, first, last)
     local excess = cost / inside - (series.cost - cost) / outside
     -- Callers come first, and say more about a phase than what they call: near ties go to them.
-    if excess > most + 0.02 then
+    if excess > most * 1.03 then
       best, best_cost, most = series, cost, excess
     end
   end
@@ -55,15 +55,16 @@ end
 
 ---Buckets that end at round times, so that the ranges of phases are short to type.
 ---@param profile profkit.Profile
+---@param inclusive boolean
 ---@return profkit.CostOverTime
-local function round_buckets(profile)
+local function round_buckets(profile, inclusive)
   local whole = profile:over_time { buckets = 1 }
   local step = math.max((whole.edges[2] - whole.edges[1]) // BUCKETS, 1)
   local power = math.tointeger(10 ^ math.max(#tostring(step) - 2, 0))
   return profile:over_time {
     step = step // power * power,
     by = "function",
-    inclusive = true,
+    inclusive = inclusive,
     limit = FUNCTIONS,
   }
 end
@@ -81,9 +82,10 @@ return {
     },
   },
   rows = function(profile, options)
-    local costs, list = round_buckets(profile), {}
+    local costs, list = round_buckets(profile, true), {}
+    local mix = require(module .. ".mix").new(costs, round_buckets(profile, false))
     local starts =
-      require(module .. ".segments")(costs, options.limit > 0 and options.limit or math.maxinteger)
+      require(module .. ".cuts")(mix, options.limit > 0 and options.limit or math.maxinteger)
     for i, first in ipairs(profile.total ~= costs.untimed and starts or {}) do
       local last = (starts[i + 1] or #costs.edges) - 1
       local row = {
@@ -93,8 +95,8 @@ return {
       }
       local series, cost = marker(costs, first, last)
       local fn = series and series.fn
-      if #starts == 1 then
-        fn = profile:top(1)[1]
+      if #starts == 1 or not fn then
+        fn = profile:rewrite({ between = row }):top(1)[1]
         cost = fn.total
       end
       local is_last = row.to > profile.duration

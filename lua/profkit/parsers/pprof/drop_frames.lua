@@ -47,31 +47,26 @@ end
 
 ---What is kept of one location. pprof has several frames in one where calls were inlined.
 ---@class profkit.PprofLocation
----@field [integer] integer the handles of its functions, outermost first
----@field line? integer in the last of them
+---@field [integer] integer the handles of its frames, outermost first
 ---@field ends_stack? boolean it has a frame to drop
 ---@field kept integer how many of its functions come before that frame
 
 ---Gives the function from a location's id to what is kept of it.
 ---@param message profkit.Protobuf
----@param frame fun(id: integer): integer|integer[], integer?
+---@param frame fun(id: integer): integer|integer[]
 ---@param is_dropped fun(name: string): boolean
 ---@return fun(id: integer): profkit.PprofLocation
 local function locations(message, frame, is_dropped)
   local lines_at, name_at = message:lookup("location", "4(1i 2i)"), message:lookup("function", "2t")
   return function(id)
-    local handles, line = frame(id)
+    local handles = frame(id)
     local location = type(handles) == "table" and handles or { handles }
     ---@cast location profkit.PprofLocation
     local lines = { lines_at(id) }
-    location.line, location.kept = line, #location
+    location.kept = #location
     for i = #lines - 1, 1, -2 do
       if lines[i] ~= 0 and is_dropped(name_at(lines[i]) or "") then
         location.ends_stack, location.kept = true, (#lines - 1 - i) // 2
-        if location.kept > 0 then
-          local caller_line = lines[i + 3]
-          location.line = caller_line > 0 and caller_line <= 0xffffffff and caller_line or nil
-        end
         break
       end
     end
@@ -83,9 +78,8 @@ end
 ---@param path profkit.Function[] each stands for a location
 ---@param location_of table<string, profkit.PprofLocation> by their names
 ---@return integer[] frames
----@return integer? line
 local function pruned(path, location_of)
-  local frames, line, is_below_kept = {}, nil, false
+  local frames, is_below_kept = {}, false
   for _, stand_in in ipairs(path) do
     local location = location_of[stand_in.name]
     if not location then -- a sample with no stack
@@ -93,16 +87,13 @@ local function pruned(path, location_of)
     end
     local ends_here = location.ends_stack and is_below_kept
     local count = (location.kept > 0 or ends_here) and location.kept or #location
-    if count > 0 then
-      table.move(location, 1, count, #frames + 1, frames)
-      line = location.line
-    end
+    table.move(location, 1, count, #frames + 1, frames)
     if ends_here then
       break
     end
     is_below_kept = is_below_kept or not location.ends_stack
   end
-  return frames, line
+  return frames
 end
 
 ---Does the work of `message:resolve`, less the dropped frames. Where a stack ends depends on the
@@ -134,10 +125,10 @@ return function(message, builder, resolution, file_name)
   end
   local label_handles = {}
   for sample in profile:samples { frames = true, costs = true, reuse = true } do
-    local frames, line = pruned(sample.frames, location_of)
+    local frames = pruned(sample.frames, location_of)
     local labels = label_handles[sample.labels] or builder:labels(sample.labels)
     label_handles[sample.labels] = labels
-    builder:stack(frames, sample.costs, { line = line, labels = labels, calls = sample.calls })
+    builder:stack(frames, sample.costs, { labels = labels, calls = sample.calls })
   end
   for _, warning in ipairs(profile.warnings) do
     builder:warn(warning)

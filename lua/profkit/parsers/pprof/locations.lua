@@ -47,11 +47,11 @@ local function functions(message, builder, is_export)
   end
 end
 
----Gives the function from a location's id to its frames, its line, and that line's file.
+---Gives the function from a location's id to its frames, each at its line.
 ---@param message profkit.Protobuf
 ---@param builder profkit.Builder
 ---@param is_export boolean?
----@return fun(id: integer): integer|integer[], integer?, string?
+---@return fun(id: integer): integer|integer[]
 return function(message, builder, is_export)
   local location_at = message:lookup("location", "2i 3i 4(1i 2i)")
   local other_file_at = is_export and message:lookup("location", "100t 101i")
@@ -67,19 +67,20 @@ return function(message, builder, is_export)
     local mapping, address, leaf, line, caller = location_at(id)
     local known = handles[mapping] or {}
     handles[mapping] = known
-    ---@type integer|integer[]
-    local frames = known[leaf] or handle_for(leaf or 0, mapping, address)
+    local handle = known[leaf] or handle_for(leaf or 0, mapping, address)
     if caller then -- inlined calls, innermost first
-      local lines = { select(3, location_at(id)) }
-      frames = {}
+      local lines, frames = { select(3, location_at(id)) }, {}
       for i = #lines - 1, 1, -2 do
-        frames[#frames + 1] = known[lines[i]] or handle_for(lines[i], mapping, address)
+        handle = known[lines[i]] or handle_for(lines[i], mapping, address)
+        frames[#frames + 1] = builder:at(handle, as_line(lines[i + 1]))
       end
-    end
-    if other_file_at and line == 0 then
+      return frames
+    elseif not builder.keeps_lines then
+      return handle
+    elseif other_file_at and line == 0 then
       local file, number = other_file_at(id)
-      return frames, as_line(number), file
+      return builder:at(handle, as_line(number), file)
     end
-    return frames, as_line(line)
+    return builder:at(handle, as_line(line))
   end
 end
