@@ -114,6 +114,10 @@ function parsing.check_saved_forms(format, text, needs_newline)
   local after_chatter = assert(pk.parse("$ make profile\nwarning: no symbols found\n" .. text))
   assert.equal(format, after_chatter.format)
   assert.same(expected, outline(after_chatter))
+  assert.matches(
+    "skipped the text above the data, from '%$ make profile'",
+    after_chatter.warnings[1]
+  )
 end
 
 --- Cuts a text off at every byte. Each part must give a message that names the file, or a profile

@@ -174,6 +174,22 @@ local TITLES = {
   { "^%s*Index by function name", INDEX },
 }
 
+---@param line string
+---@return any
+local function starts_report(line)
+  for _, title in ipairs(TITLES) do
+    if line:find(title[1]) then
+      return true
+    end
+  end
+  return line:find "^%s*[Ff]lat profile:"
+    or line:find "^%s*[Cc]all graph"
+    or line:find "^%s*Each sample counts as "
+    or line:find "^%s*granularity: "
+    or line:find "^%s*%% +cumulative "
+    or ignored:match(line)
+end
+
 ---The index lists every function that has calls or time.
 ---@return boolean
 function Reader:is_index_short()
@@ -274,6 +290,7 @@ return function(input, builder)
   local reader = { input = input, seen = {}, parents = {}, percent = 0 }
   reader.flat, reader.entries, reader.arcs, reader.index = {}, {}, {}, {}
   setmetatable(reader, Reader)
+  input:skip_text_above(builder, starts_report)
   local section, after_blank, is_cut, last_line
   for line in input:lines() do
     local is_blank = not line:find "%S"

@@ -56,12 +56,36 @@ local function classes_of(input, builder, count, events, labelled)
   return classes
 end
 
+---@param line string
+---@return any
+local function reports_lost_samples(line)
+  return line:find "^WARNING.*[Ll]ost samples" or line:find "^WARNING.*buffer overflow"
+end
+
+---@param line string
+---@return any
+local function starts_heading(line)
+  return line:find "^Counted %S+ events"
+    or LABELS[line:match "^([%a ]+) %w"]
+    or line:find "^%s*samples|"
+    or reports_lost_samples(line)
+    or read_columns(line)
+end
+
+---Whether a line is one of opreport's own that says nothing about the columns.
+---@param line string
+---@return any
+local function is_preamble(line)
+  return line:find "^CPU: " or line:find "^Profiling through " or line:find "^Using .* for samples"
+end
+
 ---Reads up to and including the column titles.
 ---@param input profkit.Input
 ---@param builder profkit.Builder
 ---@return profkit.OprofileColumns
 ---@return profkit.OprofileClass[]
 return function(input, builder)
+  input:skip_text_above(builder, starts_heading, is_preamble)
   local events, labelled = {}, {}
   for line in input:lines() do
     local columns = read_columns(line)
@@ -75,7 +99,7 @@ return function(input, builder)
       labelled[#labelled + 1] = { metric = 1, key = LABELS[phrase], value = value }
     elseif line:find "^%s*samples|" then
       input:fail "this report lists images, not symbols; make it again with: opreport -l"
-    elseif line:find "^WARNING.*[Ll]ost samples" or line:find "^WARNING.*buffer overflow" then
+    elseif reports_lost_samples(line) then
       builder:warn(input:locate "OProfile lost some samples")
     end
   end
