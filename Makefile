@@ -158,6 +158,7 @@ lint-lua:
 	"$(TOOLS)/node_modules/.bin/stylua" --check $(LUA_FILES)
 	"$(TOOLS)/conda/bin/lua-language-server" --check lua --configpath="$(CURDIR)/.luarc.json" \
 	  --checklevel=Warning --check_format=pretty --logpath="$(CURDIR)/build/luals" --metapath="$(CURDIR)/build/luals/meta"
+	sh spec/types.sh "$(TOOLS)/conda/bin/lua-language-server"
 
 lint-js:
 	@TOOLS="$(TOOLS)" $(NEED) lint-js

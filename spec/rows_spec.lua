@@ -205,3 +205,25 @@ describe("units", function()
     )
   end)
 end)
+
+describe("a misspelt key", function()
+  local LIST = { { name = "a", size = 1 } }
+
+  it("of about or of a column is one warning, which derived rows keep", function()
+    local rows = pk.rows(LIST, { nuon = "files", columns = { { field = "size", knid = "count" } } })
+    local warnings = rows:sort("size"):limit(1).warnings
+    assert.equal(2, #warnings)
+    assert.matches("^pk.rows has no option 'nuon'; it has: .*noun", warnings[1])
+    assert.matches("^a column has no option 'knid'; it has: .*kind", warnings[2])
+    assert.matches("warning: pk.rows has no option 'nuon'", tostring(rows))
+    assert.matches("'titel'", pk.rows(LIST):compute("one", next, { titel = "One" }).warnings[1])
+  end)
+
+  it("of render is a warning on those rows alone", function()
+    local all = pk.rows(LIST)
+    local first = all:limit(1)
+    assert.equal(all:render("csv", { width = 9 }), first:render("csv", { widht = 9 }))
+    assert.same({ "render has no option 'widht'; it has: color, width" }, first.warnings)
+    assert.same({}, all.warnings)
+  end)
+end)

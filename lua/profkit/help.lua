@@ -14,46 +14,53 @@ p is a profile; pk.load "FILE" reads another. Try:
   p:write "report.html"
 ]]
 
----A function's parameters and the comment above it, without the type annotations.
+---The lines of the comment above a function, without the type annotations.
+---@param info debuginfo
+---@return string[]
+local function comment_above(info)
+  local file <close> = info.source:find "^@" and io.open(info.source:sub(2)) or nil
+  if not file then
+    return {}
+  end
+  local lines = {}
+  for _ = 1, info.linedefined - 1 do
+    local comment = (file:read "l" or ""):match "^%s*%-%-%- ?(.*)"
+    if not comment then
+      lines = {}
+    elseif not comment:find "^@" then
+      table.insert(lines, "  " .. comment)
+    end
+  end
+  return lines
+end
+
 ---@param name string
 ---@param fn function
 ---@return string
-local function documented(name, fn)
-  local info, lines = debug.getinfo(fn, "Su"), {}
-  local file <close> = info.source:find "^@" and io.open(info.source:sub(2)) or nil
-  for _ = 1, file and info.linedefined - 1 or 0 do
-    local comment = (file and file:read "l" or ""):match "^%s*%-%-%-(.*)"
-    lines = comment
-        and util.joined(lines, { not comment:find "^@" and "  " .. comment:gsub("^ ", "") or nil })
-      or {}
-  end
-  local parameters = {}
+local function function_help(name, fn)
+  local info, parameters = debug.getinfo(fn, "Su"), {}
   for i = name:find ":" and 2 or 1, info.nparams do
-    parameters[#parameters + 1] = debug.getlocal(fn, i)
+    table.insert(parameters, (debug.getlocal(fn, i)))
   end
-  parameters[#parameters + 1] = info.isvararg and "..." or nil
-  return table.concat(
-    util.joined({ ("%s(%s)"):format(name, table.concat(parameters, ", ")) }, lines),
-    "\n"
-  )
+  if info.isvararg then
+    table.insert(parameters, "...")
+  end
+  local usage = ("%s(%s)"):format(name, table.concat(parameters, ", "))
+  return table.concat({ usage, table.unpack(comment_above(info)) }, "\n")
 end
 
 ---@param usage string
 ---@param entry { about?: string, options?: table }
 ---@return string
-local function described(usage, entry)
+local function entry_help(usage, entry)
   local lines = { usage, "  " .. (entry.about or "") }
   for _, name in ipairs(util.sorted_keys(entry.options or {})) do
     local option = options.expand(entry.options[name])
     local choices = option.choices and " (" .. table.concat(option.choices, ", ") .. ")" or ""
-    lines[#lines + 1] = not option.hidden
-        and ("    %s = %s  %s%s"):format(
-          name,
-          option.argument or "true",
-          option.about or "",
-          choices
-        )
-      or nil
+    if not option.hidden then
+      local value, about = option.argument or "true", option.about or ""
+      table.insert(lines, ("    %s = %s  %s%s"):format(name, value, about, choices))
+    end
   end
   return table.concat(lines, "\n")
 end
@@ -64,7 +71,9 @@ end
 local function wrapped(title, names)
   local lines = { ("%-10s"):format(title) }
   for _, name in ipairs(names) do
-    lines[#lines + 1] = #lines[#lines] + #name > 78 and (" "):rep(10) or nil
+    if #lines[#lines] + #name > 78 then
+      table.insert(lines, (" "):rep(10))
+    end
     lines[#lines] = lines[#lines] .. " " .. name
   end
   return table.concat(lines, "\n")
@@ -72,16 +81,11 @@ end
 
 ---@param functions table
 ---@return string[]
-local function public(functions)
-  local names = {}
-  for _, name in ipairs(util.sorted_keys(functions)) do
-    names[#names + 1] = not name:find "^_"
-        and type(functions[name]) == "function"
-        and debug.getinfo(functions[name], "S").what == "Lua"
-        and name
-      or nil
-  end
-  return names
+local function public_names(functions)
+  return util.filter(util.sorted_keys(functions), function(name)
+    local fn = functions[name]
+    return not name:find "^_" and type(fn) == "function" and debug.getinfo(fn, "S").what == "Lua"
+  end)
 end
 
 ---@param pk table the public interface
@@ -101,25 +105,33 @@ return function(pk, topic)
       wrapped("reports", util.sorted_keys(pk.reports)),
     }
     for i = 1, 3 do
-      parts[#parts + 1] = wrapped(classes[i][1], public(classes[i][2]))
+      parts[#parts + 1] = wrapped(classes[i][1], public_names(classes[i][2]))
     end
     return table.concat(parts, "\n")
       .. '\n\nhelp "focus" explains one of them, and help "selectors" the ways to pick functions.'
   end
   local name, parts = tostring(topic):match "[%w_]*$", {}
   local filter, report, parser = pk.filters[name], pk.reports[name], pk.parsers[name]
-  parts[#parts + 1] = filter and described(("p:%s(%s)"):format(name, filter.argument or ""), filter)
-  for _, class in ipairs(classes) do
-    parts[#parts + 1] = type(class[2][name]) == "function"
-        and documented(class[1] .. name, class[2][name])
-      or nil
+  if filter then
+    table.insert(parts, entry_help(("p:%s(%s)"):format(name, filter.argument or ""), filter))
   end
-  parts[#parts + 1] = report
-    and described(('p:%s("%s", options)'):format(report.rows and "rows" or "report", name), report)
-  parts[#parts + 1] = parser and described("the format " .. name, parser)
-  parts[#parts + 1] = (name:find "^selector" or filter and filter.argument == "SELECTOR")
-      and selector.help()
-    or nil
-  return #parts > 0 and table.concat(parts, "\n\n")
-    or ("There is no help on %s; help() lists what there is."):format(pk.text.quote(topic))
+  for _, class in ipairs(classes) do
+    if type(class[2][name]) == "function" then
+      table.insert(parts, function_help(class[1] .. name, class[2][name]))
+    end
+  end
+  if report then
+    local usage = ('p:%s("%s", options)'):format(report.rows and "rows" or "report", name)
+    table.insert(parts, entry_help(usage, report))
+  end
+  if parser then
+    table.insert(parts, entry_help("the format " .. name, parser))
+  end
+  if name:find "^selector" or (filter and filter.argument == "SELECTOR") then
+    table.insert(parts, selector.help())
+  end
+  if #parts == 0 then
+    return ("There is no help on %s; help() lists what there is."):format(pk.text.quote(topic))
+  end
+  return table.concat(parts, "\n\n")
 end

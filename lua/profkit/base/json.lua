@@ -17,7 +17,7 @@ local function quoted(bytes)
     return '"' .. bytes .. '"'
   end
   local encoded = require("cjson").encode(text.utf8(bytes)):gsub("\\/", "/")
-  -- JSON allows the second set of control characters as they are, but terminals obey them.
+  -- JSON allows the C1 control characters as they are, but terminals obey them.
   return (
     encoded:gsub("\xc2([\x80-\x9f])", function(byte)
       return ("\\u%04x"):format(byte:byte())
@@ -51,8 +51,8 @@ local function encode(value, first, depth)
   for _, keys in ipairs { first or {}, util.sorted_keys(value) } do
     for _, key in ipairs(keys) do
       if value[key] ~= nil and not written[key] then
-        written[key], parts[#parts + 1] =
-          true, quoted(key) .. ":" .. encode(value[key], nil, depth + 1)
+        written[key] = true
+        parts[#parts + 1] = quoted(key) .. ":" .. encode(value[key], nil, depth + 1)
       end
     end
   end

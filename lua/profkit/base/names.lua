@@ -6,7 +6,7 @@ local outermost = require "profkit.base.names.closures"
 ---@class profkit.Names
 local names = {}
 
-local LONGEST = 8192 -- a longer name is left as it is, because not all the patterns are linear
+local MAX_LENGTH = 8192 -- a longer name is left as it is, because not all the patterns are linear
 local RUST_HASH = "^::h" .. ("%x"):rep(16)
 local ANONYMOUS = "(anonymous namespace)"
 
@@ -67,7 +67,7 @@ local function simplify_java(name)
   return steps > 1 and member:gsub("%b()[%w/;[]*", ""):gsub(";?:+%.?", ".") or nil
 end
 
----The quick way for most names, which are words and `::`, perhaps with arguments in brackets.
+---The fast path for most names, which are words and `::`, perhaps with arguments in brackets.
 ---@param name string
 ---@return string?
 local function simplify_plain(name)
@@ -93,7 +93,7 @@ end
 ---@param name string
 ---@return string
 function names.simplify(name)
-  if #name > LONGEST then
+  if #name > MAX_LENGTH then
     return name
   end
   local short = simplify_plain(name) or simplify_go(name) or simplify_java(name)
@@ -112,7 +112,7 @@ end
 ---@return string[]
 function names.scopes(name)
   local scopes = {}
-  name = name:sub(1, LONGEST)
+  name = name:sub(1, MAX_LENGTH)
   if name:find("::", 1, true) then
     name = names.simplify(name)
   elseif name:find "[(/[]" then
@@ -136,7 +136,7 @@ end
 ---@param name string
 ---@return string?
 function names.enclosing(name)
-  return #name <= LONGEST and outermost(name) or nil
+  return #name <= MAX_LENGTH and outermost(name) or nil
 end
 
 return names

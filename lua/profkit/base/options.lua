@@ -55,13 +55,8 @@ local function checked(owner, name, option, value)
     end
     return number
   elseif option.choices and type(value) ~= "function" and not util.set(option.choices)[value] then
-    util.raise(
-      "%s: %s must be one of %s, not %s",
-      owner,
-      name,
-      table.concat(option.choices, ", "),
-      text.quote(value)
-    )
+    local choices = table.concat(option.choices, ", ")
+    util.raise("%s: %s must be one of %s, not %s", owner, name, choices, text.quote(value))
   end
   return option.many and type(value) ~= "table" and { value } or value
 end
@@ -77,6 +72,26 @@ function options.table(owner, given)
   return given or {}
 end
 
+---A warning that names the keys of `given` that `known` lacks, if there are any. This is for where
+---an error would break programs that pass a table with keys of their own.
+---@param owner string
+---@param known table<string, any>
+---@param given table
+---@return string?
+function options.unknown(owner, known, given)
+  local unknown = {}
+  for key in pairs(given) do
+    if known[key] == nil then
+      table.insert(unknown, text.quote(key))
+    end
+  end
+  if #unknown > 0 then
+    table.sort(unknown, text.precedes)
+    local names = table.concat(util.sorted_keys(known), ", ")
+    return ("%s has no option %s; it has: %s"):format(owner, table.concat(unknown, " or "), names)
+  end
+end
+
 ---The given options, checked, with defaults for the rest. If any are declared, others are refused.
 ---@param owner string
 ---@param declared table<string, profkit.Option|string|number|boolean>?
@@ -85,14 +100,11 @@ end
 ---@return table
 function options.resolve(owner, declared, given, common)
   local known, resolved = util.merged(common, declared), util.merged(options.table(owner, given))
-  for _, name in ipairs(declared and next(declared) and util.sorted_keys(resolved) or {}) do
-    if known[name] == nil then
-      util.raise(
-        "%s has no option %s; it has: %s",
-        owner,
-        text.quote(name),
-        table.concat(util.sorted_keys(declared or {}), ", ")
-      )
+  if declared and next(declared) then
+    for _, name in ipairs(util.sorted_keys(resolved)) do
+      if known[name] == nil then
+        error(options.unknown(owner, declared, { [name] = true }), 0)
+      end
     end
   end
   for _, name in ipairs(util.sorted_keys(known)) do

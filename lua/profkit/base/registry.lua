@@ -28,7 +28,7 @@ local util = require "profkit.base.util"
 ---@field rows? fun(profile: profkit.Profile, options: table): profkit.Rows
 ---@field run? fun(profile: profkit.Profile, options: table, out: profkit.Out): profkit.Rows|string|nil
 
-local NEEDS = { parsers = { "parse" }, filters = { "apply" }, reports = { "run", "rows" } }
+local ENTRY_POINTS = { parsers = { "parse" }, filters = { "apply" }, reports = { "run", "rows" } }
 
 ---@class profkit.Registries
 ---@field parsers table<string, profkit.Parser>
@@ -40,13 +40,12 @@ local registries = {}
 ---@param name string
 ---@param entry any
 local function check_entry(kind, name, entry)
-  local first, second = table.unpack(NEEDS[kind])
-  if
-    type(entry) ~= "table"
-    or not (type(entry[first]) == "function" or type(entry[second]) == "function")
-  then
-    util.raise("%s.%s must be a table with a function `%s`", kind, name, first)
+  for _, key in ipairs(ENTRY_POINTS[kind]) do
+    if type(entry) == "table" and type(entry[key]) == "function" then
+      return
+    end
   end
+  util.raise("%s.%s must be a table with a function `%s`", kind, name, ENTRY_POINTS[kind][1])
 end
 
 ---@param name any
@@ -77,11 +76,8 @@ function registries.define(kind, built_in, check_clashes)
 
   function meta.__newindex(_, name, entry)
     if not is_name(name) then
-      util.raise(
-        "%s: a name has letters, digits and underscores, unlike %s",
-        kind,
-        text.quote(name)
-      )
+      local message = "%s: a name has letters, digits and underscores, unlike %s"
+      util.raise(message, kind, text.quote(name))
     elseif entry ~= nil then
       check_entry(kind, name, entry)
       check_clashes(kind, name, entry)
@@ -119,13 +115,11 @@ end
 ---@param name any
 ---@return any
 function registries.get(kind, name)
-  return registries[kind][name]
-    or util.raise(
-      "no %s %s; there is: %s",
-      kind:sub(1, -2),
-      text.quote(name),
-      tostring(registries[kind])
-    )
+  local entry = registries[kind][name]
+  if not entry then
+    util.raise("no %s %s; there is: %s", kind:sub(1, -2), text.quote(name), registries[kind])
+  end
+  return entry
 end
 
 return registries

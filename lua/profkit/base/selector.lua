@@ -38,18 +38,20 @@ function selector.help(only_strings)
 end
 
 ---@param predicates profkit.Predicate[]
----@param deciding boolean the answer of one that settles the answer of all
+---@param stop_on boolean the result that ends the evaluation: true for "or", false for "and"
 ---@return profkit.Predicate
-local function combined(predicates, deciding)
-  return #predicates == 1 and predicates[1]
-    or function(fn)
-      for _, predicate in ipairs(predicates) do
-        if (predicate(fn) and true or false) == deciding then
-          return deciding
-        end
+local function combined(predicates, stop_on)
+  if #predicates == 1 then
+    return predicates[1]
+  end
+  return function(fn)
+    for _, predicate in ipairs(predicates) do
+      if (predicate(fn) and true or false) == stop_on then
+        return stop_on
       end
-      return not deciding
     end
+    return not stop_on
+  end
 end
 
 ---@param field string
@@ -65,12 +67,10 @@ local function field_test(field, operator, operand)
   return function(fn)
     -- Lua finds a fault in a pattern only when a match gets as far as it.
     local valid, found = pcall(string.find, fn[field] or "", operand)
-    if not valid then
-      error(
-        util.is_interrupt(found) and found
-          or ("bad Lua pattern %s: %s"):format(text.quote(operand), found),
-        0
-      )
+    if not valid and util.is_interrupt(found) then
+      error(found, 0)
+    elseif not valid then
+      util.raise("bad Lua pattern %s: %s", text.quote(operand), found)
     end
     return fn[field] and found
   end
@@ -108,12 +108,8 @@ function selector.compile(wanted)
       return pattern:match(fn.name)
     end
   elseif type(wanted) ~= "table" then
-    error(
-      ("a selector is a string, a list, a row, an LPeg pattern or a function, not %s"):format(
-        text.quote(wanted)
-      ),
-      0
-    )
+    local message = "a selector is a string, a list, a row, an LPeg pattern or a function, not %s"
+    util.raise(message, text.quote(wanted))
   elseif type(wanted.name) == "string" then
     local key = identity(wanted)
     return function(fn)
@@ -143,7 +139,7 @@ function selector.describe(wanted)
   return ("{%s%s}"):format(table.concat(first, ", "), #wanted > #first and ", ..." or "")
 end
 
----Judges each function once.
+---Applies a selector once to each function.
 ---@param wanted profkit.Selector
 ---@param records (profkit.Function|false)[]
 ---@return table<integer, true> picked by index

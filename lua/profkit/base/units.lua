@@ -55,10 +55,12 @@ end
 ---@return string
 local function rounded(value)
   local size = math.abs(value)
-  return units.decimal(
-    size >= 99.95 and "%.0f" or size >= 9.995 and "%.1f" or size >= 0.9995 and "%.2f" or "%.3g",
-    value
-  )
+  if size < 0.9995 then
+    return units.decimal("%.3g", value)
+  elseif size < 9.995 then
+    return units.decimal("%.2f", value)
+  end
+  return units.decimal(size < 99.95 and "%.1f" or "%.0f", value)
 end
 
 ---"1,234,567", or "12.5".
@@ -85,8 +87,8 @@ function units.format(value, unit)
   for i, scale in ipairs(scales) do
     if math.abs(base) >= scale[2] * 0.9995 or i == #scales then
       local amount = base / scale[2]
-      local is_counted = i == #scales or math.abs(amount) >= 999.5
-      return (is_counted and units.count(amount) or rounded(amount)) .. " " .. scale[1]
+      local is_whole_units = i == #scales or math.abs(amount) >= 999.5
+      return (is_whole_units and units.count(amount) or rounded(amount)) .. " " .. scale[1]
     end
   end
   return ""

@@ -44,7 +44,21 @@ function util.map(list, change)
   return result
 end
 
----The same function, which is asked only once about each key.
+---@generic T
+---@param list T[]
+---@param keep fun(item: T): any
+---@return T[]
+function util.filter(list, keep)
+  local result = {}
+  for _, item in ipairs(list) do
+    if keep(item) then
+      result[#result + 1] = item
+    end
+  end
+  return result
+end
+
+---Caches a function's result for each key.
 ---@generic K, V
 ---@param make fun(key: K): V
 ---@return fun(key: K): V
@@ -85,13 +99,15 @@ end
 function util.sorted_keys(map)
   local keys = {}
   for key in pairs(map) do
-    keys[#keys + 1] = type(key) == "string" and key or nil
+    if type(key) == "string" then
+      keys[#keys + 1] = key
+    end
   end
   table.sort(keys, precedes)
   return keys
 end
 
----The same methods, each of which says so when it is called with a dot for the colon.
+---Wraps methods so that calling one with a dot instead of a colon raises a helpful error.
 ---@param methods table<string, function>
 ---@param class table the metatable of their objects
 ---@param example string what such an object is usually called
@@ -126,21 +142,24 @@ function util.is_interrupt(problem)
   return type(problem) == "string" and problem:find "interrupted!$" ~= nil
 end
 
-local HOME = debug.getinfo(1, "S").source:match "^(.*)base.util%.lua$" or "?"
+local SOURCE_ROOT = debug.getinfo(1, "S").source:match "^(.*)base.util%.lua$" or "?"
 
 ---A message handler that says where in a user's script an error arose, unless its message does.
----It looks only as far as the protected call: whoever made that knows where they are.
+---It searches the stack only up to the nearest xpcall.
 ---@param problem any
 ---@return any
 function util.locate(problem)
-  for level = 2, util.is_interrupt(problem) and 0 or 200 do
+  if util.is_interrupt(problem) then
+    return problem
+  end
+  for level = 2, 200 do
     local frame = debug.getinfo(level, "Slf")
     if not frame or frame.func == xpcall then
       break
     elseif
       frame.currentline > 0
       and frame.source:find "^@"
-      and frame.source:sub(1, #HOME) ~= HOME
+      and frame.source:sub(1, #SOURCE_ROOT) ~= SOURCE_ROOT
     then
       local is_located = tostring(problem):find(frame.short_src .. ":", 1, true)
       return is_located and problem
@@ -150,7 +169,7 @@ function util.locate(problem)
   return problem
 end
 
----Calls a way in or out: an error becomes `nil, message`, but Ctrl-C is passed on.
+---A protected call, for loading and writing: an error becomes `nil, message`, but Ctrl-C is passed on.
 ---@param action function
 ---@return any ...
 function util.attempt(action, ...)

@@ -1,4 +1,4 @@
---- Writes a file whole or not at all: into a draft beside it, which then takes its place.
+--- Writes a file whole or not at all: into a temporary file beside it, which is then renamed.
 
 local core = require "profkit.core"
 local util = require "profkit.base.util"
@@ -72,18 +72,15 @@ local function write_named(name, produce)
   elseif not path or (core.inspect(name) or "file") ~= "file" then -- a device cannot be replaced
     return stream_and_close(check(name, io.open(name, "wb")), name, produce)
   end
-  local draft = ("%s.profkit-%x%p"):format(
-    path:match "^.*/" or "",
-    math.floor(core.now() * 1e9),
-    produce
-  )
-  local noted = core.note_draft(draft)
+  local directory, time = path:match "^.*/" or "", math.floor(core.now() * 1e9)
+  local temporary = ("%s.profkit-%x%p"):format(directory, time, produce)
+  local registration = core.note_draft(temporary) -- so that a signal removes it
   local _ <close> = util.deferred(function()
-    os.remove(draft)
-    core.forget_draft(noted)
+    os.remove(temporary)
+    core.forget_draft(registration)
   end)
-  stream_and_close(check(name, io.open(draft, "wb")), name, produce)
-  check(name, core.replace(draft, path))
+  stream_and_close(check(name, io.open(temporary, "wb")), name, produce)
+  check(name, core.replace(temporary, path))
 end
 
 ---Writes what `produce` passes to its argument. A named file is written whole or not at all.

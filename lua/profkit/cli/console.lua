@@ -4,8 +4,8 @@ local pk = require "profkit"
 
 local console = {}
 
-local PATIENCE, REDRAW = 0.5, 0.1 -- seconds
-local BAR = 24
+local DELAY, REDRAW_INTERVAL = 0.5, 0.1 -- seconds
+local BAR_WIDTH = 24
 local started, drawn = pk.system.now(), nil
 
 function console.clear_progress()
@@ -28,25 +28,24 @@ function console.warn(warnings)
   end
 end
 
----Draws a bar once the command has kept its user waiting, if it is on a terminal.
+---Draws a bar after DELAY, if standard error is a terminal.
 ---@param label string
 ---@param share number? from 0 to 1, if it is known
 ---@param amount string
 function console.progress(label, share, amount)
   local now, width = pk.system.now(), pk.system.terminal_width(io.stderr)
-  if width and now - started > PATIENCE and now - (drawn or 0) > REDRAW then
-    local bar = share and pk.units.bar(share, BAR)
-    local gauge = bar
-        and ("▕%s%s▏ %3d%% "):format(
-          bar,
-          (" "):rep(BAR - pk.text.width(bar)),
-          math.floor(math.min(share --[[@as number]], 1) * 100)
-        )
-      or ""
-    io.stderr:write(
-      "\r\27[K",
-      pk.text.shorten(gauge .. amount .. "  " .. pk.text.printable(label), width - 1)
-    )
+  if width and now - started > DELAY and now - (drawn or 0) > REDRAW_INTERVAL then
+    local line = amount .. "  " .. pk.text.printable(label)
+    if share then
+      local bar, percent = pk.units.bar(share, BAR_WIDTH), math.floor(math.min(share, 1) * 100)
+      line = ("▕%s%s▏ %3d%% %s"):format(
+        bar,
+        (" "):rep(BAR_WIDTH - pk.text.width(bar)),
+        percent,
+        line
+      )
+    end
+    io.stderr:write("\r\27[K", pk.text.shorten(line, width - 1))
     drawn = now
   end
 end

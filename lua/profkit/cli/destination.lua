@@ -8,7 +8,7 @@ local util = require "profkit.base.util"
 
 local destination = { options = { open = { about = "opens the output in its usual program" } } }
 
-local ENDINGS = { html = ".html", flame = ".svg" }
+local EXTENSIONS = { html = ".html", flame = ".svg" }
 local OPENERS = { "xdg-open", "open" }
 
 ---A page is of no use on a terminal, and only a file can be opened.
@@ -18,20 +18,20 @@ local OPENERS = { "xdg-open", "open" }
 ---@return string? path nothing, or "-", for standard output
 local function choose_path(report, values, stem)
   local needs_file = values.open or (report == "html" and pk.system.terminal_width(io.stdout))
-  if values.open and (values.output == "-" or not (values.output or ENDINGS[report])) then
+  if values.open and (values.output == "-" or not (values.output or EXTENSIONS[report])) then
     util.raise "--open needs a file: name one with -o"
   elseif values.output or not needs_file then
     return values.output
   elseif stem then
-    return stem .. ENDINGS[report]
+    return stem .. EXTENSIONS[report]
   end
   local input = values.files[1]
   local _, _, real = pk.system.inspect(input or "")
   local is_plain_file = input ~= "-" and real and not input:find "^/dev/"
-  return (is_plain_file and input or "profile") .. ENDINGS[report]
+  return (is_plain_file and input or "profile") .. EXTENSIONS[report]
 end
 
----Announces a command's outputs, so that none of its inputs is lost.
+---Announces a command's outputs, so that none overwrites an input.
 ---@param path string? nothing, or "-", for standard output
 ---@param report string|profkit.Report|nil
 ---@param values table
@@ -65,12 +65,14 @@ end
 
 ---@param path string
 local function open(path)
-  -- A path from the root cannot be taken for an option or a URL.
+  -- An absolute path cannot be taken for an option or a URL.
   local _, _, real = pk.system.inspect(path)
   for _, opener in ipairs(OPENERS) do
     local opened, problem, missing = pk.system.run { opener, real or ("./" .. path) }
-    if not missing then
-      return console.warn { not opened and ("cannot open %s: %s"):format(path, problem) or nil }
+    if opened then
+      return
+    elseif not missing then
+      return console.warn { ("cannot open %s: %s"):format(path, problem) }
     end
   end
   console.warn { ("cannot open %s: neither xdg-open nor open is on the PATH"):format(path) }

@@ -34,7 +34,7 @@ return function(arguments)
     return result
   elseif util.is_interrupt(result) then
     return INTERRUPTED
-  elseif tostring(result):find "Broken pipe$" then -- the reader has seen enough
+  elseif tostring(result):find "Broken pipe$" then -- as in `profkit ... | head`
     return 0
   end
   console.say(tostring(result))

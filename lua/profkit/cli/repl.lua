@@ -72,19 +72,20 @@ local function read_chunk(read_line, environment)
   end
 end
 
----Strings may be names from a profile, so only their line breaks and tabs are left to act.
+---Strings may be names from a profile, so controls other than newlines and tabs are escaped.
 ---@param value any
 ---@return string
 local function shown(value)
   value = value == pk.help and pk.help() or value
   if type(value) == "string" then
     return (value:gsub("[^\n\t]+", pk.text.printable))
-  elseif type(value) == "table" and not getmetatable(value) then
-    local is_list = type(value[1]) == "table"
-    local written, json = pcall(pk.json.encode, value)
-    return is_list and tostring(pk.rows(value)) or written and json or tostring(value)
+  elseif type(value) ~= "table" or getmetatable(value) then
+    return tostring(value)
+  elseif type(value[1]) == "table" then
+    return tostring(pk.rows(value))
   end
-  return tostring(value)
+  local encoded, json = pcall(pk.json.encode, value)
+  return encoded and json or tostring(value)
 end
 
 ---@param chunk function
@@ -128,10 +129,7 @@ return function(words)
     environment.p = line:filtered(files.merged(values), values)
     print(environment.p)
   end
-  print(
-    environment.p and "\nThis is p. help() says what to ask; Ctrl-D leaves."
-      or "help() says what to ask; Ctrl-D leaves."
-  )
+  print((environment.p and "\nThis is p. " or "") .. "help() says what to ask; Ctrl-D leaves.")
   local reader <close> = prompter(environment)
   repeat
     core.on_interrupt "ignore"

@@ -21,6 +21,11 @@ local FUNCTIONS_ALPHA, TOTAL_ALPHA = 0.03, 0.01
 ---@field high? number
 ---@field status "slower"|"faster"|"same"
 
+---@class profkit.Row: profkit.Change
+---@field status "slower"|"faster"|"same"|"new"|"gone"|"renamed"
+---@field was? string its name before a rename
+---@field path_change number along its `path`
+
 ---@param runs profkit.Runs
 ---@param costs table<integer, number> by run; a missing one is 0
 ---@param alpha_for fun(size: number): number

@@ -53,7 +53,7 @@ return {
   apply = function(profile)
     local find, outermost = finder(profile), {}
 
-    ---Follows `parent` to the end, remembering the way, so that a long chain is walked once.
+    ---Follows `parent` to the end, caching each step, so that a long chain is walked once.
     local function owner(fn)
       local chain = {}
       while fn.parent and not outermost[fn] do
@@ -72,14 +72,9 @@ return {
       rename = function(fn)
         local found = owner(fn)
         if found ~= fn then
-          return {
-            name = found.name,
-            file = found.file,
-            line = found.line,
-            column = found.column,
-            module = found.module,
-          },
-            true
+          local record = { name = found.name, file = found.file, module = found.module }
+          record.line, record.column = found.line, found.column
+          return record, true
         end
       end,
     }

@@ -5,7 +5,7 @@ local pk = require "profkit"
 -- stylua: ignore
 local SUFFIXES = {
   isra = true, part = true, cold = true, constprop = true, lto_priv = true, llvm = true,
-  clone = true, localalias = true, __uniq = true, [""] = true,
+  clone = true, localalias = true, __uniq = true,
 }
 
 local AMBIGUOUS = "%s: ambiguous names take their first tag,"
@@ -17,7 +17,8 @@ local AMBIGUOUS = "%s: ambiguous names take their first tag,"
 local function unsuffixed(name)
   local cut
   for at, word in name:gmatch "()%.([^.]*)" do
-    cut = SUFFIXES[word:match "^%d+$" and "" or word] and (cut or at) or nil
+    local is_suffix = SUFFIXES[word] or word:find "^%d*$"
+    cut = is_suffix and (cut or at) or nil
   end
   return cut and cut > 1 and name:sub(1, cut - 1) or name
 end
@@ -138,7 +139,7 @@ return {
         return tag and { name = fn.name, file = tag.file, line = tag.line, module = fn.module }
       end,
     }
-    local function doubtful(mark)
+    local function ambiguous_cost(mark)
       local some = rows:where(function(row)
         return (tag_for(row) or {})[mark]
       end)
@@ -150,10 +151,12 @@ return {
           pk.units.percent(cost, profile.percent_base)
         )
     end
-    local files = doubtful "other_file"
+    local files = ambiguous_cost "other_file"
     if not files then
       return located
     end
-    return located:with_warning(AMBIGUOUS:format(input.name, files, doubtful "other_top" or "none"))
+    return located:with_warning(
+      AMBIGUOUS:format(input.name, files, ambiguous_cost "other_top" or "none")
+    )
   end,
 }

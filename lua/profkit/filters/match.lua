@@ -3,6 +3,9 @@
 ---@param step profkit.Selector
 ---@return profkit.Step
 local function as_step(step)
+  if type(step) == "table" and step.without then
+    return { run = true, without = step.without }
+  end
   local trimmed = type(step) == "string" and step:match "^%s*(.-)%s*$"
   if not trimmed then
     return { frame = step }
@@ -26,11 +29,12 @@ return {
       for step in (path .. ";"):gmatch "([^;]*);" do
         steps[#steps + 1] = as_step(step)
       end
-    else
-      for i, step in ipairs(type(path) == "table" and not path.name and path or { path }) do
-        steps[i] = type(step) == "table" and step.without and { run = true, without = step.without }
-          or as_step(step)
+    elseif type(path) == "table" and not path.name then -- a list, and not a row
+      for i, step in ipairs(path) do
+        steps[i] = as_step(step)
       end
+    else
+      steps[1] = as_step(path)
     end
     return profile:rewrite { path = steps }
   end,

@@ -15,7 +15,9 @@ return {
         return rest
       end,
     }
-    return found and result
-      or result:with_warning("no source path is under " .. pk.text.quote(prefix))
+    if found then
+      return result
+    end
+    return result:with_warning("no source path is under " .. pk.text.quote(prefix))
   end,
 }

@@ -22,8 +22,8 @@ function Profile:functions(options)
   options = resolve("functions", OPTIONS, options)
   local sort, metrics = options.sort or "self", options.metrics
   local graph = Graph.new(self, false, metrics)
-  local list, count = graph.core:rank(sort, options.limit ~= 0 and options.limit or nil)
-  for i, id in ipairs(list) do
+  local list, ids, count = {}, graph.core:rank(sort, options.limit ~= 0 and options.limit or nil)
+  for i, id in ipairs(ids) do
     list[i] = graph:function_row(id)
   end
   return Rows.new(list, {

@@ -33,7 +33,6 @@ local util = require "profkit.base.util"
 ---@field _index integer of the current metric
 ---@field _unfiltered? number[] by metric, once a filter has been applied
 ---@field _warn? fun(message: string) hears of what a report does not look at
----@field [string] any
 local Profile = {}
 
 local class = { __name = "profkit.Profile" }

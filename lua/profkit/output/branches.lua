@@ -1,7 +1,7 @@
 --- The lines that draw a tree beside its names.
 
 ---Beyond this depth the branches would crowd out the names, so the depth is written instead.
-local DEEPEST = 40
+local MAX_DEPTH = 40
 
 ---What to draw before each record of a list in preorder. Roots have `depth` 1.
 ---@param list { depth: integer }[]
@@ -14,12 +14,14 @@ return function(list)
   end
   local branches, trunks = {}, { [0] = "" }
   for i, row in ipairs(list) do
-    local trunk = trunks[math.min(row.depth - 1, DEEPEST)] or ""
-    if row.depth > DEEPEST then
+    local trunk = trunks[math.min(row.depth - 1, MAX_DEPTH)] or ""
+    if row.depth > MAX_DEPTH then
       branches[i] = ("%s[%d] "):format(trunk, row.depth)
+    elseif row.depth > 1 then
+      branches[i] = trunk .. (has_next[i] and "├ " or "└ ")
+      trunks[row.depth] = trunk .. (has_next[i] and "│ " or "  ")
     else
-      branches[i] = row.depth > 1 and trunk .. (has_next[i] and "├ " or "└ ") or ""
-      trunks[row.depth] = row.depth > 1 and trunk .. (has_next[i] and "│ " or "  ") or ""
+      branches[i] = ""
     end
   end
   return branches

@@ -3,6 +3,7 @@
 local branches = require "profkit.output.branches"
 local text = require "profkit.base.text"
 local units = require "profkit.base.units"
+local util = require "profkit.base.util"
 
 ---@class profkit.Cells
 ---@field title string
@@ -11,7 +12,9 @@ local units = require "profkit.base.units"
 ---@field indents? string[] what is drawn before each cell
 ---@field [integer] string printable
 
-local FIGURES = { cost = true, count = true, number = true, percent = true }
+local cells = {}
+
+local NUMERIC_KINDS = { cost = true, count = true, number = true, percent = true }
 local SUSPENDED = "Totals include time suspended, so may pass the whole; their shares stop at 100%."
 
 ---@param column profkit.Column
@@ -32,6 +35,26 @@ local function cell_text(column, value, unit)
   return sign .. (is_plain and tostring(value) or units.count(value))
 end
 
+---@param column profkit.Column
+---@param row table
+---@return any
+function cells.value(column, row)
+  if column.value then
+    return column.value(row)
+  end
+  return row[column.field]
+end
+
+---@param column profkit.Column
+---@param row table
+---@return any
+function cells.is_estimate(column, row)
+  if type(column.estimated) == "function" then
+    return column.estimated(row)
+  end
+  return row[column.estimated]
+end
+
 ---@param profile table
 ---@return boolean
 local function counts_suspended_time(profile)
@@ -50,24 +73,20 @@ end
 ---@return profkit.Cells? shares
 ---@return boolean has_estimate
 local function column_cells(rows, column, profile)
-  local cells = {
+  local shown = {
     title = text.printable(column.title or column.field),
     kind = column.kind or "text",
-    right = FIGURES[column.kind] or false,
+    right = NUMERIC_KINDS[column.kind] or false,
   }
-  local base, mark, has_estimate =
-    column.base or profile.percent_base or profile.total, column.estimated, false
+  local base, has_estimate = column.base or profile.percent_base or profile.total, false
   local shares = column.share and base and { title = "%", kind = "percent", right = true } or nil
   local capped = counts_suspended_time(profile)
   for i, row in ipairs(rows) do
-    local value = row[column.field]
-    if column.value then
-      value = column.value(row)
-    end
-    local is_estimate = value and mark and (type(mark) == "function" and mark(row) or row[mark])
+    local value = cells.value(column, row)
+    local is_estimate = value and cells.is_estimate(column, row)
     local cell = column.text and text.printable(column.text(row) or "")
       or cell_text(column, value, column.unit or profile.unit)
-    cells[i] = is_estimate and "~" .. cell or cell
+    shown[i] = is_estimate and "~" .. cell or cell
     has_estimate = has_estimate or is_estimate
     if shares and type(value) == "number" then
       shares[i] = units.percent(capped and math.min(value, base) or value, base)
@@ -75,14 +94,14 @@ local function column_cells(rows, column, profile)
       shares[i] = ""
     end
   end
-  return cells, shares, has_estimate
+  return shown, shares, has_estimate
 end
 
 ---Columns that are empty in every row are left out.
 ---@param rows profkit.Rows
 ---@return profkit.Cells[] columns
 ---@return string[] footnotes
-return function(rows)
+function cells.of_rows(rows)
   local about, columns, footnotes = rows:about(), {}, {}
   local profile, has_estimate = about.profile or {}, false
   local indents = about.tree and branches(rows) or nil
@@ -90,23 +109,20 @@ return function(rows)
     ipairs(about.columns --[[@as profkit.Column[] ]])
   do
     if not column.only or column.only == "people" then
-      local cells, shares, estimated = column_cells(rows, column, profile)
-      if table.concat(cells) ~= "" then
-        if indents and cells.kind == "name" then
-          cells.indents, indents = indents, nil
+      local shown, shares, estimated = column_cells(rows, column, profile)
+      if table.concat(shown) ~= "" then
+        if indents and shown.kind == "name" then
+          shown.indents, indents = indents, nil
         end
-        columns[#columns + 1] = cells
+        columns[#columns + 1] = shown
         columns[#columns + 1] = shares
         has_estimate = has_estimate or estimated
       end
     end
   end
   if about.count and about.count > #rows then
-    footnotes[1] = ("%s of %s %s shown."):format(
-      units.count(#rows),
-      units.count(about.count),
-      about.noun or "rows"
-    )
+    local shown, all = units.count(#rows), units.count(about.count)
+    footnotes[1] = ("%s of %s %s shown."):format(shown, all, about.noun or "rows")
   end
   if has_estimate then
     table.insert(footnotes, "~ marks an estimate.")
@@ -114,5 +130,7 @@ return function(rows)
   if counts_suspended_time(profile) then
     table.insert(footnotes, SUSPENDED)
   end
-  return columns, table.move(about.footnotes, 1, #about.footnotes, #footnotes + 1, footnotes)
+  return columns, util.joined(footnotes, about.footnotes)
 end
+
+return cells

@@ -2,7 +2,7 @@
 --- JSON only its tables are written. Everything but `write` escapes what it is given.
 
 local Rows = require "profkit.output.rows"
-local cells_of = require "profkit.output.cells"
+local cells = require "profkit.output.cells"
 local tables = require "profkit.output.tables"
 local text = require "profkit.base.text"
 local units = require "profkit.base.units"
@@ -63,8 +63,10 @@ end
 ---@param style "bold"|"faint"|"red"|"green"
 ---@return string
 function Out:styled(printable, style)
-  return self.color and printable ~= "" and ("\27[%sm%s\27[0m"):format(STYLES[style], printable)
-    or printable
+  if not self.color or printable == "" then
+    return printable
+  end
+  return ("\27[%sm%s\27[0m"):format(STYLES[style], printable)
 end
 
 ---Writes lines that are already escaped, set apart from what came before.
@@ -80,11 +82,11 @@ end
 ---@param title string
 ---@param level integer? 1 unless given
 function Out:heading(title, level)
-  local is_markdown = self.form == "markdown"
-  self:block {
-    is_markdown and ("#"):rep((level or 1) + 1) .. " " .. text.markdown(title)
-      or self:styled(text.printable(title), "bold"),
-  }
+  if self.form == "markdown" then
+    self:block { ("#"):rep((level or 1) + 1) .. " " .. text.markdown(title) }
+  else
+    self:block { self:styled(text.printable(title), "bold") }
+  end
 end
 
 ---A paragraph, with one line for each string.
@@ -126,28 +128,23 @@ end
 ---@param ... string more lines
 function Out:summary(profile, ...)
   local total = (profile.self_estimated and "~" or "") .. units.format(profile.total, profile.unit)
-  if (profile.percent_base or profile.total) ~= profile.total then
-    total = ("%s, %s of the base, %s"):format(
-      total,
-      units.percent(profile.total, profile.percent_base),
-      units.format(profile.percent_base, profile.unit)
-    )
-  elseif profile.unfiltered_total ~= profile.total then
-    local share = units.percent(profile.total, profile.unfiltered_total)
-    total = ("%s, %s of %s"):format(
-      total,
-      share,
-      units.format(profile.unfiltered_total, profile.unit)
-    )
+  local function add_share(label, whole)
+    local share = units.percent(profile.total, whole)
+    total = ("%s, %s of %s%s"):format(total, share, label, units.format(whole, profile.unit))
   end
-  local kind = ("%s, %s%s"):format(
-    profile.format,
-    profile.estimated and profile.shape == "stacks" and "estimated " or "",
-    profile.shape
-  )
+  if (profile.percent_base or profile.total) ~= profile.total then
+    add_share("the base, ", profile.percent_base)
+  elseif profile.unfiltered_total ~= profile.total then
+    add_share("", profile.unfiltered_total)
+  end
+  local shape = profile.estimated and profile.shape == "stacks" and "estimated stacks"
+    or profile.shape
+  local source = profile.source or "profile"
   local lines =
-    { ("%s (%s)  %s: %s"):format(profile.source or "profile", kind, profile.metric, total) }
-  lines[2] = #profile.filters > 0 and "filters: " .. table.concat(profile.filters, "; ") or nil
+    { ("%s (%s, %s)  %s: %s"):format(source, profile.format, shape, profile.metric, total) }
+  if #profile.filters > 0 then
+    lines[2] = "filters: " .. table.concat(profile.filters, "; ")
+  end
   self:text(table.unpack(util.joined(util.joined(lines, profile.matches), { ... })))
 end
 
@@ -164,9 +161,11 @@ function Out:table(rows, about)
     self:write(#self.tables > 1 and "\n" or "")
     tables.csv(rows, self)
   elseif not self.is_data then
-    local columns, footnotes = cells_of(rows)
-    self:block { #rows == 0 and ("No %s."):format(rows:about().noun or "rows") or nil }
-    if #rows > 0 then
+    local columns, footnotes = cells.of_rows(rows)
+    if #rows == 0 then
+      self:block { ("No %s."):format(rows:about().noun or "rows") }
+    else
+      self:block {}
       tables[self.form](columns, #rows, self)
     end
     self:text(table.unpack(footnotes))
@@ -197,12 +196,16 @@ end
 
 ---JSON is one value, so it waits until it is known whether there is one table or a list of them.
 function Out:finish()
-  local count = self.form == "json" and #self.tables or 0
-  for i = 1, count do
-    self:write(count == 1 and "" or i == 1 and "[" or ",\n")
-    tables.json(self.tables[i], self)
-    self:write(i < count and "" or count > 1 and "]\n" or "\n")
+  if self.form ~= "json" or #self.tables == 0 then
+    return
   end
+  local is_list = #self.tables > 1
+  self:write(is_list and "[" or "")
+  for i, rows in ipairs(self.tables) do
+    self:write(i > 1 and ",\n" or "")
+    tables.json(rows, self)
+  end
+  self:write(is_list and "]\n" or "\n")
 end
 
 return Out

@@ -15,10 +15,12 @@ local Rows = rows_module.methods
 ---@param options { width?: integer, color?: boolean }?
 ---@return string
 function Rows:render(form, options)
+  options = declared.table("render", options)
+  rows_module.check_keys(self, "render", { width = true, color = true }, options)
   local pieces = {}
   local out = Out.new(function(piece)
     pieces[#pieces + 1] = piece
-  end, util.merged(declared.table("render", options), { as = form }))
+  end, util.merged(options, { as = form }))
   out:rows(self)
   out:finish()
   return table.concat(pieces)
@@ -27,11 +29,11 @@ end
 function rows_module.metatable.__tostring(rows)
   local width = system.terminal_width(io.stdout)
   local about, lines = rows:about(), { rows:render("text", { width = width }):sub(1, -2) }
-  local warnings, said =
-    util.joined(about.profile and about.profile.warnings or {}, about.warnings), {}
+  local warnings = util.joined(about.profile and about.profile.warnings or {}, about.warnings)
+  local seen = {}
   for _, warning in ipairs(warnings) do
-    if not said[warning] then
-      lines[#lines + 1], said[warning] = "warning: " .. text.printable(warning), true
+    if not seen[warning] then
+      lines[#lines + 1], seen[warning] = "warning: " .. text.printable(warning), true
     end
   end
   return table.concat(lines, "\n")

@@ -43,7 +43,7 @@ function reporting.name_for(path)
     for _, glob in ipairs(report.outputs or {}) do
       known[#known + 1] = glob
       local pattern = glob:gsub("%p", "%%%0"):gsub("%%%*", ".*")
-      -- An ending says more than a beginning: callgrind.out.7.html is a page.
+      -- A suffix outranks a prefix: callgrind.out.7.html is a page.
       local length = glob:sub(1, 1) == "*" and #glob or 1
       if length >= longest and base:find("^" .. pattern .. "$") then
         best, longest = name, length
@@ -71,16 +71,21 @@ function reporting.prepare(name, given)
   return report, options.resolve(label, report.options, given, COMMON)
 end
 
----Sorts and limits rows for a report that leaves that to us.
+---Applies the options `sort` and `limit`, unless the report declares them itself.
 ---@param report profkit.Report
 ---@param rows table
 ---@param resolved table
 ---@return profkit.Rows
-local function arranged(report, rows, resolved)
+local function sort_and_limit(report, rows, resolved)
   local own = report.options or {}
   rows = Rows.is_rows(rows) and rows or Rows.new(rows)
-  rows = resolved.sort and not own.sort and rows:sort(resolved.sort) or rows
-  return resolved.limit and not own.limit and rows:limit(resolved.limit) or rows
+  if resolved.sort and not own.sort then
+    rows = rows:sort(resolved.sort)
+  end
+  if resolved.limit and not own.limit then
+    rows = rows:limit(resolved.limit)
+  end
+  return rows
 end
 
 ---@param subject table a profile, or a comparison
@@ -99,7 +104,7 @@ local function run(subject, report, resolved, sink)
   if type(result) == "string" then
     out:write(result)
   elseif type(result) == "table" and result ~= out then
-    out:rows(arranged(report, result, resolved))
+    out:rows(sort_and_limit(report, result, resolved))
   end
   out:finish()
   for _, warning in ipairs(resolved.warn and out.warnings or {}) do
@@ -115,7 +120,7 @@ end
 function reporting.rows(subject, name, given)
   local report, resolved = reporting.prepare(name, given)
   if report.rows then
-    return arranged(report, report.rows(subject, resolved), resolved)
+    return sort_and_limit(report, report.rows(subject, resolved), resolved)
   end
   return run(subject, report, resolved, function() end).tables[1]
     or util.raise("the report %s is not made of rows", text.quote(name))
@@ -144,23 +149,17 @@ function reporting.write(subject, target, given)
   if not path and io.type(target) ~= "file" then
     util.raise "write takes a file's name or an open file"
   end
-  local name = options.table("write", given).report or (not path and "top")
-  if not name then
-    local problem
-    name, problem = reporting.name_for(path --[[@as string]])
-    if not name then
-      return nil, problem
-    end
+  local name, problem = options.table("write", given).report, nil
+  if path and not name then
+    name, problem = reporting.name_for(path)
   end
-  local report, resolved = reporting.prepare(
-    name,
-    util.merged({ output = path, as = path and reporting.form_for(path) }, given)
-  )
-  if
-    not path
-    and report.binary
-    and system.terminal_width(target --[[@as file*]])
-  then
+  if problem then
+    return nil, problem
+  end
+  local implied = { output = path, as = path and reporting.form_for(path) }
+  local report, resolved = reporting.prepare(name or "top", util.merged(implied, given))
+  local is_terminal = type(target) ~= "string" and system.terminal_width(target)
+  if report.binary and is_terminal then
     return nil, "this report is binary, and is not written to a terminal: name a file with -o"
   end
   return system.write(target, function(sink)

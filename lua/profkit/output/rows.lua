@@ -1,6 +1,7 @@
 --- Rows: a plain list of plain records that also sorts, filters and prints as a table.
---- Methods return new rows. What is known about a list is kept beside it, not in it.
+--- Methods return new rows. Their columns and notes are in a weak table, so `pairs` sees only rows.
 
+local cells = require "profkit.output.cells"
 local declared = require "profkit.base.options"
 local selector = require "profkit.base.selector"
 local text = require "profkit.base.text"
@@ -31,16 +32,59 @@ local util = require "profkit.base.util"
 ---@field tree? boolean they are in preorder with a `depth`, and branches are drawn before the name
 ---@field extra? table<string, any> more fields of the rows themselves, and of their JSON
 
+---What the rows of the built-in questions and reports may have. Cast any other row to `table`.
+---@class profkit.Row: profkit.Function
+---@field self number
+---@field total number
+---@field calls? integer
+---@field primitive_calls? integer
+---@field estimated? boolean
+---@field self_estimated? boolean
+---@field metrics? table<string, { self: number, total: number }>
+---@field of? string the function that `callers` or `callees` was asked about
+---@field of_file? string
+---@field of_line? integer
+---@field depth? integer in a tree
+---@field of_parent? number
+---@field hot? boolean
+---@field omitted? integer
+---@field path? any a string in `tree`, and a list of names in a comparison
+---@field kind? string
+---@field functions? profkit.Function[] of a cycle
+---@field size? integer
+---@field key? any of a group
+---@field count? integer
+
 ---@class profkit.Rows
----@field [integer] table
----@field [string] any
+---@field [integer] profkit.Row
+---@field warnings string[]
+---@field lost? profkit.Row[] from `tree`
+---@field lost_self? number
+---@field found? integer
+---@field without_line? number from `lines`
 local Rows = {}
 
 ---@type table<table, profkit.RowsAbout>
 local abouts = setmetatable({}, { __mode = "k" })
 local class = { __name = "profkit.Rows" }
 
-local USUAL = {
+local ABOUT_KEYS = util.set {
+  "profile",
+  "columns",
+  "notes",
+  "footnotes",
+  "warnings",
+  "count",
+  "noun",
+  "tree",
+  "extra",
+}
+-- stylua: ignore
+local COLUMN_KEYS = util.set {
+  "field", "title", "kind", "value", "text", "only", "unit", "share", "base", "signed", "estimated", "inclusive",
+}
+
+local STANDARD_COLUMNS = {
   self = { field = "self", kind = "cost", share = true, estimated = "self_estimated" },
   total = {
     field = "total",
@@ -60,12 +104,15 @@ local USUAL = {
 ---@param list table[]
 ---@return profkit.Column
 local function column_for(field, list)
-  for _, row in ipairs(USUAL[field] and {} or list) do
+  if STANDARD_COLUMNS[field] then
+    return STANDARD_COLUMNS[field]
+  end
+  for _, row in ipairs(list) do
     if row[field] ~= nil then
       return { field = field, kind = type(row[field]) == "number" and "number" or "text" }
     end
   end
-  return USUAL[field] or { field = field }
+  return { field = field }
 end
 
 ---@param list table[]
@@ -81,6 +128,18 @@ local function fields_of(list)
     end
   end
   return util.sorted_keys(seen)
+end
+
+---Adds a warning to rows, once, if `given` has keys that `known` lacks.
+---@param rows profkit.Rows
+---@param owner string
+---@param known table<string, true>
+---@param given table
+local function check_keys(rows, owner, known, given)
+  local about, warning = abouts[rows], declared.unknown(owner, known, given)
+  if warning and not util.set(about.warnings)[warning] then
+    about.warnings = util.joined(about.warnings, { warning }) -- other rows share the old list
+  end
 end
 
 ---Makes rows of a list of records.
@@ -100,6 +159,10 @@ local function new(list, about)
   end)
   local rows = setmetatable(table.move(list, 1, #list, 1, {}), class)
   abouts[rows] = about
+  check_keys(rows, "pk.rows", ABOUT_KEYS, about)
+  for _, column in ipairs(about.columns) do
+    check_keys(rows, "a column", COLUMN_KEYS, column --[[@as table]])
+  end
   return rows
 end
 
@@ -129,14 +192,15 @@ local function column_named(rows, field)
 end
 
 ---@param rows profkit.Rows
----@param key string|fun(row: table): any
+---@param key string|fun(row: profkit.Row): any
 ---@return fun(row: table): any
 local function getter(rows, key)
-  return type(key) == "function" and key
-    or column_named(rows, key --[[@as string]]).value
-    or function(row)
-      return row[key]
-    end
+  if type(key) == "function" then
+    return key
+  end
+  return column_named(rows, key).value or function(row)
+    return row[key]
+  end
 end
 
 local NONE = {}
@@ -148,7 +212,7 @@ local NONE = {}
 ---@return (number|string)[] values
 ---@return table<any, integer> first the first row with each value, or with NONE
 ---@return table<integer, integer|false> following by row: the next with its value
-local function chains(rows, get)
+local function link_equal_rows(rows, get)
   local values, first, last, following = {}, {}, {}, {}
   for i, row in ipairs(rows) do
     local value = get(row)
@@ -164,7 +228,10 @@ local function chains(rows, get)
     if last[value] then
       following[last[value]] = i
     else
-      first[value], values[#values + 1] = i, value ~= NONE and value or nil
+      first[value] = i
+      if value ~= NONE then
+        values[#values + 1] = value
+      end
     end
     last[value], following[i] = i, false
   end
@@ -178,26 +245,23 @@ function Rows:about()
 end
 
 ---The rows that a selector picks, or for which a function returns true.
----@param wanted profkit.Selector
+---@param wanted string|table|userdata|fun(row: profkit.Row): any a selector
 ---@return profkit.Rows
 function Rows:where(wanted)
-  local predicate, list = selector.compile(wanted), {}
-  for _, row in ipairs(self) do
-    list[#list + 1] = predicate(row) and row or nil
-  end
+  local list = util.filter(self, selector.compile(wanted))
   return derive(self, list, { count = #list, tree = false })
 end
 
 ---Sorts by a column, or by what a function gives for each row: numbers downwards and text upwards
 ---unless `order` says otherwise. Rows with no value go last, and ties keep their order.
----@param key string|fun(row: table): any
+---@param key string|fun(row: profkit.Row): any
 ---@param order "ascending"|"descending"|nil
 ---@return profkit.Rows
 function Rows:sort(key, order)
   if order and order ~= "ascending" and order ~= "descending" then
     util.raise('an order is "ascending" or "descending", not %s', text.quote(order))
   end
-  local values, first, following = chains(self, getter(self, key))
+  local values, first, following = link_equal_rows(self, getter(self, key))
   local is_text, list = type(values[1]) == "string", {}
   local ascending = order == "ascending" or (not order and is_text)
   table.sort(values, is_text and text.precedes or nil)
@@ -223,7 +287,7 @@ end
 
 ---@param ... string|string[] names, one by one or as a list
 ---@return string[]
-local function listed(...)
+local function as_list(...)
   return type((...)) == "table" and ... or { ... }
 end
 
@@ -231,21 +295,17 @@ end
 ---@param ... string|string[]
 ---@return profkit.Rows
 function Rows:select(...)
-  local fields, list, columns = listed(...), {}, {}
+  local fields, list, columns = as_list(...), {}, {}
   for at = 1, #self do
     list[at] = {}
   end
   for i, field in ipairs(fields) do
     local column, get = column_named(self, field), getter(self, field)
-    local mark = type(column.estimated) == "string" and column.estimated
-      or column.estimated and "estimated"
-    local is_estimate = type(column.estimated) == "function" and column.estimated
-      or function(row)
-        return row[mark]
-      end
+    local estimated = column.estimated
+    local mark = type(estimated) == "function" and "estimated" or estimated
     for at, row in ipairs(self) do
       list[at][field] = get(row)
-      if mark and is_estimate(row) then
+      if mark and cells.is_estimate(column, row) then
         list[at][mark] = true
       end
     end
@@ -257,7 +317,7 @@ end
 
 ---Adds a column that a function computes from each row.
 ---@param field string
----@param compute fun(row: table): any
+---@param compute fun(row: profkit.Row): any
 ---@param column table? how to show it, such as { kind = "percent" }
 ---@return profkit.Rows
 function Rows:compute(field, compute, column)
@@ -271,8 +331,10 @@ function Rows:compute(field, compute, column)
   end)
   local columns, at = {}, nil
   for _, old in ipairs(abouts[self].columns) do
-    columns[#columns + 1] = old.field ~= field and old or nil
-    at = at or (old.kind == "name" and old.field ~= field and #columns) -- figures go before names
+    if old.field ~= field then
+      table.insert(columns, old)
+      at = at or (old.kind == "name" and #columns) -- figures go before names
+    end
   end
   table.insert(columns, at or #columns + 1, util.merged(column_for(field, list), column))
   return derive(self, list, { columns = columns })
@@ -281,7 +343,7 @@ end
 ---@param rows profkit.Rows
 ---@param field string
 ---@return fun(row: table): number?
-local function addend(rows, field)
+local function number_getter(rows, field)
   if column_named(rows, field).inclusive then
     util.raise(
       "cannot add up %s: inclusive costs overlap. Group the profile instead, with p:group",
@@ -302,7 +364,7 @@ end
 ---@param field string
 ---@return number
 function Rows:sum(field)
-  local get, sum = addend(self, field), 0
+  local get, sum = number_getter(self, field), 0
   for _, row in ipairs(self) do
     sum = sum + (get(row) or 0)
   end
@@ -311,16 +373,16 @@ end
 
 ---One row for each value of a column, or of a function (then in the field `key`), with how many
 ---rows have it (`count`) and the sums of some columns: by default `self`. Largest first.
----@param key string|fun(row: table): any
+---@param key string|fun(row: profkit.Row): any
 ---@param ... string|string[] the columns to add up
 ---@return profkit.Rows
 function Rows:group_by(key, ...)
-  local fields = ... and listed(...) or { "self" }
+  local fields = ... and as_list(...) or { "self" }
   local name, get = type(key) == "string" and key or "key", getter(self, key)
-  local addends, columns, groups, list = {}, {}, {}, {}
+  local getters, columns, groups, list = {}, {}, {}, {}
   for i, field in ipairs(fields) do
     local column = column_named(self, field)
-    addends[i] = addend(self, field)
+    getters[i] = number_getter(self, field)
     columns[i] = {
       field = field,
       kind = column.kind,
@@ -340,7 +402,7 @@ function Rows:group_by(key, ...)
     local group = groups[value]
     group.count, group.self_estimated = group.count + 1, group.self_estimated or row.self_estimated
     for i, field in ipairs(fields) do
-      group[field] = (group[field] or 0) + (addends[i](row) or 0)
+      group[field] = (group[field] or 0) + (getters[i](row) or 0)
     end
   end
   columns =
@@ -362,6 +424,7 @@ end
 
 return {
   new = new,
+  check_keys = check_keys,
   methods = Rows,
   metatable = class,
 

@@ -4,13 +4,14 @@ local json = require "profkit.base.json"
 local text = require "profkit.base.text"
 local units = require "profkit.base.units"
 local util = require "profkit.base.util"
+local value_of = require("profkit.output.cells").value
 
 local tables = {}
 
 local GAP = "  "
 local MIN_WIDTH = { name = 24, path = 14, text = 24 }
 local KEEP = { name = 0.6, path = 0, text = 1 } -- a path's end matters, and both ends of a name
-local MOST_PADDING = 72 -- with no terminal nothing is cut, but one long name must not widen all
+local MAX_PADDED_WIDTH = 72 -- with no terminal nothing is cut, but one long name must not widen all
 
 ---@param cells profkit.Cells
 ---@return integer
@@ -63,7 +64,7 @@ end
 function tables.text(columns, count, out)
   local widths = out.width and fitted_widths(columns, out.width)
     or util.map(columns, function(cells)
-      return math.min(natural_width(cells), MOST_PADDING)
+      return math.min(natural_width(cells), MAX_PADDED_WIDTH)
     end)
   for row = 0, count do
     local parts = {}
@@ -110,10 +111,9 @@ end
 ---@param rows profkit.Rows
 ---@param out profkit.Out
 function tables.csv(rows, out)
-  local columns = {}
-  for _, column in ipairs(rows:about().columns) do
-    columns[#columns + 1] = (not column.only or column.only == "data") and column or nil
-  end
+  local columns = util.filter(rows:about().columns, function(column)
+    return not column.only or column.only == "data"
+  end)
   local function line(field_of)
     out:write(table.concat(util.map(columns, field_of), ","), "\n")
   end
@@ -122,10 +122,7 @@ function tables.csv(rows, out)
   end)
   for _, row in ipairs(rows) do
     line(function(column)
-      local value = row[column.field]
-      if column.value then
-        value = column.value(row)
-      end
+      local value = value_of(column, row)
       if type(value) == "number" then
         return units.exact(value)
       end
@@ -134,20 +131,20 @@ function tables.csv(rows, out)
   end
 end
 
-local HEAD = { "format", "shape", "metric", "unit", "total", "unfiltered_total" }
-local FIRST = { "name", "path", "file", "line", "column", "module", "of", "self", "total" }
+local PROFILE_KEYS = { "format", "shape", "metric", "unit", "total", "unfiltered_total" }
+local FIRST_ROW_KEYS = { "name", "path", "file", "line", "column", "module", "of", "self", "total" }
 
 ---@param rows profkit.Rows
 ---@param out profkit.Out
 function tables.json(rows, out)
   local about, head = rows:about(), {}
-  for _, key in ipairs(HEAD) do
+  for _, key in ipairs(PROFILE_KEYS) do
     head[key] = about.profile and about.profile[key]
   end
-  local opening = json.encode(util.merged(head, about.extra), HEAD):sub(1, -2)
+  local opening = json.encode(util.merged(head, about.extra), PROFILE_KEYS):sub(1, -2)
   out:write(opening, opening == "{" and "" or ",", '"rows":[')
   for i, row in ipairs(rows) do
-    out:write(i > 1 and ",\n" or "\n", json.encode(row, FIRST))
+    out:write(i > 1 and ",\n" or "\n", json.encode(row, FIRST_ROW_KEYS))
   end
   out:write "\n]}"
 end

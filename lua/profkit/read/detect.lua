@@ -6,15 +6,15 @@ local text = require "profkit.base.text"
 local detect = {}
 
 local HEAD_SIZE = 64 * 1024
----How much is searched for signs of other tools. Less if a parser claims the file, as most are right.
-local TOP_SIZE, CLAIMED_TOP_SIZE = 8 * 1024, 320
+---How much is searched for signs of other tools. Less once a parser has matched, to save time.
+local SEARCH_SIZE, SEARCH_SIZE_IF_DETECTED = 8 * 1024, 320
 
----These formats have no signature, so their parsers may claim the files of other tools.
+---These formats have no signature, so their parsers may match the files of other tools.
 local HAS_NO_SIGNATURE = { folded = true, perf = true, pprof = true, pstats = true }
 
 ---@param head string
 ---@return string?
-local function first_claim(head)
+local function first_match(head)
   for name, parser in pairs(registries.parsers) do
     if parser.detect and parser.detect(head) then
       return name
@@ -27,11 +27,11 @@ end
 ---@return string
 function detect.format(input)
   local head = input:peek(HEAD_SIZE)
-  local format = first_claim(head)
+  local format = first_match(head)
   if format and not HAS_NO_SIGNATURE[format] then
     return format
   end
-  local top = head:sub(1, format and CLAIMED_TOP_SIZE or TOP_SIZE)
+  local top = head:sub(1, format and SEARCH_SIZE_IF_DETECTED or SEARCH_SIZE)
   local problem = require "profkit.read.unsupported"(top)
   if format and not problem then
     return format
@@ -39,10 +39,8 @@ function detect.format(input)
     problem = input:is_cut() and "the file is cut off at its start" or "the file is empty"
   elseif not problem then
     local first = text.quote(head:match "%S[^\r\n]*" or head)
-    problem = ("not a profile in a known format (%s); it starts with %s"):format(
-      registries.parsers,
-      first
-    )
+    local message = "not a profile in a known format (%s); it starts with %s"
+    problem = message:format(registries.parsers, first)
   end
   error(input.name .. ": " .. problem, 0)
 end

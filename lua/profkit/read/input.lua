@@ -29,8 +29,8 @@ Input.__index = Input
 
 local LINES_PER_TICK, STOPS_PER_TICK = 16384, 256
 local BLOCK = 1 << 20
----So many lines, such as a prompt and a tool's greeting, may stand above even the least data.
-local FEW_LINES = 3
+---This many lines, such as a prompt and a banner, are allowed above data of any size.
+local FREE_LINES_ABOVE = 3
 
 ---@param source string|file*
 ---@param fields { name: string, file?: file*, size?: integer, progress?: profkit.Progress }
@@ -38,7 +38,7 @@ local FEW_LINES = 3
 function Input.new(source, fields)
   local input = setmetatable(fields, Input) --[[@as profkit.Input]]
   input.stream = core.input(source)
-  input.may_lack_newline = type(source) == "string" -- as one written in a program does
+  input.may_lack_newline = type(source) == "string" -- string literals often do
   input.max_heap_kilobytes = collectgarbage "count" + limits.memory / 1024
   return input
 end
@@ -157,7 +157,7 @@ function Input:note_text_above(builder, skipped)
   end
   local first, format = text.quote(skipped.first), self.detected_as
   local enough = math.min(skipped.bytes, BLOCK)
-  if format and skipped.lines > FEW_LINES and #self:peek(enough) < enough then
+  if format and skipped.lines > FREE_LINES_ABOVE and #self:peek(enough) < enough then
     local message = "%s: not a profile in a known format; it starts with %s, and only its end "
       .. "looks like %s; to read that part, give --parser %s"
     self.failure = message:format(self.name, first, format, format)
@@ -224,7 +224,7 @@ function Input:stops(scanner)
   local count = 0
   return function()
     count = count + 1
-    if count % STOPS_PER_TICK == 0 then -- a scanner that stops often never gets as far as a pause
+    if count % STOPS_PER_TICK == 0 then -- a scanner that stops often never reports "paused"
       self:tick()
     end
     local reason, at = scanner:run()
@@ -236,16 +236,8 @@ function Input:stops(scanner)
   end
 end
 
--- One name to a line: input:scan_NAME is the module profkit.scanners.NAME.
-for _, name in ipairs {
-  "joined",
-  "blocks",
-  "rows",
-  "protobuf",
-  "json",
-  "spans",
-  "tagged",
-} do
+-- input:scan_NAME is the module profkit.read.scanners.NAME, loaded when first used.
+for _, name in ipairs { "joined", "blocks", "rows", "protobuf", "json", "spans", "tagged" } do
   rawset(Input, "scan_" .. name, function(...)
     return require("profkit.read.scanners." .. name)(...)
   end)

@@ -82,7 +82,7 @@ end
 ---@param profile profkit.Profile
 ---@param input profkit.Input
 ---@return profkit.Profile
-local function with_cut_noted(profile, input)
+local function warn_if_cut(profile, input)
   if input:is_cut() then
     return profile:with_warning(
       input.name .. ": the file is cut off; only its whole records were read"
@@ -95,28 +95,6 @@ local function with_cut_noted(profile, input)
     return profile
   end
   return profile:with_warning(input:locate "the file may be cut off: its last line has no newline")
-end
-
----A misspelt option is only a warning: a program may pass a table that has keys of its own.
----@param profile profkit.Profile
----@param parser profkit.Parser
----@param options table
----@return profkit.Profile
-local function with_options_checked(profile, parser, options)
-  local known, unknown = util.merged(OPTIONS, parser.options), {}
-  for key in pairs(options) do
-    if known[key] == nil then
-      unknown[#unknown + 1] = text.quote(key)
-    end
-  end
-  if #unknown == 0 then
-    return profile
-  end
-  table.sort(unknown)
-  local names = table.concat(util.sorted_keys(known), ", ")
-  return profile:with_warning(
-    ("loading has no option %s; it has: %s"):format(table.concat(unknown, " or "), names)
-  )
 end
 
 ---@param input profkit.Input
@@ -136,7 +114,8 @@ local function parse(input, options)
     error(with_name(input.name, tostring(problem)), 0)
   end
   profile = profile:_with { format = format, source = input.name, sources = { input.name } }
-  return with_cut_noted(with_options_checked(profile, parser, options), input)
+  local warning = declared.unknown("loading", util.merged(OPTIONS, parser.options), options)
+  return warn_if_cut(warning and profile:with_warning(warning) or profile, input)
 end
 
 ---@param opened profkit.Input

@@ -5,7 +5,7 @@ local system = require "profkit.base.system"
 local text = require "profkit.base.text"
 local util = require "profkit.base.util"
 
-local LARGEST = 16 << 20
+local MAX_FILE_SIZE = 16 << 20
 
 ---@class profkit.Sources
 ---@field root string the directory, without links, ending in a slash
@@ -38,7 +38,7 @@ end
 function Sources:lines(path)
   local real, modified = self:find(path)
   local input <close> = real and require("profkit.read.load").open(real) or nil
-  if not input or #input:peek(LARGEST + 1) > LARGEST then
+  if not input or #input:peek(MAX_FILE_SIZE + 1) > MAX_FILE_SIZE then
     return nil
   end
   local lines = {}
@@ -55,7 +55,7 @@ end
 return function(directory, maps)
   local kind, _, real = system.inspect(directory)
   if kind ~= "directory" or not real then
-    error(("%s: no such directory"):format(directory), 0)
+    util.raise("%s: no such directory", directory)
   end
   local parsed = util.map(maps or {}, function(map)
     local from, to = map:match "^(.-)/*=(.*)"

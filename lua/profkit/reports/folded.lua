@@ -114,7 +114,8 @@ end
 local function run(profile, _, out)
   local stacks = renamed(require "profkit.reports.shared.export_stacks"(profile, out), out)
   -- Most readers take only whole numbers. A fraction of a count has no finer unit, and stays.
-  local whole = pk.units.is_time(stacks.unit) and require "profkit.reports.shared.whole_numbers"(stacks)
+  local whole = pk.units.is_time(stacks.unit)
+    and require "profkit.reports.shared.whole_numbers"(stacks)
   local round = whole and whole.unit == "ns" and whole.round
   if whole and whole.unit ~= stacks.unit then
     out:warn(("the costs are written in ns, because in %s they are fractions"):format(stacks.unit))

@@ -70,7 +70,7 @@ return {
   needs = { "time", "lines" },
   rows = metric_rows,
   run = function(profile, _, out)
-    local rows = metric_rows(profile)
+    local rows = metric_rows(profile) --[[@as table]]
     local sizes, count = rows.sizes, pk.units.count
     local lines = {
       "format: " .. profile.format,

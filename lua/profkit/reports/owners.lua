@@ -23,7 +23,7 @@ end
 ---@param file string
 ---@return string
 local function repository_root(file)
-  local inspect = pk.system.inspect
+  local inspect = pk.system.inspect ---@type function
   local directory = select(3, inspect(file:match "^.*/" or ".")) or ""
   local parent = directory:match "^(.*/)docs$" or directory:match "^(.*/)%.github$"
   -- The repository itself may be called docs. With no .git to tell, the working directory does.
@@ -44,7 +44,7 @@ local function repository_paths(profile, root, warnings)
   local inside, existing, absolute = {}, {}, {}
   local is_checkout = pk.system.inspect(root .. ".git")
   for _, group in ipairs(profile:functions():where("file~."):group_by "file") do
-    local file = group.file
+    local file = group.file --[[@as string]]
     local path = table.concat(split_path(file), "/")
     if path:sub(1, #root) == root then
       path = path:sub(#root + 1)

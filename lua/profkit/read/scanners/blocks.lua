@@ -1,4 +1,4 @@
---- input:scan_blocks: a header line for each sample, then a frame on each line.
+--- input:scan_blocks, the fast path of perf script: a header line for each sample, then a frame on each line.
 
 local core = require "profkit.core"
 

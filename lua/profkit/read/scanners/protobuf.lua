@@ -1,4 +1,4 @@
---- input:scan_protobuf: a file that is one protocol buffer, whose samples are lists of ids.
+--- input:scan_protobuf, the fast path of pprof: one protocol buffer, whose samples are lists of ids.
 --- The whole input is read first, since what an id means may come after its last use.
 ---
 --- A format names fields by number, each with a letter: `i` an integer, `z` a zigzag integer,
@@ -30,7 +30,7 @@ local util = require "profkit.base.util"
 ---@field package input profkit.Input
 ---@field package tables { name: string }[]
 ---@field package scanner profkit.core.Protobuf
----@field package cut? integer where the field starts that the input ends in
+---@field package cut? integer the offset of the last field, if it is cut off
 ---@field package is_gzip_cut? boolean
 local Message = { __name = "profkit.Protobuf" }
 Message.__index = Message

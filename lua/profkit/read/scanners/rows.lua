@@ -1,4 +1,4 @@
---- input:scan_rows: rows of numbers, among lines that say which function they belong to.
+--- input:scan_rows, the fast path of callgrind: rows of costs, among lines that name their function.
 
 local core = require "profkit.core"
 
@@ -67,7 +67,7 @@ end
 ---@param input profkit.Input
 ---@param builder profkit.Builder
 ---@param options profkit.RowsOptions
----@return boolean whole false if the input ends where a row is due
+---@return boolean whole false if the input ends before a call's row of costs
 ---@return boolean has_calls
 return function(input, builder, options)
   local scanner <close> =

@@ -1,4 +1,4 @@
---- input:scan_tagged: binary values that each start with a byte that says what follows.
+--- input:scan_tagged, the fast path of Python's marshal: values that each start with a type byte.
 
 local core = require "profkit.core"
 local text = require "profkit.base.text"

@@ -218,6 +218,7 @@ return function(profile, options)
     hot, hottest = mark_hot(profile:linked_graph(), options.sort, min_cost)
   end
   hot = pk.rows(hot[1] and hot or { hottest }, { columns = {} }):sort(function(node)
+    ---@cast node table
     return node.heat
   end)
   local limit = options.limit > 0 and options.limit or math.huge

@@ -31,7 +31,7 @@ end
 ---The files that the profile names, the costliest first.
 ---@param costs table[]
 ---@param functions profkit.Function[]
----@return profkit.Rows
+---@return table[]
 local function ranked(costs, functions)
   local files, by_path = {}, {}
   for _, list in ipairs { costs, functions } do
@@ -57,8 +57,8 @@ function sources.files(page, profile)
     local lines, modified = page.sources:lines(file.path)
     local bytes = 0
     for i, line in ipairs(lines or {}) do
-      lines[i] = expand_tabs(line, TAB)
-      bytes = bytes + #lines[i] + 1
+      local expanded = expand_tabs(line, TAB)
+      lines[i], bytes = expanded, bytes + #expanded + 1
     end
     if not lines then
       missing = missing + 1

@@ -62,11 +62,12 @@ end
 ---@return profkit.Frames
 local function outline(profile, options)
   local is_empty = profile.total == 0 -- no threshold leaves anything out of a total of 0
+  ---@type table
   local frames = profile:outline {
     threshold = math.max(options.threshold, ABOVE_ZERO),
     depth = is_empty and 1 or options.depth,
     inverted = options.inverted,
-  } --[[@as profkit.Frames]]
+  }
   frames.width, frames.count = frames.total, is_empty and 0 or frames.count
   return frames
 end

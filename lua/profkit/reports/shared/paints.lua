@@ -34,7 +34,7 @@ local GROUPINGS = {
 ---@param fns profkit.Function[]
 ---@param costs number[]
 ---@param group_of fun(fn: profkit.Function): string?
----@return profkit.Rows groups with `label` and `cost`, the costliest first
+---@return table[] groups with `label` and `cost`, the costliest first
 ---@return table<profkit.Function, table> by_function
 ---@return integer known how many of `fns` are in a group
 local function grouped(fns, costs, group_of)

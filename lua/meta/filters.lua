@@ -1,0 +1,20 @@
+---@meta
+--- The built-in filters as methods. To type a plugin's, add a field to the class in the same way.
+
+---@class profkit.Profile
+---@field focus fun(self, selector: profkit.Selector): profkit.Profile
+---@field ignore fun(self, selector: profkit.Selector): profkit.Profile
+---@field match fun(self, path: profkit.Selector): profkit.Profile
+---@field hide fun(self, selector: profkit.Selector): profkit.Profile
+---@field only fun(self, selector: profkit.Selector): profkit.Profile
+---@field prune fun(self, selector: profkit.Selector): profkit.Profile
+---@field from fun(self, selector: profkit.Selector): profkit.Profile
+---@field group fun(self, by: "file"|"directory"|"module"|fun(fn: profkit.Function): any): profkit.Profile
+---@field simplify fun(self): profkit.Profile
+---@field fold_recursion fun(self): profkit.Profile
+---@field fold_closures fun(self): profkit.Profile
+---@field where_label fun(self, label: string|table): profkit.Profile
+---@field split fun(self, key: string): profkit.Profile
+---@field scale fun(self, factor: number): profkit.Profile
+---@field locate fun(self, tags: string, options: { ignore_suffixes?: boolean }?): profkit.Profile
+---@field strip_prefix fun(self, directory: string): profkit.Profile
