@@ -281,7 +281,7 @@ end)
 describe("in a seeded simulation of noisy runs, check", function()
   local simulate = require "spec.support.simulation"
 
-  it("seldom raises a false alarm", function()
+  it("seldom raises a false alarm #slow", function()
     assert.is_true(simulate { trials = 100, runs = 5, growth = 0 } <= 0.05)
   end)
 

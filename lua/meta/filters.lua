@@ -15,6 +15,7 @@
 ---@field fold_closures fun(self): profkit.Profile
 ---@field where_label fun(self, label: string|table): profkit.Profile
 ---@field split fun(self, key: string): profkit.Profile
+---@field between fun(self, range: string|table): profkit.Profile
 ---@field scale fun(self, factor: number): profkit.Profile
 ---@field locate fun(self, tags: string, options: { ignore_suffixes?: boolean }?): profkit.Profile
 ---@field strip_prefix fun(self, directory: string): profkit.Profile

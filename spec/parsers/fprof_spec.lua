@@ -80,7 +80,7 @@ describe("the fprof parser", function()
     assert.near(0.119, read(text).total, 1e-9)
   end)
 
-  it("reads terms that straddle its blocks, and counts their lines", function()
+  it("reads terms that straddle its blocks, and counts their lines #slow", function()
     local count, terms = 20000, {}
     for i = 1, count do
       terms[i] = ("{{m,'f]. %d',0}, 1, 0.002, 0.001}"):format(i)

@@ -339,7 +339,7 @@ w 1 1.6: 2 cycles:
     end
   end)
 
-  it("warns wherever a line is cut, whatever the fields", function()
+  it("warns wherever a line is cut, whatever the fields #slow", function()
     for _, name in ipairs { "no-event-chains", "source-chains", "trailers-flat" } do
       local text = fixture("fields/" .. name)
       for size = #text - 300, #text do

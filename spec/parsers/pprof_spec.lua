@@ -267,7 +267,7 @@ describe("the pprof parser", function()
     end
   end)
 
-  it("refuses a small file that uses one huge name over and over", function()
+  it("refuses a small file that uses one huge name over and over #slow", function()
     local problem = refusal(simple(function(s)
       local parts, name = {}, s(("x"):rep(1 << 22))
       for id = 3, 400 do
@@ -309,7 +309,7 @@ describe("the pprof parser", function()
     assert.matches("cut off", profile.warnings[1])
   end)
 
-  it("gives a profile or a message whatever bytes are changed", function()
+  it("gives a profile or a message whatever bytes are changed #slow", function()
     math.randomseed(11)
     local saved = assert(pk.load(FIXTURES .. "indexer-block.pb")):report "pprof"
     local dir <close> = helper.directory()

@@ -82,7 +82,7 @@ describe("recording in a host", function()
   end)
 
   for _, options in ipairs { "", "mode = 'alloc', exact = true", "mode = 'alloc', interval = 16" } do
-    it(("survives the failure of each allocation in turn { %s }"):format(options), function()
+    it(("survives the failure of each allocation in turn #slow { %s }"):format(options), function()
       local output = host(([[
         local function descend(n) return n > 0 and 1 + descend(n - 1) or #{ {} } end
         local function main()

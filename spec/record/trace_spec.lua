@@ -283,7 +283,7 @@ describe("tracing", function()
     assert.is_true(own.collectgarbage > 20e6)
   end)
 
-  it("takes its own cost out", function()
+  it("takes its own cost out #slow", function()
     -- Reading the CPU clock costs many times more than an empty call.
     local shares = {}
     for i = 1, 5 do

@@ -74,7 +74,7 @@ describe("scan_rows", function()
     assert.same({ 4, 500 }, { p:callees("f")[1].calls, p:callees("f")[1].total })
   end)
 
-  it("agrees with a plain sum on random rows, in functions that come back", function()
+  it("agrees with a plain sum on random rows, in functions that come back #slow", function()
     math.randomseed(11)
     local lines, expected, name, line = { "in f", "1 1" }, { {}, {}, {} }, "f", 1
     for _ = 1, 20000 do

@@ -59,7 +59,7 @@ local function random_value(depth)
 end
 
 describe("scan_tagged", function()
-  it("reads and borrows what string.pack wrote, across many blocks", function()
+  it("reads and borrows what string.pack wrote, across many blocks #slow", function()
     math.randomseed(17)
     local list, parts = {}, {}
     for i = 1, 12000 do

@@ -15,9 +15,10 @@ return {
         return labels[key] or ("(no %s)"):format(key)
       end,
     }
-    return profile:labels()[key] and result
-      or result:with_warning(
-        ("no cost has the label %s; the report labels lists them"):format(pk.text.quote(key))
-      )
+    if profile:labels()[key] then
+      return result
+    end
+    local message = "no cost has the label %s; the report labels lists them"
+    return result:with_warning(message:format(pk.text.quote(key)))
   end,
 }
