@@ -4,7 +4,7 @@
 --- Either change must be far beyond the noise, which is what neighbouring buckets differ by.
 
 local LEAST_CHANGE = 0.2 -- of one function's share
-local LEAST_MOVED = 0.4 -- of all self cost
+local LEAST_DISTANCE = 0.25 -- between two mixes of self costs, less what noise adds
 local LEAST_Z = 5 -- standard errors; high, as every function is tried at every place
 
 ---Running sums over the buckets that have a cost, so that those of a stretch take one subtraction.
@@ -50,19 +50,20 @@ end
 ---@param last integer
 ---@return number chi_squared in units of cost, not of samples
 ---@return integer degrees of freedom
----@return number moved the share of the cost that is in other functions
+---@return number distance from 0 for the same shares to 1 for no function in common
 function Mix:compare_selves(first, cut, last)
   local left, right = self.all[cut] - self.all[first], self.all[last] - self.all[cut]
-  local chi_squared, present, moved = 0, 0, 0
+  local chi_squared, present, distance = 0, 0, 0
   for _, sums in ipairs(self.selves) do
     local before, after = sums[cut] - sums[first], sums[last] - sums[cut]
     if before + after > 0 then
       local change = before / left - after / right
       chi_squared = chi_squared + change * change / (before + after)
-      present, moved = present + 1, moved + math.abs(change) / 2
+      present, distance =
+        present + 1, distance + change * change / (before / left + after / right) / 2
     end
   end
-  return chi_squared * left * right, math.max(present - 1, 0), moved
+  return chi_squared * left * right, math.max(present - 1, 0), distance
 end
 
 ---@param totals profkit.CostOverTime with a series for each function's total
@@ -111,10 +112,11 @@ end
 function Mix:compare(first, cut, last)
   local count = #self.buckets
   local left, right = self.all[cut] - self.all[first], self.all[last] - self.all[cut]
-  local chi_squared, degrees, moved = self:compare_selves(first, cut, last)
+  local chi_squared, degrees, distance = self:compare_selves(first, cut, last)
   local excess = chi_squared - degrees * self.sample_cost
   local enough = (LEAST_Z * math.sqrt(2 * degrees) + LEAST_Z ^ 2) * self.sample_cost
-  local differ, strongest = moved >= LEAST_MOVED and excess > enough, 0
+  local noise = degrees * self.sample_cost * (1 / left + 1 / right) / 4
+  local differ, strongest = distance - noise >= LEAST_DISTANCE and excess > enough, 0
   for f, sums in ipairs(self.totals) do
     local before, after = sums[cut] - sums[first], sums[last] - sums[cut]
     local change = math.abs(before / left - after / right)
