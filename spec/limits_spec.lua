@@ -101,7 +101,7 @@ describe("profkit", function()
     for depth = 1, 100000 do
       frames[depth] = b:fn { name = "f" .. depth % 1000, file = "src/" .. depth % 7 .. ".c" }
     end
-    b:stack(frames, 5, { line = 1, labels = { thread = "t" } })
+    b:stack(frames, 5, { line = 1, labels = { thread = "t" }, time = 0, duration = 1000 })
     local p = assert(b:finish())
     local ARGUMENTS = {
       SELECTOR = "=f5",
@@ -109,6 +109,7 @@ describe("profkit", function()
       BY = "file",
       ["KEY=VALUE"] = "thread=t",
       KEY = "thread",
+      ["FROM..TO"] = "0s..",
       FACTOR = 1,
       DIRECTORY = "src",
       TAGS = "spec/fixtures/tags/tags",
@@ -136,6 +137,9 @@ describe("profkit", function()
       callers = "5 +100.0%%[^\n]* f4%f[%W]",
       callees = "5 +100.0%%[^\n]* f6%f[%W]",
       owners = "5 +100.0%% +@all\n",
+      labels = "5 +100.0%% +thread +t\n",
+      timeline = "\nf0 +100.0%%",
+      phases = "5 +100.0%% +f0 ",
       info = "100,000 stack nodes",
       dot = '"f0\\n',
       flame = ">f1[ <].*</svg>%s*$",
