@@ -24,7 +24,7 @@ static int rows_run(lua_State *L) {
   return pk_push_stop(L, status, stop);
 }
 
-/* (positions, the line's position, least count, estimated, metrics, factors, copies) */
+/* (positions, the line's position, least count, estimated, metrics, factors, copies, labels) */
 static int rows_lay_out(lua_State *L) {
   pk_callgrind *scanner = pk_check_object(L, 1, ROWS);
   size_t metric_count = pk_scanner_builder(L)->profile.metric_count;
@@ -36,6 +36,8 @@ static int rows_lay_out(lua_State *L) {
   luaL_checktype(L, 6, LUA_TTABLE);
   luaL_checktype(L, 7, LUA_TTABLE);
   luaL_checktype(L, 8, LUA_TTABLE);
+  layout.labels =
+      pk_optional_id(L, 9, pk_scanner_builder(L)->profile.strings.count, "a handle of labels");
   size_t count = lua_rawlen(L, 6);
   if (count > PK_MAX_METRICS) {
     return pk_raise(L, "over the limit of %d metrics", PK_MAX_METRICS);
@@ -56,6 +58,9 @@ static int rows_lay_out(lua_State *L) {
                                  ? pk_integer(1)
                                  : pk_check_number(L, -1, "a factor");
     layout.is_scaled |= pk_number_compare(layout.costs[i].factor, pk_integer(1)) != 0;
+  }
+  if (layout.labels != scanner->layout.labels) {
+    scanner->writer.first_row = 0; /* its cached rows have the old labels */
   }
   scanner->layout = layout;
   return 0;

@@ -159,7 +159,7 @@ local core = {}
 
 ---@class profkit.core.Rows
 ---@field run fun(self): string, string
----@field lay_out fun(self, positions: integer, line: integer?, least_count: integer, estimated: boolean?, metrics: integer[], factors: table, copies: integer[])
+---@field lay_out fun(self, positions: integer, line: integer?, least_count: integer, estimated: boolean?, metrics: integer[], factors: table, copies: integer[], labels: integer?)
 ---@field answer fun(self, line: string, register: string, text: string?, defined_at: integer?, column: integer?)
 ---@field add_form fun(self, start: string, finish: string, register: string, list: integer)
 ---@field define fun(self, list: integer, number: integer, text: string?, defined_at: integer?, column: integer?)

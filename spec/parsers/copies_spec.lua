@@ -5,10 +5,10 @@ local pk = require "profkit"
 local EDITS = {
   folded = { "grammar", 'P ";") ^ 1) + ";"', 'P "|") ^ 1) + "|"', "#<a>;b 1\n", "#<a>;b" },
   cpuprofile = {
-    "frames",
-    "(anonymous)",
+    "tree",
+    "(unknown)",
     "edited",
-    '{"nodes":[{"id":1,"callFrame":{"functionName":""},"hitCount":1}]}',
+    '{"head":{"hitCount":1,"functionNa',
     "edited",
   },
   speedscope = {

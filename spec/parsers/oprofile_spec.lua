@@ -74,6 +74,7 @@ describe("the oprofile parser", function()
     local titles, row = ("samples  %        "):rep(500), ("2        100.000  "):rep(500)
     local profile = read(table.concat(heading) .. titles .. "symbol name\n" .. row .. "main\n")
     assert.same({ 1000, 500 }, { profile.total, #profile:labels().tid })
+    assert.same(profile:labels().tid, profile:labels().thread)
   end)
 
   it("tells static functions apart by their files", function()

@@ -42,10 +42,11 @@ describe("speedscope", function()
       { ["<module>:40"] = 1, ["clean:12"] = 2, ["clean:15"] = 2, ["upload:27"] = 2 },
       lines
     )
-    assert.same(
-      { profile = { 'Thread 811 "MainThread"', 'Thread 814 "uploader"' } },
-      profile:labels()
-    )
+    assert.same({
+      profile = { 'Thread 811 "MainThread"', 'Thread 814 "uploader"' },
+      thread = { "MainThread", "uploader" },
+      tid = { "811", "814" },
+    }, profile:labels())
     assert.equal(0.01, profile.metrics[1].period)
   end)
 

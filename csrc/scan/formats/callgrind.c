@@ -32,7 +32,8 @@ static pk_status add_self_cost(pk_callgrind *s, pk_profile *profile, const row *
   uint32_t line = line_of(s, r);
   pk_id file = line != 0 && s->source != s->function_file ? s->source : 0;
   pk_row to;
-  PK_TRY(pk_write_line(profile, &s->writer, (pk_sample){s->writer.node, 0, file, line}, &to));
+  pk_sample sample = {s->writer.node, s->layout.labels, file, line};
+  PK_TRY(pk_write_line(profile, &s->writer, sample, &to));
   return write_costs(s, to, r, false);
 }
 
@@ -54,7 +55,8 @@ static pk_status add_call(pk_callgrind *s, pk_profile *profile, const row *r) {
   PK_TRY(pk_profile_add_location(profile, (pk_location){s->function, s->source, line_of(s, r)},
                                  &caller));
   pk_row to;
-  PK_TRY(pk_write_measurement(profile, (pk_measurement){caller, s->callee, 0, flags}, &to));
+  pk_measurement call = {caller, s->callee, s->layout.labels, flags};
+  PK_TRY(pk_write_measurement(profile, call, &to));
   PK_TRY(pk_write_amount(to, PK_CALLS, pk_integer(counted ? s->calls : 0)));
   return write_costs(s, to, r, true);
 }

@@ -25,6 +25,7 @@ typedef struct {
   pk_prefix call, skipped[PK_MAX_PREFIXES];
   int64_t least_count; /* a smaller count of calls stands for "unknown" */
   bool estimated;      /* the totals of calls are estimates */
+  pk_id labels;
 } pk_row_layout;
 
 /* Starts zeroed. */

@@ -57,6 +57,7 @@ local first_name = (P "ob" + "fl" + "fn") * "="
 ---@field columns string[] the names on the `events:` line
 ---@field totals_line? integer the number of the last `totals:` or `summary:` line
 ---@field layout profkit.RowLayout
+---@field labels { process: string?, thread: string? } of the part being read
 ---@field creator string
 ---@field shape profkit.Shape
 ---@field totals_read number[] the sum of the `totals:` lines, by metric
@@ -80,6 +81,13 @@ function HEADERS.creator(reader, value)
   reader.writes_totals = (value:find "^callgrind" or value:find "^profkit") ~= nil
   -- Valgrind's 0 is a call that began in an earlier dump. Others write 0 for "unknown".
   reader.layout.least_count = reader.writes_totals and 0 or 1
+end
+
+for header, label in pairs { pid = "process", thread = "thread" } do
+  HEADERS[header] = function(reader, value)
+    reader.labels[label] = value:match "%S+"
+    reader.layout.labels = next(reader.labels) and reader.builder:labels(reader.labels)
+  end
 end
 
 function HEADERS.positions(reader, value)
@@ -395,7 +403,7 @@ function callgrind.parse(input)
   local builder <close> = pk.builder { metrics = {} }
   -- stylua: ignore
   local reader = setmetatable({
-    input = input, builder = builder, creator = "", shape = "flat",
+    input = input, builder = builder, creator = "", shape = "flat", labels = {},
     names = { objects = {}, files = {}, functions = {} },
     places = {}, first_ids = {}, namesakes = 0, unnamed = {},
     exported = {}, defined = {}, derived = {}, columns = {}, totals_read = {}, open_parts = 0,

@@ -11,6 +11,8 @@ local UNITS = {
   bytes = "bytes",
   count = "none",
 }
+-- The labels that the parser takes from the name of a profile.
+local IN_NAME = { profile = true, thread = true, tid = true, process = true }
 local FRAME_KEYS = { "name", "file", "line", "col" }
 
 ---The stacks with one set of labels. Lines are not told apart, so costs are summed by node.
@@ -44,12 +46,13 @@ end
 ---@param labels table<string, string>
 ---@return string?
 local function name_for(labels)
-  local words = {}
+  local words, name = {}, labels.profile ---@type string[], string?
   for key, value in pairs(labels) do
     words[#words + 1] = key .. "=" .. value
+    name = IN_NAME[key] and name or nil
   end
   table.sort(words, pk.text.precedes)
-  return #words == 1 and labels.profile or words[1] and table.concat(words, ", ")
+  return name or words[1] and table.concat(words, ", ")
 end
 
 ---@param part profkit.SpeedscopePart

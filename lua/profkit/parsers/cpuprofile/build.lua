@@ -2,46 +2,98 @@
 
 local directory = (...):match "^.*%."
 local node_costs = require(directory .. "costs")
+local share_among_lines = require(directory .. "lines")
 
-local math_type = math.type
+local NS_PER_US, MAX_NS = 1000, 2 ^ 61
 
----Gives each line that V8 counted ticks on its share of its node's cost, and leaves the rest in
----`costs`, or false for none. V8 may take more samples than it counts ticks; and a line above the
----function's is that of inlined code, maybe from another file. Whole costs stay whole.
+---Iterates over a list in bit-reversed order (first, halfway, quarters, eighths), so that any run
+---of visits is spread evenly over it.
+---@param list integer[]
+---@return fun(): integer?
+local function spread(list)
+  local size, offset = 1, 0
+  while size < #list do
+    size = size * 2
+  end
+  local left = #list
+  return function()
+    while left > 0 do
+      local item, bit = list[offset + 1], size >> 1
+      while offset & bit ~= 0 do
+        offset, bit = offset ~ bit, bit >> 1
+      end
+      offset = offset | bit
+      if item then
+        left = left - 1
+        return item
+      end
+    end
+  end
+end
+
+---Charges each node its whole cost, with no time.
+---@param builder profkit.Builder
 ---@param tree profkit.cpuprofile.Tree
 ---@param nodes integer[]
----@param costs (number|false)[]
----@param samples number[]
----@param builder profkit.Builder
-local function charge_lines(tree, nodes, costs, samples, builder)
-  local indexes, lines, counts = tree.ticks.indexes, tree.ticks.lines, tree.ticks.counts
-  local detail, after = {}, 1
-  while indexes[after] do
-    local index, first, ticks = indexes[after], after, 0.0
-    while indexes[after] == index do
-      ticks, after = ticks + (counts[after] > 0 and counts[after] or 0), after + 1
-    end
-    local cost, first_line = costs[index], tree.first_lines[tree.functions[index]]
-    local all_ticks, ticks_so_far, charged =
-      ticks > samples[index] and ticks or samples[index], 0.0, 0
-    for i = first, cost and cost > 0 and first_line and all_ticks < 2 ^ 53 and after - 1 or 0 do
-      local line = lines[i]
-      if
-        math_type(line) == "integer"
-        and line >= first_line
-        and line < 1 << 31
-        and counts[i] > 0
-      then
-        ticks_so_far = ticks_so_far + counts[i]
-        local share = cost
-        if ticks_so_far < all_ticks then
-          share = cost * ticks_so_far / all_ticks
-          share = math_type(cost) == "integer" and math.floor(share + 0.5) or share
-        end
-        detail.line = line
-        builder:charge(nodes[index], share - charged, detail)
-        costs[index], charged = share ~= cost and cost - share, share
+---@param costs profkit.cpuprofile.Costs
+local function charge_sums(builder, tree, nodes, costs)
+  local detail, has_lines, sums, counts = {}, {}, costs.sums, costs.counts
+  if builder.keeps_lines then
+    share_among_lines(tree, costs, function(index, parts)
+      has_lines[index] = true
+      for _, part in ipairs(parts) do
+        detail.line = part.line
+        builder:charge(nodes[index], part.cost, detail)
       end
+    end)
+  end
+  for index = 1, #nodes do
+    if counts[index] > 0 and not has_lines[index] then
+      builder:charge(nodes[index], sums[index])
+    end
+  end
+end
+
+---Charges each sample at its time. The file does not say which of a node's samples fell on which
+---line, so each line gets samples from all over the node's time, and exactly its share of the cost.
+---@param builder profkit.Builder
+---@param tree profkit.cpuprofile.Tree
+---@param nodes integer[]
+---@param costs profkit.cpuprofile.Costs
+local function charge_samples(builder, tree, nodes, costs)
+  local samples, times = costs.samples, costs.times ---@cast samples -?
+  ---@cast times -?
+  local only_lines, split_nodes, splits, detail = {}, {}, {}, {}
+  if builder.keeps_lines then
+    share_among_lines(tree, costs, function(index, parts)
+      if #parts == 1 then
+        only_lines[index] = parts[1].line
+      else
+        split_nodes[#split_nodes + 1], splits[index] = index, { parts = parts }
+      end
+    end)
+  end
+  for i = 1, #times - 1 do
+    local index, time = samples[i], times[i]
+    if splits[index] then
+      table.insert(splits[index], i)
+    else
+      detail.time, detail.line = time * NS_PER_US, only_lines[index]
+      builder:charge(nodes[index], times[i + 1] - time, detail)
+    end
+  end
+  for _, index in ipairs(split_nodes) do
+    local parts = splits[index].parts
+    for i in spread(splits[index]) do
+      local cost = times[i + 1] - times[i]
+      detail.time = times[i] * NS_PER_US
+      while #parts > 1 and cost >= parts[#parts].cost do
+        local part = table.remove(parts)
+        detail.line, cost = part.line, cost - part.cost
+        builder:charge(nodes[index], part.cost, detail)
+      end
+      detail.line, parts[#parts].cost = parts[#parts].line, parts[#parts].cost - cost
+      builder:charge(nodes[index], cost, detail)
     end
   end
 end
@@ -52,21 +104,22 @@ end
 ---@return profkit.Profile? profile
 ---@return string? message
 return function(file, input, builder)
-  local metric, costs, samples, is_estimated = node_costs(file, input)
-  builder:metric(metric)
+  local costs = node_costs(file, input)
+  builder:metric(costs.metric)
   local nodes, looping = builder:tree(file.tree.functions, file.tree.parents)
   if not nodes then
     return nil, ("expected a tree, but node %d of the list is its own ancestor"):format(looping)
   end
-  charge_lines(file.tree, nodes, costs, samples, builder)
   for index = 1, #nodes do
-    if samples[index] > 0 and costs[index] then
-      if nodes[index] == 0 then
-        builder:stack({}, costs[index])
-      else
-        builder:charge(nodes[index], costs[index])
-      end
+    if nodes[index] == 0 and costs.counts[index] > 0 then
+      nodes[index] = builder:node(nil, builder.NO_STACK)
     end
   end
-  return builder:finish { self_estimated = is_estimated }
+  local times = builder.keeps_time and costs.times
+  if times and math.max(-times[1], times[#times]) < MAX_NS / NS_PER_US then
+    charge_samples(builder, file.tree, nodes, costs)
+  else
+    charge_sums(builder, file.tree, nodes, costs)
+  end
+  return builder:finish { self_estimated = costs.is_estimated }
 end

@@ -1,38 +1,17 @@
 --- How much time and how many samples fell on each node of a .cpuprofile.
 
 local pk = require "profkit"
+local sort_by_time = require "profkit.parsers.shared.sort_by_time"
 
 local MAX_TIME = 1 << 61
 
----Puts samples in order of time. V8 leaves only a few too late in the list, so just those are
----sorted, and merged with the rest.
----@param samples integer[]
----@param times number[]
----@param late table<integer, true> the samples that are earlier than some before them
----@return integer[] samples
----@return number[] times
-local function in_order(samples, times, late)
-  local moved, sorted_samples, sorted_times, count = {}, {}, {}, 0
-  for i in pairs(late) do
-    moved[#moved + 1] = i
-  end
-  table.sort(moved, function(a, b)
-    return times[a] > times[b] or (times[a] == times[b] and a > b)
-  end)
-  local function add(i)
-    count = count + 1
-    sorted_samples[count], sorted_times[count] = samples[i], times[i]
-  end
-  for i = 1, #times do
-    if not late[i] then
-      while #moved > 0 and times[moved[#moved]] < times[i] do
-        add(table.remove(moved))
-      end
-      add(i)
-    end
-  end
-  return sorted_samples, sorted_times
-end
+---@class profkit.cpuprofile.Costs
+---@field metric profkit.Metric
+---@field sums number[] by node
+---@field counts number[] of samples, by node
+---@field is_estimated? boolean
+---@field samples? integer[] each one's node, in order of time
+---@field times? number[] when each starts, and then when the last ends
 
 ---The samples in order of time, and those times, if the file gives them. It overwrites the deltas.
 ---@param file profkit.cpuprofile.File
@@ -51,22 +30,15 @@ local function timed_samples(file, input)
   for i = #times, #samples + 1, -1 do
     times[i] = nil
   end
-  local are_deltas, now, latest, late = file.timeDeltas, file.startTime or 0, -MAX_TIME, {}
+  local are_deltas, now = file.timeDeltas, file.startTime or 0
   for i = 1, #times do
     now = are_deltas and now + times[i] or times[i]
-    if now <= -MAX_TIME or now >= MAX_TIME then
+    if not (now > -MAX_TIME and now < MAX_TIME) then
       input:fail(("the time of sample %d does not fit in 64 bits"):format(i))
-    elseif now < latest then
-      late[i] = true
-    else
-      latest = now
     end
     times[i] = now
   end
-  if next(late) then
-    return in_order(samples, times, late)
-  end
-  return samples, times
+  return sort_by_time(samples, times)
 end
 
 ---@param file profkit.cpuprofile.File
@@ -120,17 +92,14 @@ end
 ---either, they are only counted.
 ---@param file profkit.cpuprofile.File
 ---@param input profkit.Input
----@return profkit.Metric metric
----@return number[] costs
----@return number[] counts
----@return boolean is_estimated
+---@return profkit.cpuprofile.Costs
 return function(file, input)
   local metric = { name = "time", unit = "us", kind = "sampled" }
   local samples, times = timed_samples(file, input)
   if samples and times then
     local costs, counts, period = by_time(file, samples, times)
     metric.period = period > 0 and period or nil
-    return metric, costs, counts, false
+    return { metric = metric, sums = costs, counts = counts, samples = samples, times = times }
   end
   local counts, total = by_count(file, input)
   local length = file.startTime and file.endTime and file.endTime * 1.0 - file.startTime
@@ -143,5 +112,5 @@ return function(file, input)
   elseif total > 0 then
     metric = { name = "samples", kind = "sampled", period = 1 }
   end
-  return metric, costs, counts, is_timed or false
+  return { metric = metric, sums = costs, counts = counts, is_estimated = is_timed }
 end

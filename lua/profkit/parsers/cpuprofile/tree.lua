@@ -1,8 +1,7 @@
 --- Reads the tree of a .cpuprofile. The current layout lists its nodes, linked by `children` or
 --- `parent`; the older one nests them.
 
-local directory = (...):match "^.*%."
-local frames = require(directory .. "frames")
+local frames = require "profkit.parsers.shared.call_frames"
 local pk = require "profkit"
 
 ---A node is known by its index in the file.

@@ -52,6 +52,7 @@ function Reader:class_costs(row, app)
       local labels = { app = app }
       if class.key then
         labels[class.key] = class.value
+        labels.thread = labels.tid
       end
       return { [class.metric] = row[2 * i - 1] }, next(labels) and labels
     end

@@ -1,6 +1,10 @@
 --- Turns what was read from a speedscope file into a profile.
 
+local directory = (...):match "^.*%."
+local labels_of = require(directory .. "labels")
 local pk = require "profkit"
+
+local MAX_NS = 2 ^ 61
 
 -- The metric and the unit for each of speedscope's units.
 local UNITS = {
@@ -39,15 +43,14 @@ local function metrics_of(profiles, has_period)
   return metrics
 end
 
----The builder's node for each path, and its line. A path through a frame that was cut off has none.
+---The builder's node for each path. A path through a frame that was cut off has none.
 ---@param file profkit.speedscope.File
 ---@param input profkit.Input
 ---@param builder profkit.Builder
 ---@param is_by_line boolean a frame is a line of a function
 ---@return table<integer, integer> nodes
----@return table<integer, integer> lines
 local function add_paths(file, input, builder, is_by_line)
-  local handles, nodes, lines = {}, {}, {}
+  local handles, nodes = {}, {}
   for index, frame in ipairs(file.frames) do
     handles[index] = builder:fn {
       name = frame.name ~= "" and frame.name or "(anonymous)",
@@ -55,17 +58,80 @@ local function add_paths(file, input, builder, is_by_line)
       line = not is_by_line and position(frame.line) or nil,
       column = not is_by_line and position(frame.col) or nil,
     }
+    if is_by_line then
+      handles[index] = builder:at(handles[index], position(frame.line))
+    end
   end
   for path, parent in ipairs(file.parents) do
     local index = file.leaves[path] + 1
     if handles[index] and (parent == 0 or nodes[parent]) then
       nodes[path] = builder:node(nodes[parent], handles[index])
-      lines[path] = is_by_line and position(file.frames[index].line) or nil
     elseif not file.is_cut then
       input:fail(("expected a frame index below %d, not %d"):format(#handles, index - 1))
     end
   end
-  return nodes, lines
+  return nodes
+end
+
+---Whether a profile's steps can be laid end to end in nanoseconds.
+---@param steps profkit.speedscope.Steps
+---@param nanoseconds number in a unit of cost
+---@return boolean
+local function fits_in_time(steps, nanoseconds)
+  if type(steps.start) ~= "number" then
+    return false
+  end
+  local extent = math.abs(steps.start + 0.0)
+  for _, cost in ipairs(steps.costs) do
+    extent = extent + (cost >= 0 and cost or math.huge)
+  end
+  return extent * nanoseconds < MAX_NS
+end
+
+---@param builder profkit.Builder
+---@param profile profkit.speedscope.Profile
+---@param nodes table<integer, integer> by path
+---@param labels table<string, string|integer>
+local function add_costs(builder, profile, nodes, labels)
+  local name, unit = table.unpack(UNITS[profile.unit])
+  local metric = builder:metric { name = name }
+  local factor = pk.units.factor(unit, builder.metrics[metric].unit)
+  local costs, detail = {}, { labels = builder:labels(labels) }
+
+  local function charge(path, cost)
+    local would_overflow = factor > 1 and math.abs(cost) > (1 << 62) // factor
+    costs[metric] = (would_overflow and cost * 1.0 or cost) * factor
+    if path == 0 then
+      builder:stack({}, costs, detail)
+    elseif nodes[path] then
+      builder:charge(nodes[path], costs, detail)
+    end
+  end
+
+  local steps, nanoseconds = profile.steps, pk.units.factor(unit, "ns")
+  if steps and nanoseconds and fits_in_time(steps, nanoseconds) then
+    local now = steps.start
+    local function in_nanoseconds(value)
+      value = value * nanoseconds
+      return math.type(value) == "integer" and value or math.floor(value + 0.5)
+    end
+    local time = in_nanoseconds(now)
+    for i = 1, math.min(#steps.paths, #steps.costs) do
+      now = now + steps.costs[i]
+      local ending = in_nanoseconds(now)
+      detail.time, detail.duration, time = time, math.max(ending - time, 0), ending
+      charge(steps.paths[i], steps.costs[i])
+    end
+    return
+  end
+  local paths = {}
+  for path in pairs(profile.costs) do
+    paths[#paths + 1] = path
+  end
+  table.sort(paths)
+  for _, path in ipairs(paths) do
+    charge(path, profile.costs[path])
+  end
 end
 
 ---@param file profkit.speedscope.File
@@ -92,31 +158,15 @@ return function(file, input, builder)
     builder:metric(metric)
   end
 
-  local nodes, lines = add_paths(file, input, builder, is_py_spy)
-  for number, profile in ipairs(profiles) do
-    local name, unit = table.unpack(UNITS[profile.unit])
-    local metric = builder:metric { name = name }
-    local factor = pk.units.factor(unit, builder.metrics[metric].unit)
-    local label = type(profile.name) == "string" and profile.name ~= "" and profile.name or number
-    local paths, costs, detail = {}, {}, { labels = builder:labels { profile = label } }
-    for path in pairs(profile.costs) do
-      paths[#paths + 1] = path
+  local nodes = add_paths(file, input, builder, is_py_spy)
+  local is_export = tostring(file.exporter):find "^profkit@"
+  for place, profile in ipairs(profiles) do
+    if is_export then
+      profile.steps = nil -- its stacks are sums, in no order of time
     end
-    table.sort(paths)
-    for _, path in ipairs(paths) do
-      local cost = profile.costs[path]
-      local would_overflow = factor > 1 and math.abs(cost) > (1 << 62) // factor
-      costs[metric] = (would_overflow and cost * 1.0 or cost) * factor
-      detail.line = lines[path]
-      if path == 0 then
-        builder:stack({}, costs, detail)
-      elseif nodes[path] then
-        builder:charge(nodes[path], costs, detail)
-      end
-    end
+    add_costs(builder, profile, nodes, labels_of(file, place))
   end
-  local mark = tostring(file.exporter):find "^profkit@"
-    and tostring(file.name):match " %((estimated stacks[%l ]*)%)$"
+  local mark = is_export and tostring(file.name):match " %((estimated stacks[%l ]*)%)$"
   return builder:finish {
     estimated = mark ~= nil,
     self_estimated = mark == "estimated stacks and costs",

@@ -9,6 +9,13 @@ local pk = require "profkit"
 ---@field start integer the byte where it starts
 ---@field costs table<integer, number> by path
 ---@field weight? number that of its first sample
+---@field steps? profkit.speedscope.Steps
+
+---What ran, in order, with no gaps.
+---@class profkit.speedscope.Steps
+---@field start any
+---@field paths (integer|false)[] false where nothing ran
+---@field costs number[]
 
 ---Path 0 is empty; any other is `parents[path]`, a smaller one, and then frame `leaves[path]`.
 ---@class profkit.speedscope.File
@@ -21,6 +28,7 @@ local pk = require "profkit"
 ---@field is_cut boolean
 
 local FRAME_LIMIT = 1 << 31
+local PROFILE_VALUES = { name = true, type = true, unit = true, startValue = true, endValue = true }
 
 ---@param index any
 ---@return integer?
@@ -83,8 +91,10 @@ return function(input, builder)
   end
 
   ---Gives the path that is left open, and the time of the last event.
-  local function read_events(costs)
-    local path, now = 0, nil
+  local function read_events(profile)
+    local costs, path, now = profile.costs, 0, nil
+    local step_paths, step_costs, count = {}, {}, 0
+    profile.steps = builder.keeps_time and { paths = step_paths, costs = step_costs } or nil
     for event, at, frame in json:records { numbers = { "at", "frame" }, keep = { "type" } } do
       local kind = type(event) == "table" and event.type
       if not (at and as_index(frame) and (kind == "O" or kind == "C")) then
@@ -96,6 +106,12 @@ return function(input, builder)
       end
       if path > 0 then
         charge(costs, path, at - now)
+      end
+      if profile.steps and not now then
+        profile.steps.start = at
+      elseif profile.steps and (at > now or path > 0) then
+        count = count + 1
+        step_paths[count], step_costs[count] = path > 0 and path, at - now
       end
       path, now = kind == "O" and extend(path, frame) or parents[path], at
     end
@@ -111,8 +127,8 @@ return function(input, builder)
       elseif key == "weights" then
         weights = json:numbers()
       elseif key == "events" then
-        open, now = read_events(costs)
-      elseif key == "name" or key == "type" or key == "unit" or key == "endValue" then
+        open, now = read_events(profile)
+      elseif PROFILE_VALUES[key] then
         profile[key] = json:value()
       end
     end
@@ -123,10 +139,18 @@ return function(input, builder)
       for i = 1, math.min(#samples, #weights) do
         charge(costs, samples[i], weights[i])
       end
+      profile.steps = nil
+      if builder.keeps_time and not open then
+        profile.steps = { start = profile.startValue or 0, paths = samples, costs = weights }
+      end
     end
     if open and open > 0 and not json.is_cut then
       local ending = math.type(profile.endValue) and math.max(profile.endValue, now) or now
       charge(costs, open, ending - now)
+      if profile.steps then
+        table.insert(profile.steps.paths, open)
+        table.insert(profile.steps.costs, ending - now)
+      end
       builder:warn(input:locate("frames left open count until their profile's end", profile.start))
     end
     profile.weight = weights and weights[1]

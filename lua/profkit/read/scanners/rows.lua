@@ -12,6 +12,7 @@ local core = require "profkit.core"
 ---@field copies? integer[] costs to repeat after the row's own; `metrics` and `factors` cover them too
 ---@field least_count? integer a smaller count of calls stands for "unknown"
 ---@field estimated? boolean the totals of calls are estimates
+---@field labels? integer a handle from `builder:labels`
 
 ---@class profkit.RowScan
 ---@field private scanner profkit.core.Rows
@@ -29,7 +30,8 @@ function Scan:lay_out(layout)
     layout.estimated,
     layout.metrics,
     layout.factors or {},
-    layout.copies or {}
+    layout.copies or {},
+    layout.labels
   )
 end
 

@@ -1,4 +1,4 @@
---- The functions that the nodes of a .cpuprofile name.
+--- The functions that the nodes of V8's trees name: in CPU profiles, heap profiles and traces.
 
 local frames = {}
 
@@ -30,7 +30,7 @@ end
 ---Gives a function from a node to its handle: false for the root, which is no function, and nil if
 ---it names none. A `callFrame` counts lines from 0, an older node from 1.
 ---@param builder profkit.Builder
----@param first_lines table<integer, integer> is given the line of each handle
+---@param first_lines table<integer, integer>? is given the line of each handle
 ---@return fun(node: any): integer|false|nil
 function frames.reader(builder, first_lines)
   local files, fn = {}, {}
@@ -48,7 +48,9 @@ function frames.reader(builder, first_lines)
     fn.line = position(frame.lineNumber, first)
     fn.column = fn.line and position(frame.columnNumber, first)
     local handle = builder:fn(fn)
-    first_lines[handle] = fn.line or 1
+    if first_lines then
+      first_lines[handle] = fn.line or 1
+    end
     return handle
   end
 end
