@@ -74,6 +74,7 @@ end
 ---@return boolean passed
 ---@return string[] reasons
 ---@return profkit.Diff? diff
+---@return profkit.Verdict outcome
 function pk.check(options)
   return require "profkit.compare.check"(options)
 end

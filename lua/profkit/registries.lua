@@ -36,6 +36,7 @@ local BUILT_IN = {
     "where_label",
     "split",
     "scale",
+    "places",
     "locate",
     "strip_prefix",
   },
@@ -68,7 +69,7 @@ local COMMANDS = util.set { "record", "repl", "diff", "check", "help" }
 -- stylua: ignore
 local FLAGS = util.set {
   "parser", "metric", "as", "output", "plugin", "help", "version", "files_from", "open",
-  "base", "new", "normalize", "budget", "max_increase",
+  "base", "new", "normalize", "budget", "max_increase", "inconclusive",
 }
 
 ---Every filter, and every option, is a flag on one command line.

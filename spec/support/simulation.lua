@@ -18,7 +18,9 @@ local function poisson(mean)
   return count
 end
 
-local function runs(count, growth)
+--- `growth` is of one function, or of all with `is_whole`. The first run of a side that `is_disturbed`
+--- is three times slower.
+local function runs(count, growth, is_whole, is_disturbed)
   local list, harmonic = {}, 0
   for f = 1, FUNCTIONS do
     harmonic = harmonic + 1 / f
@@ -26,9 +28,9 @@ local function runs(count, growth)
   for i = 1, count do
     local b, speed =
       pk.builder { metrics = { { name = "samples", kind = "sampled", period = 1 } } },
-      math.exp(NOISE * normal())
+      math.exp(NOISE * normal()) * (is_disturbed and i == 1 and 3 or 1)
     for f = 1, FUNCTIONS do
-      local mean = SAMPLES / harmonic / f * (f == GROWING and 1 + growth or 1)
+      local mean = SAMPLES / harmonic / f * ((is_whole or f == GROWING) and 1 + growth or 1)
       b:stack({ "main", "f" .. f }, poisson(mean * speed * math.exp(NOISE * normal())))
     end
     list[i] = assert(b:finish())
@@ -36,17 +38,19 @@ local function runs(count, growth)
   return list
 end
 
---- The share of trials in which `check --max-increase 2` fails, when one function grows by `growth`.
+--- The shares of trials in which `check --max-increase 2` fails, and is inconclusive, when one function
+--- (or the `whole`) grows by `growth`. `outlier` names a side with a disturbed run.
 return function(settings)
   math.randomseed(2024)
-  local failures = 0
+  local failures, doubts = 0, 0
   for _ = 1, settings.trials do
-    local passed = pk.check {
-      base = runs(settings.runs, 0),
-      new = runs(settings.runs, settings.growth),
+    local passed, _, _, outcome = pk.check {
+      base = runs(settings.runs, 0, false, settings.outlier == "base"),
+      new = runs(settings.runs, settings.growth, settings.whole, settings.outlier == "new"),
       max_increase = 2,
     }
     failures = failures + (passed and 0 or 1)
+    doubts = doubts + (outcome.verdict == "inconclusive" and 1 or 0)
   end
-  return failures / settings.trials
+  return failures / settings.trials, doubts / settings.trials
 end

@@ -2,6 +2,7 @@
 
 local each_piece = require "profkit.base.names.pieces"
 local outermost = require "profkit.base.names.closures"
+local place_in = require "profkit.base.names.places"
 
 ---@class profkit.Names
 local names = {}
@@ -137,6 +138,13 @@ end
 ---@return string?
 function names.enclosing(name)
   return #name <= MAX_LENGTH and outermost(name) or nil
+end
+
+---What a name such as `f (app.py:12)` says of a position; nil if it has none, nor a JIT's mark.
+---@param name string
+---@return profkit.Place?
+function names.place(name)
+  return #name <= LONGEST and place_in(name) or nil
 end
 
 return names

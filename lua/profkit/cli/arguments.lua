@@ -9,7 +9,7 @@ local util = require "profkit.base.util"
 
 ---@class profkit.CommandLine
 ---@field parser any argparse's
----@field filters { name: string, argument?: string }[] in the order given
+---@field filters { name: string, argument?: string, side?: string }[] in the order given
 ---@field flags table<string, boolean> the options that have a flag
 local CommandLine = {}
 CommandLine.__index = CommandLine
@@ -225,11 +225,14 @@ end
 ---The profile after the filters that were given.
 ---@param profile profkit.Profile
 ---@param values table
+---@param side string? of a comparison, whose own filters apply too
 ---@return profkit.Profile
-function CommandLine:filtered(profile, values)
+function CommandLine:filtered(profile, values, side)
   for _, step in ipairs(self.filters) do
     local options = values_for(values, pk.filters[step.name].options)
-    profile = profile[step.name](profile, step.argument or options, step.argument and options)
+    if (step.side or side) == side then
+      profile = profile[step.name](profile, step.argument or options, step.argument and options)
+    end
   end
   return with_metric_advice(profile)
 end

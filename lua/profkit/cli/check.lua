@@ -1,8 +1,11 @@
 --- profkit check: exits with 1 on a real increase or an exceeded budget.
 
+local Out = require "profkit.output.out"
 local arguments = require "profkit.cli.arguments"
 local console = require "profkit.cli.console"
+local declared = require "profkit.base.options"
 local destination = require "profkit.cli.destination"
+local layout = require "profkit.compare.layout"
 local pk = require "profkit"
 local sides = require "profkit.cli.sides"
 local util = require "profkit.base.util"
@@ -24,7 +27,70 @@ local OPTIONS = {
     many = true,
     about = "limits the mean cost under the functions; self: or calls: first limits those, and a bare '<=2s' the whole profile. A limit is like 20%, 15ms, 2MiB or 1000",
   },
+  inconclusive = {
+    argument = "WHAT",
+    choices = { "pass", "fail" },
+    default = "pass",
+    about = "the exit status if growth over the allowance cannot be told from noise",
+  },
+  as = {
+    argument = "FORM",
+    choices = { "text", "markdown", "json" },
+    default = "text",
+    about = "the form of the verdict",
+  },
 }
+
+---What a pass is worth.
+---@param outcome profkit.Verdict
+---@param diff profkit.Diff
+---@return string
+local function reach(outcome, diff)
+  return ("The smallest rise of the total that these runs would catch is about %s (%s)."):format(
+    pk.units.format(outcome.detectable, diff.unit),
+    pk.units.percent(outcome.detectable, math.abs(diff.total.base))
+  )
+end
+
+---@type table<string, fun(outcome: profkit.Verdict, diff: profkit.Diff?, passed: boolean)>
+local WRITERS = {}
+
+function WRITERS.text(outcome, diff)
+  for _, reason in ipairs(outcome.reasons) do
+    print(reason.verdict .. ": " .. pk.text.printable(reason.message))
+  end
+  if outcome.verdict == "passed" then
+    print "passed"
+  end
+  if outcome.verdict == "passed" and diff then
+    print(pk.text.printable(layout.headline(diff)))
+    print(reach(outcome, diff))
+  end
+  -- The first note is the method, which is worth a warning only if there are too few runs for it.
+  local is_usual = diff and diff.runs.base > 1 and diff.runs.new > 1
+  console.warn(table.move(outcome.notes, is_usual and 2 or 1, #outcome.notes, 1, {}))
+end
+
+function WRITERS.markdown(outcome, diff)
+  local out = Out.new(io.write, { as = "markdown" })
+  out:heading("Performance check: " .. outcome.verdict, 2)
+  if outcome.reasons[1] then
+    out:list(util.map(outcome.reasons, function(reason)
+      return reason.message
+    end))
+  end
+  if diff then
+    out:text(layout.headline(diff), reach(outcome, diff))
+  end
+  out:text(table.unpack(outcome.notes))
+end
+
+function WRITERS.json(outcome, diff, passed)
+  local about = diff
+    and { metric = diff.metric, unit = diff.unit, runs = diff.runs, outliers = diff.outliers }
+  local fields = util.merged(outcome, about, { passed = passed })
+  print(pk.json.encode(fields, { "verdict", "passed", "kind", "name", "message" }))
+end
 
 ---@param words string[]
 ---@return integer?
@@ -35,9 +101,13 @@ return function(words)
   if not values then
     return
   end
+  local choices = { as = OPTIONS.as, inconclusive = OPTIONS.inconclusive }
+  local settings = declared.resolve("check", choices, arguments.values_for(values, choices))
   local base, new = sides.paths(values.base), util.joined(sides.paths(values.new), values.files)
   if values.max_increase and #base == 0 and #values.files == 2 and #new == 2 then
     base = { table.remove(new, 1) }
+  elseif values.max_increase and #base == 0 and sides.are_filtered_apart(line) then
+    base = new
   end
   if #new == 0 or (values.max_increase and #base == 0) then
     util.raise "check needs runs to look at, and with --max-increase a --base too; try profkit check --help"
@@ -45,25 +115,21 @@ return function(words)
     console.warn { "--base is not used without --max-increase" }
   end
   destination.announce(nil, nil, values)
-  local runs = sides.load(line, new, values)
-  local passed, reasons, diff = pk.check {
-    base = values.max_increase and sides.load(line, base, values),
+  line:skip_unneeded()
+  local paths = { base = values.max_increase and base or {}, new = new }
+  local base_runs, runs = sides.load(line, paths, values)
+  local passed, _, diff, outcome = pk.check {
+    base = values.max_increase and base_runs,
     new = runs,
     max_increase = values.max_increase,
     budgets = values.budget,
     normalize = values.normalize,
+    metric = sides.metric(values),
+    inconclusive = settings.inconclusive,
   }
   for _, source in ipairs(diff and { diff } or runs) do
     console.warn(source.warnings)
   end
-  for _, reason in ipairs(reasons) do
-    print("failed: " .. pk.text.printable(reason))
-  end
-  if passed then
-    print "passed"
-  end
-  if diff and (#base == 1 or #new == 1) then
-    console.warn { diff.notes[1] }
-  end
+  WRITERS[settings.as](outcome, diff, passed)
   return passed and 0 or 1
 end

@@ -10,7 +10,8 @@ local util = require "profkit.base.util"
 
 local USAGE = [[
 profkit diff [REPORT] OLD NEW [options]
-       profkit diff --base FILE... --new FILE... [options] ]]
+       profkit diff --base FILE... --new FILE... [options]
+       profkit diff FILE --base-FILTER ARGUMENT --new-FILTER ARGUMENT [options] ]]
 
 local DESCRIPTION = [[
 Shows what changed between two sets of runs, and which of it is more than noise. With -o diff.html it writes the explorer, and with -o diff.svg a differential flame graph.]]
@@ -58,8 +59,10 @@ return function(words)
   local base, new = sides.paths(values.base), sides.paths(values.new)
   if #values.files == 2 and #base + #new == 0 then
     base, new = { values.files[1] }, { values.files[2] }
+  elseif #values.files == 1 and #base + #new == 0 and sides.are_filtered_apart(line) then
+    base, new = values.files, values.files
   elseif #values.files > 0 or #base == 0 or #new == 0 then
-    util.raise "diff takes two files, or --base FILE... and --new FILE..."
+    util.raise "diff takes two files, or --base FILE... and --new FILE..., or one file with filters for each side, such as --base-between and --new-between"
   end
   local report = named or chosen_report(values)
   local options =
@@ -73,11 +76,10 @@ return function(words)
   end
   options.report = report
   local target = destination.choose(report, values, "diff")
-  local diff, problem = pk.diff(
-    sides.load(line, base, values),
-    sides.load(line, new, values),
-    { normalize = values.normalize }
-  )
+  line:skip_unneeded(report ~= "top" and report or nil)
+  local base_runs, new_runs = sides.load(line, { base = base, new = new }, values)
+  local diff, problem =
+    pk.diff(base_runs, new_runs, { normalize = values.normalize, metric = sides.metric(values) })
   output(diff or error(problem, 0), target, options)
   destination.show(target, values)
 end

@@ -2,9 +2,27 @@
 
 local arguments = require "profkit.cli.arguments"
 local files = require "profkit.cli.files"
+local pk = require "profkit"
 local util = require "profkit.base.util"
 
 local sides = {}
+
+local APART = "\n\nAny filter applies to one side alone as --base-FILTER or --new-FILTER."
+
+---@param line profkit.CommandLine
+---@param side "base"|"new"
+local function add_filters_of(line, side)
+  for name, filter in pairs(pk.filters) do
+    local flag = arguments.flag_for(side .. "_" .. name)
+    local element = filter.argument and line.parser:option(flag) or line.parser:flag(flag)
+    element:count("*"):hidden(true):action(function(_, _, argument)
+      table.insert(
+        line.filters,
+        { name = name, argument = filter.argument and argument, side = side }
+      )
+    end)
+  end
+end
 
 ---@param name string
 ---@param usage string
@@ -12,7 +30,7 @@ local sides = {}
 ---@param options table<string, profkit.Option>
 ---@return profkit.CommandLine
 function sides.command_line(name, usage, description, options)
-  local line = arguments.new("profkit " .. name, usage, description)
+  local line = arguments.new("profkit " .. name, usage, description .. APART)
   local function side(flag, about)
     return line.parser:option(flag):argname("FILE"):args("+"):count("*"):description(about)
   end
@@ -27,6 +45,8 @@ function sides.command_line(name, usage, description, options)
   )
   line:add_input_options()
   line:add_filters()
+  add_filters_of(line, "base")
+  add_filters_of(line, "new")
   return line
 end
 
@@ -41,20 +61,51 @@ function sides.paths(lists)
   return paths
 end
 
----One filtered profile for each file.
+---Whether some filter is for one side only, so that one file can serve as both.
 ---@param line profkit.CommandLine
----@param paths string[]
+---@return boolean
+function sides.are_filtered_apart(line)
+  for _, step in ipairs(line.filters) do
+    if step.side then
+      return true
+    end
+  end
+  return false
+end
+
+---The metric to compare, if the files may lack it: "calls" also stands for their call counts.
 ---@param values table
----@return profkit.Profile[]
-function sides.load(line, paths, values)
-  local runs = {}
+---@return string?
+function sides.metric(values)
   if #values.metric > 1 then
     util.raise "a comparison has one metric"
   end
-  for profile in files.each(paths, values) do
-    runs[#runs + 1] = line:filtered(profile, values)
+  return values.metric[1] == "calls" and "calls" or nil
+end
+
+---One filtered profile for each file of each side. If both are the same list, it is read once.
+---@param line profkit.CommandLine
+---@param paths { base: string[], new: string[] }
+---@param values table
+---@return profkit.Profile[] base
+---@return profkit.Profile[] new
+function sides.load(line, paths, values)
+  local runs = { base = {}, new = {} }
+  local loading = sides.metric(values) and util.merged(values, { metric = {} }) or values
+  local function load(list, ...)
+    for profile in files.each(list, loading) do
+      for _, side in ipairs { ... } do
+        table.insert(runs[side], line:filtered(profile, values, side))
+      end
+    end
   end
-  return runs
+  if paths.base == paths.new then
+    load(paths.new, "base", "new")
+  else
+    load(paths.base, "base")
+    load(paths.new, "new")
+  end
+  return runs.base, runs.new
 end
 
 return sides

@@ -1,125 +1,158 @@
---- The change in each function's cost between two sets of runs whose functions have been matched.
+--- The change in each function's cost between two sets of runs, as lists by the function's number.
 
-local identity = require "profkit.base.identity"
+local Noise = require "profkit.compare.noise"
+local list = require("profkit.core").list
 local statistics = require "profkit.compare.statistics"
 
-local changes = {}
+---Two-sided chances of a false alarm: for all self costs, all inclusive costs, the total, and each
+---test of whether cost has left a place.
+local ALPHA = { self = 0.03, total = 0.01, whole = 0.01, loss = 0.05 }
+local MOST_FITTED = 1000 -- functions from which the noise is predicted
 
----Two-sided significance levels (chances of a false alarm): for all functions, and the total.
-local FUNCTIONS_ALPHA, TOTAL_ALPHA = 0.03, 0.01
+---@class profkit.Changes
+---@field costs profkit.Costs
+---@field noise profkit.Noise
+---@field totals number[] by run
+---@field total profkit.Change
+---@field status (string|false)[] false for a number that is not in use
+---@field self number[] the change in self cost
+---@field inclusive number[] the change in inclusive cost, or in self cost where that is all there is
+---@field recounted table<integer, boolean> the functions whose number of calls really changed
+---@field was table<integer, string> the old names of those that were renamed
+---@field private sums { self: number, total: number } of all functions' sizes
+---@field private counting profkit.Noise for call counts
+local Changes = { ALPHA = ALPHA }
+Changes.__index = Changes
 
----@class profkit.Runs
----@field profiles profkit.Profile[] the base ones, then the new
----@field base integer how many are base ones
----@field metric profkit.Metric
+---The sum of the sides' mean sizes.
+---@param series number[]
+---@param base_count integer
+---@return number
+local function size_of(series, base_count)
+  return math.abs(statistics.mean(series, 1, base_count) * 1.0)
+    + math.abs(statistics.mean(series, base_count + 1, #series) * 1.0)
+end
 
----@class profkit.Change
----@field base number the mean of the runs
----@field new number
----@field change number
----@field low? number the interval, where the noise is known
----@field high? number
----@field status "slower"|"faster"|"same"
+---Iterates over the self costs of the costliest functions, the largest first.
+---@param costs profkit.Costs
+---@return fun(): number[]?
+local function costliest(costs)
+  local ids, at, series = nil, 0, nil
+  return function()
+    local run = costs.runs[1]
+    ids, at = ids or run._data:graph(run._index):rank("self", MOST_FITTED), at + 1
+    series = ids[at] and costs:series(costs.numbers[1][ids[at]], series)
+    return series and series.self
+  end
+end
 
----@class profkit.Row: profkit.Change
----@field status "slower"|"faster"|"same"|"new"|"gone"|"renamed"
----@field was? string its name before a rename
----@field path_change number along its `path`
+---@param costs profkit.Costs
+---@param metric profkit.Metric
+---@return profkit.Changes
+function Changes.new(costs, metric)
+  local totals, own, inclusive, series = {}, 0.0, 0.0, nil
+  for run, profile in ipairs(costs.runs) do
+    totals[run] = profile.total * costs.factors[run]
+  end
+  for number = 1, costs.count do
+    series = costs:series(number, series)
+    own = own + size_of(series.self, costs.base)
+    inclusive = inclusive + size_of(series.total, costs.base)
+  end
+  local noise = Noise.new(totals, costs.base, metric, costliest(costs))
+  local changes = setmetatable({
+    costs = costs,
+    noise = noise,
+    counting = Noise.new(totals, costs.base, { name = "calls", kind = "exact" }, function() end),
+    totals = totals,
+    total = noise:estimate(totals, ALPHA.whole, true),
+    sums = { self = own, total = inclusive },
+    status = list(costs.count, false),
+    self = list(costs.count, 0),
+    inclusive = list(costs.count, 0),
+    recounted = {},
+    was = {},
+  }, Changes)
+  for number = 1, costs.count do
+    changes:judge(number, costs:series(number, series))
+  end
+  return changes
+end
 
----@param runs profkit.Runs
----@param costs table<integer, number> by run; a missing one is 0
----@param alpha_for fun(size: number): number
+---The chance of a false alarm is shared among the functions by their cost, so thousands of tiny
+---ones do not blunt the test for the few that matter.
+---@param series number[]
+---@param figure "self"|"total"
+---@return number
+function Changes:chance(series, figure)
+  local sum = self.sums[figure]
+  return ALPHA[figure] * (sum > 0 and math.min(size_of(series, self.costs.base) / sum, 1) or 1)
+end
+
+---@param series number[]
+---@param figure "self"|"total"
 ---@return profkit.Change
-local function measure(runs, costs, alpha_for)
-  local base = statistics.side(costs, runs.base)
-  local new_costs = table.move(costs, runs.base + 1, #runs.profiles, 1, {})
-  local new = statistics.side(new_costs, #runs.profiles - runs.base)
-  local size, change = math.abs(base.mean * 1.0) + math.abs(new.mean * 1.0), new.mean - base.mean
-  if math.type(change) == "float" and math.abs(change) <= size * 1e-12 then
-    change = 0
+function Changes:estimate(series, figure)
+  return self.noise:estimate(series, self:chance(series, figure))
+end
+
+---@private
+---@param number integer
+---@param series profkit.Series
+function Changes:judge(number, series)
+  if not (series.in_base or series.in_new) then
+    self.status[number], self.self[number], self.inclusive[number] = false, 0, 0
+    return
   end
-  local margin = statistics.margin(base, new, runs.metric, alpha_for(size))
-  local status = "same"
-  if math.abs(change) > (margin or 0) then
-    status = change > 0 and "slower" or "faster"
+  local _, _, own = self.noise:means(series.self)
+  local _, _, inclusive = self.noise:means(series.has_total and series.total or series.self)
+  local status = own ~= 0 and self:estimate(series.self, "self").status or "same" --[[@as string]]
+  self.recounted[number] = nil
+  if series.has_calls and select(3, self.counting:means(series.calls)) ~= 0 then
+    self.recounted[number] = self.counting:estimate(series.calls, ALPHA.total).status ~= "same"
+      or nil
   end
-  return {
-    base = base.mean,
-    new = new.mean,
-    change = change,
-    low = margin and change - margin,
-    high = margin and change + margin,
-    status = status,
+  if not (series.in_base and series.in_new) then
+    local is_real = status ~= "same"
+      or self.recounted[number]
+      or series.has_total and self:estimate(series.total, "total").status ~= "same"
+    if is_real then
+      status = series.in_new and "new" or "gone"
+    end
+  end
+  self.status[number], self.self[number], self.inclusive[number] = status, own, inclusive
+end
+
+---@param old integer
+---@param new integer
+function Changes:rename(old, new)
+  self.was[new] = self.costs:name(old)
+  self.costs:join(old, new)
+  self:judge(old, self.costs:series(old))
+  self:judge(new, self.costs:series(new))
+  self.status[new] = "renamed"
+end
+
+---A new row for a function.
+---@param number integer
+---@return table
+function Changes:row(number)
+  local fn, series = self.costs:record(number), self.costs:series(number)
+  local own = self:estimate(series.self, "self")
+  local total = series.has_total and self:estimate(series.total, "total") or {}
+  -- stylua: ignore
+  local row = {
+    name = fn.name, file = fn.file, line = fn.line, column = fn.column, module = fn.module,
+    base = own.base, new = own.new, change = own.change, low = own.low, high = own.high,
+    base_total = total.base, new_total = total.new, change_total = total.change,
+    low_total = total.low, high_total = total.high, status = self.status[number],
   }
+  row.was, row.estimated = self.was[number], series.estimated
+  row.self_estimated = series.self_estimated or nil
+  if series.has_calls then
+    row.base_calls, row.new_calls, row.change_calls = self.counting:means(series.calls)
+  end
+  return row
 end
 
----@param runs profkit.Runs
----@return profkit.Change
-function changes.of_total(runs)
-  local costs = {}
-  for run, profile in ipairs(runs.profiles) do
-    costs[run] = profile.total
-  end
-  return measure(runs, costs, function()
-    return TOTAL_ALPHA
-  end)
-end
-
----@param runs profkit.Runs
----@return table[] entries each function's record and costs
----@return number size of all self costs
-local function gather(runs)
-  local entries, known, size = {}, {}, 0.0
-  for run, profile in ipairs(runs.profiles) do
-    local side = run <= runs.base and "base" or "new"
-    for _, row in ipairs(profile:functions()) do
-      local key = identity(row)
-      if not known[key] then
-        known[key] = { fn = row, self = {}, total = {}, sides = {}, has_total = true }
-        entries[#entries + 1] = known[key]
-      end
-      local entry = known[key]
-      entry.self[run], entry.total[run], entry.sides[side] = row.self, row.total, true
-      entry.has_total = entry.has_total and row.total ~= nil
-      entry.estimated = entry.estimated or row.estimated
-      entry.self_estimated = entry.self_estimated or row.self_estimated
-      size = size
-        + math.abs(row.self) / (side == "base" and runs.base or #runs.profiles - runs.base)
-    end
-  end
-  return entries, size
-end
-
----A row for each function. The chance of a false alarm is shared among them by their cost, so
----thousands of tiny functions do not blunt the test for the few that matter.
----@param runs profkit.Runs
----@return table[]
-function changes.of_functions(runs)
-  local entries, whole = gather(runs)
-  local function alpha_for(size)
-    return FUNCTIONS_ALPHA * (whole > 0 and math.min(size / whole, 1) or 1)
-  end
-  local rows = {}
-  for i, entry in ipairs(entries) do
-    local fn, own = entry.fn, measure(runs, entry.self, alpha_for)
-    local total = entry.has_total and measure(runs, entry.total, alpha_for) or { status = "same" }
-    local status = own.status --[[@as string]]
-    local is_real = own.status ~= "same" or total.status ~= "same"
-    if is_real and not entry.sides.base then
-      status = "new"
-    elseif is_real and not entry.sides.new then
-      status = "gone"
-    end
-    -- stylua: ignore
-    rows[i] = {
-      name = fn.name, file = fn.file, line = fn.line, column = fn.column, module = fn.module,
-      base = own.base, new = own.new, change = own.change, low = own.low, high = own.high,
-      base_total = total.base, new_total = total.new, change_total = total.change,
-      low_total = total.low, high_total = total.high,
-      estimated = entry.estimated, self_estimated = entry.self_estimated, status = status,
-    }
-  end
-  return rows
-end
-
-return changes
+return Changes

@@ -1,11 +1,9 @@
 --- pk.check: a gate for CI, on real increases and on budgets.
 
 local diff = require "profkit.compare.diff"
-local layout = require "profkit.compare.layout"
 local options = require "profkit.base.options"
 local parse_budget = require "profkit.compare.budget"
 local sides = require "profkit.compare.runs"
-local units = require "profkit.base.units"
 local util = require "profkit.base.util"
 
 local OPTIONS = {
@@ -15,37 +13,8 @@ local OPTIONS = {
   budgets = { many = true, default = {} },
   normalize = {},
   metric = {},
+  inconclusive = { choices = { "pass", "fail" }, default = "pass" },
 }
-
----@param d profkit.Diff
----@param percent number
----@return string[]
-local function increases(d, percent)
-  local reasons, allowed = {}, math.abs(d.total.base) * percent / 100
-  local function judge(subject, figures)
-    if
-      (figures.status == "slower" or figures.status == "new")
-      and figures.change > allowed * (1 + 1e-13)
-    then
-      local amount, share =
-        layout.signed(figures.change, d.unit), layout.signed_share(figures.change, d.total.base)
-      local path = figures.path and ", by way of " .. layout.path(figures) or ""
-      reasons[#reasons + 1] = ("%s is %s: %s, %s of the base total (%s%% is allowed)%s"):format(
-        subject,
-        figures.status,
-        amount,
-        share,
-        units.exact(percent),
-        path
-      )
-    end
-  end
-  for _, row in ipairs(d:rows()) do
-    judge(row.name, row)
-  end
-  judge("the total", d.total)
-  return reasons
-end
 
 ---A gate that looks at nothing would always pass, as after a filter with a misspelt selector.
 ---@param runs profkit.Profile[]
@@ -61,28 +30,80 @@ local function require_cost(runs)
   )
 end
 
+---A run that stops short looks faster than it was. Readers say so in a warning, and say "may be" or
+---"or" where the file could also be whole.
+---@param runs profkit.Profile[]
+---@return profkit.Reason[]
+local function cut_runs(runs)
+  local reasons = {}
+  for _, run in ipairs(runs) do
+    for _, warning in ipairs(run.warnings) do
+      local is_doubtful = warning:find "may be cut off" or warning:find " or [%a ]*cut off"
+      if is_doubtful or warning:find " is cut off" then
+        table.insert(reasons, {
+          verdict = is_doubtful and "inconclusive" or "failed",
+          kind = "cut off",
+          message = warning .. "; only whole runs can pass, so record it again",
+        })
+        break
+      end
+    end
+  end
+  return reasons
+end
+
+---Gives the outcome the worst verdict of any reason, and only the reasons for that.
+---@param outcome profkit.Verdict
+---@param reasons profkit.Reason[]
+local function decide(outcome, reasons)
+  local by_verdict = { failed = {}, inconclusive = {} }
+  for _, reason in ipairs(reasons) do
+    table.insert(by_verdict[reason.verdict], reason)
+  end
+  if by_verdict.failed[1] then
+    outcome.verdict, outcome.reasons, outcome.runs_needed = "failed", by_verdict.failed, nil
+  elseif by_verdict.inconclusive[1] then
+    outcome.verdict, outcome.reasons = "inconclusive", by_verdict.inconclusive
+  end
+end
+
 ---Raises if the check cannot be made, as when a budget's selector matches nothing.
----@param given { base?: profkit.Profile|profkit.Profile[], new: profkit.Profile|profkit.Profile[], max_increase?: number, budgets?: string[], normalize?: boolean, metric?: string }
+---@param given { base?: profkit.Profile|profkit.Profile[], new: profkit.Profile|profkit.Profile[], max_increase?: number, budgets?: string[], normalize?: boolean, metric?: string, inconclusive?: "pass"|"fail" }
 ---@return boolean passed
----@return string[] reasons
+---@return string[] reasons why not
 ---@return profkit.Diff? diff if one was made
+---@return profkit.Verdict outcome
 return function(given)
   local settings = options.resolve("check", OPTIONS, given)
-  local budgets, reasons, d = util.map(settings.budgets, parse_budget), {}, nil
-  local runs = util.joined(sides.listed(settings.new, "check: new"), {})
+  local budgets, d = util.map(settings.budgets, parse_budget), nil
+  local runs = sides.listed(settings.new, "check: new")
   if not settings.max_increase and #budgets == 0 then
     util.raise "check: there is nothing to check; give a maximum increase or a budget"
   end
   local base = settings.max_increase and sides.listed(settings.base, "check: base") or {}
   require_cost(util.joined(runs, base))
+  local outcome = { verdict = "passed", reasons = {}, notes = {} }
   if settings.max_increase then
     local problem
     d, problem = diff(base, runs, { normalize = settings.normalize, metric = settings.metric })
-    reasons = increases(d or error(problem, 0), settings.max_increase)
+    outcome = (d or error(problem, 0)):verdict(settings.max_increase)
   end
-  runs[1] = settings.metric and runs[1]:use(settings.metric) or runs[1]
+  local reasons = util.joined(cut_runs(util.joined(base, runs)), outcome.reasons)
+  local limited = d and sides.using(base, settings.metric) -- the runs of which a share is gated
+  runs = budgets[1] and sides.using(runs, settings.metric) or runs
   for _, budget in ipairs(budgets) do
-    reasons[#reasons + 1] = budget:excess(runs)
+    local excess = budget:excess(runs)
+    if excess then
+      table.insert(reasons, { verdict = "failed", kind = "budget", message = excess })
+    end
+    limited = budget.unit == "%" and runs or limited
   end
-  return #reasons == 0, reasons, d
+  outcome.notes[#outcome.notes + 1] = limited and sides.idle_note(limited)
+  decide(outcome, reasons)
+  local passed = outcome.verdict == "passed"
+    or (outcome.verdict == "inconclusive" and settings.inconclusive == "pass")
+  local messages = util.map(passed and {} or outcome.reasons, function(reason)
+    return reason.message
+  end)
+  return passed, messages, d, outcome
 end

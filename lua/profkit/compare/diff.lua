@@ -1,39 +1,55 @@
 --- pk.diff: what changed between two sets of runs, and which of it is more than noise.
 
-local identity = require "profkit.base.identity"
-local Rows = require "profkit.output.rows"
-local add_paths = require "profkit.compare.paths"
-local changes = require "profkit.compare.changes"
+local Changes = require "profkit.compare.changes"
+local Costs = require "profkit.compare.costs"
+local Ranking = require "profkit.compare.ranking"
 local declared = require "profkit.base.options"
+local find_outliers = require "profkit.compare.outliers"
 local find_renames = require "profkit.compare.renames"
 local layout = require "profkit.compare.layout"
-local matching = require "profkit.compare.matching"
-local merge = require "profkit.read.merge"
 local registries = require "profkit.base.registry"
 local reporting = require "profkit.output.reporting"
 local sides = require "profkit.compare.runs"
 local text = require "profkit.base.text"
 local util = require "profkit.base.util"
+local verdict_of = require "profkit.compare.verdict"
+
+---@class profkit.Outlier
+---@field side "base"|"new"
+---@field run integer its place on that side
+---@field source? string
+---@field factor number its total over the median of its side
 
 ---@class profkit.Diff
 ---@field base profkit.Profile the mean run, with its functions named as on the new side
 ---@field new profkit.Profile
----@field runs { base: integer, new: integer }
+---@field runs { base: integer, new: integer } as given
+---@field outliers profkit.Outlier[] the runs that were set aside
 ---@field total profkit.Change
 ---@field metric string
 ---@field unit string
 ---@field notes string[] how far the figures can be trusted
 ---@field warnings string[]
----@field package changes profkit.Rows
+---@field _ranking profkit.Ranking
+---@field _sides { base: table, new: table } what a table's heading needs of the mean runs
+---@field _rows? profkit.Rows
 local Diff = {}
 local class = { __name = "profkit.Diff" }
-
-local RANKS = { slower = 1, faster = 1, new = 1, gone = 1, renamed = 2, same = 3 }
 
 ---Every function's change: real ones first, the largest first.
 ---@return profkit.Rows
 function Diff:rows()
-  return self.changes
+  self._rows = self._rows or layout.rows(self, 0)
+  return self._rows
+end
+
+---Whether anything grew by more than a share of the base total, as `pk.check` judges it.
+---@param percent number
+---@return profkit.Verdict
+function Diff:verdict(percent)
+  local option = { percent = { type = "number", argument = "PERCENT" } }
+  percent = declared.resolve("verdict", option, { percent = percent or false }).percent
+  return verdict_of(self, self._ranking, percent)
 end
 
 ---@private
@@ -42,14 +58,20 @@ end
 ---@param options table?
 ---@return string|profkit.Report report
 ---@return table options
+---@return table subject
 function Diff:resolve(name, options)
   local is_table = not name or name == "top" or name == "diff"
   if not (is_table or (registries.get("reports", name).options or {}).diff) then
     local message = "a comparison is a table, html, flame or a report with the option diff, not %s"
     util.raise(message, text.quote(name))
   end
-  return is_table and layout.report or name, --[[@as string]]
-    util.merged(declared.table("diff", options), { diff = self })
+  options = util.merged(declared.table("diff", options), { diff = self })
+  if is_table then
+    return layout.report, options, self._sides.new
+  end
+  return name, --[[@as string]]
+    options,
+    self.new
 end
 
 ---The table of changes, or a report that has the option `diff`, such as "html", as a string.
@@ -60,7 +82,8 @@ function Diff:report(name, options)
   if type(name) == "table" then
     return self:report(nil, name)
   end
-  return reporting.to_string(self.new, self:resolve(name, options))
+  local report, resolved, subject = self:resolve(name, options)
+  return reporting.to_string(subject, report, resolved)
 end
 
 ---Writes the report that `options.report` names, or that the file's name asks for.
@@ -76,15 +99,24 @@ function Diff:write(target, options)
   if problem then
     return nil, problem
   end
-  local report, resolved = util.attempt(self.resolve, self, name, options)
+  local report, resolved, subject = util.attempt(self.resolve, self, name, options)
   if not report then
     return nil, resolved
   end
   resolved.report = report
-  return reporting.write(self.new, target, resolved)
+  return reporting.write(subject, target, resolved)
 end
 
-class.__index = util.guarded(Diff, class, "diff")
+local methods = util.guarded(Diff, class, "diff")
+
+---The mean runs are as large as the runs themselves, so they are made when first asked for.
+function class.__index(diff, key)
+  if key == "base" or key == "new" then
+    diff[key] = diff._ranking.changes.costs:mean(key, { name = diff.metric, unit = diff.unit })
+    return diff[key]
+  end
+  return methods[key]
+end
 
 function class.__tostring(diff)
   local width = require("profkit.base.system").terminal_width(io.stdout)
@@ -92,99 +124,144 @@ function class.__tostring(diff)
 end
 
 ---@param profiles profkit.Profile[]
----@param first integer
----@param last integer
----@return profkit.Profile
-local function mean(profiles, first, last)
-  local sum, problem = merge(table.move(profiles, first, last, 1, {}))
-  sum = sum or error(problem, 0)
-  return first == last and sum or sum:rewrite { scale = 1 / (last - first + 1) }
-end
-
----The runs in one metric and unit, with each function under one record in all of them.
----@param profiles profkit.Profile[]
 ---@param base_count integer
----@param normalize boolean?
----@return profkit.Runs
-local function prepare(profiles, base_count, normalize)
-  local reference, aligned, factors, base_mean = profiles[1], {}, {}, 0
+---@return profkit.Profile[] runs those that count, in one metric
+---@return number[] factors that bring them to one unit
+---@return integer base_count
+---@return profkit.Outlier[] outliers
+local function choose_runs(profiles, base_count)
+  local aligned, conversions, totals = {}, {}, {}
   for run, profile in ipairs(profiles) do
-    aligned[run], factors[run] = sides.aligned(profile, reference)
-    base_mean = base_mean
-      + (run <= base_count and aligned[run].total * factors[run] / base_count or 0)
+    aligned[run], conversions[run] = sides.aligned(profile, profiles[1])
+    totals[run] = aligned[run].total * 1.0 * conversions[run]
   end
-  local matches = matching.match(aligned, base_count)
-  local metric = util.merged(reference.metrics[reference:metric_index(reference.metric)])
+  local far = find_outliers(totals, base_count)
+  local runs, factors, kept_base, outliers = {}, {}, 0, {}
   for run, profile in ipairs(aligned) do
-    local scale = normalize and profile.total ~= 0 and base_mean / profile.total or factors[run]
-    aligned[run] = profile:rewrite {
-      metric = { name = reference.metric, unit = reference.unit },
-      scale = scale,
-      rename = function(fn)
-        return matches[run][identity(fn)]
-      end,
-    }
-    -- The coarsest sampling, or the least exact kind, sets the noise.
-    local own = aligned[run].metrics[1]
-    metric.kind = metric.kind == "exact" and own.kind or metric.kind
-    metric.period = own.period and math.max(own.period, run > 1 and metric.period or 0)
-      or metric.period
+    local is_base = run <= base_count
+    if far[run] then
+      table.insert(outliers, {
+        side = is_base and "base" or "new",
+        run = is_base and run or run - base_count,
+        source = profile.source,
+        factor = far[run],
+      })
+    else
+      runs[#runs + 1], factors[#factors + 1] = profile, conversions[run]
+      kept_base = kept_base + (is_base and 1 or 0)
+    end
   end
-  return { profiles = aligned, base = base_count, metric = metric }
+  return runs, factors, kept_base, outliers
+end
+
+---Changes the factors so that every run has the base's mean total.
+---@param runs profkit.Profile[]
+---@param factors number[]
+---@param base_count integer
+local function scale_to_base(runs, factors, base_count)
+  local mean = 0
+  for run = 1, base_count do
+    mean = mean + runs[run].total * 1.0 * factors[run] / base_count
+  end
+  for run, profile in ipairs(runs) do
+    factors[run] = profile.total ~= 0 and mean / profile.total or factors[run]
+  end
+end
+
+---The coarsest sampling, or the least exact kind, sets the noise.
+---@param runs profkit.Profile[]
+---@param factors number[]
+---@return profkit.Metric
+local function noisiest_metric(runs, factors)
+  local metric = { name = runs[1].metric, kind = "exact" }
+  for run, profile in ipairs(runs) do
+    local own = profile.metrics[profile._index]
+    metric.kind = metric.kind == "exact" and own.kind or metric.kind
+    metric.waits = metric.waits or own.waits
+    if own.period then
+      metric.period = math.max(math.abs(own.period * factors[run]), metric.period or 0)
+    end
+  end
+  return metric
+end
+
+local STRENGTH = { flat = 1, graph = 2, stacks = 3 }
+
+---Stands in for the mean run of a side, and knows without making it what a heading shows.
+---@param diff profkit.Diff
+---@param side "base"|"new"
+---@param metric profkit.Metric
+---@return table
+local function side_summary(diff, side, metric)
+  local costs = diff._ranking.changes.costs
+  local first = side == "base" and 1 or costs.base + 1
+  local last = side == "base" and costs.base or #costs.runs
+  local leader, total = costs.runs[first], diff.total[side]
+  -- stylua: ignore
+  local summary = {
+    metric = diff.metric, unit = diff.unit, metrics = { util.merged(metric, { unit = diff.unit }) },
+    total = total, percent_base = total, unfiltered_total = total, warnings = diff.warnings,
+    format = leader.format, shape = leader.shape, filters = leader.filters, matches = leader.matches,
+    source = leader.source or false, estimated = costs.estimated, self_estimated = costs.self_estimated,
+  }
+  if leader.source and last > first then
+    summary.source = ("%s and %d more"):format(leader.source, last - first)
+  end
+  for run = first, last do
+    local profile = costs.runs[run]
+    local dropped = (profile.unfiltered_total - profile.total) * costs.factors[run]
+    if dropped ~= 0 then
+      summary.unfiltered_total = summary.unfiltered_total + dropped / (last - first + 1)
+    end
+    summary.format = summary.format == profile.format and summary.format or "mixed"
+    summary.shape = STRENGTH[profile.shape] < STRENGTH[summary.shape] and profile.shape
+      or summary.shape
+  end
+  return setmetatable(summary, {
+    __index = function(_, key)
+      return diff[side][key]
+    end,
+  })
 end
 
 ---@param profiles profkit.Profile[]
----@param base_count integer
----@param options { normalize?: boolean }
+---@return string[]
+local function distinct_warnings(profiles)
+  local warnings, seen = {}, {}
+  for _, profile in ipairs(profiles) do
+    for _, warning in ipairs(profile.warnings) do
+      if not seen[warning] then
+        warnings[#warnings + 1], seen[warning] = warning, true
+      end
+    end
+  end
+  return warnings
+end
+
+---@param profiles profkit.Profile[]
+---@param given_base integer how many are base ones
+---@param normalize boolean?
 ---@return profkit.Diff
-local function compare(profiles, base_count, options)
-  local runs = prepare(profiles, base_count, options.normalize)
-  local list = changes.of_functions(runs)
-  local base = mean(runs.profiles, 1, base_count)
-  local new = mean(runs.profiles, base_count + 1, #profiles)
-  local renamed = find_renames(Rows.new(list, { columns = {} }), base, new)
-  if next(renamed) then
-    local former = {}
-    for _, row in pairs(renamed) do
-      former[identity(row)] = row.was
-    end
-    local function new_record(fn)
-      return renamed[identity(fn)]
-    end
-    for run = 1, base_count do
-      runs.profiles[run] = runs.profiles[run]:rewrite { rename = new_record }
-    end
-    list, base = changes.of_functions(runs), mean(runs.profiles, 1, base_count)
-    for _, row in ipairs(list) do
-      row.was = former[identity(row)]
-      row.status = row.was and "renamed" or row.status
-    end
+local function compare(profiles, given_base, normalize)
+  local runs, factors, base_count, outliers = choose_runs(profiles, given_base)
+  if normalize then
+    scale_to_base(runs, factors, base_count)
   end
-  add_paths(list, base, new)
+  local metric = noisiest_metric(runs, factors)
+  local changes = Changes.new(Costs.new(runs, base_count, factors), metric)
+  find_renames(changes)
   local diff = setmetatable({
-    base = base,
-    new = new,
-    runs = { base = base_count, new = #profiles - base_count },
-    total = changes.of_total(runs),
-    metric = new.metric,
-    unit = new.unit,
-    warnings = util.joined(base.warnings, {}),
+    runs = { base = given_base, new = #profiles - given_base },
+    outliers = outliers,
+    total = changes.total,
+    metric = profiles[1].metric,
+    unit = profiles[1].unit,
+    warnings = distinct_warnings(profiles),
+    _ranking = Ranking.new(changes),
   }, class) --[[@as profkit.Diff]]
-  for _, warning in ipairs(new.warnings) do
-    if not util.set(base.warnings)[warning] then
-      table.insert(diff.warnings, warning)
-    end
-  end
-  diff.notes = layout.notes(diff, runs.metric, options.normalize)
-  diff.changes = layout
-    .rows(diff, list)
-    :sort("name")
-    :sort(function(row)
-      return math.abs(row.change)
-    end)
-    :sort(function(row)
-      return -RANKS[row.status]
-    end)
+  diff._sides =
+    { base = side_summary(diff, "base", metric), new = side_summary(diff, "new", metric) }
+  diff.notes = layout.notes(diff, metric, normalize)
   return diff
 end
 
@@ -198,7 +275,6 @@ return function(base, new, options)
   local base_runs = sides.listed(base, "the base")
   local profiles = util.joined(base_runs, sides.listed(new, "the new side"))
   return util.attempt(function()
-    profiles[1] = options.metric and profiles[1]:use(options.metric) or profiles[1]
-    return compare(profiles, #base_runs, options)
+    return compare(sides.using(profiles, options.metric), #base_runs, options.normalize)
   end)
 end

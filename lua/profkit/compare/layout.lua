@@ -7,8 +7,6 @@ local util = require "profkit.base.util"
 
 local layout = {}
 
-local PATH_FRAMES = 6
-
 ---"+12 ms".
 ---@param cost number
 ---@param unit string
@@ -25,23 +23,20 @@ function layout.signed_share(cost, whole)
   return (cost > 0 and whole ~= 0 and "+" or "") .. units.percent(cost, math.abs(whole))
 end
 
----@param figures { change: number, low?: number, high?: number }
+---How far the interval reaches from the change towards 0: a larger change is real.
+---@param figures profkit.Change
+---@return number?
+local function margin_of(figures)
+  return figures.high
+    and math.abs((figures.change > 0 and figures.low or figures.high) - figures.change)
+end
+
+---@param figures profkit.Change
 ---@param unit string
 ---@return string?
 local function margin_text(figures, unit)
-  local margin = figures.high and figures.high - figures.change or 0
+  local margin = margin_of(figures) or 0
   return margin > 0 and "±" .. units.format(margin, unit) or nil
-end
-
----The end of a regression's call path.
----@param row table
----@return string
-function layout.path(row)
-  local first = math.max(#row.path - PATH_FRAMES + 1, 1)
-  local names = util.map(table.move(row.path, first, #row.path, 1, {}), function(name)
-    return text.shorten(text.printable(name), 60, 0.6)
-  end)
-  return (first > 1 and "… → " or "") .. table.concat(names, " → ")
 end
 
 ---@param diff profkit.Diff
@@ -62,16 +57,23 @@ function layout.notes(diff, metric, normalized)
     method =
       "One side has a single run, so its noise is unknown, and is taken to be like the other's."
   end
-  return {
-    method,
-    normalized and "Shares are compared: every run is scaled to the base's mean total." or nil,
-  }
+  local notes = { method }
+  if normalized then
+    table.insert(notes, "Shares are compared: every run is scaled to the base's mean total.")
+  end
+  for _, outlier in ipairs(diff.outliers) do
+    local note =
+      "Set aside as an outlier: %s run %d%s, whose total is %s times the median of its side."
+    local source = outlier.source and (" (%s)"):format(outlier.source) or ""
+    table.insert(notes, note:format(outlier.side, outlier.run, source, units.count(outlier.factor)))
+  end
+  return notes
 end
 
 ---@param diff profkit.Diff
----@param list table[]
+---@param limit integer 0 for all
 ---@return profkit.Rows
-function layout.rows(diff, list)
+function layout.rows(diff, limit)
   local function inclusive(field, more)
     return util.merged(
       { field = field, kind = "cost", inclusive = true, estimated = "estimated", only = "data" },
@@ -80,8 +82,9 @@ function layout.rows(diff, list)
   end
   local change_total = inclusive("change_total", { title = "inclusive", signed = true })
   change_total.only = nil
-  return Rows.new(list, {
-    profile = diff.new,
+  return Rows.new(diff._ranking:first(limit), {
+    profile = diff._sides.new,
+    count = diff._ranking.count,
     noun = "functions",
     notes = diff.notes,
     extra = util.merged(diff.total, { runs = diff.runs, notes = diff.notes }),
@@ -94,6 +97,7 @@ function layout.rows(diff, list)
         field = "noise",
         kind = "cost",
         only = "people",
+        value = margin_of,
         text = function(row)
           return margin_text(row, diff.unit)
         end,
@@ -103,6 +107,9 @@ function layout.rows(diff, list)
         title = "of base",
         kind = "percent",
         only = "people",
+        value = function(row)
+          return diff.total.base ~= 0 and 100 * (row.change / math.abs(diff.total.base)) or nil
+        end,
         text = function(row)
           return layout.signed_share(row.change, diff.total.base)
         end,
@@ -112,6 +119,19 @@ function layout.rows(diff, list)
       inclusive "base_total",
       inclusive "new_total",
       change_total,
+      {
+        field = "calls",
+        kind = "count",
+        only = "people",
+        value = function(row)
+          return row.change_calls
+        end,
+        text = function(row)
+          if (row.change_calls or 0) ~= 0 and diff.metric ~= "calls" then
+            return units.count(row.base_calls) .. " → " .. units.count(row.new_calls)
+          end
+        end,
+      },
       {
         field = "name",
         title = "function",
@@ -130,13 +150,16 @@ function layout.rows(diff, list)
           return row.path and table.concat(row.path, ";")
         end,
       },
+      { field = "base_calls", kind = "count", only = "data" },
+      { field = "new_calls", kind = "count", only = "data" },
     },
   })
 end
 
+---"cpu: 2.31 s → 2.60 s, +290 ms ±120 ms (+12.6%), slower".
 ---@param diff profkit.Diff
 ---@return string
-local function verdict(diff)
+function layout.headline(diff)
   local total, unit = diff.total, diff.unit
   local word = total.status ~= "same" and total.status
     or total.change == 0 and "the same"
@@ -156,8 +179,23 @@ end
 ---@param options table
 ---@return profkit.Rows
 local function shown_rows(_, options)
-  local rows = options.diff:rows()
-  return (options.sort and rows:sort(options.sort) or rows):limit(options.limit)
+  local diff, key = options.diff, options.sort
+  local rows
+  if key then
+    rows = diff:rows()
+    for _, column in ipairs(rows:about().columns) do
+      if column.title and (key == column.title or key == column.title:gsub(" ", "-")) then
+        key = column.field
+      end
+    end
+    rows = rows:sort(key):limit(options.limit)
+  else
+    rows = layout.rows(diff, options.limit)
+  end
+  for _, row in ipairs(options.as == "json" and rows or {}) do
+    rawset(row, "path", row.path) -- a long one is made on demand
+  end
+  return rows
 end
 
 ---@type profkit.Report
@@ -170,25 +208,30 @@ layout.report = {
   rows = shown_rows,
   run = function(profile, options, out)
     local diff, rows, paths = options.diff, shown_rows(profile, options), {}
-    local function side(name)
-      return ("%s: %s%s"):format(
+    local sides, lines = diff._sides, {}
+    local filters =
+      { base = table.concat(sides.base.filters, "; "), new = table.concat(sides.new.filters, "; ") }
+    for i, name in ipairs { "base", "new" } do
+      lines[i] = ("%s: %s%s%s"):format(
         name,
         text.plural(diff.runs[name], "run"),
-        diff[name].source and ", " .. diff[name].source or ""
+        sides[name].source and ", " .. sides[name].source or "",
+        filters.base ~= filters.new and filters[name] ~= "" and (" (%s)"):format(filters[name])
+          or ""
       )
     end
-    local filters = diff.new.filters[1] and "filters: " .. table.concat(diff.new.filters, "; ")
-    out:heading(verdict(diff), 2)
-    out:text(table.unpack(util.joined({ side "base", side "new", filters }, diff.notes)))
+    if filters.base == filters.new and filters.new ~= "" then
+      table.insert(lines, "filters: " .. filters.new)
+    end
+    out:heading(layout.headline(diff), 2)
+    out:text(table.unpack(util.joined(lines, diff.notes)))
     out:table(rows)
+    local estimate = (sides.new.shape == "graph" or sides.new.estimated) and "~" or ""
     for _, row in ipairs(rows) do
-      local estimate = (diff.new.shape == "graph" or diff.new.estimated) and "~" or ""
-      paths[#paths + 1] = row.path
-        and ("%s%s by way of %s"):format(
-          estimate,
-          layout.signed(row.path_change, diff.unit),
-          layout.path(row)
-        )
+      if row.via then
+        local amount = layout.signed(row.path_change, diff.unit)
+        table.insert(paths, ("%s%s by way of %s"):format(estimate, amount, row.via))
+      end
     end
     if #paths > 0 then
       out:heading("The call path that grew most, for each regression", 3)

@@ -1,12 +1,11 @@
 --- Finds the same function in different builds, although lines have moved or the build directory
 --- differs: functions of one name are told apart by no more than it takes.
 
-local identity = require "profkit.base.identity"
+local namesakes = require "profkit.compare.namesakes"
+local stable_name = require "profkit.compare.stable_name"
 local util = require "profkit.base.util"
 
-local matching = {}
-
-local RUST_HASH = "^::h" .. ("%x"):rep(16) -- ends a name, and differs between builds
+local NONE = {}
 
 ---The last `count` components of a path, with their bytes reversed.
 ---@param path string?
@@ -22,12 +21,12 @@ end
 
 ---A function in one run.
 ---@class profkit.Occurrence
----@field fn table its row
+---@field id integer in that run
 ---@field side "base"|"new"
 ---@field run integer
 ---@field file? string
 ---@field module? string
----@field canonical? profkit.Function the record that stands for it in every run
+---@field position integer its line and column, or the counter in its name; 0 if it has neither
 
 ---Whether the last `count` components of a field keep apart all that one run does. With none, they must
 ---also keep apart files of different names on one side: a sampled run may have missed one.
@@ -93,152 +92,119 @@ local function grouped(occurrences, field)
   return groups
 end
 
----@param fn profkit.Function
----@return integer
-local function position(fn)
-  return (fn.line or 0) << 24 | math.min(fn.column or 0, 0xffffff)
-end
-
----Whether the functions just moved in order. One that lands where another was must have moved as
----far as the one before it.
----@param base integer[]
----@param new integer[]
----@return boolean
-local function is_shifted(base, new)
-  if #base ~= #new then
-    return false
-  end
-  local is_taken = util.set(new)
-  for i = 2, #base do
-    local shift = new[i] - base[i]
-    if is_taken[base[i]] and shift ~= 0 and shift ~= new[i - 1] - base[i - 1] then
-      return false
+---What a function is matched by. Where `group` has made an absolute path the name, only its last
+---component is sure to be the same in another build.
+---@param store profkit.core.Store
+---@param id integer
+---@return string name
+---@return string? file
+---@return string? module
+---@return integer position
+local function describe(store, id)
+  local full, file, module, line, column = store:function_at(id)
+  local name, place, counter = stable_name(full)
+  if place and place.file then
+    file = file or place.file
+    if place.is_start then
+      line, column = place.line, place.column
     end
+  elseif name:find "^/" or name:find "^%a:[/\\]" then
+    name, file = "/" .. path_suffix(name, 1), name
   end
-  return true
+  if module and (module:find "perf%-%d+%.map$" or module:find "jitted%-[%d-]+%.so$") then
+    module = nil -- named after the process, or the compilation
+  end
+  return name, file, module, (line or 0) << 24 | math.min(column or counter or 0, 0xffffff)
 end
 
----The cost at each position on one side, and the positions in order.
----@param occurrences profkit.Occurrence[]
----@param side string
----@return integer[]
----@return table<integer, number>
-local function positions(occurrences, side)
-  local list, costs = {}, {}
-  for _, occurrence in ipairs(occurrences) do
-    local fn, at = occurrence.fn, position(occurrence.fn)
-    if occurrence.side == side then
-      if not costs[at] then
-        list[#list + 1] = at
+---Numbers the distinct names. Nearly always that settles it: a name is contested only if a run has
+---it twice, or a side has it in files of different names.
+---@param runs profkit.Profile[]
+---@param base_count integer
+---@return table<integer, integer>[] numbers by run, and then by id
+---@return table<integer, profkit.Occurrence[]> contested an empty list for each such name
+---@return integer count
+local function number_names(runs, base_count)
+  local numbers, contested, count = {}, {}, 0
+  local number_of, last_run, last_file = {}, {}, {}
+  for run, profile in ipairs(runs) do
+    local store, graph = profile._data.store, profile._data:graph(profile._index)
+    local side_start = run <= base_count and 1 or base_count + 1
+    numbers[run] = {}
+    for id = 1, store:sizes() do
+      if graph:function_at(id) then
+        local name, file = describe(store, id)
+        local number = number_of[name]
+        if not number then
+          count = count + 1
+          number, number_of[name] = count, count
+        elseif
+          last_run[number] == run
+          or last_run[number] >= side_start
+            and file ~= last_file[number]
+            and path_suffix(file, 1) ~= path_suffix(last_file[number], 1)
+        then
+          contested[number] = contested[number] or {}
+        end
+        numbers[run][id], last_run[number], last_file[number] = number, run, file
       end
-      costs[at] = (costs[at] or 0.0) + (fn.total or fn.self)
     end
   end
-  table.sort(list)
-  return list, costs
+  return numbers, contested, count
 end
 
----The positions that the other side does not have.
----@param list integer[]
----@param others table<integer, number>
----@return integer[]
-local function difference(list, others)
-  local rest = {}
-  for _, at in ipairs(list) do
-    if not others[at] then
-      rest[#rest + 1] = at
-    end
-  end
-  return rest
-end
-
----@param list integer[]
----@param costs table<integer, number>
-local function sort_by_cost(list, costs)
-  table.sort(list, function(a, b)
-    return costs[a] > costs[b] or (costs[a] == costs[b] and a < b)
+---@param groups table<string, profkit.Occurrence[]>
+---@return profkit.Occurrence[][]
+local function in_order(groups)
+  return util.map(util.sorted_keys(groups), function(key)
+    return groups[key]
   end)
 end
 
----For several functions of one name in one file: the new position of each old one that has moved.
----They keep their order, unless some came or went: then the costliest is paired with the costliest.
----@param occurrences profkit.Occurrence[]
----@return table<integer, integer>
-local function moves(occurrences)
-  local base, base_costs = positions(occurrences, "base")
-  local new, new_costs = positions(occurrences, "new")
-  if not is_shifted(base, new) then
-    base, new = difference(base, new_costs), difference(new, base_costs)
-  end
-  if #base ~= #new then
-    sort_by_cost(base, base_costs)
-    sort_by_cost(new, new_costs)
-  end
-  local moved = {}
-  for i, at in ipairs(base) do
-    moved[at] = new[i]
-  end
-  return moved
-end
-
----Sets `canonical` on each occurrence of one name in one place: the record that stands for its function.
----@param occurrences table[]
-local function unify(occurrences)
-  local runs, has_namesakes = {}, false
-  for _, occurrence in ipairs(occurrences) do
-    has_namesakes = has_namesakes or runs[occurrence.run]
-    runs[occurrence.run] = true
-  end
-  local moved, records = has_namesakes and moves(occurrences), {}
-  for i = #occurrences, 1, -1 do -- the new side is last, and its records win
-    local occurrence = occurrences[i]
-    local key = moved and position(occurrence.fn) or 0
-    if moved and occurrence.side == "base" then
-      key = moved[key] or key
-    end
-    records[key] = records[key] or occurrence.fn
-    occurrence.canonical = records[key]
-  end
-end
-
----The name and the file to match a function by. Where `group` has made an absolute path the name,
----only its last component is sure to be the same in another build.
----@param fn profkit.Function
----@return string name
----@return string? file
-local function name_and_file(fn)
-  local name = fn.name
-  if name:find "^/" or name:find "^%a:[/\\]" then
-    return "/" .. path_suffix(name, 1), name
-  end
-  return name:find(RUST_HASH, -19) and name:sub(1, -20) or name, fn.file
-end
-
----For each run, base ones first, the record that stands for each of its functions, by identity.
----@param runs profkit.Profile[]
+---Gives each function a number that is the same in every run. Several functions of a run may get
+---one number, as its lines or the tiers of its compiled code do.
+---@param runs profkit.Profile[] the base ones first
 ---@param base_count integer
----@return table<string, profkit.Function>[]
-function matching.match(runs, base_count)
-  local by_name, matches = {}, {}
-  for run, profile in ipairs(runs) do
-    matches[run] = {}
-    for _, row in ipairs(profile:functions()) do
-      local name, file = name_and_file(row)
-      local side = run <= base_count and "base" or "new"
-      add(by_name, name, { fn = row, side = side, run = run, file = file, module = row.module })
-    end
+---@return table<integer, integer>[] numbers by run, and then by id
+---@return integer count some numbers up to this may be unused
+return function(runs, base_count)
+  local names, contested, name_count = number_names(runs, base_count)
+  if not next(contested) then
+    return names, name_count
   end
-  for _, occurrences in pairs(by_name) do
-    for _, in_file in pairs(grouped(occurrences, "file")) do
-      for _, in_module in pairs(grouped(in_file, "module")) do
-        unify(in_module)
+  local numbers, count = {}, name_count
+  for run, profile in ipairs(runs) do
+    local store, side = profile._data.store, run <= base_count and "base" or "new"
+    numbers[run] = util.merged(names[run])
+    for id = 1, store:sizes() do
+      local occurrences = contested[names[run][id]]
+      if occurrences then
+        local _, file, module, position = describe(store, id)
+        occurrences[#occurrences + 1] =
+          { id = id, side = side, run = run, file = file, module = module, position = position }
       end
     end
+  end
+  local function number(occurrences)
+    local moved, at_position = namesakes(occurrences, runs, names), {}
     for _, occurrence in ipairs(occurrences) do
-      matches[occurrence.run][identity(occurrence.fn)] = occurrence.canonical
+      local key = moved and occurrence.position or 0
+      if moved and occurrence.side == "base" then
+        key = moved[key] or ~key -- if it is gone, another may have taken its position
+      end
+      if not at_position[key] then
+        count = count + 1
+        at_position[key] = count
+      end
+      numbers[occurrence.run][occurrence.id] = at_position[key]
     end
   end
-  return matches
+  for name = 1, name_count do
+    for _, in_file in ipairs(contested[name] and in_order(grouped(contested[name], "file")) or NONE) do
+      for _, in_module in ipairs(in_order(grouped(in_file, "module"))) do
+        number(in_module)
+      end
+    end
+  end
+  return numbers, count
 end
-
-return matching

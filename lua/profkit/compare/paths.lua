@@ -1,39 +1,120 @@
 --- For each regression, the call path whose cost grew most.
 
-local identity = require "profkit.base.identity"
-local overlay = require "profkit.compare.overlay"
-local util = require "profkit.base.util"
+local Builder = require "profkit.model.builder"
+local list = require("profkit.core").list
+local text = require "profkit.base.text"
 
----Sets `path` (names, root first) and `path_change` on the rows that are `slower` or `new`.
----@param rows table[]
----@param base profkit.Profile
----@param new profkit.Profile
-return function(rows, base, new)
-  local regressions = {}
-  for _, row in ipairs(rows) do
-    if (row.status == "slower" or row.status == "new") and row.change > 0 then
-      regressions[identity(row)] = row
+local SHOWN_FRAMES = 6
+local LISTED_FRAMES = 100 -- a longer path is listed on demand: all of a deep stack's are quadratic
+local LEAST_SHARE = 1e-4 -- of the total, for a path of a graph to be told apart
+
+---The call trees of all the runs, laid over each other. Node 0 is the root.
+---@class profkit.Paths
+---@field private costs profkit.Costs
+---@field private parent integer[] by node
+---@field private fn integer[]
+---@field private worst { self: table<integer, integer>, total: table<integer, integer> } by function
+---@field private change { self: number[], total: number[] } by node
+local Paths = {}
+Paths.__index = Paths
+
+---A store with the run's stacks, in which functions keep their ids. Of a graph, only the metric
+---that is compared is unfolded.
+---@param run profkit.Profile
+---@return profkit.core.Store
+local function stacks_of(run)
+  if run.shape == "stacks" then
+    return run._data.store
+  end
+  local builder <close> = Builder.new { metrics = run.metrics, shape = "stacks" }
+  local least = math.abs(run.total * LEAST_SHARE)
+  run._data.store:copy_functions(builder.store)
+  run._data:graph(run._index, true):unfold(builder.store, least > 0 and least or math.huge)
+  return assert(builder:finish())._data.store
+end
+
+---@param costs profkit.Costs
+---@return profkit.Paths
+function Paths.new(costs)
+  local parent, fn, children, sums = {}, {}, {}, { base = {}, new = {} }
+  for run, profile in ipairs(costs.runs) do
+    local ids, depths, own = stacks_of(profile):outline(profile._index, 0, 0x7fffffff)
+    local path, numbers = { [0] = 0 }, costs.numbers[run]
+    local sum = sums[run <= costs.base and "base" or "new"]
+    for i = 1, #ids do
+      local number, above = numbers[ids[i]], path[depths[i] - 1]
+      local node = children[above * (costs.count + 1) + number]
+      if not node then
+        node = #fn + 1
+        parent[node], fn[node], children[above * (costs.count + 1) + number] = above, number, node
+      end
+      path[depths[i]], sum[node] = node, (sum[node] or 0) + own[i] * costs.factors[run]
     end
   end
-  if not next(regressions) or base.shape == "flat" or new.shape == "flat" then
+  local own, total, worst = list(#fn, 0), list(#fn, 0), { self = {}, total = {} }
+  local function mean(sum, count)
+    return count > 1 and (sum or 0) / count or sum or 0
+  end
+  local function note(nodes, changes, node)
+    if changes[node] > 0 and changes[node] >= (changes[nodes[fn[node]]] or 0) then
+      nodes[fn[node]] = node
+    end
+  end
+  for node = #fn, 1, -1 do -- children come after their parent
+    own[node] = mean(sums.new[node], #costs.runs - costs.base) - mean(sums.base[node], costs.base)
+    total[node] = total[node] + own[node]
+    total[parent[node]] = (total[parent[node]] or 0) + total[node]
+    note(worst.self, own, node)
+    note(worst.total, total, node)
+  end
+  local change = { self = own, total = total }
+  return setmetatable(
+    { costs = costs, parent = parent, fn = fn, worst = worst, change = change },
+    Paths
+  )
+end
+
+---@private
+---@param node integer
+---@param most number
+---@return string[] names of the last frames, root first
+---@return boolean is_whole
+function Paths:names(node, most)
+  local names = {}
+  while node ~= 0 and #names < most do
+    names[#names + 1], node = self.costs:name(self.fn[node]), self.parent[node]
+  end
+  for i = 1, #names // 2 do
+    names[i], names[#names + 1 - i] = names[#names + 1 - i], names[i]
+  end
+  return names, node == 0
+end
+
+---Gives a row its `path`, `path_change` and `via`, which is the end of the path as people see it.
+---@param row table
+---@param number integer
+---@param figure "self"|"total"
+function Paths:add(row, number, figure)
+  local node = self.worst[figure][number]
+  if not node then
     return
   end
-  local worst, identity_of = {}, util.memo(identity)
-  for _, node in ipairs(overlay(new, base)) do
-    local change = node.new - node.base
-    local row = change > 0 and regressions[identity_of(node.fn)]
-    if row and change > (row.path_change or 0) then
-      worst[row], row.path_change = node, change
-    end
+  local shown, is_whole = self:names(node, SHOWN_FRAMES)
+  for i, name in ipairs(shown) do
+    shown[i] = text.shorten(text.printable(name), 60, 0.6)
   end
-  for row, node in pairs(worst) do
-    local leaf_first = {}
-    while node do
-      leaf_first[#leaf_first + 1], node = node.fn.name, node.parent
-    end
-    row.path = {}
-    for i = #leaf_first, 1, -1 do
-      table.insert(row.path, leaf_first[i])
-    end
+  row.via = (is_whole and "" or "… → ") .. table.concat(shown, " → ")
+  row.path_change = self.change[figure][node]
+  local path, is_short = self:names(node, LISTED_FRAMES)
+  if is_short then
+    row.path = path
+  else
+    setmetatable(row, {
+      __index = function(_, key)
+        return key == "path" and self:names(node, math.huge) or nil
+      end,
+    })
   end
 end
+
+return Paths

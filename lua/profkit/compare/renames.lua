@@ -1,36 +1,10 @@
 --- Finds functions that vanished while another appeared under the same callers at about the same cost.
 
-local identity = require "profkit.base.identity"
 local util = require "profkit.base.util"
 
 local MIN_OVERLAP = 0.7 -- of where their cost came from
 local TOLERANCE, NOISY_TOLERANCE = 0.2, 0.4 -- between their costs; the second if noise can account for it
 local MAX_CANDIDATES = 1000 -- on each side, the costliest
-
----Each function's callers, with the share of its cost under each. A root has the caller "".
----@param profile profkit.Profile
----@return table<string, table<string, number>>
-local function callers_in(profile)
-  local _, arcs = profile:graph()
-  local callers, sums = {}, {}
-  for _, arc in ipairs(arcs) do
-    if arc.caller ~= arc.callee then
-      local callee, weight = identity(arc.callee), math.abs(arc.total or 0) + 1e-30
-      callers[callee], sums[callee] = callers[callee] or {}, (sums[callee] or 0) + weight
-      callers[callee][identity(arc.caller)] = weight
-    end
-  end
-  for callee, shares in pairs(callers) do
-    for caller, weight in pairs(shares) do
-      shares[caller] = weight / sums[callee]
-    end
-  end
-  return setmetatable(callers, {
-    __index = function()
-      return { [""] = 1 }
-    end,
-  })
-end
 
 ---How far apart two costs are, as a share of the larger; nothing if that is too far.
 ---@param old number
@@ -67,42 +41,73 @@ local function similarity(gone, new)
   return total and self_is_near and -total - gap / (math.abs(gone.base_total) + 1e-30) or nil
 end
 
----@param rows profkit.Rows
----@param status string
----@param field string
----@return profkit.Rows
-local function candidates(rows, status, field)
-  ---@param row table
-  local function is_candidate(row)
-    return row.status == status and row[field]
+---The rows of the costliest functions with a status, each with its `number`.
+---@param changes profkit.Changes
+---@param status "gone"|"new"
+---@return table[]
+local function candidates(changes, status)
+  local numbers, inclusive = {}, changes.inclusive
+  for number, known in ipairs(changes.status) do
+    if known == status then
+      numbers[#numbers + 1] = number
+    end
   end
-  return rows:where(is_candidate):sort(field):limit(MAX_CANDIDATES)
+  table.sort(numbers, function(a, b)
+    local x, y = math.abs(inclusive[a]), math.abs(inclusive[b])
+    return x > y or (x == y and a < b)
+  end)
+  return util.map(
+    table.move(numbers, 1, math.min(#numbers, MAX_CANDIDATES), 1, {}),
+    function(number)
+      local row = changes:row(number)
+      row.number = number
+      return row
+    end
+  )
 end
 
----@param rows profkit.Rows of changes
----@param base profkit.Profile the mean run
----@param new profkit.Profile
----@return table<string, table> # the new function's row, by the identity of the one that it replaces
-return function(rows, base, new)
-  local gone = candidates(rows, "gone", "base_total")
-  local appeared = candidates(rows, "new", "new_total")
-  local renamed, taken = {}, {}
-  if #gone == 0 or #appeared == 0 or base.shape == "flat" or new.shape == "flat" then
-    return renamed
+---A function's callers, and the share of its cost under each. A root has the caller 0.
+---@param changes profkit.Changes
+---@param number integer of a function that is on one side only
+---@return { [integer]: integer, shares: table<integer, number> }
+local function callers_of(changes, number)
+  local callers, shares, sum = {}, {}, 0
+  for caller, series in changes.costs:arcs(number, "callers") do
+    local weight = math.abs(select(3, changes.noise:means(series))) + 1e-30
+    callers[#callers + 1], shares[caller], sum = caller, weight, sum + weight
   end
-  local old_callers, new_callers = callers_in(base), callers_in(new)
+  for _, caller in ipairs(callers) do
+    shares[caller] = shares[caller] / sum
+  end
+  callers.shares = shares
+  return callers[1] and callers or { 0, shares = { [0] = 1 } }
+end
+
+---Makes one function of each such pair.
+---@param changes profkit.Changes
+return function(changes)
+  for _, run in ipairs(changes.costs.runs) do
+    if run.shape == "flat" then
+      return
+    end
+  end
+  local gone = candidates(changes, "gone")
+  local appeared = gone[1] and candidates(changes, "new") or {}
+  local successors, is_taken = {}, {}
+  local callers = util.memo(function(row)
+    return callers_of(changes, row.number)
+  end)
   local function overlap(old, row)
-    local sum, shares, now = 0, old_callers[identity(old)], new_callers[identity(row)]
-    for _, caller in ipairs(util.sorted_keys(shares)) do
-      local successor = renamed[caller] and identity(renamed[caller]) or caller
-      sum = sum + math.min(shares[caller], now[successor] or 0)
+    local sum, before, now = 0, callers(old), callers(row).shares
+    for _, caller in ipairs(before) do
+      sum = sum + math.min(before.shares[caller], now[successors[caller] or caller] or 0)
     end
     return sum
   end
   local function best_for(old)
     local best, best_score = nil, -math.huge
     for _, row in ipairs(appeared) do
-      local score = not taken[row] and similarity(old, row)
+      local score = not is_taken[row] and row.new_total and similarity(old, row)
       if score and score > best_score and overlap(old, row) >= MIN_OVERLAP then
         best, best_score = row, score
       end
@@ -112,11 +117,13 @@ return function(rows, base, new)
   -- Callers cost more, so they are matched first; the second pass is for those that tie.
   for _ = 1, 2 do
     for _, old in ipairs(gone) do
-      local row = not renamed[identity(old)] and best_for(old)
+      local row = old.base_total and not successors[old.number] and best_for(old)
       if row then
-        renamed[identity(old)], taken[row], row.was = row, true, old.name
+        successors[old.number], is_taken[row] = row.number, true
       end
     end
   end
-  return renamed
+  for old, new in pairs(successors) do
+    changes:rename(old, new)
+  end
 end

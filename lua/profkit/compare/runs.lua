@@ -1,5 +1,6 @@
 --- One side of a comparison: a profile, or a list of runs.
 
+local Builder = require "profkit.model.builder"
 local Profile = require "profkit.model.profile"
 local text = require "profkit.base.text"
 local units = require "profkit.base.units"
@@ -43,6 +44,68 @@ function runs.aligned(run, reference)
     ),
     0
   )
+end
+
+---A flat profile in which the cost of each function is the number of calls to it.
+---@param run profkit.Profile
+---@return profkit.Profile
+local function calls_of(run)
+  local builder <close> = Builder.new { metrics = { { name = "calls" } }, shape = "flat" }
+  local graph, is_counted = run._data:graph(run._index), false
+  for _, id in ipairs((graph:rank "self")) do
+    local _, _, calls = graph:function_at(id)
+    if calls then
+      builder:cost(builder:fn((run._data:record(id))), calls, { calls = calls })
+      is_counted = true
+    end
+  end
+  if not is_counted then
+    local cause = run.estimated and "the filters have left it none; try --match"
+      or "they come from tracing profilers, such as callgrind and cProfile"
+    util.raise("%s has no call counts: %s", run.source or "the profile", cause)
+  end
+  local fields = {}
+  for _, name in ipairs { "format", "source", "sources", "filters", "matches", "warnings" } do
+    fields[name] = run[name]
+  end
+  return assert(builder:finish()):_with(fields)
+end
+
+---The runs, with the first showing a metric. Where none is named so, "calls" is the call counts.
+---@param list profkit.Profile[]
+---@param metric string?
+---@return profkit.Profile[]
+function runs.using(list, metric)
+  local wants_counts = metric == "calls"
+  for _, known in ipairs(list[1].metrics) do
+    wants_counts = wants_counts and known.name ~= "calls"
+  end
+  if wants_counts then
+    return util.map(list, calls_of)
+  end
+  list = util.joined(list, {})
+  list[1] = metric and list[1]:use(metric) or list[1]
+  return list
+end
+
+---What to say beside a share of the total if part of that total is waiting, as in Node's profiles.
+---@param list profkit.Profile[] in one metric
+---@return string?
+function runs.idle_note(list)
+  local idle, total = 0.0, 0.0
+  for _, profile in ipairs(list) do
+    local run, factor = runs.aligned(profile, list[1])
+    local store = run._data.store
+    for id = 1, store:sizes() do
+      if store:function_at(id) == "(idle)" then
+        idle = idle + (run._data:graph(run._index):function_at(id) or 0) * 1.0 * factor
+      end
+    end
+    total = total + run.total * 1.0 * factor
+  end
+  local note = "(idle) is %s of the total, so every share is smaller than that of the busy time;"
+    .. " --ignore '=(idle)' leaves it out"
+  return idle > 0 and note:format(units.percent(idle, total)) or nil
 end
 
 return runs

@@ -1,4 +1,4 @@
---- Whether two sets of runs differ by more than their noise. docs/comparing.md has the method.
+--- Textbook statistics: Student's t, means and medians.
 
 local statistics = {}
 
@@ -23,9 +23,10 @@ local criticals = {}
 ---The |t| that is passed with at most this chance. Chances are rounded down to a few hundred
 ---steps, so that thousands of functions share their answers.
 ---@param chance number
----@param freedom integer
+---@param freedom number
 ---@return number
 function statistics.critical(chance, freedom)
+  freedom = math.floor(math.max(math.min(freedom, NORMAL), 1) + 0.5)
   local step = math.ceil(-4 * math.log(math.max(chance, 1e-12), 2))
   local key = step * 1000 + freedom
   if not criticals[key] then
@@ -43,60 +44,46 @@ function statistics.critical(chance, freedom)
   return criticals[key]
 end
 
----@class profkit.Side
----@field mean number
----@field variance number between runs; 0 for one run
----@field runs integer
-
----@param values table<integer, number> by run; a missing one is 0
----@param runs integer
----@return profkit.Side
-function statistics.side(values, runs)
-  -- Summed as differences from the first, so that equal counters give exactly no variance.
-  local first, sum, squares = values[1] or 0, 0.0, 0
-  for run = 2, runs do
-    sum = sum + ((values[run] or 0) - first)
+---The mean of `values[first]` to `values[last]`, and the sum of their squared distances from it.
+---Equal integers give that integer, and exactly 0.
+---@param values number[]
+---@param first integer
+---@param last integer
+---@return number mean
+---@return number squares
+function statistics.mean(values, first, last)
+  local origin, sum, squares = values[first], 0.0, 0.0
+  if first == last then
+    return origin, 0
   end
-  local has_floats = false
-  for run = 1, runs do
-    has_floats = has_floats or math.type(values[run]) == "float"
-    squares = squares + ((values[run] or 0) - first - sum / runs) ^ 2
+  for i = first + 1, last do
+    sum = sum + (values[i] - origin)
   end
-  local offset = sum / runs
-  if has_floats and squares <= (first * 1e-12) ^ 2 then
+  local offset, has_floats = sum / (last - first + 1), false
+  for i = first, last do
+    has_floats = has_floats or math.type(values[i]) == "float"
+    squares = squares + (values[i] - origin - offset) ^ 2
+  end
+  if has_floats and squares <= (origin * 1e-12) ^ 2 then
     squares = 0 -- what scaling left in the last bits is not noise
   end
-  return {
-    mean = first + (math.tointeger(offset) or offset),
-    variance = squares / math.max(runs - 1, 1),
-    runs = runs,
-  }
+  return origin + (math.tointeger(offset) or offset), squares
 end
 
----Half the width of the interval for the difference of two means: Welch's, with each variance at
----least that of sampling. Nothing if there is no way to know.
----@param a profkit.Side
----@param b profkit.Side
----@param metric profkit.Metric
----@param chance number of a false alarm
----@return number?
-function statistics.margin(a, b, metric, chance)
-  local period = metric.kind == "sampled" and metric.period or 0
-  local function error_of(side, other)
-    local measured = side.runs > 1 and side.variance or other.variance
-    return math.max(measured, period * math.abs(side.mean)) / side.runs
-  end
-  local x, y = error_of(a, b), error_of(b, a)
-  local freedom = math.max(a.runs, b.runs) - 1
-  if freedom == 0 and period == 0 and metric.kind ~= "exact" then
-    return nil
-  elseif x + y == 0 then
-    return 0
-  elseif a.runs > 1 and b.runs > 1 then
-    freedom = math.floor((x + y) ^ 2 / (x ^ 2 / (a.runs - 1) + y ^ 2 / (b.runs - 1)) + 1e-9)
-  end
-  return math.sqrt(x + y)
-    * statistics.critical(chance, freedom >= 1 and math.min(freedom, NORMAL) or NORMAL)
+---Sorts the list. With no values the median is 0.
+---@param values number[]
+---@return number
+function statistics.median(values)
+  table.sort(values)
+  local count = #values
+  return count > 0 and values[(count + 1) // 2] / 2 + values[count // 2 + 1] / 2 or 0
+end
+
+---The median of a measured variance, as a share of the true one (after Wilson and Hilferty).
+---@param freedom integer
+---@return number
+function statistics.median_variance(freedom)
+  return (1 - 2 / (9 * freedom)) ^ 3
 end
 
 return statistics

@@ -3,6 +3,7 @@
 local module = ...
 
 local pk = require "profkit"
+local placed = require "profkit.reports.shared.placed"
 
 local HOW_TO_RECORD = {
   perf = "compile with -g, and print it with `perf script -F +srcline --full-source-path`",
@@ -93,6 +94,7 @@ end
 ---@param options table
 ---@param out profkit.Out
 local function run(profile, options, out)
+  profile = placed(profile)
   local lines = lines_of(profile, options)
   local rows = rows_of(profile, lines, options)
   local hot = table.move(rows, 1, #rows, 1, {})
@@ -126,6 +128,7 @@ return {
     },
   },
   rows = function(profile, options)
+    profile = placed(profile)
     return rows_of(profile, lines_of(profile, options), options)
   end,
   run = run,

@@ -3,6 +3,7 @@
 
 local module = ...
 local pk = require "profkit"
+local placed = require "profkit.reports.shared.placed"
 local split_path = require "profkit.reports.shared.split_path"
 
 local UNOWNED = "(unowned)"
@@ -73,6 +74,7 @@ return {
   about = "cost by team, from a CODEOWNERS file",
   options = { codeowners = { about = "by default, found where GitHub looks", argument = "FILE" } },
   rows = function(profile, options)
+    profile = placed(profile)
     local file, warnings, owners = options.codeowners or usual_file(), {}, {}
     local paths = repository_paths(profile, repository_root(file), warnings)
     local owner_of = require(module .. ".codeowners")(file, warnings)

@@ -2,6 +2,7 @@
 
 local module = ...
 local pk = require "profkit"
+local placed = require "profkit.reports.shared.placed"
 
 local NOTHING_FOUND = {
   path = "No function has a file: try --locate TAGS, --by module or --by namespace.",
@@ -47,6 +48,7 @@ return {
     },
   },
   rows = function(profile, options)
+    profile = options.by == "path" and placed(profile) or profile
     local list, lost, found = require(module .. ".roll_up")(profile, options)
     if options.lost then
       write_lost(lost, options.lost)

@@ -20,7 +20,7 @@ local tree = require(module .. ".tree")
 ---@field sources? profkit.Sources
 ---@field diff? profkit.Diff
 
-local FRAMES, PICTURE_NODES, PATH_FRAMES = 250000, 40, 12
+local FRAMES, PICTURE_NODES = 250000, 40
 local FIGURES = { "self", "total", "calls", "primitive_calls", "estimated", "self_estimated" }
 -- stylua: ignore
 local CHANGES = {
@@ -75,10 +75,7 @@ end
 local function changes_data(page)
   local rows, words = page.diff:rows(), {}
   for i, row in ipairs(rows) do
-    local first = row.path and math.max(#row.path - PATH_FRAMES + 1, 1)
-    local path = first
-      and (first > 1 and "… → " or "") .. table.concat(row.path, " → ", first)
-    words[i] = { status = row.status, was = row.was, path = path }
+    words[i] = { status = row.status, was = row.was, path = row.via }
   end
   local packed = page.pack:rows(rows, CHANGES)
   packed.fn = page.pack:numbers(rows, 1, #rows, page.catalog.id)

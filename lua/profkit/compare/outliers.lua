@@ -1,0 +1,41 @@
+--- Finds the runs that something else on the machine disturbed.
+
+local statistics = require "profkit.compare.statistics"
+
+local LEAST_FACTOR = 1.5 -- between a run's total and the median of its side
+local DEVIATIONS = 5 * 1.4826 -- five standard deviations, in median absolute deviations
+
+---A run is an outlier if it is far from its side's median, both outright and for the spread of all
+---the runs. If over a third of a side are that far, that is how the program behaves.
+---@param totals number[] the base ones first
+---@param base_count integer
+---@return table<integer, number> factors by run: an outlier's total over its side's median
+return function(totals, base_count)
+  local sides = { { 1, base_count }, { base_count + 1, #totals } }
+  local factors, distances, outliers = {}, {}, {}
+  for _, side in ipairs(sides) do
+    local first, last = side[1], side[2]
+    local median = statistics.median(table.move(totals, first, last, 1, {}))
+    for run = first, last - first >= 2 and median > 0 and last or 0 do
+      factors[run] = math.max(totals[run] / median, 0)
+      if factors[run] ~= 1 or run > first and totals[run] == totals[run - 1] then -- not the median itself
+        distances[#distances + 1] = math.abs(math.log(factors[run]))
+      end
+    end
+  end
+  table.sort(distances)
+  local spread = distances[(#distances + 1) // 2] or 0
+  local limit = math.max(math.log(LEAST_FACTOR), DEVIATIONS * spread)
+  for _, side in ipairs(sides) do
+    local far = {}
+    for run = side[1], side[2] do
+      if factors[run] and math.abs(math.log(factors[run])) > limit then
+        far[#far + 1] = run
+      end
+    end
+    for _, run in ipairs(#far <= (side[2] - side[1] + 1) // 3 and far or {}) do
+      outliers[run] = factors[run]
+    end
+  end
+  return outliers
+end

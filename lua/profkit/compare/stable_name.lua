@@ -1,0 +1,60 @@
+--- A function's name without what differs between builds and runs of the same code.
+
+local names = require "profkit.base.names"
+
+local RUST_HASH = "^::h" .. ("%x"):rep(16)
+
+---Addresses and serial numbers, which differ from run to run, each with what is left of it.
+local SERIALS = {
+  { "%$%$Lambda[%$./_]?[%x$./_x]*%f[^%w]", "$$Lambda" }, -- the JVM's `A$$Lambda$14/0x0008c0.run`
+  { "(LambdaForm%$%u+)[/.]0?x?%x+%f[^%w]", "%1" },
+  { "(%$Proxy)%d+", "%1" },
+  { "(Generated%a+Accessor)%d+", "%1" },
+  { "(CGLIB%$%$)%x+", "%1" },
+  { "(%.llvm%.)%d+$", "%1" },
+  { "( at 0x)%x+", "%1" }, -- Python's `<function f at 0x7f3a>`
+  { "^@0x%x+(%x%x%x)$", "@0x%1" }, -- LuaJIT's C functions; their place in a page stays
+  { "^(thread) %(%w+%)", "%1" }, -- py-spy's roots
+  { "^(process) %d+", "%1" },
+}
+
+---Counters that number the closures of a function, and shift when one is added.
+local COUNTERS = {
+  "^(.*lambda%$[%w_]+%$)(%d+)(.*)", -- Java
+  "^(.*%.func)(%d+)([.%d]*)$", -- Go
+  "^(.*{closure#)(%d+)(}.*)", -- Rust
+  "^(.*{lambda%b()#)(%d+)(}.*)", -- GCC
+  "^(.*%$_)(%d+)(.*)", -- Clang
+}
+
+---@param full string
+---@return string name
+---@return profkit.Place? place the position that was in it
+---@return integer? counter
+return function(full)
+  if not full:find "[ $.:@%]}]" then
+    return full
+  end
+  local place = names.place(full)
+  local name = place and place.name or full
+  if name:find(RUST_HASH, -19) then
+    name = name:sub(1, -20)
+  end
+  if #name > 1000 or not name:find "%d" then -- not all the patterns are linear
+    return name, place
+  end
+  if name:find "[ $@]" or name:find(".llvm.", 1, true) or name:find("Accessor", 1, true) then
+    for _, serial in ipairs(SERIALS) do
+      name = name:gsub(serial[1], serial[2])
+    end
+  end
+  if name:find "[$#]" or name:find(".func", 1, true) then
+    for _, pattern in ipairs(COUNTERS) do
+      local before, counter, after = name:match(pattern)
+      if before and #counter <= 6 then
+        return before .. after, place, math.tointeger(counter + 1)
+      end
+    end
+  end
+  return name, place
+end

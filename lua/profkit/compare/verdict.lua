@@ -1,0 +1,157 @@
+--- Whether a comparison stays within an allowance: passed, failed or inconclusive, and why.
+
+local Changes = require "profkit.compare.changes"
+local blame = require "profkit.compare.blame"
+local layout = require "profkit.compare.layout"
+local text = require "profkit.base.text"
+local units = require "profkit.base.units"
+local util = require "profkit.base.util"
+
+local MOST_DOUBTS = 5 -- on a noisy machine there is one for every large function
+
+---@class profkit.Reason
+---@field verdict "failed"|"inconclusive"
+---@field kind "self"|"inclusive"|"total"|"calls"|"budget"|"cut off"
+---@field message string
+---@field name? string of the function
+---@field file? string
+---@field is_new? boolean
+---@field change? number
+---@field runs_needed? integer a side, to settle what is inconclusive
+
+---@class profkit.Verdict
+---@field verdict "passed"|"failed"|"inconclusive"
+---@field reasons profkit.Reason[] for that verdict
+---@field total? profkit.Change
+---@field detectable? number the smallest rise of the total that would have failed, 4 times in 5
+---@field runs_needed? integer a side, to settle all that is inconclusive
+---@field notes string[]
+
+---@param diff profkit.Diff
+---@param percent number
+---@param reason profkit.Reason with no message yet
+---@param claim string such as "f is slower"
+---@param via string?
+---@return profkit.Reason
+local function worded(diff, percent, reason, claim, via)
+  reason.message = ("%s: %s, %s of the base total (%s%% is allowed)%s"):format(
+    claim,
+    layout.signed(reason.change, diff.unit),
+    layout.signed_share(reason.change, diff.total.base),
+    units.exact(percent),
+    via and ", by way of " .. via or ""
+  )
+  if reason.runs_needed then
+    local advice = "%s; that is within the noise, and about %s a side would settle it"
+    reason.message = advice:format(reason.message, text.plural(reason.runs_needed, "run"))
+  end
+  return reason
+end
+
+---@param diff profkit.Diff
+---@param ranking profkit.Ranking
+---@param percent number
+---@param verdict "failed"|"inconclusive"
+---@return profkit.Reason[]
+local function increases(diff, ranking, percent, verdict)
+  local changes, is_real, reasons = ranking.changes, verdict == "failed", {}
+  local allowed, noise = math.abs(diff.total.base) * percent / 100, changes.noise
+  local verb = is_real and "is" or "may be"
+  local findings = blame(changes, allowed, is_real)
+  table.sort(findings, function(a, b)
+    return a.change > b.change or (a.change == b.change and a.number < b.number)
+  end)
+  for i = 1, is_real and #findings or math.min(#findings, MOST_DOUBTS) do
+    local finding = findings[i]
+    local row, is_self = ranking:row(finding.number, finding.figure), finding.figure == "self"
+    local claim = ("%s %s %s%s"):format(
+      row.name,
+      verb,
+      row.status == "new" and "new" or "slower",
+      is_self and "" or ", with what it calls"
+    )
+    reasons[i] = worded(diff, percent, {
+      verdict = verdict,
+      kind = is_self and "self" or "inclusive",
+      name = row.name,
+      file = row.file,
+      is_new = row.status == "new" or nil,
+      change = finding.change,
+      runs_needed = not is_real
+          and noise:runs_needed(finding.series, finding.chance, finding.change)
+        or nil,
+    }, claim, row.via)
+  end
+  local change = diff.total.change
+  if change > allowed * (1 + 1e-13) and (diff.total.status == "slower" or not is_real) then
+    local reason = { verdict = verdict, kind = "total", change = change }
+    if not is_real then
+      reason.runs_needed = noise:runs_needed(changes.totals, Changes.ALPHA.whole, change, true)
+    end
+    table.insert(reasons, worded(diff, percent, reason, ("the total %s slower"):format(verb)))
+  end
+  return reasons
+end
+
+---Calls to different functions are not alike, so one that is on both sides is held to its own count.
+---@param ranking profkit.Ranking
+---@param percent number
+---@return profkit.Reason[]
+local function call_increases(ranking, percent)
+  local changes, rows = ranking.changes, {}
+  for number, status in ipairs(changes.status) do
+    local row = status == "slower" and changes:row(number)
+    if row and row.change > row.base * percent / 100 * (1 + 1e-13) then
+      rows[#rows + 1] = row
+    end
+  end
+  table.sort(rows, function(a, b)
+    return a.change > b.change or (a.change == b.change and text.precedes(a.name, b.name))
+  end)
+  return util.map(rows, function(row)
+    local message = ("%s is called more often: %s → %s, %s (%s%% is allowed)"):format(
+      row.name,
+      units.count(row.base),
+      units.count(row.new),
+      layout.signed_share(row.change, row.base),
+      units.exact(percent)
+    )
+    -- stylua: ignore
+    return {
+      verdict = "failed", kind = "calls", message = message,
+      name = row.name, file = row.file, change = row.change,
+    }
+  end)
+end
+
+---@param diff profkit.Diff
+---@param ranking profkit.Ranking
+---@param percent number
+---@return profkit.Verdict
+return function(diff, ranking, percent)
+  local changes = ranking.changes
+  local reasons = increases(diff, ranking, percent, "failed")
+  if diff.metric == "calls" then
+    local others = reasons
+    reasons = call_increases(ranking, percent)
+    for _, reason in ipairs(others) do
+      reasons[#reasons + 1] = (reason.kind ~= "self" or reason.is_new) and reason or nil
+    end
+  end
+  reasons = reasons[1] and reasons or increases(diff, ranking, percent, "inconclusive")
+  local runs_needed
+  for _, reason in ipairs(reasons) do
+    runs_needed = reason.runs_needed and math.max(reason.runs_needed, runs_needed or 0)
+  end
+  return {
+    verdict = reasons[1] and reasons[1].verdict or "passed",
+    reasons = reasons,
+    total = diff.total,
+    detectable = math.max(
+      changes.noise:smallest_rise(changes.totals, Changes.ALPHA.whole),
+      math.abs(diff.total.base) * percent / 100
+    ),
+    runs_needed = runs_needed,
+    notes = util.joined(diff.notes, {}),
+  }
+end
