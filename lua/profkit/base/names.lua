@@ -144,7 +144,7 @@ end
 ---@param name string
 ---@return profkit.Place?
 function names.place(name)
-  return #name <= LONGEST and place_in(name) or nil
+  return #name <= MAX_LENGTH and place_in(name) or nil
 end
 
 return names

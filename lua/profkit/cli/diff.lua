@@ -11,7 +11,7 @@ local util = require "profkit.base.util"
 local USAGE = [[
 profkit diff [REPORT] OLD NEW [options]
        profkit diff --base FILE... --new FILE... [options]
-       profkit diff FILE --base-FILTER ARGUMENT --new-FILTER ARGUMENT [options] ]]
+       profkit diff FILE --base-between RANGE --new-between RANGE [options] ]]
 
 local DESCRIPTION = [[
 Shows what changed between two sets of runs, and which of it is more than noise. With -o diff.html it writes the explorer, and with -o diff.svg a differential flame graph.]]

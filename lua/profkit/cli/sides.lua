@@ -7,7 +7,7 @@ local util = require "profkit.base.util"
 
 local sides = {}
 
-local APART = "\n\nAny filter applies to one side alone as --base-FILTER or --new-FILTER."
+local APART = "\n\nAny filter applies to one side alone as in --base-between or --new-between."
 
 ---@param line profkit.CommandLine
 ---@param side "base"|"new"

@@ -9,6 +9,12 @@ local statistics = require "profkit.compare.statistics"
 local ALPHA = { self = 0.03, total = 0.01, whole = 0.01, loss = 0.05 }
 local MOST_FITTED = 1000 -- functions from which the noise is predicted
 
+---@class profkit.Row: profkit.Change
+---@field status "slower"|"faster"|"same"|"new"|"gone"|"renamed"
+---@field was? string its name before a rename
+---@field path_change number along its `path`
+---@field via? string the end of that path
+
 ---@class profkit.Changes
 ---@field costs profkit.Costs
 ---@field noise profkit.Noise

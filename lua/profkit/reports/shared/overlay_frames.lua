@@ -2,7 +2,7 @@
 --- its width. A stack is as wide as its absolute cost, on the costlier side if there are two, so
 --- that nothing cancels out. The widths are made a profile, whose outline gives the frames.
 
-local overlay = require "profkit.compare.overlay"
+local overlay = require "profkit.reports.shared.overlay"
 local pk = require "profkit"
 
 ---A profile of the stacks' widths. The `line` of each function there is its index in `functions`.

@@ -1,6 +1,6 @@
 --- Lays the call trees of two profiles over each other.
 
-local identity = require "profkit.base.identity"
+local identity = require("profkit").identity
 
 ---A call path that either profile has. `new` and `base` are its self costs.
 ---@class profkit.OverlayNode
