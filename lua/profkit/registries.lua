@@ -1,6 +1,7 @@
 --- The built-in parsers, filters and reports, and the names that a user's own may not take.
 
 local Profile = require "profkit.model.profile"
+---@class profkit.Registries
 local registries = require "profkit.base.registry"
 local text = require "profkit.base.text"
 local util = require "profkit.base.util"
