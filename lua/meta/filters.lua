@@ -19,3 +19,4 @@
 ---@field scale fun(self, factor: number): profkit.Profile
 ---@field locate fun(self, tags: string, options: { ignore_suffixes?: boolean }?): profkit.Profile
 ---@field strip_prefix fun(self, directory: string): profkit.Profile
+---@field places fun(self): profkit.Profile
