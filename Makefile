@@ -20,6 +20,21 @@ LIBS = -lz -lzstd -lm -pthread
 SANITIZE = -g -O1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 
 C_SOURCES = $(wildcard csrc/*/*.c csrc/*/*/*.c)
+
+# Plain `make` uses libdw if it is there, and the targets that install packages install it.
+# LIBDW=no builds without it.
+INSTALLS = $(filter-out all module install clean,$(MAKECMDGOALS))
+ifndef LIBDW
+FINDS_LIBDW = $(CC) $(CFLAGS) -E -include elfutils/libdw.h -x c /dev/null >/dev/null 2>&1
+LIBDW := $(if $(INSTALLS),yes,$(shell $(FINDS_LIBDW) && echo yes || echo no))
+endif
+ifeq ($(LIBDW),yes)
+DIALECT += -DPK_HAS_LIBDW
+LIBS += -ldw -lelf
+else
+C_SOURCES := $(filter-out csrc/symbols/elf/% csrc/bind/elf.c,$(C_SOURCES))
+endif
+
 C_FILES = $(C_SOURCES) $(wildcard csrc/*/*.h csrc/*/*/*.h spec/*/*.c spec/*/*.h)
 OBJECTS = $(C_SOURCES:%.c=$(BUILD)/%.o)
 MODULE = $(BUILD)/lib/profkit/core.so
@@ -38,7 +53,12 @@ all: module $(BUILD)/lua $(BUILD)/profkit
 module: $(MODULE)
 
 need:
-	@$(NEED) $(if $(filter-out all module install clean,$(MAKECMDGOALS)),,--check) build
+	@$(NEED) $(if $(INSTALLS),,--check) build $(if $(filter yes,$(LIBDW)),libdw)
+
+# So that a build notices libdw coming or going.
+$(BUILD)/csrc/bind/module.o: $(BUILD)/libdw.$(LIBDW)
+$(BUILD)/libdw.$(LIBDW):
+	@mkdir -p $(@D) && rm -f $(BUILD)/libdw.* && touch $@
 
 $(BUILD)/%.o: %.c | need
 	@mkdir -p $(@D)

@@ -117,7 +117,7 @@ describe("the command", function()
       },
       ["empty: the file is empty"] = { dir:file("empty", "") },
       ["not a profile in a known format"] = { dir:file("prose", "Dear reader,\n") },
-      ["perf script -i"] = { dir:file("perf.data", "PERFILE2\0\0") },
+      ["perf script -i"] = { dir:file("perf.data", "2ELIFREP\0\0") },
       ["No such file"] = { dir:file "absent" },
       ["Is a directory"] = { dir.path },
       ["unknown option '--nope'"] = { CALC, "--nope" },

@@ -45,10 +45,7 @@ describe("detection", function()
 
   it("names the formats that it does not read, and the way on", function()
     for text, expected in pairs {
-      [("<I8I8I8I8I8"):pack(0, 3, 0, 10000, 0)] = "legacy.*pprof %-proto",
-      [("<I4I4I4I4I4"):pack(0, 3, 0, 10000, 0)] = "legacy",
-      [(">I8I8I8I8I8"):pack(0, 3, 0, 10000, 0)] = "legacy",
-      ["goroutine profile: total 4\n"] = "legacy",
+      ["goroutine profile: total 4\n"] = "legacy.*pprof %-proto",
       ["heap profile: 1: 8 [2: 16] @ heap/1048576\n1: 8 [2: 16] @ 0x4011\n"] = "legacy",
       ['{"snapshot":{"meta":{"node_fields":[]}},"nodes":[1]}'] = "heap snapshot",
       ["\4\34M\24\64\64\xc0\30\0\0\0\xf0\1memray\0\11"] = "memray transform",

@@ -181,8 +181,8 @@ describe("the manual mentions", function()
 
   it("every method of the input and its scanners", function()
     assert_mentions("scanners", methods("input:", "read/input"))
-    for file in helper.shell("ls lua/profkit/read/scanners"):gmatch "(%w+)%.lua" do
-      assert_mentions("scanners internals", { "input:scan_" .. file })
+    for file in helper.shell("ls lua/profkit/read/scanners"):gmatch "([%w_]+)%.lua" do
+      assert_mentions("scanners internals", { "scan_" .. file })
     end
     local OBJECTS = {
       json = "json:",
@@ -197,7 +197,7 @@ describe("the manual mentions", function()
   end)
 
   it("every format, filter, report and option", function()
-    assert_mentions("formats", keys("## ", pk.parsers))
+    assert_mentions("formats native", keys("## ", pk.parsers))
     assert_mentions("reference", keys("### p:", pk.filters))
     assert_mentions("reference", keys("### ", pk.reports))
     local reference = helper.read "docs/reference.md"

@@ -117,7 +117,7 @@ describe("the layers", function()
         table.insert(uses[name], header)
       end
       assert(
-        name:find "^bind/" or name:find "^record/" or not source:find "#include <l%a*u[ax]",
+        name:find "^bind/" or name:find "^record/" or not source:find "#include <l%a*u[ax]%a*%.h",
         name
       )
     end

@@ -19,6 +19,11 @@ int luaopen_profkit_core(lua_State *L) {
   pk_open_input(L);
   pk_open_joined(L);
   pk_open_perf_script(L);
+  pk_open_perf_data(L);
+  pk_open_symbol_list(L);
+#ifdef PK_HAS_LIBDW
+  pk_open_elf(L);
+#endif
   pk_open_callgrind(L);
   pk_open_pprof(L);
   pk_open_json(L);

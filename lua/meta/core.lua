@@ -12,6 +12,10 @@
 ---@field json fun(input: profkit.core.Input, byte_limit: number): profkit.core.Json
 ---@field spans fun(input: profkit.core.Input, builder: profkit.core.Store, nanoseconds: number?): profkit.core.Spans
 ---@field tagged fun(input: profkit.core.Input, meanings: table, memory: table, spare: table): profkit.core.Tagged
+---@field perf_data fun(input: profkit.core.Input, builder: profkit.core.Store, stop: integer, wanted: integer, truncated: integer): profkit.core.PerfData
+---@field symbol_list fun(input: profkit.core.Input, format: "kallsyms"|"jit"): profkit.core.SymbolList
+---@field open_elf? fun(path: string?): profkit.core.Elf?, string? only with libdw, as is the next
+---@field outermost_rule string
 ---@field pack_fields fun(...: integer|string|table|false|nil): string
 ---@field deflater fun(): { write: fun(self: any, bytes: string, is_last: boolean?): string }
 ---@field terminal_width fun(file: file*): integer?
@@ -50,6 +54,48 @@ local core = {}
 ---@field function_at fun(self, id: integer): string, integer, integer, string, string
 ---@field node_at fun(self, id: integer): integer, integer, integer, integer
 ---@field sample_at fun(self, id: integer): integer, integer, integer, integer, number
+
+---@class profkit.core.PerfData
+---@field run fun(self): string, string|integer, integer?, integer?, integer?
+---@field add_event fun(self, ...: integer|boolean|string)
+---@field map fun(self, pid: integer, start: integer, size: integer, offset: integer, object: integer)
+---@field reset fun(self, pid: integer, parent: integer?)
+---@field rename fun(self, tid: integer)
+---@field set_metric fun(self, event: integer, metric: integer)
+---@field set_labels fun(self, thread: integer, labels: integer)
+---@field set_frames fun(self, address: integer, frames: integer[], rule: string|boolean|nil)
+---@field period fun(self, event: integer): number?
+---@field outcome fun(self): table<string, integer>, boolean
+
+---@class profkit.core.SymbolList
+---@field name fun(self, address: integer): string?
+---@field address fun(self, name: string): integer?
+
+---@class profkit.core.ElfFacts
+---@field build_id string
+---@field inode integer
+---@field generation integer
+---@field modified integer
+---@field load_base integer
+---@field entry integer
+---@field has_code? true
+---@field has_symbol_table? true
+---@field has_dwarf? true
+---@field has_debug_frame? true
+---@field debug_link? string
+---@field supplement_link? string
+
+---@class profkit.core.Elf
+---@field describe fun(self): profkit.core.ElfFacts
+---@field checksum fun(self): integer
+---@field address fun(self, offset: integer): integer?
+---@field symbol fun(self, address: integer): integer?, string?
+---@field read_dwarf fun(self, supplement: profkit.core.Elf?): boolean
+---@field is_damaged fun(self): boolean
+---@field scope_at fun(self, address: integer): integer?, string?, string?, integer?
+---@field scope fun(self, scope: integer): integer, integer?, string?, string?, integer?
+---@field definition fun(self, scope: integer): string?, string?, string?, integer?
+---@field unwind_rule fun(self, address: integer, from_debug_frame: boolean?): string?
 
 ---@class profkit.core.Store
 ---@field add_metric fun(self): integer

@@ -32,6 +32,13 @@ local pk = {
   identity = require "profkit.base.identity",
   selector = require("profkit.base.selector").compile,
 
+  ---Names the addresses in programs and libraries.
+  ---@param options profkit.SymbolOptions?
+  ---@return profkit.Symbolizer
+  symbolizer = function(options)
+    return require("profkit.read.symbolizer").new(options)
+  end,
+
   parsers = registries.parsers,
   filters = registries.filters,
   reports = registries.reports,

@@ -9,6 +9,9 @@ local util = require "profkit.base.util"
 -- One name to a line. Parsers are tried in this order.
 local BUILT_IN = {
   parsers = {
+    "perf_data",
+    "gperftools",
+    "jemalloc",
     "pprof",
     "pstats",
     "callgrind",
@@ -38,6 +41,7 @@ local BUILT_IN = {
     "split",
     "scale",
     "places",
+    "symbolize",
     "locate",
     "strip_prefix",
   },

@@ -318,7 +318,7 @@ w 1 1.6: 2 cycles:
   end)
 
   it("refuses perf.data with the command that turns it into text", function()
-    local _, message = pk.parse("PERFILE2h\0\0\0", { name = "perf.data" })
+    local _, message = pk.parse("PERFILE2h\0\0\0", { name = "perf.data", parser = "perf" })
     assert.matches("perf script -i perf.data", message, 1, true)
   end)
 

@@ -44,8 +44,16 @@ function files.each(paths, values)
       return console.clear_progress()
     end
     progress(0)
-    local profile, problem =
-      pk.load(paths[at], { parser = values.parser, metric = values.metric[1], progress = progress })
+    local profile, problem = pk.load(
+      paths[at],
+      {
+        parser = values.parser,
+        metric = values.metric[1],
+        progress = progress,
+        symbols = values.symbols,
+        no_debug_info = values.no_debug_info,
+      }
+    )
     if profile then
       has_read_one = true
       return profile

@@ -1,6 +1,7 @@
 --- Builds a profile from stacks, or from self costs and calls. Every parser ends here.
 
 local Profile = require "profkit.model.profile"
+local addresses = require "profkit.model.addresses"
 local core = require "profkit.core"
 local declared = require "profkit.base.options"
 local labels = require "profkit.model.labels"
@@ -35,6 +36,7 @@ local util = require "profkit.base.util"
 ---@class profkit.Builder
 ---@field metrics profkit.Metric[] so far
 ---@field store profkit.core.Store for profkit's own scanners and recorder
+---@field private addresses? profkit.Addresses
 ---@field private warnings string[]
 ---@field shape? profkit.Shape so far
 ---@field counted? boolean its stacks have call counts
@@ -168,6 +170,16 @@ function Builder:fn(fn)
     parent = self:fn(util.merged(parent, { parent = 0 }))
   end
   return self.store:add_function(fn.name, fn.file, fn.module, fn.line, fn.column, parent)
+end
+
+---The handle of a function that is only an address in a file, for the filter symbolize to name.
+---@param address profkit.Address
+---@return integer
+function Builder:address(address)
+  local fn, place = addresses.define(address)
+  self.addresses = self.addresses or {}
+  addresses.remember(self.addresses, addresses.key(fn), place)
+  return self:fn(fn)
 end
 
 ---The handle of a function at one of its lines, to use as a frame or as the caller in `call`. With
@@ -369,6 +381,7 @@ function Builder:finish(options)
     counted = counted,
     estimated = options.estimated or options.self_estimated or false,
     self_estimated = options.self_estimated or false,
+    _addresses = self.addresses,
     metrics = self.metrics,
     warnings = util.joined(self.warnings, {}),
   })

@@ -1,5 +1,6 @@
 --- Adds profiles together, one at a time, so that only their sum is held.
 
+local addresses = require "profkit.model.addresses"
 local text = require "profkit.base.text"
 local units = require "profkit.base.units"
 local util = require "profkit.base.util"
@@ -154,6 +155,10 @@ function Sum:add(profile)
     end
     self.builder.metrics[i].period, self.builder.metrics[i].waits = metric.period, metric.waits
     self.builder.metrics[i].base_label = metric.base_label
+  end
+  for key, address in pairs(profile._addresses or {}) do
+    fields._addresses = fields._addresses or {}
+    addresses.remember(fields._addresses, key, address)
   end
   fields.counted = counted
   fields.format = fields.format == profile.format and fields.format or "mixed"

@@ -2,6 +2,7 @@
 --- The other files of model/ add its methods; the registered filters are methods too.
 
 local Data = require "profkit.model.data"
+local addresses = require "profkit.model.addresses"
 local options = require "profkit.base.options"
 local registries = require "profkit.base.registry"
 local selector = require "profkit.base.selector"
@@ -29,6 +30,7 @@ local util = require "profkit.base.util"
 ---@field warnings string[]
 ---@field filters string[] those applied, such as "focus lex"
 ---@field matches string[] what their selectors picked, such as "lex: 14 functions"
+---@field _addresses? profkit.Addresses
 ---@field _data profkit.Data
 ---@field _index integer of the current metric
 ---@field _unfiltered? number[] by metric, once a filter has been applied
@@ -93,6 +95,13 @@ end
 ---@return profkit.Profile
 function Profile:with_warning(message)
   return self:_with { warnings = util.joined(self.warnings, { message }) }
+end
+
+---Where a function is, if it is only an address; false if merged profiles disagree on that.
+---@param fn { name: string, module?: string }
+---@return profkit.Address|false|nil
+function Profile:address_of(fn)
+  return self._addresses and self._addresses[addresses.key(fn)]
 end
 
 ---The same profile with other fields.

@@ -15,13 +15,13 @@ local perf = { about = "the text that `perf script` prints" }
 
 function perf.detect(head)
   local start = first_sample(head)
-  return is_raw(head) or start and start.is_sure
+  return start and start.is_sure
 end
 
 function perf.parse(input)
   local head = input:peek(64 * 1024)
   if is_raw(head) then
-    local message = "this is perf's raw data; turn it into text with: perf script -i %s > profile.perf"
+    local message = "this is perf's raw data; leave out --parser, or turn it into text with: perf script -i %s > profile.perf"
       .. " (for source files and lines, add -F +srcline --full-source-path)"
     return nil, message:format(input.name)
   end

@@ -21,6 +21,8 @@ local text = require "profkit.base.text"
 ---@field scan_spans fun(self, builder: profkit.Builder): profkit.Spans
 ---@field scan_tagged fun(self, tags: table<integer, profkit.Tag>): profkit.Tagged
 ---@field private file? file* to be closed with it
+---@field private path? string
+---@field private seekable? file*
 ---@field private size? integer
 ---@field private max_heap_kilobytes number of the Lua heap
 ---@field private progress? profkit.Progress
@@ -28,12 +30,12 @@ local Input = { __name = "profkit.Input" }
 Input.__index = Input
 
 local LINES_PER_TICK, STOPS_PER_TICK = 16384, 256
-local BLOCK = 1 << 20
+local BLOCK, MAX_COPY = 1 << 20, 16 << 30
 ---This many lines, such as a prompt and a banner, are allowed above data of any size.
 local FREE_LINES_ABOVE = 3
 
 ---@param source string|file*
----@param fields { name: string, file?: file*, size?: integer, progress?: profkit.Progress }
+---@param fields { name: string, path?: string, file?: file*, size?: integer, progress?: profkit.Progress }
 ---@return profkit.Input
 function Input.new(source, fields)
   local input = setmetatable(fields, Input) --[[@as profkit.Input]]
@@ -82,6 +84,51 @@ function Input:read(size)
     self:tick()
   end
   return #blocks == 1 and blocks[1] or table.concat(blocks)
+end
+
+---When the file was last changed, in seconds since 1970; nil for a pipe or a string.
+---@return integer?
+function Input:modified()
+  local kind, time = core.inspect(self.path or "")
+  return kind == "file" and time or nil
+end
+
+---Up to `size` bytes from anywhere, for perf.data, which is described at its end. What is not a
+---plain file is first copied to one, so the first call must come before anything is read.
+---@param offset integer
+---@param size integer
+---@return string
+function Input:_read_at(offset, size)
+  self.seekable = self.seekable or self:as_plain_file()
+  local file = self.seekable
+  local position = file:seek()
+  local bytes = file:seek("set", offset) and file:read(size)
+  file:seek("set", position)
+  return bytes or ""
+end
+
+---@private
+---@return file*
+function Input:as_plain_file()
+  if self.file and self:modified() then
+    self.seekable = self.file
+    if self:_read_at(0, 8) == self:peek(8) then
+      return self.file
+    end
+  end
+  local copy, size = assert(io.tmpfile()), 0
+  repeat
+    local block = self:read(BLOCK)
+    size = size + #block
+    if size > MAX_COPY or not (copy:write(block) and copy:flush()) then
+      self:fail "there is no room for a temporary copy; unpack it to a file, and read that"
+    end
+    self:tick()
+  until #block < BLOCK
+  copy:seek "set"
+  self:__close()
+  self.file, self.size, self.stream = copy, size, core.input(copy)
+  return copy
 end
 
 ---Reads a line, without its LF or CRLF, and gives its number too. At the end, gives nothing.
@@ -241,6 +288,14 @@ for _, name in ipairs { "joined", "blocks", "rows", "protobuf", "json", "spans",
   rawset(Input, "scan_" .. name, function(...)
     return require("profkit.read.scanners." .. name)(...)
   end)
+end
+
+---@param builder profkit.Builder
+---@param options profkit.PerfDataOptions
+---@return profkit.core.PerfData scanner
+---@return fun(answers: profkit.PerfDataAnswers) run
+function Input:_scan_perf_data(builder, options)
+  return require "profkit.read.scanners.perf_data"(self, builder, options)
 end
 
 return Input

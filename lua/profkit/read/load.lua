@@ -14,10 +14,12 @@ local util = require "profkit.base.util"
 ---@field metric? string
 ---@field progress? profkit.Progress
 ---@field name? string what messages call the input
+---@field symbols? string for formats that are read with their binaries: a directory to look in first
+---@field no_debug_info? boolean likewise: use only symbol tables
 
 local load = {}
 
-local OPTIONS = util.set { "parser", "metric", "progress", "name" }
+local OPTIONS = util.set { "parser", "metric", "progress", "name", "symbols", "no_debug_info" }
 
 ---@param name string
 ---@param message string
@@ -54,6 +56,7 @@ local function open(path, options)
       return nil, problem
     end
     fields.name, fields.file, fields.size = fields.name or source, file, file:seek "end"
+    fields.path = source
     file:seek "set"
     source = file
   elseif io.type(source) ~= "file" then

@@ -18,14 +18,11 @@ local BY_NODE = "record again with: node --cpu-prof"
 ---@type profkit.UnsupportedFormat[]
 local FORMATS = {
   { name = "a profile in one of pprof's legacy formats",
-    starts = { "\0\0\0\0\0?\0?\0?\0?\3\0\0\0\0\0\0\0", "\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\3" },
     lines = { "heap profile: *%d+:", "%w+ profile: total %d", "%-%-%- threadz %d", "%-%-%- heapz %d",
       "%-%-%- contentionz %d", "%-%-%- contention:", "%-%-%- mutex:", "%-%-%- symbol\r?\n" },
     advice = "convert it with: pprof -proto PROGRAM FILE > profile.pb.gz" },
   { name = "a report from pprof", lines = { " +flat +flat%% +sum%%", "%-+%+%-+\r?\n +%d", "PeriodType: " },
     advice = "read the profile that it was made from" },
-  { name = "a jemalloc heap profile", starts = { "heap_v2/%d" },
-    advice = "convert it with: jeprof --collapsed PROGRAM FILE > profile.folded" },
   { name = "a Go execution trace", starts = { "go 1%.%d+ trace\0" },
     advice = "take a profile from it with: go tool trace -pprof=sched FILE > profile.pb.gz" },
   { name = "a report from perf",

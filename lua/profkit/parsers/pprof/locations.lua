@@ -9,6 +9,23 @@ local function as_line(number)
   return number and number > 0 and number <= MAX_LINE and number or nil
 end
 
+---Gives the function from a mapping's id and an address to its place in a file, if that is known.
+---@param message profkit.Protobuf
+---@return fun(id: integer, address: integer): profkit.Address?
+local function addresses(message)
+  local mapping_at, mappings = message:lookup("mapping", "2i 3i 4i 5t 6t", true), {}
+  return function(id, address)
+    local start, limit, offset, path, build_id = mapping_at(id)
+    if not path or path == "" or not math.ult(address - start, limit - start) then
+      return nil
+    end
+    mappings[id] = mappings[id]
+      or { path = path, build_id = (build_id or ""):lower():match "^%x+$" }
+    local name = ("0x%x"):format(address)
+    return { mapping = mappings[id], offset = address - start + offset, name = name }
+  end
+end
+
 ---Gives the function from a pprof function's id and a mapping's id to a handle. A function with no
 ---name is named after its address. The second result is true if it has a name of its own.
 ---@param message profkit.Protobuf
@@ -19,6 +36,7 @@ local function functions(message, builder, is_export)
   local module_at = message:lookup("mapping", "5t", true)
   local function_at = message:lookup("function", is_export and "2t 4t 5i 100i 101i" or "2t 4t 5i")
   local system_name_at = message:lookup("function", "3t")
+  local address_in = addresses(message)
   local fn, last_mapping = {}, nil
 
   local function enclosing(id)
@@ -43,7 +61,8 @@ local function functions(message, builder, is_export)
     if is_export then
       fn.column, fn.parent = as_line(column), parent and parent ~= 0 and enclosing(parent) or nil
     end
-    return builder:fn(fn), name ~= nil
+    local place = id == 0 and address_in(mapping, address)
+    return place and builder:address(place) or builder:fn(fn), name ~= nil
   end
 end
 

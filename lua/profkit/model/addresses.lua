@@ -1,0 +1,79 @@
+--- Functions that are only an address so far. A profile remembers where each is, by its name and
+--- module, until the filter symbolize names it.
+
+local text = require "profkit.base.text"
+local util = require "profkit.base.util"
+
+---A file that was mapped. With no build id, the three fields after it show whether it has changed.
+---@class profkit.Mapping
+---@field path string
+---@field build_id? string in hexadecimal
+---@field inode? integer
+---@field generation? integer of the inode
+---@field recorded? integer when the profile was written, in seconds since 1970
+---@field kind? "jit"|"kernel" for perf.data alone, as are the rest: its symbols are in a list
+---@field is_this_kernel? boolean it was recorded on the kernel that is running
+---@field anchor? profkit.KernelAnchor
+
+---Where one of the kernel's symbols was, and where its code ended.
+---@alias profkit.KernelAnchor { name: string, address: integer, limit: integer }
+
+---@class profkit.Address
+---@field mapping profkit.Mapping
+---@field offset? integer in the file
+---@field relative? integer instead: from the address that the file's first segment was loaded at
+---@field name? string what to call it until it is symbolized, if not that number
+
+---By function; false where one function stands for different places.
+---@alias profkit.Addresses table<string, profkit.Address|false>
+
+local addresses = {}
+
+---@param fn { name: string, module?: string }
+---@return string
+function addresses.key(fn)
+  return (fn.module or "") .. "\0" .. fn.name
+end
+
+---@param known profkit.Addresses
+---@param key string
+---@param address profkit.Address|false
+function addresses.remember(known, key, address)
+  local other = known[key]
+  if other == nil then
+    known[key] = address
+  elseif other then
+    local a, b = other.mapping, address and address.mapping
+    local is_same = address
+      and b
+      and address.offset == other.offset
+      and address.relative == other.relative
+      and a.build_id == b.build_id
+      and (a.build_id ~= nil or a.inode == b.inode)
+    known[key] = is_same and other
+  end
+end
+
+---Checks what a parser gave, and gives the function that stands for it and a copy to remember.
+---@param given profkit.Address
+---@return profkit.Function
+---@return profkit.Address
+function addresses.define(given)
+  local mapping = type(given) == "table" and given.mapping
+  if type(mapping) ~= "table" or type(mapping.path) ~= "string" then
+    util.raise 'an address is a table such as { mapping = { path = "/bin/sh" }, offset = 0x4f20 }'
+  end
+  local number, id = given.offset or given.relative, mapping.build_id
+  if math.type(number) ~= "integer" or (given.offset and given.relative) then
+    util.raise "an address has a whole number as either its offset or its relative"
+  elseif id ~= nil and (type(id) ~= "string" or not id:find "^[0-9a-f]+$") then
+    util.raise("a build id is in lower-case hexadecimal, unlike %s", text.quote(id))
+  end
+  return { name = given.name or ("0x%x"):format(number), module = mapping.path }, {
+    mapping = mapping,
+    offset = given.offset,
+    relative = given.relative,
+  }
+end
+
+return addresses

@@ -1,0 +1,345 @@
+--- Turns a recording into a profile. The scanner, in C, puts the records in order and adds up the
+--- samples. This reads the other records, and answers its questions.
+
+local module = (...):match "^(.*)%."
+local Header = require(module .. ".header")
+local Objects = require(module .. ".objects")
+local pk = require "profkit"
+
+local BODY = 9 -- a record's first byte after its type, flags and size
+local MODE_MASK, MODE_KERNEL, MODE_USER = 7, 1, 2
+local MMAP_DATA, COMM_EXEC, FORK_EXEC, MMAP_BUILD_ID, LOST_TO_FILTER =
+  1 << 13, 1 << 13, 1 << 13, 1 << 14, 1 << 15
+local PROT_EXEC, KSYMBOL_UNREGISTER, UPDATE_NAME = 4, 1, 2
+local KERNEL_PID, KERNEL_HALF = -1, 1 << 63
+
+local TRUNCATED = "[truncated]"
+-- stylua: ignore
+local TRUNCATIONS = {
+  { "chain_limit", "at the kernel's limit of frames; raise the sysctl kernel.perf_event_max_stack" },
+  { "copy_limit", "where perf's copy of the stack ends; record with --call-graph dwarf,65528" },
+  { "no_rule", "in code that has no unwind information, or whose binary was not found" },
+}
+
+---@class profkit.PerfDataReader
+---@field input profkit.Input
+---@field builder profkit.Builder
+---@field header profkit.PerfDataHeader
+---@field objects profkit.PerfObjects
+---@field scanner profkit.core.PerfData
+---@field names table<integer, string> of threads
+---@field lost_records integer
+---@field lost_samples integer
+local Reader = {}
+Reader.__index = Reader
+
+---@param event profkit.PerfEvent
+function Reader:add_event(event)
+  self.objects.unwinds = self.objects.unwinds or event.needs_unwinding
+  self.scanner:add_event(
+    event.sample_type,
+    event.read_format,
+    event.branch_type,
+    event.user_registers,
+    event.period,
+    event.max_stack,
+    event.sample_id_all,
+    event.inherit,
+    event.ids
+  )
+end
+
+---@param record string
+---@param misc integer
+---@param mapping profkit.Mapping
+function Reader:map(record, misc, mapping)
+  local pid, _, start, size, offset = self.header:unpack("i4i4i8i8i8", record, BODY)
+  if misc & MODE_MASK == MODE_KERNEL then
+    local object = self.objects:in_kernel(mapping, offset, start + size)
+    if start == 0 and mapping.path:find "^%[kernel" then -- its addresses were hidden from perf
+      start, size = KERNEL_HALF, KERNEL_HALF - 1
+    end
+    self.scanner:map(KERNEL_PID, start, size, start, object)
+  elseif misc & MODE_MASK == MODE_USER then
+    local object, is_jit = self.objects:in_process(mapping, pid)
+    self.scanner:map(pid, start, size, is_jit and start or offset, object)
+  end
+end
+
+---@param tid integer
+---@param name string?
+function Reader:name_thread(tid, name)
+  self.names[tid] = name
+  self.scanner:rename(tid)
+end
+
+function Reader:on_mmap(record, misc)
+  if misc & MMAP_DATA == 0 then
+    self:map(record, misc, { path = self.header:unpack("z", record, BODY + 32) })
+  end
+end
+
+function Reader:on_mmap2(record, misc)
+  local identity, protection, _, path = self.header:unpack("c24I4I4z", record, BODY + 32)
+  local mapping = { path = path }
+  if misc & MMAP_BUILD_ID ~= 0 then
+    mapping.build_id = Header.hex(identity:sub(5, 4 + identity:byte()))
+  else
+    local inode, generation = ("<i8i8"):unpack(identity, 9)
+    mapping.inode, mapping.generation =
+      inode ~= 0 and inode or nil, generation ~= 0 and generation or nil
+  end
+  if protection & PROT_EXEC ~= 0 or misc & MODE_MASK == MODE_KERNEL then
+    self:map(record, misc, mapping)
+  end
+end
+
+function Reader:on_comm(record, misc)
+  local pid, tid, name = self.header:unpack("i4i4z", record, BODY)
+  self:name_thread(tid, name)
+  if misc & COMM_EXEC ~= 0 then
+    self.scanner:reset(pid)
+  end
+end
+
+---A new process has no records for the mappings that it inherits. One that was running before the
+---recording does, and is marked as if it had called exec.
+function Reader:on_fork(record, misc)
+  local pid, parent_pid, tid, parent_tid = self.header:unpack("i4i4i4i4", record, BODY)
+  self:name_thread(tid, self.names[parent_tid])
+  if pid ~= parent_pid and misc & FORK_EXEC == 0 then
+    self.scanner:reset(pid, parent_pid)
+  end
+end
+
+function Reader:on_kernel_symbol(record)
+  local start, size, _, flags, name = self.header:unpack("i8I4I2I2z", record, BODY)
+  if flags & KSYMBOL_UNREGISTER == 0 then
+    self.scanner:map(KERNEL_PID, start, size, 0, self.objects:kernel_function(name))
+  end
+end
+
+function Reader:on_lost(record)
+  self.lost_records = self.lost_records + self.header:unpack("i8", record, BODY + 8)
+end
+
+function Reader:on_lost_samples(record, misc)
+  if misc & LOST_TO_FILTER == 0 then
+    self.lost_samples = self.lost_samples + self.header:unpack("i8", record, BODY)
+  end
+end
+
+function Reader:on_attributes(record)
+  local size = self.header:unpack("I4", record, BODY + 4)
+  self:add_event(self.header:add_event(record:sub(BODY, BODY + size - 1), record:sub(BODY + size)))
+end
+
+---In a pipe, the formats of tracepoints follow this record, outside its size.
+function Reader:on_tracing_data(record)
+  local left = self.header:unpack("I4", record, BODY)
+  repeat
+    local skipped = #self.input:read(math.min(left, 1 << 20))
+    left = left - skipped
+  until skipped == 0
+end
+
+function Reader:on_build_id(record)
+  self.header:add_build_id(record)
+end
+
+function Reader:on_event_update(record)
+  local kind, id = self.header:unpack("i8c8", record, BODY)
+  for _, event in ipairs(kind == UPDATE_NAME and self.header.events or {}) do
+    if event.ids:sub(1, 8) == id then
+      event.name = self.header:unpack("z", record, BODY + 16)
+    end
+  end
+end
+
+function Reader:on_feature(record)
+  local feature, at = self.header:unpack("i8", record, BODY)
+  self.header:add_feature(feature, record:sub(at))
+end
+
+function Reader:on_hardware_trace()
+  self.header:refuse "hardware traces"
+end
+
+function Reader:on_deferred_stack()
+  self.header:refuse "deferred stacks (--call-graph fp,defer)"
+end
+
+---By type. Those from 64 on are perf's own. The others say nothing of where cost fell.
+---@type table<integer, fun(reader: profkit.PerfDataReader, record: string, misc: integer)>
+local RECORDS = {
+  [1] = Reader.on_mmap,
+  [2] = Reader.on_lost,
+  [3] = Reader.on_comm,
+  [7] = Reader.on_fork,
+  [10] = Reader.on_mmap2,
+  [13] = Reader.on_lost_samples,
+  [17] = Reader.on_kernel_symbol,
+  [22] = Reader.on_deferred_stack,
+  [64] = Reader.on_attributes,
+  [66] = Reader.on_tracing_data,
+  [67] = Reader.on_build_id,
+  [70] = Reader.on_hardware_trace,
+  [71] = Reader.on_hardware_trace,
+  [78] = Reader.on_event_update,
+  [80] = Reader.on_feature,
+}
+local LAST_KNOWN_TYPE = 85
+
+---@param record string
+function Reader:record(record)
+  local type, misc = ("<I4I2"):unpack(record)
+  if RECORDS[type] then
+    RECORDS[type](self, record, misc)
+  elseif type > LAST_KNOWN_TYPE then
+    self.header:refuse(("records of type %d, which are new or a sign of damage"):format(type))
+  end
+end
+
+---@param number integer
+function Reader:event(number)
+  local event, architecture = self.header.events[number], self.header.architecture
+  local is_x86_64 = architecture == "x86_64"
+    or (not architecture and event.user_registers == 0xff0fff)
+  if event.needs_unwinding and not is_x86_64 then
+    self.header:refuse(
+      ("DWARF stacks from %s"):format(pk.text.printable(architecture or "this machine"))
+    )
+  end
+  local is_time = event.is_clock or event.name:find "^offcpu%-time"
+  event.metric =
+    self.builder:metric { name = event.name, kind = "sampled", unit = is_time and "ns" or nil }
+  self.scanner:set_metric(number, event.metric)
+end
+
+---@param thread integer
+---@param pid integer -1 if the samples do not say, as with the other two
+---@param tid integer
+---@param cpu integer
+function Reader:thread(thread, pid, tid, cpu)
+  local labels = { thread = self.names[tid] or (":%d"):format(tid) }
+  for name, value in pairs { process = pid, tid = tid, cpu = cpu } do
+    labels[name] = value ~= -1 and tostring(value) or nil
+  end
+  self.scanner:set_labels(thread, self.builder:labels(labels) --[[@as integer]])
+end
+
+---@param message string
+function Reader:warn(message)
+  self.builder:warn(self.input.name .. ": " .. message)
+end
+
+function Reader:warn_of_losses()
+  local endings, is_cut = self.scanner:outcome()
+  local count = endings.whole + endings.chain_limit + endings.copy_limit + endings.no_rule
+  if self.header.was_killed then
+    self:warn "perf did not finish this recording, which has no build ids and may lack its last samples"
+  elseif (is_cut or self.header.lacks_features) and not self.input:is_cut() then
+    self:warn "the file is cut off; only its whole records were read"
+  end
+  local lost = math.max(self.lost_records, self.lost_samples) -- a loss may be told both ways
+  if lost > 0 then
+    self:warn(
+      ("perf lost %s (%s); record with a lower -F, or a larger -m"):format(
+        pk.text.plural(lost, "sample"),
+        pk.units.percent(lost, lost + 0.0 + count)
+      )
+    )
+  end
+  for _, truncation in ipairs(TRUNCATIONS) do
+    local cut = endings[truncation[1]]
+    if cut > 0 then
+      self:warn(
+        ("%s is the root of %s (%s), cut off %s"):format(
+          TRUNCATED,
+          pk.text.plural(cut, "stack"),
+          pk.units.percent(cut, count),
+          truncation[2]
+        )
+      )
+    end
+  end
+end
+
+---@return string? # the name of the first event that has samples
+function Reader:finish_metrics()
+  local first
+  for number, event in ipairs(self.header.events) do
+    local metric = self.builder.metrics[event.metric]
+    if metric then
+      metric.period, first = self.scanner:period(number), first or metric.name
+    end
+  end
+  return first
+end
+
+---@param header profkit.PerfDataHeader
+---@param builder profkit.Builder
+---@param symbolizer profkit.Symbolizer
+---@return string? # the metric to show first, if there are any samples
+local function read_records(header, builder, symbolizer)
+  local types = {}
+  for type in pairs(RECORDS) do
+    table.insert(types, type)
+  end
+  local scanner <close>, run = header.input:_scan_perf_data(builder, {
+    stop = header.stop,
+    types = types,
+    truncated = builder:fn { name = TRUNCATED },
+  })
+  local objects = Objects.new(header, builder, symbolizer)
+  local reader = setmetatable({
+    input = header.input,
+    builder = builder,
+    header = header,
+    objects = objects,
+    scanner = scanner,
+    names = { [0] = "swapper" },
+    lost_records = 0,
+    lost_samples = 0,
+  }, Reader)
+  for _, event in ipairs(header.events) do
+    reader:add_event(event)
+  end
+  run {
+    record = function(record)
+      reader:record(record)
+    end,
+    event = function(number)
+      reader:event(number)
+    end,
+    thread = function(thread, pid, tid, cpu)
+      reader:thread(thread, pid, tid, cpu)
+    end,
+    address = function(address, object, offset)
+      scanner:set_frames(address, objects:frames(object, offset))
+    end,
+  }
+  reader:warn_of_losses()
+  return reader:finish_metrics()
+end
+
+---@param input profkit.Input
+---@param options profkit.LoadOptions
+---@return profkit.Profile?, string?
+return function(input, options)
+  local header = Header.read(input)
+  local symbolizer <close> =
+    pk.symbolizer { symbols = options.symbols, no_debug_info = options.no_debug_info }
+  if not symbolizer._has_libdw then
+    header:refuse "perf.data unless it is built with libdw (Debian's libdw-dev)"
+  end
+  local builder <close> = pk.builder { metrics = {} }
+  local metric = read_records(header, builder, symbolizer)
+  if not metric then
+    local cause = header.was_killed and "perf was killed before it wrote any samples"
+      or header.lacks_features and "the file is cut off before its first sample"
+    return nil, cause or "the recording has no samples; record for longer, or with a higher -F"
+  end
+  local profile, problem = builder:finish { metric = metric }
+  return profile and symbolizer:finish(profile), problem
+end

@@ -1,0 +1,209 @@
+--- pk.symbolizer: names the addresses in programs and libraries, and says which it could not.
+
+local Binary = require "profkit.read.symbols.binary"
+local core = require "profkit.core"
+local declared = require "profkit.base.options"
+local demangle = require "profkit.read.symbols.demangle"
+local lists = require "profkit.read.symbols.lists"
+local text = require "profkit.base.text"
+local units = require "profkit.base.units"
+local util = require "profkit.base.util"
+
+---@class profkit.SymbolOptions
+---@field symbols? string a directory to look in first
+---@field no_debug_info? boolean use only symbol tables
+
+---@class profkit.SourceFrame
+---@field fn profkit.Function
+---@field line? integer
+---@field file? string
+
+---What was found for one mapping: a binary, a list of names, or neither.
+---@class profkit.SymbolSource
+---@field mapping profkit.Mapping
+---@field binary? profkit.Binary
+---@field name_at? fun(address: integer): string?, string?
+---@field why_not? string
+---@field has_gaps? boolean it had no name for some address
+
+---@class profkit.Symbolizer
+---@field private options profkit.SymbolOptions
+---@field private sources profkit.SymbolSource[]
+---@field private by_mapping table<profkit.Mapping|string, profkit.SymbolSource>
+local Symbolizer = { __name = "profkit.Symbolizer", _has_libdw = core.open_elf ~= nil }
+Symbolizer.__index = Symbolizer
+
+local OPTIONS = { symbols = { argument = "DIR" }, no_debug_info = {} }
+local MAX_WARNINGS = 8
+local NOTABLE_SHARE = 0.01
+local ADVICE = {
+  binary = "give a directory that has it with --symbols DIR",
+  stripped = "install its debug symbols, or give their directory with --symbols DIR",
+  jit = "have the runtime write it, as node --perf-basic-prof and python -X perf do",
+  kernel = "give a directory that has a copy of its /proc/kallsyms with --symbols DIR",
+}
+
+---@param options profkit.SymbolOptions?
+---@return profkit.Symbolizer
+function Symbolizer.new(options)
+  options = declared.resolve("symbolizer", OPTIONS, options)
+  if options.symbols and core.inspect(options.symbols) ~= "directory" then
+    error(("--symbols takes a directory, and %s is not one"):format(text.quote(options.symbols)), 0)
+  end
+  return setmetatable({ options = options, sources = {}, by_mapping = {} }, Symbolizer)
+end
+
+---@private
+---@param mapping profkit.Mapping
+---@return profkit.SymbolSource
+function Symbolizer:source(mapping)
+  local source = self.by_mapping[mapping]
+  if source then
+    return source
+  end
+  local key = ("%s\0%s\0%s\0%s"):format(
+    mapping.path,
+    mapping.build_id,
+    not mapping.build_id and mapping.inode,
+    not mapping.build_id and mapping.generation
+  )
+  source = self.by_mapping[key]
+  if not source then
+    source = { mapping = mapping }
+    if mapping.kind then
+      source.name_at, source.why_not = lists[mapping.kind](mapping, self.options.symbols)
+    else
+      source.binary, source.why_not = Binary.open(mapping, self.options)
+    end
+    table.insert(self.sources, source)
+  end
+  self.by_mapping[mapping], self.by_mapping[key] = source, source
+  return source
+end
+
+---The function at an address and those inlined there, outermost first; nil if that is not known.
+---Their names are still mangled: see `finish`.
+---@param place profkit.Address
+---@return profkit.SourceFrame[]?
+function Symbolizer:frames(place)
+  local source, frames = self:source(place.mapping), nil
+  if source.binary then
+    local address = source.binary:address(place)
+    frames = address and source.binary:frames(address)
+  elseif source.name_at then
+    local name, module = source.name_at(place.offset)
+    frames = name and { { fn = { name = name, module = module or place.mapping.path } } }
+  end
+  source.has_gaps = source.has_gaps or not frames
+  return frames
+end
+
+---For the scanner of perf.data: how to find the caller at an address; true for by frame pointer.
+---@param place profkit.Address
+---@return string|boolean|nil
+function Symbolizer:_unwind_rule(place)
+  local binary = self:source(place.mapping).binary
+  local address = binary and binary:address(place)
+  return binary and address and binary:unwind_rule(address) or place.mapping.kind == "jit"
+end
+
+---By module, the self cost of what has no name: the function "[unknown]", or an address.
+---@param profile profkit.Profile
+---@return table<string, number>
+local function unnamed_costs(profile)
+  local costs = {}
+  for _, row in ipairs(profile:functions()) do
+    if row.module and (row.name == "[unknown]" or profile:address_of(row)) then
+      costs[row.module] = (costs[row.module] or 0) + row.self
+    end
+  end
+  return costs
+end
+
+---@param source profkit.SymbolSource
+---@param is_notable boolean
+---@return string? fault
+---@return string? advice
+local function fault_of(source, is_notable)
+  if source.why_not then
+    local advice = Symbolizer._has_libdw and ADVICE.binary
+      or "install libdw's headers, and build it again"
+    return source.why_not, ADVICE[source.mapping.kind] or advice
+  elseif is_notable and source.binary then
+    return "lacks symbols", ADVICE.stripped
+  end
+end
+
+---@private
+---@param profile profkit.Profile
+---@return string[]
+function Symbolizer:warnings(profile)
+  local found, seen, costs = {}, {}, nil
+  for order, source in ipairs(self.sources) do
+    local path = source.mapping.path
+    local dwarf_fault = source.binary and source.binary:fault()
+    if dwarf_fault then
+      local message =
+        "the debug information of %s %s, so files, lines and inlined calls are missing"
+      message = message:format(text.printable(path), dwarf_fault)
+      table.insert(found, { cost = 0, order = order - 0.5, message = message })
+    end
+    if source.binary and source.binary.file.is_unchecked then
+      local message =
+        "the profile has no build id for %s, so its names are right only if %s is the same build"
+      message = message:format(text.printable(path), text.printable(source.binary.file.path))
+      table.insert(found, { cost = 0, order = order - 0.75, message = message })
+    end
+    if source.has_gaps and not seen[path] then
+      costs = costs or unnamed_costs(profile)
+      local cost = math.abs(costs[path] or 0)
+      local fault, advice = fault_of(source, cost > NOTABLE_SHARE * math.abs(profile.percent_base))
+      if fault then
+        local message = ("%s %s, so frames with %s of the self cost have no name; %s"):format(
+          text.printable(path),
+          fault,
+          units.percent(cost, profile.percent_base),
+          advice
+        )
+        table.insert(found, { cost = cost, order = order, message = message })
+        seen[path] = true
+      end
+    end
+  end
+  table.sort(found, function(a, b)
+    return a.cost > b.cost or (a.cost == b.cost and a.order < b.order)
+  end)
+  local warnings = util.map(table.move(found, 1, MAX_WARNINGS, 1, {}), function(warning)
+    return warning.message
+  end)
+  if #found > MAX_WARNINGS then
+    local rest = text.plural(#found - MAX_WARNINGS, "cheaper file")
+    table.insert(warnings, ("there are more such warnings, about %s"):format(rest))
+  end
+  return warnings
+end
+
+---Ends the work on a profile that was made of these frames: demangles its names, and warns of each
+---file that was missing, changed or stripped, with its share of the cost.
+---@param profile profkit.Profile
+---@return profkit.Profile
+function Symbolizer:finish(profile)
+  local warnings = self:warnings(profile)
+  self:__close()
+  for _, warning in ipairs(warnings) do
+    profile = profile:with_warning(warning)
+  end
+  return demangle(profile)
+end
+
+---Closes the files at once.
+function Symbolizer:__close()
+  for _, source in ipairs(self.sources) do
+    if source.binary then
+      source.binary:close()
+    end
+  end
+  self.sources, self.by_mapping = {}, {}
+end
+
+return Symbolizer

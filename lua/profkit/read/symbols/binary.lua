@@ -1,0 +1,197 @@
+--- A program or library, with its debug information: says what is at an address in it.
+
+local core = require "profkit.core"
+local search = require "profkit.read.symbols.search"
+
+local ENTRY_CODE_BYTES = 128
+
+---@class profkit.Binary
+---@field file profkit.ElfFile
+---@field debug_file? profkit.ElfFile
+---@field supplement? profkit.ElfFile
+---@field private module string
+---@field private dwarf? profkit.core.Elf
+---@field private dwarf_fault? string
+---@field private symbols table<integer, profkit.Function> by start
+---@field private inlined table<integer, profkit.Function> by the key of their scopes
+---@field private paths table<string, table<string, string>> by directory and file
+local Binary = {}
+Binary.__index = Binary
+
+---@private
+---@param directory string?
+function Binary:read_dwarf(directory)
+  local file = self.file.has_dwarf and self.file or self.debug_file
+  if not (file and file.has_dwarf) then
+    return
+  end
+  self.supplement = file.supplement_link and search.supplement(file, directory)
+  if file.supplement_link and not self.supplement then
+    self.dwarf_fault = "needs a file that is missing (.gnu_debugaltlink)"
+  elseif file.elf:read_dwarf(self.supplement and self.supplement.elf) then
+    self.dwarf = file.elf
+  else
+    self.dwarf_fault = "is damaged, or compressed in a way that this libdw cannot read"
+  end
+end
+
+---@param mapping profkit.Mapping
+---@param options profkit.SymbolOptions
+---@return profkit.Binary?
+---@return string? why_not
+function Binary.open(mapping, options)
+  if not core.open_elf then
+    return nil, "cannot be read, as profkit was built without libdw"
+  end
+  local file, why_not = search.binary(mapping, options.symbols)
+  if not file then
+    return nil, why_not
+  end
+  local binary = { file = file, module = mapping.path, symbols = {}, inlined = {}, paths = {} }
+  setmetatable(binary, Binary)
+  if not (file.has_dwarf and file.has_symbol_table) then
+    binary.debug_file = search.debug_file(file, mapping, options.symbols)
+  end
+  if not options.no_debug_info then
+    binary:read_dwarf(options.symbols)
+  end
+  return binary
+end
+
+---Units spell the path of one header in different ways, which would make it several files.
+---@param path string
+---@return string
+local function normalized(path)
+  local parts = {}
+  for part in path:gmatch "[^/]+" do
+    if part == ".." and parts[1] and parts[#parts] ~= ".." then
+      parts[#parts] = nil
+    elseif part ~= "." then
+      table.insert(parts, part)
+    end
+  end
+  return (path:match "^/" or "") .. table.concat(parts, "/")
+end
+
+---@private
+---@param directory string?
+---@param file string?
+---@return string?
+function Binary:path(directory, file)
+  if not file then
+    return nil
+  end
+  directory = directory or ""
+  local paths = self.paths[directory]
+  if not paths then
+    paths = {}
+    self.paths[directory] = paths
+  end
+  if not paths[file] then
+    local is_relative = directory:find "^/" and not file:find "^/"
+    paths[file] = normalized(is_relative and directory .. "/" .. file or file)
+  end
+  return paths[file]
+end
+
+---@private
+---@param scope integer?
+---@param name string? its symbol's, which tells the copies and parts of a function apart
+---@return profkit.Function?
+function Binary:define(scope, name)
+  if not scope then
+    return name and { name = name, module = self.module } or nil
+  end
+  local own_name, directory, file, line = self.dwarf:definition(scope)
+  name = name or own_name or "[unknown]"
+  return { name = name, file = self:path(directory, file), line = line, module = self.module }
+end
+
+---@private
+---@param address integer
+---@param scope integer?
+---@return profkit.Function?
+function Binary:outer_function(address, scope)
+  local start, name
+  if self.debug_file then
+    start, name = self.debug_file.elf:symbol(address)
+  end
+  if not start then
+    start, name = self.file.elf:symbol(address)
+  end
+  if not start then
+    return self:define(scope)
+  end
+  self.symbols[start] = self.symbols[start] or self:define(scope, name)
+  return self.symbols[start]
+end
+
+---The address that its symbols would give to a place in it.
+---@param place profkit.Address
+---@return integer?
+function Binary:address(place)
+  if place.relative then
+    return self.file.load_base + place.relative
+  end
+  return self.file.elf:address(place.offset)
+end
+
+---The function at an address and those inlined there, outermost first.
+---@param address integer
+---@return profkit.SourceFrame[]?
+function Binary:frames(address)
+  local frames, dwarf = {}, self.dwarf
+  local scope, directory, file, line
+  if dwarf then
+    scope, directory, file, line = dwarf:scope_at(address)
+  end
+  while dwarf and scope do
+    local key, caller, call_directory, call_file, call_line = dwarf:scope(scope)
+    if not caller then
+      break
+    end
+    local fn = self.inlined[key] or self:define(scope)
+    self.inlined[key] = fn
+    table.insert(frames, 1, { fn = fn, line = line, file = self:path(directory, file) })
+    scope, directory, file, line = caller, call_directory, call_file, call_line
+  end
+  local fn = self:outer_function(address, scope)
+  if not fn then
+    return nil
+  end
+  table.insert(frames, 1, { fn = fn, line = line, file = self:path(directory, file) })
+  return frames
+end
+
+---How to find the caller of the code at an address, for the scanner of perf.data.
+---@param address integer
+---@return string?
+function Binary:unwind_rule(address)
+  local rule = self.file.elf:unwind_rule(address)
+  local file = self.file.has_debug_frame and self.file or self.debug_file
+  if not rule and file and file.has_debug_frame then
+    rule = file.elf:unwind_rule(address, true)
+  end
+  -- The loader's first instructions have no rule, and no caller either.
+  local entry = self.file.entry
+  if not rule and entry ~= 0 and math.ult(address - entry, ENTRY_CODE_BYTES) then
+    return core.outermost_rule
+  end
+  return rule
+end
+
+---What is wrong with its debug information, as far as that has been read.
+---@return string?
+function Binary:fault()
+  return self.dwarf and self.dwarf:is_damaged() and "is damaged" or self.dwarf_fault
+end
+
+function Binary:close()
+  for _, part in ipairs { "file", "debug_file", "supplement" } do
+    if self[part] then
+      search.close(self[part])
+    end
+  end
+end
+
+return Binary
