@@ -182,7 +182,8 @@ describe("the manual mentions", function()
   it("every method of the input and its scanners", function()
     assert_mentions("scanners", methods("input:", "read/input"))
     for file in helper.shell("ls lua/profkit/read/scanners"):gmatch "([%w_]+)%.lua" do
-      assert_mentions("scanners internals", { "scan_" .. file })
+      local private = file == "perf_data" and "_" or ""
+      assert_mentions("scanners internals", { ("input:%sscan_%s"):format(private, file) })
     end
     local OBJECTS = {
       json = "json:",
