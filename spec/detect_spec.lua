@@ -55,7 +55,6 @@ describe("detection", function()
       ["Weight\tSelf Weight\t\tSymbol Name\r\n4.00 ms  100.0%\t0 s\t \tmain\r\n"] = "Instruments",
       ["$ perf report\n# Samples: 2K of event 'cycles'\n#\nmain;f 12\n"] = "perf script",
       ["v8-version,11,3,244,8,-node.38,0\n"] = "%-%-cpu%-prof",
-      ["Attaching 1 probe...\n@[bash]: 12\n@[vim]: 3\n"] = "bpftrace",
       ["# TYPE up gauge\nup 1\n"] = "Prometheus",
       ["\xfd7zXZ\0\0"] = "unpack",
     } do

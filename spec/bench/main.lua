@@ -6,6 +6,7 @@ package.path = "./?.lua;" .. package.path
 local ALL = {
   "load",
   "trace",
+  "formats",
   "merge",
   "html",
   "analysis",

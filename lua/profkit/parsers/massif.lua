@@ -1,0 +1,181 @@
+--- Valgrind's Massif: snapshots of one heap, of which some have a tree. Only the peak is read.
+--- A tree is inverted: its first line is the allocator, and a line's children are its callers.
+---
+---   n1: 900 (heap allocation functions) malloc/new/new[], --alloc-fns, etc.
+---    n1: 900 0x1091A4: grow (list.c:12)
+---     n0: 900 0x109210: main (list.c:30)
+
+local pk = require "profkit"
+
+local BELOW_THRESHOLD = "(below threshold)"
+---Massif takes a new peak only when the last is passed by 1%, unless told otherwise.
+local PEAK_INACCURACY = 1.01
+
+---@class profkit.massif.Snapshot
+---@field number string
+---@field size integer of the heap, its overhead and the stacks, by which Massif finds the peak
+---@field is_peak? boolean
+---@field lines? string[] those of its tree
+
+---@param builder profkit.Builder
+---@param text string what follows the bytes on a line of a tree
+---@return profkit.Frame
+local function frame_of(builder, text)
+  if text:find "^in %d+ places?,.* threshold" then
+    return BELOW_THRESHOLD
+  end
+  text = text:match "^0x%x+: (.*)" or text
+  local name, file, line = text:match "^(.*) %((.+):(%d%d?%d?%d?%d?%d?%d?%d?)%)$"
+  if name then
+    return builder:at(builder:fn { name = name, file = file }, tonumber(line))
+  end
+  local unplaced, module = text:match "^(.*) %(in (.+)%)$"
+  if not unplaced then
+    unplaced, module = text:match "^(.*) %((/.+)%)$" -- as heaptrack_print writes it
+  end
+  return builder:fn { name = unplaced or text, module = module }
+end
+
+---Adds a stack for each line that holds more than its children do.
+---@param input profkit.Input
+---@param builder profkit.Builder
+---@param snapshot profkit.massif.Snapshot
+local function add_tree(input, builder, snapshot)
+  local frames, unclaimed, known = {}, {}, {} -- the first two by depth, for the lines that are open
+  local function close_to(depth)
+    for last = #unclaimed, depth, -1 do
+      if unclaimed[last] < 0 then
+        local message = "%s: snapshot %s is damaged: a function holds less than its callers do"
+        error(message:format(input.name, snapshot.number), 0)
+      elseif unclaimed[last] > 0 then
+        local stack = {}
+        for i = last, 2, -1 do
+          stack[#stack + 1] = frames[i]
+        end
+        builder:stack(stack, unclaimed[last])
+      end
+      unclaimed[last] = nil
+    end
+  end
+  for _, line in ipairs(snapshot.lines) do
+    local depth, digits, text = line:match "^ *()n%d+: (%d+) *(.*)"
+    local bytes = tonumber(digits)
+    close_to(depth)
+    if depth > 1 then
+      known[text] = known[text] or frame_of(builder, text:match "^(.*%S)" or "???")
+      frames[depth], unclaimed[depth - 1] = known[text], unclaimed[depth - 1] - bytes
+    end
+    unclaimed[depth] = bytes
+  end
+  close_to(1)
+end
+
+---Reads the lines of a tree. Gives nil if the file stops among them.
+---@param input profkit.Input
+---@return string[]?
+local function read_tree(input)
+  local lines, depth = {}, 1
+  local expected = { 1 } -- by depth, how many lines have been announced and are yet to come
+  for line in input:lines() do
+    local column, children = line:match "^ *()n(%d+): %d"
+    if column == depth and not (input:is_unterminated() and not line:find "%)$") then
+      lines[#lines + 1], expected[depth] = line, expected[depth] - 1
+      depth = depth + 1
+      expected[depth] = tonumber(children)
+      while expected[depth] == 0 do
+        depth = depth - 1
+      end
+      if depth == 0 then
+        return lines
+      end
+    elseif line:find "%S" and not input:is_unterminated() then
+      input:fail(
+        ("expected a line of the tree, indented by %d, not %s"):format(
+          depth - 1,
+          pk.text.quote(line)
+        )
+      )
+    end
+  end
+end
+
+---Gives the peak, or else the largest snapshot with a tree; and the largest of all.
+---@param input profkit.Input
+---@param builder profkit.Builder
+---@return profkit.massif.Snapshot? chosen
+---@return profkit.massif.Snapshot largest
+local function read_snapshots(input, builder)
+  local snapshot = { number = "0", size = 0 } ---@type profkit.massif.Snapshot
+  local chosen, largest, is_whole = nil, snapshot, true
+  for line in input:lines() do
+    local key, value = line:match "^([%a_]+)=(%S+)%s*$"
+    if key == "snapshot" then
+      snapshot, is_whole = { number = value, size = 0 }, false
+    elseif key == "heap_tree" and (value == "detailed" or value == "peak") then
+      snapshot.is_peak, snapshot.lines = value == "peak", read_tree(input)
+      is_whole = snapshot.lines ~= nil
+      if is_whole and snapshot.lines[1]:find "^n%d+: %d+ %l+Bk? : " then
+        input:fail "this is an execution tree; save it for callgrind, under a name that ends in .kcg"
+      elseif is_whole and snapshot.is_peak and chosen and chosen.is_peak then
+        input:fail "this is a second peak; to add two profiles, name both files"
+      elseif
+        is_whole
+        and (not chosen or snapshot.is_peak or not chosen.is_peak and snapshot.size >= chosen.size)
+      then
+        chosen = snapshot
+      end
+    elseif key == "heap_tree" and value == "empty" then
+      is_whole = true
+    elseif key and key:find "^mem_" and value:find "^%d+$" then
+      snapshot.size = snapshot.size + tonumber(value)
+      largest = snapshot.size > largest.size and snapshot or largest
+    elseif key ~= "time" and line:find "^%s*[^#%s]" and not line:find "^[%l_]+:" then
+      input:reject(line, "a field of a snapshot", builder)
+    end
+  end
+  if not is_whole then
+    builder:warn(input:locate "the file is cut off; its last snapshot is left out")
+  end
+  return chosen, largest
+end
+
+---@type profkit.Parser
+local massif = { about = "Valgrind's heap profiler, Massif" }
+
+function massif.detect(head)
+  return head:find("\ntime_unit: ", 1, true)
+      and pk.text.has_line(head, "cmd: [^\n]*%s+time_unit: ", "snapshot=%d")
+    or head:find("\nMassif arguments: ", 1, true)
+end
+
+function massif.parse(input)
+  if input:peek(64 * 1024):find("\nMassif arguments: ", 1, true) then
+    return nil, "this is a report from ms_print; read the massif.out file that it was made from"
+  end
+  local builder <close> = pk.builder { metrics = { { name = "peak", unit = "bytes" } } }
+  input:skip_text_above(builder, function(line)
+    return line:find "^desc:" or line:find "^cmd:" or line:find "^time_unit:"
+  end)
+  input:skip_to(function(line) -- the command may take several lines
+    return line:find "^time_unit:"
+  end)
+  local chosen, largest = read_snapshots(input, builder)
+  if not chosen then
+    return nil, "no snapshot has a tree: the file is cut off, or the run needs --detailed-freq=1"
+  end
+  add_tree(input, builder, chosen)
+  if not chosen.is_peak then
+    local message =
+      "%s: no snapshot is marked as the peak, so this is snapshot %s, the largest with a tree"
+    builder:warn(message:format(input.name, chosen.number))
+  end
+  if largest.size > chosen.size * PEAK_INACCURACY then
+    local message = "%s: snapshot %s is larger than the one read, %s against %s with overhead; "
+      .. "Massif looks for a peak only when memory is freed"
+    local sizes = { pk.units.format(largest.size, "bytes"), pk.units.format(chosen.size, "bytes") }
+    builder:warn(message:format(input.name, largest.number, table.unpack(sizes)))
+  end
+  return builder:finish()
+end
+
+return massif

@@ -1,0 +1,59 @@
+--- The stacks that bpftrace, bcc and DTrace print: a frame on each line, leaf first, then a value.
+--- Each tool's records have a reader in stacks/, and stacks/records.lua makes a profile of them.
+
+local module = ...
+local pk = require "profkit"
+
+---For each tool, a text that is quick to look for, and then patterns for the start of a line.
+local SIGNS = {
+  {
+    tool = "bpftrace",
+    text = "]:",
+    "@[%w_]*%[[^\n]*%]:%s",
+    "@[%w_]*%[[^\n]*\n[^@]-\n[],][^\n]*:%s",
+  },
+  { tool = "dtrace", text = "FUNCTION:NAME", " *CPU +ID +FUNCTION:NAME" },
+  {
+    tool = "dtrace",
+    text = "`",
+    " +[^%s`]+`%S[^\n]*\n%s+%d+%s*\n",
+    "   +[%w_.+-]+`%S[^\n]*\n   +[%w_.+-]+`",
+  },
+  { tool = "dtrace", text = "              0x", " +0x%x+%s*\n +%d+%s*\n" },
+  { tool = "bcc", text = "    -   ", " +%-   +%S[^\n]*\n +%d+%s" },
+  { tool = "bcc", text = " functions for ", "Tracing %d+ functions for " },
+  {
+    tool = "bcc",
+    text = "\n    ",
+    "  [%a_[][^\n]*\n    %d+\r?\n\r?\n",
+    "    %S[^\n]* %[%d+%]\r?\n    %d+%s",
+  },
+  { tool = "bcc", text = "waker:", "    waker: " },
+}
+
+---@param head string
+---@return string?
+local function tool_of(head)
+  for _, sign in ipairs(SIGNS) do
+    if head:find(sign.text, 1, true) and pk.text.has_line(head, table.unpack(sign)) then
+      return sign.tool
+    end
+  end
+end
+
+---@type profkit.Parser
+local stacks = { about = "the stacks that bpftrace, bcc and DTrace print" }
+
+function stacks.detect(head)
+  return tool_of(head) ~= nil
+end
+
+function stacks.parse(input)
+  local builder <close> = pk.builder { metrics = {} }
+  local records = require(module .. ".records")(input, builder)
+  local tool = tool_of(input:peek(64 * 1024)) or "bcc"
+  require(module .. "." .. tool)(input, builder, records)
+  return records:finish()
+end
+
+return stacks

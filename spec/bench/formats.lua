@@ -1,0 +1,203 @@
+--- Loading a file of 5 MB and one of 50 MB in each format, to see that time and memory grow in
+--- proportion. FORMATS="heaptrack massif" picks some. A format needs only a function in `write`.
+
+local cjson = require "cjson"
+local helper = require "spec.support.helper"
+local measure = require "spec.bench.measure"
+
+local SMALL, LARGE, RUNS = 5e6, 50e6, 3
+--- A file ten times the size may take this many times as much; caches make it more than ten.
+local MAX_GROWTH = 20
+local FUNCTIONS = 4000
+
+--- Other tools that read a format.
+local PEERS = { heaptrack = "heaptrack_print" }
+
+--- By format, a function that writes about `size` bytes through `out(format, ...)`, which gives the
+--- bytes so far. It returns the total of the first metric shown. Random numbers are seeded.
+local write = {}
+
+--- One of the few functions that this one calls.
+local function callee_of(fn)
+  return (fn * 7 + math.random(3)) % FUNCTIONS + 1
+end
+
+--- The numbers of the functions on a stack, root first.
+local function random_stack()
+  local stack = { math.random(8) }
+  for i = 2, math.random(5, 30) do
+    stack[i] = callee_of(stack[i - 1])
+  end
+  return stack
+end
+
+--- A random tree of so many nodes in preorder, each with `fn`, `depth`, `children` and `total`.
+local function random_tree(count)
+  local nodes = {}
+  local function grow(fn, depth, size)
+    local node =
+      { fn = fn, depth = depth, children = 0, total = size == 1 and math.random(99) or 0 }
+    nodes[#nodes + 1], size = node, size - 1
+    while size > 0 do
+      local part = math.random(size)
+      node.total = node.total + grow(callee_of(fn), depth + 1, part)
+      node.children, size = node.children + 1, size - part
+    end
+    return node.total
+  end
+  grow(1, 0, count)
+  return nodes
+end
+
+--- As in a real recording, nearly all lines are events, and a few kinds of block have most of them.
+function write.heaptrack(out, size)
+  local function text(bytes)
+    out("s %x %s\n", #bytes, bytes)
+  end
+  out "v 10400 3\nX ./server\n"
+  text "/srv/server"
+  text "server.cpp"
+  for fn = 1, FUNCTIONS do
+    text(("app::step_%d(int)"):format(fn))
+    out("i %x 1 %x 2 %x\n", 0x400000 + 64 * fn, fn + 2, fn)
+  end
+  local traces, sizes, live, heap, peak, now = 0, {}, {}, 0, 0, 0
+  repeat
+    for depth, fn in ipairs(random_stack()) do
+      out("t %x %x\n", fn, depth > 1 and traces or 0)
+      traces = traces + 1
+    end
+    for _ = 1, 8 do
+      sizes[#sizes + 1] = math.random(4096)
+      out("a %x %x\n", sizes[#sizes], traces)
+    end
+    for _ = 1, 1500 do
+      local slot, kind = math.random(20000), math.random(math.random(math.random(#sizes)))
+      if live[slot] then
+        out("- %x\n", live[slot] - 1)
+        heap = heap - sizes[live[slot]]
+      end
+      out("+ %x\n", kind - 1)
+      live[slot], heap = kind, heap + sizes[kind]
+      peak = math.max(peak, heap)
+    end
+    now = now + 10
+  until out("c %x\n", now) >= size
+  out("\n# strings: %d\n# ips: %d\n", FUNCTIONS + 2, FUNCTIONS)
+  return peak
+end
+
+function write.massif(out, size)
+  local SNAPSHOTS, PEAK = 10, 7
+  out "desc: --threshold=0\ncmd: ./server\ntime_unit: i\n"
+  local tree = random_tree(size // SNAPSHOTS // 68)
+  for snapshot = 0, SNAPSHOTS - 1 do
+    local scale = snapshot == PEAK and 16 or 8
+    out("#-----------\nsnapshot=%d\n#-----------\ntime=%d\n", snapshot, snapshot * 1000)
+    out("mem_heap_B=%d\nmem_heap_extra_B=0\nmem_stacks_B=0\n", tree[1].total * scale)
+    out("heap_tree=%s\n", snapshot == PEAK and "peak" or "detailed")
+    for _, node in ipairs(tree) do
+      out("%sn%d: %d ", (" "):rep(node.depth), node.children, node.total * scale)
+      if node.depth == 0 then
+        out "(heap allocation functions) malloc/new/new[], --alloc-fns, etc.\n"
+      else
+        out("0x%X: app::step_%d(int) (server.cpp:%d)\n", 0x400000 + 64 * node.fn, node.fn, node.fn)
+      end
+    end
+  end
+  return tree[1].total * 16
+end
+
+function write.stacks(out, size)
+  local total = 0
+  out "Attaching 1 probe...\n\n"
+  repeat
+    local stack, count = random_stack(), math.random(99)
+    out "@cpu[\n"
+    for i = #stack, 1, -1 do
+      out("    app::step_%d(int)+%d\n", stack[i], 16 * math.random(4))
+    end
+    total = total + count
+  until out(", worker %d]: %d\n", math.random(8), count) >= size
+  return total
+end
+
+function write.sample(out, size)
+  local total = 0
+  out "Analysis of sampling server (pid 7) every 1 millisecond\n\nCall graph:\n"
+  for thread = 1, 8 do
+    for _, node in ipairs(random_tree(size // 8 // 96)) do
+      out("    %s%d ", ("+ "):rep(node.depth), node.total)
+      if node.depth == 0 then
+        out("Thread_%d\n", thread)
+        total = total + node.total
+      else
+        local frame = "app::step_%d(int)  (in server) + 16  [0x%x]  server.cpp:%d\n"
+        out(frame, node.fn, 0x400000 + 64 * node.fn, node.fn)
+      end
+    end
+  end
+  out "\nTotal number in stack (recursive counted multiple, when >=5):\n"
+  return total
+end
+
+--- Gives the total and the bytes written.
+local function generate(format, path, size)
+  local file <close> = assert(io.open(path, "wb"))
+  local written = 0
+  math.randomseed(1)
+  local total = write[format](function(text, ...)
+    text = ... and text:format(...) or text
+    assert(file:write(text))
+    written = written + #text
+    return written
+  end, math.tointeger(size))
+  return total, written
+end
+
+--- The least time of several runs, then the peak memory and the output.
+local function best_run(command)
+  local best, peak, output = math.huge, nil, nil
+  for _ = 1, RUNS do
+    local seconds
+    seconds, peak, output = measure.run(command)
+    best = math.min(best, seconds)
+  end
+  return best, peak, output
+end
+
+local function load(format, size)
+  local dir <close> = helper.directory()
+  local path = dir:file("big." .. format)
+  local total, written = generate(format, path, size)
+  local seconds, peak, output = best_run(helper.command("top", path, "--as", "json"))
+  local found = cjson.decode(output).total
+  assert(found == total, ("%s: the total is %s, not %s"):format(format, found, total))
+  local row = { format = format, ["file MB"] = written / 1e6, seconds = seconds, MB = peak }
+  if PEERS[format] and measure.is_installed(PEERS[format]) then
+    row.peer = PEERS[format]
+    row["its seconds"], row["its MB"] = best_run(row.peer .. " " .. helper.quote(path))
+  end
+  return row
+end
+
+local formats, rows = {}, {}
+for format in (os.getenv "FORMATS" or ""):gmatch "%S+" do
+  formats[#formats + 1] = assert(write[format] and format, "no writer for " .. format)
+end
+if #formats == 0 then
+  formats = require("profkit.base.util").sorted_keys(write)
+end
+for _, format in ipairs(formats) do
+  local small, large = load(format, SMALL), load(format, LARGE)
+  large["time growth"], large["MB growth"] = large.seconds / small.seconds, large.MB / small.MB
+  table.move({ small, large }, 1, 2, #rows + 1, rows)
+end
+-- stylua: ignore
+measure.print(rows, {
+  "format", "file MB", "seconds", "MB", "time growth", "MB growth", "peer", "its seconds", "its MB",
+})
+for _, row in ipairs(rows) do
+  local growth = math.max(row["time growth"] or 0, row["MB growth"] or 0)
+  assert(growth <= MAX_GROWTH, row.format .. " grows faster than its file")
+end
