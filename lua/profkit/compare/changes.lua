@@ -4,6 +4,8 @@ local Noise = require "profkit.compare.noise"
 local list = require("profkit.core").list
 local statistics = require "profkit.compare.statistics"
 
+local abs = math.abs
+
 ---Two-sided chances of a false alarm: for all self costs, all inclusive costs, the total, and each
 ---test of whether cost has left a place.
 local ALPHA = { self = 0.03, total = 0.01, whole = 0.01, loss = 0.05 }
@@ -35,8 +37,8 @@ Changes.__index = Changes
 ---@param base_count integer
 ---@return number
 local function size_of(series, base_count)
-  return math.abs(statistics.mean(series, 1, base_count) * 1.0)
-    + math.abs(statistics.mean(series, base_count + 1, #series) * 1.0)
+  return abs(statistics.mean(series, 1, base_count) * 1.0)
+    + abs(statistics.mean(series, base_count + 1, #series) * 1.0)
 end
 
 ---Iterates over the self costs of the costliest functions, the largest first.
@@ -56,14 +58,9 @@ end
 ---@param metric profkit.Metric
 ---@return profkit.Changes
 function Changes.new(costs, metric)
-  local totals, own, inclusive, series = {}, 0.0, 0.0, nil
+  local totals = {}
   for run, profile in ipairs(costs.runs) do
     totals[run] = profile.total * costs.factors[run]
-  end
-  for number = 1, costs.count do
-    series = costs:series(number, series)
-    own = own + size_of(series.self, costs.base)
-    inclusive = inclusive + size_of(series.total, costs.base)
   end
   local noise = Noise.new(totals, costs.base, metric, costliest(costs))
   local changes = setmetatable({
@@ -72,15 +69,25 @@ function Changes.new(costs, metric)
     counting = Noise.new(totals, costs.base, { name = "calls", kind = "exact" }, function() end),
     totals = totals,
     total = noise:estimate(totals, ALPHA.whole, true),
-    sums = { self = own, total = inclusive },
+    sums = { self = 0.0, total = 0.0 },
     status = list(costs.count, false),
     self = list(costs.count, 0),
     inclusive = list(costs.count, 0),
     recounted = {},
     was = {},
   }, Changes)
+  -- A function can be tested only once the sizes of all are known.
+  local sums, untested, series = changes.sums, {}, nil
   for number = 1, costs.count do
-    changes:judge(number, costs:series(number, series))
+    series = costs:series(number, series)
+    local own, inclusive, differs = changes:measure(number, series)
+    sums.self, sums.total = sums.self + own, sums.total + inclusive
+    if differs then
+      untested[#untested + 1] = number
+    end
+  end
+  for _, number in ipairs(untested) do
+    changes:test(number, costs:series(number, series))
   end
   return changes
 end
@@ -102,23 +109,34 @@ function Changes:estimate(series, figure)
   return self.noise:estimate(series, self:chance(series, figure))
 end
 
+---Notes a function's changes, and takes it to be the same until it is tested.
 ---@private
 ---@param number integer
 ---@param series profkit.Series
-function Changes:judge(number, series)
-  if not (series.in_base or series.in_new) then
-    self.status[number], self.self[number], self.inclusive[number] = false, 0, 0
-    return
+---@return number size of its self costs
+---@return number size of its inclusive costs
+---@return boolean differs there is something to test
+function Changes:measure(number, series)
+  local noise = self.noise
+  local base, new, own = noise:means(series.self)
+  local base_total, new_total, inclusive = noise:means(series.total)
+  self.status[number] = (series.in_base or series.in_new) and "same"
+  self.self[number], self.inclusive[number] = own, series.has_total and inclusive or own
+  local differs = own ~= 0
+    or series.in_base ~= series.in_new
+    or series.has_calls and select(3, noise:means(series.calls)) ~= 0
+  return abs(base * 1.0) + abs(new * 1.0), abs(base_total * 1.0) + abs(new_total * 1.0), differs
+end
+
+---@private
+---@param number integer
+---@param series profkit.Series
+function Changes:test(number, series)
+  local status = self:estimate(series.self, "self").status --[[@as string]]
+  if series.has_calls and self.counting:estimate(series.calls, ALPHA.total).status ~= "same" then
+    self.recounted[number] = true
   end
-  local _, _, own = self.noise:means(series.self)
-  local _, _, inclusive = self.noise:means(series.has_total and series.total or series.self)
-  local status = own ~= 0 and self:estimate(series.self, "self").status or "same" --[[@as string]]
-  self.recounted[number] = nil
-  if series.has_calls and select(3, self.counting:means(series.calls)) ~= 0 then
-    self.recounted[number] = self.counting:estimate(series.calls, ALPHA.total).status ~= "same"
-      or nil
-  end
-  if not (series.in_base and series.in_new) then
+  if series.in_base ~= series.in_new then
     local is_real = status ~= "same"
       or self.recounted[number]
       or series.has_total and self:estimate(series.total, "total").status ~= "same"
@@ -126,7 +144,7 @@ function Changes:judge(number, series)
       status = series.in_new and "new" or "gone"
     end
   end
-  self.status[number], self.self[number], self.inclusive[number] = status, own, inclusive
+  self.status[number] = status
 end
 
 ---@param old integer
@@ -134,8 +152,8 @@ end
 function Changes:rename(old, new)
   self.was[new] = self.costs:name(old)
   self.costs:join(old, new)
-  self:judge(old, self.costs:series(old))
-  self:judge(new, self.costs:series(new))
+  self:measure(old, self.costs:series(old))
+  self:measure(new, self.costs:series(new))
   self.status[new] = "renamed"
 end
 

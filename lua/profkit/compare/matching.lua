@@ -5,7 +5,7 @@ local namesakes = require "profkit.compare.namesakes"
 local stable_name = require "profkit.compare.stable_name"
 local util = require "profkit.base.util"
 
-local NONE = {}
+local NONE, SLASH = {}, ("/"):byte()
 
 ---The last `count` components of a path, with their bytes reversed.
 ---@param path string?
@@ -111,9 +111,6 @@ local function describe(store, id)
   elseif name:find "^/" or name:find "^%a:[/\\]" then
     name, file = "/" .. path_suffix(name, 1), name
   end
-  if module and (module:find "perf%-%d+%.map$" or module:find "jitted%-[%d-]+%.so$") then
-    module = nil -- named after the process, or the compilation
-  end
   return name, file, module, (line or 0) << 24 | math.min(column or counter or 0, 0xffffff)
 end
 
@@ -133,7 +130,10 @@ local function number_names(runs, base_count)
     numbers[run] = {}
     for id = 1, store:sizes() do
       if graph:function_at(id) then
-        local name, file = describe(store, id)
+        local name, file = store:function_at(id)
+        if not number_of[name] or name:byte() == SLASH then -- a known name is stable already
+          name, file = describe(store, id)
+        end
         local number = number_of[name]
         if not number then
           count = count + 1
@@ -180,6 +180,9 @@ return function(runs, base_count)
       local occurrences = contested[names[run][id]]
       if occurrences then
         local _, file, module, position = describe(store, id)
+        if module and (module:find "perf%-%d+%.map$" or module:find "jitted%-[%d-]+%.so$") then
+          module = nil -- named after the process, or the compilation
+        end
         occurrences[#occurrences + 1] =
           { id = id, side = side, run = run, file = file, module = module, position = position }
       end

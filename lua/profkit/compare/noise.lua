@@ -153,13 +153,20 @@ end
 ---@return number change
 ---@return boolean varies
 function Noise:means(series)
-  local base, base_squares = statistics.mean(series, 1, self.base)
-  local new, new_squares = statistics.mean(series, self.base + 1, self.count)
+  local base, base_squares, new, new_squares = series[1], 0, series[2], 0
+  if self.count > 2 then
+    base, base_squares = statistics.mean(series, 1, self.base)
+    new, new_squares = statistics.mean(series, self.base + 1, self.count)
+  end
   local change = new - base
-  if math.type(change) == "float" and abs(change) <= (abs(base * 1.0) + abs(new * 1.0)) * 1e-12 then
+  if
+    change ~= 0
+    and math.type(change) == "float"
+    and abs(change) <= (abs(base * 1.0) + abs(new * 1.0)) * 1e-12
+  then
     change = 0
   end
-  return base, new, change, base_squares + new_squares > 0
+  return base, new, change == 0 and 0 or change, base_squares + new_squares > 0
 end
 
 ---@private

@@ -52,57 +52,56 @@ function Ranking:row(number, figure)
   return row
 end
 
+---@alias profkit.RankEntry { number: integer, rank: integer, size: number, name: string }
+
+---@param a profkit.RankEntry
+---@param b profkit.RankEntry
+---@return boolean
+local function precedes(a, b)
+  if a.rank ~= b.rank then
+    return a.rank < b.rank
+  elseif a.size ~= b.size then
+    return a.size > b.size
+  elseif a.name ~= b.name then
+    return text.precedes(a.name, b.name)
+  end
+  return a.number < b.number
+end
+
 ---Real changes first, then renames, changed call counts and the rest, each by size and then by name.
 ---@param limit integer 0 for all
 ---@return table[]
 function Ranking:first(limit)
   local changes, by_callees = self.changes, self.by_callees
-  local ranks, sizes, names, kept = {}, {}, {}, {}
-  local function name_of(number)
-    names[number] = names[number] or changes.costs:name(number)
-    return names[number]
-  end
-  local function precedes(a, b)
-    if ranks[a] ~= ranks[b] then
-      return ranks[a] < ranks[b]
-    elseif sizes[a] ~= sizes[b] then
-      return sizes[a] > sizes[b]
-    end
-    local x, y = name_of(a), name_of(b)
-    return x == y and a < b or text.precedes(x, y)
-  end
-  local function forget(number)
-    ranks[number], sizes[number], names[number] = nil, nil, nil
-  end
+  local costs, recounted, kept, last = changes.costs, changes.recounted, {}, nil
   local function trim()
     table.sort(kept, precedes)
-    while limit > 0 and #kept > limit do
-      forget(table.remove(kept))
+    for i = #kept, limit > 0 and limit + 1 or math.maxinteger, -1 do
+      kept[i] = nil
     end
   end
-  local last
+  local entry = {}
   for number, status in ipairs(changes.status) do
     if status then
+      entry.number, entry.rank, entry.size = number, RANKS[status], math.abs(changes.self[number])
       if by_callees[number] then
-        ranks[number], sizes[number] = RANKS.slower, changes.inclusive[number]
-      else
-        status = status == "same" and changes.recounted[number] and "recounted" or status
-        ranks[number], sizes[number] = RANKS[status], math.abs(changes.self[number])
+        entry.rank, entry.size = RANKS.slower, changes.inclusive[number]
+      elseif status == "same" and recounted[number] then
+        entry.rank = RANKS.recounted
       end
-      if last and precedes(last, number) then
-        forget(number)
-      else
-        kept[#kept + 1] = number
-      end
-      if #kept == 2 * limit then
-        trim()
-        last = kept[limit]
+      entry.name = costs:name(number)
+      if not (last and precedes(last, entry)) then
+        kept[#kept + 1], entry = entry, {}
+        if #kept == 2 * limit then
+          trim()
+          last = kept[limit]
+        end
       end
     end
   end
   trim()
-  for i, number in ipairs(kept) do
-    kept[i] = self:row(number)
+  for i = 1, #kept do
+    kept[i] = self:row(kept[i].number)
   end
   return kept
 end

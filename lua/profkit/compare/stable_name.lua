@@ -1,7 +1,9 @@
 --- A function's name without what differs between builds and runs of the same code.
 
+local lpeg = require "lpeg"
 local names = require "profkit.base.names"
 
+local MAX_LENGTH = 1000 -- a longer name is left as it is, because not all the patterns are linear
 local RUST_HASH = "^::h" .. ("%x"):rep(16)
 
 ---Addresses and serial numbers, which differ from run to run, each with what is left of it.
@@ -27,33 +29,35 @@ local COUNTERS = {
   "^(.*%$_)(%d+)(.*)", -- Clang
 }
 
+---What every name that those patterns match has. It is far quicker to look for.
+local HINT
+do
+  local P, S = lpeg.P, lpeg.S
+  local inner = S "$#@" + ".func" + ".llvm." + " at 0x" + "Accessor"
+  local special = S "$#@. A"
+  HINT = P "thread " + "process " + ((1 - special) ^ 1 + (special - inner)) ^ 0 * inner
+end
+
 ---@param full string
 ---@return string name
 ---@return profkit.Place? place the position that was in it
 ---@return integer? counter
 return function(full)
-  if not full:find "[ $.:@%]}]" then
-    return full
-  end
   local place = names.place(full)
   local name = place and place.name or full
   if name:find(RUST_HASH, -19) then
     name = name:sub(1, -20)
   end
-  if #name > 1000 or not name:find "%d" then -- not all the patterns are linear
+  if #name > MAX_LENGTH or not HINT:match(name) then
     return name, place
   end
-  if name:find "[ $@]" or name:find(".llvm.", 1, true) or name:find("Accessor", 1, true) then
-    for _, serial in ipairs(SERIALS) do
-      name = name:gsub(serial[1], serial[2])
-    end
+  for _, serial in ipairs(SERIALS) do
+    name = name:gsub(serial[1], serial[2])
   end
-  if name:find "[$#]" or name:find(".func", 1, true) then
-    for _, pattern in ipairs(COUNTERS) do
-      local before, counter, after = name:match(pattern)
-      if before and #counter <= 6 then
-        return before .. after, place, math.tointeger(counter + 1)
-      end
+  for _, pattern in ipairs(COUNTERS) do
+    local before, counter, after = name:match(pattern)
+    if before and #counter <= 6 then
+      return before .. after, place, math.tointeger(counter + 1)
     end
   end
   return name, place

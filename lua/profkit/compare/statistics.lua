@@ -59,13 +59,14 @@ function statistics.mean(values, first, last)
   for i = first + 1, last do
     sum = sum + (values[i] - origin)
   end
-  local offset, has_floats = sum / (last - first + 1), false
+  local offset = sum / (last - first + 1)
   for i = first, last do
-    has_floats = has_floats or math.type(values[i]) == "float"
     squares = squares + (values[i] - origin - offset) ^ 2
   end
-  if has_floats and squares <= (origin * 1e-12) ^ 2 then
-    squares = 0 -- what scaling left in the last bits is not noise
+  for i = first, squares <= (origin * 1e-12) ^ 2 and last or 0 do
+    if math.type(values[i]) == "float" then
+      squares = 0 -- what scaling left in the last bits is not noise
+    end
   end
   return origin + (math.tointeger(offset) or offset), squares
 end

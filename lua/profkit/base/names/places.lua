@@ -1,5 +1,6 @@
 --- Reads a position out of a frame's name, where a profiler has nowhere else to put it.
 
+local lpeg = require "lpeg"
 local util = require "profkit.base.util"
 
 ---@class profkit.Place
@@ -112,10 +113,20 @@ local FORMS = {
   end,
 }
 
+---What every name with a position or a mark has. Few others do, and it is far quicker to look for.
+local HINT
+do
+  local P, R, S = lpeg.P, lpeg.R, lpeg.S
+  local letters = R("az", "AZ") ^ 1
+  local inner = ":" * R "09" + "." * letters * S ":)" + "- " + "]" * P(-1) + "(unknown)"
+  local special = S ":.-]("
+  HINT = "py::" + letters * ":" * -P ":" + ((1 - special) ^ 1 + (special - inner)) ^ 0 * inner
+end
+
 ---@param full string
 ---@return profkit.Place?
 return function(full)
-  if not full:find "[:%]).]" then
+  if not HINT:match(full) then
     return nil
   end
   local name, is_v8 = without_tier(full)
