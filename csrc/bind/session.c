@@ -1,5 +1,6 @@
 /* A recording as Lua holds it. lua/profkit/record/ names its functions and makes it a profile. */
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "bind/bind.h"
 #include "record/recorder.h"
@@ -17,25 +18,35 @@ static pk_recorder *check_running(lua_State *L) {
   return r;
 }
 
-static int64_t check_amount(lua_State *L, int index, double least) {
-  double amount = luaL_checknumber(L, index);
-  luaL_argcheck(L, amount >= least, index, "is too small");
+static int64_t amount_field(lua_State *L, const char *name, double least) {
+  lua_getfield(L, 2, name);
+  double amount = lua_tonumber(L, -1);
+  luaL_argcheck(L, amount >= least, 2, "has an amount that is too small");
   return (int64_t)fmin(amount, 1e18);
 }
 
-/* (on_end, mode, is_cpu, period, duration, byte_limit, holds_signals, holds_interrupt) */
+static bool flag_field(lua_State *L, const char *name) {
+  lua_getfield(L, 2, name);
+  return lua_toboolean(L, -1);
+}
+
+/* (on_end, settings) */
 static int new_session(lua_State *L) {
   static const char *const names[] = {"trace", "sample", "alloc", "exact", NULL};
   static const pk_mode *const modes[] = {&pk_trace_mode, &pk_sample_mode, &pk_alloc_mode,
                                          &pk_exact_alloc_mode};
   luaL_checktype(L, 1, LUA_TFUNCTION);
-  pk_settings settings = {.mode = modes[luaL_checkoption(L, 2, NULL, names)],
-                          .is_cpu = lua_toboolean(L, 3),
-                          .period = check_amount(L, 4, 1),
-                          .duration = check_amount(L, 5, 0),
-                          .byte_limit = (size_t)check_amount(L, 6, 0),
-                          .holds_signals = lua_toboolean(L, 7),
-                          .holds_interrupt = lua_toboolean(L, 8)};
+  luaL_checktype(L, 2, LUA_TTABLE);
+  lua_getfield(L, 2, "mode");
+  const pk_mode *mode = modes[luaL_checkoption(L, lua_gettop(L), NULL, names)];
+  pk_settings settings = {.mode = mode,
+                          .is_cpu = flag_field(L, "is_cpu"),
+                          .period = amount_field(L, "period", 1),
+                          .duration = amount_field(L, "duration", 0),
+                          .byte_limit = (size_t)amount_field(L, "byte_limit", 0),
+                          .holds_signals = flag_field(L, "holds_signals"),
+                          .holds_interrupt = flag_field(L, "holds_interrupt"),
+                          .nests_coroutines = flag_field(L, "nests_coroutines")};
   lua_settop(L, 1);
   pk_recorder *r = pk_new_object(L, SESSION, sizeof *r, 0);
   lua_insert(L, 1);
@@ -56,9 +67,8 @@ static int session_release(lua_State *L) {
   return 0;
 }
 
-static int session_adopt(lua_State *L) {
-  luaL_checktype(L, 2, LUA_TTHREAD);
-  pk_recorder_adopt(check_running(L), lua_tothread(L, 2));
+static int session_adopt_coroutines(lua_State *L) {
+  pk_recorder_adopt_all(check_running(L), L);
   return 0;
 }
 
@@ -77,17 +87,34 @@ static int session_set_calibration_loop(lua_State *L) {
 }
 
 /* This and `stop` say whether it was running: a hook may end it at any moment before they begin. */
-static int session_pause(lua_State *L) {
+static int session_suspend(lua_State *L) {
   pk_recorder *r = check_session(L);
   if (r->is_running) {
-    pk_recorder_pause(r);
+    pk_recorder_suspend(r);
   }
   lua_pushboolean(L, r->is_running);
   return 1;
 }
 
-static int session_resume(lua_State *L) {
-  pk_recorder_resume(check_running(L), lua_toboolean(L, 2));
+static int session_continue(lua_State *L) {
+  pk_recorder_continue(check_running(L), lua_toboolean(L, 2));
+  return 0;
+}
+
+/* This and the next do nothing once it has stopped. */
+static int session_set_paused(lua_State *L) {
+  pk_recorder *r = check_session(L);
+  if (r->is_running) {
+    pk_recorder_set_paused(r, lua_toboolean(L, 2));
+  }
+  return 0;
+}
+
+/* (thread, number of a set or 0) */
+static int session_set_labels(lua_State *L) {
+  pk_recorder *r = check_session(L);
+  luaL_checktype(L, 2, LUA_TTHREAD);
+  pk_recorder_set_labels(r, lua_tothread(L, 2), (pk_id)luaL_checkinteger(L, 3));
   return 0;
 }
 
@@ -125,7 +152,8 @@ static int session_state(lua_State *L) {
   lua_newtable(L);
   set_count(L, "functions", r->paths.functions.definitions.count);
   set_count(L, "nodes", r->paths.nodes.count);
-  set_count(L, "samples", r->paths.samples.count);
+  set_count(L, "samples", r->sampler.history.count);
+  set_count(L, "bytes", (size_t)r->tracker.bytes);
   set_count(L, "objects", (size_t)r->tracker.objects);
   lua_pushnumber(L, pk_clock_scale(&r->clock));
   lua_setfield(L, -2, "tick");
@@ -133,6 +161,8 @@ static int session_state(lua_State *L) {
     lua_pushnumber(L, (double)r->tracer.calibration.ticks / (double)r->tracer.calibration.calls);
     lua_setfield(L, -2, "loop_ticks");
   }
+  lua_pushboolean(L, r->collector != &pk_unknown_collector);
+  lua_setfield(L, -2, "sees_collector");
   lua_pushboolean(L, r->lost_hook);
   lua_setfield(L, -2, "lost_hook");
   lua_pushstring(L, r->failure != PK_OK ? pk_status_message(r->failure) : NULL);
@@ -171,30 +201,65 @@ static int session_function_at(lua_State *L) {
   return 5;
 }
 
-/* Gives the parent, the function and, if traced, ticks and calls. */
+/* Gives the parent, the function and the line. */
 static int session_node_at(lua_State *L) {
-  const pk_recorder *r = check_session(L);
-  pk_id id = pk_check_id(L, 2, r->paths.nodes.count, "a node");
-  pk_node node = ((const pk_node *)r->paths.nodes.keys)[id];
-  pk_tally tally = id < r->tracer.tally_count ? r->tracer.tallies[id] : (pk_tally){0};
+  const pk_paths *paths = &check_session(L)->paths;
+  pk_path_node node = pk_paths_node(paths, pk_check_id(L, 2, paths->nodes.count, "a node"));
   lua_pushinteger(L, node.parent);
   lua_pushinteger(L, node.function);
+  lua_pushinteger(L, node.line);
+  return 3;
+}
+
+/* Gives a traced node's ticks, its calls, and those of the ticks that were the collector's. */
+static int session_tally_at(lua_State *L) {
+  const pk_tracer *tracer = &check_session(L)->tracer;
+  size_t node = (size_t)luaL_checkinteger(L, 2);
+  pk_tally tally = node < tracer->tally_count ? tracer->tallies[node] : (pk_tally){0};
   lua_pushinteger(L, tally.ticks);
   lua_pushinteger(L, tally.calls);
+  lua_pushinteger(L, tally.collecting);
+  return 3;
+}
+
+/* Gives the node, the ticks, and the times of the first and the last. */
+static int session_sample_at(lua_State *L) {
+  const pk_history *history = &check_session(L)->sampler.history;
+  pk_history_entry entry = history->entries[pk_check_id(L, 2, history->count, "a sample") - 1];
+  lua_pushinteger(L, entry.node);
+  lua_pushinteger(L, entry.ticks);
+  lua_pushinteger(L, entry.first);
+  lua_pushinteger(L, entry.last);
   return 4;
 }
 
-/* Gives the node, the function whose line it is, the line, the amount and the objects. */
-static int session_sample_at(lua_State *L) {
-  const pk_table *samples = &check_session(L)->paths.samples;
-  pk_id id = pk_check_id(L, 2, samples->count, "a sample");
-  pk_sample_key sample = ((const pk_sample_key *)samples->keys)[id];
-  lua_pushinteger(L, sample.node);
-  lua_pushinteger(L, sample.function);
-  lua_pushinteger(L, sample.line);
-  pk_push_number(L, pk_table_get(samples, id, 0));
-  pk_push_number(L, pk_table_get(samples, id, 1));
-  return 5;
+static void set_number(lua_State *L, const char *name, pk_number number) {
+  pk_push_number(L, number);
+  lua_setfield(L, -2, name);
+}
+
+/* Gives a list with a record for each node that has allocated. */
+static int session_allocations(lua_State *L) {
+  const pk_recorder *r = check_session(L);
+  size_t count = r->paths.nodes.count;
+  pk_allocated *live = lua_newuserdatauv(L, (count + 1) * sizeof *live, 0);
+  luaL_argcheck(L, count == r->paths.nodes.count, 1, "was changed by a finalizer");
+  memset(live, 0, (count + 1) * sizeof *live);
+  pk_live_sum(&r->live, live);
+  lua_newtable(L);
+  for (pk_id node = 0, listed = 0; node <= count; node++) {
+    pk_number bytes = pk_table_get(&r->paths.nodes, node, PK_BYTES);
+    if (!pk_number_is_zero(bytes) || live[node].bytes > 0) {
+      lua_newtable(L);
+      set_count(L, "node", node);
+      set_number(L, "bytes", bytes);
+      set_number(L, "objects", pk_table_get(&r->paths.nodes, node, PK_OBJECTS));
+      set_number(L, "live_bytes", pk_real(live[node].bytes));
+      set_number(L, "live_objects", pk_real(live[node].objects));
+      lua_rawseti(L, -2, ++listed);
+    }
+  }
+  return 1;
 }
 
 static int all_results(lua_State *L, int status, lua_KContext context) {
@@ -209,12 +274,17 @@ static int enter(lua_State *L) {
   return lua_gettop(L);
 }
 
-/* (before, handler, after, chunk, ...): stands where the interpreter's main function did. */
+/* (before, handler, after, chunk, ...): stands where the interpreter's main function did. Its
+ * upvalue is a thread that keeps the chunk's local variables, as what they hold is not garbage to
+ * the author of a script. */
 static int main_function(lua_State *L) {
   enum { BEFORE = 1, HANDLER, AFTER, CHUNK };
   lua_pushvalue(L, BEFORE);
   lua_call(L, 0, 0);
-  int status = lua_pcall(L, lua_gettop(L) - CHUNK, 0, HANDLER);
+  int count = lua_gettop(L) - CHUNK, status = lua_pcall(L, count, 0, HANDLER);
+  if (status == LUA_OK) {
+    pk_keep_locals(L, count, lua_tothread(L, lua_upvalueindex(1)));
+  }
   lua_pushboolean(L, status == LUA_OK);
   lua_insert(L, AFTER + 1);
   lua_call(L, lua_gettop(L) - AFTER, 0);
@@ -229,13 +299,14 @@ static int run_as_main(lua_State *L) {
   luaL_checktype(L, 4, LUA_TFUNCTION);
   luaL_argcheck(L, lua_pushthread(L), 4, "must be run from the main thread");
   lua_State *keeper = lua_newthread(L);
-  luaL_argcheck(L, lua_checkstack(keeper, count), 4, "has too many arguments");
+  luaL_argcheck(L, lua_checkstack(keeper, count + PK_MAX_LOCALS + 2), 4, "has too many arguments");
   lua_rawsetp(L, LUA_REGISTRYINDEX, keeper);
   lua_settop(L, count);
   lua_xmove(L, keeper, count);
   lua_resetthread(L);
   luaL_checkstack(L, count + 1, NULL);
-  lua_pushcfunction(L, main_function);
+  lua_rawgetp(L, LUA_REGISTRYINDEX, keeper);
+  lua_pushcclosure(L, main_function, 1);
   lua_xmove(keeper, L, count);
   if (lua_pcall(L, count, 0, 0) != LUA_OK) {
     (void)fprintf(stderr, "profkit: %s\n", luaL_tolstring(L, -1, NULL));
@@ -243,30 +314,24 @@ static int run_as_main(lua_State *L) {
   exit(2);
 }
 
-/* The function of a coroutine that has not begun, which the debug library cannot reach. */
-static int coroutine_body(lua_State *L) {
-  luaL_checktype(L, 1, LUA_TTHREAD);
-  lua_State *thread = lua_tothread(L, 1);
-  lua_Debug top;
-  if (lua_getstack(thread, 0, &top) || lua_gettop(thread) == 0 || !lua_checkstack(thread, 1)) {
-    return 0;
-  }
-  lua_pushvalue(thread, 1);
-  lua_xmove(thread, L, 1);
+static int nanoseconds(lua_State *L) {
+  lua_pushinteger(L, pk_nanoseconds(lua_toboolean(L, 1)));
   return 1;
 }
 
-static int nanoseconds(lua_State *L) {
-  lua_pushinteger(L, pk_nanoseconds(lua_toboolean(L, 1)));
+static int process_id(lua_State *L) {
+  lua_pushinteger(L, getpid());
   return 1;
 }
 
 void pk_open_session(lua_State *L) {
   static const luaL_Reg methods[] = {
       {"set_calibration_loop", session_set_calibration_loop},
-      {"adopt", session_adopt},
-      {"pause", session_pause},
-      {"resume", session_resume},
+      {"adopt_coroutines", session_adopt_coroutines},
+      {"suspend", session_suspend},
+      {"continue", session_continue},
+      {"set_paused", session_set_paused},
+      {"set_labels", session_set_labels},
       {"reset", session_reset},
       {"stop", session_stop},
       {"close", session_close},
@@ -274,13 +339,15 @@ void pk_open_session(lua_State *L) {
       {"find", session_find},
       {"node_at", session_node_at},
       {"function_at", session_function_at},
+      {"tally_at", session_tally_at},
       {"sample_at", session_sample_at},
+      {"allocations", session_allocations},
       {NULL, NULL},
   };
   static const luaL_Reg functions[] = {
-      {"session", new_session},           {"enter", enter},
-      {"coroutine_body", coroutine_body}, {"nanoseconds", nanoseconds},
-      {"run_as_main", run_as_main},       {NULL, NULL},
+      {"session", new_session},     {"enter", enter},
+      {"process_id", process_id},   {"nanoseconds", nanoseconds},
+      {"run_as_main", run_as_main}, {NULL, NULL},
   };
   pk_define_type(L, SESSION, methods, session_release);
   luaL_setfuncs(L, functions, 0);

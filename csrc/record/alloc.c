@@ -5,7 +5,11 @@
  *
  * Sampling cuts the stream of allocated bytes into intervals. One random byte of each, its sample
  * point, is charged with the whole interval. So the total is never out by more than an interval,
- * and a program that allocates in a regular pattern cannot bias the result. */
+ * and a program that allocates in a regular pattern cannot bias the result.
+ *
+ * A block that is resized counts as freed and allocated anew, so the stream has its whole size.
+ * That is its weight while it lives, but only the share by which it grew is charged as allocated.
+ */
 #include "record/recorder.h"
 
 enum {
@@ -19,10 +23,11 @@ enum {
   EVERYTHING = WATCH | PK_NEXT_EVENT,
 };
 
-static void add(pk_allocated *sum, int64_t bytes, double objects) {
-  sum->bytes += bytes;
-  sum->objects += objects;
-}
+/* An allocation that Lua was granted. For a new block, Lua gives a type as the old size. */
+typedef struct {
+  const void *old, *fresh;
+  size_t old_size, size;
+} request;
 
 /* Starts the next interval, and gives the distance from the last sample point to its own. */
 static int64_t next_gap(pk_recorder *r) {
@@ -40,8 +45,27 @@ static int64_t next_gap(pk_recorder *r) {
   return gap;
 }
 
-static bool is_object(const void *block, size_t type) {
-  return block == NULL && type >= LUA_TSTRING && type <= LUA_TTHREAD;
+static bool is_object(request q) {
+  return q.old == NULL && q.old_size >= LUA_TSTRING && q.old_size <= LUA_TTHREAD;
+}
+
+static size_t growth(request q) {
+  if (q.old == NULL) {
+    return q.size;
+  }
+  return q.size > q.old_size ? q.size - q.old_size : 0;
+}
+
+/* Makes a block stand for so many bytes of the stream. */
+static pk_status add_sample(pk_recorder *r, request q, double bytes, bool is_in_lua) {
+  double copies = bytes / (double)q.size;
+  pk_allocated weight = {bytes, is_object(q) ? copies : 0};
+  PK_TRY(pk_live_add(&r->live, (uintptr_t)q.fresh, weight, is_in_lua));
+  pk_allocated *pending = is_in_lua ? &r->tracker.in_lua : &r->tracker.in_host;
+  pending->bytes += copies * (double)growth(q);
+  pending->objects += weight.objects;
+  bool fits = pk_live_bytes(&r->live) + pk_paths_bytes(&r->paths) <= r->settings.byte_limit;
+  return fits ? PK_OK : PK_TOO_LARGE;
 }
 
 /* A large allocation can reach the sample point before the line hook is on. Lua still knows the
@@ -63,8 +87,8 @@ static void read_line(pk_recorder *r, uintptr_t block, size_t old_size) {
 }
 
 /* Handles an allocation that comes near a sample point, or passes some. */
-static __attribute__((noinline)) void approach_sample(pk_recorder *r, const void *block,
-                                                      size_t type, int64_t size) {
+static __attribute__((noinline)) void
+approach_sample(pk_recorder *r, const void *old, const void *fresh, size_t old_size, size_t size) {
   pk_alloc_tracker *t = &r->tracker;
   int64_t left = t->until_sample + t->until_check, bytes = 0;
   for (; left <= 0; left += next_gap(r)) {
@@ -74,33 +98,46 @@ static __attribute__((noinline)) void approach_sample(pk_recorder *r, const void
   t->until_sample = t->is_near ? left : WATCH_DISTANCE;
   t->until_check = left - t->until_sample;
   if (bytes > 0 && t->watched == NULL) {
-    read_line(r, (uintptr_t)block, type);
+    read_line(r, (uintptr_t)old, old_size);
   }
   bool is_in_lua = (bytes == 0 && t->events_left > 0) || pk_recorder_arm(r, EVERYTHING, 1);
-  double objects = is_object(block, type) ? (double)bytes / (double)size : 0;
-  add(is_in_lua ? &t->pending : &t->outside, bytes, objects);
+  if (bytes > 0) {
+    request q = {old, fresh, old_size, size};
+    pk_recorder_check(r, add_sample(r, q, (double)bytes, is_in_lua));
+  }
   t->events_left = MAX_IDLE_EVENTS;
 }
 
-/* The bytes that a request adds, if it was granted and is being recorded. */
-static inline int64_t growth(const pk_recorder *r, const void *block, size_t old_size, size_t size,
-                             const void *fresh) {
-  bool counts = fresh != NULL &&
-                (atomic_load_explicit(&r->state_flags, memory_order_relaxed) & ~PK_ENDING) == 0;
-  return counts ? (int64_t)size - (block != NULL ? (int64_t)old_size : 0) : 0;
+/* Counts a request for some bytes, and says whether it was granted and is being recorded. */
+static inline bool count(pk_recorder *r, request q) {
+  if (q.fresh == NULL) {
+    return false;
+  }
+  if (q.old != NULL) {
+    pk_live_forget(&r->live, q.old);
+  }
+  if ((atomic_load_explicit(&r->state_flags, memory_order_relaxed) & ~PK_ENDING) != 0) {
+    return false;
+  }
+  r->tracker.bytes += (int64_t)growth(q);
+  r->tracker.objects += is_object(q);
+  return true;
+}
+
+static inline void *release(pk_recorder *r, void *block, size_t old_size) {
+  pk_live_forget(&r->live, block);
+  return pk_recorder_allocate(r, block, old_size, 0);
 }
 
 static void *allocate_sampled(void *context, void *block, size_t old_size, size_t size) {
   pk_recorder *r = context;
   if (size == 0) {
-    return pk_recorder_allocate(r, block, old_size, 0);
+    return release(r, block, old_size);
   }
   void *fresh = pk_recorder_allocate(r, block, old_size, size);
-  int64_t bytes = growth(r, block, old_size, size, fresh);
-  if (bytes > 0) {
-    r->tracker.objects += is_object(block, old_size);
-    if ((r->tracker.until_check -= bytes) <= 0) {
-      approach_sample(r, block, old_size, bytes);
+  if (count(r, (request){block, fresh, old_size, size})) {
+    if ((r->tracker.until_check -= (int64_t)size) <= 0) {
+      approach_sample(r, block, fresh, old_size, size);
     }
     r->tracker.last_type = old_size;
   }
@@ -109,25 +146,39 @@ static void *allocate_sampled(void *context, void *block, size_t old_size, size_
 
 static void *allocate_exactly(void *context, void *block, size_t old_size, size_t size) {
   pk_recorder *r = context;
+  if (size == 0) {
+    return release(r, block, old_size);
+  }
   void *fresh = pk_recorder_allocate(r, block, old_size, size);
-  int64_t bytes = growth(r, block, old_size, size, fresh);
-  if (bytes > 0) {
-    add(&r->tracker.pending, bytes, is_object(block, old_size));
-    r->tracker.objects += is_object(block, old_size);
+  request q = {block, fresh, old_size, size};
+  if (count(r, q)) {
+    pk_recorder_check(r, add_sample(r, q, (double)size, true));
   }
   return fresh;
 }
 
-static pk_status charge_pending(pk_recorder *r, lua_State *L, const lua_Debug *event) {
+static pk_status charge(pk_recorder *r, pk_allocated *pending, pk_id node) {
+  pk_allocated sum = *pending;
+  *pending = (pk_allocated){0};
+  PK_TRY(pk_table_add(&r->paths.nodes, node, PK_BYTES, pk_real(sum.bytes)));
+  return pk_table_add(&r->paths.nodes, node, PK_OBJECTS, pk_real(sum.objects));
+}
+
+static pk_status charge_lua(pk_recorder *r, pk_id node) {
+  pk_live_place(&r->live, node);
+  return charge(r, &r->tracker.in_lua, node);
+}
+
+static pk_status charge_stack(pk_recorder *r, lua_State *L, const lua_Debug *event) {
   pk_alloc_tracker *t = &r->tracker;
   pk_backtrace stack;
-  PK_TRY(pk_paths_walk(&r->paths, L, pk_level_before(L, event), &stack));
+  PK_TRY(pk_recorder_walk(r, L, pk_level_before(L, event), &stack));
   if (stack.depth > 0 && stack.call_infos[stack.depth - 1] == t->watched && t->line > 0) {
-    stack.sample.line = (uint32_t)t->line;
+    pk_path_node key = pk_paths_node(&r->paths, stack.leaf);
+    key.line = (uint32_t)t->line;
+    PK_TRY(pk_paths_intern(&r->paths, key, &stack.leaf));
   }
-  PK_TRY(pk_paths_charge(&r->paths, stack.sample, t->pending.bytes, t->pending.objects));
-  t->pending = (pk_allocated){0};
-  return PK_OK;
+  return charge_lua(r, stack.leaf);
 }
 
 /* Notes the line that runs after an event. */
@@ -154,8 +205,8 @@ static void hook(lua_State *L, lua_Debug *event) {
     return;
   }
   pk_alloc_tracker *t = &r->tracker;
-  if (t->pending.bytes > 0) {
-    pk_recorder_check(r, charge_pending(r, L, event));
+  if (r->live.unplaced_count > 0) {
+    pk_recorder_check(r, charge_stack(r, L, event));
     t->watched = r->settings.mode == &pk_exact_alloc_mode ? t->watched : NULL;
   }
   if (r->settings.mode == &pk_exact_alloc_mode) {
@@ -172,22 +223,25 @@ static void hook(lua_State *L, lua_Debug *event) {
   }
 }
 
-static void flush(pk_recorder *r, bool charge) {
-  pk_alloc_tracker *t = &r->tracker;
-  add(&t->outside, t->pending.bytes, t->pending.objects);
-  if (charge && t->outside.bytes > 0) {
-    pk_recorder_check(
-        r, pk_paths_charge(&r->paths, (pk_sample_key){0}, t->outside.bytes, t->outside.objects));
+static pk_status flush(pk_recorder *r) {
+  if (r->live.unplaced_count > 0) {
+    pk_id node;
+    PK_TRY(pk_paths_intern(&r->paths, (pk_path_node){0, PK_NO_STACK, 0}, &node));
+    PK_TRY(charge_lua(r, node));
   }
-  t->outside = t->pending = (pk_allocated){0};
-  t->watched = NULL;
-  t->events_left = 0;
+  return charge(r, &r->tracker.in_host, 0);
+}
+
+static void restart(pk_recorder *r) {
+  r->tracker.watched = NULL;
+  r->tracker.events_left = 0;
 }
 
 static void reset(pk_recorder *r) {
+  pk_live_free(&r->live);
   r->tracker = (pk_alloc_tracker){0};
   r->tracker.until_sample = next_gap(r);
 }
 
-const pk_mode pk_alloc_mode = {hook, allocate_sampled, 0, reset, flush};
-const pk_mode pk_exact_alloc_mode = {hook, allocate_exactly, EVERYTHING, reset, flush};
+const pk_mode pk_alloc_mode = {hook, allocate_sampled, 0, reset, flush, restart};
+const pk_mode pk_exact_alloc_mode = {hook, allocate_exactly, EVERYTHING, reset, flush, restart};

@@ -2,6 +2,8 @@
 
 #include <lauxlib.h>
 
+#include "record/collector.h"
+
 /* What an allocator has seen of the newest object of each type. */
 typedef struct {
   lua_Alloc allocate;
@@ -39,7 +41,12 @@ static int confirm(lua_State *L) {
 
 static int run_probe(lua_State *L) {
   probe *t = lua_touserdata(L, 1);
+  lua_newtable(L);
   const lua_State *thread = lua_newthread(L);
+  const pk_lua_object *header = (const pk_lua_object *)thread;
+  if (header->older != lua_topointer(L, -2) || header->type != LUA_TTHREAD) {
+    return unexpected(L);
+  }
   if (luaL_loadstring(L, "") != LUA_OK) {
     return lua_error(L);
   }
@@ -58,6 +65,7 @@ static int run_probe(lua_State *L) {
     return unexpected(L);
   }
   t->layout.thread_size = t->sizes[LUA_TTHREAD];
+  t->layout.collector = pk_collector_find(L);
   t->layout.light_tag = slot[sizeof(pk_lua_word)];
   lua_pushlightuserdata(L, &t->layout);
   lua_pushcclosure(L, confirm, 1);
@@ -84,4 +92,31 @@ void pk_layout_probe(pk_layout *layout, lua_State *L) {
     lua_error(L);
   }
   *layout = t.layout;
+}
+
+/* The record of the call that has returned is still there, after its caller's, and its part of the
+ * stack is untouched. So lua_getlocal can read it, once the record points where it did during the
+ * call: at the copy of the function that a chunk makes above its arguments. */
+void pk_keep_locals(lua_State *L, int argument_count, lua_State *keeper) {
+  enum { NEXT = 3 * sizeof(void *) };
+  lua_Debug call;
+  lua_getstack(L, 0, &call);
+  call.i_ci = (struct CallInfo *)pk_pointer_at((const char *)call.i_ci + NEXT);
+  if (!lua_getinfo(keeper, "ft", &call) || call.istailcall) {
+    return; /* what took the chunk's place has been kept, and with it its upvalues */
+  }
+  const pk_lua_value *function = (const pk_lua_value *)pk_pointer_at(call.i_ci);
+  const pk_lua_value *copy = function + argument_count + 1;
+  bool has_next = pk_pointer_at((const char *)call.i_ci + NEXT) != NULL; /* lua_getlocal reads it */
+  if (!has_next || copy->word.pointer != function->word.pointer) {
+    return;
+  }
+  memcpy(call.i_ci, (const void *)&copy, sizeof(void *));
+  const char *name;
+  for (int i = 1; i <= PK_MAX_LOCALS && (name = lua_getlocal(keeper, &call, i)) != NULL; i++) {
+    if (strcmp(name, "(temporary)") == 0) {
+      lua_pop(keeper, 1);
+      break;
+    }
+  }
 }

@@ -3,32 +3,60 @@
  * In every Lua 5.4, the record of a call starts with the place of its function on the stack, has
  * its caller's record as its third word, and a value is a word followed by a tag. The rest is found
  * by experiment as a recording starts, and all of it is checked then against what the interface
- * says. */
+ * says. collector.h has what is known of the garbage collector. */
 #ifndef PK_LAYOUT_H
 #define PK_LAYOUT_H
 
 #include <lua.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 
 /* When Lua asks for a new object it gives its type as the old size, and this for a prototype. */
 enum { PK_PROTOTYPE = LUA_NUMTYPES + 1 };
 
-typedef struct {
-  size_t thread_size;
-  size_t code_offset; /* where a closure has its prototype or its C function */
-  char light_tag;     /* of a C function that is not a closure */
-} pk_layout;
-
-/* Raises if this Lua is not as expected. */
-void pk_layout_probe(pk_layout *layout, lua_State *L);
+enum { PK_MAX_LOCALS = 255 };
 
 typedef union {
   void *pointer;
   lua_Integer integer;
   lua_Number number;
 } pk_lua_word;
+
+typedef struct {
+  pk_lua_word word;
+  char tag;
+} pk_lua_value;
+
+/* The start of every object. Those without a finalizer are in one list, newest first. */
+typedef struct pk_lua_object {
+  struct pk_lua_object *older;
+  unsigned char type;
+} pk_lua_object;
+
+/* The start of a lua_State. */
+typedef struct {
+  void *older;
+  unsigned char unused_bytes[6];
+  void *unused_top;
+  const void *globals;
+} pk_lua_thread;
+
+typedef struct {
+  size_t thread_size;
+  size_t code_offset;             /* where a closure has its prototype or its C function */
+  char light_tag;                 /* of a C function that is not a closure */
+  const volatile void *collector; /* a pk_collector */
+} pk_layout;
+
+/* Raises if this Lua is not as expected. */
+void pk_layout_probe(pk_layout *layout, lua_State *L);
+
+/* Right after a main chunk with so many arguments has returned no results to a C function, and
+ * before anything is pushed: copies its local variables to `keeper`, so that they stay alive. That
+ * needs room for one value more than PK_MAX_LOCALS. */
+void pk_keep_locals(lua_State *L, int argument_count, lua_State *keeper);
 
 static inline const char *pk_pointer_at(const void *place) {
   const char *pointer;

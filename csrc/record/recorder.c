@@ -16,7 +16,7 @@ static bool has_other_hook(lua_State *L) {
   return lua_gethook(L) != NULL && !is_ours(lua_gethook(L));
 }
 
-static void set_hook(pk_recorder *r, lua_State *L, int mask, int count) {
+void pk_recorder_set_hook(pk_recorder *r, lua_State *L, int mask, int count) {
   if (has_other_hook(L)) {
     r->lost_hook = true;
   } else {
@@ -41,7 +41,7 @@ bool pk_recorder_arm(pk_recorder *r, int mask, int count) {
   for (size_t i = 0; i < r->threads.count; i++) {
     lua_Debug top;
     if (pk_thread_is_active(r->threads.all[i].L, &top)) {
-      set_hook(r, r->threads.all[i].L, mask, count);
+      pk_recorder_set_hook(r, r->threads.all[i].L, mask, count);
       any = true;
       while (pk_step_to_caller(&top)) { /* as lua_sethook has just done */
         steps++;
@@ -56,7 +56,8 @@ bool pk_recorder_arm(pk_recorder *r, int mask, int count) {
 static void arm_if_ending(pk_recorder *r) {
   if (r->state_flags & PK_ENDING) {
     pk_recorder_arm(r, PK_NEXT_EVENT, 1);
-    set_hook(r, r->threads.all[0].L, PK_NEXT_EVENT, 1); /* the main thread, even if it is idle */
+    pk_recorder_set_hook(r, r->threads.all[0].L, PK_NEXT_EVENT,
+                         1); /* the main thread, even if it is idle */
   }
 }
 
@@ -137,7 +138,7 @@ pk_recorder *pk_recorder_look_up(lua_State *L) {
 
 static void end(pk_recorder *r, lua_State *L) {
   bool is_interrupt = pk_signals_caught(r) == SIGINT;
-  pk_recorder_pause(r);
+  pk_recorder_suspend(r);
   lua_getfield(L, LUA_REGISTRYINDEX, RUNNING);
   lua_getiuservalue(L, -1, 1);
   if (lua_pcall(L, 0, 0, 0) != LUA_OK) {
@@ -159,12 +160,40 @@ bool pk_recorder_handle_flags(pk_recorder *r, lua_State *L, const lua_Debug *eve
     /* The interpreter takes SIGINT anew for each chunk that it runs. */
     pk_signals_hold(r, request_end, true);
     r->state_flags &= ~PK_WAITING;
-    r->settings.mode->flush(r, false);
+    r->settings.mode->restart(r);
   }
-  if (r->state_flags == PK_FAILED) {
+  if (r->state_flags == PK_FAILED || r->state_flags == PK_USER_PAUSED) {
     pk_recorder_rehook(r, L, 0);
   }
   return r->state_flags == 0;
+}
+
+static pk_status walk_thread(pk_recorder *r, lua_State *L, const pk_thread *thread, pk_id base,
+                             const lua_Debug *top, pk_backtrace *stack) {
+  pk_id root;
+  PK_TRY(pk_paths_label(&r->paths, base, thread != NULL ? thread->labels : 0, &root));
+  return pk_paths_walk(&r->paths, root, L, top, stack);
+}
+
+pk_status pk_recorder_find_base(pk_recorder *r, lua_State *L, pk_id *base) {
+  pk_thread *resumers[PK_MAX_RESUMERS];
+  size_t count = r->settings.nests_coroutines ? pk_threads_resumers(&r->threads, L, resumers) : 0;
+  for (*base = 0; count > 0; count--) {
+    lua_Debug top;
+    pk_backtrace stack;
+    lua_getstack(resumers[count - 1]->L, 0, &top);
+    PK_TRY(walk_thread(r, L, resumers[count - 1], *base, &top, &stack));
+    *base = stack.leaf;
+  }
+  return PK_OK;
+}
+
+pk_status pk_recorder_walk(pk_recorder *r, lua_State *L, int level, pk_backtrace *stack) {
+  pk_id base;
+  lua_Debug top;
+  PK_TRY(pk_recorder_find_base(r, L, &base));
+  return walk_thread(r, L, pk_threads_find(&r->threads, L), base,
+                     lua_getstack(L, level, &top) ? &top : NULL, stack);
 }
 
 static int start_timers(pk_recorder *r) {
@@ -203,6 +232,8 @@ void pk_recorder_start(pk_recorder *r, lua_State *L, pk_settings settings) {
   lua_setfield(L, LUA_REGISTRYINDEX, RUNNING);
 
   r->state_flags = PK_SUSPENDED;
+  r->collector = r->paths.functions.layout.collector;
+  r->paths.keeps_lines = settings.mode != &pk_trace_mode;
   r->settings = settings;
   r->paths.byte_limit = settings.byte_limit;
   r->clock = pk_clock_start(settings.is_cpu);
@@ -227,24 +258,66 @@ void pk_recorder_start(pk_recorder *r, lua_State *L, pk_settings settings) {
 void pk_recorder_adopt(pk_recorder *r, lua_State *thread) {
   change_threads(r, thread, true);
   if (r->settings.mode->mask != 0) {
-    set_hook(r, thread, 0, 1);
+    pk_recorder_set_hook(r, thread, 0, 1);
   }
 }
 
-void pk_recorder_pause(pk_recorder *r) {
-  if ((atomic_fetch_or(&r->state_flags, PK_SUSPENDED) & ~PK_ENDING) == 0) {
-    r->settings.mode->flush(r, true);
+/* Follows Lua's list of its objects, from a new one. */
+void pk_recorder_adopt_all(pk_recorder *r, lua_State *L) {
+  lua_newtable(L);
+  for (const pk_lua_object *at = lua_topointer(L, -1); at != NULL; at = at->older) {
+    if (at->type == LUA_TTHREAD) {
+      pk_recorder_adopt(r, (lua_State *)at);
+    }
+  }
+  lua_pop(L, 1);
+}
+
+static void flush_and_set(pk_recorder *r, int flag) {
+  if ((atomic_fetch_or(&r->state_flags, flag) & ~PK_ENDING) == 0) {
+    pk_recorder_check(r, r->settings.mode->flush(r));
   }
 }
 
-void pk_recorder_resume(pk_recorder *r, bool waits_for_script) {
+void pk_recorder_suspend(pk_recorder *r) {
+  flush_and_set(r, PK_SUSPENDED);
+}
+
+void pk_recorder_continue(pk_recorder *r, bool waits_for_script) {
   if (waits_for_script) {
     r->state_flags |= PK_WAITING;
     pk_recorder_arm(r, LUA_MASKCALL, 1);
   }
-  r->settings.mode->flush(r, false);
+  r->settings.mode->restart(r);
   r->state_flags &= ~PK_SUSPENDED;
   arm_if_ending(r);
+}
+
+/* During a pause each hook removes itself, so that the program runs at full speed. */
+void pk_recorder_set_paused(pk_recorder *r, bool is_paused) {
+  if (is_paused) {
+    flush_and_set(r, PK_USER_PAUSED);
+  } else if (r->state_flags & PK_USER_PAUSED) {
+    for (size_t i = 0; r->settings.mode->mask != 0 && i < r->threads.count; i++) {
+      pk_recorder_set_hook(r, r->threads.all[i].L, 0, 1);
+    }
+    if (r->settings.mode == &pk_trace_mode) {
+      pk_tracer_forget_stacks(r);
+    }
+    r->settings.mode->restart(r);
+    r->state_flags &= ~PK_USER_PAUSED;
+    arm_if_ending(r);
+  }
+}
+
+void pk_recorder_set_labels(pk_recorder *r, lua_State *thread, pk_id labels) {
+  pk_thread *known = pk_threads_find(&r->threads, thread);
+  if (known != NULL) {
+    known->labels = labels;
+    if (known->frames != NULL && r->failure == PK_OK) {
+      pk_recorder_check(r, pk_tracer_move_stack(r, known));
+    }
+  }
 }
 
 void pk_recorder_reset(pk_recorder *r) {
@@ -256,7 +329,7 @@ void pk_recorder_stop(pk_recorder *r, lua_State *L) {
   if (!r->is_running) {
     return;
   }
-  pk_recorder_pause(r);
+  pk_recorder_suspend(r);
   r->is_running = false;
   pk_timer_stop(&r->ticker);
   pk_timer_stop(&r->alarm);
@@ -265,7 +338,7 @@ void pk_recorder_stop(pk_recorder *r, lua_State *L) {
     lua_State *thread = r->threads.all[i].L;
     if (is_ours(lua_gethook(thread))) {
       lua_sethook(thread, NULL, 0, 0);
-    } else if (r->settings.mode->mask != 0 && r->failure == PK_OK) {
+    } else if (r->settings.mode->mask != 0 && !(r->state_flags & (PK_FAILED | PK_USER_PAUSED))) {
       r->lost_hook = true;
     }
   }
@@ -294,6 +367,8 @@ void pk_recorder_free(pk_recorder *r, lua_State *L) {
   pk_signals_release(r);
   pk_paths_clear(&r->paths);
   pk_functions_free(&r->paths.functions);
+  pk_history_free(&r->sampler.history);
+  pk_live_free(&r->live);
   free(r->tracer.tallies);
   r->tracer.tallies = NULL;
   r->tracer.tally_count = r->tracer.tally_capacity = 0;

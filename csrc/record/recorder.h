@@ -11,6 +11,9 @@
 #include <stdatomic.h>
 
 #include "record/clock.h"
+#include "record/collector.h"
+#include "record/history.h"
+#include "record/live.h"
 #include "record/paths.h"
 #include "record/threads.h"
 #include "record/timer.h"
@@ -24,14 +27,17 @@ typedef struct {
   int mask; /* the events that every thread always reports, if any */
   /* Starts afresh, with the tree empty. */
   void (*reset)(pk_recorder *);
-  /* Charges the pending cost, before a pause; or discards it, after one. */
-  void (*flush)(pk_recorder *, bool charge);
+  /* Charges the pending cost, before a pause. */
+  pk_status (*flush)(pk_recorder *);
+  /* Goes on after a pause, which is charged to nobody. */
+  void (*restart)(pk_recorder *);
 } pk_mode;
 
 extern const pk_mode pk_trace_mode, pk_sample_mode, pk_alloc_mode, pk_exact_alloc_mode;
 
 typedef struct {
   int64_t ticks, calls;
+  int64_t collecting; /* those of the ticks that were the garbage collector's */
 } pk_tally;
 
 enum { PK_NODE_CACHE_SIZE = 2048 };
@@ -41,6 +47,12 @@ typedef struct {
   size_t tally_count, tally_capacity;
   pk_id node; /* the one that is running */
   int64_t since;
+  bool is_lost; /* no event has come since the stacks were forgotten, so `node` means nothing */
+  struct {
+    int64_t start;  /* 0 unless a collection is due, and may be running */
+    bool is_guess;  /* the start allows for filling in a large block */
+    ptrdiff_t mark; /* the collector's bytes_less_debt before it */
+  } collection;
   lua_State *calibrator; /* holds the calibration loop, which makes as many calls as it is told */
   pk_tally calibration;  /* its runs so far, which show how fast the machine has been */
   int until_calibration; /* calls */
@@ -51,23 +63,28 @@ typedef struct {
   } node_cache[PK_NODE_CACHE_SIZE]; /* recent results of looking up a child node */
 } pk_tracer;
 
+/* Ticks that no hook has charged yet, and the times of the first and the last. */
 typedef struct {
-  atomic_int pending; /* ticks that no hook has charged yet */
-  atomic_int outside; /* ticks that came with no Lua running */
-  atomic_int unarmed; /* ticks since hooks were last armed */
-} pk_sampler;
+  atomic_int count;
+  volatile int64_t first, last;
+} pk_pending_ticks;
 
 typedef struct {
-  int64_t bytes;
-  double objects;
-} pk_allocated;
+  pk_pending_ticks in_lua[PK_COLLECTOR_STATES];
+  pk_pending_ticks in_host[2]; /* with no Lua running, by whether the collector was */
+  atomic_int unarmed;          /* ticks since hooks were last armed */
+  pk_history history;
+} pk_sampler;
+
+/* The columns of the table of nodes, when allocations are recorded. */
+enum { PK_BYTES, PK_OBJECTS };
 
 typedef struct {
   int64_t until_check;  /* bytes, after which the allocator must call approach_sample */
   int64_t until_sample; /* bytes, after that */
   int64_t interval, rest_of_interval, covered; /* bytes; the last is the sum of all intervals */
-  int64_t objects;                             /* all of them, sampled or not */
-  pk_allocated pending, outside;               /* as for the sampler */
+  int64_t bytes, objects;                      /* all of them, sampled or not */
+  pk_allocated in_lua, in_host;                /* samples that no hook has charged yet */
   const void *watched;                         /* the call whose line is known */
   int line, events_left;
   bool is_near;     /* to the next sample point */
@@ -78,8 +95,9 @@ typedef struct {
 enum {
   PK_SUSPENDED = 1 << 0,
   PK_FAILED = 1 << 1,
-  PK_ENDING = 1 << 2,  /* time is up, or a signal has come */
-  PK_WAITING = 1 << 3, /* for the interpreter to start its script */
+  PK_ENDING = 1 << 2,      /* time is up, or a signal has come */
+  PK_WAITING = 1 << 3,     /* for the interpreter to start its script */
+  PK_USER_PAUSED = 1 << 4, /* by the program, perhaps for long; PK_SUSPENDED is for our own work */
 };
 
 typedef struct {
@@ -88,6 +106,7 @@ typedef struct {
   int64_t period;   /* between samples: nanoseconds, or bytes */
   int64_t duration; /* nanoseconds, or 0 */
   bool holds_signals, holds_interrupt;
+  bool nests_coroutines; /* under their resumers */
   size_t byte_limit;
 } pk_settings;
 
@@ -99,6 +118,7 @@ struct pk_recorder {
   void *heap;
   pk_settings settings;
   pk_clock clock;
+  pk_collector *collector;
   pk_threads threads;
   volatile sig_atomic_t threads_are_changing;
   /* The threads and frames that the last arming visited. With many, samples must be rarer. */
@@ -112,16 +132,20 @@ struct pk_recorder {
   pk_sampler sampler;
   pk_alloc_tracker tracker;
   pk_tracer tracer;
+  pk_live live;
 };
 
 /* For the binding. The userdata is at stack index 1. Its first user value is the function to call
  * when the recording has to end: that must stop it, and release its signals. */
 
-/* Starts paused. Raises if another recorder or hook is in the way. */
+/* Starts suspended. Raises if another recorder or hook is in the way. */
 void pk_recorder_start(pk_recorder *r, lua_State *L, pk_settings settings);
 void pk_recorder_adopt(pk_recorder *r, lua_State *thread);
-void pk_recorder_pause(pk_recorder *r);
-void pk_recorder_resume(pk_recorder *r, bool waits_for_script);
+void pk_recorder_adopt_all(pk_recorder *r, lua_State *L);
+void pk_recorder_suspend(pk_recorder *r);
+void pk_recorder_continue(pk_recorder *r, bool waits_for_script);
+void pk_recorder_set_paused(pk_recorder *r, bool is_paused);
+void pk_recorder_set_labels(pk_recorder *r, lua_State *thread, pk_id labels);
 void pk_recorder_reset(pk_recorder *r);
 void pk_recorder_stop(pk_recorder *r, lua_State *L);
 void pk_recorder_free(pk_recorder *r, lua_State *L);
@@ -154,10 +178,25 @@ enum { PK_NEXT_EVENT = LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT };
 /* Hooks every active thread, and says whether there may be any. Safe in a signal handler. */
 bool pk_recorder_arm(pk_recorder *r, int mask, int count);
 
+/* Hooks one thread, for these events and those that the mode always wants. */
+void pk_recorder_set_hook(pk_recorder *r, lua_State *L, int mask, int count);
+
 /* From a hook: changes its events, or with none removes it. */
 void pk_recorder_rehook(pk_recorder *r, lua_State *L, int mask);
 
+/* From a hook: the node that a thread's stack is under, but for the thread's own labels. */
+pk_status pk_recorder_find_base(pk_recorder *r, lua_State *L, pk_id *base);
+
+/* From a hook: reads the stack from `level` outwards, with its labels and any resumers. */
+pk_status pk_recorder_walk(pk_recorder *r, lua_State *L, int level, pk_backtrace *stack);
+
 void pk_sampler_tick(pk_recorder *r, int ticks);
+
+/* Makes the tracer read each stack anew, as it has missed some calls and returns. */
+void pk_tracer_forget_stacks(pk_recorder *r);
+
+/* Moves a thread's calls in progress under the root that its base and its labels now give. */
+pk_status pk_tracer_move_stack(pk_recorder *r, pk_thread *thread);
 
 /* From 0 to below `bound`. */
 static inline uint64_t pk_recorder_random(pk_recorder *r, uint64_t bound) {
@@ -176,7 +215,7 @@ static inline void *pk_recorder_allocate(pk_recorder *r, void *block, size_t old
                     : r->allocate(r->heap, block, old_size, size);
 }
 
-/* The same as a lua_Alloc, for the modes that count no bytes. */
+/* The same as a lua_Alloc, for a mode that wants no more of it. */
 void *pk_recorder_allocator(void *r, void *block, size_t old_size, size_t size);
 
 #endif

@@ -32,6 +32,33 @@ void pk_threads_remove(pk_threads *threads, const lua_State *L) {
   }
 }
 
+static bool is_resuming(lua_State *thread, const lua_State *L) {
+  return lua_tothread(thread, 1) == L || lua_tothread(thread, lua_upvalueindex(1)) == L;
+}
+
+size_t pk_threads_resumers(const pk_threads *threads, const lua_State *L,
+                           pk_thread *resumers[PK_MAX_RESUMERS]) {
+  size_t candidates = 0, found = 0;
+  for (size_t i = 0; i < threads->count && candidates < PK_MAX_RESUMERS; i++) {
+    lua_State *thread = threads->all[i].L;
+    lua_Debug top;
+    if (thread != L && pk_thread_is_active(thread, &top) && lua_getinfo(thread, "S", &top) &&
+        top.what[0] == 'C') {
+      resumers[candidates++] = &threads->all[i];
+    }
+  }
+  for (size_t i = 0; i < candidates; i++) {
+    pk_thread *candidate = resumers[i];
+    if (is_resuming(candidate->L, L)) {
+      resumers[i] = resumers[found];
+      resumers[found] = candidate;
+      L = candidate->L;
+      i = found++; /* starts again among the rest */
+    }
+  }
+  return found;
+}
+
 void pk_threads_free(pk_threads *threads) {
   for (size_t i = 0; i < threads->count; i++) {
     free(threads->all[i].frames);

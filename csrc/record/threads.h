@@ -18,9 +18,11 @@ typedef struct {
 
 typedef struct {
   lua_State *L;
+  pk_id labels; /* a set, as the binding numbers them */
   /* For tracing. frames[0] is the root; frames[depth + 1] is the last to have ended, or zero. */
   pk_frame *frames;
   size_t depth, capacity;
+  pk_id base; /* the node that the root is under, but for the labels */
   bool is_resuming;
 } pk_thread;
 
@@ -46,6 +48,14 @@ static inline bool pk_thread_is_active(lua_State *L, lua_Debug *top) {
 /* Adding a known thread, or removing an unknown one, does nothing. */
 pk_status pk_threads_add(pk_threads *threads, lua_State *L);
 void pk_threads_remove(pk_threads *threads, const lua_State *L);
+
+/* Lua allows no more nested calls of C than this. */
+enum { PK_MAX_RESUMERS = 200 };
+
+/* The thread that has resumed L, then the one that has resumed that, and so on. Gives their count.
+ * A C function is known to resume the thread that is its first argument or its first upvalue. */
+size_t pk_threads_resumers(const pk_threads *threads, const lua_State *L,
+                           pk_thread *resumers[PK_MAX_RESUMERS]);
 
 void pk_threads_free(pk_threads *threads);
 

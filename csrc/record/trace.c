@@ -2,13 +2,19 @@
  * event to the node that was running.
  *
  * Each thread has a copy of its stack. Errors unwind with no events, so the copy is checked against
- * Lua's records of calls and cut back to match; if it matches nowhere, the real stack is read. */
+ * Lua's records of calls and cut back to match; if it matches nowhere, the real stack is read.
+ *
+ * The collector runs just after an allocation that makes it due. So the allocator reads the clock
+ * then, and the next allocation, event or instruction finds whether it did run, and for how long.
+ */
 #include "record/recorder.h"
 
 #define RARE __attribute__((noinline, cold))
 
 /* All in calls. */
 enum { FIRST_CALIBRATION = 200, CALIBRATION_PERIOD = 16384, WARM_UP = 16, LOOP_CALLS = 100 };
+
+enum { PAGE = 4096 };
 
 static pk_status grow_tallies(pk_recorder *r) {
   pk_tracer *t = &r->tracer;
@@ -29,7 +35,12 @@ RARE static pk_status reserve_frames(pk_thread *thread, size_t depth) {
 /* Copies the callers of the function that an event is about. They were not seen to be called. */
 RARE static pk_status read_callers(pk_recorder *r, pk_thread *thread) {
   pk_backtrace stack;
-  PK_TRY(pk_paths_walk(&r->paths, thread->L, 1, &stack));
+  lua_Debug caller;
+  pk_id *root = &thread->frames[0].node;
+  PK_TRY(pk_recorder_find_base(r, thread->L, &thread->base));
+  PK_TRY(pk_paths_label(&r->paths, thread->base, thread->labels, root));
+  lua_getstack(thread->L, 1, &caller);
+  PK_TRY(pk_paths_walk(&r->paths, *root, thread->L, &caller, &stack));
   PK_TRY(grow_tallies(r));
   if (stack.depth + 2 > thread->capacity) {
     PK_TRY(reserve_frames(thread, stack.depth));
@@ -86,15 +97,32 @@ static inline pk_status push(pk_recorder *r, pk_thread *thread, lua_Debug *call)
   return PK_OK;
 }
 
+pk_status pk_tracer_move_stack(pk_recorder *r, pk_thread *thread) {
+  pk_frame *frames = thread->frames;
+  pk_id root;
+  PK_TRY(pk_paths_label(&r->paths, thread->base, thread->labels, &root));
+  if (root == frames[0].node) {
+    return PK_OK;
+  }
+  frames[0].node = root;
+  for (size_t i = 1; i <= thread->depth; i++) {
+    pk_path_node key = pk_paths_node(&r->paths, frames[i].node);
+    key.parent = frames[i - 1].node;
+    PK_TRY(pk_paths_intern(&r->paths, key, &frames[i].node));
+  }
+  return grow_tallies(r);
+}
+
 /* After a yield, the time is not the suspended coroutine's. It is that of the call that had resumed
- * it, if that goes on now; otherwise it was spent in the host, and is nobody's. */
+ * it, if that goes on now; otherwise it was spent in the host. */
 static __attribute__((noinline)) pk_status switch_to(pk_recorder *r, lua_State *L) {
   pk_thread *from = r->threads.current, *to = pk_threads_find(&r->threads, L);
   if (from != NULL) {
     from->is_resuming = from->depth > 0 && lua_status(from->L) == LUA_OK;
   }
   bool was_resumed = from != NULL && from->is_resuming;
-  if (to == NULL) { /* hooked by an earlier recording, and out of reach when this one began */
+  pk_id resumer = was_resumed ? from->frames[from->depth].node : 0;
+  if (to == NULL) { /* made by an allocator that does not call ours */
     pk_recorder_adopt(r, L);
     PK_TRY(r->failure);
     to = pk_threads_find(&r->threads, L);
@@ -106,15 +134,86 @@ static __attribute__((noinline)) pk_status switch_to(pk_recorder *r, lua_State *
     r->tracer.node = to->is_resuming ? to->frames[to->depth].node : 0;
   }
   r->threads.current = to;
-  return PK_OK;
+  if (r->settings.nests_coroutines && !to->is_resuming && !r->tracer.is_calibrating) {
+    to->base = resumer;
+  }
+  bool may_move = r->settings.nests_coroutines || to->labels != 0;
+  return may_move ? pk_tracer_move_stack(r, to) : PK_OK;
+}
+
+static __attribute__((noinline)) void end_collection(pk_recorder *r, int64_t now) {
+  pk_tracer *t = &r->tracer;
+  if (r->collector->bytes_less_debt != t->collection.mark && now > t->collection.start) {
+    t->tallies[t->node].collecting += now - t->collection.start;
+  }
+  t->collection.start = 0;
+  t->collection.is_guess = false;
+}
+
+/* Lua fills in a block before it collects, and that is the program's time. The pages of a large one
+ * are touched now, and the copying is taken to last a cycle a byte, or until the first free. */
+static void start_collection(pk_recorder *r, char *fresh, size_t size, bool is_new) {
+  pk_tracer *t = &r->tracer;
+  const pk_thread *thread = r->threads.current;
+  if (thread != NULL && thread->depth <= PK_MAX_WALK) { /* setting a hook visits every call */
+    pk_recorder_set_hook(r, thread->L, LUA_MASKCOUNT, 1);
+  }
+  t->collection.mark = r->collector->bytes_less_debt;
+  t->collection.is_guess = is_new && size >= PAGE;
+  int64_t filling = 0;
+  if (t->collection.is_guess) {
+    for (size_t at = 0; at < size; at += PAGE) {
+      fresh[at] = 0;
+    }
+    filling = (int64_t)(r->clock.in_cycles ? size : size / 4);
+  }
+  t->collection.start = pk_clock_ticks(&r->clock) + filling;
+}
+
+static __attribute__((noinline)) void watch_collector(pk_recorder *r, void *fresh, size_t old_size,
+                                                      size_t size) {
+  if (r->state_flags != 0 || pk_collector_observe(r->collector) == PK_COLLECTING) {
+    return;
+  }
+  if (r->tracer.collection.start != 0) {
+    end_collection(r, pk_clock_ticks(&r->clock));
+  }
+  if (pk_collector_is_due(r->collector, size - old_size) && !r->collector->stopped) {
+    start_collection(r, fresh, size, old_size == 0);
+  }
+}
+
+static void *allocate(void *context, void *block, size_t old_size, size_t size) {
+  pk_recorder *r = context;
+  pk_tracer *t = &r->tracer;
+  if (size == 0) {
+    if (t->collection.is_guess) {
+      int64_t now = pk_clock_ticks(&r->clock);
+      t->collection.start = now < t->collection.start ? now : t->collection.start;
+      t->collection.is_guess = false;
+    }
+    return pk_recorder_allocate(r, block, old_size, 0);
+  }
+  void *fresh = pk_recorder_allocate(r, block, old_size, size);
+  size_t before = block != NULL ? old_size : 0;
+  if ((t->collection.start != 0 || pk_collector_is_due(r->collector, size)) && fresh != NULL &&
+      size > before) {
+    watch_collector(r, fresh, before, size);
+  }
+  return fresh;
 }
 
 static inline pk_status trace(pk_recorder *r, lua_State *L, lua_Debug *event) {
   pk_tracer *t = &r->tracer;
   int64_t now = pk_clock_ticks(&r->clock), spent = now - t->since;
   t->since = now;
+  if (t->collection.start != 0) {
+    end_collection(r, now);
+  }
   if (r->threads.current == NULL || r->threads.current->L != L) {
     PK_TRY(switch_to(r, L));
+    spent = t->is_lost ? 0 : spent;
+    t->is_lost = false;
   }
   pk_thread *thread = r->threads.current;
   const pk_frame *top = &thread->frames[thread->depth];
@@ -156,6 +255,7 @@ RARE static void calibrate(pk_recorder *r, lua_State *L) {
     return;
   }
   pk_id node = t->node;
+  pk_tally host = t->tallies[0];
   t->is_calibrating = true;
   time_loop(r, WARM_UP);
   int64_t ticks = time_loop(r, LOOP_CALLS);
@@ -163,18 +263,26 @@ RARE static void calibrate(pk_recorder *r, lua_State *L) {
   /* A run that took many times longer than another was interrupted. */
   pk_tally *runs = &t->calibration;
   if (ticks > 0 && (runs->calls == 0 || ticks * 3 < runs->ticks / runs->calls)) {
-    *runs = (pk_tally){ticks, 1};
+    *runs = (pk_tally){.ticks = ticks, .calls = 1};
   } else if (ticks > 0 && ticks < 3 * runs->ticks / runs->calls) {
-    *runs = (pk_tally){runs->ticks + ticks, runs->calls + 1};
+    *runs = (pk_tally){.ticks = runs->ticks + ticks, .calls = runs->calls + 1};
   }
   r->threads.current = pk_threads_find(&r->threads, L);
   t->node = node;
+  t->tallies[0] = host;
   t->since = pk_clock_ticks(&r->clock);
 }
 
 static void hook(lua_State *L, lua_Debug *event) {
-  pk_recorder *r = pk_recorder_for(L, event, pk_recorder_allocator);
-  if (r == NULL || event->event == LUA_HOOKCOUNT) {
+  pk_recorder *r = pk_recorder_for(L, event, allocate);
+  if (r == NULL) {
+    return;
+  }
+  if (event->event == LUA_HOOKCOUNT) {
+    if (r->tracer.collection.start != 0) {
+      end_collection(r, pk_clock_ticks(&r->clock));
+    }
+    pk_recorder_rehook(r, L, pk_trace_mode.mask);
     return;
   }
   pk_status status = trace(r, L, event);
@@ -185,28 +293,43 @@ static void hook(lua_State *L, lua_Debug *event) {
   }
 }
 
-static void reset(pk_recorder *r) {
-  memset(r->tracer.node_cache, 0, sizeof r->tracer.node_cache);
-  r->tracer.calibration = (pk_tally){0};
-  r->tracer.until_calibration = FIRST_CALIBRATION;
-  r->tracer.tally_count = r->tracer.node = 0;
-  pk_recorder_check(r, grow_tallies(r));
+void pk_tracer_forget_stacks(pk_recorder *r) {
+  r->threads.current = NULL;
+  r->tracer.node = 0;
+  r->tracer.is_lost = true;
   for (size_t i = 0; i < r->threads.count; i++) {
     pk_thread *thread = &r->threads.all[i];
-    thread->depth = 0;
+    thread->depth = thread->base = 0;
+    thread->is_resuming = false;
     if (thread->frames != NULL) {
-      thread->frames[1].call_info = NULL;
+      thread->frames[0] = thread->frames[1] = (pk_frame){0};
     }
   }
 }
 
-static void flush(pk_recorder *r, bool charge) {
-  int64_t now = pk_clock_ticks(&r->clock);
-  if (charge) {
-    r->tracer.tallies[r->tracer.node].ticks += now - r->tracer.since;
-  }
-  r->tracer.since = now;
+static void reset(pk_recorder *r) {
+  memset(r->tracer.node_cache, 0, sizeof r->tracer.node_cache);
+  r->tracer.calibration = (pk_tally){0};
+  r->tracer.until_calibration = FIRST_CALIBRATION;
+  r->tracer.tally_count = 0;
+  pk_recorder_check(r, grow_tallies(r));
+  pk_tracer_forget_stacks(r);
 }
 
-const pk_mode pk_trace_mode = {hook, pk_recorder_allocator, LUA_MASKCALL | LUA_MASKRET, reset,
-                               flush};
+static pk_status flush(pk_recorder *r) {
+  pk_tracer *t = &r->tracer;
+  int64_t now = pk_clock_ticks(&r->clock);
+  if (t->collection.start != 0) {
+    end_collection(r, now);
+  }
+  if (!t->is_lost) {
+    t->tallies[t->node].ticks += now - t->since;
+  }
+  return PK_OK;
+}
+
+static void restart(pk_recorder *r) {
+  r->tracer.since = pk_clock_ticks(&r->clock);
+}
+
+const pk_mode pk_trace_mode = {hook, allocate, LUA_MASKCALL | LUA_MASKRET, reset, flush, restart};

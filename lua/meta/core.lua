@@ -34,26 +34,40 @@
 ---@field forget_draft fun(draft: integer?)
 ---@field replace fun(new: string, old: string): true?, string?
 ---@field run fun(input: file*, output: file*, errors: file*, ...: string): integer?, string?
----@field session fun(on_end: function, mode: string, is_cpu: boolean, period: number, duration: number, byte_limit: number, holds_signals: boolean?, holds_interrupt: boolean?): profkit.core.Session
+---@field session fun(on_end: function, settings: profkit.core.Settings): profkit.core.Session
 ---@field enter fun(fn: function, ...: any): ...
 ---@field run_as_main fun(before: fun(), handler: function, after: fun(finished: boolean, problem: any), chunk: function, ...: string)
----@field coroutine_body fun(thread: thread): any
+---@field process_id fun(): integer
 ---@field nanoseconds fun(is_cpu: boolean?): integer
 local core = {}
 
+---@class profkit.core.Settings
+---@field mode string
+---@field is_cpu boolean
+---@field period number
+---@field duration? number
+---@field byte_limit number
+---@field holds_signals? boolean
+---@field holds_interrupt? boolean
+---@field nests_coroutines? boolean
+
 ---@class profkit.core.Session
----@field adopt fun(self, thread: thread)
+---@field adopt_coroutines fun(self)
 ---@field set_calibration_loop fun(self, loop: fun(calls: integer))
----@field pause fun(self): boolean
----@field resume fun(self, waits_for_script: boolean?)
+---@field suspend fun(self): boolean
+---@field continue fun(self, waits_for_script: boolean?)
+---@field set_paused fun(self, is_paused: boolean)
+---@field set_labels fun(self, thread: thread, set: integer)
 ---@field reset fun(self)
 ---@field stop fun(self): boolean
 ---@field close fun(self)
----@field state fun(self): { functions: integer, nodes: integer, samples: integer, objects: integer, tick: number, loop_ticks: number?, lost_hook: boolean, failure: string? }
+---@field state fun(self): { functions: integer, nodes: integer, samples: integer, bytes: integer, objects: integer, tick: number, loop_ticks: number?, sees_collector: boolean, lost_hook: boolean, failure: string? }
 ---@field find fun(self, fn: function): integer?
 ---@field function_at fun(self, id: integer): string, integer, integer, string, string
----@field node_at fun(self, id: integer): integer, integer, integer, integer
----@field sample_at fun(self, id: integer): integer, integer, integer, integer, number
+---@field node_at fun(self, id: integer): integer, integer, integer
+---@field tally_at fun(self, node: integer): integer, integer, integer
+---@field sample_at fun(self, id: integer): integer, integer, integer, integer
+---@field allocations fun(self): { node: integer, bytes: number, objects: number, live_bytes: number, live_objects: number }[]
 
 ---@class profkit.core.PerfData
 ---@field run fun(self): string, string|integer, integer?, integer?, integer?

@@ -19,8 +19,18 @@ local caller = debug.getinfo(3, "S")
 local is_preloaded = caller ~= nil and caller.what == "C" and not debug.getinfo(4, "")
 local script = rawget(_G, "arg") and arg[-1] and arg[0] or nil
 if script and options.output then
-  outputs.announce(options.output)
+  outputs.announce(settings.output_path(options.output))
   outputs.check(script)
 end
 
-return program.attach(options, script, { say = console.say, report = output }, is_preloaded)
+local printer = { say = console.say, report = output }
+
+-- Left to the interpreter, the state would be closing before we could ask what the script holds.
+if is_preloaded and script and options.mode == "alloc" then
+  local first = arg[-1] == "-lprofkit.auto" and -2 or -3
+  if arg[-1]:find "profkit%.auto$" and not arg[first - 1] then
+    printer.name = arg[first]
+    program.run(options, script, printer, arg)
+  end
+end
+return program.attach(options, script, printer, is_preloaded)

@@ -91,8 +91,8 @@ end
 ---@param options profkit.RecordOptions?
 ---@return profkit.Profile profile
 ---@return any ... what `fn` returns
-function pk.record(fn, options)
-  return require("profkit.record.recorder").record(fn, options)
+function pk.record(fn, options, ...)
+  return require("profkit.record.recorder").record(fn, options, ...)
 end
 
 ---A recorder to start and stop at will. It also stops when its `<close>` variable goes out of scope.

@@ -49,6 +49,8 @@ describe("recording allocations", function()
     assert.same({
       { name = "bytes", unit = "bytes", kind = "exact" },
       { name = "objects", unit = "count", kind = "exact" },
+      { name = "live_bytes", unit = "bytes", kind = "exact" },
+      { name = "live_objects", unit = "count", kind = "exact" },
     }, profile.metrics)
     local found = lines(profile, "mixed")
     for line, size in pairs(SIZES) do

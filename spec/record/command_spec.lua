@@ -54,7 +54,8 @@ for way, run in pairs(WAYS) do
             assert(
               frames[1].name:find "^%(main chunk%)"
                 or frames[1].name:find "^forever"
-                or frames[1].name == "(no stack)",
+                or frames[1].name == "(no stack)"
+                or frames[1].name == "(host)",
               stacks
             )
           end

@@ -43,7 +43,7 @@ describe("recording in a host", function()
     assert.equal("true\n", output)
   end)
 
-  it("charges no function for the host's time between resumes", function()
+  it("charges the host, and no function, for its time between resumes", function()
     for _, options in ipairs { "{ clock = 'cpu' }", "{ mode = 'sample' }" } do
       local output = host(([[
         local recorder = pk.recorder(%s):start()
@@ -60,10 +60,10 @@ describe("recording in a host", function()
         end), function()
           local totals = {}
           for _, row in ipairs(recorder:stop():functions()) do totals[row.name] = row.total end
-          print(totals.spin > 0, totals["(anonymous)"] - totals.spin < 60e6)
+          print(totals.spin > 0, totals["coroutine.create() callback"] - totals.spin < 60e6, totals["(host)"] > 100e6)
         end
       ]]):format(options))
-      assert.equal("true\ttrue\n", output)
+      assert.equal("true\ttrue\ttrue\n", output)
     end
   end)
 

@@ -106,6 +106,39 @@ for i = 1, 3 do for _ = 1, i do pcall(list[i]) end end
     }, calls)
   end)
 
+  it("is that of the call it was passed to, if it has no other", function()
+    local profile = pk.record(load [[
+      local function it(...) for _, value in pairs { ... } do pcall(value) end end
+      local suite = { it = it }
+      it("adds (two) numbers", function() end)
+      suite:it(math.max(1, 2), { 3 }, "no title",
+        function() end)
+      it('both', function()
+      end, function() end)
+      it { function() end };
+      (function() end)()
+      it("a title that is a good deal longer than åäö could be", function() end)
+      it(function() return
+        it, function() end end)
+      local list = { 1, function() end } list[2]()
+    ]])
+    local names = {}
+    for _, row in ipairs(profile:functions()) do
+      names[row.line or 0] = row.line and row.name
+    end
+    assert.same({
+      "it",
+      [3] = 'it("adds (two) numbers") callback',
+      [5] = "suite:it() callback",
+      [6] = 'it("both") callback',
+      [7] = 'it("both") callback',
+      [9] = "(anonymous)",
+      [10] = 'it("a title that is a good deal longer than ...") callback',
+      [11] = "it() callback",
+      [13] = "(anonymous)",
+    }, names)
+  end)
+
   it("falls back on the caller's word when there is no source", function()
     local found = named("local function helper() end\nhelper()\npcall(function() end)", "=hidden")
     assert.same({ "hidden", 1 }, { found.helper.file, found.helper.line })
@@ -125,7 +158,7 @@ for i = 1, 3 do for _ = 1, i do pcall(list[i]) end end
     ]])
     local lines = {}
     for sample in profile:samples() do
-      if sample.fn.name == "(anonymous)" then
+      if sample.fn.name == "pcall() callback" then
         lines[sample.fn.line] = sample.fn.parent.name
       end
     end

@@ -90,7 +90,7 @@ describe("tracing", function()
     end)
     collectgarbage "restart"
     assert.equal(1, calls.leaf)
-    assert.equal("(anonymous)", profile:callers("=leaf")[1].name)
+    assert.equal("calls_in() callback", profile:callers("=leaf")[1].name)
   end)
 
   it("counts a million mutual tail calls in three nodes", function()
@@ -270,7 +270,7 @@ describe("tracing", function()
     assert.equal(3, #profile:functions():where "name~^f%d$")
   end)
 
-  it("charges a finalizer to whatever set it off", function()
+  it("charges a finalizer to the collector", function()
     local function finalize()
       work(30)
     end
@@ -280,7 +280,7 @@ describe("tracing", function()
     end
     local own = sums(pk.record(main, { clock = "cpu" }), "self")
     assert.is_nil(rawget(own, "finalize"))
-    assert.is_true(own.collectgarbage > 20e6)
+    assert.is_true(own["(garbage collector)"] > 20e6)
   end)
 
   it("takes its own cost out #slow", function()

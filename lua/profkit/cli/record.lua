@@ -2,63 +2,140 @@
 
 local arguments = require "profkit.cli.arguments"
 local console = require "profkit.cli.console"
+local declared = require "profkit.base.options"
 local destination = require "profkit.cli.destination"
 local output = require "profkit.cli.output"
 local outputs = require "profkit.base.outputs"
+local pk = require "profkit"
 local program = require "profkit.record.program"
+local reporting = require "profkit.output.reporting"
 local settings = require "profkit.record.settings"
 local util = require "profkit.base.util"
 
 local USAGE = "profkit record [options] SCRIPT [ARGUMENT...]"
 
 local DESCRIPTION = [[
-Runs a Lua script and profiles it. Options end at the script's name, and its exit status is passed on. Without -o, a summary goes to standard error.]]
+Runs a Lua script, which may be on the PATH, and profiles it. Options end at the script's name, and its exit status is passed on. Without -o, a summary goes to standard error.]]
 
 local MODES = [[
 Modes:
    trace                    exact calls and time for every call path
    sample                   time by stack and line, at almost no cost
-   alloc                    bytes and objects allocated, by stack and line]]
+   alloc                    bytes and objects allocated, and those still held (--metric live_bytes)]]
 
 local OPTIONS = util.merged(settings.declared, {
   plugin = { argument = "FILE.lua", many = true, about = "adds reports" },
 })
 
----Where the options end, and where the script's name is.
+---Those that are passed on to the report.
+local LAYOUT = {
+  as = {
+    argument = "FORM",
+    about = "the form of rows",
+    choices = { "text", "markdown", "csv", "json" },
+  },
+  limit = { argument = "N", about = "how many rows; 0 for all" },
+  sort = { argument = "COLUMN", about = "the column to sort by" },
+}
+
+---@param word string
+---@return boolean
+local function takes_value(word)
+  local name = word:match "^%-%-([%w-]+)$"
+  if not name then
+    return word == "-o" or word == "-e"
+  end
+  name = name:gsub("-", "_")
+  local option = OPTIONS[name] or LAYOUT[name] or pk.filters[name]
+  for _, filter in pairs(option and {} or pk.filters) do
+    option = option or (filter.options or {})[name] and declared.expand(filter.options[name])
+  end
+  return option ~= nil and option.argument ~= nil
+end
+
+---Where the options end, and where the script's name is. Plugins add flags, so are run on the way.
 ---@param words string[]
 ---@return integer last_option
 ---@return integer script
 local function split(words)
-  local takes_value = { ["-o"] = true }
-  for name, option in pairs(OPTIONS) do
-    takes_value[arguments.flag_for(name)] = option.argument ~= nil
-  end
   local at = 1
   while words[at] and words[at]:find "^%-." and words[at] ~= "--" do
-    at = at + (takes_value[words[at]] and 2 or 1)
+    local last = takes_value(words[at]) and at + 1 or at
+    arguments.load_plugins(table.move(words, at, last, 1, {}))
+    at = last + 1
   end
   return at - 1, words[at] == "--" and at + 1 or at
+end
+
+---A script's path: the name itself, or failing that the program of that name on the PATH.
+---@param name string
+---@return string
+local function find_script(name)
+  if name == "-" or name:find "/" or (pk.system.inspect(name) or "directory") ~= "directory" then
+    return name
+  end
+  for directory in (os.getenv "PATH" or ""):gmatch "[^:]+" do
+    local path = directory .. "/" .. name
+    local file <close> = pk.system.inspect(path) == "file" and io.open(path, "rb") or nil
+    if file then
+      local start = file:read(256) or ""
+      if start:find "^\127ELF" or start:find "^#![^\n]*%f[%w]%a*sh%f[%W]" then
+        util.raise(
+          "%s is not a Lua script; if it runs Lua 5.4, try: LUA_INIT='require \"profkit.auto\"' %s",
+          path,
+          name
+        )
+      end
+      return path
+    end
+  end
+  return name
+end
+
+---Filters a profile and reports on it. The run is over, so a filter's mistake must not lose it.
+---@param line profkit.CommandLine
+---@param values table
+---@return fun(profile: profkit.Profile, target: string|file*, options: table)
+local function reporter(line, values)
+  return function(profile, target, options)
+    local is_filtered, result = pcall(line.filtered, line, profile, values)
+    options = util.merged(options, arguments.values_for(values, LAYOUT))
+    output(is_filtered and result or profile, target, options)
+    if not is_filtered then
+      util.raise("%s; the profile was written without filters", result)
+    end
+  end
 end
 
 ---@param words string[]
 return function(words)
   local last_option, at = split(words)
   local own = table.move(words, 1, last_option, 1, {})
-  arguments.load_plugins(own)
   local line = arguments.new("profkit record", USAGE, DESCRIPTION)
+  line.parser:option("-e"):argname("CODE"):description "runs this in place of a script"
   line:add_group("Recording", OPTIONS)
+  line:add_group("Output", LAYOUT)
+  line:add_filters()
   local values = line:parse(own, function()
     return MODES
   end)
   if not values then
     return
+  elseif values.e and words[at] and at == last_option + 1 then
+    util.raise "-e takes the place of a script; put -- before its arguments"
+  elseif values.e then
+    table.insert(words, at, "(command line)")
   elseif not words[at] then
     util.raise "name a script to record; try profkit record --help"
+  else
+    words[at] = find_script(words[at])
   end
   if values.output then
-    destination.announce(values.output, nil, values)
+    destination.announce(settings.output_path(values.output), nil, values)
     outputs.check(words[at])
   end
+  local report = values.report or values.output and reporting.name_for(values.output) or "summary"
+  reporting.prepare(report, arguments.values_for(values, LAYOUT))
   -- As under the interpreter, whose own words stay at the negative indexes.
   local script_arguments = table.move(words, at, #words, 0, {})
   local first = 0
@@ -66,6 +143,6 @@ return function(words)
     first = first - 1
   end
   _G.arg = table.move(arg, first, -1, first, script_arguments)
-  local printer = { say = console.say, report = output }
-  program.run(arguments.values_for(values, settings.declared), words[at], printer, arg)
+  local printer = { say = console.say, report = reporter(line, values) }
+  program.run(arguments.values_for(values, settings.declared), words[at], printer, arg, values.e)
 end

@@ -1,5 +1,6 @@
 --- Gives recorded functions the names that their author would.
---- In order of preference: the declaration, a module's export, and the name that a caller used.
+--- In order of preference: the declaration, a module's export, the call that it is passed to, and
+--- the name that a caller used.
 
 local identity = require "profkit.base.identity"
 local declarations = require "profkit.record.declarations"
@@ -112,18 +113,18 @@ return function(session, context, wanted)
       elseif line == 0 then
         fn.name, fn.file = "(main chunk)", file_of(source)
       else
-        local chunk = chunks[source]
-          or { lines = declarations.lines(source, context.directory), on = {} }
+        local chunk = chunks[source] or { lines = declarations.lines(source, context), on = {} }
         chunks[source], chunk[#chunk + 1] = chunk, fn
-        chunk.on[line] = chunk.on[line] or declarations.on(chunk.lines[line] or "")
+        chunk.on[line] = chunk.on[line] or declarations.on(chunk.lines, line)
         local declared =
           declaration_among(chunk.on[line], parameters, export and export.key or called_as)
         local name = lua_name(declared and declared.name, export, parameters:find "^self," ~= nil)
         if not (name or declared) then
           name = called_as
         end
-        fn.name = name or ANONYMOUS
-        fn.file, fn.line, fn.is_anonymous = file_of(source), line, fn.name == ANONYMOUS
+        local callback = declared and declared.passed_to and declared.passed_to .. " callback"
+        fn.name = name or callback or ANONYMOUS
+        fn.file, fn.line, fn.is_anonymous = file_of(source), line, not name
         fn.column = declared and #chunk.on[line] > 1 and declared.column or nil
       end
       by_id[id], list[#list + 1] = fn, fn

@@ -42,17 +42,17 @@ end
 ---@return profkit.Overhead?
 local function traced(session, callee, untraced)
   session:set_calibration_loop(overhead.calibration_loop)
-  session:resume()
+  session:continue()
   loop(callee, CALLS)
-  session:pause()
+  session:suspend()
   local state = session:state()
   for node = 1, state.loop_ticks and state.nodes or 0 do
-    local parent, _, ticks, calls = session:node_at(node)
+    local ticks, calls = session:tally_at(node)
     if calls == CALLS then
       local function in_loops(total)
         return math.max(total / CALLS - untraced / 2 / state.tick, 0) / state.loop_ticks
       end
-      local outside = select(3, session:node_at(parent))
+      local outside = session:tally_at((session:node_at(node)))
       return {
         inside = in_loops(ticks),
         outside = in_loops(outside),
@@ -77,9 +77,10 @@ end
 ---@return profkit.Overhead
 local function measure(callee, is_cpu)
   local rounds = {}
+  local settings = { mode = "trace", is_cpu = is_cpu, period = 1, byte_limit = math.huge }
   for _ = 1, ROUNDS do
     local untraced = time_untraced(callee, is_cpu)
-    local session <close> = core.session(function() end, "trace", is_cpu, 1, 0, math.huge)
+    local session <close> = core.session(function() end, settings)
     rounds[#rounds + 1] = traced(session, callee, untraced)
   end
   return {

@@ -3,19 +3,38 @@
 local Environment = require "profkit.record.environment"
 local Recorder = require "profkit.record.recorder"
 local core = require "profkit.core"
+local settings = require "profkit.record.settings"
 local util = require "profkit.base.util"
 
 ---@class profkit.Printer
 ---@field say fun(message: string)
 ---@field report fun(profile: profkit.Profile, target: string|file*, options: table) raises on failure
+---@field name? string what the script's errors start with, if not "profkit"
 
 local program = {}
 
 -- These are used after the script, which may have replaced them.
 local type, tostring, rawget, exit = type, tostring, rawget, os.exit
 local get_metatable, traceback = debug.getmetatable, debug.traceback
+local get_info, get_local = debug.getinfo, debug.getlocal
 
 local FAILED, NOT_WRITTEN, INTERRUPTED = 1, 2, 130
+local MAX_LEVELS = 200
+
+---The values of the local variables of the innermost calls, above the error handler.
+---@return table
+local function locals_at_error()
+  local values, level = {}, 3
+  while level < MAX_LEVELS and get_info(level, "") do
+    local index = 1
+    while (get_local(level, index) or "(temporary)") ~= "(temporary)" do
+      local _, value = get_local(level, index)
+      values[#values + 1], index = value, index + 1
+    end
+    level = level + 1
+  end
+  return values
+end
 
 ---@param given profkit.RecordOptions
 ---@param script string?
@@ -30,7 +49,8 @@ local function new_recorder(given, script, printer)
   local supervisor = { source = script }
   function supervisor.deliver(profile, resolved)
     io.stdout:flush()
-    local target = resolved.output or to_stdout and io.stdout or io.stderr
+    local target = to_stdout and io.stdout or io.stderr
+    target = resolved.output and settings.output_path(resolved.output) or target
     return pcall(printer.report, profile, target, { report = resolved.report or "summary" })
   end
   function supervisor.complain(message)
@@ -58,9 +78,16 @@ end
 ---@param script string
 ---@param printer profkit.Printer
 ---@param arguments string[]
-function program.run(options, script, printer, arguments)
+---@param code string? the script itself, which `script` then only names
+function program.run(options, script, printer, arguments, code)
   local recorder, supervisor = new_recorder(options, script, printer)
-  local chunk, unloadable = loadfile(script ~= "-" and script or nil)
+  local chunk, unloadable
+  if code then
+    supervisor.code = code
+    chunk, unloadable = load(code, "=" .. script, "t")
+  else
+    chunk, unloadable = loadfile(script ~= "-" and script or nil)
+  end
   if not chunk then
     error(unloadable, 0)
   end
@@ -73,6 +100,9 @@ function program.run(options, script, printer, arguments)
   ---Words an error as the interpreter does.
   local function handler(problem)
     raised = problem
+    if options.mode == "alloc" then -- what they hold was alive when the script ended
+      supervisor.held = locals_at_error()
+    end
     if type(problem) ~= "string" and type(problem) ~= "number" then
       if rawget(get_metatable(problem) or {}, "__tostring") then
         return tostring(problem)
@@ -89,7 +119,7 @@ function program.run(options, script, printer, arguments)
     elseif not finished then
       status = FAILED
       io.stdout:flush()
-      io.stderr:write("profkit: ", tostring(message), "\n")
+      io.stderr:write(printer.name or "profkit", ": ", tostring(message), "\n")
     end
     local profile, unwritten = recorder:stop()
     if not profile then

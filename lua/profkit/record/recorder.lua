@@ -2,9 +2,9 @@
 
 local Builder = require "profkit.model.builder"
 local Environment = require "profkit.record.environment"
+local ThreadLabels = require "profkit.record.labels"
 local convert = require "profkit.record.convert"
 local core = require "profkit.core"
-local find_coroutines = require "profkit.record.coroutines"
 local limits = require "profkit.base.limits"
 local overhead = require "profkit.record.overhead"
 local settings = require "profkit.record.settings"
@@ -13,21 +13,26 @@ local util = require "profkit.base.util"
 
 -- These are used after the program, which may have replaced them.
 local error, getmetatable, pcall, rawget = error, getmetatable, pcall, rawget
-local pack, unpack = table.pack, table.unpack
+local pack, unpack, collectgarbage = table.pack, table.unpack, collectgarbage
+local running = coroutine and coroutine.running
 
 ---What the command and profkit.auto add to a recorder of a whole program.
 ---@class profkit.Supervisor
 ---@field source? string
+---@field code? string
 ---@field deliver fun(profile: profkit.Profile, options: profkit.RecordOptions): boolean?, any
 ---@field complain fun(message: string)
+---@field held? table values that it keeps alive
 ---@field waits_for_script? boolean the interpreter has yet to start it
 
 ---@class profkit.Recorder
 ---@field private options profkit.RecordOptions
 ---@field private supervisor? profkit.Supervisor
 ---@field private session? profkit.core.Session while it runs
+---@field private labels profkit.ThreadLabels
 ---@field private context profkit.RecordingContext
 ---@field private environment profkit.Environment
+---@field private is_paused? boolean
 ---@field private restore? fun() puts os.exit back
 ---@field private result? profkit.Profile
 ---@field private problem? string why the result could not be written
@@ -38,7 +43,10 @@ Recorder.__index = Recorder
 ---@param supervisor profkit.Supervisor?
 ---@return profkit.Recorder
 function Recorder.new(options, supervisor)
-  return setmetatable({ options = settings.resolve(options), supervisor = supervisor }, Recorder)
+  return setmetatable(
+    { options = settings.resolve(options), supervisor = supervisor, labels = ThreadLabels.new() },
+    Recorder
+  )
 end
 
 ---@param recorder any
@@ -87,7 +95,7 @@ end
 ---@param options profkit.RecordOptions
 local function write_output(profile, options)
   if options.output then
-    return profile:write(options.output, { report = options.report })
+    return profile:write(settings.output_path(options.output), { report = options.report })
   end
 end
 
@@ -107,6 +115,8 @@ function Recorder:start()
     period = options.interval or math.floor(math.min(1e9 / (options.rate or 1), 1e18)),
     directory = select(3, core.inspect ".") or ".",
     source = supervisor and supervisor.source,
+    code = supervisor and supervisor.code,
+    labels = self.labels,
     host = host_function(),
     overhead = options.mode == "trace" and overhead.measure(is_cpu) or nil,
   }
@@ -119,31 +129,40 @@ function Recorder:start()
       end)
     end
   end
-  local coroutines = find_coroutines()
-  local session = core.session(
-    stop_or_warn,
-    options.exact and "exact" or options.mode --[[@as string]],
-    is_cpu,
-    context.period,
-    options.duration and math.max(options.duration * 1e9, 1) or 0,
-    limits.memory,
-    has_output,
-    supervisor ~= nil
-  )
+  local session = core.session(stop_or_warn, {
+    mode = options.exact and "exact" or options.mode --[[@as string]],
+    is_cpu = is_cpu,
+    period = context.period,
+    duration = options.duration and math.max(options.duration * 1e9, 1),
+    byte_limit = limits.memory,
+    holds_signals = has_output,
+    holds_interrupt = supervisor ~= nil,
+    nests_coroutines = options.nest_coroutines,
+  })
   self.session, self.context, self.result, self.problem = session, context, nil, nil
-  self.environment = environment
+  self.environment, self.is_paused = environment, false
   self.restore = has_output and before_exit(stop_or_warn) or nil
   if context.overhead then
     session:set_calibration_loop(overhead.calibration_loop)
   end
-  for _, thread in ipairs(coroutines) do
-    session:adopt(thread)
+  session:adopt_coroutines()
+  for thread, set in pairs(self.labels.of_thread) do
+    session:set_labels(thread, set)
   end
   if supervisor then
     environment:hide_additions()
   end
-  session:resume(supervisor and supervisor.waits_for_script)
+  session:continue(supervisor and supervisor.waits_for_script)
   return self
+end
+
+---Leaves only what is alive among the blocks that the session tracks. An object that has a
+---finalizer takes two collections.
+---@param context profkit.RecordingContext
+local function collect_garbage(context)
+  if context.options.mode == "alloc" then
+    context.has_garbage = not (collectgarbage and collectgarbage() and collectgarbage())
+  end
 end
 
 ---Ends the recording, if it has not ended, and writes its `output`.
@@ -152,6 +171,9 @@ end
 function Recorder:stop()
   check(self, "stop")
   local session = self.session
+  if session and session:suspend() then
+    collect_garbage(self.context)
+  end
   if session and session:stop() then
     self.session = nil
     if self.restore then
@@ -175,16 +197,16 @@ function Recorder:stop()
   return self.result
 end
 
----Calls `action` with the recording paused, unless it has ended.
+---Calls `action` with the recording suspended, unless it has ended.
 ---@private
 ---@param action fun(session: profkit.core.Session, context: profkit.RecordingContext): any
 ---@return any
-function Recorder:while_paused(action)
+function Recorder:while_suspended(action)
   local session = self.session
-  if session and session:pause() then
+  if session and session:suspend() then
     local finished, result =
       pcall(self.environment.call, self.environment, action, session, self.context)
-    session:resume()
+    session:continue()
     if not finished then
       error(result, 0)
     end
@@ -196,20 +218,65 @@ end
 ---@return profkit.Profile
 function Recorder:profile()
   check(self, "profile")
-  return self:while_paused(convert) or self.result or error("this recorder has not been started", 0)
+  local profile = self:while_suspended(function(session, context)
+    collect_garbage(context)
+    return convert(session, context)
+  end)
+  return profile or self.result or error("this recorder has not been started", 0)
 end
 
 ---Forgets what has been recorded so far. The recording goes on.
 ---@return profkit.Recorder self
 function Recorder:reset()
   check(self, "reset")
-  self:while_paused(function(session)
+  self:while_suspended(function(session)
     session:reset()
   end)
   local old = self.result
   if old then
     local builder = Builder.new { metrics = old.metrics, shape = "stacks", counted = old.counted }
     self.result, self.problem = assert(builder:finish()):_with { format = old.format }, nil
+  end
+  return self
+end
+
+---@private
+---@param is_paused boolean
+---@return profkit.Recorder self
+function Recorder:set_paused(is_paused)
+  local session = self.session
+  if session then
+    self.is_paused = is_paused
+    session:set_paused(is_paused)
+  elseif not self.result then
+    util.raise "this recorder has not been started"
+  end
+  return self
+end
+
+---Records nothing until `resume`.
+---@return profkit.Recorder self
+function Recorder:pause()
+  check(self, "pause")
+  return self:set_paused(true)
+end
+
+---Goes on after `pause`.
+---@return profkit.Recorder self
+function Recorder:resume()
+  check(self, "resume")
+  return self:set_paused(false)
+end
+
+---Labels the running coroutine's cost from now on. A value of false removes a label.
+---@param changes table<string, string|number|false>
+---@return profkit.Recorder self
+function Recorder:label(changes)
+  check(self, "label")
+  local thread, session = running(), self.session
+  local set = self.labels:change(thread, changes)
+  if session then
+    session:set_labels(thread, set)
   end
   return self
 end
@@ -226,20 +293,22 @@ function Recorder:__close(raised)
 end
 
 function Recorder:__tostring()
-  return ("recorder (%s, %s)"):format(self.options.mode, self.session and "running" or "stopped")
+  local state = self.is_paused and "paused" or "running"
+  return ("recorder (%s, %s)"):format(self.options.mode, self.session and state or "stopped")
 end
 
 ---Records one call of a function.
 ---@param fn function
 ---@param options profkit.RecordOptions?
+---@param ... any its arguments
 ---@return profkit.Profile profile
 ---@return any ... what the function returns
-function Recorder.record(fn, options)
+function Recorder.record(fn, options, ...)
   if type(fn) ~= "function" and not (debug.getmetatable(fn) or {}).__call then
     util.raise("record takes a function, not %s", text.quote(fn))
   end
   local recorder <close> = Recorder.new(options):start()
-  local results = pack(pcall(core.enter, fn))
+  local results = pack(pcall(core.enter, fn, ...))
   local profile, problem = recorder:stop()
   if not results[1] then
     error(results[2], 0)

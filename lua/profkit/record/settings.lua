@@ -1,8 +1,10 @@
 --- The options of a recording, which are also the command's flags and the environment's variables.
 
+local core = require "profkit.core"
 local options = require "profkit.base.options"
 local reporting = require "profkit.output.reporting"
 local system = require "profkit.base.system"
+local text = require "profkit.base.text"
 local util = require "profkit.base.util"
 
 ---@class profkit.RecordOptions
@@ -11,6 +13,8 @@ local util = require "profkit.base.util"
 ---@field rate? number samples in a second
 ---@field interval? integer bytes between samples
 ---@field exact? boolean every allocation, not samples
+---@field metric? string the one that the profile shows
+---@field nest_coroutines? boolean puts each under the call that resumed it
 ---@field duration? number seconds after which the recording ends by itself
 ---@field output? string a file that is written however the recording ends
 ---@field report? string what is written, if not what the file's name asks for
@@ -39,8 +43,10 @@ settings.declared = {
     about = "between samples of allocations (default: 65536)",
   },
   exact = { about = "records every allocation" },
+  metric = { argument = "NAME", about = "the one to show, such as live_bytes" },
+  nest_coroutines = { about = "puts each coroutine under the call that resumed it" },
   duration = { argument = "SECONDS", type = "number", about = "ends the recording early" },
-  output = { argument = "FILE", about = "its name picks the report" },
+  output = { argument = "FILE", about = "its name picks the report; %p is the process id" },
   report = { argument = "NAME", about = "the report to write, whatever the file is called" },
 }
 
@@ -62,6 +68,33 @@ local function absolute(path)
     util.raise("%s: cannot write: it is a directory", path)
   end
   return path:find "^/" and path or real .. "/" .. name
+end
+
+---The file that an `output` stands for in this process, which may have been forked since.
+---@param output string
+---@return string
+function settings.output_path(output)
+  local directory, name = output:match "^(.-)([^/]*)$"
+  return directory .. name:gsub("%%p", core.process_id())
+end
+
+---@param chosen profkit.RecordOptions
+local function check_metric(chosen)
+  local time = chosen.clock == "cpu" and "cpu" or "time"
+  local metrics = {
+    trace = { time },
+    sample = { time, "samples" },
+    alloc = { "bytes", "objects", "live_bytes", "live_objects" },
+  }
+  if chosen.metric and not util.set(metrics[chosen.mode])[chosen.metric] then
+    util.raise(
+      "record: the mode %s has no metric %s; %s",
+      chosen.mode,
+      text.quote(chosen.metric),
+      util.set(metrics.alloc)[chosen.metric] and "the mode alloc has"
+        or "it has: " .. table.concat(metrics[chosen.mode], ", ")
+    )
+  end
 end
 
 ---Options with their defaults. Whatever could be wrong with them raises now, not after a long run.
@@ -91,7 +124,9 @@ function settings.resolve(given)
   if chosen.report then
     reporting.prepare(chosen.report)
   end
-  return util.merged(DEFAULTS[chosen.mode], chosen)
+  chosen = util.merged(DEFAULTS[chosen.mode], chosen)
+  check_metric(chosen)
+  return chosen
 end
 
 return settings

@@ -1,0 +1,59 @@
+/* The sampled blocks that Lua has not freed yet, and where each was allocated.
+ *
+ * The allocator adds a block before its call path is known. The next hook places it. */
+#ifndef PK_LIVE_H
+#define PK_LIVE_H
+
+#include <stdbool.h>
+
+#include "record/addresses.h"
+
+typedef struct {
+  double bytes, objects;
+} pk_allocated;
+
+typedef struct {
+  pk_allocated weight; /* what the sample stands for */
+  pk_id node;          /* 0 until it is placed; in an unused entry, the next of those */
+} pk_live_block;
+
+enum { PK_LIVE_FILTER_SIZE = 16384 };
+
+/* Starts zeroed. */
+typedef struct {
+  pk_addresses indexes; /* in `blocks`, from 1 */
+  pk_live_block *blocks;
+  size_t count, capacity;
+  pk_id first_unused;
+  uintptr_t *unplaced;
+  size_t unplaced_count, unplaced_capacity;
+  /* Counts blocks by hash, so that most frees need no lookup. A count that fills up stays full. */
+  uint8_t filter[PK_LIVE_FILTER_SIZE];
+} pk_live;
+
+static inline uint8_t *pk_live_filter_count(pk_live *live, uintptr_t address) {
+  return &live->filter[pk_address_hash(address) % PK_LIVE_FILTER_SIZE];
+}
+
+/* Unless `needs_place`, the block stays at node 0. */
+pk_status pk_live_add(pk_live *live, uintptr_t address, pk_allocated weight, bool needs_place);
+
+/* Gives a node to every block that is waiting for one. */
+void pk_live_place(pk_live *live, pk_id node);
+
+void pk_live_remove(pk_live *live, uintptr_t address);
+
+/* For any block that is freed or resized. */
+static inline void pk_live_forget(pk_live *live, const void *block) {
+  if (*pk_live_filter_count(live, (uintptr_t)block) != 0) {
+    pk_live_remove(live, (uintptr_t)block);
+  }
+}
+
+/* Adds each block's weight to `sums[node]`. */
+void pk_live_sum(const pk_live *live, pk_allocated *sums);
+
+size_t pk_live_bytes(const pk_live *live);
+void pk_live_free(pk_live *live);
+
+#endif
