@@ -72,6 +72,27 @@ describe("merge", function()
     end
   end)
 
+  it("keeps the metrics that all the profiles have, and names the rest", function()
+    local function counted(costs)
+      local builder, list = pk.builder { metrics = {} }, {}
+      for _, name in ipairs { "held", "bytes", "objects", "calls" } do
+        list[costs[name] and builder:metric { name = name } or 0] = costs[name]
+      end
+      builder:stack({ "f" }, list)
+      return assert(builder:finish())
+    end
+    local old = counted { bytes = 10, objects = 1 }
+    local new = counted { held = 500, bytes = 200, objects = 20, calls = 7 }
+    for _, order in ipairs { { old, new, new }, { new, old, new }, { new, new, old } } do
+      local sum = assert(pk.merge(order))
+      assert.same(
+        { "bytes", 410, 41, 2 },
+        { sum.metric, sum.total, sum:use("objects").total, #sum.metrics }
+      )
+      assert.matches("not every profile has: calls, held$", sum.warnings[1])
+    end
+  end)
+
   it("names the files whose metrics differ, and any that is bad", function()
     local dir <close> = helper.directory()
     local a, b = dir:file("a", "events: Ir\nfn=f\n1 1\n"), dir:file("b", "f;g 1\n")

@@ -55,7 +55,8 @@ end
 ---@field builder profkit.Builder
 ---@field shape profkit.Shape
 ---@field fields table those of the result
----@field dropped number[] by metric: what filters had taken from the profiles
+---@field dropped table<string, number> by metric: what filters had taken from the profiles
+---@field left_out table<string, true> the metrics that only some of them have
 local Sum = {}
 Sum.__index = Sum
 
@@ -68,7 +69,8 @@ local function described(profile)
   return ("%s has %s"):format(profile.source or "a profile", table.concat(metrics, ", "))
 end
 
----The metrics that can hold the sum and the profile: of two units, the finer, which is exact.
+---The metrics that can hold the sum and the profile: those that both have, and of two units the
+---finer, which is exact.
 ---@param profile profkit.Profile
 ---@return profkit.Metric[] metrics
 ---@return boolean changed
@@ -77,33 +79,43 @@ function Sum:metrics_with(profile)
   for _, metric in ipairs(profile.metrics) do
     theirs[metric.name] = metric
   end
-  for i, ours in ipairs(self.builder.metrics) do
-    local other = theirs[ours.name]
-    local factor = other and units.factor(ours.unit, other.unit)
-    if not factor or #profile.metrics ~= #self.builder.metrics then
-      util.raise(
-        "cannot merge profiles whose metrics differ: %s, but %s",
-        described(self.first),
-        described(profile)
-      )
-    end
-    local same_period = ours.period and ours.period * factor == other.period
-    metrics[i] = util.merged(
-      factor > 1 and other or ours,
-      { waits = ours.waits or other.waits, base_label = ours.base_label or other.base_label }
-    )
-    metrics[i].period = same_period and metrics[i].period or nil
-    changed = changed or factor > 1
+  local function refuse()
+    local message = "cannot merge profiles whose metrics differ: %s, but %s"
+    util.raise(message, described(self.first), described(profile))
   end
-  return metrics, changed
+  for _, ours in ipairs(self.builder.metrics) do
+    local other = theirs[ours.name]
+    if other then
+      local factor = units.factor(ours.unit, other.unit) or refuse()
+      local same_period = ours.period and ours.period * factor == other.period
+      local metric = util.merged(
+        factor > 1 and other or ours,
+        { waits = ours.waits or other.waits, base_label = ours.base_label or other.base_label }
+      )
+      metric.period = same_period and metric.period or nil
+      metrics[#metrics + 1], changed = metric, changed or factor > 1
+    end
+  end
+  if #metrics == 0 then
+    refuse()
+  end
+  return metrics, changed or #metrics < #self.builder.metrics
 end
 
 ---@param profile profkit.Profile
 function Sum:pour(profile)
-  local plan = { metrics = {}, factors = {} }
+  local plan, places = { metrics = {}, factors = {} }, {}
+  for i, metric in ipairs(self.builder.metrics) do
+    places[metric.name] = i
+  end
   for i, metric in ipairs(profile.metrics) do
-    plan.metrics[i] = self.builder:metric(metric)
-    plan.factors[i] = units.factor(metric.unit, self.builder.metrics[plan.metrics[i]].unit)
+    local place = places[metric.name]
+    if place then
+      plan.metrics[i] = place
+      plan.factors[i] = units.factor(metric.unit, self.builder.metrics[place].unit)
+    else
+      plan.metrics[i], plan.factors[i], self.left_out[metric.name] = 1, 0, true
+    end
   end
   local source = profile.shape == self.shape and profile
     or weakened(profile, self.shape --[[@as "graph"]])
@@ -139,8 +151,9 @@ function Sum:add(profile)
   end
   if changed or shape ~= self.shape or (shape == "stacks" and counted ~= fields.counted) then
     local so_far = self:finish()
-    for i, metric in ipairs(metrics) do
-      self.dropped[i] = self.dropped[i] * units.factor(so_far.metrics[i].unit, metric.unit)
+    for _, metric in ipairs(metrics) do
+      local factor = units.factor(so_far:use(metric.name).unit, metric.unit)
+      self.dropped[metric.name] = (self.dropped[metric.name] or 0) * factor
     end
     self.builder = so_far:_builder { metrics = metrics, shape = shape, counted = counted }
     self.shape = shape
@@ -150,8 +163,8 @@ function Sum:add(profile)
   for i, metric in ipairs(metrics) do
     if #profile.filters > 0 then
       local view = profile:use(metric.name)
-      local dropped = view.unfiltered_total - view.total
-      self.dropped[i] = self.dropped[i] + dropped * units.factor(view.unit, metric.unit)
+      local dropped = (view.unfiltered_total - view.total) * units.factor(view.unit, metric.unit)
+      self.dropped[metric.name] = (self.dropped[metric.name] or 0) + dropped
     end
     self.builder.metrics[i].period, self.builder.metrics[i].waits = metric.period, metric.waits
     self.builder.metrics[i].base_label = metric.base_label
@@ -177,9 +190,8 @@ local function new_sum(first)
     first = first,
     shape = first.shape,
     builder = first:_builder { shape = first.shape, counted = first.counted },
-    dropped = util.map(first.metrics, function()
-      return 0
-    end),
+    dropped = {},
+    left_out = {},
     fields = {
       format = first.format,
       counted = first.counted,
@@ -216,8 +228,17 @@ return function(next_profile)
     )
   end
   fields._unfiltered = {}
-  for i, dropped in ipairs(sum.dropped) do
-    fields._unfiltered[i] = result._data:total(i) + dropped
+  for i, metric in ipairs(result.metrics) do
+    fields._unfiltered[i] = result._data:total(i) + (sum.dropped[metric.name] or 0)
   end
-  return result:_with(fields):use(sum.first.metric)
+  if next(sum.left_out) then
+    local names = table.concat(util.map(util.sorted_keys(sum.left_out), text.printable), ", ")
+    table.insert(
+      fields.warnings,
+      1,
+      "the sum leaves out the metrics that not every profile has: " .. names
+    )
+  end
+  result = result:_with(fields)
+  return sum.left_out[sum.first.metric] and result or result:use(sum.first.metric)
 end
