@@ -35,7 +35,7 @@ else
 C_SOURCES := $(filter-out csrc/symbols/elf/% csrc/bind/elf.c,$(C_SOURCES))
 endif
 
-C_FILES = $(C_SOURCES) $(wildcard csrc/*/*.h csrc/*/*/*.h spec/*/*.c spec/*/*.h)
+C_FILES = $(C_SOURCES) $(wildcard csrc/*/*.h csrc/*/*/*.h spec/*/*.c spec/*/*.h examples/*.c)
 OBJECTS = $(C_SOURCES:%.c=$(BUILD)/%.o)
 MODULE = $(BUILD)/lib/profkit/core.so
 LUA_FILES = lua lua/bin/profkit spec examples
@@ -93,12 +93,16 @@ $(BUILD)/host: $(BUILD)/spec/record/host.o $(OBJECTS)
 	@echo "  LD $@"
 	@$(CC) $(CFLAGS) $^ -o $@ -Wl,--wrap=realloc,--wrap=calloc $(LUA_LIBS) $(LIBS)
 
+$(BUILD)/embed: $(BUILD)/examples/embed.o
+	@echo "  LD $@"
+	@$(CC) $(CFLAGS) $^ -o $@ $(LUA_LIBS)
+
 demo: all
 	$(BUILD)/profkit top examples/profiles/calc.callgrind --limit 10
 
 # Specs tagged #slow run under the sanitizers, and when SPEC names their file.
 SKIP = $(if $(filter %.lua,$(SPEC)),,--exclude-tags=slow)
-test: all $(BUILD)/host
+test: all $(BUILD)/host $(BUILD)/embed
 	@$(NEED) test
 	@PROFKIT_BUILD="$(CURDIR)/$(BUILD)" $(BUILD)/lua spec/support/run_in_parallel.lua $(SKIP) $(SPEC)
 

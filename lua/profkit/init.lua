@@ -89,6 +89,7 @@ end
 ---Records one call of `fn`. If that raises, the recording stops and the error is raised again.
 ---@param fn function
 ---@param options profkit.RecordOptions?
+---@param ... any the arguments of `fn`
 ---@return profkit.Profile profile
 ---@return any ... what `fn` returns
 function pk.record(fn, options, ...)

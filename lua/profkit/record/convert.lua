@@ -75,10 +75,11 @@ function add_costs.sample(job)
   local name, period = job.context.options.clock == "cpu" and "cpu" or "time", job.context.period
   job.builder:metric { name = name, unit = "ns", kind = "sampled", period = period }
   job.builder:metric { name = "samples", kind = "sampled", period = 1 }
+  local collect = collectgarbage and job.session:find(collectgarbage)
   for i = 1, job.state.samples do
     local node, ticks, first, last = job.session:sample_at(i)
     local when = { time = first, duration = last > first and last - first or nil }
-    job.tree:charge(node, { ticks * period, ticks }, when)
+    job.tree:charge(node, { ticks * period, ticks }, when, collect and job.tree.fn[node] == collect)
   end
 end
 

@@ -5,6 +5,7 @@
 local identity = require "profkit.base.identity"
 local declarations = require "profkit.record.declarations"
 local exports = require "profkit.record.exports"
+local module_of = require "profkit.record.modules"
 
 ---@class profkit.Recorded: profkit.Function
 ---@field source string
@@ -103,6 +104,7 @@ end
 ---@return table<integer, profkit.Recorded>
 return function(session, context, wanted)
   local exported, chunks, by_id, list = exports(session, context.modules), {}, {}, {}
+  local modules = {}
   for id = 1, session:state().functions do
     if wanted[id] then
       local source, line, last_line, parameters, used_name = session:function_at(id)
@@ -126,6 +128,10 @@ return function(session, context, wanted)
         fn.name = name or callback or ANONYMOUS
         fn.file, fn.line, fn.is_anonymous = file_of(source), line, not name
         fn.column = declared and #chunk.on[line] > 1 and declared.column or nil
+      end
+      if not fn.is_c then
+        modules[source] = modules[source] or module_of(fn.file, context.modules)
+        fn.module = modules[source]
       end
       by_id[id], list[#list + 1] = fn, fn
     end

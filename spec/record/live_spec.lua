@@ -1,0 +1,131 @@
+local helper = require "spec.support.helper"
+local pk = require "profkit"
+local recording = require "spec.support.recording"
+
+local lines, sums = recording.lines, recording.sums
+
+-- `leak` and `churn` allocate alike, 1 to 49.
+local LEAKY = [[
+local cache = {}
+local function leak(i) cache[1] = { cache[1], i } end
+local function churn(i) local kept = {} for _ = 1, 49 do kept[1] = { kept[1], i } end end
+for i = 1, 2000 do leak(i) churn(i) end
+]]
+
+local function heap()
+  collectgarbage()
+  collectgarbage()
+  return collectgarbage "count" * 1024
+end
+
+local function live(profile)
+  return sums(profile:use "live_bytes", "self")
+end
+
+describe("live memory", function()
+  it("is mostly a leak that is a fiftieth of what is allocated", function()
+    local profile = pk.record(load(LEAKY .. "return cache"), { mode = "alloc" })
+    assert.is_true(sums(profile, "self").leak < 0.05 * profile.total)
+    assert.is_true(live(profile).leak > 0.9 * profile:use("live_bytes").total)
+  end)
+
+  it("is what Lua itself counts, in the exact mode", function()
+    local build = load [[
+      local kept, text = {}, ("x"):rep(60)
+      for i = 1, 3000 do
+        local item = { text .. i, function() return i end }
+        kept[#kept + 1] = i % 3 == 0 and item or nil
+      end
+      return kept
+    ]]
+    local recorder <close> = pk.recorder({ mode = "alloc", exact = true }):start()
+    local before = heap()
+    local kept = build()
+    local grown = heap() - before
+    local profile = recorder:stop():focus "=(main chunk) && file~local kept"
+    assert.near(grown, profile:use("live_bytes").total, 0.01 * grown)
+    -- The list, and a table, a string and a closure for each item.
+    assert.equal(1 + 3 * #kept, profile:use("live_objects").total)
+  end)
+
+  for _, exact in ipairs { true, false } do
+    local options = { mode = "alloc", exact = exact }
+
+    it(("has a resized block at its last size and line (exact: %s)"):format(exact), function()
+      local grow = load(
+        "local list = {}\nfor i = 1, 1 << 15 do list[i] = i end\nlist[#list + 1] = 0\nreturn list",
+        "=grow"
+      )
+      local before = heap()
+      local list = grow()
+      local size = heap() - before
+      local found = lines(pk.record(grow, options):use "live_bytes", "grow")
+      assert.near(size, found[3], 0.05 * size)
+      assert.is_true((found[2] or 0) < 100)
+      assert.is_table(list)
+    end)
+
+    it(("leaves out what only a finalizer was waiting for (exact: %s)"):format(exact), function()
+      local finalized = { __gc = function() end }
+      local profile = pk.record(function()
+        for _ = 1, 100 do
+          setmetatable({ ("x"):rep(10000) }, finalized)
+        end
+      end, options)
+      assert.equal(0, live(profile)["string.rep"])
+    end)
+  end
+
+  it("can be compared between two snapshots, and sees frees during a pause", function()
+    local early, late = {}, {}
+    local function fill(list)
+      list[1] = ("x"):rep(100000)
+    end
+    local function grow(list)
+      list[1] = ("y"):rep(300000)
+    end
+    local recorder <close> = pk.recorder({ mode = "alloc", exact = true, metric = "live_bytes" })
+      :start()
+    fill(early)
+    local first = recorder:profile()
+    grow(late)
+    recorder:pause()
+    early[1] = nil
+    local second = recorder:profile()
+    assert.near(100000, sums(first, "total").fill, 500)
+    assert.near(0, sums(second, "total").fill, 500)
+    local changes = helper.by_name(assert(pk.diff(first, second)):rows(), "change")
+    assert.near(200000, changes["string.rep"], 1000)
+    assert.equal(0, sums(recorder:reset():profile(), "total").grow)
+  end)
+
+  local function run(program, script, arguments, environment)
+    local dir <close> = helper.directory()
+    local _, said = recording.run(dir, program, script, arguments, environment)
+    return assert(pk.load(dir:file "out.pb.gz")):use "live_bytes", said
+  end
+
+  for ending, code in pairs {
+    ["its end"] = "",
+    ["a return"] = "do return 1, 2 end",
+    ["a tail call"] = "return (function() return #cache end)()",
+    ["an error"] = "error 'oops'",
+    ["os.exit"] = "os.exit(0)",
+  } do
+    it("has what a script's own variables held at " .. ending, function()
+      -- The last call leaves a large dead value on the stack, above the chunk's variables.
+      local dead = "local function last() local a = ('x'):rep(1e6) end last() "
+      local profile = run("profkit record --mode alloc -o out.pb.gz", LEAKY .. dead .. code, "a b")
+      assert.is_true(live(profile).leak > 0.9 * profile.total)
+    end)
+  end
+
+  it("has that under profkit.auto too, or says why not", function()
+    local variables = "PROFKIT_MODE=alloc PROFKIT_OUTPUT=out.pb.gz"
+    local profile, said = run("lua -l profkit.auto", LEAKY, "", variables)
+    assert.is_true(live(profile).leak > 0.9 * profile.total)
+    assert.equal("", said)
+    said = select(2, run("lua", "require 'profkit.auto' " .. LEAKY, "", variables))
+    assert.matches("include garbage.*use profkit record", said)
+  end)
+end)

@@ -1,0 +1,25 @@
+local helper = require "spec.support.helper"
+
+local function run(program)
+  local output, said, status = helper.shell(helper.quote(helper.build) .. "/" .. program)
+  assert.same({ "", 0 }, { said, status })
+  return output
+end
+
+describe("the recipe", function()
+  it("for a game loop finds the slow frame, and why it is", function()
+    assert.matches("^the slowest frame is 42\n.*load_level.*move", run "lua examples/game_loop.lua")
+  end)
+
+  it("for a server finds the route that leaks", function()
+    local output = run "lua examples/server.lua"
+    assert.is_true(tonumber(output:match "([%d.]+)%%[^\n]*/cart\n") > 90)
+    assert.matches("\n[^\n]*%+[^\n]*routes%./cart", output)
+  end)
+
+  it("for a C host has its 100 ms of drawing, and the script", function()
+    local output = run "embed"
+    assert.near(100, tonumber(output:match "\n *([%d.]+) ms[^\n]*%(host%)"), 15)
+    assert.matches("update", output)
+  end)
+end)
