@@ -146,7 +146,10 @@ static __attribute__((noinline)) void end_collection(pk_recorder *r, int64_t now
   if (r->collector->bytes_less_debt != t->collection.mark && now > t->collection.start) {
     t->tallies[t->node].collecting += now - t->collection.start;
   }
-  t->collection.start = 0;
+  /* If it is still due, it may come with no allocation: say, as a string is found to exist. */
+  bool is_due = pk_collector_is_due(r->collector, 0) && !r->collector->stopped;
+  t->collection.start = is_due ? now : 0;
+  t->collection.mark = r->collector->bytes_less_debt;
   t->collection.is_guess = false;
 }
 
@@ -330,6 +333,8 @@ static pk_status flush(pk_recorder *r) {
 
 static void restart(pk_recorder *r) {
   r->tracer.since = pk_clock_ticks(&r->clock);
+  r->tracer.collection.start = 0;
+  r->tracer.collection.is_guess = false;
 }
 
 const pk_mode pk_trace_mode = {hook, allocate, LUA_MASKCALL | LUA_MASKRET, reset, flush, restart};
