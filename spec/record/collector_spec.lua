@@ -37,7 +37,7 @@ for _, mode in ipairs { "sample", "trace" } do
         local finalized = { __gc = finalize }
         local function allocate()
           for _ = 1, 100 do
-            setmetatable({ ("x"):rep(200) }, finalized)
+            setmetatable({ ("x"):rep(3000) }, finalized)
           end
         end
         with_collector(kind, function()
