@@ -24,6 +24,7 @@ local BUILT_IN = {
     "stacks",
     "perf",
     "cpuprofile",
+    "heapprofile",
     "speedscope",
     "trace",
     "folded",

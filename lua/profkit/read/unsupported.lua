@@ -33,7 +33,6 @@ local FORMATS = {
     advice = "read the callgrind.out file that it was made from" },
   { name = "a V8 heap snapshot", paths = { "snapshot.meta" },
     advice = "open it in the Memory panel of Chrome's DevTools; for time, " .. BY_NODE },
-  { name = "a V8 heap profile", paths = { "head.selfSize" }, advice = BY_SPEEDSCOPE },
   { name = "V8's tick log (node --prof), or a report of it",
     starts = { '{%s*"code": ?%[.-"type": ?"SHARED_LIB"' },
     lines = { "v8%-version,%d", 'shared%-library,"?/', "Statistical profiling result from " },

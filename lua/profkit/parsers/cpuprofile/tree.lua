@@ -3,6 +3,7 @@
 
 local frames = require "profkit.parsers.shared.call_frames"
 local pk = require "profkit"
+local walk = require "profkit.parsers.shared.nested_nodes"
 
 ---A node is known by its index in the file.
 ---@class profkit.cpuprofile.Tree
@@ -15,7 +16,6 @@ local pk = require "profkit"
 
 local tree = {}
 
-local TREE, MAX_NESTED = { tree = true }, 500000
 local NODE_NUMBERS =
   { "id", "parent", "hitCount", "children[]", "positionTicks[].line", "positionTicks[].ticks" }
 local NODE_VALUES = { id = true, hitCount = true, positionTicks = true }
@@ -52,14 +52,16 @@ end
 ---@return profkit.cpuprofile.Tree
 function tree.read_list(json, input, builder)
   local first_lines = {}
-  local read_frame = frames.reader(builder, first_lines)
+  local read_frame = frames.reader(builder)
   local functions, ids, parent_ids, hits, children, lines, counts = json:columns {
     numbers = NODE_NUMBERS,
     keep = frames.KEYS,
     read = function(node)
-      local handle = read_frame(node)
+      local handle, line = read_frame(node)
       if handle == nil then
         json:reject "a node with a callFrame"
+      elseif handle then
+        first_lines[handle] = line or 1
       end
       return handle
     end,
@@ -103,55 +105,31 @@ end
 ---@return profkit.cpuprofile.Tree
 function tree.read_nested(json, input, builder)
   local ticks = { indexes = {}, lines = {}, counts = {} }
-  local result =
-    { functions = {}, parents = {}, hits = {}, indexes = {}, ticks = ticks, first_lines = {} }
-  local read_frame, open = frames.reader(builder, result.first_lines), {}
-
-  local function enter(parent)
-    if #open == MAX_NESTED then
-      input:fail(("nodes are nested over the limit of %s deep"):format(pk.units.count(MAX_NESTED)))
+  local result = { functions = {}, hits = {}, indexes = {}, ticks = ticks, first_lines = {} }
+  local read_frame = frames.reader(builder)
+  result.parents = walk(json, input, NODE_VALUES, function(node, index)
+    local handle, line = read_frame(node)
+    if handle then
+      result.first_lines[handle] = line or 1
     end
-    local index = #result.parents + 1
-    result.parents[index], result.functions[index] = parent, false
-    open[#open + 1] = { index = index, next_key = json:members(TREE) }
-  end
-
-  local function leave(node)
-    local handle = read_frame(node)
     if type(node.hitCount or 0) ~= "number" or (handle == nil and not json.is_cut) then
       input:fail "expected a node with a functionName, whose hitCount is a number"
     elseif node.id and result.indexes[node.id] then
       input:fail "expected a node with an id of its own"
     elseif type(node.id) == "number" and node.id == node.id then
-      result.indexes[node.id] = node.index
+      result.indexes[node.id] = index
     end
-    result.functions[node.index] = handle == nil and builder:fn { name = "(unknown)" } or handle
-    result.hits[node.index] = node.hitCount or nil
+    result.functions[index] = handle == nil and builder:fn { name = "(unknown)" } or handle
+    result.hits[index] = node.hitCount or nil
     for _, tick in ipairs(type(node.positionTicks) == "table" and node.positionTicks or {}) do
       if type(tick) ~= "table" or type(tick.line) ~= "number" or type(tick.ticks) ~= "number" then
         input:fail "expected positionTicks that each have a line and ticks"
       end
       local at = #ticks.indexes + 1
-      ticks.indexes[at], ticks.counts[at] = node.index, tick.ticks
+      ticks.indexes[at], ticks.counts[at] = index, tick.ticks
       ticks.lines[at] = math.tointeger(tick.line) or 0
     end
-  end
-
-  enter(false)
-  while #open > 0 do
-    local node = open[#open]
-    if node.next_child and node.next_child() then
-      enter(node.index)
-    else
-      local key = node.next_key()
-      node.next_child = key == "children" and json:elements(TREE)
-      if NODE_VALUES[key] then
-        node[key] = json:value()
-      elseif not key then
-        leave(table.remove(open))
-      end
-    end
-  end
+  end)
   return result
 end
 

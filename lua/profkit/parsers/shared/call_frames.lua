@@ -27,12 +27,11 @@ local function file_of(url)
   return path and path:gsub("%%(%x%x)", unescaped) or url
 end
 
----Gives a function from a node to its handle: false for the root, which is no function, and nil if
----it names none. A `callFrame` counts lines from 0, an older node from 1.
+---Gives a function from a node to its handle and first line. The handle is false for the root, which
+---is no function, and nil if it names none. A `callFrame` counts lines from 0, an older node from 1.
 ---@param builder profkit.Builder
----@param first_lines table<integer, integer>? is given the line of each handle
----@return fun(node: any): integer|false|nil
-function frames.reader(builder, first_lines)
+---@return fun(node: any): integer|false|nil, integer?
+function frames.reader(builder)
   local files, fn = {}, {}
   return function(node)
     local frame = type(node) == "table" and (node.callFrame or node)
@@ -47,11 +46,7 @@ function frames.reader(builder, first_lines)
     fn.name, fn.file = name ~= "" and name or "(anonymous)", files[url]
     fn.line = position(frame.lineNumber, first)
     fn.column = fn.line and position(frame.columnNumber, first)
-    local handle = builder:fn(fn)
-    if first_lines then
-      first_lines[handle] = fn.line or 1
-    end
-    return handle
+    return builder:fn(fn), fn.line
   end
 end
 
