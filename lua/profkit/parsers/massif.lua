@@ -154,10 +154,10 @@ function massif.parse(input)
   end
   local builder <close> = pk.builder { metrics = { { name = "peak", unit = "bytes" } } }
   input:skip_text_above(builder, function(line)
-    return line:find "^desc:" or line:find "^cmd:" or line:find "^time_unit:"
+    return line:find "^desc:" or line:find "^cmd:" or line:find "^#%-%-%-%-%-%-%-%-%-%-%-%s*$"
   end)
   input:skip_to(function(line) -- the command may take several lines
-    return line:find "^time_unit:"
+    return line:find "^snapshot=%d"
   end)
   local chosen, largest = read_snapshots(input, builder)
   if not chosen then
