@@ -4,38 +4,29 @@
 local module = ...
 local pk = require "profkit"
 
----For each tool, a text that is quick to look for, and then patterns for the start of a line.
+---For each tool, a text that is quick to look for, and then patterns for the start of a line. Where
+---the text is common in other formats, only the first bytes are searched.
+-- stylua: ignore
 local SIGNS = {
-  {
-    tool = "bpftrace",
-    text = "]:",
-    "@[%w_]*%[[^\n]*%]:%s",
-    "@[%w_]*%[[^\n]*\n[^@]-\n[],][^\n]*:%s",
-  },
+  { tool = "bpftrace", text = "]:",
+    "@[%w_]*%[[^\n]*%]:%s", "@[%w_]*%[[^\n]*\n.-\n[],][^\n]*:%s" },
   { tool = "dtrace", text = "FUNCTION:NAME", " *CPU +ID +FUNCTION:NAME" },
-  {
-    tool = "dtrace",
-    text = "`",
-    " +[^%s`]+`%S[^\n]*\n%s+%d+%s*\n",
-    "   +[%w_.+-]+`%S[^\n]*\n   +[%w_.+-]+`",
-  },
+  { tool = "dtrace", text = "`",
+    " +[^%s`]+`%S[^\n]*\n%s+%d+%s*\n", "   +[%w_.+-]+`%S[^\n]*\n   +[%w_.+-]+`" },
   { tool = "dtrace", text = "              0x", " +0x%x+%s*\n +%d+%s*\n" },
   { tool = "bcc", text = "    -   ", " +%-   +%S[^\n]*\n +%d+%s" },
+  { tool = "bcc", text = "    waker: ", "    waker: " },
   { tool = "bcc", text = " functions for ", "Tracing %d+ functions for " },
-  {
-    tool = "bcc",
-    text = "\n    ",
-    "  [%a_[][^\n]*\n    %d+\r?\n\r?\n",
-    "    %S[^\n]* %[%d+%]\r?\n    %d+%s",
-  },
-  { tool = "bcc", text = "waker:", "    waker: " },
+  { tool = "bcc", text = "\n    ", within = 4096,
+    "  [%a_[][^\n]*\n    %d+\r?\n\r?\n", "    %S[^\n]* %[%d+%]\r?\n    %d+%s" },
 }
 
 ---@param head string
 ---@return string?
 local function tool_of(head)
   for _, sign in ipairs(SIGNS) do
-    if head:find(sign.text, 1, true) and pk.text.has_line(head, table.unpack(sign)) then
+    local top = sign.within and head:sub(1, sign.within) or head
+    if top:find(sign.text, 1, true) and pk.text.has_line(top, table.unpack(sign)) then
       return sign.tool
     end
   end
