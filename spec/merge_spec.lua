@@ -93,6 +93,24 @@ describe("merge", function()
     end
   end)
 
+  it("takes the functions of an early Lua recording for those of a later one", function()
+    local function recorded(module, callback)
+      local builder = pk.builder()
+      local main = builder:fn { name = "main", file = "app.lua", line = 1, module = module }
+      builder:stack({ main }, 1)
+      builder:stack(
+        { main, builder:fn { name = callback, file = "app.lua", line = 2, module = module } },
+        10
+      )
+      return assert(builder:finish())
+    end
+    local rows = assert(
+      pk.merge { recorded(nil, "(anonymous)"), recorded("app", "sort() callback") }
+    ):functions()
+    assert.same({ main = 2, ["sort() callback"] = 20 }, by_name(rows, "self"))
+    assert.same({ 2, "app" }, { #rows, rows[2].module })
+  end)
+
   it("names the files whose metrics differ, and any that is bad", function()
     local dir <close> = helper.directory()
     local a, b = dir:file("a", "events: Ir\nfn=f\n1 1\n"), dir:file("b", "f;g 1\n")

@@ -17,7 +17,7 @@ enum {
   MAX_IDLE_EVENTS = 1000, /* events without an allocation, after which it is turned off */
   /* Intervals start small and grow with the total, so that a short run has samples too. */
   MIN_INTERVAL = 8,
-  MIN_SAMPLES = 64,
+  MIN_SAMPLES = 256,
   BYTES_PER_STEP = 128, /* the least interval for each of `arming_steps`, if they are many */
   WATCH = LUA_MASKLINE | LUA_MASKRET,
   EVERYTHING = WATCH | PK_NEXT_EVENT,

@@ -10,7 +10,7 @@ local WORKLOADS = { "fib", "json", "coroutines", "churn" }
 local MODES = {
   { name = "trace", options = { mode = "trace" }, targets = { 4.5, 2.0, 2.7, 1.6 } },
   { name = "sample", options = { mode = "sample" }, targets = { 1.1, 1.1, 1.2, 1.1 } },
-  { name = "alloc", options = { mode = "alloc" }, targets = { 1.1, 1.1, 1.2, 1.1 } },
+  { name = "alloc", options = { mode = "alloc" }, targets = { 1.2, 1.2, 1.2, 1.2 } },
 }
 
 local function median(list)
@@ -121,6 +121,70 @@ for i, case in ipairs {
 end
 print "\nShares in percent (the truth), and the worst error in points (target)\n"
 measure.print(accuracy, { "mode", "dense", "loop", "long_call", "error" })
+
+-- Every round of this does the same work, and few of them meet the collector. So what a round takes
+-- beyond the usual is the collector's, which needs no recorder to measure.
+local ROUNDS, kept = 30000, {}
+
+local function round(number)
+  local list = {}
+  for i = 1, 8 do
+    list = { list, i }
+    for _ = 1, 150 do
+    end
+  end
+  kept[number % 3000 + 1] = list
+  return kept
+end
+
+---@return number percent
+local function true_collector_share()
+  local times, sum, extra = {}, 0, 0
+  for i = 1, ROUNDS do
+    times[i] = 0
+  end
+  collectgarbage()
+  local nanoseconds = core.nanoseconds
+  for i = 1, ROUNDS do
+    local started = nanoseconds(true)
+    round(i)
+    times[i] = nanoseconds(true) - started
+  end
+  local usual, reading = median(times), math.huge
+  for _ = 1, 100 do
+    reading = math.min(reading, timed(os.time))
+  end
+  for _, time in ipairs(times) do
+    sum, extra = sum + time - reading, extra + (time > 2 * usual and time - usual or 0)
+  end
+  return 100 * extra / sum
+end
+
+local collector = {}
+for _, kind in ipairs { "incremental", "generational" } do
+  local before, truth, found = collectgarbage(kind), 0, { trace = 0, sample = 0 }
+  for _ = 1, PAIRS do
+    truth = truth + true_collector_share() / PAIRS
+    for mode in pairs(found) do
+      collectgarbage()
+      local profile = pk.record(function()
+        for i = 1, 3 * ROUNDS do
+          round(i)
+        end
+      end, { mode = mode })
+      found[mode] = found[mode]
+        + 100 * profile:focus("=(garbage collector)").total / profile.total / PAIRS
+    end
+  end
+  collectgarbage(before)
+  local row = { collector = kind, truth = ("%.1f"):format(truth) }
+  for mode, share in pairs(found) do
+    row[mode] = ("%.1f%s"):format(share, math.abs(share - truth) > 5 and " MISSED" or "")
+  end
+  collector[#collector + 1] = row
+end
+print "\nThe collector's share in percent, to be within 5 points of the truth\n"
+measure.print(collector, { "collector", "truth", "trace", "sample" })
 
 local totals = {}
 for _, workload in ipairs { "json", "coroutines", "churn" } do

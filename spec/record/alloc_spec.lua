@@ -59,6 +59,21 @@ describe("recording allocations", function()
     assert.same({ [3] = 1000, [4] = 1000, [5] = 1000 }, lines(profile:use "objects", "mixed"))
   end)
 
+  it("keeps the line of every call", function()
+    local twice = load("local make = ...\nmake(100)\nmake(300)", "=twice")
+    local function make(count)
+      for _ = 1, count do
+        local _ = {}
+      end
+    end
+    local profile = pk.record(twice, { mode = "alloc", exact = true }, make):use "objects"
+    local totals = {}
+    for _, row in ipairs(profile:line_costs "file=twice") do
+      totals[row.line] = row.total
+    end
+    assert.same({ 100, 300 }, { totals[2], totals[3] })
+  end)
+
   it("samples by default, with the same totals and nearly the same lines", function()
     local profile = mixed(100000, { mode = "alloc", interval = 1024 })
     assert.same(

@@ -80,6 +80,48 @@ describe("profkit record", function()
     assert.matches("By caller", said)
   end)
 
+  it("finds a script on the PATH, and says if a program there is not Lua", function()
+    local dir <close> = helper.directory()
+    helper.shell("mkdir " .. dir:file "bin" .. " " .. dir:file "tool")
+    dir:file("bin/tool", "#!/usr/bin/env lua5.4\nprint(arg[0], ...)")
+    dir:file("bin/wrapper", "#!/bin/sh\nexec lua5.4 tool")
+    local path = 'PATH="bin:$PATH"'
+    assert.equal(
+      "bin/tool\tscript.lua\n",
+      (recording.run(dir, "profkit record tool", "", "", path))
+    )
+    local _, said, status = recording.run(dir, "profkit record wrapper", "", "", path)
+    assert.equal(2, status)
+    assert.matches("bin/wrapper is not a Lua script.*profkit.auto", said)
+  end)
+
+  it("runs the code after -e, whose functions have their names", function()
+    local output, said = record("-e 'local function f(...) print(...) end pcall(f, ...)' --", "")
+    assert.equal("script.lua\n", output)
+    assert.matches("  f +%(command line%):1", said)
+    assert.matches("put %-%- before", (select(2, record("-e x=1", ""))))
+  end)
+
+  it("takes filters and a limit, and does not lose a run to a filter that fails", function()
+    local script = "local function f() end local function g() f() end for _ = 1, 3 do g() end f()"
+    local output = record("-o - --report top --focus =g --as csv --sort name --limit 2", script)
+    local _, rows = output:gsub("\n", "")
+    assert.equal(3, rows)
+    assert.matches(",3,f,", output)
+    local said, status
+    output, said, status = record("-o - --report top --as csv --between 1s..", script)
+    assert.matches(",4,f,", output)
+    assert.matches("written without filters", said)
+    assert.equal(2, status)
+  end)
+
+  it("puts the process id in the output's name", function()
+    local dir <close> = helper.directory()
+    local script = "io.write(io.popen('unset LD_PRELOAD; echo $PPID'):read 'l')"
+    local id = recording.run(dir, "profkit record -o out-%p.folded", script)
+    assert.matches("main chunk", helper.read(dir:file(("out-%s.folded"):format(id))))
+  end)
+
   it("shows exactly the script's functions", function()
     local output =
       record("-o - --report folded", "local function f() for _ = 1, 1e5 do end end f()")

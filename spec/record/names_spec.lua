@@ -1,5 +1,6 @@
 local helper = require "spec.support.helper"
 local pk = require "profkit"
+local recording = require "spec.support.recording"
 
 --- The functions of a chunk that are called, by name.
 local function named(code, chunk_name)
@@ -71,6 +72,16 @@ describe("a recorded function's name", function()
       ["json:close"] = 5,
       ["(anonymous)"] = 7,
     }, found)
+  end)
+
+  it("comes with the module that its file was required as", function()
+    local dir <close> = helper.directory()
+    helper.shell("mkdir -p " .. dir:file "lib/shop")
+    dir:file("lib/shop/init.lua", "return { require 'shop.cart' }")
+    dir:file("lib/shop/cart.lua", "return ('x'):rep(100)")
+    local script = "package.path = 'lib/?.lua;lib/?/init.lua' require 'shop'"
+    local output = recording.run(dir, "profkit record --group module --report folded -o -", script)
+    assert.matches("\nscript.lua;%[C%];shop;%[C%];shop.cart", output)
   end)
 
   it("is a C function's standard one, whatever the caller calls it", function()

@@ -21,6 +21,10 @@ describe("pk.record", function()
     assert.same({ 5, "lua", 1, 3 }, { results.n, results[1].format, results[2], results[4] })
   end)
 
+  it("passes on the arguments after its options", function()
+    assert.same({ 3 }, { select(2, pk.record(select, nil, "#", nil, 2, nil)) })
+  end)
+
   it("stops, writes its output and raises again if the function raises", function()
     local dir <close> = helper.directory()
     local problem, output = {}, dir:file "out.callgrind"
@@ -50,6 +54,7 @@ describe("pk.record", function()
       ["has no option 'mdoe'"] = { mdoe = "trace" },
       ["rate does not apply to the mode trace"] = { rate = 100 },
       ["rate must be at most"] = { mode = "sample", rate = 1e9 },
+      ["no metric 'live_bytes'; the mode alloc has"] = { metric = "live_bytes" },
       ["duration must be more than 0"] = { duration = 0 },
       ["cannot tell the report from this name"] = { output = "out.xyz" },
       ["there is no directory"] = { output = "no/such/out.txt" },

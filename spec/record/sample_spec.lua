@@ -49,6 +49,26 @@ describe("sampling", function()
     assert.is_true(recording.lines(profile, "search")[2] > 0.8 * profile.total)
   end)
 
+  it("keeps when each sample fell, and spreads a long call over its time", function()
+    local function pause(seconds)
+      io.popen("unset LD_PRELOAD; sleep " .. seconds):close()
+    end
+    -- stylua: ignore start
+    local function early() pause(0.2) end
+    local function late() pause(0.2) end
+    -- stylua: ignore end
+    local profile = sampled(function()
+      early()
+      late()
+    end, { clock = "wall", rate = 1000 })
+    local totals = sums(profile, "total")
+    assert.near(profile.total, profile.duration, 0.2 * profile.total)
+    local first = profile:between(("..%dns"):format(totals.early // 2))
+    assert.near(totals.early / 2, first.total, 0.2 * totals.early)
+    assert.equal(0, sums(first, "total").late)
+    assert.equal(0, sums(profile:between "90%..", "total").early)
+  end)
+
   it("spreads a loop without calls over its lines", function()
     local loop = load(
       "local a = 1\nfor i = 1, 1e6 do\n" .. ("a = (a * 3 + i) % 7 + i - 1\n"):rep(3) .. "end",

@@ -1,6 +1,7 @@
 --- Adds profiles together, one at a time, so that only their sum is held.
 
 local addresses = require "profkit.model.addresses"
+local reconcile_early_recordings = require "profkit.model.early_recordings"
 local text = require "profkit.base.text"
 local units = require "profkit.base.units"
 local util = require "profkit.base.util"
@@ -204,29 +205,6 @@ local function new_sum(first)
   return sum
 end
 
----Early recordings of Lua did not give a function its module, which must not make it another one.
----@param sum profkit.Profile
----@return profkit.Profile
-local function with_lua_modules(sum)
-  local store, has_lua = sum._data.store, false
-  for _, id in ipairs(store:files()) do
-    has_lua = has_lua or store:string_at(id):find "%.lua$" ~= nil
-  end
-  local modules, is_bare, is_mixed = {}, {}, false
-  for _, fn in pairs(has_lua and sum._data:used() or {}) do
-    if fn and fn.file then
-      modules[fn.file], is_bare[fn.file] =
-        modules[fn.file] or fn.module, is_bare[fn.file] or not fn.module
-      is_mixed = is_mixed or modules[fn.file] and is_bare[fn.file]
-    end
-  end
-  local function rename(fn)
-    return not fn.module and modules[fn.file] and util.merged(fn, { module = modules[fn.file] })
-      or nil
-  end
-  return is_mixed and sum:rewrite { rename = rename } or sum
-end
-
 ---@param next_profile fun(): profkit.Profile?
 ---@return profkit.Profile
 return function(next_profile)
@@ -243,7 +221,7 @@ return function(next_profile)
   if not sum then
     return first or error("there is nothing to merge", 0)
   end
-  local result, fields = with_lua_modules(sum:finish()), sum.fields
+  local result, fields = reconcile_early_recordings(sum:finish()), sum.fields
   if fields.sources[1] then
     fields.source = ("%s and %d more"):format(
       fields.sources[1],

@@ -40,7 +40,7 @@ settings.declared = {
   interval = {
     argument = "BYTES",
     type = "integer",
-    about = "between samples of allocations (default: 65536)",
+    about = "between samples of allocations (default: 16384)",
   },
   exact = { about = "records every allocation" },
   metric = { argument = "NAME", about = "the one to show, such as live_bytes" },
@@ -53,7 +53,7 @@ settings.declared = {
 local DEFAULTS = {
   trace = { clock = "wall" },
   sample = { clock = "cpu", rate = 250 },
-  alloc = { interval = 65536, exact = false },
+  alloc = { interval = 16384, exact = false },
 }
 
 ---A path that means the same after the program has changed its directory.
