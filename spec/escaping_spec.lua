@@ -9,8 +9,8 @@ local ODD = "\27[31m\0\r\n\t\xff\u{9b}\u{202e}|`*<img src=x>&\"'\\;,"
 local function hostile()
   local b = pk.builder { metrics = { { name = "m" .. ODD } } }
   local root = b:fn { name = "=cmd" .. ODD, file = "+dir" .. ODD .. "/f", module = "@" .. ODD }
-  b:stack({ root }, 1, { line = 1, labels = { [ODD] = ODD } })
-  b:stack({ root, b:fn { name = "-" .. ODD, file = "g" }, root }, 2, { line = 2 })
+  b:stack({ root }, 1, { line = 1, time = 0, labels = { [ODD] = ODD } })
+  b:stack({ root, b:fn { name = "-" .. ODD, file = "g" }, root }, 2, { line = 2, time = 9 })
   return assert(b:finish()):focus(ODD)
 end
 

@@ -80,6 +80,10 @@ pk_text pk_check_text(lua_State *L, int index, const char *what);
 const char *pk_check_path(lua_State *L, int index);
 FILE *pk_check_file(lua_State *L, int index);
 
+/* Pushes a Lua file that is closed, until it is given a descriptor to own. */
+luaL_Stream *pk_new_file(lua_State *L);
+bool pk_open_descriptor(luaL_Stream *stream, int descriptor, const char *mode);
+
 /* Interns a string in a builder; nil gives 0. */
 pk_id pk_check_string_id(lua_State *L, pk_store *store, int index, const char *what);
 
@@ -138,6 +142,7 @@ void pk_open_memo(lua_State *L);
 void pk_open_gzip(lua_State *L);
 void pk_open_system(lua_State *L);
 void pk_open_files(lua_State *L);
+void pk_open_workers(lua_State *L);
 void pk_open_session(lua_State *L);
 
 #endif

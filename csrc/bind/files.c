@@ -53,20 +53,32 @@ static int close_stream(lua_State *L) {
   return luaL_fileresult(L, fclose(stream->f) == 0, NULL);
 }
 
-/* (number) gives a file that writes where that descriptor does, at its position. */
-static int files_open_descriptor(lua_State *L) {
-  int original = (int)pk_optional_id(L, 1, INT_MAX, "a descriptor");
+luaL_Stream *pk_new_file(lua_State *L) {
   luaL_Stream *stream = lua_newuserdatauv(L, sizeof *stream, 0);
   stream->closef = NULL;
   luaL_setmetatable(L, LUA_FILEHANDLE);
+  return stream;
+}
+
+bool pk_open_descriptor(luaL_Stream *stream, int descriptor, const char *mode) {
+  stream->f = fdopen(descriptor, mode);
+  stream->closef = stream->f != NULL ? close_stream : NULL;
+  return stream->f != NULL;
+}
+
+/* (number) gives a file that writes where that descriptor does, at its position. */
+static int files_open_descriptor(lua_State *L) {
+  int original = (int)pk_optional_id(L, 1, INT_MAX, "a descriptor");
+  luaL_Stream *stream = pk_new_file(L);
   int copy = fcntl(original, F_DUPFD_CLOEXEC, 0);
-  stream->f = copy >= 0 ? fdopen(copy, "wb") : NULL;
-  if (stream->f == NULL) {
+  if (copy < 0) {
+    return luaL_fileresult(L, false, NULL);
+  }
+  if (!pk_open_descriptor(stream, copy, "wb")) {
     int results = luaL_fileresult(L, false, NULL);
     (void)close(copy);
     return results;
   }
-  stream->closef = close_stream;
   return 1;
 }
 

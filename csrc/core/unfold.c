@@ -65,8 +65,9 @@ static double measured_cost(const stack_maker *m, pk_id call) {
 /* Shares an arc among the lines that its calls were made from, as far as those are known. */
 static pk_status follow_arc(stack_maker *m, pk_id a) {
   const pk_arc *arc = &m->u.graph->arcs[a];
-  pk_id first = m->first_call != NULL ? m->first_call[a] : 0;
   double placed = 0, share = m->u.arc_shares[a];
+  bool matters = m->first_call != NULL && share * m->u.costs[arc->callee] > m->u.least;
+  pk_id first = matters ? m->first_call[a] : 0;
   for (pk_id call = first; call != 0; call = m->next_call[call]) {
     placed += measured_cost(m, call);
   }

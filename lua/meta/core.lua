@@ -32,6 +32,7 @@
 ---@field has_failed fun(file: file*): boolean
 ---@field note_draft fun(path: string): integer?
 ---@field forget_draft fun(draft: integer?)
+---@field workers profkit.core.Workers
 ---@field replace fun(new: string, old: string): true?, string?
 ---@field run fun(input: file*, output: file*, errors: file*, ...: string): integer?, string?
 ---@field session fun(on_end: function, settings: profkit.core.Settings): profkit.core.Session
@@ -50,6 +51,14 @@ local core = {}
 ---@field holds_signals? boolean
 ---@field holds_interrupt? boolean
 ---@field nests_coroutines? boolean
+
+---@class profkit.core.Workers
+---@field cores fun(): integer
+---@field fork fun(): file*?, integer?
+---@field leave fun()
+---@field stop fun(child: integer)
+---@field send fun(store: profkit.core.Store, to: file*): boolean
+---@field receive fun(from: file*): profkit.core.Store?
 
 ---@class profkit.core.Session
 ---@field adopt_coroutines fun(self)

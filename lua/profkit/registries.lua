@@ -128,14 +128,16 @@ end
 
 ---What the command need not load for some filters and reports. A user's may use anything.
 ---@param names { filters: string[], reports: string[] }
----@return { time?: true, lines?: true }
+---@return { time?: true, lines?: true, metrics?: true }
 function registries.unneeded(names)
-  local unneeded = { time = true, lines = true }
+  local unneeded = { time = true, lines = true, metrics = true }
   for kind, list in pairs(names) do
     for _, name in ipairs(list) do
       local is_built_in = util.set(BUILT_IN[kind])[name]
       for _, need in
-        ipairs(is_built_in and (registries[kind][name].needs or {}) or { "time", "lines" })
+        ipairs(
+          is_built_in and (registries[kind][name].needs or {}) or { "time", "lines", "metrics" }
+        )
       do
         unneeded[need] = nil
       end

@@ -110,6 +110,10 @@ function CommandLine:add_input_options(more)
         many = true,
         about = "as spelled in the file; repeat it for more columns",
       },
+      jobs = {
+        argument = "N",
+        about = "load in this many processes; for many files, by default the cores",
+      },
       plugin = { argument = "FILE.lua", many = true, about = "adds parsers, filters and reports" },
     })
   )
@@ -213,13 +217,15 @@ end
 ---From now on, profiles are built without the time and lines that neither the filters that were
 ---given nor the report will use. A script may use anything.
 ---@param report string|profkit.Report|nil
-function CommandLine:skip_unneeded(report)
+---@param values table? lets estimated stacks leave out the metrics that are not shown
+function CommandLine:skip_unneeded(report, values)
   local filters = util.map(self.filters, function(step)
     return step.name
   end)
   Builder.skipped = #scripts == 0
       and registries.unneeded { filters = filters, reports = { report } }
     or {}
+  Builder.skipped.metrics = values and #values.metric < 2 and Builder.skipped.metrics or nil
 end
 
 ---The profile after the filters that were given.

@@ -1,10 +1,13 @@
 --- The profiles that a command line names.
 
 local console = require "profkit.cli.console"
+local core = require "profkit.core"
 local pk = require "profkit"
 local util = require "profkit.base.util"
 
 local files = {}
+
+local MANY_FILES = 8
 
 ---@type table<string, profkit.Option>
 files.options = {
@@ -25,13 +28,43 @@ function files.named(values)
   return paths
 end
 
+---@param path string
+---@param values table
+---@param progress profkit.Progress?
+---@return profkit.Profile?, string?
+local function load(path, values, progress)
+  return pk.load(path, {
+    parser = values.parser,
+    metric = values.metric[1],
+    progress = progress,
+    symbols = values.symbols,
+    no_debug_info = values.no_debug_info,
+  })
+end
+
+---Unless the user says, there is a worker for each core where there are many files.
+---@param paths string[]
+---@param values table
+---@return table?
+local function start_workers(paths, values)
+  local usual = #paths >= MANY_FILES and core.workers.cores() or 1
+  local jobs = math.tointeger(tonumber(values.jobs or usual))
+  if not jobs or jobs < 1 then
+    util.raise("--jobs takes a whole number, 1 or more, not %s", pk.text.quote(values.jobs))
+  elseif jobs > 1 and #paths > 1 then
+    return require "profkit.cli.workers"(paths, math.min(jobs, #paths), function(path)
+      return load(path, values)
+    end)
+  end
+end
+
 ---Iterates over the profiles in some files, with a progress bar. Empty files are skipped with a
 ---warning, as long as one is not.
 ---@param paths string[]
 ---@param values table
 ---@return fun(): profkit.Profile?
 function files.each(paths, values)
-  local at, has_read_one = 0, false
+  local at, has_read_one, workers = 0, false, start_workers(paths, values)
   local function progress(done, size)
     local share = size and size > 0 and done / size or #paths > 1 and 0
     local amount = #paths > 1 and ("%d of %d files"):format(at, #paths)
@@ -41,19 +74,18 @@ function files.each(paths, values)
   local function next_profile()
     at = at + 1
     if not paths[at] then
+      if workers then
+        workers.stop()
+      end
       return console.clear_progress()
     end
     progress(0)
-    local profile, problem = pk.load(
-      paths[at],
-      {
-        parser = values.parser,
-        metric = values.metric[1],
-        progress = progress,
-        symbols = values.symbols,
-        no_debug_info = values.no_debug_info,
-      }
-    )
+    local profile, problem
+    if workers then
+      profile, problem = workers.result(at)
+    else
+      profile, problem = load(paths[at], values, progress)
+    end
     if profile then
       has_read_one = true
       return profile

@@ -130,7 +130,7 @@ return function(words)
   reporting.prepare(name, options) -- a wrong option should not have to wait for a long load
   options.report = name
   local target = destination.choose(name, values)
-  line:skip_unneeded(name)
+  line:skip_unneeded(name, values)
   output(line:filtered(files.merged(values), values), target, options)
   destination.show(target, values)
 end

@@ -52,7 +52,7 @@ local MAX_WARNINGS = 20
 local NONE = {}
 
 ---What the command has found that it will not use.
----@type { time?: true, lines?: true }
+---@type { time?: true, lines?: true, metrics?: true } # `metrics`: all but the current one
 Builder.skipped = {}
 
 -- stylua: ignore

@@ -21,16 +21,20 @@ local MOST_NAMED = 3
 ---@alias profkit.Misfit { id: integer, measured: number, estimated: number, gap: number }
 
 ---@param profile profkit.Profile
----@param parts profkit.Profile[] graphs that add up to the profile
+---@param parts fun(): profkit.Data? iterates over graphs that add up to the profile
 ---@param threshold number
 ---@return profkit.Data # whose functions have the same ids as the profile's
 local function unfold(profile, parts, threshold)
   local builder <close> = Builder.new { metrics = profile.metrics, shape = "stacks" }
   profile._data.store:copy_functions(builder.store)
-  for _, part in ipairs(parts) do
-    for metric = 1, #builder.metrics do
+  local first, last = 1, #builder.metrics
+  if Builder.skipped.metrics and profile.total ~= 0 then
+    first, last = profile._index, profile._index
+  end
+  for part in parts do
+    for metric = first, last do
       local least = math.abs(profile._data:total(metric) * (threshold / 100))
-      part._data:graph(metric, true):unfold(builder.store, least > 0 and least or math.huge)
+      part:graph(metric, true):unfold(builder.store, least > 0 and least or math.huge)
     end
   end
   return assert(builder:finish())._data
@@ -64,6 +68,45 @@ local function find_misfits(graph_data, stacks_data, metric, percent)
   return misfits, gaps
 end
 
+---@param profile profkit.Profile
+---@return fun(): profkit.Data?
+local function whole(profile)
+  local data = profile._data ---@type profkit.Data?
+  return function()
+    local only = data
+    data = nil
+    return only
+  end
+end
+
+---The part of a graph that has each set of labels. They are cut by halves, as a pass over the whole
+---for each of thousands of processes would take the square of their number.
+---@param profile profkit.Profile
+---@return fun(): profkit.Data?
+local function each_label_set(profile)
+  local waiting = { profile._data }
+  return function()
+    while #waiting > 0 do
+      local data = table.remove(waiting)
+      local ids = data.store:label_sets()
+      if #ids < 2 then
+        return data
+      end
+      for half = 2, 1, -1 do
+        local dropped = {}
+        for i, id in ipairs(ids) do
+          if (i <= #ids // 2) ~= (half == 1) then
+            dropped[id] = false
+          end
+        end
+        local builder <close> = Builder.new { metrics = profile.metrics, shape = "graph" }
+        data.store:rewrite(builder.store, { labels = dropped })
+        table.insert(waiting, assert(builder:finish())._data)
+      end
+    end
+  end
+end
+
 ---Each thread or process has a graph of its own, so each set of labels is unfolded alone. But where
 ---a function calls one with other labels that loses the call, and the whole graph does better.
 ---@param profile profkit.Profile
@@ -71,24 +114,17 @@ end
 ---@return profkit.Data
 local function estimate(profile, threshold)
   local data = profile._data
-  local sets, ids = data:label_sets(), data.store:label_sets()
-  if #ids < 2 or profile.shape == "flat" then
-    return unfold(profile, { profile }, threshold)
+  if #data.store:label_sets() < 2 or profile.shape == "flat" then
+    return unfold(profile, whole(profile), threshold)
   end
-  local parts = util.map(ids, function(id)
-    return profile:rewrite {
-      labels = function(set)
-        return set == sets[id]
-      end,
-    }
-  end)
-  local apart = unfold(profile, parts, threshold)
-  local _, gaps_apart = find_misfits(data, apart, 1, LABEL_TOLERANCE)
+  local judged = Builder.skipped.metrics and profile._index or 1
+  local apart = unfold(profile, each_label_set(profile), threshold)
+  local _, gaps_apart = find_misfits(data, apart, judged, LABEL_TOLERANCE)
   if gaps_apart == 0 then
     return apart
   end
-  local together = unfold(profile, { profile }, threshold)
-  local _, gaps_together = find_misfits(data, together, 1, LABEL_TOLERANCE)
+  local together = unfold(profile, whole(profile), threshold)
+  local _, gaps_together = find_misfits(data, together, judged, LABEL_TOLERANCE)
   return gaps_together < gaps_apart * 0.9 and together or apart
 end
 

@@ -197,11 +197,21 @@ return {
     return FIELDS[name] or Profile[name] ~= nil
   end,
 
+  ---What `new` takes to make the same profile again.
+  ---@param profile profkit.Profile
+  ---@return profkit.core.Store
+  ---@return table fields
+  take_apart = function(profile)
+    local fields = util.merged(fields_of[profile])
+    fields._data = nil
+    return profile._data.store, fields
+  end,
+
   ---@param store profkit.core.Store
   ---@param fields table
   ---@return profkit.Profile
   new = function(store, fields)
-    local fresh = { format = "built", sources = {}, filters = {}, matches = {} }
-    return instance(util.merged(fresh, fields, { _data = Data.new(store, fields), _index = 1 }))
+    local fresh = { format = "built", sources = {}, filters = {}, matches = {}, _index = 1 }
+    return instance(util.merged(fresh, fields, { _data = Data.new(store, fields) }))
   end,
 }

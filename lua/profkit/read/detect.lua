@@ -39,7 +39,8 @@ function detect.format(input)
     problem = input:is_cut() and "the file is cut off at its start" or "the file is empty"
   elseif not problem then
     local first = text.quote(head:match "%S[^\r\n]*" or head)
-    local message = "not a profile in a known format (%s); it starts with %s"
+    local message =
+      "not a profile in a known format (%s); it starts with %s. If it is one of them, name it with --parser"
     problem = message:format(registries.parsers, first)
   end
   error(input.name .. ": " .. problem, 0)

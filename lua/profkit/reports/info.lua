@@ -67,7 +67,7 @@ end
 ---@type profkit.Report
 return {
   about = "the profile's format, shape, metrics, labels, sizes and warnings",
-  needs = { "time", "lines" },
+  needs = { "time", "lines", "metrics" },
   rows = metric_rows,
   run = function(profile, _, out)
     local rows = metric_rows(profile) --[[@as table]]

@@ -10,7 +10,9 @@ local LINES_TO_JUDGE, LONG_LINE = 40, 4096
 ---@return boolean
 local function is_row(text)
   local has_date = text:find "^%[?%d+[-/:]%d+[-/:]%d"
-  return (has_date or text:sub(-8):find ",%s*$" or text:sub(-8):find "%s[|=]%s*$") ~= nil
+  -- A name may end in a comma, but then a stack has it without a space after any other.
+  local ends_field = text:sub(-8):find ",%s*$" and (text:find ", " or not grammar.is_nested(text))
+  return (has_date or ends_field or text:sub(-8):find "%s[|=]%s*$") ~= nil
 end
 
 ---Whether a text could well be one function's name.
@@ -79,7 +81,11 @@ return function(head)
   if #judged == 0 or is_heading(above[#above] or "", judged) then
     return false
   elseif seen.nested == 0 then
-    return seen.single >= #above + 2 * seen.doubtful + seen.other
+    -- Our own export of a flat profile has nothing but stacks, whatever its names look like.
+    local is_tidy = #above + seen.other == 0 and not table.concat(judged, "\n"):find "[\t ][\t ]"
+    return is_tidy
+        and (2 * seen.single > seen.doubtful or #judged == 1 and judged[1]:find "^%S+ %S+$" ~= nil)
+      or seen.single >= #above + 2 * seen.doubtful + seen.other
   end
   return seen.nested + seen.single >= seen.other and 4 * seen.nested + seen.single >= seen.doubtful
 end
