@@ -135,6 +135,7 @@ void pk_open_symbol_list(lua_State *L);
 void pk_open_elf(lua_State *L);
 void pk_open_callgrind(lua_State *L);
 void pk_open_pprof(lua_State *L);
+void pk_open_jfr(lua_State *L);
 void pk_open_json(lua_State *L);
 void pk_open_spans(lua_State *L);
 void pk_open_marshal(lua_State *L);

@@ -26,6 +26,7 @@ int luaopen_profkit_core(lua_State *L) {
 #endif
   pk_open_callgrind(L);
   pk_open_pprof(L);
+  pk_open_jfr(L);
   pk_open_json(L);
   pk_open_spans(L);
   pk_open_marshal(L);

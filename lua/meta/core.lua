@@ -8,6 +8,7 @@
 ---@field joined fun(input: profkit.core.Input, builder: profkit.core.Store, separator: string, comment: string, no_stack: integer, verbatim: boolean?): profkit.core.Joined
 ---@field blocks fun(input: profkit.core.Input, builder: profkit.core.Store, leaf_first: boolean?, headless: boolean?, no_stack: integer, offset_mark: string?): profkit.core.Blocks
 ---@field rows fun(input: profkit.core.Input, builder: profkit.core.Store, call: string?, ...: string): profkit.core.Rows
+---@field jfr fun(input: profkit.core.Input, builder: profkit.core.Store, limit: number, no_stack: integer, start: integer, ticks: integer, tick: number): profkit.core.Jfr
 ---@field protobuf fun(input: profkit.core.Input, fail: function, byte_limit: number, ...: integer|boolean|nil): profkit.core.Protobuf
 ---@field json fun(input: profkit.core.Input, byte_limit: number): profkit.core.Json
 ---@field spans fun(input: profkit.core.Input, builder: profkit.core.Store, nanoseconds: number?): profkit.core.Spans
@@ -216,6 +217,18 @@ local core = {}
 ---@field header fun(self, line: string, metric: integer, labels: integer?, fn: integer?, ...: integer?)
 ---@field drop fun(self)
 ---@field period fun(self, metric: integer): number?
+
+---@class profkit.core.Jfr
+---@field fill fun(self, size: integer): integer
+---@field metadata fun(self, is_whole: boolean): table?, integer?
+---@field add_type fun(self, id: integer, encoding: string): integer
+---@field add_field fun(self, owner: integer, type: integer, encoding: string, is_array: boolean, role: string?)
+---@field index fun(self): true?, integer?
+---@field field fun(self, type: integer, id: integer, place: integer, is_string: boolean): string|integer|nil
+---@field findings fun(self, type: integer): profkit.JfrFindings?
+---@field measure fun(self, type: integer, metric: integer, role: string?, factor: number)
+---@field run fun(self): string?, integer, integer, integer
+---@field answer fun(self, handle: integer?)
 
 ---@class profkit.core.Protobuf
 ---@field run fun(self): string?, integer, integer, integer

@@ -20,6 +20,7 @@ local text = require "profkit.base.text"
 ---@field scan_json fun(self, builder: profkit.Builder): profkit.JsonScanner
 ---@field scan_spans fun(self, builder: profkit.Builder): profkit.Spans
 ---@field scan_tagged fun(self, tags: table<integer, profkit.Tag>): profkit.Tagged
+---@field scan_jfr fun(self, builder: profkit.Builder, options: profkit.JfrOptions): boolean
 ---@field private file? file* to be closed with it
 ---@field private path? string
 ---@field private seekable? file*
@@ -284,7 +285,7 @@ function Input:stops(scanner)
 end
 
 -- input:scan_NAME is the module profkit.read.scanners.NAME, loaded when first used.
-for _, name in ipairs { "joined", "blocks", "rows", "protobuf", "json", "spans", "tagged" } do
+for _, name in ipairs { "joined", "blocks", "rows", "protobuf", "json", "spans", "tagged", "jfr" } do
   rawset(Input, "scan_" .. name, function(...)
     return require("profkit.read.scanners." .. name)(...)
   end)

@@ -1,0 +1,274 @@
+/* The scanner of one chunk of a Java Flight Recorder file. Lua knows a type by its row. */
+#include "scan/formats/jfr.h"
+#include "bind/bind.h"
+
+static const char JFR[] = "profkit.core.Jfr";
+static const char *const ENCODINGS[] = {"record", "varint", "byte", "float",
+                                        "double", "string", NULL};
+static const char *const ROLES[] = {"unused", "time",      "duration", "weight", "stack", "thread",
+                                    "detail", "truncated", "frames",   "method", "line",  NULL};
+
+enum { MAX_ELEMENT_NESTING = 16 };
+
+static pk_jfr *check_jfr(lua_State *L) {
+  return pk_check_object(L, 1, JFR);
+}
+
+static pk_id check_type(lua_State *L, int index, const pk_jfr *jfr) {
+  return pk_check_id(L, index, jfr->type_ids.count, "a type");
+}
+
+/* (input, builder, byte limit, the function for no stack, start in ns, start in ticks, ns a tick) */
+static int new_jfr(lua_State *L) {
+  pk_check_input(L, 1);
+  const pk_profile *profile = &pk_check_builder(L, 2)->profile;
+  pk_jfr settings = {.byte_limit = pk_check_limit(L, 3),
+                     .no_stack = pk_check_frame(L, 4, profile),
+                     .start_time = luaL_checkinteger(L, 5),
+                     .start_ticks = luaL_checkinteger(L, 6),
+                     .tick = luaL_checknumber(L, 7)};
+  luaL_argcheck(L, settings.tick > 0 && isfinite(settings.tick), 7, "is not a time");
+  *(pk_jfr *)pk_new_object(L, JFR, sizeof settings, 2) = settings;
+  return 1;
+}
+
+/* (size) gives how many bytes the chunk now has. */
+static int jfr_fill(lua_State *L) {
+  pk_jfr *jfr = check_jfr(L);
+  pk_input *input = pk_scanner_input(L);
+  pk_check_read(L, input, pk_jfr_fill(jfr, input, pk_check_limit(L, 2)));
+  lua_pushinteger(L, (lua_Integer)jfr->chunk.size);
+  return 1;
+}
+
+/* Pushes a string, the id of one in the pool, or nil. Surrogates are encoded one by one. */
+static void push_string(lua_State *L, pk_jfr_cursor *c) {
+  uint64_t encoding = pk_jfr_byte(c);
+  if (encoding == PK_JFR_POOLED) {
+    lua_pushinteger(L, (lua_Integer)pk_jfr_varint(c));
+  } else if (encoding == PK_JFR_EMPTY) {
+    lua_pushliteral(L, "");
+  } else if (encoding == PK_JFR_UTF8) {
+    size_t size = pk_jfr_count(c);
+    lua_pushlstring(L, (const char *)c->at, size);
+    pk_jfr_skip(c, size);
+  } else if (encoding == PK_JFR_UTF16 || encoding == PK_JFR_LATIN1) {
+    luaL_Buffer text;
+    luaL_buffinit(L, &text);
+    for (size_t count = pk_jfr_count(c); count > 0; count--) {
+      uint16_t code = (uint16_t)(encoding == PK_JFR_UTF16 ? pk_jfr_varint(c) : pk_jfr_byte(c));
+      if (code < 0x80) {
+        luaL_addchar(&text, (char)code);
+      } else {
+        lua_pushfstring(L, "%U", (long)code);
+        luaL_addvalue(&text);
+      }
+    }
+    luaL_pushresult(&text);
+  } else {
+    lua_pushnil(L);
+    if (encoding != PK_JFR_NULL) {
+      pk_jfr_fail(c);
+    }
+  }
+}
+
+static void push_listed_string(lua_State *L, pk_jfr_cursor *c, int strings) {
+  if (lua_rawgeti(L, strings, (lua_Integer)pk_jfr_varint(c)) != LUA_TSTRING) {
+    pk_jfr_fail(c);
+    lua_pop(L, 1);
+    lua_pushliteral(L, "");
+  }
+}
+
+/* Pushes a table of an element's attributes, with its tag at 0 and its children from 1. */
+static void push_element(lua_State *L, pk_jfr_cursor *c, int strings, int nesting) {
+  pk_check_room(L, 4);
+  lua_createtable(L, 0, 4);
+  push_listed_string(L, c, strings);
+  lua_rawseti(L, -2, 0);
+  for (size_t count = pk_jfr_count(c); count > 0 && !c->has_failed; count--) {
+    push_listed_string(L, c, strings);
+    push_listed_string(L, c, strings);
+    lua_rawset(L, -3);
+  }
+  size_t count = nesting < MAX_ELEMENT_NESTING ? pk_jfr_count(c) : pk_jfr_fail(c);
+  for (size_t i = 1; i <= count && !c->has_failed; i++) {
+    push_element(L, c, strings, nesting + 1);
+    lua_rawseti(L, -2, (lua_Integer)i);
+  }
+}
+
+static int push_damage(lua_State *L, size_t offset) {
+  luaL_pushfail(L);
+  lua_pushinteger(L, (lua_Integer)offset);
+  return 2;
+}
+
+/* (is whole) gives the root element; or nothing; or nil and the place of damage. */
+static int jfr_metadata(lua_State *L) {
+  pk_jfr *jfr = check_jfr(L);
+  pk_jfr_cursor c = pk_jfr_find_metadata(jfr, lua_toboolean(L, 2));
+  if (jfr->stop == PK_JFR_DAMAGED) {
+    return push_damage(L, jfr->offset);
+  }
+  if (c.at == NULL) {
+    return 0;
+  }
+  size_t offset = (size_t)((const char *)c.at - jfr->chunk.bytes);
+  lua_newtable(L);
+  for (size_t i = 0, count = pk_jfr_count(&c); i < count && !c.has_failed; i++) {
+    push_string(L, &c);
+    lua_rawseti(L, -2, (lua_Integer)i);
+  }
+  push_element(L, &c, lua_gettop(L), 0);
+  return c.has_failed ? push_damage(L, offset) : 1;
+}
+
+/* (id, encoding) gives the type. */
+static int jfr_add_type(lua_State *L) {
+  pk_jfr *jfr = check_jfr(L);
+  pk_jfr_encoding encoding = (pk_jfr_encoding)luaL_checkoption(L, 3, NULL, ENCODINGS);
+  pk_id type;
+  pk_check_status(L, pk_jfr_add_type(jfr, (uint64_t)luaL_checkinteger(L, 2), &type));
+  jfr->types[type].encoding = encoding;
+  lua_pushinteger(L, type);
+  return 1;
+}
+
+/* (owner, type, encoding, is array, role) */
+static int jfr_add_field(lua_State *L) {
+  pk_jfr *jfr = check_jfr(L);
+  pk_jfr_field field = {.type = check_type(L, 3, jfr),
+                        .encoding = (pk_jfr_encoding)luaL_checkoption(L, 4, NULL, ENCODINGS),
+                        .is_array = lua_toboolean(L, 5),
+                        .role = (pk_jfr_role)luaL_checkoption(L, 6, "unused", ROLES)};
+  pk_check_status(L, pk_jfr_add_field(jfr, check_type(L, 2, jfr), field));
+  return 0;
+}
+
+/* Gives true, or nil and the place of damage. */
+static int jfr_index(lua_State *L) {
+  pk_jfr *jfr = check_jfr(L);
+  pk_check_status(L, pk_jfr_index(jfr));
+  lua_pushboolean(L, true);
+  return jfr->stop == PK_JFR_DAMAGED ? push_damage(L, jfr->offset) : 1;
+}
+
+/* (type, id, place from 1, is a string) gives that field of a constant; else it is a varint. */
+static int jfr_field(lua_State *L) {
+  const pk_jfr *jfr = check_jfr(L);
+  pk_jfr_cursor c = pk_jfr_find_field(jfr, check_type(L, 2, jfr), (uint64_t)luaL_checkinteger(L, 3),
+                                      (size_t)luaL_checkinteger(L, 4) - 1);
+  if (c.has_failed) {
+    return 0;
+  }
+  if (lua_toboolean(L, 5)) {
+    push_string(L, &c);
+  } else {
+    lua_pushinteger(L, (lua_Integer)pk_jfr_varint(&c));
+  }
+  return 1;
+}
+
+static void set_count(lua_State *L, const char *key, size_t count) {
+  lua_pushinteger(L, (lua_Integer)count);
+  lua_setfield(L, -2, key);
+}
+
+/* (type) gives what has been found of its events, or nothing if it has none. */
+static int jfr_findings(lua_State *L) {
+  const pk_jfr *jfr = check_jfr(L);
+  pk_jfr_type type = jfr->types[check_type(L, 2, jfr)];
+  if (type.event_count == 0) {
+    return 0;
+  }
+  lua_newtable(L);
+  set_count(L, "count", type.event_count);
+  set_count(L, "truncated", type.truncated_count);
+  set_count(L, "unresolved", type.unresolved_count);
+  pk_push_number(L, pk_real(type.weight));
+  lua_setfield(L, -2, "weight");
+  lua_pushboolean(L, type.has_stack);
+  lua_setfield(L, -2, "has_stack");
+  lua_pushboolean(L, type.has_duration);
+  lua_setfield(L, -2, "has_duration");
+  return 1;
+}
+
+/* (type, metric, the role that has its cost, factor) */
+static int jfr_measure(lua_State *L) {
+  pk_jfr *jfr = check_jfr(L);
+  pk_jfr_type *type = &jfr->types[check_type(L, 2, jfr)];
+  pk_id metric = pk_check_id(L, 3, pk_scanner_builder(L)->profile.metric_count, "a metric");
+  luaL_argcheck(L, type->role_types[PK_JFR_STACK] != 0, 2, "has no stack");
+  type->cost = (pk_jfr_role)luaL_checkoption(L, 4, "unused", ROLES);
+  type->factor = fabs(luaL_checknumber(L, 5));
+  type->column = PK_SELF(metric - 1);
+  return 0;
+}
+
+/* Gives nothing at the end; or "damaged" and a place; or "method", a type and an id; or "labels",
+ * the event's type, and the ids of its thread and its detail. */
+static int jfr_run(lua_State *L) {
+  pk_jfr *jfr = check_jfr(L);
+  pk_store *store = pk_scanner_builder(L);
+  pk_note_status(L, store, pk_jfr_run(jfr, &store->profile));
+  if (jfr->stop == PK_JFR_DAMAGED) {
+    lua_pushliteral(L, "damaged");
+    lua_pushinteger(L, (lua_Integer)jfr->offset);
+    return 2;
+  }
+  if (jfr->stop == PK_JFR_NEW_METHOD) {
+    const uint64_t *ids = jfr->types[jfr->method_type].constant_ids.keys;
+    lua_pushliteral(L, "method");
+    lua_pushinteger(L, jfr->method_type);
+    lua_pushinteger(L, (lua_Integer)ids[jfr->method_row]);
+    return 3;
+  }
+  if (jfr->stop == PK_JFR_NEW_LABELS) {
+    pk_jfr_label_key key = ((const pk_jfr_label_key *)jfr->label_keys.keys)[jfr->label_keys.count];
+    lua_pushliteral(L, "labels");
+    lua_pushinteger(L, (lua_Integer)key.type);
+    lua_pushinteger(L, (lua_Integer)key.thread);
+    lua_pushinteger(L, (lua_Integer)key.detail);
+    return 4;
+  }
+  return 0;
+}
+
+/* (the handle of a function, or of labels) */
+static int jfr_answer(lua_State *L) {
+  pk_jfr *jfr = check_jfr(L);
+  const pk_profile *profile = &pk_scanner_builder(L)->profile;
+  bool is_method = jfr->stop == PK_JFR_NEW_METHOD;
+  luaL_argcheck(L, is_method || jfr->stop == PK_JFR_NEW_LABELS, 1, "has asked nothing");
+  pk_id meaning = is_method ? pk_check_id(L, 2, profile->functions.count, "a function")
+                            : pk_optional_id(L, 2, profile->strings.count, "a handle of labels");
+  pk_check_status(L, pk_jfr_answer(jfr, meaning));
+  return 0;
+}
+
+static int jfr_release(lua_State *L) {
+  pk_jfr_free(check_jfr(L));
+  return 0;
+}
+
+void pk_open_jfr(lua_State *L) {
+  static const luaL_Reg methods[] = {
+      {"fill", jfr_fill},
+      {"metadata", jfr_metadata},
+      {"add_type", jfr_add_type},
+      {"add_field", jfr_add_field},
+      {"index", jfr_index},
+      {"field", jfr_field},
+      {"findings", jfr_findings},
+      {"measure", jfr_measure},
+      {"run", jfr_run},
+      {"answer", jfr_answer},
+      {NULL, NULL},
+  };
+  pk_define_type(L, JFR, methods, jfr_release);
+  lua_pushcfunction(L, new_jfr);
+  lua_setfield(L, -2, "jfr");
+}

@@ -1,0 +1,417 @@
+#include "scan/formats/jfr.h"
+
+#include <stdlib.h>
+
+enum { HEADER_SIZE = 68, BLOCK_SIZE = 1 << 18, MAX_NESTING = 32 };
+enum { METADATA_EVENT, CONSTANTS_EVENT };
+
+/* Flags of the event of constants that ends a flush, or the chunk. */
+enum { ENDS_FLUSH = 1 | 2 };
+
+/* A constant with its id and its slots in the index, and their room to grow. */
+enum { BYTES_PER_CONSTANT = 64 };
+
+pk_status pk_jfr_fill(pk_jfr *jfr, pk_input *input, size_t size) {
+  while (jfr->chunk.size < size) {
+    size_t lacking = size - jfr->chunk.size;
+    PK_TRY(pk_input_need(input, lacking < BLOCK_SIZE ? lacking : BLOCK_SIZE));
+    pk_text block = pk_input_unread(input);
+    if (block.size == 0) {
+      break;
+    }
+    block.size = block.size < lacking ? block.size : lacking;
+    PK_TRY(jfr->chunk.size + block.size > jfr->byte_limit ? PK_TOO_LARGE : PK_OK);
+    PK_TRY(pk_buffer_add(&jfr->chunk, block));
+    pk_input_skip(input, block.size);
+  }
+  return PK_OK;
+}
+
+/* Ids and rows. */
+
+static inline pk_id find_row(const pk_table *ids, uint64_t id) {
+  uint32_t hash = pk_hash(&id, sizeof id), probe = hash;
+  pk_id row;
+  do {
+    row = pk_index_next(&ids->index, hash, &probe);
+  } while (row != 0 && ((const uint64_t *)ids->keys)[row] != id);
+  return row;
+}
+
+pk_status pk_jfr_add_type(pk_jfr *jfr, uint64_t id, pk_id *type) {
+  size_t known = jfr->type_ids.count;
+  PK_TRY((known + 1) * sizeof *jfr->types > jfr->byte_limit ? PK_TOO_LARGE : PK_OK);
+  PK_TRY(PK_RESERVE(jfr->types, jfr->type_capacity, known + 2));
+  jfr->types[known + 1] = (pk_jfr_type){0};
+  return pk_table_intern(&jfr->type_ids, &id, sizeof id, type);
+}
+
+pk_status pk_jfr_add_field(pk_jfr *jfr, pk_id type, pk_jfr_field field) {
+  PK_TRY(PK_RESERVE(jfr->fields, jfr->field_capacity, jfr->field_count + 1));
+  pk_jfr_type *owner = &jfr->types[type];
+  jfr->fields[jfr->field_count++] = field;
+  owner->first_field = jfr->field_count - ++owner->field_count;
+  owner->role_types[field.role] = field.type;
+  return PK_OK;
+}
+
+/* A constant's row, which is made if need be. */
+PK_INLINE pk_status add_constant(pk_jfr *jfr, pk_jfr_type *type, uint64_t id, pk_id *row) {
+  if ((*row = find_row(&type->constant_ids, id)) != 0) {
+    return PK_OK;
+  }
+  size_t bytes = jfr->chunk.size + ++jfr->constant_count * BYTES_PER_CONSTANT;
+  PK_TRY(bytes > jfr->byte_limit ? PK_TOO_LARGE : PK_OK);
+  PK_TRY(PK_RESERVE(type->constants, type->constant_capacity, type->constant_ids.count + 2));
+  PK_TRY(pk_table_append(&type->constant_ids, &id, sizeof id, pk_hash(&id, sizeof id)));
+  *row = (pk_id)type->constant_ids.count;
+  type->constants[*row] = (pk_jfr_constant){0};
+  return PK_OK;
+}
+
+/* Values. */
+
+static pk_jfr_cursor cursor_at(const pk_jfr *jfr, size_t offset) {
+  const uint8_t *bytes = (const uint8_t *)jfr->chunk.bytes;
+  return (pk_jfr_cursor){bytes + offset, bytes + jfr->chunk.size, false};
+}
+
+static size_t offset_of(const pk_jfr *jfr, const uint8_t *at) {
+  return (size_t)(at - (const uint8_t *)jfr->chunk.bytes);
+}
+
+static void skip_string(pk_jfr_cursor *c) {
+  uint64_t encoding = pk_jfr_byte(c);
+  if (encoding == PK_JFR_UTF8 || encoding == PK_JFR_LATIN1) {
+    pk_jfr_skip(c, pk_jfr_count(c));
+  } else if (encoding == PK_JFR_UTF16) {
+    for (size_t count = pk_jfr_count(c); count > 0; count--) {
+      pk_jfr_varint(c);
+    }
+  } else if (encoding == PK_JFR_POOLED) {
+    pk_jfr_varint(c);
+  } else if (encoding > PK_JFR_EMPTY) {
+    pk_jfr_fail(c);
+  }
+}
+
+static uint64_t read_field(const pk_jfr *jfr, pk_jfr_cursor *c, pk_jfr_field field, int nesting);
+
+/* Sets `values` by role. A record with no fields is refused, so that every value takes a byte. */
+PK_INLINE void read_record(const pk_jfr *jfr, pk_jfr_cursor *c, const pk_jfr_type *type,
+                           uint64_t values[PK_JFR_ROLES], int nesting) {
+  if (type->field_count == 0 || nesting > MAX_NESTING) {
+    pk_jfr_fail(c);
+    return;
+  }
+  pk_jfr_cursor local = *c; /* which can stay in registers */
+  const pk_jfr_field *field = jfr->fields + type->first_field, *end = field + type->field_count;
+  for (; field < end && !local.has_failed; field++) {
+    if (field->encoding == PK_JFR_VARINT && !field->is_array) {
+      values[field->role] = pk_jfr_varint(&local);
+    } else {
+      *c = local;
+      values[field->role] = read_field(jfr, c, *field, nesting + 1);
+      local = *c;
+    }
+  }
+  *c = local;
+}
+
+/* Gives the value of an integer, and passes over anything else. */
+static uint64_t read_field(const pk_jfr *jfr, pk_jfr_cursor *c, pk_jfr_field field, int nesting) {
+  uint64_t value = 0, unused[PK_JFR_ROLES];
+  for (size_t count = field.is_array ? pk_jfr_count(c) : 1; count > 0 && !c->has_failed; count--) {
+    switch (field.encoding) {
+    case PK_JFR_RECORD: read_record(jfr, c, &jfr->types[field.type], unused, nesting); break;
+    case PK_JFR_VARINT: value = pk_jfr_varint(c); break;
+    case PK_JFR_BYTE: value = pk_jfr_byte(c); break;
+    case PK_JFR_FLOAT: pk_jfr_skip(c, 4); break;
+    case PK_JFR_DOUBLE: pk_jfr_skip(c, 8); break;
+    case PK_JFR_STRING: skip_string(c); break;
+    }
+  }
+  return field.is_array ? 0 : value;
+}
+
+pk_jfr_cursor pk_jfr_find_field(const pk_jfr *jfr, pk_id type, uint64_t id, size_t place) {
+  const pk_jfr_type *pool = &jfr->types[type];
+  pk_id row = find_row(&pool->constant_ids, id);
+  if (row == 0 || pool->constants[row].offset == 0 || (place > 0 && place >= pool->field_count)) {
+    return (pk_jfr_cursor){.has_failed = true};
+  }
+  pk_jfr_cursor c = cursor_at(jfr, pool->constants[row].offset);
+  for (size_t i = 0; i < place; i++) {
+    read_field(jfr, &c, jfr->fields[pool->first_field + i], 0);
+  }
+  return c;
+}
+
+/* Events. */
+
+/* The fields of the event at `offset`. They end where the next event starts. */
+PK_INLINE pk_jfr_cursor open_event(const pk_jfr *jfr, size_t offset, uint64_t *type_id) {
+  pk_jfr_cursor c = cursor_at(jfr, offset);
+  const uint8_t *start = c.at;
+  uint64_t size = pk_jfr_varint(&c);
+  *type_id = pk_jfr_varint(&c);
+  if (size < (uint64_t)(c.at - start) || size > (uint64_t)(c.end - start)) {
+    pk_jfr_fail(&c);
+  } else {
+    c.end = start + size;
+  }
+  return c;
+}
+
+/* Events of metadata and of constants both start with a time, a duration and one more number. */
+static void skip_preamble(pk_jfr_cursor *c) {
+  for (int i = 0; i < 3; i++) {
+    pk_jfr_varint(c);
+  }
+}
+
+pk_jfr_cursor pk_jfr_find_metadata(pk_jfr *jfr, bool is_whole) {
+  pk_jfr_cursor metadata = {0}, flushed_metadata = {0};
+  size_t flushed_size = 0;
+  for (jfr->offset = HEADER_SIZE; jfr->offset < jfr->chunk.size;) {
+    uint64_t type_id;
+    pk_jfr_cursor c = open_event(jfr, jfr->offset, &type_id);
+    if (c.has_failed) {
+      jfr->stop = is_whole ? PK_JFR_DAMAGED : PK_JFR_ENDED;
+      break;
+    }
+    jfr->offset = offset_of(jfr, c.end);
+    if (type_id == METADATA_EVENT) {
+      skip_preamble(&c);
+      metadata = c;
+    } else if (type_id == CONSTANTS_EVENT) {
+      skip_preamble(&c);
+      if (pk_jfr_byte(&c) & ENDS_FLUSH) {
+        flushed_metadata = metadata;
+        flushed_size = jfr->offset;
+      }
+    }
+  }
+  jfr->chunk.size = is_whole ? jfr->chunk.size : flushed_size;
+  return is_whole ? metadata : flushed_metadata;
+}
+
+/* Of two constants with one id the first counts, as in the JDK's reader. */
+static pk_status index_constants(pk_jfr *jfr, pk_jfr_cursor *c) {
+  skip_preamble(c);
+  pk_jfr_byte(c);
+  for (size_t pools = pk_jfr_count(c); pools > 0 && !c->has_failed; pools--) {
+    pk_id type = find_row(&jfr->type_ids, pk_jfr_varint(c)), row;
+    if (type == 0) {
+      pk_jfr_fail(c);
+    }
+    for (size_t count = pk_jfr_count(c); count > 0 && !c->has_failed; count--) {
+      pk_jfr_type *pool = &jfr->types[type];
+      PK_TRY(add_constant(jfr, pool, pk_jfr_varint(c), &row));
+      if (pool->constants[row].offset == 0) {
+        pool->constants[row].offset = offset_of(jfr, c->at);
+      }
+      read_field(jfr, c, (pk_jfr_field){.type = type, .encoding = pool->encoding}, 0);
+    }
+  }
+  if (c->at != c->end) {
+    pk_jfr_fail(c);
+  }
+  return PK_OK;
+}
+
+static void survey_event(const pk_jfr *jfr, pk_jfr_cursor *c, pk_jfr_type *type) {
+  type->event_count++;
+  bool seeks_duration = type->role_types[PK_JFR_DURATION] != 0 && !type->has_duration;
+  if (type->role_types[PK_JFR_STACK] != 0 && (!type->has_stack || seeks_duration)) {
+    uint64_t values[PK_JFR_ROLES] = {0};
+    read_record(jfr, c, type, values, 0);
+    type->has_stack |= values[PK_JFR_STACK] != 0;
+    type->has_duration |= (int64_t)values[PK_JFR_DURATION] > 0;
+  }
+}
+
+pk_status pk_jfr_index(pk_jfr *jfr) {
+  for (jfr->offset = HEADER_SIZE; jfr->offset < jfr->chunk.size;) {
+    uint64_t type_id;
+    pk_jfr_cursor c = open_event(jfr, jfr->offset, &type_id);
+    if (type_id == CONSTANTS_EVENT) {
+      PK_TRY(index_constants(jfr, &c));
+    } else if (type_id != METADATA_EVENT) {
+      pk_id type = find_row(&jfr->type_ids, type_id);
+      if (type != 0) {
+        survey_event(jfr, &c, &jfr->types[type]);
+      }
+    }
+    if (c.has_failed) {
+      jfr->stop = PK_JFR_DAMAGED;
+      return PK_OK;
+    }
+    jfr->offset = offset_of(jfr, c.end);
+  }
+  jfr->offset = HEADER_SIZE;
+  return PK_OK;
+}
+
+/* Samples. */
+
+/* Indexing has passed over these bytes, so they are sound. */
+static pk_status read_stack(pk_jfr *jfr, const pk_jfr_type *stacks, pk_jfr_constant *stack) {
+  pk_jfr_cursor c = cursor_at(jfr, stack->offset);
+  for (size_t i = 0; i < stacks->field_count; i++) {
+    pk_jfr_field field = jfr->fields[stacks->first_field + i];
+    if (field.role != PK_JFR_FRAMES) {
+      uint64_t value = read_field(jfr, &c, field, 0);
+      stack->is_truncated |= field.role == PK_JFR_TRUNCATED && value != 0;
+      continue;
+    }
+    size_t depth = pk_jfr_count(&c);
+    PK_TRY(depth > PK_MAX_DEPTH ? PK_TOO_DEEP : PK_OK);
+    PK_TRY(PK_RESERVE(jfr->frames, jfr->frame_capacity, depth));
+    uint64_t values[PK_JFR_ROLES] = {0};
+    for (jfr->depth = 0; jfr->depth < depth; jfr->depth++) {
+      read_record(jfr, &c, &jfr->types[field.type], values, 0);
+      uint32_t line = (uint32_t)values[PK_JFR_LINE]; /* -1 if it is not known */
+      jfr->frames[jfr->depth] =
+          (pk_jfr_frame){values[PK_JFR_METHOD], line <= INT32_MAX ? line : 0, 0};
+    }
+  }
+  return PK_OK;
+}
+
+/* Sets a stack's node, or stops at a method that is new. */
+static pk_status resolve_stack(pk_jfr *jfr, pk_profile *profile, const pk_jfr_type *stacks,
+                               pk_jfr_constant *stack) {
+  pk_id frame_type = stacks->role_types[PK_JFR_FRAMES];
+  pk_id method_type = frame_type != 0 ? jfr->types[frame_type].role_types[PK_JFR_METHOD] : 0;
+  if (jfr->depth == 0 && stack->offset != 0 && method_type != 0) {
+    PK_TRY(read_stack(jfr, stacks, stack));
+  }
+  for (; jfr->resolved < jfr->depth; jfr->resolved++) {
+    pk_jfr_frame *frame = &jfr->frames[jfr->resolved];
+    pk_jfr_type *methods = &jfr->types[method_type];
+    PK_TRY(add_constant(jfr, methods, frame->method, &jfr->method_row));
+    pk_location at = {.function = methods->constants[jfr->method_row].meaning, .line = frame->line};
+    if (at.function == 0) {
+      jfr->method_type = method_type;
+      jfr->stop = PK_JFR_NEW_METHOD;
+      return PK_OK;
+    }
+    PK_TRY(pk_profile_add_location(profile, at, &frame->frame));
+  }
+  pk_id node = 0;
+  for (; jfr->depth > 0; jfr->depth--) {
+    PK_TRY(pk_profile_add_node(profile, node, jfr->frames[jfr->depth - 1].frame, &node));
+  }
+  PK_TRY(node == 0 ? pk_profile_add_node(profile, 0, jfr->no_stack, &node) : PK_OK);
+  jfr->resolved = 0;
+  stack->meaning = node;
+  return PK_OK;
+}
+
+/* False for a time so far off that it must be damaged. */
+static bool find_time(const pk_jfr *jfr, const uint64_t values[PK_JFR_ROLES], pk_when *when) {
+  double since = (double)(int64_t)(values[PK_JFR_TIME] - (uint64_t)jfr->start_ticks) * jfr->tick;
+  double duration = fmax((double)(int64_t)values[PK_JFR_DURATION] * jfr->tick, 0);
+  if (fabs((double)jfr->start_time) + fabs(since) + duration > 0.9 * (double)PK_MAX_TIME) {
+    return false;
+  }
+  *when = (pk_when){jfr->start_time + (int64_t)since, (int64_t)duration};
+  return true;
+}
+
+/* A negative figure stands for one that is not known. */
+static pk_status find_cost(const pk_jfr_type *type, const uint64_t values[PK_JFR_ROLES],
+                           pk_number *cost) {
+  int64_t figure = type->cost == PK_JFR_UNUSED ? 1 : (int64_t)values[type->cost];
+  figure = figure > 0 ? figure : 0;
+  if (type->factor != 1) {
+    double scaled = (double)figure * type->factor + 0.5;
+    PK_TRY(scaled < 0x1p63 ? PK_OK : PK_OVERFLOW);
+    figure = (int64_t)scaled;
+  }
+  *cost = pk_integer(figure);
+  return PK_OK;
+}
+
+/* Writes an event's sample, unless it has to stop. */
+static pk_status write_event(pk_jfr *jfr, pk_profile *profile, pk_id type_row,
+                             const uint64_t values[PK_JFR_ROLES]) {
+  pk_jfr_type *type = &jfr->types[type_row], *stacks = &jfr->types[type->role_types[PK_JFR_STACK]];
+  pk_id stack_row, label_row;
+  PK_TRY(add_constant(jfr, stacks, values[PK_JFR_STACK], &stack_row));
+  pk_jfr_constant stack = stacks->constants[stack_row]; /* a copy, as constants may move */
+  if (stack.meaning == 0) {
+    PK_TRY(resolve_stack(jfr, profile, stacks, &stack));
+    stacks->constants[stack_row] = stack;
+    if (stack.meaning == 0) {
+      return PK_OK;
+    }
+  }
+  pk_jfr_label_key key = {type_row, values[PK_JFR_THREAD], values[PK_JFR_DETAIL]};
+  size_t known = jfr->label_keys.count;
+  PK_TRY(pk_table_intern(&jfr->label_keys, &key, sizeof key, &label_row));
+  if (label_row > known) {
+    jfr->stop = PK_JFR_NEW_LABELS;
+    return PK_OK;
+  }
+  type->truncated_count += stack.is_truncated;
+  type->unresolved_count += stack.offset == 0 && values[PK_JFR_STACK] != 0;
+
+  pk_sample sample = {.node = stack.meaning, .labels = pk_id_map_get(&jfr->labels, label_row)};
+  pk_number cost;
+  pk_row row;
+  pk_when when;
+  bool has_time = !profile->skips_time && type->role_types[PK_JFR_TIME] != 0 &&
+                  find_time(jfr, values, &when);
+  PK_TRY(find_cost(type, values, &cost));
+  PK_TRY(pk_write_sample(profile, sample, &row));
+  return pk_write_event(profile, row, type->column, cost, has_time ? &when : NULL);
+}
+
+pk_status pk_jfr_run(pk_jfr *jfr, pk_profile *profile) {
+  jfr->stop = PK_JFR_ENDED;
+  while (jfr->offset < jfr->chunk.size) {
+    uint64_t type_id, values[PK_JFR_ROLES] = {0};
+    pk_jfr_cursor c = open_event(jfr, jfr->offset, &type_id);
+    pk_id row = type_id > CONSTANTS_EVENT ? find_row(&jfr->type_ids, type_id) : 0;
+    pk_jfr_type *type = row != 0 ? &jfr->types[row] : NULL;
+    if (type != NULL && (type->column != 0 || type->role_types[PK_JFR_WEIGHT] != 0)) {
+      read_record(jfr, &c, type, values, 0);
+      if (c.has_failed) {
+        jfr->stop = PK_JFR_DAMAGED;
+      } else if (type->column != 0) {
+        PK_TRY(write_event(jfr, profile, row, values));
+      }
+      if (jfr->stop != PK_JFR_ENDED) {
+        return PK_OK;
+      }
+      type->weight += (double)values[PK_JFR_WEIGHT];
+    }
+    jfr->offset = offset_of(jfr, c.end);
+  }
+  return PK_OK;
+}
+
+pk_status pk_jfr_answer(pk_jfr *jfr, pk_id meaning) {
+  if (jfr->stop == PK_JFR_NEW_LABELS) {
+    return pk_id_map_set(&jfr->labels, (pk_id)jfr->label_keys.count, meaning);
+  }
+  jfr->types[jfr->method_type].constants[jfr->method_row].meaning = meaning;
+  return PK_OK;
+}
+
+void pk_jfr_free(pk_jfr *jfr) {
+  for (size_t type = 1; type <= jfr->type_ids.count; type++) {
+    pk_table_free(&jfr->types[type].constant_ids);
+    free(jfr->types[type].constants);
+  }
+  pk_table_free(&jfr->type_ids);
+  pk_table_free(&jfr->label_keys);
+  pk_id_map_free(&jfr->labels);
+  free(jfr->chunk.bytes);
+  free(jfr->types);
+  free(jfr->fields);
+  free(jfr->frames);
+  *jfr = (pk_jfr){0};
+}

@@ -1,0 +1,135 @@
+/* The loops over one chunk of a Java Flight Recorder file, which is held whole.
+ *
+ * A chunk is a row of events. One kind describes the types, another holds pools of constants, and
+ * the rest refer to constants by id, often before they are given. So a chunk takes three steps:
+ * find the types, which the driver then defines; index the constants; and write the samples. */
+#ifndef PK_JFR_H
+#define PK_JFR_H
+
+#include "scan/formats/jfr_values.h"
+#include "scan/scan.h"
+
+typedef enum {
+  PK_JFR_RECORD,
+  PK_JFR_VARINT,
+  PK_JFR_BYTE,
+  PK_JFR_FLOAT,
+  PK_JFR_DOUBLE,
+  PK_JFR_STRING,
+} pk_jfr_encoding;
+
+/* What a field is to the scanner: in an event, then in a stack, then in a frame. */
+typedef enum {
+  PK_JFR_UNUSED,
+  PK_JFR_TIME,
+  PK_JFR_DURATION,
+  PK_JFR_WEIGHT,
+  PK_JFR_STACK,
+  PK_JFR_THREAD,
+  PK_JFR_DETAIL,
+  PK_JFR_TRUNCATED,
+  PK_JFR_FRAMES,
+  PK_JFR_METHOD,
+  PK_JFR_LINE,
+  PK_JFR_ROLES
+} pk_jfr_role;
+
+typedef struct {
+  pk_id type;
+  pk_jfr_encoding encoding; /* a varint, for the id of a constant */
+  pk_jfr_role role;
+  bool is_array;
+} pk_jfr_field;
+
+typedef struct {
+  size_t offset; /* 0 if the chunk lacks it */
+  pk_id meaning; /* a stack's node or a method's function, once that is known */
+  bool is_truncated;
+} pk_jfr_constant;
+
+typedef struct {
+  pk_jfr_encoding encoding;
+  size_t first_field, field_count;
+  pk_id role_types[PK_JFR_ROLES]; /* the type of the field that has each role, or 0 */
+
+  pk_table constant_ids;
+  pk_jfr_constant *constants; /* by row of `constant_ids` */
+  size_t constant_capacity;
+
+  /* What indexing found among the events of this type. */
+  size_t event_count;
+  bool has_stack, has_duration;
+
+  /* Each costs the field with the role `cost`, times `factor`; or 1, if that role is unused. */
+  size_t column; /* 0 to write no samples */
+  pk_jfr_role cost;
+  double factor;
+
+  /* What writing found. */
+  size_t truncated_count, unresolved_count;
+  double weight;
+} pk_jfr_type;
+
+/* Events that agree in these have the same labels. */
+typedef struct {
+  uint64_t type, thread, detail;
+} pk_jfr_label_key;
+
+typedef struct {
+  uint64_t method;
+  uint32_t line;
+  pk_id frame;
+} pk_jfr_frame;
+
+typedef enum { PK_JFR_ENDED, PK_JFR_DAMAGED, PK_JFR_NEW_METHOD, PK_JFR_NEW_LABELS } pk_jfr_stop;
+
+/* Starts zeroed, but for `byte_limit`. */
+typedef struct {
+  size_t byte_limit;
+  pk_buffer chunk;
+  size_t offset; /* of the event that is being read */
+  int64_t start_time, start_ticks;
+  double tick; /* in ns */
+  pk_id no_stack;
+
+  pk_table type_ids;
+  pk_jfr_type *types; /* by row of `type_ids` */
+  pk_jfr_field *fields;
+  size_t type_capacity, field_count, field_capacity, constant_count;
+
+  pk_table label_keys;
+  pk_id_map labels; /* by row of `label_keys` */
+
+  /* The stack that is being resolved, leaf first. It outlasts a stop. */
+  pk_jfr_frame *frames;
+  size_t depth, resolved, frame_capacity;
+
+  pk_jfr_stop stop;
+  pk_id method_type, method_row; /* that it stopped at */
+} pk_jfr;
+
+/* Adds bytes of the input to the chunk, until that has `size` or the input ends. */
+pk_status pk_jfr_fill(pk_jfr *jfr, pk_input *input, size_t size);
+
+/* The last event that describes types, or an empty cursor. A chunk that is not whole is first
+ * shortened to where its writer last flushed, as the events after that lack their constants. */
+pk_jfr_cursor pk_jfr_find_metadata(pk_jfr *jfr, bool is_whole);
+
+/* A type's row, which is made if need be. Its fields must be added with no other's between. */
+pk_status pk_jfr_add_type(pk_jfr *jfr, uint64_t id, pk_id *type);
+pk_status pk_jfr_add_field(pk_jfr *jfr, pk_id type, pk_jfr_field field);
+
+pk_status pk_jfr_index(pk_jfr *jfr);
+
+/* Goes to a field of a constant, counted from 0. The cursor has failed if there is none. */
+pk_jfr_cursor pk_jfr_find_field(const pk_jfr *jfr, pk_id type, uint64_t id, size_t place);
+
+/* Writes samples, up to the end or to something that the driver must give a meaning. */
+pk_status pk_jfr_run(pk_jfr *jfr, pk_profile *profile);
+
+/* Gives the meaning of what it stopped at: a function, or a set of labels. */
+pk_status pk_jfr_answer(pk_jfr *jfr, pk_id meaning);
+
+void pk_jfr_free(pk_jfr *jfr);
+
+#endif

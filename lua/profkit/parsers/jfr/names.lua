@@ -1,0 +1,81 @@
+--- Java's classes and methods, from the JVM's spelling to that of `jfr view`.
+
+local names = {}
+
+-- stylua: ignore
+local PRIMITIVES = {
+  B = "byte", C = "char", D = "double", F = "float", I = "int", J = "long", S = "short", Z = "boolean",
+}
+
+---What async-profiler gives to functions of native code and of the kernel.
+local IS_NATIVE = { ["()L;"] = true, ["(Lk;)L;"] = true }
+
+---A hidden class, such as a lambda's, ends in an address that differs from run to run.
+---@param class string such as `java/util/Map$Entry`
+---@return string
+local function without_address(class)
+  return class:match "^(.-)[+/.]0x%x+[/.]?%d*$" or class:match "^(.-)/%d+$" or class
+end
+
+---Reads the type at a position in a descriptor.
+---@param descriptor string
+---@param at integer
+---@return string? name with slashes
+---@return integer after
+local function read_type(descriptor, at)
+  local brackets, class, after = descriptor:match("^(%[*)L([^;]*);()", at)
+  if not class then
+    brackets, class, after = descriptor:match("^(%[*)(%u)()", at)
+    class = PRIMITIVES[class]
+  end
+  return class and without_address(class) .. ("[]"):rep(#brackets), after
+end
+
+---@param descriptor string such as `([BLjava/lang/String;)V`
+---@return string # such as `(byte[], String)`
+local function parameters(descriptor)
+  local list = {}
+  local name, at = read_type(descriptor, 2)
+  while name do
+    list[#list + 1] = name:match "^.*/(.*)" or name
+    name, at = read_type(descriptor, at)
+  end
+  return "(" .. table.concat(list, ", ") .. ")"
+end
+
+---@param class string such as `java/lang/String` or `[I`
+---@return string
+function names.class(class)
+  local name = class:find "^%[" and read_type(class, 1) or without_address(class)
+  return (name:gsub("/", "."))
+end
+
+---A recording has no files. This is where javac would have the class, if it is public or nested.
+---@param class string
+---@return string?
+local function source_file(class)
+  local outermost = class:match "^[^$]*[^$/]"
+  return outermost and without_address(class) == class and outermost .. ".java" or nil
+end
+
+---@param method profkit.JfrText
+---@return table # a function's record
+function names.method(method)
+  local class, name, descriptor = method("type", "name"), method "name", method "descriptor"
+  if not name then
+    return { name = "(unknown method)" }
+  end
+  class, descriptor = class or "", descriptor or "()"
+  if name == "" then
+    return { name = names.class(class) }
+  elseif IS_NATIVE[descriptor] or class == "" then
+    return { name = name, module = class ~= "" and class or nil }
+  end
+  return {
+    name = names.class(class) .. "." .. name .. parameters(descriptor),
+    file = source_file(class),
+    module = method("type", "package", "module", "name"),
+  }
+end
+
+return names

@@ -1,0 +1,203 @@
+--- input:scan_jfr: the chunks of a Java Flight Recorder file. Each has its own types, constants and
+--- clock, so each gets a scanner of its own.
+
+local core = require "profkit.core"
+local define_types = require "profkit.read.scanners.jfr.types"
+local limits = require "profkit.base.limits"
+local text = require "profkit.base.text"
+
+---Follows fields by name from a constant, and gives the string that they lead to.
+---@alias profkit.JfrText fun(...: string): string?
+
+---@class profkit.JfrFindings
+---@field count integer events of one type
+---@field has_stack boolean whether any has one
+---@field has_duration boolean whether any is above 0
+---@field truncated integer how many have a stack that was cut short
+---@field unresolved integer how many name a stack that is not there
+---@field weight number the sum of their weights
+
+---@class profkit.JfrOptions
+---@field roles fun(event: profkit.JfrType): table<string, string> the names of its fields, by role
+---@field metric fun(event: profkit.JfrType, found: profkit.JfrFindings): integer?, string?
+---@field method fun(method: profkit.JfrText): integer
+---@field labels fun(event: profkit.JfrType, thread: profkit.JfrText, detail: profkit.JfrText): table
+---@field done fun(event: profkit.JfrType, found: profkit.JfrFindings)
+
+local MAGIC, HEADER = "FLR\0", ">c4 I2 I2 i8 i8 i8 i8 i8 i8 i8 B xxx"
+local HEADER_SIZE = HEADER:packsize()
+local BYTES_PER_TICK = 1 << 22
+local NANOSECONDS = { NANOSECONDS = 1, MICROSECONDS = 1e3, MILLISECONDS = 1e6, SECONDS = 1e9 }
+
+---Java writes a character beyond U+FFFF as two surrogates.
+---@param bytes string
+---@return string
+local function join_surrogates(bytes)
+  if not bytes:find("\xed", 1, true) then
+    return bytes
+  end
+  local joined = bytes:gsub("\xed[\xa0-\xaf][\x80-\xbf]\xed[\xb0-\xbf][\x80-\xbf]", function(pair)
+    local high, low = utf8.codepoint(pair, 1, -1, true)
+    return utf8.char(0x10000 + (high - 0xd800 << 10) + low - 0xdc00)
+  end)
+  return joined
+end
+
+---@param scanner profkit.core.Jfr
+---@param pool profkit.JfrType
+---@param id integer
+---@param name string? of a field; with none, the constant is a string or only wraps one
+---@param ... string the fields to follow from there
+---@return string?
+local function follow(scanner, pool, id, name, ...)
+  local field = pool.fields[name or 1]
+  if name and field and field.is_constant and not field.is_array then
+    local target = scanner:field(pool.row, id, field.place, false) --[[@as integer?]]
+    return target and follow(scanner, field.type, target, ...)
+  end
+  local holder = field and not field.is_constant and not field.is_array and field.type or pool
+  if holder.encoding ~= "string" then
+    return nil
+  end
+  local value = scanner:field(pool.row, id, field and field.place or 1, true)
+  if math.type(value) then
+    value = scanner:field(holder.row, value --[[@as integer]], 1, true)
+  end
+  return type(value) == "string" and join_surrogates(value) or nil
+end
+
+---@param scanner profkit.core.Jfr
+---@param pool profkit.JfrType?
+---@param id integer
+---@return profkit.JfrText
+local function constant(scanner, pool, id)
+  return function(...)
+    return pool and follow(scanner, pool, id, ...)
+  end
+end
+
+---@param input profkit.Input
+---@return { size: integer, start: integer, ticks: integer, tick: number, is_open: boolean }? # nil at a cut
+local function peek_header(input)
+  local bytes = input:peek(HEADER_SIZE)
+  if bytes:sub(1, #MAGIC) ~= MAGIC:sub(1, #bytes) then
+    input:fail("expected a chunk that starts with FLR, not " .. text.quote(bytes:sub(1, 16)))
+  elseif #bytes < HEADER_SIZE then
+    return nil
+  end
+  local _, major, minor, size, _, metadata, start, _, ticks, frequency, state = HEADER:unpack(bytes)
+  if major ~= 1 and major ~= 2 then
+    local message = "version %d.%d of JFR is not read; record with OpenJDK 8u262 or later"
+    input:fail(message:format(major, minor))
+  elseif size < HEADER_SIZE or frequency <= 0 then
+    input:fail "the header of a chunk is damaged"
+  end
+  return {
+    size = size,
+    start = start,
+    ticks = ticks,
+    tick = 1e9 / frequency,
+    is_open = state ~= 0 or metadata == 0,
+  }
+end
+
+---@param scanner profkit.core.Jfr
+---@param types profkit.JfrType[]
+---@param tick number in ns
+---@param options profkit.JfrOptions
+local function choose_metrics(scanner, types, tick, options)
+  for row, event in ipairs(types) do
+    local found = event.roles.stack and scanner:findings(row)
+    if found then
+      local metric, role = options.metric(event, found)
+      local unit = role and event.roles[role].timespan
+      if metric then
+        scanner:measure(row, metric, role, unit == "TICKS" and tick or NANOSECONDS[unit] or 1)
+      end
+    end
+  end
+end
+
+---@param scanner profkit.core.Jfr
+---@param types profkit.JfrType[]
+---@param builder profkit.Builder
+---@param options profkit.JfrOptions
+---@return integer? # the place of damage
+local function write_samples(scanner, types, builder, options)
+  for reason, row, id, detail_id in scanner.run, scanner do
+    if reason == "damaged" then
+      return row
+    elseif reason == "method" then
+      scanner:answer(options.method(constant(scanner, types[row], id)))
+    else
+      local roles = types[row].roles
+      local thread = constant(scanner, roles.thread and roles.thread.type, id)
+      local detail = constant(scanner, roles.detail and roles.detail.type, detail_id)
+      local labels = options.labels(types[row], thread, detail)
+      scanner:answer(next(labels) and builder:labels(labels))
+    end
+  end
+end
+
+---@param input profkit.Input
+---@param builder profkit.Builder
+---@param options profkit.JfrOptions
+---@return boolean # whether the chunk was whole, and its writer had finished it
+local function read_chunk(input, builder, options)
+  local _, first_byte = input:position()
+  local header = peek_header(input)
+  if not header then
+    return false
+  end
+  local function check(is_sound, part, offset)
+    if not is_sound then
+      input:fail(part .. " is damaged", first_byte + (offset or 0))
+    end
+  end
+  local no_stack = builder:fn { name = builder.NO_STACK }
+  local scanner <close> = core.jfr(
+    input.stream, builder.store, limits.memory, no_stack, header.start, header.ticks, header.tick)
+  local size = 0
+  repeat
+    local wanted = math.min(header.size, size + BYTES_PER_TICK)
+    size = scanner:fill(wanted)
+    input:tick()
+  until size < wanted or size == header.size
+  local is_whole = size == header.size
+
+  local root, offset = scanner:metadata(is_whole)
+  check(not offset, "an event", offset)
+  if not root and (header.is_open or not is_whole) then
+    return false
+  end
+  local types = root and define_types(scanner, root, options.roles)
+  check(types, "the chunk's metadata")
+  ---@cast types -nil
+  offset = select(2, scanner:index())
+  check(not offset, "an event", offset)
+  choose_metrics(scanner, types, header.tick, options)
+  offset = write_samples(scanner, types, builder, options)
+  check(not offset, "an event", offset)
+  for row, event in ipairs(types) do
+    local found = scanner:findings(row)
+    if found then
+      options.done(event, found)
+    end
+  end
+  -- A JVM that dies leaves events after the size that it last wrote.
+  return is_whole and (not header.is_open or input:peek(#MAGIC) == MAGIC)
+end
+
+---@param input profkit.Input
+---@param builder profkit.Builder
+---@param options profkit.JfrOptions
+---@return boolean # whether the file was whole
+return function(input, builder, options)
+  builder:take_shape "stacks"
+  repeat
+    if not read_chunk(input, builder, options) then
+      return false
+    end
+  until input:peek(1) == ""
+  return true
+end

@@ -1,0 +1,130 @@
+--- The types that a chunk of a Java Flight Recorder file describes.
+
+---@class profkit.JfrField
+---@field name string
+---@field place integer
+---@field type profkit.JfrType
+---@field is_constant boolean it holds the id of a value in its type's pool
+---@field is_array boolean
+---@field timespan? string the unit, such as `TICKS`, if it is a length of time
+
+---@class profkit.JfrType
+---@field name string
+---@field row integer what the scanner knows it by
+---@field encoding string
+---@field is_event boolean
+---@field fields table<string|integer, profkit.JfrField> by name, and by place
+---@field roles table<string, profkit.JfrField> the fields that the scanner picks out
+
+-- stylua: ignore
+local ENCODINGS = {
+  boolean = "byte", byte = "byte", char = "varint", short = "varint", int = "varint", long = "varint",
+  float = "float", double = "double", ["java.lang.String"] = "string",
+}
+local STACK_ROLES = {
+  ["jdk.types.StackTrace"] = { truncated = "truncated", frames = "frames" },
+  ["jdk.types.StackFrame"] = { method = "method", line = "lineNumber" },
+}
+local EVENT_ROLES = { "time", "duration", "weight", "stack", "thread", "detail" }
+local IS_REFERENCE = { stack = true, thread = true, detail = true, method = true }
+
+---@param field profkit.JfrField
+---@param role string
+---@return boolean
+local function suits(field, role)
+  local is_record = field.type.encoding == "record"
+  if role == "frames" then
+    return field.is_array and is_record and not field.is_constant
+  end
+  return not field.is_array and field.is_constant == (IS_REFERENCE[role] or false)
+end
+
+---Iterates over an element's children that have a tag.
+---@param element table
+---@param tag string
+---@return fun(): table?
+local function children(element, tag)
+  local place = 0
+  return function()
+    repeat
+      place = place + 1
+    until not element[place] or element[place][0] == tag
+    return element[place]
+  end
+end
+
+---@param owner profkit.JfrType
+---@param class table its element
+---@param by_id table<string, profkit.JfrType>
+---@return boolean # whether they are sound
+local function read_fields(owner, class, by_id)
+  for element in children(class, "field") do
+    local field = {
+      name = element.name,
+      place = #owner.fields + 1,
+      type = by_id[element.class],
+      is_constant = element.constantPool == "true",
+      is_array = (element.dimension or "0") ~= "0",
+    }
+    if not (field.name and field.type) then
+      return false
+    end
+    for annotation in children(element, "annotation") do
+      local kind = by_id[annotation.class]
+      if kind and kind.name == "jdk.jfr.Timespan" then
+        field.timespan = annotation.value
+      end
+    end
+    owner.fields[field.place], owner.fields[field.name] = field, field
+  end
+  return true
+end
+
+---@param scanner profkit.core.Jfr
+---@param owner profkit.JfrType
+---@param names table<string, string> of fields, by role
+local function define_fields(scanner, owner, names)
+  local role_of = {}
+  for _, role in ipairs(owner.is_event and EVENT_ROLES or { "truncated", "frames", "method", "line" }) do
+    local field = owner.fields[names[role]]
+    if field and suits(field, role) and not role_of[field] then
+      owner.roles[role], role_of[field] = field, role
+    end
+  end
+  for _, field in ipairs(owner.fields) do
+    local encoding = field.is_constant and "varint" or field.type.encoding
+    scanner:add_field(owner.row, field.type.row, encoding, field.is_array, role_of[field])
+  end
+end
+
+---Tells the scanner of the types, and gives them by row; or nothing, if they are damaged.
+---@param scanner profkit.core.Jfr
+---@param root table the metadata's root element
+---@param roles_of fun(event: profkit.JfrType): table<string, string>
+---@return profkit.JfrType[]?
+return function(scanner, root, roles_of)
+  local types, classes, by_id = {}, {}, {}
+  for class in children(children(root, "metadata")() or {}, "class") do
+    local id, encoding = math.tointeger(tonumber(class.id or "")), ENCODINGS[class.name] or "record"
+    local row = id and class.name and scanner:add_type(id, encoding)
+    if row ~= #types + 1 then
+      return nil
+    end
+    types[row] = {
+      name = class.name,
+      row = row,
+      encoding = encoding,
+      is_event = class.superType == "jdk.jfr.Event",
+      fields = {},
+      roles = {},
+    }
+    classes[row], by_id[class.id] = class, types[row]
+  end
+  for row, owner in ipairs(types) do
+    if owner.encoding == "record" and not read_fields(owner, classes[row], by_id) then
+      return nil
+    end
+    define_fields(scanner, owner, owner.is_event and roles_of(owner) or STACK_ROLES[owner.name] or {})
+  end
+  return types
+end
