@@ -24,6 +24,7 @@ local BUILT_IN = {
     "sample",
     "stacks",
     "perf",
+    "firefox",
     "cpuprofile",
     "heapprofile",
     "speedscope",

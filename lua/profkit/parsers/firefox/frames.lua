@@ -1,0 +1,134 @@
+--- What a row of a Firefox profile's table of frames stands for.
+
+local lpeg = require "lpeg"
+
+local C, P, R = lpeg.C, lpeg.P, lpeg.R
+
+-- Gecko's frames: `f (URL:3:14)[2]`, a whole script's `URL:1:1[2]`, or `f (in LIBRARY) + 24`.
+local digits = R "09" ^ 1
+local position = ":" * (digits / tonumber) * (":" * (digits / tonumber) + lpeg.Cc(nil))
+local source_id = ("[" * digits * "]") ^ -1
+local function up_to(ending)
+  return C((1 - ending) ^ 0) * ending
+end
+local in_script = up_to(position * ")" * source_id * -1)
+local whole_script = up_to(position * source_id * -1)
+
+---A value of a table, by its row from 0.
+---@param columns table?
+---@param name string
+---@param row number|false|nil
+---@return number|false|nil
+local function cell(columns, name, row)
+  return row and columns and columns[name] and columns[name][row + 1]
+end
+
+---@param value number|false|nil
+---@return integer?
+local function as_line(value)
+  return value and value > 0 and value < 1 << 32 and math.tointeger(value) or nil
+end
+
+---@param builder profkit.Builder
+---@param lib table
+---@param relative integer
+---@return integer
+local function address_in(builder, lib, relative)
+  return builder:fn { name = ("0x%x"):format(relative), module = lib.path }
+end
+
+---@param lib table?
+---@return boolean
+local function has_path(lib)
+  return lib ~= nil and (lib.path or "") ~= ""
+end
+
+---@param builder profkit.Builder
+---@param tables table
+---@param row number
+---@return integer? frame
+local function processed_frame(builder, tables, row)
+  local frames, funcs, resources = tables.frameTable, tables.funcTable, tables.resourceTable
+  local function string_at(index)
+    return index and tables.strings[index + 1] or nil
+  end
+  local func = cell(frames, "func", row)
+  local name, resource = string_at(cell(funcs, "name", func)), cell(funcs, "resource", func)
+  if not name then
+    return nil
+  elseif name:find "^0x%x+$" then
+    local lib = tables.libs[(cell(frames, "lib", row) or cell(resources, "lib", resource) or -1) + 1]
+    local address = math.tointeger(cell(frames, "address", row) or -1)
+    if has_path(lib) and address and address >= 0 then
+      return address_in(builder, lib, address)
+    end
+  end
+  local file = cell(funcs, "fileName", func)
+    or cell(tables.sources, "filename", cell(funcs, "source", func))
+  return builder:fn {
+    name = name,
+    file = string_at(file),
+    line = as_line(cell(funcs, "lineNumber", func)),
+    column = as_line(cell(funcs, "columnNumber", func)),
+    module = string_at(cell(resources, "name", resource)),
+  }
+end
+
+---@param location string
+---@return table # a function's record
+local function gecko_function(location)
+  local name, module = location:match "^(.*) %(in ([^()]*)%)"
+  if name then
+    return { name = name, module = module }
+  end
+  local start, line, column = in_script:match(location)
+  local file
+  if start then
+    name, file = start:match "^(.*) %((.*)"
+  else
+    file, line, column = whole_script:match(location)
+    file = file and not file:find " " and file -- a label may end in a URL with a port
+  end
+  if not file then
+    return { name = location }
+  end
+  return {
+    name = name or "(root scope) " .. file,
+    file = file ~= "" and file or nil,
+    line = as_line(line),
+    column = as_line(column),
+  }
+end
+
+---@param builder profkit.Builder
+---@param tables table
+---@param row number
+---@param is_caller boolean
+---@return integer? frame
+local function gecko_frame(builder, tables, row, is_caller)
+  local location = tables.strings[(cell(tables.frameTable, "location", row) or -1) + 1]
+  if not location then
+    return nil
+  end
+  local address = location:find "^0x%x+$" and tonumber(location)
+  for _, lib in ipairs(address and tables.libs or {}) do
+    local start, offset = math.tointeger(lib.start or 0), math.tointeger(lib.offset or 0)
+    if start and offset and has_path(lib) and start <= address and address < (lib["end"] or 0) then
+      -- A caller's address is where it returns to, which may be in the next line or function.
+      return address_in(builder, lib, address - start + offset - (is_caller and 1 or 0))
+    end
+  end
+  return builder:fn(gecko_function(location))
+end
+
+---Gives a frame's handle, or nil if the tables have no such frame.
+---@param builder profkit.Builder
+---@param tables table a thread's, with its `strings` and `libs`
+---@param row number from 0
+---@param is_caller boolean
+---@return integer?
+return function(builder, tables, row, is_caller)
+  local read = tables.frameTable.location and gecko_frame or processed_frame
+  local fn = read(builder, tables, row, is_caller)
+  return fn and builder:at(fn, as_line(cell(tables.frameTable, "line", row)))
+end
