@@ -99,7 +99,7 @@ local function table_of(...)
     end
     local data = found.data
     for name, place in pairs(data and found.schema or {}) do
-      found[name] = data[place + 1] or {}
+      found[name] = data[place + 1]
     end
     found.length = data and #data[1] or found.stack and #found.stack
     found.data = nil

@@ -157,6 +157,8 @@ return function(file, read_frame, json, input, builder)
         end
       elseif not WEIGHTS[samples.weightType or "samples"] then
         input:fail("expected weights in samples, tracing-ms or bytes, not " .. pk.text.quote(samples.weightType))
+      elseif samples.weight and #samples.weight < samples.length then
+        input:fail "expected a weight for each sample"
       elseif samples.length > 0 then
         add_thread(thread, meta, origin, nodes_for(tables), builder)
       end

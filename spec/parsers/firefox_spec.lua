@@ -1,0 +1,102 @@
+local helper = require "spec.support.helper"
+local parsing = require "spec.support.parsing"
+local pk = require "profkit"
+local saved = require "spec.support.saved"
+
+local GECKO = parsing.fixture "firefox/gecko.json"
+local OLD = parsing.fixture "firefox/processed-49.json"
+local NEW = parsing.fixture "firefox/processed-70.json"
+
+describe("firefox", function()
+  for version, text in pairs { [49] = OLD, [70] = NEW } do
+    it("reads the weights, files, lines and times of processed version " .. version, function()
+      local profile = parsing.clean("firefox", text)
+      local rows = profile:functions()
+      assert.same({ main = 7, sort = 5 }, helper.by_name(rows, "total"))
+      assert.equal("app", helper.by_name(rows, "module").main)
+      assert.equal(10, helper.by_name(rows, "line").main)
+      assert.same({ ["app.c:12"] = 2, ["app.c:31"] = 5 }, parsing.costs_by(profile))
+      assert.equal(7, profile:line_costs("=main")[1].total)
+      assert.same({ main = 7 }, parsing.costs_by(profile, "thread"))
+      assert.same({ 3000000, 2 }, { profile.duration, profile:between("1ms..3ms").total })
+      assert.equal(1500000, profile:use("cpu").total)
+    end)
+
+    it("keeps the addresses of version " .. version .. " for symbolize", function()
+      local profile = assert(pk.parse(parsing.edited(text, '"stack":[1,0,1]', '"stack":[1,0,2]')))
+      assert.same(
+        { mapping = { path = "/srv/app", build_id = "ab12" }, relative = 0x11d3 },
+        profile:address_of(profile:top(1)[1])
+      )
+      assert.matches("--symbolize", profile.warnings[1], 1, true)
+    end)
+  end
+
+  it("reads Gecko's tables by their schemas, in every process", function()
+    local profile = assert(pk.parse(GECKO))
+    assert.same({
+      ["(no stack)"] = 1,
+      ["(root)"] = 3,
+      ["0x20"] = 1,
+      ["0x1f"] = 2, -- the same address, as one to return to
+      poll = 2,
+      ["(root scope) http://shop:8080/app.js"] = 3,
+      ["sort/<"] = 2,
+      ["Layout http://shop:8080"] = 1,
+    }, helper.by_name(profile:functions(), "total"))
+    assert.same({ ["Parent Process"] = 4, ["Web Content"] = 3 }, parsing.costs_by(profile, "process"))
+    assert.same(
+      { ["http://shop:8080/app.js:5"] = 1, ["http://shop:8080/app.js:6"] = 1, none = 5 },
+      parsing.costs_by(profile)
+    )
+    assert.equal("libc.so.6", helper.by_name(profile:functions(), "module").poll)
+    assert.equal(500, profile:use("cpu").total)
+  end)
+
+  it("puts each process's times on one clock", function()
+    local profile = assert(pk.parse(GECKO))
+    assert.same({ 97000000, 3 }, { profile.duration, profile:between("95ms..").total })
+  end)
+
+  it("takes the metric from the type of the weights", function()
+    local traced = parsing.clean("firefox", parsing.edited(NEW, '"samples","stack"', '"tracing-ms","stack"'))
+    assert.same({ "time", "ms", 7 }, { traced.metric, traced.unit, traced.total })
+    local unweighted = parsing.clean("firefox", parsing.edited(NEW, "[1,2,4]", "null"))
+    assert.equal(3, unweighted.total)
+    local unknown = parsing.edited(NEW, '"samples","stack"', '"joules","stack"')
+    assert.matches("'joules'", parsing.refusal("firefox", unknown))
+  end)
+
+  it("warns of a version that it does not know", function()
+    local profile = assert(pk.parse(parsing.edited(NEW, 'Version":70', 'Version":900')))
+    assert.matches("version 900 .* newer", profile.warnings[1])
+  end)
+
+  it("refuses tables that do not fit together", function()
+    for _, case in ipairs {
+      { "[null,0,0]", "[1,0,0]", "stack 0 does not come after its prefix" },
+      { '"stack":[1,0,1]', '"stack":[1,0,3]', "stack 3, or its frame, is not in the tables" },
+      { '"func":[0,1,2]', '"func":[0,7,2]', "stack 1, or its frame, is not in the tables" },
+      { "[1,2,4]", "[1,2]", "a weight for each sample" },
+      { '"stringArray"', '"names"', "tables of stacks, frames and strings" },
+    } do
+      assert.matches(case[3], parsing.refusal("firefox", parsing.edited(OLD, case[1], case[2])))
+    end
+  end)
+
+  it("keeps the whole threads of a file that is cut off", function()
+    local profile = assert(pk.parse(GECKO:sub(1, GECKO:find "sort/<")))
+    assert.same({ ["Parent Process"] = 4 }, parsing.costs_by(profile, "process"))
+    saved.check_cuts(GECKO, "firefox")
+    saved.check_cuts(NEW, "firefox")
+  end)
+
+  it("is read however it was saved", function()
+    saved.check_variants(NEW, "firefox")
+  end)
+
+  it("survives damage", function()
+    saved.check_damage(GECKO, "firefox")
+    saved.check_damage(NEW, "firefox")
+  end)
+end)
