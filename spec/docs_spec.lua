@@ -182,7 +182,7 @@ describe("the manual mentions", function()
   it("every method of the input and its scanners", function()
     assert_mentions("scanners", methods("input:", "read/input"))
     for file in helper.shell("ls lua/profkit/read/scanners"):gmatch "([%w_]+)%.lua" do
-      local private = file == "perf_data" and "_" or ""
+      local private = (file == "perf_data" or file == "jfr") and "_" or ""
       assert_mentions("scanners internals", { ("input:%sscan_%s"):format(private, file) })
     end
     local OBJECTS = {

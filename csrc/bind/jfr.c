@@ -18,7 +18,8 @@ static pk_id check_type(lua_State *L, int index, const pk_jfr *jfr) {
   return pk_check_id(L, index, jfr->type_ids.count, "a type");
 }
 
-/* (input, builder, byte limit, the function for no stack, start in ns, start in ticks, ns a tick) */
+/* (input, builder, byte limit, the function for no stack, start in ns, start in ticks, ns a tick)
+ */
 static int new_jfr(lua_State *L) {
   pk_check_input(L, 1);
   const pk_profile *profile = &pk_check_builder(L, 2)->profile;

@@ -44,7 +44,10 @@ describe("firefox", function()
       ["sort/<"] = 2,
       ["Layout http://shop:8080"] = 1,
     }, helper.by_name(profile:functions(), "total"))
-    assert.same({ ["Parent Process"] = 4, ["Web Content"] = 3 }, parsing.costs_by(profile, "process"))
+    assert.same(
+      { ["Parent Process"] = 4, ["Web Content"] = 3 },
+      parsing.costs_by(profile, "process")
+    )
     assert.same(
       { ["http://shop:8080/app.js:5"] = 1, ["http://shop:8080/app.js:6"] = 1, none = 5 },
       parsing.costs_by(profile)
@@ -59,7 +62,8 @@ describe("firefox", function()
   end)
 
   it("takes the metric from the type of the weights", function()
-    local traced = parsing.clean("firefox", parsing.edited(NEW, '"samples","stack"', '"tracing-ms","stack"'))
+    local traced =
+      parsing.clean("firefox", parsing.edited(NEW, '"samples","stack"', '"tracing-ms","stack"'))
     assert.same({ "time", "ms", 7 }, { traced.metric, traced.unit, traced.total })
     local unweighted = parsing.clean("firefox", parsing.edited(NEW, "[1,2,4]", "null"))
     assert.equal(3, unweighted.total)

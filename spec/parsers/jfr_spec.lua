@@ -77,16 +77,20 @@ describe("jfr", function()
   end)
 
   it("gives each type of event its own cost and labels", function()
-    local profile = parsing.clean("jfr", recording(
-      { "JavaMonitorEnter", 0, 250, 1, MAIN, 1 },
-      { "ObjectAllocationInNewTLAB", 0, SORT, 4, 24, 1 << 40 },
-      { "WallClockSample", 0, 1, MAIN, 2, 7 },
-      { "WallClockSample", 0, 2, SORT, 1, 1 }
-    ))
+    local profile = parsing.clean(
+      "jfr",
+      recording(
+        { "JavaMonitorEnter", 0, 250, 1, MAIN, 1 },
+        { "ObjectAllocationInNewTLAB", 0, SORT, 4, 24, 1 << 40 },
+        { "WallClockSample", 0, 1, MAIN, 2, 7 },
+        { "WallClockSample", 0, 2, SORT, 1, 1 }
+      )
+    )
     assert.equal("profiler.WallClockSample", profile.metric)
     assert.same({ STATE_SLEEPING = 7, STATE_RUNNABLE = 1 }, parsing.costs_by(profile, "state"))
     assert.same({ main = 7, ["GC Thread#0"] = 1 }, parsing.costs_by(profile, "thread"))
-    local waits, blocks = profile:use "jdk.JavaMonitorEnter", profile:use "jdk.ObjectAllocationInNewTLAB"
+    local waits, blocks =
+      profile:use "jdk.JavaMonitorEnter", profile:use "jdk.ObjectAllocationInNewTLAB"
     assert.same({ "ns", 250000 }, { waits.unit, waits.total })
     assert.same({ "bytes", 1 << 40 }, { blocks.unit, blocks.total })
     assert.equal(1 << 40, blocks:where_label({ class = "java.lang.String[]" }).total)
@@ -97,7 +101,10 @@ describe("jfr", function()
       return { "Sale", "tea", { raw = "\0\0\128\255" }, 0, duration, 1, stack }
     end
     local instants = parsing.clean("jfr", recording(sale(0, MAIN), sale(0, 0)))
-    assert.same({ "count", { [MAIN_NAME] = 1, ["(no stack)"] = 1 } }, { instants.unit, selves(instants) })
+    assert.same(
+      { "count", { [MAIN_NAME] = 1, ["(no stack)"] = 1 } },
+      { instants.unit, selves(instants) }
+    )
     local timed = parsing.clean("jfr", recording(sale(0, MAIN), sale(4, MAIN)))
     assert.same({ "ns", 4000 }, { timed.unit, timed.total })
     assert.matches("no event with a stack", parsing.refusal("jfr", recording(sale(4, 0))))
@@ -132,8 +139,14 @@ describe("jfr", function()
   it("says what the recording lacks", function()
     local lost = { "CPUTimeSamplesLost", 0, 6 }
     local profile = assert(pk.parse(recording(sample(LAMBDA), sample(9), sample(MAIN), lost, lost)))
-    assert.same({ ["app.Shop$$Lambda$7.main()"] = 1, ["(no stack)"] = 1, [MAIN_NAME] = 1 }, selves(profile))
-    assert.matches("outermost frames are missing in 1 of 3 jdk.Exec.*stackdepth", profile.warnings[1])
+    assert.same(
+      { ["app.Shop$$Lambda$7.main()"] = 1, ["(no stack)"] = 1, [MAIN_NAME] = 1 },
+      selves(profile)
+    )
+    assert.matches(
+      "outermost frames are missing in 1 of 3 jdk.Exec.*stackdepth",
+      profile.warnings[1]
+    )
     assert.matches("lacks the stacks of 1 of 3", profile.warnings[2])
     assert.matches("lost 12 samples", profile.warnings[3])
   end)
@@ -160,8 +173,14 @@ describe("jfr", function()
 
   it("refuses other versions, and what is not a chunk", function()
     local whole = recording(sample(MAIN))
-    assert.matches("version 0.9 .* OpenJDK", parsing.refusal("jfr", "FLR\0\0\0\0\9" .. whole:sub(9)))
-    assert.matches("byte " .. #whole .. ": expected a chunk", parsing.refusal("jfr", whole .. "done\n"))
+    assert.matches(
+      "version 0.9 .* OpenJDK",
+      parsing.refusal("jfr", "FLR\0\0\0\0\9" .. whole:sub(9))
+    )
+    assert.matches(
+      "byte " .. #whole .. ": expected a chunk",
+      parsing.refusal("jfr", whole .. "done\n")
+    )
   end)
 
   it("gives a profile or a message, whichever byte is changed", function()

@@ -52,6 +52,8 @@ local VALUES = {
   "jdk.types.StackFrame method:*Method lineNumber:int",
   "jdk.types.StackTrace truncated:boolean frames:[StackFrame",
 }
+local SIMPLE = { "simpleType", "true" }
+local IS_SIMPLE = { ["jdk.types.Symbol"] = SIMPLE, ["jdk.types.ThreadState"] = SIMPLE }
 local EVENTS = {
   "jdk.ExecutionSample " .. SAMPLE,
   "profiler.WallClockSample " .. SAMPLE .. " samples:int",
@@ -86,12 +88,22 @@ local function metadata(first_id)
     local fields = {}
     for name, mark, of in line:gmatch " (%w+):([*[]?)(%w+)" do
       local extra = ({ ["*"] = { "constantPool", "true" }, ["["] = { "dimension", 1 } })[mark] or {}
-      local unit = of == "ticks" and element("annotation", { "class", ids.Timespan, "value", "TICKS" }, {})
-      fields[#fields + 1] =
-        element("field", { "name", name, "class", ids[of] or ids.long, table.unpack(extra) }, { unit or nil })
+      local unit = of == "ticks"
+        and element("annotation", { "class", ids.Timespan, "value", "TICKS" }, {})
+      fields[#fields + 1] = element(
+        "field",
+        { "name", name, "class", ids[of] or ids.long, table.unpack(extra) },
+        { unit or nil }
+      )
     end
-    local super = i > #VALUES and { "superType", "jdk.jfr.Event" } or {}
-    classes[i] = element("class", { "name", line:match "%S+", "id", first_id + i, table.unpack(super) }, fields)
+    local super = i > #VALUES and { "superType", "jdk.jfr.Event" }
+      or IS_SIMPLE[line:match "%S+"]
+      or {}
+    classes[i] = element(
+      "class",
+      { "name", line:match "%S+", "id", first_id + i, table.unpack(super) },
+      fields
+    )
   end
   local region = element("region", { "locale", "en_US", "gmtOffset", 0 }, {})
   local root = element("root", {}, { element("metadata", {}, classes), region })
@@ -118,7 +130,8 @@ function jfr.chunk(records, options)
       table.sort(pools)
       local at = 68 + #body
       local back = last_pools > 0 and last_pools - at or 0
-      body = body .. event(1, 0, 0, back, record.ends_flush and 1 or 0, #pools, { raw = table.concat(pools) })
+      body = body
+        .. event(1, 0, 0, back, record.ends_flush and 1 or 0, #pools, { raw = table.concat(pools) })
       last_pools = at
     else
       body = body .. event(ids[record[1]], table.unpack(record, 2))
@@ -126,7 +139,19 @@ function jfr.chunk(records, options)
   end
   local state = options.is_open and 1 or 0
   local header = (">c4 I2 I2 i8 i8 i8 i8 i8 i8 i8 B I3"):pack(
-    "FLR", 2, 0, 68 + #body, last_pools, 68, options.start or 0, 0, 0, 1000000, state, 1)
+    "FLR",
+    2,
+    0,
+    68 + #body,
+    last_pools,
+    68,
+    options.start or 0,
+    0,
+    0,
+    1000000,
+    state,
+    1
+  )
   return header .. body
 end
 

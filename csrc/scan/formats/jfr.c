@@ -24,6 +24,8 @@ pk_status pk_jfr_fill(pk_jfr *jfr, pk_input *input, size_t size) {
     PK_TRY(pk_buffer_add(&jfr->chunk, block));
     pk_input_skip(input, block.size);
   }
+  PK_TRY(PK_RESERVE(jfr->chunk.bytes, jfr->chunk.capacity, jfr->chunk.size + PK_JFR_PADDING));
+  memset(jfr->chunk.bytes + jfr->chunk.size, 0, PK_JFR_PADDING);
   return PK_OK;
 }
 
@@ -51,15 +53,12 @@ pk_status pk_jfr_add_field(pk_jfr *jfr, pk_id type, pk_jfr_field field) {
   pk_jfr_type *owner = &jfr->types[type];
   jfr->fields[jfr->field_count++] = field;
   owner->first_field = jfr->field_count - ++owner->field_count;
+  owner->varint_count += field.encoding == PK_JFR_VARINT && !field.is_array;
   owner->role_types[field.role] = field.type;
   return PK_OK;
 }
 
-/* A constant's row, which is made if need be. */
-PK_INLINE pk_status add_constant(pk_jfr *jfr, pk_jfr_type *type, uint64_t id, pk_id *row) {
-  if ((*row = find_row(&type->constant_ids, id)) != 0) {
-    return PK_OK;
-  }
+static pk_status append_constant(pk_jfr *jfr, pk_jfr_type *type, uint64_t id, pk_id *row) {
   size_t bytes = jfr->chunk.size + ++jfr->constant_count * BYTES_PER_CONSTANT;
   PK_TRY(bytes > jfr->byte_limit ? PK_TOO_LARGE : PK_OK);
   PK_TRY(PK_RESERVE(type->constants, type->constant_capacity, type->constant_ids.count + 2));
@@ -67,6 +66,12 @@ PK_INLINE pk_status add_constant(pk_jfr *jfr, pk_jfr_type *type, uint64_t id, pk
   *row = (pk_id)type->constant_ids.count;
   type->constants[*row] = (pk_jfr_constant){0};
   return PK_OK;
+}
+
+/* A constant's row, which is made if need be. */
+PK_INLINE pk_status add_constant(pk_jfr *jfr, pk_jfr_type *type, uint64_t id, pk_id *row) {
+  *row = find_row(&type->constant_ids, id);
+  return *row != 0 ? PK_OK : append_constant(jfr, type, id, row);
 }
 
 /* Values. */
@@ -97,6 +102,10 @@ static void skip_string(pk_jfr_cursor *c) {
 
 static uint64_t read_field(const pk_jfr *jfr, pk_jfr_cursor *c, pk_jfr_field field, int nesting);
 
+static bool has_only_varints(const pk_jfr_type *type) {
+  return type->field_count > 0 && type->varint_count == type->field_count;
+}
+
 /* Sets `values` by role. A record with no fields is refused, so that every value takes a byte. */
 PK_INLINE void read_record(const pk_jfr *jfr, pk_jfr_cursor *c, const pk_jfr_type *type,
                            uint64_t values[PK_JFR_ROLES], int nesting) {
@@ -104,31 +113,47 @@ PK_INLINE void read_record(const pk_jfr *jfr, pk_jfr_cursor *c, const pk_jfr_typ
     pk_jfr_fail(c);
     return;
   }
-  pk_jfr_cursor local = *c; /* which can stay in registers */
   const pk_jfr_field *field = jfr->fields + type->first_field, *end = field + type->field_count;
-  for (; field < end && !local.has_failed; field++) {
-    if (field->encoding == PK_JFR_VARINT && !field->is_array) {
+  if (has_only_varints(type)) {
+    pk_jfr_cursor local = *c; /* which can stay in registers */
+    for (; field < end; field++) {
       values[field->role] = pk_jfr_varint(&local);
-    } else {
-      *c = local;
-      values[field->role] = read_field(jfr, c, *field, nesting + 1);
-      local = *c;
     }
+    *c = local;
   }
-  *c = local;
+  for (; field < end && !c->has_failed; field++) {
+    values[field->role] = read_field(jfr, c, *field, nesting + 1);
+  }
 }
 
 /* Gives the value of an integer, and passes over anything else. */
 static uint64_t read_field(const pk_jfr *jfr, pk_jfr_cursor *c, pk_jfr_field field, int nesting) {
   uint64_t value = 0, unused[PK_JFR_ROLES];
-  for (size_t count = field.is_array ? pk_jfr_count(c) : 1; count > 0 && !c->has_failed; count--) {
+  size_t count = field.is_array ? pk_jfr_count(c) : 1;
+  if (field.encoding == PK_JFR_RECORD && has_only_varints(&jfr->types[field.type])) {
+    pk_jfr_skip_varints(c, (uint64_t)count * jfr->types[field.type].field_count);
+    return 0;
+  }
+  for (; count > 0 && !c->has_failed; count--) {
     switch (field.encoding) {
-    case PK_JFR_RECORD: read_record(jfr, c, &jfr->types[field.type], unused, nesting); break;
-    case PK_JFR_VARINT: value = pk_jfr_varint(c); break;
-    case PK_JFR_BYTE: value = pk_jfr_byte(c); break;
-    case PK_JFR_FLOAT: pk_jfr_skip(c, 4); break;
-    case PK_JFR_DOUBLE: pk_jfr_skip(c, 8); break;
-    case PK_JFR_STRING: skip_string(c); break;
+    case PK_JFR_RECORD:
+      read_record(jfr, c, &jfr->types[field.type], unused, nesting);
+      break;
+    case PK_JFR_VARINT:
+      value = pk_jfr_varint(c);
+      break;
+    case PK_JFR_BYTE:
+      value = pk_jfr_byte(c);
+      break;
+    case PK_JFR_FLOAT:
+      pk_jfr_skip(c, 4);
+      break;
+    case PK_JFR_DOUBLE:
+      pk_jfr_skip(c, 8);
+      break;
+    case PK_JFR_STRING:
+      skip_string(c);
+      break;
     }
   }
   return field.is_array ? 0 : value;
@@ -269,11 +294,11 @@ static pk_status read_stack(pk_jfr *jfr, const pk_jfr_type *stacks, pk_jfr_const
     PK_TRY(depth > PK_MAX_DEPTH ? PK_TOO_DEEP : PK_OK);
     PK_TRY(PK_RESERVE(jfr->frames, jfr->frame_capacity, depth));
     uint64_t values[PK_JFR_ROLES] = {0};
-    for (jfr->depth = 0; jfr->depth < depth; jfr->depth++) {
+    jfr->depth = depth;
+    for (size_t level = 0; level < depth; level++) {
       read_record(jfr, &c, &jfr->types[field.type], values, 0);
       uint32_t line = (uint32_t)values[PK_JFR_LINE]; /* -1 if it is not known */
-      jfr->frames[jfr->depth] =
-          (pk_jfr_frame){values[PK_JFR_METHOD], line <= INT32_MAX ? line : 0, 0};
+      jfr->frames[level] = (pk_jfr_frame){values[PK_JFR_METHOD], line <= INT32_MAX ? line : 0};
     }
   }
   return PK_OK;
@@ -287,24 +312,26 @@ static pk_status resolve_stack(pk_jfr *jfr, pk_profile *profile, const pk_jfr_ty
   if (jfr->depth == 0 && stack->offset != 0 && method_type != 0) {
     PK_TRY(read_stack(jfr, stacks, stack));
   }
-  for (; jfr->resolved < jfr->depth; jfr->resolved++) {
-    pk_jfr_frame *frame = &jfr->frames[jfr->resolved];
+  const pk_jfr_frame *frames = jfr->frames;
+  pk_id node = jfr->node, row;
+  for (size_t depth = jfr->depth; depth > 0; depth--) {
     pk_jfr_type *methods = &jfr->types[method_type];
-    PK_TRY(add_constant(jfr, methods, frame->method, &jfr->method_row));
-    pk_location at = {.function = methods->constants[jfr->method_row].meaning, .line = frame->line};
+    PK_TRY(add_constant(jfr, methods, frames[depth - 1].method, &row));
+    pk_location at = {.function = methods->constants[row].meaning, .line = frames[depth - 1].line};
     if (at.function == 0) {
+      jfr->depth = depth;
+      jfr->node = node;
       jfr->method_type = method_type;
+      jfr->method_row = row;
       jfr->stop = PK_JFR_NEW_METHOD;
       return PK_OK;
     }
-    PK_TRY(pk_profile_add_location(profile, at, &frame->frame));
-  }
-  pk_id node = 0;
-  for (; jfr->depth > 0; jfr->depth--) {
-    PK_TRY(pk_profile_add_node(profile, node, jfr->frames[jfr->depth - 1].frame, &node));
+    pk_id frame = at.function;
+    PK_TRY(profile->skips_lines ? PK_OK : pk_profile_add_location(profile, at, &frame));
+    PK_TRY(pk_profile_add_node(profile, node, frame, &node));
   }
   PK_TRY(node == 0 ? pk_profile_add_node(profile, 0, jfr->no_stack, &node) : PK_OK);
-  jfr->resolved = 0;
+  jfr->depth = jfr->node = 0;
   stack->meaning = node;
   return PK_OK;
 }
@@ -362,8 +389,8 @@ static pk_status write_event(pk_jfr *jfr, pk_profile *profile, pk_id type_row,
   pk_number cost;
   pk_row row;
   pk_when when;
-  bool has_time = !profile->skips_time && type->role_types[PK_JFR_TIME] != 0 &&
-                  find_time(jfr, values, &when);
+  bool has_time =
+      !profile->skips_time && type->role_types[PK_JFR_TIME] != 0 && find_time(jfr, values, &when);
   PK_TRY(find_cost(type, values, &cost));
   PK_TRY(pk_write_sample(profile, sample, &row));
   return pk_write_event(profile, row, type->column, cost, has_time ? &when : NULL);

@@ -49,7 +49,7 @@ typedef struct {
 
 typedef struct {
   pk_jfr_encoding encoding;
-  size_t first_field, field_count;
+  size_t first_field, field_count, varint_count;
   pk_id role_types[PK_JFR_ROLES]; /* the type of the field that has each role, or 0 */
 
   pk_table constant_ids;
@@ -78,7 +78,6 @@ typedef struct {
 typedef struct {
   uint64_t method;
   uint32_t line;
-  pk_id frame;
 } pk_jfr_frame;
 
 typedef enum { PK_JFR_ENDED, PK_JFR_DAMAGED, PK_JFR_NEW_METHOD, PK_JFR_NEW_LABELS } pk_jfr_stop;
@@ -100,9 +99,10 @@ typedef struct {
   pk_table label_keys;
   pk_id_map labels; /* by row of `label_keys` */
 
-  /* The stack that is being resolved, leaf first. It outlasts a stop. */
+  /* What is left of the stack that is being resolved, leaf first, and the node so far. */
   pk_jfr_frame *frames;
-  size_t depth, resolved, frame_capacity;
+  size_t depth, frame_capacity;
+  pk_id node;
 
   pk_jfr_stop stop;
   pk_id method_type, method_row; /* that it stopped at */

@@ -20,7 +20,6 @@ local text = require "profkit.base.text"
 ---@field scan_json fun(self, builder: profkit.Builder): profkit.JsonScanner
 ---@field scan_spans fun(self, builder: profkit.Builder): profkit.Spans
 ---@field scan_tagged fun(self, tags: table<integer, profkit.Tag>): profkit.Tagged
----@field scan_jfr fun(self, builder: profkit.Builder, options: profkit.JfrOptions): boolean
 ---@field private file? file* to be closed with it
 ---@field private path? string
 ---@field private seekable? file*
@@ -285,7 +284,7 @@ function Input:stops(scanner)
 end
 
 -- input:scan_NAME is the module profkit.read.scanners.NAME, loaded when first used.
-for _, name in ipairs { "joined", "blocks", "rows", "protobuf", "json", "spans", "tagged", "jfr" } do
+for _, name in ipairs { "joined", "blocks", "rows", "protobuf", "json", "spans", "tagged" } do
   rawset(Input, "scan_" .. name, function(...)
     return require("profkit.read.scanners." .. name)(...)
   end)
@@ -297,6 +296,13 @@ end
 ---@return fun(answers: profkit.PerfDataAnswers) run
 function Input:_scan_perf_data(builder, options)
   return require "profkit.read.scanners.perf_data"(self, builder, options)
+end
+
+---@param builder profkit.Builder
+---@param options profkit.JfrOptions
+---@return boolean # whether the file was whole
+function Input:_scan_jfr(builder, options)
+  return require "profkit.read.scanners.jfr"(self, builder, options)
 end
 
 return Input

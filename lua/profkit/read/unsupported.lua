@@ -49,7 +49,6 @@ local FORMATS = {
     advice = "save it with: pyinstrument -r speedscope" },
   { name = "a stackprof dump", starts = { "\4\8{.:\12version" }, paths = { "missed_samples" },
     advice = "convert it with: stackprof --stackcollapse FILE (if recorded with raw: true) or --callgrind" },
-    advice = "convert it with async-profiler's: jfrconv -o collapsed FILE profile.folded" },
   { name = "a Java thread dump", lines = { "Full thread dump " },
     advice = "convert it with: stackcollapse-jstack.pl FILE" },
   { name = "a .NET trace", starts = { "Nettrace" },

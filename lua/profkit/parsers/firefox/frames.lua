@@ -62,7 +62,8 @@ local function processed_frame(builder, tables, row)
   if not name then
     return nil
   elseif name:find "^0x%x+$" then
-    local lib = tables.libs[(cell(frames, "lib", row) or cell(resources, "lib", resource) or -1) + 1]
+    local lib =
+      tables.libs[(cell(frames, "lib", row) or cell(resources, "lib", resource) or -1) + 1]
     local address = math.tointeger(cell(frames, "address", row) or -1)
     if has_path(lib) and address and address >= 0 then
       return address_in(builder, lib, address)

@@ -107,8 +107,14 @@ local function table_of(...)
   end
 end
 
-local libs = list(object { name = text, path = text, codeId = text, start = number,
-  ["end"] = number, offset = number })
+local libs = list(object {
+  name = text,
+  path = text,
+  codeId = text,
+  start = number,
+  ["end"] = number,
+  offset = number,
+})
 
 ---A thread's own, until they moved to `shared`.
 local TABLES = {

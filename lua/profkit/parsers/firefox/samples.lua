@@ -156,7 +156,10 @@ return function(file, read_frame, json, input, builder)
           json:miss "each thread's samples, and its tables of stacks, frames and strings"
         end
       elseif not WEIGHTS[samples.weightType or "samples"] then
-        input:fail("expected weights in samples, tracing-ms or bytes, not " .. pk.text.quote(samples.weightType))
+        input:fail(
+          "expected weights in samples, tracing-ms or bytes, not "
+            .. pk.text.quote(samples.weightType)
+        )
       elseif samples.weight and #samples.weight < samples.length then
         input:fail "expected a weight for each sample"
       elseif samples.length > 0 then

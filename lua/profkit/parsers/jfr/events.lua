@@ -106,7 +106,8 @@ end
 ---@param tallies profkit.jfr.Tally[]
 ---@param lost table<string, number> by the event that told of it
 local function warn_of_gaps(warn, tallies, lost)
-  local truncated, unresolved = list_counts(tallies, "truncated"), list_counts(tallies, "unresolved")
+  local truncated, unresolved =
+    list_counts(tallies, "truncated"), list_counts(tallies, "unresolved")
   if truncated then
     local advice = "record with -XX:FlightRecorderOptions:stackdepth=2048"
     warn(("the outermost frames are missing in %s; %s"):format(truncated, advice))
@@ -146,7 +147,7 @@ return function(input, names)
     return tally.place, tally.role
   end
 
-  local is_whole = input:scan_jfr(builder, {
+  local is_whole = input:_scan_jfr(builder, {
     roles = roles,
     metric = choose_metric,
     method = function(method)

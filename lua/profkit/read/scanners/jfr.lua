@@ -1,4 +1,4 @@
---- input:scan_jfr: the chunks of a Java Flight Recorder file. Each has its own types, constants and
+--- input:_scan_jfr: the chunks of a Java Flight Recorder file. Each has its own types, constants and
 --- clock, so each gets a scanner of its own.
 
 local core = require "profkit.core"
@@ -156,7 +156,14 @@ local function read_chunk(input, builder, options)
   end
   local no_stack = builder:fn { name = builder.NO_STACK }
   local scanner <close> = core.jfr(
-    input.stream, builder.store, limits.memory, no_stack, header.start, header.ticks, header.tick)
+    input.stream,
+    builder.store,
+    limits.memory,
+    no_stack,
+    header.start,
+    header.ticks,
+    header.tick
+  )
   local size = 0
   repeat
     local wanted = math.min(header.size, size + BYTES_PER_TICK)

@@ -85,7 +85,9 @@ end
 ---@param names table<string, string> of fields, by role
 local function define_fields(scanner, owner, names)
   local role_of = {}
-  for _, role in ipairs(owner.is_event and EVENT_ROLES or { "truncated", "frames", "method", "line" }) do
+  for _, role in
+    ipairs(owner.is_event and EVENT_ROLES or { "truncated", "frames", "method", "line" })
+  do
     local field = owner.fields[names[role]]
     if field and suits(field, role) and not role_of[field] then
       owner.roles[role], role_of[field] = field, role
@@ -124,7 +126,11 @@ return function(scanner, root, roles_of)
     if owner.encoding == "record" and not read_fields(owner, classes[row], by_id) then
       return nil
     end
-    define_fields(scanner, owner, owner.is_event and roles_of(owner) or STACK_ROLES[owner.name] or {})
+    define_fields(
+      scanner,
+      owner,
+      owner.is_event and roles_of(owner) or STACK_ROLES[owner.name] or {}
+    )
   end
   return types
 end
