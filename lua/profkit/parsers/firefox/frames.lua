@@ -2,7 +2,7 @@
 
 local lpeg = require "lpeg"
 
-local C, P, R = lpeg.C, lpeg.P, lpeg.R
+local C, R = lpeg.C, lpeg.R
 
 -- Gecko's frames: `f (URL:3:14)[2]`, a whole script's `URL:1:1[2]`, or `f (in LIBRARY) + 24`.
 local digits = R "09" ^ 1
