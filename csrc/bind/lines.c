@@ -32,7 +32,14 @@ static void put_row(lua_State *L, const pk_profile *profile, const pk_table *row
   int first = lua_gettop(L) - LISTS + 1;
   pk_line key = ((const pk_line *)rows->keys)[r.row];
   lua_rawgeti(L, RECORDS, key.at.function);
-  pk_push_string(L, profile, pk_location_file(profile, key.at));
+  if (key.at.file != 0) {
+    pk_push_string(L, profile, key.at.file);
+  } else if (lua_istable(L, -1)) { /* the record has the string already */
+    lua_pushliteral(L, "file");
+    lua_rawget(L, -2);
+  } else {
+    lua_pushnil(L);
+  }
   lua_pushinteger(L, key.at.line);
   lua_rawgeti(L, RECORDS, key.callee);
   pk_push_number(L, r.self);
@@ -87,7 +94,8 @@ static int profile_lines(lua_State *L) {
   lua_pushinteger(L, (lua_Integer)count);
   pk_push_number(L, lines->unplaced);
   for (int list = 0; list < LISTS; list++) {
-    lua_newtable(L);
+    bool is_full = list != ESTIMATED && (are_calls || (list != CALLEE && list != CALLS));
+    lua_createtable(L, is_full ? (int)count : 0, 0);
   }
   for (size_t i = 0; i < count; i++) {
     put_row(L, pk_check_profile(L, 1), rows, order[i], (lua_Integer)i + 1);

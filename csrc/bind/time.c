@@ -22,6 +22,19 @@ static int profile_duration(lua_State *L) {
   return log->has_time;
 }
 
+/* False if some cost or call may be missing from the log; rounding can also make it so. */
+static int profile_is_all_timed(lua_State *L) {
+  const pk_profile *profile = pk_check_profile(L, 1);
+  double sum = 0;
+  for (size_t column = 0; column < profile->samples.column_count; column++) {
+    for (pk_id row = 1; row < profile->samples.columns[column].count; row++) {
+      sum += pk_number_real(pk_table_get(&profile->samples, row, column));
+    }
+  }
+  lua_pushboolean(L, sum == profile->log.sum);
+  return 1;
+}
+
 /* Its upvalues are the store, a reader and the column. Gives time, duration, cost and sample. */
 static int next_event(lua_State *L) {
   const pk_time_log *log = &pk_check_profile(L, lua_upvalueindex(1))->log;
@@ -101,6 +114,7 @@ static int profile_timeline(lua_State *L) {
 void pk_open_time(lua_State *L) {
   static const luaL_Reg methods[] = {
       {"duration", profile_duration},
+      {"is_all_timed", profile_is_all_timed},
       {"events", profile_events},
       {"timeline", profile_timeline},
       {NULL, NULL},

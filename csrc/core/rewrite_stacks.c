@@ -22,6 +22,11 @@ typedef struct {
 } draft;
 
 typedef struct {
+  pk_id row;        /* in the new profile; 0 if it was dropped */
+  uint32_t figures; /* those that went there */
+} moved_sample;
+
+typedef struct {
   pk_plan *plan;
   const pk_profile *from;
   outcome *outcomes; /* by old node */
@@ -33,7 +38,7 @@ typedef struct {
   pk_id *pending;
   pk_table clipped; /* with a period: the samples' amounts within it */
   bool *is_in_period;
-  pk_id *new_rows; /* by old sample, if the log is copied */
+  moved_sample *moved; /* by old sample, if the log is copied */
 } rewriting;
 
 pk_status pk_plan_start(pk_plan *plan, const pk_profile *from, pk_profile *to, pk_pool *pool) {
@@ -199,17 +204,14 @@ static pk_status place(rewriting *r, pk_id id, pk_id root, pk_id *node) {
   return PK_OK;
 }
 
-/* A frame on the way to kept stacks loses its self cost, but was still called. */
-static uint32_t kept_figures(const rewriting *r, const outcome *f) {
-  return (f->kept ? PK_HAS_SELF : 0) | (f->own_calls && r->from->counted ? PK_HAS_CALLS : 0);
-}
-
 static pk_status move_sample(rewriting *r, pk_id id) {
   pk_copier *copier = &r->plan->copier;
   pk_sample sample = pk_sample_at(r->from, id);
   const outcome *f = &r->outcomes[sample.node];
   pk_id root = r->plan->labels[sample.labels], node;
-  uint32_t flags = kept_figures(r, f);
+  /* A frame on the way to kept stacks loses its self cost, but was still called. */
+  uint32_t flags =
+      (f->kept ? PK_HAS_SELF : 0) | (f->own_calls && r->from->counted ? PK_HAS_CALLS : 0);
   if (flags == 0 || root == PK_LABELS_DROPPED ||
       (r->is_in_period != NULL && !r->is_in_period[id])) {
     return PK_OK;
@@ -221,16 +223,25 @@ static pk_status move_sample(rewriting *r, pk_id id) {
   }
   pk_row row;
   PK_TRY(pk_write_sample(copier->to, sample, &row));
-  if (r->new_rows != NULL) {
-    r->new_rows[id] = row.id;
+  if (r->moved != NULL) {
+    r->moved[id] = (moved_sample){row.id, flags};
   }
   const pk_table *amounts = r->plan->period != NULL ? &r->clipped : &r->from->samples;
   return pk_copy_figures(copier, amounts, id, row, flags);
 }
 
+/* Most events lie outside a period, and are passed over at a glance. */
+static bool is_outside(const pk_event *event, const pk_period *period) {
+  return period != NULL &&
+         (event->when.time >= period->to || event->when.time + event->when.duration < period->from);
+}
+
 static pk_status sum_period(rewriting *r, pk_pool *scratch) {
   PK_TRY(PK_TAKE(scratch, r->is_in_period, r->from->samples.count + 1));
   for (pk_event_reader reader = {0}; pk_time_log_next(&r->from->log, &reader);) {
+    if (is_outside(&reader.event, r->plan->period)) {
+      continue;
+    }
     pk_event event = reader.event;
     if (pk_event_clip(&event, *r->plan->period)) {
       r->plan->cut_merged_event |=
@@ -251,20 +262,22 @@ static pk_status move_events(rewriting *r) {
   to->resolution = from->resolution;
   to->byte_limit = from->byte_limit;
   for (pk_event_reader reader = {0}; pk_time_log_next(from, &reader);) {
-    pk_event event = reader.event;
-    if (r->new_rows[event.sample] == 0 ||
-        (r->plan->period != NULL && !pk_event_clip(&event, *r->plan->period))) {
+    bool is_cost = reader.event.column != PK_CALLS;
+    if (is_outside(&reader.event, r->plan->period) ||
+        !(r->moved[reader.event.sample].figures & (is_cost ? PK_HAS_SELF : PK_HAS_CALLS))) {
       continue;
     }
-    uint32_t kept = kept_figures(r, &r->outcomes[pk_sample_at(r->from, event.sample).node]);
-    bool is_cost = event.column != PK_CALLS;
+    pk_event event = reader.event;
+    if (r->plan->period != NULL && !pk_event_clip(&event, *r->plan->period)) {
+      continue;
+    }
     if (is_cost) {
       pk_conversion as = r->plan->copier.metrics[(event.column - PK_SELF(0)) / 2];
       event.column = (uint32_t)PK_SELF(as.target);
       PK_TRY(pk_number_multiply(event.amount, as.factor, &event.amount) ? PK_OK : PK_OVERFLOW);
     }
-    event.sample = r->new_rows[event.sample];
-    PK_TRY(kept & (is_cost ? PK_HAS_SELF : PK_HAS_CALLS) ? pk_time_log_add(to, event) : PK_OK);
+    event.sample = r->moved[event.sample].row;
+    PK_TRY(pk_time_log_add(to, event));
   }
   return PK_OK;
 }
@@ -278,7 +291,7 @@ static pk_status rewrite(rewriting *r, pk_pool *scratch) {
   PK_TRY(PK_TAKE(scratch, r->depth_of,
                  r->plan->copier.to->functions.count + r->from->functions.count + 1));
   bool keeps_time = r->plan->keeps_time && r->from->log.has_time;
-  PK_TRY(keeps_time ? PK_TAKE(scratch, r->new_rows, r->from->samples.count + 1) : PK_OK);
+  PK_TRY(keeps_time ? PK_TAKE(scratch, r->moved, r->from->samples.count + 1) : PK_OK);
   PK_TRY(r->plan->period != NULL ? sum_period(r, scratch) : PK_OK);
   PK_TRY(choose_stacks(r, scratch));
   PK_TRY(r->plan->fold_recursion ? draft_depth_first(r, scratch) : draft_in_order(r));

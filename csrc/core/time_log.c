@@ -143,6 +143,7 @@ pk_status pk_time_log_add(pk_time_log *log, pk_event event) {
   log->start = log->has_time && log->start < event.when.time ? log->start : event.when.time;
   log->end = log->has_time && log->end > end ? log->end : end;
   log->has_time = true;
+  log->sum += pk_number_real(event.amount);
   PK_TRY(pk_number_is_zero(event.amount) ? PK_OK : append(log, event));
   if (log->size <= log->byte_limit) {
     return PK_OK;
@@ -167,11 +168,8 @@ static pk_number amount_before(const pk_event *event, int64_t time) {
   return pk_integer(llroundl(rate * (long double)elapsed));
 }
 
-bool pk_event_clip(pk_event *event, pk_period period) {
+bool pk_interval_clip(pk_event *event, pk_period period) {
   int64_t start = event->when.time, end = start + event->when.duration;
-  if (start >= period.from && start < period.to && end <= period.to) {
-    return true;
-  }
   start = start > period.from ? start : period.from;
   end = end < period.to ? end : period.to;
   if (start >= end) {

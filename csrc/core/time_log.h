@@ -35,6 +35,7 @@ typedef struct {
   uint8_t *bytes;
   size_t size, capacity, count;
   size_t byte_limit;
+  double sum;         /* of all amounts, to tell quickly whether any cost has no time */
   pk_event last;      /* each event is stored as its difference from the one before */
   bool has_time;      /* if so, these are set, and filters leave them as they are: */
   int64_t start, end; /* of the first event and the last */
@@ -54,7 +55,14 @@ bool pk_time_log_next(const pk_time_log *log, pk_event_reader *reader);
 
 /* Cuts an event down to its part in a period; false if it has none. The parts of adjoining periods
  * add up to the whole, and those of a whole amount are whole. */
-bool pk_event_clip(pk_event *event, pk_period period);
+bool pk_interval_clip(pk_event *event, pk_period period);
+static inline bool pk_event_clip(pk_event *event, pk_period period) {
+  pk_when when = event->when;
+  if (when.time >= period.from && when.time < period.to && when.time + when.duration <= period.to) {
+    return true;
+  }
+  return when.duration > 0 && pk_interval_clip(event, period);
+}
 
 void pk_time_log_free(pk_time_log *log);
 

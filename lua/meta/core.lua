@@ -155,6 +155,7 @@ local core = {}
 ---@field location_at fun(self, id: integer): integer?, integer, string?
 ---@field node_at fun(self, node: integer): integer?, string?, integer
 ---@field duration fun(self): integer?
+---@field is_all_timed fun(self): boolean
 ---@field events fun(self, metric: integer): fun(): integer?, integer, number, integer, boolean
 ---@field timeline fun(self, metric: integer, edges: integer[], series: table, count: integer, kind: string): table<integer, number[]>, boolean
 

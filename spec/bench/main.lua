@@ -7,6 +7,7 @@ local ALL = {
   "load",
   "trace",
   "formats",
+  "time",
   "merge",
   "html",
   "analysis",

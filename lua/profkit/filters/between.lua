@@ -49,16 +49,7 @@ return {
       return nil, pk.text.quote(range) .. " ends before it starts"
     end
     local result = profile:rewrite { between = { from = from, to = to } }
-    local untimed = profile:over_time({ buckets = 1 }).untimed
-    if untimed ~= 0 then
-      local message = "%s (%s) has no time, and is in no range"
-      return result:with_warning(
-        message:format(
-          pk.units.format(untimed, profile.unit),
-          pk.units.percent(untimed, profile.percent_base)
-        )
-      )
-    elseif from > duration then
+    if from > duration then
       return result:with_warning("the profile lasts only " .. pk.units.format(duration, "ns"))
     end
     return result

@@ -192,6 +192,7 @@ function Draft:add(plan)
   end
   if plan.between then
     self.profile:_require_time()
+    self.warnings[#self.warnings + 1] = self.profile:_untimed_warning()
     core.from, core.to = plan.between.from or 0, plan.between.to or math.maxinteger
   end
   if plan.file then

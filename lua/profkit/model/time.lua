@@ -2,6 +2,7 @@
 
 local resolve = require("profkit.base.options").resolve
 local text = require "profkit.base.text"
+local units = require "profkit.base.units"
 local util = require "profkit.base.util"
 
 ---@class profkit.Profile
@@ -137,6 +138,14 @@ function Profile:over_time(options)
     estimated = is_estimate or self.self_estimated,
     untimed = math.abs(untimed) > math.abs(self.total) * 1e-9 and untimed or 0,
   }
+end
+
+---Says how much cost a range has to leave out, if any.
+---@return string?
+function Profile:_untimed_warning()
+  local untimed = self._data.store:is_all_timed() and 0 or self:over_time({ buckets = 1 }).untimed
+  local amount, share = units.format(untimed, self.unit), units.percent(untimed, self.percent_base)
+  return untimed ~= 0 and ("%s (%s) has no time, and is in no range"):format(amount, share) or nil
 end
 
 ---Iterates over the log of when cost arose, in the order that it was written. Each step gives a time

@@ -17,6 +17,8 @@
 local Graph = {}
 Graph.__index = Graph
 
+local NONE = {}
+
 ---@param cost number
 ---@return integer
 local function whole(cost)
@@ -65,7 +67,8 @@ end
 function Graph:add_call_lines(profile, events)
   self.call_lines, self.lines_of = {}, {}
   for i, event in ipairs(select(2, profile:has_lines()) and events or {}) do
-    self.call_lines[i] = profile:use(event.metric.name):line_lists { calls = true }
+    local lists = profile:use(event.metric.name):line_lists { calls = true }
+    self.call_lines[i] = i == 1 and lists or { total = lists.total } -- the rest is the same
   end
   local lists = self.call_lines[1]
   for i = 1, lists and lists.count or 0 do
@@ -136,8 +139,9 @@ end
 function Graph:parts_of(arc)
   local arcs, first, parts = self.arcs, self.call_lines[1], {}
   local rest = { calls = arcs.calls[arc], costs = self:totals("arcs", arc, {}) }
+  local places = (self.lines_of[arcs.caller[arc]] or NONE)[arcs.callee[arc]] or NONE
   local is_counted = (rest.calls or 0) > 0
-  for _, at in ipairs((self.lines_of[arcs.caller[arc]] or {})[arcs.callee[arc]] or {}) do
+  for _, at in ipairs(places) do
     local part =
       { line = first.line[at], file = first.file[at], calls = first.calls[at], costs = {} }
     if not is_counted or (part.calls or 0) > 0 then

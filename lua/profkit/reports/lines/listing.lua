@@ -141,7 +141,10 @@ return function(profile, lines, hot, options, out)
     if next(file.shown) then
       local cost, share =
         pk.units.format(file.cost, profile.unit), pk.units.percent(file.cost, profile.percent_base)
-      out:heading(("%s: %s (%s)"):format(file.path, cost, share), 2)
+      out:heading(
+        ("%s: %s (%s)%s"):format(file.path, cost, share, has_totals and " of self cost" or ""),
+        2
+      )
       out:verbatim(annotated(profile, file, has_totals))
     end
   end
