@@ -77,6 +77,7 @@ static int profile_lines(lua_State *L) {
     wanted[f] = !picks || lua_rawgeti(L, WANTED, f) != LUA_TNIL;
   }
   lines->wanted = wanted;
+  lines->only_calls = are_calls;
   pk_check_status(L, pk_lines_fill(lines, profile, pool));
   const pk_table *rows = &lines->rows;
   ranked *order;

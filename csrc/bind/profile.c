@@ -72,6 +72,17 @@ static int profile_has_fractions(lua_State *L) {
   return 1;
 }
 
+static int profile_has_negative_costs(lua_State *L) {
+  const pk_profile *profile = pk_check_profile(L, 1);
+  size_t column = PK_SELF(pk_check_id(L, 2, profile->metric_count, "a metric") - 1);
+  bool is_negative = false;
+  for (pk_id id = 1; id <= profile->samples.count && !is_negative; id++) {
+    is_negative = pk_number_real(pk_table_get(&profile->samples, id, column)) < 0;
+  }
+  lua_pushboolean(L, is_negative);
+  return 1;
+}
+
 /* Pushes the list of the ids from `first` up to `end` that are marked. */
 static int push_marked(lua_State *L, const bool *marks, size_t first, size_t end) {
   lua_Integer count = 0;
@@ -192,6 +203,7 @@ void pk_open_profile(lua_State *L) {
       {"function_at", profile_function_at},
       {"path", profile_path},
       {"has_fractions", profile_has_fractions},
+      {"has_negative_costs", profile_has_negative_costs},
       {"label_sets", profile_label_sets},
       {"files", profile_files},
       {"unrecorded", profile_unrecorded},

@@ -110,7 +110,7 @@ pk_status pk_lines_fill(pk_lines *lines, const pk_profile *profile, pk_pool *scr
     pk_id_map_free(&on_stack_until);
     return status;
   }
-  for (pk_id id = 1; id <= profile->samples.count; id++) {
+  for (pk_id id = 1; !lines->only_calls && id <= profile->samples.count; id++) {
     pk_id row;
     pk_number cost;
     PK_TRY(add_self_cost(lines, profile, id, &row, &cost));

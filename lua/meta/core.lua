@@ -140,6 +140,7 @@ local core = {}
 ---@field path fun(self, node: integer, records: table): table
 ---@field joiner fun(self, texts: string[], separator: string, leaf_first: boolean?, without_leaf: boolean?): fun(node: integer): string
 ---@field count_frames fun(self): integer, integer
+---@field has_negative_costs fun(self, metric: integer): boolean
 ---@field has_fractions fun(self, metric: integer): boolean
 ---@field samples fun(self, metric: integer, order: string?): fun(costs: number[]?): integer, integer, number, integer?, integer, integer, integer
 ---@field label_sets fun(self): integer[]

@@ -11,6 +11,7 @@ local ALL = {
   "merge",
   "html",
   "analysis",
+  "commands",
   "noise",
   "record",
 }

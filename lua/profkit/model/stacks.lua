@@ -143,6 +143,12 @@ function Profile:has_fractions()
   return self._data.store:has_fractions(self._index)
 end
 
+---Whether some self cost in the current metric is below 0.
+---@return boolean
+function Profile:has_negative_costs()
+  return self._data.store:has_negative_costs(self._index)
+end
+
 ---The call tree as lists that are indexed alike, in preorder with the heaviest child first.
 ---Index 0 is the root, which has no function.
 ---@class profkit.Outline

@@ -12,10 +12,8 @@ local whole_metric = require "profkit.reports.shared.whole_numbers"
 ---@param profile profkit.Profile
 ---@return string?
 local function unsupported_costs(profile)
-  for sample in profile:samples { reuse = true } do
-    if sample.cost < 0 then
-      return "negative"
-    end
+  if profile:has_negative_costs() then
+    return "negative"
   end
   return profile:has_fractions() and profile.total >= 2 ^ 62 and "such large" or nil
 end
