@@ -150,13 +150,17 @@ static int push_source_line(lua_State *L, pk_source_line line) {
   return 3;
 }
 
-/* (address) gives its innermost scope or nil, then its directory, file and line. */
+/* (address) gives its innermost scope, or nil. */
 static int elf_scope_at(lua_State *L) {
   pk_id scope;
-  pk_source_line line;
-  pk_check_status(L, pk_scopes_find(&check_elf(L, 1)->scopes, check_address(L), &scope, &line));
+  pk_check_status(L, pk_scopes_find(&check_elf(L, 1)->scopes, check_address(L), &scope));
   pk_push_optional(L, scope);
-  return 1 + push_source_line(L, line);
+  return 1;
+}
+
+/* (address) gives its directory, file and line. */
+static int elf_line_at(lua_State *L) {
+  return push_source_line(L, pk_scopes_line(&check_elf(L, 1)->scopes, check_address(L)));
 }
 
 static pk_scope *check_scope(lua_State *L) {
@@ -214,6 +218,7 @@ void pk_open_elf(lua_State *L) {
       {"read_dwarf", elf_read_dwarf},
       {"is_damaged", elf_is_damaged},
       {"scope_at", elf_scope_at},
+      {"line_at", elf_line_at},
       {"scope", elf_scope},
       {"definition", elf_definition},
       {"unwind_rule", elf_unwind_rule},

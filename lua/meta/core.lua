@@ -116,7 +116,8 @@ local core = {}
 ---@field symbol fun(self, address: integer): integer?, string?
 ---@field read_dwarf fun(self, supplement: profkit.core.Elf?): boolean
 ---@field is_damaged fun(self): boolean
----@field scope_at fun(self, address: integer): integer?, string?, string?, integer?
+---@field scope_at fun(self, address: integer): integer?
+---@field line_at fun(self, address: integer): string?, string?, integer?
 ---@field scope fun(self, scope: integer): integer, integer?, string?, string?, integer?
 ---@field definition fun(self, scope: integer): string?, string?, string?, integer?
 ---@field unwind_rule fun(self, address: integer, from_debug_frame: boolean?): string?

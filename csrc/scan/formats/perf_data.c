@@ -51,10 +51,14 @@ pk_status pk_perf_data_rename(pk_perf_data *scanner, uint32_t tid) {
 }
 
 pk_status pk_perf_data_add_frame(pk_perf_data *scanner, pk_id address, pk_id frame) {
+  pk_perf_meaning *meaning = &scanner->meanings[address];
+  if (meaning->count == 0) {
+    *meaning = (pk_perf_meaning){1, frame, (uint32_t)scanner->frame_count, 0};
+    return PK_OK;
+  }
   PK_TRY(PK_RESERVE(scanner->frames, scanner->frame_capacity, scanner->frame_count + 1));
   scanner->frames[scanner->frame_count++] = frame;
-  pk_perf_meaning *meaning = &scanner->meanings[address];
-  meaning->first = (uint32_t)scanner->frame_count - ++meaning->count;
+  meaning->count++;
   return PK_OK;
 }
 
@@ -179,11 +183,22 @@ static pk_status find_labels(pk_perf_data *scanner, pk_id *labels, pk_perf_stop 
   return PK_OK;
 }
 
-static pk_status find_node(const pk_perf_data *scanner, pk_profile *profile, pk_id *node) {
+static pk_status add_charge(pk_perf_data *scanner, pk_profile *profile, pk_perf_charge charge,
+                            bool is_truncated) {
+  size_t depth = is_truncated;
+  for (size_t i = 0; i < scanner->depth; i++) {
+    depth += scanner->stack[i].count;
+  }
+  pk_id *frames;
+  PK_TRY(pk_perf_batch_add(&scanner->batch, profile, charge, depth, &frames));
+  if (is_truncated) {
+    *frames++ = scanner->truncated;
+  }
   for (size_t i = scanner->depth; i > 0; i--) {
-    pk_perf_meaning meaning = scanner->meanings[scanner->stack[i - 1]];
-    for (size_t j = 0; j < meaning.count; j++) {
-      PK_TRY(pk_profile_add_node(profile, *node, scanner->frames[meaning.first + j], node));
+    pk_perf_meaning meaning = scanner->stack[i - 1];
+    *frames++ = meaning.outermost;
+    for (size_t j = 1; j < meaning.count; j++) {
+      *frames++ = scanner->frames[meaning.inlined + j - 1];
     }
   }
   return PK_OK;
@@ -197,28 +212,20 @@ static pk_status add_sample(pk_perf_data *scanner, pk_profile *profile, pk_perf_
       return PK_OK;
     }
   }
-  pk_sample sample = {0};
+  pk_perf_charge charge = {.time = scanner->sample->fields.time};
   pk_perf_ending ending = PK_PERF_WHOLE;
-  PK_TRY(find_labels(scanner, &sample.labels, stop));
+  PK_TRY(find_labels(scanner, &charge.labels, stop));
   PK_TRY(stop->reason == PK_PERF_RUNNING ? pk_perf_data_walk(scanner, &ending, stop) : PK_OK);
   if (stop->reason != PK_PERF_RUNNING) {
     return PK_OK;
   }
-  if (ending != PK_PERF_WHOLE) {
-    PK_TRY(pk_profile_add_node(profile, 0, scanner->truncated, &sample.node));
-  }
-  PK_TRY(find_node(scanner, profile, &sample.node));
-  pk_row row;
-  PK_TRY(pk_write_sample(profile, sample, &row));
-  uint64_t time = scanner->sample->fields.time;
-  pk_when when = {(int64_t)time, 0};
   for (size_t i = 0; i < scanner->cost_count; i++) {
     pk_perf_event *event = &scanner->events[scanner->costs[i].event - 1];
-    int64_t amount = scanner->costs[i].amount;
-    event->costs += (double)amount;
-    event->squares += (double)amount * (double)amount;
-    PK_TRY(pk_write_event(profile, row, PK_SELF(event->metric - 1), pk_integer(amount),
-                          time > 0 && time < PK_MAX_TIME ? &when : NULL));
+    charge.metric = event->metric - 1;
+    charge.amount = scanner->costs[i].amount;
+    event->costs += (double)charge.amount;
+    event->squares += (double)charge.amount * (double)charge.amount;
+    PK_TRY(add_charge(scanner, profile, charge, ending != PK_PERF_WHOLE));
   }
   scanner->endings[ending]++;
   scanner->sample = NULL;
@@ -233,6 +240,10 @@ static size_t bytes_held(const pk_perf_data *scanner) {
 
 pk_status pk_perf_data_run(pk_perf_data *scanner, pk_input *input, pk_profile *profile,
                            pk_perf_stop *stop) {
+  if (scanner->cache == NULL) {
+    scanner->cache = calloc(PK_PERF_CACHED, sizeof *scanner->cache);
+    PK_TRY(scanner->cache != NULL ? PK_OK : PK_NO_MEMORY);
+  }
   *stop = (pk_perf_stop){PK_PERF_RUNNING};
   for (size_t steps = 0; stop->reason == PK_PERF_RUNNING; steps++) {
     if (steps == STEPS_PER_PAUSE) {
@@ -245,6 +256,9 @@ pk_status pk_perf_data_run(pk_perf_data *scanner, pk_input *input, pk_profile *p
       PK_TRY(scanner->queue.bytes <= profile->byte_limit ? PK_OK : PK_TOO_LARGE);
       PK_TRY(read_record(scanner, input, stop));
     }
+  }
+  if (stop->reason == PK_PERF_ENDED) {
+    return pk_perf_batch_flush(&scanner->batch, profile);
   }
   return bytes_held(scanner) <= profile->byte_limit ? PK_OK : PK_TOO_LARGE;
 }
@@ -270,5 +284,7 @@ void pk_perf_data_free(pk_perf_data *scanner) {
   free(scanner->frames);
   free(scanner->costs);
   free(scanner->stack);
+  free(scanner->batch.frames);
+  free(scanner->cache);
   memset(scanner, 0, sizeof *scanner);
 }

@@ -5,6 +5,7 @@
 #ifndef PK_PERF_DATA_H
 #define PK_PERF_DATA_H
 
+#include "scan/formats/perf_data_batch.h"
 #include "scan/formats/perf_data_maps.h"
 #include "scan/formats/perf_data_queue.h"
 #include "scan/formats/perf_data_sample.h"
@@ -35,9 +36,18 @@ typedef struct {
 } pk_perf_address;
 
 typedef struct {
-  uint32_t first, count; /* in `frames`, root first; none until Lua has been asked */
+  uint32_t count;   /* of its frames, root first; none until Lua has been asked */
+  pk_id outermost;  /* the first */
+  uint32_t inlined; /* where the rest start in `frames` */
   pk_id rule;
 } pk_perf_meaning;
+
+/* Finds the meaning of a common address with one cache miss, where the tables take three. */
+enum { PK_PERF_CACHED = 1 << 14 };
+typedef struct {
+  pk_perf_address address;
+  pk_perf_meaning meaning;
+} pk_perf_cached;
 
 typedef struct {
   uint32_t pid, tid, cpu, renamings;
@@ -97,8 +107,11 @@ typedef struct {
   const struct pk_perf_item *sample; /* the one that waits for an answer */
   pk_perf_cost *costs;
   size_t cost_count, cost_capacity;
-  pk_id *stack; /* its addresses, leaf first */
+  pk_perf_meaning *stack; /* leaf first */
   size_t depth, stack_capacity;
+
+  pk_perf_batch batch;
+  pk_perf_cached *cache;
 
   uint64_t endings[PK_PERF_ENDINGS]; /* how many samples had each */
 } pk_perf_data;

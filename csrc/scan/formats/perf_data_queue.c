@@ -5,6 +5,7 @@
 
 /* Longer runs are split, so that memory is given back as they are used up. */
 enum { RUN_BYTES = 120 << 10 };
+enum { CACHE_LINE = 64, READ_AHEAD = 16 * CACHE_LINE };
 
 typedef struct {
   uint64_t time, size;
@@ -79,6 +80,11 @@ pk_status pk_perf_queue_take(pk_perf_queue *queue, uint64_t limit, const void **
   const item_header *header = (const item_header *)(first->bytes + first->start);
   *item = header + 1;
   first->start += header->size;
+  if (first->start + READ_AHEAD < first->end) { /* it was written too long ago to be in the cache */
+    for (size_t line = 0; line < 3; line++) {
+      __builtin_prefetch(first->bytes + first->start + READ_AHEAD - line * CACHE_LINE);
+    }
+  }
   if (first->start < first->end) {
     first->time = ((const item_header *)(first->bytes + first->start))->time;
   } else {

@@ -25,24 +25,34 @@ static void enter(walk *w, bool is_kernel, bool is_user) {
   w->last = (pk_mapping){0};
 }
 
+static pk_status look_up(walk *w, pk_perf_address address, pk_perf_cached *cached) {
+  pk_perf_data *scanner = w->scanner;
+  size_t known = scanner->addresses.count;
+  pk_id id;
+  PK_TRY(PK_RESERVE(scanner->meanings, scanner->meaning_capacity, known + 2));
+  scanner->meanings[known + 1] = (pk_perf_meaning){0};
+  PK_TRY(pk_table_intern(&scanner->addresses, &address, sizeof address, &id));
+  *cached = (pk_perf_cached){address, scanner->meanings[id]};
+  if (cached->meaning.count == 0) {
+    *w->stop = (pk_perf_stop){PK_PERF_ADDRESS, .id = id};
+  }
+  return PK_OK;
+}
+
 PK_INLINE pk_status push(walk *w, uint64_t address) {
   pk_perf_data *scanner = w->scanner;
   if (address - w->last.start >= w->last.end - w->last.start) {
     w->last = pk_maps_find(w->maps, address);
   }
   pk_perf_address key = {w->last.object != 0 ? address + w->last.bias : 0, w->last.object};
-  size_t known = scanner->addresses.count;
-  pk_id id;
-  PK_TRY(PK_RESERVE(scanner->meanings, scanner->meaning_capacity, known + 2));
-  PK_TRY(pk_table_intern(&scanner->addresses, &key, sizeof key, &id));
-  if (id > known) {
-    scanner->meanings[id] = (pk_perf_meaning){0};
-  }
-  if (scanner->meanings[id].count == 0) {
-    *w->stop = (pk_perf_stop){PK_PERF_ADDRESS, .id = id};
+  pk_perf_cached *cached =
+      &scanner->cache[(key.offset + key.offset / PK_PERF_CACHED) % PK_PERF_CACHED];
+  if (cached->address.offset != key.offset || cached->address.object != key.object ||
+      cached->meaning.count == 0) {
+    PK_TRY(look_up(w, key, cached));
   }
   PK_TRY(PK_RESERVE(scanner->stack, scanner->stack_capacity, scanner->depth + 1));
-  scanner->stack[scanner->depth++] = id;
+  scanner->stack[scanner->depth++] = cached->meaning;
   return PK_OK;
 }
 
@@ -75,7 +85,7 @@ static pk_status unwind(walk *w, const pk_perf_item *item, pk_perf_ending *endin
   pk_step step = PK_STEPPED;
   for (bool is_return = false; step == PK_STEPPED;) {
     PK_TRY(push(w, unwinder.values[PK_RIP] - is_return));
-    pk_id id = scanner->meanings[scanner->stack[scanner->depth - 1]].rule;
+    pk_id id = scanner->stack[scanner->depth - 1].rule;
     if (id == 0 || !sample->is_64_bit || scanner->depth > MAX_UNWOUND) {
       step = PK_CANNOT_STEP;
     } else {

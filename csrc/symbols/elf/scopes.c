@@ -81,9 +81,8 @@ static const char *directory_of(Dwarf_Die *unit) {
   return dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
 }
 
-pk_status pk_scopes_find(pk_scopes *scopes, uint64_t address, pk_id *scope, pk_source_line *line) {
+pk_status pk_scopes_find(pk_scopes *scopes, uint64_t address, pk_id *scope) {
   *scope = 0;
-  *line = (pk_source_line){0};
   pk_id id = pk_ranges_find(&scopes->unit_ranges, address);
   if (id == 0) {
     return PK_OK;
@@ -95,13 +94,18 @@ pk_status pk_scopes_find(pk_scopes *scopes, uint64_t address, pk_id *scope, pk_s
     pk_ranges_sort(&unit->ranges);
   }
   *scope = pk_ranges_find(&unit->ranges, address);
-  Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
-  int number = 0;
-  if (dwarf_lineno(row, &number) == 0 && number > 0) {
-    *line = (pk_source_line){directory_of(&unit->die), dwarf_linesrc(row, NULL, NULL),
-                             (uint32_t)number};
-  }
   return PK_OK;
+}
+
+pk_source_line pk_scopes_line(pk_scopes *scopes, uint64_t address) {
+  pk_id id = pk_ranges_find(&scopes->unit_ranges, address);
+  Dwarf_Die *unit = id != 0 ? &scopes->units[id - 1].die : NULL;
+  Dwarf_Line *row = dwarf_getsrc_die(unit, address);
+  int number = 0;
+  if (dwarf_lineno(row, &number) != 0 || number <= 0) {
+    return (pk_source_line){0};
+  }
+  return (pk_source_line){directory_of(unit), dwarf_linesrc(row, NULL, NULL), (uint32_t)number};
 }
 
 void pk_scopes_free(pk_scopes *scopes) {

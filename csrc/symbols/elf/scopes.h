@@ -39,8 +39,9 @@ typedef struct {
 
 pk_status pk_scopes_read(pk_scopes *scopes, Dwarf *dwarf);
 
-/* The innermost scope at an address, or 0; and the address's line. */
-pk_status pk_scopes_find(pk_scopes *scopes, uint64_t address, pk_id *scope, pk_source_line *line);
+/* The innermost scope at an address, or 0. */
+pk_status pk_scopes_find(pk_scopes *scopes, uint64_t address, pk_id *scope);
+pk_source_line pk_scopes_line(pk_scopes *scopes, uint64_t address);
 void pk_scopes_free(pk_scopes *scopes);
 
 /* Equal for the copies of one function within a unit. */

@@ -30,7 +30,7 @@ local ANONYMOUS = {
 ---@field recorded? integer
 ---@field list table<integer, profkit.PerfObject>
 ---@field numbers table<string, integer>
----@field handles table<profkit.Function, integer>
+---@field functions table<profkit.Function, integer>
 ---@field completed table<profkit.Mapping, true>
 ---@field kernel? profkit.Mapping
 ---@field unwinds? boolean
@@ -50,7 +50,7 @@ function Objects.new(header, builder, symbolizer)
     list = { [0] = {} },
     numbers = {},
     completed = {},
-    handles = setmetatable({}, { __mode = "k" }),
+    functions = {},
   }, Objects)
 end
 
@@ -140,15 +140,27 @@ function Objects:complete(mapping)
   end
 end
 
+---@param frames profkit.SourceFrame[]
+---@return integer[]
+function Objects:handles_of(frames)
+  local builder, functions, handles = self.builder, self.functions, {}
+  for i, frame in ipairs(frames) do
+    local handle = functions[frame.fn] or builder:fn(frame.fn)
+    functions[frame.fn] = handle
+    handles[i] = builder.keeps_lines and builder:at(handle, frame.line, frame.file) or handle
+  end
+  return handles
+end
+
 ---The frames of an address, root first, and how to find its caller.
 ---@param number integer
 ---@param offset integer
 ---@return integer[] frames
 ---@return string|boolean|nil rule
 function Objects:frames(number, offset)
-  local object, builder, handles = self.list[number], self.builder, self.handles
+  local object = self.list[number]
   local mapping = object.is_kernel_module and self.kernel or object.mapping
-  local frames, rule ---@type any[]?, string|boolean|nil
+  local frames, rule
   if mapping then
     self:complete(mapping)
     local address = { mapping = mapping, offset = offset }
@@ -156,13 +168,9 @@ function Objects:frames(number, offset)
     rule = self.unwinds and self.symbolizer:_unwind_rule(address)
   end
   if not frames or (object.is_kernel_module and frames[1].fn.module ~= object.module) then
-    return { builder:fn { name = object.name or UNKNOWN, module = object.module } }, rule
+    return { self.builder:fn { name = object.name or UNKNOWN, module = object.module } }, rule
   end
-  for i, frame in ipairs(frames) do
-    local handle = handles[frame.fn] or builder:fn(frame.fn)
-    handles[frame.fn], frames[i] = handle, builder:at(handle, frame.line, frame.file)
-  end
-  return frames, rule
+  return self:handles_of(frames), rule
 end
 
 return Objects

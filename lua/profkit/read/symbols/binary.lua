@@ -1,5 +1,6 @@
 --- A program or library, with its debug information: says what is at an address in it.
 
+local Builder = require "profkit.model.builder"
 local core = require "profkit.core"
 local search = require "profkit.read.symbols.search"
 
@@ -14,6 +15,7 @@ local ENTRY_CODE_BYTES = 128
 ---@field private dwarf_fault? string
 ---@field private symbols table<integer, profkit.Function> by start
 ---@field private inlined table<integer, profkit.Function> by the key of their scopes
+---@field private scopes table<integer, profkit.SourceFrame[]>
 ---@field private paths table<string, table<string, string>> by directory and file
 local Binary = {}
 Binary.__index = Binary
@@ -47,7 +49,8 @@ function Binary.open(mapping, options)
   if not file then
     return nil, why_not
   end
-  local binary = { file = file, module = mapping.path, symbols = {}, inlined = {}, paths = {} }
+  local binary =
+    { file = file, module = mapping.path, symbols = {}, inlined = {}, scopes = {}, paths = {} }
   setmetatable(binary, Binary)
   if not (file.has_dwarf and file.has_symbol_table) then
     binary.debug_file = search.debug_file(file, mapping, options.symbols)
@@ -109,16 +112,24 @@ end
 
 ---@private
 ---@param address integer
+---@return integer? start
+---@return string? name
+function Binary:symbol(address)
+  if self.debug_file then
+    local start, name = self.debug_file.elf:symbol(address)
+    if start then
+      return start, name
+    end
+  end
+  return self.file.elf:symbol(address)
+end
+
+---@private
+---@param address integer
 ---@param scope integer?
 ---@return profkit.Function?
 function Binary:outer_function(address, scope)
-  local start, name
-  if self.debug_file then
-    start, name = self.debug_file.elf:symbol(address)
-  end
-  if not start then
-    start, name = self.file.elf:symbol(address)
-  end
+  local start, name = self:symbol(address)
   if not start then
     return self:define(scope)
   end
@@ -136,31 +147,47 @@ function Binary:address(place)
   return self.file.elf:address(place.offset)
 end
 
----The function at an address and those inlined there, outermost first.
+---The frames of a scope, but for the line of the innermost.
+---@private
 ---@param address integer
+---@param scope integer?
 ---@return profkit.SourceFrame[]?
-function Binary:frames(address)
-  local frames, dwarf = {}, self.dwarf
-  local scope, directory, file, line
-  if dwarf then
-    scope, directory, file, line = dwarf:scope_at(address)
-  end
-  while dwarf and scope do
-    local key, caller, call_directory, call_file, call_line = dwarf:scope(scope)
+function Binary:scope_frames(address, scope)
+  local frames, line, file = {}, nil, nil
+  while scope do
+    local key, caller, call_directory, call_file, call_line = self.dwarf:scope(scope)
     if not caller then
       break
     end
-    local fn = self.inlined[key] or self:define(scope)
-    self.inlined[key] = fn
-    table.insert(frames, 1, { fn = fn, line = line, file = self:path(directory, file) })
-    scope, directory, file, line = caller, call_directory, call_file, call_line
+    self.inlined[key] = self.inlined[key] or self:define(scope)
+    table.insert(frames, 1, { fn = self.inlined[key], line = line, file = file })
+    scope, line, file = caller, call_line, self:path(call_directory, call_file)
   end
   local fn = self:outer_function(address, scope)
-  if not fn then
-    return nil
+  table.insert(frames, 1, { fn = fn, line = line, file = file })
+  return fn and frames
+end
+
+---The function at an address and those inlined there, outermost first. They must not be changed.
+---@param address integer
+---@return profkit.SourceFrame[]?
+function Binary:frames(address)
+  local scope = self.dwarf and self.dwarf:scope_at(address)
+  local frames = self.scopes[scope]
+  -- One scope may be in two symbols, such as f and f.cold.
+  if not frames or frames[1].fn ~= self.symbols[self:symbol(address)] then
+    frames = self:scope_frames(address, scope)
+    if scope then
+      self.scopes[scope] = frames
+    end
   end
-  table.insert(frames, 1, { fn = fn, line = line, file = self:path(directory, file) })
-  return frames
+  if not (frames and self.dwarf) or Builder.skipped.lines then
+    return frames
+  end
+  local directory, file, line = self.dwarf:line_at(address)
+  local located = table.move(frames, 1, #frames, 1, {})
+  located[#frames] = { fn = frames[#frames].fn, line = line, file = self:path(directory, file) }
+  return located
 end
 
 ---How to find the caller of the code at an address, for the scanner of perf.data.
