@@ -2,7 +2,7 @@
 # make demo    reports on a bundled profile
 # make test    runs the specs; SPEC=spec/NAME_spec.lua runs one file, with its #slow specs
 # make lint, make format, make bench
-# make test-browser, make test-sanitized, make test-install, make test-exports
+# make test-browser, make test-sanitized, make test-install, make test-exports, make test-native
 # make test-newest-lua, make test-portable: on another Lua, and without Linux's calls or SSE2
 # Plain `make` names the system packages that it lacks; the others install them: see .ci/need.
 
@@ -46,7 +46,7 @@ PRETTIER = "$(TOOLS)/node_modules/.bin/prettier" --log-level warn $(WEB_FILES:%=
 
 .PHONY: all module demo test test-sanitized test-install test-exports test-browser
 .PHONY: test-faults fuzz lint lint-c lint-lua lint-js format bench install clean need
-.PHONY: test-newest-lua test-portable
+.PHONY: test-newest-lua test-portable test-native
 
 all: module $(BUILD)/lua $(BUILD)/profkit
 
@@ -105,6 +105,11 @@ SKIP = $(if $(filter %.lua,$(SPEC)),,--exclude-tags=slow)
 test: all $(BUILD)/host $(BUILD)/embed
 	@$(NEED) test
 	@PROFKIT_BUILD="$(CURDIR)/$(BUILD)" $(BUILD)/lua spec/support/run_in_parallel.lua $(SKIP) $(SPEC)
+
+# Records C, C++ and Rust programs, and compares with perf, addr2line, jeprof and gperftools.
+test-native: all
+	@$(NEED) test native
+	@PROFKIT_BUILD="$(CURDIR)/$(BUILD)" $(BUILD)/lua spec/support/run.lua spec/native/recordings.lua
 
 test-browser: all
 	@TOOLS="$(TOOLS)" $(NEED) browser

@@ -11,6 +11,7 @@ description = {
 }
 
 dependencies = { "lua ~> 5.4", "lpeg >= 1.0", "argparse >= 0.7", "lua-cjson >= 2.1" }
+-- libdw, for perf.data, is used if the compiler finds it, unless LIBDW=no is in the environment.
 external_dependencies = { ZLIB = { header = "zlib.h" }, ZSTD = { header = "zstd.h" } }
 
 build = {

@@ -1,5 +1,6 @@
 #!/bin/sh
 # Installs the rock three ways, each into a fresh tree, and uses it from another directory.
+# The last is built without libdw.
 # The system's copies of the dependencies stand in for a rocks server.
 set -eu
 
@@ -28,8 +29,15 @@ try() (
   echo "Installed and used: $1"
 )
 
+# try_perf_data TREE TEXT: what the command says of a recording must have that text.
+try_perf_data() {
+  "$work/$1/bin/profkit" "$project/spec/fixtures/perf_data/dwarf" --symbols "$project/spec/fixtures/elf" 2>&1 |
+    grep -q "$2"
+}
+
 rocks make --tree "$work/from-checkout"
 try from-checkout
+try_perf_data from-checkout middle
 
 cd "$work"
 rocks pack --tree "$work/from-checkout" profkit
@@ -43,5 +51,7 @@ git -C profkit init -q
 git -C profkit add .
 git -C profkit -c user.name=test -c user.email=test@example.invalid commit -qm test
 sed "s|git+file://\.|git+file://$work/profkit|" "$project/rockspec/profkit-scm-1.rockspec" >profkit-scm-1.rockspec
+export LIBDW=no
 rocks build --tree "$work/from-git-url" profkit-scm-1.rockspec
 try from-git-url
+try_perf_data from-git-url "unless it is built with libdw"

@@ -35,7 +35,8 @@ end
 
 local function parses(name)
   return function(bytes)
-    local p, message = pk.parse(bytes, { parser = name, name = "input" })
+    local p, message =
+      pk.parse(bytes, { parser = name, name = "input", symbols = "spec/fixtures/elf" })
     if p then
       check_profile(p)
     else
@@ -51,6 +52,20 @@ for name, parser in pairs(pk.parsers) do
     parser.detect(bytes)
     parse(bytes)
   end
+end
+
+--- A damaged binary, asked about each address of the code of spec/fixtures/elf/tiny.
+function targets.elf(bytes)
+  local mapping = { path = helper.write(os.tmpname(), bytes) }
+  local builder = pk.builder()
+  for offset = 0x100, 0x160, 3 do
+    builder:stack({ builder:address { mapping = mapping, offset = offset } }, 1)
+  end
+  local symbolizer <close> = pk.symbolizer()
+  symbolizer:_unwind_rule { mapping = mapping, offset = 0x131 }
+  local p = builder:finish():symbolize()
+  os.remove(mapping.path)
+  check_profile(p)
 end
 
 function targets.tags(bytes)

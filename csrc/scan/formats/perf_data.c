@@ -244,7 +244,7 @@ pk_status pk_perf_data_run(pk_perf_data *scanner, pk_input *input, pk_profile *p
     scanner->cache = calloc(PK_PERF_CACHED, sizeof *scanner->cache);
     PK_TRY(scanner->cache != NULL ? PK_OK : PK_NO_MEMORY);
   }
-  *stop = (pk_perf_stop){PK_PERF_RUNNING};
+  *stop = (pk_perf_stop){.reason = PK_PERF_RUNNING};
   for (size_t steps = 0; stop->reason == PK_PERF_RUNNING; steps++) {
     if (steps == STEPS_PER_PAUSE) {
       stop->reason = PK_PERF_PAUSED;

@@ -136,7 +136,7 @@ static pk_unwind_value saved_register(Dwarf_Frame *frame, int number, uint64_t a
 }
 
 pk_unwind_rule pk_unwind_rule_at(Dwarf_CFI *table, uint64_t address) {
-  pk_unwind_rule rule = {PK_NO_RULE};
+  pk_unwind_rule rule = {.kind = PK_NO_RULE};
   Dwarf_Frame *frame = NULL;
   if (dwarf_cfi_addrframe(table, address, &frame) != 0) {
     return rule;

@@ -1,0 +1,308 @@
+--- Programs that are recorded on the spot, and compared with the producers' own tools.
+--- `make test-native` runs this. Where perf may not record, its part is pending.
+
+local helper = require "spec.support.helper"
+local pk = require "profkit"
+
+local SOURCES = helper.shell("pwd"):match "[^\n]*" .. "/spec/native/"
+local dir = helper.directory()
+
+local function run(format, ...)
+  local command = format:format(...)
+  local output, said, status = helper.shell(("cd %s && %s"):format(dir.path, command))
+  assert(status == 0, ("%s failed: %s"):format(command, said))
+  return output
+end
+
+local function add(costs, key, cost)
+  costs[key] = (costs[key] or 0) + cost
+end
+
+local function column(profile, field)
+  local costs = {}
+  for _, row in ipairs(profile:functions()) do
+    costs[row.name] = row[field] ~= 0 and (costs[row.name] or 0) + row[field] or costs[row.name]
+  end
+  return costs
+end
+
+local can_record = helper.shell("uname -m") == "x86_64\n"
+  and select(3, helper.shell(("perf record -N -e cpu-clock -o %s true"):format(dir:file "trial")))
+    == 0
+local it_records = can_record and it or pending
+
+--- Gives the path of a recording. JIT maps stay in /tmp until the end.
+local function record(flags, command)
+  local events = flags:find "%-e " and "" or "-e cpu-clock"
+  run("perf record -q -N -F 2000 %s %s -o perf.data %s", events, flags, command)
+  return dir:file "perf.data"
+end
+
+local function load(path, options)
+  return assert(pk.load(path, options))
+end
+
+--- By event, the self cost of each object and of each "object symbol", as perf script has them.
+local function perf_script(path)
+  local events = {}
+  local text =
+    run("perf script -i %s -G --no-demangle -F period,event,ip,sym,dso | c++filt -i", path)
+  for line in text:gmatch "[^\n]+" do
+    local cost, event, symbol, object = line:match "^%s*(%d+)%s+(%S+):%s+%x+ (.*) %((.*)%)$"
+    events[event] = events[event] or { total = 0, objects = {}, symbols = {} }
+    add(events[event], "total", tonumber(cost))
+    add(events[event].objects, object, tonumber(cost))
+    add(events[event].symbols, object .. " " .. symbol, tonumber(cost))
+  end
+  return events
+end
+
+local function perf_report_totals(path)
+  local totals = {}
+  local text = run("perf report -i %s --stdio --no-group --no-children -g none --sort comm", path)
+  for event, total in text:gmatch "of events? '([^\n]*)'\n# Event count %(approx%.%): (%d+)" do
+    totals[event] = total ~= "0" and tonumber(total) or nil
+  end
+  return totals
+end
+
+--- perf misnames the stubs of the PLT, and may pick another alias in the system's code.
+local function own_symbols(costs)
+  local own = {}
+  for key, cost in pairs(costs) do
+    if key:find(dir.path, 1, true) or key:find "^/tmp/perf%-" then
+      local is_stub = key:find "@plt$" or key:find " _init$" or key:find "%[unknown%]$"
+      add(own, is_stub and "stubs" or key, cost)
+    end
+  end
+  return own
+end
+
+local function has_self(row)
+  return row.self > 0
+end
+
+local function assert_agrees(path, options)
+  local profile, totals = load(path, { no_debug_info = true }), {}
+  for event, expected in pairs(perf_script(path)) do
+    local p, objects, symbols, same = profile:use(event), {}, {}, 0
+    for _, row in ipairs(p:functions():where(has_self)) do
+      add(objects, row.module or "[unknown]", row.self)
+      add(symbols, ("%s %s"):format(row.module or "[unknown]", row.name), row.self)
+    end
+    for key, cost in pairs(expected.symbols) do
+      same = same + math.min(cost, symbols[key] or 0)
+    end
+    assert.same(expected.objects, objects)
+    assert.same(own_symbols(expected.symbols), own_symbols(symbols))
+    assert.is_true(same >= 0.9 * expected.total, event)
+    totals[event] = p.total
+  end
+  assert.truthy(next(totals))
+  if not (options and options.is_group) then -- perf report joins those
+    assert.same(perf_report_totals(path), totals)
+  end
+  return load(path)
+end
+
+--- Compares the frames at every `step`th byte of a program's code with addr2line's.
+local function assert_inlining(program, step, tool)
+  local path, addresses = dir:file(program), {}
+  local text, size = run("readelf -SW %s", program):match "%.text%s+PROGBITS%s+(%x+) %x+ (%x+)"
+  for address = tonumber(text, 16), tonumber(text, 16) + tonumber(size, 16) - 1, step do
+    table.insert(addresses, ("0x%x\n"):format(address))
+  end
+  dir:file("addresses", table.concat(addresses))
+  local symbolizer <close>, mapping, inlined = pk.symbolizer(), { path = path }, 0
+  local answers = run("%s -afie %s <addresses", tool, program) .. "0x"
+  for address, lines in answers:gmatch "(%x+)\n(.-\n)0x" do
+    local frames = symbolizer:frames { mapping = mapping, relative = tonumber(address, 16) }
+    local expected, got = {}, {}
+    for name, file, line in lines:gmatch "([^\n]*)\n[^\n]-([^/\n]*):([%d?]+)[^\n]*\n" do
+      line = tonumber(line) ~= 0 and tonumber(line)
+      table.insert(expected, 1, { name, line and file .. ":" .. line or "" })
+    end
+    for i, frame in ipairs(frames or {}) do
+      got[i] =
+        { frame.fn.name, frame.line and frame.file:match "[^/]*$" .. ":" .. frame.line or "" }
+    end
+    if frames then -- else it is padding, which addr2line gives to the function before
+      expected[1][1] = got[1][1] -- ours is the symbol, such as f.cold
+      assert.same(expected, got, address)
+      inlined = inlined + #frames - 1
+    end
+  end
+  assert.is_true(inlined > 10)
+end
+
+--- Whether some stack has these functions in this order.
+local function assert_path(profile, ...)
+  local pattern = table.concat({ ... }, ";.-")
+  for stack in pairs(helper.folded(profile)) do
+    if (stack .. ";"):find(pattern .. ";") then
+      return
+    end
+  end
+  error("no stack has " .. pattern)
+end
+
+local function assert_work(p)
+  assert_path(p, "start_thread;in_thread;stir")
+  for _, name in ipairs { "in_child", "after_exec", "in_library" } do
+    assert_path(p, "main;" .. name .. ";stir")
+  end
+  assert_path(p, "main;in_jit;compiled at run time")
+end
+
+describe("native code", function()
+  local WORK, processes = "./work ./library.so", {}
+
+  local function record_work(flags, command)
+    local path = record(flags, command or WORK)
+    for _, row in ipairs(load(path, { no_debug_info = true }):rows("labels", { by = "process" })) do
+      processes[row.name] = true
+    end
+    return path
+  end
+
+  setup(function()
+    local keep = "-g -O2 -fno-omit-frame-pointer -fno-optimize-sibling-calls"
+    local framed = "-g -O0" -- so that leaves have frames too
+    run("cc %s -pthread %swork.c -o work -ldl", framed, SOURCES)
+    run("cc %s -DLIBRARY -shared -fPIC %swork.c -o library.so", framed, SOURCES)
+    run("cc -g -O2 -fno-ipa-icf -pthread %swork.c -o optimized -ldl", SOURCES)
+    run("c++ %s %swork.cc -o work-cc", keep, SOURCES)
+    run("cc %s %sallocate.c -o allocate", keep, SOURCES)
+  end)
+
+  teardown(function()
+    local _ <close> = dir
+    for pid in pairs(processes) do
+      os.remove(("/tmp/perf-%s.map"):format(pid))
+    end
+  end)
+
+  it_records("agrees with perf on a flat recording of several events", function()
+    local p = assert_agrees(record_work "-e cpu-clock -e page-faults/period=1/ --sample-cpu")
+    assert.equal(2, #p.metrics)
+    assert.is_true(#p:rows("labels", { by = "cpu" }) > 0)
+  end)
+
+  it_records("agrees with perf on a group's counters", function()
+    assert_agrees(
+      record("--no-inherit -e '{cpu-clock,page-faults}:S'", "./work"),
+      { is_group = true }
+    )
+  end)
+
+  for _, flags in ipairs { "-g", "-g -z", "-g --buildid-mmap" } do
+    it_records("follows threads, fork, exec, dlopen and a JIT compiler: " .. flags, function()
+      assert_work(assert_agrees(record_work(flags)))
+    end)
+  end
+
+  it_records("unwinds through libc, a signal and the kernel, and marks what it cannot", function()
+    local p = assert_agrees(record_work("--call-graph dwarf", "./optimized ./library.so"))
+    assert_work(p)
+    assert_path(p, "^_start", "main;in_libc", "qsort[%w_]*", "compare")
+    assert_path(p, "^_start", "main", "[%w_]*raise", "in_handler;stir")
+    assert_path(p, "^%[truncated%];in_deep_frame;stir")
+    assert.matches("dwarf,65528", table.concat(p.warnings))
+    if p.metric == "cpu-clock" then -- and not cpu-clock:u, as for a user who may not see the kernel
+      assert_path(p, "^_start", "main;in_kernel", "vfs_read")
+    end
+    local cut = column(p, "total")["[truncated]"] - column(p, "total").in_deep_frame
+    assert.is_true(cut < 0.05 * p.total)
+  end)
+
+  it_records("reads a pipe, and many processes", function()
+    local loop = "sh -c 'for i in 1 2 3 4 5 6 7 8; do ./work & done; wait'"
+    local profkit = helper.command("folded", "-")
+    local folded = run("perf record -q -N -e cpu-clock -g -o - %s | tee piped | %s", loop, profkit)
+    local p = assert_agrees(dir:file "piped")
+    assert.same(helper.folded(assert(pk.parse(folded))), helper.folded(p))
+    assert.equal(8, #p:focus("=after_exec"):rows("labels", { by = "process" }))
+  end)
+
+  it_records("recovers a recording that was killed", function()
+    local script = "./work; ./work; ./work; sleep 0.3; kill -KILL $PPID"
+    run("perf record -q -N -e cpu-clock -g -m 2 -o killed sh -c '%s' || true", script)
+    local p = load(dir:file "killed")
+    assert.matches("did not finish", p.warnings[1])
+    assert_path(p, "main;after_exec;stir")
+  end)
+
+  it_records("never takes names from a binary that was built again", function()
+    for _, flags in ipairs { "", "-z" } do
+      run "cp work changing"
+      local path = record(flags, "./changing")
+      run "rm changing && cp optimized changing && touch -d '+2 seconds' changing"
+      local p = load(path)
+      assert.is_nil(column(p, "total").after_exec)
+      assert.matches("changing [hm]a.*, so frames with %d%d+%.%d%%", table.concat(p.warnings))
+    end
+  end)
+
+  it_records("agrees with perf on C++", function()
+    local p = assert_agrees(record("--call-graph dwarf", "./work-cc"))
+    assert_path(p, "main;shop::add%(int%)")
+    assert_path(p, "main;shop::add%(double%)")
+    assert_path(p, "main;void shop::sort<long>%(long%)")
+  end)
+
+  for _, mangling in ipairs { "", "-C symbol-mangling-version=v0" } do
+    it_records("agrees with perf on Rust " .. mangling, function()
+      run("rustc -g -O %s %swork.rs -o work-rs", mangling, SOURCES)
+      assert_path(
+        assert_agrees(record("--call-graph dwarf", "./work-rs")),
+        "work::main;work::sum[:<u32>]*"
+      )
+      assert_inlining("work-rs", 257, "llvm-addr2line")
+    end)
+  end
+
+  it("has the inlined calls and lines of addr2line", function()
+    assert_inlining("optimized", 1, "addr2line")
+    assert_inlining("work-cc", 3, "llvm-addr2line")
+    run("clang -g -O2 -pthread %swork.c -o by-clang -ldl", SOURCES)
+    assert_inlining("by-clang", 1, "llvm-addr2line")
+  end)
+
+  --- The self and total of each function in a report of pprof's Perl script, or of jeprof.
+  local function text_report(command)
+    local self, total = {}, {}
+    for own, all, name in run(command):gmatch "\n%s*([%d.]+) +%S+%% +%S+%% +([%d.]+) +%S+%% (%S+)" do
+      self[name], total[name] = tonumber(own), tonumber(all)
+    end
+    return self, total
+  end
+
+  local function assert_like(command, p, names, tolerance)
+    local self, total = text_report(command)
+    for _, name in ipairs(names) do
+      assert.near(self[name], column(p, "self")[name] or 0, tolerance)
+      assert.near(total[name], column(p, "total")[name], tolerance)
+    end
+  end
+
+  local KEEPERS = { "main", "keep", "keep_small", "keep_large" }
+
+  it("agrees with jeprof", function()
+    local settings = "prof:true,prof_final:true,prof_accum:true,lg_prof_sample:14,prof_prefix:je"
+    run("MALLOC_CONF=%s LD_PRELOAD=libjemalloc.so.2 ./allocate && mv je.*.heap heap", settings)
+    for _, metric in ipairs { "inuse_space", "inuse_objects", "alloc_space" } do
+      local command = ("jeprof --text --show_bytes --%s allocate heap"):format(metric)
+      assert_like(command, load(dir:file "heap", { metric = metric }), KEEPERS, 3) -- of rounding
+    end
+  end)
+
+  it("agrees with gperftools' pprof", function()
+    run "HEAPPROFILE=tc LD_PRELOAD=libtcmalloc.so.4 ./allocate"
+    local heap = load(dir:file "tc.0001.heap")
+    assert.equal(100 * 20000 + 50000 * 40, column(heap, "self").keep)
+    assert_like("google-pprof --text --show_bytes allocate tc.0001.heap", heap, KEEPERS, 0)
+    run "CPUPROFILE=cpu CPUPROFILE_FREQUENCY=500 LD_PRELOAD=libprofiler.so.0 ./allocate"
+    local cpu = load(dir:file "cpu", { metric = "samples" })
+    assert_like("google-pprof --text allocate cpu", cpu, { "spin" }, 0) -- it drops common callers
+  end)
+end)
