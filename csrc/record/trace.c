@@ -215,7 +215,9 @@ static inline pk_status trace(pk_recorder *r, lua_State *L, lua_Debug *event) {
   }
   if (r->threads.current == NULL || r->threads.current->L != L) {
     PK_TRY(switch_to(r, L));
-    spent = t->is_lost ? 0 : spent;
+    if (t->is_lost || (event->event == LUA_HOOKRET && r->threads.current->depth == 0)) {
+      spent = 0; /* it belongs to a call that was not seen to begin */
+    }
     t->is_lost = false;
   }
   pk_thread *thread = r->threads.current;

@@ -10,6 +10,8 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "record/history.h"
+
 enum { MAX_THREADS = 8, WORK_NANOSECONDS = 30000000 };
 
 int luaopen_profkit_core(lua_State *L);
@@ -77,6 +79,27 @@ static int host_cover_allocator(lua_State *L) {
   return 0;
 }
 
+/* (count, nodes): fills a sampler's history with a tick a millisecond, on each node in turn. Gives
+ * its entries, their ticks, and the longest time that one spans. */
+static int host_fill_history(lua_State *L) {
+  lua_Integer count = luaL_checkinteger(L, 1), nodes = luaL_checkinteger(L, 2);
+  pk_history history = {0};
+  for (lua_Integer i = 0; i < count; i++) {
+    pk_history_add(&history, (pk_history_entry){i * 1000000, i * 1000000, 1, (pk_id)(i % nodes)});
+  }
+  int64_t ticks = 0, longest = 0;
+  for (size_t i = 0; i < history.count; i++) {
+    int64_t span = history.entries[i].last - history.entries[i].first;
+    ticks += history.entries[i].ticks;
+    longest = span > longest ? span : longest;
+  }
+  lua_pushinteger(L, (lua_Integer)history.count);
+  lua_pushinteger(L, ticks);
+  lua_pushinteger(L, longest);
+  pk_history_free(&history);
+  return 3;
+}
+
 static pthread_barrier_t barrier;
 
 /* Waits for every thread of `parallel`. */
@@ -123,6 +146,7 @@ static lua_State *new_state(void) {
       {"fail", host_fail},
       {"has_allocator", host_has_allocator},
       {"cover_allocator", host_cover_allocator},
+      {"fill_history", host_fill_history},
       {"meet", host_meet},
       {"parallel", host_parallel},
       {NULL, NULL},

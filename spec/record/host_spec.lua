@@ -43,7 +43,7 @@ describe("recording in a host", function()
     assert.equal("true\n", output)
   end)
 
-  it("charges the host, and no function, for its time between resumes", function()
+  it("charges no function for the host's time between resumes", function()
     for _, options in ipairs { "{ clock = 'cpu' }", "{ mode = 'sample' }" } do
       local output = host(([[
         local recorder = pk.recorder(%s):start()
@@ -60,11 +60,34 @@ describe("recording in a host", function()
         end), function()
           local totals = {}
           for _, row in ipairs(recorder:stop():functions()) do totals[row.name] = row.total end
-          print(totals.spin > 0, totals["coroutine.create() callback"] - totals.spin < 60e6, totals["(host)"] > 100e6)
+          print(totals.spin > 0, totals["coroutine.create() callback"] - totals.spin < 60e6)
         end
       ]]):format(options))
-      assert.equal("true\ttrue\ttrue\n", output)
+      assert.equal("true\ttrue\n", output)
     end
+  end)
+
+  it("has the host's 150 ms between resumes as (host)", function()
+    for _, options in ipairs { "{ clock = 'cpu' }", "{ mode = 'sample', clock = 'wall' }" } do
+      local output = host(([[
+        local recorder = pk.recorder(%s):start()
+        return coroutine.create(function()
+          for _ = 1, 5 do coroutine.yield() end
+        end), function()
+          print(recorder:stop():focus("=(host)").total > 120e6)
+        end
+      ]]):format(options))
+      assert.equal("true\n", output)
+    end
+  end)
+
+  it("bounds the history of a long run, and loses no sample", function()
+    local output = host [[
+      local entries, ticks, longest = host.fill_history(600000, 10)
+      print(entries <= 262144, ticks, longest < 200e6)
+      print(host.fill_history(300000, 300000))
+    ]]
+    assert.equal("true\t600000\ttrue\n300000\t300000\t0\n", output)
   end)
 
   it("lives with an allocator that is put in front of its own", function()

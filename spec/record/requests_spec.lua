@@ -126,6 +126,15 @@ describe("a pause", function()
     end)
   end
 
+  it("gives the host nothing when it ends in a coroutine", function()
+    local recorder <close> = pk.recorder():start():pause()
+    coroutine.wrap(function()
+      recorder:resume()
+      coroutine.yield()
+    end)()
+    assert.equal(0, sums(recorder:stop(), "total")["(host)"])
+  end)
+
   it("does not put off the end of a duration, after which it does nothing", function()
     local recorder = pk.recorder { duration = 0.02 }
     assert.matches("not been started", failure(recorder.pause, recorder))
