@@ -53,21 +53,24 @@ function add_costs.trace(job)
   }
   local yield = coroutine and session:find(coroutine.yield)
   local collect = collectgarbage and session:find(collectgarbage)
-  local function charge(node, time, is_collecting)
+  local function charge(node, time, calls, is_collecting)
     -- A script's host is the interpreter, which only starts it.
-    if time >= 1 and not (tree.is_host[node] and job.context.source) then
-      tree:charge(node, math.floor(time), {}, is_collecting)
+    if (time >= 1 or calls > 0) and not (tree.is_host[node] and job.context.source) then
+      tree:charge(node, math.max(math.floor(time), 0), { calls = calls }, is_collecting)
     end
   end
   for node = 0, job.state.nodes do
     local ticks, calls, collecting = session:tally_at(node)
     local id, time = tree.fn[node], (ticks - collecting) * tick - (added[node] or 0)
-    if id and calls > 0 then
-      tree:charge(node, 0, { calls = calls })
+    collecting = collecting * tick
+    if id and id == collect then
+      time, collecting = 0, collecting + time
+    elseif id and id == yield then -- the coroutine was suspended, and a host has resumed it
+      charge(0, time, 0)
+      time = 0
     end
-    -- Time is left on yield only if a host resumed the coroutine, which was suspended meanwhile.
-    charge(id and id == yield and 0 or node, time, id and id == collect)
-    charge(node, collecting * tick, true)
+    charge(node, time, calls)
+    charge(node, collecting, 0, true)
   end
 end
 

@@ -101,12 +101,12 @@ function Tree:path(node)
   end
   for i = #missing, 1, -1 do
     at = missing[i]
-    local id, parent = self.fn[at], paths[self.parent[at]]
+    local id, line, parent = self.fn[at], self.line[at], paths[self.parent[at]]
     frames[id] = frames[id] or builder:fn(record_of(self.functions[id], self.functions[id].parent))
     if id == COLLECTOR and not parent then
       parent = builder:node(nil, HOST_FRAME)
     end
-    paths[at] = builder:node(parent, builder:at(frames[id], self.line[at]))
+    paths[at] = builder:node(parent, line and builder:at(frames[id], line) or frames[id])
   end
   return paths[node]
 end
