@@ -69,7 +69,9 @@ static pk_status find_stale_functions(rewriting *r) {
   for (pk_id id = 1; id <= r->from->measurements.count; id++) {
     pk_measurement key = pk_measurement_at(r->from, id);
     pk_id caller = 0, callee;
-    if (is_dropped(r, key.labels)) {
+    bool only_lacks =
+        key.caller == 0 && !(key.flags & PK_HAS_ALL); /* no reason to keep a function */
+    if (is_dropped(r, key.labels) || only_lacks) {
       continue;
     }
     PK_TRY(adopt(r, key.callee, &callee));
@@ -117,8 +119,8 @@ static pk_status move_measurements(rewriting *r) {
     pk_measurement old = pk_measurement_at(r->from, id);
     pk_measurement key = {copier->functions[old.caller], copier->functions[old.callee], 0,
                           old.flags};
-    if (is_dropped(r, old.labels) || is_absorbed(r, old.callee) ||
-        (r->plan->merge_repeats && key.caller == key.callee)) {
+    if (is_dropped(r, old.labels) || (key.caller == 0 && r->origins[key.callee].source == 0) ||
+        is_absorbed(r, old.callee) || (r->plan->merge_repeats && key.caller == key.callee)) {
       continue;
     }
     uint32_t voided = voided_figures(r, key);

@@ -64,12 +64,13 @@ local KNOWN = {
     "name", "file", "line", "column", "module", "parent", "fn", "self", "total", "calls",
     "primitive_calls", "estimated", "self_estimated", "metrics", "of", "of_file", "of_line",
   },
-  stack = util.set { "calls", "line", "file", "labels", "time", "duration" },
-  cost = util.set { "calls", "line", "file", "labels", "total", "primitive_calls", "estimated" },
-  call = util.set { "calls", "labels", "total", "self", "primitive_calls", "estimated" },
+  -- One table of details may serve several methods.
+  stack = util.set {
+    "calls", "line", "file", "labels", "time", "duration", "total", "self", "primitive_calls", "estimated",
+  },
   finish = util.set { "metric", "estimated", "self_estimated" },
 }
-KNOWN.charge = KNOWN.stack
+KNOWN.charge, KNOWN.cost, KNOWN.call = KNOWN.stack, KNOWN.stack, KNOWN.stack
 
 ---A misspelt field is only a warning: a program may pass a table that has keys of its own.
 ---@param builder profkit.Builder
