@@ -9,8 +9,11 @@ describe("a copy of a report with its directory", function()
     local from, to = "lua/profkit/reports/" .. name, dir.path .. "/profkit/reports"
     helper.shell(("mkdir -p %s && cp %s.lua %s/mine.lua"):format(to, from, to))
     helper.shell(("cp -R %s %s/mine"):format(from, to))
-    dir:file("p.folded", "a;b 1\n")
-    return ("cd %s && %s mine p.folded"):format(dir.path, profkit), to
+    dir:file(
+      "p.perf",
+      "a 1 1.000000: 1 cycles:\n\t10 b+0x1 (/a)\n  a.c:1\n\t20 a+0x1 (/a)\n  a.c:2\n\n"
+    )
+    return ("cd %s && %s mine p.perf"):format(dir.path, profkit), to
   end
 
   it("runs each of its own parts", function()

@@ -92,7 +92,19 @@ describe("the pprof report", function()
     local staged = assert(pk.merge { part, run:format(3) })
     local direct = assert(pk.merge { run:format(1), run:format(2), run:format(3) })
     assert.same(direct.metrics, staged.metrics)
-    assert.same(samples(direct), samples(staged))
+    local function sorted(profile)
+      local list = {}
+      for sample in profile:samples { frames = true, lines = true, costs = true } do
+        local names = {}
+        for i, fn in ipairs(sample.frames) do
+          names[i] = pk.identity(fn) .. (sample.lines[i] or "")
+        end
+        table.insert(list, table.concat(names) .. pk.json.encode { sample.costs, sample.labels })
+      end
+      table.sort(list)
+      return list
+    end
+    assert.same(sorted(direct), sorted(staged))
   end)
 end)
 

@@ -70,7 +70,7 @@ describe("scan_rows", function()
     for _, row in ipairs(p:line_costs()) do
       lines[row.line] = row.self
     end
-    assert.same({ [10] = 10, [12] = 50, [16] = 500 }, lines)
+    assert.same({ [10] = 10, [11] = 0, [12] = 50, [16] = 500 }, lines)
     assert.same({ 4, 500 }, { p:callees("f")[1].calls, p:callees("f")[1].total })
   end)
 
