@@ -124,7 +124,10 @@ measure.print(accuracy, { "mode", "dense", "loop", "long_call", "error" })
 
 -- Every round of this does the same work, and few of them meet the collector. So what a round takes
 -- beyond the usual is the collector's, which needs no recorder to measure.
-local ROUNDS, kept = 30000, {}
+local ROUNDS, kept, times = 30000, {}, {}
+for i = 1, ROUNDS do -- now, so that every run has the same heap
+  times[i] = 0
+end
 
 local function round(number)
   local list = {}
@@ -139,16 +142,17 @@ end
 
 ---@return number percent
 local function true_collector_share()
-  local times, sum, extra = {}, 0, 0
-  for i = 1, ROUNDS do
-    times[i] = 0
-  end
-  collectgarbage()
+  local sum, extra = 0, 0
   local nanoseconds = core.nanoseconds
-  for i = 1, ROUNDS do
-    local started = nanoseconds(true)
-    round(i)
-    times[i] = nanoseconds(true) - started
+  -- The collector comes in the same rounds each time, and interruptions do not.
+  for run = 1, 4 do
+    collectgarbage()
+    for i = 1, ROUNDS do
+      local started = nanoseconds(true)
+      round(i)
+      local time = nanoseconds(true) - started
+      times[i] = run <= 2 and time or math.min(time, times[i]) -- the first run fills `kept`
+    end
   end
   local usual, reading = median(times), math.huge
   for _ = 1, 100 do
@@ -168,7 +172,7 @@ for _, kind in ipairs { "incremental", "generational" } do
     for mode in pairs(found) do
       collectgarbage()
       local profile = pk.record(function()
-        for i = 1, 3 * ROUNDS do
+        for i = 1, ROUNDS do
           round(i)
         end
       end, { mode = mode })

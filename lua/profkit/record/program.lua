@@ -49,8 +49,8 @@ local function new_recorder(given, script, printer)
   local supervisor = { source = script }
   function supervisor.deliver(profile, resolved)
     io.stdout:flush()
-    local target = to_stdout and io.stdout or io.stderr
-    target = resolved.output and settings.output_path(resolved.output) or target
+    local stream = to_stdout and io.stdout or io.stderr
+    local target = resolved.output and settings.output_path(resolved.output) or stream
     return pcall(printer.report, profile, target, { report = resolved.report or "summary" })
   end
   function supervisor.complain(message)

@@ -80,8 +80,8 @@ function Tree.new(session, context, builder)
   return tree
 end
 
----@param fn profkit.Recorded
----@param parent profkit.Recorded?
+---@param fn profkit.Function
+---@param parent profkit.Function?
 ---@return table record with only the fields that a builder takes
 local function record_of(fn, parent)
   local record = { name = fn.name, file = fn.file, line = fn.line, column = fn.column }
