@@ -126,7 +126,7 @@ describe("input:scan_protobuf", function()
       "1(2i*)",
       ("1i"):rep(17),
     } do
-      assert.matches("the format", unpacked(field(4, 1), format))
+      assert.matches("the format", unpacked(pk.protobuf(99, 1), format))
     end
     assert.equal("own: protobuf field 4 has the wrong type", unpacked(m(4, "x"), "4i"))
     assert.matches("over the limit of 100000 values", unpacked(m(4, ("\1"):rep(200000)), "4i*"))
