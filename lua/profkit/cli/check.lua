@@ -67,8 +67,12 @@ function WRITERS.text(outcome, diff)
     print(reach(outcome, diff))
   end
   -- The first note is the method, which is worth a warning only if there are too few runs for it.
-  local is_usual = diff and diff.runs.base > 1 and diff.runs.new > 1
-  console.warn(table.move(outcome.notes, is_usual and 2 or 1, #outcome.notes, 1, {}))
+  local first = diff and diff.runs.base > 1 and diff.runs.new > 1 and 2 or 1
+  for i = first, #outcome.notes do
+    if outcome.notes[i] ~= layout.NORMALIZED then
+      console.warn { outcome.notes[i] }
+    end
+  end
 end
 
 function WRITERS.markdown(outcome, diff)

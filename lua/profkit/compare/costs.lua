@@ -15,7 +15,7 @@ local stable_name = require "profkit.compare.stable_name"
 ---@field numbers table<integer, integer>[] by run and id
 ---@field estimated boolean as for a profile, if it is so of any run
 ---@field self_estimated boolean
----@field private ids table<integer, integer>[] by run and number
+---@field private ids table<integer, integer|false>[] by run and number
 ---@field private graphs profkit.core.Graph[]
 local Costs = {}
 Costs.__index = Costs
@@ -146,7 +146,7 @@ end
 function Costs:latest(number)
   for run = #self.runs, 1, -1 do
     if self.ids[run][number] then
-      return self.runs[run]._data, self.ids[run][number]
+      return self.runs[run]._data, self.ids[run][number] --[[@as integer]]
     end
   end
   return nil, 0
@@ -176,8 +176,8 @@ function Costs:arcs(number, direction)
   local others, by_run, is_listed = {}, {}, { [number] = true }
   for run, profile in ipairs(self.runs) do
     local id, numbers, costs = self.ids[run][number], self.numbers[run], {}
-    local graph = id and profile._data:graph(profile._index, true)
-    for _, arc in ipairs(graph and graph:arcs_of(id, direction == "callers") or {}) do
+    local graph = profile._data:graph(profile._index, true)
+    for _, arc in ipairs(id and graph:arcs_of(id, direction == "callers") or {}) do
       local caller, callee, _, total = graph:arc_at(arc)
       local other = numbers[direction == "callers" and caller or callee]
       costs[other] = (total or 0) * self.factors[run]

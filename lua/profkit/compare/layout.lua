@@ -7,6 +7,8 @@ local util = require "profkit.base.util"
 
 local layout = {}
 
+layout.NORMALIZED = "Shares are compared: every run is scaled to the base's mean total."
+
 ---"+12 ms".
 ---@param cost number
 ---@param unit string
@@ -59,7 +61,7 @@ function layout.notes(diff, metric, normalized)
   end
   local notes = { method }
   if normalized then
-    table.insert(notes, "Shares are compared: every run is scaled to the base's mean total.")
+    table.insert(notes, layout.NORMALIZED)
   end
   for _, outlier in ipairs(diff.outliers) do
     local note =

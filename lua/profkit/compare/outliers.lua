@@ -16,11 +16,15 @@ return function(totals, base_count)
   for _, side in ipairs(sides) do
     local first, last = side[1], side[2]
     local median = statistics.median(table.move(totals, first, last, 1, {}))
-    for run = first, last - first >= 2 and median > 0 and last or 0 do
-      factors[run] = math.max(totals[run] / median, 0)
-      if factors[run] ~= 1 or run > first and totals[run] == totals[run - 1] then -- not the median itself
-        distances[#distances + 1] = math.abs(math.log(factors[run]))
+    if last - first >= 2 and median > 0 then
+      local own = {}
+      for run = first, last do
+        factors[run] = math.max(totals[run] / median, 0)
+        own[#own + 1] = math.abs(math.log(factors[run]))
       end
+      table.sort(own)
+      -- Of an odd number one is the median itself, which says nothing of the spread.
+      table.move(own, 1 + #own % 2, #own, #distances + 1, distances)
     end
   end
   table.sort(distances)

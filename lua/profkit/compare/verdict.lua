@@ -29,7 +29,7 @@ local MOST_DOUBTS = 5 -- on a noisy machine there is one for every large functio
 
 ---@param diff profkit.Diff
 ---@param percent number
----@param reason profkit.Reason with no message yet
+---@param reason table a reason with no message yet
 ---@param claim string such as "f is slower"
 ---@param via string?
 ---@return profkit.Reason

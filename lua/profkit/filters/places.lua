@@ -28,6 +28,14 @@ return {
     if not next(frames) then
       return profile
     end
+    if profile.shape ~= "stacks" then -- renaming keeps a graph's totals from counting a cost twice
+      return profile:rewrite {
+        rename = function(fn)
+          local found = frames[pk.identity(fn)]
+          return found and found[1].fn
+        end,
+      }
+    end
     return profile:rewrite {
       expand = function(fn)
         return frames[pk.identity(fn)]
