@@ -12,6 +12,7 @@ local BUILT_IN = {
     "perf_data",
     "gperftools",
     "jemalloc",
+    "agent",
     "jfr",
     "pprof",
     "pstats",

@@ -24,6 +24,7 @@ Modes:
    alloc                    bytes and objects allocated, and those still held (--metric live_bytes)]]
 
 local OPTIONS = util.merged(settings.declared, {
+  lua = { argument = "PROGRAM", about = "samples the script in another Lua, such as luajit" },
   plugin = { argument = "FILE.lua", many = true, about = "adds reports" },
 })
 
@@ -136,6 +137,12 @@ return function(words)
   end
   local report = values.report or values.output and reporting.name_for(values.output) or "summary"
   reporting.prepare(report, arguments.values_for(values, LAYOUT))
+  local printer = { say = console.say, report = reporter(line, values) }
+  local options = arguments.values_for(values, settings.declared)
+  if values.lua then
+    local script = table.move(words, at, #words, 1, {})
+    return require "profkit.cli.record_with_agent"(values.lua, options, script, printer, values.e)
+  end
   -- As under the interpreter, whose own words stay at the negative indexes.
   local script_arguments = table.move(words, at, #words, 0, {})
   local first = 0
@@ -143,6 +150,5 @@ return function(words)
     first = first - 1
   end
   _G.arg = table.move(arg, first, -1, first, script_arguments)
-  local printer = { say = console.say, report = reporter(line, values) }
-  program.run(arguments.values_for(values, settings.declared), words[at], printer, arg, values.e)
+  program.run(options, words[at], printer, arg, values.e)
 end
