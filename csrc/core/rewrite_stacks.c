@@ -38,7 +38,9 @@ typedef struct {
   pk_id *pending;
   pk_table clipped; /* with a period: the samples' amounts within it */
   bool *is_in_period;
-  moved_sample *moved; /* by old sample, if the log is copied */
+  pk_event_reader first; /* just before the first event in it */
+  size_t log_end;        /* and just after the last */
+  moved_sample *moved;   /* by old sample, if the log is copied */
 } rewriting;
 
 pk_status pk_plan_start(pk_plan *plan, const pk_profile *from, pk_profile *to, pk_pool *pool) {
@@ -238,10 +240,15 @@ static bool is_outside(const pk_event *event, const pk_period *period) {
 
 static pk_status sum_period(rewriting *r, pk_pool *scratch) {
   PK_TRY(PK_TAKE(scratch, r->is_in_period, r->from->samples.count + 1));
+  r->log_end = 0;
   for (pk_event_reader reader = {0}; pk_time_log_next(&r->from->log, &reader);) {
     if (is_outside(&reader.event, r->plan->period)) {
+      if (r->log_end == 0) {
+        r->first = reader;
+      }
       continue;
     }
+    r->log_end = reader.at;
     pk_event event = reader.event;
     if (pk_event_clip(&event, *r->plan->period)) {
       r->plan->cut_merged_event |=
@@ -261,7 +268,8 @@ static pk_status move_events(rewriting *r) {
   to->end = from->end;
   to->resolution = from->resolution;
   to->byte_limit = from->byte_limit;
-  for (pk_event_reader reader = {0}; pk_time_log_next(from, &reader);) {
+  for (pk_event_reader reader = r->first;
+       reader.at < r->log_end && pk_time_log_next(from, &reader);) {
     bool is_cost = reader.event.column != PK_CALLS;
     if (is_outside(&reader.event, r->plan->period) ||
         !(r->moved[reader.event.sample].figures & (is_cost ? PK_HAS_SELF : PK_HAS_CALLS))) {
@@ -303,7 +311,7 @@ static pk_status rewrite(rewriting *r, pk_pool *scratch) {
 }
 
 pk_status pk_rewrite_stacks(pk_plan *plan, pk_pool *scratch) {
-  rewriting r = {.plan = plan, .from = plan->copier.from};
+  rewriting r = {.plan = plan, .from = plan->copier.from, .log_end = plan->copier.from->log.size};
   pk_status status = rewrite(&r, scratch);
   pk_table_free(&r.placements);
   pk_table_free(&r.clipped);

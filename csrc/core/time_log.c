@@ -4,8 +4,6 @@
 
 #include "core/table.h"
 
-/* An event starts with its column and these flags. */
-enum { HAS_DURATION = 1, IS_MERGED = 2, IS_REAL = 4, HAS_NEW_AMOUNT = 8, FLAG_BITS = 4 };
 enum { LONGEST_EVENT = 50 };
 
 static uint8_t *put(uint8_t *to, uint64_t value) {
@@ -16,33 +14,20 @@ static uint8_t *put(uint8_t *to, uint64_t value) {
   return to;
 }
 
-static uint64_t get(const uint8_t **from) {
-  uint64_t value = 0;
-  for (int shift = 0;; shift += 7) {
-    uint8_t byte = *(*from)++;
-    value |= (uint64_t)(byte & 0x7f) << shift;
-    if (byte < 0x80) {
-      return value;
-    }
-  }
-}
-
 /* Small numbers of either sign become small unsigned ones. */
 static uint64_t zigzag(int64_t value) {
   return (uint64_t)value << 1 ^ (value < 0 ? UINT64_MAX : 0);
 }
 
-static int64_t unzigzag(uint64_t value) {
-  return (int64_t)(value >> 1 ^ (0 - (value & 1)));
-}
-
 static pk_status append(pk_time_log *log, pk_event event) {
   PK_TRY(PK_RESERVE(log->bytes, log->capacity, log->size + LONGEST_EVENT));
   bool has_new_amount = event.amount.value.integer != log->last.amount.value.integer;
-  uint8_t *to = put(log->bytes + log->size,
-                    event.column << FLAG_BITS | (event.when.duration > 0 ? HAS_DURATION : 0) |
-                        (event.is_merged ? IS_MERGED : 0) | (event.amount.is_real ? IS_REAL : 0) |
-                        (has_new_amount ? HAS_NEW_AMOUNT : 0));
+  uint8_t *to =
+      put(log->bytes + log->size, event.column << PK_EVENT_FLAG_BITS |
+                                      (event.when.duration > 0 ? PK_EVENT_HAS_DURATION : 0) |
+                                      (event.is_merged ? PK_EVENT_IS_MERGED : 0) |
+                                      (event.amount.is_real ? PK_EVENT_IS_REAL : 0) |
+                                      (has_new_amount ? PK_EVENT_HAS_NEW_AMOUNT : 0));
   to = put(put(to, zigzag(event.when.time - log->last.when.time)), event.sample);
   to = has_new_amount ? put(to, zigzag(event.amount.value.integer)) : to;
   to = event.when.duration > 0 ? put(to, (uint64_t)event.when.duration) : to;
@@ -50,26 +35,6 @@ static pk_status append(pk_time_log *log, pk_event event) {
   log->last = event;
   log->count++;
   return PK_OK;
-}
-
-bool pk_time_log_next(const pk_time_log *log, pk_event_reader *reader) {
-  if (reader->at == log->size) {
-    return false;
-  }
-  pk_event *event = &reader->event;
-  const uint8_t *from = log->bytes + reader->at;
-  uint64_t head = get(&from);
-  event->column = (uint32_t)(head >> FLAG_BITS);
-  event->is_merged = head & IS_MERGED;
-  event->amount.is_real = head & IS_REAL;
-  event->when.time += unzigzag(get(&from));
-  event->sample = (pk_id)get(&from);
-  if (head & HAS_NEW_AMOUNT) {
-    event->amount.value.integer = unzigzag(get(&from));
-  }
-  event->when.duration = head & HAS_DURATION ? (int64_t)get(&from) : 0;
-  reader->at = (size_t)(from - log->bytes);
-  return true;
 }
 
 /* The events that become one. */

@@ -50,8 +50,50 @@ typedef struct {
 
 pk_status pk_time_log_add(pk_time_log *log, pk_event event);
 
-/* False at the end. */
-bool pk_time_log_next(const pk_time_log *log, pk_event_reader *reader);
+/* An event starts with its column and these flags. */
+enum {
+  PK_EVENT_HAS_DURATION = 1,
+  PK_EVENT_IS_MERGED = 2,
+  PK_EVENT_IS_REAL = 4,
+  PK_EVENT_HAS_NEW_AMOUNT = 8,
+  PK_EVENT_FLAG_BITS = 4
+};
+
+static inline uint64_t pk_next_varint(const uint8_t **from) {
+  uint64_t value = 0;
+  for (int shift = 0;; shift += 7) {
+    uint8_t byte = *(*from)++;
+    value |= (uint64_t)(byte & 0x7f) << shift;
+    if (byte < 0x80) {
+      return value;
+    }
+  }
+}
+
+static inline int64_t pk_unzigzag(uint64_t value) {
+  return (int64_t)(value >> 1 ^ (0 - (value & 1)));
+}
+
+/* False at the end. Inline, so that the reader stays in registers. */
+PK_INLINE bool pk_time_log_next(const pk_time_log *log, pk_event_reader *reader) {
+  if (reader->at == log->size) {
+    return false;
+  }
+  pk_event *event = &reader->event;
+  const uint8_t *from = log->bytes + reader->at;
+  uint64_t head = pk_next_varint(&from);
+  event->column = (uint32_t)(head >> PK_EVENT_FLAG_BITS);
+  event->is_merged = head & PK_EVENT_IS_MERGED;
+  event->amount.is_real = head & PK_EVENT_IS_REAL;
+  event->when.time += pk_unzigzag(pk_next_varint(&from));
+  event->sample = (pk_id)pk_next_varint(&from);
+  if (head & PK_EVENT_HAS_NEW_AMOUNT) {
+    event->amount.value.integer = pk_unzigzag(pk_next_varint(&from));
+  }
+  event->when.duration = head & PK_EVENT_HAS_DURATION ? (int64_t)pk_next_varint(&from) : 0;
+  reader->at = (size_t)(from - log->bytes);
+  return true;
+}
 
 /* Cuts an event down to its part in a period; false if it has none. The parts of adjoining periods
  * add up to the whole, and those of a whole amount are whole. */

@@ -40,13 +40,15 @@ pk_status pk_write_line(pk_profile *profile, pk_function_writer *writer, pk_samp
   if (profile->skips_lines) {
     sample.file = sample.line = 0;
   }
-  pk_id *cached = &writer->rows[(sample.line + sample.file * 613) % PK_CACHED_LINES];
+  pk_id *cached = &writer->rows[(sample.line + sample.file * 613 + sample.node) % PK_CACHED_LINES];
   if (writer->first_row != 0 && *cached < writer->first_row) {
     PK_TRY(pk_table_push(samples, &sample, sizeof sample));
     *cached = (pk_id)samples->count;
     PK_TRY(pk_profile_check_limit(profile));
-  } else if (writer->first_row == 0 || !pk_table_holds(samples, *cached, &sample, sizeof sample)) {
-    return pk_write_sample(profile, sample, row);
+  } else if (!pk_table_holds(samples, *cached, &sample, sizeof sample)) {
+    PK_TRY(pk_write_sample(profile, sample, row));
+    *cached = writer->first_row == 0 ? row->id : *cached;
+    return PK_OK;
   }
   *row = (pk_row){samples, *cached};
   return PK_OK;

@@ -9,6 +9,7 @@
 #include "core/writer.h"
 #include "scan/buffer.h"
 #include "scan/input.h"
+#include "scan/simd.h"
 
 typedef enum {
   PK_RUNNING,   /* not a stop */
@@ -39,6 +40,14 @@ static inline pk_status pk_scan_line(pk_input *input, uint64_t pause, pk_text *l
   *line = (pk_text){0};
   if (pk_input_offset(input) >= pause) {
     stop->reason = PK_PAUSED;
+    return PK_OK;
+  }
+  /* Most lines are short, and calling memchr for each would slow Xdebug's files by a tenth. */
+  pk_text unread = pk_input_unread(input);
+  uint64_t newlines = pk_byte_mask_16(unread.bytes, '\n', '\n') |
+                      pk_byte_mask_16(unread.bytes + 16, '\n', '\n') << 16;
+  if (newlines != 0 && (size_t)__builtin_ctzll(newlines) < unread.size) {
+    *line = pk_input_take_line(input, (size_t)__builtin_ctzll(newlines), true);
     return PK_OK;
   }
   PK_TRY(pk_input_line(input, line));

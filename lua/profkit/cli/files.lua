@@ -106,6 +106,11 @@ function files.merged(values)
   if #paths == 0 then
     util.raise "name a profile to read, or - for standard input; try profkit --help"
   end
+  if #paths == 1 then
+    local profile = files.each(paths, values)() --[[@as profkit.Profile]]
+    console.clear_progress()
+    return profile
+  end
   local profile, problem = pk.merge(files.each(paths, values))
   return profile or error(problem, 0)
 end

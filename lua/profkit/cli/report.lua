@@ -57,9 +57,10 @@ end
 
 ---@param name string|profkit.Report|nil
 ---@param word string?
+---@param has_flags boolean without any, no filter or other report need be loaded
 ---@return profkit.CommandLine
 ---@return table<string, any> options of whichever reports it has flags for
-local function command_line(name, word)
+local function command_line(name, word, has_flags)
   local report = type(name) == "table" and name or pk.reports[name or ""]
   local usage = report and ("profkit %s FILE... [options]"):format(word) or USAGE
   local line = arguments.new(
@@ -72,6 +73,9 @@ local function command_line(name, word)
   line:add_output_options()
   line:add_group("Viewing", destination.options)
   line:add_input_options(files.options)
+  if not has_flags then
+    return line, options
+  end
   line:add_filters()
   for _, other in pairs(report and {} or pk.reports) do
     line:add_options(other.options, true)
@@ -108,7 +112,8 @@ end
 return function(words)
   arguments.load_plugins(words)
   local name = named_report(words[1])
-  local line, flags = command_line(name, name and table.remove(words, 1))
+  local has_flags = #words == 0 or (" " .. table.concat(words, " ")):find " %-%S" ~= nil
+  local line, flags = command_line(name, name and table.remove(words, 1), has_flags)
   local values = line:parse(
     #words == 0 and not name and { "--help" } or words,
     not name and overview or function()

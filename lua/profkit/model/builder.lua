@@ -42,6 +42,7 @@ local util = require "profkit.base.util"
 ---@field counted? boolean its stacks have call counts
 ---@field keeps_time boolean false where nothing will ask for it; a parser may then skip that work
 ---@field keeps_lines boolean the same
+---@field checked table<string, table> by method: the last table given, which a parser may fill over and over
 ---@field private has_figures? boolean
 local Builder = { __name = "profkit.Builder" }
 Builder.__index = Builder
@@ -77,7 +78,8 @@ KNOWN.charge, KNOWN.cost, KNOWN.call = KNOWN.stack, KNOWN.stack, KNOWN.stack
 ---@param method string
 ---@param given table
 local function check_fields(builder, method, given)
-  if given ~= NONE and core.unknown_key(given, KNOWN[method]) ~= nil then
+  builder.checked[method] = given
+  if core.unknown_key(given, KNOWN[method]) ~= nil then
     for _, key in ipairs(util.sorted_keys(given)) do
       if not KNOWN[method][key] then
         builder:warn(
@@ -114,6 +116,7 @@ function Builder.new(options)
     keeps_lines = not Builder.skipped.lines,
     metrics = {},
     warnings = {},
+    checked = {},
     shape = options.shape,
     counted = options.counted,
   }, Builder)
@@ -165,7 +168,9 @@ function Builder:fn(fn)
   if type(fn) ~= "table" then
     util.raise 'a function is a table such as { name = "main", file = "main.c" }'
   end
-  check_fields(self, "fn", fn)
+  if fn ~= self.checked.fn then
+    check_fields(self, "fn", fn)
+  end
   local parent = fn.parent
   if type(parent) == "table" then
     parent = self:fn(util.merged(parent, { parent = 0 }))
@@ -241,7 +246,9 @@ function Builder:stack(frames, cost, detail)
     util.raise "stack takes a list of frames and a cost"
   end
   self:take_shape "stacks"
-  check_fields(self, "stack", detail or NONE)
+  if detail and detail ~= self.checked.stack then
+    check_fields(self, "stack", detail)
+  end
   add_cost(
     self,
     self.store.add_stack,
@@ -278,7 +285,9 @@ end
 ---@param cost profkit.Cost
 ---@param detail profkit.Detail?
 function Builder:charge(node, cost, detail)
-  check_fields(self, "charge", detail or NONE)
+  if detail and detail ~= self.checked.charge then
+    check_fields(self, "charge", detail)
+  end
   add_cost(self, self.store.charge, node, cost, detail or NONE)
 end
 
@@ -293,7 +302,9 @@ function Builder:cost(fn, cost, detail)
     self:take_shape "graph"
   end
   detail = detail or NONE
-  check_fields(self, "cost", detail)
+  if detail ~= self.checked.cost then
+    check_fields(self, "cost", detail)
+  end
   local set = detail.labels and self:labels(detail.labels)
   if detail.total or detail.calls or detail.primitive_calls then
     self.store:measure(
@@ -320,7 +331,9 @@ function Builder:call(caller, callee, detail)
     util.raise "call takes a caller and a callee"
   end
   detail = detail or NONE
-  check_fields(self, "call", detail)
+  if detail ~= self.checked.call then
+    check_fields(self, "call", detail)
+  end
   if self.shape ~= "graph" then
     self:take_shape "graph"
   end

@@ -2,7 +2,6 @@
 
 local Profile = require "profkit.model.profile"
 local load = require "profkit.read.load"
-local sum = require "profkit.model.merge"
 local util = require "profkit.base.util"
 
 ---The sum of profiles, or of files, which are loaded one at a time with `options`.
@@ -25,7 +24,7 @@ return function(items, options)
   elseif type(items) ~= "function" then
     util.raise "merge takes a list of profiles or of files"
   end
-  return util.attempt(sum, function()
+  return util.attempt(require "profkit.model.merge", function()
     local item = next_item()
     if item == nil or Profile.is_profile(item) then
       return item
