@@ -68,7 +68,7 @@ describe("heaptrack", function()
         end
       end
       local text = table.concat(lines, "\n") .. END
-      for _, form in ipairs { text, (text:gsub("\n", "\r\n")) } do
+      for _, form in ipairs { text, text:gsub("\n", "\r\n"), (text:gsub("\n", " \n")) } do
         local p = parsing.clean("heaptrack", form)
         assert.same({ at_peak, held }, { self_costs(p, "peak"), self_costs(p, "leaked") })
       end

@@ -49,6 +49,7 @@ describe("massif", function()
 
   it("refuses what it cannot read, and says why", function()
     for text, expected in pairs {
+      [parsing.edited(SHOP, "snapshot=1", "#")] = "one tree to a snapshot",
       [SHOP .. SHOP] = "second peak",
       [parsing.edited(SHOP, "n0: 895", "n0: 896")] = "snapshot 1 is damaged",
       [parsing.edited(SHOP, "n2: 900", "n3: 900")] = "^x:27: expected a line of the tree",

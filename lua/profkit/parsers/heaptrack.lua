@@ -33,8 +33,8 @@ local function read_lines(input)
   if rest and not input:is_unterminated() then
     block = block .. rest .. "\n"
   end
-  if block:find("\r", 1, true) then
-    block = block:gsub("\r\n", "\n")
+  if block:find("\r", 1, true) or block:find(" \n", 1, true) then
+    block = block:gsub("%f[ \r][ \r]+\n", "\n")
   end
   input:tick()
   input:check_memory()
@@ -58,7 +58,7 @@ local function read_header(input, builder)
     input:fail "this is raw data; pass it through heaptrack_interpret, or record without --raw"
   elseif head:find "^X " and head:find "\nI %x+ %x+\r?\n" then
     input:skip_to(function(next_line) -- the command may take several lines
-      return next_line:find "^I %x+ %x+$"
+      return next_line:find "^I %x+ %x+%s*$"
     end)
   end
   return version

@@ -111,6 +111,8 @@ local function read_snapshots(input, builder)
     local key, value = line:match "^([%a_]+)=(%S+)%s*$"
     if key == "snapshot" then
       snapshot, is_whole = { number = value, size = 0 }, false
+    elseif key == "heap_tree" and snapshot.lines then
+      input:reject(line, "one tree to a snapshot", builder)
     elseif key == "heap_tree" and (value == "detailed" or value == "peak") then
       snapshot.is_peak, snapshot.lines = value == "peak", read_tree(input)
       is_whole = snapshot.lines ~= nil
