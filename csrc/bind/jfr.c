@@ -109,7 +109,8 @@ static int push_damage(lua_State *L, size_t offset) {
 /* (is whole) gives the root element; or nothing; or nil and the place of damage. */
 static int jfr_metadata(lua_State *L) {
   pk_jfr *jfr = check_jfr(L);
-  pk_jfr_cursor c = pk_jfr_find_metadata(jfr, lua_toboolean(L, 2));
+  pk_jfr_cursor c;
+  pk_check_status(L, pk_jfr_find_metadata(jfr, lua_toboolean(L, 2), &c));
   if (jfr->stop == PK_JFR_DAMAGED) {
     return push_damage(L, jfr->offset);
   }
@@ -124,6 +125,17 @@ static int jfr_metadata(lua_State *L) {
   }
   push_element(L, &c, lua_gettop(L), 0);
   return c.has_failed ? push_damage(L, offset) : 1;
+}
+
+/* Gives the set of the ids of the events' types. */
+static int jfr_event_ids(lua_State *L) {
+  const pk_table *ids = &check_jfr(L)->event_ids;
+  lua_newtable(L);
+  for (size_t row = 1; row <= ids->count; row++) {
+    lua_pushboolean(L, true);
+    lua_rawseti(L, -2, (lua_Integer)((const uint64_t *)ids->keys)[row]);
+  }
+  return 1;
 }
 
 /* (id, encoding) gives the type. */
@@ -221,14 +233,13 @@ static int jfr_run(lua_State *L) {
     return 2;
   }
   if (jfr->stop == PK_JFR_NEW_METHOD) {
-    const uint64_t *ids = jfr->types[jfr->method_type].constant_ids.keys;
     lua_pushliteral(L, "method");
     lua_pushinteger(L, jfr->method_type);
-    lua_pushinteger(L, (lua_Integer)ids[jfr->method_row]);
+    lua_pushinteger(L, (lua_Integer)jfr->types[jfr->method_type].constants[jfr->method_row].id);
     return 3;
   }
   if (jfr->stop == PK_JFR_NEW_LABELS) {
-    pk_jfr_label_key key = ((const pk_jfr_label_key *)jfr->label_keys.keys)[jfr->label_keys.count];
+    pk_jfr_label_key key = ((const pk_jfr_label_key *)jfr->label_keys.keys)[jfr->label_row];
     lua_pushliteral(L, "labels");
     lua_pushinteger(L, (lua_Integer)key.type);
     lua_pushinteger(L, (lua_Integer)key.thread);
@@ -257,17 +268,10 @@ static int jfr_release(lua_State *L) {
 
 void pk_open_jfr(lua_State *L) {
   static const luaL_Reg methods[] = {
-      {"fill", jfr_fill},
-      {"metadata", jfr_metadata},
-      {"add_type", jfr_add_type},
-      {"add_field", jfr_add_field},
-      {"index", jfr_index},
-      {"field", jfr_field},
-      {"findings", jfr_findings},
-      {"measure", jfr_measure},
-      {"run", jfr_run},
-      {"answer", jfr_answer},
-      {NULL, NULL},
+      {"fill", jfr_fill},         {"metadata", jfr_metadata},   {"event_ids", jfr_event_ids},
+      {"add_type", jfr_add_type}, {"add_field", jfr_add_field}, {"index", jfr_index},
+      {"field", jfr_field},       {"findings", jfr_findings},   {"measure", jfr_measure},
+      {"run", jfr_run},           {"answer", jfr_answer},       {NULL, NULL},
   };
   pk_define_type(L, JFR, methods, jfr_release);
   lua_pushcfunction(L, new_jfr);

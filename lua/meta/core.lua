@@ -224,6 +224,7 @@ local core = {}
 ---@class profkit.core.Jfr
 ---@field fill fun(self, size: integer): integer
 ---@field metadata fun(self, is_whole: boolean): table?, integer?
+---@field event_ids fun(self): table<integer, true>
 ---@field add_type fun(self, id: integer, encoding: string): integer
 ---@field add_field fun(self, owner: integer, type: integer, encoding: string, is_array: boolean, role: string?)
 ---@field index fun(self): true?, integer?

@@ -141,6 +141,37 @@ function write.sample(out, size)
   return total
 end
 
+--- Threads in the processed layout, each with its own tables.
+function write.firefox(out, size)
+  local SAMPLES = 2000
+  local names, rows, total = {}, {}, 0
+  for fn = 1, FUNCTIONS do
+    names[fn], rows[fn] = ("app::step_%d(int)"):format(fn), fn - 1
+  end
+  out '{"meta":{"preprocessedProfileVersion":49},"threads":['
+  repeat
+    local stacks, samples = { frame = {}, prefix = {} }, { stack = {}, time = {} }
+    for sample = 1, SAMPLES do
+      for depth, fn in ipairs(random_stack()) do
+        table.insert(stacks.prefix, depth > 1 and #stacks.frame - 1 or cjson.null)
+        table.insert(stacks.frame, fn - 1)
+      end
+      samples.stack[sample], samples.time[sample] = #stacks.frame - 1, sample
+    end
+    local thread = cjson.encode {
+      name = "worker " .. total // SAMPLES,
+      samples = samples,
+      stackTable = stacks,
+      frameTable = { func = rows },
+      funcTable = { name = rows },
+      stringArray = names,
+    }
+    total = total + SAMPLES
+  until out("%s%s", total > SAMPLES and "," or "", thread) >= size
+  out "]}\n"
+  return total
+end
+
 --- Gives the total and the bytes written.
 local function generate(format, path, size)
   local file <close> = assert(io.open(path, "wb"))

@@ -8,8 +8,8 @@ enum { METADATA_EVENT, CONSTANTS_EVENT };
 /* Flags of the event of constants that ends a flush, or the chunk. */
 enum { ENDS_FLUSH = 1 | 2 };
 
-/* A constant with its id and its slots in the index, and their room to grow. */
-enum { BYTES_PER_CONSTANT = 64 };
+/* A constant and its slots in the index, and their room to grow. */
+enum { BYTES_PER_CONSTANT = 96 };
 
 pk_status pk_jfr_fill(pk_jfr *jfr, pk_input *input, size_t size) {
   while (jfr->chunk.size < size) {
@@ -31,13 +31,26 @@ pk_status pk_jfr_fill(pk_jfr *jfr, pk_input *input, size_t size) {
 
 /* Ids and rows. */
 
-static inline pk_id find_row(const pk_table *ids, uint64_t id) {
+/* Looks among items that each start with their id. */
+PK_INLINE pk_id find_row(const pk_index *index, const void *items, size_t item_size, uint64_t id) {
   uint32_t hash = pk_hash(&id, sizeof id), probe = hash;
   pk_id row;
   do {
-    row = pk_index_next(&ids->index, hash, &probe);
-  } while (row != 0 && ((const uint64_t *)ids->keys)[row] != id);
+    row = pk_index_next(index, hash, &probe);
+  } while (row != 0 && memcmp((const char *)items + row * item_size, &id, sizeof id) != 0);
   return row;
+}
+
+PK_INLINE pk_id find_constant(const pk_jfr_type *type, uint64_t id) {
+  return find_row(&type->constant_index, type->constants, sizeof *type->constants, id);
+}
+
+/* Events of one type come in runs. */
+PK_INLINE pk_id find_type(pk_jfr *jfr, uint64_t id) {
+  if (!pk_table_holds(&jfr->type_ids, jfr->last_type, &id, sizeof id)) {
+    jfr->last_type = find_row(&jfr->type_ids.index, jfr->type_ids.keys, sizeof id, id);
+  }
+  return jfr->last_type;
 }
 
 pk_status pk_jfr_add_type(pk_jfr *jfr, uint64_t id, pk_id *type) {
@@ -61,16 +74,17 @@ pk_status pk_jfr_add_field(pk_jfr *jfr, pk_id type, pk_jfr_field field) {
 static pk_status append_constant(pk_jfr *jfr, pk_jfr_type *type, uint64_t id, pk_id *row) {
   size_t bytes = jfr->chunk.size + ++jfr->constant_count * BYTES_PER_CONSTANT;
   PK_TRY(bytes > jfr->byte_limit ? PK_TOO_LARGE : PK_OK);
-  PK_TRY(PK_RESERVE(type->constants, type->constant_capacity, type->constant_ids.count + 2));
-  PK_TRY(pk_table_append(&type->constant_ids, &id, sizeof id, pk_hash(&id, sizeof id)));
-  *row = (pk_id)type->constant_ids.count;
-  type->constants[*row] = (pk_jfr_constant){0};
+  size_t next = type->constant_index.count + 1;
+  PK_TRY(PK_RESERVE(type->constants, type->constant_capacity, next + 1));
+  PK_TRY(pk_index_add(&type->constant_index, pk_hash(&id, sizeof id), next));
+  type->constants[next] = (pk_jfr_constant){.id = id};
+  *row = (pk_id)next;
   return PK_OK;
 }
 
 /* A constant's row, which is made if need be. */
 PK_INLINE pk_status add_constant(pk_jfr *jfr, pk_jfr_type *type, uint64_t id, pk_id *row) {
-  *row = find_row(&type->constant_ids, id);
+  *row = find_constant(type, id);
   return *row != 0 ? PK_OK : append_constant(jfr, type, id, row);
 }
 
@@ -161,7 +175,7 @@ static uint64_t read_field(const pk_jfr *jfr, pk_jfr_cursor *c, pk_jfr_field fie
 
 pk_jfr_cursor pk_jfr_find_field(const pk_jfr *jfr, pk_id type, uint64_t id, size_t place) {
   const pk_jfr_type *pool = &jfr->types[type];
-  pk_id row = find_row(&pool->constant_ids, id);
+  pk_id row = find_constant(pool, id);
   if (row == 0 || pool->constants[row].offset == 0 || (place > 0 && place >= pool->field_count)) {
     return (pk_jfr_cursor){.has_failed = true};
   }
@@ -195,9 +209,10 @@ static void skip_preamble(pk_jfr_cursor *c) {
   }
 }
 
-pk_jfr_cursor pk_jfr_find_metadata(pk_jfr *jfr, bool is_whole) {
+pk_status pk_jfr_find_metadata(pk_jfr *jfr, bool is_whole, pk_jfr_cursor *found) {
   pk_jfr_cursor metadata = {0}, flushed_metadata = {0};
   size_t flushed_size = 0;
+  pk_id row = 0;
   for (jfr->offset = HEADER_SIZE; jfr->offset < jfr->chunk.size;) {
     uint64_t type_id;
     pk_jfr_cursor c = open_event(jfr, jfr->offset, &type_id);
@@ -215,10 +230,13 @@ pk_jfr_cursor pk_jfr_find_metadata(pk_jfr *jfr, bool is_whole) {
         flushed_metadata = metadata;
         flushed_size = jfr->offset;
       }
+    } else if (!pk_table_holds(&jfr->event_ids, row, &type_id, sizeof type_id)) {
+      PK_TRY(pk_table_intern(&jfr->event_ids, &type_id, sizeof type_id, &row));
     }
   }
   jfr->chunk.size = is_whole ? jfr->chunk.size : flushed_size;
-  return is_whole ? metadata : flushed_metadata;
+  *found = is_whole ? metadata : flushed_metadata;
+  return PK_OK;
 }
 
 /* Of two constants with one id the first counts, as in the JDK's reader. */
@@ -226,7 +244,7 @@ static pk_status index_constants(pk_jfr *jfr, pk_jfr_cursor *c) {
   skip_preamble(c);
   pk_jfr_byte(c);
   for (size_t pools = pk_jfr_count(c); pools > 0 && !c->has_failed; pools--) {
-    pk_id type = find_row(&jfr->type_ids, pk_jfr_varint(c)), row;
+    pk_id type = find_type(jfr, pk_jfr_varint(c)), row;
     if (type == 0) {
       pk_jfr_fail(c);
     }
@@ -263,7 +281,7 @@ pk_status pk_jfr_index(pk_jfr *jfr) {
     if (type_id == CONSTANTS_EVENT) {
       PK_TRY(index_constants(jfr, &c));
     } else if (type_id != METADATA_EVENT) {
-      pk_id type = find_row(&jfr->type_ids, type_id);
+      pk_id type = find_type(jfr, type_id);
       if (type != 0) {
         survey_event(jfr, &c, &jfr->types[type]);
       }
@@ -361,38 +379,51 @@ static pk_status find_cost(const pk_jfr_type *type, const uint64_t values[PK_JFR
   return PK_OK;
 }
 
+/* Sets `label_row`, and stops if that is new. */
+static pk_status find_labels(pk_jfr *jfr, pk_jfr_label_key key) {
+  size_t known = jfr->label_keys.count;
+  if (!pk_table_holds(&jfr->label_keys, jfr->label_row, &key, sizeof key)) {
+    PK_TRY(pk_table_intern(&jfr->label_keys, &key, sizeof key, &jfr->label_row));
+  }
+  jfr->stop = jfr->label_row > known ? PK_JFR_NEW_LABELS : PK_JFR_ENDED;
+  return PK_OK;
+}
+
 /* Writes an event's sample, unless it has to stop. */
 static pk_status write_event(pk_jfr *jfr, pk_profile *profile, pk_id type_row,
                              const uint64_t values[PK_JFR_ROLES]) {
   pk_jfr_type *type = &jfr->types[type_row], *stacks = &jfr->types[type->role_types[PK_JFR_STACK]];
-  pk_id stack_row, label_row;
+  pk_id stack_row;
   PK_TRY(add_constant(jfr, stacks, values[PK_JFR_STACK], &stack_row));
-  pk_jfr_constant stack = stacks->constants[stack_row]; /* a copy, as constants may move */
-  if (stack.meaning == 0) {
-    PK_TRY(resolve_stack(jfr, profile, stacks, &stack));
-    stacks->constants[stack_row] = stack;
-    if (stack.meaning == 0) {
-      return PK_OK;
-    }
+  if (stacks->constants[stack_row].meaning == 0) {
+    pk_jfr_constant copy = stacks->constants[stack_row]; /* as constants may move */
+    PK_TRY(resolve_stack(jfr, profile, stacks, &copy));
+    stacks->constants[stack_row] = copy;
   }
-  pk_jfr_label_key key = {type_row, values[PK_JFR_THREAD], values[PK_JFR_DETAIL]};
-  size_t known = jfr->label_keys.count;
-  PK_TRY(pk_table_intern(&jfr->label_keys, &key, sizeof key, &label_row));
-  if (label_row > known) {
-    jfr->stop = PK_JFR_NEW_LABELS;
+  if (jfr->stop == PK_JFR_ENDED) {
+    PK_TRY(find_labels(jfr,
+                       (pk_jfr_label_key){type_row, values[PK_JFR_THREAD], values[PK_JFR_DETAIL]}));
+  }
+  if (jfr->stop != PK_JFR_ENDED) {
     return PK_OK;
   }
-  type->truncated_count += stack.is_truncated;
-  type->unresolved_count += stack.offset == 0 && values[PK_JFR_STACK] != 0;
 
-  pk_sample sample = {.node = stack.meaning, .labels = pk_id_map_get(&jfr->labels, label_row)};
+  pk_jfr_constant *stack = &stacks->constants[stack_row];
+  pk_row row = {&profile->samples, stack->sample};
+  if (stack->label_row != jfr->label_row) {
+    pk_id labels = pk_id_map_get(&jfr->labels, jfr->label_row);
+    PK_TRY(pk_write_sample(profile, (pk_sample){.node = stack->meaning, .labels = labels}, &row));
+    stack->label_row = jfr->label_row;
+    stack->sample = row.id;
+  }
+  type->truncated_count += stack->is_truncated;
+  type->unresolved_count += stack->offset == 0 && stack->id != 0;
+
   pk_number cost;
-  pk_row row;
   pk_when when;
   bool has_time =
       !profile->skips_time && type->role_types[PK_JFR_TIME] != 0 && find_time(jfr, values, &when);
   PK_TRY(find_cost(type, values, &cost));
-  PK_TRY(pk_write_sample(profile, sample, &row));
   return pk_write_event(profile, row, type->column, cost, has_time ? &when : NULL);
 }
 
@@ -401,7 +432,7 @@ pk_status pk_jfr_run(pk_jfr *jfr, pk_profile *profile) {
   while (jfr->offset < jfr->chunk.size) {
     uint64_t type_id, values[PK_JFR_ROLES] = {0};
     pk_jfr_cursor c = open_event(jfr, jfr->offset, &type_id);
-    pk_id row = type_id > CONSTANTS_EVENT ? find_row(&jfr->type_ids, type_id) : 0;
+    pk_id row = type_id > CONSTANTS_EVENT ? find_type(jfr, type_id) : 0;
     pk_jfr_type *type = row != 0 ? &jfr->types[row] : NULL;
     if (type != NULL && (type->column != 0 || type->role_types[PK_JFR_WEIGHT] != 0)) {
       read_record(jfr, &c, type, values, 0);
@@ -422,7 +453,7 @@ pk_status pk_jfr_run(pk_jfr *jfr, pk_profile *profile) {
 
 pk_status pk_jfr_answer(pk_jfr *jfr, pk_id meaning) {
   if (jfr->stop == PK_JFR_NEW_LABELS) {
-    return pk_id_map_set(&jfr->labels, (pk_id)jfr->label_keys.count, meaning);
+    return pk_id_map_set(&jfr->labels, jfr->label_row, meaning);
   }
   jfr->types[jfr->method_type].constants[jfr->method_row].meaning = meaning;
   return PK_OK;
@@ -430,9 +461,10 @@ pk_status pk_jfr_answer(pk_jfr *jfr, pk_id meaning) {
 
 void pk_jfr_free(pk_jfr *jfr) {
   for (size_t type = 1; type <= jfr->type_ids.count; type++) {
-    pk_table_free(&jfr->types[type].constant_ids);
+    pk_index_free(&jfr->types[type].constant_index);
     free(jfr->types[type].constants);
   }
+  pk_table_free(&jfr->event_ids);
   pk_table_free(&jfr->type_ids);
   pk_table_free(&jfr->label_keys);
   pk_id_map_free(&jfr->labels);

@@ -42,9 +42,12 @@ typedef struct {
 } pk_jfr_field;
 
 typedef struct {
+  uint64_t id;
   size_t offset; /* 0 if the chunk lacks it */
   pk_id meaning; /* a stack's node or a method's function, once that is known */
   bool is_truncated;
+  pk_id label_row; /* of a stack's last event, */
+  pk_id sample;    /* and its row, which saves the next a cache miss or two */
 } pk_jfr_constant;
 
 typedef struct {
@@ -52,8 +55,8 @@ typedef struct {
   size_t first_field, field_count, varint_count;
   pk_id role_types[PK_JFR_ROLES]; /* the type of the field that has each role, or 0 */
 
-  pk_table constant_ids;
-  pk_jfr_constant *constants; /* by row of `constant_ids` */
+  pk_jfr_constant *constants; /* from 1 */
+  pk_index constant_index;
   size_t constant_capacity;
 
   /* What indexing found among the events of this type. */
@@ -91,13 +94,16 @@ typedef struct {
   double tick; /* in ns */
   pk_id no_stack;
 
+  pk_table event_ids; /* of the types that the events have */
   pk_table type_ids;
   pk_jfr_type *types; /* by row of `type_ids` */
+  pk_id last_type;
   pk_jfr_field *fields;
   size_t type_capacity, field_count, field_capacity, constant_count;
 
   pk_table label_keys;
   pk_id_map labels; /* by row of `label_keys` */
+  pk_id label_row;  /* of the last event */
 
   /* What is left of the stack that is being resolved, leaf first, and the node so far. */
   pk_jfr_frame *frames;
@@ -111,9 +117,9 @@ typedef struct {
 /* Adds bytes of the input to the chunk, until that has `size` or the input ends. */
 pk_status pk_jfr_fill(pk_jfr *jfr, pk_input *input, size_t size);
 
-/* The last event that describes types, or an empty cursor. A chunk that is not whole is first
- * shortened to where its writer last flushed, as the events after that lack their constants. */
-pk_jfr_cursor pk_jfr_find_metadata(pk_jfr *jfr, bool is_whole);
+/* Fills in `event_ids`, and finds the last event that describes types, if any. A chunk that is not
+ * whole is shortened to its last flush, as the events after that lack their constants. */
+pk_status pk_jfr_find_metadata(pk_jfr *jfr, bool is_whole, pk_jfr_cursor *found);
 
 /* A type's row, which is made if need be. Its fields must be added with no other's between. */
 pk_status pk_jfr_add_type(pk_jfr *jfr, uint64_t id, pk_id *type);

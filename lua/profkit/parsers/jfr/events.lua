@@ -123,12 +123,13 @@ local function warn_of_gaps(warn, tallies, lost)
 end
 
 ---@param input profkit.Input
----@param names { class: (fun(class: string): string), method: fun(method: profkit.JfrText): table }
+---@param names { class: (fun(class: string): string), methods: fun(): fun(method: profkit.JfrText): table }
 ---@return profkit.Profile?
 ---@return string?
 return function(input, names)
   local builder <close> = pk.builder { metrics = {}, shape = "stacks" }
   local tallies, by_name, lost = {}, {}, {}
+  local record_of = names.methods()
 
   local function choose_metric(event, found)
     local tally = by_name[event.name]
@@ -151,7 +152,7 @@ return function(input, names)
     roles = roles,
     metric = choose_metric,
     method = function(method)
-      return builder:fn(names.method(method))
+      return builder:fn(record_of(method))
     end,
     labels = function(event, thread, detail)
       local name = thread "javaName" or thread "osName"

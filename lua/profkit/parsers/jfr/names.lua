@@ -58,24 +58,30 @@ local function source_file(class)
   return outermost and without_address(class) == class and outermost .. ".java" or nil
 end
 
----@param method profkit.JfrText
----@return table # a function's record
-function names.method(method)
-  local class, name, descriptor = method("type", "name"), method "name", method "descriptor"
-  if not name then
-    return { name = "(unknown method)" }
+---Gives a function from a method to its record, which spells each class and descriptor once.
+---@return fun(method: profkit.JfrText): table
+function names.methods()
+  local classes, parameter_lists = {}, {}
+  return function(method)
+    local class, name = method("type", "name") or "", method "name"
+    local descriptor = method "descriptor" or "()"
+    if not name then
+      return { name = "(unknown method)" }
+    elseif name == "" then
+      return { name = names.class(class) }
+    elseif IS_NATIVE[descriptor] or class == "" then
+      return { name = name, module = class ~= "" and class or nil }
+    end
+    local owner = classes[class]
+      or {
+        name = names.class(class),
+        file = source_file(class),
+        module = method("type", "package", "module", "name"),
+      }
+    local list = parameter_lists[descriptor] or parameters(descriptor)
+    classes[class], parameter_lists[descriptor] = owner, list
+    return { name = owner.name .. "." .. name .. list, file = owner.file, module = owner.module }
   end
-  class, descriptor = class or "", descriptor or "()"
-  if name == "" then
-    return { name = names.class(class) }
-  elseif IS_NATIVE[descriptor] or class == "" then
-    return { name = name, module = class ~= "" and class or nil }
-  end
-  return {
-    name = names.class(class) .. "." .. name .. parameters(descriptor),
-    file = source_file(class),
-    module = method("type", "package", "module", "name"),
-  }
 end
 
 return names

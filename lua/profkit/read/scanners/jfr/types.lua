@@ -106,21 +106,26 @@ end
 ---@return profkit.JfrType[]?
 return function(scanner, root, roles_of)
   local types, classes, by_id = {}, {}, {}
+  local is_used = scanner:event_ids()
   for class in children(children(root, "metadata")() or {}, "class") do
-    local id, encoding = math.tointeger(tonumber(class.id or "")), ENCODINGS[class.name] or "record"
-    local row = id and class.name and scanner:add_type(id, encoding)
-    if row ~= #types + 1 then
-      return nil
+    local id, is_event =
+      math.tointeger(tonumber(class.id or "")), class.superType == "jdk.jfr.Event"
+    if is_used[id] or not is_event then -- most types of event are unused, and skipping them saves time
+      local encoding = ENCODINGS[class.name] or "record"
+      local row = id and class.name and scanner:add_type(id, encoding)
+      if row ~= #types + 1 then
+        return nil
+      end
+      types[row] = {
+        name = class.name,
+        row = row,
+        encoding = encoding,
+        is_event = is_event,
+        fields = {},
+        roles = {},
+      }
+      classes[row], by_id[class.id] = class, types[row]
     end
-    types[row] = {
-      name = class.name,
-      row = row,
-      encoding = encoding,
-      is_event = class.superType == "jdk.jfr.Event",
-      fields = {},
-      roles = {},
-    }
-    classes[row], by_id[class.id] = class, types[row]
   end
   for row, owner in ipairs(types) do
     if owner.encoding == "record" and not read_fields(owner, classes[row], by_id) then
