@@ -56,6 +56,13 @@ describe("firefox", function()
     assert.equal(500, profile:use("cpu").total)
   end)
 
+  it("takes a thread with no samples, and a label that only looks like a native frame", function()
+    local text = parsing.edited(GECKO, "[[5,1],[6,2],[7,3]]", "[]")
+    local profile =
+      assert(pk.parse(parsing.edited(text, "(in libc.so.6) + 24", "(in queue) again")))
+    assert.same({ 4, "poll (in queue) again" }, { profile.total, profile:top(1)[1].name })
+  end)
+
   it("puts each process's times on one clock", function()
     local profile = assert(pk.parse(GECKO))
     assert.same({ 97000000, 3 }, { profile.duration, profile:between("95ms..").total })
@@ -81,6 +88,7 @@ describe("firefox", function()
       { "[null,0,0]", "[1,0,0]", "stack 0 does not come after its prefix" },
       { '"stack":[1,0,1]', '"stack":[1,0,3]', "stack 3, or its frame, is not in the tables" },
       { '"func":[0,1,2]', '"func":[0,7,2]', "stack 1, or its frame, is not in the tables" },
+      { "[1,2,4]", '[1,"2",4]', 'only numbers in the column "weight"' },
       { "[1,2,4]", "[1,2]", "a weight for each sample" },
       { '"stringArray"', '"names"', "tables of stacks, frames and strings" },
     } do

@@ -83,8 +83,8 @@ end
 ---@param location string
 ---@return table # a function's record
 local function gecko_function(location)
-  local name, module = location:match "^(.*) %(in ([^()]*)%)"
-  if name then
+  local name, module, rest = location:match "^(.*) %(in ([^()]*)%)(.*)"
+  if name and (rest == "" or rest:find "^ %+ %d+$" or rest:find "^ %(.*:.*%)$") then
     return { name = name, module = module }
   end
   local start, line, column = in_script:match(location)
@@ -92,8 +92,10 @@ local function gecko_function(location)
   if start then
     name, file = start:match "^(.*) %((.*)"
   else
-    file, line, column = whole_script:match(location)
-    file = file and not file:find " " and file -- a label may end in a URL with a port
+    name, file, line, column = nil, whole_script:match(location)
+    if file and not column and file:find " " then
+      file = nil -- a label that ends in a URL with a port
+    end
   end
   if not file then
     return { name = location }
@@ -118,7 +120,7 @@ local function gecko_frame(builder, tables, row, is_caller)
   end
   local address = location:find "^0x%x+$" and tonumber(location)
   for _, lib in ipairs(address and tables.libs or {}) do
-    local start, offset = math.tointeger(lib.start or 0), math.tointeger(lib.offset or 0)
+    local start, offset = lib.start and math.tointeger(lib.start), math.tointeger(lib.offset or 0)
     if start and offset and has_path(lib) and start <= address and address < (lib["end"] or 0) then
       -- A caller's address is where it returns to, which may be in the next line or function.
       return address_in(builder, lib, address - start + offset - (is_caller and 1 or 0))

@@ -50,20 +50,36 @@ local function list(read)
   end
 end
 
----A long list is quicker to decode whole.
----@param kind string the Lua type of its items; any other becomes false
----@return profkit.firefox.Reader
-local function column(kind)
-  return function(json)
-    local items = json:kind() == "array" and json:value() or nil
-    for place, item in ipairs(items or {}) do
-      items[place] = type(item) == kind and item
+---A long list is quicker to decode whole. Null becomes false.
+---@type profkit.firefox.Reader
+local function values(json)
+  local items = json:kind() == "array" and json:value() or nil
+  for place, item in ipairs(items or {}) do
+    if type(item) == "userdata" then
+      items[place] = false
     end
-    return items
   end
+  return items
 end
 
-local numbers, strings = column "number", column "string"
+---@param json profkit.JsonScanner
+---@param items any[]?
+---@param kind string the Lua type that they must have
+---@param name string
+---@return any[]?
+local function checked(json, items, kind, name)
+  for _, item in pairs(items or {}) do -- rows that stop early leave holes
+    if item and type(item) ~= kind then
+      json:miss(("only %ss in %s"):format(kind, name))
+    end
+  end
+  return items
+end
+
+---@type profkit.firefox.Reader
+local function strings(json)
+  return checked(json, values(json), "string", "the table of strings")
+end
 
 ---Gecko's rows, turned into columns. A row may stop early.
 ---@type profkit.firefox.Reader
@@ -73,7 +89,7 @@ local function rows(json)
   end
   local columns = { {} }
   for place in json:elements() do
-    local row = numbers(json) or {}
+    local row = values(json) or {}
     for i = 1, math.max(#row, 1) do
       columns[i] = columns[i] or {}
       columns[i][place] = row[i] or false
@@ -86,9 +102,9 @@ end
 ---@param ... string the columns to keep
 ---@return profkit.firefox.Reader
 local function table_of(...)
-  local readers, places = { data = rows, weightType = text }, {}
-  for _, name in ipairs { ... } do
-    readers[name], places[name] = numbers, number
+  local names, readers, places = { ... }, { data = rows, weightType = text }, {}
+  for _, name in ipairs(names) do
+    readers[name], places[name] = values, number
   end
   readers.schema = object(places)
   local read = object(readers)
@@ -99,7 +115,10 @@ local function table_of(...)
     end
     local data = found.data
     for name, place in pairs(data and found.schema or {}) do
-      found[name] = data[place + 1]
+      found[name] = data[place + 1] or {}
+    end
+    for _, name in ipairs(names) do
+      checked(json, found[name], "number", ('the column "%s"'):format(name))
     end
     found.length = data and #data[1] or found.stack and #found.stack
     found.data = nil
