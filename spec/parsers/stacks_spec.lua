@@ -36,14 +36,11 @@ describe("stacks", function()
 
   it("reads offcputime's unit and threads", function()
     local p = parsing.clean("stacks", OFFCPUTIME)
-    check_stacks(
-      {
-        ["(no stack)"] = 1,
-        ["main;operator+;[Missed Kernel Stack]"] = 20,
-        ["main;read;schedule"] = 400,
-      },
-      p
-    )
+    check_stacks({
+      ["(no stack)"] = 1,
+      ["main;operator+;[Missed Kernel Stack]"] = 20,
+      ["main;read;schedule"] = 400,
+    }, p)
     assert.equal("us", p.unit)
     assert.equal("libc.so.6", helper.by_name(p:functions()).read.module)
     assert.same({ idle = 1, ["pool (io) 2"] = 20, shop = 400 }, parsing.costs_by(p, "thread"))
