@@ -123,7 +123,7 @@ describe("scan_rows", function()
   it("reports an overflow on the line that caused it", function()
     local _, problem =
       read("in f\n1 1 1\nin g\nin f\n1 1 9223372036854775807\n1 1 1\n" .. ("1 2 1\n"):rep(99))
-    assert.matches("^%(text%):6: .*overflow", problem)
+    assert.matches("^%(text%):5: .*overflow", problem)
   end)
 
   it("looks numbered lines up by itself, unless the number is very sparse", function()
