@@ -5,6 +5,7 @@ package.path = "./?.lua;" .. package.path
 -- One name to a line.
 local ALL = {
   "load",
+  "native",
   "trace",
   "formats",
   "time",

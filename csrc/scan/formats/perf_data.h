@@ -43,7 +43,7 @@ typedef struct {
 } pk_perf_meaning;
 
 /* Finds the meaning of a common address with one cache miss, where the tables take three. */
-enum { PK_PERF_CACHED = 1 << 14 };
+enum { PK_PERF_CACHED = 1 << 16 };
 typedef struct {
   pk_perf_address address;
   pk_perf_meaning meaning;

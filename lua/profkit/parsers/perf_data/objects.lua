@@ -31,6 +31,8 @@ local ANONYMOUS = {
 ---@field list table<integer, profkit.PerfObject>
 ---@field numbers table<string, integer>
 ---@field functions table<profkit.Function, integer>
+---@field lists table<profkit.SourceFrame[], integer[]>
+---@field address profkit.Address the one at hand
 ---@field completed table<profkit.Mapping, true>
 ---@field kernel? profkit.Mapping
 ---@field unwinds? boolean
@@ -51,6 +53,8 @@ function Objects.new(header, builder, symbolizer)
     numbers = {},
     completed = {},
     functions = {},
+    lists = {},
+    address = {},
   }, Objects)
 end
 
@@ -163,14 +167,20 @@ function Objects:frames(number, offset)
   local frames, rule
   if mapping then
     self:complete(mapping)
-    local address = { mapping = mapping, offset = offset }
+    local address = self.address
+    address.mapping, address.offset = mapping, offset
     frames = self.symbolizer:frames(address)
     rule = self.unwinds and self.symbolizer:_unwind_rule(address)
   end
   if not frames or (object.is_kernel_module and frames[1].fn.module ~= object.module) then
     return { self.builder:fn { name = object.name or UNKNOWN, module = object.module } }, rule
   end
-  return self:handles_of(frames), rule
+  if self.builder.keeps_lines then
+    return self:handles_of(frames), rule
+  end
+  -- Without lines, the addresses of a scope share one list of frames.
+  self.lists[frames] = self.lists[frames] or self:handles_of(frames)
+  return self.lists[frames], rule
 end
 
 return Objects
