@@ -23,10 +23,11 @@ Header.__index = Header
 
 ---Ends the parse over something that only perf itself reads.
 ---@param what string
-function Header:refuse(what)
+---@param path string? to give to perf, if not the input's
+function Header:refuse(what, path)
   local message =
     "%s: profkit does not read %s; turn it into text with: perf script -i %s > profile.perf"
-  error(message:format(self.input.name, what, self.input.name), 0)
+  error(message:format(self.input.name, what, path or self.input.name), 0)
 end
 
 ---As string.unpack, for bytes that may be too few.
@@ -162,7 +163,10 @@ function Header:read_file(head)
   if start < FILE_HEADER_SIZE or start > MAX_SECTION or size < 0 or size > 1 << 60 then
     self.input:fail "the file is damaged: its records are out of bounds"
   elseif features >> DIRECTORY & 1 == 1 then
-    self:refuse "a recording that is a directory (--threads, --kcore)"
+    self:refuse(
+      "a recording that is a directory (--threads, --kcore)",
+      self.input.name:match "^(.*)/" or "."
+    )
   elseif features >> AUXTRACE & 1 == 1 and size > 0 then
     self:refuse "hardware traces"
   end

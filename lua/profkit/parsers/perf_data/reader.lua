@@ -16,7 +16,7 @@ local KERNEL_PID, KERNEL_HALF = -1, 1 << 63
 local TRUNCATED = "[truncated]"
 -- stylua: ignore
 local TRUNCATIONS = {
-  { "chain_limit", "at the kernel's limit of frames; raise the sysctl kernel.perf_event_max_stack" },
+  { "chain_limit", "at the kernel's limit of frames; without frame pointers, record with --call-graph dwarf; or raise the sysctl kernel.perf_event_max_stack" },
   { "copy_limit", "where perf's copy of the stack ends; record with --call-graph dwarf,65528" },
   { "no_rule", "in code that has no unwind information, or whose binary was not found" },
 }
