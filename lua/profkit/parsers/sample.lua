@@ -72,8 +72,17 @@ local function read_graph(input, builder, entries)
   end
 end
 
+---@class profkit.sample.Place
+---@field name string
+---@field module? string
+---@field offset number from the function's start
+---@field file? string
+---@field line? integer
+---@field key? string its function's name and module
+---@field frame? integer
+
 ---@param text string such as `pay  (in shop) + 12  [0x10384b610]  shop.c:12`
----@return { name: string, module: string?, offset: number, file: string?, line: integer? }
+---@return profkit.sample.Place
 local function place_of(text)
   local name, module, rest = text:match "^(.-)  %(in (.-)%)( +[+[l].*)"
   if not name then

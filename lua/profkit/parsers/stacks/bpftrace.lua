@@ -11,7 +11,7 @@ local START = "^@([%w_]*)%[(.*)"
 ---Reads the rest of a record. Gives nil if the file stops within it.
 ---@param input profkit.Input
 ---@param text string what follows the opening bracket
----@return { stacks: string[][], labels: table<string, string>?, value: string }?
+---@return { stacks: string[][], labels: table<string, string>?, value: string, map: string? }?
 local function read_record(input, text)
   local stacks, keys = {}, {}
   while true do
