@@ -20,3 +20,4 @@
 ---@field locate fun(self, tags: string, options: { ignore_suffixes?: boolean }?): profkit.Profile
 ---@field strip_prefix fun(self, directory: string): profkit.Profile
 ---@field places fun(self): profkit.Profile
+---@field symbolize fun(self, options: { symbols?: string, no_debug_info?: boolean }?): profkit.Profile

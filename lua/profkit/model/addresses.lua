@@ -35,6 +35,16 @@ function addresses.key(fn)
   return (fn.module or "") .. "\0" .. fn.name
 end
 
+---@param a profkit.Address
+---@param b profkit.Address
+---@return boolean
+local function is_same(a, b)
+  return a.offset == b.offset
+    and a.relative == b.relative
+    and a.mapping.build_id == b.mapping.build_id
+    and (a.mapping.build_id ~= nil or a.mapping.inode == b.mapping.inode)
+end
+
 ---@param known profkit.Addresses
 ---@param key string
 ---@param address profkit.Address|false
@@ -42,15 +52,8 @@ function addresses.remember(known, key, address)
   local other = known[key]
   if other == nil then
     known[key] = address
-  elseif other then
-    local a, b = other.mapping, address and address.mapping
-    local is_same = address
-      and b
-      and address.offset == other.offset
-      and address.relative == other.relative
-      and a.build_id == b.build_id
-      and (a.build_id ~= nil or a.inode == b.inode)
-    known[key] = is_same and other
+  elseif not (other and address and is_same(other, address)) then
+    known[key] = false
   end
 end
 
@@ -59,10 +62,14 @@ end
 ---@return profkit.Function
 ---@return profkit.Address
 function addresses.define(given)
-  local mapping = type(given) == "table" and given.mapping
-  if type(mapping) ~= "table" or type(mapping.path) ~= "string" then
+  if
+    type(given) ~= "table"
+    or type(given.mapping) ~= "table"
+    or type(given.mapping.path) ~= "string"
+  then
     util.raise 'an address is a table such as { mapping = { path = "/bin/sh" }, offset = 0x4f20 }'
   end
+  local mapping = given.mapping
   local number, id = given.offset or given.relative, mapping.build_id
   if math.type(number) ~= "integer" or (given.offset and given.relative) then
     util.raise "an address has a whole number as either its offset or its relative"

@@ -52,7 +52,10 @@ end
 ---@param word string
 ---@return profkit.Profile?, string?
 local function parse_cpu(input, options, word)
-  local header = read_words(input, word, 5) or input:fail "the file is cut off in its header"
+  local header = read_words(input, word, 5)
+  if not header then
+    return nil, input:locate "the file is cut off in its header"
+  end
   local period = header[4] * 1000.0
   period = period > 0 and math.tointeger(period) or input:fail "expected a sampling period"
   local builder <close> = pk.builder {
@@ -92,7 +95,9 @@ local function parse_heap(input, options)
   local heap = require "profkit.parsers.shared.heap"
   input:skip_to(has_heap_header)
   local header = input:line()
-    or input:fail "expected a CPU profile, or a line that starts with heap profile:"
+  if not header then
+    return nil, input:locate "expected a CPU profile, or a line that starts with heap profile:"
+  end
   local interval = heap.interval(header:match "_v2/(%d+)")
   local builder <close> = heap.builder(interval)
   local stacks = require("profkit.parsers.shared.mapped_stacks").new(input, builder)

@@ -49,7 +49,10 @@ local function read_header(input, builder)
   input:skip_text_above(builder, function(line)
     return line:find "^v %x+ ?%x*%s*$"
   end)
-  local line = input:line() or input:fail "expected heaptrack's first line, such as 'v 10400 3'"
+  local line = input:line() or ""
+  if line == "" then
+    input:fail "expected heaptrack's first line, such as 'v 10400 3'"
+  end
   local version = tonumber(line:match "^v %x+ (%x+)" or "1", 16)
   local head = input:peek(64 * 1024)
   if version > NEWEST_VERSION then

@@ -1,10 +1,10 @@
---- jemalloc's heap profiles. After each stack come its figures for all threads, then for each.
----
----     heap_v2/524288
----       t*: 28: 56637 [0: 0]
----     @ 0x7f2c41 0x4011d6
----       t*: 13: 6688 [0: 0]
----       t0: 13: 6688 [0: 0]
+-- jemalloc's heap profiles. After each stack come its figures for all threads, then for each.
+--
+--     heap_v2/524288
+--       t*: 28: 56637 [0: 0]
+--     @ 0x7f2c41 0x4011d6
+--       t*: 13: 6688 [0: 0]
+--       t0: 13: 6688 [0: 0]
 
 local pk = require "profkit"
 

@@ -99,8 +99,8 @@ end
 ---@param size integer
 ---@return string
 function Input:_read_at(offset, size)
-  self.seekable = self.seekable or self:as_plain_file()
-  local file = self.seekable
+  local file = self.seekable or self:as_plain_file()
+  self.seekable = file
   local position = file:seek()
   local bytes = file:seek("set", offset) and file:read(size)
   file:seek("set", position)

@@ -101,7 +101,7 @@ local function gecko_function(location)
     return { name = location }
   end
   return {
-    name = name or "(root scope) " .. file,
+    name = name or ("(root scope) " .. file),
     file = file ~= "" and file or nil,
     line = as_line(line),
     column = as_line(column),

@@ -112,8 +112,8 @@ return function(scanner, root, roles_of)
       math.tointeger(tonumber(class.id or "")), class.superType == "jdk.jfr.Event"
     if is_used[id] or not is_event then -- most types of event are unused, and skipping them saves time
       local encoding = ENCODINGS[class.name] or "record"
-      local row = id and class.name and scanner:add_type(id, encoding)
-      if row ~= #types + 1 then
+      local row = #types + 1
+      if not (id and class.name) or scanner:add_type(id, encoding) ~= row then
         return nil
       end
       types[row] = {
