@@ -172,6 +172,68 @@ function write.firefox(out, size)
   return total
 end
 
+local function call_frame(fn)
+  local frame = '{"functionName":"step%d","scriptId":7,"url":"file:///srv/app.js","lineNumber":%d}'
+  return frame:format(fn, fn)
+end
+
+function write.heapprofile(out, size)
+  local tree, depth = random_tree(size // 130), -1
+  out '{"head":'
+  for id, node in ipairs(tree) do
+    out(("]}"):rep(depth - node.depth + 1) .. (node.depth <= depth and "," or ""))
+    local own = node.children == 0 and node.total or 0
+    out('{"callFrame":%s,"selfSize":%d,"id":%d,"children":[', call_frame(node.fn), own, id)
+    depth = node.depth
+  end
+  out(("]}"):rep(depth + 1) .. ',"samples":[]}')
+  return tree[1].total
+end
+
+--- As Chrome saves it: V8's samples in chunks of 100, among spans.
+function write.trace(out, size)
+  local EVENT = ',\n{"ph":"%s","name":"%s","pid":1,"tid":2,"id":"0x1","ts":%d,'
+  local nodes, now = 0, 0
+  out '{"traceEvents":[{"ph":"P","name":"Profile","pid":1,"tid":2,"id":"0x1","ts":0}'
+  repeat
+    for _ = 1, 20 do
+      out(EVENT .. '"dur":90,"cat":"devtools.timeline"}', "X", "RunTask", now)
+      now = now + 500
+    end
+    out(EVENT .. '"args":{"data":{"cpuProfile":{"nodes":[', "P", "ProfileChunk", now)
+    for depth, fn in ipairs(random_stack()) do
+      local parent = depth > 1 and ('"parent":%d,'):format(nodes) or ""
+      nodes = nodes + 1
+      out('%s{"id":%d,%s"callFrame":%s}', depth > 1 and "," or "", nodes, parent, call_frame(fn))
+    end
+    local samples = {}
+    for i = 1, 100 do
+      samples[i] = math.random(nodes)
+    end
+    out('],"samples":[%s]},', table.concat(samples, ","))
+  until out('"timeDeltas":[%s100]}}}', ("100,"):rep(99)) >= size
+  out "]}"
+  return now - 100
+end
+
+--- Also a trace, with its samples and stacks beside the events.
+function write.hermes(out, size)
+  local SAMPLE = '%s{"cpu":"-1","name":"","ts":"%d","pid":1,"tid":"2","weight":"1","sf":%d}'
+  local tree, now, parents = random_tree(size // 400), -100, {}
+  out '{"traceEvents":[],"stackFrames":{'
+  for id, node in ipairs(tree) do
+    parents[node.depth + 1] = (',"parent":%d'):format(id)
+    out('%s"%d":{"funcLine":"%d",', id > 1 and "," or "", id, node.fn)
+    out('"name":"step%d(app.js:%d:9)"%s}', node.fn, node.fn + 1, parents[node.depth] or "")
+  end
+  out '},"samples":['
+  repeat
+    now = now + 100
+  until out(SAMPLE, now > 0 and "," or "", now, math.random(#tree)) >= size
+  out "]}"
+  return now
+end
+
 --- Gives the total and the bytes written.
 local function generate(format, path, size)
   local file <close> = assert(io.open(path, "wb"))

@@ -91,6 +91,11 @@ describe("Hermes's samples in a trace", function()
     assert.equal(45, profile:between("30us..").total)
   end)
 
+  it("may name their stacks by any text", function()
+    local named = edited(edited(HERMES, '"sf":5', '"sf":"leaf"'), '"5":{', '"leaf":{')
+    assert.same(costly_stacks(pk.parse(HERMES)), costly_stacks(parsing.clean("trace", named)))
+  end)
+
   it("have one function for all its positions, and the line of every frame", function()
     local profile, totals = parsing.clean("trace", HERMES), {}
     local solve = profile:top(1)[1]

@@ -19,6 +19,14 @@ local function line_or_column(value)
   return number and number >= 1 and number < 1 << 31 and number or nil
 end
 
+---An entry's key is a string, but it is referred to by a number too.
+---@param value any
+---@return number|string|nil
+local function id_of(value)
+  local text = values.text(value)
+  return text and (math.tointeger(tonumber(text)) or text)
+end
+
 ---@param entry table
 ---@param builder profkit.Builder
 ---@return integer|false
@@ -45,11 +53,11 @@ end
 ---@return profkit.trace.Node[]
 function hermes.read_frames(json, input, builder)
   local nodes = {}
-  for id in json:members() do
+  for key in json:members() do
     local entry = json:value()
     if type(entry) == "table" then
-      local parent = values.text(entry.parent)
-      nodes[#nodes + 1] = { id = id, parent = parent, frame = frame_of(entry, builder) }
+      local frame = frame_of(entry, builder)
+      nodes[#nodes + 1] = { id = id_of(key), parent = id_of(entry.parent), frame = frame }
       if #nodes % 4096 == 0 then
         input:check_memory()
       end
@@ -67,23 +75,23 @@ function hermes.read_samples(json)
   local runs, by_thread, left_out = {}, {}, 0
 
   local function read(sample)
-    local id = values.text(values.member(sample, "sf"))
-    if id and (sample.name or "") == "" then
+    if type(sample) == "table" and (sample.name or "") == "" then
       local pid, tid = values.text(sample.pid), values.text(sample.tid)
-      return { id = id, pid = pid, tid = tid or pid, thread = ("s4s4"):pack(pid or "", tid or "") }
+      return { pid = pid, tid = tid or pid, thread = ("s4s4"):pack(pid or "", tid or "") }
     end
   end
 
-  local options = { numbers = { "ts" }, keep = { "name", "pid", "tid", "sf" }, read = read }
-  for sample, ts in json:records(options) do
+  local options = { numbers = { "ts", "sf" }, keep = { "name", "pid", "tid" }, read = read }
+  for sample, ts, sf in json:records(options) do
     local time = values.time(ts)
-    if sample and time then
+    local id = sf or (sample and id_of(json:record().sf))
+    if sample and time and id then
       local run = by_thread[sample.thread]
       if not run then
         run = { pid = sample.pid, tid = sample.tid, ids = {}, times = {}, lines = {} }
         runs[#runs + 1], by_thread[sample.thread] = run, run
       end
-      run.ids[#run.ids + 1], run.times[#run.times + 1] = sample.id, time
+      run.ids[#run.ids + 1], run.times[#run.times + 1] = id, time
     else
       left_out = left_out + 1
     end
