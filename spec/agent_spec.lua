@@ -1,4 +1,5 @@
 local helper = require "spec.support.helper"
+local parsing = require "spec.support.parsing"
 local pk = require "profkit"
 
 describe("the agent", function()
@@ -20,6 +21,45 @@ describe("the agent", function()
       end
     end)
   end
+
+  for _, lua in ipairs { "luajit", "lua5.1" } do
+    it("sees coroutines and cuts deep stacks in " .. lua, function()
+      local dir <close> = helper.directory()
+      local script = [[
+        local function spin()
+          local finish = os.clock() + 0.05
+          while os.clock() < finish do for _ = 1, 20000 do end end
+        end
+        local function task() spin() end
+        local function deep(n) if n == 0 then spin() else deep(n - 1) end end
+        coroutine.wrap(task)()
+        deep(1000)
+      ]]
+      helper.profkit("record", "--lua", lua, "-o", dir:file "out.pb.gz", dir:file("s.lua", script))
+      local folded = assert(pk.load(dir:file "out.pb.gz")):report "folded"
+      assert.matches("%f[^\n%z]task;spin", folded)
+      assert.matches("%(truncated%);deep;deep;[dep;]*spin", folded)
+    end)
+  end
+
+  it("names what is wrong with a file", function()
+    local text = parsing.fixture "agent/small.profile"
+    for _, case in ipairs {
+      { "agent 1", "agent 2", "needs a newer profkit" },
+      { "function 2", "function 3", "x:5: expected function 2" },
+      { "node 2 1 2", "node 2 1 9", "x:7: this node's parent or function is not defined" },
+      { "sample 2", "sample 7", "x:9: node 7 is not defined" },
+    } do
+      local message = parsing.refusal("agent", parsing.edited(text, case[1], case[2]))
+      assert.matches(case[3], message, 1, true)
+    end
+  end)
+
+  it("warns of a file that is cut off within a record", function()
+    parsing.check_cuts("agent", parsing.fixture "agent/small.profile", function(part)
+      return not part:find "\n$"
+    end)
+  end)
 
   it("has a format that is found from content", function()
     local p = assert(pk.load "spec/fixtures/agent/small.profile")

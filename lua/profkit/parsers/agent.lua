@@ -121,7 +121,7 @@ function agent.parse(input)
   end
   local file = { builder = builder, functions = {}, nodes = {}, time = 0 }
   local function read_record(line, kind, ...)
-    if kind then
+    if kind and not input:is_unterminated() then -- or its last number may have lost digits
       local problem = read[kind](file, ...)
       return problem and input:fail(problem)
     elseif line:find("^" .. HEADER .. "$") then

@@ -173,12 +173,30 @@ local function lua_function(r, info)
   return chunk.ids[line]
 end
 
+---Asking for a function's source and name is slow, so the answer is remembered.
 ---@param r table
----@param info table
----@return integer
-local function c_function(r, info)
-  r.c_names[info.func] = r.c_names[info.func] or library_name(info.func) or info.name
-  return function_id(r, r.c_names[info.func] or "(C function)", " C")
+---@param info table from debug.getinfo
+---@return { id: integer?, is_c: boolean } known without an id for the agent's own functions
+local function remember(r, info)
+  local known = { is_c = info.what == "C" }
+  if known.is_c or info.linedefined < 0 then
+    known.id = function_id(r, library_name(info.func) or info.name or "(C function)", " C")
+  elseif info.source ~= OWN_SOURCE then
+    known.id = lua_function(r, info)
+  end
+  r.known[info.func] = known
+  return known
+end
+
+---@param thread thread? by default the one that is running
+---@param level integer
+---@param what string
+---@return table?
+local function call_info(thread, level, what)
+  if thread then
+    return getinfo(thread, level, what)
+  end
+  return (getinfo(level + 1, what)) -- not a tail call, so that this function is always a level
 end
 
 ---The frames of a stack, root first, without the agent's and the host's at the bottom.
@@ -186,36 +204,29 @@ end
 ---@param thread thread? by default the one that is running
 ---@return { fn: integer, line: integer }[]
 local function read_stack(r, thread)
-  local infos, is_cut = {}, true
+  local calls, is_cut = {}, true
   for level = 0, MAX_DEPTH do
-    local info
-    if thread then
-      info = getinfo(thread, level, "Slnf")
-    else
-      info = getinfo(level, "Slnf")
-    end
-    if not info then
+    local call = call_info(thread, level, "fl")
+    if not call then
       is_cut = false
       break
-    elseif info.func == r.callback then -- all so far is the sampler itself
-      infos = {}
-    elseif info.what ~= "tail" and info.source ~= OWN_SOURCE then
-      infos[#infos + 1] = info
+    elseif call.func == r.callback then -- all so far is the sampler itself
+      calls = {}
+    elseif call.func then -- Lua 5.1 gives none for a tail call
+      call.level, calls[#calls + 1] = level, call
     end
   end
-  local frames, depth = {}, #infos
+  local frames = {}
   if is_cut then
     frames[1] = { fn = function_id(r, "(truncated)"), line = 0 }
-  elseif depth > 0 and infos[depth].what == "C" then
-    depth = depth - 1
   end
-  for i = depth, 1, -1 do
-    local info = infos[i]
-    local is_builtin = info.what == "C" or info.linedefined < 0
-    frames[#frames + 1] = {
-      fn = is_builtin and c_function(r, info) or lua_function(r, info),
-      line = info.currentline > 0 and info.currentline or 0,
-    }
+  for i = #calls, 1, -1 do
+    local call = calls[i]
+    local known = r.known[call.func] or remember(r, call_info(thread, call.level, "Snf"))
+    local is_host = known.is_c and i == #calls and not is_cut
+    if known.id and not is_host then
+      frames[#frames + 1] = { fn = known.id, line = call.currentline > 0 and call.currentline or 0 }
+    end
   end
   return frames
 end
@@ -452,7 +463,7 @@ function agent.start(options)
     children = {},
     node_count = 0,
     chunks = {},
-    c_names = setmetatable({}, { __mode = "k" }),
+    known = setmetatable({}, { __mode = "k" }),
   }
   local sampler = has_timer and "timer" or "hook"
   add_record(r, "profkit-agent %d", FORMAT_VERSION)
