@@ -27,8 +27,8 @@ describe("the agent", function()
       local dir <close> = helper.directory()
       local script = [[
         local function spin()
-          local finish = os.clock() + 0.05
-          while os.clock() < finish do for _ = 1, 20000 do end end
+          local finish = os.clock() + 0.15
+          while os.clock() < finish do for _ = 1, 1e6 do end end
         end
         local function task() spin() end
         local function deep(n) if n == 0 then spin() else deep(n - 1) end end

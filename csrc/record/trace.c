@@ -16,6 +16,8 @@ enum { FIRST_CALIBRATION = 200, CALIBRATION_PERIOD = 16384, WARM_UP = 16, LOOP_C
 
 enum { PAGE = 4096 };
 
+enum { HAS_COLLECTED = -1 }; /* a mark that the collector never has */
+
 static pk_status grow_tallies(pk_recorder *r) {
   pk_tracer *t = &r->tracer;
   PK_TRY(PK_RESERVE(t->tallies, t->tally_capacity, r->paths.nodes.count + 1));
@@ -194,6 +196,11 @@ static void *allocate(void *context, void *block, size_t old_size, size_t size) 
       int64_t now = pk_clock_ticks(&r->clock);
       t->collection.start = now < t->collection.start ? now : t->collection.start;
       t->collection.is_guess = false;
+    }
+    /* A collection that leaves as much as the last one did would not move the mark. */
+    if (t->collection.start != 0 && t->collection.mark != HAS_COLLECTED &&
+        pk_collector_observe(r->collector) == PK_COLLECTING) {
+      t->collection.mark = HAS_COLLECTED;
     }
     return pk_recorder_allocate(r, block, old_size, 0);
   }

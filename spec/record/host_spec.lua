@@ -36,7 +36,10 @@ describe("recording in a host", function()
 
   it("samples the thread that runs Lua, not the one that a signal would pick", function()
     local output = host [=[host.parallel(1, [[
-      local function spin() local finish = os.clock() + 0.3 repeat until os.clock() > finish end
+      local function spin()
+        local finish = os.clock() + 0.3
+        repeat for _ = 1, 1e7 do end until os.clock() > finish
+      end
       local profile = require("profkit").record(spin, { mode = "sample" })
       print(profile:functions():where("=spin")[1].total > 50e6)
     ]])]=]

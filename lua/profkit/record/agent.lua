@@ -292,8 +292,8 @@ local function sample_on_tick(r, thread, vm_state)
 end
 
 ---@param r table
----@param profiler table jit.profile
-local function start_timer(r, profiler)
+local function start_timer(r)
+  local profiler = loaded["jit.profile"]
   -- Only in line mode does a compiled loop that makes no calls stop for a sample.
   profiler.start(("li%d"):format(floor(r.interval * 1000 + 0.5)), function(thread, _, vm_state)
     protected(r, sample_on_tick, thread, vm_state)
@@ -443,10 +443,9 @@ function agent.start(options)
   end
   local rate, jit = options.rate or 250, loaded.jit
   check(type(rate) == "number" and rate >= 1 and rate <= 1000, "rate must be from 1 to 1000")
-  local has_timer, profiler = false, nil
-  if jit then
-    has_timer, profiler = pcall(require, "jit.profile")
-    check(has_timer, "this LuaJIT has no jit.profile, which came with 2.1")
+  local has_timer = jit ~= nil
+  if has_timer then
+    check((pcall(require, "jit.profile")), "this LuaJIT has no jit.profile, which came with 2.1")
   else
     check(not gethook() or has_own_hook(), "a debugger or another profiler has set a hook")
   end
@@ -474,7 +473,7 @@ function agent.start(options)
   check(not r.failure, "cannot write " .. tostring(r.failure))
   r.finalizer, r.last_time, recording = stop_on_close(r), clock(), r
   if has_timer then
-    start_timer(r, profiler)
+    start_timer(r)
   else
     start_hook(r)
   end
