@@ -3,7 +3,7 @@
 const { pathToFileURL } = require("node:url");
 const { framePoint, launch, settled } = require("../browser/driver");
 
-const RUNS = 5;
+const RUNS = Number(process.env.RUNS ?? 5);
 
 /** From an action's first event in the page until the frame that shows its result is painted. */
 async function timed(page, event, action) {
@@ -22,13 +22,25 @@ async function timed(page, event, action) {
   return page.evaluate(() => window.taken);
 }
 
+async function selectRange(page) {
+  const { x, y, width } = await page.locator(".tracks").boundingBox();
+  await page.mouse.move(x + 0.1 * width, y + 5);
+  await page.mouse.down();
+  await page.mouse.move(x + 0.9 * width, y + 5);
+  return timed(page, "pointerup", () => page.mouse.up());
+}
+
 async function once(browser, url) {
   const page = await browser.newPage({ viewport: { width: 1366, height: 768 } });
   await page.goto(url);
+  await page.waitForSelector("main.live");
   await settled(page);
   const click = (selector) => timed(page, "click", () => page.click(selector));
   const times = {
     open: await page.evaluate(() => performance.now()),
+    filter: await click(".actions >> text=Hide"),
+    "remove the filter": await click(".chip a"),
+    ...((await page.isVisible(".tracks")) && { range: await selectRange(page) }),
     "sort by total": await click(".head .total a"),
     "sort by name": await click(".head .name a"),
     "open the flame graph": await click("nav >> text=Flame graph"),
@@ -36,7 +48,7 @@ async function once(browser, url) {
   const point = await framePoint(page, 2, 0.01);
   times.zoom = await timed(page, "click", () => page.mouse.click(...point));
   times["reset the zoom"] = await click("text=Reset zoom");
-  times.search = await timed(page, "input", () => page.fill("input", "socket"));
+  times.search = await timed(page, "input", () => page.fill("input[type=search]", "socket"));
   await page.close();
   return times;
 }

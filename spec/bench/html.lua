@@ -7,6 +7,8 @@ local pk = require "profkit"
 
 local BROWSER_TARGETS = {
   open = 1.5,
+  filter = 0.2,
+  range = 0.2,
   ["sort by total"] = 0.1,
   ["sort by name"] = 0.1,
   zoom = 0.1,

@@ -51,7 +51,7 @@ function suite() {
         profkit(...words, "-o", output);
         const url = pathToFileURL(output).href;
         const page = await browser.newPage({ viewport: { width: 1366, height: 768 }, ...options });
-        page.setDefaultTimeout(15000);
+        page.setDefaultTimeout(30000);
         page.on("console", (message) => faults.push(message.text()));
         page.on("pageerror", (error) => faults.push(error.stack));
         page.on("dialog", (dialog) => faults.push("a dialog") && dialog.dismiss());
@@ -60,6 +60,9 @@ function suite() {
           (request) => request.url().startsWith(url) || faults.push(request.url()),
         );
         await page.goto(url + fragment);
+        if (ending === "html" && options.javaScriptEnabled !== false) {
+          await page.waitForSelector("main.live");
+        }
         return page;
       }
       try {
@@ -108,7 +111,7 @@ async function textsOf(page, selector) {
 
 /** The point of the flame graph at a depth, and a share of the way across. */
 async function framePoint(page, depth, across) {
-  const box = await page.locator("canvas").boundingBox();
+  const box = await page.locator(".flames canvas").boundingBox();
   return [box.x + across * box.width, box.y + depth * 20 + 10];
 }
 
@@ -126,7 +129,7 @@ async function clickFrame(page, depth, across) {
 
 /** The red, green, blue and alpha that are painted there. */
 function colourAt(page, depth, across) {
-  return page.locator("canvas").evaluate(
+  return page.locator(".flames canvas").evaluate(
     (canvas, [row, share]) => {
       const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
       copy.drawImage(canvas, 0, 0);

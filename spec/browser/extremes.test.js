@@ -119,7 +119,7 @@ test("a stack 100,000 frames deep", async ({ open, file }) => {
   const page = await open([profile, "--no-call-graph"], { fragment: "#view=flame" });
   await page.locator(".flames").evaluate((flames) => (flames.scrollTop = 99995 * 20));
   await settled(page);
-  const rows = Math.floor((await page.locator("canvas").boundingBox()).height / 20);
+  const rows = Math.floor((await page.locator(".flames canvas").boundingBox()).height / 20);
   await clickFrame(page, rows - 1, 0.5);
   assert.match(await page.innerText(".selection"), /leaf|f999/);
   await click(page, "text=Inverted");

@@ -31,7 +31,7 @@ test("zooms, resets and goes back", async ({ open, file }) => {
   assert.match(await tooltipAt(page, 2, 0.6), /^eval /);
   await back(page);
   assert.match(await tooltipAt(page, 2, 0.61), /^parse /);
-  await click(page, "text=Detail of parse");
+  await click(page, ".selection");
   assert.equal(await page.innerText("aside h2"), "parse");
 });
 

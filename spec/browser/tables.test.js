@@ -119,6 +119,7 @@ test("searches, follows a caller, goes back, and reopens a link", async ({ open,
 
   await page.goForward();
   await page.reload();
+  await page.waitForSelector("main.live");
   assert.equal(await page.inputValue("input"), "lib/");
   assert.deepEqual(await textsOf(page, "[aria-selected=true] a"), ["parse"]);
 });

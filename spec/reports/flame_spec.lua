@@ -159,6 +159,23 @@ describe("flame", function()
     end
   end)
 
+  it("gives different functions different labels", function()
+    local labels = {
+      ["std::vector<Point, std::allocator<Point> >::operator[](unsigned long)"] = "std::vector::operator[]‹Point›",
+      ["std::vector<Label, std::allocator<Label> >::operator[](unsigned long)"] = "std::vector::operator[]‹Label›",
+      ["<built-in method builtins.isinstance_with_a_tail>"] = "builtins.isinstance_with_a_tail",
+      ["<method 'append' of 'collections.deque' objects>"] = "collections.deque.append",
+    }
+    local costs = {}
+    for name in pairs(labels) do
+      costs[name] = 1
+    end
+    local svg = helper.stacks(costs):report "flame"
+    for _, label in pairs(labels) do
+      assert.matches(">" .. label .. "</text>", svg, 1, true)
+    end
+  end)
+
   it("is valid XML whatever the names, and when there is nothing to draw", function()
     local builder = pk.builder { metrics = { { name = "<\0>", unit = "count" } } }
     for _, name in ipairs { "</svg>", "]]>", "<!--", "&\"'", "\0\1\n", "\xff\xc3", "\u{fffe}" } do

@@ -11,6 +11,13 @@ local function mock(dir, name, script)
   return ("PATH=%s/bin:$PATH "):format(dir.path)
 end
 
+--- What a page has compressed, by the system's own tools.
+local function texts_in(page)
+  local dir <close> = helper.directory()
+  local encoded = dir:file("texts", page:match 'id="texts">(.-)<')
+  return (helper.shell(("base64 -d %s | gunzip"):format(encoded)))
+end
+
 describe("html", function()
   it("is the same page each time, and refers to nothing outside itself", function()
     local command = helper.command("html", "examples/profiles/calc.callgrind")
@@ -32,10 +39,10 @@ describe("html", function()
     end
     local profile = builder:finish()
     local page = profile:report("html", { source = dir:file "project", source_map = "/build=." })
-    assert.matches("INSIDE", page)
-    assert.does_not.match("SECRET", page)
+    assert.matches("INSIDE", texts_in(page))
+    assert.does_not.match("SECRET", texts_in(page))
     assert.matches("Not under the source directory: 3 files", page)
-    assert.does_not.match("INSIDE", (profile:report "html"))
+    assert.does_not.match("INSIDE", texts_in(profile:report "html"))
     local _, warnings = helper.report(profile, "html", { source = dir:file "project" })
     assert.matches("no file of this profile is under", warnings[1])
   end)

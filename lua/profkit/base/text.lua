@@ -11,6 +11,9 @@ text.precedes = require("profkit.core").precedes
 ---The number that starts at a position, if one does. It is read alike in any locale.
 text.number_at = require("profkit.core").number_at
 
+---Bytes as base64.
+text.base64 = require("profkit.core").base64
+
 ---Whether some line starts with one of the Lua patterns. It is far quicker than a search for each.
 ---@param bytes string
 ---@param ... string

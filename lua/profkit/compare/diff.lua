@@ -26,6 +26,7 @@ local verdict_of = require "profkit.compare.verdict"
 ---@field runs { base: integer, new: integer } as given
 ---@field outliers profkit.Outlier[] the runs that were set aside
 ---@field total profkit.Change
+---@field normalized boolean
 ---@field metric string
 ---@field unit string
 ---@field notes string[] how far the figures can be trusted
@@ -261,6 +262,7 @@ local function compare(profiles, given_base, normalize)
   }, class) --[[@as profkit.Diff]]
   diff._sides =
     { base = side_summary(diff, "base", metric), new = side_summary(diff, "new", metric) }
+  diff.normalized = normalize and true or false
   diff.notes = layout.notes(diff, metric, normalize)
   return diff
 end

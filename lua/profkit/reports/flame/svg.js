@@ -1,23 +1,31 @@
 // Zoom and search in the stand-alone flame graph. All it knows is read from the picture.
 
-import { label } from "../shared/label.js";
-import { QUERY_HINT, matcher } from "../shared/query.js";
+import { BREAK, label } from "../shared/label.js";
+import { QUERY_HINT, parseQuery } from "../shared/query.js";
 
 const SVG = "http://www.w3.org/2000/svg";
 const HTML = "http://www.w3.org/1999/xhtml";
 const MARGIN = 12;
 const CHARACTER = 6.7;
-const CONTROLS = 480;
+const CONTROLS = 560;
+/** The header with its controls and status line, which stays in the window. */
+const HEADER = 78;
+const HEADING_CHARACTER = 10;
 
 const root = document.documentElement;
 const layer = /** @type {Element} */ (document.getElementById("frames"));
+const header = /** @type {Element} */ (document.getElementById("top"));
+const heading = /** @type {Element} */ (document.getElementById("heading"));
+const fullTitle = heading.textContent ?? "";
 const statusLine = /** @type {Element} */ (document.getElementById("status"));
 
 const frames = [...layer.children].map((group) => {
   const [title, rect] = group.children;
-  const [name, figures] = (title.textContent ?? "").split("\n");
+  const [name, figures, where = ""] = (title.textContent ?? "").split("\n");
   const [x, y, width] = ["x", "y", "width"].map((key) => Number(rect.getAttribute(key)));
-  return { group, rect, name, figures, x, y, width, paint: rect.getAttribute("class") ?? "" };
+  const costs = group.getAttribute("data-costs")?.split(" ").map(Number) ?? [width];
+  const paint = rect.getAttribute("class") ?? "";
+  return { group, rect, name, figures, where, costs, x, y, width, paint };
 });
 /** @typedef {(typeof frames)[number]} Frame */
 
@@ -28,6 +36,7 @@ const frameOf = new Map(frames.map((frame) => [frame.group, frame]));
 /** @param {Frame} frame */
 const depthOf = (frame) => Math.abs(frame.y - frames[0].y);
 let zoomed = frames[0];
+let cursor = frames[0];
 
 /**
  * @param {string} tag
@@ -92,25 +101,77 @@ function zoom(target) {
     }
   }
   reset.disabled = first === 0;
-  set(controls, { x: span + MARGIN - CONTROLS, y: 6, width: CONTROLS, height: 34 });
+  const width = Math.min(CONTROLS, span);
+  set(controls, { x: span + MARGIN - width, y: 2, width, height: 34 });
+  heading.textContent = label(fullTitle, "", Math.floor((span - width) / HEADING_CHARACTER));
+  pointAt(target);
+}
+
+/** @param {Frame} frame */
+function pointAt(frame) {
+  cursor.group.classList.remove("cursor");
+  cursor = frame;
+  statusLine.textContent = `${frame.figures}  ${frame.name}`;
+}
+
+/**
+ * The frame that an arrow key leads to, if any.
+ * @param {string} key
+ */
+function neighbour(key) {
+  const shown = frames.filter(({ group }) => !group.classList.contains("hidden"));
+  const at = shown.indexOf(cursor);
+  const [before, after] = [shown.slice(0, at).reverse(), shown.slice(at + 1)];
+  /** @param {Frame} frame */
+  const isLevel = (frame) => frame.y === cursor.y;
+  const parent = before.find((frame) => depthOf(frame) < depthOf(cursor));
+  const child = after.slice(0, 1).find((frame) => depthOf(frame) > depthOf(cursor));
+  const [up, down] = frames[1]?.y < frames[0].y ? [child, parent] : [parent, child];
+  const [left, right] = [before.find(isLevel), after.find(isLevel)];
+  return { ArrowUp: up, ArrowDown: down, ArrowLeft: left, ArrowRight: right }[key];
+}
+
+/** @param {KeyboardEvent} event */
+function press(event) {
+  if (event.key === "Escape") {
+    zoom(frames[0]);
+  } else if (event.target === search || event.target === reset || event.altKey) {
+    return;
+  } else if (event.key === "/") {
+    event.preventDefault();
+    search.focus();
+  } else if (event.key === "Enter") {
+    zoom(cursor);
+  } else if (event.key.startsWith("Arrow")) {
+    event.preventDefault();
+    pointAt(neighbour(event.key) ?? cursor);
+    cursor.group.classList.add("cursor");
+    const { top, bottom } = cursor.rect.getBoundingClientRect();
+    scrollBy(0, Math.min(top - HEADER, 0) + Math.max(bottom - innerHeight, 0));
+  }
 }
 
 /** A match inside another match is counted once. */
 function highlight() {
-  const matches = matcher(search.value);
-  let width = 0;
+  const { isActive, problem, matches } = parseQuery(search.value);
+  const sums = frames[0].costs.map(() => 0);
   let within = Infinity;
   for (const frame of frames) {
-    const isMatch = search.value !== "" && frame !== frames[0] && matches(frame.name);
+    const short = shortOf.get(frame.name)?.replaceAll(BREAK, "") ?? "";
+    const texts = [frame.name, short, ...frame.where.split(" · ")].filter(Boolean);
+    const isMatch = isActive && frame !== frames[0] && texts.some(matches);
     frame.rect.setAttribute("class", isMatch ? "match" : frame.paint);
     if (depthOf(frame) <= within) {
       within = isMatch ? depthOf(frame) : Infinity;
-      width += isMatch ? frame.width : 0;
+      frame.costs.forEach((cost, side) => (sums[side] += isMatch ? cost : 0));
     }
   }
   const bound = layer.classList.contains("pruned") ? "at least " : "";
-  const share = ((100 * width) / frames[0].width).toFixed(1);
-  matched.textContent = search.value && `Matched: ${bound}${share}%`;
+  const shares = sums.map((sum, side) => {
+    const whole = frames[0].costs[side];
+    return whole === 0 ? "-" : `${((100 * sum) / whole).toFixed(1)}%`;
+  });
+  matched.textContent = isActive ? `Matched: ${bound}${shares.join(" → ")}` : problem;
 }
 
 /** @param {Event} event */
@@ -124,8 +185,14 @@ function start() {
   root.setAttribute("width", "100%");
   controls.id = "controls";
   controls.appendChild(control("div", {})).append(matched, search, reset);
-  root.append(controls);
+  header.append(controls, statusLine);
+  root.append(header);
+  set(header.children[0], { height: HEADER - MARGIN });
+  set(statusLine, { y: HEADER - MARGIN - 4 });
+  set(layer, { transform: `translate(0 ${MARGIN / 2})` });
   zoom(zoomed);
+  addEventListener("scroll", () => set(header, { transform: `translate(0 ${scrollY})` }));
+  scrollTo(0, frames[0].y + 2 * HEADER - innerHeight);
 
   layer.addEventListener("click", (event) => zoom(frameAt(event) ?? zoomed));
   root.addEventListener("mouseover", (event) => {
@@ -135,14 +202,7 @@ function start() {
   reset.addEventListener("click", () => zoom(frames[0]));
   search.addEventListener("input", highlight);
   addEventListener("resize", () => zoom(zoomed));
-  addEventListener("keydown", (event) => {
-    if (event.key === "Escape") {
-      zoom(frames[0]);
-    } else if (event.key === "/" && event.target !== search) {
-      event.preventDefault();
-      search.focus();
-    }
-  });
+  addEventListener("keydown", press);
 }
 
 if (frames.length > 0) {

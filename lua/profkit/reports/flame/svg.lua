@@ -14,6 +14,8 @@ local xml = pk.text.xml
 
 local WIDTH, MARGIN, ROW, HEADER, LINE, CHARACTER = 1200, 12, 18, 62, 17, 6.7 -- pixels
 local SPAN = WIDTH - 2 * MARGIN
+---Names of frames below this share of the width are not shortened, which is slow.
+local SHORTENED_FROM = 0.0001
 local MAX_DEPTH, LINE_LENGTH, LEGEND_LENGTH = 500, 165, 22
 
 local OPENING = [[
@@ -23,8 +25,11 @@ local OPENING = [[
 <style>
 %s</style>
 <rect id="paper" width="100%%" height="100%%"/>
+<g id="top">
+<rect id="backing" width="100%%" height="56"/>
 <text id="heading" x="12" y="26">%s</text>
 <text class="note" x="12" y="46">%s</text>
+</g>
 ]]
 
 ---@param value number not negative
@@ -59,6 +64,18 @@ local function describer(profile, frames)
   end
 end
 
+---Where widths are not costs, a search needs the costs: the base's, if any, and then the new one.
+---@param frames profkit.Frames
+---@param i integer
+---@return string
+local function costs_attribute(frames, i)
+  if frames.width == frames.total then
+    return ""
+  end
+  local base = frames.base and pk.units.exact(frames.base[i]) .. " " or ""
+  return (' data-costs="%s%s"'):format(base, pk.units.exact(frames.total[i]))
+end
+
 ---@param profile profkit.Profile
 ---@param frames profkit.Frames
 ---@param paint_of fun(fn: profkit.Function): string
@@ -68,13 +85,27 @@ end
 local function drawn(profile, frames, paint_of, y_of)
   local describe, scale = describer(profile, frames), SPAN / frames.width[0]
   local short_names = {}
+  local wide, least = { "all" }, frames.width[0] * SHORTENED_FROM
+  for i = 1, frames.count do
+    if frames.width[i] >= least then
+      table.insert(wide, pk.text.printable(frames.fn[i].name))
+    end
+  end
+  local short_of = label.short_names(wide)
   local names = memo(function(name)
-    local short = label.short_name(name)
+    local short = short_of[name] or name
     table.insert(short_names, short ~= name and xml(short) or "")
     return { full = name, short = short, xml = xml(name) }
   end)
   local name_of = memo(function(fn)
     return names[pk.text.printable(fn.name)]
+  end)
+  local places = memo(function(fn)
+    local place = caption.place(fn)
+    if fn.file and fn.module then
+      place = place .. " · " .. fn.module
+    end
+    return place and "\n" .. xml(place) or ""
   end)
   local widths = memo(function(width)
     return pixels(width * scale)
@@ -86,9 +117,11 @@ local function drawn(profile, frames, paint_of, y_of)
     next_x[depth], next_x[depth + 1] = x + width, x
     local name = fn and name_of[fn] or names.all
     local text = room > 0 and label.fit(name.full, name.short, math.floor(room))
-    parts[i + 1] = ('<g><title>%s\n%s</title><rect class="%s" x="%s" y="%d" width="%s" height="18"%s/>%s</g>\n'):format(
+    parts[i + 1] = ('<g%s><title>%s\n%s%s</title><rect class="%s" x="%s" y="%d" width="%s" height="18"%s/>%s</g>\n'):format(
+      costs_attribute(frames, i),
       name.xml,
       describe(i),
+      places[fn] or "",
       paints.by_figures(frames, i) or fn and paint_of(fn) or "plain",
       pixels(x),
       y,
@@ -156,9 +189,10 @@ return function(profile, options, out)
   local notes, y = footnotes(profile, options, frames), HEADER + (deepest + 1) * ROW + LINE + 2
   local height = y + (#notes + (#legend > 0 and 1 or 0)) * LINE + MARGIN
   local title = xml(pk.text.shorten(pk.text.printable(caption.title(profile, options)), 80))
-  local summary = ("%s: %s%s"):format(
+  local summary = ("%s: %s%s%s"):format(
     profile.metric,
     caption.total(profile, options.diff),
+    options.diff and "; " .. caption.verdict(options.diff) or "",
     options.inverted and " · inverted: callers are below" or ""
   )
   local styles = assets.styles(directory, { "../shared/palette.css", "svg.css" })

@@ -1,34 +1,109 @@
---- Numbers the functions of a page, and the words that its columns refer to, from 0.
+--- The functions of a page. They are numbered from 0 in the order of their self cost, which links
+--- into a page rely on; those that only the base of a comparison has come last.
 
-local identity = require("profkit").identity
+local label = require "profkit.reports.shared.label"
 local memo = require "profkit.reports.shared.memo"
+local paints = require "profkit.reports.shared.paints"
+local pk = require "profkit"
+
+---Shortening is slow, so only this many names get it: half by self cost, and half by total.
+local SHORTENED = 4000
 
 ---@class profkit.Catalog
----@field functions profkit.Function[]
----@field words string[]
----@field id table<table, integer> numbers a function's record or row on first sight
----@field word table<string, integer> numbers a word on first sight
+---@field fn profkit.Function[]
+---@field self number[]
+---@field private total table<integer, number>
+---@field private by_identity? table<string, integer>
+local Catalog = {}
+Catalog.__index = Catalog
 
----@param known profkit.Function[] distinct records, to be numbered in this order
+---@param ranked table from `p:pack "functions"`
 ---@return profkit.Catalog
-return function(known)
-  local functions, words, by_identity, indexed = table.move(known, 1, #known, 1, {}), {}, {}, 0
-  local function append(list, item)
-    list[#list + 1] = item
-    return #list - 1
-  end
-  -- Rows, estimated stacks and the other side of a comparison have their own records of a function.
-  local id = memo(function(record)
-    for i = indexed + 1, #functions do
-      by_identity[identity(functions[i])], indexed = i - 1, i
-    end
-    return by_identity[identity(record)] or append(functions, record)
-  end)
-  for i, fn in ipairs(known) do
-    id[fn] = i - 1
-  end
-  local word = memo(function(text)
-    return append(words, text)
-  end)
-  return { functions = functions, words = words, id = id, word = word }
+function Catalog.new(ranked)
+  return setmetatable({ fn = ranked.fn, self = ranked.self, total = ranked.total }, Catalog)
 end
+
+---The number of a function from another profile, or of a row. A new one is added.
+---@param record profkit.Function
+---@param cost number? for one that is new
+---@return integer
+function Catalog:number(record, cost)
+  if not self.by_identity then
+    self.by_identity = {}
+    for i, fn in ipairs(self.fn) do
+      self.by_identity[pk.identity(fn)] = i
+    end
+  end
+  local key = pk.identity(record)
+  if not self.by_identity[key] then
+    local i = #self.fn + 1
+    self.by_identity[key], self.fn[i], self.self[i], self.total[i] = i, record, 0, cost
+  end
+  return self.by_identity[key] - 1
+end
+
+---The page's number for each function's id in another profile.
+---@param profile profkit.Profile
+---@param blob profkit.Blob
+---@return table
+function Catalog:numbering(profile, blob)
+  local known, numbers = profile:pack "functions", {}
+  for i, fn in ipairs(known.fn) do
+    numbers[i] = self:number(fn, known.total[i])
+  end
+  return { id = blob:lines(known.id), fn = blob:lines(numbers) }
+end
+
+---@private
+---@param names string[]
+---@return string[] # empty where the name is not shortened
+function Catalog:short_names(names)
+  local sizes, chosen = {}, table.move(names, 1, math.min(#names, SHORTENED // 2), 1, {})
+  local step = #names // SHORTENED + 1 -- a sample is enough to find the least total that counts
+  for i = #chosen + 1, #names, step do
+    table.insert(sizes, math.abs(self.total[i] or 0))
+  end
+  table.sort(sizes)
+  local least = sizes[#sizes - SHORTENED // 2 // step] or -1
+  for i = #chosen + 1, #names do
+    if math.abs(self.total[i] or 0) > least then
+      table.insert(chosen, names[i])
+    end
+  end
+  local short_of, shorts = label.short_names(chosen), {}
+  for i, name in ipairs(names) do
+    shorts[i] = short_of[name] ~= name and short_of[name] or ""
+  end
+  return shorts
+end
+
+---@param blob profkit.Blob
+---@return table functions as scripts/profile.js reads them
+---@return profkit.Legend
+function Catalog:write(blob)
+  local paint_of, legend = paints.by_origin(self.fn, self.self)
+  local words, names, files, lines, modules, colours = {}, {}, {}, {}, {}, {}
+  local word = memo(function(text)
+    table.insert(words, pk.text.printable(text))
+    return tostring(#words - 1)
+  end)
+  for i, fn in ipairs(self.fn) do
+    names[i], lines[i], colours[i] = pk.text.printable(fn.name), fn.line or "", word[paint_of(fn)]
+    files[i], modules[i] = word[fn.file or ""], word[fn.module or ""]
+  end
+  for _, entry in ipairs(legend) do
+    entry.label = pk.text.printable(entry.label)
+  end
+  return {
+    name = blob:lines(names),
+    short = blob:lines(self:short_names(names)),
+    file = blob:lines(files),
+    line = blob:lines(lines),
+    module = blob:lines(modules),
+    paint = blob:lines(colours),
+    words = blob:lines(words),
+  },
+    legend
+end
+
+return Catalog

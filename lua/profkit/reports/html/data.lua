@@ -2,156 +2,175 @@
 
 local module = (...):match "^(.*)%."
 
-local Pack = require(module .. ".pack")
+local Blob = require(module .. ".blob")
+local Catalog = require(module .. ".catalog")
 local caption = require "profkit.reports.shared.caption"
-local flames = require(module .. ".flames")
-local label = require "profkit.reports.shared.label"
-local new_catalog = require(module .. ".catalog")
+local costs = require(module .. ".costs")
 local paints = require "profkit.reports.shared.paints"
 local pk = require "profkit"
 local sources = require(module .. ".sources")
-local tree = require(module .. ".tree")
 
----What the parts of a page share while it is written.
----@class profkit.Page
----@field out profkit.Out
----@field pack profkit.Pack
----@field catalog profkit.Catalog
----@field sources? profkit.Sources
----@field diff? profkit.Diff
+local printable = pk.text.printable
 
-local FRAMES, PICTURE_NODES = 250000, 40
-local FIGURES = { "self", "total", "calls", "primitive_calls", "estimated", "self_estimated" }
+---Compressed bytes: as base64, and with the scripts, they come to 5 MB. Costs always get some room.
+local ROOM, LEAST_ROOM = 3500000, 1500000
+local PICTURE_NODES = 40
 -- stylua: ignore
 local CHANGES = {
   "base", "new", "change", "low", "high", "base_total", "new_total", "change_total",
-  "estimated", "self_estimated",
+  "estimated", "self_estimated", "status", "was", "via",
 }
 
----@param page profkit.Page
----@param lists profkit.FigureLists
----@param function_fields string[]
----@return table
-local function packed_figures(page, lists, function_fields)
-  local packed = { count = lists.count }
-  for _, field in ipairs(FIGURES) do
-    packed[field] = page.pack:numbers(lists[field], 1, lists.count)
+---@param list string[]
+---@return string[]
+local function printables(list)
+  local result = {}
+  for i, text in ipairs(list) do
+    result[i] = printable(text)
   end
-  for _, field in ipairs(function_fields) do
-    packed[field] = page.pack:numbers(lists[field], 1, lists.count, page.catalog.id)
-  end
-  return packed
+  return result
 end
 
----@param page profkit.Page
----@param profile profkit.Profile
----@param room integer frames
----@param costs profkit.FigureLists
----@param arcs profkit.FigureLists
----@return table
-local function metric_data(page, profile, room, costs, arcs)
-  local pack, catalog = page.pack, page.catalog
-  local data = {
-    name = pk.text.printable(profile.metric),
-    unit = profile.unit,
-    total = profile.percent_base,
-    caption = caption.total(profile, page.diff),
-    waits = profile.metrics[profile:metric_index(profile.metric)].waits,
-    self_estimated = profile.self_estimated,
-    costs = packed_figures(page, costs, { "fn" }),
-    arcs = packed_figures(page, arcs, { "caller", "callee" }),
-    tree = tree(page, profile),
-  }
-  data.flame, data.inverted = flames(page, profile, room)
-  if page.sources then
-    local lines = sources.costs(profile)
-    data.lines = pack:rows(lines, { "file" }, catalog.word, pack:rows(lines, { "line", "self" }))
+---@param value string|number|boolean|nil
+---@return string|integer
+local function cell(value)
+  if math.type(value) == "integer" then
+    return value --[[@as integer]]
+  elseif type(value) == "number" then
+    return pk.units.exact(value)
+  elseif type(value) == "string" then
+    return printable(value)
   end
-  return data
+  return value and 1 or ""
 end
 
----@param page profkit.Page
----@return table
-local function changes_data(page)
-  local rows, words = page.diff:rows(), {}
-  for i, row in ipairs(rows) do
-    words[i] = { status = row.status, was = row.was, path = row.via }
+---@param diff profkit.Diff
+---@param catalog profkit.Catalog
+---@param blob profkit.Blob
+---@return table<string, profkit.Slice>
+local function changes_data(diff, catalog, blob)
+  local rows, cells, columns = diff:rows(), {}, {}
+  for _, field in ipairs(CHANGES) do
+    for i = 1, #rows do
+      cells[i] = cell(rows[i][field])
+    end
+    columns[field] = blob:lines(cells)
   end
-  local packed = page.pack:rows(rows, CHANGES)
-  packed.fn = page.pack:numbers(rows, 1, #rows, page.catalog.id)
-  page.pack:rows(words, { "status", "was", "path" }, page.catalog.word, packed)
-  return { rows = packed }
+  for i = 1, #rows do
+    cells[i] = catalog:number(rows[i], rows[i].base_total)
+  end
+  columns.fn = blob:lines(cells)
+  return columns
 end
 
 ---Without Graphviz there is no picture; if Graphviz fails, the page still has all the rest.
----@param page profkit.Page
 ---@param profile profkit.Profile
----@return table?
-local function picture_data(page, profile)
-  if not pk.system.run { "dot", "-V" } then
+---@param out profkit.Out
+---@param blob profkit.Blob
+---@return profkit.Slice?
+local function picture_data(profile, out, blob)
+  if profile.shape == "flat" or not pk.system.run { "dot", "-V" } then
     return nil
   end
   local drawn, svg =
     pcall(profile.report, profile, "dot", { format = "svg", limit = PICTURE_NODES })
   if not drawn then
-    page.out:warn("the page has no call graph: " .. tostring(svg))
+    out:warn("the page has no call graph: " .. tostring(svg))
     return nil
   end
-  local note = "The functions with the most self cost in %s. Select one for all its calls."
-  return { svg = svg:sub((svg:find "<svg")), note = note:format(pk.text.printable(profile.metric)) }
+  return blob:add(svg:sub((svg:find "<svg")))
 end
 
----@param page profkit.Page
----@param paint_of fun(fn: profkit.Function): string
----@return table
-local function functions_data(page, paint_of)
-  local pack, catalog, names, shorts, colours = page.pack, page.catalog, {}, {}, {}
-  for i, fn in ipairs(catalog.functions) do
-    local name = pk.text.printable(fn.name)
-    local short = label.short_name(name)
-    names[i], shorts[i], colours[i] = name, short ~= name and short or "", paint_of(fn)
+---@param profile profkit.Profile
+---@return table[]
+local function phases_of(profile)
+  local list = {}
+  for i, row in ipairs(profile:rows "phases") do
+    list[i] = { from = row.from, to = row.to, between = row.between }
+    list[i].name = row.name and printable(row.name)
   end
-  local packed = pack:rows(catalog.functions, { "line" })
-  packed.name, packed.short = pack:texts(names), pack:texts(shorts)
-  packed.paint = pack:numbers(colours, 1, #names, catalog.word)
-  return pack:rows(catalog.functions, { "file", "module" }, catalog.word, packed)
+  return list
 end
 
----Writes the columns, and gives the table that describes them.
+---The profile with each metric current in turn, starting with the one that is.
+---@param profile profkit.Profile
+---@return profkit.Profile[]
+local function views_of(profile)
+  local views = { profile }
+  for _, metric in ipairs(profile.metrics) do
+    if metric.name ~= profile.metric then
+      table.insert(views, profile:use(metric.name))
+    end
+  end
+  return views
+end
+
+---@param view profkit.Profile
+---@param diff profkit.Diff?
+---@return table
+local function metric_data(view, diff)
+  return {
+    name = printable(view.metric),
+    unit = view.unit,
+    total = view.total,
+    percent_base = view.percent_base,
+    unfiltered_total = view.unfiltered_total,
+    caption = caption.total(view, diff),
+    waits = view.metrics[view:metric_index(view.metric)].waits,
+  }
+end
+
+---Unfolding a graph's lines takes most of the time, and only source has a use for them.
+---@param profile profkit.Profile
+---@param with_lines boolean
+---@return profkit.Profile
+local function slimmed(profile, with_lines)
+  local is_slim = with_lines or profile.shape ~= "graph" or not profile:has_lines()
+  return is_slim and profile or profile:rewrite { merge_lines = true }
+end
+
 ---@param profile profkit.Profile
 ---@param options table
 ---@param out profkit.Out
 ---@param reader profkit.Sources?
----@return table
+---@return table data
+---@return profkit.Blob[] blobs that it refers to
 return function(profile, options, out, reader)
-  local costs, arcs = profile:graph_lists()
-  local paint_of, legend = paints.by_origin(costs.fn, costs.self)
-  for _, entry in ipairs(legend) do
-    entry.label = pk.text.printable(entry.label)
-  end
-  ---@type profkit.Page
-  local page = {
-    out = out,
-    pack = Pack.new(out),
-    catalog = new_catalog(costs.fn),
-    sources = reader,
-    diff = options.diff,
-  }
+  local diff, with_lines, texts = options.diff, reader ~= nil, Blob.new "texts"
+  profile = slimmed(profile, with_lines)
+  local ranked = profile:pack "functions"
+  local catalog, sides = Catalog.new(ranked), { diff and { profile } or views_of(profile) }
+  local numbering = { { id = texts:lines(ranked.id) } }
   local data = {
     shape = profile.shape,
-    legend = page.diff and paints.CHANGE_LEGEND or legend,
-    metrics = { metric_data(page, profile, FRAMES, costs, arcs) },
-    sources = reader and sources.files(page, profile),
-    changes = page.diff and changes_data(page),
-    picture = arcs.count > 0 and not options.no_call_graph and picture_data(page, profile) or nil,
+    estimated = profile.estimated,
+    self_estimated = profile.self_estimated,
+    count = ranked.count,
+    metrics = {},
+    inputs = printables(profile.sources),
+    filters = printables(profile.filters),
+    changes = diff and changes_data(diff, catalog, texts),
   }
-  for _, metric in ipairs(page.diff and {} or profile.metrics) do
-    if metric.name ~= profile.metric then
-      local other, room = profile:use(metric.name), FRAMES // #profile.metrics
-      table.insert(data.metrics, metric_data(page, other, room, other:graph_lists()))
-    end
+  if diff then
+    local base = slimmed(diff.base, with_lines)
+    sides[2], numbering[2] = { base }, catalog:numbering(base, texts)
+    data.base =
+      { inputs = printables(base.sources), shape = base.shape, normalized = diff.normalized }
+  elseif profile.duration then
+    data.time = { duration = profile.duration, phases = phases_of(profile) }
   end
-  data.functions = functions_data(page, paint_of)
-  data.words = { count = #page.catalog.words, text = page.pack:texts(page.catalog.words) }
-  return data
+  for i, view in ipairs(sides[1]) do
+    data.metrics[i] = metric_data(view, diff)
+  end
+  data.sources = reader and sources(profile, catalog, reader, texts, out)
+  data.picture = not options.no_call_graph and picture_data(profile, out, texts) or nil
+  data.functions, data.legend = catalog:write(texts)
+  data.legend = diff and paints.CHANGE_LEGEND or data.legend
+  local blob
+  data.sides, blob =
+    costs(sides, catalog, math.max(ROOM - #texts:compressed(), LEAST_ROOM), with_lines)
+  for i, side in ipairs(data.sides) do
+    side.numbering = numbering[i]
+  end
+  return data, { texts, blob }
 end

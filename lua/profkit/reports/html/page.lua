@@ -12,7 +12,7 @@ local static = require(module .. ".static")
 -- stylua: ignore
 local STYLES = {
   "styles/page.css", "styles/grid.css", "styles/detail.css", "styles/pictures.css",
-  "../shared/palette.css",
+  "styles/filters.css", "../shared/palette.css",
 }
 
 -- The policy has the browser refuse any request; the empty icon keeps it from asking for one.
@@ -44,9 +44,12 @@ return function(profile, options, out)
   local title = pk.text.xml(caption.title(profile, options))
   out:write(HEAD:format(pk.version, title, assets.styles(directory, STYLES)))
   out:write(static.header(profile, options))
-  local data = data_of(profile, options, out, reader)
+  local data, blobs = data_of(profile, options, out, reader)
   local json = pk.json.encode(data):gsub("<", "\\u003c")
-  out:write('<main id="main">\n', static.top(profile, data.metrics[1].costs.count), "</main>\n")
+  out:write('<main id="main">\n', static.top(profile, data.count), "</main>\n")
+  for _, blob in ipairs(blobs) do
+    blob:write(out)
+  end
   out:write('<script type="application/json" id="profile">', json, "</script>\n")
   out:write(
     "<script>\n",

@@ -1,80 +1,63 @@
---- Costs by line, and the source files that they fall in.
+--- The source files that a profile's costs fall in.
 
 local expand_tabs = require "profkit.reports.shared.expand_tabs"
 local pk = require "profkit"
 
-local sources = {}
-
 local MAX_BYTES, TAB = 3 << 20, 4 -- bytes, columns
 
----Self cost by line. What has no line is shown where its function starts.
+---The files that the profile names, the costliest first. Cost that has no line counts for the file
+---where its function starts.
 ---@param profile profkit.Profile
----@return { file: string, line: integer, self: number, lacks_line: boolean }[]
-function sources.costs(profile)
-  local list, by_file = {}, {}
-  for sample in profile:samples { order = "function", reuse = true } do
-    local place = sample.line and sample or sample.fn
-    if place.file and place.line and sample.cost ~= 0 then
-      local lines = by_file[place.file] or {}
-      by_file[place.file] = lines
-      if not lines[place.line] then
-        list[#list + 1] = { file = place.file, line = place.line, self = 0 }
-        lines[place.line] = list[#list]
-      end
-      local row = lines[place.line]
-      row.self, row.lacks_line = row.self + sample.cost, row.lacks_line or not sample.line
+---@param catalog profkit.Catalog
+---@return profkit.Rows
+local function ranked(profile, catalog)
+  local lines, files, by_path, placed = profile:line_lists(), {}, {}, {}
+  local function charge(path, cost)
+    if path and not by_path[path] then
+      by_path[path] = { path = path, cost = 0.0 }
+      table.insert(files, by_path[path])
+    end
+    if path then
+      by_path[path].cost = by_path[path].cost + math.abs(cost)
     end
   end
-  return list
-end
-
----The files that the profile names, the costliest first.
----@param costs table[]
----@param functions profkit.Function[]
----@return table[]
-local function ranked(costs, functions)
-  local files, by_path = {}, {}
-  for _, list in ipairs { costs, functions } do
-    for _, row in ipairs(list) do
-      if row.file then
-        local file = by_path[row.file] or { path = row.file, cost = 0.0, order = #files + 1 }
-        by_path[row.file], files[file.order] = file, file
-        file.cost = file.cost + (list == costs and math.abs(row.self) or 0)
-        file.lacks_line = file.lacks_line or row.lacks_line
-      end
-    end
+  for i = 1, lines.count do
+    charge(lines.file[i], lines.self[i])
+    placed[lines.fn[i]] = (placed[lines.fn[i]] or 0) + lines.self[i]
+  end
+  for i, fn in ipairs(catalog.fn) do
+    charge(fn.file, fn.line and catalog.self[i] - (placed[fn] or 0) or 0)
   end
   return pk.rows(files, { columns = { "path", "cost" } }):sort("path"):sort "cost"
 end
 
----@param page profkit.Page
 ---@param profile profkit.Profile
+---@param catalog profkit.Catalog
+---@param reader profkit.Sources
+---@param blob profkit.Blob
+---@param out profkit.Out
 ---@return table
-function sources.files(page, profile)
+return function(profile, catalog, reader, blob, out)
   local _, recorded = pk.system.inspect(profile.sources[1] or "")
-  local files, bytes_left, missing, too_large, newer, some_lack_line = {}, MAX_BYTES, 0, 0, 0, false
-  for _, file in ipairs(ranked(sources.costs(profile), page.catalog.functions)) do
-    local lines, modified = page.sources:lines(file.path)
+  local files, bytes_left, missing, too_large, newer = {}, MAX_BYTES, 0, 0, 0
+  for _, file in ipairs(ranked(profile, catalog)) do
+    local lines, modified = reader:lines(file.path)
     local bytes = 0
     for i, line in ipairs(lines or {}) do
-      local expanded = expand_tabs(line, TAB)
-      lines[i], bytes = expanded, bytes + #expanded + 1
+      lines[i] = pk.text.printable(expand_tabs(line, TAB))
+      bytes = bytes + #lines[i] + 1
     end
     if not lines then
       missing = missing + 1
     elseif bytes > bytes_left then
       too_large = too_large + 1
     else
-      bytes_left, some_lack_line = bytes_left - bytes, some_lack_line or file.lacks_line
+      bytes_left = bytes_left - bytes
       newer = newer + (recorded and modified > recorded and 1 or 0)
-      files[#files + 1] = {
-        path = page.catalog.word[file.path],
-        lines = { count = #lines, text = page.pack:texts(lines) },
-      }
+      files[#files + 1] = { path = pk.text.printable(file.path), lines = blob:lines(lines) }
     end
   end
-  local notes =
-    { some_lack_line and "Cost that has no line is shown where its function starts." or nil }
+  local notes = {}
   for _, note in ipairs {
     { newer, "Newer than the profile, so lines may have moved: %s." },
     { missing, "Not under the source directory: %s." },
@@ -85,9 +68,7 @@ function sources.files(page, profile)
     end
   end
   if #files == 0 then
-    page.out:warn "no file of this profile is under the source directory: see --source-map"
+    out:warn "no file of this profile is under the source directory: see --source-map"
   end
   return { files = files, notes = notes }
 end
-
-return sources

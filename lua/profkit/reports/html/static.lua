@@ -12,7 +12,8 @@ local TOP = 50
 local HEADER = [[
 <header id="top">
 <div><h1>%s</h1> <span class="kind">%s</span>
-<span><span id="metric">%s</span> <span id="total">%s</span></span></div>
+<span><span id="metric">%s</span> <span id="total">%s</span>
+<span id="verdict">%s</span></span></div>
 %s</header>
 ]]
 
@@ -46,6 +47,7 @@ function static.header(profile, options)
     xml(profile.format .. (is_unfolded and " · estimated " or " · ") .. profile.shape),
     xml(profile.metric),
     xml(caption.total(profile, diff)),
+    diff and xml(caption.verdict(diff)) or "",
     #items > 0 and "<ul>\n" .. table.concat(items) .. "</ul>\n" or ""
   )
 end

@@ -34,6 +34,8 @@ function assets.styles(directory, names)
   return table.concat(sheets)
 end
 
+---A module may `await` at its top level.
+local MODULE = "modules[%d] = await (async () => {%sreturn { %s };\n})();\n"
 local DECLARATIONS = { class = true, const = true, ["function"] = true }
 ---Module syntax that was not translated, and text that would end the script's element.
 local UNSUPPORTED =
@@ -45,7 +47,7 @@ local UNSUPPORTED =
 ---@param entry string
 ---@return string
 function assets.script(directory, entry)
-  local parts, modules = { '"use strict";\nconst modules = {};\n' }, {}
+  local parts, modules = { '"use strict";\n(async () => {\nconst modules = {};\n' }, {}
   local function link(path)
     local function check(ok, what)
       return ok or error(("%s: cannot inline %s"):format(path, what), 0)
@@ -74,12 +76,12 @@ function assets.script(directory, entry)
       check(not found, found and found:match "%S.*")
     end
     local id, names = #parts, table.concat(exports, ", ")
-    parts[id + 1] = ("modules[%d] = (() => {%sreturn { %s };\n})();\n"):format(id, body, names)
+    parts[id + 1] = MODULE:format(id, body, names)
     modules[path].id = id
     return modules[path]
   end
   link(directory .. entry)
-  return table.concat(parts)
+  return table.concat(parts) .. "})();\n"
 end
 
 return assets

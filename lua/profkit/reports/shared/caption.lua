@@ -4,6 +4,9 @@ local pk = require "profkit"
 
 local caption = {}
 
+---Scaled costs that differ by less than this share differ only by the order of their additions.
+local ROUNDING = 1e-9
+
 ---@param profile profkit.Profile
 ---@return string
 local function name_of(profile)
@@ -35,9 +38,31 @@ end
 ---@param unit string
 ---@return string
 function caption.change(base, new, unit)
+  new = math.abs(new - base) <= math.abs(base) * ROUNDING and base or new
   local sign = new > base and "+" or ""
   local share = base ~= 0 and (" (%s%s)"):format(sign, pk.units.percent(new - base, math.abs(base)))
   return sign .. pk.units.format(new - base, unit) .. (share or "")
+end
+
+---What a comparison makes of the change in the total: "slower, by +1.00 ms to +1.40 ms".
+---@param diff profkit.Diff
+---@return string
+function caption.verdict(diff)
+  local total = diff.total
+  local function signed(cost)
+    return (cost > 0 and "+" or "") .. pk.units.format(cost, diff.unit)
+  end
+  local interval = total.low
+    and total.low < total.high
+    and signed(total.low) .. " to " .. signed(total.high)
+  if diff.normalized then
+    return "scaled to equal totals"
+  elseif total.status ~= "same" then
+    return total.status .. (interval and ", by " .. interval or "")
+  elseif interval then
+    return "within the noise: " .. interval
+  end
+  return total.change == 0 and "the same" or "within the noise"
 end
 
 ---@param profile profkit.Profile
@@ -48,12 +73,10 @@ function caption.total(profile, diff)
   local total = (profile.self_estimated and "~" or "") .. pk.units.format(profile.total, unit)
   if diff then
     local base = diff.base.total
-    local is_noise = diff.total.status == "same" and diff.total.change ~= 0
-    return ("%s → %s, %s%s"):format(
+    return ("%s → %s, %s"):format(
       pk.units.format(base, unit),
       total,
-      caption.change(base, profile.total, unit),
-      is_noise and ", within the noise" or ""
+      caption.change(base, profile.total, unit)
     )
   elseif profile.percent_base ~= profile.total then
     local share = pk.units.percent(profile.total, profile.percent_base)

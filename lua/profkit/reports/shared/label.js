@@ -1,11 +1,12 @@
 // Fits a function's name into a frame. Its short name comes from label.lua.
 
 const MIN_ROOM = 3;
+const ROOM_FOR_BOTH_ENDS = 10;
 /** In a short name, this follows each qualifier that may be dropped. */
 export const BREAK = "\u200b";
 
 /**
- * Drops the arguments, then qualifiers from the left, then the end, until a name fits.
+ * Drops the arguments, then qualifiers from the left, then the middle or the end, until a name fits.
  * @param {string} name
  * @param {string | undefined} short empty if it is the same as the name
  * @param {number} room characters
@@ -20,6 +21,10 @@ export function label(name, short, room) {
   while (parts.length > 1 && parts.join("").length > room) {
     parts.shift();
   }
-  const text = parts.join("");
-  return text.length > room ? text.slice(0, room - 1).replace(/[\ud800-\udbff]$/, "") + "…" : text;
+  const text = [...parts.join("")];
+  if (text.length > room) {
+    const head = room < ROOM_FOR_BOTH_ENDS ? room - 1 : (room - 1) >> 1;
+    text.splice(head, text.length - room + 1, "…");
+  }
+  return text.join("");
 }

@@ -1,22 +1,36 @@
---- The text in a flame graph's frame. The browser is sent short names, and label.js only fits them.
+--- The text that stands for a function where its name does not fit. This is the one shortener: the
+--- browser is sent short names, and label.js only fits them.
 
 local pk = require "profkit"
 
 local label = {}
 
-local MIN_ROOM, MAX_WIDTH = 3, 1000
+local MIN_ROOM, MAX_WIDTH, MAX_HINT = 3, 1000, 24
+---With this much room, a name that must be cut keeps its end too.
+local ROOM_FOR_BOTH_ENDS = 10
 local BREAK = "\u{200b}" -- a zero-width space
 -- After a dot, these mark a compiler's copy of the function before it.
 local SUFFIXES = { isra = true, constprop = true, part = true, cold = true }
 
+---What Python's profilers wrap a function in C with.
+---@param name string
+---@return string?
+local function python_builtin(name)
+  local method, class = name:match "^<method '([^']*)' of '([^']*)' objects>$"
+  return method and class .. "." .. method or name:match "^<built%-in %l+ (.+)>$"
+end
+
 ---A name without its arguments, and with a break after each qualifier that may be dropped.
 ---@param name string printable
 ---@return string
-function label.short_name(name)
+local function short_name(name)
   if not name:find "[:./\\<([]" then
     return name
   end
-  local short = pk.names.simplify(pk.text.shorten(name, MAX_WIDTH)):gsub("(%w)%b[]", "%1")
+  local short = python_builtin(name) or pk.names.simplify(pk.text.shorten(name, MAX_WIDTH))
+  short = short:gsub("(%w)(%b[])", function(before, brackets)
+    return brackets ~= "[]" and before or nil -- operator[] and new[] keep theirs
+  end)
   local stop = short:find(" ", 1, true) or #short
   short = short:gsub("%f[:./\\]()([:./\\]+)()", function(start, separator, at)
     if short:find("^func%d", at) or SUFFIXES[short:match("^[%w_]*", at)] then
@@ -28,7 +42,94 @@ function label.short_name(name)
   return short
 end
 
----Drops the arguments, then qualifiers from the left, then the end, until a name fits.
+---Gives each of some different names the words in which it first parts from the others.
+---@param group { words: string[], hints: string[] }[]
+---@param at integer the first word that may differ
+local function add_hints(group, at)
+  local parts, by_word
+  repeat
+    parts, by_word = {}, {}
+    for _, member in ipairs(group) do
+      local word = member.words[at] or ""
+      if not by_word[word] then
+        by_word[word], parts[#parts + 1] = {}, word
+      end
+      table.insert(by_word[word], member)
+    end
+    at = at + 1
+  until #parts > 1 or parts[1] == ""
+  for _, word in ipairs(parts) do
+    if word ~= "" then
+      for _, member in ipairs(by_word[word]) do
+        table.insert(member.hints, word)
+      end
+      if #by_word[word] > 1 then
+        add_hints(by_word[word], at)
+      end
+    end
+  end
+end
+
+---Overloads and instances of a template have one short name, so each gets what sets it apart.
+---@param names string[]
+---@param short_of table<string, string>
+local function tell_apart(names, short_of)
+  local group = {}
+  for i, name in ipairs(names) do
+    group[i] = { words = {}, hints = {} }
+    for word in pk.text.shorten(name, MAX_WIDTH):gmatch "[%w_\x80-\xff]*[*&]*" do
+      if word ~= "" then
+        table.insert(group[i].words, word)
+      end
+    end
+  end
+  add_hints(group, 1)
+  for i, name in ipairs(names) do
+    local hint = pk.text.shorten(table.concat(group[i].hints, " "), MAX_HINT, 0.5)
+    if hint ~= "" then
+      short_of[name] = ("%s‹%s›"):format(short_of[name], hint)
+    end
+  end
+end
+
+---Takes out the breaks after which a name would read as another does.
+---@param short_of table<string, string>
+local function keep_needed_qualifiers(short_of)
+  local uses = {}
+  for _, short in pairs(short_of) do
+    for at in (BREAK .. short):gmatch("()" .. BREAK) do
+      uses[short:sub(at)] = (uses[short:sub(at)] or 0) + 1
+    end
+  end
+  for name, short in pairs(short_of) do
+    short_of[name] = short:gsub(BREAK .. "()", function(at)
+      return uses[short:sub(at)] > 1 and "" or nil
+    end)
+  end
+end
+
+---Short names that differ wherever the names do.
+---@param names string[] printable; they may repeat
+---@return table<string, string>
+function label.short_names(names)
+  local short_of, namesakes = {}, {}
+  for _, name in ipairs(names) do
+    if not short_of[name] then
+      local short = short_name(name)
+      short_of[name], namesakes[short] = short, namesakes[short] or {}
+      table.insert(namesakes[short], name)
+    end
+  end
+  for _, group in pairs(namesakes) do
+    if #group > 1 then
+      tell_apart(group, short_of)
+    end
+  end
+  keep_needed_qualifiers(short_of)
+  return short_of
+end
+
+---Drops the arguments, then qualifiers from the left, then the middle or the end, until a name fits.
 ---@param name string printable
 ---@param short string its short name
 ---@param room integer columns
@@ -42,7 +143,7 @@ function label.fit(name, short, room)
   while pk.text.width(short) > room and short:find(BREAK) do
     short = short:match(BREAK .. "(.*)")
   end
-  return pk.text.shorten((short:gsub(BREAK, "")), room)
+  return pk.text.shorten((short:gsub(BREAK, "")), room, room < ROOM_FOR_BOTH_ENDS and 1 or 0.5)
 end
 
 return label

@@ -1,42 +1,41 @@
 // In a comparison: the table of what changed, and what the detail says about one function.
 
 import { amount, trackFor } from "./cells.js";
+import { changesOf } from "./comparison.js";
 import { h } from "./dom.js";
 import { listing, nameField } from "./listing.js";
-import { columns, memo } from "./packed.js";
-import { profile, words } from "./profile.js";
+import { attached } from "./model/memo.js";
 import { change, cost, signed } from "./units.js";
 
-/** @typedef {import("./profile.js").Metric} Metric */
+/**
+ * @typedef {import("./model/model.js").Answer} Answer
+ * @typedef {import("./comparison.js").Changes} Changes
+ */
 
-export const changes = columns(profile.changes?.rows ?? { count: 0 }, [
-  ...["fn", "status", "was", "path", "low", "high", "estimated", "self_estimated"],
-  ...["base", "new", "change", "base_total", "new_total", "change_total"],
-]);
-
-/** @param {number} row */
-function badge(row) {
-  const status = words[changes.status[row]];
-  return h("span", { class: `badge is-${status}` }, status);
+/** @param {string | undefined} status */
+function badge(status) {
+  return status && h("span", { class: `badge is-${status}` }, status);
 }
 
 /**
+ * @param {Changes} changes
  * @param {number} row
- * @param {Metric} metric
+ * @param {string} unit
  */
-function interval(row, { unit }) {
+function interval(changes, row, unit) {
   const [low, high] = [changes.low[row], changes.high[row]];
   return low < high && `${signed(low, unit)} to ${signed(high, unit)}`;
 }
 
 /**
- * @param {Metric} metric
+ * @param {Changes} changes
+ * @param {Answer} answer
  * @returns {import("./listing.js").Content}
  */
-function contentOf(metric) {
-  const width = `max(${trackFor(metric, false)}, 94px)`;
+function contentOf(changes, answer) {
+  const width = `max(${trackFor(answer, false)}, 94px)`;
   /**
-   * @param {string} key
+   * @param {"change" | "base" | "new" | "change_total"} key
    * @param {string} title
    * @returns {import("./listing.js").Field}
    */
@@ -47,25 +46,25 @@ function contentOf(metric) {
     value: (row) => changes[key][row],
     cell(row) {
       const value = changes[key][row];
-      const isReal = key === "change" && !/same|renamed/.test(words[changes.status[row]]);
+      const isReal = key === "change" && !/same|renamed/.test(changes.status[row] ?? "same");
       const tone = isReal ? (value > 0 ? "rise" : "fall") : undefined;
       const sign = key.startsWith("change") && value > 0 && "+";
       const mark = changes[key === "change_total" ? "estimated" : "self_estimated"][row] > 0 && "~";
-      return [h("span", { class: tone }, mark, sign, amount(value, metric))];
+      return [h("span", { class: tone }, mark, sign, amount(value, answer))];
     },
   });
   /** @type {import("./listing.js").Field[]} */
-  const fields = [
-    nameField(changes.fn),
-    {
+  const fields = [nameField(changes.fn)];
+  if (!answer.isFiltered) {
+    fields.push({
       key: "status",
       title: "Status",
       width: "84px",
-      cell: (row) => [badge(row)],
-      value: (row) => words[changes.status[row]],
-    },
-    figure("change", "Change"),
-  ];
+      cell: (row) => [badge(changes.status[row])],
+      value: (row) => changes.status[row],
+    });
+  }
+  fields.push(figure("change", "Change"));
   /** @param {number} row */
   const noise = (row) => changes.high[row] - changes.change[row] || NaN;
   if (changes.high.some((_, row) => noise(row) > 0)) {
@@ -73,24 +72,32 @@ function contentOf(metric) {
       key: "noise",
       title: "Noise",
       width,
-      cell: (row) => [noise(row) > 0 && `±${cost(noise(row), metric.unit)}`],
+      cell: (row) => [noise(row) > 0 && `±${cost(noise(row), answer.metric.unit)}`],
       value: noise,
     });
   }
   fields.push(figure("base", "Base"), figure("new", "New"), figure("change_total", "Inclusive"));
-  const notes = ["Self cost as the mean per run; Inclusive is the change with callees."];
+  const notes = [
+    "Self cost as the mean per run; Inclusive is the change with callees.",
+    answer.isFiltered &&
+      "The page cannot tell a filtered change from noise: Copy as command gives the line that can.",
+  ];
   return { fn: changes.fn, fields, order: "", notes };
 }
 
 export function changesView() {
-  return listing("Changes", memo(contentOf));
+  const kept = attached((/** @type {Changes} */ changes) =>
+    attached((/** @type {Answer} */ answer) => contentOf(changes, answer)),
+  );
+  return listing("Changes", (state) => kept(changesOf(state))(state.answer));
 }
 
 /**
  * @param {number} fn
- * @param {Metric} metric
+ * @param {import("./state.js").State} state
  */
-export function changeDetail(fn, metric) {
+export function changeDetail(fn, state) {
+  const [changes, { unit }] = [changesOf(state), state.answer.metric];
   const row = changes.fn.indexOf(fn);
   if (row < 0) {
     return undefined;
@@ -100,20 +107,20 @@ export function changeDetail(fn, metric) {
    * @param {number} now
    * @param {number} isEstimate
    */
-  const step = (base, now, isEstimate, unit = metric.unit, mark = isEstimate ? "~" : "") =>
+  const step = (base, now, isEstimate, mark = isEstimate ? "~" : "") =>
     !Number.isNaN(base + now) &&
     `${mark}${cost(base, unit)} → ${mark}${cost(now, unit)}, ${change(base, now, unit)}`;
   const facts = Object.entries({
-    Was: words[changes.was[row]],
+    Was: changes.was[row],
     Self: step(changes.base[row], changes.new[row], changes.self_estimated[row]),
-    Interval: interval(row, metric),
+    Interval: interval(changes, row, unit),
     Total: step(changes.base_total[row], changes.new_total[row], changes.estimated[row]),
-    "Grew most": words[changes.path[row]],
+    "Grew most": changes.via[row],
   }).flatMap(([term, text]) => (text ? [h("dt", {}, term), h("dd", {}, text)] : []));
   return h(
     "section",
     {},
-    h("h3", {}, "Change ", badge(row)),
+    h("h3", {}, "Change ", badge(changes.status[row])),
     h("dl", { class: "facts" }, ...facts),
   );
 }

@@ -56,3 +56,11 @@ export function annotate(footer, notes) {
   const spans = notes.map((note) => (note ? h("span", {}, note, " ") : undefined));
   fill(footer, spans);
 }
+
+/**
+ * @param {string} title
+ * @param {() => void} onclick
+ */
+export function button(title, onclick) {
+  return Object.assign(h("button", {}, title), { onclick });
+}

@@ -1,44 +1,150 @@
 // The flame graph's view: its controls, and what the pointer and the keys do.
 
-import { ROW, forgetColours, paint } from "./canvas.js";
-import { annotate, fill, h, swatch } from "./dom.js";
-import { costUnder, frameAt, framesOf, stepFrom } from "./frames.js";
+import { ROW } from "./canvas.js";
+import { annotate, button, h } from "./dom.js";
+import { paint } from "./flame_drawing.js";
+import { mergedNote, noStacksNote } from "./header.js";
+import { offerFilters, subjectsOf } from "./menu.js";
+import { costUnder } from "./model/figures.js";
+import { INVERTED_DEPTH, frameAt, framesOf, framesWith, stepFrom } from "./model/frames.js";
+import { attached, memo } from "./model/memo.js";
 import { functions, profile } from "./profile.js";
-import { picked } from "./search.js";
-import { go, href } from "./state.js";
-import { describe, place } from "./tooltip.js";
-import { cost, percent } from "./units.js";
+import { Stepper, searchFor } from "./search.js";
+import { adjust, current, go } from "./state.js";
+import { Readout, Tooltip } from "./tooltip.js";
+import { change, cost, count, percent } from "./units.js";
 
-/** @param {import("./state.js").State} state */
-function matchedShare({ metric, q }) {
-  const frames = framesOf(metric.flame);
-  const under = costUnder(frames, picked(q));
-  const mark = (frames.pruned ? "at least " : "") + (frames.estimated ? "~" : "");
-  return `Matched: ${mark}${cost(under, metric.unit)} (${percent(under, metric.total)})`;
+/**
+ * @typedef {import("./state.js").State} State
+ * @typedef {import("./model/frames.js").Frames} Frames
+ */
+
+/** A frame with less of the width than this is hard to find without a zoom. */
+const NOTICEABLE = 0.02;
+
+/** @param {State} state */
+const treesOf = ({ answer, base }) =>
+  [answer.tree(), base?.tree()].filter((tree) => tree !== undefined);
+
+const laidOut = attached((/** @type {State["answer"]} */ answer) => {
+  const trees = answer.tree() ? treesOf(current()) : [];
+  return memo((/** @type {boolean} */ inverted) => framesOf(trees, functions.name, inverted));
+});
+
+/** @param {State} state */
+const markOf = (state) =>
+  profile.shape === "graph" || profile.estimated || isCut(state) ? "~" : "";
+/** @param {State} state */
+const isCut = ({ answer }) => answer.isFiltered && answer.selfEstimated;
+
+/**
+ * @param {State} state
+ * @param {Uint8Array} marks
+ */
+export function matchedShare(state, marks) {
+  const { answer, base } = state;
+  const shares = [base, answer].flatMap((side) => {
+    const tree = side?.tree();
+    const under = tree ? costUnder(tree, marks) : 0;
+    const figure = markOf(state) + cost(under, answer.metric.unit);
+    return side ? [`${figure} (${percent(under, side.whole)})`] : [];
+  });
+  return `Matched: ${answer.threshold > 0 ? "at least " : ""}${shares.join(" → ")}`;
+}
+
+/**
+ * @param {State} state
+ * @param {Frames} frames
+ * @param {number} frame
+ * @returns {import("./tooltip.js").Facts}
+ */
+function factsOf(state, frames, frame) {
+  const { metric, whole } = state.answer;
+  const [total, base] = [frames.total[frame], frames.base[frame]];
+  /** @param {number} value */
+  const figure = (value) => markOf(state) + cost(value, metric.unit);
+  /** @param {number} value */
+  const withShare = (value) => `${figure(value)} (${percent(value, whole)})`;
+  return state.base
+    ? { Base: figure(base), New: figure(total), Change: change(base, total, metric.unit) }
+    : {
+        Total: withShare(total),
+        Self: frame > 0 && !state.inverted && withShare(frames.self[frame]),
+      };
+}
+
+/**
+ * @param {State} state
+ * @param {Frames} frames
+ */
+function notesOn({ answer, base }, frames) {
+  if (!answer.tree()) {
+    return [noStacksNote(answer)];
+  }
+  const omitted = [
+    frames.threshold > 0 && `narrower than ${count(frames.threshold)}%`,
+    frames.isTooDeep && `deeper than ${INVERTED_DEPTH} frames`,
+  ].filter(Boolean);
+  return [
+    frames.width[0] === 0 && "There is no cost to draw.",
+    (profile.shape === "graph" || profile.estimated) &&
+      "These stacks are estimated: the profile records callers and callees, not whole paths.",
+    profile.shape === "flat" && "This profile is flat: it does not say who called whom.",
+    base && "Each stack is as wide as on its costlier side. Colours show change, noise included.",
+    frames.isSigned &&
+      "Some costs are negative. Widths add up their sizes; figures keep their signs.",
+    mergedNote(answer),
+    omitted.length > 0 &&
+      `Not drawn: branches ${omitted.join(" or ")}. The frames they grow from include them.`,
+  ];
+}
+
+/**
+ * The least zoom at which a frame is wide enough to notice.
+ * @param {Frames} frames
+ * @param {number} frame
+ */
+function zoomFor({ parent, width }, frame) {
+  let zoom = frame;
+  while (zoom > 0 && width[frame] >= NOTICEABLE * width[parent[zoom]]) {
+    zoom = parent[zoom];
+  }
+  return zoom;
+}
+
+/**
+ * Goes to the widest frame of a function.
+ * @param {number} fn
+ */
+export function showInFlameGraph(fn) {
+  const frames = laidOut(current().answer)(false);
+  const [widest = 0] = framesWith(frames, (other) => other === fn);
+  go({ view: "flame", fn, zoom: zoomFor(frames, widest) || null, inverted: null });
 }
 
 /** @returns {import("./state.js").View} */
 export function flameView() {
-  /** @type {import("./canvas.js").Scene} */
+  /** @type {import("./flame_drawing.js").Scene} */
   let scene;
-  /** @type {import("./state.js").State} */
+  /** @type {State} */
   let state;
+  /** @type {MouseEvent | undefined} where the mouse is, while it is over the picture */
+  let mouse;
+  /** @type {Stepper<number>} */
+  const stepper = new Stepper();
   const canvas = h("canvas");
   const sheet = h("div", {}, canvas);
-  const about = "Flame graph. The arrow keys move, Enter zooms and Escape resets.";
+  const about = "Flame graph. The arrow keys move, Enter zooms, Escape resets and F filters.";
   const scroller = h(
     "div",
     { class: "flames", tabindex: 0, role: "application", "aria-label": about },
     sheet,
   );
-  const tooltip = h("div", { class: "tooltip", role: "status", hidden: "" });
-  const invert = h("button", {}, "Inverted");
-  const reset = h("button", {}, "Reset zoom");
+  const [tooltip, readout] = [new Tooltip(), new Readout()];
+  const invert = button("Inverted", () => go({ inverted: state.inverted ? null : 1, zoom: null }));
+  const reset = button("Reset zoom", () => zoomTo(0));
   const matched = h("output");
-  const selection = h("a", { class: "selection" });
-  const entries = profile.legend.map((entry) => h("span", {}, swatch(entry.paint), entry.label));
-  const legend = h("div", { class: "legend" }, ...entries);
-  const toolbar = h("div", { class: "toolbar" }, invert, reset, matched, selection, legend);
+  const toolbar = h("div", { class: "toolbar" }, invert, reset, matched, readout.element);
   const footer = h("footer");
 
   function draw() {
@@ -48,52 +154,98 @@ export function flameView() {
 
   /** @param {number} frame */
   function pointAt(frame) {
-    tooltip.hidden = frame < 0;
     canvas.style.cursor = frame < 0 ? "" : "pointer";
+    if (frame < 0) {
+      tooltip.hide();
+    } else {
+      tooltip.describe(scene.frames.fn[frame], factsOf(state, scene.frames, frame));
+    }
     if (frame !== scene.cursor) {
       scene.cursor = frame;
-      if (frame >= 0) {
-        describe(tooltip, scene.frames, frame, state.metric);
-      }
       draw();
     }
   }
 
   /** @param {MouseEvent} event */
-  function frameUnder({ offsetX, offsetY }) {
-    const depth = Math.floor((offsetY + scroller.scrollTop) / ROW);
-    return frameAt(scene.frames, scene.zoom, depth, offsetX / canvas.clientWidth);
+  function frameUnder({ clientX, clientY }) {
+    const { left, top, width } = canvas.getBoundingClientRect();
+    const depth = Math.floor((clientY - top + scroller.scrollTop) / ROW);
+    return frameAt(scene.frames, scene.zoom, depth, (clientX - left) / width);
+  }
+
+  function followMouse() {
+    if (mouse) {
+      pointAt(frameUnder(mouse));
+      tooltip.place(mouse.clientX, mouse.clientY);
+    }
+  }
+
+  /** @param {number} frame */
+  function pointOf(frame) {
+    const { frames, zoom } = scene;
+    const box = canvas.getBoundingClientRect();
+    const across = Math.max(frames.left[frame] - frames.left[zoom], 0) / frames.width[zoom];
+    const y = box.top + (frames.depth[frame] + 0.5) * ROW - scroller.scrollTop;
+    return { x: box.left + across * box.width, y };
   }
 
   /** @param {number} frame */
   function zoomTo(frame) {
     if (frame >= 0) {
-      go({ zoom: frame || null, fn: frame ? scene.frames.fn[frame] : null, file: null });
+      stepper.at = -1;
+      go({ zoom: frame || null, fn: frame ? scene.frames.fn[frame] : null });
     }
   }
 
   /** @param {number} frame */
   function moveTo(frame) {
-    const { frames, zoom } = scene;
-    const y = frames.depth[frame] * ROW;
+    const y = scene.frames.depth[frame] * ROW;
     const lowest = y + 2 * ROW - scroller.clientHeight;
     scroller.scrollTop = Math.max(Math.min(scroller.scrollTop, y - ROW), lowest);
+    mouse = undefined;
     pointAt(frame);
-    const box = canvas.getBoundingClientRect();
-    const across = Math.max(frames.left[frame] - frames.left[zoom], 0) / frames.width[zoom];
-    place(tooltip, box.left + across * box.width, box.top + y - scroller.scrollTop + ROW / 2);
+    tooltip.place(pointOf(frame).x, pointOf(frame).y);
   }
 
-  canvas.addEventListener("mousemove", (event) => {
-    pointAt(frameUnder(event));
-    place(tooltip, event.clientX, event.clientY);
+  /** The frame of the selected function that the view is about: the zoomed one, or its widest. */
+  function chosenFrame() {
+    const { frames, zoom } = scene;
+    const stepped = stepper.matches[stepper.at];
+    const known = [stepped, zoom].find((frame) => frames.fn[frame] === state.fn);
+    /** @param {number} frame */
+    const isInside = (frame) => frame > zoom && frame < frames.end[zoom];
+    return known ?? framesWith(frames, (fn) => fn === state.fn).find(isInside) ?? zoom;
+  }
+
+  canvas.addEventListener("pointermove", (event) => {
+    mouse = event.pointerType === "touch" ? undefined : event;
+    followMouse();
   });
-  canvas.addEventListener("mouseleave", () => pointAt(-1));
+  canvas.addEventListener("pointerleave", () => {
+    mouse = undefined;
+    pointAt(-1);
+  });
   canvas.addEventListener("click", (event) => zoomTo(frameUnder(event)));
+  canvas.addEventListener("contextmenu", (event) => {
+    if (frameUnder(event) > 0) {
+      event.preventDefault();
+      offerFilters(subjectsOf(scene.frames.fn[frameUnder(event)]), event);
+    }
+  });
   scroller.addEventListener("blur", () => pointAt(-1));
-  scroller.addEventListener("scroll", draw);
+  scroller.addEventListener("scroll", () => {
+    draw();
+    if (mouse) {
+      followMouse();
+    } else if (scene.cursor >= 0) {
+      const { x, y } = pointOf(scene.cursor);
+      const { top, bottom } = scroller.getBoundingClientRect();
+      tooltip.place(x, y);
+      tooltip.element.hidden = y < top || y > bottom;
+    }
+  });
   scroller.addEventListener("keydown", (event) => {
-    const from = scene.cursor < 0 ? scene.zoom : scene.cursor;
+    const from = scene.cursor < 0 ? chosenFrame() : scene.cursor;
     if (event.key.startsWith("Arrow") && !event.altKey) {
       event.preventDefault();
       moveTo(stepFrom(scene.frames, scene.zoom, from, event.key));
@@ -101,36 +253,49 @@ export function flameView() {
       zoomTo(event.key === "Enter" ? from : 0);
     }
   });
-  invert.addEventListener("click", () => go({ inverted: state.inverted ? null : 1, zoom: null }));
-  reset.addEventListener("click", () => zoomTo(0));
   new ResizeObserver(draw).observe(scroller);
-  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
-    forgetColours();
-    draw();
-  });
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
 
-  /** @param {import("./state.js").State} next */
+  /** @param {State} next */
   function show(next) {
     state = next;
-    const frames = framesOf(state.inverted ? state.metric.inverted : state.metric.flame);
-    const zoom = state.zoom < frames.fn.length ? state.zoom : 0;
-    const marks = state.q ? picked(state.q) : undefined;
-    scene = { frames, zoom, cursor: -1, selected: state.fn, marks };
-    tooltip.hidden = true;
+    const frames = laidOut(state.answer)(state.inverted);
+    const zoom = state.zoom < frames.count ? state.zoom : 0;
+    const search = searchFor(state.q);
+    const marks = search.isActive ? search.marks : undefined;
+    stepper.update([frames, search], () => (marks ? framesWith(frames, (fn) => marks[fn]) : []));
+    const { matches } = stepper;
+    const isCompared = Boolean(state.base);
+    scene = { frames, isCompared, zoom, cursor: -1, selected: state.fn, marks, matches };
+    tooltip.hide();
     invert.ariaPressed = String(state.inverted);
     reset.disabled = zoom === 0;
-    matched.textContent = state.q && matchedShare(state);
-    selection.href = href({ view: "functions" });
-    selection.hidden = state.fn < 0;
-    fill(selection, [`Detail of ${functions.name[state.fn]}`]);
-    annotate(footer, [frames.width[0] === 0 && "There is no cost to draw.", ...frames.notes]);
+    matched.textContent = marks ? matchedShare(state, marks) + stepper.place : "";
+    const chosen = chosenFrame();
+    readout.show(chosen > 0 ? frames.fn[chosen] : -1, factsOf(state, frames, chosen));
+    annotate(footer, notesOn(state, frames));
     sheet.style.height = `${frames.width[0] > 0 ? (frames.deepest[zoom] + 1) * ROW : 0}px`;
-    const y = frames.depth[zoom] * ROW;
+    const y = frames.depth[chosen] * ROW;
     if (y < scroller.scrollTop || y > scroller.scrollTop + scroller.clientHeight - 4 * ROW) {
-      scroller.scrollTop = y - 3 * ROW;
+      scroller.scrollTop = y - Math.min(3 * ROW, scroller.clientHeight / 2);
     }
     draw();
   }
 
-  return { element: h("div", { class: "view" }, toolbar, scroller, footer, tooltip), show };
+  /** @param {number} direction */
+  function step(direction) {
+    const frame = stepper.step(direction);
+    if (frame !== undefined) {
+      adjust({ zoom: zoomFor(scene.frames, frame) || null, fn: scene.frames.fn[frame] });
+      show(current());
+    }
+  }
+
+  function offerForCursor() {
+    const frame = scene.cursor < 0 ? chosenFrame() : scene.cursor;
+    offerFilters(frame > 0 ? subjectsOf(scene.frames.fn[frame]) : [], pointOf(frame));
+  }
+
+  const element = h("div", { class: "view" }, toolbar, scroller, footer, tooltip.element);
+  return { element, show, step, offerFilters: offerForCursor };
 }

@@ -2,11 +2,10 @@
 
 import { amount, calls, perCall, share, trackFor } from "./cells.js";
 import { listing, nameField } from "./listing.js";
-import { memo } from "./packed.js";
-import { costsOf } from "./profile.js";
+import { attached } from "./model/memo.js";
 
 /**
- * @typedef {import("./profile.js").Metric} Metric
+ * @typedef {import("./model/model.js").Answer} Answer
  * @typedef {import("./listing.js").Field} Field
  */
 
@@ -16,34 +15,34 @@ const TITLES = { self: "Self", total: "Total" };
 const isKnown = (column) => column.some((value) => !Number.isNaN(value));
 
 /**
- * @param {Metric} metric
+ * @param {Answer} answer
  * @param {"self" | "total"} figure
  * @returns {Field[]} the cost, and the cost per call
  */
-function costFields(metric, figure) {
-  const costs = costsOf(metric);
+function costFields(answer, figure) {
+  const costs = answer.functions();
   const estimated = figure === "self" ? costs.self_estimated : costs.estimated;
   const values = costs[figure];
   return [
     {
       key: figure,
       title: TITLES[figure],
-      width: trackFor(metric, true),
-      cell: (row) => [amount(values[row], metric, estimated[row]), share(values[row], metric)],
+      width: trackFor(answer, true),
+      cell: (row) => [amount(values[row], answer, estimated[row]), share(values[row], answer)],
       value: (row) => values[row],
     },
     {
       key: `${figure}_per_call`,
       title: `${TITLES[figure]}/call`,
-      width: trackFor(metric, false),
-      cell: (row) => [amount(perCall(costs, figure, row), metric, estimated[row])],
+      width: trackFor(answer, false),
+      cell: (row) => [amount(perCall(costs, figure, row), answer, estimated[row])],
       value: (row) => perCall(costs, figure, row),
     },
   ];
 }
 
 /**
- * @param {import("./profile.js").Figures} costs
+ * @param {import("./model/types.js").Figures} costs
  * @returns {Field}
  */
 function callsField(costs) {
@@ -61,14 +60,14 @@ function callsField(costs) {
 }
 
 /**
- * @param {Metric} metric
+ * @param {Answer} answer
  * @returns {import("./listing.js").Content}
  */
-function contentOf(metric) {
-  const costs = costsOf(metric);
-  const pairs = [costFields(metric, "self")];
+function contentOf(answer) {
+  const costs = answer.functions();
+  const pairs = [costFields(answer, "self")];
   if (isKnown(costs.total)) {
-    pairs.push(costFields(metric, "total"));
+    pairs.push(costFields(answer, "total"));
   }
   const fields = [nameField(costs.fn), ...pairs.map(([whole]) => whole)];
   if (isKnown(costs.calls)) {
@@ -77,13 +76,14 @@ function contentOf(metric) {
   const notes = [
     costs.primitive_calls.some((primitive, row) => primitive < costs.calls[row]) &&
       "Recursive calls read all/primitive.",
-    (isKnown(costs.estimated) || isKnown(costs.self_estimated)) && "~ marks an estimate.",
-    metric.waits &&
+    (costs.estimated.includes(1) || costs.self_estimated.includes(1)) && "~ marks an estimate.",
+    answer.metric.waits &&
       "Totals include time suspended, so may pass the whole; their shares stop at 100%.",
   ];
   return { fn: costs.fn, fields, order: "self", notes };
 }
 
 export function functionsView() {
-  return listing("Functions", memo(contentOf));
+  const kept = attached(contentOf);
+  return listing("Functions", ({ answer }) => kept(answer));
 }

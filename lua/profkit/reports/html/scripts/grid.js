@@ -105,12 +105,22 @@ export class Grid {
     this.element.setAttribute("aria-activedescendant", active);
   }
 
+  /**
+   * The place in `rows` that an event is on, or -1.
+   * @param {Event} event
+   */
+  placeOf({ target }) {
+    const line = /** @type {Element} */ (target).closest(".body > *");
+    return line ? Number(line.ariaRowIndex) - 2 : -1;
+  }
+
   /** @param {MouseEvent} event */
   click(event) {
     const target = /** @type {Element} */ (event.target);
-    const line = target.closest("[role=row]");
-    if (line && !target.closest("a") && getSelection()?.isCollapsed) {
-      this.cursor = Number(line.ariaRowIndex) - 2;
+    if (target.closest("button")) {
+      return;
+    } else if (this.placeOf(event) >= 0 && !target.closest("a") && getSelection()?.isCollapsed) {
+      this.cursor = this.placeOf(event);
       this.behaviour.activate?.(this.rows[this.cursor]);
       this.draw();
     }

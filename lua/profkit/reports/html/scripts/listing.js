@@ -4,9 +4,9 @@ import { named } from "./cells.js";
 import { annotate, h } from "./dom.js";
 import { Grid } from "./grid.js";
 import { functions } from "./profile.js";
-import { picked } from "./search.js";
+import { searchFor } from "./search.js";
 import { adjust, go, href } from "./state.js";
-import { plural } from "./units.js";
+import { count, plural } from "./units.js";
 
 /**
  * @typedef {object} Field
@@ -49,14 +49,14 @@ export function nameField(fn) {
     key: "name",
     title: "Function",
     width: "minmax(var(--name-width), 1fr)",
-    cell: (row, pixels) => [named(fn[row], { room: pixels / 8, tabindex: -1 })],
+    cell: (row, pixels) => [named(fn[row], { room: (pixels - 32) / 7.2, tabindex: -1 })],
     value: (row) => functions.name[fn[row]],
   };
 }
 
 /**
  * @param {string} label
- * @param {(metric: import("./profile.js").Metric) => Content} contentOf gives equal content alike
+ * @param {(state: import("./state.js").State) => Content} contentOf gives equal content alike
  * @returns {import("./state.js").View}
  */
 export function listing(label, contentOf) {
@@ -65,27 +65,34 @@ export function listing(label, contentOf) {
   const grid = new Grid({
     label,
     rowHeight: 28,
-    activate: (row) => go({ fn: shown.content.fn[row], file: null }),
-    visit: (row) => adjust({ fn: shown.content.fn[row], file: null }),
+    attributes: (row) => ({ "data-fn": shown.content.fn[row] }),
+    activate: (row) => go({ fn: shown.content.fn[row] }),
+    visit: (row) => adjust({ fn: shown.content.fn[row] }),
   });
   const footer = h("footer");
 
   /** @param {import("./state.js").State} state */
-  function show({ metric, q, sort: wanted, fn }) {
-    const content = contentOf(metric);
+  function show(state) {
+    const { q, sort: wanted, fn } = state;
+    const content = contentOf(state);
+    const { marks, isActive } = searchFor(q);
     const isKnown = content.fields.some(({ key }) => key === wanted.replace(/^-/, ""));
     const sort = isKnown ? wanted : content.order;
     const by = content.fields.find(({ key }) => key === sort.replace(/^-/, ""));
     const reversed = sort.startsWith("-");
     if (shown?.content !== content || shown.q !== q || shown.sort !== sort) {
-      const marks = picked(q);
       const rows = [];
       for (let row = 0; row < content.fn.length; row++) {
         if (marks[content.fn[row]]) {
           rows.push(row);
         }
       }
-      shown = { content, q, sort, rows: by ? sorted(rows, by, reversed) : rows };
+      shown = {
+        content,
+        q,
+        sort,
+        rows: by && sort !== content.order ? sorted(rows, by, reversed) : rows,
+      };
       grid.element.scrollTop = 0;
     }
     const rises = (typeof by?.value(0) === "string") !== reversed;
@@ -99,7 +106,10 @@ export function listing(label, contentOf) {
       order: field === by ? (rises ? "ascending" : "descending") : undefined,
     }));
     const all = plural(content.fn.length, "function");
-    annotate(footer, [q ? `${shown.rows.length} of ${all} match.` : `${all}.`, ...content.notes]);
+    annotate(footer, [
+      isActive ? `${count(shown.rows.length)} of ${all} match.` : `${all}.`,
+      ...content.notes,
+    ]);
     grid.show(columns, shown.rows, content.fn.indexOf(fn));
   }
 

@@ -1,11 +1,14 @@
 // The call graph that Graphviz drew: its boxes select functions, and it pans and zooms.
 
-import { annotate, h } from "./dom.js";
-import { functions, placeOf, profile } from "./profile.js";
-import { picked } from "./search.js";
-import { go } from "./state.js";
+import { annotate, button, h } from "./dom.js";
+import { onGestures } from "./gestures.js";
+import { blobs, functions, placeOf, profile } from "./profile.js";
+import { Stepper, searchFor } from "./search.js";
+import { adjust, go } from "./state.js";
 
 const STEP = 1.4;
+/** The scale that it opens at, at least: the smallest text can then be read. */
+const LEGIBLE = 1.1;
 
 /**
  * Each box with its function, which its tooltip names; -1 if that could be several, or none.
@@ -26,8 +29,8 @@ function boxesOf(svg) {
 
 /** @returns {import("./state.js").View} */
 export function pictureView() {
-  const picture = /** @type {NonNullable<typeof profile.picture>} */ (profile.picture);
-  const svg = new DOMParser().parseFromString(picture.svg, "image/svg+xml").documentElement;
+  const picture = blobs.text(/** @type {NonNullable<typeof profile.picture>} */ (profile.picture));
+  const svg = new DOMParser().parseFromString(picture, "image/svg+xml").documentElement;
   const [, , naturalWidth, naturalHeight] = (svg.getAttribute("viewBox") ?? "")
     .split(" ")
     .map(Number);
@@ -36,6 +39,7 @@ export function pictureView() {
   for (const { element, fn } of boxes.filter((box) => box.fn >= 0)) {
     element.setAttribute("tabindex", "0");
     element.setAttribute("role", "link");
+    element.setAttribute("data-fn", String(fn));
     element.addEventListener("click", () => go({ fn }));
     element.addEventListener("keydown", (event) => {
       if (/** @type {KeyboardEvent} */ (event).key === "Enter") {
@@ -63,26 +67,51 @@ export function pictureView() {
     "Zoom in": () => zoom(scale * STEP),
     "Zoom out": () => zoom(scale / STEP),
     Fit: () => zoom(Math.min(fitWidth(), (scroller.clientHeight - 2) / naturalHeight)),
-  }).map(([title, onclick]) => Object.assign(h("button", {}, title), { onclick }));
-  scroller.addEventListener(
-    "pointermove",
-    ({ buttons: held, pointerType, movementX, movementY }) => {
-      if (held === 1 && pointerType === "mouse") {
-        scroller.scrollBy(-movementX, -movementY);
-      }
-    },
-  );
+  }).map(([title, onclick]) => button(title, onclick));
+  onGestures(scroller, {
+    drag: (dx, dy) => scroller.scrollBy(-dx, -dy),
+    pinch: (factor) => zoom(scale * factor),
+  });
+  /** @type {Stepper<(typeof boxes)[number]>} */
+  const stepper = new Stepper();
+  const matched = h("output");
+  const banner = h("p", { class: "banner", role: "status" });
   const footer = h("footer");
-  annotate(footer, [picture.note]);
+  const drawnIn = profile.metrics[0].name;
+  annotate(footer, [
+    `The functions with the most self cost in ${drawnIn}. Select one for all its calls.`,
+  ]);
+  // Functions are numbered by their self cost.
+  const known = boxes.filter(({ fn }) => fn >= 0).sort((a, b) => a.fn - b.fn);
+
+  /** @param {Element} element */
+  function centre(element) {
+    const [box, frame] = [element, scroller].map((it) => it.getBoundingClientRect());
+    scroller.scrollBy(
+      (box.left + box.right - frame.left - frame.right) / 2,
+      (box.top + box.bottom - frame.top - frame.bottom) / 2,
+    );
+  }
+
+  const countMatches = () =>
+    (matched.textContent = `Matched: ${stepper.matches.length} of the boxes${stepper.place}`);
 
   /** @param {import("./state.js").State} state */
-  function show({ fn: selected, q }) {
+  function show({ fn: selected, q, metric, answer }) {
+    banner.hidden = metric === 0 && !answer.isFiltered;
+    banner.textContent =
+      `This picture does not follow the page: it was drawn in ${drawnIn}, without the page's ` +
+      "filters. Copy as command gives the line that draws what you have chosen.";
     if (scale === 0) {
-      zoom(Math.max(fitWidth(), 0.45));
-      scroller.scrollLeft = (scroller.scrollWidth - scroller.clientWidth) / 2;
+      zoom(Math.max(fitWidth(), LEGIBLE));
+      centre(known[0]?.element ?? svg);
     }
+    const search = searchFor(q);
+    stepper.update([search], () => known.filter(({ fn }) => search.marks[fn]));
+    countMatches();
+    matched.hidden = !search.isActive;
     for (const { element, fn } of boxes) {
-      element.classList.toggle("faded", q !== "" && !picked(q)[fn]);
+      element.classList.toggle("faded", search.isActive && !search.marks[fn]);
       element.classList.toggle("selected", fn >= 0 && fn === selected);
       if (fn >= 0 && fn === selected) {
         element.scrollIntoView({ block: "nearest", inline: "nearest" });
@@ -90,6 +119,16 @@ export function pictureView() {
     }
   }
 
-  const toolbar = h("div", { class: "toolbar" }, ...buttons);
-  return { element: h("div", { class: "view" }, toolbar, scroller, footer), show };
+  /** @param {number} direction */
+  function step(direction) {
+    const box = stepper.step(direction);
+    if (box) {
+      centre(box.element);
+      countMatches();
+      adjust({ fn: box.fn, closed: 1 });
+    }
+  }
+
+  const toolbar = h("div", { class: "toolbar" }, ...buttons, matched);
+  return { element: h("div", { class: "view" }, toolbar, banner, scroller, footer), show, step };
 }

@@ -1,93 +1,257 @@
-// Source files with the cost of each line.
+// Source files, with the cost of each line and the calls that were made from it.
 
-import { matcher } from "../../shared/query.js";
-import { amount, share, trackFor } from "./cells.js";
-import { annotate, fill, h } from "./dom.js";
+import { amount, named, share, trackFor } from "./cells.js";
+import { annotate, button, fill, h } from "./dom.js";
 import { Grid } from "./grid.js";
-import { columns, memo, texts } from "./packed.js";
-import { functions, profile, words } from "./profile.js";
+import { attached, memo } from "./model/memo.js";
+import { blobs, functions, profile } from "./profile.js";
+import { Stepper, searchFor } from "./search.js";
 import { go } from "./state.js";
-import { percent, plural } from "./units.js";
+import { cost, percent, plural } from "./units.js";
+
+/**
+ * @typedef {import("./model/model.js").Answer} Answer
+ * @typedef {(typeof files)[number]} File
+ *
+ * A line of the file or, with a callee that is not -1, the calls to that from the line.
+ * @typedef {object} Entry
+ * @property {number} line
+ * @property {number} callee
+ * @property {number} self
+ * @property {number} total
+ * @property {number} calls
+ * @property {boolean} estimated
+ * @property {number[]} owners the functions that have a cost there
+ */
 
 const files = profile.sources?.files ?? [];
-const textOf = memo((/** @type {(typeof files)[number]} */ file) => texts(file.lines, "text"));
+const fileAt = new Map(files.map((file) => [file.path, file]));
+const textOf = memo((/** @type {File} */ file) => blobs.lines(file.lines));
 
-/** By the path of a file, then by line. */
-const costsOf = memo((/** @type {import("./profile.js").Metric} */ metric) => {
-  const { file, line, self } = columns(metric.lines ?? { count: 0 }, ["file", "line", "self"]);
-  const costs = memo(() => ({ sum: 0, lines: /** @type {Map<number, number>} */ (new Map()) }));
-  file.forEach((path, row) => {
-    const found = costs(path);
-    found.sum += self[row];
-    found.lines.set(line[row], (found.lines.get(line[row]) ?? 0) + self[row]);
+/** Self cost by file; the files of each function's lines; and by file, the cost that has no line. */
+const summaryOf = attached((/** @type {Answer} */ answer) => {
+  /** @type {Map<string, number>} */
+  const sums = new Map();
+  /** @type {Map<number, File | undefined>} */
+  const homes = new Map();
+  const placed = new Float64Array(functions.count);
+  answer.eachPlaced((fn, path, self) => {
+    sums.set(path, (sums.get(path) ?? 0) + self);
+    homes.set(fn, homes.get(fn) ?? fileAt.get(path));
+    placed[fn] += self;
   });
-  return costs;
+  const unplaced = memo(() => /** @type {import("./model/types.js").Line[]} */ ([]));
+  const { fn: all, self: selves } = answer.functions();
+  all.forEach((fn, row) => {
+    const [file, line, self] = [functions.file[fn], functions.line[fn], selves[row] - placed[fn]];
+    if (line > 0 && Math.abs(self) > Math.abs(selves[row]) * 1e-9 && !answer.measured?.least_line) {
+      sums.set(file, (sums.get(file) ?? 0) + self);
+      unplaced(file).push({
+        fn,
+        file,
+        line,
+        callee: -1,
+        self,
+        total: self,
+        calls: NaN,
+        estimated: false,
+      });
+    }
+  });
+  return { sums, homes, unplaced };
 });
+
+/**
+ * The file in the page that has a function's lines.
+ * @param {number} fn
+ * @param {Answer} answer
+ */
+export function sourceOf(fn, answer) {
+  return fileAt.get(functions.file[fn]) ?? (files[0] && summaryOf(answer).homes.get(fn));
+}
+
+/**
+ * Each line of a file, followed by its calls.
+ * @param {File} file
+ * @param {Answer} answer
+ */
+function entriesOf(file, answer) {
+  /** @type {Entry[][]} */
+  const byLine = textOf(file).map((_, i) => [
+    { line: i + 1, callee: -1, self: 0, total: 0, calls: NaN, estimated: false, owners: [] },
+  ]);
+  for (const row of [...answer.lines(file.path), ...summaryOf(answer).unplaced(file.path)]) {
+    const own = byLine[row.line - 1]?.[0];
+    if (own && row.callee >= 0) {
+      byLine[row.line - 1].push({ ...row, owners: [] });
+    } else if (own) {
+      own.self += row.self;
+      own.total += row.total;
+      // The totals of two functions on one line may overlap.
+      own.estimated ||=
+        row.estimated || (own.owners.some((fn) => fn !== row.fn) && own.total !== own.self);
+      own.owners.push(row.fn);
+    }
+  }
+  return byLine.flatMap(([own, ...calls]) => [own, ...calls.sort((a, b) => b.total - a.total)]);
+}
+
+const listingOf = attached((/** @type {Answer} */ answer) =>
+  memo((/** @type {File} */ file) => {
+    const entries = entriesOf(file, answer);
+    const ranked = [...entries.keys()].filter(
+      (i) => entries[i].callee < 0 && entries[i].total !== 0,
+    );
+    /** @type {(name: "self" | "total", a: number, b: number) => number} */
+    const by = (name, a, b) => Math.abs(entries[b][name]) - Math.abs(entries[a][name]);
+    ranked.sort((a, b) => by("self", a, b) || by("total", a, b));
+    return { entries, ranked };
+  }),
+);
+
+/**
+ * @param {File} file
+ * @param {import("./state.js").State} state
+ * @returns {import("./grid.js").Column[]}
+ */
+function columnsOf(file, { answer, q }) {
+  const [text, search] = [textOf(file), searchFor(q)];
+  const { entries, ranked } = listingOf(answer)(file);
+  /** @param {Entry} entry */
+  function code({ line, callee, self, calls }) {
+    const indent = text[line - 1].search(/\S|$/);
+    if (callee >= 0) {
+      const name = named(callee, { room: 60, tabindex: -1 });
+      const times = calls > 0 && h("small", {}, plural(calls, "call"));
+      return h("span", { class: "call", style: `--indent: ${indent}ch` }, name, times);
+    }
+    const heat = Math.abs(self / entries[ranked[0]]?.self) || 0;
+    const tag = search.isActive && search.matches(text[line - 1]) ? "mark" : "span";
+    return h(tag, { style: `--heat: ${heat}` }, text[line - 1]);
+  }
+  /** @type {(key: "self" | "total", title: string) => import("./grid.js").Column} */
+  const figure = (key, title) => ({
+    key,
+    title,
+    width: trackFor(answer, true),
+    cell(i) {
+      const value = entries[i][key] || NaN;
+      const isEstimate = answer.selfEstimated || (key === "total" && entries[i].estimated);
+      return [amount(value, answer, isEstimate), share(value, answer)];
+    },
+  });
+  const longest = text.reduce((most, line) => Math.max(most, line.length), 40);
+  return [
+    figure("self", "Self"),
+    ...(entries.some(({ callee }) => callee >= 0) ? [figure("total", "Total")] : []),
+    {
+      key: "line",
+      title: "Line",
+      width: "56px",
+      cell: (i) => [entries[i].callee < 0 && String(entries[i].line)],
+    },
+    {
+      key: "code",
+      title: "",
+      width: `minmax(${longest + 4}ch, 1fr)`,
+      cell: (i) => [code(entries[i])],
+    },
+  ];
+}
+
+/**
+ * Where to open a file: at a function's start or its costliest line, or else at the costliest of all.
+ * @param {ReturnType<ReturnType<typeof listingOf>>} listing
+ * @param {File} file
+ * @param {number} fn or -1
+ * @returns {number} -1 if the profile does not say where the function is
+ */
+function openingOf({ entries, ranked }, file, fn) {
+  if (fn < 0) {
+    return ranked[0] ?? 0;
+  } else if (functions.file[fn] === file.path && functions.line[fn] > 0) {
+    return entries.findIndex(({ line }) => line === functions.line[fn]);
+  }
+  return ranked.find((i) => entries[i].owners.includes(fn)) ?? -1;
+}
 
 /** @returns {import("./state.js").View} */
 export function sourceView() {
-  const grid = new Grid({ label: "Source", rowHeight: 20 });
+  /** @type {ReturnType<ReturnType<typeof listingOf>>} */
+  let listing;
+  /** @type {number} the function whose lines are marked, or -1 */
+  let marked = -1;
+  /** @type {Stepper<number>} */
+  const stepper = new Stepper();
+  const grid = new Grid({
+    label: "Source",
+    rowHeight: 20,
+    activate: (i) => listing.entries[i].callee >= 0 && go({ fn: listing.entries[i].callee }),
+    attributes: (i) => ({ class: listing.entries[i].owners.includes(marked) ? "own" : undefined }),
+  });
   const chooser = h("select", { "aria-label": "File" });
-  const hottest = h("button", {}, "Next costly line");
+  const hottest = button("Next costly line", () => {
+    const { ranked } = listing;
+    grid.moveTo(ranked[(ranked.indexOf(grid.cursor) + 1) % ranked.length]);
+  });
   const matched = h("output");
+  const absent = h("p", { class: "absent" });
   const footer = h("footer");
-  /** @type {number[]} the lines that have a cost, the costliest first */
-  let ranked = [];
-  chooser.addEventListener("change", () => go({ file: chooser.selectedIndex }));
-  hottest.addEventListener("click", () =>
-    grid.moveTo(ranked[(ranked.indexOf(grid.cursor + 1) + 1) % ranked.length] - 1),
-  );
-  annotate(footer, profile.sources?.notes ?? []);
+  chooser.addEventListener("change", () => go({ file: chooser.value, fn: null }));
+
+  const countMatches = () =>
+    (matched.textContent = `Matched: ${plural(stepper.matches.length, "line")}${stepper.place}`);
 
   /** @param {import("./state.js").State} state */
-  function show({ metric, fn, file: chosen, q }) {
-    const home = files.find(({ path }) => path === functions.file[fn]);
-    const file = files[chosen] ?? home ?? files[0];
-    const text = textOf(file);
-    const { lines } = costsOf(metric)(file.path);
-    /** @param {number} line */
-    const costAt = (line) => lines.get(line) || NaN;
-    ranked = [...lines.keys()].filter((line) => line <= text.length && costAt(line));
-    ranked.sort((a, b) => Math.abs(costAt(b)) - Math.abs(costAt(a)));
-    hottest.disabled = ranked.length === 0;
-    const options = files.map(({ path }) => {
-      const label = `${words[path]} (${percent(costsOf(metric)(path).sum, metric.total)})`;
-      return h("option", { selected: path === file.path ? "" : undefined }, label);
+  function show(state) {
+    const { answer, q } = state;
+    const home = state.fn >= 0 ? sourceOf(state.fn, answer) : files[0];
+    const file = files[state.file] ?? home ?? files[0];
+    const fn = file === home || !files[state.file] ? state.fn : -1;
+    const before = listing;
+    listing = listingOf(answer)(file);
+    const opening = fn >= 0 && !home ? -1 : openingOf(listing, file, fn);
+    const options = files.map(({ path }, value) => {
+      const sum = summaryOf(answer).sums.get(path) ?? 0;
+      return h("option", { value }, `${path} (${percent(sum, answer.whole)})`);
     });
-    fill(chooser, options);
-    const matches = matcher(q);
-    matched.textContent = q && `Matched: ${plural(text.filter(matches).length, "line")}`;
-    /** @param {number} line */
-    const code = (line) =>
-      h(
-        q && matches(text[line - 1]) ? "mark" : "span",
-        { style: `--heat: ${Math.abs(costAt(line) / costAt(ranked[0])) || 0}` },
-        text[line - 1],
-      );
-    const longest = text.reduce((most, line) => Math.max(most, line.length), 0);
-    /** @type {import("./grid.js").Column[]} */
-    const fields = [
-      {
-        key: "self",
-        title: "Self",
-        width: trackFor(metric, true),
-        cell: (line) => [
-          amount(costAt(line), metric, metric.self_estimated),
-          share(costAt(line), metric),
-        ],
-      },
-      { key: "line", title: "Line", width: "64px", cell: (line) => [String(line)] },
-      {
-        key: "code",
-        title: "",
-        width: `minmax(${longest + 4}ch, 1fr)`,
-        cell: (line) => [code(line)],
-      },
-    ];
-    const rows = Array.from(text, (_, place) => place + 1);
-    grid.show(fields, rows, (file === home && functions.line[fn]) || ranked[0] || 1);
+    fill(chooser, options).selectedIndex = opening < 0 ? -1 : files.indexOf(file);
+    absent.textContent = home
+      ? `The profile has no line of ${functions.name[fn]}. Choose ${home.path} above to read it all.`
+      : `This page has no source for ${functions.name[fn]}. Choose a file above to read another.`;
+    absent.hidden = opening >= 0;
+    grid.element.hidden = hottest.hidden = opening < 0;
+    hottest.disabled = listing.ranked.length === 0;
+    const search = searchFor(q);
+    const { entries } = listing;
+    /** @param {Entry} entry */
+    const isMatch = ({ line, callee }) => callee < 0 && search.matches(textOf(file)[line - 1]);
+    stepper.update([listing, search], () => [...entries.keys()].filter((i) => isMatch(entries[i])));
+    countMatches();
+    matched.hidden = !search.isActive || opening < 0;
+    const least = answer.measured?.least_line;
+    annotate(footer, [
+      summaryOf(answer).unplaced(file.path).length > 0 &&
+        "Cost that has no line is shown where its function starts.",
+      Boolean(least) &&
+        `To keep the page small, costs below ${cost(least ?? 0, answer.metric.unit)} are left out.`,
+      ...(profile.sources?.notes ?? []),
+    ]);
+    const stays = listing === before && marked === fn && grid.cursor >= 0;
+    marked = fn;
+    grid.show(columnsOf(file, state), [...entries.keys()], stays ? grid.cursor : opening);
+    if (!stays) {
+      grid.reveal();
+    }
+  }
+
+  /** @param {number} direction */
+  function step(direction) {
+    grid.moveTo(stepper.step(direction) ?? grid.cursor);
+    countMatches();
   }
 
   const toolbar = h("div", { class: "toolbar" }, chooser, hottest, matched);
-  return { element: h("div", { class: "view source" }, toolbar, grid.element, footer), show };
+  const element = h("div", { class: "view source" }, toolbar, grid.element, absent, footer);
+  return { element, show, step };
 }

@@ -1,78 +1,79 @@
-// The source tree: self cost rolled up from function to file to directory.
+// The source tree's view.
 
-import { matcher } from "../../shared/query.js";
 import { amount, named, share, trackFor } from "./cells.js";
 import { annotate, h } from "./dom.js";
 import { Grid } from "./grid.js";
-import { columns, memo } from "./packed.js";
-import { linksOf, words } from "./profile.js";
-import { picked } from "./search.js";
+import { canFilter, offerFilters, subjectsOf } from "./menu.js";
+import { treeOf } from "./model/places.js";
+import { functions } from "./profile.js";
+import { Stepper, searchFor } from "./search.js";
 import { adjust, go } from "./state.js";
+import { cost, percent } from "./units.js";
+
+/**
+ * @typedef {import("./model/places.js").Row} Row
+ * @typedef {import("./model/model.js").Answer} Answer
+ */
 
 /** A branch starts open if it has this much of the cost, and few enough children to take in. */
 const OPEN_SHARE = 0.2;
 const OPEN_CHILDREN = 12;
 
-const treeOf = memo((/** @type {import("./profile.js").Metric} */ metric) => {
-  const nodes = columns(metric.tree.nodes, ["depth", "self", "fn", "name"]);
-  const links = linksOf(nodes.depth);
-  const children = new Int32Array(nodes.depth.length);
-  links.parent.forEach((parent) => parent >= 0 && children[parent]++);
-  const open = Array.from(
-    nodes.self,
-    (self, node) => Math.abs(self / metric.total) >= OPEN_SHARE && children[node] <= OPEN_CHILDREN,
-  );
-  return { ...nodes, ...links, open, metric };
-});
-/** @typedef {ReturnType<typeof treeOf>} Tree */
+const FIELD = /** @type {const} */ (["file", "module"]).find((it) => functions[it].some(Boolean));
+const NOTES = {
+  file: "Functions without self cost are not listed.",
+  module: "No function has a file, so this is by module; --locate TAGS finds files.",
+  none: "No function has a file or a module; --locate TAGS finds files.",
+};
 
-/**
- * The nodes that a search keeps: the functions it picks, and the branches that lead to them.
- * @param {Tree} tree
- * @param {string} query
- */
-function keptBy(tree, query) {
-  const marks = picked(query);
-  const matches = matcher(query);
-  const kept = Array.from(tree.fn, (fn, node) =>
-    fn >= 0 ? marks[fn] === 1 : matches(words[tree.name[node]]),
-  );
-  for (let node = kept.length - 1; node >= 0; node--) {
-    if (kept[node] && tree.parent[node] >= 0) {
-      kept[tree.parent[node]] = true;
-    }
+/** @param {Row} row */
+function subjectsIn({ fn, name, selectors }) {
+  if (fn >= 0) {
+    return subjectsOf(fn);
   }
-  return kept;
+  const selector = [...selectors].join(" || ");
+  return selector ? [{ kind: "Directory", title: name, selector }] : [];
 }
 
 /**
- * @param {Tree} tree
+ * @param {Row} row
+ * @param {number} pixels
+ */
+function nameCell(row, pixels) {
+  const { fn, name, depth, selectors } = row;
+  const about = { class: "more", tabindex: -1, "aria-label": `Filter by ${name}` };
+  const more = canFilter && (fn >= 0 || selectors.size > 0) && h("button", about, "⋯");
+  const room = (pixels - 18 * depth - 60) / 7.2;
+  const text =
+    fn >= 0
+      ? named(fn, { room, tabindex: -1, unplaced: true })
+      : h("span", { class: "branch" }, name);
+  if (more) {
+    more.onclick = () => offerFilters(subjectsIn(row), more);
+  }
+  return [h("span", { class: "node", style: `--depth: ${depth}` }, text), more];
+}
+
+/**
+ * @param {Row[]} tree
+ * @param {Answer} answer
  * @returns {import("./grid.js").Column[]}
  */
-function columnsOf({ fn, depth, name, self, metric }) {
-  /** @param {number} node */
-  const branch = (node) =>
-    h(
-      "span",
-      { class: "node", style: `--depth: ${depth[node] - depth[0]}` },
-      fn[node] >= 0
-        ? named(fn[node], { room: 80, tabindex: -1, unplaced: true })
-        : h("span", { class: "branch" }, words[name[node]]),
-    );
+function columnsOf(tree, answer) {
   return [
     {
       key: "name",
       title: "Directory, file, function",
       width: "minmax(var(--name-width), 1fr)",
-      cell: (node) => [branch(node)],
+      cell: (node, pixels) => nameCell(tree[node], pixels),
     },
     {
       key: "self",
       title: "Self",
-      width: trackFor(metric, true),
+      width: trackFor(answer, true),
       cell: (node) => [
-        amount(self[node], metric, metric.self_estimated),
-        share(self[node], metric),
+        amount(tree[node].self, answer, answer.selfEstimated),
+        share(tree[node].self, answer),
       ],
     },
   ];
@@ -80,34 +81,42 @@ function columnsOf({ fn, depth, name, self, metric }) {
 
 /** @returns {import("./state.js").View} */
 export function treeView() {
-  /** @type {{ tree: Tree, q: string, fn: number, kept: boolean[], open: boolean[] }} */
+  /** @type {{ answer: Answer, search: ReturnType<typeof searchFor>, tree: Row[], open: boolean[], fn: number }} */
   let shown;
+  /** @type {Stepper<number>} */
+  const stepper = new Stepper();
   /** @param {number} node */
-  const isLeaf = (node) => shown.tree.fn[node] >= 0;
+  const isLeaf = (node) => shown.tree[node].fn >= 0;
   const footer = h("footer");
   const grid = new Grid({
     label: "Source tree",
     role: "treegrid",
     rowHeight: 28,
-    activate: (node) => (isLeaf(node) ? go({ fn: shown.tree.fn[node] }) : toggle(node)),
-    visit: (node) => isLeaf(node) && adjust({ fn: shown.tree.fn[node] }),
+    activate: (node) => (isLeaf(node) ? go({ fn: shown.tree[node].fn }) : toggle(node)),
+    visit: (node) => isLeaf(node) && adjust({ fn: shown.tree[node].fn }),
     attributes: (node) => ({
-      "aria-level": shown.tree.depth[node] - shown.tree.depth[0] + 1,
+      "aria-level": shown.tree[node].depth + 1,
       "aria-expanded": isLeaf(node) ? undefined : String(shown.open[node]),
     }),
   });
 
+  function matchedNote() {
+    const { tree, answer } = shown;
+    const sum = tree.reduce((all, { depth, self }) => all + (depth === 0 ? self : 0), 0);
+    const figures = `${cost(sum, answer.metric.unit)} (${percent(sum, answer.whole)})`;
+    return `The sums are of the matching functions only: ${figures}${stepper.place}.`;
+  }
+
   /** @param {number} selected */
   function list(selected) {
-    const { tree, kept, open } = shown;
+    const { tree, open, answer, search } = shown;
     const rows = [];
-    for (let node = 0; node < kept.length; node = open[node] ? node + 1 : tree.end[node]) {
-      if (kept[node]) {
-        rows.push(node);
-      }
+    for (let node = 0; node < tree.length; node = open[node] ? node + 1 : tree[node].end) {
+      rows.push(node);
     }
-    annotate(footer, [rows.length === 0 && "Nothing to show.", tree.metric.tree.note]);
-    grid.show(columnsOf(tree), rows, selected);
+    const notes = [rows.length === 0 && "Nothing to show.", search.isActive && matchedNote()];
+    annotate(footer, [...notes, NOTES[FIELD ?? "none"]]);
+    grid.show(columnsOf(tree, answer), rows, selected);
   }
 
   /** @param {number} node */
@@ -116,31 +125,68 @@ export function treeView() {
     list(node);
   }
 
+  /** @param {number} node */
+  function openDownTo(node) {
+    for (; node >= 0; node = shown.tree[node].parent) {
+      shown.open[node] = true;
+    }
+  }
+
   grid.element.addEventListener("keydown", ({ key, altKey }) => {
     const node = grid.rows[grid.cursor];
     if (node === undefined || altKey || (key !== "ArrowLeft" && key !== "ArrowRight")) {
       return;
     } else if (!isLeaf(node) && shown.open[node] === (key === "ArrowLeft")) {
       toggle(node);
-    } else if (key === "ArrowLeft" && shown.tree.parent[node] >= 0) {
-      grid.moveTo(grid.rows.indexOf(shown.tree.parent[node]));
+    } else if (key === "ArrowLeft" && shown.tree[node].parent >= 0) {
+      grid.moveTo(grid.rows.indexOf(shown.tree[node].parent));
+    }
+  });
+  grid.element.addEventListener("contextmenu", (event) => {
+    const node = grid.rows[grid.placeOf(event)];
+    if (canFilter && node !== undefined && !isLeaf(node)) {
+      event.preventDefault();
+      offerFilters(subjectsIn(shown.tree[node]), event);
     }
   });
 
   /** @param {import("./state.js").State} state */
-  function show({ metric, q, fn }) {
-    const tree = treeOf(metric);
-    if (shown?.tree !== tree || shown.q !== q) {
-      const kept = keptBy(tree, q);
-      shown = { tree, q, fn: -1, kept, open: q ? [...kept] : tree.open };
+  function show({ answer, q, fn }) {
+    const search = searchFor(q);
+    if (shown?.answer !== answer || shown.search !== search) {
+      const tree = FIELD ? treeOf(answer.functions(), functions, FIELD, search.marks) : [];
+      const open = tree.map(
+        ({ self, children }) =>
+          search.isActive ||
+          (Math.abs(self / answer.whole) >= OPEN_SHARE && children.size <= OPEN_CHILDREN),
+      );
+      shown = { answer, search, tree, open, fn: -1 };
     }
-    const leaf = tree.fn.indexOf(fn);
-    for (let node = fn === shown.fn ? -1 : leaf; node >= 0; node = tree.parent[node]) {
-      shown.open[node] = true;
-    }
+    stepper.update([shown], () => [...shown.tree.keys()].filter(isLeaf));
+    const leaf = fn < 0 ? -1 : shown.tree.findIndex((row) => row.fn === fn);
+    openDownTo(fn === shown.fn ? -1 : leaf);
     shown.fn = fn;
     list(leaf);
   }
 
-  return { element: h("div", { class: "view" }, grid.element, footer), show };
+  /** @param {number} direction */
+  function step(direction) {
+    const node = stepper.step(direction);
+    if (node !== undefined) {
+      openDownTo(node);
+      list(node);
+      adjust({ fn: shown.tree[node].fn, closed: 1 });
+    }
+  }
+
+  function offerForCursor() {
+    const row = shown.tree[grid.rows[grid.cursor]];
+    offerFilters(
+      row ? subjectsIn(row) : [],
+      grid.body.querySelector("[aria-selected=true]") ?? grid.head,
+    );
+  }
+
+  const element = h("div", { class: "view" }, grid.element, footer);
+  return { element, show, step, offerFilters: offerForCursor };
 }

@@ -1,0 +1,75 @@
+--- Profile:pack: a profile's tables as columns of bytes, for a report that hands them on whole.
+
+local resolve = require("profkit.base.options").resolve
+local util = require "profkit.base.util"
+
+---@class profkit.Profile
+local Profile = require("profkit.model.profile").methods
+
+---A `count` of rows, and a string for each column that is not all 0.
+---@alias profkit.Columns table<string, string|integer>
+
+---@type table<string, fun(profile: profkit.Profile, options: table): table>
+local PARTS = {}
+
+function PARTS.functions(profile)
+  local graph, records = profile._data:graph(profile._index), profile._data:records()
+  local ids, count = graph:rank "self"
+  local fn, own, total = {}, {}, {}
+  for i, id in ipairs(ids) do
+    fn[i], own[i], total[i] = records[id], graph:function_at(id)
+  end
+  return { count = count, id = ids, fn = fn, self = own, total = total }
+end
+
+function PARTS.stacks(profile, options)
+  local stacks, files = profile:as_stacks(), {}
+  local metrics = util.map(options.metrics or { profile.metric }, function(name)
+    if profile.shape == "graph" and name ~= profile.metric then
+      util.raise "pack: a graph's stacks are estimated for one metric at a time"
+    end
+    return stacks:metric_index(name)
+  end)
+  local nodes, samples, costs, events, share =
+    stacks._data.store:pack_stacks(metrics, options.limit, options.lines, files)
+  return {
+    nodes = nodes,
+    samples = samples,
+    costs = costs,
+    events = events,
+    files = files,
+    label_sets = stacks._data:label_sets(),
+    threshold = share * 100,
+  }
+end
+
+function PARTS.graph(profile, options)
+  local data = profile._data
+  local functions, arcs, least =
+    data.store:pack_graph(data:graph(profile._index, true), options.limit)
+  return { functions = functions, arcs = arcs, least = least }
+end
+
+function PARTS.lines(profile, options)
+  local data, files = profile._data, {}
+  local needs_graph = profile.shape == "graph" and select(2, profile:has_lines())
+  local graph = needs_graph and data:graph(profile._index, true) or nil
+  local lines, least = data.store:pack_lines(profile._index, options.limit, graph, files)
+  return { lines = lines, files = files, least = least }
+end
+
+local OPTIONS = { limit = { type = "integer" }, lines = false, metrics = { many = true } }
+
+---One part of the profile. All but `functions` are tables of packed columns, which lose their
+---lightest rows beyond `limit`.
+---@param part "functions"|"stacks"|"graph"|"lines"
+---@param options { limit?: integer, lines?: boolean, metrics?: string[] }?
+---@return table
+function Profile:pack(part, options)
+  if not PARTS[part] then
+    util.raise("pack takes one of: %s", table.concat(util.sorted_keys(PARTS), ", "))
+  end
+  options = resolve("pack", OPTIONS, options)
+  options.limit = options.limit ~= 0 and options.limit or math.huge
+  return PARTS[part](self, options)
+end

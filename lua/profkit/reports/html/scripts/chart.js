@@ -1,0 +1,269 @@
+// The flame chart's view: stacks in the order of time, to pan and zoom.
+
+import { ROW } from "./canvas.js";
+import { AXIS, paintChart, spotAt, topsOf } from "./chart_drawing.js";
+import { annotate, button, h } from "./dom.js";
+import { matchedShare } from "./flame.js";
+import { onGestures } from "./gestures.js";
+import { mergedNote } from "./header.js";
+import { offerFilters, subjectsOf } from "./menu.js";
+import { lanesOf, spansWith } from "./model/lanes.js";
+import { attached } from "./model/memo.js";
+import { profile } from "./profile.js";
+import { Stepper, searchFor } from "./search.js";
+import { adjust, current, go } from "./state.js";
+import { keepRange } from "./strip.js";
+import { Readout, Tooltip } from "./tooltip.js";
+import { cost, percent } from "./units.js";
+
+/** @typedef {import("./chart_drawing.js").Spot} Spot */
+
+const ZOOM_STEP = 2;
+const PAN_STEP = 0.15;
+/** In ns. */
+const SHORTEST = 100;
+/** In ms: the URL follows once the chart has been still for this long. */
+const SETTLING = 150;
+
+const chartOf = attached((/** @type {import("./model/figures.js").CostedTree} */ tree) => {
+  const { nodes, range, events } = tree.stacks;
+  const lanes = lanesOf(tree.stacks, tree.column);
+  const end = lanes.reduce((most, lane) => Math.max(most, lane.end[lane.end.length - 1]), 0);
+  const last = Math.min(range.to, Math.max(end, profile.time?.duration ?? 0));
+  const bounds = { from: range.from, to: Math.max(last, range.from + 1) };
+  return { nodes, lanes, tops: topsOf(lanes), bounds, isMerged: events.merged.includes(1) };
+});
+
+/** @returns {import("./state.js").View} */
+export function chartView() {
+  /** @type {import("./chart_drawing.js").Scene & ReturnType<typeof chartOf>} */
+  let scene;
+  /** @type {import("./state.js").State} */
+  let state;
+  /** @type {Spot | undefined} */
+  let chosen;
+  /** @type {number | undefined} until the URL has followed a move */
+  let timer;
+  /** @type {Stepper<Spot>} */
+  const stepper = new Stepper();
+  const canvas = h("canvas");
+  const sheet = h("div", {}, canvas);
+  const about = "Flame chart. The arrow keys pan, plus and minus zoom, and Escape resets.";
+  const scroller = h(
+    "div",
+    { class: "flames chart", tabindex: 0, role: "application", "aria-label": about },
+    sheet,
+  );
+  const [tooltip, readout] = [new Tooltip(), new Readout()];
+  const reset = button("Reset zoom", () => move(-Infinity, Infinity));
+  const keep = button("Keep this range", () =>
+    keepRange(scene.from, scene.to, (scene.to - scene.from) / canvas.clientWidth),
+  );
+  const zoomIn = Object.assign(
+    button("+", () => zoom(ZOOM_STEP)),
+    { ariaLabel: "Zoom in" },
+  );
+  const zoomOut = Object.assign(
+    button("−", () => zoom(1 / ZOOM_STEP)),
+    { ariaLabel: "Zoom out" },
+  );
+  const matched = h("output");
+  const controls = [zoomIn, zoomOut, reset, keep, matched, readout.element];
+  const footer = h("footer");
+
+  const isWhole = () => scene.from === scene.bounds.from && scene.to === scene.bounds.to;
+  const windowText = () => (isWhole() ? null : `${scene.from}..${scene.to}`);
+
+  function draw() {
+    reset.disabled = keep.disabled = isWhole();
+    canvas.style.height = `${Math.min(scroller.clientHeight, sheet.offsetHeight)}px`;
+    paintChart(canvas, scene, scroller.scrollTop);
+    tooltip.hide();
+  }
+
+  /**
+   * @param {number} from
+   * @param {number} to
+   */
+  function setWindow(from, to) {
+    const { bounds } = scene;
+    const length = Math.round(Math.min(Math.max(to - from, SHORTEST), bounds.to - bounds.from));
+    scene.from = Math.round(Math.max(Math.min(from, bounds.to - length), bounds.from));
+    scene.to = scene.from + length;
+  }
+
+  /**
+   * @param {number} from
+   * @param {number} to
+   */
+  function move(from, to) {
+    setWindow(from, to);
+    draw();
+    clearTimeout(timer);
+    const { hash } = location;
+    timer = setTimeout(() => {
+      timer = undefined;
+      if (location.hash === hash) {
+        adjust({ window: windowText() });
+      }
+    }, SETTLING);
+  }
+
+  /** @param {number} x in the window */
+  function timeAt(x) {
+    const { left, width } = canvas.getBoundingClientRect();
+    return scene.from + ((x - left) / width) * (scene.to - scene.from);
+  }
+
+  /** @param {number} factor */
+  function zoom(factor, fixed = (scene.from + scene.to) / 2) {
+    move(fixed - (fixed - scene.from) / factor, fixed + (scene.to - fixed) / factor);
+  }
+
+  /** @param {number} share of the width */
+  function pan(share) {
+    const shift = share * (scene.to - scene.from);
+    move(scene.from + shift, scene.to + shift);
+  }
+
+  /** @param {MouseEvent} event */
+  function spotUnder({ clientX, clientY }) {
+    const y = clientY - canvas.getBoundingClientRect().top;
+    return y < AXIS ? undefined : spotAt(scene, timeAt(clientX), y + scroller.scrollTop);
+  }
+
+  /** @param {Spot} spot */
+  const endsOf = ({ lane, first, last }) => [
+    scene.lanes[lane].start[first],
+    scene.lanes[lane].end[last],
+  ];
+
+  /** @param {Spot} spot */
+  function factsOf(spot) {
+    const { metric, whole } = state.answer;
+    const [start, end] = endsOf(spot);
+    const costs = scene.lanes[spot.lane].cost.slice(spot.first, spot.last + 1);
+    const sum = costs.reduce((a, b) => a + b);
+    return {
+      From: cost(start, "ns"),
+      For: cost(end - start, "ns"),
+      Cost: `${cost(sum, metric.unit)} (${percent(sum, whole)})`,
+    };
+  }
+
+  /**
+   * @param {Spot | undefined} spot
+   * @param {(changes: import("./state.js").Changes) => void} navigate
+   */
+  function choose(spot, navigate) {
+    chosen = spot;
+    navigate({ fn: spot?.fn ?? null, window: windowText() });
+    show(current());
+  }
+
+  onGestures(canvas, {
+    drag(dx, dy) {
+      scroller.scrollTop -= dy;
+      pan(-dx / canvas.clientWidth);
+    },
+    pinch: (factor, x) => zoom(factor, timeAt(x)),
+  });
+  canvas.addEventListener("pointermove", (event) => {
+    const spot = event.buttons === 0 ? spotUnder(event) : undefined;
+    if (spot) {
+      tooltip.describe(spot.fn, factsOf(spot));
+      tooltip.place(event.clientX, event.clientY);
+    } else {
+      tooltip.hide();
+    }
+  });
+  canvas.addEventListener("pointerleave", () => tooltip.hide());
+  canvas.addEventListener("click", (event) => choose(spotUnder(event), go));
+  canvas.addEventListener("dblclick", () => {
+    const [start, end] = chosen ? endsOf(chosen) : [scene.from, scene.to];
+    move(start, end);
+  });
+  canvas.addEventListener("contextmenu", (event) => {
+    const spot = spotUnder(event);
+    if (spot) {
+      event.preventDefault();
+      offerFilters(subjectsOf(spot.fn), event);
+    }
+  });
+  canvas.addEventListener("wheel", (event) => {
+    if (event.ctrlKey || event.metaKey) {
+      event.preventDefault();
+      zoom(2 ** Math.max(Math.min(-event.deltaY / 100, 1), -1), timeAt(event.clientX));
+    } else if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) {
+      event.preventDefault();
+      pan(event.deltaX / canvas.clientWidth);
+    }
+  });
+  scroller.addEventListener("scroll", draw);
+  scroller.addEventListener("keydown", (event) => {
+    const action = {
+      ArrowLeft: () => pan(-PAN_STEP),
+      ArrowRight: () => pan(PAN_STEP),
+      "+": () => zoom(ZOOM_STEP),
+      "=": () => zoom(ZOOM_STEP),
+      "-": () => zoom(1 / ZOOM_STEP),
+      Escape: () => move(-Infinity, Infinity),
+    }[event.key];
+    if (action && !event.altKey && !event.ctrlKey && !event.metaKey) {
+      event.preventDefault();
+      action();
+    }
+  });
+  new ResizeObserver(draw).observe(scroller);
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
+
+  /** @param {import("./state.js").State} next */
+  function show(next) {
+    const chart = chartOf(
+      /** @type {import("./model/figures.js").CostedTree} */ (next.answer.tree()),
+    );
+    const isSame = scene?.lanes === chart.lanes;
+    const isMoving = isSame && timer !== undefined && state.window === next.window;
+    const [from, to] = isMoving ? [scene.from, scene.to] : next.window.split("..").map(Number);
+    state = next;
+    const search = searchFor(state.q);
+    const marks = search.isActive ? search.marks : undefined;
+    stepper.update([chart, search], () =>
+      marks ? spansWith(chart.nodes, chart.lanes, marks) : [],
+    );
+    chosen = isSame && chosen?.fn === state.fn ? chosen : undefined;
+    scene = { ...chart, ...chart.bounds, selected: state.fn, marks, matches: stepper.matches };
+    if (from < to) {
+      setWindow(from, to);
+    }
+    matched.textContent = marks ? matchedShare(state, marks) + stepper.place : "";
+    readout.show(state.fn, chosen ? factsOf(chosen) : {});
+    annotate(footer, [
+      chart.lanes.length === 0 && "No cost here has a time.",
+      "Drag to pan; pinch, or turn the wheel with Ctrl, to zoom.",
+      "A sample is drawn up to its thread's next one.",
+      chart.isMerged && "Neighbouring events were merged to save room, so their order is rough.",
+      mergedNote(state.answer),
+    ]);
+    sheet.style.height = `${chart.tops[chart.lanes.length]}px`;
+    draw();
+  }
+
+  /** @param {number} direction */
+  function step(direction) {
+    const spot = stepper.step(direction);
+    if (spot) {
+      const [start, end] = endsOf(spot);
+      setWindow(start - 2 * (end - start), end + 2 * (end - start));
+      scroller.scrollTop = scene.tops[spot.lane] + spot.level * ROW - scroller.clientHeight / 2;
+      choose(spot, adjust);
+    }
+  }
+
+  const toolbar = h("div", { class: "toolbar" }, ...controls);
+  return {
+    element: h("div", { class: "view" }, toolbar, scroller, footer, tooltip.element),
+    show,
+    step,
+  };
+}

@@ -1,0 +1,71 @@
+// The header's total, and what must be said about the figures under the page's filters.
+
+import { byId, h } from "./dom.js";
+import { profile } from "./profile.js";
+import { change, cost, count, percent } from "./units.js";
+
+/** @typedef {import("./state.js").State} State */
+
+const total = byId("total");
+const verdict = byId("verdict");
+const judged = verdict.textContent;
+const caveat = byId("top").appendChild(h("p", { class: "caveat", role: "status" }));
+
+/** @param {State} state */
+function captionOf({ answer, base }) {
+  const { unit, caption, unfiltered_total: whole } = answer.metric;
+  /** @param {State["answer"]} side */
+  const figure = (side) => (side.selfEstimated ? "~" : "") + cost(side.total, unit);
+  if (!answer.isFiltered) {
+    return caption;
+  } else if (base) {
+    return `${figure(base)} → ${figure(answer)}, ${change(base.total, answer.total, unit)}`;
+  } else if (answer.metric.percent_base !== answer.metric.total) {
+    return `${figure(answer)}, ${percent(answer.total, answer.whole)} of the base`;
+  }
+  const isAll = Math.abs(answer.total - whole) <= Math.abs(whole) * 1e-12;
+  return (
+    figure(answer) + (isAll ? "" : `, ${percent(answer.total, whole)} of ${cost(whole, unit)}`)
+  );
+}
+
+/** @param {State["answer"]} answer */
+export function mergedNote({ threshold }) {
+  return (
+    threshold > 0 &&
+    `To keep the page small, branches below ${count(threshold)}% are merged into ` +
+      "(merged small calls). The total is exact."
+  );
+}
+
+/** @param {State["answer"]} answer */
+export function noStacksNote({ metric }) {
+  return (
+    `This graph is too large for the page to hold stacks in every metric. To filter ${metric.name} ` +
+    `or see its flame graph, write the page with --metric ${metric.name}.`
+  );
+}
+
+/** @param {State} state */
+function caveatsOf({ answer, filters }) {
+  if (!answer.isFiltered) {
+    return [filters.length > 0 && !answer.tree() && noStacksNote(answer)];
+  }
+  const stacks = answer.tree()?.stacks;
+  const isCut = stacks?.selfEstimated && !profile.self_estimated && profile.shape === "stacks";
+  return [
+    profile.shape === "graph" &&
+      "These figures are estimates: the file has callers and callees, so the filters work on " +
+        "estimated stacks. Remove the filters for the measured tables.",
+    answer.misfit && `Warning: ${answer.misfit}.`,
+    mergedNote(answer) ||
+      (isCut && "The range cuts through events that were merged, so its figures are estimates."),
+  ];
+}
+
+/** @param {State} state */
+export function showHeader(state) {
+  total.textContent = captionOf(state);
+  verdict.textContent = state.base && state.answer.isFiltered ? "not judged under filters" : judged;
+  caveat.textContent = caveatsOf(state).filter(Boolean).join(" ");
+}

@@ -1,0 +1,118 @@
+// The pickers for threads and other labels.
+
+import { amount, share } from "./cells.js";
+import { h } from "./dom.js";
+import { closeMenu, openMenu } from "./menu.js";
+import { labelCosts } from "./model/figures.js";
+import { labelCondition, labelTest } from "./model/selector.js";
+import { model } from "./profile.js";
+import { adjust, current, currentFilters, go } from "./state.js";
+import { count } from "./units.js";
+
+/** @typedef {import("./model/types.js").Filter} Filter */
+
+const LISTED = 100;
+const FIRST_KEYS = ["thread", "process"];
+
+const labelSets = () => [...(model.ask(0, []).tree()?.stacks.labelSets.values() ?? [])];
+
+/** The labels that tell some cost from the rest. */
+export function labelKeys() {
+  const sets = labelSets().filter((set) => set.size > 0);
+  const keys = [...new Set([...FIRST_KEYS, ...sets.flatMap((set) => [...set.keys()]).sort()])];
+  return keys.filter((key) => new Set(sets.map((set) => set.get(key))).size > 1);
+}
+
+/**
+ * Whether a filter is about this label alone, so that its picker may replace it.
+ * @param {Filter} filter
+ * @param {string} key
+ */
+export function picksBy({ name, argument }, key) {
+  const terms = argument.split(/ \|\| | && /);
+  return name === "where-label" && terms.every((term) => term.split(/[=~]/)[0] === key);
+}
+
+/**
+ * Whether the filters on a label keep a value of it.
+ * @param {import("./state.js").State} state
+ * @param {string} key
+ * @returns {(value: string | undefined) => boolean}
+ */
+export function keptValues({ filters, answer }, key) {
+  const tests = filters
+    .filter((filter, i) => picksBy(filter, key) && !answer.problems[i])
+    .map(({ argument }) => labelTest(argument, labelSets()));
+  return (value) => tests.every((test) => test(new Map(value === undefined ? [] : [[key, value]])));
+}
+
+/**
+ * The filters, with these values of a label in place of what was picked. No values means all.
+ * @param {string} key
+ * @param {string[]} values
+ */
+export function picking(key, values) {
+  const others = currentFilters().filter((filter) => !picksBy(filter, key));
+  const own = { name: "where-label", argument: labelCondition(key, values) };
+  return values.length > 0 ? [...others, own] : others;
+}
+
+/**
+ * Lists a label's values, each with its cost under all the other filters.
+ * @param {string} key
+ * @param {Element} anchor
+ */
+function offerValues(key, anchor) {
+  const state = current();
+  const answer = model.ask(state.metric, picking(key, []));
+  const tree = answer.tree();
+  const isKept = keptValues(state, key);
+  const rows = (tree ? labelCosts(tree.stacks, tree.column, key) : []).filter(({ cost }) => cost);
+  const isPicking = state.filters.some((filter) => picksBy(filter, key));
+  const values = rows.flatMap(({ value }) => (value === undefined ? [] : [value]));
+  const picked = new Set(isPicking ? values.filter(isKept) : []);
+  let navigate = go;
+  function applyPicks() {
+    navigate({ filters: picking(key, [...picked]) });
+    navigate = adjust;
+  }
+  /** @param {(typeof rows)[number]} row */
+  function line({ value, cost }) {
+    const box = h("input", { type: "checkbox" });
+    Object.assign(box, { checked: picked.has(value ?? ""), disabled: value === undefined });
+    box.onchange = () => {
+      picked[box.checked ? "add" : "delete"](value ?? "");
+      applyPicks();
+    };
+    const figures = [amount(cost, answer, answer.selfEstimated), share(cost, answer)];
+    return h("label", { class: "item" }, box, h("span", {}, value ?? `(no ${key})`), ...figures);
+  }
+  const list = h("div", { class: "values" });
+  const rest = h("small");
+  const narrow = h("input", { type: "text", placeholder: `Find a ${key}`, "aria-label": "Find" });
+  narrow.hidden = rows.length <= LISTED / 5;
+  function refill() {
+    const wanted = narrow.value.trim().toLowerCase();
+    const found = rows.filter(({ value = "" }) => value.toLowerCase().includes(wanted));
+    list.replaceChildren(...found.slice(0, LISTED).map(line));
+    rest.textContent = found.length > LISTED ? `and ${count(found.length - LISTED)} more` : "";
+  }
+  narrow.oninput = refill;
+  refill();
+  const all = h("button", {}, "Show all");
+  all.onclick = () => {
+    picked.clear();
+    applyPicks();
+    closeMenu();
+  };
+  const done = Object.assign(h("button", {}, "Done"), { onclick: closeMenu });
+  const buttons = h("div", { class: "scopes" }, all, done);
+  openMenu(key, [h("strong", {}, `Cost by ${key}`), narrow, list, rest, buttons], anchor);
+}
+
+/** @param {string} key */
+export function labelPicker(key) {
+  const button = h("button", { class: "picker", "aria-haspopup": "dialog" }, key);
+  button.onclick = () => offerValues(key, button);
+  return button;
+}

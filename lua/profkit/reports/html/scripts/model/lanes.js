@@ -1,0 +1,195 @@
+// The flame chart: each thread's stacks in the order of time.
+
+import { depthsOf } from "./nodes.js";
+import { COST } from "./types.js";
+
+/**
+ * Intervals in order, which do not overlap. Each has the node of its stack, and a cost.
+ * @typedef {object} Lane
+ * @property {string} title
+ * @property {number} depth of its deepest stack
+ * @property {number} sum of its costs
+ * @property {number[]} start
+ * @property {number[]} end
+ * @property {number[]} node
+ * @property {number[]} cost
+ *
+ * A function on the stack without a break, from interval `first` to interval `last`.
+ * @typedef {{ fn: number, level: number, first: number, last: number }} Span
+ */
+
+/** A sample is drawn up to the next, unless that is so many usual gaps away. */
+const IDLE_GAPS = 2.5;
+
+/**
+ * @param {import("./types.js").Stacks} stacks
+ * @param {string} title
+ * @param {number[]} events
+ * @returns {Lane}
+ */
+function laneOf(stacks, title, events) {
+  const { time, duration, sample, amount } = stacks.events;
+  events.sort((a, b) => time[a] - time[b]);
+  const gaps = Float64Array.from(events.slice(1), (event, i) => time[event] - time[events[i]]);
+  const positive = gaps.filter((gap) => gap > 0).sort();
+  const usual = positive[positive.length >> 1] ?? 1;
+  const depths = depthsOf(stacks.nodes);
+  /** @type {Lane} */
+  const lane = { title, depth: 0, sum: 0, start: [], end: [], node: [], cost: [] };
+  events.forEach((event, i) => {
+    const gap = gaps[i] ?? Infinity;
+    const length = Math.min(duration[event] || (gap <= usual * IDLE_GAPS ? gap : usual), gap);
+    const { from, to } = stacks.range;
+    const isInside = duration[event] ? time[event] + duration[event] > from : time[event] >= from;
+    if (stacks.parts[sample[event]] & COST && isInside && time[event] < to) {
+      const node = stacks.node[sample[event]];
+      lane.start.push(time[event]);
+      lane.end.push(time[event] + length);
+      lane.node.push(node);
+      lane.cost.push(amount[event]);
+      lane.sum += amount[event];
+      lane.depth = Math.max(lane.depth, depths[node]);
+    }
+  });
+  return lane;
+}
+
+/**
+ * A lane for each thread that has a cost, the costliest first.
+ * @param {import("./types.js").Stacks} stacks
+ * @param {number} column the metric's place in `costs`
+ */
+export function lanesOf(stacks, column) {
+  const { events, labels, labelSets } = stacks;
+  /** @type {Map<string, number[]>} */
+  const byTitle = new Map();
+  /** @type {Map<number, number[] | undefined>} */
+  const bySet = new Map();
+  for (const [id, set] of labelSets) {
+    const names = new Set(["process", "thread", "tid"].map((key) => set.get(key)).filter(Boolean));
+    const title = [...names].join(" · ");
+    bySet.set(id, byTitle.set(title, byTitle.get(title) ?? []).get(title));
+  }
+  for (let event = 0; event < events.count; event++) {
+    if (events.metric[event] === column + 1) {
+      bySet.get(labels[events.sample[event]])?.push(event);
+    }
+  }
+  return [...byTitle]
+    .map(([title, list]) => laneOf(stacks, title, list))
+    .filter((lane) => lane.depth > 0)
+    .sort((a, b) => b.sum - a.sum);
+}
+
+/**
+ * The first interval that ends after a time.
+ * @param {Lane} lane
+ * @param {number} time
+ */
+export function intervalAfter({ end }, time) {
+  let [low, high] = [0, end.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    [low, high] = end[middle] > time ? [low, middle] : [middle + 1, high];
+  }
+  return low;
+}
+
+/**
+ * The functions of a stack, root first.
+ * @param {import("./types.js").Nodes} nodes
+ * @param {number} node
+ */
+export function pathOf({ parent, fn }, node) {
+  const path = [];
+  for (; node !== 0; node = parent[node]) {
+    path.push(fn[node]);
+  }
+  return path.reverse();
+}
+
+/**
+ * Visits the spans to draw between two times. Of the intervals in one `step`, only one is looked at.
+ * @param {import("./types.js").Nodes} nodes
+ * @param {Lane} lane
+ * @param {{ from: number, to: number, step: number }} window
+ * @param {(fn: number, level: number, start: number, end: number) => void} visit
+ */
+export function eachSpan(nodes, lane, { from, to, step }, visit) {
+  /** @type {{ fn: number, start: number }[]} */
+  const open = [];
+  let reached = from;
+  /** @param {number} kept */
+  function closeTo(kept) {
+    open.splice(kept).forEach(({ fn, start }, i) => visit(fn, kept + i, start, reached));
+  }
+  let at = intervalAfter(lane, from);
+  while (lane.start[at] < to) {
+    const path = pathOf(nodes, lane.node[at]);
+    const start = Math.max(lane.start[at], reached);
+    let shared = 0;
+    while (start === reached && shared < open.length && open[shared].fn === path[shared]) {
+      shared++;
+    }
+    closeTo(shared);
+    path.slice(shared).forEach((fn) => open.push({ fn, start }));
+    reached = Math.max(lane.end[at], start + step);
+    at = intervalAfter(lane, reached);
+  }
+  closeTo(0);
+}
+
+/**
+ * The span at a level of one interval, if its stack is that deep.
+ * @param {import("./types.js").Nodes} nodes
+ * @param {Lane} lane
+ * @param {number} at
+ * @param {number} level
+ * @returns {Span | undefined}
+ */
+export function spanAt(nodes, lane, at, level) {
+  const path = pathOf(nodes, lane.node[at] ?? 0).slice(0, level + 1);
+  if (path.length <= level) {
+    return undefined;
+  }
+  /** @param {number} other */
+  function continues(other) {
+    const its = pathOf(nodes, lane.node[other]);
+    return path.every((fn, i) => its[i] === fn);
+  }
+  let [first, last] = [at, at];
+  while (lane.end[first - 1] === lane.start[first] && continues(first - 1)) {
+    first--;
+  }
+  while (lane.end[last] === lane.start[last + 1] && continues(last + 1)) {
+    last++;
+  }
+  return { fn: path[level], level, first, last };
+}
+
+/**
+ * The outermost spans of the marked functions, in order.
+ * @param {import("./types.js").Nodes} nodes
+ * @param {Lane[]} lanes
+ * @param {Uint8Array} marks
+ */
+export function spansWith(nodes, lanes, marks) {
+  const depths = depthsOf(nodes);
+  const outermost = new Int32Array(nodes.count);
+  for (let node = 1; node < nodes.count; node++) {
+    outermost[node] = outermost[nodes.parent[node]] || marks[nodes.fn[node]] * node;
+  }
+  /** @type {(Span & { lane: number })[]} */
+  const spans = [];
+  lanes.forEach(({ node: nodeOf, start, end }, lane) =>
+    nodeOf.forEach((leaf, at) => {
+      const node = outermost[leaf];
+      if (node !== 0 && node === outermost[nodeOf[at - 1]] && end[at - 1] === start[at]) {
+        spans[spans.length - 1].last = at;
+      } else if (node !== 0) {
+        spans.push({ fn: nodes.fn[node], level: depths[node] - 1, first: at, last: at, lane });
+      }
+    }),
+  );
+  return spans.sort((a, b) => lanes[a.lane].start[a.first] - lanes[b.lane].start[b.first]);
+}

@@ -1,0 +1,215 @@
+// Each thread's activity over time, under the phases. Dragging or the keys select a range.
+
+import { colour, ticksFor } from "./canvas.js";
+import { fill, h } from "./dom.js";
+import { keptValues, picking, picksBy } from "./labels.js";
+import { labelCosts } from "./model/figures.js";
+import { attached } from "./model/memo.js";
+import { activity, spellTime } from "./model/time.js";
+import { model, profile } from "./profile.js";
+import { currentFilters, go, link, relink } from "./state.js";
+import { cost, percent, plural } from "./units.js";
+
+const MOST_LANES = 6;
+const BAR = 3;
+/** Few samples get wider bars, or they would show only when each was taken. */
+const FEWEST_BARS = 50;
+/** In pixels: a shorter drag is a click. */
+const SHORTEST_DRAG = 4;
+const KEY_STEP = 0.02;
+
+const { duration = 0, phases = [] } = profile.time ?? {};
+
+/** @param {string} argument of the filter `between`, which takes the place of any other */
+function withRange(argument) {
+  const others = currentFilters().filter(({ name }) => name !== "between");
+  return argument ? [...others, { name: "between", argument }] : others;
+}
+
+/**
+ * Filters by a range of time, written no more finely than it can be pointed at.
+ * @param {number} from
+ * @param {number} to
+ * @param {number} precision
+ */
+export function keepRange(from, to, precision) {
+  const start = from > 0 ? spellTime(from, precision) : "";
+  const end = to < duration ? spellTime(to, precision) : "";
+  go({ filters: withRange(start || end ? `${start}..${end}` : "") });
+}
+
+/** The costliest threads, and then the others as one. */
+const lanesOf = attached((/** @type {import("./model/figures.js").CostedTree} */ tree) => {
+  const threads = labelCosts(tree.stacks, tree.column, "thread").filter((lane) => lane.cost !== 0);
+  const lanes = threads.map((lane) => ({ ...lane, title: lane.value ?? "(no thread)" }));
+  const others = lanes.length > MOST_LANES ? lanes.splice(MOST_LANES - 1) : [];
+  const placeOf = new Map(lanes.map(({ value }, i) => [value, i]));
+  const seriesOf = new Map(
+    [...tree.stacks.labelSets].map(([id, set]) => [
+      id,
+      placeOf.get(set.get("thread")) ?? lanes.length,
+    ]),
+  );
+  if (others.length > 0) {
+    const sum = others.reduce((all, lane) => all + lane.cost, 0);
+    lanes.push({ value: undefined, cost: sum, title: plural(others.length, "other") });
+  } else if (lanes.length === 1 && lanes[0].value === undefined) {
+    lanes[0].title = "all";
+  }
+  return { lanes, seriesOf };
+});
+
+/**
+ * @param {number} from a share of the duration
+ * @param {number} to
+ */
+const extent = (from, to) => `left: ${from * 100}%; width: ${(Math.min(to, 1) - from) * 100}%`;
+
+export function activityStrip() {
+  /** @type {import("./state.js").State} */
+  let state;
+  /** The ends of a range that is being selected, as shares of the duration. */
+  let draft = { anchor: 0, caret: 0, isShown: false };
+  const names = h("div", { class: "names" });
+  const marks = h("div", { class: "phases" });
+  const axis = h("div", { class: "axis" });
+  const canvas = h("canvas");
+  const range = h("div", { class: "range" });
+  const about =
+    "Activity. The arrow keys move, with Shift they select, Enter applies and Escape clears.";
+  const tracks = h(
+    "div",
+    { class: "tracks", tabindex: 0, role: "application", "aria-label": about },
+    canvas,
+    range,
+  );
+
+  function drawRange() {
+    const { from = 0, to = Infinity } = state.answer.tree()?.stacks.range ?? {};
+    const ends = draft.isShown ? [draft.anchor, draft.caret] : [from / duration, to / duration];
+    range.hidden = !draft.isShown && from === 0 && to === Infinity;
+    const [left, right] = ends.map((end) => Math.min(end, 1)).sort((a, b) => a - b);
+    range.style.cssText = extent(left, right);
+    range.dataset.length = right > left ? cost((right - left) * duration, "ns") : "";
+  }
+
+  function draw() {
+    // A lane must stay in sight for its range or its thread to be picked again.
+    const others = state.filters.filter((it) => it.name !== "between" && !picksBy(it, "thread"));
+    const tree = model.ask(state.metric, others).tree();
+    const { lanes, seriesOf } = tree ? lanesOf(tree) : { lanes: [], seriesOf: new Map() };
+    const isKept = keptValues(state, "thread");
+    const isOnlyOne = lanes.filter(({ value }) => isKept(value)).length === 1;
+    const labels = lanes.map(({ value, title, cost: sum }) => {
+      const content = [h("span", {}, title), h("small", {}, percent(sum, tree?.total[0] ?? 0))];
+      const attributes = { title, class: isKept(value) ? "lane" : "lane off" };
+      const values = value === undefined || (isOnlyOne && isKept(value)) ? [] : [value];
+      return value === undefined || lanes.length === 1
+        ? h("div", attributes, ...content)
+        : link({ filters: picking("thread", values) }, attributes, ...content);
+    });
+    const focused = [...names.children].indexOf(/** @type {Element} */ (document.activeElement));
+    fill(names, labels).style.setProperty("--lanes", String(lanes.length));
+    labels[focused]?.focus();
+    const { clientWidth: width, clientHeight: height } = tracks;
+    canvas.width = width * devicePixelRatio;
+    canvas.height = height * devicePixelRatio;
+    const events = (tree?.stacks.events.count ?? 0) / lanes.length;
+    const buckets = Math.ceil(Math.min(width / BAR, Math.max(events / 4, FEWEST_BARS))) || 1;
+    const sizes = { series: lanes.length, buckets, duration };
+    const sums = tree ? activity(tree.stacks, tree.column, seriesOf, sizes) : [];
+    const most = Math.max(...sums.map((sum) => Math.max(...sum.map(Math.abs))));
+    const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+    const [across, down] = [canvas.width / sizes.buckets, canvas.height / lanes.length];
+    sums.forEach((sum, lane) => {
+      pen.fillStyle = colour(isKept(lanes[lane].value) ? "active" : "plain");
+      sum.forEach((value, bucket) => {
+        const bar = value && Math.max((Math.abs(value) / most) * (down - 2), 1);
+        const [left, right] = [bucket, bucket + 1].map((edge) => Math.round(edge * across));
+        pen.fillRect(left, (lane + 1) * down - bar, right - left, bar);
+      });
+    });
+    const ticks = ticksFor(0, duration, width).filter(
+      ({ time }) => time < duration * (1 - 40 / width),
+    );
+    fill(
+      axis,
+      ticks.map(({ time, text }) =>
+        h("span", { style: `left: ${(100 * time) / duration}%` }, text),
+      ),
+    );
+  }
+
+  function applyDraft() {
+    const [from, to] = [draft.anchor, draft.caret].sort((a, b) => a - b);
+    draft.isShown = false;
+    if ((to - from) * tracks.clientWidth >= SHORTEST_DRAG) {
+      keepRange(from * duration, to * duration, duration / tracks.clientWidth);
+    }
+    drawRange();
+  }
+
+  /** @param {number} share */
+  const bounded = (share) => Math.max(0, Math.min(share, 1));
+  /** @param {PointerEvent} event */
+  const shareAt = ({ clientX }) =>
+    bounded((clientX - tracks.getBoundingClientRect().left) / tracks.clientWidth);
+
+  tracks.addEventListener("pointerdown", (event) => {
+    if (event.button === 0) {
+      tracks.setPointerCapture(event.pointerId);
+      draft = { anchor: shareAt(event), caret: shareAt(event), isShown: true };
+    }
+  });
+  tracks.addEventListener("pointermove", (event) => {
+    if (tracks.hasPointerCapture(event.pointerId)) {
+      draft.caret = shareAt(event);
+      drawRange();
+    }
+  });
+  tracks.addEventListener("pointerup", () => draft.isShown && applyDraft());
+  for (const type of ["pointercancel", "blur"]) {
+    tracks.addEventListener(type, () => {
+      draft.isShown = false;
+      drawRange();
+    });
+  }
+  tracks.addEventListener("keydown", (event) => {
+    const step = { ArrowLeft: -KEY_STEP, ArrowRight: KEY_STEP, Home: -1, End: 1 }[event.key];
+    if (step && !event.altKey) {
+      event.preventDefault();
+      const caret = bounded(draft.caret + step);
+      draft = { anchor: event.shiftKey ? draft.anchor : caret, caret, isShown: true };
+      drawRange();
+    } else if (event.key === "Enter" && draft.isShown) {
+      applyDraft();
+    } else if (event.key === "Escape") {
+      draft.isShown = false;
+      go({ filters: withRange("") });
+      drawRange();
+    }
+  });
+  new ResizeObserver(() => state && draw()).observe(tracks);
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
+
+  /** @param {import("./state.js").State} next */
+  function show(next) {
+    const isSame = state?.answer === next.answer;
+    state = next;
+    const links = (phases.length > 1 ? phases : []).map(({ from, to, between, name = "" }) => {
+      const attributes = { style: extent(from / duration, to / duration), title: `Phase: ${name}` };
+      return link({ filters: withRange(between) }, attributes, name);
+    });
+    const focused = [...marks.children].indexOf(/** @type {Element} */ (document.activeElement));
+    fill(marks, links).hidden = links.length === 0;
+    links[focused]?.focus();
+    if (isSame) {
+      relink(names);
+    } else {
+      draw();
+    }
+    drawRange();
+  }
+
+  return { element: h("div", { class: "strip" }, marks, names, tracks, axis), show };
+}
