@@ -183,7 +183,7 @@ test("expands the tree, lists lost functions, and links leaves", async ({ open, 
   await press(page, "ArrowRight");
   assert.equal((await rows()).length, 10);
   await search(page, "pars");
-  assert.deepEqual(await textsOf(page, ".body .name"), ["src", "lib", "parse.c", "parse"]);
+  assert.deepEqual(await textsOf(page, ".body .name"), ["src/lib/parse.c", "parse"]);
 });
 
 test("shows source only when asked, with the cost of each line", async ({ open, file }) => {
@@ -195,7 +195,8 @@ test("shows source only when asked, with the cost of each line", async ({ open, 
   await click(page, "text=Show the source");
   assert.deepEqual(await textsOf(page, ".body > *"), [
     "1 void parse(void) {",
-    "25 25.0% 2 lex(); // </script><b>",
+    "25 25.0% 70 70.0% 2 lex(); // </script><b>",
+    "45 45.0% lex lex.c 9 calls",
     "3 }",
   ]);
   assert.match(await page.innerText("footer"), /Not under the source directory: 2 files/);

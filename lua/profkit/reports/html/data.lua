@@ -49,7 +49,8 @@ end
 ---@param blob profkit.Blob
 ---@return table<string, profkit.Slice>
 local function changes_data(diff, catalog, blob)
-  local rows, cells, columns = diff:rows(), {}, {}
+  local rows = diff:rows() --[[@as table]]
+  local cells, columns = {}, {}
   for _, field in ipairs(CHANGES) do
     for i = 1, #rows do
       cells[i] = cell(rows[i][field])
@@ -85,7 +86,9 @@ end
 ---@return table[]
 local function phases_of(profile)
   local list = {}
-  for i, row in ipairs(profile:rows "phases") do
+  for i, row in
+    ipairs(profile:rows "phases" --[[@as table[] ]])
+  do
     list[i] = { from = row.from, to = row.to, between = row.between }
     list[i].name = row.name and printable(row.name)
   end

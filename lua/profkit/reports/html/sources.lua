@@ -42,10 +42,10 @@ return function(profile, catalog, reader, blob, out)
   local files, bytes_left, missing, too_large, newer = {}, MAX_BYTES, 0, 0, 0
   for _, file in ipairs(ranked(profile, catalog)) do
     local lines, modified = reader:lines(file.path)
-    local bytes = 0
+    local shown, bytes = {}, 0
     for i, line in ipairs(lines or {}) do
-      lines[i] = pk.text.printable(expand_tabs(line, TAB))
-      bytes = bytes + #lines[i] + 1
+      shown[i] = pk.text.printable(expand_tabs(line, TAB))
+      bytes = bytes + #shown[i] + 1
     end
     if not lines then
       missing = missing + 1
@@ -54,7 +54,7 @@ return function(profile, catalog, reader, blob, out)
     else
       bytes_left = bytes_left - bytes
       newer = newer + (recorded and modified > recorded and 1 or 0)
-      files[#files + 1] = { path = pk.text.printable(file.path), lines = blob:lines(lines) }
+      files[#files + 1] = { path = pk.text.printable(file.path), lines = blob:lines(shown) }
     end
   end
   local notes = {}

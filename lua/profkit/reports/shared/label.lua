@@ -98,7 +98,8 @@ local function keep_needed_qualifiers(short_of)
   local uses = {}
   for _, short in pairs(short_of) do
     for at in (BREAK .. short):gmatch("()" .. BREAK) do
-      uses[short:sub(at)] = (uses[short:sub(at)] or 0) + 1
+      local tail = short:sub(at --[[@as integer]])
+      uses[tail] = (uses[tail] or 0) + 1
     end
   end
   for name, short in pairs(short_of) do

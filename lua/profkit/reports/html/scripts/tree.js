@@ -42,7 +42,7 @@ function subjectsIn({ fn, name, selectors }) {
 function nameCell(row, pixels) {
   const { fn, name, depth, selectors } = row;
   const about = { class: "more", tabindex: -1, "aria-label": `Filter by ${name}` };
-  const more = canFilter && (fn >= 0 || selectors.size > 0) && h("button", about, "⋯");
+  const more = canFilter && (fn >= 0 || selectors.size > 0) && h("button", about);
   const room = (pixels - 18 * depth - 60) / 7.2;
   const text =
     fn >= 0
