@@ -83,6 +83,7 @@ static void push_listed_string(lua_State *L, pk_jfr_cursor *c, int strings) {
 }
 
 /* Pushes a table of an element's attributes, with its tag at 0 and its children from 1. */
+/* NOLINTNEXTLINE(misc-no-recursion): at most MAX_ELEMENT_NESTING deep. */
 static void push_element(lua_State *L, pk_jfr_cursor *c, int strings, int nesting) {
   pk_check_room(L, 4);
   lua_createtable(L, 0, 4);

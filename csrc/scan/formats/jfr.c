@@ -114,6 +114,7 @@ static void skip_string(pk_jfr_cursor *c) {
   }
 }
 
+/* NOLINTBEGIN(misc-no-recursion): at most MAX_NESTING deep. */
 static uint64_t read_field(const pk_jfr *jfr, pk_jfr_cursor *c, pk_jfr_field field, int nesting);
 
 static bool has_only_varints(const pk_jfr_type *type) {
@@ -172,6 +173,7 @@ static uint64_t read_field(const pk_jfr *jfr, pk_jfr_cursor *c, pk_jfr_field fie
   }
   return field.is_array ? 0 : value;
 }
+/* NOLINTEND(misc-no-recursion) */
 
 pk_jfr_cursor pk_jfr_find_field(const pk_jfr *jfr, pk_id type, uint64_t id, size_t place) {
   const pk_jfr_type *pool = &jfr->types[type];
