@@ -44,11 +44,11 @@ describe("symbolize", function()
       3, message(1, 1, 2, 0x7100, 3, 0x8000, 4, 0x100, 5, 3, 6, 4), 4, message(1, 1, 2, 1, 3, 0x7122),
       6, "", 6, "samples", 6, "count", 6, "/gone/tiny", 6, ID
     ))
-    assert.equal("0x7122 5\n", (helper.profkit("folded", path)))
-    assert.equal(
-      "leaf;spin 5\n",
-      (helper.profkit("folded", path, "--symbolize", "--symbols", OPTIONS.symbols))
-    )
+    local folded, said = helper.profkit("folded", path)
+    assert.equal("0x7122 5\n", folded)
+    assert.matches("--symbolize", said, 1, true)
+    folded, said = helper.profkit("folded", path, path, "--symbolize", "--symbols", OPTIONS.symbols)
+    assert.same({ "leaf;spin 10\n", "" }, { folded, said })
   end)
 
   it("demangles C++ and both kinds of Rust, and nothing else", function()

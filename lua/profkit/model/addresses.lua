@@ -29,6 +29,9 @@ local util = require "profkit.base.util"
 
 local addresses = {}
 
+---A profile with addresses has this warning until a symbolizer has tried them.
+addresses.HINT = "some functions are only addresses, which --symbolize names from the binaries"
+
 ---@param fn { name: string, module?: string }
 ---@return string
 function addresses.key(fn)

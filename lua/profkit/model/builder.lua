@@ -390,6 +390,9 @@ function Builder:finish(options)
     return nil, problem
   end
   self:warn_of_unrecorded_callees()
+  if self.addresses then
+    self:warn(addresses.HINT)
+  end
   local profile = Profile.new(self.store, {
     shape = shape,
     counted = counted,

@@ -1,6 +1,7 @@
 --- pk.symbolizer: names the addresses in programs and libraries, and says which it could not.
 
 local Binary = require "profkit.read.symbols.binary"
+local addresses = require "profkit.model.addresses"
 local core = require "profkit.core"
 local declared = require "profkit.base.options"
 local demangle = require "profkit.read.symbols.demangle"
@@ -188,8 +189,14 @@ end
 ---@param profile profkit.Profile
 ---@return profkit.Profile
 function Symbolizer:finish(profile)
-  local warnings = self:warnings(profile)
+  local warnings, earlier = self:warnings(profile), {}
   self:__close()
+  for _, warning in ipairs(profile.warnings) do
+    if warning ~= addresses.HINT then
+      table.insert(earlier, warning)
+    end
+  end
+  profile = profile:_with { warnings = earlier }
   for _, warning in ipairs(warnings) do
     profile = profile:with_warning(warning)
   end

@@ -37,7 +37,6 @@ local function address_in(builder, lib, relative)
   if not lib.mapping then
     local id = lib.codeId and lib.codeId:match "^%x+$"
     lib.mapping = { path = lib.path, build_id = id and id:lower() }
-    builder:warn "native frames were saved as addresses, which --symbolize names from the binaries"
   end
   return builder:address { mapping = lib.mapping, relative = relative }
 end
