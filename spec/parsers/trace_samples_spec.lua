@@ -32,6 +32,12 @@ describe("V8's samples in a trace", function()
     }, costly_stacks(profile))
   end)
 
+  it("are shown without the column of calls that the spans have", function()
+    local profile = parsing.clean("trace", CHUNKS)
+    assert.not_matches("calls", tostring(profile:top(3)))
+    assert.matches("calls", tostring(profile:use("time"):top(3)))
+  end)
+
   it("keep their thread, their own lines, and their time on the spans' clock", function()
     local profile = parsing.clean("trace", CHUNKS)
     assert.same({ main = 90, ["3"] = 8 }, parsing.costs_by(profile, "thread"))
