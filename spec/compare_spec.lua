@@ -324,6 +324,18 @@ describe("a comparison", function()
   end)
 end)
 
+describe("a function that calls from more lines than there are functions", function()
+  it("has one path through all of them", function()
+    local b = pk.builder()
+    for line = 1, 50 do
+      b:stack({ b:at(b:fn { name = "main" }, line), "leaf" }, 2)
+    end
+    local p = assert(b:finish())
+    local row = pk.diff(p, p:scale(3)):rows()[1]
+    assert.same({ { "main", "leaf" }, 200 }, { row.path, row.path_change })
+  end)
+end)
+
 describe("matching across builds", function()
   local function changes(base, new)
     local list = {}

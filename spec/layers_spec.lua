@@ -16,7 +16,7 @@ local LUA_LAYERS = {
   { "cli" },
   { "auto" },
 }
-local C_LAYERS = { { "core" }, { "scan" }, { "symbols" }, { "record" }, { "bind" } }
+local C_LAYERS = { { "core" }, { "scan" }, { "export", "symbols" }, { "record" }, { "bind" } }
 
 local function ranks(layers)
   local rank = {}

@@ -10,6 +10,7 @@
 #include <lua.h>
 
 #include "core/graph.h"
+#include "core/whole.h"
 #include "scan/scan.h"
 
 /* A zeroed store is closed, as is one that has been collected. */
@@ -73,6 +74,9 @@ int64_t pk_check_offset(lua_State *L, int index, const pk_time_log *log);
 /* A graph of this profile that has arcs. */
 const pk_graph *pk_check_graph_of(lua_State *L, int index, const pk_profile *profile);
 
+/* What the method `whole_costs` of this profile gave. */
+const pk_whole_costs *pk_check_whole_costs(lua_State *L, int index, const pk_profile *profile);
+
 /* A string, which unlike luaL_checklstring's cannot be a number. */
 pk_text pk_check_text(lua_State *L, int index, const char *what);
 
@@ -126,6 +130,7 @@ void pk_open_lines(lua_State *L);
 void pk_open_time(lua_State *L);
 void pk_open_pack(lua_State *L);
 void pk_open_joiner(lua_State *L);
+void pk_open_export(lua_State *L);
 void pk_open_graph(lua_State *L);
 void pk_open_rewrite(lua_State *L);
 void pk_open_input(lua_State *L);

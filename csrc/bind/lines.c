@@ -87,8 +87,7 @@ static int profile_lines(lua_State *L) {
     ranked r = {pk_table_get(rows, row, PK_LINE_SELF), pk_table_get(rows, row, PK_LINE_TOTAL), row};
     bool is_call = ((const pk_line *)rows->keys)[row].callee != 0;
     order[count] = r;
-    count += are_calls ? is_call
-                       : !is_call && !(pk_number_is_zero(r.self) && pk_number_is_zero(r.total));
+    count += are_calls || !(is_call || (pk_number_is_zero(r.self) && pk_number_is_zero(r.total)));
   }
   qsort(order, are_calls ? 0 : count, sizeof *order, hottest_first);
   pk_check_room(L, 2 * LISTS + 2);

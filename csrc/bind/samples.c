@@ -4,12 +4,13 @@
 
 typedef struct {
   size_t metric, at;
+  const pk_whole_costs *whole; /* or NULL */
   bool is_sorted;
   pk_id samples[]; /* if it is */
 } cursor;
 
 /* (list) gives the next sample's node, function, cost, line, file, labels and calls. A list gets
- * the cost in every metric. Its upvalues are the store and a cursor. */
+ * the cost in every metric. Its upvalues are the store, a cursor and its whole costs. */
 static int next_sample(lua_State *L) {
   const pk_profile *profile = pk_check_profile(L, lua_upvalueindex(1));
   cursor *c = lua_touserdata(L, lua_upvalueindex(2));
@@ -26,7 +27,8 @@ static int next_sample(lua_State *L) {
   pk_sample sample = pk_sample_at(profile, id);
   lua_pushinteger(L, sample.node);
   lua_pushinteger(L, pk_sample_function(profile, id));
-  pk_push_number(L, pk_table_get(&profile->samples, id, PK_SELF(c->metric)));
+  pk_push_number(L, c->whole != NULL ? pk_integer(pk_whole_cost(profile, c->whole, id))
+                                     : pk_table_get(&profile->samples, id, PK_SELF(c->metric)));
   pk_push_optional(L, sample.line);
   lua_pushinteger(L, sample.file);
   lua_pushinteger(L, sample.labels);
@@ -34,9 +36,13 @@ static int next_sample(lua_State *L) {
   return 7;
 }
 
-/* (metric, order) gives an iterator. With no order, the samples come as they were added. */
+/* (metric, order, whole costs or nil) gives an iterator. With no order, the samples come as they
+ * were added. */
 static int profile_samples(lua_State *L) {
   static const char *const orders[] = {"stack", "function", NULL};
+  lua_settop(L, 4);
+  const pk_whole_costs *whole =
+      lua_isnil(L, 4) ? NULL : pk_check_whole_costs(L, 4, pk_check_profile(L, 1));
   bool is_sorted = !lua_isnoneornil(L, 3);
   pk_sample_order order = (pk_sample_order)luaL_checkoption(L, 3, orders[0], orders);
   size_t metric = pk_check_id(L, 2, pk_check_profile(L, 1)->metric_count, "a metric") - 1;
@@ -44,10 +50,11 @@ static int profile_samples(lua_State *L) {
   pk_pool *scratch = pk_new_pool(L);
   lua_pushvalue(L, 1);
   cursor *c = lua_newuserdatauv(L, sizeof *c + count * sizeof *c->samples, 0);
-  *c = (cursor){metric, 0, is_sorted};
+  *c = (cursor){metric, 0, whole, is_sorted};
   const pk_profile *profile = pk_check_profile(L, 1); /* again: a finalizer may have run */
   pk_check_status(L, is_sorted ? pk_sort_samples(profile, order, c->samples, scratch) : PK_OK);
-  lua_pushcclosure(L, next_sample, 2);
+  lua_pushvalue(L, 4);
+  lua_pushcclosure(L, next_sample, 3);
   return 1;
 }
 

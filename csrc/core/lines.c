@@ -40,19 +40,19 @@ static pk_status fill_from_stacks(pk_lines *l, const pk_profile *profile, pk_id_
                                   pk_pool *scratch) {
   pk_tree tree;
   pk_visit *visits;
-  pk_id *samples, row;
+  pk_id *samples, row = 0;
   PK_TRY(pk_tree_with_costs(&tree, profile, l->metric, scratch));
   PK_TRY(pk_tree_list_preorder(&tree, &visits, scratch));
   PK_TRY(PK_TAKE(scratch, samples, profile->samples.count + 1));
-  PK_TRY(pk_sort_samples(profile, PK_BY_STACK, samples, scratch));
+  PK_TRY(l->only_calls ? PK_OK : pk_sort_samples(profile, PK_BY_STACK, samples, scratch));
   for (pk_id i = 1; i <= tree.count; i++) {
     pk_visit at = visits[i];
     pk_location caller = pk_node_location(profile, tree.nodes[at.node].parent);
     if (caller.line != 0 && l->wanted[caller.function]) {
-      PK_TRY(find_row(l, caller, 0, &row));
-      PK_TRY(add_outermost(l, until, row, i, at.end, tree.total[at.node]));
-      PK_TRY(find_row(l, caller, at.function, &row));
-      PK_TRY(add_outermost(l, until, row, i, at.end, tree.total[at.node]));
+      for (int is_call = l->only_calls; is_call < 2; is_call++) {
+        PK_TRY(find_row(l, caller, is_call ? at.function : 0, &row));
+        PK_TRY(add_outermost(l, until, row, i, at.end, tree.total[at.node]));
+      }
       if (tree.calls != NULL) {
         PK_TRY(pk_table_add(&l->rows, row, PK_LINE_CALLS, pk_integer(tree.calls[at.node])));
         PK_TRY(pk_table_add(&l->rows, row, PK_LINE_IS_COUNTED, pk_integer(1)));
@@ -76,16 +76,14 @@ static pk_status add_measured_call(pk_lines *l, const pk_profile *profile, pk_id
   const pk_table *from = &profile->measurements;
   bool is_recursive = l->graph->component_of[key.caller] == l->graph->component_of[key.callee];
   bool is_estimate = is_recursive || (key.flags & (PK_HAS_TOTAL | PK_ESTIMATED)) != PK_HAS_TOTAL;
-  pk_id rows[2];
-  PK_TRY(find_row(l, at, 0, &rows[0]));
-  PK_TRY(find_row(l, at, key.callee, &rows[1]));
-  for (int i = 0; i < 2; i++) {
-    PK_TRY(pk_table_add(&l->rows, rows[i], PK_LINE_TOTAL,
-                        pk_table_get(from, id, PK_TOTAL(l->metric))));
-    PK_TRY(pk_table_add(&l->rows, rows[i], PK_LINE_IS_ESTIMATE, pk_integer(is_estimate)));
+  pk_id row = 0;
+  for (int is_call = l->only_calls; is_call < 2; is_call++) {
+    PK_TRY(find_row(l, at, is_call ? key.callee : 0, &row));
+    PK_TRY(pk_table_add(&l->rows, row, PK_LINE_TOTAL, pk_table_get(from, id, PK_TOTAL(l->metric))));
+    PK_TRY(pk_table_add(&l->rows, row, PK_LINE_IS_ESTIMATE, pk_integer(is_estimate)));
   }
-  PK_TRY(pk_table_add(&l->rows, rows[1], PK_LINE_CALLS, pk_table_get(from, id, PK_CALLS)));
-  return pk_table_add(&l->rows, rows[1], PK_LINE_IS_COUNTED,
+  PK_TRY(pk_table_add(&l->rows, row, PK_LINE_CALLS, pk_table_get(from, id, PK_CALLS)));
+  return pk_table_add(&l->rows, row, PK_LINE_IS_COUNTED,
                       pk_integer((key.flags & PK_HAS_CALLS) != 0));
 }
 

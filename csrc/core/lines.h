@@ -15,7 +15,7 @@ enum { PK_LINE_SELF, PK_LINE_TOTAL, PK_LINE_CALLS, PK_LINE_IS_COUNTED, PK_LINE_I
 
 typedef struct {
   size_t metric;
-  bool only_calls;       /* the rows of the lines themselves may then lack their self costs */
+  bool only_calls;       /* there are then no rows of the lines themselves */
   const bool *wanted;    /* by function */
   const pk_graph *graph; /* with arcs; needed if the profile is a graph with lines of calls */
   pk_table rows;         /* of pk_line, in an order that is the same for every metric */

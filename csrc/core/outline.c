@@ -120,7 +120,7 @@ static pk_status build(outlining *o, pk_outline *outline) {
   child *children;
   uint32_t depth = 0;
   PK_TRY(pk_tree_link(&o->tree, &o->scratch));
-  PK_TRY(PK_TAKE(&o->scratch, children, o->profile->functions.count));
+  PK_TRY(PK_TAKE(&o->scratch, children, o->tree.count));
   PK_TRY(enter(o, outline, 0, depth, children));
   for (pk_walk walk = {0}; pk_walk_next(&walk, &o->tree);) {
     if (walk.leaving) {

@@ -144,7 +144,11 @@ local core = {}
 ---@field count_frames fun(self): integer, integer
 ---@field has_negative_costs fun(self, metric: integer): boolean
 ---@field has_fractions fun(self, metric: integer): boolean
----@field samples fun(self, metric: integer, order: string?): fun(costs: number[]?): integer, integer, number, integer?, integer, integer, integer
+---@field samples fun(self, metric: integer, order: string?, whole: profkit.core.WholeCosts?): fun(costs: number[]?): integer, integer, number, integer?, integer, integer, integer
+---@field size_of_costs fun(self, metric: integer): number, boolean
+---@field whole_costs fun(self, metric: integer, factor: integer?, waits: boolean?): profkit.core.WholeCosts
+---@field export_pprof fun(self, costs: profkit.core.WholeCosts[], labels: table<integer, string>, last_string: integer): profkit.core.Export
+---@field export_callgrind fun(self, costs: profkit.core.WholeCosts[], estimated: boolean): profkit.core.Export, integer[], boolean, boolean
 ---@field label_sets fun(self): integer[]
 ---@field files fun(self): integer[]
 ---@field unrecorded fun(self, without_totals: boolean?): integer[]
@@ -164,6 +168,11 @@ local core = {}
 ---@field pack_stacks fun(self, metrics: integer[], limit: number, lines: boolean, files: table): table, table, table[], table, number
 ---@field pack_graph fun(self, graph: profkit.core.Graph, limit: number): table, table, number
 ---@field pack_lines fun(self, metric: integer, limit: number, graph: profkit.core.Graph?, files: table): table, number
+
+---@class profkit.core.WholeCosts
+
+---@class profkit.core.Export
+---@field next_piece fun(self): string?
 
 ---@class profkit.core.Graph
 ---@field function_at fun(self, id: integer): number, number?, integer?, integer?, boolean, boolean

@@ -49,6 +49,7 @@ end
 ---@field frames? boolean
 ---@field costs? boolean
 ---@field lines? boolean call paths differ if their calls were made from different lines
+---@field whole? boolean `cost` is a whole number, in the unit that `whole_unit` gives
 ---@field reuse? boolean fill one record, and one list of costs, over and over, which is quicker
 ---@field order? "stack"|"function" those of one stack or function come together; stacks come depth first
 
@@ -57,6 +58,7 @@ local SAMPLE_OPTIONS = {
   costs = false,
   lines = false,
   reuse = false,
+  whole = false,
   order = { choices = { "stack", "function" } },
 }
 
@@ -83,7 +85,8 @@ function Profile:samples(options)
   local store, records, sets = data.store, data:records(), data:label_sets()
   local with_frames, with_costs = options.frames, options.costs
   local reused, reused_costs = options.reuse and {}, options.reuse and {}
-  local next_sample = store:samples(self._index, options.order)
+  local next_sample =
+    store:samples(self._index, options.order, options.whole and self:_whole_costs(store) or nil)
   return function()
     local costs = with_costs and (reused_costs or {}) or nil
     local node, id, cost, line, file, set, calls = next_sample(costs)

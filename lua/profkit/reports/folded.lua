@@ -94,15 +94,15 @@ end
 
 ---Iterates over the stacks, depth first: the node and the cost of each.
 ---@param profile profkit.Profile
----@param round? fun(fn: profkit.Function, cost: number): integer
+---@param whole boolean
 ---@return fun(): integer?, number
-local function costs_by_node(profile, round)
-  local next_sample = profile:samples { order = "stack", reuse = true }
+local function costs_by_node(profile, whole)
+  local next_sample = profile:samples { order = "stack", reuse = true, whole = whole }
   local sample = next_sample()
   return function()
     local node, sum = sample and sample.node, 0
     while sample and sample.node == node do
-      sum = sum + (round and round(sample.fn, sample.cost) or sample.cost)
+      sum = sum + sample.cost
       sample = next_sample()
     end
     return node, sum
@@ -114,17 +114,15 @@ end
 local function run(profile, _, out)
   local stacks = renamed(require "profkit.reports.shared.export_stacks"(profile, out), out)
   -- Most readers take only whole numbers. A fraction of a count has no finer unit, and stays.
-  local whole = pk.units.is_time(stacks.unit)
-    and require "profkit.reports.shared.whole_numbers"(stacks)
-  local round = whole and whole.unit == "ns" and whole.round
-  if whole and whole.unit ~= stacks.unit then
+  local unit = pk.units.is_time(stacks.unit) and stacks:whole_unit() or stacks.unit
+  if unit ~= stacks.unit then
     out:warn(("the costs are written in ns, because in %s they are fractions"):format(stacks.unit))
   end
   local path_of = stacks:path_joiner(function(fn)
     return fn.name
   end, { separator = ";" })
   local is_empty = true
-  for node, amount in costs_by_node(stacks, round or nil) do
+  for node, amount in costs_by_node(stacks, unit == "ns") do
     if amount ~= 0 then
       local digits = math.type(amount) == "integer" and amount or numeral(amount)
       out:write(path_of(node)):write(" " .. digits .. "\n")

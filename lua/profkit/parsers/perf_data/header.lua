@@ -37,7 +37,9 @@ end
 ---@return any ...
 function Header:unpack(format, bytes, position)
   local values = table.pack(pcall(string.unpack, "<" .. format, bytes, position))
-  if not values[1] then
+  if values[2] == "not enough memory" and not values[1] then
+    error(values[2], 0)
+  elseif not values[1] then
     self.input:fail "the file is damaged: a record or section is too short for its fields"
   end
   return table.unpack(values, 2, values.n)

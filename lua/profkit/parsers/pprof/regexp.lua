@@ -185,7 +185,9 @@ return function(expression)
     state_count = 0
     return grammar:match(expression)(final)
   end)
-  if not is_understood then
+  if start == "not enough memory" then
+    error(start, 0)
+  elseif not is_understood then
     return nil
   end
   -- Names share their beginnings, so the set after each beginning is kept, in a tree.

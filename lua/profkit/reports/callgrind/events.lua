@@ -1,12 +1,12 @@
 --- Turns metrics into callgrind's events, whose costs are whole and not negative.
 
 local pk = require "profkit"
-local whole_metric = require "profkit.reports.shared.whole_numbers"
 
----@class profkit.CallgrindEvent: profkit.WholeMetric
+---@class profkit.CallgrindEvent
 ---@field name string one word, unlike any other event's
 ---@field metric profkit.Metric
----@field index integer the metric's
+---@field unit string
+---@field factor integer from the metric's own unit
 
 ---The kind of costs in the current metric that the format cannot hold, if there are any.
 ---@param profile profkit.Profile
@@ -38,13 +38,13 @@ return function(profile, out)
     if kind then
       out:warn(("%s is left out: the callgrind format has no %s costs"):format(metric.name, kind))
     else
-      local event = whole_metric(view) --[[@as profkit.CallgrindEvent]]
+      local unit, factor, is_rounded = view:whole_unit()
       local word = event_name(metric)
-      event.name = taken[word] and word .. "_" .. index or word
-      event.metric, event.index = metric, index
+      local name = taken[word] and word .. "_" .. index or word
+      local event = { name = name, metric = metric, unit = unit, factor = factor }
       taken[event.name] = true
       table.insert(events, metric.name == profile.metric and 1 or #events + 1, event)
-      if event.round and event.unit ~= "ns" then
+      if is_rounded and unit ~= "ns" then
         out:warn(("%s is rounded: the callgrind format has no fractions"):format(metric.name))
       end
     end

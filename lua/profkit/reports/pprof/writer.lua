@@ -1,16 +1,12 @@
 --- Writes profile.proto. What the format has no place for goes in comments, which the pprof parser
 --- reads back: docs/formats.md lists them.
 
-local module = (...):match "^(.*)%."
-
-local Tables = require(module .. ".tables")
 local pk = require "profkit"
 local stacks_of = require "profkit.reports.shared.export_stacks"
-local whole_metric = require "profkit.reports.shared.whole_numbers"
 
 local fields = pk.protobuf
 
-local SAMPLE_TYPE, SAMPLE, PERIOD_TYPE, PERIOD, COMMENT, DEFAULT_TYPE = 1, 2, 11, 12, 13, 14
+local SAMPLE_TYPE, STRING, PERIOD_TYPE, PERIOD, COMMENT, DEFAULT_TYPE = 1, 6, 11, 12, 13, 14
 local UNITS = {
   ns = "nanoseconds",
   us = "microseconds",
@@ -22,29 +18,45 @@ local UNITS = {
 
 ---@class profkit.PprofWriter
 ---@field profile profkit.Profile of stacks
----@field wholes profkit.WholeMetric[]
 ---@field sink fun(piece: string)
----@field tables profkit.PprofTables
+---@field strings table<string, integer> the ids of those written
+---@field last_string integer
 local Writer = {}
 Writer.__index = Writer
+
+---A string's id. A new one is written.
+---@param text string
+---@return integer
+function Writer:string(text)
+  if not self.strings[text] then
+    self.last_string = self.last_string + 1
+    self.strings[text] = self.last_string
+    self.sink(fields(STRING, text))
+  end
+  return self.strings[text]
+end
 
 ---pprof shows a comment above its reports, unless it starts with #.
 ---@param comment string
 function Writer:comment(comment)
-  self.sink(fields(COMMENT, self.tables:string(comment)))
+  self.sink(fields(COMMENT, self:string(comment)))
 end
 
 ---@param field integer
 ---@param name string
 ---@param unit string
 function Writer:value_type(field, name, unit)
-  self.sink(fields(field, fields(1, self.tables:string(name), 2, self.tables:string(UNITS[unit]))))
+  self.sink(fields(field, fields(1, self:string(name), 2, self:string(UNITS[unit]))))
 end
 
-function Writer:types()
+---@param out profkit.Out
+function Writer:types(out)
   local taken, sampled = {}, nil
-  for i, metric in ipairs(self.profile.metrics) do
-    local unit, factor = self.wholes[i].unit, self.wholes[i].factor
+  for _, metric in ipairs(self.profile.metrics) do
+    local unit, factor, is_rounded = self.profile:use(metric.name):whole_unit()
+    if is_rounded and unit ~= "ns" then
+      out:warn(("%s is rounded: the pprof format has no fractions"):format(metric.name))
+    end
     local period = metric.period and metric.period * 1.0 * factor
     local whole_period = period and math.tointeger(period)
     local numeral = period and pk.units.exact(whole_period or period) or ""
@@ -67,12 +79,7 @@ function Writer:types()
     self:value_type(PERIOD_TYPE, sampled.name, sampled.unit)
   end
   self.sink(
-    fields(
-      PERIOD,
-      sampled and sampled.period,
-      DEFAULT_TYPE,
-      self.tables:string(self.profile.metric)
-    )
+    fields(PERIOD, sampled and sampled.period, DEFAULT_TYPE, self:string(self.profile.metric))
   )
 end
 
@@ -99,12 +106,12 @@ end
 ---@return string
 function Writer:label(key, value)
   local digits, space, unit = value:match "^(-?[1-9]%d*)( ?)(%l*)$"
-  local amount, tables = digits and tonumber(digits), self.tables
+  local amount = digits and tonumber(digits)
   local has_unit = space == " " and (unit == "bytes" or unit:find "seconds$")
   if math.type(amount) == "integer" and (has_unit or space .. unit == "") then
-    return fields(1, tables:string(key), 3, amount, 4, has_unit and tables:string(unit))
+    return fields(1, self:string(key), 3, amount, 4, has_unit and self:string(unit))
   end
-  return fields(1, tables:string(key), 2, tables:string(value))
+  return fields(1, self:string(key), 2, self:string(value))
 end
 
 ---@param set table<string, string>
@@ -122,31 +129,13 @@ function Writer:labels(set)
 end
 
 function Writer:samples()
-  local tables, wholes, sink = self.tables, self.wholes, self.sink
-  local callers_of = self.profile:path_joiner(function(fn, line, file)
-    return fields(1, tables:location(fn, line, file)):sub(2) -- the id, without its tag
-  end, { lines = true, leaf_first = true, without_leaf = true })
-  local labels, ids, sample_fields, node = {}, {}, {}, nil
-  for sample in self.profile:samples { order = "stack", lines = true, costs = true, reuse = true } do
-    local values, calls, fn, set = sample.costs, sample.calls, sample.fn, sample.labels
-    ---@cast values integer[]
-    local is_empty = not calls or calls == 0
-    for i = 1, #wholes do
-      if values[i] ~= 0 then
-        local round = wholes[i].round
-        values[i], is_empty = round and round(fn, values[i]) or values[i], false
-      end
-    end
-    values[#wholes + 1] = calls
-    if not is_empty then
-      if sample.node ~= node then
-        node, ids[2] = sample.node, callers_of(sample.node)
-      end
-      ids[1], labels[set] =
-        tables:location(fn, sample.line, sample.file), labels[set] or self:labels(set)
-      sample_fields[1], sample_fields[2] = fields(1, ids, 2, values), labels[set]
-      sink(fields(SAMPLE, sample_fields))
-    end
+  local samples <close> = self.profile:_export_pprof(function(set)
+    return self:labels(set)
+  end, function()
+    return self.last_string
+  end)
+  for piece in samples.next_piece, samples do
+    self.sink(piece)
   end
 end
 
@@ -154,16 +143,11 @@ end
 ---@param out profkit.Out
 ---@param sink fun(piece: string)
 return function(profile, out, sink)
-  local stacks, wholes = stacks_of(profile, out), {}
-  for i, metric in ipairs(stacks.metrics) do
-    wholes[i] = whole_metric(stacks:use(metric.name))
-    if wholes[i].round and wholes[i].unit ~= "ns" then
-      out:warn(("%s is rounded: the pprof format has no fractions"):format(metric.name))
-    end
-  end
-  local writer = { profile = stacks, wholes = wholes, sink = sink, tables = Tables.new(sink) }
+  local writer = { profile = stacks_of(profile, out), sink = sink, strings = {}, last_string = 0 }
   setmetatable(writer, Writer)
-  writer:types()
+  -- String 0 stands for none, so an empty name or value gets a string of its own.
+  sink(fields(STRING, ""))
+  writer:types(out)
   writer:notes(profile.shape == "flat")
   writer:samples()
 end
