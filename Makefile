@@ -3,7 +3,7 @@
 # make test    runs the specs; SPEC=spec/NAME_spec.lua runs one file, with its #slow specs
 # make lint, make format, make bench
 # make test-browser, make test-sanitized, make test-install, make test-exports, make test-native
-# make test-newest-lua, make test-portable: on another Lua, and without Linux's calls or SSE2
+# make test-newest-lua, test-lua55, test-portable: on other Luas, and without Linux's calls or SSE2
 # Plain `make` names the system packages that it lacks; the others install them: see .ci/need.
 
 BUILD ?= build
@@ -46,7 +46,7 @@ PRETTIER = "$(TOOLS)/node_modules/.bin/prettier" --log-level warn $(WEB_FILES:%=
 
 .PHONY: all module demo test test-sanitized test-install test-exports test-browser
 .PHONY: test-faults fuzz lint lint-c lint-lua lint-js format bench install clean need
-.PHONY: test-newest-lua test-portable test-native
+.PHONY: test-newest-lua test-lua55 test-portable test-native
 
 all: module $(BUILD)/lua $(BUILD)/profkit
 
@@ -73,19 +73,20 @@ $(MODULE): $(OBJECTS)
 	@$(CC) $(LIBFLAG) $(CFLAGS) $(LDFLAGS) $(OBJECTS) -o $@ $(LIBS)
 
 # wrapper FILE, ARGUMENTS: a script that runs Lua with this checkout on its path.
+VERSION = $(subst .,_,$(lastword $(shell $(LUA) -e 'print(_VERSION)')))
 define wrapper
 	@mkdir -p $(BUILD)
 	@printf '%s\n' '#!/bin/sh' \
-	  'export LUA_PATH_5_4="$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;$${LUA_PATH_5_4:-$${LUA_PATH:-;}}"' \
-	  'export LUA_CPATH_5_4="$(CURDIR)/$(BUILD)/lib/?.so;$${LUA_CPATH_5_4:-$${LUA_CPATH:-;}}"' \
+	  'export LUA_PATH_$(VERSION)="$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;$${LUA_PATH_$(VERSION):-$${LUA_PATH:-;}}"' \
+	  'export LUA_CPATH_$(VERSION)="$(CURDIR)/$(BUILD)/lib/?.so;$${LUA_CPATH_$(VERSION):-$${LUA_CPATH:-;}}"' \
 	  'exec $(PRELOAD) $(LUA) $(2) "$$@"' > $(1)
 	@chmod +x $(1)
 endef
 
-$(BUILD)/lua: Makefile
+$(BUILD)/lua: Makefile | need
 	$(call wrapper,$@,)
 
-$(BUILD)/profkit: Makefile
+$(BUILD)/profkit: Makefile | need
 	$(call wrapper,$@,"$(CURDIR)/lua/bin/profkit")
 
 # A program that embeds Lua, for the recorder's specs.
@@ -157,6 +158,15 @@ test-newest-lua:
 	@LUA_PATH_5_4="$$($(LUA) -e 'print(package.path)')" LUA_CPATH_5_4="$$($(LUA) -e 'print(package.cpath)')" \
 	  $(MAKE) --no-print-directory test-sanitized SPEC=spec/record BUILD=build/newest NEED=true \
 	  LUA="$(NEWEST)/bin/lua" LUA_INCDIR="$(NEWEST)/include" LUA_LIBS="$(NEWEST)/lib/liblua.so -Wl,-rpath,$(NEWEST)/lib"
+
+LUA55 = $(TOOLS)/lua55
+test-lua55:
+	@TOOLS="$(TOOLS)" $(NEED) build test lua55
+	@"$(LUA55)/bin/lua" -v
+	@LUA_PATH_5_5="$(LUA55)/modules/?.lua;$(LUA55)/modules/?/init.lua;$(CURDIR)/spec/support/lua55/?.lua;;" \
+	  LUA_CPATH_5_5="$(LUA55)/modules/?.so;;" \
+	  $(MAKE) --no-print-directory test BUILD=$(BUILD)/lua55 NEED=true \
+	  LUA="$(LUA55)/bin/lua" LUA_INCDIR="$(LUA55)/include" LUA_LIBS="$(LUA55)/lib/liblua.so -Wl,-rpath,$(LUA55)/lib"
 
 test-portable:
 	@$(MAKE) --no-print-directory test SPEC="spec/record spec/scanners" BUILD=build/portable CFLAGS="-O2 -Werror -DPK_PORTABLE"

@@ -10,7 +10,7 @@ description = {
   license = "MIT",
 }
 
-dependencies = { "lua ~> 5.4", "lpeg >= 1.0", "argparse >= 0.7", "lua-cjson >= 2.1" }
+dependencies = { "lua >= 5.4, < 5.6", "lpeg >= 1.0", "argparse >= 0.7", "lua-cjson >= 2.1" }
 -- libdw, for perf.data, is used if the compiler finds it, unless LIBDW=no is in the environment.
 external_dependencies = { ZLIB = { header = "zlib.h" }, ZSTD = { header = "zstd.h" } }
 

@@ -177,7 +177,9 @@ describe("scripts on the command line", function()
       local b = require("profkit").builder(); b:stack({ "all" }, #input:read()); return b:finish() end }]]
     )
     local command = helper.command("sum", dir:file("data", "12345"), "--parser", "size")
-    assert.equal("size5", helper.shell(("LUA_PATH_5_4='%s/?.lua;;' %s"):format(dir.path, command)))
+    local variable = "LUA_PATH_" .. _VERSION:sub(5):gsub("%.", "_")
+    local path = helper.quote(dir.path .. "/?.lua;" .. package.path)
+    assert.equal("size5", helper.shell(("%s=%s %s"):format(variable, path, command)))
   end)
 
   it("show the file and line of a user's mistake, and no traceback", function()

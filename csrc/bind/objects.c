@@ -65,11 +65,17 @@ void pk_call_while_closing(lua_State *L) {
   lua_settop(L, list - 1);
 }
 
-/* Lua 5.4 counts only its own memory. A userdata of the same size is counted, and as it is never
+/* Lua counts only its own memory. A userdata of the same size is counted, and as it is never
  * touched, takes addresses but no pages. */
 void pk_add_gc_pressure(lua_State *L, size_t bytes) {
   lua_newuserdatauv(L, bytes, 0);
   lua_setiuservalue(L, -2, 1);
+#if LUA_VERSION_NUM >= 505
+  /* This Lua takes what awaits a finalizer for alive, so each of its pauses would be longer. */
+  if (bytes > 0 && lua_gc(L, LUA_GCISRUNNING) == 1) {
+    lua_gc(L, LUA_GCSTEP, 2 * bytes);
+  }
+#endif
 }
 
 static int pool_release(lua_State *L) {

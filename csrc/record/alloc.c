@@ -172,7 +172,14 @@ static pk_status charge_lua(pk_recorder *r, pk_id node) {
 static pk_status charge_stack(pk_recorder *r, lua_State *L, const lua_Debug *event) {
   pk_alloc_tracker *t = &r->tracker;
   pk_backtrace stack;
-  PK_TRY(pk_recorder_walk(r, L, pk_level_before(L, event), &stack));
+  if (PK_DUMP_ALLOCATES) {
+    r->state_flags |= PK_SUSPENDED;
+  }
+  pk_status status = pk_recorder_walk(r, L, pk_level_before(L, event), &stack);
+  if (PK_DUMP_ALLOCATES) {
+    r->state_flags &= ~PK_SUSPENDED;
+  }
+  PK_TRY(status);
   if (stack.depth > 0 && stack.call_infos[stack.depth - 1] == t->watched && t->line > 0) {
     pk_path_node key = pk_paths_node(&r->paths, stack.leaf);
     key.line = (uint32_t)t->line;
@@ -199,7 +206,7 @@ static void watch(pk_alloc_tracker *t, lua_State *L, lua_Debug *event) {
 
 static void hook(lua_State *L, lua_Debug *event) {
   void *context;
-  bool is_exact = lua_getallocf(L, &context) == allocate_exactly;
+  bool is_exact = pk_get_allocator(L, &context) == allocate_exactly;
   pk_recorder *r = pk_recorder_for(L, event, is_exact ? allocate_exactly : allocate_sampled);
   if (r == NULL) {
     return;

@@ -8,9 +8,9 @@
 typedef struct {
   lua_Alloc allocate;
   void *heap;
-  /* Their sum is the size of the heap. Allocating changes only the debt, and a collection that
-   * pays it off changes both. */
-  ptrdiff_t bytes_less_debt, debt;
+  /* Together they give the size of the heap. Allocating changes only the second, and a collection
+   * that pays off the debt changes both. */
+  ptrdiff_t bytes_less_debt, balance;
   size_t unused_counts[2];
   struct {
     void *buckets;
@@ -18,10 +18,21 @@ typedef struct {
   } unused_strings;
   pk_lua_value unused_values[2];
   unsigned unused_seed;
-  unsigned char unused_white, phase, is_generational, is_stepping, unused_parameters[2], stopped;
+#if LUA_VERSION_NUM >= 505
+  unsigned char unused_parameters[LUA_GCPN], unused_white, phase, kind, is_stepping, stopped;
+#else
+  unsigned char unused_white, phase, kind, is_stepping, unused_parameters[2], stopped;
+#endif
 } pk_lua_globals;
 
 typedef const volatile pk_lua_globals pk_collector;
+
+/* The sign of `balance` when it is a debt. */
+enum { PK_DEBT_SIGN = LUA_VERSION_NUM >= 505 ? -1 : 1 };
+
+static inline ptrdiff_t pk_collector_debt(pk_collector *collector) {
+  return PK_DEBT_SIGN * collector->balance;
+}
 
 /* Never collects. It stands in for the collector of a Lua whose layout is not that of 5.4.4 on. */
 extern const pk_lua_globals pk_unknown_collector;
@@ -31,7 +42,7 @@ pk_collector *pk_collector_find(lua_State *L);
 
 /* Whether a collection is due once so many more bytes have been allocated. */
 static inline bool pk_collector_is_due(pk_collector *collector, size_t bytes) {
-  return collector->debt + (ptrdiff_t)bytes > 0;
+  return pk_collector_debt(collector) + (ptrdiff_t)bytes >= (LUA_VERSION_NUM >= 505 ? 0 : 1);
 }
 
 /* Parts of a generational collection set no flag. They are known by what is true afterwards. */

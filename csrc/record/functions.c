@@ -5,8 +5,32 @@
 static int hash_piece(lua_State *L, const void *piece, size_t size, void *state) {
   (void)L;
   uint64_t *hash = state;
-  *hash = (*hash << 23 | *hash >> 41) * 0x9e3779b97f4a7c15U + pk_hash(piece, size);
+  if (size > 0) {
+    *hash = (*hash << 23 | *hash >> 41) * 0x9e3779b97f4a7c15U + pk_hash(piece, size);
+  }
   return 0;
+}
+
+/* (hash, function) */
+static int dump_into_hash(lua_State *L) {
+  lua_dump(L, hash_piece, lua_touserdata(L, 1), false);
+  return 0;
+}
+
+/* Of the Lua function on top of the stack. If that fails, its lines must tell it apart. */
+static uint64_t hash_bytecode(lua_State *L) {
+  uint64_t hash = 0;
+  if (!PK_DUMP_ALLOCATES) {
+    lua_dump(L, hash_piece, &hash, false);
+    return hash;
+  }
+  lua_pushcfunction(L, dump_into_hash);
+  lua_pushlightuserdata(L, &hash);
+  lua_pushvalue(L, -3);
+  if (lua_pcall(L, 2, 0, 0) != LUA_OK) {
+    lua_pop(L, 1);
+  }
+  return hash;
 }
 
 static pk_status intern(pk_functions *functions, const char *text, pk_id *id) {
@@ -32,7 +56,7 @@ static pk_status describe(pk_functions *functions, lua_State *L, lua_Debug *call
                                 .last_line = call->lastlinedefined};
   pk_status status = PK_OK;
   if (definition->code == 0) {
-    lua_dump(L, hash_piece, &definition->code, false);
+    definition->code = hash_bytecode(L);
     status = intern_parameters(functions, L, &definition->parameters);
   }
   lua_pop(L, 1);

@@ -26,7 +26,10 @@ typedef struct {
   pk_layout layout;
 } pk_functions;
 
-/* The function of a call in progress. Neither this nor the next allocates any of Lua's memory. */
+enum { PK_DUMP_ALLOCATES = LUA_VERSION_NUM >= 505 };
+
+/* The function of a call in progress. It never raises, and allocates some of Lua's memory only if
+ * PK_DUMP_ALLOCATES. */
 pk_status pk_functions_identify(pk_functions *functions, lua_State *L, lua_Debug *call, pk_id *id);
 
 /* Notes what this call calls its function, unless a name is known. */

@@ -24,7 +24,7 @@ static void *allocate_and_note(void *context, void *block, size_t old_size, size
 }
 
 static int unexpected(lua_State *L) {
-  lua_pushliteral(L, "cannot record: this Lua is not built like Lua 5.4");
+  lua_pushliteral(L, "cannot record: this Lua is not built like Lua 5.4 or 5.5");
   return lua_error(L);
 }
 

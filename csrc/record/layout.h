@@ -1,6 +1,6 @@
 /* The little that the recorder knows of Lua's insides, beyond its interface.
  *
- * In every Lua 5.4, the record of a call starts with the place of its function on the stack, has
+ * In Lua 5.4 and 5.5, the record of a call starts with the place of its function on the stack, has
  * its caller's record as its third word, and a value is a word followed by a tag. The rest is found
  * by experiment as a recording starts, and all of it is checked then against what the interface
  * says. collector.h has what is known of the garbage collector. */

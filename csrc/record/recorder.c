@@ -225,6 +225,7 @@ void pk_recorder_start(pk_recorder *r, lua_State *L, pk_settings settings) {
     refuse(L, "a debug hook is already set, perhaps by a debugger or a coverage tool");
   }
   pk_layout_probe(&r->paths.functions.layout, L);
+  r->relay = pk_relay_get(L);
   /* While the allocator points to it, the recorder must not be collected. */
   lua_pushvalue(L, 1);
   lua_rawsetp(L, LUA_REGISTRYINDEX, r);
@@ -240,7 +241,7 @@ void pk_recorder_start(pk_recorder *r, lua_State *L, pk_settings settings) {
   r->random = (uint64_t)r->clock.first_tick;
   r->is_running = r->wraps_allocator = true;
   r->allocate = lua_getallocf(L, &r->heap);
-  lua_setallocf(L, settings.mode->allocator, r);
+  pk_relay_install(r->relay, L, settings.mode->allocator, r);
   pk_recorder_reset(r);
   pk_recorder_adopt(r, main_thread);
   pk_recorder_adopt(r, L);
@@ -350,8 +351,8 @@ void pk_recorder_stop(pk_recorder *r, lua_State *L) {
   lua_setfield(L, LUA_REGISTRYINDEX, RUNNING);
   /* An allocator that wraps ours still calls it, so ours has to stay. */
   void *context;
-  if (lua_getallocf(L, &context) == r->settings.mode->allocator && context == r) {
-    lua_setallocf(L, r->allocate, r->heap);
+  if (pk_get_allocator(L, &context) == r->settings.mode->allocator && context == r) {
+    pk_relay_restore(r->relay, L, r->allocate, r->heap);
     r->wraps_allocator = false;
     lua_pushnil(L);
     lua_rawsetp(L, LUA_REGISTRYINDEX, r);
@@ -361,7 +362,7 @@ void pk_recorder_stop(pk_recorder *r, lua_State *L) {
 void pk_recorder_free(pk_recorder *r, lua_State *L) {
   pk_recorder_stop(r, L);
   if (r->wraps_allocator) { /* the state is closing, and is about to unload this code */
-    lua_setallocf(L, r->allocate, r->heap);
+    pk_relay_restore(r->relay, L, r->allocate, r->heap);
     r->wraps_allocator = false;
   }
   pk_signals_release(r);

@@ -15,6 +15,7 @@
 #include "record/history.h"
 #include "record/live.h"
 #include "record/paths.h"
+#include "record/relay.h"
 #include "record/threads.h"
 #include "record/timer.h"
 
@@ -116,6 +117,7 @@ struct pk_recorder {
   bool is_running, wraps_allocator;
   lua_Alloc allocate; /* the state's own */
   void *heap;
+  pk_relay *relay;
   pk_settings settings;
   pk_clock clock;
   pk_collector *collector;
@@ -162,7 +164,7 @@ bool pk_recorder_handle_flags(pk_recorder *r, lua_State *L, const lua_Debug *eve
 static inline pk_recorder *pk_recorder_for(lua_State *L, const lua_Debug *event,
                                            lua_Alloc allocator) {
   void *context;
-  pk_recorder *r = lua_getallocf(L, &context) == allocator ? context : NULL;
+  pk_recorder *r = pk_get_allocator(L, &context) == allocator ? context : NULL;
   if (r != NULL && atomic_load_explicit(&r->state_flags, memory_order_relaxed) == 0) {
     return r;
   }

@@ -65,7 +65,7 @@ static int fail_allocation(lua_State *L) {
 }
 
 int main(void) {
-  lua_State *L = lua_newstate(allocate, NULL);
+  lua_State *L = host_new_state(allocate);
   lua_register(L, "fail_allocation", fail_allocation);
   host_run(L, "spec/faults/main.lua");
   lua_gc(L, LUA_GCCOLLECT);

@@ -103,7 +103,12 @@ describe("recording allocations", function()
       it("puts the growth of a table on the line that grew it", function()
         local grow = load("local list = {}\nfor i = 1, 1 << 17 do\nlist[i] = i\nend", "=grow")
         local profile = pk.record(grow, options)
-        assert_near(weight(grow), lines(profile, "grow")[3], 0.03)
+        -- Lua 5.5 makes each array anew, and their sizes 1, 2, 4 and so on add up to twice the last.
+        assert_near(
+          weight(grow) * (_VERSION == "Lua 5.4" and 1 or 2),
+          lines(profile, "grow")[3],
+          0.03
+        )
       end)
 
       it("charges a C function, and a coroutine made earlier", function()

@@ -10,11 +10,10 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "../support/host.h"
 #include "record/history.h"
 
 enum { MAX_THREADS = 8, WORK_NANOSECONDS = 30000000 };
-
-int luaopen_profkit_core(lua_State *L);
 
 /* Counts down to one failure. */
 static _Thread_local lua_Integer c_fuse, lua_fuse;
@@ -151,7 +150,7 @@ static lua_State *new_state(void) {
       {"parallel", host_parallel},
       {NULL, NULL},
   };
-  lua_State *L = lua_newstate(allocate, NULL);
+  lua_State *L = host_new_state(allocate);
   luaL_openlibs(L);
   luaL_requiref(L, "profkit.core", luaopen_profkit_core, false);
   luaL_newlib(L, functions);

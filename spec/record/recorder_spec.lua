@@ -152,6 +152,25 @@ describe("a recorder", function()
         assert.is_nil(helper.read(dir:file "out.folded"):find "Recorder")
       end)
 
+      it("may leave long strings behind, which in Lua 5.5 remember their allocator", function()
+        local script = [[
+          local pk, options = require "profkit", { mode = ... }
+          local function make() return ("x"):rep(5000):upper() end
+          local _, early = pk.record(make, options)
+          local _, during = pk.record(make, options)
+          KEPT = select(2, pk.record(make, options))
+          collectgarbage() collectgarbage()
+          local litter = {}
+          for size = 1000, 100000, 1000 do litter[#litter + 1] = ("\255"):rep(size) end
+          early = nil
+          collectgarbage()
+          pk.record(function() during = nil collectgarbage() end, { mode = "alloc" })
+          print(#KEPT)
+        ]]
+        local dir <close> = helper.directory()
+        assert.same({ "5000\n", "", 0 }, { recording.run(dir, "lua", script, mode) })
+      end)
+
       it("forgets on reset", function()
         local recorder <close> = pk.recorder({ mode = mode }):start()
         local limit = os.clock() + 5

@@ -10,6 +10,14 @@
 
 int luaopen_profkit_core(lua_State *L);
 
+static inline lua_State *host_new_state(lua_Alloc allocate) {
+#if LUA_VERSION_NUM >= 505
+  return lua_newstate(allocate, NULL, 0);
+#else
+  return lua_newstate(allocate, NULL);
+#endif
+}
+
 /* Runs a script with the checkout's profkit on its path, and leaves its result on the stack. */
 static inline void host_run(lua_State *L, const char *script) {
   luaL_openlibs(L);

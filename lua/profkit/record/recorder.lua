@@ -16,6 +16,8 @@ local error, getmetatable, pcall, rawget = error, getmetatable, pcall, rawget
 local pack, unpack, collectgarbage = table.pack, table.unpack, collectgarbage
 local running = coroutine and coroutine.running
 
+local MAIN_THREAD = type(debug.getregistry()[1]) == "thread" and 1 or 3 -- in Lua 5.4, or 5.5
+
 ---What the command and profkit.auto add to a recorder of a whole program.
 ---@class profkit.Supervisor
 ---@field source? string
@@ -60,7 +62,7 @@ end
 ---The C function that has called everything else on the main thread, if it is near.
 ---@return function?
 local function host_function()
-  local main, outermost = debug.getregistry()[1], nil
+  local main, outermost = debug.getregistry()[MAIN_THREAD], nil
   for level = 0, 1000 do
     local call = debug.getinfo(main, level, "Sf")
     if not call then
