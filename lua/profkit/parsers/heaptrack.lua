@@ -13,32 +13,21 @@ local METRICS = {
   { name = "allocated", unit = "bytes" },
   { name = "allocations" },
 }
-local WHOLE_LINES = lpeg.Ct((lpeg.C((1 - lpeg.P "\n") ^ 0) * "\n") ^ 0)
+local LINE_ENDS = lpeg.Ct(((1 - lpeg.P "\n") ^ 0 * lpeg.Cp() * "\n") ^ 0)
 
----A stack that allocates. `held_at_peak` is saved only when `held` is about to change, so a new peak
----costs nothing. Until then `peak` is an older one, and `held` is what it held at the newest.
----@class profkit.heaptrack.Site
----@field node integer
----@field held integer bytes
----@field held_at_peak integer
----@field peak integer the size of the whole heap then
----@field allocated integer bytes, since they were last charged
----@field allocations integer
-
----The next few thousand whole lines, or nil. Lines are so short that this halves the time to read them.
+---The next few thousand lines, and where each whole one ends; or nil. Lines are so short and so many
+---that it is far quicker not to make a string of each.
 ---@param input profkit.Input
----@return string[]?
-local function read_lines(input)
+---@return string?
+---@return integer[]
+local function read_block(input)
   local block, rest = input:read(BLOCK_SIZE), input:line()
   if rest and not input:is_unterminated() then
     block = block .. rest .. "\n"
   end
-  if block:find("\r", 1, true) or block:find(" \n", 1, true) then
-    block = block:gsub("%f[ \r][ \r]+\n", "\n")
-  end
   input:tick()
   input:check_memory()
-  return block ~= "" and WHOLE_LINES:match(block) or nil
+  return block ~= "" and block or nil, LINE_ENDS:match(block)
 end
 
 ---Reads the first lines, and gives the file's version.
@@ -67,19 +56,6 @@ local function read_header(input, builder)
   return version
 end
 
----Charges what these sites have allocated between two times in ms, and empties the list.
----@param builder profkit.Builder
----@param active profkit.heaptrack.Site[]
----@param from integer
----@param to integer
-local function charge_allocations(builder, active, from, to)
-  local when = { time = from * 1e6, duration = (to - from) * 1e6 }
-  for i, site in ipairs(active) do
-    builder:charge(site.node, { 0, 0, site.allocated, site.allocations }, when)
-    active[i], site.allocated, site.allocations = nil, 0, 0
-  end
-end
-
 ---@type profkit.Parser
 local heaptrack = { about = "heaptrack's recordings of the heap" }
 
@@ -91,64 +67,62 @@ function heaptrack.parse(input)
   local builder <close> = pk.builder { metrics = METRICS, shape = "stacks" }
   local version = read_header(input, builder)
 
-  -- A kind is entered under the very text of its two events, so that those need no parsing.
-  local kind_of, size_of, site_of, site_at, sites = {}, {}, {}, {}, {}
-  local read_entry = require(module .. ".tables")(builder, version, function(size, node)
-    if not site_at[node] then
-      site_at[node] =
-        { node = node, held = 0, held_at_peak = 0, peak = 0, allocated = 0, allocations = 0 }
-      sites[#sites + 1] = site_at[node]
-    end
-    local kind = #size_of + 1
-    size_of[kind], site_of[kind] = size, site_at[node]
-    kind_of[("+ %x"):format(kind - 1)], kind_of[("- %x"):format(kind - 1)] = kind, -kind
-  end)
+  local sites, events <close> = require(module .. ".sites").new(builder), pk.memo()
+  local read_entry = require(module .. ".tables")(builder, version, sites)
+  local now, is_whole = 0, false
 
-  local active, heap, peak, now, is_whole = {}, 0, 0, 0, false
-  local lines_before = input:position()
-  for lines in read_lines, input do
-    for i = 1, #lines do
-      local line = lines[i]
-      local kind = kind_of[line]
-      if kind then
-        local site = site_of[kind > 0 and kind or -kind]
-        if site.peak ~= peak then
-          site.peak, site.held_at_peak = peak, site.held
-        end
-        if kind > 0 then
-          local size, count = size_of[kind], site.allocations
-          if count == 0 then
-            active[#active + 1] = site
-          end
-          site.allocated, site.allocations = site.allocated + size, count + 1
-          site.held, heap = site.held + size, heap + size
-          if heap > peak then
-            peak = heap
-          end
-        else
-          local size = size_of[-kind]
-          site.held, heap = site.held - size, heap - size
-        end
-      elseif builder.keeps_time and line:find "^c %x+$" then
-        local before = now
-        now = math.max(now, tonumber(line:sub(3), 16))
-        charge_allocations(builder, active, before, now)
-      elseif line:find "^[c#XIRSA]" or not line:find "%S" then
-        is_whole = is_whole or line:find "^# strings: " ~= nil
-      elseif not read_entry(line) then
-        local message = "%s:%d: expected a record that refers only to those above it, not %s"
-        return nil, message:format(input.name, lines_before + i, pk.text.quote(line))
-      end
+  ---Reads a line that is not in the memo. Gives its event if it is one, and false if it is damaged.
+  local function read_line(line)
+    local sign, kind = line:match "^([+-]) (%x%x?%x?%x?%x?%x?%x?%x?)[ \r]*$"
+    local event = sign and sites:event(tonumber(kind, 16), sign == "-")
+    if event then
+      events:add(line, event)
+    elseif builder.keeps_time and line:find "^c %x+[ \r]*$" then
+      local before = now
+      now = math.max(now, tonumber(line:sub(3), 16))
+      sites:charge_allocations(before, now)
+    elseif line:find "^[c#XIRSA]" or not line:find "%S" then
+      is_whole = is_whole or line:find "^# strings: " ~= nil
+    elseif not read_entry(line:find "[ \r]$" and line:match "^.*[^ \r]" or line) then
+      return false
     end
-    lines_before = lines_before + #lines
+    return event
   end
 
-  charge_allocations(builder, active, now, now)
-  for _, site in ipairs(sites) do
-    if site.held < 0 then
-      return nil, "the file is damaged: more is freed than was allocated"
+  local find, changes, counts, counted = events.find, sites.changes, sites.counts, sites.counted
+  local heap, peak, is_at_peak, lines_before = 0, 0, false, input:position()
+  for block, ends in read_block, input do
+    local first = 1
+    for i = 1, #ends do
+      local after = ends[i]
+      local event = find(events, block, first, after) or read_line(block:sub(first, after - 1))
+      if event then
+        heap = heap + changes[event]
+        if heap > peak then
+          peak, is_at_peak = heap, true
+        elseif is_at_peak then
+          sites:apply_counts(peak)
+          is_at_peak = false
+        end
+        local count = counts[event]
+        counts[event] = count + 1
+        if count == 0 then
+          counted[#counted + 1] = event
+        end
+      elseif event == false then
+        local message = "%s:%d: expected a record that refers only to those above it, not %s"
+        local line = pk.text.quote(block:sub(first, after - 1))
+        return nil, message:format(input.name, lines_before + i, line)
+      end
+      first = after + 1
     end
-    builder:charge(site.node, { site.peak == peak and site.held_at_peak or site.held, site.held })
+    lines_before = lines_before + #ends
+  end
+
+  sites:apply_counts(peak)
+  sites:charge_allocations(now, now)
+  if not sites:charge_held() then
+    return nil, "the file is damaged: more is freed than was allocated"
   end
   input.may_lack_newline = true
   if not is_whole then

@@ -44,9 +44,9 @@ end
 ---Gives a function that reads a line of the tables, and tells whether it was one and was sound.
 ---@param builder profkit.Builder
 ---@param version integer
----@param add_kind fun(size: integer, node: integer) is called for each kind of block
+---@param sites profkit.heaptrack.Sites gets each kind of block
 ---@return fun(line: string): boolean
-return function(builder, version, add_kind)
+return function(builder, version, sites)
   local strings, addresses = {}, { [0] = {} }
   local nodes = { [0] = false } ---@type table<integer, integer|false> by trace
   local string_pattern = version >= 3 and "^s %x+ ?(.*)" or "^s ?(.*)"
@@ -64,7 +64,7 @@ return function(builder, version, add_kind)
     elseif node == nil then
       return false
     elseif letter == "a" then
-      add_kind(tonumber(first, 16), node or builder:node(nil, builder.NO_STACK))
+      sites:add_kind(tonumber(first, 16), node or builder:node(nil, builder.NO_STACK))
       return #first <= MAX_SIZE_DIGITS
     end
     local frames = addresses[tonumber(first, 16)]
