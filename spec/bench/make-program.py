@@ -1,6 +1,10 @@
 #!/usr/bin/env python3
-"""Print a C program of many functions, for perf to record. Its argument is how many seconds to run."""
+"""make-program.py c|java: print a program of many functions, to be recorded.
 
+The argument of the one in C is how many seconds to run; of the one in Java, how many rounds.
+"""
+
+import sys
 from random import Random
 
 FUNCTIONS, LEVELS = 4000, 25
@@ -45,4 +49,22 @@ int main(int argc, char **argv) {
     return "\n".join(lines) + "\n"
 
 
-print(c_program(1), end="")
+def java_program(seed: int) -> str:
+    lines = ["public class Steps {", "static volatile long[] kept;", """static long stir(long x, int n) {
+  kept = new long[n];
+  while (n-- > 0) x = (x ^ x >>> 31) * 0x9e3779b97f4a7c15L + n;
+  return x;
+}"""]
+    for i, targets in enumerate(callees(seed)):
+        lines.append(f"static long step{i}(long x) {{ x = stir(x, {5 + i % 40}); long r = x >>> 56;"
+                     f"{choice(targets, 'step%d(x)')} return x + r; }}")
+    lines.append("""static void work(long x, int rounds) { while (rounds-- > 0) x += step0(x); }
+public static void main(String[] args) {
+  int rounds = Integer.parseInt(args[0]);
+  new Thread(() -> work(1, rounds), "other").start();
+  work(2, rounds);
+}}""")
+    return "\n".join(lines) + "\n"
+
+
+print({"c": c_program, "java": java_program}[sys.argv[1]](1), end="")
