@@ -9,7 +9,7 @@ enum { METADATA_EVENT, CONSTANTS_EVENT };
 enum { ENDS_FLUSH = 1 | 2 };
 
 /* A constant and its slots in the index, and their room to grow. */
-enum { BYTES_PER_CONSTANT = 96 };
+enum { BYTES_PER_CONSTANT = 112 };
 
 pk_status pk_jfr_fill(pk_jfr *jfr, pk_input *input, size_t size) {
   while (jfr->chunk.size < size) {
@@ -300,6 +300,14 @@ pk_status pk_jfr_index(pk_jfr *jfr) {
 
 /* Samples. */
 
+static pk_jfr_type *stack_pool(const pk_jfr *jfr, const pk_jfr_event *event) {
+  return &jfr->types[jfr->types[event->type].role_types[PK_JFR_STACK]];
+}
+
+static pk_jfr_constant *stack_of(const pk_jfr *jfr, const pk_jfr_event *event) {
+  return &stack_pool(jfr, event)->constants[event->stack];
+}
+
 /* Indexing has passed over these bytes, so they are sound. */
 static pk_status read_stack(pk_jfr *jfr, const pk_jfr_type *stacks, pk_jfr_constant *stack) {
   pk_jfr_cursor c = cursor_at(jfr, stack->offset);
@@ -324,36 +332,80 @@ static pk_status read_stack(pk_jfr *jfr, const pk_jfr_type *stacks, pk_jfr_const
   return PK_OK;
 }
 
-/* Sets a stack's node, or stops at a method that is new. */
-static pk_status resolve_stack(pk_jfr *jfr, pk_profile *profile, const pk_jfr_type *stacks,
-                               pk_jfr_constant *stack) {
-  pk_id frame_type = stacks->role_types[PK_JFR_FRAMES];
-  pk_id method_type = frame_type != 0 ? jfr->types[frame_type].role_types[PK_JFR_METHOD] : 0;
-  if (jfr->depth == 0 && stack->offset != 0 && method_type != 0) {
-    PK_TRY(read_stack(jfr, stacks, stack));
+/* Gives the waiting stacks their nodes. */
+static pk_status place_stacks(pk_jfr *jfr, pk_profile *profile) {
+  pk_jfr_paths *waiting = &jfr->waiting;
+  pk_lookup paths[PK_LOOKUPS];
+  size_t count = waiting->count;
+  waiting->count = waiting->size = 0;
+  for (size_t i = 0; i < count; i++) {
+    const pk_id *first = i > 0 ? paths[i - 1].end : waiting->frames;
+    paths[i] = (pk_lookup){0, first + 1, waiting->frames + waiting->ends[i]};
+    /* A lookup does not find the nodes right under the root. */
+    PK_TRY(pk_profile_add_node(profile, 0, *first, &paths[i].node));
   }
+  pk_write_look_up(profile, paths, count);
+  for (size_t i = 0; i < count; i++) {
+    for (pk_lookup *path = &paths[i]; path->frames < path->end; path->frames++) {
+      PK_TRY(pk_profile_add_node(profile, path->node, *path->frames, &path->node));
+    }
+    stack_of(jfr, &jfr->events[waiting->events[i]])->node = paths[i].node;
+  }
+  return PK_OK;
+}
+
+/* Adds an event's stack to those that wait for a node, or stops at a method that is new. */
+static pk_status add_stack(pk_jfr *jfr, pk_profile *profile, size_t event) {
+  const pk_jfr_type *stacks = stack_pool(jfr, &jfr->events[event]);
+  pk_jfr_constant *stack = stack_of(jfr, &jfr->events[event]);
+  pk_id frame_type = stacks->role_types[PK_JFR_FRAMES], row;
+  pk_id method_type = frame_type != 0 ? jfr->types[frame_type].role_types[PK_JFR_METHOD] : 0;
+  pk_jfr_paths *waiting = &jfr->waiting;
+  if (jfr->depth == 0) {
+    PK_TRY(stack->offset != 0 && method_type != 0 ? read_stack(jfr, stacks, stack) : PK_OK);
+    PK_TRY(PK_RESERVE(waiting->frames, waiting->capacity, waiting->size + jfr->depth + 1));
+    if (jfr->depth == 0) {
+      waiting->frames[waiting->size++] = jfr->no_stack;
+    }
+    stack->is_read = true;
+  }
+  pk_jfr_type *methods = &jfr->types[method_type];
   const pk_jfr_frame *frames = jfr->frames;
-  pk_id node = jfr->node, row;
-  for (size_t depth = jfr->depth; depth > 0; depth--) {
-    pk_jfr_type *methods = &jfr->types[method_type];
+  pk_id *next = waiting->frames + waiting->size;
+  size_t depth = jfr->depth;
+  for (; depth > 0; depth--, next++) {
     PK_TRY(add_constant(jfr, methods, frames[depth - 1].method, &row));
-    pk_location at = {.function = methods->constants[row].meaning, .line = frames[depth - 1].line};
+    pk_location at = {.function = methods->constants[row].function, .line = frames[depth - 1].line};
     if (at.function == 0) {
-      jfr->depth = depth;
-      jfr->node = node;
       jfr->method_type = method_type;
       jfr->method_row = row;
       jfr->stop = PK_JFR_NEW_METHOD;
-      return PK_OK;
+      break;
     }
-    pk_id frame = at.function;
-    PK_TRY(profile->skips_lines ? PK_OK : pk_profile_add_location(profile, at, &frame));
-    PK_TRY(pk_profile_add_node(profile, node, frame, &node));
+    *next = at.function;
+    PK_TRY(profile->skips_lines ? PK_OK : pk_profile_add_location(profile, at, next));
   }
-  PK_TRY(node == 0 ? pk_profile_add_node(profile, 0, jfr->no_stack, &node) : PK_OK);
-  jfr->depth = jfr->node = 0;
-  stack->meaning = node;
+  jfr->depth = depth;
+  waiting->size = (size_t)(next - waiting->frames);
+  if (depth == 0) {
+    waiting->events[waiting->count] = event;
+    waiting->ends[waiting->count++] = waiting->size;
+  }
   return PK_OK;
+}
+
+/* Gives every stack of the batch its node, unless it has to stop. */
+static pk_status resolve_stacks(pk_jfr *jfr, pk_profile *profile) {
+  for (; jfr->resolved < jfr->batch_size; jfr->resolved++) {
+    if (jfr->depth > 0 || !stack_of(jfr, &jfr->events[jfr->resolved])->is_read) {
+      PK_TRY(add_stack(jfr, profile, jfr->resolved));
+      if (jfr->stop != PK_JFR_ENDED) {
+        return PK_OK;
+      }
+      PK_TRY(jfr->waiting.count == PK_LOOKUPS ? place_stacks(jfr, profile) : PK_OK);
+    }
+  }
+  return place_stacks(jfr, profile);
 }
 
 /* False for a time so far off that it must be damaged. */
@@ -392,29 +444,20 @@ static pk_status find_labels(pk_jfr *jfr, pk_jfr_label_key key) {
 }
 
 /* Writes an event's sample, unless it has to stop. */
-static pk_status write_event(pk_jfr *jfr, pk_profile *profile, pk_id type_row,
-                             const uint64_t values[PK_JFR_ROLES]) {
-  pk_jfr_type *type = &jfr->types[type_row], *stacks = &jfr->types[type->role_types[PK_JFR_STACK]];
-  pk_id stack_row;
-  PK_TRY(add_constant(jfr, stacks, values[PK_JFR_STACK], &stack_row));
-  if (stacks->constants[stack_row].meaning == 0) {
-    pk_jfr_constant copy = stacks->constants[stack_row]; /* as constants may move */
-    PK_TRY(resolve_stack(jfr, profile, stacks, &copy));
-    stacks->constants[stack_row] = copy;
-  }
-  if (jfr->stop == PK_JFR_ENDED) {
-    PK_TRY(find_labels(jfr,
-                       (pk_jfr_label_key){type_row, values[PK_JFR_THREAD], values[PK_JFR_DETAIL]}));
-  }
+static pk_status write_event(pk_jfr *jfr, pk_profile *profile, const pk_jfr_event *event) {
+  const uint64_t *values = event->values;
+  PK_TRY(find_labels(
+      jfr, (pk_jfr_label_key){event->type, values[PK_JFR_THREAD], values[PK_JFR_DETAIL]}));
   if (jfr->stop != PK_JFR_ENDED) {
     return PK_OK;
   }
 
-  pk_jfr_constant *stack = &stacks->constants[stack_row];
+  pk_jfr_type *type = &jfr->types[event->type];
+  pk_jfr_constant *stack = stack_of(jfr, event);
   pk_row row = {&profile->samples, stack->sample};
   if (stack->label_row != jfr->label_row) {
     pk_id labels = pk_id_map_get(&jfr->labels, jfr->label_row);
-    PK_TRY(pk_write_sample(profile, (pk_sample){.node = stack->meaning, .labels = labels}, &row));
+    PK_TRY(pk_write_sample(profile, (pk_sample){.node = stack->node, .labels = labels}, &row));
     stack->label_row = jfr->label_row;
     stack->sample = row.id;
   }
@@ -429,26 +472,66 @@ static pk_status write_event(pk_jfr *jfr, pk_profile *profile, pk_id type_row,
   return pk_write_event(profile, row, type->column, cost, has_time ? &when : NULL);
 }
 
-pk_status pk_jfr_run(pk_jfr *jfr, pk_profile *profile) {
-  jfr->stop = PK_JFR_ENDED;
-  while (jfr->offset < jfr->chunk.size) {
-    uint64_t type_id, values[PK_JFR_ROLES] = {0};
+/* Reads the next events that are samples. */
+static void read_batch(pk_jfr *jfr) {
+  jfr->batch_size = jfr->resolved = jfr->written = 0;
+  while (jfr->offset < jfr->chunk.size && jfr->batch_size < PK_JFR_BATCH) {
+    uint64_t type_id;
     pk_jfr_cursor c = open_event(jfr, jfr->offset, &type_id);
     pk_id row = type_id > CONSTANTS_EVENT ? find_type(jfr, type_id) : 0;
     pk_jfr_type *type = row != 0 ? &jfr->types[row] : NULL;
     if (type != NULL && (type->column != 0 || type->role_types[PK_JFR_WEIGHT] != 0)) {
-      read_record(jfr, &c, type, values, 0);
+      pk_jfr_event *event = &jfr->events[jfr->batch_size];
+      *event = (pk_jfr_event){.type = row};
+      read_record(jfr, &c, type, event->values, 0);
       if (c.has_failed) {
         jfr->stop = PK_JFR_DAMAGED;
-      } else if (type->column != 0) {
-        PK_TRY(write_event(jfr, profile, row, values));
+        return;
       }
-      if (jfr->stop != PK_JFR_ENDED) {
-        return PK_OK;
-      }
-      type->weight += (double)values[PK_JFR_WEIGHT];
+      type->weight += (double)event->values[PK_JFR_WEIGHT];
+      jfr->batch_size += type->column != 0;
     }
     jfr->offset = offset_of(jfr, c.end);
+  }
+}
+
+/* Sets the row of each event's stack. The first two loops only fetch what the third will need. */
+static pk_status find_stacks(pk_jfr *jfr) {
+  uint32_t hashes[PK_JFR_BATCH] = {0};
+  for (size_t i = 0; i < jfr->batch_size; i++) {
+    const pk_index *index = &stack_pool(jfr, &jfr->events[i])->constant_index;
+    hashes[i] = pk_hash(&jfr->events[i].values[PK_JFR_STACK], sizeof(uint64_t));
+    if (index->capacity > 0) {
+      __builtin_prefetch(&index->slots[hashes[i] & (index->capacity - 1)]);
+    }
+  }
+  for (size_t i = 0; i < jfr->batch_size; i++) {
+    const pk_jfr_type *stacks = stack_pool(jfr, &jfr->events[i]);
+    pk_id guess = pk_index_next(&stacks->constant_index, hashes[i], &hashes[i]);
+    if (guess != 0) {
+      __builtin_prefetch(&stacks->constants[guess]);
+    }
+  }
+  for (pk_jfr_event *event = jfr->events; event < jfr->events + jfr->batch_size; event++) {
+    PK_TRY(add_constant(jfr, stack_pool(jfr, event), event->values[PK_JFR_STACK], &event->stack));
+  }
+  return PK_OK;
+}
+
+pk_status pk_jfr_run(pk_jfr *jfr, pk_profile *profile) {
+  jfr->stop = PK_JFR_ENDED;
+  while (jfr->stop == PK_JFR_ENDED) {
+    if (jfr->resolved < jfr->batch_size) {
+      PK_TRY(resolve_stacks(jfr, profile));
+    } else if (jfr->written < jfr->batch_size) {
+      PK_TRY(write_event(jfr, profile, &jfr->events[jfr->written]));
+      jfr->written += jfr->stop == PK_JFR_ENDED;
+    } else if (jfr->offset < jfr->chunk.size) {
+      read_batch(jfr);
+      PK_TRY(find_stacks(jfr));
+    } else {
+      break;
+    }
   }
   return PK_OK;
 }
@@ -457,7 +540,7 @@ pk_status pk_jfr_answer(pk_jfr *jfr, pk_id meaning) {
   if (jfr->stop == PK_JFR_NEW_LABELS) {
     return pk_id_map_set(&jfr->labels, jfr->label_row, meaning);
   }
-  jfr->types[jfr->method_type].constants[jfr->method_row].meaning = meaning;
+  jfr->types[jfr->method_type].constants[jfr->method_row].function = meaning;
   return PK_OK;
 }
 
@@ -474,5 +557,6 @@ void pk_jfr_free(pk_jfr *jfr) {
   free(jfr->types);
   free(jfr->fields);
   free(jfr->frames);
+  free(jfr->waiting.frames);
   *jfr = (pk_jfr){0};
 }

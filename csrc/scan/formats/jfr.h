@@ -43,9 +43,9 @@ typedef struct {
 
 typedef struct {
   uint64_t id;
-  size_t offset; /* 0 if the chunk lacks it */
-  pk_id meaning; /* a stack's node or a method's function, once that is known */
-  bool is_truncated;
+  size_t offset;        /* 0 if the chunk lacks it */
+  pk_id node, function; /* of a stack, and of a method; a damaged file may use one as both */
+  bool is_read, is_truncated;
   pk_id label_row; /* of a stack's last event, */
   pk_id sample;    /* and its row, which saves the next a cache miss or two */
 } pk_jfr_constant;
@@ -83,6 +83,21 @@ typedef struct {
   uint32_t line;
 } pk_jfr_frame;
 
+typedef struct {
+  pk_id type, stack; /* rows */
+  uint64_t values[PK_JFR_ROLES];
+} pk_jfr_event;
+
+/* Stacks that wait for their nodes: the frames of one after another's, each root first. */
+typedef struct {
+  pk_id *frames;
+  size_t size, capacity;
+  size_t count, ends[PK_LOOKUPS], events[PK_LOOKUPS];
+} pk_jfr_paths;
+
+/* Samples are written in batches, so that their cache misses overlap: 1.2 times as fast. */
+enum { PK_JFR_BATCH = 128 };
+
 typedef enum { PK_JFR_ENDED, PK_JFR_DAMAGED, PK_JFR_NEW_METHOD, PK_JFR_NEW_LABELS } pk_jfr_stop;
 
 /* Starts zeroed, but for `byte_limit`. */
@@ -105,10 +120,13 @@ typedef struct {
   pk_id_map labels; /* by row of `label_keys` */
   pk_id label_row;  /* of the last event */
 
-  /* What is left of the stack that is being resolved, leaf first, and the node so far. */
+  pk_jfr_event events[PK_JFR_BATCH];
+  size_t batch_size, resolved, written;
+  pk_jfr_paths waiting;
+
+  /* What is left of the stack that is being resolved, leaf first. */
   pk_jfr_frame *frames;
   size_t depth, frame_capacity;
-  pk_id node;
 
   pk_jfr_stop stop;
   pk_id method_type, method_row; /* that it stopped at */
