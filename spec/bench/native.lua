@@ -24,7 +24,8 @@ local function write_program(language, name)
   assert(os.execute(command:format(helper.quote(DIRECTORY), language, helper.quote(path))))
 end
 
-local PERF = { peer = "perf report", command = "perf report --stdio --no-children -g none -i " }
+--- With --children it gives self costs and totals, as `top` does.
+local PERF = { peer = "perf report", command = "perf report --stdio --children -g none -i " }
 
 function PERF.record(input)
   write_program("c", "steps.c")
