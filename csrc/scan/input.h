@@ -8,20 +8,13 @@
 #include <assert.h>
 #include <iconv.h>
 #include <stdio.h>
-#include <zlib.h>
-#include <zstd.h>
 
+#include "core/job.h"
 #include "core/strings.h"
+#include "scan/decoder.h"
 
 /* So many bytes past the end of a window can be read, whatever they hold: see simd.h. */
 enum { PK_OVERREAD = 80 };
-
-/* The bytes from `start` up to `end` are unread. */
-typedef struct {
-  char *bytes;
-  size_t start, end, capacity;
-  bool ended; /* no more will come */
-} pk_window;
 
 /* Starts zeroed, but for `file` or `text`, which it borrows. Must not move once opened. */
 typedef struct {
@@ -30,11 +23,12 @@ typedef struct {
   uint64_t taken; /* bytes of the file or string so far */
   int error;      /* errno, after PK_READ_FAILED */
 
-  bool is_gzip, in_member, is_utf16;
-  z_stream inflater;
-  ZSTD_DStream *zstd; /* NULL unless the source is zstd */
+  bool is_compressed, is_utf16;
+  pk_decoder decoder;
+  pk_job decoding;
+  bool is_ahead; /* the decoder has been started on the next block */
   iconv_t converter;
-  pk_window zipped, wide, window;
+  pk_window wide, window;
 
   uint64_t passed; /* bytes that have left the window */
   uint64_t line;   /* the number of the last line read */

@@ -2,7 +2,7 @@
 
 local core = require "profkit.core"
 
-local GZIP_BLOCK = 1 << 16
+local GZIP_BLOCK = 1 << 19 -- enough work to be worth a thread
 
 ---@class profkit.System
 local system = {

@@ -22,7 +22,7 @@ end
 ---@param profile profkit.Profile
 ---@param shape "graph"|"flat"
 ---@return profkit.Profile
-local function weakened(profile, shape)
+local function convert_shape(profile, shape)
   local names, builder = metric_names(profile), profile:_builder { shape = shape }
   local function detail(figures)
     local self, total, estimated = {}, {}, false
@@ -104,7 +104,7 @@ function Sum:metrics_with(profile)
 end
 
 ---@param profile profkit.Profile
-function Sum:pour(profile)
+function Sum:add_costs(profile)
   local plan, places = { metrics = {}, factors = {} }, {}
   for i, metric in ipairs(self.builder.metrics) do
     places[metric.name] = i
@@ -119,7 +119,7 @@ function Sum:pour(profile)
     end
   end
   local source = profile.shape == self.shape and profile
-    or weakened(profile, self.shape --[[@as "graph"]])
+    or convert_shape(profile, self.shape --[[@as "graph"]])
   source._data.store:rewrite(self.builder.store, plan)
 end
 
@@ -158,9 +158,9 @@ function Sum:add(profile)
     end
     self.builder = so_far:_builder { metrics = metrics, shape = shape, counted = counted }
     self.shape = shape
-    self:pour(so_far)
+    self:add_costs(so_far)
   end
-  self:pour(profile)
+  self:add_costs(profile)
   for i, metric in ipairs(metrics) do
     if #profile.filters > 0 then
       local view = profile:use(metric.name)
