@@ -2,7 +2,7 @@
 # make demo    reports on a bundled profile
 # make test    runs the specs; SPEC=spec/NAME_spec.lua runs one file, with its #slow specs
 # make lint, make format, make bench
-# make test-browser, make test-sanitized, make test-install, make test-exports, make test-native
+# make test-browser, test-sanitized, test-threads, test-install, test-exports, test-native
 # make test-newest-lua, test-lua55, test-portable: on other Luas, and without Linux's calls or SSE2
 # Plain `make` names the system packages that it lacks; the others install them: see .ci/need.
 
@@ -46,7 +46,7 @@ PRETTIER = "$(TOOLS)/node_modules/.bin/prettier" --log-level warn $(WEB_FILES:%=
 
 .PHONY: all module demo test test-sanitized test-install test-exports test-browser
 .PHONY: test-faults fuzz lint lint-c lint-lua lint-js format bench install clean need
-.PHONY: test-newest-lua test-lua55 test-portable test-native
+.PHONY: test-newest-lua test-lua55 test-portable test-native test-threads
 
 all: module $(BUILD)/lua $(BUILD)/profkit
 
@@ -167,6 +167,13 @@ test-lua55:
 	  LUA_CPATH_5_5="$(LUA55)/modules/?.so;;" \
 	  $(MAKE) --no-print-directory test BUILD=$(BUILD)/lua55 NEED=true \
 	  LUA="$(LUA55)/bin/lua" LUA_INCDIR="$(LUA55)/include" LUA_LIBS="$(LUA55)/lib/liblua.so -Wl,-rpath,$(LUA55)/lib"
+
+# Decompressing and compressing use a second thread. Shells crash if they inherit the sanitizer.
+test-threads:
+	@$(MAKE) --no-print-directory test \
+	  SPEC="spec/input_spec.lua spec/reports/pprof_spec.lua" BUILD=$(BUILD)/threads \
+	  CFLAGS="-g -O1 -fsanitize=thread" LUA="$$(command -v $(LUA))" \
+	  PRELOAD="setarch -R ld.so --preload $$($(CC) -print-file-name=libtsan.so)"
 
 test-portable:
 	@$(MAKE) --no-print-directory test SPEC="spec/record spec/scanners" BUILD=build/portable CFLAGS="-O2 -Werror -DPK_PORTABLE"

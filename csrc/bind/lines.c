@@ -23,7 +23,7 @@ static int hottest_first(const void *left, const void *right) {
   return order != 0 ? order : (a->row > b->row) - (a->row < b->row);
 }
 
-enum { METRIC = 2, RECORDS, WANTED, GRAPH, ARE_CALLS };
+enum { METRIC = 2, RECORDS, WANTED, GRAPH, ARE_CALLS, LIMIT };
 enum { FN, FILE_NAME, LINE, CALLEE, SELF, TOTAL, CALLS, ESTIMATED, LISTS };
 
 /* Sets place `i` of the lists on top of the stack. */
@@ -59,10 +59,35 @@ static void put_row(lua_State *L, const pk_profile *profile, const pk_table *row
   }
 }
 
-/* (metric, records by function, set of wanted functions or nil, graph or nil, are calls) gives the
- * count, the self cost with no line, and then lists: see the enum. Lines come hottest first. */
+/* Lists the calls in order of arrival, or the lines that have a cost, hottest first. `order` has
+ * room for twice `limit`, and one more. Gives how many there are in all. */
+static size_t list_rows(const pk_lines *lines, ranked *order, size_t limit) {
+  const pk_table *rows = &lines->rows;
+  size_t count = 0, all = 0;
+  for (pk_id row = 1; row <= rows->count; row++) {
+    ranked r = {pk_table_get(rows, row, PK_LINE_SELF), pk_table_get(rows, row, PK_LINE_TOTAL), row};
+    bool is_call = ((const pk_line *)rows->keys)[row].callee != 0;
+    if (!lines->only_calls &&
+        (is_call || (pk_number_is_zero(r.self) && pk_number_is_zero(r.total)))) {
+      continue;
+    }
+    bool is_outranked = all++ > count && hottest_first(&r, &order[limit - 1]) > 0;
+    order[count] = r;
+    count += !is_outranked;
+    if (count > 2 * limit) {
+      qsort(order, count, sizeof *order, hottest_first);
+      count = limit;
+    }
+  }
+  qsort(order, lines->only_calls ? 0 : count, sizeof *order, hottest_first);
+  return all;
+}
+
+/* (metric, records by function, set of wanted functions or nil, graph or nil, are calls, limit)
+ * gives how many are listed, how many there are, the self cost with no line, and then lists: see
+ * the enum. */
 static int profile_lines(lua_State *L) {
-  lua_settop(L, ARE_CALLS);
+  lua_settop(L, LIMIT);
   luaL_checktype(L, RECORDS, LUA_TTABLE);
   bool are_calls = lua_toboolean(L, ARE_CALLS), *wanted;
   pk_pool *pool = pk_new_pool(L);
@@ -81,17 +106,13 @@ static int profile_lines(lua_State *L) {
   pk_check_status(L, pk_lines_fill(lines, profile, pool));
   const pk_table *rows = &lines->rows;
   ranked *order;
-  size_t count = 0;
-  pk_check_status(L, PK_TAKE(pool, order, rows->count + 1));
-  for (pk_id row = 1; row <= rows->count; row++) {
-    ranked r = {pk_table_get(rows, row, PK_LINE_SELF), pk_table_get(rows, row, PK_LINE_TOTAL), row};
-    bool is_call = ((const pk_line *)rows->keys)[row].callee != 0;
-    order[count] = r;
-    count += are_calls || !(is_call || (pk_number_is_zero(r.self) && pk_number_is_zero(r.total)));
-  }
-  qsort(order, are_calls ? 0 : count, sizeof *order, hottest_first);
-  pk_check_room(L, 2 * LISTS + 2);
+  size_t limit = are_calls ? 0 : pk_optional_id(L, LIMIT, INT32_MAX, "the limit");
+  limit = limit != 0 && limit < rows->count ? limit : rows->count;
+  pk_check_status(L, PK_TAKE(pool, order, 2 * limit + 1));
+  size_t all = list_rows(lines, order, limit), count = all < limit ? all : limit;
+  pk_check_room(L, 2 * LISTS + 3);
   lua_pushinteger(L, (lua_Integer)count);
+  lua_pushinteger(L, (lua_Integer)all);
   pk_push_number(L, lines->unplaced);
   for (int list = 0; list < LISTS; list++) {
     bool is_full = list != ESTIMATED && (are_calls || (list != CALLEE && list != CALLS));
@@ -100,7 +121,7 @@ static int profile_lines(lua_State *L) {
   for (size_t i = 0; i < count; i++) {
     put_row(L, pk_check_profile(L, 1), rows, order[i], (lua_Integer)i + 1);
   }
-  return 2 + LISTS;
+  return 3 + LISTS;
 }
 
 /* Gives whether any sample has a line, and whether any call has. */

@@ -53,7 +53,8 @@ static pk_status read_decoded(pk_input *input, pk_window *to) {
   input->cut = to->ended && d->in_member;
   input->is_ahead = false;
   if (!to->ended) {
-    PK_TRY(d->from.end - d->from.start < BLOCK && !d->from.ended ? read_source(input, &d->from) : PK_OK);
+    PK_TRY(d->from.end - d->from.start < BLOCK && !d->from.ended ? read_source(input, &d->from)
+                                                                 : PK_OK);
     pk_job_start(&input->decoding, pk_decode, d);
     input->is_ahead = true;
   }

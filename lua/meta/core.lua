@@ -157,7 +157,7 @@ local core = {}
 ---@field graph fun(self, metric: integer, with_arcs: boolean?, waits: boolean?): profkit.core.Graph
 ---@field copy_functions fun(self, builder: profkit.core.Store)
 ---@field rewrite fun(self, builder: profkit.core.Store, plan: table): boolean
----@field lines fun(self, metric: integer, records: table, wanted: table?, graph: profkit.core.Graph?, are_calls: boolean): integer, number, table, table, table, table, table, table, table, table
+---@field lines fun(self, metric: integer, records: table, wanted: table?, graph: profkit.core.Graph?, are_calls: boolean, limit: integer?): integer, integer, number, table, table, table, table, table, table, table, table
 ---@field has_lines fun(self): boolean, boolean
 ---@field location_at fun(self, id: integer): integer?, integer, string?
 ---@field node_at fun(self, node: integer): integer?, string?, integer

@@ -119,12 +119,15 @@ describe("pk.system.gzip", function()
     pk.system.gzip(function(piece)
       zipped[#zipped + 1] = piece
     end, function(sink)
-      sink(content)
+      for _ = 1, 10 do -- enough for several threads
+        sink(content)
+      end
       sink "end"
     end)
     local dir <close> = helper.directory()
     assert.is_true(
-      content .. "end" == helper.shell("gzip -dc " .. dir:file("a.gz", table.concat(zipped)))
+      content:rep(10) .. "end"
+        == helper.shell("gzip -dc " .. dir:file("a.gz", table.concat(zipped)))
     )
   end)
 end)

@@ -13,7 +13,7 @@ local MAX_DEPTH = 200
 ---@param bytes string
 ---@return string
 local function quoted(bytes)
-  if not bytes:find "[^ !#-[%]-~]" then
+  if bytes:find "^[%]-~#-[ !]*$" then
     return '"' .. bytes .. '"'
   end
   local encoded = require("cjson").encode(text.utf8(bytes)):gsub("\\/", "/")

@@ -74,7 +74,7 @@ end
 ---@param bytes string
 ---@return string
 function text.printable(bytes)
-  if not bytes:find "[^ -~]" then
+  if bytes:find "^[ -~]*$" then
     return bytes
   end
   return (text.utf8(bytes):gsub("[\0-\31\127]", hex):gsub("[\xc2\xe2\xef][\x80-\xbf]+", invisible))
@@ -84,9 +84,6 @@ end
 ---@param code integer
 ---@return integer
 local function columns_of(code)
-  if code < 0x80 then
-    return 1
-  end
   local low, high = 0, #WIDTHS // 7 - 1 -- each run has six digits and a space
   while low < high do
     local middle = (low + high + 1) // 2
@@ -99,16 +96,20 @@ local function columns_of(code)
   return WIDTHS:byte(low * 7 + 6) - 48
 end
 
+---@type table<integer, integer>
+local known_columns = {}
+
 ---How many columns of a terminal a printable string takes.
 ---@param printable string
 ---@return integer
 function text.width(printable)
-  if not printable:find "[\x80-\xff]" then
+  if utf8.len(printable) == #printable then
     return #printable
   end
   local width = 0
   for _, code in utf8.codes(printable) do
-    width = width + columns_of(code)
+    known_columns[code] = known_columns[code] or code < 0x80 and 1 or columns_of(code)
+    width = width + known_columns[code]
   end
   return width
 end

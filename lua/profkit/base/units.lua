@@ -13,7 +13,11 @@ local SIZES =
 ---@param value number
 ---@return string
 function units.decimal(format, value)
-  return (format:format(value):gsub("(%d)[^%w.+%% -]+(%d)", "%1.%2"))
+  local numeral = format:format(value)
+  if numeral:find(".", 1, true) then
+    return numeral
+  end
+  return (numeral:gsub("(%d)[^%w.+%% -]+(%d)", "%1.%2"))
 end
 
 ---@param unit string
@@ -41,13 +45,12 @@ function units.exact(value)
   if math.type(value) == "integer" then
     return ("%d"):format(value)
   end
-  for digits = 15, 16 do
-    local numeral = units.decimal("%." .. digits .. "g", value)
-    if tonumber(numeral) == value then
-      return numeral
-    end
+  local numeral = units.decimal("%.16g", value)
+  if tonumber(numeral) ~= value then
+    return units.decimal("%.17g", value)
   end
-  return units.decimal("%.17g", value)
+  local shorter = #numeral > 15 and units.decimal("%.15g", value) or numeral
+  return tonumber(shorter) == value and shorter or numeral
 end
 
 ---Three significant digits, or more if they are all before the point.

@@ -36,7 +36,8 @@ local function lines_of(profile, options)
     local advice = HOW_TO_RECORD[profile.format] or FORMATS_WITH_LINES
     error("lines: this profile does not say on which lines its cost fell; " .. advice, 0)
   end
-  return profile:line_lists { of = options.of }
+  local needs_all = options.of ~= nil or (options.sort or "self") ~= "self"
+  return profile:line_lists { of = options.of, limit = not needs_all and options.limit or nil }
 end
 
 ---@param profile profkit.Profile
@@ -79,7 +80,7 @@ local function rows_of(profile, lines, options)
   local rows = pk.rows(list, {
     profile = profile,
     noun = "lines",
-    count = lines.count,
+    count = lines.count_without_limit,
     notes = notes,
     warnings = warnings,
     footnotes = footnotes,

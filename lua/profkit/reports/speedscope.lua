@@ -13,7 +13,6 @@ local UNITS = {
 }
 -- The labels that the parser takes from the name of a profile.
 local IN_NAME = { profile = true, thread = true, tid = true, process = true }
-local FRAME_KEYS = { "name", "file", "line", "col" }
 
 ---The stacks with one set of labels. Lines are not told apart, so costs are summed by node.
 ---@class profkit.SpeedscopePart
@@ -53,6 +52,17 @@ local function name_for(labels)
   end
   table.sort(words, pk.text.precedes)
   return name or words[1] and table.concat(words, ", ")
+end
+
+---@param fn profkit.Function
+---@return string
+local function frame_of(fn)
+  return ('{"name":%s%s%s%s}'):format(
+    pk.json.encode(fn.name),
+    fn.file and ',"file":' .. pk.json.encode(fn.file) or "",
+    fn.line and ',"line":' .. fn.line or "",
+    fn.column and ',"col":' .. fn.column or ""
+  )
 end
 
 ---@param part profkit.SpeedscopePart
@@ -97,8 +107,7 @@ local function run(profile, _, out)
   out:write('"name":', pk.json.encode(name), ',\n"shared":{"frames":[')
   local count = 0
   local path_of = profile:path_joiner(function(fn)
-    local frame = { name = fn.name, file = fn.file, line = fn.line, col = fn.column }
-    out:write(count > 0 and ",\n" or "\n", pk.json.encode(frame, FRAME_KEYS))
+    out:write((count > 0 and ",\n" or "\n") .. frame_of(fn))
     count = count + 1
     return tostring(count - 1)
   end, { separator = "," })

@@ -135,6 +135,8 @@ return function(profile, lines, hot, options, out)
     missing = missing + (next(file.shown) and 0 or 1)
   end
   if missing < #files then
+    local is_whole = lines.count == lines.count_without_limit
+    lines = is_whole and lines or profile:line_lists { of = options.of }
     add_figures(files, lines, profile:line_lists { of = options.of, calls = true })
   end
   for _, file in ipairs(files) do
