@@ -1,16 +1,19 @@
 --- The recorder: how much it slows a program down, and how close it comes to the truth.
---- Times are the thread's CPU time, and leave out starting, naming and reporting.
+--- Times are CPU time, and leave out starting, naming and reporting.
 
 local core = require "profkit.core"
+local helper = require "spec.support.helper"
 local measure = require "spec.bench.measure"
 local pk = require "profkit"
 
 local PAIRS = tonumber(os.getenv "PAIRS") or 7
 local WORKLOADS = { "fib", "json", "coroutines", "churn" }
+local LUA = helper.quote(helper.build .. "/lua")
 local MODES = {
-  { name = "trace", options = { mode = "trace" }, targets = { 4.5, 2.0, 2.7, 1.6 } },
-  { name = "sample", options = { mode = "sample" }, targets = { 1.1, 1.1, 1.2, 1.1 } },
-  { name = "alloc", options = { mode = "alloc" }, targets = { 1.2, 1.2, 1.2, 1.2 } },
+  { name = "trace", lua = LUA, rounds = 1, targets = { 4.5, 2.0, 2.7, 1.6 } },
+  { name = "sample", lua = LUA, rounds = 1, targets = { 1.1, 1.1, 1.2, 1.1 } },
+  { name = "alloc", lua = LUA, rounds = 1, targets = { 1.2, 1.2, 1.2, 1.2 } },
+  { name = "agent", lua = "luajit", rounds = 3, targets = { 1.2, 1.2, 1.2, 1.2 } },
 }
 
 local function median(list)
@@ -29,16 +32,21 @@ local function load_workload(name)
   return assert(loadfile(("spec/bench/lua/%s.lua"):format(name), "t", quiet))
 end
 
-local function slowdown(workload, options)
-  local program = load_workload(workload)
-  local function run()
-    collectgarbage()
-    return timed(program)
-  end
+local CORE = helper.shell("taskset -cp $$"):match "(%d+)%s*$"
+
+local function start(lua, ...)
+  local command = "taskset -c %s %s spec/bench/run_workload.lua %s"
+  return assert(io.popen(command:format(CORE, lua, table.concat({ ... }, " "))))
+end
+
+--- A machine's speed varies by more than a sampler costs. So the plain and the recorded run share
+--- one core at the same time, and the plain one has more rounds if it would end much sooner.
+local function slowdown(workload, mode, target)
   local ratios = {}
   for i = 1, PAIRS do
-    local plain = run()
-    ratios[i] = select(2, pk.record(run, options)) / plain
+    local plain <close> = start(mode.lua, workload, mode.rounds * math.floor(target + 0.5))
+    local recorded <close> = start(mode.lua, workload, mode.rounds, mode.name)
+    ratios[i] = assert(recorded:read "n") / assert(plain:read "n")
   end
   return median(ratios)
 end
@@ -47,12 +55,13 @@ local slowdowns = {}
 for _, mode in ipairs(MODES) do
   local row = { mode = mode.name }
   for i, workload in ipairs(WORKLOADS) do
-    local ratio, target = slowdown(workload, mode.options), mode.targets[i]
+    local target = mode.targets[i]
+    local ratio = slowdown(workload, mode, target)
     row[workload] = ("%.2f (%.1f)%s"):format(ratio, target, ratio > target and " MISSED" or "")
   end
   slowdowns[#slowdowns + 1] = row
 end
-print "Slowdown (target)\n"
+print "Slowdown (target); that of the agent is on LuaJIT\n"
 measure.print(slowdowns, { "mode", table.unpack(WORKLOADS) })
 
 -- Three kinds of work, whose true shares are found by timing them with no recorder.

@@ -4,7 +4,7 @@ local json = require "dkjson"
 local seed = 12345
 local function rand(n)
   seed = (seed * 1103515245 + 12345) % 2147483648
-  return (seed >> 8) % n + 1
+  return math.floor(seed / 256) % n + 1
 end
 
 local words = { "alpha", "beta", "gamma", "delta", 'say "hi"', "tab\there", "caf\u{e9}", "a/b\\c" }
