@@ -171,6 +171,18 @@ describe("the records of perf.data", function()
     assert.same({ ["JS:*run a.js:1;next;_text;read"] = 1, ["[unknown]"] = 2 }, helper.folded(p))
   end)
 
+  it("warn of JIT code that its map lacks", function()
+    local dir <close> = helper.directory()
+    dir:file("perf-1.map", "5000 10 early\n")
+    local p = parse({
+      CLOCK,
+      perf.map(1, 1, 0x5000, 0x1000, 0x5000, "//anon"),
+      perf.sample { 0x5000, time = 2, cost = 1 },
+      perf.sample { 0x5010, time = 3, cost = 3 },
+    }, { symbols = dir.path })
+    assert.matches("perf%-1.map lacks some compiled code.* 75.0%%", p.warnings[1])
+  end)
+
   it("report lost samples, and stacks that reach the kernel's limit", function()
     local p = parse {
       perf.event(1, 0, { max_stack = 2 }),

@@ -41,6 +41,7 @@ local ADVICE = {
   binary = "give a directory that has it with --symbols DIR",
   stripped = "install its debug symbols, or give their directory with --symbols DIR",
   jit = "have the runtime write it, as node --perf-basic-prof and python -X perf do",
+  stale = "have the runtime write it as it runs, or after the recording",
   kernel = "give a directory that has a copy of its /proc/kallsyms with --symbols DIR",
 }
 
@@ -132,6 +133,8 @@ local function fault_of(source, is_notable)
     return source.why_not, ADVICE[source.mapping.kind] or advice
   elseif is_notable and source.binary then
     return "lacks symbols", ADVICE.stripped
+  elseif is_notable and source.mapping.kind == "jit" then
+    return "lacks some compiled code", ADVICE.stale
   end
 end
 

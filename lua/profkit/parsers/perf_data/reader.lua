@@ -327,9 +327,9 @@ end
 ---@param options profkit.LoadOptions
 ---@return profkit.Profile?, string?
 return function(input, options)
-  local header = Header.read(input)
   local symbolizer <close> =
     pk.symbolizer { symbols = options.symbols, no_debug_info = options.no_debug_info }
+  local header = Header.read(input)
   if not symbolizer._has_libdw then
     header:refuse "perf.data unless it is built with libdw (Debian's libdw-dev)"
   end
