@@ -157,6 +157,23 @@ describe("a scanner", function()
 end)
 
 describe("the helpers for parsers", function()
+  it("finds a line by the parts of a pattern that are optional or stand for others", function()
+    for pattern, line in pairs {
+      ["abc?d*e-f"] = "abf",
+      ["[abc]x"] = "bx",
+      ["[]abc]x"] = "]x",
+      ["[^]abc]x"] = "dx",
+      ["[%]abc]x"] = "ax",
+      ["%da%dbc"] = "1a2bc",
+      ["%bab"] = "a b",
+      ["%f[abc]%a"] = "a",
+      ["(a)%1b"] = "aab",
+      ["ab+c"] = "abbc",
+    } do
+      assert.is_true(pk.text.has_line("-\n" .. line, pattern), pattern)
+    end
+  end)
+
   it("find a line by its start", function()
     local has_line = pk.text.has_line
     assert.same({ true, true, true, false, false }, {

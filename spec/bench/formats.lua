@@ -1,5 +1,5 @@
 --- Loading a file of 5 MB and one of 50 MB in each format, to see that time and memory grow in
---- proportion. FORMATS="heaptrack massif" picks some. A format needs only a function in `write`.
+--- proportion, and then a small one. FORMATS="heaptrack massif" picks some. A format needs only a function in `write`.
 
 local cjson = require "cjson"
 local helper = require "spec.support.helper"
@@ -9,6 +9,14 @@ local SMALL, LARGE, RUNS = 5e6, 50e6, 3
 --- A file ten times the size may take this many times as much; caches make it more than ten.
 local MAX_GROWTH = 20
 local FUNCTIONS = 4000
+
+--- Under spec/fixtures. Each should take less than 30 ms, from start to exit.
+-- stylua: ignore
+local TINY = {
+  "firefox/processed-70.json", "gperftools/heap", "heapprofile/recursion.heapprofile",
+  "heaptrack/cache.heaptrack", "jemalloc/small", "jfr/shop.jfr.gz", "massif/cache.massif",
+  "perf_data/dwarf", "sample/shop.sample", "stacks/shop.bpftrace", "trace/profile-chunks.json",
+}
 
 --- Other tools that read a format.
 local PEERS = { heaptrack = "heaptrack_print" }
@@ -290,6 +298,15 @@ end
 measure.print(rows, {
   "format", "file MB", "seconds", "MB", "time growth", "MB growth", "peer", "its seconds", "its MB",
 })
+
+local tiny = {}
+for i, name in ipairs(TINY) do
+  local command = helper.command("top", "spec/fixtures/" .. name, "--symbols", "spec/fixtures/elf")
+  tiny[i] = { ["small file"] = name, ms = best_run(command) * 1e3 }
+end
+print()
+measure.print(tiny, { "small file", "ms" })
+
 for _, row in ipairs(rows) do
   local growth = math.max(row["time growth"] or 0, row["MB growth"] or 0)
   assert(growth <= MAX_GROWTH, row.format .. " grows faster than its file")

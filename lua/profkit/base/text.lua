@@ -14,16 +14,29 @@ text.number_at = require("profkit.core").number_at
 ---Bytes as base64.
 text.base64 = require("profkit.core").base64
 
+---A word that every match of a Lua pattern has, or "".
+---@param pattern string
+---@return string
+local function required_word(pattern)
+  if pattern:find("%b", 1, true) then
+    return ""
+  end
+  local literal = pattern:gsub("%%.", " "):gsub("%[%^?.[^]]*%]", " "):gsub(".[*?-]", " ")
+  return literal:match "%w%w+" or ""
+end
+
 ---Whether some line starts with one of the Lua patterns. It is far quicker than a search for each.
 ---@param bytes string
 ---@param ... string
 ---@return boolean
 function text.has_line(bytes, ...)
-  local patterns, newline = { ... }, 0 ---@type string[], integer?
-  for i, pattern in ipairs(patterns) do
-    patterns[i] = "^" .. pattern
+  local patterns, newline = {}, 0 ---@type string[], integer?
+  for _, pattern in ipairs { ... } do
+    if bytes:find(required_word(pattern), 1, true) then
+      table.insert(patterns, "^" .. pattern)
+    end
   end
-  while newline do
+  while newline and patterns[1] do
     for i = 1, #patterns do
       if bytes:find(patterns[i], newline + 1) then
         return true
