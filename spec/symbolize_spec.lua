@@ -81,7 +81,7 @@ describe("a profile by jemalloc", function()
 
   it("keeps its addresses for later if the binary is missing", function()
     local p = assert(pk.parse((TEXT:gsub("\n", "\r\n"))))
-    assert.matches("/gone/tiny is missing", p.warnings[1])
+    assert.matches("/gone/tiny is missing.* cost in inuse_space", p.warnings[1])
     assert.equal(3240, helper.folded(p:symbolize(OPTIONS))["middle;leaf;spin"])
   end)
 

@@ -163,10 +163,11 @@ function Symbolizer:warnings(profile)
       local cost = math.abs(costs[path] or 0)
       local fault, advice = fault_of(source, cost > NOTABLE_SHARE * math.abs(profile.percent_base))
       if fault then
-        local message = ("%s %s, so frames with %s of the self cost have no name; %s"):format(
+        local message = ("%s %s, so frames with %s of the self cost%s have no name; %s"):format(
           text.printable(path),
           fault,
           units.percent(cost, profile.percent_base),
+          #profile.metrics > 1 and " in " .. text.printable(profile.metric) or "",
           advice
         )
         table.insert(found, { cost = cost, order = order, message = message })
