@@ -20,7 +20,7 @@ local util = require "profkit.base.util"
 
 ---It needs `rows`, `run` or both. With both, `run` serves for text and Markdown.
 ---@class profkit.Report
----@field needs? ("time"|"lines"|"metrics")[] what a built-in one uses; the command loads no more
+---@field needs? table<integer|string, "time"|"lines"|"metrics"> what a built-in one uses; the command loads no more
 ---@field about? string
 ---@field options? table<string, profkit.Option>
 ---@field outputs? string[] names of files that ask for it, such as "*.html"

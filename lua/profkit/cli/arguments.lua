@@ -223,7 +223,7 @@ function CommandLine:skip_unneeded(report, values)
     return step.name
   end)
   Builder.skipped = #scripts == 0
-      and registries.unneeded { filters = filters, reports = { report } }
+      and registries.unneeded({ filters = filters, reports = { report } }, values)
     or {}
   Builder.skipped.metrics = values and #values.metric < 2 and Builder.skipped.metrics or nil
 end

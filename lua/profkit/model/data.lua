@@ -15,7 +15,7 @@ local limits = require "profkit.base.limits"
 
 ---@class profkit.Data
 ---@field store profkit.core.Store
----@field stacks table<number, profkit.Data> a graph's estimated stacks, by threshold
+---@field stacks table<number|string, profkit.Data> a graph's estimated stacks, by threshold and metric
 ---@field private metrics profkit.Metric[]
 ---@field private is_stacks boolean
 ---@field private is_counted boolean
@@ -80,6 +80,18 @@ function Data:graph(metric, with_arcs)
     self.has_arcs[metric] = with_arcs
   end
   return self.graphs[metric]
+end
+
+---A graph with arcs, for one use: it is not kept, unless it already was.
+---@param metric integer
+---@return profkit.core.Graph
+---@return profkit.core.Graph? to_close
+function Data:temporary_graph(metric)
+  if self.has_arcs[metric] then
+    return self.graphs[metric]
+  end
+  local graph = self.store:graph(metric, true, self.metrics[metric].waits)
+  return graph, graph
 end
 
 ---A new record of a function, without its parent.

@@ -23,7 +23,7 @@ function PARTS.functions(profile)
 end
 
 function PARTS.stacks(profile, options)
-  local stacks, files = profile:as_stacks(), {}
+  local stacks, files = profile:_as_stacks(nil, nil, true), {}
   local metrics = util.map(options.metrics or { profile.metric }, function(name)
     if profile.shape == "graph" and name ~= profile.metric then
       util.raise "pack: a graph's stacks are estimated for one metric at a time"
@@ -40,20 +40,24 @@ function PARTS.stacks(profile, options)
     files = files,
     label_sets = stacks._data:label_sets(),
     threshold = share * 100,
+    counted = stacks.counted,
+    warning = stacks.warnings[#profile.warnings + 1],
   }
 end
 
 function PARTS.graph(profile, options)
-  local data = profile._data
-  local functions, arcs, least =
-    data.store:pack_graph(data:graph(profile._index, true), options.limit)
+  local graph, _ <close> = profile._data:temporary_graph(profile._index)
+  local functions, arcs, least = profile._data.store:pack_graph(graph, options.limit)
   return { functions = functions, arcs = arcs, least = least }
 end
 
 function PARTS.lines(profile, options)
   local data, files = profile._data, {}
-  local needs_graph = profile.shape == "graph" and select(2, profile:has_lines())
-  local graph = needs_graph and data:graph(profile._index, true) or nil
+  local graph, temporary
+  if profile.shape == "graph" and select(2, profile:has_lines()) then
+    graph, temporary = data:temporary_graph(profile._index)
+  end
+  local _ <close> = temporary
   local lines, least = data.store:pack_lines(profile._index, options.limit, graph, files)
   return { lines = lines, files = files, least = least }
 end

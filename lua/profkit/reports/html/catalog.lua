@@ -7,7 +7,7 @@ local paints = require "profkit.reports.shared.paints"
 local pk = require "profkit"
 
 ---Shortening is slow, so only this many names get it: half by self cost, and half by total.
-local SHORTENED = 4000
+local SHORTENED = 2000
 
 ---@class profkit.Catalog
 ---@field fn profkit.Function[]

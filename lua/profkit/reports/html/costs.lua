@@ -4,7 +4,6 @@
 local module = (...):match "^(.*)%."
 
 local Blob = require(module .. ".blob")
-local memo = require "profkit.reports.shared.memo"
 local pk = require "profkit"
 
 local printable = pk.text.printable
@@ -12,6 +11,9 @@ local printable = pk.text.printable
 ---A graph gets estimated stacks for all its metrics if it has no more arcs than this in them all.
 local ARCS_TO_UNFOLD = 100000
 local FEWEST_ROWS = 20000
+---Roughly what a row takes once compressed; and how many rows a graph has for each that the limit
+---allows: its arcs, the other metrics' arcs, and half as many nodes and samples.
+local ROW_BYTES, ROWS_PER_LIMIT = 7, 3
 ---Columns seldom shrink by more than this, so a larger blob need not be compressed to be refused.
 local BEST_RATIO = 3
 
@@ -21,8 +23,6 @@ local BEST_RATIO = 3
 ---@field limit integer rows for a table, or 0 for any number
 ---@field longest integer rows in the longest table so far
 ---@field with_lines boolean
----@field catalog profkit.Catalog
----@field alone table<profkit.Profile, profkit.Profile> with only the current metric
 
 ---@param attempt profkit.Attempt
 ---@param columns profkit.Columns
@@ -68,6 +68,7 @@ end
 ---@param metrics string[]
 ---@param limit integer
 ---@return table
+---@return string? misfit how estimated stacks miss the measured totals
 local function stacks_of(attempt, stacks, metrics, limit)
   local packed =
     stacks:pack("stacks", { metrics = metrics, limit = limit, lines = attempt.with_lines })
@@ -83,8 +84,9 @@ local function stacks_of(attempt, stacks, metrics, limit)
     files = add_json(attempt, entries(packed.files, printable)),
     label_sets = add_json(attempt, entries(packed.label_sets, printable_labels)),
     threshold = packed.threshold,
-    counted = stacks.counted,
-  }
+    counted = packed.counted,
+  },
+    packed.warning and printable(packed.warning)
 end
 
 ---@param attempt profkit.Attempt
@@ -123,16 +125,8 @@ local function side_of(attempt, views)
     if first.shape ~= "graph" then
       metric.stacks, metric.column = 0, i - 1
     elseif i == 1 or unfolds_all then
-      local is_alone = #views > 1 and not unfolds_all
-      local graph = is_alone and attempt.alone[view] or view
-      local stacks = graph:as_stacks()
-      metric.stacks, metric.column = #side.stacks, 0
-      metric.misfit = #stacks.warnings > #graph.warnings
-        and printable(table.remove(stacks.warnings))
-      table.insert(side.stacks, stacks_of(attempt, stacks, { view.metric }, limit // 2))
-      side.stacks[#side.stacks].numbering = is_alone
-          and attempt.catalog:numbering(graph, attempt.blob)
-        or nil
+      metric.stacks, metric.column = i - 1, 0
+      side.stacks[i], metric.misfit = stacks_of(attempt, view, { view.metric }, limit // 2)
     end
     if first.shape ~= "stacks" or side.stacks[1].threshold > 0 then
       metric.tables = tables_of(attempt, view, limit)
@@ -142,26 +136,31 @@ local function side_of(attempt, views)
   return side
 end
 
+---Each try packs every metric of a graph again, so one that clearly cannot fit is not tried whole.
+---@param sides profkit.Profile[][]
+---@param room integer
+---@return integer
+local function first_limit(sides, room)
+  local arcs = 0
+  for _, views in ipairs(sides) do
+    if views[1].shape == "graph" then
+      local sizes = views[1]:sizes()
+      arcs, room = arcs + sizes.arcs * #views, room - sizes.functions * #views * ROW_BYTES
+    end
+  end
+  local limit = math.max(room // (ROW_BYTES * ROWS_PER_LIMIT * #sides), FEWEST_ROWS)
+  return arcs > 0 and arcs * 2 * ROW_BYTES > room and limit or 0
+end
+
 ---@param sides profkit.Profile[][] for each side, its views
----@param catalog profkit.Catalog
 ---@param room integer bytes, compressed
 ---@param with_lines boolean
 ---@return table[] sides
 ---@return profkit.Blob
-return function(sides, catalog, room, with_lines)
-  local alone = memo(function(view)
-    return view:rewrite { metric = { name = view.metric, unit = view.unit } }
-  end)
-  local limit = 0
+return function(sides, room, with_lines)
+  local limit = first_limit(sides, room)
   while true do
-    local attempt = {
-      blob = Blob.new "costs",
-      limit = limit,
-      longest = 0,
-      with_lines = with_lines,
-      catalog = catalog,
-      alone = alone,
-    }
+    local attempt = { blob = Blob.new "costs", limit = limit, longest = 0, with_lines = with_lines }
     local list = {}
     for i, views in ipairs(sides) do
       list[i] = side_of(attempt, views)

@@ -141,6 +141,7 @@ end
 return function(profile, options, out, reader)
   local diff, with_lines, texts = options.diff, reader ~= nil, Blob.new "texts"
   profile = slimmed(profile, with_lines)
+  local picture = not options.no_call_graph and picture_data(profile, out, texts) or nil
   local ranked = profile:pack "functions"
   local catalog, sides = Catalog.new(ranked), { diff and { profile } or views_of(profile) }
   local numbering = { { id = texts:lines(ranked.id) } }
@@ -149,6 +150,7 @@ return function(profile, options, out, reader)
     estimated = profile.estimated,
     self_estimated = profile.self_estimated,
     count = ranked.count,
+    picture = picture,
     metrics = {},
     inputs = printables(profile.sources),
     filters = printables(profile.filters),
@@ -166,12 +168,10 @@ return function(profile, options, out, reader)
     data.metrics[i] = metric_data(view, diff)
   end
   data.sources = reader and sources(profile, catalog, reader, texts, out)
-  data.picture = not options.no_call_graph and picture_data(profile, out, texts) or nil
   data.functions, data.legend = catalog:write(texts)
   data.legend = diff and paints.CHANGE_LEGEND or data.legend
   local blob
-  data.sides, blob =
-    costs(sides, catalog, math.max(ROOM - #texts:compressed(), LEAST_ROOM), with_lines)
+  data.sides, blob = costs(sides, math.max(ROOM - #texts:compressed(), LEAST_ROOM), with_lines)
   for i, side in ipairs(data.sides) do
     side.numbering = numbering[i]
   end

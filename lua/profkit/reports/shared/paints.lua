@@ -7,51 +7,61 @@ local paints = {}
 local HUES, WARM_HUES, MAX_STRENGTH = 10, { 1, 4, 6 }, 4
 local DOMAINS = { com = true, org = true, io = true, net = true, java = true }
 
+---@param path string
+---@return string
+local function directory_of(path)
+  return path:match "^(.+)[/\\]" or path
+end
+
+---@param name string
+---@return string?
+local function namespace_of(name)
+  if name:sub(-4) == "_[k]" then
+    return "kernel"
+  end
+  local first = name:match "^([%w_]+)[:./\\]"
+  return DOMAINS[first] and name:match "^%a+[./][%w_]+" or first
+end
+
+---@alias profkit.Grouping { field: string, label_of?: fun(text: string): string? }
+
 ---By module, directory, file or namespace: the first way that tells functions apart, and
 ---knows a good part of them, is used.
----@type (fun(fn: profkit.Function): string?)[]
+---@type profkit.Grouping[]
 local GROUPINGS = {
-  function(fn)
-    return fn.module
-  end,
-  function(fn)
-    return fn.file and (fn.file:match "^(.+)[/\\]" or fn.file)
-  end,
-  function(fn)
-    return fn.file
-  end,
-  function(fn)
-    local first = fn.name:match "^([%w_]+)[:./\\]"
-    if fn.name:sub(-4) == "_[k]" then
-      return "kernel"
-    end
-    return DOMAINS[first] and fn.name:match "^%a+[./][%w_]+" or first
-  end,
+  { field = "module" },
+  { field = "file", label_of = directory_of },
+  { field = "file" },
+  { field = "name", label_of = namespace_of },
 }
 
 ---@alias profkit.Legend { paint: string, label: string }[]
 
 ---@param fns profkit.Function[]
 ---@param costs number[]
----@param group_of fun(fn: profkit.Function): string?
+---@param grouping profkit.Grouping
 ---@return table[] groups with `label` and `cost`, the costliest first
----@return table<profkit.Function, table> by_function
+---@return table<string, table|false> by_text the group of each value of the field
 ---@return integer known how many of `fns` are in a group
-local function grouped(fns, costs, group_of)
-  local groups, by_label, by_function, known = {}, {}, {}, 0
-  for i, fn in ipairs(fns) do
-    local label = not by_function[fn] and group_of(fn)
-    if label and not by_label[label] then
-      groups[#groups + 1] = { label = label, cost = 0.0 }
-      by_label[label] = groups[#groups]
+local function grouped(fns, costs, grouping)
+  local field, label_of = grouping.field, grouping.label_of or tostring
+  local groups, by_label, by_text, known = {}, {}, {}, 0
+  for i = 1, #fns do
+    local text = fns[i][field]
+    if text and by_text[text] == nil then
+      local label = label_of(text)
+      if label and not by_label[label] then
+        by_label[label] = { label = label, cost = 0.0 }
+        table.insert(groups, by_label[label])
+      end
+      by_text[text] = by_label[label] or false
     end
-    local group = label and by_label[label] or by_function[fn]
+    local group = by_text[text]
     if group then
-      group.cost, by_function[fn] = group.cost + math.abs(costs[i] or 0), group
-      known = known + 1
+      group.cost, known = group.cost + math.abs(costs[i] or 0), known + 1
     end
   end
-  return pk.rows(groups, { columns = { "cost" } }):sort "cost", by_function, known
+  return pk.rows(groups, { columns = { "cost" } }):sort "cost", by_text, known
 end
 
 ---With nothing to group by, colour only sets neighbours apart.
@@ -67,8 +77,8 @@ end
 ---@return fun(fn: profkit.Function): string paint_of
 ---@return profkit.Legend
 function paints.by_origin(fns, costs)
-  for way, group_of in ipairs(GROUPINGS) do
-    local groups, by_function, known = grouped(fns, costs, group_of)
+  for way, grouping in ipairs(GROUPINGS) do
+    local groups, by_text, known = grouped(fns, costs, grouping)
     if #groups > 1 and known >= #fns / 5 then
       local legend, is_path = {}, way < #GROUPINGS
       for i = 1, math.min(#groups, HUES) do
@@ -77,7 +87,8 @@ function paints.by_origin(fns, costs)
         legend[i] = { paint = groups[i].paint, label = label }
       end
       return function(fn)
-        return by_function[fn] and by_function[fn].paint or "plain"
+        local group = by_text[fn[grouping.field]]
+        return group and group.paint or "plain"
       end,
         legend
     end

@@ -175,11 +175,7 @@ export function openModel(description, blobs) {
         estimated: marks.estimated || shapeOf(side) === "graph" || isMerged,
         selfEstimated: marks.selfEstimated || isMerged,
       };
-      const numbering = () =>
-        packed.numbering
-          ? unpackNumbering(blobs, packed.numbering, functions.merged)
-          : numberingOf(side);
-      return lazy(() => unpackStacks(blobs, packed, numbering(), own));
+      return lazy(() => unpackStacks(blobs, packed, numberingOf(side), own));
     }),
   );
 

@@ -16,7 +16,6 @@ import { CALLS, COST } from "./types.js";
  * @property {Slice} label_sets
  * @property {number} threshold branches below this percentage were merged
  * @property {boolean} counted
- * @property {{ id: Slice, fn: Slice }} [numbering] if its ids are not its side's
  *
  * @typedef {Record<"name" | "short" | "file" | "line" | "module" | "paint" | "words", Slice>} PackedFunctions
  */
