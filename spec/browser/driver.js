@@ -1,7 +1,7 @@
 // What the browser tests and the benchmark share: the command, scratch files, and Chromium.
 
 const assert = require("node:assert/strict");
-const { execFileSync } = require("node:child_process");
+const { execFileSync, execSync } = require("node:child_process");
 const fs = require("node:fs");
 const os = require("node:os");
 const path = require("node:path");
@@ -18,14 +18,52 @@ function rowsOf(...words) {
   return JSON.parse(profkit(...words, "--as", "json", "--limit", "0")).rows;
 }
 
-function launch() {
-  const places = process.env.PATH.split(path.delimiter).map((dir) => path.join(dir, "chromium"));
-  const executablePath = places.find((place) => fs.existsSync(place));
-  assert(executablePath, "chromium is not on the PATH");
-  return chromium.launch({ executablePath });
+/** The rows of a command line that the page gave. */
+function rowsOfCommand(command) {
+  const PATH = path.resolve(path.dirname(PROFKIT)) + path.delimiter + process.env.PATH;
+  const options = { env: { ...process.env, PATH }, stdio: "pipe" };
+  return JSON.parse(execSync(`${command} --as json`, options)).rows;
 }
 
-/** Gives `test`, whose body gets tools. It fails on any console error and on any request. */
+function pathOf(program) {
+  const places = process.env.PATH.split(path.delimiter).map((dir) => path.join(dir, program));
+  const found = places.find((place) => fs.existsSync(place));
+  assert(found, `${program} is not on the PATH`);
+  return found;
+}
+
+function launch() {
+  return chromium.launch({ executablePath: pathOf("chromium"), args: ["--disable-gpu"] });
+}
+
+const PHONE = { viewport: { width: 375, height: 700 }, hasTouch: true };
+
+/** The three ways to press a control. A table's rows are reached with the arrows, not with Tab. */
+const INPUTS = {
+  mouse: { press: (control) => control.click() },
+  touch: { options: PHONE, press: (control) => control.tap() },
+  keyboard: {
+    async press(control) {
+      const { tabIndex, type, place } = await control.evaluate((it) => ({
+        tabIndex: it.tabIndex,
+        type: it.type,
+        place: Number(it.closest(".body > *")?.ariaRowIndex) - 2,
+      }));
+      if (place >= 0) {
+        await control.page().focus(".grid");
+        await press(control.page(), "Home", ...Array(place).fill("ArrowDown"), "Enter");
+      } else {
+        assert(tabIndex >= 0, "Tab does not reach it");
+        await control.press(type === "checkbox" ? "Space" : "Enter");
+      }
+    },
+  },
+};
+
+/**
+ * Gives `test`, whose body gets tools. It fails on any console error and on any request.
+ * `test.eachInput` runs a body by mouse, by touch on a phone, and by keyboard.
+ */
 function suite() {
   const { after, before, test } = require("node:test");
   const scratch = fs.mkdtempSync(path.join(os.tmpdir(), "profkit-"));
@@ -43,14 +81,22 @@ function suite() {
     return path.join(scratch, name);
   }
 
-  return (title, body) =>
+  const run = (title, body, input = "mouse") =>
     test(title, async () => {
       const faults = [];
+      async function use(page, selector) {
+        await INPUTS[input].press(page.locator(selector).first());
+        await settled(page);
+      }
       async function open(words, { ending = "html", fragment = "", ...options } = {}) {
         const output = path.join(scratch, `${outputs++}.${ending}`);
         profkit(...words, "-o", output);
         const url = pathToFileURL(output).href;
-        const page = await browser.newPage({ viewport: { width: 1366, height: 768 }, ...options });
+        const page = await browser.newPage({
+          viewport: { width: 1366, height: 768 },
+          ...INPUTS[input].options,
+          ...options,
+        });
         page.setDefaultTimeout(30000);
         page.on("console", (message) => faults.push(message.text()));
         page.on("pageerror", (error) => faults.push(error.stack));
@@ -66,12 +112,15 @@ function suite() {
         return page;
       }
       try {
-        await body({ open, file });
+        await body({ open, file, use, input });
       } finally {
         await Promise.all(browser.contexts().map((context) => context.close()));
         assert.deepEqual(faults, []);
       }
     });
+  run.eachInput = (title, body) =>
+    Object.keys(INPUTS).forEach((input) => run(`${title}, by ${input}`, body, input));
+  return run;
 }
 
 /** Waits until the page has answered what was done to it. */
@@ -103,10 +152,46 @@ async function back(page) {
   await settled(page);
 }
 
+/** Moves the mouse, or one or two fingers, each from a point to another: [[x, y], [x, y]]. */
+async function drag(page, input, ...strokes) {
+  if (input === "mouse") {
+    await page.mouse.move(...strokes[0][0]);
+    await page.mouse.down();
+    await page.mouse.move(...strokes[0][1], { steps: 2 });
+    await page.mouse.up();
+  } else {
+    const session = await page.context().newCDPSession(page);
+    const touch = (type, touchPoints) =>
+      session.send("Input.dispatchTouchEvent", { type, touchPoints });
+    for (const share of [0, 0.5, 1]) {
+      const points = strokes.map(([from, to], id) => {
+        const [x, y] = from.map((start, axis) => start + share * (to[axis] - start));
+        return { x, y, id };
+      });
+      await touch(share === 0 ? "touchStart" : "touchMove", points);
+      await settled(page);
+    }
+    await touch("touchEnd", []);
+  }
+  await settled(page);
+}
+
+/** Whether the middle of an element can be seen: it is in the window, and nothing covers it. */
+function isInSight(page, selector) {
+  return page.locator(selector).evaluate((element) => {
+    const { x, y, width, height } = element.getBoundingClientRect();
+    return element.contains(document.elementFromPoint(x + Math.min(width / 2, 50), y + height / 2));
+  });
+}
+
 /** The words in each element that a selector picks, with single spaces. */
 async function textsOf(page, selector) {
   const texts = await page.locator(selector).allInnerTexts();
   return texts.map((text) => text.replace(/\s+/g, " ").trim());
+}
+
+async function textOf(page, selector) {
+  return (await textsOf(page, selector))[0];
 }
 
 /** The point of the flame graph at a depth, and a share of the way across. */
@@ -140,18 +225,24 @@ function colourAt(page, depth, across) {
 }
 
 module.exports = {
+  PHONE,
   back,
   click,
   clickFrame,
   colourAt,
+  drag,
   framePoint,
+  isInSight,
   launch,
+  pathOf,
   press,
   profkit,
   rowsOf,
+  rowsOfCommand,
   search,
   settled,
   suite,
+  textOf,
   textsOf,
   tooltipAt,
 };

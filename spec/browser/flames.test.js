@@ -12,10 +12,10 @@ const {
   textsOf,
   tooltipAt,
 } = require("./driver");
+const { STACKS } = require("./profiles");
 
 const test = suite();
 const FLAME = { fragment: "#view=flame" };
-const STACKS = "main;parse;lex 40\nmain;parse;parse;lex 10\nmain;eval 25\nmain 5\nidle 20\n";
 
 test("zooms, resets and goes back", async ({ open, file }) => {
   const page = await open([file("a.folded", STACKS)], FLAME);

@@ -10,13 +10,19 @@ const CHARACTER = 6.7;
 const CONTROLS = 560;
 /** The header with its controls and status line, which stays in the window. */
 const HEADER = 78;
-const HEADING_CHARACTER = 10;
+/** In a narrower window, the controls get a row of their own. */
+const NARROW = 860;
+const CONTROLS_ROW = 30;
 
 const root = document.documentElement;
 const layer = /** @type {Element} */ (document.getElementById("frames"));
 const header = /** @type {Element} */ (document.getElementById("top"));
-const heading = /** @type {Element} */ (document.getElementById("heading"));
-const fullTitle = heading.textContent ?? "";
+const body = document.createElementNS(SVG, "g");
+const fullHeight = Number(root.getAttribute("height"));
+const captions = [...header.querySelectorAll("text")].map((element) => ({
+  element,
+  text: element.textContent ?? "",
+}));
 const statusLine = /** @type {Element} */ (document.getElementById("status"));
 
 const frames = [...layer.children].map((group) => {
@@ -78,6 +84,33 @@ function place(frame, x, width, state) {
   }
 }
 
+/**
+ * Cuts the middle out of a caption until it fits.
+ * @param {(typeof captions)[number]} caption
+ * @param {number} pixels
+ */
+function fit({ element, text }, pixels) {
+  element.textContent = text;
+  for (let room = text.length - 1; room > 0 && element.getComputedTextLength() > pixels; room--) {
+    element.textContent = label(text, "", room);
+  }
+}
+
+const extraRow = () => (innerWidth < NARROW ? CONTROLS_ROW : 0);
+
+function layOutHeader() {
+  const [span, extra] = [root.getBoundingClientRect().width - 2 * MARGIN, extraRow()];
+  const width = extra ? span : Math.min(CONTROLS, span / 2);
+  const bottom = HEADER - MARGIN + extra;
+  set(controls, { x: span + MARGIN - width, y: extra ? bottom - 46 : 2, width, height: 32 });
+  fit(captions[0], extra ? span : span - width);
+  fit(captions[1], span);
+  set(header.children[0], { height: bottom });
+  set(statusLine, { y: bottom - 4 });
+  set(body, { transform: `translate(0 ${MARGIN / 2 + extra})` });
+  set(root, { height: fullHeight + extra });
+}
+
 /** @param {Frame} target */
 function zoom(target) {
   zoomed = target;
@@ -101,9 +134,6 @@ function zoom(target) {
     }
   }
   reset.disabled = first === 0;
-  const width = Math.min(CONTROLS, span);
-  set(controls, { x: span + MARGIN - width, y: 2, width, height: 34 });
-  heading.textContent = label(fullTitle, "", Math.floor((span - width) / HEADING_CHARACTER));
   pointAt(target);
 }
 
@@ -147,7 +177,7 @@ function press(event) {
     pointAt(neighbour(event.key) ?? cursor);
     cursor.group.classList.add("cursor");
     const { top, bottom } = cursor.rect.getBoundingClientRect();
-    scrollBy(0, Math.min(top - HEADER, 0) + Math.max(bottom - innerHeight, 0));
+    scrollBy(0, Math.min(top - HEADER - extraRow(), 0) + Math.max(bottom - innerHeight, 0));
   }
 }
 
@@ -186,13 +216,12 @@ function start() {
   controls.id = "controls";
   controls.appendChild(control("div", {})).append(matched, search, reset);
   header.append(controls, statusLine);
-  root.append(header);
-  set(header.children[0], { height: HEADER - MARGIN });
-  set(statusLine, { y: HEADER - MARGIN - 4 });
-  set(layer, { transform: `translate(0 ${MARGIN / 2})` });
+  body.append(...root.querySelectorAll(":scope > :is(g, text, rect):not(#paper, #top)"));
+  root.append(body, header);
+  layOutHeader();
   zoom(zoomed);
   addEventListener("scroll", () => set(header, { transform: `translate(0 ${scrollY})` }));
-  scrollTo(0, frames[0].y + 2 * HEADER - innerHeight);
+  scrollTo(0, frames[0].y + 2 * HEADER + extraRow() - innerHeight);
 
   layer.addEventListener("click", (event) => zoom(frameAt(event) ?? zoomed));
   root.addEventListener("mouseover", (event) => {
@@ -201,7 +230,10 @@ function start() {
   });
   reset.addEventListener("click", () => zoom(frames[0]));
   search.addEventListener("input", highlight);
-  addEventListener("resize", () => zoom(zoomed));
+  addEventListener("resize", () => {
+    layOutHeader();
+    zoom(zoomed);
+  });
   addEventListener("keydown", press);
 }
 

@@ -33,7 +33,7 @@ local function short_name(name)
   end)
   local stop = short:find(" ", 1, true) or #short
   short = short:gsub("%f[:./\\]()([:./\\]+)()", function(start, separator, at)
-    if short:find("^func%d", at) or SUFFIXES[short:match("^[%w_]*", at)] then
+    if short:find("^func%d", at) or SUFFIXES[short:match("^[%w_]*", at)] or separator == ".." then
       stop = 0
     elseif at <= stop and short:find("^[%w_)]", start - 1) and short:find("^[%a_(~]", at) then
       return separator .. BREAK

@@ -75,15 +75,16 @@ export function perCall(figures, figure, row) {
  * @param {object} manner
  * @param {number} manner.room the characters that the name must fit in
  * @param {number} [manner.tabindex]
- * @param {boolean} [manner.unplaced]
+ * @param {boolean} [manner.inFile] its file is said elsewhere, so only its line is given
  */
-export function named(fn, { room, tabindex, unplaced }) {
+export function named(fn, { room, tabindex, inFile }) {
   const [name, place] = [functions.name[fn], placeOf(fn)];
+  const line = functions.line[fn] > 0 && `line ${functions.line[fn]}`;
   return h(
     "span",
     { class: "named", title: `${name}\n${place}`.trim(), "data-fn": fn },
     swatch(functions.paint[fn]),
     link({ fn }, { tabindex }, label(name, functions.short[fn], Math.max(Math.floor(room), 12))),
-    !unplaced && h("small", {}, lastStep(place)),
+    h("small", {}, inFile ? line : lastStep(place)),
   );
 }

@@ -14,7 +14,7 @@ import { Stepper, searchFor } from "./search.js";
 import { adjust, current, go } from "./state.js";
 import { keepRange } from "./strip.js";
 import { Readout, Tooltip } from "./tooltip.js";
-import { cost, percent } from "./units.js";
+import { cost, nanosecondsIn, percent } from "./units.js";
 
 /** @typedef {import("./chart_drawing.js").Spot} Spot */
 
@@ -25,9 +25,10 @@ const SHORTEST = 100;
 /** In ms: the URL follows once the chart has been still for this long. */
 const SETTLING = 150;
 
-const chartOf = attached((/** @type {import("./model/figures.js").CostedTree} */ tree) => {
+const chartOf = attached((/** @type {import("./model/model.js").Answer} */ answer) => {
+  const tree = /** @type {import("./model/figures.js").CostedTree} */ (answer.tree());
   const { nodes, range, events } = tree.stacks;
-  const lanes = lanesOf(tree.stacks, tree.column);
+  const lanes = lanesOf(tree.stacks, tree.column, nanosecondsIn(answer.metric.unit));
   const end = lanes.reduce((most, lane) => Math.max(most, lane.end[lane.end.length - 1]), 0);
   const last = Math.min(range.to, Math.max(end, profile.time?.duration ?? 0));
   const bounds = { from: range.from, to: Math.max(last, range.from + 1) };
@@ -219,9 +220,7 @@ export function chartView() {
 
   /** @param {import("./state.js").State} next */
   function show(next) {
-    const chart = chartOf(
-      /** @type {import("./model/figures.js").CostedTree} */ (next.answer.tree()),
-    );
+    const chart = chartOf(next.answer);
     const isSame = scene?.lanes === chart.lanes;
     const isMoving = isSame && timer !== undefined && state.window === next.window;
     const [from, to] = isMoving ? [scene.from, scene.to] : next.window.split("..").map(Number);

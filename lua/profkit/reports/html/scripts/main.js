@@ -79,6 +79,9 @@ function render() {
   for (const { key, anchor } of tabs) {
     anchor.ariaCurrent = key === tab.key ? "page" : null;
   }
+  if (!viewOf(tab).element.isConnected) {
+    nav.scrollLeft += tab.anchor.getBoundingClientRect().left - nav.clientWidth / 2;
+  }
   if (search.value !== state.q) {
     search.value = state.q;
   }

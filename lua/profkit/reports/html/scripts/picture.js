@@ -7,8 +7,8 @@ import { Stepper, searchFor } from "./search.js";
 import { adjust, go } from "./state.js";
 
 const STEP = 1.4;
-/** The scale that it opens at, at least: the smallest text can then be read. */
-const LEGIBLE = 1.1;
+/** The scale that it opens at, at least: the smallest text, of size 8, can then be read. */
+const LEGIBLE = 0.9;
 
 /**
  * Each box with its function, which its tooltip names; -1 if that could be several, or none.

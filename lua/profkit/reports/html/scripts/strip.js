@@ -8,7 +8,7 @@ import { attached } from "./model/memo.js";
 import { activity, spellTime } from "./model/time.js";
 import { model, profile } from "./profile.js";
 import { currentFilters, go, link, relink } from "./state.js";
-import { cost, percent, plural } from "./units.js";
+import { cost, nanosecondsIn, percent, plural } from "./units.js";
 
 const MOST_LANES = 6;
 const BAR = 3;
@@ -116,7 +116,8 @@ export function activityStrip() {
     canvas.height = height * devicePixelRatio;
     const events = (tree?.stacks.events.count ?? 0) / lanes.length;
     const buckets = Math.ceil(Math.min(width / BAR, Math.max(events / 4, FEWEST_BARS))) || 1;
-    const sizes = { series: lanes.length, buckets, duration };
+    const nanoseconds = nanosecondsIn(state.answer.metric.unit);
+    const sizes = { series: lanes.length, buckets, duration, nanoseconds };
     const sums = tree ? activity(tree.stacks, tree.column, seriesOf, sizes) : [];
     const most = Math.max(...sums.map((sum) => Math.max(...sum.map(Math.abs))));
     const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));

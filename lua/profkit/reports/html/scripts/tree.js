@@ -46,7 +46,7 @@ function nameCell(row, pixels) {
   const room = (pixels - 18 * depth - 60) / 7.2;
   const text =
     fn >= 0
-      ? named(fn, { room, tabindex: -1, unplaced: true })
+      ? named(fn, { room, tabindex: -1, inFile: true })
       : h("span", { class: "branch" }, name);
   if (more) {
     more.onclick = () => offerFilters(subjectsIn(row), more);

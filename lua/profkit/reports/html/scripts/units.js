@@ -6,6 +6,12 @@ const TIMES = Object.entries(NANOSECONDS).reverse();
 const SIZES = Object.entries({ TiB: 2 ** 40, GiB: 2 ** 30, MiB: 2 ** 20, KiB: 2 ** 10, B: 1 });
 
 /**
+ * How many ns one of a unit is, or 0 if it is not a time.
+ * @param {string} unit
+ */
+export const nanosecondsIn = (unit) => (Object.hasOwn(NANOSECONDS, unit) ? NANOSECONDS[unit] : 0);
+
+/**
  * As printf does it, which takes an exact tie to the even digit.
  * @param {number} value
  * @param {number} places
@@ -51,13 +57,13 @@ export function plural(amount, noun) {
  * @param {string} unit
  */
 export function cost(value, unit) {
-  const scales = Object.hasOwn(NANOSECONDS, unit) ? TIMES : unit === "bytes" && SIZES;
+  const scales = nanosecondsIn(unit) > 0 ? TIMES : unit === "bytes" && SIZES;
   if (Number.isNaN(value)) {
     return "";
   } else if (!scales || value === 0) {
     return count(value);
   }
-  const base = value * (NANOSECONDS[unit] ?? 1);
+  const base = value * (nanosecondsIn(unit) || 1);
   const [name, size] =
     scales.find((scale) => Math.abs(base) >= scale[1] * 0.9995) ?? scales[scales.length - 1];
   const amount = base / size;

@@ -82,13 +82,14 @@ function climb(from, least, room) {
 }
 
 /**
- * Each node's children that are drawn, as a list: widest first, and then by name.
+ * Each node's children that are drawn, as a list: widest first, then by cost, and then by name.
+ * Links number the frames in this order, so it must stay.
  * @param {import("./types.js").Nodes} nodes
- * @param {Float64Array} width
+ * @param {{ width: Float64Array, total: Float64Array }} sums
  * @param {(node: number) => boolean} isDrawn
  * @param {string[]} names
  */
-function sortedLinks({ count, parent, fn }, width, isDrawn, names) {
+function sortedLinks({ count, parent, fn }, { width, total }, isDrawn, names) {
   const [first, next] = [new Int32Array(count), new Int32Array(count)];
   for (let node = count - 1; node > 0; node--) {
     if (isDrawn(node)) {
@@ -105,7 +106,7 @@ function sortedLinks({ count, parent, fn }, width, isDrawn, names) {
       for (let child = first[node]; child !== 0; child = next[child]) {
         children.push(child);
       }
-      children.sort((a, b) => width[b] - width[a] || byName(a, b));
+      children.sort((a, b) => width[b] - width[a] || total[b] - total[a] || byName(a, b));
       first[node] = children[0];
       for (let i = 0; i < children.length; i++) {
         next[children[i]] = children[i + 1] ?? 0;
@@ -128,7 +129,7 @@ function layOut({ nodes, ...own }, names, limits) {
   const depths = depthsOf(nodes);
   /** @param {number} node */
   const isDrawn = (node) => widths[node] >= least && depths[node] <= limits.deepest;
-  const { first, next } = sortedLinks(nodes, widths, isDrawn, names);
+  const { first, next } = sortedLinks(nodes, { width: widths, total: totals }, isDrawn, names);
   const [fn, depth, parent, end, deepest] = [0, 0, 0, 0, 0].map(() => new Int32Array(nodes.count));
   const [self, total, base, width, left, free] = [0, 0, 0, 0, 0, 0].map(
     () => new Float64Array(nodes.count),

@@ -18,16 +18,17 @@ import { COST } from "./types.js";
  * @typedef {{ fn: number, level: number, first: number, last: number }} Span
  */
 
-/** A sample is drawn up to the next, unless that is so many usual gaps away. */
+/** A sample is drawn up to the next, unless that is so many times its usual length away. */
 const IDLE_GAPS = 2.5;
 
 /**
  * @param {import("./types.js").Stacks} stacks
  * @param {string} title
  * @param {number[]} events
+ * @param {number} nanoseconds in one unit of cost, or 0
  * @returns {Lane}
  */
-function laneOf(stacks, title, events) {
+function laneOf(stacks, title, events, nanoseconds) {
   const { time, duration, sample, amount } = stacks.events;
   events.sort((a, b) => time[a] - time[b]);
   const gaps = Float64Array.from(events.slice(1), (event, i) => time[event] - time[events[i]]);
@@ -38,7 +39,8 @@ function laneOf(stacks, title, events) {
   const lane = { title, depth: 0, sum: 0, start: [], end: [], node: [], cost: [] };
   events.forEach((event, i) => {
     const gap = gaps[i] ?? Infinity;
-    const length = Math.min(duration[event] || (gap <= usual * IDLE_GAPS ? gap : usual), gap);
+    const least = Math.max(usual, amount[event] * nanoseconds);
+    const length = Math.min(duration[event] || (gap <= least * IDLE_GAPS ? gap : least), gap);
     const { from, to } = stacks.range;
     const isInside = duration[event] ? time[event] + duration[event] > from : time[event] >= from;
     if (stacks.parts[sample[event]] & COST && isInside && time[event] < to) {
@@ -58,8 +60,9 @@ function laneOf(stacks, title, events) {
  * A lane for each thread that has a cost, the costliest first.
  * @param {import("./types.js").Stacks} stacks
  * @param {number} column the metric's place in `costs`
+ * @param {number} nanoseconds in one unit of cost, or 0: a sample of time lasts at least its cost
  */
-export function lanesOf(stacks, column) {
+export function lanesOf(stacks, column, nanoseconds) {
   const { events, labels, labelSets } = stacks;
   /** @type {Map<string, number[]>} */
   const byTitle = new Map();
@@ -76,7 +79,7 @@ export function lanesOf(stacks, column) {
     }
   }
   return [...byTitle]
-    .map(([title, list]) => laneOf(stacks, title, list))
+    .map(([title, list]) => laneOf(stacks, title, list, nanoseconds))
     .filter((lane) => lane.depth > 0)
     .sort((a, b) => b.sum - a.sum);
 }

@@ -112,13 +112,14 @@ export function clip(stacks, wanted) {
 }
 
 /**
- * Cost in equal buckets of time, for each of some series.
+ * Cost in equal buckets of time, for each of some series. A sample of time is spread over its cost.
  * @param {Stacks} stacks
  * @param {number} column the metric's place in `costs`
  * @param {Map<number, number>} seriesOf by set of labels, from 0
- * @param {{ series: number, buckets: number, duration: number }} sizes
+ * @param {{ series: number, buckets: number, duration: number, nanoseconds: number }} sizes
+ *   the last in one unit of cost, or 0
  */
-export function activity(stacks, column, seriesOf, { series, buckets, duration }) {
+export function activity(stacks, column, seriesOf, { series, buckets, duration, nanoseconds }) {
   const { events, parts, labels } = stacks;
   const sums = Array.from({ length: series }, () => new Float64Array(buckets));
   const step = (duration + 1) / buckets;
@@ -126,7 +127,8 @@ export function activity(stacks, column, seriesOf, { series, buckets, duration }
     const sample = events.sample[event];
     const sum = sums[seriesOf.get(labels[sample]) ?? -1];
     if (sum && events.metric[event] === column + 1 && parts[sample] & COST) {
-      const [start, length] = [events.time[event], events.duration[event]];
+      const start = events.time[event];
+      const length = events.duration[event] || Math.max(events.amount[event] * nanoseconds, 0);
       const last = Math.min(Math.floor((start + length) / step), buckets - 1);
       for (let bucket = Math.floor(start / step); bucket <= last; bucket++) {
         const overlap =

@@ -1,0 +1,149 @@
+// The strip of activity, and the flame chart.
+
+const assert = require("node:assert/strict");
+const {
+  click,
+  colourAt,
+  drag,
+  framePoint,
+  press,
+  rowsOfCommand,
+  search,
+  settled,
+  suite,
+  textOf,
+  textsOf,
+  tooltipAt,
+} = require("./driver");
+const { TRACE, withFiles } = require("./profiles");
+
+const test = suite();
+const QUICK = "--no-call-graph";
+
+/** A figure in ms, from a pointer, is right to within a few pixels. */
+function assertNear(got, expected) {
+  assert(Math.abs(got - expected) <= 12, `${got} is not near ${expected}`);
+}
+
+/** The part of the chart on show, in ms, once the URL has followed a move. */
+async function windowAfter(page, move) {
+  const before = page.url();
+  await move();
+  await page.waitForURL((url) => url.href !== before);
+  const [, from = 0, to = 1e9] = /window=(\d+)\.\.(\d+)/.exec(page.url()) ?? [];
+  return [from / 1e6, to / 1e6];
+}
+
+test.eachInput("selects a range in the strip", async ({ open, file, use, input }) => {
+  const page = await open([file("a.json", TRACE), QUICK]);
+  assert.deepEqual(await textsOf(page, ".lane span"), ["ui", "io"]);
+  if (input === "keyboard") {
+    await page.focus(".tracks");
+    await press(page, "End", ...Array(10).fill("Shift+ArrowLeft"), "Enter");
+  } else {
+    const { x, y, width } = await page.locator(".tracks").boundingBox();
+    await drag(page, input, [
+      [x + 0.8 * width, y + 5],
+      [x + width + 5, y + 5],
+    ]);
+  }
+  assert.deepEqual(await textsOf(page, ".body .name a"), ["draw"]);
+  const shown = Number(await page.getAttribute(".body .self data", "value"));
+  assertNear(shown / 1e6, 200);
+  await use(page, ".copy");
+  assert.equal(rowsOfCommand(await textOf(page, "code"))[0].self, shown);
+  await press(page, "Escape");
+  await use(page, ".chip a");
+  assert.equal(await textOf(page, "#total"), "1.25 s");
+});
+
+test.eachInput("keeps a phase", async ({ open, use }) => {
+  const page = await open(["examples/profiles/pool.perf.gz", QUICK]);
+  assert.deepEqual(await textsOf(page, ".phases a"), ["read_records", "write_report"]);
+  await use(page, ".phases >> text=read_records");
+  assert.match(await textOf(page, ".chip"), /^between /);
+  const names = await textsOf(page, ".body .name a");
+  const total = (name) => page.getAttribute(`.body > :has-text("${name}") .total data`, "value");
+  assert(
+    !names.includes("write_report") ||
+      (await total("write_report")) < (await total("read_records")) / 10,
+  );
+});
+
+test("draws each thread's activity when it happened", async ({ open, file }) => {
+  const page = await open([file("a.json", TRACE), QUICK]);
+  const painted = await page.locator(".tracks canvas").evaluate((canvas) => {
+    const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d", {
+      willReadFrequently: true,
+    });
+    copy.drawImage(canvas, 0, 0);
+    const isPainted = (x, y) =>
+      copy.getImageData(canvas.width * x, canvas.height * y, 1, 1).data[3] > 0;
+    return [0.3, 0.8].map((y) => [0.1, 0.4, 0.9].map((x) => isPainted(x, y)));
+  });
+  assert.deepEqual(painted, [
+    [true, true, true],
+    [true, false, false],
+  ]);
+});
+
+test.eachInput("the chart zooms, pans and keeps a range", async ({ open, file, use, input }) => {
+  const page = await open([file("a.json", TRACE), QUICK]);
+  await use(page, "nav >> text=Flame chart");
+  const at = (across) => framePoint(page, 2, across);
+  const [zoom, pan] = {
+    mouse: [
+      async () => {
+        await page.mouse.move(...(await at(0.5)));
+        await page.keyboard.down("Control");
+        await page.mouse.wheel(0, -100);
+        await page.keyboard.up("Control");
+      },
+      async () => drag(page, input, [await at(0.65), await at(0.5)]),
+    ],
+    touch: [
+      async () => drag(page, input, [await at(0.3), await at(0.1)], [await at(0.7), await at(0.9)]),
+      async () => drag(page, input, [await at(0.65), await at(0.5)]),
+    ],
+    keyboard: [() => page.press(".chart", "+"), () => press(page, "ArrowRight")],
+  }[input];
+  const [from, to] = await windowAfter(page, zoom);
+  assertNear(to - from, 500);
+  assertNear(from, 250);
+  const [later] = await windowAfter(page, pan);
+  assertNear(later - from, 75);
+  await use(page, "text=Keep this range");
+  assertNear(parseFloat(await textOf(page, "#total")), 500);
+  assert.match(await textOf(page, ".chip"), /^between 3\d\d\S*ms\.\.8\d\d\S*ms/);
+});
+
+test("the chart has stacks in order, to point at, tap and search", async ({ open, file }) => {
+  const page = await open([file("a.json", TRACE), QUICK], {
+    fragment: "#view=chart",
+    hasTouch: true,
+  });
+  assert.equal(await tooltipAt(page, 2, 0.25), "load From 0 For 500 ms Cost 500 ms (40.0%)");
+  await page.touchscreen.tap(...(await framePoint(page, 2, 0.75)));
+  await settled(page);
+  assert.match(await textOf(page, ".readout"), /draw From 500 ms For 500 ms/);
+  await search(page, "read");
+  await press(page, "Enter");
+  assert.equal(await textOf(page, "output"), "Matched: 250 ms (20.0%) · 1 of 1");
+  assert.match(await textOf(page, ".readout"), /read From 0 For 250 ms/);
+  await click(page, ".readout button");
+  await click(page, ".menu >> text=Focus");
+  assert.equal(await textOf(page, "#total"), "250 ms, 20.0% of 1.25 s");
+});
+
+test("a sample that came late leaves no hole in the chart", async ({ open, file }) => {
+  const profile = withFiles({
+    "a@a.js": 1,
+    "b@a.js": 1,
+    "c@a.js": 1,
+    "slow@a.js": 96,
+    "d@a.js": 1,
+  });
+  const page = await open([file("a.cpuprofile", profile), QUICK], { fragment: "#view=chart" });
+  assert.equal((await colourAt(page, 1, 0.77))[3], 255);
+  assert.match(await tooltipAt(page, 1, 0.77), /^slow .*For 96\.0 ms/);
+});
