@@ -164,6 +164,10 @@ for seed = 1, rounds do
   for length = 0, 7 do
     local metric, filters = random(2), {}
     local result = profile:use(profile.metrics[metric].name)
+    if is_graph and length > 0 then
+      -- As the command does, the page estimates stacks for one metric: no other adds empty paths.
+      result = result:rewrite { metric = { name = result.metric, unit = result.unit } }
+    end
     for i = 1, length == 0 and 0 or length % 4 + 1 do
       local filter = random_filter(profile)
       -- The command keeps a graph's measurements for a label, and the page does not.
