@@ -53,7 +53,7 @@ describe("recording in a host", function()
         local function spin() -- until it is seen: on a busy machine a timer's tick may be long in coming
           repeat
             local finish = os.clock() + 0.03
-            repeat until os.clock() > finish
+            repeat for _ = 1, 2e6 do end until os.clock() > finish
             local row = recorder:profile():functions():where("=spin")[1]
           until row and row.total > 0 or finish > 20
         end

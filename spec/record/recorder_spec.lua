@@ -10,7 +10,9 @@ local function busy()
   for _ = 1, 20000 do
     local _ = {}
   end
-  work(40)
+  for _ = 1, 5e6 do -- on a busy machine, a program that keeps reading the clock misses ticks
+  end
+  work(20)
 end
 
 describe("pk.record", function()
