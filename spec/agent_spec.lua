@@ -64,6 +64,7 @@ describe("the agent", function()
   it("has a format that is found from content", function()
     local p = assert(pk.load "spec/fixtures/agent/small.profile")
     assert.same({ update = 4000000, ["update;(C code)"] = 8000000 }, helper.folded(p))
+    assert.equal("game.lua", p:functions():where("=update")[1].module)
   end)
 
   it("leaves the word to a user's report", function()
@@ -74,6 +75,17 @@ describe("the agent", function()
       "^mine",
       (helper.profkit("agent", "spec/fixtures/agent/small.profile", "--plugin", plugin))
     )
+  end)
+
+  it("has its options checked by record --lua", function()
+    local function record(...)
+      return select(2, helper.profkit("record", "--lua", "luajit", "-e", "", ...))
+    end
+    assert.matches(
+      "^profkit: with %-%-lua, %-%-rate is at most 1000\n$",
+      (record("--rate", "5000"))
+    )
+    assert.matches("stacks%)  samples: ", (record("--metric", "samples")))
   end)
 
   it("is run by record --lua, which passes the status on", function()

@@ -5,7 +5,10 @@ local recording = require "spec.support.recording"
 local PRELUDE = [[
 local function busy()
   local finish = os.clock() + 0.08
-  repeat local _ = {} until os.clock() > finish
+  repeat
+    for _ = 1, 1000 do local _ = {} end
+    for _ = 1, 3e6 do end -- on a busy machine, a program that keeps reading the clock misses ticks
+  until os.clock() > finish
 end
 local function signal(name) return io.popen("unset LD_PRELOAD; kill -" .. name .. " $PPID") end
 local function forever() for _ = 1, 1e10 do end os.exit(9) end
@@ -83,13 +86,12 @@ describe("profkit record", function()
   it("finds a script on the PATH, and says if a program there is not Lua", function()
     local dir <close> = helper.directory()
     helper.shell("mkdir " .. dir:file "bin" .. " " .. dir:file "tool")
-    dir:file("bin/tool", "#!/usr/bin/env lua5.4\nprint(arg[0], ...)")
+    dir:file("bin/tool", "#!/usr/bin/env lua5.1\nprint(arg[0], ...)")
     dir:file("bin/wrapper", "#!/bin/sh\nexec lua5.4 tool")
     local path = 'PATH="bin:$PATH"'
-    assert.equal(
-      "bin/tool\tscript.lua\n",
-      (recording.run(dir, "profkit record tool", "", "", path))
-    )
+    local output, hint = recording.run(dir, "profkit record tool", "", "", path)
+    assert.equal("bin/tool\tscript.lua\n", output)
+    assert.matches("asks for lua5.1; --lua lua5.1 would use that", hint, 1, true)
     local _, said, status = recording.run(dir, "profkit record wrapper", "", "", path)
     assert.equal(2, status)
     assert.matches("bin/wrapper is not a Lua script.*profkit.auto", said)

@@ -70,7 +70,8 @@ end
 
 ---A script's path: the name itself, or failing that the program of that name on the PATH.
 ---@param name string
----@return string
+---@return string path
+---@return string? interpreter another Lua, if the program's first line names one
 local function find_script(name)
   if name == "-" or name:find "/" or (pk.system.inspect(name) or "directory") ~= "directory" then
     return name
@@ -87,7 +88,8 @@ local function find_script(name)
           name
         )
       end
-      return path
+      local lua = start:match "^#![^\n]*(luajit)" or start:match "^#![^\n]*(lua5%.%d)"
+      return path, lua ~= "lua" .. _VERSION:sub(5) and lua or nil
     end
   end
   return name
@@ -129,7 +131,12 @@ return function(words)
   elseif not words[at] then
     util.raise "name a script to record; try profkit record --help"
   else
-    words[at] = find_script(words[at])
+    local interpreter
+    words[at], interpreter = find_script(words[at])
+    if interpreter and not values.lua then
+      local hint = "this runs in %s a program that asks for %s; --lua %s would use that"
+      console.warn { hint:format(_VERSION, interpreter, interpreter) }
+    end
   end
   if values.output then
     destination.announce(settings.output_path(values.output), nil, values)

@@ -5,7 +5,8 @@ local settings = require "profkit.record.settings"
 local util = require "profkit.base.util"
 
 local NOT_WRITTEN, KILLED_BY_SIGNAL = 2, 128
-local SUPPORTED = util.set { "rate", "output", "report" }
+local MAX_RATE = 1000
+local SUPPORTED = util.set { "rate", "metric", "output", "report" }
 local IMPLIED = { mode = "sample", clock = "cpu" }
 
 ---@param word string
@@ -27,7 +28,11 @@ local function resolve(given)
   end
   local options = util.merged(given, IMPLIED)
   options.output = given.output ~= "-" and given.output or nil
-  return settings.resolve(options)
+  options = settings.resolve(options)
+  if options.rate > MAX_RATE then
+    util.raise("with --lua, --rate is at most %d", MAX_RATE)
+  end
+  return options
 end
 
 ---@param interpreter string
@@ -67,7 +72,7 @@ return function(interpreter, given, words, printer, code)
     )
   end
   ---@cast profile profkit.Profile
-  profile = profile:_with { source = words[1], sources = { words[1] } }
+  profile = profile:_with { source = words[1], sources = { words[1] } }:use(options.metric or "cpu")
   local target = given.output == "-" and io.stdout or io.stderr
   target = options.output and settings.output_path(options.output) or target
   local written, problem =

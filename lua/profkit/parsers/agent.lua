@@ -65,8 +65,12 @@ read["function"] = function(file, id, name, path, line, module)
   elseif line and line > MAX_LINE then
     return "the line number is too large"
   end
-  file.functions[id] =
-    file.builder:fn { name = name, file = path, line = line ~= 0 and line or nil, module = module }
+  file.functions[id] = file.builder:fn {
+    name = name,
+    file = path,
+    line = line ~= 0 and line or nil,
+    module = module or path,
+  }
 end
 
 function read.node(file, id, parent, fn, line)
