@@ -149,28 +149,32 @@ local function round(number)
   return kept
 end
 
----@return number percent
-local function true_collector_share()
-  local sum, extra = 0, 0
-  local nanoseconds = core.nanoseconds
-  -- The collector comes in the same rounds each time, and interruptions do not.
-  for run = 1, 4 do
-    collectgarbage()
-    for i = 1, ROUNDS do
-      local started = nanoseconds(true)
-      round(i)
-      local time = nanoseconds(true) - started
-      times[i] = run <= 2 and time or math.min(time, times[i]) -- the first run fills `kept`
-    end
+local function excess_percent()
+  local nanoseconds, reading = core.nanoseconds, math.huge
+  for i = 1, ROUNDS do
+    local started = nanoseconds(true)
+    round(i)
+    times[i] = nanoseconds(true) - started
   end
-  local usual, reading = median(times), math.huge
   for _ = 1, 100 do
     reading = math.min(reading, timed(os.time))
   end
+  local usual, sum, extra = median(times), 0, 0
   for _, time in ipairs(times) do
     sum, extra = sum + time - reading, extra + (time > 2 * usual and time - usual or 0)
   end
   return 100 * extra / sum
+end
+
+--- Interruptions count as excess too, so the run with the least is the nearest to the truth.
+local function true_collector_share()
+  local least = math.huge
+  for run = 1, 4 do
+    collectgarbage()
+    local percent = excess_percent()
+    least = run > 1 and math.min(least, percent) or least -- the first run fills `kept`
+  end
+  return least
 end
 
 local collector = {}
@@ -178,15 +182,17 @@ for _, kind in ipairs { "incremental", "generational" } do
   local before, truth, found = collectgarbage(kind), 0, { trace = 0, sample = 0 }
   for _ = 1, PAIRS do
     truth = truth + true_collector_share() / PAIRS
-    for mode in pairs(found) do
-      collectgarbage()
-      local profile = pk.record(function()
-        for i = 1, ROUNDS do
-          round(i)
-        end
-      end, { mode = mode })
-      found[mode] = found[mode]
-        + 100 * profile:focus("=(garbage collector)").total / profile.total / PAIRS
+    for mode, runs in pairs { trace = 2, sample = 12 } do -- a run has only some ten samples
+      for _ = 1, runs do
+        collectgarbage()
+        local profile = pk.record(function()
+          for i = 1, ROUNDS do
+            round(i)
+          end
+        end, { mode = mode })
+        found[mode] = found[mode]
+          + 100 * profile:focus("=(garbage collector)").total / profile.total / (runs * PAIRS)
+      end
     end
   end
   collectgarbage(before)
