@@ -166,8 +166,8 @@ static int outline_release(lua_State *L) {
   return 0;
 }
 
-/* (metric, least, max depth, inverted) gives seven lists, indexed alike from 0: see
- * pk_outline_entry. Then whether any cost is negative. */
+/* (metric, least, max depth, inverted, how many lists) gives up to seven lists, indexed alike from
+ * 0: see pk_outline_entry. Then whether any cost is negative. */
 static int profile_outline(lua_State *L) {
   enum { LISTS = 7 };
   const pk_profile *profile = pk_check_profile(L, 1);
@@ -175,10 +175,11 @@ static int profile_outline(lua_State *L) {
   options.least = luaL_checknumber(L, 3);
   options.max_depth = pk_check_id(L, 4, INT32_MAX, "the depth");
   options.inverted = lua_toboolean(L, 5);
+  int lists = lua_isnoneornil(L, 6) ? LISTS : (int)pk_check_id(L, 6, LISTS, "a count of lists");
   pk_outline *outline = pk_new_object(L, OUTLINE, sizeof *outline, 0);
   lua_toclose(L, -1);
   pk_check_status(L, pk_outline_build(outline, profile, options));
-  for (int list = 0; list < LISTS; list++) {
+  for (int list = 0; list < lists; list++) {
     lua_createtable(L, (int)outline->count, 1);
   }
   for (size_t i = 0; i < outline->count; i++) {
@@ -186,13 +187,13 @@ static int profile_outline(lua_State *L) {
     pk_number fields[LISTS] = {
         pk_integer(e->function), pk_integer(e->depth),   e->self,        e->total,
         pk_integer(e->calls),    pk_integer(e->omitted), e->omitted_cost};
-    for (int list = 0; list < LISTS; list++) {
+    for (int list = 0; list < lists; list++) {
       pk_push_number(L, fields[list]);
-      lua_rawseti(L, list - LISTS - 1, (lua_Integer)i);
+      lua_rawseti(L, list - lists - 1, (lua_Integer)i);
     }
   }
   lua_pushboolean(L, outline->is_signed);
-  return LISTS + 1;
+  return lists + 1;
 }
 
 void pk_open_profile(lua_State *L) {

@@ -13,6 +13,7 @@ local ALL = {
   "html",
   "analysis",
   "commands",
+  "shapes",
   "noise",
   "record",
 }

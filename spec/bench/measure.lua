@@ -32,11 +32,11 @@ function measure.input(name, scale)
 end
 
 --- Runs a shell command once: its wall time in seconds, peak memory in MB, and output.
-function measure.run(command)
+function measure.run(command, worst_status)
   local started = pk.system.now()
   local output, said, status = helper.shell("/usr/bin/time -f '\\n%M' " .. command)
   local seconds = pk.system.now() - started
-  assert(status == 0, ("%s failed: %s"):format(command, said))
+  assert(status <= (worst_status or 0), ("%s failed: %s"):format(command, said))
   return seconds, tonumber(said:match "(%d+)%s*$") * 1024 / 1e6, output
 end
 

@@ -38,7 +38,7 @@ end
 function Paths.new(costs)
   local parent, fn, children, sums = {}, {}, {}, { base = {}, new = {} }
   for run, profile in ipairs(costs.runs) do
-    local ids, depths, own = stacks_of(profile):outline(profile._index, 0, 0x7fffffff)
+    local ids, depths, own = stacks_of(profile):outline(profile._index, 0, 0x7fffffff, false, 3)
     local path, numbers = { [0] = 0 }, costs.numbers[run]
     local sum = sums[run <= costs.base and "base" or "new"]
     for i = 1, #ids do

@@ -112,13 +112,38 @@ local function show_roots(nodes, show)
   end
 end
 
+---Follows the heaviest caller up to a function that is shown. Each step is remembered, as many
+---links may lead through one long chain.
+---@param start table a function that is not shown
+---@return table|false shown
+---@return number lightest the cost of the lightest call on the way
+local function climb_heaviest(start)
+  local chain, node = {}, start
+  while node and not node.shown and node.shown_above == nil do
+    chain[#chain + 1], node.shown_above, node.lightest_above = node, false, 0
+    node = callers_of(node)[1] and callers_of(node)[1].caller
+  end
+  local shown = node and (node.shown and node or node.shown_above) or false
+  local lightest = shown and node.lightest_above or math.huge
+  for i = shown and #chain or 0, 1, -1 do
+    lightest = math.min(lightest, weight(callers_of(chain[i])[1]))
+    chain[i].shown_above, chain[i].lightest_above = shown, lightest
+  end
+  return start.shown_above, start.lightest_above
+end
+
 ---Stands for a call from a function that is not shown. It comes from a shown one that could account
 ---for most of it, if there is one, and never carries more than that one's total.
 ---@param arc table
 ---@return table
 local function indirect_edge(arc)
-  local caller = ancestor(arc.caller, is_shown, { [arc.callee] = true }, weight(arc) / 2)
-    or ancestor(arc.caller, is_shown, { [arc.callee] = true })
+  local heaviest, lightest = climb_heaviest(arc.caller)
+  local caller = heaviest ~= arc.callee and heaviest or nil
+  if not caller or lightest < weight(arc) / 2 then
+    caller = ancestor(arc.caller, is_shown, { [arc.callee] = true }, weight(arc) / 2)
+      or caller
+      or ancestor(arc.caller, is_shown, { [arc.callee] = true })
+  end
   local narrower = caller and weight(caller) < weight(arc) and caller or arc
   return {
     caller = caller,
