@@ -31,7 +31,8 @@ end
 
 --- The least of two runs, in seconds, and the peak memory.
 local function run(command, shape, size)
-  local paths = { OLD = input(shape, size, 0), NEW = input(shape, size, 1), PAGE = dir:file "d.html" }
+  local paths =
+    { OLD = input(shape, size, 0), NEW = input(shape, size, 1), PAGE = dir:file "d.html" }
   local line = ("%s %s >/dev/null"):format(helper.command(), (command:gsub("%u+", paths)))
   local seconds, megabytes = measure.run(line, 1)
   return math.min(seconds, (measure.run(line, 1))), megabytes

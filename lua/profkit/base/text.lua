@@ -25,6 +25,9 @@ local function required_word(pattern)
   return literal:match "%w%w+" or ""
 end
 
+---@type table<string, string> by pattern, as a merge asks about each for every file
+local required_words = {}
+
 ---Whether some line starts with one of the Lua patterns. It is far quicker than a search for each.
 ---@param bytes string
 ---@param ... string
@@ -32,7 +35,8 @@ end
 function text.has_line(bytes, ...)
   local patterns, newline = {}, 0 ---@type string[], integer?
   for _, pattern in ipairs { ... } do
-    if bytes:find(required_word(pattern), 1, true) then
+    required_words[pattern] = required_words[pattern] or required_word(pattern)
+    if bytes:find(required_words[pattern], 1, true) then
       table.insert(patterns, "^" .. pattern)
     end
   end

@@ -80,6 +80,7 @@ return function(words)
   local base_runs, new_runs = sides.load(line, { base = base, new = new }, values)
   local diff, problem =
     pk.diff(base_runs, new_runs, { normalize = values.normalize, metric = sides.metric(values) })
+  collectgarbage() -- matching leaves as much garbage as the profiles are large
   output(diff or error(problem, 0), target, options)
   destination.show(target, values)
 end

@@ -13,7 +13,7 @@ local LEAST_SHARE = 1e-4 -- of the total, for a path of a graph to be told apart
 ---@field private costs profkit.Costs
 ---@field private parent integer[] by node
 ---@field private fn integer[]
----@field private worst { self: table<integer, integer>, total: table<integer, integer> } by function
+---@field private worst { self: (integer|false)[], total: (integer|false)[] } by function
 ---@field private change { self: number[], total: number[] } by node
 local Paths = {}
 Paths.__index = Paths
@@ -37,21 +37,29 @@ end
 ---@return profkit.Paths
 function Paths.new(costs)
   local parent, fn, children, sums = {}, {}, {}, { base = {}, new = {} }
+  local first_node = list(costs.count, false) -- by function: most have no other
   for run, profile in ipairs(costs.runs) do
     local ids, depths, own = stacks_of(profile):outline(profile._index, 0, 0x7fffffff, false, 3)
     local path, numbers = { [0] = 0 }, costs.numbers[run]
     local sum = sums[run <= costs.base and "base" or "new"]
     for i = 1, #ids do
       local number, above = numbers[ids[i]], path[depths[i] - 1]
-      local node = children[above * (costs.count + 1) + number]
+      local node, key = first_node[number], above * (costs.count + 1) + number
+      node = node and (parent[node] == above and node or children[key])
       if not node then
         node = #fn + 1
-        parent[node], fn[node], children[above * (costs.count + 1) + number] = above, number, node
+        parent[node], fn[node] = above, number
+        if first_node[number] then
+          children[key] = node
+        else
+          first_node[number] = node
+        end
       end
       path[depths[i]], sum[node] = node, (sum[node] or 0) + own[i] * costs.factors[run]
     end
   end
-  local own, total, worst = list(#fn, 0), list(#fn, 0), { self = {}, total = {} }
+  local own, total, worst = list(#fn, 0), list(#fn, 0), {}
+  worst.self, worst.total = list(costs.count, false), list(costs.count, false)
   local function mean(sum, count)
     return count > 1 and (sum or 0) / count or sum or 0
   end

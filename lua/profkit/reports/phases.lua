@@ -19,19 +19,26 @@ local function sum(costs, first, last)
   return total
 end
 
----The function whose share of a phase most exceeds its share of the rest of the run.
+local NAMELESS = { ["(anonymous)"] = true, ["[unknown]"] = true, ["???"] = true, [""] = true }
+
+---The function whose share of a phase most exceeds its share of the rest of the run. One that has no
+---name, or that marks the phase before, says little, and counts for half.
 ---@param costs profkit.CostOverTime
 ---@param first integer
 ---@param last integer
+---@param previous profkit.Series?
 ---@return profkit.Series? series
 ---@return number cost its total in the phase
-local function marker(costs, first, last)
+local function marker(costs, first, last, previous)
   local inside = sum(costs.all, first, last)
   local outside = sum(costs.all, 1, #costs.all) - inside
   local best, best_cost, most = nil, 0, 0
   for _, series in ipairs(costs.series) do
     local cost = sum(series, first, last)
     local excess = cost / inside - (series.cost - cost) / outside
+    if series == previous or NAMELESS[series.name] then
+      excess = excess / 2
+    end
     -- Callers come first, and say more about a phase than what they call: near ties go to them.
     if excess > most * 1.03 then
       best, best_cost, most = series, cost, excess
@@ -86,6 +93,7 @@ return {
     local mix = require(module .. ".mix").new(costs, round_buckets(profile, false))
     local starts =
       require(module .. ".cuts")(mix, options.limit > 0 and options.limit or math.maxinteger)
+    local series, cost
     for i, first in ipairs(profile.total ~= costs.untimed and starts or {}) do
       local last = (starts[i + 1] or #costs.edges) - 1
       local row = {
@@ -93,7 +101,7 @@ return {
         to = costs.edges[last + 1],
         cost = sum(costs.all, first, last),
       }
-      local series, cost = marker(costs, first, last)
+      series, cost = marker(costs, first, last, series)
       local fn = series and series.fn
       if #starts == 1 or not fn then
         fn = profile:rewrite({ between = row }):top(1)[1]
