@@ -149,7 +149,7 @@ static pk_status keep_events(const selection *s, packing *p) {
         pk_event event = reader.event;
         event.sample = s->rows[event.sample];
         event.column = c;
-        PK_TRY(pk_time_log_add(&p->log, event));
+        PK_TRY(pk_time_log_add(&p->log, &event));
       }
     }
   }

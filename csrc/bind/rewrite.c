@@ -129,6 +129,7 @@ static int profile_rewrite(lua_State *L) {
   plan.copier.merges_lines = read_flag(L, "merge_lines");
   plan.fold_recursion = read_flag(L, "fold_recursion");
   plan.flatten = read_flag(L, "flatten");
+  plan.only_selects = read_flag(L, "only_selects");
   bool as_stacks = from->shape == PK_STACKS && !plan.flatten;
   push_field(L, "hidden");
   pk_check_builder(L, 2); /* again: a finalizer may have run since */

@@ -48,6 +48,7 @@ typedef struct {
   bool merge_repeats;  /* a function that calls itself is one frame */
   bool fold_recursion; /* a function that is on the stack already goes back to that frame */
   bool flatten;        /* only self costs are kept */
+  bool only_selects;   /* the new profile is empty, and no frame or line is changed */
 } pk_plan;
 
 /* A plan that changes nothing, with its arrays in the pool. */

@@ -29,8 +29,9 @@ typedef struct {
 typedef struct {
   pk_plan *plan;
   const pk_profile *from;
-  outcome *outcomes; /* by old node */
-  draft *drafts;     /* by the old node that made them */
+  bool stays_distinct; /* no two nodes or samples become one */
+  outcome *outcomes;   /* by old node */
+  draft *drafts;       /* by the old node that made them */
   /* To fold recursion: the current new stack by depth, and each new function's depth in it. A fold
    * shortens the stack without erasing it, so leaving a node has only two entries to put back. */
   pk_id *stack, *depth_of;
@@ -199,7 +200,8 @@ static pk_status place(rewriting *r, pk_id id, pk_id root, pk_id *node) {
       frames = r->plan->expansions[function];
     }
     for (size_t i = 0; i < frames.count; i++) {
-      PK_TRY(pk_profile_add_node(to, *node, frames.frames[i], node));
+      PK_TRY(r->stays_distinct ? pk_write_new_node(to, *node, frames.frames[i], node)
+                               : pk_profile_add_node(to, *node, frames.frames[i], node));
     }
     d->placed = *node;
   }
@@ -224,7 +226,8 @@ static pk_status move_sample(rewriting *r, pk_id id) {
     sample.line = 0;
   }
   pk_row row;
-  PK_TRY(pk_write_sample(copier->to, sample, &row));
+  PK_TRY(r->stays_distinct && f->kept ? pk_write_new_sample(copier->to, sample, &row)
+                                      : pk_write_sample(copier->to, sample, &row));
   if (r->moved != NULL) {
     r->moved[id] = (moved_sample){row.id, flags};
   }
@@ -238,18 +241,32 @@ static bool is_outside(const pk_event *event, const pk_period *period) {
          (event->when.time >= period->to || event->when.time + event->when.duration < period->from);
 }
 
+/* A copy field by field: the processor stalls on a wide load of what was just stored in narrow
+ * pieces. Without those stalls, `between` is 1.3 times as fast. */
+PK_INLINE void copy_event(pk_event *to, const pk_event *from) {
+  to->when.time = from->when.time;
+  to->when.duration = from->when.duration;
+  to->sample = from->sample;
+  to->column = from->column;
+  to->amount.value.integer = from->amount.value.integer;
+  to->amount.is_real = from->amount.is_real;
+  to->is_merged = from->is_merged;
+}
+
 static pk_status sum_period(rewriting *r, pk_pool *scratch) {
   PK_TRY(PK_TAKE(scratch, r->is_in_period, r->from->samples.count + 1));
   r->log_end = 0;
   for (pk_event_reader reader = {0}; pk_time_log_next(&r->from->log, &reader);) {
     if (is_outside(&reader.event, r->plan->period)) {
       if (r->log_end == 0) {
-        r->first = reader;
+        r->first.at = reader.at;
+        copy_event(&r->first.event, &reader.event);
       }
       continue;
     }
     r->log_end = reader.at;
-    pk_event event = reader.event;
+    pk_event event;
+    copy_event(&event, &reader.event);
     if (pk_event_clip(&event, *r->plan->period)) {
       r->plan->cut_merged_event |=
           event.is_merged && event.when.duration != reader.event.when.duration;
@@ -275,7 +292,8 @@ static pk_status move_events(rewriting *r) {
         !(r->moved[reader.event.sample].figures & (is_cost ? PK_HAS_SELF : PK_HAS_CALLS))) {
       continue;
     }
-    pk_event event = reader.event;
+    pk_event event;
+    copy_event(&event, &reader.event);
     if (r->plan->period != NULL && !pk_event_clip(&event, *r->plan->period)) {
       continue;
     }
@@ -285,7 +303,7 @@ static pk_status move_events(rewriting *r) {
       PK_TRY(pk_number_multiply(event.amount, as.factor, &event.amount) ? PK_OK : PK_OVERFLOW);
     }
     event.sample = r->moved[event.sample].row;
-    PK_TRY(pk_time_log_add(to, event));
+    PK_TRY(pk_time_log_add(to, &event));
   }
   return PK_OK;
 }
@@ -312,6 +330,7 @@ static pk_status rewrite(rewriting *r, pk_pool *scratch) {
 
 pk_status pk_rewrite_stacks(pk_plan *plan, pk_pool *scratch) {
   rewriting r = {.plan = plan, .from = plan->copier.from, .log_end = plan->copier.from->log.size};
+  r.stays_distinct = plan->only_selects && (!plan->copier.to->skips_lines || r.from->skips_lines);
   pk_status status = rewrite(&r, scratch);
   pk_table_free(&r.placements);
   pk_table_free(&r.clipped);

@@ -19,20 +19,21 @@ static uint64_t zigzag(int64_t value) {
   return (uint64_t)value << 1 ^ (value < 0 ? UINT64_MAX : 0);
 }
 
-static pk_status append(pk_time_log *log, pk_event event) {
+static pk_status append(pk_time_log *log, const pk_event *event) {
   PK_TRY(PK_RESERVE(log->bytes, log->capacity, log->size + LONGEST_EVENT));
-  bool has_new_amount = event.amount.value.integer != log->last.amount.value.integer;
+  bool has_new_amount = event->amount.value.integer != log->last_amount;
   uint8_t *to =
-      put(log->bytes + log->size, event.column << PK_EVENT_FLAG_BITS |
-                                      (event.when.duration > 0 ? PK_EVENT_HAS_DURATION : 0) |
-                                      (event.is_merged ? PK_EVENT_IS_MERGED : 0) |
-                                      (event.amount.is_real ? PK_EVENT_IS_REAL : 0) |
+      put(log->bytes + log->size, event->column << PK_EVENT_FLAG_BITS |
+                                      (event->when.duration > 0 ? PK_EVENT_HAS_DURATION : 0) |
+                                      (event->is_merged ? PK_EVENT_IS_MERGED : 0) |
+                                      (event->amount.is_real ? PK_EVENT_IS_REAL : 0) |
                                       (has_new_amount ? PK_EVENT_HAS_NEW_AMOUNT : 0));
-  to = put(put(to, zigzag(event.when.time - log->last.when.time)), event.sample);
-  to = has_new_amount ? put(to, zigzag(event.amount.value.integer)) : to;
-  to = event.when.duration > 0 ? put(to, (uint64_t)event.when.duration) : to;
+  to = put(put(to, zigzag(event->when.time - log->last_time)), event->sample);
+  to = has_new_amount ? put(to, zigzag(event->amount.value.integer)) : to;
+  to = event->when.duration > 0 ? put(to, (uint64_t)event->when.duration) : to;
   log->size = (size_t)(to - log->bytes);
-  log->last = event;
+  log->last_time = event->when.time;
+  log->last_amount = event->amount.value.integer;
   log->count++;
   return PK_OK;
 }
@@ -94,22 +95,22 @@ static pk_status shrink(pk_time_log *log, merging *m) {
     }
   }
   log->size = log->count = 0;
-  log->last = (pk_event){0};
+  log->last_time = log->last_amount = 0;
   for (size_t id = 1; id <= m->groups.count; id++) {
-    PK_TRY(append(log, m->events[id]));
+    PK_TRY(append(log, &m->events[id]));
   }
   log->byte_limit = log->size > log->byte_limit / 2 ? 2 * log->size : log->byte_limit;
   return PK_OK;
 }
 
-pk_status pk_time_log_add(pk_time_log *log, pk_event event) {
+pk_status pk_time_log_add(pk_time_log *log, const pk_event *event) {
   /* A merged event ends just after its last moment, which must not move the log's end. */
-  int64_t end = event.when.time + event.when.duration - event.is_merged;
-  log->start = log->has_time && log->start < event.when.time ? log->start : event.when.time;
+  int64_t end = event->when.time + event->when.duration - event->is_merged;
+  log->start = log->has_time && log->start < event->when.time ? log->start : event->when.time;
   log->end = log->has_time && log->end > end ? log->end : end;
   log->has_time = true;
-  log->sum += pk_number_real(event.amount);
-  PK_TRY(pk_number_is_zero(event.amount) ? PK_OK : append(log, event));
+  log->sum += pk_number_real(event->amount);
+  PK_TRY(pk_number_is_zero(event->amount) ? PK_OK : append(log, event));
   if (log->size <= log->byte_limit) {
     return PK_OK;
   }

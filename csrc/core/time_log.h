@@ -35,11 +35,11 @@ typedef struct {
   uint8_t *bytes;
   size_t size, capacity, count;
   size_t byte_limit;
-  double sum;         /* of all amounts, to tell quickly whether any cost has no time */
-  pk_event last;      /* each event is stored as its difference from the one before */
-  bool has_time;      /* if so, these are set, and filters leave them as they are: */
-  int64_t start, end; /* of the first event and the last */
-  int resolution;     /* merged events lie within 2^resolution ns; 0 if none are */
+  double sum;                     /* of all amounts, to tell quickly whether any cost has no time */
+  int64_t last_time, last_amount; /* each event is stored as its difference from the one before */
+  bool has_time;                  /* if so, these are set, and filters leave them as they are: */
+  int64_t start, end;             /* of the first event and the last */
+  int resolution;                 /* merged events lie within 2^resolution ns; 0 if none are */
 } pk_time_log;
 
 /* Starts zeroed. */
@@ -48,7 +48,7 @@ typedef struct {
   pk_event event;
 } pk_event_reader;
 
-pk_status pk_time_log_add(pk_time_log *log, pk_event event);
+pk_status pk_time_log_add(pk_time_log *log, const pk_event *event);
 
 /* An event starts with its column and these flags. */
 enum {

@@ -1,14 +1,33 @@
 #include "core/writer.h"
 
-pk_status pk_write_sample(pk_profile *profile, pk_sample sample, pk_row *row) {
+/* A sample has one form: no line that is not kept, and no file that is its function's. */
+static pk_sample normalized(const pk_profile *profile, pk_sample sample) {
   sample.line = profile->skips_lines ? 0 : sample.line;
   if (sample.file != 0) {
     pk_id function = pk_frame_function(profile, pk_node_at(profile, sample.node).function);
     bool is_own = sample.line == 0 || sample.file == pk_function_at(profile, function).file;
     sample.file = is_own ? 0 : sample.file;
   }
+  return sample;
+}
+
+pk_status pk_write_sample(pk_profile *profile, pk_sample sample, pk_row *row) {
+  sample = normalized(profile, sample);
   row->table = &profile->samples;
   PK_TRY(pk_table_intern(row->table, &sample, sizeof sample, &row->id));
+  return pk_profile_check_limit(profile);
+}
+
+pk_status pk_write_new_sample(pk_profile *profile, pk_sample sample, pk_row *row) {
+  sample = normalized(profile, sample);
+  PK_TRY(pk_table_push(&profile->samples, &sample, sizeof sample));
+  *row = (pk_row){&profile->samples, (pk_id)profile->samples.count};
+  return pk_profile_check_limit(profile);
+}
+
+pk_status pk_write_new_node(pk_profile *profile, pk_id parent, pk_id frame, pk_id *id) {
+  PK_TRY(pk_table_push(&profile->nodes, &(pk_node){parent, frame}, sizeof(pk_node)));
+  *id = (pk_id)profile->nodes.count;
   return pk_profile_check_limit(profile);
 }
 

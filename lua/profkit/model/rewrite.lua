@@ -40,6 +40,8 @@ local IS_PART = util.set {
   "path", "negate", "hide", "only", "prune", "from", "fold_recursion",
 }
 
+local ONLY_SELECTS = util.set { "between", "path", "negate", "scale", "metric" }
+
 ---A builder with the profile's metrics.
 ---@param options table
 ---@return profkit.Builder
@@ -175,7 +177,10 @@ function Draft:add(plan)
   self:mark(core.actions, REROOT, plan.from)
   core.reroot, core.negated, core.flatten = plan.from ~= nil, plan.negate, plan.flatten
   core.merge_repeats, core.fold_recursion = plan.merge_repeats, plan.fold_recursion
-  core.merge_lines = plan.merge_lines
+  core.merge_lines, core.only_selects = plan.merge_lines, true
+  for part in pairs(plan) do
+    core.only_selects = core.only_selects and ONLY_SELECTS[part]
+  end
   for metric = 1, #self.profile.metrics do
     local is_dropped = plan.metric and metric ~= self.profile._index
     core.metrics[metric] = plan.metric and 1
