@@ -62,7 +62,7 @@ action("merge", function()
 end)
 for _, report in ipairs { "pprof", "folded", "callgrind" } do
   action(report .. " export", function()
-    return (stacks:scale(1):report(report))
+    return stacks:scale(1):report(report) .. graph:scale(0.5):report(report)
   end)
 end
 

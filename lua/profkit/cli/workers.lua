@@ -38,9 +38,9 @@ end
 ---@return string? message
 local function receive(pipe, path)
   local head = pipe:read(4) or ""
-  local chunk = #head == 4
-    and load("return " .. (pipe:read((("I4"):unpack(head))) or "?"), "=", "t", {})
-  local fields = chunk and chunk()
+  local expression = #head == 4 and pipe:read((("I4"):unpack(head)))
+  local chunk = expression and load("return " .. expression, "=", "t", {})
+  local fields = chunk and chunk() or nil
   if fields and fields.problem then
     return nil, fields.problem
   end
