@@ -45,10 +45,10 @@ local function receive(pipe, path)
     return nil, fields.problem
   end
   local store = fields and processes.receive(pipe)
-  if not store then
-    util.raise("%s: the worker that was loading it has died; try --jobs 1", path)
+  if fields and store then
+    return Profile.new(store, fields)
   end
-  return Profile.new(store, fields)
+  util.raise("%s: the worker that was loading it has died; try --jobs 1", path)
 end
 
 ---Starts the workers.
