@@ -373,3 +373,32 @@ describe("matching across builds", function()
     assert.same({ "new +3" }, changes(old, new))
   end)
 end)
+
+describe("cost that moves from one caller to another", function()
+  local base = assert(pk.parse "main;read;sum 90\nmain;write;sum 10")
+  local new = assert(pk.parse "main;read;sum 10\nmain;write;sum 90")
+
+  it("is shown first by diff, and passes a check", function()
+    local row = pk.diff(base:scale(100), new:scale(100)):rows()[1]
+    assert.same({ "write", "slower", 8000 }, { row.name, row.status, row.change_total })
+    assert.is_true((pk.check { base = base, new = new, max_increase = 1 }))
+  end)
+end)
+
+describe("a check", function()
+  it("does not fail a graph against its own estimated stacks", function()
+    local graph = assert(pk.load "examples/profiles/calc.callgrind")
+    assert.same(
+      {},
+      (select(2, pk.check { base = graph, new = graph:as_stacks(), max_increase = 0 }))
+    )
+  end)
+
+  it("calls memory larger, not slower", function()
+    local b = pk.builder { metrics = { { name = "heap", unit = "bytes" } } }
+    b:stack({ "keep" }, 100)
+    local p = assert(b:finish())
+    local _, reasons = pk.check { base = p, new = p:scale(2), max_increase = 1 }
+    assert.matches("^keep is larger: %+100 B", reasons[1])
+  end)
+end)

@@ -46,7 +46,7 @@ static int blocks_frame(lua_State *L) {
   return answer(L, scanner,
                 (pk_line_meaning){.kind = function != 0 ? PK_LINE_FRAME : PK_LINE_IGNORED,
                                   .function = function,
-                                  .is_exact = lua_toboolean(L, 4)},
+                                  .depends_on_address = lua_toboolean(L, 4)},
                 NULL);
 }
 

@@ -110,11 +110,11 @@ static int profile_rewrite(lua_State *L) {
   read_functions(L, &plan);
   read_expansions(L, &plan, pool);
   read_strings(L, &plan);
-  pk_period period;
+  pk_time_range range;
   if (push_field(L, "from") != LUA_TNIL) {
     push_field(L, "to");
-    period = (pk_period){pk_check_offset(L, -2, &from->log), pk_check_offset(L, -1, &from->log)};
-    plan.period = &period;
+    range = (pk_time_range){pk_check_offset(L, -2, &from->log), pk_check_offset(L, -1, &from->log)};
+    plan.range = &range;
   }
   plan.keeps_time = read_flag(L, "keep_time");
   plan.copier.merges_call_lines = read_flag(L, "merge_call_lines");

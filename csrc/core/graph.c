@@ -3,6 +3,8 @@
 
 #include "core/tree.h"
 
+#define NEXT_TO_NOTHING 1e-60
+
 typedef struct {
   pk_graph *graph;
   const pk_profile *profile;
@@ -124,7 +126,7 @@ static void gather_arcs(gathering *g) {
     if (!(key.flags & PK_HAS_TOTAL)) {
       /* A call that was seen but not counted weighs one; one counted as 0, next to nothing. */
       double calls = pk_number_real(pk_table_get(&profile->measurements, row, PK_CALLS));
-      arc->unmeasured += key.flags & PK_HAS_CALLS ? fmax(calls, 0x1p-200) : 1;
+      arc->unmeasured += key.flags & PK_HAS_CALLS ? fmax(calls, NEXT_TO_NOTHING) : 1;
     }
   }
   for (size_t a = 0; a < graph->arc_count; a++) {

@@ -2,7 +2,7 @@
  *
  * Self cost always lies on a node of the stack tree, and a node's parent has a smaller id. A graph
  * or flat profile has one node per function, under the root (node 0), and keeps what else its
- * producer knew as measurements. Names and components of metrics, and the meaning of a label set
+ * producer knew as measurements. Names and units of metrics, and the meaning of a label set
  * (here just an interned string), are Lua's business. */
 #ifndef PK_PROFILE_H
 #define PK_PROFILE_H

@@ -38,10 +38,10 @@ typedef struct {
   pk_copier copier;
   pk_expansion *expansions; /* by function, or NULL; for stacks only, as are these three: */
   bool keeps_time;
-  const pk_period *period; /* only the cost that arose in it is kept; NULL keeps all */
-  bool cut_merged_event;   /* set if that made the costs estimates */
-  uint8_t *actions;        /* by function */
-  pk_id *labels;           /* by string */
+  const pk_time_range *range; /* only the cost that arose in it is kept; NULL keeps all */
+  bool cut_merged_event;      /* set if that made the costs estimates */
+  uint8_t *actions;           /* by function */
+  pk_id *labels;              /* by string */
   pk_path_pattern path;
   pk_id hidden;        /* the name, in the new profile, for stacks that are hidden whole */
   bool reroot;         /* stacks with no PK_REROOT frame are dropped */

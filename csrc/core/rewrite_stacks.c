@@ -37,8 +37,8 @@ typedef struct {
   pk_id *stack, *depth_of;
   pk_table placements; /* (draft, root) to new node, once there are several roots */
   pk_id *pending;
-  pk_table clipped; /* with a period: the samples' amounts within it */
-  bool *is_in_period;
+  pk_table clipped; /* with a range: the samples' amounts within it */
+  bool *is_in_range;
   pk_event_reader first; /* just before the first event in it */
   size_t log_end;        /* and just after the last */
   moved_sample *moved;   /* by old sample, if the log is copied */
@@ -79,7 +79,7 @@ static pk_status choose_stacks(rewriting *r, pk_pool *scratch) {
     pk_sample sample = pk_sample_at(r->from, id);
     r->outcomes[sample.node].needed |= r->outcomes[sample.node].kept &&
                                        r->plan->labels[sample.labels] != PK_LABELS_DROPPED &&
-                                       (r->is_in_period == NULL || r->is_in_period[id]);
+                                       (r->is_in_range == NULL || r->is_in_range[id]);
   }
   for (pk_id id = (pk_id)r->from->nodes.count; id > 0; id--) {
     r->outcomes[pk_node_at(r->from, id).parent].needed |= r->outcomes[id].needed;
@@ -216,8 +216,7 @@ static pk_status move_sample(rewriting *r, pk_id id) {
   /* A frame on the way to kept stacks loses its self cost, but was still called. */
   uint32_t flags =
       (f->kept ? PK_HAS_SELF : 0) | (f->own_calls && r->from->counted ? PK_HAS_CALLS : 0);
-  if (flags == 0 || root == PK_LABELS_DROPPED ||
-      (r->is_in_period != NULL && !r->is_in_period[id])) {
+  if (flags == 0 || root == PK_LABELS_DROPPED || (r->is_in_range != NULL && !r->is_in_range[id])) {
     return PK_OK;
   }
   PK_TRY(place(r, f->draft, root, &node));
@@ -231,14 +230,14 @@ static pk_status move_sample(rewriting *r, pk_id id) {
   if (r->moved != NULL) {
     r->moved[id] = (moved_sample){row.id, flags};
   }
-  const pk_table *amounts = r->plan->period != NULL ? &r->clipped : &r->from->samples;
+  const pk_table *amounts = r->plan->range != NULL ? &r->clipped : &r->from->samples;
   return pk_copy_figures(copier, amounts, id, row, flags);
 }
 
-/* Most events lie outside a period, and are passed over at a glance. */
-static bool is_outside(const pk_event *event, const pk_period *period) {
-  return period != NULL &&
-         (event->when.time >= period->to || event->when.time + event->when.duration < period->from);
+/* Most events lie outside a range, and are passed over at a glance. */
+static bool is_outside(const pk_event *event, const pk_time_range *range) {
+  return range != NULL &&
+         (event->when.time >= range->to || event->when.time + event->when.duration < range->from);
 }
 
 /* A copy field by field: the processor stalls on a wide load of what was just stored in narrow
@@ -253,11 +252,11 @@ PK_INLINE void copy_event(pk_event *to, const pk_event *from) {
   to->is_merged = from->is_merged;
 }
 
-static pk_status sum_period(rewriting *r, pk_pool *scratch) {
-  PK_TRY(PK_TAKE(scratch, r->is_in_period, r->from->samples.count + 1));
+static pk_status sum_range(rewriting *r, pk_pool *scratch) {
+  PK_TRY(PK_TAKE(scratch, r->is_in_range, r->from->samples.count + 1));
   r->log_end = 0;
   for (pk_event_reader reader = {0}; pk_time_log_next(&r->from->log, &reader);) {
-    if (is_outside(&reader.event, r->plan->period)) {
+    if (is_outside(&reader.event, r->plan->range)) {
       if (r->log_end == 0) {
         r->first.at = reader.at;
         copy_event(&r->first.event, &reader.event);
@@ -267,10 +266,10 @@ static pk_status sum_period(rewriting *r, pk_pool *scratch) {
     r->log_end = reader.at;
     pk_event event;
     copy_event(&event, &reader.event);
-    if (pk_event_clip(&event, *r->plan->period)) {
+    if (pk_event_clip(&event, *r->plan->range)) {
       r->plan->cut_merged_event |=
           event.is_merged && event.when.duration != reader.event.when.duration;
-      r->is_in_period[event.sample] = true;
+      r->is_in_range[event.sample] = true;
       PK_TRY(pk_table_add(&r->clipped, event.sample, event.column, event.amount));
     }
   }
@@ -288,13 +287,13 @@ static pk_status move_events(rewriting *r) {
   for (pk_event_reader reader = r->first;
        reader.at < r->log_end && pk_time_log_next(from, &reader);) {
     bool is_cost = reader.event.column != PK_CALLS;
-    if (is_outside(&reader.event, r->plan->period) ||
+    if (is_outside(&reader.event, r->plan->range) ||
         !(r->moved[reader.event.sample].figures & (is_cost ? PK_HAS_SELF : PK_HAS_CALLS))) {
       continue;
     }
     pk_event event;
     copy_event(&event, &reader.event);
-    if (r->plan->period != NULL && !pk_event_clip(&event, *r->plan->period)) {
+    if (r->plan->range != NULL && !pk_event_clip(&event, *r->plan->range)) {
       continue;
     }
     if (is_cost) {
@@ -318,7 +317,7 @@ static pk_status rewrite(rewriting *r, pk_pool *scratch) {
                  r->plan->copier.to->functions.count + r->from->functions.count + 1));
   bool keeps_time = r->plan->keeps_time && r->from->log.has_time;
   PK_TRY(keeps_time ? PK_TAKE(scratch, r->moved, r->from->samples.count + 1) : PK_OK);
-  PK_TRY(r->plan->period != NULL ? sum_period(r, scratch) : PK_OK);
+  PK_TRY(r->plan->range != NULL ? sum_range(r, scratch) : PK_OK);
   PK_TRY(choose_stacks(r, scratch));
   PK_TRY(r->plan->fold_recursion ? draft_depth_first(r, scratch) : draft_in_order(r));
   for (pk_id sample = 1; sample <= r->from->samples.count; sample++) {

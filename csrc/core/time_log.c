@@ -134,10 +134,10 @@ static pk_number amount_before(const pk_event *event, int64_t time) {
   return pk_integer(llroundl(rate * (long double)elapsed));
 }
 
-bool pk_interval_clip(pk_event *event, pk_period period) {
+bool pk_interval_clip(pk_event *event, pk_time_range range) {
   int64_t start = event->when.time, end = start + event->when.duration;
-  start = start > period.from ? start : period.from;
-  end = end < period.to ? end : period.to;
+  start = start > range.from ? start : range.from;
+  end = end < range.to ? end : range.to;
   if (start >= end) {
     return false;
   }

@@ -28,7 +28,7 @@ typedef struct {
 /* From included, to not. */
 typedef struct {
   int64_t from, to;
-} pk_period;
+} pk_time_range;
 
 /* Starts zeroed, but for `byte_limit`. */
 typedef struct {
@@ -95,15 +95,15 @@ PK_INLINE bool pk_time_log_next(const pk_time_log *log, pk_event_reader *reader)
   return true;
 }
 
-/* Cuts an event down to its part in a period; false if it has none. The parts of adjoining periods
+/* Cuts an event down to its part in a range; false if it has none. The parts of adjoining ranges
  * add up to the whole, and those of a whole amount are whole. */
-bool pk_interval_clip(pk_event *event, pk_period period);
-static inline bool pk_event_clip(pk_event *event, pk_period period) {
+bool pk_interval_clip(pk_event *event, pk_time_range range);
+static inline bool pk_event_clip(pk_event *event, pk_time_range range) {
   pk_when when = event->when;
-  if (when.time >= period.from && when.time < period.to && when.time + when.duration <= period.to) {
+  if (when.time >= range.from && when.time < range.to && when.time + when.duration <= range.to) {
     return true;
   }
-  return when.duration > 0 && pk_interval_clip(event, period);
+  return when.duration > 0 && pk_interval_clip(event, range);
 }
 
 void pk_time_log_free(pk_time_log *log);

@@ -49,7 +49,7 @@ pk_status pk_timeline_fill(pk_timeline *t, const pk_profile *profile, pk_pool *s
       if (t->edges[b] > part.when.time + part.when.duration) {
         break;
       }
-      if (!pk_event_clip(&part, (pk_period){t->edges[b], t->edges[b + 1]})) {
+      if (!pk_event_clip(&part, (pk_time_range){t->edges[b], t->edges[b + 1]})) {
         continue;
       }
       t->is_estimate |= part.is_merged && part.when.duration != r.event.when.duration;

@@ -59,7 +59,9 @@ pk_status pk_write_line(pk_profile *profile, pk_function_writer *writer, pk_samp
   if (profile->skips_lines) {
     sample.file = sample.line = 0;
   }
-  pk_id *cached = &writer->rows[(sample.line + sample.file * 613 + sample.node) % PK_CACHED_LINES];
+  enum { FILE_STRIDE = 613 }; /* any prime: it keeps the lines of different files apart */
+  pk_id *cached =
+      &writer->rows[(sample.line + sample.file * FILE_STRIDE + sample.node) % PK_CACHED_LINES];
   if (writer->first_row != 0 && *cached < writer->first_row) {
     PK_TRY(pk_table_push(samples, &sample, sizeof sample));
     *cached = (pk_id)samples->count;

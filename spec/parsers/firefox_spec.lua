@@ -20,6 +20,7 @@ describe("firefox", function()
       assert.same({ main = 7 }, parsing.costs_by(profile, "thread"))
       assert.same({ 3000000, 2 }, { profile.duration, profile:between("1ms..3ms").total })
       assert.equal(1500000, profile:use("cpu").total)
+      assert.near((1e12 + 25e10) / 15e5, profile.metrics[profile:metric_index "cpu"].period, 1)
     end)
 
     it("keeps the addresses of version " .. version .. " for symbolize", function()

@@ -93,6 +93,7 @@ describe("jfr", function()
       profile:use "jdk.JavaMonitorEnter", profile:use "jdk.ObjectAllocationInNewTLAB"
     assert.same({ "ns", 250000 }, { waits.unit, waits.total })
     assert.same({ "bytes", 1 << 40 }, { blocks.unit, blocks.total })
+    assert.equal(1 << 40, blocks.metrics[blocks:metric_index(blocks.metric)].period)
     assert.equal(1 << 40, blocks:where_label({ class = "java.lang.String[]" }).total)
   end)
 

@@ -14,7 +14,7 @@ describe("lines", function()
     local p = assert(pk.parse(profile "a.c"))
     assert.same({
       { file = "a.c", line = 2, name = "f", self = 80 },
-      { file = "inline.h", line = 9, name = "f", self = 5 },
+      { file = "inline.h", line = 9, name = "f", self = 5, inlined_in = "a.c" },
     }, { table.unpack(p:line_costs "=f") })
     assert.same({ 3, 3 }, { #p:line_costs(), p:line_costs().without_line })
     assert.matches("matches no function", p:line_costs("nothing").warnings[1])

@@ -143,12 +143,12 @@ static pk_status add_frame(pk_perf_script *s, pk_id function) {
   return PK_OK;
 }
 
-static pk_status scan_line(pk_perf_script *s, pk_profile *profile, pk_text line, bool is_cut,
-                           pk_stop *stop) {
+static pk_status scan_line(pk_perf_script *s, pk_profile *profile, pk_text line,
+                           bool is_unterminated, pk_stop *stop) {
   PK_TRY(make_frame_key(s, line));
   pk_text key = pk_buffer_text(&s->key, 0, s->key.size);
   if (key.size == 0 && pk_trim_end(line).size == 0) {
-    if (is_cut && line.size > 0) { /* cut off within the indentation */
+    if (is_unterminated && line.size > 0) { /* cut off within the indentation */
       *stop = (pk_stop){PK_MALFORMED, line};
       return PK_OK;
     }
@@ -209,7 +209,7 @@ static pk_status answer_frame(pk_perf_script *s, pk_text line, pk_line_meaning m
 
 pk_status pk_perf_script_answer(pk_perf_script *scanner, pk_text line, pk_line_meaning meaning,
                                 const pk_header_layout *layout) {
-  if (meaning.kind == PK_LINE_FRAME && !meaning.is_exact) {
+  if (meaning.kind == PK_LINE_FRAME && !meaning.depends_on_address) {
     return answer_frame(scanner, line, meaning);
   }
   if (meaning.kind != PK_LINE_HEADER) {

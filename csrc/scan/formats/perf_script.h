@@ -24,7 +24,7 @@ typedef struct {
   pk_line_kind kind;
   pk_id function; /* a frame; or a header's own frame, used if no other follows */
   union {
-    bool is_exact; /* a frame whose function depends on its address, despite `offset_mark` */
+    bool depends_on_address; /* for a frame: despite `offset_mark` */
     struct {
       pk_id file;
       uint32_t line;
@@ -54,7 +54,7 @@ typedef struct {
 
   struct {
     double costs, squares;
-  } sums[PK_MAX_METRICS]; /* over the blocks so far */
+  } sums[PK_MAX_METRICS]; /* over the blocks so far; squares / costs is the mean period */
 
   bool is_open;
   pk_line_meaning header;

@@ -108,7 +108,7 @@ function CommandLine:add_input_options(more)
       metric = {
         argument = "NAME",
         many = true,
-        about = "as spelled in the file; repeat it for more columns",
+        about = "as spelled in the file; for a table of one profile, repeat it for more columns",
       },
       jobs = {
         argument = "N",

@@ -46,6 +46,9 @@ local OPTIONS = {
 ---@param diff profkit.Diff
 ---@return string
 local function reach(outcome, diff)
+  if outcome.detectable == 0 then
+    return "These runs would catch any rise of the total."
+  end
   return ("The smallest rise of the total that these runs would catch is about %s (%s)."):format(
     pk.units.format(outcome.detectable, diff.unit),
     pk.units.percent(outcome.detectable, math.abs(diff.total.base))
@@ -69,7 +72,7 @@ function WRITERS.text(outcome, diff)
   -- The first note is the method, which is worth a warning only if there are too few runs for it.
   local first = diff and diff.runs.base > 1 and diff.runs.new > 1 and 2 or 1
   for i = first, #outcome.notes do
-    if outcome.notes[i] ~= layout.NORMALIZED then
+    if outcome.notes[i] ~= layout.NORMALIZED and outcome.notes[i] ~= layout.EXACT then
       console.warn { outcome.notes[i] }
     end
   end
@@ -115,6 +118,8 @@ return function(words)
   end
   if #new == 0 or (values.max_increase and #base == 0) then
     util.raise "check needs runs to look at, and with --max-increase a --base too; try profkit check --help"
+  elseif not values.max_increase and #values.budget == 0 then
+    util.raise "there is nothing to check; give --max-increase PERCENT or --budget 'SELECTOR<=LIMIT'"
   elseif #base > 0 and not values.max_increase then
     console.warn { "--base is not used without --max-increase" }
   end

@@ -10,6 +10,8 @@ return function(subject, target, options)
   target = target ~= "-" and target or io.stdout
   local style = type(target) ~= "string" and console.style(target) or nil
   console.warn(subject.warnings)
+  -- Output is garbage once written, and by default may pile up to the size of the profile.
+  collectgarbage("incremental", 130, 400)
   local function warn(warning)
     console.warn { warning }
   end

@@ -7,6 +7,7 @@
 local Changes = require "profkit.compare.changes"
 
 local ROOT = 0 -- stands for the caller of the functions that have none
+local ESTIMATION_ERROR = 0.01 -- of the total: less growth than this in an estimate means nothing
 
 ---@class profkit.Finding
 ---@field number integer
@@ -222,8 +223,9 @@ end
 ---@param changes profkit.Changes
 ---@param allowed number
 ---@param needs_proof boolean
+---@param counts_moved boolean? inclusive cost that came from other callers is growth too
 ---@return profkit.Finding[]
-return function(changes, allowed, needs_proof)
+return function(changes, allowed, needs_proof, counts_moved)
   -- stylua: ignore
   local blame = setmetatable({
     changes = changes, allowed = allowed * (1 + 1e-13), needs_proof = needs_proof,
@@ -242,9 +244,10 @@ return function(changes, allowed, needs_proof)
     local series = not blame.covered[number] and costs:series(number)
     if series and series.has_total then
       blame:find_moved(number)
-      local discount = blame.moved[number] + (blame.explained[number] or 0)
+      local discount = (counts_moved and 0 or blame.moved[number]) + (blame.explained[number] or 0)
+      local least = series.estimated and math.abs(changes.total.base) * ESTIMATION_ERROR or 0
       if
-        changes.inclusive[number] - discount > blame.allowed
+        changes.inclusive[number] - discount > math.max(blame.allowed, least)
         and not changes.was[number]
         and blame:exceeds(series.total, "total", discount)
         and (series.in_base or blame:adds_cost(number, judges))

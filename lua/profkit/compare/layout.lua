@@ -7,6 +7,7 @@ local util = require "profkit.base.util"
 
 local layout = {}
 
+layout.EXACT = "With one run a side, noise between runs is unknown: counters are taken as exact."
 layout.NORMALIZED = "Shares are compared: every run is scaled to the base's mean total."
 
 ---"+12 ms".
@@ -25,10 +26,23 @@ function layout.signed_share(cost, whole)
   return (cost > 0 and whole ~= 0 and "+" or "") .. units.percent(cost, math.abs(whole))
 end
 
+local SIZE_WORDS = { slower = "larger", faster = "smaller" }
+
+---A status as it is said of a unit: memory is not slow.
+---@param status string
+---@param unit string
+---@return string
+function layout.word(status, unit)
+  return unit == "bytes" and SIZE_WORDS[status] or status
+end
+
 ---How far the interval reaches from the change towards 0: a larger change is real.
 ---@param figures profkit.Change
 ---@return number?
 local function margin_of(figures)
+  if figures.base == 0 and figures.new == 0 then
+    return nil
+  end
   return figures.high
     and math.abs((figures.change > 0 and figures.low or figures.high) - figures.change)
 end
@@ -49,12 +63,11 @@ function layout.notes(diff, metric, normalized)
   local method = "A change counts only if it stands out from the noise between runs."
   if diff.runs.base == 1 and diff.runs.new == 1 then
     local basis = "every difference counts"
-    if metric.kind == "exact" then
-      basis = "counters are taken as exact"
-    elseif metric.kind == "sampled" and metric.period then
+    if metric.kind == "sampled" and metric.period then
       basis = "only sampling error is allowed for"
     end
     method = "With one run a side, noise between runs is unknown: " .. basis .. "."
+    method = metric.kind == "exact" and layout.EXACT or method
   elseif diff.runs.base == 1 or diff.runs.new == 1 then
     method =
       "One side has a single run, so its noise is unknown, and is taken to be like the other's."
@@ -91,7 +104,12 @@ function layout.rows(diff, limit)
     notes = diff.notes,
     extra = util.merged(diff.total, { runs = diff.runs, notes = diff.notes }),
     columns = {
-      { field = "status" },
+      {
+        field = "status",
+        text = function(row)
+          return layout.word(row.status, diff.unit)
+        end,
+      },
       { field = "base", kind = "cost", estimated = "self_estimated" },
       { field = "new", kind = "cost", estimated = "self_estimated" },
       { field = "change", kind = "cost", signed = true, estimated = "self_estimated" },
@@ -154,6 +172,8 @@ function layout.rows(diff, limit)
       },
       { field = "base_calls", kind = "count", only = "data" },
       { field = "new_calls", kind = "count", only = "data" },
+      inclusive "low_total",
+      inclusive "high_total",
     },
   })
 end
@@ -163,7 +183,7 @@ end
 ---@return string
 function layout.headline(diff)
   local total, unit = diff.total, diff.unit
-  local word = total.status ~= "same" and total.status
+  local word = total.status ~= "same" and layout.word(total.status, unit)
     or total.change == 0 and "the same"
     or "within the noise"
   local margin = margin_text(total, unit)

@@ -20,7 +20,8 @@ Ranking.__index = Ranking
 ---@return profkit.Ranking
 function Ranking.new(changes)
   local ranking = { changes = changes, count = 0, by_callees = {}, has_calls = true }
-  for _, finding in ipairs(blame(changes, math.abs(changes.total.base * LEAST_BLAMED), true)) do
+  local least = math.abs(changes.total.base * LEAST_BLAMED)
+  for _, finding in ipairs(blame(changes, least, true, true)) do
     ranking.by_callees[finding.number] = finding.figure == "total" or nil
   end
   for _, status in ipairs(changes.status) do

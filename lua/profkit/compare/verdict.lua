@@ -17,6 +17,7 @@ local MOST_DOUBTS = 5 -- on a noisy machine there is one for every large functio
 ---@field file? string
 ---@field is_new? boolean
 ---@field change? number
+---@field estimated? true the change is
 ---@field runs_needed? integer a side, to settle what is inconclusive
 
 ---@class profkit.Verdict
@@ -36,7 +37,7 @@ local MOST_DOUBTS = 5 -- on a noisy machine there is one for every large functio
 local function worded(diff, percent, reason, claim, via)
   reason.message = ("%s: %s, %s of the base total (%s%% is allowed)%s"):format(
     claim,
-    layout.signed(reason.change, diff.unit),
+    (reason.estimated and "~" or "") .. layout.signed(reason.change, diff.unit),
     layout.signed_share(reason.change, diff.total.base),
     units.exact(percent),
     via and ", by way of " .. via or ""
@@ -56,7 +57,7 @@ end
 local function increases(diff, ranking, percent, verdict)
   local changes, is_real, reasons = ranking.changes, verdict == "failed", {}
   local allowed, noise = math.abs(diff.total.base) * percent / 100, changes.noise
-  local verb = is_real and "is" or "may be"
+  local verb, slower = is_real and "is" or "may be", layout.word("slower", diff.unit)
   local findings = blame(changes, allowed, is_real)
   table.sort(findings, function(a, b)
     return a.change > b.change or (a.change == b.change and a.number < b.number)
@@ -67,7 +68,7 @@ local function increases(diff, ranking, percent, verdict)
     local claim = ("%s %s %s%s"):format(
       row.name,
       verb,
-      row.status == "new" and "new" or "slower",
+      row.status == "new" and "new" or slower,
       is_self and "" or ", with what it calls"
     )
     reasons[i] = worded(diff, percent, {
@@ -77,6 +78,7 @@ local function increases(diff, ranking, percent, verdict)
       file = row.file,
       is_new = row.status == "new" or nil,
       change = finding.change,
+      estimated = row[is_self and "self_estimated" or "estimated"] or nil,
       runs_needed = not is_real
           and noise:runs_needed(finding.series, finding.chance, finding.change)
         or nil,
@@ -88,7 +90,7 @@ local function increases(diff, ranking, percent, verdict)
     if not is_real then
       reason.runs_needed = noise:runs_needed(changes.totals, Changes.ALPHA.whole, change, true)
     end
-    table.insert(reasons, worded(diff, percent, reason, ("the total %s slower"):format(verb)))
+    table.insert(reasons, worded(diff, percent, reason, ("the total %s %s"):format(verb, slower)))
   end
   return reasons
 end

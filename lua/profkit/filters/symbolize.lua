@@ -13,7 +13,9 @@ return {
       argument = "DIR",
       about = "for perf.data and --symbolize: a directory of binaries and debug files, or a sysroot",
     },
-    no_debug_info = { about = "likewise: use only symbol tables, which is quicker" },
+    no_debug_info = {
+      about = "for perf.data and --symbolize: use only symbol tables, which is quicker",
+    },
   },
   apply = function(profile, _, options)
     local symbolizer <close> = pk.symbolizer(options)

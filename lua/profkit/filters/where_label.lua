@@ -88,6 +88,20 @@ local function in_words(wanted, condition)
   return table.concat(words, " with ")
 end
 
+---What to try when nothing has passed a condition.
+---@param profile profkit.Profile
+---@param condition profkit.LabelCondition
+---@return string
+local function advice(profile, condition)
+  local test = condition[1][1]
+  if test and not profile:labels()[test.key] and tostring(test.key):find "!$" then
+    return "a label cannot be negated, so name those to keep, joined by ||"
+  elseif test and test.pattern and test.pattern:find "%w%-" then
+    return "in a Lua pattern a hyphen is written %-"
+  end
+  return "the report labels lists them"
+end
+
 ---@type profkit.Filter
 return {
   about = "keep the cost with this label: thread=main, thread~^pool (a Lua pattern), or several joined by || and &&; the report labels lists them",
@@ -104,7 +118,12 @@ return {
         return is_kept
       end,
     }
-    local message = "no cost has the label %s; the report labels lists them"
-    return found and result or result:with_warning(message:format(in_words(wanted, condition)))
+    if found then
+      return result
+    end
+    local message = "no cost has the label %s; %s"
+    return result:with_warning(
+      message:format(in_words(wanted, condition), advice(profile, condition))
+    )
   end,
 }

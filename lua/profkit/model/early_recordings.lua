@@ -1,5 +1,5 @@
---- Early recordings of Lua gave a function no module, and called every callback "(anonymous)". In a
---- sum with later ones, neither may make two functions of one.
+--- In a Lua recording saved in format version 1, a function has no module and every callback is
+--- "(anonymous)". In a sum with other recordings, neither may make two functions of one.
 
 local util = require "profkit.base.util"
 

@@ -13,6 +13,8 @@ local Profile = require("profkit.model.profile").methods
 local OPTIONS =
   { sort = { choices = Graph.SORTS }, limit = { type = "integer" }, metrics = { many = true } }
 
+local NO_COUNTS = "this profile does not count calls, so the functions are in order of total cost"
+
 ---@alias profkit.FunctionOptions { sort?: string, limit?: integer, metrics?: string[] }
 
 ---Every function, the largest self cost first unless `sort` says otherwise.
@@ -31,6 +33,7 @@ function Profile:functions(options)
     columns = columns.of_functions(self, metrics, sort),
     count = count,
     noun = "functions",
+    warnings = { sort:find "call" and list[1] and not list[1].calls and NO_COUNTS or nil },
   })
 end
 

@@ -17,7 +17,8 @@ function Profile:_require_time()
   end
   util.raise(
     "this profile does not say when its cost arose. Time is kept from perf, V8 (node --cpu-prof),"
-      .. " speedscope (py-spy, rbspy), Chrome traces, JFR, Firefox and `profkit record --mode sample`"
+      .. " py-spy and rbspy (as speedscope), Chrome traces, JFR, Firefox, heaptrack and"
+      .. " `profkit record --mode sample`, but not in profkit's exports"
   )
 end
 

@@ -38,6 +38,7 @@ local function metric_rows(profile)
     profile = profile,
     extra = {
       source = profile.source,
+      duration = profile.duration,
       sizes = profile:sizes(),
       labels = labels,
       warnings = profile.warnings,
@@ -74,7 +75,11 @@ return {
     local sizes, count = rows.sizes, pk.units.count
     local lines = {
       "format: " .. profile.format,
-      ("shape: %s (%s)"):format(profile.shape, SHAPES[profile.shape]),
+      ("shape: %s (%s)"):format(
+        profile.shape,
+        profile.estimated and profile.shape == "stacks" and "estimated from a graph"
+          or SHAPES[profile.shape]
+      ),
       ("sizes: %s functions, %s caller-callee pairs, %s stack nodes, %s rows of cost, %s in memory"):format(
         count(sizes.functions),
         count(sizes.arcs),
@@ -84,6 +89,9 @@ return {
       ),
       #rows.labels == 0 and "labels: none" or nil,
     }
+    if profile.duration then
+      lines[#lines + 1] = "duration: " .. pk.units.format(profile.duration, "ns")
+    end
     for _, label in ipairs(rows.labels) do
       lines[#lines + 1] = label_line(label)
     end

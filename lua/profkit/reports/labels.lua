@@ -47,7 +47,7 @@ return {
       )
     elseif options.by and not profile:labels()[options.by] then
       local known = pk.text.printable(table.concat(keys, ", "))
-      error(("labels: no label %s; there is: %s"):format(pk.text.quote(options.by), known), 0)
+      error(("no label %s; there is: %s"):format(pk.text.quote(options.by), known), 0)
     end
     local costs = costs_by_set(profile)
     for _, key in ipairs(options.by and { options.by } or keys) do

@@ -17,7 +17,15 @@ local FORMATS_WITH_LINES = "`profkit record` keeps them for Lua, as can perf (sc
   .. " callgrind, pprof, py-spy (--format speedscope) and node --cpu-prof"
 
 local LINE = { field = "line", kind = "number", only = "data" }
-local NAME = { field = "name", title = "function", kind = "name" }
+local NAME = {
+  field = "name",
+  title = "function",
+  kind = "name",
+  text = function(row)
+    return row.inlined_in and ("%s (%s)"):format(row.name, row.inlined_in:match "[^/]*$")
+      or row.name
+  end,
+}
 local WHERE = {
   field = "file",
   title = "where",
@@ -52,6 +60,7 @@ local function rows_of(profile, lines, options)
       file = lines.file[i],
       line = lines.line[i],
       name = lines.fn[i].name,
+      inlined_in = lines.fn[i].file ~= lines.file[i] and lines.fn[i].file or nil,
       self = lines.self[i],
       self_estimated = profile.self_estimated or nil,
       total = has_totals and lines.total[i] or nil,

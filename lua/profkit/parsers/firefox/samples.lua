@@ -92,7 +92,8 @@ end
 ---@param origin number the time that its process counts from, in ms
 ---@param node_of fun(stack: number): integer
 ---@param builder profkit.Builder
-local function add_thread(thread, meta, origin, node_of, builder)
+---@param cpu_sums { costs: number, squares: number } over all threads so far
+local function add_thread(thread, meta, origin, node_of, builder, cpu_sums)
   local samples, none = thread.samples, {}
   local weights, times, deltas = samples.weight or none, samples.time or none, samples.timeDeltas
   local cpu = samples.threadCPUDelta and CPU[(meta.sampleUnits or none).threadCPUDelta]
@@ -111,7 +112,9 @@ local function add_thread(thread, meta, origin, node_of, builder)
     costs[metric] = weights[i] or 1
     if cpu_metric or used ~= 0 then
       cpu_metric = cpu_metric or builder:metric(cpu.metric)
-      costs[cpu_metric] = (used + 0.0) * cpu.factor
+      local cost = (used + 0.0) * cpu.factor
+      costs[cpu_metric] = cost
+      cpu_sums.costs, cpu_sums.squares = cpu_sums.costs + cost, cpu_sums.squares + cost * cost
     end
     if builder.keeps_time then
       elapsed = deltas and elapsed + (deltas[i] or 0) or times[i]
@@ -119,6 +122,9 @@ local function add_thread(thread, meta, origin, node_of, builder)
       detail.time = time and math.abs(time) < MAX_TIME and math.floor(time + 0.5) or nil
     end
     builder:charge(stack and node_of(stack) or builder:node(nil, builder.NO_STACK), costs, detail)
+  end
+  if cpu_metric and cpu_sums.costs > 0 and cpu_sums.squares < math.huge then
+    builder.metrics[cpu_metric].period = cpu_sums.squares / cpu_sums.costs -- weighted by cost
   end
 end
 
@@ -146,6 +152,7 @@ return function(file, read_frame, json, input, builder)
     return by_table[stacks]
   end
 
+  local cpu_sums = { costs = 0, squares = 0 }
   local function add_process(profile)
     local meta = profile.meta or {}
     local origin = start and meta.startTime and meta.startTime - start + 0.0 or 0
@@ -163,7 +170,7 @@ return function(file, read_frame, json, input, builder)
       elseif samples.weight and #samples.weight < samples.length then
         input:fail "expected a weight for each sample"
       elseif samples.length > 0 then
-        add_thread(thread, meta, origin, nodes_for(tables), builder)
+        add_thread(thread, meta, origin, nodes_for(tables), builder, cpu_sums)
       end
     end
     for _, process in ipairs(profile.processes or {}) do

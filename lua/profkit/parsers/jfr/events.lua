@@ -69,6 +69,7 @@ end
 ---@field place integer of its metric
 ---@field role? string that of the field with its cost
 ---@field count integer
+---@field weight number
 ---@field truncated integer
 ---@field unresolved integer
 
@@ -138,7 +139,8 @@ return function(input, names)
       if not metric then
         return nil
       end
-      tally = { name = event.name, role = role, count = 0, truncated = 0, unresolved = 0 }
+      tally =
+        { name = event.name, role = role, count = 0, weight = 0, truncated = 0, unresolved = 0 }
       tally.place = builder:metric(metric)
       by_name[event.name], tallies[tally.place] = tally, tally
     elseif tally.role and not event.roles[tally.role] then
@@ -168,7 +170,7 @@ return function(input, names)
     done = function(event, found)
       local tally = by_name[event.name]
       if tally then
-        tally.count = tally.count + found.count
+        tally.count, tally.weight = tally.count + found.count, tally.weight + found.weight
         tally.truncated = tally.truncated + found.truncated
         tally.unresolved = tally.unresolved + found.unresolved
       elseif LOSSES[event.name] then
@@ -183,6 +185,12 @@ return function(input, names)
     input:fail "the file is cut off before its first stacks; stop the recording, or use jcmd PID JFR.dump"
   elseif not is_whole and not input:is_cut() then
     builder:warn(input:locate "the file is cut off; only the events up to its last flush were read")
+  end
+  for place, tally in ipairs(tallies) do
+    local metric = builder.metrics[place]
+    if metric.kind == "sampled" and not metric.period and tally.weight > 0 then
+      metric.period = tally.weight / tally.count -- a comparison needs it for the sampling error
+    end
   end
   table.sort(tallies, is_shown_before)
   warn_of_gaps(function(message)

@@ -145,6 +145,7 @@ local ids_and_cpu = pid_and_tid * gap * span("cpu", digits) * B(" " * padded(3, 
     * gap
     * span("cpu", digits)
 local ids, cpu = field(pid_and_tid + Cg(id, "tid")), field("[" * span("cpu", id) * "]")
+-- The field misc: letters for kernel, user, hypervisor or guest, and for the kind of record.
 local misc = S "KUHGg" * S "MESp" ^ -2
 local thread = (field(ids_and_cpu) + ids * cpu ^ -1 + cpu) * field(misc) ^ -1
   + misc * "     " * blanks

@@ -203,7 +203,8 @@ return function(input, start)
     { input = input, builder = builder, functions = functions, layout = layout, whole_symbols = {} },
     Reader
   )
-  local can_tell_cut = false -- a last line with no newline is whole if it ends as frames do, in ")"
+  -- Where frames end in ")", a last line with no newline shows by itself whether it is whole.
+  local end_is_checked = false
   input:scan_blocks(builder, {
     leaf_first = true,
     offset_mark = "+0x",
@@ -214,17 +215,17 @@ return function(input, start)
       reader.is_unterminated = is_unterminated
       local meaning = reader:line(line)
       if is_unterminated then
-        can_tell_cut = meaning == nil or line:sub(-1) == ")" -- for nil, the scanner warns
-      elseif not can_tell_cut and not functions.has_source_lines then
-        can_tell_cut = line:sub(-1) == ")"
+        end_is_checked = meaning == nil or line:sub(-1) == ")" -- for nil, the scanner warns
+      elseif not end_is_checked and not functions.has_source_lines then
+        end_is_checked = line:sub(-1) == ")"
       end
       return meaning
     end,
   })
-  input.may_lack_newline = can_tell_cut
+  input.may_lack_newline = end_is_checked
   if #builder.metrics == 0 then
     input:fail "expected at least one whole sample"
-  elseif input:is_unterminated() and not can_tell_cut then
+  elseif input:is_unterminated() and not end_is_checked then
     builder:warn(input.name .. ": the file may be cut off, as its last line has no newline")
   end
   local profile, problem = builder:finish()

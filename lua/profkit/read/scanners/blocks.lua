@@ -18,7 +18,7 @@ local core = require "profkit.core"
 ---@alias profkit.BlockLine integer|{ frame: integer }|profkit.BlockHeader|{ file: string?, line: integer }|false|nil
 
 ---@class profkit.BlocksOptions
----@field line fun(text: string, is_last: boolean): profkit.BlockLine is_last: the line has no newline
+---@field line fun(text: string, is_unterminated: boolean): profkit.BlockLine
 ---@field leaf_first? boolean
 ---@field headless? boolean blocks have no headers; each counts 1 in the first metric
 ---@field offset_mark? string frames like "\t4011d6 name+0x1f rest" that differ only in the address, and in the hex digits after this mark ("+0x"), get one answer

@@ -144,7 +144,12 @@ return function(profile, lines, hot, options, out)
       local cost, share =
         pk.units.format(file.cost, profile.unit), pk.units.percent(file.cost, profile.percent_base)
       out:heading(
-        ("%s: %s (%s)%s"):format(file.path, cost, share, has_totals and " of self cost" or ""),
+        ("%s: %s (%s)%s"):format(
+          file.path,
+          cost,
+          share,
+          options.of and " of self cost in these functions" or has_totals and " of self cost" or ""
+        ),
         2
       )
       out:verbatim(annotated(profile, file, has_totals))

@@ -65,6 +65,9 @@ local function axis(edges)
   local count, from = #edges - 1, edges[1]
   local per_bucket = math.max(edges[#edges] - from, 1) / count
   local step, ruler, times = round_step(per_bucket * LEAST_GAP), pk.list(count, "─"), ""
+  if math.floor((edges[#edges] - 1) / step) <= math.ceil(from / step) then -- one tick is no scale
+    step = round_step(step / 2.5)
+  end
   for tick = math.ceil(from / step), math.floor((edges[#edges] - 1) / step) do
     local column = math.min(math.floor((tick * step - from) / per_bucket), count - 1)
     if column > #times or times == "" then
@@ -106,15 +109,15 @@ function chart.draw(profile, costs, options, out)
   )
   out:verbatim(lines)
   local mark, rest = costs.estimated and "~" or "", profile.total - costs.untimed - shown
-  local notes = {
-    ("A column is %s. A full bar is %s%s in the first row, and %s%s in the others."):format(
-      pk.units.format((costs.edges[count + 1] - costs.edges[1]) / count, "ns"),
-      mark,
-      pk.units.format(top, profile.unit),
-      mark,
-      pk.units.format(highest, profile.unit)
-    ),
-  }
+  local full = mark .. pk.units.format(top, profile.unit)
+  if highest ~= top then
+    full = ("%s in the first row, and %s in the others"):format(
+      full,
+      mark .. pk.units.format(highest, profile.unit)
+    )
+  end
+  local column = pk.units.format((costs.edges[count + 1] - costs.edges[1]) / count, "ns")
+  local notes = { ("A column is %s. A full bar is %s."):format(column, full) }
   if rest > profile.total * 1e-9 and not options.inclusive then
     local share = pk.units.percent(rest, profile.percent_base)
     table.insert(notes, share .. " is in rows that are not shown: see --limit.")
