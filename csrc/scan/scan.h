@@ -42,6 +42,7 @@ static inline pk_status pk_scan_line(pk_input *input, uint64_t pause, pk_text *l
     stop->reason = PK_PAUSED;
     return PK_OK;
   }
+  assert(input->window.bytes != NULL);
   /* Most lines are short, and calling memchr for each would slow Xdebug's files by a tenth. */
   pk_text unread = pk_input_unread(input);
   uint64_t newlines = pk_byte_mask_16(unread.bytes, '\n', '\n') |
