@@ -53,8 +53,10 @@ test.eachInput("selects a range in the strip", async ({ open, file, use, input }
   await use(page, ".copy");
   assert.equal(rowsOfCommand(await textOf(page, "code"))[0].self, shown);
   await press(page, "Escape");
+  await use(page, ".lane >> text=io >> ..");
+  assert.equal(await textOf(page, "#total"), "0, 0.0% of 1.25 s");
   await use(page, ".chip a");
-  assert.equal(await textOf(page, "#total"), "1.25 s");
+  assert.equal(await textOf(page, "#total"), "250 ms, 20.0% of 1.25 s");
 });
 
 test.eachInput("keeps a phase", async ({ open, use }) => {

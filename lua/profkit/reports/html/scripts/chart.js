@@ -7,9 +7,9 @@ import { matchedShare } from "./flame.js";
 import { onGestures } from "./gestures.js";
 import { mergedNote } from "./header.js";
 import { offerFilters, subjectsOf } from "./menu.js";
-import { lanesOf, spansWith } from "./model/lanes.js";
-import { attached } from "./model/memo.js";
-import { profile } from "./profile.js";
+import { lanesOf, spansWith, threadsOf } from "./model/lanes.js";
+import { attached, memo } from "./model/memo.js";
+import { model, profile } from "./profile.js";
 import { Stepper, searchFor } from "./search.js";
 import { adjust, current, go } from "./state.js";
 import { keepRange } from "./strip.js";
@@ -25,10 +25,18 @@ const SHORTEST = 100;
 /** In ms: the URL follows once the chart has been still for this long. */
 const SETTLING = 150;
 
+/** @param {import("./model/model.js").Answer} answer of a profile with time, which has stacks */
+const treeOf = (answer) => /** @type {import("./model/figures.js").CostedTree} */ (answer.tree());
+
+const threadsIn = memo((/** @type {import("./model/model.js").Metric} */ metric) => {
+  const { stacks, column } = treeOf(model.ask(profile.metrics.indexOf(metric), []));
+  return threadsOf(stacks, column, nanosecondsIn(metric.unit));
+});
+
 const chartOf = attached((/** @type {import("./model/model.js").Answer} */ answer) => {
-  const tree = /** @type {import("./model/figures.js").CostedTree} */ (answer.tree());
+  const tree = treeOf(answer);
   const { nodes, range, events } = tree.stacks;
-  const lanes = lanesOf(tree.stacks, tree.column, nanosecondsIn(answer.metric.unit));
+  const lanes = lanesOf(tree.stacks, threadsIn(answer.metric));
   const end = lanes.reduce((most, lane) => Math.max(most, lane.end[lane.end.length - 1]), 0);
   const last = Math.min(range.to, Math.max(end, profile.time?.duration ?? 0));
   const bounds = { from: range.from, to: Math.max(last, range.from + 1) };

@@ -7,7 +7,7 @@ import { labelCosts } from "./model/figures.js";
 import { attached } from "./model/memo.js";
 import { activity, spellTime } from "./model/time.js";
 import { model, profile } from "./profile.js";
-import { currentFilters, go, link, relink } from "./state.js";
+import { currentFilters, go, link } from "./state.js";
 import { cost, nanosecondsIn, percent, plural } from "./units.js";
 
 const MOST_LANES = 6;
@@ -65,6 +65,25 @@ const lanesOf = attached((/** @type {import("./model/figures.js").CostedTree} */
  */
 const extent = (from, to) => `left: ${from * 100}%; width: ${(Math.min(to, 1) - from) * 100}%`;
 
+/**
+ * A lane must stay in sight for its range or its thread to be picked again.
+ * @param {import("./state.js").State} state
+ */
+function contentOf(state) {
+  const others = state.filters.filter((it) => it.name !== "between" && !picksBy(it, "thread"));
+  const tree = model.ask(state.metric, others).tree();
+  const { lanes, seriesOf } = tree ? lanesOf(tree) : { lanes: [], seriesOf: new Map() };
+  return { tree, lanes, seriesOf, isKept: keptValues(state, "thread") };
+}
+
+/**
+ * What the bars depend on: not the range.
+ * @param {import("./state.js").State} state
+ */
+function causeOf({ metric, filters }) {
+  return JSON.stringify([metric, filters.filter(({ name }) => name !== "between")]);
+}
+
 export function activityStrip() {
   /** @type {import("./state.js").State} */
   let state;
@@ -93,12 +112,8 @@ export function activityStrip() {
     range.dataset.length = right > left ? cost((right - left) * duration, "ns") : "";
   }
 
-  function draw() {
-    // A lane must stay in sight for its range or its thread to be picked again.
-    const others = state.filters.filter((it) => it.name !== "between" && !picksBy(it, "thread"));
-    const tree = model.ask(state.metric, others).tree();
-    const { lanes, seriesOf } = tree ? lanesOf(tree) : { lanes: [], seriesOf: new Map() };
-    const isKept = keptValues(state, "thread");
+  function drawNames() {
+    const { tree, lanes, isKept } = contentOf(state);
     const isOnlyOne = lanes.filter(({ value }) => isKept(value)).length === 1;
     const labels = lanes.map(({ value, title, cost: sum }) => {
       const content = [h("span", {}, title), h("small", {}, percent(sum, tree?.total[0] ?? 0))];
@@ -111,6 +126,10 @@ export function activityStrip() {
     const focused = [...names.children].indexOf(/** @type {Element} */ (document.activeElement));
     fill(names, labels).style.setProperty("--lanes", String(lanes.length));
     labels[focused]?.focus();
+  }
+
+  function draw() {
+    const { tree, lanes, seriesOf, isKept } = contentOf(state);
     const { clientWidth: width, clientHeight: height } = tracks;
     canvas.width = width * devicePixelRatio;
     canvas.height = height * devicePixelRatio;
@@ -195,7 +214,7 @@ export function activityStrip() {
 
   /** @param {import("./state.js").State} next */
   function show(next) {
-    const isSame = state?.answer === next.answer;
+    const isSame = state && causeOf(state) === causeOf(next);
     state = next;
     const links = (phases.length > 1 ? phases : []).map(({ from, to, between, name = "" }) => {
       const attributes = { style: extent(from / duration, to / duration), title: `Phase: ${name}` };
@@ -204,9 +223,8 @@ export function activityStrip() {
     const focused = [...marks.children].indexOf(/** @type {Element} */ (document.activeElement));
     fill(marks, links).hidden = links.length === 0;
     links[focused]?.focus();
-    if (isSame) {
-      relink(names);
-    } else {
+    drawNames();
+    if (!isSame) {
       draw();
     }
     drawRange();

@@ -35,7 +35,7 @@ export function costedTree(stacks, column) {
     calls[node[sample]] += parts[sample] & CALLS ? stacks.calls[sample] : 0;
   }
   const total = rollUp(nodes, self.slice());
-  // Folding recursion can leave a node with no samples at or under it.
+  // A filter can leave a node with no samples at or under it.
   return { stacks, column, costs, self, calls, total, samples: rollUp(nodes, samples) };
 }
 
@@ -59,10 +59,10 @@ export function pickRows(figures, rows) {
  * Sums nodes by a function of each.
  * @param {CostedTree} tree
  * @param {number} count of functions
- * @param {(node: number) => number} keyOf gives -1 for a node that does not count
+ * @param {Int32Array} keys by node; -1 for one that does not count
  * @returns {Figures}
  */
-function sumBy({ stacks, self, total, calls, samples }, count, keyOf) {
+function sumBy({ stacks, self, total, calls, samples }, count, keys) {
   const { order, size } = walkOf(stacks.nodes);
   const primitive = outermostOf(stacks.nodes);
   const sums = /** @type {Figures} */ (
@@ -71,7 +71,7 @@ function sumBy({ stacks, self, total, calls, samples }, count, keyOf) {
   const onStackUntil = new Int32Array(count);
   for (let place = 1; place < order.length; place++) {
     const node = order[place];
-    const key = keyOf(node);
+    const key = keys[node];
     if (key >= 0 && samples[node] > 0) {
       sums.self[key] += self[node];
       sums.calls[key] += calls[node];
@@ -103,8 +103,7 @@ function sumBy({ stacks, self, total, calls, samples }, count, keyOf) {
  * @param {number} count of functions
  */
 export function functionsIn(tree, count) {
-  const { fn } = tree.stacks.nodes;
-  return sumBy(tree, count, (node) => fn[node]);
+  return sumBy(tree, count, tree.stacks.nodes.fn);
 }
 
 /**
@@ -115,10 +114,14 @@ export function functionsIn(tree, count) {
  * @param {"caller" | "callee"} role of the functions to list
  */
 export function neighboursIn(tree, count, subject, role) {
-  const { fn, parent } = tree.stacks.nodes;
-  return role === "caller"
-    ? sumBy(tree, count, (node) => (fn[node] === subject ? fn[parent[node]] : -1))
-    : sumBy(tree, count, (node) => (fn[parent[node]] === subject ? fn[node] : -1));
+  const { fn, parent, count: nodes } = tree.stacks.nodes;
+  const [keys, listsCallers] = [new Int32Array(nodes).fill(-1), role === "caller"];
+  for (let node = 1; node < nodes; node++) {
+    if (fn[listsCallers ? node : parent[node]] === subject) {
+      keys[node] = fn[listsCallers ? parent[node] : node];
+    }
+  }
+  return sumBy(tree, count, keys);
 }
 
 /**
@@ -127,7 +130,7 @@ export function neighboursIn(tree, count, subject, role) {
  * @param {string} path
  * @returns {import("./types.js").Line[]}
  */
-export function linesIn({ stacks, costs, total, calls }, path) {
+export function linesIn({ stacks, costs, total, calls, samples }, path) {
   const { nodes, counted, estimated } = stacks;
   const wanted = [...stacks.files].find((entry) => entry[1] === path)?.[0];
   /** @type {Map<string, import("./types.js").Line & { onStackUntil: number }>} */
@@ -155,7 +158,8 @@ export function linesIn({ stacks, costs, total, calls }, path) {
   for (let place = 1; place < order.length; place++) {
     const node = order[place];
     const caller = nodes.parent[node];
-    for (const callee of nodes.file[caller] === wanted ? [-1, nodes.fn[node]] : []) {
+    const isCall = nodes.file[caller] === wanted && samples[node] > 0;
+    for (const callee of isCall ? [-1, nodes.fn[node]] : []) {
       const row = rowFor(nodes.fn[caller], nodes.line[caller], callee);
       row.calls += calls[node];
       if (row.onStackUntil <= place) {

@@ -33,8 +33,9 @@ function choose({ nodes, node: nodeOf }, { through, negate }) {
     reached[node] = reached[parent[node]] | through[fn[node]];
   }
   const needed = new Uint8Array(count);
+  const flip = negate ? 1 : 0;
   for (let sample = 0; sample < nodeOf.length; sample++) {
-    needed[nodeOf[sample]] = reached[nodeOf[sample]] ^ Number(negate ?? false);
+    needed[nodeOf[sample]] = reached[nodeOf[sample]] ^ flip;
   }
   for (let node = count - 1; node > 0; node--) {
     needed[parent[node]] |= needed[node];
@@ -58,13 +59,14 @@ function foldedCaller(tree, caller, fn) {
 
 /**
  * The new tree; for each old node, the new one that takes its cost, and whether that is the same frame.
+ * If no frame moves, the old tree serves, with all that is known about it.
  * @param {import("./types.js").Nodes} nodes
  * @param {Plan} plan
  * @param {ReturnType<typeof choose>} chosen
  */
 function rebuild(nodes, { reroot, hide, prune, foldRecursion }, { reached, needed }) {
   const { count, parent, fn, line, file } = nodes;
-  const tree = new NodeBuilder(count);
+  const tree = reroot || hide || foldRecursion ? new NodeBuilder(count) : undefined;
   const target = new Int32Array(count);
   const [stays, pruned] = [new Uint8Array(count), new Uint8Array(count)];
   const outermost = foldRecursion ? outermostOf(nodes) : undefined;
@@ -73,9 +75,9 @@ function rebuild(nodes, { reroot, hide, prune, foldRecursion }, { reached, neede
     target[node] = target[above];
     pruned[node] = pruned[above] | (prune ? prune[fn[node]] : 0);
     if (needed[node] && !pruned[above] && !hide?.[fn[node]] && (!reroot || reached[node])) {
-      const folds = outermost && !outermost[node];
+      const folds = tree && outermost && !outermost[node];
       const caller = folds ? foldedCaller(tree, target[above], fn[node]) : target[above];
-      target[node] = tree.add(caller, fn[node], line[node], file[node]);
+      target[node] = tree ? tree.add(caller, fn[node], line[node], file[node]) : node;
       stays[node] = 1;
     }
   }
@@ -94,22 +96,24 @@ function rewrite(stacks, plan, { functions }) {
   const { length } = stacks.node;
   const [node, line, file] = [0, 0, 0].map(() => new Int32Array(length));
   const parts = new Uint8Array(length);
+  const calledFrom = tree ?? stacks.nodes;
   for (let sample = 0; sample < length; sample++) {
     const old = stacks.node[sample];
     const isKept = old !== 0 && (chosen.reached[old] === 0) === Boolean(plan.negate);
     // A frame on the way to kept stacks loses its self cost, but was still called.
     const left = (isKept ? COST : 0) | (stacks.counted && stays[old] ? CALLS : 0);
     if (left !== 0) {
-      const now = (node[sample] = target[old] || tree.add(0, functions.hidden));
+      const now = (node[sample] = target[old] || (tree?.add(0, functions.hidden) ?? 0));
       const hasOwnLine = isKept && stays[old] && stacks.line[sample] > 0;
-      line[sample] = hasOwnLine ? stacks.line[sample] : tree.line[now];
-      file[sample] = hasOwnLine ? stacks.file[sample] : tree.file[now];
+      line[sample] = hasOwnLine ? stacks.line[sample] : calledFrom.line[now];
+      file[sample] = hasOwnLine ? stacks.file[sample] : calledFrom.file[now];
       parts[sample] = left & stacks.parts[sample];
     }
   }
   const movesCost = Boolean(plan.through ?? plan.hide ?? plan.prune);
   const selfEstimated = stacks.selfEstimated || (stacks.estimated && movesCost);
-  return { ...stacks, nodes: tree.finish(), node, line, file, parts, selfEstimated };
+  const nodes = tree?.finish() ?? stacks.nodes;
+  return { ...stacks, nodes, node, line, file, parts, selfEstimated };
 }
 
 /**

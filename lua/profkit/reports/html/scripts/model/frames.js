@@ -27,6 +27,15 @@ const THRESHOLDS = [0, 0.01, 0.1, 1];
  * @returns {Weighted}
  */
 function overlay(sides) {
+  if (sides.length === 1 && !sides[0].stacks.nodes.line.some(Boolean)) {
+    const { stacks, self } = sides[0];
+    return {
+      nodes: stacks.nodes,
+      self,
+      base: new Float64Array(self.length),
+      width: self.map(Math.abs),
+    };
+  }
   const room = sides.reduce((sum, side) => sum + side.self.length, 0);
   const tree = new NodeBuilder(room);
   const [self, base, width] = [0, 0, 0].map(() => new Float64Array(room + 1));

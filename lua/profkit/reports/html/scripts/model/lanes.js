@@ -22,48 +22,30 @@ import { COST } from "./types.js";
 const IDLE_GAPS = 2.5;
 
 /**
- * @param {import("./types.js").Stacks} stacks
- * @param {string} title
- * @param {number[]} events
+ * Puts a thread's events in order, and gives the time at which each is drawn to end.
+ * @param {import("./types.js").Events} events
+ * @param {number[]} list
  * @param {number} nanoseconds in one unit of cost, or 0
- * @returns {Lane}
  */
-function laneOf(stacks, title, events, nanoseconds) {
-  const { time, duration, sample, amount } = stacks.events;
-  events.sort((a, b) => time[a] - time[b]);
-  const gaps = Float64Array.from(events.slice(1), (event, i) => time[event] - time[events[i]]);
-  const positive = gaps.filter((gap) => gap > 0).sort();
+function endsOf({ time, duration, amount }, list, nanoseconds) {
+  list.sort((a, b) => time[a] - time[b]);
+  const gaps = list.slice(1).map((event, i) => time[event] - time[list[i]]);
+  const positive = new Float64Array(gaps.filter((gap) => gap > 0)).sort();
   const usual = positive[positive.length >> 1] ?? 1;
-  const depths = depthsOf(stacks.nodes);
-  /** @type {Lane} */
-  const lane = { title, depth: 0, sum: 0, start: [], end: [], node: [], cost: [] };
-  events.forEach((event, i) => {
+  return list.map((event, i) => {
     const gap = gaps[i] ?? Infinity;
     const least = Math.max(usual, amount[event] * nanoseconds);
-    const length = Math.min(duration[event] || (gap <= least * IDLE_GAPS ? gap : least), gap);
-    const { from, to } = stacks.range;
-    const isInside = duration[event] ? time[event] + duration[event] > from : time[event] >= from;
-    if (stacks.parts[sample[event]] & COST && isInside && time[event] < to) {
-      const node = stacks.node[sample[event]];
-      lane.start.push(time[event]);
-      lane.end.push(time[event] + length);
-      lane.node.push(node);
-      lane.cost.push(amount[event]);
-      lane.sum += amount[event];
-      lane.depth = Math.max(lane.depth, depths[node]);
-    }
+    return time[event] + Math.min(duration[event] || (gap <= least * IDLE_GAPS ? gap : least), gap);
   });
-  return lane;
 }
 
 /**
- * A lane for each thread that has a cost, the costliest first.
+ * Each thread's events in one metric. No filter changes them.
  * @param {import("./types.js").Stacks} stacks
  * @param {number} column the metric's place in `costs`
  * @param {number} nanoseconds in one unit of cost, or 0: a sample of time lasts at least its cost
  */
-export function lanesOf(stacks, column, nanoseconds) {
-  const { events, labels, labelSets } = stacks;
+export function threadsOf({ events, labels, labelSets }, column, nanoseconds) {
   /** @type {Map<string, number[]>} */
   const byTitle = new Map();
   /** @type {Map<number, number[] | undefined>} */
@@ -78,8 +60,46 @@ export function lanesOf(stacks, column, nanoseconds) {
       bySet.get(labels[events.sample[event]])?.push(event);
     }
   }
-  return [...byTitle]
-    .map(([title, list]) => laneOf(stacks, title, list, nanoseconds))
+  return [...byTitle].map(([title, list]) => ({
+    title,
+    list,
+    ends: endsOf(events, list, nanoseconds),
+  }));
+}
+
+/**
+ * @param {import("./types.js").Stacks} stacks
+ * @param {ReturnType<typeof threadsOf>[number]} thread
+ */
+function laneOf(stacks, { title, list, ends }) {
+  const { time, duration, sample, amount } = stacks.events;
+  const { from, to } = stacks.range;
+  const depths = depthsOf(stacks.nodes);
+  /** @type {Lane} */
+  const lane = { title, depth: 0, sum: 0, start: [], end: [], node: [], cost: [] };
+  list.forEach((event, i) => {
+    const isInside = duration[event] ? time[event] + duration[event] > from : time[event] >= from;
+    if (stacks.parts[sample[event]] & COST && isInside && time[event] < to) {
+      const node = stacks.node[sample[event]];
+      lane.start.push(time[event]);
+      lane.end.push(ends[i]);
+      lane.node.push(node);
+      lane.cost.push(amount[event]);
+      lane.sum += amount[event];
+      lane.depth = Math.max(lane.depth, depths[node]);
+    }
+  });
+  return lane;
+}
+
+/**
+ * A lane for each thread that has a cost, the costliest first.
+ * @param {import("./types.js").Stacks} stacks
+ * @param {ReturnType<typeof threadsOf>} threads
+ */
+export function lanesOf(stacks, threads) {
+  return threads
+    .map((thread) => laneOf(stacks, thread))
     .filter((lane) => lane.depth > 0)
     .sort((a, b) => b.sum - a.sum);
 }

@@ -65,6 +65,9 @@ export function fromLuaPattern(pattern) {
  */
 function condition(text, compile) {
   const choices = text.split(" || ").map((choice) => choice.split(" && ").map(compile));
+  if (choices.flat().length === 1) {
+    return choices[0][0];
+  }
   return (subject) => choices.some((tests) => tests.every((test) => test(subject)));
 }
 

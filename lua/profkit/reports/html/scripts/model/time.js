@@ -64,7 +64,8 @@ function amountBefore(amount, elapsed, duration) {
  * @param {number} to
  */
 function amountWithin({ time, duration, amount }, event, from, to) {
-  const [start, length] = [time[event], duration[event]];
+  const start = time[event];
+  const length = duration[event];
   if (start >= from && start < to && start + length <= to) {
     return amount[event];
   } else if (Math.max(start, from) >= Math.min(start + length, to)) {
@@ -90,7 +91,8 @@ export function clip(stacks, wanted) {
   const sums = [stacks.calls, ...stacks.costs].map(() => new Float64Array(node.length));
   let isEstimate = false;
   for (let event = 0; event < events.count; event++) {
-    const [sample, metric] = [events.sample[event], events.metric[event]];
+    const sample = events.sample[event];
+    const metric = events.metric[event];
     const amount = amountWithin(events, event, from, to);
     if (parts[sample] & (metric === 0 ? CALLS : COST) && !Number.isNaN(amount)) {
       node[sample] = stacks.node[sample];
