@@ -1,4 +1,4 @@
---- The page and the flame graph of big.folded: writing them against md5sum, and using the page.
+--- Writing big.folded's page and flame graph, against md5sum; and using its page and big.perf's.
 
 local cjson = require "cjson"
 local helper = require "spec.support.helper"
@@ -41,10 +41,13 @@ for i, case in ipairs {
 end
 measure.print(list, { "report", "seconds", "ratio", "target", "peak MB", "file MB", "target MB" })
 
-local _, _, output = measure.run("node spec/bench/html.js " .. helper.quote(page))
-local actions = cjson.decode(output)
-for _, row in ipairs(actions) do
-  row.target = BROWSER_TARGETS[row.action]
+for _, name in ipairs { "big.folded", "big.perf" } do
+  measure.run(helper.command(measure.input(name), "-o", page))
+  local _, _, output = measure.run("node spec/bench/html.js " .. helper.quote(page))
+  local actions = cjson.decode(output)
+  for _, row in ipairs(actions) do
+    row.target = BROWSER_TARGETS[row.action:match "^[^,]*"]
+  end
+  print(("\nThe page of %s, %.2f MB:"):format(name, #helper.read(page) / 1e6))
+  measure.print(actions, { "action", "seconds", "cpu", "target" })
 end
-print()
-measure.print(actions, { "action", "seconds", "target" })

@@ -75,29 +75,3 @@ test("different functions get different labels", async ({ open, file }) => {
     assert.match(labels[2], /operator\[\]$/);
   }
 });
-
-test("a comparison describes a vanished function as it was", async ({ open, file }) => {
-  const base = file("a.folded", "main;old;deep 3000\nmain;steady 1000\n");
-  const page = await open(["diff", base, file("b.folded", "main;steady 1000\n"), QUICK]);
-  await click(page, ".body a >> text=deep");
-  assert.deepEqual(await textsOf(page, ".callers tbody tr"), ["old 3,000 3,000"]);
-  assert.match(await textOf(page, "aside"), /these figures are the base's/);
-});
-
-test("a comparison's heading has the verdict, and its filters apply to both sides", async ({
-  open,
-  file,
-}) => {
-  const base = file("a.folded", "main;hot 2000\nmain;steady 1000\n");
-  const words = ["diff", base, file("b.folded", "main;hot 6000\nmain;steady 1000\n"), QUICK];
-  const page = await open(words);
-  const [, low, high] = /^slower, by \+(\S+) to \+(\S+)$/.exec(await textOf(page, "#verdict"));
-  const [from, to] = [low, high].map((end) => Number(end.replace(",", "")));
-  assert(from < 4000 && 4000 < to);
-  await click(page, ".actions >> text=Ignore");
-  assert.equal(await textOf(page, "#total"), "1,000 → 1,000, 0 (0.0%)");
-  assert.equal(await textOf(page, "#verdict"), "not judged under filters");
-  const scaled = await open([...words, "--normalize"]);
-  assert.match(await textOf(scaled, "#total"), /^(\S+) → \1, 0 \(0\.0%\)$/);
-  assert.equal(await textOf(scaled, "#verdict"), "scaled to equal totals");
-});

@@ -161,8 +161,9 @@ end
 local function footnotes(profile, options, frames)
   local lines = { frames.width[0] == 0 and "There is no cost to draw." or nil }
   table.move(frames.notes, 1, #frames.notes, #lines + 1, lines)
-  if #profile.filters > 0 then
-    lines[#lines + 1] = "Filters: " .. table.concat(profile.filters, "; ")
+  local filters = caption.filters(profile, options.diff)
+  if #filters > 0 then
+    lines[#lines + 1] = "Filters: " .. table.concat(filters, "; ")
   end
   for _, warning in ipairs((options.diff or profile).warnings) do
     lines[#lines + 1] = "Warning: " .. warning

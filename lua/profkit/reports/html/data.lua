@@ -159,8 +159,12 @@ return function(profile, options, out, reader)
   if diff then
     local base = slimmed(diff.base, with_lines)
     sides[2], numbering[2] = { base }, catalog:numbering(base, texts)
-    data.base =
-      { inputs = printables(base.sources), shape = base.shape, normalized = diff.normalized }
+    data.base = {
+      inputs = printables(base.sources),
+      filters = printables(base.filters),
+      shape = base.shape,
+      normalized = diff.normalized,
+    }
   elseif profile.duration then
     data.time = { duration = profile.duration, phases = phases_of(profile) }
   end

@@ -31,7 +31,7 @@ and a flame graph.</caption>
 function static.header(profile, options)
   local diff, items = options.diff, {}
   for _, list in ipairs {
-    { "filter", "", profile.filters },
+    { "filter", "", caption.filters(profile, diff) },
     { "note", "", profile.matches },
     { "note", "", diff and diff.notes or {} },
     { "note", "", { diff and "Tables other than Changes describe the new side." } },

@@ -25,6 +25,23 @@ function caption.title(profile, options)
     or name_of(profile)
 end
 
+---The filters that were applied; each with its side, if a comparison's sides had different ones.
+---@param profile profkit.Profile
+---@param diff profkit.Diff? the comparison whose new side it is
+---@return string[]
+function caption.filters(profile, diff)
+  if not diff or table.concat(diff.base.filters, "\n") == table.concat(profile.filters, "\n") then
+    return profile.filters
+  end
+  local list = {}
+  for _, side in ipairs { { "base: ", diff.base }, { "new: ", profile } } do
+    for _, filter in ipairs(side[2].filters) do
+      table.insert(list, side[1] .. filter)
+    end
+  end
+  return list
+end
+
 ---Where a function is defined: its file and line, or else its module.
 ---@param fn profkit.Function
 ---@return string?

@@ -18,11 +18,25 @@ function flagFor({ name, argument }) {
   return argument.startsWith("-") ? [`--${name}=${argument}`] : [`--${name}`, argument];
 }
 
-/** @param {string} applied such as "focus lex", from before the page was written */
-function earlierFlag(applied) {
+/**
+ * @param {string} applied such as "focus lex", from before the page was written
+ * @param {string} prefix
+ */
+function earlierFlag(applied, prefix) {
   const [, name, argument] = /^(\S+)(?: (.*))?$/s.exec(applied) ?? [];
-  const flag = name.replaceAll("_", "-");
+  const flag = prefix + name.replaceAll("_", "-");
   return argument === undefined ? [`--${flag}`] : flagFor({ name: flag, argument });
+}
+
+function earlierFlags() {
+  const { base, filters } = profile;
+  if (!base || base.filters.join("\n") === filters.join("\n")) {
+    return filters.flatMap((applied) => earlierFlag(applied, ""));
+  }
+  return [
+    ...base.filters.flatMap((applied) => earlierFlag(applied, "base-")),
+    ...filters.flatMap((applied) => earlierFlag(applied, "new-")),
+  ];
 }
 
 /** @param {string[]} paths */
@@ -39,7 +53,7 @@ export function commandFor({ view, answer, filters, inverted }) {
     ...["profkit", ...opening],
     ...(profile.metrics.length > 1 || base ? ["--metric", answer.metric.name] : []),
     ...(base?.normalized ? ["--normalize"] : []),
-    ...profile.filters.flatMap(earlierFlag),
+    ...earlierFlags(),
     ...filters.filter((_, i) => !answer.problems[i] || !answer.tree()).flatMap(flagFor),
     ...(view === "flame" && inverted ? ["--inverted"] : []),
     ...(view === "flame" || (view === "graph" && !base) ? ["-o", `${view}.svg`] : []),

@@ -57,6 +57,9 @@ function caveatsOf({ answer, filters }) {
     profile.shape === "graph" &&
       "These figures are estimates: the file has callers and callees, so the filters work on " +
         "estimated stacks. Remove the filters for the measured tables.",
+    profile.base?.normalized &&
+      profile.inputs.length + profile.base.inputs.length > 2 &&
+      "The page scales each side's mean run, and the command each run, so their figures may differ.",
     answer.misfit && `Warning: ${answer.misfit}.`,
     mergedNote(answer) ||
       (isCut && "The range cuts through events that were merged, so its figures are estimates."),

@@ -1,5 +1,6 @@
 // The filters that are offered for a function, a file, a directory or a module.
 
+import { formerNames } from "./comparison.js";
 import { fill, h } from "./dom.js";
 import { exactly, selectorOf, startingWith } from "./model/selector.js";
 import { functions, lastStep, profile } from "./profile.js";
@@ -36,8 +37,11 @@ export function addFilter(name, argument) {
 export function subjectsOf(fn) {
   const [file, module] = [functions.file[fn], functions.module[fn]];
   const directory = /^.+[/\\]/.exec(file)?.[0];
+  // The command filters a comparison's base before it knows of renames.
+  const former = formerNames.get(fn);
+  const selector = selectorOf(fn, functions) + (former ? ` || ${exactly("name", former)}` : "");
   return [
-    { kind: "Function", title: functions.name[fn], selector: selectorOf(fn, functions) },
+    { kind: "Function", title: functions.name[fn], selector },
     file && { kind: "File", title: file, selector: exactly("file", file) },
     directory && { kind: "Directory", title: directory, selector: startingWith("file", directory) },
     module && { kind: "Module", title: lastStep(module), selector: exactly("module", module) },

@@ -3,6 +3,8 @@
 /** @type {Record<string, number>} */
 const NANOSECONDS = { ns: 1, us: 1e3, ms: 1e6, s: 1e9 };
 const TIMES = Object.entries(NANOSECONDS).reverse();
+/** Scaled costs that differ by less than this share differ only by the order of their additions. */
+const ROUNDING = 1e-9;
 const SIZES = Object.entries({ TiB: 2 ** 40, GiB: 2 ** 30, MiB: 2 ** 20, KiB: 2 ** 10, B: 1 });
 
 /**
@@ -89,10 +91,11 @@ export function percent(part, whole) {
 /**
  * "+1.20 ms (+3.0%)"
  * @param {number} base
- * @param {number} now
+ * @param {number} given the new cost
  * @param {string} unit
  */
-export function change(base, now, unit) {
+export function change(base, given, unit) {
+  const now = Math.abs(given - base) <= Math.abs(base) * ROUNDING ? base : given;
   const share = `${now > base ? "+" : ""}${percent(now - base, Math.abs(base))}`;
   return signed(now - base, unit) + (base === 0 ? "" : ` (${share})`);
 }

@@ -47,7 +47,7 @@ import { unpackFigures, unpackFunctions, unpackNumbering, unpackStacks } from ".
  * @property {string[]} inputs
  * @property {string[]} filters that were applied before the page was written
  * @property {{ paint: string, label: string }[]} legend
- * @property {{ inputs: string[], shape: string, normalized?: boolean }} [base]
+ * @property {{ inputs: string[], filters: string[], shape: string, normalized?: boolean }} [base]
  * @property {{ duration: number, phases: Phase[] }} [time]
  * @property {{ files: { path: string, lines: Slice }[], notes: string[] }} [sources]
  * @property {Slice} [picture]
@@ -73,6 +73,16 @@ function ranked(figures, names) {
     (a, b) => self[b] - self[a] || total[b] - total[a] || byName(names[fn[a]], names[fn[b]]),
   );
   return pickRows(figures, rows);
+}
+
+/**
+ * @param {import("./figures.js").CostedTree} tree
+ * @param {number} total
+ */
+function scaledTo({ stacks, column, total: [own] }, total) {
+  const factor = own > 0 && total > 0 ? total / own : 1;
+  const costs = stacks.costs.map((list) => list.map((cost) => cost * factor));
+  return costedTree({ ...stacks, costs }, column);
 }
 
 /**
@@ -204,6 +214,9 @@ export function openModel(description, blobs) {
     }
   }, KEPT);
 
+  /** @type {(index: number, filters: Filter[]) => number} */
+  const baseTotal = (index, filters) => kept(JSON.stringify([1, index, filters])).total;
+
   /**
    * @param {number} side
    * @param {number} index of a metric
@@ -220,14 +233,17 @@ export function openModel(description, blobs) {
     const result = lazy(() =>
       place === undefined ? undefined : filtered(JSON.stringify([side, place, filters])),
     );
-    const tree = lazy(() => {
-      const stacks = result()?.stacks;
-      return stacks && costedTree(stacks, column);
-    });
     const problems = filters.map(
       (_, i) => result()?.problems[i] ?? "this metric has no stacks here",
     );
     const isFiltered = problems.includes("");
+    const tree = lazy(() => {
+      const stacks = result()?.stacks;
+      const own = stacks && costedTree(stacks, column);
+      // As in the command, the sides are scaled to equal totals after the filters.
+      const isScaled = own && isFiltered && side === 0 && description.base?.normalized;
+      return isScaled ? scaledTo(own, baseTotal(index, filters)) : own;
+    });
     const measured = isFiltered ? undefined : packed;
     const derived = measured ? undefined : tree();
     const tables = derived
