@@ -184,3 +184,20 @@ test("opens the links that were made in released pages", async ({ open, file }) 
   const comparison = await open(["diff", ...sides, QUICK], { fragment: "#view=flame&zoom=1" });
   assert.match(await tooltipAt(comparison, 1, 0.9), /^b /);
 });
+
+test("a large graph has every metric's tables, and says which has stacks", async ({
+  open,
+  file,
+}) => {
+  const [metrics, callees] = [Array.from({ length: 21 }, (_, i) => `M${i}`), 5000];
+  const costs = metrics.map((_, i) => i + 1).join(" ");
+  const each = (lines) => Array.from({ length: callees }, (_, i) => lines(`f${i}`)).join("");
+  const calls = `events: ${metrics.join(" ")}\nfn=main\n${each((name) => `cfn=${name}\ncalls=1 1\n1 ${costs}\n`)}${each((name) => `fn=${name}\n1 ${costs}\n`)}`;
+  const page = await open([file("a.callgrind", calls), QUICK], { fragment: "#ignore=%3Df7" });
+  assert.equal(await textOf(page, "#total"), "~4,999, 100.0% of 5,000");
+  await page.selectOption("header select", "M2");
+  await settled(page);
+  assert.equal(await textOf(page, "#total"), "15,000");
+  assert.match(await textOf(page, ".chip.broken"), /not applied/);
+  assert.match(await textOf(page, ".caveat"), /write the page with --metric M2/);
+});

@@ -50,6 +50,7 @@ test.eachInput("selects a range in the strip", async ({ open, file, use, input }
   assert.deepEqual(await textsOf(page, ".body .name a"), ["draw"]);
   const shown = Number(await page.getAttribute(".body .self data", "value"));
   assertNear(shown / 1e6, 200);
+  assert.deepEqual(await page.locator(".lane small").allTextContents(), ["100.0%", "0.0%"]);
   await use(page, ".copy");
   assert.equal(rowsOfCommand(await textOf(page, "code"))[0].self, shown);
   await press(page, "Escape");
@@ -148,4 +149,13 @@ test("a sample that came late leaves no hole in the chart", async ({ open, file 
   const page = await open([file("a.cpuprofile", profile), QUICK], { fragment: "#view=chart" });
   assert.equal((await colourAt(page, 1, 0.77))[3], 255);
   assert.match(await tooltipAt(page, 1, 0.77), /^slow .*For 96\.0 ms/);
+});
+
+test("threads of one name get a lane each", async ({ open, file }) => {
+  const sample = (tid, ms) =>
+    `app ${tid} 1.00${ms}000: 1000000 cpu-clock:\n\t1 f${tid} (/bin/app)\n\n`;
+  const page = await open([file("a.perf", sample(7, 1) + sample(8, 2) + sample(8, 3)), QUICK]);
+  assert.deepEqual(await textsOf(page, ".lane"), ["thread 8 66.7%", "thread 7 33.3%"]);
+  await click(page, ".lane >> text=thread 7");
+  assert.deepEqual(await textsOf(page, ".body .name a"), ["f7"]);
 });

@@ -2,7 +2,7 @@
 
 import { colour, ticksFor } from "./canvas.js";
 import { fill, h } from "./dom.js";
-import { keptValues, picking, picksBy } from "./labels.js";
+import { keptValues, labelKeys, picking, picksBy } from "./labels.js";
 import { labelCosts } from "./model/figures.js";
 import { attached } from "./model/memo.js";
 import { activity, spellTime } from "./model/time.js";
@@ -17,6 +17,14 @@ const FEWEST_BARS = 50;
 /** In pixels: a shorter drag is a click. */
 const SHORTEST_DRAG = 4;
 const KEY_STEP = 0.02;
+
+/** The label that makes the lanes. Threads often all have their program's name. */
+const KEY = ["thread", "tid"].find((key) => labelKeys().includes(key)) ?? "thread";
+
+/** @param {string | undefined} value */
+function titleOf(value) {
+  return value === undefined ? "(no thread)" : KEY === "tid" ? `thread ${value}` : value;
+}
 
 const { duration = 0, phases = [] } = profile.time ?? {};
 
@@ -38,25 +46,24 @@ export function keepRange(from, to, precision) {
   go({ filters: withRange(start || end ? `${start}..${end}` : "") });
 }
 
+const costsOf = attached((/** @type {import("./model/figures.js").CostedTree} */ tree) =>
+  labelCosts(tree.stacks, tree.column, KEY).filter((lane) => lane.cost !== 0),
+);
+
 /** The costliest threads, and then the others as one. */
 const lanesOf = attached((/** @type {import("./model/figures.js").CostedTree} */ tree) => {
-  const threads = labelCosts(tree.stacks, tree.column, "thread").filter((lane) => lane.cost !== 0);
-  const lanes = threads.map((lane) => ({ ...lane, title: lane.value ?? "(no thread)" }));
+  const lanes = costsOf(tree).map(({ value }) => ({ value, title: titleOf(value) }));
   const others = lanes.length > MOST_LANES ? lanes.splice(MOST_LANES - 1) : [];
   const placeOf = new Map(lanes.map(({ value }, i) => [value, i]));
   const seriesOf = new Map(
-    [...tree.stacks.labelSets].map(([id, set]) => [
-      id,
-      placeOf.get(set.get("thread")) ?? lanes.length,
-    ]),
+    [...tree.stacks.labelSets].map(([id, set]) => [id, placeOf.get(set.get(KEY)) ?? lanes.length]),
   );
   if (others.length > 0) {
-    const sum = others.reduce((all, lane) => all + lane.cost, 0);
-    lanes.push({ value: undefined, cost: sum, title: plural(others.length, "other") });
+    lanes.push({ value: undefined, title: plural(others.length, "other") });
   } else if (lanes.length === 1 && lanes[0].value === undefined) {
     lanes[0].title = "all";
   }
-  return { lanes, seriesOf };
+  return { lanes, seriesOf, placeOf };
 });
 
 /**
@@ -70,10 +77,25 @@ const extent = (from, to) => `left: ${from * 100}%; width: ${(Math.min(to, 1) - 
  * @param {import("./state.js").State} state
  */
 function contentOf(state) {
-  const others = state.filters.filter((it) => it.name !== "between" && !picksBy(it, "thread"));
+  const others = state.filters.filter((it) => it.name !== "between" && !picksBy(it, KEY));
   const tree = model.ask(state.metric, others).tree();
   const { lanes, seriesOf } = tree ? lanesOf(tree) : { lanes: [], seriesOf: new Map() };
-  return { tree, lanes, seriesOf, isKept: keptValues(state, "thread") };
+  return { tree, lanes, seriesOf, isKept: keptValues(state, KEY) };
+}
+
+/**
+ * Each lane's share of the cost within the range.
+ * @param {import("./state.js").State} state
+ * @param {ReturnType<typeof lanesOf>} content
+ */
+function sharesOf({ metric, filters }, { lanes, placeOf }) {
+  const others = filters.filter((filter) => !picksBy(filter, KEY));
+  const answer = model.ask(metric, others);
+  const [tree, sums] = [answer.tree(), lanes.map(() => 0)];
+  for (const thread of tree ? costsOf(tree) : []) {
+    sums[placeOf.get(thread.value) ?? lanes.length - 1] += thread.cost;
+  }
+  return sums.map((sum) => percent(sum, answer.total));
 }
 
 /**
@@ -115,13 +137,14 @@ export function activityStrip() {
   function drawNames() {
     const { tree, lanes, isKept } = contentOf(state);
     const isOnlyOne = lanes.filter(({ value }) => isKept(value)).length === 1;
-    const labels = lanes.map(({ value, title, cost: sum }) => {
-      const content = [h("span", {}, title), h("small", {}, percent(sum, tree?.total[0] ?? 0))];
+    const shares = tree ? sharesOf(state, lanesOf(tree)) : [];
+    const labels = lanes.map(({ value, title }, lane) => {
+      const content = [h("span", {}, title), h("small", {}, shares[lane])];
       const attributes = { title, class: isKept(value) ? "lane" : "lane off" };
       const values = value === undefined || (isOnlyOne && isKept(value)) ? [] : [value];
       return value === undefined || lanes.length === 1
         ? h("div", attributes, ...content)
-        : link({ filters: picking("thread", values) }, attributes, ...content);
+        : link({ filters: picking(KEY, values) }, attributes, ...content);
     });
     const focused = [...names.children].indexOf(/** @type {Element} */ (document.activeElement));
     fill(names, labels).style.setProperty("--lanes", String(lanes.length));
