@@ -67,6 +67,7 @@ const INPUTS = {
 function suite() {
   const { after, before, test } = require("node:test");
   const scratch = fs.mkdtempSync(path.join(os.tmpdir(), "profkit-"));
+  const [tabs, faults] = [[], []];
   let browser;
   let outputs = 0;
   before(async () => (browser = await launch()));
@@ -81,9 +82,28 @@ function suite() {
     return path.join(scratch, name);
   }
 
+  /** A tab is slow to open, so the next test with the same options gets it. */
+  async function takeTab(options) {
+    const key = JSON.stringify(options);
+    const free = tabs.find((tab) => tab.key === key && !tab.url);
+    if (free) {
+      return free;
+    }
+    const page = await browser.newPage(options);
+    const tab = { key, page };
+    page.on("console", (message) => faults.push(message.text()));
+    page.on("pageerror", (error) => faults.push(error.stack));
+    page.on("dialog", (dialog) => faults.push("a dialog") && dialog.dismiss());
+    page.on(
+      "request",
+      (request) => request.url().startsWith(tab.url) || faults.push(request.url()),
+    );
+    tabs.push(tab);
+    return tab;
+  }
+
   const run = (title, body, input = "mouse") =>
     test(title, async () => {
-      const faults = [];
       async function use(page, selector) {
         await INPUTS[input].press(page.locator(selector).first());
         await settled(page);
@@ -92,19 +112,9 @@ function suite() {
         const output = path.join(scratch, `${outputs++}.${ending}`);
         profkit(...words, "-o", output);
         const url = pathToFileURL(output).href;
-        const page = await browser.newPage({
-          viewport: { width: 1366, height: 768 },
-          ...INPUTS[input].options,
-          ...options,
-        });
-        page.setDefaultTimeout(30000);
-        page.on("console", (message) => faults.push(message.text()));
-        page.on("pageerror", (error) => faults.push(error.stack));
-        page.on("dialog", (dialog) => faults.push("a dialog") && dialog.dismiss());
-        page.on(
-          "request",
-          (request) => request.url().startsWith(url) || faults.push(request.url()),
-        );
+        const viewport = { width: 1366, height: 768 };
+        const tab = await takeTab({ viewport, ...INPUTS[input].options, ...options });
+        const { page } = Object.assign(tab, { url });
         await page.goto(url + fragment);
         if (ending === "html" && options.javaScriptEnabled !== false) {
           await page.waitForSelector("main.live");
@@ -114,8 +124,11 @@ function suite() {
       try {
         await body({ open, file, use, input });
       } finally {
-        await Promise.all(browser.contexts().map((context) => context.close()));
-        assert.deepEqual(faults, []);
+        for (const tab of tabs.filter(({ url }) => url)) {
+          await tab.page.mouse.move(0, 0);
+          tab.url = undefined;
+        }
+        assert.deepEqual(faults.splice(0), []);
       }
     });
   run.eachInput = (title, body) =>
