@@ -64,7 +64,7 @@ export function pickRows(figures, rows) {
  */
 function sumBy({ stacks, self, total, calls, samples }, count, keys) {
   const { order, size } = walkOf(stacks.nodes);
-  const primitive = outermostOf(stacks.nodes);
+  const primitive = stacks.counted && outermostOf(stacks.nodes);
   const sums = /** @type {Figures} */ (
     Object.fromEntries(FIGURES.map((name) => [name, new Float64Array(count)]))
   );
@@ -74,8 +74,10 @@ function sumBy({ stacks, self, total, calls, samples }, count, keys) {
     const key = keys[node];
     if (key >= 0 && samples[node] > 0) {
       sums.self[key] += self[node];
-      sums.calls[key] += calls[node];
-      sums.primitive_calls[key] += primitive[node] * calls[node];
+      if (primitive) {
+        sums.calls[key] += calls[node];
+        sums.primitive_calls[key] += primitive[node] * calls[node];
+      }
       if (onStackUntil[key] <= place) {
         onStackUntil[key] = place + size[node];
         sums.total[key] += total[node];

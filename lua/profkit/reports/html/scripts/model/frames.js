@@ -22,18 +22,32 @@ const INVERTED_FRAMES = 62500;
 const THRESHOLDS = [0, 0.01, 0.1, 1];
 
 /**
+ * The least and the largest of 0 and some values. A loop is several times as quick as `some`.
+ * @param {Float64Array | Int32Array} values
+ */
+function boundsOf(values) {
+  let least = 0;
+  let most = 0;
+  for (let i = 0; i < values.length; i++) {
+    least = Math.min(least, values[i]);
+    most = Math.max(most, values[i]);
+  }
+  return { least, most };
+}
+
+/**
  * One node for each path of functions on either side, whatever lines the calls were made from.
  * @param {import("./figures.js").CostedTree[]} sides the new one, and perhaps a base
  * @returns {Weighted}
  */
 function overlay(sides) {
-  if (sides.length === 1 && !sides[0].stacks.nodes.line.some(Boolean)) {
+  if (sides.length === 1 && boundsOf(sides[0].stacks.nodes.line).most === 0) {
     const { stacks, self } = sides[0];
     return {
       nodes: stacks.nodes,
       self,
       base: new Float64Array(self.length),
-      width: self.map(Math.abs),
+      width: boundsOf(self).least < 0 ? self.map(Math.abs) : self,
     };
   }
   const room = sides.reduce((sum, side) => sum + side.self.length, 0);
@@ -176,8 +190,10 @@ function layOut({ nodes, ...own }, names, limits) {
     ...{ count, fn: fn.subarray(0, count), depth, parent, end, deepest },
     ...{ self, total, base, width, left },
     threshold: limits.threshold,
-    isTooDeep: depths.some((level, node) => level > limits.deepest && widths[node] >= least),
-    isSigned: own.self.some((cost) => cost < 0) || own.base.some((cost) => cost < 0),
+    isTooDeep:
+      limits.deepest < Infinity &&
+      depths.some((level, node) => level > limits.deepest && widths[node] >= least),
+    isSigned: boundsOf(own.self).least < 0 || boundsOf(own.base).least < 0,
   };
 }
 
