@@ -143,7 +143,7 @@ describe("profkit", function()
       info = "100,000 stack nodes",
       dot = '"f0\\n',
       flame = ">f1[ <].*</svg>%s*$",
-      html = "f999.*</html>%s*$",
+      html = "100.0%%.*f0%f[%W].*</html>%s*$",
     }
     for name in pairs(pk.reports) do
       local report = p:report(name, OPTIONS[name])

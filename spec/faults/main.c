@@ -30,7 +30,7 @@ void *__wrap_realloc(void *block, size_t size) {
 }
 
 /* lua-cjson loses its own buffer when Lua runs out of memory inside it. */
-const char *__lsan_default_suppressions(void) {
+__attribute__((visibility("default"))) const char *__lsan_default_suppressions(void) {
   return "leak:cjson";
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

@@ -79,6 +79,9 @@ for _, case in ipairs(actions) do
         break
       end
       counts[whose] = counts[whose] + 1
+      if counts[whose] % 20 == 0 then
+        collectgarbage() -- those that a failure forces run no finalizers, so leave much behind
+      end
     end
   end
 end
