@@ -239,6 +239,17 @@ local function distinct_warnings(profiles)
   return warnings
 end
 
+---Whether two profiles were cut from one file by different filters.
+---@param base profkit.Profile
+---@param new profkit.Profile
+---@return boolean
+local function are_parts_of_one(base, new)
+  return base.source == new.source
+    and #base.filters > 0
+    and #new.filters > 0
+    and table.concat(base.filters, "\n") ~= table.concat(new.filters, "\n")
+end
+
 ---@param profiles profkit.Profile[]
 ---@param given_base integer how many are base ones
 ---@param normalize boolean?
@@ -250,7 +261,9 @@ local function compare(profiles, given_base, normalize)
   end
   local metric = noisiest_metric(runs, factors)
   local changes = Changes.new(Costs.new(runs, base_count, factors), metric)
-  find_renames(changes)
+  if not are_parts_of_one(runs[1], runs[#runs]) then -- within one run nothing is renamed
+    find_renames(changes)
+  end
   local diff = setmetatable({
     runs = { base = given_base, new = #profiles - given_base },
     outliers = outliers,
