@@ -13,8 +13,11 @@ for i = 1, 2000 do leak(i) churn(i) end
 ]]
 
 local function heap()
-  collectgarbage()
-  collectgarbage()
+  repeat -- what earlier specs left may take several cycles to go
+    local before = collectgarbage "count"
+    collectgarbage()
+    collectgarbage()
+  until collectgarbage "count" >= before
   return collectgarbage "count" * 1024
 end
 
@@ -30,10 +33,11 @@ describe("live memory", function()
   end)
 
   it("is what Lua itself counts, in the exact mode", function()
+    -- It makes no short string, or Lua might resize its table of those.
     local build = load [[
       local kept, text = {}, ("x"):rep(60)
       for i = 1, 3000 do
-        local item = { text .. i, function() return i end }
+        local item = { text .. text, function() return i end }
         kept[#kept + 1] = i % 3 == 0 and item or nil
       end
       return kept

@@ -80,7 +80,14 @@ end
 ---@param id integer
 ---@return table
 function Graph:function_row(id)
-  return self:fill(self.data:record(id), Graph.function_figures, id)
+  local name, file, module, line, column = self.data.store:function_at(id)
+  -- The nils make room: a table that grows field by field takes half as long again.
+  -- stylua: ignore
+  local row = {
+    name = name, file = file, module = module, line = line, column = column,
+    self = nil, total = nil, estimated = nil,
+  }
+  return self:fill(row, Graph.function_figures, id)
 end
 
 return Graph
