@@ -1,4 +1,4 @@
---- Whole commands on the large inputs, against `top`.
+--- Whole commands on the large inputs, against `top`. INPUT=NAME picks a column.
 
 local helper = require "spec.support.helper"
 local measure = require "spec.bench.measure"
@@ -28,7 +28,8 @@ local COMMANDS = {
   "diff FILE FILE",
   "check FILE FILE --max-increase 1",
 }
-local INPUTS = { "big.folded", "big.callgrind", "big.pstats", "big.pb.gz" }
+local ALL_INPUTS = { "big.folded", "big.callgrind", "big.pstats", "big.pb.gz" }
+local INPUTS = os.getenv "INPUT" and { os.getenv "INPUT" } or ALL_INPUTS
 local HAS_LINES = { ["big.callgrind"] = true, ["big.pb.gz"] = true }
 
 -- The target is 4 times top's time, or 0.6 s, and 3 times its memory, or 100 MB.
