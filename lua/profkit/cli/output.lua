@@ -3,8 +3,6 @@
 local console = require "profkit.cli.console"
 local util = require "profkit.base.util"
 
-local LARGE_HEAP_KILOBYTES = 10000
-
 ---@param subject { write: function, warnings: string[] } a profile or a comparison
 ---@param target string|file*|nil by default standard output, which "-" also means
 ---@param options table
@@ -13,9 +11,7 @@ return function(subject, target, options)
   local style = type(target) ~= "string" and console.style(target) or nil
   console.warn(subject.warnings)
   -- Output is garbage once written, and by default may pile up to the size of the profile.
-  if collectgarbage "count" > LARGE_HEAP_KILOBYTES then
-    collectgarbage("incremental", 130, 400)
-  end
+  collectgarbage("incremental", 130, 400)
   local function warn(warning)
     console.warn { warning }
   end
