@@ -19,7 +19,8 @@ describe("the recipe", function()
 
   it("for a C host has its 100 ms of drawing, and the script", function()
     local output = run "embed"
-    assert.near(100, tonumber(output:match "\n *([%d.]+) ms[^\n]*%(host%)"), 15)
-    assert.matches("update", output)
+    -- No upper bound: a virtual machine that stalls draws for longer.
+    assert.is_true(tonumber(output:match "\n *([%d.]+) ms[^\n]*%(host%)") > 95)
+    assert.matches("\n *[1-9][%d.]* ms[^\n]* 50 +update", output)
   end)
 end)
