@@ -3,6 +3,8 @@
 local console = require "profkit.cli.console"
 local util = require "profkit.base.util"
 
+local GC_PAUSE, GC_STEP_MULTIPLIER = 130, 400
+
 ---@param subject { write: function, warnings: string[] } a profile or a comparison
 ---@param target string|file*|nil by default standard output, which "-" also means
 ---@param options table
@@ -11,7 +13,7 @@ return function(subject, target, options)
   local style = type(target) ~= "string" and console.style(target) or nil
   console.warn(subject.warnings)
   -- Output is garbage once written, and by default may pile up to the size of the profile.
-  collectgarbage("incremental", 130, 400)
+  collectgarbage("incremental", GC_PAUSE, GC_STEP_MULTIPLIER)
   local function warn(warning)
     console.warn { warning }
   end
