@@ -61,6 +61,11 @@ PK_INLINE uint32_t pk_hash(const void *key, size_t size) {
   return (uint32_t)pk_hash_mix(state ^ size, 0x9e3779b97f4a7c15U);
 }
 
+/* Prefetches the slot at which a search for this hash starts. The index may be empty. */
+PK_INLINE void pk_index_prefetch(const pk_index *index, uint32_t hash) {
+  pk_prefetch(index->slots, (hash & (index->capacity - 1)) * sizeof(pk_slot));
+}
+
 /* The next id that has this hash, or 0. `*probe` starts as the hash. */
 static inline pk_id pk_index_next(const pk_index *index, uint32_t hash, uint32_t *probe) {
   while (index->capacity > 0) {

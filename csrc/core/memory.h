@@ -41,4 +41,9 @@ void pk_pool_free(pk_pool *pool);
 /* Points `array` at `count` zeroed items that live as long as the pool. */
 #define PK_TAKE(pool, array, count) pk_pool_take((pool), &(array), (count), sizeof *(array))
 
+/* Asks for memory that will be needed soon. The address need not be valid. */
+PK_INLINE void pk_prefetch(const void *array, size_t offset) {
+  __builtin_prefetch((const void *)((uintptr_t)array + offset)); /* NOLINT(*-int-to-ptr) */
+}
+
 #endif

@@ -2,11 +2,6 @@
 
 #include <assert.h>
 
-/* Asks for memory that will be needed soon. The address need not be valid. */
-static inline void prefetch(const void *array, size_t offset) {
-  __builtin_prefetch((const void *)((uintptr_t)array + offset)); /* NOLINT(*-int-to-ptr) */
-}
-
 /* A lookup that has come to a fork, and has to consult the index. */
 typedef struct {
   size_t lookup;
@@ -22,7 +17,7 @@ static inline bool follow_run(const pk_table *nodes, pk_lookup *d, uint32_t *has
     next.function = *frame;
     if (!pk_table_holds(nodes, next.parent + 1, &next, sizeof next)) {
       *hash = pk_hash(&next, sizeof next);
-      prefetch(nodes->index.slots, (*hash & (nodes->index.capacity - 1)) * sizeof(pk_slot));
+      pk_index_prefetch(&nodes->index, *hash);
       break;
     }
   }
@@ -32,8 +27,8 @@ static inline bool follow_run(const pk_table *nodes, pk_lookup *d, uint32_t *has
 }
 
 static inline void prefetch_from(const pk_table *nodes, pk_id node) {
-  prefetch(nodes->keys, node * sizeof(pk_node));
-  prefetch(nodes->keys, node * sizeof(pk_node) + 64);
+  pk_prefetch(nodes->keys, node * sizeof(pk_node));
+  pk_prefetch(nodes->keys, node * sizeof(pk_node) + 64);
 }
 
 void pk_nodes_look_up(const pk_table *nodes, pk_lookup *lookups, size_t count) {

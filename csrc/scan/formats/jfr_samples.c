@@ -197,22 +197,18 @@ static void read_batch(pk_jfr *jfr) {
   }
 }
 
-/* Sets the row of each event's stack. The first two loops only fetch what the third will need. */
+/* Sets the row of each event's stack. The first two loops only prefetch for the third. */
 static pk_status find_stacks(pk_jfr *jfr) {
   uint32_t hashes[PK_JFR_BATCH] = {0};
   for (size_t i = 0; i < jfr->batch_size; i++) {
     const pk_index *index = &stack_pool(jfr, &jfr->events[i])->constant_index;
     hashes[i] = pk_hash(&jfr->events[i].values[PK_JFR_STACK], sizeof(uint64_t));
-    if (index->capacity > 0) {
-      __builtin_prefetch(&index->slots[hashes[i] & (index->capacity - 1)]);
-    }
+    pk_index_prefetch(index, hashes[i]);
   }
   for (size_t i = 0; i < jfr->batch_size; i++) {
     const pk_jfr_type *stacks = stack_pool(jfr, &jfr->events[i]);
     pk_id guess = pk_index_next(&stacks->constant_index, hashes[i], &hashes[i]);
-    if (guess != 0) {
-      __builtin_prefetch(&stacks->constants[guess]);
-    }
+    pk_prefetch(stacks->constants, guess * sizeof *stacks->constants);
   }
   for (pk_jfr_event *event = jfr->events; event < jfr->events + jfr->batch_size; event++) {
     PK_TRY(pk_jfr_add_constant(jfr, stack_pool(jfr, event), event->values[PK_JFR_STACK],
