@@ -1,58 +1,29 @@
 local cjson = require "cjson"
+local comparing = require "spec.support.comparing"
 local helper = require "spec.support.helper"
 local pk = require "profkit"
-local statistics = require "profkit.compare.statistics"
 
 local by_name = helper.by_name
-
---- A run in which each entry is { cost, frames... }; a frame is a name or a function's record.
-local function run(entries, metric)
-  local b = pk.builder { metrics = { metric or { name = "Ir" } } }
-  for _, entry in ipairs(entries) do
-    local frames = {}
-    for i = 2, #entry do
-      frames[i - 1] = type(entry[i]) == "table" and b:fn(entry[i]) or entry[i]
-    end
-    b:stack(frames, entry[1])
-  end
-  return assert(b:finish())
-end
+local run = comparing.run
+local run_of_frames = comparing.run_of_frames
 
 local function statuses(base, new, options)
   return by_name(assert(pk.diff(base, new, options)):rows(), "status")
 end
 
-describe("rounding", function()
-  it("is not noise between runs", function()
-    local a, b = run { { 0.1 + 0.2, "f" } }, run { { 0.3, "f" } }
-    local row = pk.diff({ a, b }, { b, a }):rows()[1]
-    assert.same({ 0, 0, 0 }, { row.change, row.low, row.high })
-  end)
-end)
-
-describe("Student's t", function()
-  it("agrees with the printed tables", function()
-    for _, case in ipairs {
-      { 12.706, 1, 0.05 },
-      { 9.925, 2, 0.01 },
-      { 2.571, 5, 0.05 },
-      { 5.041, 8, 0.001 },
-      { 2.042, 30, 0.05 },
-    } do
-      assert.near(case[3], statistics.tail(case[1], case[2]), case[3] / 500)
-    end
-  end)
+before_each(function()
+  math.randomseed(7)
 end)
 
 describe("diff", function()
-  local base = run {
+  local base = run_of_frames {
     { 100, "main", "a" },
     { 50, "main", "b" },
     { 30, "main", "old" },
     { 7, "main" },
     { 10, "main", "x", "a" },
   }
-  local new = run {
+  local new = run_of_frames {
     { 100, "main", "a" },
     { 45, "main", "b" },
     { 90, "main", "fresh" },
@@ -81,10 +52,10 @@ describe("diff", function()
 
   it("allows for sampling error with one run a side", function()
     local SAMPLED = { name = "cpu", unit = "ms", kind = "sampled", period = 10 }
-    local before = run({ { 1000, "a" }, { 1000, "b" }, { 10, "rare" } }, SAMPLED)
+    local before = run_of_frames({ { 1000, "a" }, { 1000, "b" }, { 10, "rare" } }, SAMPLED)
     assert.same(
       { a = "same", b = "slower", rare = "same" },
-      statuses(before, run({ { 1100, "a" }, { 2000, "b" } }, SAMPLED))
+      statuses(before, run_of_frames({ { 1100, "a" }, { 2000, "b" } }, SAMPLED))
     )
   end)
 
@@ -92,7 +63,7 @@ describe("diff", function()
     local function runs(steady, noisy)
       local list = {}
       for i, offset in ipairs { -2, -1, 0, 1, 2 } do
-        list[i] = run(
+        list[i] = run_of_frames(
           { { steady + offset, "steady" }, { noisy + 30 * offset, "noisy" } },
           { name = "t", unit = "ms" }
         )
@@ -116,13 +87,13 @@ describe("diff", function()
     assert.same(
       { f = "same" },
       statuses(
-        run({ { 2, "f" } }, { name = "t", unit = "s" }),
-        run({ { 2000, "f" } }, { name = "t", unit = "ms" })
+        run_of_frames({ { 2, "f" } }, { name = "t", unit = "s" }),
+        run_of_frames({ { 2000, "f" } }, { name = "t", unit = "ms" })
       )
     )
     assert.matches(
       "cannot compare",
-      (select(2, pk.diff(base, run({ { 1, "f" } }, { name = "other" }))))
+      (select(2, pk.diff(base, run_of_frames({ { 1, "f" } }, { name = "other" }))))
     )
   end)
 
@@ -131,7 +102,7 @@ describe("diff", function()
       local function fn(name, file, line)
         return { name = name, file = root .. file, line = line + shift, module = root .. "app" }
       end
-      return run {
+      return run_of_frames {
         { 1, fn("hash", "fs/util.c", 5) },
         { 20 + extra, fn("hash", "net/util.c", 5) },
         { 300, fn("<lambda>", "m.py", 10) },
@@ -146,13 +117,13 @@ describe("diff", function()
   end)
 
   it("sees a rename, even of a caller and its callee together", function()
-    local before = run {
+    local before = run_of_frames {
       { 100, "main", "outer" },
       { 200, "main", "outer", "inner" },
       { 50, "main", "left", "helper" },
       { 1, "main", "right" },
     }
-    local after = run {
+    local after = run_of_frames {
       { 101, "main", "outer2" },
       { 198, "main", "outer2", "inner2" },
       { 50, "main", "right", "other" },
@@ -214,14 +185,14 @@ describe("a comparison", function()
   it("shows a rise from a negative base as a rise", function()
     assert.matches(
       "+20 (+200.0%)",
-      pk.diff(run { { -10, "a" } }, run { { 10, "a" } }):report(),
+      pk.diff(run_of_frames { { -10, "a" } }, run_of_frames { { 10, "a" } }):report(),
       1,
       true
     )
   end)
 
   it("does not pass a check when the filters left nothing on either side", function()
-    local full = run { { 10, "a" } }
+    local full = run_of_frames { { 10, "a" } }
     local empty = full:focus "misspelt"
     local given = { base = empty, new = empty, max_increase = 2 }
     assert.matches("nothing is left", helper.failure(pk.check, given))
@@ -256,44 +227,6 @@ describe("a function that calls from more lines than there are functions", funct
   end)
 end)
 
-describe("matching across builds", function()
-  local function changes(base, new)
-    local list = {}
-    for _, row in ipairs(assert(pk.diff(base, new)):rows()) do
-      list[#list + 1] = row.status ~= "same" and ("%s %+d"):format(row.status, row.change) or nil
-    end
-    return list
-  end
-
-  local function build(root, cost)
-    return run {
-      { cost, { name = "f", file = root .. "/x.c" } },
-      { 500, { name = "f", file = root .. "/lib/x.c" } },
-      { cost, { name = "g", file = root .. "/src/y.c" } },
-    }
-  end
-
-  it("finds a file at the top of a build directory that has another name", function()
-    assert.same({ "slower +90", "slower +90" }, changes(build("/old", 10), build("/new", 100)))
-  end)
-
-  it("finds the files and directories that functions were grouped by", function()
-    local old, new = build("/old/app", 10), build("/ci/7/app", 100)
-    for _, by in ipairs { "file", "directory" } do
-      assert.same({ "slower +90", "slower +90" }, changes(old:group(by), new:group(by)))
-    end
-  end)
-
-  it("finds a lambda that another has pushed down its file", function()
-    local function lambda(cost, line)
-      return { cost, { name = "<lambda>", file = "a.py", line = line } }
-    end
-    local old = run { lambda(10, 1), lambda(500, 5) }
-    local new = run { lambda(10, 1), lambda(3, 3), lambda(500, 7) }
-    assert.same({ "new +3" }, changes(old, new))
-  end)
-end)
-
 describe("cost that moves from one caller to another", function()
   local base = assert(pk.parse "main;read;sum 90\nmain;write;sum 10")
   local new = assert(pk.parse "main;read;sum 10\nmain;write;sum 90")
@@ -305,13 +238,18 @@ describe("cost that moves from one caller to another", function()
   end)
 end)
 
-describe("two ranges of one profile", function()
-  it("have no renames", function()
-    local b = pk.builder()
-    b:stack({ "main", "load" }, 100, { time = 0 })
-    b:stack({ "main", "draw" }, 100, { time = 2e9 })
-    local p = assert(b:finish())
-    local rows = pk.diff(p:between "..1s", p:between "1s.."):rows()
-    assert.same({ load = "gone", draw = "new", main = "same" }, helper.by_name(rows, "status"))
+describe("a table with a limit", function()
+  it("has the first of all the rows, with their whole paths", function()
+    local before, after, stack = {}, {}, "main"
+    for i = 1, 150 do
+      stack = stack .. ";f" .. i
+      before[stack], after[stack] = 10, 10 + math.random(-3, 3) + (i == 150 and 9 or 0)
+    end
+    local d = pk.diff(run(before), run(after))
+    local shown = cjson.decode(d:report { limit = 9, as = "json" }).rows
+    for i = 1, 9 do
+      assert.same({ d:rows()[i].name, d:rows()[i].path }, { shown[i].name, shown[i].path })
+    end
+    assert.equal(151, #d:rows():where("=f150")[1].path)
   end)
 end)
