@@ -136,4 +136,14 @@ describe("trace", function()
     saved.check_cuts(CLANG, "trace")
     saved.check_damage(CLANG, "trace")
   end)
+
+  it("leaves out clang's totals, but not other spans of such a name", function()
+    local profile = assert(parse {
+      '{"ph":"X","pid":9,"tid":9,"ts":5,"dur":3,"name":"Frontend"}',
+      '{"ph":"X","pid":9,"tid":9,"ts":8,"dur":2,"name":"Total price","args":{"count":4}}',
+      '{"ph":"X","pid":9,"tid":10,"ts":0,"dur":3,"name":"Total Frontend","args":{"count":1,"avg ms":0}}',
+    })
+    assert.same({ Frontend = 3000, ["Total price"] = 2000 }, helper.folded(profile))
+    assert.same({ { "9" }, {} }, { profile:labels().thread, profile.warnings })
+  end)
 end)

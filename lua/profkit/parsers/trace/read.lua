@@ -18,6 +18,13 @@ local function thread_key(pid, tid)
   return ("s4s4"):pack(pid or "", tid or "")
 end
 
+---Whether a span named `Total ...` is one of clang's, which add up the other spans of a name.
+---@param event table
+---@return boolean
+local function is_summary(event)
+  return values.member(event.args, "count") ~= nil and values.member(event.args, "avg ms") ~= nil
+end
+
 ---Whether the next value is an array or a string that is not empty, however large.
 ---@param input profkit.Input
 ---@param json profkit.JsonScanner
@@ -57,18 +64,24 @@ return function(input)
     return { process = process or ids.pid, thread = thread or ids.tid }
   end
 
+  local function read_span(event)
+    local name = text(event.name) or ""
+    local fn
+    if name ~= "" or event.ph ~= "E" then
+      fn = builder:fn { name = name ~= "" and name or "(unnamed)" }
+    end
+    return { phase = event.ph, track = track_of(event), fn = fn }
+  end
+
   local function read_event(event)
     if type(event) ~= "table" or event[1] then
       json:reject "an event"
     end
     local phase = event.ph
-    if phase == "X" or phase == "B" or phase == "E" then
-      local name = text(event.name) or ""
-      local fn
-      if name ~= "" or phase ~= "E" then
-        fn = builder:fn { name = name ~= "" and name or "(unnamed)" }
-      end
-      return { phase = phase, track = track_of(event), fn = fn }
+    if phase == "X" and (text(event.name) or ""):find "^Total " then
+      return { may_be_summary = true }
+    elseif phase == "X" or phase == "B" or phase == "E" then
+      return read_span(event)
     elseif phase == "M" then
       return names[event.name] and { phase = phase }
     elseif Chunks.NAMES[event.name] and (phase == "P" or event.name == "CpuProfile") then
@@ -92,6 +105,10 @@ return function(input)
       unclosed = is_bare,
     }
     for event, time, duration in events do
+      if event and event.may_be_summary then
+        local whole = json:record()
+        event = not is_summary(whole) and read_span(whole)
+      end
       local phase = event and event.phase
       if phase == "M" then
         read_name(json:record())
