@@ -112,4 +112,50 @@ describe("firefox", function()
     saved.check_damage(GECKO, "firefox")
     saved.check_damage(NEW, "firefox")
   end)
+
+  local function thread(fields, weights, frames)
+    local text = [[{%s, "samples": {"stack": [0, 1], "weight": %s}, "stringArray": ["f"],
+      "stackTable": {"frame": %s, "prefix": [null, 0]}, "frameTable": {"func": [0]},
+      "funcTable": {"name": [0]}}]]
+    return text:format(fields, weights, frames or "[0, 0]")
+  end
+
+  local function with_threads(...)
+    return '{"meta": {"stackwalk": 1}, "threads": [' .. table.concat({ ... }, ",") .. "]}"
+  end
+
+  it("takes a row with no frame for an empty stack", function()
+    local text = with_threads(thread('"name": "a"', "[1, 2]", "[null, 0]"))
+    assert.same({ ["(no stack)"] = 1, f = 2 }, helper.folded(parsing.clean("firefox", text)))
+  end)
+
+  it("reads a child process that is a string among the threads", function()
+    local child = require("cjson").encode(with_threads(thread('"name": "child"', "[4, 8]")))
+    local profile = parsing.clean("firefox", with_threads(child, thread('"name": "a"', "[1, 2]")))
+    assert.same({ a = 3, child = 12 }, parsing.costs_by(profile, "thread"))
+    assert.matches('^x: .*"threads"', parsing.refusal("firefox", with_threads '"{}"'))
+  end)
+
+  it("counts each sample once, though samply repeats it for its CPU", function()
+    local all = thread('"name": "CPU", "processName": "CPU", "pid": "0"', "[1, 2]")
+    local one = thread('"name": "CPU 0", "processName": "CPU", "pid": "0"', "[1, 2]")
+    local real = thread('"name": "CPU 0", "processName": "CPU", "pid": "70"', "[1, 2]")
+    for pid, text in pairs { ["70"] = with_threads(all, one, real), ["0"] = with_threads(all, one) } do
+      assert.same({ [pid] = 3 }, parsing.costs_by(parsing.clean("firefox", text), "pid"))
+    end
+  end)
+
+  it("leaves out the difference that the viewer adds to a comparison", function()
+    local profile = assert(
+      pk.parse(
+        with_threads(
+          thread('"processName": "Profile 1"', "[1, 2]"),
+          thread('"processName": "Profile 2"', "[1, 8]"),
+          thread('"processType": "comparison", "pid": "Diff between 1 and 2"', "[-3, 9]")
+        )
+      )
+    )
+    assert.same({ ["Profile 1"] = 3, ["Profile 2"] = 9 }, parsing.costs_by(profile, "process"))
+    assert.matches("comparison", profile.warnings[1])
+  end)
 end)

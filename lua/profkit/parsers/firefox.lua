@@ -36,7 +36,7 @@ end
 function firefox.parse(input)
   local builder <close> = pk.builder { metrics = {}, shape = "stacks" }
   local json <close> = input:scan_json(builder)
-  local file = require(module .. ".read")(json)
+  local file = require(module .. ".read")(json, input, builder)
   local add_samples = require(module .. ".samples")
   return add_samples(file, require(module .. ".frames"), json, input, builder)
 end

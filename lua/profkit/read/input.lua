@@ -45,6 +45,13 @@ function Input.new(source, fields)
   return input
 end
 
+---An input for a document that this one holds in a string. Keep it in a `<close>` variable.
+---@param content string
+---@return profkit.Input
+function Input:_embedded(content)
+  return Input.new(content, { name = self.name })
+end
+
 function Input:__close()
   local _ <close> = self.stream
   local _ <close> = self.file

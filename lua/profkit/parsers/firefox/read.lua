@@ -149,11 +149,14 @@ local TABLES = {
 local THREAD = setmetatable({
   name = text,
   processName = text,
+  processType = text,
   pid = id,
   tid = id,
   libs = libs,
   samples = table_of("stack", "time", "timeDeltas", "weight", "threadCPUDelta"),
 }, { __index = TABLES })
+
+local thread = object(THREAD)
 
 local PROFILE = {
   meta = object {
@@ -163,15 +166,37 @@ local PROFILE = {
   },
   libs = libs,
   shared = object(TABLES),
-  threads = list(object(THREAD)),
+  threads = list(function(json)
+    return text(json) or thread(json)
+  end),
 }
 local profile = object(PROFILE)
 PROFILE.processes = list(profile)
 
 ---@param json profkit.JsonScanner
----@return table # a profile, whose `processes` are more of them
-return function(json)
+---@return table
+local function read_document(json)
   local file = profile(json)
   json:finish()
   return file and file.threads and file or json:miss '"threads"'
+end
+
+---@param json profkit.JsonScanner
+---@param input profkit.Input
+---@param builder profkit.Builder
+---@return table # a profile, whose `processes` are more of them
+return function(json, input, builder)
+  local file, threads = read_document(json), {}
+  file.processes = file.processes or {}
+  for _, item in ipairs(file.threads) do
+    if type(item) == "string" then -- a child process, in early versions of Gecko's layout
+      local embedded <close> = input:_embedded(item)
+      local scanner <close> = embedded:scan_json(builder)
+      table.insert(file.processes, read_document(scanner))
+    else
+      table.insert(threads, item)
+    end
+  end
+  file.threads = threads
+  return file
 end

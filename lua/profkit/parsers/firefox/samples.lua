@@ -34,13 +34,42 @@ local function find_tables(thread, profile)
   return has_stacks and has_frames and tables.strings and tables or nil
 end
 
+---Some threads only repeat the samples of others: samply's `CPU` and `CPU n`, and the difference
+---that the viewer adds to a comparison. The rank of a real thread is 0.
+---@param thread table
+---@return integer
+local function rank_as_copy(thread)
+  if thread.processType == "comparison" then
+    return 3
+  elseif thread.processName == "CPU" and (thread.pid or ""):find "^0%f[%D]" then
+    return thread.name == "CPU" and 1 or (thread.name or ""):find "^CPU %d+$" and 2 or 0
+  end
+  return 0
+end
+
+---The threads that hold each sample once. Copies count only if a file was saved with nothing else.
+---@param threads table[]
+---@return table[]
+local function without_copies(threads)
+  local by_rank = { [0] = {}, {}, {}, {} }
+  for _, thread in ipairs(threads) do
+    table.insert(by_rank[rank_as_copy(thread)], thread)
+  end
+  for rank = 0, #by_rank do
+    if by_rank[rank][1] then
+      return by_rank[rank]
+    end
+  end
+  return threads
+end
+
 ---Gives a function from a row of the stack table to its node. Most rows are only for markers, so
 ---nodes are made on demand.
 ---@param tables table
 ---@param frame_at fun(row: number, is_caller: boolean): integer?
 ---@param input profkit.Input
 ---@param builder profkit.Builder
----@return fun(stack: number): integer
+---@return fun(stack: number): integer? # nil for a stack with no frames
 local function stack_nodes(tables, frame_at, input, builder)
   local stacks, leaves, callers = tables.stackTable, {}, {}
   local frames = { [true] = {}, [false] = {} }
@@ -62,6 +91,9 @@ local function stack_nodes(tables, frame_at, input, builder)
 
   local function extend(node, stack, is_caller)
     local row, known = stacks.frame[stack + 1], frames[is_caller]
+    if row == false then -- Vernier's empty stack
+      return node
+    end
     local frame = row and (known[row] or frame_at(row, is_caller))
     if not frame then
       input:fail(("stack %s, or its frame, is not in the tables"):format(pk.units.exact(stack)))
@@ -73,13 +105,13 @@ local function stack_nodes(tables, frame_at, input, builder)
   return function(stack)
     if not leaves[stack] then
       local pending, above = {}, parent_of(stack)
-      while above and not callers[above] do
+      while above and callers[above] == nil do
         pending[#pending + 1], above = above, parent_of(above)
       end
-      local node = callers[above]
+      local node = callers[above] or nil
       for i = #pending, 1, -1 do
         node = extend(node, pending[i], true)
-        callers[pending[i]] = node
+        callers[pending[i]] = node or false
       end
       leaves[stack] = extend(node, stack, false)
     end
@@ -90,7 +122,7 @@ end
 ---@param thread table
 ---@param meta table
 ---@param origin number the time that its process counts from, in ms
----@param node_of fun(stack: number): integer
+---@param node_of fun(stack: number): integer?
 ---@param builder profkit.Builder
 ---@param cpu_sums { costs: number, squares: number } over all threads so far
 local function add_thread(thread, meta, origin, node_of, builder, cpu_sums)
@@ -156,7 +188,7 @@ return function(file, read_frame, json, input, builder)
   local function add_process(profile)
     local meta = profile.meta or {}
     local origin = start and meta.startTime and meta.startTime - start + 0.0 or 0
-    for _, thread in ipairs(profile.threads or {}) do
+    for _, thread in ipairs(without_copies(profile.threads or {})) do
       local samples, tables = thread.samples, find_tables(thread, profile)
       if not (samples and samples.stack and (tables or samples.length == 0)) then
         if not json.is_cut then
@@ -179,6 +211,12 @@ return function(file, read_frame, json, input, builder)
   end
 
   add_process(file)
+  local last = file.threads[#file.threads]
+  if #file.threads > 1 and last.processType == "comparison" then
+    local message = "%s: this is a comparison, whose two profiles are added up; pick one with "
+      .. "--where-label process=NAME"
+    builder:warn(message:format(input.name))
+  end
   if #builder.metrics == 0 and json.is_cut then
     json:miss "the end of a thread's samples and tables"
   elseif #builder.metrics == 0 then
