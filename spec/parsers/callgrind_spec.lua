@@ -224,10 +224,12 @@ totals: 11 4
   end)
 
   it("is detected behind a long command line", function()
-    assert.equal(
-      1,
-      read("version: 1\ncmd: " .. ("x "):rep(40000) .. "\nevents: A\nfn=f\n1 1\n").total
-    )
+    for _, first in ipairs { "version: 1\n", "desc: I1 cache: 64 B\n", "" } do
+      for _, word in ipairs { "x ", "a;b " } do
+        local command = "cmd: " .. word:rep(40000)
+        assert.equal(1, read(first .. command .. "\nevents: A\nfn=f\n1 1\nsummary: 1\n").total)
+      end
+    end
   end)
 
   it("notices cuts in a file that has no last line of totals", function()

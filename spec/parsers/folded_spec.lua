@@ -122,4 +122,16 @@ describe("the folded parser", function()
       return part:find "[^%d.\n]$"
     end)
   end)
+
+  it("takes the unit from Austin's header", function()
+    for mode, expected in pairs {
+      wall = { "time", "us", 100 },
+      cpu = { "cpu", "us", 100 },
+      memory = { "bytes", "bytes" },
+    } do
+      local profile = read(edited(fixture "comments-crlf", "mode: wall", "mode: " .. mode))
+      assert.same(expected, { profile.metric, profile.unit, profile.metrics[1].period })
+    end
+    assert.equal("count", read("# tool: other\n# mode: wall\na;b 1\n").unit)
+  end)
 end)

@@ -323,4 +323,10 @@ describe("the pprof parser", function()
       end
     end
   end)
+
+  it("is detected when its sample type has neither name nor unit", function()
+    local sample, location = "\18\4\8\1\16\5", "\34\6\8\1\34\2\8\1"
+    local profile = assert(pk.parse("\10\0" .. sample .. location .. "\42\4\8\1\16\1\50\0\50\1f"))
+    assert.same({ "pprof", { f = 5 } }, { profile.format, helper.folded(profile) })
+  end)
 end)

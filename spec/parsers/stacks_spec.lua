@@ -108,4 +108,28 @@ describe("stacks", function()
       end)
     end
   end)
+
+  it("reads a stack among the fields of a bpftrace record", function()
+    for _, key in ipairs {
+      "{ .comm = shop, .stack = \n\temit+12\n\tmain+40\n }",
+      "{ .stack = \n\temit+12\n\tmain+40\n, .comm = shop }",
+      "{ .stack = \n\temit+12\n\tmain+40\n }, shop",
+    } do
+      local p = parsing.clean("stacks", "@[" .. key .. "]: 3\n")
+      check_stacks({ ["main;emit"] = 3 }, p)
+      assert.same({ shop = 3 }, parsing.costs_by(p, "key"))
+    end
+  end)
+
+  it("reads SystemTap's stacks, native or a script's own", function()
+    local text = "C:get\n@/srv/auth.lua:12\n\t40\n"
+      .. " 0x4f1c2a : handle+0x1a/0x90 [/bin/web]\n 0x4f0010 : main+0x10/0x20 [/bin/web] (inexact)\n\t5\n"
+    local p = parsing.clean("stacks", text)
+    check_stacks({ ["@/srv/auth.lua:12;C:get"] = 40, ["main;handle"] = 5 }, p)
+    assert.equal("/bin/web", helper.by_name(p:functions(), "module").main)
+    parsing.check_saved_forms("stacks", text)
+    parsing.check_cuts("stacks", text, function(part)
+      return not part:find "\t%d+\n? ?$"
+    end)
+  end)
 end)

@@ -395,8 +395,6 @@ function callgrind.detect(head)
   local has_line = pk.text.has_line
   return has_line(head, "# callgrind format", "fn=[^\n]*\n[%d+*-]")
     or (has_line(head, "events:") and has_line(head, "f[ln]=", "positions:", "cmd:"))
-    -- A long command line can fill the rest of the head.
-    or (has_line(head, "cmd: [^\n]*$") and has_line(head, "version: 1%s", "creator: "))
 end
 
 function callgrind.parse(input)

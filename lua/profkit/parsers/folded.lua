@@ -7,6 +7,26 @@ local pk = require "profkit"
 local EXPECTED = "a stack, a space and a cost"
 local HEAD_SIZE, MAX_SEARCHES = 64 * 1024, 40
 
+---What the costs are in each of Austin's modes.
+local AUSTIN_METRICS = {
+  wall = { name = "time", unit = "us" },
+  cpu = { name = "cpu", unit = "us" },
+  memory = { name = "bytes", unit = "bytes" },
+}
+
+---The costs are counts of samples, unless Austin's header says otherwise.
+---@param head string
+---@return profkit.Metric
+local function metric_of(head)
+  local austin = pk.text.has_line(head, "# austin: ")
+    and AUSTIN_METRICS[head:match "\n# mode: (%a+)"]
+  if not austin then
+    return { name = "samples", kind = "sampled", period = 1 }
+  end
+  local interval = austin.unit == "us" and tonumber(head:match "\n# interval: ([1-9]%d*)")
+  return { name = austin.name, unit = austin.unit, kind = "sampled", period = interval or nil }
+end
+
 ---Whether a stack is the start of a longer one, which shows that all of it is names.
 ---@param stack string
 ---@param head string
@@ -91,8 +111,7 @@ local folded = {
 }
 
 function folded.parse(input)
-  local builder <close> =
-    pk.builder { metrics = { { name = "samples", kind = "sampled", period = 1 } } }
+  local builder <close> = pk.builder { metrics = { metric_of(input:peek(HEAD_SIZE)) } }
   local above = input:skip_text_above(builder, grammar.split, grammar.is_comment)
   if above and not input:peek_line() then
     return nil, ("expected %s, not %s"):format(EXPECTED, pk.text.quote(above))

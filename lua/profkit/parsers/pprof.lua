@@ -20,8 +20,9 @@ local LAYOUT = {
 -- The label that `pprof -diff_base` gives the samples that it subtracts.
 local DIFF_BASE = "pprof::base"
 
--- There is no magic number, and fields come in any order. So skip the plain numbers, and look for
--- the start of a message. Each such start has a control byte, which text would not.
+-- There is no magic number, and fields come in any order. So skip the plain numbers and the value
+-- types that are empty, and look for the start of a message. Each such start has a control byte,
+-- which text would not.
 local varint = R "\128\255" ^ -9 * R "\0\127"
 local value_type = lpeg.Cmt(
   lpeg.Cp() * R "\2\22" * (S "\8\16" * varint) ^ 1,
@@ -29,7 +30,7 @@ local value_type = lpeg.Cmt(
     return after > start + head:byte(start)
   end
 )
-local first_fields = (S "\56\64\72\80\96\104\112\120" * varint) ^ -16
+local first_fields = (S "\56\64\72\80\96\104\112\120" * varint + S "\10\90" * "\0") ^ -16
   * (
     S "\10\90" * value_type
     + "\18" * varint * S "\8\10\16\18"

@@ -1,5 +1,5 @@
---- The stacks that bpftrace, bcc and DTrace print: a frame on each line, leaf first, then a value.
---- Each tool's records have a reader in stacks/, and stacks/records.lua makes a profile of them.
+--- The stacks that bpftrace, bcc, DTrace and SystemTap print: a frame on each line, leaf first, then
+--- a value. Each tool's records have a reader in stacks/, and stacks/records.lua makes the profile.
 
 local module = ...
 local pk = require "profkit"
@@ -9,7 +9,7 @@ local pk = require "profkit"
 -- stylua: ignore
 local SIGNS = {
   { tool = "bpftrace", text = "]:",
-    "@[%w_]*%[[^\n]*%]:%s", "@[%w_]*%[[^\n]*\n.-\n[],][^\n]*:%s" },
+    "@[%w_]*%[[^\n]*%]:%s", "@[%w_]*%[[^\n]*\n.-\n ?[],})][^\n]*:%s" },
   { tool = "dtrace", text = "FUNCTION:NAME", " *CPU +ID +FUNCTION:NAME" },
   { tool = "dtrace", text = "`",
     " +[^%s`]+`%S[^\n]*\n%s+%d+%s*\n", "   +[%w_.+-]+`%S[^\n]*\n   +[%w_.+-]+`" },
@@ -19,6 +19,7 @@ local SIGNS = {
   { tool = "bcc", text = " functions for ", "Tracing %d+ functions for " },
   { tool = "bcc", text = "\n    ", within = 4096,
     "  [%a_[][^\n]*\n    %d+\r?\n\r?\n", "    %S[^\n]* %[%d+%]\r?\n    %d+%s" },
+  { tool = "systemtap", text = "\n\t", within = 16384, " ?%S[^\n]*\n\t%d+\r?\n" },
 }
 
 ---@param head string
@@ -33,7 +34,7 @@ local function tool_of(head)
 end
 
 ---@type profkit.Parser
-local stacks = { about = "the stacks that bpftrace, bcc and DTrace print" }
+local stacks = { about = "the stacks that bpftrace, bcc, DTrace and SystemTap print" }
 
 function stacks.detect(head)
   return tool_of(head) ~= nil

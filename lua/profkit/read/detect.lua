@@ -9,6 +9,9 @@ local HEAD_SIZE = 64 * 1024
 ---How much is searched for signs of other tools. Less once a parser has matched, to save time.
 local SEARCH_SIZE, SEARCH_SIZE_IF_DETECTED = 8 * 1024, 320
 
+---A command line in a header can be as long as the system allows.
+local MAX_COMMAND, SHORT_LINE = 8 << 20, 1024
+
 ---These formats have no signature, so their parsers may match the files of other tools.
 local HAS_NO_SIGNATURE = { folded = true, perf = true, pprof = true, pstats = true }
 
@@ -22,12 +25,35 @@ local function first_match(head)
   end
 end
 
+---A header's command line may fill the head, and hide the signature below it. This gives the format
+---that shows when long lines are shortened.
+---@param input profkit.Input
+---@param head string
+---@return string?
+local function match_past_long_lines(input, head)
+  if #head < HEAD_SIZE or head:find("\0", 1, true) or not text.has_line(head, "cmd: ") then
+    return nil
+  end
+  local lines, size = {}, 0
+  for line in input:peek(MAX_COMMAND):gmatch "[^\n]+" do
+    lines[#lines + 1] = line:sub(1, SHORT_LINE) .. "\n"
+    size = size + #lines[#lines]
+    if size >= HEAD_SIZE then
+      break
+    end
+  end
+  return first_match(table.concat(lines))
+end
+
 ---The name of the parser for an input. Without one, it raises a message that says what the file is.
 ---@param input profkit.Input
 ---@return string
 function detect.format(input)
   local head = input:peek(HEAD_SIZE)
   local format = first_match(head)
+  if not format or HAS_NO_SIGNATURE[format] then
+    format = match_past_long_lines(input, head) or format
+  end
   if format and not HAS_NO_SIGNATURE[format] then
     return format
   end

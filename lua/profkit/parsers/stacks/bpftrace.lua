@@ -8,15 +8,24 @@
 
 local START = "^@([%w_]*)%[(.*)"
 
+---The values among some keys, without the braces and field names of bpftrace's own records.
+---@param text string
+---@return string
+local function without_field_names(text)
+  return (text:gsub("{ %.[%w_]+ =", ""):gsub(", %.[%w_]+ =", ","):gsub(" }", ""))
+end
+
 ---Reads the rest of a record. Gives nil if the file stops within it.
 ---@param input profkit.Input
 ---@param text string what follows the opening bracket
 ---@return { stacks: string[][], labels: table<string, string>?, value: string, map: string? }?
 local function read_record(input, text)
-  local stacks, keys = {}, {}
+  local stacks, keys, has_fields = {}, {}, false
   while true do
     local last_keys, value = text:match "^(.*)%]: *(.-)%s*$"
-    keys[#keys + 1] = (last_keys or text):match "^[, ]*(.*[^, ])"
+    text = last_keys or text
+    has_fields = has_fields or text:find "{ %.[%w_]+ =" ~= nil
+    keys[#keys + 1] = (has_fields and without_field_names(text) or text):match "^[, ]*(.*[^, ])"
     if value then
       return {
         stacks = stacks,
@@ -25,7 +34,7 @@ local function read_record(input, text)
       }
     end
     local stack, line = {}, input:line()
-    while line and not line:find "^[],]" do
+    while line and not (line:find "^[],]" or line:find "^ ?[})]+[], ]") do
       if line:find(START) then
         input:fail "expected a frame or the end of a key, not the start of another"
       elseif line:find "%S" then
