@@ -129,7 +129,7 @@ describe("stacks", function()
     assert.equal("/bin/web", helper.by_name(p:functions(), "module").main)
     parsing.check_saved_forms("stacks", text)
     parsing.check_cuts("stacks", text, function(part)
-      return not part:find "\t%d+\n? ?$"
+      return not part:find "\t%d+%s*$"
     end)
   end)
 end)

@@ -15,8 +15,9 @@ end
 ---@param line string
 ---@return string
 local function frame_text(line)
-  local text = line:match "^%s*0x%x+ : (.*)" or line
-  return (text:gsub("(%+0x%x+)/0x%x+", "%1"):gsub(" %(inexact%)%s*$", ""))
+  local text = line:match "^%s*0x%x+ : +(%S.*)" or line
+  text = text:match "^(.*%S) %(inexact%)%s*$" or text
+  return (text:gsub("(%+0x%x+)/0x%x+", "%1"))
 end
 
 ---@param input profkit.Input
@@ -34,7 +35,7 @@ return function(input, builder, records)
       stack = {}
     elseif is_message(line) then
       records:skip(line)
-    elseif frame_text(line):find "%S" then
+    elseif line:find "%S" then
       stack[#stack + 1] = frame_text(line)
     end
   end
