@@ -98,7 +98,6 @@ describe("the command", function()
       { empty, full, empty },
       { empty, full, "--parser", "callgrind" },
       { "diff", "--base", full, empty, "--new", empty, full },
-      { "check", full, empty, "--budget", "self:=a<=90%" },
     } do
       local _, said, status = profkit(table.unpack(words))
       assert.equal(0, status, said)

@@ -17,7 +17,7 @@ local function percent(share)
   return ("%.1f%%"):format(100 * share)
 end
 
-local list, columns = {}, { "runs a side", "outlier", "inconclusive" }
+local list, columns = {}, { "runs a side", "outlier", "inconclusive", "5 times passes" }
 for i, case in ipairs(CASES) do
   table.insert(columns, 2 + i, case[1])
 end
@@ -33,6 +33,9 @@ for _, runs in ipairs { 1, 2, 3, 5, 10 } do
         outlier = outlier,
       }
       row[case[1]], row.inconclusive = percent(failed), row.inconclusive or percent(doubted)
+      if case[1] == "5 times" then
+        row["5 times passes"] = percent(math.max(1 - failed - doubted, 0))
+      end
     end
     table.insert(list, row)
   end

@@ -42,7 +42,7 @@ describe("the commands", function()
       return status .. " " .. said
     end
     assert.matches(
-      "^0 passed\nsamples: 400 → 404, %+4 .*would catch is about %d+ %(2%d%.%d%%%)",
+      "^0 passed\nsamples: 400 → 404, %+4 .*would catch is about %d+ %(4%d%.%d%%%)",
       check(404)
     )
     assert.matches("^0 inconclusive: f may be slower.*about %d+ runs a side", check(440))
@@ -63,10 +63,11 @@ describe("the commands", function()
     local whole, cut = pk.parse "main;f 400\nmain;g 400\n", pk.parse "main;f 400\nmain;"
     assert.equal("failed, cut off", (judged(whole, cut)))
     assert.is_false((pk.check { new = cut, budgets = { "<=1000" } }))
-    assert.equal(
-      "inconclusive, cut off",
-      (judged(whole, whole:with_warning "x: the file may be cut off"))
-    )
+    local builder = pk.builder { metrics = whole.metrics }
+    builder:stack({ "main", "f" }, 400)
+    builder:stack({ "main", "g" }, 400)
+    builder:cut("it ends oddly", "maybe")
+    assert.equal("inconclusive, cut off", (judged(whole, (builder:finish()))))
   end)
 
   it("say that idle time counts wherever a share is limited", function()

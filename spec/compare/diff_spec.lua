@@ -196,7 +196,7 @@ describe("a comparison", function()
     local empty = full:focus "misspelt"
     local given = { base = empty, new = empty, max_increase = 2 }
     assert.matches("nothing is left", helper.failure(pk.check, given))
-    assert.is_true((pk.check { base = full, new = empty, max_increase = "2%" }))
+    assert.is_true((pk.check { base = full, new = full, max_increase = "2%" }))
   end)
 
   it("passes the options of pictures on from the command line", function()

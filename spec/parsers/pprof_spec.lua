@@ -45,7 +45,7 @@ describe("the pprof parser", function()
     local mix = helper.by_name(cpu:top(10))["main.mix"]
     assert.same({ 140000000, 180000000 }, { mix.self, mix.total })
     assert.same({
-      { name = "samples", unit = "count", kind = "sampled", period = 1 },
+      { name = "samples", unit = "count", kind = "sampled", period = 1, interval = 10000000 },
       { name = "cpu", unit = "ns", kind = "sampled", period = 10000000 },
     }, cpu.metrics)
     local heap = assert(pk.load(FIXTURES .. "indexer-heap.pb.gz"))

@@ -41,11 +41,10 @@ local OPTIONS = {
   },
 }
 
----What a pass is worth.
 ---@param outcome profkit.Verdict
 ---@param diff profkit.Diff
 ---@return string
-local function reach(outcome, diff)
+local function smallest_detectable_rise(outcome, diff)
   if outcome.detectable == 0 then
     return "These runs would catch any rise of the total."
   end
@@ -66,8 +65,8 @@ function WRITERS.text(outcome, diff)
     print "passed"
   end
   if outcome.verdict == "passed" and diff then
-    print(pk.text.printable(layout.headline(diff)))
-    print(reach(outcome, diff))
+    print(pk.text.printable(layout.headline(diff, outcome.total)))
+    print(smallest_detectable_rise(outcome, diff))
   end
   -- The first note is the method, which is worth a warning only if there are too few runs for it.
   local first = diff and diff.runs.base > 1 and diff.runs.new > 1 and 2 or 1
@@ -87,7 +86,7 @@ function WRITERS.markdown(outcome, diff)
     end))
   end
   if diff then
-    out:text(layout.headline(diff), reach(outcome, diff))
+    out:text(layout.headline(diff, outcome.total), smallest_detectable_rise(outcome, diff))
   end
   out:text(table.unpack(outcome.notes))
 end
@@ -120,6 +119,10 @@ return function(words)
     util.raise "check needs runs to look at, and with --max-increase a --base too; try profkit check --help"
   elseif not values.max_increase and #values.budget == 0 then
     util.raise "there is nothing to check; give --max-increase PERCENT or --budget 'SELECTOR<=LIMIT'"
+  elseif not values.max_increase and #values.files == 2 and #new == 2 then
+    local message = "two bare files look like an old run and a new one, and a budget limits the mean "
+      .. "of its runs; name the new one alone, or two runs of one build as --new FILE FILE"
+    util.raise(message)
   elseif #base > 0 and not values.max_increase then
     console.warn { "--base is not used without --max-increase" }
   end

@@ -77,7 +77,7 @@ return function(words)
   options.report = report
   local target = destination.choose(report, values, "diff")
   line:skip_unneeded(report ~= "top" and report or nil)
-  local base_runs, new_runs = sides.load(line, { base = base, new = new }, values)
+  local base_runs, new_runs = sides.load(line, { base = base, new = new }, values, true)
   local diff, problem =
     pk.diff(base_runs, new_runs, { normalize = values.normalize, metric = sides.metric(values) })
   collectgarbage() -- matching leaves as much garbage as the profiles are large

@@ -31,7 +31,7 @@ end
 ---@param path string
 ---@param values table
 ---@param progress profkit.Progress?
----@return profkit.Profile?, string?
+---@return profkit.Profile?, string?, "empty"?
 local function load(path, values, progress)
   return pk.load(path, {
     parser = values.parser,
@@ -58,12 +58,12 @@ local function start_workers(paths, values)
   end
 end
 
----Iterates over the profiles in some files, with a progress bar. Empty files are skipped with a
----warning, as long as one is not.
+---Iterates over the profiles in some files, with a progress bar.
 ---@param paths string[]
 ---@param values table
+---@param skips_empty boolean? empty files are skipped with a warning, as long as one is not
 ---@return fun(): profkit.Profile?
-function files.each(paths, values)
+function files.each(paths, values, skips_empty)
   local at, has_read_one, workers = 0, false, start_workers(paths, values)
   local function progress(done, size)
     local share = size and size > 0 and done / size or #paths > 1 and 0
@@ -80,16 +80,16 @@ function files.each(paths, values)
       return console.clear_progress()
     end
     progress(0)
-    local profile, problem
+    local profile, problem, cause
     if workers then
-      profile, problem = workers.result(at)
+      profile, problem, cause = workers.result(at)
     else
-      profile, problem = load(paths[at], values, progress)
+      profile, problem, cause = load(paths[at], values, progress)
     end
     if profile then
       has_read_one = true
       return profile
-    elseif tostring(problem):find ": the file is empty$" and (has_read_one or at < #paths) then
+    elseif skips_empty and cause == "empty" and (has_read_one or at < #paths) then
       console.warn { problem .. ", and was skipped" }
       return next_profile()
     end
@@ -111,7 +111,7 @@ function files.merged(values)
     console.clear_progress()
     return profile
   end
-  local profile, problem = pk.merge(files.each(paths, values))
+  local profile, problem = pk.merge(files.each(paths, values, true))
   return profile or error(problem, 0)
 end
 

@@ -87,13 +87,14 @@ end
 ---@param line profkit.CommandLine
 ---@param paths { base: string[], new: string[] }
 ---@param values table
+---@param skips_empty boolean? empty files are skipped, with a warning
 ---@return profkit.Profile[] base
 ---@return profkit.Profile[] new
-function sides.load(line, paths, values)
+function sides.load(line, paths, values, skips_empty)
   local runs = { base = {}, new = {} }
   local loading = sides.metric(values) and util.merged(values, { metric = {} }) or values
   local function load(list, ...)
-    for profile in files.each(list, loading) do
+    for profile in files.each(list, loading, skips_empty) do
       for _, side in ipairs { ... } do
         table.insert(runs[side], line:filtered(profile, values, side))
       end

@@ -22,8 +22,9 @@ end
 ---@param pipe file*
 ---@param profile profkit.Profile?
 ---@param problem string?
-local function send(pipe, profile, problem)
-  local store, fields = nil, { problem = problem }
+---@param cause string?
+local function send(pipe, profile, problem, cause)
+  local store, fields = nil, { problem = problem, cause = cause }
   if profile then
     store, fields = Profile.take_apart(profile)
   end
@@ -36,13 +37,14 @@ end
 ---@param path string
 ---@return profkit.Profile? profile
 ---@return string? message
+---@return string? cause
 local function receive(pipe, path)
   local head = pipe:read(4) or ""
   local expression = #head == 4 and pipe:read((("I4"):unpack(head)))
   local chunk = expression and load("return " .. expression, "=", "t", {})
   local fields = chunk and chunk() or nil
   if fields and fields.problem then
-    return nil, fields.problem
+    return nil, fields.problem, fields.cause
   end
   local store = fields and processes.receive(pipe)
   if fields and store then
@@ -55,7 +57,7 @@ end
 ---@param paths string[]
 ---@param count integer
 ---@param load_file fun(path: string): profkit.Profile?, string?
----@return { result: (fun(index: integer): profkit.Profile?, string?), stop: fun() } # ask for each file, in order
+---@return { result: (fun(index: integer): profkit.Profile?, string?, string?), stop: fun() } # ask for each file, in order
 return function(paths, count, load_file)
   local pipes, children = {}, {}
   for worker = 1, count do

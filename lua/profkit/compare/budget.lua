@@ -99,10 +99,10 @@ function Budget:measure(run)
   return known and sum or nil, estimated
 end
 
----Why the mean of the runs is over the budget, or nothing.
+---Why the mean of the runs is over the budget, or may be; or nothing.
 ---@param runs profkit.Profile[]
----@return string?
-function Budget:excess(runs)
+---@return profkit.Reason?
+function Budget:judge(runs)
   local unit = self.figure == "calls" and "count" or runs[1].unit
   local factor = self.unit == "%" and 1 or units.factor(self.unit, unit) or self.amount == 0 and 1
   if not factor then
@@ -116,12 +116,16 @@ function Budget:excess(runs)
       kind
     )
   end
-  local spent, total, matched, estimated = 0, 0, false, false
+  local spent, total, unfiltered, rootless, matched, estimated = 0, 0, 0, 0, false, false
   for _, profile in ipairs(runs) do
     local run, conversion = sides.aligned(profile, runs[1])
     local figure, is_estimate = self:measure(run)
     spent = spent + (figure or 0) * 1.0 * (self.figure == "calls" and 1 or conversion)
     total = total + run.percent_base * 1.0 * conversion
+    unfiltered = unfiltered + run.unfiltered_total * 1.0 * conversion
+    if self.figure == "total" and (self.wanted or run.total ~= run.unfiltered_total) then
+      rootless = rootless + run:_rootless_costs(conversion)[run._index]
+    end
     matched = matched or figure ~= nil
     estimated = estimated or is_estimate or false
   end
@@ -129,14 +133,19 @@ function Budget:excess(runs)
     util.raise("budget %s: the selector matches no function", text.quote(self.text))
   end
   local limit = self.unit == "%" and total * self.amount / 100 or self.amount * factor * #runs
-  if spent > limit + math.abs(limit) * 1e-13 then
-    local share = self.unit == "%" and (" (%s)"):format(units.percent(spent, total)) or ""
-    return ("over the budget %s: %s%s%s"):format(
-      self.text,
-      estimated and "~" or "",
-      units.format(spent / #runs, unit),
-      share
-    )
+  local function shown(cost)
+    local share = self.unit == "%" and (" (%s)"):format(units.percent(cost, total)) or ""
+    return (estimated and "~" or "") .. units.format(cost / #runs, unit) .. share
+  end
+  limit = limit + math.abs(limit) * 1e-13
+  if spent > limit then
+    local message = ("over the budget %s: %s"):format(self.text, shown(spent))
+    return { verdict = "failed", kind = "budget", message = message }
+  elseif math.min(spent + rootless, unfiltered) > limit and rootless > 0 then
+    local message = "may be over the budget %s: it has %s, and may have some of the %s in stacks that "
+      .. "lost their root; record deeper stacks"
+    message = message:format(self.text, shown(spent), shown(rootless))
+    return { verdict = "inconclusive", kind = "budget", message = message }
   end
 end
 

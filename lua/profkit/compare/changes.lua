@@ -3,6 +3,7 @@
 local Noise = require "profkit.compare.noise"
 local list = require("profkit.core").list
 local statistics = require "profkit.compare.statistics"
+local util = require "profkit.base.util"
 
 local abs = math.abs
 
@@ -20,6 +21,7 @@ local MOST_FITTED = 1000 -- functions from which the noise is predicted
 ---@class profkit.Changes
 ---@field costs profkit.Costs
 ---@field noise profkit.Noise
+---@field private sampling profkit.Sampling
 ---@field totals number[] by run
 ---@field total profkit.Change
 ---@field status (string|false)[] false for a number that is not in use
@@ -55,18 +57,19 @@ local function costliest(costs)
 end
 
 ---@param costs profkit.Costs
----@param metric profkit.Metric
+---@param sampling profkit.Sampling
 ---@return profkit.Changes
-function Changes.new(costs, metric)
+function Changes.new(costs, sampling)
   local totals = {}
   for run, profile in ipairs(costs.runs) do
     totals[run] = profile.total * costs.factors[run]
   end
-  local noise = Noise.new(totals, costs.base, metric, costliest(costs))
+  local noise = Noise.new(totals, costs.base, sampling, costliest(costs))
   local changes = setmetatable({
     costs = costs,
     noise = noise,
-    counting = Noise.new(totals, costs.base, { name = "calls", kind = "exact" }, function() end),
+    sampling = sampling,
+    counting = Noise.new(totals, costs.base, { is_exact = true }, function() end),
     totals = totals,
     total = noise:estimate(totals, ALPHA.whole, true),
     sums = { self = 0.0, total = 0.0 },
@@ -88,6 +91,16 @@ function Changes.new(costs, metric)
   end
   for _, number in ipairs(untested) do
     changes:test(number, costs:series(number, series))
+  end
+  return changes
+end
+
+---The same changes, tested against the noise that is usual between runs.
+---@return profkit.Changes
+function Changes:with_usual_noise()
+  local changes = Changes.new(self.costs, util.merged(self.sampling, { assumes_noise = true }))
+  for number, name in pairs(self.was) do
+    changes.was[number], changes.status[number] = name, "renamed"
   end
   return changes
 end

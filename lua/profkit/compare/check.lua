@@ -4,6 +4,7 @@ local diff = require "profkit.compare.diff"
 local options = require "profkit.base.options"
 local parse_budget = require "profkit.compare.budget"
 local sides = require "profkit.compare.runs"
+local text = require "profkit.base.text"
 local util = require "profkit.base.util"
 
 local OPTIONS = {
@@ -16,38 +17,57 @@ local OPTIONS = {
   inconclusive = { choices = { "pass", "fail" }, default = "pass" },
 }
 
----A gate that looks at nothing would always pass, as after a filter with a misspelt selector.
----@param runs profkit.Profile[]
-local function require_cost(runs)
-  for _, run in ipairs(runs) do
-    if #run.filters == 0 or #run:top(1) > 0 then
-      return
+---Whether a run has cost in its metric. An exact one, such as leaked bytes, may rightly be 0 beside
+---some other that is not.
+---@param run profkit.Profile
+---@return boolean
+local function has_cost(run)
+  local is_exact = run.metrics[run._index].kind == "exact"
+  for _, metric in ipairs(run.metrics) do
+    local view = (is_exact or metric.name == run.metric) and run:use(metric.name)
+    if view and (view.total ~= 0 or view:has_negative_costs()) then
+      return true
     end
   end
-  util.raise(
-    "check: nothing is left after the filters (%s); the report top shows what each matches",
-    table.concat(runs[1].filters, "; ")
-  )
+  return false
 end
 
----A run that stops short looks faster than it was. Readers say so in a warning, and say "may be" or
----"or" where the file could also be whole.
+---A gate that looks at nothing would always pass: after a filter on a function that was renamed, or
+---where the profiler took no samples. Filters may leave nothing of some runs, by chance.
+---@param runs profkit.Profile[]
+---@param side string
+local function require_cost(runs, side)
+  local is_any_left = false
+  for i, run in ipairs(runs) do
+    if has_cost(run) then
+      is_any_left = true
+    elseif #run.filters == 0 or run.unfiltered_total == 0 then
+      local message = "check: %s measured nothing, as its %s is 0; record it again, or for longer"
+      util.raise(message, run.source or ("%s run %d"):format(side, i), text.printable(run.metric))
+    end
+  end
+  if not is_any_left then
+    util.raise(
+      "check: nothing is left of the %s runs after the filters (%s); if a function was renamed, "
+        .. "select both names; the report top shows what each filter matches",
+      side,
+      table.concat(runs[1].filters, "; ")
+    )
+  end
+end
+
+---A run that stops short looks faster than it was.
 ---@param runs profkit.Profile[]
 ---@return profkit.Reason[]
 local function cut_runs(runs)
   local reasons = {}
   for _, run in ipairs(runs) do
-    for _, warning in ipairs(run.warnings) do
-      local is_doubtful = warning:find "may be cut off" or warning:find " or [%a ]*cut off"
-      if is_doubtful or warning:find " is cut off" then
-        table.insert(reasons, {
-          verdict = is_doubtful and "inconclusive" or "failed",
-          kind = "cut off",
-          message = warning .. "; only whole runs can pass, so record it again",
-        })
-        break
-      end
-    end
+    reasons[#reasons + 1] = run.cut
+      and {
+        verdict = run.cut.is_certain and "failed" or "inconclusive",
+        kind = "cut off",
+        message = run.cut.message .. "; only whole runs can pass, so record it again",
+      }
   end
   return reasons
 end
@@ -81,21 +101,25 @@ return function(given)
     util.raise "check: there is nothing to check; give a maximum increase or a budget"
   end
   local base = settings.max_increase and sides.listed(settings.base, "check: base") or {}
-  require_cost(util.joined(runs, base))
+  local all = sides.using(util.joined(base, runs), settings.metric)
+  all = util.map(all, function(run)
+    return (sides.aligned(run, all[1]))
+  end)
+  base, runs = table.move(all, 1, #base, 1, {}), table.move(all, #base + 1, #all, 1, {})
+  require_cost(runs, "new")
+  if base[1] then
+    require_cost(base, "base")
+  end
   local outcome = { verdict = "passed", reasons = {}, notes = {} }
   if settings.max_increase then
     local problem
-    d, problem = diff(base, runs, { normalize = settings.normalize, metric = settings.metric })
+    d, problem = diff(base, runs, { normalize = settings.normalize })
     outcome = (d or error(problem, 0)):verdict(settings.max_increase)
   end
   local reasons = util.joined(cut_runs(util.joined(base, runs)), outcome.reasons)
-  local limited = d and sides.using(base, settings.metric) -- the runs of which a share is gated
-  runs = budgets[1] and sides.using(runs, settings.metric) or runs
+  local limited = d and base -- the runs of which a share is gated
   for _, budget in ipairs(budgets) do
-    local excess = budget:excess(runs)
-    if excess then
-      table.insert(reasons, { verdict = "failed", kind = "budget", message = excess })
-    end
+    reasons[#reasons + 1] = budget:judge(runs)
     limited = budget.unit == "%" and runs or limited
   end
   outcome.notes[#outcome.notes + 1] = limited and sides.idle_note(limited)

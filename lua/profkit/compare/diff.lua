@@ -4,9 +4,9 @@ local Changes = require "profkit.compare.changes"
 local Costs = require "profkit.compare.costs"
 local Ranking = require "profkit.compare.ranking"
 local declared = require "profkit.base.options"
-local find_outliers = require "profkit.compare.outliers"
 local find_renames = require "profkit.compare.renames"
 local layout = require "profkit.compare.layout"
+local outliers_of = require "profkit.compare.outliers"
 local registries = require "profkit.base.registry"
 local reporting = require "profkit.output.reporting"
 local sides = require "profkit.compare.runs"
@@ -19,6 +19,7 @@ local verdict_of = require "profkit.compare.verdict"
 ---@field run integer its place on that side
 ---@field source? string
 ---@field factor number its total over the median of its side
+---@field explained_by? string for a slow new run, the one function that made it so
 
 ---@class profkit.Diff
 ---@field base profkit.Profile the mean run, with its functions named as on the new side
@@ -31,6 +32,7 @@ local verdict_of = require "profkit.compare.verdict"
 ---@field unit string
 ---@field notes string[] how far the figures can be trusted
 ---@field warnings string[]
+---@field _is_noise_unknown boolean
 ---@field _ranking profkit.Ranking
 ---@field _sides { base: table, new: table } what a table's heading needs of the mean runs
 ---@field _rows? profkit.Rows
@@ -50,7 +52,8 @@ end
 function Diff:verdict(percent)
   local option = { percent = { type = "number", argument = "PERCENT" } }
   percent = declared.resolve("verdict", option, { percent = percent or false }).percent
-  return verdict_of(self, self._ranking, percent)
+  local ranking = self._is_noise_unknown and Ranking.new(self._ranking.changes:with_usual_noise())
+  return verdict_of(self, ranking or self._ranking, percent)
 end
 
 ---@private
@@ -136,7 +139,7 @@ local function choose_runs(profiles, base_count)
     aligned[run], conversions[run] = sides.aligned(profile, profiles[1])
     totals[run] = aligned[run].total * 1.0 * conversions[run]
   end
-  local far = find_outliers(totals, base_count)
+  local far = outliers_of.find(totals, base_count)
   local runs, factors, kept_base, outliers = {}, {}, 0, {}
   for run, profile in ipairs(aligned) do
     local is_base = run <= base_count
@@ -150,6 +153,16 @@ local function choose_runs(profiles, base_count)
     else
       runs[#runs + 1], factors[#factors + 1] = profile, conversions[run]
       kept_base = kept_base + (is_base and 1 or 0)
+    end
+  end
+  for _, outlier in ipairs(outliers) do
+    if outlier.side == "new" and outlier.factor > 1 then
+      local run = base_count + outlier.run
+      local others = table.move(runs, kept_base + 1, #runs, 1, {})
+      local all_factors = table.move(factors, kept_base + 1, #runs, 1, {})
+      table.insert(all_factors, conversions[run])
+      local costs = Costs.new(util.joined(others, { aligned[run] }), #others, all_factors)
+      outlier.explained_by = outliers_of.culprit(costs)
     end
   end
   return runs, factors, kept_base, outliers
@@ -184,6 +197,26 @@ local function noisiest_metric(runs, factors)
     end
   end
   return metric
+end
+
+---A timer that ticks through the whole run gives a total that is off by under a tick. Only what
+---filters chose among its samples is chance. Allocations are sampled at random.
+---@param runs profkit.Profile[]
+---@param metric profkit.Metric
+---@return profkit.Sampling
+local function sampling_of(runs, metric)
+  local period, chance = metric.kind == "sampled" and metric.period or 0, 0
+  for _, run in ipairs(runs) do
+    local own = run.metrics[run._index]
+    if run.unit == "bytes" or run.total <= 0 or run.unfiltered_total < run.total then
+      chance = 1
+    else
+      local rounding = (own.period or 0) / 6 / run.total
+      chance = math.max(chance, 1 - run.total / run.unfiltered_total + rounding)
+    end
+  end
+  local total_period = period * math.min(chance, 1)
+  return { is_exact = metric.kind == "exact", period = period, total_period = total_period }
 end
 
 local STRENGTH = { flat = 1, graph = 2, stacks = 3 }
@@ -260,7 +293,7 @@ local function compare(profiles, given_base, normalize)
     scale_to_base(runs, factors, base_count)
   end
   local metric = noisiest_metric(runs, factors)
-  local changes = Changes.new(Costs.new(runs, base_count, factors), metric)
+  local changes = Changes.new(Costs.new(runs, base_count, factors), sampling_of(runs, metric))
   if not are_parts_of_one(runs[1], runs[#runs]) then -- within one run nothing is renamed
     find_renames(changes)
   end
@@ -271,6 +304,7 @@ local function compare(profiles, given_base, normalize)
     metric = profiles[1].metric,
     unit = profiles[1].unit,
     warnings = distinct_warnings(profiles),
+    _is_noise_unknown = #runs == 2 and metric.kind ~= "exact",
     _ranking = Ranking.new(changes),
   }, class) --[[@as profkit.Diff]]
   diff._sides =

@@ -8,6 +8,8 @@ local util = require "profkit.base.util"
 local layout = {}
 
 layout.EXACT = "With one run a side, noise between runs is unknown: counters are taken as exact."
+layout.USUAL_NOISE = "With one run a side, noise between runs is unknown: only what no usual noise "
+  .. "explains can fail."
 layout.NORMALIZED = "Shares are compared: every run is scaled to the base's mean total."
 
 ---"+12 ms".
@@ -180,9 +182,10 @@ end
 
 ---"cpu: 2.31 s → 2.60 s, +290 ms ±120 ms (+12.6%), slower".
 ---@param diff profkit.Diff
+---@param total profkit.Change
 ---@return string
-function layout.headline(diff)
-  local total, unit = diff.total, diff.unit
+function layout.headline(diff, total)
+  local unit = diff.unit
   local word = total.status ~= "same" and layout.word(total.status, unit)
     or total.change == 0 and "the same"
     or "within the noise"
@@ -245,7 +248,7 @@ layout.report = {
     if filters.base == filters.new and filters.new ~= "" then
       table.insert(lines, "filters: " .. filters.new)
     end
-    out:heading(layout.headline(diff), 2)
+    out:heading(layout.headline(diff, diff.total), 2)
     out:text(table.unpack(util.joined(lines, diff.notes)))
     out:table(rows)
     local estimate = (sides.new.shape == "graph" or sides.new.estimated) and "~" or ""

@@ -12,6 +12,9 @@ local abs, max, min, sqrt = math.abs, math.max, math.min, math.sqrt
 local PEERS = 15 -- the costliest functions, which show the machine's noise
 local MOST_BORROWED = 10 -- degrees of freedom that a function gains from them
 local LEAST_RELATIVE = 1e-12
+-- With one run a side, `check` takes noise to be as large as it usually gets: these deviations,
+-- and more for a timed function below this share of the total.
+local USUAL = { total = 0.08, fn = 0.1, small = 0.05 }
 local POWER = 0.8416 -- standard errors beyond the margin, at which a change is seen 4 times in 5
 
 ---@class profkit.Change
@@ -28,6 +31,8 @@ local POWER = 0.8416 -- standard errors beyond the margin, at which a change is 
 ---@field private count integer
 ---@field private freedom integer
 ---@field private period number of sampling, or 0
+---@field private total_period number what a unit of the total adds to its variance, by sampling
+---@field private is_assumed boolean
 ---@field private is_exact boolean
 ---@field private relative number
 ---@field private knee number
@@ -95,19 +100,28 @@ function Noise:fit(functions, totals)
   self.knee = max(per_cost / self.relative, abs(totals[1] / 1e6), 1e-100)
 end
 
+---What is known of the noise before the runs are looked at.
+---@class profkit.Sampling
+---@field is_exact? boolean
+---@field period? number the cost of one sample
+---@field total_period? number the same, as far as it is chance how many samples the total has
+---@field assumes_noise? boolean with one run a side, allow for the usual noise between runs
+
 ---@param totals number[]
 ---@param base_count integer
----@param metric profkit.Metric
+---@param sampling profkit.Sampling
 ---@param functions fun(): number[]? not called with one run a side
 ---@return profkit.Noise
-function Noise.new(totals, base_count, metric, functions)
-  local period = metric.kind == "sampled" and metric.period or 0
+function Noise.new(totals, base_count, sampling, functions)
+  local period = sampling.period or 0
   local noise = setmetatable({
     base = base_count,
     count = #totals,
     freedom = #totals - 2,
     period = period,
-    is_exact = metric.kind == "exact",
+    total_period = sampling.total_period or period,
+    is_exact = sampling.is_exact,
+    is_assumed = #totals == 2 and sampling.assumes_noise and not sampling.is_exact,
     relative = LEAST_RELATIVE,
     knee = period / LEAST_RELATIVE,
     borrowed = 0,
@@ -115,6 +129,9 @@ function Noise.new(totals, base_count, metric, functions)
   }, Noise)
   if noise.freedom > 0 then
     noise:fit(functions, totals)
+  elseif noise.is_assumed then
+    noise.relative = USUAL.fn ^ 2
+    noise.knee = period > 0 and period / noise.relative or max(abs(totals[1] * USUAL.small), 1e-100)
   end
   return noise
 end
@@ -134,9 +151,14 @@ function Noise:on_scale(series, mean, is_total)
   end
   local base, base_squares = statistics.mean(scaled, 1, self.base)
   local new, new_squares = statistics.mean(scaled, self.base + 1, self.count)
-  local sampling, freedom = self.period / (mean + self.knee), self.freedom
-  if freedom == 0 then
-    return new - base, sampling, math.huge
+  local sampling = (is_total and self.total_period or self.period) / (mean + self.knee)
+  local freedom = self.freedom
+  if self.is_assumed then
+    local usual = is_total and USUAL.total or USUAL.fn
+    local machine = usual ^ 2 * (self.period > 0 and mean / (mean + self.knee) or 1)
+    return new - base, sampling + machine, math.huge
+  elseif freedom == 0 then -- with nothing known of the machine, the total is given as much as a function
+    return new - base, self.period / (mean + self.knee), math.huge
   end
   local own, borrowed = (base_squares + new_squares) / freedom, is_total and 0 or self.borrowed
   local shrunk = (borrowed * self.relative + freedom * own) / (borrowed + freedom)
@@ -173,7 +195,9 @@ end
 ---@param varies boolean
 ---@return boolean
 function Noise:is_absent(varies)
-  return self.period == 0 and not varies and (self.is_exact or self.freedom == 0)
+  return self.period == 0
+    and not varies
+    and (self.is_exact or self.freedom == 0 and not self.is_assumed)
 end
 
 ---@param series number[]

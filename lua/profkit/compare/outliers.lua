@@ -4,15 +4,19 @@ local statistics = require "profkit.compare.statistics"
 
 local LEAST_FACTOR = 1.5 -- between a run's total and the median of its side
 local DEVIATIONS = 5 * 1.4826 -- five standard deviations, in median absolute deviations
+local EXPLAINED = 0.8 -- of a run's excess
+local LEAST_REST = 0.05 -- of a run: what must lie outside a function, to show that the rest was as usual
+
+local outliers = {}
 
 ---A run is an outlier if it is far from its side's median, both outright and for the spread of all
 ---the runs. If over a third of a side are that far, that is how the program behaves.
 ---@param totals number[] the base ones first
 ---@param base_count integer
 ---@return table<integer, number> factors by run: an outlier's total over its side's median
-return function(totals, base_count)
+function outliers.find(totals, base_count)
   local sides = { { 1, base_count }, { base_count + 1, #totals } }
-  local factors, distances, outliers = {}, {}, {}
+  local factors, distances, found = {}, {}, {}
   for _, side in ipairs(sides) do
     local first, last = side[1], side[2]
     local median = statistics.median(table.move(totals, first, last, 1, {}))
@@ -38,8 +42,39 @@ return function(totals, base_count)
       end
     end
     for _, run in ipairs(#far <= (side[2] - side[1] + 1) // 3 and far or {}) do
-      outliers[run] = factors[run]
+      found[run] = factors[run]
     end
   end
-  return outliers
+  return found
 end
+
+---A busy machine slows everything. Where one function accounts for a slow run, and the rest of the
+---program took much its usual time, the program itself is sometimes slow.
+---@param costs profkit.Costs of the usual runs, as its base, and the slow one
+---@return string? name of the deepest such function
+function outliers.culprit(costs)
+  local totals, culprit, least, series = {}, nil, math.huge, nil
+  for run, profile in ipairs(costs.runs) do
+    totals[run] = profile.total * 1.0 * costs.factors[run]
+  end
+  local usual, slow = statistics.mean(totals, 1, costs.base), totals[#totals]
+  local function explains(figures, least_rest)
+    local own_usual, own_slow = statistics.mean(figures, 1, costs.base), figures[#figures]
+    local rest = usual - own_usual
+    return own_slow - own_usual >= EXPLAINED * (slow - usual)
+      and rest >= least_rest * usual
+      and slow - own_slow <= rest * math.sqrt(slow / usual) + usual * 1e-9
+  end
+  for number = 1, costs.count do
+    series = costs:series(number, series)
+    local size = series.total[#totals]
+    if explains(series.self, 0) then
+      return costs:name(number)
+    elseif series.has_total and size < least and explains(series.total, LEAST_REST) then
+      culprit, least = costs:name(number), size
+    end
+  end
+  return culprit
+end
+
+return outliers

@@ -2,6 +2,7 @@
 
 local Builder = require "profkit.model.builder"
 local Profile = require "profkit.model.profile"
+local metrics = require "profkit.model.metrics"
 local text = require "profkit.base.text"
 local units = require "profkit.base.units"
 local util = require "profkit.base.util"
@@ -65,10 +66,30 @@ local function calls_of(run)
     util.raise("%s has no call counts: %s", run.source or "the profile", cause)
   end
   local fields = {}
-  for _, name in ipairs { "format", "source", "sources", "filters", "matches", "warnings" } do
+  for _, name in ipairs { "format", "source", "sources", "filters", "matches", "warnings", "cut" } do
     fields[name] = run[name]
   end
   return assert(builder:finish()):_with(fields)
+end
+
+---Counts of samples that were taken at different intervals are compared as time.
+---@param list profkit.Profile[]
+---@return profkit.Profile[]
+local function in_common_terms(list)
+  local name, own = list[1].metric, {}
+  local common = list[1].metrics[list[1]._index]
+  for i, run in ipairs(list) do
+    for _, metric in ipairs(run.metrics) do
+      own[i] = metric.name == name and metric or own[i]
+    end
+    common = own[i] and metrics.common(common, own[i]) or common
+  end
+  for i, run in ipairs(common.unit == "ns" and list or {}) do
+    if own[i] and own[i].interval then
+      list[i] = run:rewrite { metric = { name = name, unit = "ns" }, scale = own[i].interval }
+    end
+  end
+  return list
 end
 
 ---The runs, with the first showing a metric. Where none is named so, "calls" is the call counts.
@@ -85,7 +106,7 @@ function runs.using(list, metric)
   end
   list = util.joined(list, {})
   list[1] = metric and list[1]:use(metric) or list[1]
-  return list
+  return in_common_terms(list)
 end
 
 ---What to say beside a share of the total if part of that total is waiting, as in Node's profiles.

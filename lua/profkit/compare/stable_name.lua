@@ -13,12 +13,30 @@ local SERIALS = {
   { "(%$Proxy)%d+", "%1" },
   { "(Generated%a+Accessor)%d+", "%1" },
   { "(CGLIB%$%$)%x+", "%1" },
-  { "(%.llvm%.)%d+$", "%1" },
   { "( at 0x)%x+", "%1" }, -- Python's `<function f at 0x7f3a>`
   { "^@0x%x+(%x%x%x)$", "@0x%1" }, -- LuaJIT's C functions; their place in a page stays
   { "^(thread) %(%w+%)", "%1" }, -- py-spy's roots
   { "^(process) %d+", "%1" },
 }
+
+---What a compiler adds to the name of a function's copies and parts, as in `f.isra.0.cold`, or in
+---`f() [clone .lto_priv.0]` once that is demangled. Which of them it makes varies between builds.
+local without_clone_suffixes
+do
+  local P = lpeg.P
+  local kind = P "lto_priv"
+    + "constprop"
+    + "isra"
+    + "part"
+    + "cold"
+    + "localalias"
+    + "llvm"
+    + "__uniq"
+    + "specialized"
+  local suffix = "." * kind * ("." * lpeg.R "09" ^ 1) ^ 1 + "." * (P "cold" + "localalias")
+  local suffixes = (suffix + " [clone " * suffix ^ 1 * "]" + " (" * suffix ^ 1 * ")") ^ 1 * -1
+  without_clone_suffixes = lpeg.C((1 - suffixes) ^ 1)
+end
 
 ---Counters that number the closures of a function, and shift when one is added.
 local COUNTERS = {
@@ -33,7 +51,13 @@ local COUNTERS = {
 local HINT
 do
   local P, S = lpeg.P, lpeg.S
-  local inner = S "$#@" + ".func" + ".llvm." + " at 0x" + "Accessor"
+  local inner = S "$#@"
+    + ".func"
+    + "." * lpeg.R("az", "__") ^ 1 * ("." * lpeg.R "09" + "]")
+    + ".cold"
+    + ".localalias"
+    + " at 0x"
+    + "Accessor"
   local special = S "$#@. A"
   HINT = P "thread " + "process " + ((1 - special) ^ 1 + (special - inner)) ^ 0 * inner
 end
@@ -51,6 +75,7 @@ return function(full)
   if #name > MAX_LENGTH or not HINT:match(name) then
     return name, place
   end
+  name = without_clone_suffixes:match(name) or name
   for _, serial in ipairs(SERIALS) do
     name = name:gsub(serial[1], serial[2])
   end

@@ -8,10 +8,11 @@ local units = require "profkit.base.units"
 local util = require "profkit.base.util"
 
 local MOST_DOUBTS = 5 -- on a noisy machine there is one for every large function
+local MUST_CATCH = 0.5 -- of the base total: runs that would miss such a rise cannot pass
 
 ---@class profkit.Reason
 ---@field verdict "failed"|"inconclusive"
----@field kind "self"|"inclusive"|"total"|"calls"|"budget"|"cut off"
+---@field kind "self"|"inclusive"|"total"|"calls"|"budget"|"cut off"|"noise"|"outliers"
 ---@field message string
 ---@field name? string of the function
 ---@field file? string
@@ -84,8 +85,8 @@ local function increases(diff, ranking, percent, verdict)
         or nil,
     }, claim, row.via)
   end
-  local change = diff.total.change
-  if change > allowed * (1 + 1e-13) and (diff.total.status == "slower" or not is_real) then
+  local change = changes.total.change
+  if change > allowed * (1 + 1e-13) and (changes.total.status == "slower" or not is_real) then
     local reason = { verdict = verdict, kind = "total", change = change }
     if not is_real then
       reason.runs_needed = noise:runs_needed(changes.totals, Changes.ALPHA.whole, change, true)
@@ -126,6 +127,59 @@ local function call_increases(ranking, percent)
   end)
 end
 
+---One slow run may be the machine's fault. Several are not, nor one that a function explains.
+---@param diff profkit.Diff
+---@return profkit.Reason?
+local function slow_outliers(diff)
+  local slow, name = {}, nil
+  for _, outlier in ipairs(diff.outliers) do
+    if outlier.side == "new" and outlier.factor > 1 then
+      slow[#slow + 1], name = outlier, name or outlier.explained_by
+    end
+  end
+  if name or slow[2] then
+    local message = "%d of the %d new runs took far more than the others%s, so the program may "
+      .. "sometimes be %s; compare %s with the rest by profkit diff"
+    return {
+      verdict = "inconclusive",
+      kind = "outliers",
+      name = name,
+      message = message:format(
+        #slow,
+        diff.runs.new,
+        name and ", in " .. name or "",
+        layout.word("slower", diff.unit),
+        slow[1].source or "new run " .. slow[1].run
+      ),
+    }
+  end
+end
+
+---@param changes profkit.Changes
+---@param detectable number the smallest rise of the total that stands out from the noise
+---@param allowed number
+---@return profkit.Reason?
+local function too_noisy(changes, detectable, allowed)
+  local total = changes.total
+  local wanted = math.max(math.abs(total.base) * MUST_CATCH, allowed)
+  local rules_out_a_rise = total.status == "faster"
+  if detectable > wanted and wanted > 0 and not rules_out_a_rise then
+    local needed = changes.noise:runs_needed(changes.totals, Changes.ALPHA.whole, wanted, true)
+    local message = "these runs are too few or too noisy to show a rise of the total under %s; "
+      .. "about %s a side would show one of %s"
+    return {
+      verdict = "inconclusive",
+      kind = "noise",
+      runs_needed = needed,
+      message = message:format(
+        units.percent(detectable, math.abs(total.base)),
+        text.plural(needed, "run"),
+        units.percent(wanted, math.abs(total.base))
+      ),
+    }
+  end
+end
+
 ---@param diff profkit.Diff
 ---@param ranking profkit.Ranking
 ---@param percent number
@@ -140,20 +194,26 @@ return function(diff, ranking, percent)
       reasons[#reasons + 1] = (reason.kind ~= "self" or reason.is_new) and reason or nil
     end
   end
-  reasons = reasons[1] and reasons or increases(diff, ranking, percent, "inconclusive")
+  local allowed = math.abs(diff.total.base) * percent / 100
+  local detectable = changes.noise:smallest_rise(changes.totals, Changes.ALPHA.whole)
+  if not reasons[1] then
+    reasons = increases(diff, ranking, percent, "inconclusive")
+    reasons[1] = reasons[1] or too_noisy(changes, detectable, allowed)
+    reasons[#reasons + 1] = slow_outliers(diff)
+  end
   local runs_needed
   for _, reason in ipairs(reasons) do
     runs_needed = reason.runs_needed and math.max(reason.runs_needed, runs_needed or 0)
+      or runs_needed
   end
+  local notes = util.joined(diff.notes, {})
+  notes[1] = diff._is_noise_unknown and layout.USUAL_NOISE or notes[1]
   return {
     verdict = reasons[1] and reasons[1].verdict or "passed",
     reasons = reasons,
-    total = diff.total,
-    detectable = math.max(
-      changes.noise:smallest_rise(changes.totals, Changes.ALPHA.whole),
-      math.abs(diff.total.base) * percent / 100
-    ),
+    total = changes.total,
+    detectable = math.max(detectable, allowed),
     runs_needed = runs_needed,
-    notes = util.joined(diff.notes, {}),
+    notes = notes,
   }
 end

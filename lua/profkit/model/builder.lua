@@ -6,6 +6,7 @@ local core = require "profkit.core"
 local declared = require "profkit.base.options"
 local labels = require "profkit.model.labels"
 local limits = require "profkit.base.limits"
+local notes = require "profkit.model.notes"
 local text = require "profkit.base.text"
 local units = require "profkit.base.units"
 local util = require "profkit.base.util"
@@ -15,6 +16,7 @@ local util = require "profkit.base.util"
 ---@field unit? "ns"|"us"|"ms"|"s"|"bytes"|"count" `count` unless given
 ---@field kind? "exact"|"timed"|"sampled" unless given, `timed` for a time and otherwise `exact`
 ---@field period? number the cost of one sample, where known
+---@field interval? number in a count of periodic samples, the ns that one stands for
 ---@field waits? boolean totals include waiting, which is nobody's self cost, so may pass the whole
 ---@field base_label? string costs with this label are a base that was subtracted; percentages are of them
 
@@ -38,6 +40,9 @@ local util = require "profkit.base.util"
 ---@field store profkit.core.Store for profkit's own scanners and recorder
 ---@field private addresses? profkit.Addresses
 ---@field private warnings string[]
+---@field private notes string[]
+---@field private cut_off? profkit.Cut
+---@field snapshots profkit.Snapshot[]
 ---@field shape? profkit.Shape so far
 ---@field counted? boolean its stacks have call counts
 ---@field keeps_time boolean false where nothing will ask for it; a parser may then skip that work
@@ -59,7 +64,7 @@ Builder.skipped = {}
 -- stylua: ignore
 local KNOWN = {
   builder = util.set { "metrics", "shape", "counted" },
-  metric = util.set { "name", "unit", "kind", "period", "waits", "base_label" },
+  metric = util.set { "name", "unit", "kind", "period", "interval", "waits", "base_label" },
   -- A row of figures may stand for its function.
   fn = util.set {
     "name", "file", "line", "column", "module", "parent", "fn", "self", "total", "calls",
@@ -116,6 +121,8 @@ function Builder.new(options)
     keeps_lines = not Builder.skipped.lines,
     metrics = {},
     warnings = {},
+    notes = {},
+    snapshots = {},
     checked = {},
     shape = options.shape,
     counted = options.counted,
@@ -148,6 +155,8 @@ function Builder:metric(metric)
     util.raise("a unit is ns, us, ms, s, bytes or count, not %s", text.quote(unit))
   elseif not KINDS[kind] then
     util.raise("a metric's kind is exact, timed or sampled, not %s", text.quote(kind))
+  elseif metric.interval and not (math.type(metric.interval) and metric.interval > 0) then
+    util.raise("a metric's interval is a number of ns above 0, not %s", text.quote(metric.interval))
   end
   local index = self.store:add_metric()
   self.metrics[index] = {
@@ -155,6 +164,7 @@ function Builder:metric(metric)
     unit = unit,
     kind = kind,
     period = metric.period,
+    interval = unit == "count" and metric.interval or nil,
     waits = metric.waits,
     base_label = metric.base_label,
   }
@@ -360,6 +370,32 @@ function Builder:warn(message)
   end
 end
 
+---Says that the input stops short, or "maybe" does. This warns, and sets the profile's `cut`.
+---@param message string
+---@param doubt "maybe"?
+function Builder:cut(message, doubt)
+  self:warn(message)
+  if not self.cut_off or not (doubt or self.cut_off.is_certain) then
+    self.cut_off = { message = tostring(message), is_certain = not doubt }
+  end
+end
+
+---Says that the costs are a snapshot of a heap, which other snapshots of it must not be added to.
+---@param heap string any text that is the same for every snapshot of that heap, and for no other
+function Builder:snapshot(heap)
+  local hash = 0xcbf29ce484222325 -- FNV-1a: exports keep this, and the text may hold addresses
+  for i = 1, #heap do
+    hash = (hash ~ heap:byte(i)) * 0x100000001b3
+  end
+  table.insert(self.snapshots, { heap = ("%x"):format(hash) })
+end
+
+---Takes back a line that `p:notes()` gave to an export.
+---@param line string
+function Builder:note(line)
+  table.insert(self.notes, line)
+end
+
 ---@private
 function Builder:warn_of_unrecorded_callees()
   local missing = self.store:unrecorded(true)
@@ -390,6 +426,9 @@ function Builder:finish(options)
     return nil, problem
   end
   self:warn_of_unrecorded_callees()
+  for _, line in ipairs(self.notes) do
+    notes.apply(self, line)
+  end
   if self.addresses then
     self:warn(addresses.HINT)
   end
@@ -398,6 +437,8 @@ function Builder:finish(options)
     counted = counted,
     estimated = options.estimated or options.self_estimated or false,
     self_estimated = options.self_estimated or false,
+    cut = self.cut_off,
+    _snapshots = self.snapshots[1] and self.snapshots,
     _addresses = self.addresses,
     metrics = self.metrics,
     warnings = util.joined(self.warnings, {}),

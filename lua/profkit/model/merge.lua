@@ -1,9 +1,9 @@
 --- Adds profiles together, one at a time, so that only their sum is held.
 
 local addresses = require "profkit.model.addresses"
+local metrics_of = require "profkit.model.metrics"
 local reconcile_early_recordings = require "profkit.model.early_recordings"
 local text = require "profkit.base.text"
-local units = require "profkit.base.units"
 local util = require "profkit.base.util"
 
 local STRENGTH = { flat = 1, graph = 2, stacks = 3 }
@@ -57,6 +57,7 @@ end
 ---@field shape profkit.Shape
 ---@field fields table those of the result
 ---@field dropped table<string, number> by metric: what filters had taken from the profiles
+---@field heaps table<string, string> by heap: the file that its snapshot came from
 ---@field left_out table<string, true> the metrics that only some of them have
 local Sum = {}
 Sum.__index = Sum
@@ -70,8 +71,7 @@ local function described(profile)
   return ("%s has %s"):format(profile.source or "a profile", table.concat(metrics, ", "))
 end
 
----The metrics that can hold the sum and the profile: those that both have, and of two units the
----finer, which is exact.
+---The metrics that can hold the sum and the profile: those that both have.
 ---@param profile profkit.Profile
 ---@return profkit.Metric[] metrics
 ---@return boolean changed
@@ -87,14 +87,8 @@ function Sum:metrics_with(profile)
   for _, ours in ipairs(self.builder.metrics) do
     local other = theirs[ours.name]
     if other then
-      local factor = units.factor(ours.unit, other.unit) or refuse()
-      local same_period = ours.period and ours.period * factor == other.period
-      local metric = util.merged(
-        factor > 1 and other or ours,
-        { waits = ours.waits or other.waits, base_label = ours.base_label or other.base_label }
-      )
-      metric.period = same_period and metric.period or nil
-      metrics[#metrics + 1], changed = metric, changed or factor > 1
+      local metric = metrics_of.common(ours, other) or refuse() --[[@as profkit.Metric]]
+      metrics[#metrics + 1], changed = metric, changed or metric.unit ~= ours.unit
     end
   end
   if #metrics == 0 then
@@ -113,7 +107,7 @@ function Sum:add_costs(profile)
     local place = places[metric.name]
     if place then
       plan.metrics[i] = place
-      plan.factors[i] = units.factor(metric.unit, self.builder.metrics[place].unit)
+      plan.factors[i] = metrics_of.factor(metric, self.builder.metrics[place])
     else
       plan.metrics[i], plan.factors[i], self.left_out[metric.name] = 1, 0, true
     end
@@ -137,9 +131,26 @@ function Sum:warn(message)
   end
 end
 
+---A heap's later dump holds what is still there of the earlier one, so their sum counts that twice.
+---@param profile profkit.Profile
+function Sum:add_snapshots(profile)
+  for _, snapshot in ipairs(profile._snapshots or {}) do
+    local heap, source = snapshot.heap, snapshot.source or profile.source or "a profile"
+    if not self.heaps[heap] then
+      self.heaps[heap], self.fields._snapshots = source, self.fields._snapshots or {}
+      table.insert(self.fields._snapshots, { heap = heap, source = source })
+    elseif self.heaps[heap] ~= source then
+      local message = "%s and %s are dumps of one heap, so their sum would count its memory twice; "
+        .. "read the last alone, or see what grew with: profkit diff OLD NEW"
+      util.raise(message, self.heaps[heap], source)
+    end
+  end
+end
+
 ---@param profile profkit.Profile
 function Sum:add(profile)
   local fields = self.fields
+  self:add_snapshots(profile)
   local metrics, changed = self:metrics_with(profile)
   local shape = STRENGTH[profile.shape] < STRENGTH[self.shape] and profile.shape or self.shape
   local counted = fields.counted and profile.counted
@@ -153,7 +164,7 @@ function Sum:add(profile)
   if changed or shape ~= self.shape or (shape == "stacks" and counted ~= fields.counted) then
     local so_far = self:finish()
     for _, metric in ipairs(metrics) do
-      local factor = units.factor(so_far:use(metric.name).unit, metric.unit)
+      local factor = metrics_of.factor(so_far.metrics[so_far:metric_index(metric.name)], metric)
       self.dropped[metric.name] = (self.dropped[metric.name] or 0) * factor
     end
     self.builder = so_far:_builder { metrics = metrics, shape = shape, counted = counted }
@@ -164,11 +175,11 @@ function Sum:add(profile)
   for i, metric in ipairs(metrics) do
     if #profile.filters > 0 then
       local view = profile:use(metric.name)
-      local dropped = (view.unfiltered_total - view.total) * units.factor(view.unit, metric.unit)
+      local factor = metrics_of.factor(view.metrics[view._index], metric)
+      local dropped = (view.unfiltered_total - view.total) * factor
       self.dropped[metric.name] = (self.dropped[metric.name] or 0) + dropped
     end
-    self.builder.metrics[i].period, self.builder.metrics[i].waits = metric.period, metric.waits
-    self.builder.metrics[i].base_label = metric.base_label
+    self.builder.metrics[i] = metric
   end
   for key, address in pairs(profile._addresses or {}) do
     fields._addresses = fields._addresses or {}
@@ -176,6 +187,7 @@ function Sum:add(profile)
   end
   fields.counted = counted
   fields.format = fields.format == profile.format and fields.format or "mixed"
+  fields.cut = fields.cut and fields.cut.is_certain and fields.cut or profile.cut or fields.cut
   fields.estimated = fields.estimated or profile.estimated
   fields.self_estimated = fields.self_estimated or profile.self_estimated
   table.move(profile.sources, 1, #profile.sources, #fields.sources + 1, fields.sources)
@@ -193,6 +205,7 @@ local function new_sum(first)
     builder = first:_builder { shape = first.shape, counted = first.counted },
     dropped = {},
     left_out = {},
+    heaps = {},
     fields = {
       format = first.format,
       counted = first.counted,

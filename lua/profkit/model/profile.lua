@@ -3,6 +3,7 @@
 
 local Data = require "profkit.model.data"
 local addresses = require "profkit.model.addresses"
+local notes = require "profkit.model.notes"
 local options = require "profkit.base.options"
 local registries = require "profkit.base.registry"
 local selector = require "profkit.base.selector"
@@ -10,6 +11,12 @@ local text = require "profkit.base.text"
 local util = require "profkit.base.util"
 
 ---@alias profkit.Shape "stacks"|"graph"|"flat"
+
+---@class profkit.Cut
+---@field message string the warning that says so
+---@field is_certain boolean false where the file could also be whole
+
+---@alias profkit.Snapshot { heap: string, source?: string }
 
 ---@class profkit.Profile
 ---@field format string the parser's name, or "built"
@@ -27,9 +34,12 @@ local util = require "profkit.base.util"
 ---@field counted boolean its stacks have call counts
 ---@field estimated boolean its stacks were apportioned from a graph, so totals are estimates
 ---@field self_estimated boolean a filter chose among such stacks, so self costs are estimates too
+---@field cut? profkit.Cut its file stops short, or one of its files does
 ---@field warnings string[]
 ---@field filters string[] those applied, such as "focus lex"
 ---@field matches string[] what their selectors picked, such as "lex: 14 functions"
+---@field _snapshots? profkit.Snapshot[] the heaps that its costs are a snapshot of
+---@field _rootless? number[] by metric: the cost of stacks with no root, before a filter renamed or dropped them
 ---@field _addresses? profkit.Addresses
 ---@field _data profkit.Data
 ---@field _index integer of the current metric
@@ -47,6 +57,7 @@ local fields_of = setmetatable({}, { __mode = "k" })
 local FIELDS = util.set {
   "format", "source", "sources", "shape", "metrics", "metric", "unit", "total", "unfiltered_total",
   "counted", "estimated", "self_estimated", "warnings", "filters", "matches", "percent_base", "duration",
+  "cut",
 }
 
 ---@param fields table
@@ -97,6 +108,22 @@ function Profile:with_warning(message)
   return self:_with { warnings = util.joined(self.warnings, { message }) }
 end
 
+---As `builder:cut`, for a profile that is finished.
+---@param message string
+---@param doubt "maybe"?
+---@return profkit.Profile
+function Profile:_with_cut(message, doubt)
+  local is_known = self.cut and (doubt or self.cut.is_certain)
+  local cut = is_known and self.cut or { message = message, is_certain = not doubt }
+  return self:with_warning(message):_with { cut = cut }
+end
+
+---Lines for an export to keep as comments, and for its parser to give to `builder:note`.
+---@return string[]
+function Profile:notes()
+  return notes.of(self)
+end
+
 ---Where a function is, if it is only an address; false if merged profiles disagree on that.
 ---@param fn { name: string, module?: string }
 ---@return profkit.Address|false|nil
@@ -138,6 +165,7 @@ local function as_method(name, filter)
     local fields = { filters = util.joined(profile.filters, { applied }) }
     if result.format == "built" then
       fields.format, fields.source, fields.sources = profile.format, profile.source, profile.sources
+      fields.cut, fields._snapshots = profile.cut, profile._snapshots
     end
     return result:_with(fields)
   end

@@ -221,6 +221,28 @@ local function unfiltered_totals(profile, scale)
   return totals
 end
 
+---The frames that stand for the missing root of a stack: in files, and in recordings of Lua.
+local TRUNCATED = util.set { "[truncated]", "(truncated)" }
+
+---By metric, the cost of the stacks that lost their root. Any function may have been on them.
+---@param scale number
+---@return number[]
+function Profile:_rootless_costs(scale)
+  local data, costs = self._data, {}
+  local roots = {}
+  for id, fn in ipairs(self._rootless and {} or data:used()) do
+    roots[#roots + 1] = fn and TRUNCATED[fn.name] and id or nil
+  end
+  for metric = 1, #self.metrics do
+    local cost = self._rootless and self._rootless[metric] or 0
+    for _, id in ipairs(roots) do
+      cost = cost + (select(2, data:graph(metric):function_at(id)) or 0)
+    end
+    costs[metric] = cost * 1.0 * scale
+  end
+  return costs
+end
+
 ---@param metrics profkit.Metric[]
 ---@param scale number
 ---@return profkit.Metric[]
@@ -273,6 +295,8 @@ function Profile:rewrite(plan)
     metrics = { util.merged(metrics[self._index], plan.metric) }
     unfiltered = { unfiltered[self._index] }
   end
+  local loses_roots = moves_cost or plan.rename or plan.flatten
+  local rootless = (self._rootless or loses_roots) and self:_rootless_costs(scale)
   local builder <close> = self:_builder { shape = shape, counted = self.counted, metrics = metrics }
   local core = { actions = {}, metrics = {}, factors = {}, hidden = "(hidden)", keep_time = true }
   local draft = setmetatable(
@@ -299,6 +323,7 @@ function Profile:rewrite(plan)
     _data = groups and bound_merged_totals(self, result, groups) or result._data,
     _index = plan.metric and 1,
     _unfiltered = unfiltered,
+    _rootless = rootless and (plan.metric and { rootless[self._index] } or rootless),
     shape = shape,
     metrics = result.metrics,
     counted = result.counted,

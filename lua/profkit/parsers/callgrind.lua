@@ -196,6 +196,8 @@ function HEADERS.desc(reader, value)
   if event then
     local metric = { name = name, unit = unit, kind = kind, period = tonumber(period) }
     reader.exported[event], metric.waits = metric, waits == "yes" or nil
+  elseif value:find "^profkit: " then
+    reader.builder:note(value:sub(10))
   elseif value:find "^I1 cache:" then
     reader.has_cache = true
   elseif value:find "^Call counts: unknown" then
@@ -328,7 +330,7 @@ function Reader:expected(line)
 end
 
 function Reader:warn_cut_off()
-  self.builder:warn(
+  self.builder:cut(
     self.input:locate(("the profile is cut off: its %s line is missing"):format(self.footer))
   )
 end
@@ -346,10 +348,10 @@ function Reader:check_ending(is_whole)
   elseif self.footer then
     self:warn_cut_off()
   elseif input:is_unterminated() and not input.may_lack_newline then
-    problem = "the file may be cut off: its last line has no newline"
+    self.builder:cut(input:locate "the file may be cut off: its last line has no newline", "maybe")
   end
   if problem then
-    self.builder:warn(input:locate(problem))
+    self.builder:cut(input:locate(problem))
   end
 end
 
@@ -376,14 +378,17 @@ function Reader:check_costs(profile)
     local sum, totals_read = profile:use(metric.name).total, self.totals_read[i] or 0
     if sum ~= totals_read and math.type(sum) == "integer" then
       local message = "%s: the file may be damaged: %s adds up to %s, but its totals: line says %s"
-      return profile:with_warning(message:format(self.input.name, metric.name, sum, totals_read))
+      return profile:_with_cut(
+        message:format(self.input.name, metric.name, sum, totals_read),
+        "maybe"
+      )
     end
   end
   -- With no last line to miss, a callee that is never listed is the only sign of a cut.
-  local unlisted = self.open_parts > 0 and not profile.warnings[1] and profile:unrecorded()[1]
+  local unlisted = self.open_parts > 0 and not profile.cut and profile:unrecorded()[1]
   if unlisted then
     local message = "%s: the file may be cut off: %s is called but has no costs of its own"
-    return profile:with_warning(message:format(self.input.name, pk.text.quote(unlisted.name)))
+    return profile:_with_cut(message:format(self.input.name, pk.text.quote(unlisted.name)), "maybe")
   end
   return profile
 end

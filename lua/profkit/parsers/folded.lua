@@ -112,7 +112,14 @@ local folded = {
 
 function folded.parse(input)
   local builder <close> = pk.builder { metrics = { metric_of(input:peek(HEAD_SIZE)) } }
-  local above = input:skip_text_above(builder, grammar.split, grammar.is_comment)
+  local function read_comment(line)
+    local note = line:match "^# profkit: (.*)"
+    if note then
+      builder:note(note)
+    end
+    return grammar.is_comment(line)
+  end
+  local above = input:skip_text_above(builder, grammar.split, read_comment)
   if above and not input:peek_line() then
     return nil, ("expected %s, not %s"):format(EXPECTED, pk.text.quote(above))
   end

@@ -61,7 +61,7 @@ local function parse_cpu(input, options, word)
   local builder <close> = pk.builder {
     metrics = {
       { name = "cpu", unit = "ns", kind = "sampled", period = period },
-      { name = "samples", kind = "sampled", period = 1 },
+      { name = "samples", kind = "sampled", period = 1, interval = period },
     },
   }
   local stacks = require("profkit.parsers.shared.mapped_stacks").new(input, builder)

@@ -126,7 +126,7 @@ function heaptrack.parse(input)
   end
   input.may_lack_newline = true
   if not is_whole then
-    builder:warn(input.name .. ": the file is cut off, so 'leaked' is what was held at that point")
+    builder:cut(input.name .. ": the file is cut off, so 'leaked' is what was held at that point")
   end
   return builder:finish()
 end

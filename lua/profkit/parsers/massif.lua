@@ -136,7 +136,7 @@ local function read_snapshots(input, builder)
     end
   end
   if not is_whole then
-    builder:warn(input:locate "the file is cut off; its last snapshot is left out")
+    builder:cut(input:locate "the file is cut off; its last snapshot is left out")
   end
   return chosen, largest
 end

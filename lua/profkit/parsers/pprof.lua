@@ -20,6 +20,8 @@ local LAYOUT = {
 -- The label that `pprof -diff_base` gives the samples that it subtracts.
 local DIFF_BASE = "pprof::base"
 
+local MAPPINGS_COMPARED, LOWEST_RANDOM_ADDRESS = 3, 1 << 40
+
 -- There is no magic number, and fields come in any order. So skip the plain numbers and the value
 -- types that are empty, and look for the start of a message. Each such start has a control byte,
 -- which text would not.
@@ -59,6 +61,23 @@ local function label_set(...)
   return set
 end
 
+---What tells a heap's process from others: the random addresses of its libraries and its vdso.
+---A profile with a duration is the change over that time, and no snapshot.
+---@param message profkit.Protobuf
+---@param metrics profkit.Metric[]
+---@return string?
+local function heap_of(message, metrics)
+  local is_heap, starts, start_of = false, {}, message:lookup("mapping", "2i", true)
+  for _, metric in ipairs(metrics) do
+    is_heap = is_heap or metric.name == "inuse_space"
+  end
+  for id = 1, MAPPINGS_COMPARED do
+    local start = start_of(id) or 0
+    starts[#starts + 1] = start >= LOWEST_RANDOM_ADDRESS and start or nil
+  end
+  return is_heap and message:unpack "10i" == 0 and starts[1] and table.concat(starts, " ") or nil
+end
+
 ---@type profkit.Parser
 local pprof = { about = "pprof's protocol buffers, as from Go, pprof-rs or Parca" }
 
@@ -70,6 +89,13 @@ function pprof.parse(input)
   local message <close> = input:scan_protobuf(LAYOUT)
   local header = require(module .. ".header")(message)
   local builder <close> = pk.builder { metrics = header.metrics, shape = header.shape }
+  for _, note in ipairs(header.notes) do
+    builder:note(note)
+  end
+  local heap = not header.is_export and heap_of(message, header.metrics)
+  if heap then
+    builder:snapshot(heap)
+  end
   local resolution = {
     frame = require(module .. ".locations")(message, builder, header.is_export),
     labels = function(bytes)

@@ -66,7 +66,7 @@ local function read_graph(input, builder, entries)
     for i = 1, depth do
       self[open[i]] = 0
     end
-    builder:warn(
+    builder:cut(
       input:locate "the file is cut off; only the calls that it lists in full are counted"
     )
   end
@@ -146,7 +146,10 @@ function sample.parse(input)
   end)
   local entries = { text = {}, parent = {}, self = {}, labels = {} }
   for line in input:lines() do
-    if line:find "^Call graph:" then
+    local milliseconds = tonumber(line:match "^Analysis of sampling .* every ([%d.]+) millisecond")
+    if milliseconds and milliseconds > 0 then
+      builder.metrics[1].interval = math.tointeger(milliseconds * 1e6) or milliseconds * 1e6
+    elseif line:find "^Call graph:" then
       read_graph(input, builder, entries)
     end
   end

@@ -62,7 +62,7 @@ function detect.format(input)
   if format and not problem then
     return format
   elseif #head < HEAD_SIZE and not head:find "%S" then
-    problem = input:is_cut() and "the file is cut off at its start" or "the file is empty"
+    input.is_empty, problem = not input:is_cut(), "the file is cut off at its start"
   elseif not problem then
     local first = text.quote(head:match "%S[^\r\n]*" or head)
     local message =

@@ -268,7 +268,7 @@ function Input:reject(line, expected, builder)
   if not self:is_unterminated() then
     self:fail(("expected %s, not %s"):format(expected, text.quote(line)))
   end
-  builder:warn(self:locate "the file is cut off; its last record is left out")
+  builder:cut(self:locate "the file is cut off; its last record is left out")
 end
 
 ---Runs one of the core's scanners to the end, and yields each text that it stops at.

@@ -81,23 +81,19 @@ function load.open(path, options)
   return open(path, options)
 end
 
----Warns of a file that stops short, unless its parser has.
+---Marks a file that stops short, unless its parser has.
 ---@param profile profkit.Profile
 ---@param input profkit.Input
 ---@return profkit.Profile
-local function warn_if_cut(profile, input)
+local function mark_if_cut(profile, input)
   if input:is_cut() then
-    return profile:with_warning(
-      input.name .. ": the file is cut off; only its whole records were read"
-    )
-  elseif
-    input.may_lack_newline
-    or not input:is_unterminated()
-    or table.concat(profile.warnings):find "cut off"
-  then
+    local message = ": the file is cut off; only its whole records were read"
+    return profile:_with_cut(input.name .. message)
+  elseif profile.cut or input.may_lack_newline or not input:is_unterminated() then
     return profile
   end
-  return profile:with_warning(input:locate "the file may be cut off: its last line has no newline")
+  local message = input:locate "the file may be cut off: its last line has no newline"
+  return profile:_with_cut(message, "maybe")
 end
 
 ---@param input profkit.Input
@@ -118,18 +114,19 @@ local function parse(input, options)
   end
   profile = profile:_with { format = format, source = input.name, sources = { input.name } }
   local warning = declared.unknown("loading", util.merged(OPTIONS, parser.options), options)
-  return warn_if_cut(warning and profile:with_warning(warning) or profile, input)
+  return mark_if_cut(warning and profile:with_warning(warning) or profile, input)
 end
 
 ---@param opened profkit.Input
 ---@param options profkit.LoadOptions
 ---@return profkit.Profile? profile
 ---@return string? message
+---@return "empty"? cause
 local function read(opened, options)
   local input <close> = opened
   local profile, problem = util.attempt(parse, input, options)
   if not profile and input.is_empty then
-    return nil, input.name .. ": the file is empty"
+    return nil, input.name .. ": the file is empty", "empty"
   elseif not profile then
     problem = input.failure or problem
     local is_located = problem:sub(1, #input.name + 1) == input.name .. ":"
@@ -146,14 +143,15 @@ end
 ---@param options profkit.LoadOptions?
 ---@return profkit.Profile? profile
 ---@return string? message
+---@return "empty"? cause
 function load.file(path, options)
   local input, problem = open(path, options)
   if not input then
     return nil, problem
   end
-  local profile, failure = read(input, options or {})
+  local profile, failure, cause = read(input, options or {})
   if not profile then
-    return nil, failure
+    return nil, failure, cause
   end
   outputs.check(path, profile.format)
   return profile

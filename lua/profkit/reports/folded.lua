@@ -121,6 +121,9 @@ local function run(profile, _, out)
   local path_of = stacks:path_joiner(function(fn)
     return fn.name
   end, { separator = ";" })
+  for _, note in ipairs(profile.cut and profile:notes() or {}) do -- some readers warn of comments
+    out:write("# profkit: ", note, "\n")
+  end
   local is_empty = true
   for node, amount in costs_by_node(stacks, unit == "ns") do
     if amount ~= 0 then

@@ -104,6 +104,9 @@ local function run(profile, _, out)
       .. (profile.self_estimated and " (estimated stacks and costs)" or " (estimated stacks)")
   end
   out:write('{"$schema":"', SCHEMA, '","exporter":"profkit@', pk.version, '",\n')
+  if profile:notes()[1] then
+    out:write('"profkit":', pk.json.encode(profile:notes()), ",\n")
+  end
   out:write('"name":', pk.json.encode(name), ',\n"shared":{"frames":[')
   local count = 0
   local path_of = profile:path_joiner(function(fn)

@@ -128,7 +128,7 @@ function Reader:close_analysis(at)
   end
   if self.total_calls and self.calls ~= self.total_calls then
     local message = "the analysis is cut off or damaged: it lists %d calls, but its totals say %d"
-    self.builder:warn(self.window:locate(at, message:format(self.calls, self.total_calls)))
+    self.builder:cut(self.window:locate(at, message:format(self.calls, self.total_calls)))
   end
   self.pending, self.calls, self.total_calls, self.detail = {}, 0, nil, {}
 end
@@ -171,7 +171,7 @@ function Reader:read_other(start)
   elseif is_term and after then
     self:other_term(at)
   elseif is_term then
-    self.builder:warn(window:locate(at, "the file is cut off; its last record is left out"))
+    self.builder:cut(window:locate(at, "the file is cut off; its last record is left out"))
   end
   return after
 end

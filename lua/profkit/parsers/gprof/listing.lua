@@ -224,7 +224,8 @@ function Reader:ends_index(line)
 end
 
 ---@param last_line string
----@return string? # what the report lacks
+---@return string? part what the report lacks
+---@return "maybe"? doubt it could also be whole
 function Reader:missing_part(last_line)
   local upper_bound = 0 -- of the total, as each self time is rounded
   for _, entry in ipairs(self.entries) do
@@ -239,19 +240,21 @@ function Reader:missing_part(last_line)
   elseif self:is_flat_short() then
     return ("the flat profile adds up to only %s: the rest was left out or cut off"):format(
       pk.units.percent(self.percent, 100)
-    )
+    ),
+      "maybe"
   elseif not (self.flat[1] or self.entries[1]) then
-    return "the report lists no functions"
+    return "the report lists no functions", "maybe"
   elseif not self.flat[1] and upper_bound < 0.99 * (self.seconds or 0) then
     return ("the call graph leaves out functions that took some of its %s seconds"):format(
       pk.units.exact(self.seconds)
-    )
+    ),
+      "maybe"
   elseif
     self.input:is_unterminated()
     and last_line:find "%S"
     and not self:ends_index(last_line)
   then
-    return "the file may be cut off: its last line has no newline"
+    return "the file may be cut off: its last line has no newline", "maybe"
   end
 end
 
@@ -308,9 +311,9 @@ return function(input, builder)
   if not (reader.seen[FLAT] or reader.seen[GRAPH]) then
     input:fail "expected the column titles of a flat profile or a call graph, in English"
   end
-  local missing_part = not is_cut and reader:missing_part(last_line)
-  if missing_part then
-    builder:warn(input.name .. ": " .. missing_part)
+  local missing_part, doubt = reader:missing_part(last_line)
+  if missing_part and not is_cut then
+    builder:cut(input.name .. ": " .. missing_part, doubt)
   end
   return reader
 end

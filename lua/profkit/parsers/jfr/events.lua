@@ -184,7 +184,7 @@ return function(input, names)
   elseif #tallies == 0 then
     input:fail "the file is cut off before its first stacks; stop the recording, or use jcmd PID JFR.dump"
   elseif not is_whole and not input:is_cut() then
-    builder:warn(input:locate "the file is cut off; only the events up to its last flush were read")
+    builder:cut(input:locate "the file is cut off; only the events up to its last flush were read")
   end
   for place, tally in ipairs(tallies) do
     local metric = builder.metrics[place]

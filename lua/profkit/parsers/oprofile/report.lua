@@ -196,14 +196,14 @@ return function(input)
     end
   end
   if is_whole and (not reader.listed[1] or is_graph and (reader.symbol or reader.callers[1])) then
-    builder:warn(input:locate "the file is cut off")
+    builder:cut(input:locate "the file is cut off")
   elseif is_whole and reader:unlisted() > 0 and not columns.is_diff then
     local message = "%s: about %s%% of the samples are in no row: opreport left them out, as "
       .. "with --threshold, or the file is cut off"
     local percent = pk.units.decimal("%.2g", math.min(reader:unlisted() * 100, 99))
-    builder:warn(message:format(input.name, percent))
+    builder:cut(message:format(input.name, percent), "maybe")
   elseif is_whole and not is_graph and input:is_unterminated() then
-    builder:warn(input:locate "the file may be cut off: its last line has no newline")
+    builder:cut(input:locate "the file may be cut off: its last line has no newline", "maybe")
   end
   if columns.is_diff then
     builder:warn(input.name .. ": this report compares two profiles; only the second is read")

@@ -226,7 +226,7 @@ return function(input, start)
   if #builder.metrics == 0 then
     input:fail "expected at least one whole sample"
   elseif input:is_unterminated() and not end_is_checked then
-    builder:warn(input.name .. ": the file may be cut off, as its last line has no newline")
+    builder:cut(input.name .. ": the file may be cut off, as its last line has no newline", "maybe")
   end
   local profile, problem = builder:finish()
   return profile and functions:add_files(profile), problem

@@ -237,9 +237,11 @@ function Reader:warn_of_losses()
   local endings, is_cut = self.scanner:outcome()
   local count = endings.whole + endings.chain_limit + endings.copy_limit + endings.no_rule
   if self.header.was_killed then
-    self:warn "perf did not finish this recording, which has no build ids and may lack its last samples"
+    local message = "%s: perf did not finish this recording, which has no build ids and may lack "
+      .. "its last samples"
+    self.builder:cut(message:format(self.input.name), "maybe")
   elseif (is_cut or self.header.lacks_features) and not self.input:is_cut() then
-    self:warn "the file is cut off; only its whole records were read"
+    self.builder:cut(self.input.name .. ": the file is cut off; only its whole records were read")
   end
   local lost = math.max(self.lost_records, self.lost_samples) -- a loss may be told both ways
   if lost > 0 then

@@ -7,6 +7,7 @@ local pk = require "profkit"
 ---@field factors integer[] by value: from the file's unit to ours
 ---@field default? string
 ---@field calls? integer the value that counts calls
+---@field notes string[] for `builder:note`
 ---@field drops_frames boolean
 ---@field is_export? boolean profkit's own export wrote the file
 ---@field shape? "flat"
@@ -54,6 +55,7 @@ local function read_notes(header, comments)
   for _, comment in ipairs(comments) do
     local flag = comment:match "^profkit: ([%a_]+):"
     local kind, period, name = comment:match "^#profkit kind=(%a+) period=(%S*) metric=(.*)"
+    header.notes[#header.notes + 1] = comment:match "^#profkit: (.*)"
     if flag == "estimated" or flag == "self_estimated" then
       header[flag] = true
     elseif flag == "flat" then
@@ -103,7 +105,7 @@ end
 ---@param message profkit.Protobuf
 ---@return profkit.PprofHeader
 return function(message)
-  local header, is_used = { metrics = {}, factors = {} }, {}
+  local header, is_used = { metrics = {}, factors = {}, notes = {} }, {}
   local types = table.pack(message:unpack "1(1t 2t)")
   local period, default, period_type = message:unpack "12i 14t 11s"
   local period_of = periods(period, message:unpack("1t 2t", period_type or ""))
@@ -127,6 +129,7 @@ return function(message)
         metric.kind, metric.period = note.kind, note.period
       else
         metric.period = period_of(metric)
+        metric.interval = name == "samples" and period_of { name = name, unit = "ns" } or nil
       end
       is_used[name], header.factors[value], header.default = true, factor, name
       table.insert(header.metrics, metric)

@@ -49,7 +49,7 @@ function MappedStacks:read_maps()
   if #self.regions == 0 and #self.stacks > 0 then
     local message =
       "%s: the file is cut off before its mapped libraries, so addresses have no names"
-    self.builder:warn(message:format(self.input.name))
+    self.builder:cut(message:format(self.input.name))
   end
 end
 
@@ -84,6 +84,21 @@ function MappedStacks:frames(address, symbolizer, is_allocator)
   return { builder:fn { name = name } }
 end
 
+---What tells the process from others: where its program and libc were loaded, which is random. A
+---forked child has the same addresses, so its pid counts too, where the allocator named the file.
+---@return string
+function MappedStacks:process()
+  local file = self.input.name:match "[^/]*$"
+  local pid = file:match "%.(%d+)%.%d+%.[fimu]%d*%.heap" or file:match "_(%d+)%.%d%d%d%d+%.heap"
+  local marks = { pid or "" }
+  for i, region in ipairs(self.regions) do
+    if i == 1 or region.mapping.path:find "/libc[.-]" or region.mapping.path == "[vdso]" then
+      table.insert(marks, ("%x %s"):format(region.first, region.mapping.path))
+    end
+  end
+  return table.concat(marks, "\n")
+end
+
 ---Makes the profile. A stack ends where it enters the allocator, so that whoever asked for memory
 ---has it as self cost.
 ---@param options profkit.LoadOptions
@@ -105,6 +120,9 @@ function MappedStacks:finish(options, is_allocator)
       end
     end
     self.builder:stack(path, stack.cost)
+  end
+  if is_allocator and self.regions[1] then
+    self.builder:snapshot(self:process())
   end
   local profile, problem = self.builder:finish()
   return profile and symbolizer:finish(profile), problem

@@ -179,6 +179,10 @@ return function(input, builder)
       for inner in json:members() do
         file.frames = inner == "frames" and read_frames() or file.frames
       end
+    elseif key == "profkit" and json:kind() == "array" then
+      for _ in json:elements() do
+        builder:note(tostring(json:value()))
+      end
     elseif key == "exporter" or key == "name" then
       file[key] = json:value()
     end

@@ -100,7 +100,7 @@ end
 
 function Records:warn_of_cut()
   local message = "the file is cut off; the largest values come last, so they are what is missing"
-  self.builder:warn(self.input:locate(message))
+  self.builder:cut(self.input:locate(message))
 end
 
 ---@return profkit.Profile? profile

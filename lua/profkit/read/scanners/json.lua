@@ -45,7 +45,7 @@ function Json:check_fault(may_end)
   end
   self.is_cut = true
   if is_in_record or not may_end then
-    self.builder:warn(self.input:locate "the file is cut off; only its whole records were read")
+    self.builder:cut(self.input:locate "the file is cut off; only its whole records were read")
   end
 end
 

@@ -112,7 +112,7 @@ function Message:resolve(builder, how)
   -- stylua: ignore
   scanner:resolve(builder.store, frames, lines, files, labels, metrics, factors, how.calls, no_stack, is_flat)
   if self.cut and not self.is_gzip_cut then
-    builder:warn(self.input:locate("the file is cut off; its last field is left out", self.cut))
+    builder:cut(self.input:locate("the file is cut off; its last field is left out", self.cut))
   end
 end
 

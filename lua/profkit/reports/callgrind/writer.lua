@@ -47,6 +47,9 @@ return function(profile, out)
   out:write(are_counted and "" or "desc: Call counts: unknown, and written as 1\n")
   out:write(are_estimated and "desc: Inclusive costs: estimated, in whole or in part\n" or "")
   out:write(profile.self_estimated and "desc: Self costs: estimated\n" or "")
+  for _, note in ipairs(profile:notes()) do
+    out:write("desc: profkit: ", note, "\n")
+  end
   out:write("positions: line\nevents: ", table.concat(names, " "), "\n")
   out:write("summary: ", table.concat(totals, " "), "\n")
   for piece in body.next_piece, body do

@@ -95,6 +95,9 @@ function Writer:notes(is_flat)
   if profile.self_estimated then
     self:comment "profkit: self_estimated: filters chose among those stacks, so flat is too"
   end
+  for _, note in ipairs(profile:notes()) do
+    self:comment("#profkit: " .. note)
+  end
   if #profile.filters > 0 then
     self:comment("profkit: filters: " .. pk.text.printable(table.concat(profile.filters, "; ")))
   end
