@@ -161,7 +161,7 @@ end
 ---@return profkit.Reason?
 local function too_noisy(changes, detectable, allowed)
   local total = changes.total
-  local wanted = math.max(math.abs(total.base) * MUST_CATCH, allowed)
+  local wanted = math.max(math.abs(total.base) * MUST_CATCH, 2 * allowed)
   local rules_out_a_rise = total.status == "faster"
   if detectable > wanted and wanted > 0 and not rules_out_a_rise then
     local needed = changes.noise:runs_needed(changes.totals, Changes.ALPHA.whole, wanted, true)
