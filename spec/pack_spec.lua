@@ -24,6 +24,22 @@ describe("p:pack", function()
     assert.are.equal(0, profile:pack("stacks").threshold)
   end)
 
+  it("draws a subset of whole stacks that stands for those that it merges", function()
+    local stacks = { ["main;big"] = 100 }
+    for i = 1, 100 do
+      stacks[("main;f%d;leaf"):format(i)] = 1
+    end
+    local profile = helper.stacks(stacks)
+    local subset, sum = profile:pack("stacks", { limit = 30, subset = true }).subset, 0
+    for _, cost in ipairs(cells(subset.costs[1], "cost")) do
+      sum = sum + cost
+    end
+    assert.are.equal(200, sum)
+    assert.is_true(subset.nodes.count > 10 and subset.nodes.count <= 30)
+    assert.are_not.equal(0, sorted(cells(subset.nodes, "fn"))[1])
+    assert.is_nil(profile:pack("stacks", { subset = true }).subset)
+  end)
+
   it("leaves out the lightest arcs, and no function", function()
     local profile = helper.stacks { ["main;big"] = 90, ["main;a"] = 4, ["main;b"] = 6 }
     local packed = profile:pack("graph", { limit = 2 })

@@ -1,5 +1,6 @@
 /* A finished store's tables as packed columns, for Profile:pack. A table that is over its limit
- * loses its lightest rows. No Lua code can close the store meanwhile: Profile:pack holds it. */
+ * loses its lightest rows, or keeps a random subset of them. No Lua code can close the store
+ * meanwhile: Profile:pack holds it. */
 #include "bind/columns.h"
 #include "core/lines.h"
 #include "core/tree.h"
@@ -47,62 +48,137 @@ static pk_id note_file(lua_State *L, int index, const pk_profile *profile, pk_lo
 
 /* Stacks */
 
-enum { METRICS = 2, LIMIT, WITH_LINES, FILES };
+enum { METRICS = 2, LIMIT, WITH_LINES, FILES, SUBSET };
 
 typedef struct {
   const pk_profile *profile;
   size_t *metrics, metric_count, limit;
   bool with_lines;
-  double least;  /* the share of the cost below which branches are merged */
-  pk_id *placed; /* by old node: its new one */
-  pk_id *rows;   /* by old sample: its new one */
+  bool is_subset;  /* light branches are drawn at random, and not merged */
+  double least;    /* the share of the cost below which a branch is light */
+  double *factors; /* in a subset, by old node: what its amounts are multiplied by */
+  pk_id *placed;   /* by old node: its new one */
+  pk_id *rows;     /* by old sample: its new one */
 } selection;
 
 typedef struct {
   pk_id parent, function, location;
 } kept_node;
 
-/* A node weighs its subtree's share of the cost, in the metric where that is largest. */
-static pk_status weigh_nodes(const selection *s, double **weights, pk_pool *pool) {
+/* The columns of the new samples, and of their events, are the calls and then each metric. */
+static size_t old_column(const selection *s, size_t column) {
+  return column == 0 ? PK_CALLS : PK_SELF(s->metrics[column - 1]);
+}
+
+/* By old node: shares of the whole, each in the column where it is largest. */
+typedef struct {
+  double *own, *subtree;
+} node_weights;
+
+/* Only a subset, which stands for the calls too, gives them weight. */
+static pk_status weigh_nodes(const selection *s, node_weights *weights, pk_pool *pool) {
   const pk_profile *profile = s->profile;
+  size_t count = profile->nodes.count;
   double *sizes;
-  PK_TRY(PK_TAKE(pool, *weights, profile->nodes.count + 1));
-  PK_TRY(PK_TAKE(pool, sizes, profile->nodes.count + 1));
-  for (size_t m = 0; m < s->metric_count; m++) {
-    memset(sizes, 0, (profile->nodes.count + 1) * sizeof *sizes);
+  PK_TRY(PK_TAKE(pool, weights->own, s->is_subset ? count + 1 : 1));
+  PK_TRY(PK_TAKE(pool, weights->subtree, count + 1));
+  PK_TRY(PK_TAKE(pool, sizes, count + 1));
+  for (size_t c = s->is_subset ? 0 : 1; c <= s->metric_count; c++) {
+    double whole = 0;
+    memset(sizes, 0, (count + 1) * sizeof *sizes);
     for (pk_id id = 1; id <= profile->samples.count; id++) {
-      sizes[pk_sample_at(profile, id).node] +=
-          fabs(cell(&profile->samples, id, PK_SELF(s->metrics[m])));
+      double size = fabs(cell(&profile->samples, id, old_column(s, c)));
+      sizes[pk_sample_at(profile, id).node] += size;
+      whole += size;
     }
-    for (pk_id id = (pk_id)profile->nodes.count; id > 0; id--) {
+    for (pk_id id = 1; id <= count && whole > 0 && s->is_subset; id++) {
+      weights->own[id] = fmax(weights->own[id], sizes[id] / whole);
+    }
+    for (pk_id id = (pk_id)count; id > 0 && whole > 0; id--) {
       sizes[pk_node_at(profile, id).parent] += sizes[id];
-    }
-    for (pk_id id = 1; id <= profile->nodes.count && sizes[0] > 0; id++) {
-      (*weights)[id] = fmax((*weights)[id], sizes[id] / sizes[0]);
+      weights->subtree[id] = fmax(weights->subtree[id], sizes[id] / whole);
     }
   }
   return PK_OK;
 }
 
-/* The light children of a node become one node of function 0, which takes all that is below them.
- * New nodes are made depth first, so each is near its parent. */
+/* From 0 to under 1. Every packing gets the same series, so a page is the same each time. */
+static double next_random(uint64_t *state) {
+  *state = *state * 6364136223846793005U + 1442695040888963407U;
+  return (double)(*state >> 11) * 0x1p-53;
+}
+
+/* Heavy nodes stand for themselves. The light ones are cut, depth first, into runs that weigh
+ * `least`. One node of each run is drawn, with a chance in proportion to its weight, and stands for
+ * the whole run. So any sum over the subset is right on average. */
+static void draw_factors(selection *s, const pk_visit *visits, const node_weights *weights) {
+  size_t count = s->profile->nodes.count;
+  uint64_t random = 1;
+  double run = 0;
+  pk_id drawn = 0;
+  for (pk_id i = 1; i <= count; i++) {
+    pk_id node = visits[i].node;
+    bool is_heavy = weights->subtree[node] >= s->least;
+    s->factors[node] = is_heavy ? 1 : 0;
+    if (!is_heavy) {
+      run += weights->own[node];
+      drawn = next_random(&random) * run < weights->own[node] ? node : drawn;
+    }
+    if (drawn != 0 && (run >= s->least || i == count)) {
+      s->factors[drawn] = run / weights->own[drawn];
+      drawn = 0;
+      run = 0;
+    }
+  }
+}
+
+/* Raises `least` until the drawn nodes and their ancestors, marked in `placed`, fit the limit. */
+static void draw_subset(selection *s, const pk_visit *visits, const node_weights *weights) {
+  size_t count = s->profile->nodes.count;
+  for (;;) {
+    size_t needed = 0;
+    draw_factors(s, visits, weights);
+    memset(s->placed, 0, (count + 1) * sizeof *s->placed);
+    for (pk_id id = (pk_id)count; id > 0; id--) {
+      if (s->factors[id] > 0 || s->placed[id] != 0) {
+        s->placed[id] = s->placed[pk_node_at(s->profile, id).parent] = 1;
+        needed++;
+      }
+    }
+    if (needed <= s->limit || s->least >= 1) {
+      s->placed[0] = 0;
+      return;
+    }
+    s->least = fmax(s->least, 1 / (double)count) * 1.2 * (double)needed / (double)s->limit;
+  }
+}
+
+/* But for a subset, the light children of a node become one node of function 0, which takes all
+ * that is below them. New nodes are made depth first, so each is near its parent. */
 static pk_status keep_nodes(selection *s, packing *p, pk_pool *pool) {
   const pk_profile *profile = s->profile;
   pk_tree tree = pk_tree_of(&profile->nodes);
   pk_visit *visits;
-  double *weights;
+  node_weights weights;
   PK_TRY(weigh_nodes(s, &weights, pool));
   PK_TRY(pk_tree_list_preorder(&tree, &visits, pool));
   PK_TRY(PK_TAKE(pool, s->placed, tree.count + 1));
-  s->least = pk_least_weight(weights + 1, tree.count, s->limit);
+  s->least = pk_least_weight(weights.subtree + 1, tree.count, s->limit);
+  if (s->is_subset) {
+    PK_TRY(PK_TAKE(pool, s->factors, tree.count + 1));
+    draw_subset(s, visits, &weights);
+  }
   for (pk_id i = 1; i <= tree.count; i++) {
     pk_id node = visits[i].node, parent = tree.nodes[node].parent;
     kept_node key = {s->placed[parent], 0, 0};
-    if (parent != 0 && weights[parent] < s->least) {
+    if (s->is_subset && s->placed[node] == 0) {
+      continue;
+    }
+    if (!s->is_subset && parent != 0 && weights.subtree[parent] < s->least) {
       s->placed[node] = key.parent;
       continue;
     }
-    if (weights[node] >= s->least) {
+    if (s->is_subset || weights.subtree[node] >= s->least) {
       key.function = visits[i].function;
       key.location = s->with_lines && profile->node_locations ? profile->node_locations[node] : 0;
     }
@@ -111,7 +187,14 @@ static pk_status keep_nodes(selection *s, packing *p, pk_pool *pool) {
   return PK_OK;
 }
 
-/* The columns of the new samples, and of their events, are the calls and then each metric. */
+static double factor_of(const selection *s, pk_id sample) {
+  return s->is_subset ? s->factors[pk_sample_at(s->profile, sample).node] : 1;
+}
+
+static pk_number scaled(pk_number amount, double factor) {
+  return factor == 1 ? amount : pk_real(pk_number_real(amount) * factor);
+}
+
 static pk_status keep_samples(selection *s, packing *p, pk_pool *pool) {
   const pk_profile *profile = s->profile;
   pk_id *first, *next; /* the old samples of each new node, as a list */
@@ -119,7 +202,7 @@ static pk_status keep_samples(selection *s, packing *p, pk_pool *pool) {
   PK_TRY(PK_TAKE(pool, first, p->nodes.count + 1));
   PK_TRY(PK_TAKE(pool, next, profile->samples.count + 1));
   for (pk_id id = (pk_id)profile->samples.count; id > 0; id--) {
-    pk_id node = s->placed[pk_sample_at(profile, id).node];
+    pk_id node = factor_of(s, id) > 0 ? s->placed[pk_sample_at(profile, id).node] : 0;
     next[id] = first[node];
     first[node] = id;
   }
@@ -131,9 +214,8 @@ static pk_status keep_samples(selection *s, packing *p, pk_pool *pool) {
                                         : (pk_sample){node, key.labels, 0, 0};
       PK_TRY(pk_table_intern(&p->samples, &key, sizeof key, &s->rows[id]));
       for (size_t c = 0; c <= s->metric_count; c++) {
-        size_t column = c == 0 ? PK_CALLS : PK_SELF(s->metrics[c - 1]);
-        PK_TRY(
-            pk_table_add(&p->samples, s->rows[id], c, pk_table_get(&profile->samples, id, column)));
+        pk_number amount = pk_table_get(&profile->samples, id, old_column(s, c));
+        PK_TRY(pk_table_add(&p->samples, s->rows[id], c, scaled(amount, factor_of(s, id))));
       }
     }
   }
@@ -145,8 +227,9 @@ static pk_status keep_events(const selection *s, packing *p) {
   p->log.byte_limit = s->limit < SIZE_MAX / EVENT_BYTES ? s->limit * EVENT_BYTES : SIZE_MAX;
   for (pk_event_reader reader = {0}; pk_time_log_next(&s->profile->log, &reader);) {
     for (uint32_t c = 0; c <= s->metric_count; c++) {
-      if (reader.event.column == (c == 0 ? PK_CALLS : PK_SELF(s->metrics[c - 1]))) {
+      if (reader.event.column == old_column(s, c) && s->rows[reader.event.sample] != 0) {
         pk_event event = reader.event;
+        event.amount = scaled(event.amount, factor_of(s, event.sample));
         event.sample = s->rows[event.sample];
         event.column = c;
         PK_TRY(pk_time_log_add(&p->log, &event));
@@ -205,17 +288,19 @@ static void push_events(lua_State *L, const pk_time_log *log, int64_t start, pk_
   pk_columns_push(L, &out);
 }
 
-/* (metrics, limit, with lines, table for files) gives nodes, samples, a list of costs, events, and
- * the share of the cost below which branches were merged. */
+/* (metrics, limit, with lines, table for files, subset) gives nodes, samples, a list of costs,
+ * events, and the share of the cost below which branches were merged or drawn at random. */
 static int profile_pack_stacks(lua_State *L) {
   luaL_checktype(L, METRICS, LUA_TTABLE);
   luaL_checktype(L, FILES, LUA_TTABLE);
+  lua_settop(L, SUBSET);
   pk_pool *pool = pk_new_pool(L);
   packing *p = new_packing(L);
   selection s = {.profile = pk_check_profile(L, 1),
                  .metric_count = lua_rawlen(L, METRICS),
                  .limit = pk_check_limit(L, LIMIT),
-                 .with_lines = lua_toboolean(L, WITH_LINES)};
+                 .with_lines = lua_toboolean(L, WITH_LINES),
+                 .is_subset = lua_toboolean(L, SUBSET)};
   pk_check_status(L, PK_TAKE(pool, s.metrics, s.metric_count + 1));
   for (size_t m = 0; m < s.metric_count; m++, lua_pop(L, 1)) {
     lua_rawgeti(L, METRICS, (lua_Integer)m + 1);

@@ -165,7 +165,7 @@ local core = {}
 ---@field is_all_timed fun(self): boolean
 ---@field events fun(self, metric: integer): fun(): integer?, integer, number, integer, boolean
 ---@field timeline fun(self, metric: integer, edges: integer[], series: table, count: integer, kind: string): table<integer, number[]>, boolean
----@field pack_stacks fun(self, metrics: integer[], limit: number, lines: boolean, files: table): table, table, table[], table, number
+---@field pack_stacks fun(self, metrics: integer[], limit: number, lines: boolean, files: table, subset: boolean): table, table, table[], table, number
 ---@field pack_graph fun(self, graph: profkit.core.Graph, limit: number): table, table, number
 ---@field pack_lines fun(self, metric: integer, limit: number, graph: profkit.core.Graph?, files: table): table, number
 

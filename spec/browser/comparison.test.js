@@ -1,7 +1,7 @@
 // The page of a comparison: its heading, its detail and its filters.
 
 const assert = require("node:assert/strict");
-const { click, rowsOfCommand, suite, textOf, textsOf } = require("./driver");
+const { click, profkit, rowsOfCommand, suite, textOf, textsOf } = require("./driver");
 const { TRACE } = require("./profiles");
 
 const test = suite();
@@ -38,9 +38,7 @@ test("a comparison's heading has the verdict, and its filters apply to both side
   const base = file("a.folded", "main;hot 2000\nmain;steady 1000\n");
   const words = ["diff", base, file("b.folded", "main;hot 6000\nmain;steady 1000\n"), QUICK];
   const page = await open(words);
-  const [, low, high] = /^slower, by \+(\S+) to \+(\S+)$/.exec(await textOf(page, "#verdict"));
-  const [from, to] = [low, high].map((end) => Number(end.replace(",", "")));
-  assert(from < 4000 && 4000 < to);
+  assert.match(await textOf(page, "#verdict"), /^slower \(noise ±/);
   await click(page, ".actions >> text=Ignore");
   assert.equal(await textOf(page, "#total"), "1,000 → 1,000, 0 (0.0%)");
   assert.equal(await textOf(page, "#verdict"), "not judged under filters");
@@ -77,4 +75,106 @@ test("a filter on a renamed function has both its names", async ({ open, file })
   await click(page, ".actions >> text=Ignore");
   assert.equal(await textOf(page, ".chip"), "ignore after ×");
   assert.deepEqual(await changes(page), Array(2).fill({ rest: 500 }));
+});
+
+/** The command's heading, and its table as a list of cells by the column's title. */
+function printed(words) {
+  const lines = profkit(...words, "--as", "markdown", "--limit", "0").split("\n");
+  const [titles, , ...rows] = lines
+    .filter((line) => line.startsWith("|"))
+    .map((line) => line.split("|").slice(1, -1))
+    .map((cells) => cells.map((cell) => cell.trim().replace(/[`\\]/g, "")));
+  const named = (cells) => Object.fromEntries(titles.map((title, i) => [title, cells[i]]));
+  return { heading: lines[0], rows: rows.map(named) };
+}
+
+function shown(page) {
+  return page.evaluate(() => {
+    const textsIn = (row) =>
+      [...row.children].map((cell) => (cell.querySelector("a") ?? cell).textContent);
+    const titles = textsIn(document.querySelector(".head")).map((title) => title.toLowerCase());
+    const named = (cells) => Object.fromEntries(titles.map((title, i) => [title, cells[i]]));
+    return [...document.querySelectorAll(".body > *")].map(textsIn).map(named);
+  });
+}
+
+/** Noisy runs of one program, in which functions grow, shrink, come, go and are renamed. */
+const WORK = {
+  base: { rises: 4000, falls: 6000, steady: 9000, goes: 1500, before: 3000, tiny: 3 },
+  new: { rises: 7000, falls: 3500, steady: 9000, comes: 2500, after: 3000, tiny: 4 },
+};
+const jitter = (cost, run, i) => Math.round(cost * (1 + 0.04 * Math.sin(7 * run + 3 * i + cost)));
+const FORMATS = {
+  samples: (costs) => costs.map(([name, cost]) => `main;${name} ${cost}\n`).join(""),
+  time: (costs) => FORMATS.speedscope(costs, "milliseconds"),
+  memory: (costs) => FORMATS.speedscope(costs, "bytes"),
+  speedscope: (costs, unit) =>
+    JSON.stringify({
+      $schema: "https://www.speedscope.app/file-format-schema.json",
+      shared: { frames: [...costs, ["main"]].map(([name]) => ({ name })) },
+      profiles: [
+        {
+          ...{ type: "sampled", name: "run", unit, startValue: 0, endValue: 1 },
+          samples: costs.map((_, i) => [costs.length, i]),
+          weights: costs.map(([, cost]) => cost),
+        },
+      ],
+    }),
+  calls: (costs) =>
+    "events: Ir\nfn=main\n" +
+    costs.map(([name, cost]) => `cfn=${name}\ncalls=${(cost >> 10) + 1} 1\n1 ${cost}\n`).join("") +
+    costs.map(([name, cost]) => `fn=${name}\n1 ${cost}\n`).join(""),
+  flat: (costs) => `events: Ir\n${costs.map(([name, cost]) => `fn=${name}\n1 ${cost}\n`).join("")}`,
+};
+
+for (const [format, runs, ...flags] of [
+  ["samples", 1],
+  ["samples", 4, "--normalize"],
+  ["time", 5],
+  ["memory", 3],
+  ["calls", 1],
+  ["calls", 3, "--hide", "steady"],
+  ["flat", 2],
+]) {
+  test(`every cell is the command's: ${[format, runs, ...flags].join(" ")}`, async ({
+    open,
+    file,
+  }) => {
+    const sides = Object.entries(WORK).flatMap(([side, work]) => [
+      `--${side}`,
+      ...Array.from({ length: runs }, (_, run) => {
+        const costs = Object.entries(work).map(([name, cost], i) => [name, jitter(cost, run, i)]);
+        return file(`${side}${run}`, FORMATS[format](costs));
+      }),
+    ]);
+    const words = ["diff", ...sides, ...flags];
+    const [page, { heading, rows }] = [await open([...words, QUICK]), printed(words)];
+    const filled = (row) => Object.fromEntries(Object.entries(row).filter(([, cell]) => cell));
+    // The page has a function's old name in its detail.
+    const expected = rows.map((row) => ({
+      ...row,
+      function: row.function.replace(/ \(was .*/, ""),
+    }));
+    assert(rows.length >= 7);
+    assert.deepEqual((await shown(page)).map(filled), expected.map(filled));
+    if (!flags.includes("--normalize")) {
+      const [, totals, noise = "", share, word] = /: (.*?)(?: (±[^(]*))? (\(.*\)), (.*)/.exec(
+        heading,
+      );
+      assert.equal(
+        (await textOf(page, "#total")).replace("~", ""),
+        `${totals} ${share}`.replace("~", ""),
+      );
+      const verdict = await textOf(page, "#verdict");
+      assert(verdict.startsWith(word) && verdict.includes(noise), `${verdict} / ${heading}`);
+    }
+  });
+}
+
+test("a filter that a flat side cannot take is applied to neither", async ({ open, file }) => {
+  const base = file("a.callgrind", "events: Ir\nfn=f\n1 5\nfn=g\n1 5\n");
+  const now = file("b.callgrind", "events: Ir\nfn=f\n1 5\ncfn=g\ncalls=1 1\n1 5\nfn=g\n1 5\n");
+  const page = await open(["diff", base, now, QUICK], { fragment: "#ignore=g" });
+  assert.equal(await textOf(page, "#total"), "10 → 10, 0 (0.0%)");
+  assert.match(await textOf(page, ".chip.broken"), /flat/);
 });

@@ -18,11 +18,19 @@ function rowsOf(...words) {
   return JSON.parse(profkit(...words, "--as", "json", "--limit", "0")).rows;
 }
 
-/** The rows of a command line that the page gave. */
-function rowsOfCommand(command) {
+/** The directory of the suite's files. A page has only their names, so its commands run there. */
+let scratch;
+
+/** What a line of the shell prints. */
+function shell(command, cwd = scratch) {
   const PATH = path.resolve(path.dirname(PROFKIT)) + path.delimiter + process.env.PATH;
-  const options = { env: { ...process.env, PATH }, stdio: "pipe" };
-  return JSON.parse(execSync(`${command} --as json`, options)).rows;
+  const options = { env: { ...process.env, PATH }, cwd, stdio: "pipe", encoding: "utf8" };
+  return execSync(command, { ...options, shell: "bash", maxBuffer: 1 << 28 });
+}
+
+/** The rows of a command line that the page gave. */
+function rowsOfCommand(command, cwd) {
+  return JSON.parse(shell(`${command} --as json`, cwd)).rows;
 }
 
 function pathOf(program) {
@@ -66,7 +74,8 @@ const INPUTS = {
  */
 function suite() {
   const { after, before, test } = require("node:test");
-  const scratch = fs.mkdtempSync(path.join(os.tmpdir(), "profkit-"));
+  scratch = fs.mkdtempSync(path.join(os.tmpdir(), "profkit-"));
+  fs.symlinkSync(path.resolve("examples"), path.join(scratch, "examples"));
   const [tabs, faults] = [[], []];
   let browser;
   let outputs = 0;
@@ -108,9 +117,14 @@ function suite() {
         await INPUTS[input].press(page.locator(selector).first());
         await settled(page);
       }
+      /** The words are profkit's, or a whole line of the shell. */
       async function open(words, { ending = "html", fragment = "", ...options } = {}) {
         const output = path.join(scratch, `${outputs++}.${ending}`);
-        profkit(...words, "-o", output);
+        if (typeof words === "string") {
+          shell(`${words} -o '${output}'`);
+        } else {
+          profkit(...words, "-o", output);
+        }
         const url = pathToFileURL(output).href;
         const viewport = { width: 1366, height: 768 };
         const tab = await takeTab({ viewport, ...INPUTS[input].options, ...options });
@@ -190,11 +204,14 @@ async function drag(page, input, ...strokes) {
 }
 
 /** Whether the middle of an element can be seen: it is in the window, and nothing covers it. */
-function isInSight(page, selector) {
-  return page.locator(selector).evaluate((element) => {
+async function isInSight(page, selector) {
+  const answer = await page.locator(selector).evaluate((element) => {
     const { x, y, width, height } = element.getBoundingClientRect();
-    return element.contains(document.elementFromPoint(x + Math.min(width / 2, 50), y + height / 2));
+    const there = document.elementFromPoint(x + Math.min(width / 2, 50), y + height / 2);
+    return element.isConnected ? element.contains(there) : null;
   });
+  // A table may draw its rows anew between finding one and asking about it.
+  return answer ?? isInSight(page, selector);
 }
 
 /** The words in each element that a selector picks, with single spaces. */
@@ -254,6 +271,7 @@ module.exports = {
   rowsOfCommand,
   search,
   settled,
+  shell,
   suite,
   textOf,
   textsOf,

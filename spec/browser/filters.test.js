@@ -14,7 +14,7 @@ const {
   textsOf,
   tooltipAt,
 } = require("./driver");
-const { PERF, STACKS, TRACE, withFiles } = require("./profiles");
+const { PERF, STACKS, TRACE, span, thread, withFiles } = require("./profiles");
 
 const test = suite();
 const QUICK = "--no-call-graph";
@@ -200,4 +200,31 @@ test("a large graph has every metric's tables, and says which has stacks", async
   assert.equal(await textOf(page, "#total"), "15,000");
   assert.match(await textOf(page, ".chip.broken"), /not applied/);
   assert.match(await textOf(page, ".caveat"), /write the page with --metric M2/);
+});
+
+test("the picker keeps a thread that a range has emptied", async ({ open, file }) => {
+  const fragment = "#where-label=thread%3Dio&between=600ms..";
+  const page = await open([file("a.json", TRACE), QUICK], { fragment });
+  await click(page, ".picker >> text=thread");
+  assert.deepEqual(await textsOf(page, ".values label"), ["ui 400 ms 100.0%", "io 0 0.0%"]);
+  await click(page, ".values label:has-text('ui') input");
+  assert.deepEqual(await textsOf(page, ".chip b"), ["600ms..", "thread=io || thread=ui"]);
+});
+
+test("the picker picks all that its search found", async ({ open, file }) => {
+  const names = [...Array.from({ length: 150 }, (_, i) => `pool-${i}`), "Pool-x", "ui", "io"];
+  const events = names.flatMap((name, i) => [thread(name, i + 1), span("f", i + 1, 0, 1000)]);
+  const page = await open([file("a.json", JSON.stringify(events)), QUICK]);
+  await click(page, ".picker >> text=thread");
+  await page.fill(".menu [type=text]", "pool-");
+  await click(page, "text=Pick all 151");
+  assert.equal(await textOf(page, "#total"), "151 ms, 98.7% of 153 ms");
+  await click(page, ".values input >> nth=0");
+  assert.equal(await textOf(page, "#total"), "150 ms, 98.0% of 153 ms");
+  await click(page, ".values input >> nth=0");
+  await click(page, ".menu >> text=Done");
+  await click(page, ".copy");
+  const command = await textOf(page, "code");
+  assert(command.length < 100, command);
+  assert.equal(rowsOfCommand(command)[0].self, 151e6);
 });

@@ -56,7 +56,7 @@ test("filters, searches and visits the views", async () => {
   assert.equal(await textOf("#total"), "50, 50.0% of 100");
   assert.equal(await textOf(".body > *"), "lex 50 100.0% 50 100.0%");
   await click(page, ".copy");
-  assert.equal(rowsOfCommand(await textOf("code"))[0].self, 50);
+  assert.equal(rowsOfCommand(await textOf("code"), scratch)[0].self, 50);
   await press(page, "Escape");
   await click(page, ".chip a");
   await click(page, named("nav", "Flame graph"));

@@ -98,8 +98,8 @@ test("a comparison lists its changes, and draws what vanished", async ({ open, f
   const page = await open(comparison(file));
   assert.equal(await page.innerText("#total"), "6,000 → 9,000, +3,000 (+50.0%)");
   const [first, second] = await textsOf(page, ".body > *");
-  assert.match(first, /^hot slower \+4,000 ±\S+ 2,000 6,000 \+4,000$/);
-  assert.match(second, /^deep gone -1,000 ±\S+ 1,000 0 -1,000$/);
+  assert.match(first, /^hot slower \+4,000 ±\S+ \+66\.7% 2,000 6,000 \+4,000$/);
+  assert.match(second, /^deep gone -1,000 ±\S+ -16\.7% 1,000 0 -1,000$/);
   await click(page, ".body a >> text=deep");
   assert.match(await page.innerText("aside"), /1,000 → 0, -1,000 \(-100\.0%\)/);
 

@@ -47,4 +47,4 @@ const PERF = [
   sample("app", "1.004000", ["main (/bin/app)"]),
 ].join("");
 
-module.exports = { PERF, STACKS, TRACE, withFiles };
+module.exports = { PERF, STACKS, TRACE, span, thread, withFiles };

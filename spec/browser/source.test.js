@@ -3,6 +3,7 @@
 const assert = require("node:assert/strict");
 const path = require("node:path");
 const {
+  back,
   click,
   drag,
   isInSight,
@@ -161,5 +162,71 @@ test("the call graph says when it does not follow the page", async ({ open, file
   await settled(page);
   assert.match(await textOf(page, ".banner:visible"), /does not follow.* drawn in Ir/);
   await click(page, ".copy");
-  assert.match(await textOf(page, "code"), /^profkit dot \S+ --metric Dr -o graph\.svg$/);
+  assert.match(await textOf(page, "code"), /^profkit dot \S+ --metric Dr$/);
+});
+
+/** Line 10 is the costliest of the file, but `small` has most of its cost on line 120. */
+const SHARED_LINE = `events: Ir
+fl=a.c
+fn=big
+10 90
+fn=small
+10 1
+120 5
+cfn=far
+calls=1 190
+130 4
+fn=far
+190 4
+`;
+
+function withSharedLine(file) {
+  const words = withSource(file);
+  file("a.callgrind", SHARED_LINE);
+  return words;
+}
+
+test("opens at the line where the function itself costs most", async ({ open, file }) => {
+  const page = await open(withSharedLine(file));
+  await click(page, ".body a >> text=small");
+  await click(page, "text=Show the source");
+  assert.match(await textOf(page, CURSOR), /a\(120\);$/);
+  await click(page, "text=Next costly line");
+  assert.match(await textOf(page, CURSOR), /a\(10\);$/);
+});
+
+test("Back and a reload return to the line", async ({ open, file }) => {
+  const page = await open(withSharedLine(file), { fragment: "#view=source&fn=1&closed=1" });
+  await click(page, ".call a >> text=far");
+  assert.match(await textOf(page, CURSOR), /a\(190\);$/);
+  await back(page);
+  assert.match(await textOf(page, CURSOR), /a\(130\);$/);
+  assert(await isInSight(page, CURSOR));
+  await page.focus(".grid");
+  await press(page, "ArrowDown", "ArrowDown");
+  await page.reload();
+  assert.match(await page.innerText(CURSOR), /a\(131\);$/);
+});
+
+test("a box selects its function, whatever its name", async ({ open, file }) => {
+  const long = "T".repeat(1500);
+  const names = [`a<${long}1>`, `a<${long}2>`, "two  spaces\\N", "twin", "twin", "plain 7"];
+  const parts = names.map((name, i) => `ob=lib${i}.so\nfl=a.c\nfn=${name}\n1 ${60 - i}\n`);
+  const calls = `events: Ir\n${parts.join("")}cfn=leaf\ncalls=1 1\n1 9\nfn=leaf\n1 9\n`;
+  const page = await open([file("a.callgrind", calls)], { fragment: "#view=graph" });
+  await click(page, "button >> text=Fit");
+  const chosen = [];
+  for (const node of await page.locator(".picture .node").all()) {
+    await node.click();
+    await settled(page);
+    chosen.push(`${await page.textContent("aside h2")} ${await textOf(page, "aside .self dd")}`);
+  }
+  assert.deepEqual(chosen, [...names.map((name, i) => `${name} ${60 - i}`), "leaf 9"]);
+});
+
+test("cost past the end of a file that has shrunk is still listed", async ({ open, file }) => {
+  const words = withSharedLine(file);
+  file("a.c", "short();\n".repeat(20));
+  const page = await open(words, { fragment: "#view=source&fn=1&closed=1" });
+  assert.equal(await textOf(page, CURSOR), "5 5.0% 5 5.0% 120 (past the end of the file)");
 });

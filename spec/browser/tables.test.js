@@ -235,6 +235,46 @@ test("fits a phone, and follows a dark theme", async ({ open }) => {
   assert(paper.match(/\d+/g).every((level) => level < 64));
 });
 
+/** What can be seen of the figures in a table: those that are cut, and how many are whole. */
+function figuresInSight(page) {
+  return page.evaluate(() => {
+    const seen = { cut: [], whole: 0 };
+    for (const cell of document.querySelectorAll(".body .name ~ *")) {
+      const edge = Math.max(
+        cell.parentElement.firstChild.getBoundingClientRect().right,
+        cell.getBoundingClientRect().left,
+      );
+      for (const part of cell.childNodes) {
+        const range = document.createRange();
+        range.selectNode(part);
+        const { left, right } = range.getBoundingClientRect();
+        if (right > edge && (part.checkVisibility?.({ visibilityProperty: true }) ?? true)) {
+          seen.cut.push(...(left < edge ? [part.textContent] : []));
+          seen.whole += Number(left >= edge && right <= innerWidth);
+        }
+      }
+    }
+    return seen;
+  });
+}
+
+test("on a phone, no figure loses its leading digits", async ({ open, file }) => {
+  const [large, small] = [file("a.folded", "f 987654321098\ng 5\n"), file("b.folded", "g 7\n")];
+  const cancelling = file("c.folded", "f 987654321098\ng -987654321090\n");
+  for (const words of [[SHOP], ["diff", large, small], [cancelling]]) {
+    const page = await open([...words, "--no-call-graph"], {
+      viewport: { width: 375, height: 700 },
+    });
+    for (const left of [0, 30, 75, 130, 200, 280, 1000]) {
+      await page.locator(".grid").evaluate((grid, to) => grid.scrollTo(to, 0), left);
+      await settled(page);
+      const { cut, whole } = await figuresInSight(page);
+      assert.deepEqual(cut, [], `${words} at ${left}`);
+      assert(whole > 0 || left > 0);
+    }
+  }
+});
+
 test("shows the top functions without JavaScript", async ({ open, file }) => {
   const page = await open([file("calls.callgrind", CALLS)], { javaScriptEnabled: false });
   assert.equal((await textsOf(page, "tr"))[2], "25 25.0% 70 70.0% 2 parse src/lib/parse.c");

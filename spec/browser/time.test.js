@@ -15,7 +15,7 @@ const {
   textsOf,
   tooltipAt,
 } = require("./driver");
-const { TRACE, withFiles } = require("./profiles");
+const { TRACE, span, withFiles } = require("./profiles");
 
 const test = suite();
 const QUICK = "--no-call-graph";
@@ -158,4 +158,57 @@ test("threads of one name get a lane each", async ({ open, file }) => {
   assert.deepEqual(await textsOf(page, ".lane"), ["thread 8 66.7%", "thread 7 33.3%"]);
   await click(page, ".lane >> text=thread 7");
   assert.deepEqual(await textsOf(page, ".body .name a"), ["f7"]);
+});
+
+test("a range clips the calls that cross its edges", async ({ open, file }) => {
+  const fragment = "#view=chart&between=450ms..600ms";
+  const page = await open([file("a.json", TRACE), QUICK], { fragment });
+  assert.equal(await tooltipAt(page, 1, 0.1), "load From 450 ms For 50.0 ms Cost 50.0 ms (33.3%)");
+  assert.equal(await tooltipAt(page, 1, 0.9), "draw From 500 ms For 100 ms Cost 100 ms (66.7%)");
+});
+
+/** Samples of 1 ms, at times that no round figure gives. */
+const UNEVEN = ["1.000000", "2.000777", "3.001888", "4.002999"]
+  .map((time, i) => `app 7 ${time}: 1000000 cpu-clock:\n\t1 f${i} (/bin/app)\n\n`)
+  .join("");
+
+async function keptBy(page) {
+  await click(page, "text=Keep this range");
+  await click(page, "nav >> text=Functions");
+  return [...(await textsOf(page, ".body .name a")), await textOf(page, "#total")];
+}
+
+test("keeps just the call that fills the chart", async ({ open, file }) => {
+  for (const [i, across] of [0.1, 0.4, 0.6, 0.9].entries()) {
+    const page = await open([file("a.perf", UNEVEN), QUICK], { fragment: "#view=chart" });
+    await page.mouse.dblclick(...(await framePoint(page, 1, across)));
+    assert.deepEqual(await keptBy(page), [`f${i}`, "1.00 ms, 25.0% of 4.00 ms"]);
+  }
+  const brief = [span("a", 1, 0, 0.03), span("b", 1, 0.03, 0.04), span("c", 1, 0.07, 0.13)];
+  const trace = file("a.json", JSON.stringify(brief));
+  const page = await open([trace, QUICK], { fragment: "#view=chart" });
+  await page.mouse.dblclick(...(await framePoint(page, 1, 0.25)));
+  assert.deepEqual(await keptBy(page), ["b", "40 ns, 20.0% of 200 ns"]);
+});
+
+test("keeps a sample when the chart shows only its tail", async ({ open, file }) => {
+  const fragment = "#view=chart&window=1300000000..1400000000";
+  const page = await open([file("a.perf", UNEVEN), QUICK], { fragment });
+  assert.deepEqual(await keptBy(page), ["f1", "1.00 ms, 25.0% of 4.00 ms"]);
+});
+
+test("each metric has its own phases", async ({ open, file }) => {
+  const sample = (i, event, name) =>
+    `app 7 ${(1 + i / 1000).toFixed(6)}: 1000 ${event}:\n\t1 ${name} (/bin/app)\n\n`;
+  const samples = Array.from({ length: 2000 }, (_, i) => [
+    sample(i, "cycles", i < 500 ? "load" : "draw"),
+    sample(i, "page-faults", i < 1500 ? "grow" : "touch"),
+  ]);
+  const page = await open([file("a.perf", samples.flat().join("")), QUICK]);
+  assert.deepEqual(await textsOf(page, ".phases a"), ["load", "draw"]);
+  await page.selectOption("header select", "page-faults");
+  await settled(page);
+  assert.deepEqual(await textsOf(page, ".phases a"), ["grow", "touch"]);
+  await click(page, ".phases >> text=touch");
+  assert.match(await textOf(page, ".chip"), /^between 1\.(49|5)\d*s\.\. /);
 });

@@ -30,19 +30,25 @@ function PARTS.stacks(profile, options)
     end
     return stacks:metric_index(name)
   end)
-  local nodes, samples, costs, events, share =
-    stacks._data.store:pack_stacks(metrics, options.limit, options.lines, files)
-  return {
-    nodes = nodes,
-    samples = samples,
-    costs = costs,
-    events = events,
+  local function pack(is_subset)
+    local nodes, samples, costs, events, share =
+      stacks._data.store:pack_stacks(metrics, options.limit, options.lines, files, is_subset)
+    return {
+      nodes = nodes,
+      samples = samples,
+      costs = costs,
+      events = events,
+      threshold = share * 100,
+    }
+  end
+  local packed = pack(false)
+  return util.merged(packed, {
+    subset = options.subset and packed.threshold > 0 and pack(true) or nil,
     files = files,
     label_sets = stacks._data:label_sets(),
-    threshold = share * 100,
     counted = stacks.counted,
     warning = stacks.warnings[#profile.warnings + 1],
-  }
+  })
 end
 
 function PARTS.graph(profile, options)
@@ -62,12 +68,13 @@ function PARTS.lines(profile, options)
   return { lines = lines, files = files, least = least }
 end
 
-local OPTIONS = { limit = { type = "integer" }, lines = false, metrics = { many = true } }
+local OPTIONS =
+  { limit = { type = "integer" }, lines = false, subset = false, metrics = { many = true } }
 
 ---One part of the profile. All but `functions` are tables of packed columns, which lose their
 ---lightest rows beyond `limit`.
 ---@param part "functions"|"stacks"|"graph"|"lines"
----@param options { limit?: integer, lines?: boolean, metrics?: string[] }?
+---@param options { limit?: integer, lines?: boolean, subset?: boolean, metrics?: string[] }?
 ---@return table
 function Profile:pack(part, options)
   if not PARTS[part] then

@@ -1,5 +1,6 @@
 --- A profile's stacks and tables, in as much detail as the page has room for.
 --- Tables are embedded only where the page cannot derive them exactly from the stacks.
+--- Stacks that do not fit come as two trees, which scripts/model/trimmed.js explains.
 
 local module = (...):match "^(.*)%."
 
@@ -12,8 +13,8 @@ local printable = pk.text.printable
 local ARCS_TO_UNFOLD = 100000
 local FEWEST_ROWS = 20000
 ---Roughly what a row takes once compressed; and how many rows a graph has for each that the limit
----allows: its arcs, the other metrics' arcs, and half as many nodes and samples.
-local ROW_BYTES, ROWS_PER_LIMIT = 7, 3
+---allows: its arcs, the other metrics' arcs, and half as many nodes and samples in each of two trees.
+local ROW_BYTES, ROWS_PER_LIMIT = 7, 4
 ---Columns seldom shrink by more than this, so a larger blob need not be compressed to be refused.
 local BEST_RATIO = 3
 
@@ -64,14 +65,9 @@ local function add_json(attempt, value)
 end
 
 ---@param attempt profkit.Attempt
----@param stacks profkit.Profile
----@param metrics string[]
----@param limit integer
+---@param packed table from `p:pack "stacks"`, or its subset
 ---@return table
----@return string? misfit how estimated stacks miss the measured totals
-local function stacks_of(attempt, stacks, metrics, limit)
-  local packed =
-    stacks:pack("stacks", { metrics = metrics, limit = limit, lines = attempt.with_lines })
+local function add_tree(attempt, packed)
   local costs = {}
   for i, columns in ipairs(packed.costs) do
     costs[i] = add(attempt, columns)
@@ -81,6 +77,21 @@ local function stacks_of(attempt, stacks, metrics, limit)
     samples = add(attempt, packed.samples),
     events = add(attempt, packed.events),
     costs = costs,
+  }
+end
+
+---@param attempt profkit.Attempt
+---@param stacks profkit.Profile
+---@param metrics string[]
+---@param limit integer
+---@return table
+---@return string? misfit how estimated stacks miss the measured totals
+local function stacks_of(attempt, stacks, metrics, limit)
+  local options = { metrics = metrics, limit = limit, lines = attempt.with_lines, subset = true }
+  local packed = stacks:pack("stacks", options)
+  return {
+    tree = add_tree(attempt, packed),
+    subset = packed.subset and add_tree(attempt, packed.subset),
     files = add_json(attempt, entries(packed.files, printable)),
     label_sets = add_json(attempt, entries(packed.label_sets, printable_labels)),
     threshold = packed.threshold,

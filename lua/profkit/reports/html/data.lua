@@ -5,7 +5,9 @@ local module = (...):match "^(.*)%."
 local Blob = require(module .. ".blob")
 local Catalog = require(module .. ".catalog")
 local caption = require "profkit.reports.shared.caption"
+local changes = require(module .. ".changes")
 local costs = require(module .. ".costs")
+local inputs = require(module .. ".inputs")
 local paints = require "profkit.reports.shared.paints"
 local pk = require "profkit"
 local sources = require(module .. ".sources")
@@ -15,11 +17,6 @@ local printable = pk.text.printable
 ---Compressed bytes: as base64, and with the scripts, they come to 5 MB. Costs always get some room.
 local ROOM, LEAST_ROOM = 3500000, 1500000
 local PICTURE_NODES = 40
--- stylua: ignore
-local CHANGES = {
-  "base", "new", "change", "low", "high", "base_total", "new_total", "change_total",
-  "estimated", "self_estimated", "status", "was", "via",
-}
 
 ---@param list string[]
 ---@return string[]
@@ -31,50 +28,36 @@ local function printables(list)
   return result
 end
 
----@param value string|number|boolean|nil
----@return string|integer
-local function cell(value)
-  if math.type(value) == "integer" then
-    return value --[[@as integer]]
-  elseif type(value) == "number" then
-    return pk.units.exact(value)
-  elseif type(value) == "string" then
-    return printable(value)
+---The profile with each function's number as its place. That goes into its box's tooltip, where the
+---page finds it: a name may be cut short there, or be another function's too.
+---@param profile profkit.Profile
+---@param functions profkit.Function[]
+---@return profkit.Profile
+local function numbered(profile, functions)
+  local number_of = {}
+  for i, fn in ipairs(functions) do
+    number_of[fn] = i - 1
   end
-  return value and 1 or ""
-end
-
----@param diff profkit.Diff
----@param catalog profkit.Catalog
----@param blob profkit.Blob
----@return table<string, profkit.Slice>
-local function changes_data(diff, catalog, blob)
-  local rows = diff:rows() --[[@as table]]
-  local cells, columns = {}, {}
-  for _, field in ipairs(CHANGES) do
-    for i = 1, #rows do
-      cells[i] = cell(rows[i][field])
-    end
-    columns[field] = blob:lines(cells)
-  end
-  for i = 1, #rows do
-    cells[i] = catalog:number(rows[i], rows[i].base_total)
-  end
-  columns.fn = blob:lines(cells)
-  return columns
+  return profile:rewrite {
+    rename = function(fn)
+      local number = number_of[fn] and tostring(number_of[fn])
+      return number and { name = fn.name, file = fn.file and number, module = number }
+    end,
+  }
 end
 
 ---Without Graphviz there is no picture; if Graphviz fails, the page still has all the rest.
 ---@param profile profkit.Profile
+---@param functions profkit.Function[] in the page's order
 ---@param out profkit.Out
 ---@param blob profkit.Blob
 ---@return profkit.Slice?
-local function picture_data(profile, out, blob)
+local function picture_data(profile, functions, out, blob)
   if profile.shape == "flat" or not pk.system.run { "dot", "-V" } then
     return nil
   end
-  local drawn, svg =
-    pcall(profile.report, profile, "dot", { format = "svg", limit = PICTURE_NODES })
+  local options = { format = "svg", limit = PICTURE_NODES }
+  local drawn, svg = pcall(profile.report, numbered(profile, functions), "dot", options)
   if not drawn then
     out:warn("the page has no call graph: " .. tostring(svg))
     return nil
@@ -86,9 +69,8 @@ end
 ---@return table[]
 local function phases_of(profile)
   local list = {}
-  for i, row in
-    ipairs(profile:rows "phases" --[[@as table[] ]])
-  do
+  local rows = profile:rows "phases" --[[@as table[] ]]
+  for i, row in ipairs(rows) do
     list[i] = { from = row.from, to = row.to, between = row.between }
     list[i].name = row.name and printable(row.name)
   end
@@ -120,6 +102,7 @@ local function metric_data(view, diff)
     unfiltered_total = view.unfiltered_total,
     caption = caption.total(view, diff),
     waits = view.metrics[view:metric_index(view.metric)].waits,
+    phases = not diff and view.duration and phases_of(view) or nil,
   }
 end
 
@@ -141,8 +124,8 @@ end
 return function(profile, options, out, reader)
   local diff, with_lines, texts = options.diff, reader ~= nil, Blob.new "texts"
   profile = slimmed(profile, with_lines)
-  local picture = not options.no_call_graph and picture_data(profile, out, texts) or nil
   local ranked = profile:pack "functions"
+  local picture = not options.no_call_graph and picture_data(profile, ranked.fn, out, texts) or nil
   local catalog, sides = Catalog.new(ranked), { diff and { profile } or views_of(profile) }
   local numbering = { { id = texts:lines(ranked.id) } }
   local data = {
@@ -152,21 +135,21 @@ return function(profile, options, out, reader)
     count = ranked.count,
     picture = picture,
     metrics = {},
-    inputs = printables(profile.sources),
+    inputs = inputs(profile, diff),
     filters = printables(profile.filters),
-    changes = diff and changes_data(diff, catalog, texts),
+    changes = diff and changes.columns(diff, catalog, texts),
   }
   if diff then
     local base = slimmed(diff.base, with_lines)
     sides[2], numbering[2] = { base }, catalog:numbering(base, texts)
     data.base = {
-      inputs = printables(base.sources),
       filters = printables(base.filters),
       shape = base.shape,
       normalized = diff.normalized,
+      runs = diff.runs.base + diff.runs.new,
     }
   elseif profile.duration then
-    data.time = { duration = profile.duration, phases = phases_of(profile) }
+    data.time = { duration = profile.duration }
   end
   for i, view in ipairs(sides[1]) do
     data.metrics[i] = metric_data(view, diff)

@@ -1,6 +1,9 @@
 --- What the page shows before its scripts run, or without them: its header and top functions.
 
+local module = (...):match "^(.*)%."
+
 local caption = require "profkit.reports.shared.caption"
+local changes = require(module .. ".changes")
 local pk = require "profkit"
 
 local xml = pk.text.xml
@@ -47,7 +50,7 @@ function static.header(profile, options)
     xml(profile.format .. (is_unfolded and " · estimated " or " · ") .. profile.shape),
     xml(profile.metric),
     xml(caption.total(profile, diff)),
-    diff and xml(caption.verdict(diff)) or "",
+    diff and xml(changes.verdict(diff)) or "",
     #items > 0 and "<ul>\n" .. table.concat(items) .. "</ul>\n" or ""
   )
 end

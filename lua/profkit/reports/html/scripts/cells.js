@@ -2,7 +2,7 @@
 
 import { label } from "../../shared/label.js";
 import { h, swatch } from "./dom.js";
-import { functions, lastStep, placeOf } from "./profile.js";
+import { functions, lastStep, placeOf, profile } from "./profile.js";
 import { link } from "./state.js";
 import { cost, count, percent } from "./units.js";
 
@@ -34,15 +34,22 @@ export function share(value, answer) {
 }
 
 /**
- * The width of a column of costs, as a CSS grid track.
+ * The greatest size among some figures.
+ * @param {Float64Array} values
+ */
+export const largestIn = (values) =>
+  values.reduce((most, it) => Math.max(most, Math.abs(it) || 0), 0);
+
+/**
+ * The width of a column of costs, as a CSS grid track. A cost may pass the whole, as in a comparison.
  * @param {Answer} answer
  * @param {boolean} withShares
+ * @param {Float64Array} values by default the functions' totals
  */
-export function trackFor(answer, withShares) {
-  const digits = Math.max(
-    cost(answer.metric.percent_base, answer.metric.unit).length,
-    withShares ? 8 : 9,
-  );
+export function trackFor(answer, withShares, values = answer.functions().total) {
+  const largest = Math.max(Math.abs(answer.metric.percent_base), largestIn(values));
+  const mark = answer.selfEstimated || profile.estimated ? "~" : "";
+  const digits = Math.max((mark + cost(-largest, answer.metric.unit)).length, withShares ? 8 : 10);
   return `calc(${digits}ch + ${withShares ? "var(--share-width) + 24px" : "16px"})`;
 }
 
@@ -50,11 +57,13 @@ export function trackFor(answer, withShares) {
  * "all/primitive" where there is recursion.
  * @param {import("./model/types.js").Figures} figures
  * @param {number} row
+ * @param {Answer} answer
  */
-export function calls(figures, row) {
-  const [all, primitive] = [figures.calls[row], figures.primitive_calls[row]];
+export function calls(figures, row, { callsEstimated }) {
+  const [all, primitive] = [figures.calls[row], figures.primitive_calls[row]].map(Math.round);
   const isRecursive = !Number.isNaN(primitive) && primitive !== all;
-  return Number.isNaN(all) ? "" : count(all) + (isRecursive ? `/${count(primitive)}` : "");
+  const text = count(all) + (isRecursive ? `/${count(primitive)}` : "");
+  return Number.isNaN(all) ? "" : (callsEstimated ? "~" : "") + text;
 }
 
 /**

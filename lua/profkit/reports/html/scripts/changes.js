@@ -1,20 +1,23 @@
 // In a comparison: the table of what changed, and what the detail says about one function.
 
-import { amount, trackFor } from "./cells.js";
+import { amount, largestIn, trackFor } from "./cells.js";
 import { changesOf } from "./comparison.js";
 import { h } from "./dom.js";
 import { listing, nameField } from "./listing.js";
 import { attached } from "./model/memo.js";
-import { change, cost, signed } from "./units.js";
+import { change, cost, percent, signed } from "./units.js";
 
 /**
  * @typedef {import("./model/model.js").Answer} Answer
  * @typedef {import("./comparison.js").Changes} Changes
  */
 
-/** @param {string | undefined} status */
-function badge(status) {
-  return status && h("span", { class: `badge is-${status}` }, status);
+/**
+ * @param {Changes} changes
+ * @param {number} row
+ */
+function badge({ status, word }, row) {
+  return status[row] && h("span", { class: `badge is-${status[row]}` }, word[row]);
 }
 
 /**
@@ -30,10 +33,10 @@ function interval(changes, row, unit) {
 /**
  * @param {Changes} changes
  * @param {Answer} answer
+ * @param {Answer} base
  * @returns {import("./listing.js").Content}
  */
-function contentOf(changes, answer) {
-  const width = `max(${trackFor(answer, false)}, 94px)`;
+function contentOf(changes, answer, base) {
   /**
    * @param {"change" | "base" | "new" | "change_total"} key
    * @param {string} title
@@ -42,7 +45,7 @@ function contentOf(changes, answer) {
   const figure = (key, title) => ({
     key,
     title,
-    width,
+    width: trackFor(answer, false, changes[key]),
     value: (row) => changes[key][row],
     cell(row) {
       const value = changes[key][row];
@@ -50,7 +53,9 @@ function contentOf(changes, answer) {
       const tone = isReal ? (value > 0 ? "rise" : "fall") : undefined;
       const sign = key.startsWith("change") && value > 0 && "+";
       const mark = changes[key === "change_total" ? "estimated" : "self_estimated"][row] > 0 && "~";
-      return [h("span", { class: tone }, mark, sign, amount(value, answer))];
+      return [
+        !Number.isNaN(value) && h("span", { class: tone }, mark, sign, amount(value, answer)),
+      ];
     },
   });
   /** @type {import("./listing.js").Field[]} */
@@ -60,23 +65,41 @@ function contentOf(changes, answer) {
       key: "status",
       title: "Status",
       width: "84px",
-      cell: (row) => [badge(changes.status[row])],
-      value: (row) => changes.status[row],
+      cell: (row) => [badge(changes, row)],
+      value: (row) => changes.word[row],
     });
   }
   fields.push(figure("change", "Change"));
-  /** @param {number} row */
-  const noise = (row) => changes.high[row] - changes.change[row] || NaN;
-  if (changes.high.some((_, row) => noise(row) > 0)) {
+  if (changes.noise.some((noise) => noise > 0)) {
     fields.push({
       key: "noise",
       title: "Noise",
-      width,
-      cell: (row) => [noise(row) > 0 && `±${cost(noise(row), answer.metric.unit)}`],
-      value: noise,
+      width: trackFor(answer, false, changes.noise),
+      cell: (row) => [changes.noise[row] > 0 && `±${cost(changes.noise[row], answer.metric.unit)}`],
+      value: (row) => changes.noise[row] || NaN,
     });
   }
+  /** @param {number} growth */
+  const ofBase = (growth) =>
+    (growth > 0 && base.total !== 0 ? "+" : "") + percent(growth, Math.abs(base.total));
+  fields.push({
+    key: "of_base",
+    title: "Of base",
+    width: `calc(${Math.max(ofBase(largestIn(changes.change)).length + 1, 7)}ch + 16px)`,
+    cell: (row) => [ofBase(changes.change[row])],
+    value: (row) => changes.change[row],
+  });
   fields.push(figure("base", "Base"), figure("new", "New"), figure("change_total", "Inclusive"));
+  const longest = changes.calls.reduce((most, text) => Math.max(most, text.length), 0);
+  if (longest > 0) {
+    fields.push({
+      key: "calls",
+      title: "Calls",
+      width: `calc(${longest + 1}ch + 16px)`,
+      cell: (row) => [changes.calls[row]],
+      value: (row) => changes.change_calls[row],
+    });
+  }
   const notes = [
     "Self cost as the mean per run; Inclusive is the change with callees.",
     answer.isFiltered &&
@@ -87,9 +110,13 @@ function contentOf(changes, answer) {
 
 export function changesView() {
   const kept = attached((/** @type {Changes} */ changes) =>
-    attached((/** @type {Answer} */ answer) => contentOf(changes, answer)),
+    attached((/** @type {Answer} */ answer) =>
+      attached((/** @type {Answer} */ base) => contentOf(changes, answer, base)),
+    ),
   );
-  return listing("Changes", (state) => kept(changesOf(state))(state.answer));
+  return listing("Changes", (state) =>
+    kept(changesOf(state))(state.answer)(state.base ?? state.answer),
+  );
 }
 
 /**
@@ -120,7 +147,7 @@ export function changeDetail(fn, state) {
   return h(
     "section",
     {},
-    h("h3", {}, "Change ", badge(changes.status[row])),
+    h("h3", {}, "Change ", badge(changes, row)),
     h("dl", { class: "facts" }, ...facts),
   );
 }

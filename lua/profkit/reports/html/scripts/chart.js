@@ -7,7 +7,7 @@ import { matchedShare } from "./flame.js";
 import { onGestures } from "./gestures.js";
 import { mergedNote } from "./header.js";
 import { offerFilters, subjectsOf } from "./menu.js";
-import { lanesOf, spansWith, threadsOf } from "./model/lanes.js";
+import { lanesOf, spansWith, startToKeep, threadsOf } from "./model/lanes.js";
 import { attached, memo } from "./model/memo.js";
 import { model, profile } from "./profile.js";
 import { Stepper, searchFor } from "./search.js";
@@ -21,12 +21,12 @@ import { cost, nanosecondsIn, percent } from "./units.js";
 const ZOOM_STEP = 2;
 const PAN_STEP = 0.15;
 /** In ns. */
-const SHORTEST = 100;
+const SHORTEST = 1;
 /** In ms: the URL follows once the chart has been still for this long. */
 const SETTLING = 150;
 
 /** @param {import("./model/model.js").Answer} answer of a profile with time, which has stacks */
-const treeOf = (answer) => /** @type {import("./model/figures.js").CostedTree} */ (answer.tree());
+const treeOf = (answer) => /** @type {import("./model/figures.js").CostedTree} */ (answer.merged());
 
 const threadsIn = memo((/** @type {import("./model/model.js").Metric} */ metric) => {
   const { stacks, column } = treeOf(model.ask(profile.metrics.indexOf(metric), []));
@@ -65,8 +65,9 @@ export function chartView() {
   );
   const [tooltip, readout] = [new Tooltip(), new Readout()];
   const reset = button("Reset zoom", () => move(-Infinity, Infinity));
+  // The window may have the very ends of a call, so it is not rounded.
   const keep = button("Keep this range", () =>
-    keepRange(scene.from, scene.to, (scene.to - scene.from) / canvas.clientWidth),
+    keepRange(startToKeep(scene.lanes, scene.from, scene.to), scene.to, 1),
   );
   const zoomIn = Object.assign(
     button("+", () => zoom(ZOOM_STEP)),
@@ -153,10 +154,11 @@ export function chartView() {
     const [start, end] = endsOf(spot);
     const costs = scene.lanes[spot.lane].cost.slice(spot.first, spot.last + 1);
     const sum = costs.reduce((a, b) => a + b);
+    const mark = scene.isMerged || treeOf(state.answer).stacks.selfEstimated ? "~" : "";
     return {
       From: cost(start, "ns"),
       For: cost(end - start, "ns"),
-      Cost: `${cost(sum, metric.unit)} (${percent(sum, whole)})`,
+      Cost: `${mark}${cost(sum, metric.unit)} (${percent(sum, whole)})`,
     };
   }
 

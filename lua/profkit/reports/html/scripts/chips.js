@@ -1,7 +1,7 @@
 // The row under the header: label pickers, a chip for each filter, and "Copy as command".
 
 import { BREAK } from "../../shared/label.js";
-import { commandFor } from "./command.js";
+import { adviceFor, commandFor } from "./command.js";
 import { fill, h } from "./dom.js";
 import { labelKeys, labelPicker } from "./labels.js";
 import { ACTIONS, canFilter, openMenu } from "./menu.js";
@@ -49,11 +49,11 @@ async function copyCommand(anchor) {
   const command = commandFor(current());
   const code = h("code", { tabindex: 0 }, command);
   const outcome = h("small", { role: "status" });
-  openMenu("Command", [code, outcome], anchor);
+  openMenu("Command", [code, outcome, h("small", {}, adviceFor(current()))], anchor);
   getSelection()?.selectAllChildren(code);
   try {
     await navigator.clipboard.writeText(command);
-    outcome.textContent = "Copied. Run it where the page was made.";
+    outcome.textContent = "Copied.";
   } catch {
     outcome.textContent = "The browser did not let the page copy this; it is selected for you.";
   }

@@ -1,9 +1,15 @@
-// The command line that gives what the page shows.
+// The command line that gives the figures that the page shows. It writes no file.
 
 import { profile } from "./profile.js";
 
 /** @type {Record<string, string | undefined>} */
-const REPORTS = { flame: "flame", tree: "tree", source: "lines", graph: "dot", chart: "timeline" };
+const REPORTS = {
+  flame: "calltree",
+  tree: "tree",
+  source: "lines",
+  graph: "dot",
+  chart: "timeline",
+};
 
 /** @param {string} word */
 function quoted(word) {
@@ -39,24 +45,47 @@ function earlierFlags() {
   ];
 }
 
-/** @param {string[]} paths */
-const files = (paths) => paths.map((path) => (/^-./.test(path) ? `./${path}` : path));
+const { new: inputs, base: baseInputs = [] } = profile.inputs;
+const unsaved = [...baseInputs, ...inputs].filter((name) => name === "").length;
+/** Standard input can stand for only one input. */
+const STAND_IN = unsaved === 1 ? "-" : "FILE";
+
+/** @param {string[]} names */
+function files(names) {
+  const words = names.map((name) => (name.startsWith("-") ? `./${name}` : name || STAND_IN));
+  return words.length > 0 ? words : ["FILE"];
+}
 
 /** @param {import("./state.js").State} state */
 export function commandFor({ view, answer, filters, inverted }) {
   const { base } = profile;
-  const inputs = profile.inputs.length > 0 ? files(profile.inputs) : ["FILE"];
   const opening = base
-    ? ["diff", "--base", ...files(base.inputs), "--new", ...inputs]
-    : [REPORTS[view] ?? "top", ...inputs];
+    ? ["diff", "--base", ...files(baseInputs), "--new", ...files(inputs)]
+    : [REPORTS[view] ?? "top", ...files(inputs)];
   const words = [
     ...["profkit", ...opening],
     ...(profile.metrics.length > 1 || base ? ["--metric", answer.metric.name] : []),
     ...(base?.normalized ? ["--normalize"] : []),
     ...earlierFlags(),
     ...filters.filter((_, i) => !answer.problems[i] || !answer.tree()).flatMap(flagFor),
-    ...(view === "flame" && inverted ? ["--inverted"] : []),
-    ...(view === "flame" || (view === "graph" && !base) ? ["-o", `${view}.svg`] : []),
+    ...(view === "flame" && inverted && !base ? ["--inverted"] : []),
   ];
   return words.map(quoted).join(" ");
+}
+
+/**
+ * What else the reader must do to run the command.
+ * @param {import("./state.js").State} state
+ */
+export function adviceFor({ view }) {
+  let where = "Run it where the page was made.";
+  if (unsaved === 1) {
+    where = "Pipe the profile into it, or put its file in place of the -.";
+  } else if (unsaved > 1 || inputs.length === 0) {
+    where = "Put each profile's file in place of FILE.";
+  } else if (profile.inputs.is_cut) {
+    where = "The page has only the ends of the files' paths: run it where they lead to the files.";
+  }
+  const picture = view === "graph" && !profile.base && "To draw it, add -o NAME.svg.";
+  return [where, picture].filter(Boolean).join(" ");
 }

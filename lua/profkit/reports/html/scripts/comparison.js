@@ -6,9 +6,9 @@ import { blobs, functions, profile } from "./profile.js";
 // prettier-ignore
 const FIGURES = /** @type {const} */ ([
   "fn", "base", "new", "change", "low", "high", "base_total", "new_total", "change_total",
-  "estimated", "self_estimated",
+  "noise", "change_calls", "estimated", "self_estimated",
 ]);
-const WORDS = /** @type {const} */ (["status", "was", "via"]);
+const WORDS = /** @type {const} */ (["status", "word", "calls", "was", "via"]);
 
 /**
  * @typedef {Record<(typeof FIGURES)[number], Float64Array> & Record<(typeof WORDS)[number], string[]>} Changes
@@ -49,7 +49,8 @@ function subtract(now, base) {
   );
   const unknown = fn.map(() => NaN);
   return {
-    ...{ fn, low: unknown, high: unknown, status: [], via: [] },
+    ...{ fn, low: unknown, high: unknown, noise: unknown, change_calls: unknown },
+    ...{ status: [], word: [], calls: [], via: [] },
     base: fn.map((id) => before("self", id)),
     new: fn.map((id) => after("self", id)),
     change: fn.map((id) => growth("self", id)),

@@ -37,7 +37,7 @@ function figures(row, answer) {
       )
     );
   });
-  const called = calls(costs, row);
+  const called = calls(costs, row, answer);
   const legend = called.includes("/") && h("dd", {}, "all/primitive");
   const tile = h("div", { class: "calls" }, h("dt", {}, "calls"), h("dd", {}, called), legend);
   return h("dl", { class: "tiles" }, ...tiles, called && tile);
@@ -90,7 +90,7 @@ function neighbours(row, answer, role) {
       "tr",
       {},
       h("td", {}, named(arcs.fn[arc], { room: isCounted ? 22 : 30 })),
-      isCounted && h("td", {}, calls(arcs, arc)),
+      isCounted && h("td", {}, calls(arcs, arc, answer)),
       h("td", {}, amount(arcs.self[arc], answer, arcs.self_estimated[arc])),
       h("td", {}, amount(arcs.total[arc], answer, arcs.estimated[arc])),
     );
@@ -106,7 +106,9 @@ function neighbours(row, answer, role) {
   const head = h("tr", {}, ...titles.map((title) => title && h("th", { scope: "col" }, title)));
   const notes = [
     rows.some((arc) => arcs.estimated[arc] || arcs.self_estimated[arc]) &&
-      "~ is an estimate: apportioned among the calls, not measured.",
+      (answer.isSubset
+        ? "~ marks an estimate."
+        : "~ is an estimate: apportioned among the calls, not measured."),
     ...(omitted ? [omitted] : role === "caller" ? discrepancies(row, answer, arcs) : []),
   ];
   const table = h("table", {}, h("thead", {}, head), body);

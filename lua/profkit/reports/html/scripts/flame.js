@@ -22,20 +22,23 @@ import { change, cost, count, percent } from "./units.js";
 /** A frame with less of the width than this is hard to find without a zoom. */
 const NOTICEABLE = 0.02;
 
-/** @param {State} state */
-const treesOf = ({ answer, base }) =>
-  [answer.tree(), base?.tree()].filter((tree) => tree !== undefined);
+/**
+ * An inverted graph starts from the ends of stacks, so it needs them whole.
+ * @param {State["answer"] | undefined} side
+ * @param {boolean} inverted
+ */
+const treeOf = (side, inverted) => (inverted ? side?.summed() : side?.tree());
 
 const laidOut = attached((/** @type {State["answer"]} */ answer) => {
-  const trees = answer.tree() ? treesOf(current()) : [];
-  return memo((/** @type {boolean} */ inverted) => framesOf(trees, functions.name, inverted));
+  const sides = answer.tree() ? [answer, current().base] : [];
+  return memo((/** @type {boolean} */ inverted) => {
+    const trees = sides.map((side) => treeOf(side, inverted)).filter((tree) => tree !== undefined);
+    return framesOf(trees, functions.name, inverted);
+  });
 });
 
-/** @param {State} state */
-const markOf = (state) =>
-  profile.shape === "graph" || profile.estimated || isCut(state) ? "~" : "";
-/** @param {State} state */
-const isCut = ({ answer }) => answer.isFiltered && answer.selfEstimated;
+/** @param {ReturnType<typeof treeOf>[]} trees */
+const markOf = (...trees) => (trees.some((tree) => tree?.stacks.estimated) ? "~" : "");
 
 /**
  * @param {State} state
@@ -44,12 +47,12 @@ const isCut = ({ answer }) => answer.isFiltered && answer.selfEstimated;
 export function matchedShare(state, marks) {
   const { answer, base } = state;
   const shares = [base, answer].flatMap((side) => {
-    const tree = side?.tree();
+    const tree = side?.summed();
     const under = tree ? costUnder(tree, marks) : 0;
-    const figure = markOf(state) + cost(under, answer.metric.unit);
+    const figure = markOf(tree) + cost(under, answer.metric.unit);
     return side ? [`${figure} (${percent(under, side.whole)})`] : [];
   });
-  return `Matched: ${answer.threshold > 0 ? "at least " : ""}${shares.join(" → ")}`;
+  return `Matched: ${shares.join(" → ")}`;
 }
 
 /**
@@ -61,8 +64,9 @@ export function matchedShare(state, marks) {
 function factsOf(state, frames, frame) {
   const { metric, whole } = state.answer;
   const [total, base] = [frames.total[frame], frames.base[frame]];
+  const mark = markOf(treeOf(state.answer, state.inverted), treeOf(state.base, state.inverted));
   /** @param {number} value */
-  const figure = (value) => markOf(state) + cost(value, metric.unit);
+  const figure = (value) => mark + cost(value, metric.unit);
   /** @param {number} value */
   const withShare = (value) => `${figure(value)} (${percent(value, whole)})`;
   return state.base
@@ -77,7 +81,7 @@ function factsOf(state, frames, frame) {
  * @param {State} state
  * @param {Frames} frames
  */
-function notesOn({ answer, base }, frames) {
+function notesOn({ answer, base, inverted }, frames) {
   if (!answer.tree()) {
     return [noStacksNote(answer)];
   }
@@ -93,7 +97,10 @@ function notesOn({ answer, base }, frames) {
     base && "Each stack is as wide as on its costlier side. Colours show change, noise included.",
     frames.isSigned &&
       "Some costs are negative. Widths add up their sizes; figures keep their signs.",
-    mergedNote(answer),
+    treeOf(answer, inverted) === answer.merged()
+      ? mergedNote(answer)
+      : answer.threshold > 0 &&
+        "To keep the page small, it has a random subset of the lighter stacks.",
     omitted.length > 0 &&
       `Not drawn: branches ${omitted.join(" or ")}. The frames they grow from include them.`,
   ];

@@ -27,14 +27,14 @@ function costFields(answer, figure) {
     {
       key: figure,
       title: TITLES[figure],
-      width: trackFor(answer, true),
+      width: trackFor(answer, true, values),
       cell: (row) => [amount(values[row], answer, estimated[row]), share(values[row], answer)],
       value: (row) => values[row],
     },
     {
       key: `${figure}_per_call`,
       title: `${TITLES[figure]}/call`,
-      width: trackFor(answer, false),
+      width: trackFor(answer, false, values),
       cell: (row) => [amount(perCall(costs, figure, row), answer, estimated[row])],
       value: (row) => perCall(costs, figure, row),
     },
@@ -42,19 +42,20 @@ function costFields(answer, figure) {
 }
 
 /**
- * @param {import("./model/types.js").Figures} costs
+ * @param {Answer} answer
  * @returns {Field}
  */
-function callsField(costs) {
+function callsField(answer) {
+  const costs = answer.functions();
   const widest = costs.calls.reduce(
-    (most, value, row) => (value > 99 ? Math.max(most, calls(costs, row).length) : most),
+    (most, value, row) => (value > 99 ? Math.max(most, calls(costs, row, answer).length) : most),
     7,
   );
   return {
     key: "calls",
     title: "Calls",
     width: `calc(${widest}ch + 12px)`,
-    cell: (row) => [calls(costs, row)],
+    cell: (row) => [calls(costs, row, answer)],
     value: (row) => costs.calls[row],
   };
 }
@@ -71,7 +72,7 @@ function contentOf(answer) {
   }
   const fields = [nameField(costs.fn), ...pairs.map(([whole]) => whole)];
   if (isKnown(costs.calls)) {
-    fields.push(callsField(costs), ...pairs.map(([, each]) => each));
+    fields.push(callsField(answer), ...pairs.map(([, each]) => each));
   }
   const notes = [
     costs.primitive_calls.some((primitive, row) => primitive < costs.calls[row]) &&

@@ -22,6 +22,9 @@ import { fill, h } from "./dom.js";
 const SPARE_ROWS = 3;
 let grids = 0;
 
+/** @param {import("./dom.js").Child} child */
+const asElement = (child) => (typeof child === "string" ? h("span", {}, child) : child);
+
 export class Grid {
   /** @type {Column[]} */
   columns = [];
@@ -96,13 +99,23 @@ export class Grid {
         style: `top: ${place * rowHeight}px`,
       };
       const cells = this.columns.map(({ key, cell }, column) =>
-        h("div", { class: key, role: "gridcell" }, ...cell(row, widths[column])),
+        h("div", { class: key, role: "gridcell" }, ...cell(row, widths[column]).map(asElement)),
       );
       return h("div", { ...own, ...attributes?.(row) }, ...cells);
     });
     fill(this.body, drawn);
+    this.hideCovered();
     const active = drawn[this.cursor - first]?.id ?? "";
     this.element.setAttribute("aria-activedescendant", active);
+  }
+
+  /** The names stay while the rest scrolls under them, and a figure's last digits alone would mislead. */
+  hideCovered() {
+    const names = this.element.scrollLeft > 0 && this.head.querySelector(".name");
+    const edge = names ? names.getBoundingClientRect().right : -Infinity;
+    const figures = names ? [...this.body.querySelectorAll(".name ~ * > *")] : [];
+    const covered = figures.filter((figure) => figure.getBoundingClientRect().left < edge);
+    covered.forEach((figure) => figure.classList.add("covered"));
   }
 
   /**

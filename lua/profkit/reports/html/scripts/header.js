@@ -15,7 +15,7 @@ const caveat = byId("top").appendChild(h("p", { class: "caveat", role: "status" 
 function captionOf({ answer, base }) {
   const { unit, caption, unfiltered_total: whole } = answer.metric;
   /** @param {State["answer"]} side */
-  const figure = (side) => (side.selfEstimated ? "~" : "") + cost(side.total, unit);
+  const figure = (side) => (side.totalEstimated ? "~" : "") + cost(side.total, unit);
   if (!answer.isFiltered) {
     return caption;
   } else if (base) {
@@ -34,8 +34,19 @@ export function mergedNote({ threshold }) {
   return (
     threshold > 0 &&
     `To keep the page small, branches below ${count(threshold)}% are merged into ` +
-      "(merged small calls). The total is exact."
+      "(merged small calls)."
   );
+}
+
+/** @param {State["answer"]} answer under filters */
+function subsetNote({ threshold, isSubset, total: left, totalEstimated }) {
+  if (threshold === 0 || (left === 0 && !totalEstimated)) {
+    return false;
+  }
+  const cause = isSubset
+    ? "so figures with ~ are estimated from a random subset"
+    : "and these are too light to be in its random subset, so some or all are missing";
+  return `The page has no room for every stack, ${cause}. Copy as command gives exact figures.`;
 }
 
 /** @param {State["answer"]} answer */
@@ -51,17 +62,17 @@ function caveatsOf({ answer, filters }) {
   if (!answer.isFiltered) {
     return [filters.length > 0 && !answer.tree() && noStacksNote(answer)];
   }
-  const stacks = answer.tree()?.stacks;
-  const isCut = stacks?.selfEstimated && !profile.self_estimated && profile.shape === "stacks";
+  const isCut =
+    answer.merged()?.stacks.selfEstimated && !profile.estimated && profile.shape === "stacks";
   return [
     profile.shape === "graph" &&
       "These figures are estimates: the file has callers and callees, so the filters work on " +
         "estimated stacks. Remove the filters for the measured tables.",
     profile.base?.normalized &&
-      profile.inputs.length + profile.base.inputs.length > 2 &&
-      "The page scales each side's mean run, and the command each run, so their figures may differ.",
+      profile.base.runs > 2 &&
+      "These figures are estimates: the page scales each side's mean run, and the command each run.",
     answer.misfit && `Warning: ${answer.misfit}.`,
-    mergedNote(answer) ||
+    subsetNote(answer) ||
       (isCut && "The range cuts through events that were merged, so its figures are estimates."),
   ];
 }

@@ -4,7 +4,7 @@ import { amount, share } from "./cells.js";
 import { h } from "./dom.js";
 import { closeMenu, openMenu } from "./menu.js";
 import { labelCosts } from "./model/figures.js";
-import { labelCondition, labelTest } from "./model/selector.js";
+import { containing, labelCondition, labelTest } from "./model/selector.js";
 import { model } from "./profile.js";
 import { adjust, current, currentFilters, go } from "./state.js";
 import { count } from "./units.js";
@@ -50,11 +50,28 @@ export function keptValues({ filters, answer }, key) {
  * The filters, with these values of a label in place of what was picked. No values means all.
  * @param {string} key
  * @param {string[]} values
+ * @param {string} [text] the values that contain it are picked too
  */
-export function picking(key, values) {
+export function picking(key, values, text) {
   const others = currentFilters().filter((filter) => !picksBy(filter, key));
-  const own = { name: "where-label", argument: labelCondition(key, values) };
-  return values.length > 0 ? [...others, own] : others;
+  const terms = [text && containing(key, text), labelCondition(key, values)];
+  const argument = terms.filter(Boolean).join(" || ");
+  return argument ? [...others, { name: "where-label", argument }] : others;
+}
+
+/**
+ * Every value of a label, with what an answer's filters leave of its cost: the largest first.
+ * @param {string} key
+ * @param {import("./model/figures.js").CostedTree | undefined} tree
+ */
+function valuesOf(key, tree) {
+  const [left, all] = [tree, model.ask(0, []).tree()].map((it) =>
+    it ? labelCosts(it.stacks, it.column, key) : [],
+  );
+  const rows = left.filter(({ cost }) => cost !== 0);
+  const listed = new Set([undefined, ...rows.map(({ value }) => value)]);
+  const emptied = all.filter(({ value }) => !listed.has(value));
+  return [...rows, ...emptied.map(({ value }) => ({ value, cost: 0 }))];
 }
 
 /**
@@ -67,13 +84,20 @@ function offerValues(key, anchor) {
   const answer = model.ask(state.metric, picking(key, []));
   const tree = answer.tree();
   const isKept = keptValues(state, key);
-  const rows = (tree ? labelCosts(tree.stacks, tree.column, key) : []).filter(({ cost }) => cost);
+  const rows = valuesOf(key, tree);
   const isPicking = state.filters.some((filter) => picksBy(filter, key));
   const values = rows.flatMap(({ value }) => (value === undefined ? [] : [value]));
   const picked = new Set(isPicking ? values.filter(isKept) : []);
   let navigate = go;
+  /** What the search had when all its finds were picked. */
+  let pickedText = "";
   function applyPicks() {
-    navigate({ filters: picking(key, [...picked]) });
+    // One pattern stands for thousands of values, which no link or command line could hold.
+    const hasText = labelTest(containing(key, pickedText), []);
+    const found = new Set(values.filter((value) => hasText(new Map([[key, value]]))));
+    const usesText = pickedText && found.size > 1 && [...found].every((it) => picked.has(it));
+    const others = [...picked].filter((value) => !usesText || !found.has(value));
+    navigate({ filters: picking(key, others, usesText ? pickedText : "") });
     navigate = adjust;
   }
   /** @param {(typeof rows)[number]} row */
@@ -84,18 +108,29 @@ function offerValues(key, anchor) {
       picked[box.checked ? "add" : "delete"](value ?? "");
       applyPicks();
     };
-    const figures = [amount(cost, answer, answer.selfEstimated), share(cost, answer)];
+    const figures = [amount(cost, answer, tree?.stacks.selfEstimated), share(cost, answer)];
     return h("label", { class: "item" }, box, h("span", {}, value ?? `(no ${key})`), ...figures);
   }
   const list = h("div", { class: "values" });
   const rest = h("small");
   const narrow = h("input", { type: "text", placeholder: `Find a ${key}`, "aria-label": "Find" });
+  const pickFound = h("button");
   narrow.hidden = rows.length <= LISTED / 5;
   function refill() {
     const wanted = narrow.value.trim().toLowerCase();
     const found = rows.filter(({ value = "" }) => value.toLowerCase().includes(wanted));
     list.replaceChildren(...found.slice(0, LISTED).map(line));
     rest.textContent = found.length > LISTED ? `and ${count(found.length - LISTED)} more` : "";
+    const names = found.flatMap(({ value }) => (value === undefined ? [] : [value]));
+    pickFound.textContent = `Pick all ${count(names.length)}`;
+    pickFound.hidden = wanted === "" || names.length === 0;
+    pickFound.onclick = () => {
+      const start = names[0].toLowerCase().indexOf(wanted);
+      pickedText = names[0].slice(start, start + wanted.length);
+      names.forEach((name) => picked.add(name));
+      applyPicks();
+      refill();
+    };
   }
   narrow.oninput = refill;
   refill();
@@ -106,7 +141,7 @@ function offerValues(key, anchor) {
     closeMenu();
   };
   const done = Object.assign(h("button", {}, "Done"), { onclick: closeMenu });
-  const buttons = h("div", { class: "scopes" }, all, done);
+  const buttons = h("div", { class: "scopes" }, pickFound, all, done);
   openMenu(key, [h("strong", {}, `Cost by ${key}`), narrow, list, rest, buttons], anchor);
 }
 

@@ -18,7 +18,7 @@ export const ACTIONS = [
 const FOLD = { name: "fold-recursion", title: "Fold recursion", about: "in every stack" };
 
 /** A flat profile has no stacks to filter. */
-export const canFilter = profile.shape !== "flat";
+export const canFilter = profile.shape !== "flat" && profile.base?.shape !== "flat";
 
 /**
  * @param {string} name

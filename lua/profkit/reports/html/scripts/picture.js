@@ -11,19 +11,17 @@ const STEP = 1.4;
 const LEGIBLE = 0.9;
 
 /**
- * Each box with its function, which its tooltip names; -1 if that could be several, or none.
+ * Each box with its function. Its tooltip ends with that number, and gets the name and place instead.
  * @param {Element} svg
  */
 function boxesOf(svg) {
-  /** @type {Map<string, number>} */
-  const byTooltip = new Map();
-  functions.name.forEach((name, fn) => {
-    const tooltip = `${name}\n${placeOf(fn)}`.trim();
-    byTooltip.set(tooltip, byTooltip.has(tooltip) ? -1 : fn);
-  });
   return [...svg.querySelectorAll(".node")].map((element) => {
-    const tooltip = element.querySelector("a")?.getAttribute("xlink:title") ?? "";
-    return { element, fn: byTooltip.get(tooltip.trim()) ?? -1 };
+    const tooltip = element.querySelector("a")?.getAttributeNode("xlink:title");
+    const fn = Number(/\s(\d+)$/.exec(` ${tooltip?.value}`)?.[1] ?? -1);
+    if (tooltip && fn >= 0) {
+      tooltip.value = `${functions.name[fn]}\n${placeOf(fn)}`.trim();
+    }
+    return { element, fn };
   });
 }
 
@@ -101,7 +99,7 @@ export function pictureView() {
     banner.hidden = metric === 0 && !answer.isFiltered;
     banner.textContent =
       `This picture does not follow the page: it was drawn in ${drawnIn}, without the page's ` +
-      "filters. Copy as command gives the line that draws what you have chosen.";
+      "filters. Copy as command gives the line for what you have chosen.";
     if (scale === 0) {
       zoom(Math.max(fitWidth(), LEGIBLE));
       centre(known[0]?.element ?? svg);

@@ -6,7 +6,7 @@ import { Grid } from "./grid.js";
 import { attached, memo } from "./model/memo.js";
 import { blobs, functions, profile } from "./profile.js";
 import { Stepper, searchFor } from "./search.js";
-import { go } from "./state.js";
+import { adjust, go } from "./state.js";
 import { cost, percent, plural } from "./units.js";
 
 /**
@@ -21,23 +21,24 @@ import { cost, percent, plural } from "./units.js";
  * @property {number} total
  * @property {number} calls
  * @property {boolean} estimated
- * @property {number[]} owners the functions that have a cost there
+ * @property {Map<number, Share>} owners the functions that have a cost there
+ *
+ * @typedef {{ self: number, total: number }} Share
  */
 
 const files = profile.sources?.files ?? [];
 const fileAt = new Map(files.map((file) => [file.path, file]));
 const textOf = memo((/** @type {File} */ file) => blobs.lines(file.lines));
 
-/** Self cost by file; the files of each function's lines; and by file, the cost that has no line. */
+/** Self cost by file; each function's self cost by file; and by file, the cost that has no line. */
 const summaryOf = attached((/** @type {Answer} */ answer) => {
   /** @type {Map<string, number>} */
   const sums = new Map();
-  /** @type {Map<number, File | undefined>} */
-  const homes = new Map();
+  const homes = memo(() => /** @type {Map<string, number>} */ (new Map()));
   const placed = new Float64Array(functions.count);
   answer.eachPlaced((fn, path, self) => {
     sums.set(path, (sums.get(path) ?? 0) + self);
-    homes.set(fn, homes.get(fn) ?? fileAt.get(path));
+    homes(fn).set(path, (homes(fn).get(path) ?? 0) + Math.abs(self));
     placed[fn] += self;
   });
   const unplaced = memo(() => /** @type {import("./model/types.js").Line[]} */ ([]));
@@ -62,12 +63,17 @@ const summaryOf = attached((/** @type {Answer} */ answer) => {
 });
 
 /**
- * The file in the page that has a function's lines.
+ * The file in the page where a function starts, or else that has most of its cost.
  * @param {number} fn
  * @param {Answer} answer
  */
 export function sourceOf(fn, answer) {
-  return fileAt.get(functions.file[fn]) ?? (files[0] && summaryOf(answer).homes.get(fn));
+  const own = fileAt.get(functions.file[fn]);
+  if (files.length === 0 || (own && functions.line[fn] > 0)) {
+    return own;
+  }
+  const homes = [...summaryOf(answer).homes(fn)].filter(([path]) => fileAt.has(path));
+  return fileAt.get(homes.sort((a, b) => b[1] - a[1])[0]?.[0]) ?? own;
 }
 
 /**
@@ -76,25 +82,42 @@ export function sourceOf(fn, answer) {
  * @param {Answer} answer
  */
 function entriesOf(file, answer) {
-  /** @type {Entry[][]} */
-  const byLine = textOf(file).map((_, i) => [
-    { line: i + 1, callee: -1, self: 0, total: 0, calls: NaN, estimated: false, owners: [] },
-  ]);
-  for (const row of [...answer.lines(file.path), ...summaryOf(answer).unplaced(file.path)]) {
-    const own = byLine[row.line - 1]?.[0];
+  const rows = [...answer.lines(file.path), ...summaryOf(answer).unplaced(file.path)];
+  const { length } = textOf(file);
+  // A file that has changed may be shorter than the profile has it. No cost is dropped for that.
+  const beyond = new Set(rows.map(({ line }) => line).filter((line) => line > length));
+  const lines = [...textOf(file).map((_, i) => i + 1), ...[...beyond].sort((a, b) => a - b)];
+  /** @type {Map<number, Entry[]>} */
+  const byLine = new Map(
+    lines.map((line) => [
+      line,
+      [{ line, callee: -1, self: 0, total: 0, calls: NaN, estimated: false, owners: new Map() }],
+    ]),
+  );
+  for (const row of rows) {
+    const own = byLine.get(row.line)?.[0];
     if (own && row.callee >= 0) {
-      byLine[row.line - 1].push({ ...row, owners: [] });
+      byLine.get(row.line)?.push({ ...row, owners: new Map() });
     } else if (own) {
       own.self += row.self;
       own.total += row.total;
       // The totals of two functions on one line may overlap.
       own.estimated ||=
-        row.estimated || (own.owners.some((fn) => fn !== row.fn) && own.total !== own.self);
-      own.owners.push(row.fn);
+        row.estimated ||
+        ([...own.owners.keys()].some((fn) => fn !== row.fn) && own.total !== own.self);
+      const { self = 0, total = 0 } = own.owners.get(row.fn) ?? {};
+      own.owners.set(row.fn, { self: self + row.self, total: total + row.total });
     }
   }
-  return byLine.flatMap(([own, ...calls]) => [own, ...calls.sort((a, b) => b.total - a.total)]);
+  return [...byLine.values()].flatMap(([own, ...calls]) => [
+    own,
+    ...calls.sort((a, b) => b.total - a.total),
+  ]);
 }
+
+/** @type {(a: Share, b: Share) => number} */
+const costliestFirst = (a, b) =>
+  Math.abs(b.self) - Math.abs(a.self) || Math.abs(b.total) - Math.abs(a.total);
 
 const listingOf = attached((/** @type {Answer} */ answer) =>
   memo((/** @type {File} */ file) => {
@@ -102,9 +125,7 @@ const listingOf = attached((/** @type {Answer} */ answer) =>
     const ranked = [...entries.keys()].filter(
       (i) => entries[i].callee < 0 && entries[i].total !== 0,
     );
-    /** @type {(name: "self" | "total", a: number, b: number) => number} */
-    const by = (name, a, b) => Math.abs(entries[b][name]) - Math.abs(entries[a][name]);
-    ranked.sort((a, b) => by("self", a, b) || by("total", a, b));
+    ranked.sort((a, b) => costliestFirst(entries[a], entries[b]));
     return { entries, ranked };
   }),
 );
@@ -119,15 +140,16 @@ function columnsOf(file, { answer, q }) {
   const { entries, ranked } = listingOf(answer)(file);
   /** @param {Entry} entry */
   function code({ line, callee, self, calls }) {
-    const indent = text[line - 1].search(/\S|$/);
+    const written = text[line - 1] ?? "(past the end of the file)";
+    const indent = written.search(/\S|$/);
     if (callee >= 0) {
       const name = named(callee, { room: 60, tabindex: -1 });
       const times = calls > 0 && h("small", {}, plural(calls, "call"));
       return h("span", { class: "call", style: `--indent: ${indent}ch` }, name, times);
     }
     const heat = Math.abs(self / entries[ranked[0]]?.self) || 0;
-    const tag = search.isActive && search.matches(text[line - 1]) ? "mark" : "span";
-    return h(tag, { style: `--heat: ${heat}` }, text[line - 1]);
+    const tag = search.isActive && search.matches(text[line - 1] ?? "") ? "mark" : "span";
+    return h(tag, { style: `--heat: ${heat}` }, written);
   }
   /** @type {(key: "self" | "total", title: string) => import("./grid.js").Column} */
   const figure = (key, title) => ({
@@ -160,19 +182,33 @@ function columnsOf(file, { answer, q }) {
 }
 
 /**
+ * The entries of a function's lines, by what it alone costs on them.
+ * @param {ReturnType<ReturnType<typeof listingOf>>} listing
+ * @param {number} fn
+ */
+function linesOf({ entries, ranked }, fn) {
+  const shares = ranked.flatMap((i) => {
+    const own = entries[i].owners.get(fn);
+    return own ? [{ ...own, i }] : [];
+  });
+  return shares.sort(costliestFirst).map(({ i }) => i);
+}
+
+/**
  * Where to open a file: at a function's start or its costliest line, or else at the costliest of all.
  * @param {ReturnType<ReturnType<typeof listingOf>>} listing
  * @param {File} file
  * @param {number} fn or -1
  * @returns {number} -1 if the profile does not say where the function is
  */
-function openingOf({ entries, ranked }, file, fn) {
+function openingOf(listing, file, fn) {
+  const { entries, ranked } = listing;
   if (fn < 0) {
     return ranked[0] ?? 0;
   } else if (functions.file[fn] === file.path && functions.line[fn] > 0) {
     return entries.findIndex(({ line }) => line === functions.line[fn]);
   }
-  return ranked.find((i) => entries[i].owners.includes(fn)) ?? -1;
+  return linesOf(listing, fn)[0] ?? -1;
 }
 
 /** @returns {import("./state.js").View} */
@@ -183,15 +219,20 @@ export function sourceView() {
   let marked = -1;
   /** @type {Stepper<number>} */
   const stepper = new Stepper();
+  /** @param {number} i */
+  const keepLine = (i) => listing.entries[i] && adjust({ line: listing.entries[i].line });
   const grid = new Grid({
     label: "Source",
     rowHeight: 20,
     activate: (i) => listing.entries[i].callee >= 0 && go({ fn: listing.entries[i].callee }),
-    attributes: (i) => ({ class: listing.entries[i].owners.includes(marked) ? "own" : undefined }),
+    visit: keepLine,
+    attributes: (i) => ({ class: listing.entries[i].owners.has(marked) ? "own" : undefined }),
   });
+  // This comes before a call's link is followed, so that Back returns to its line.
+  grid.body.addEventListener("click", (event) => keepLine(grid.placeOf(event)), { capture: true });
   const chooser = h("select", { "aria-label": "File" });
   const hottest = button("Next costly line", () => {
-    const { ranked } = listing;
+    const ranked = [...new Set([...linesOf(listing, marked), ...listing.ranked])];
     grid.moveTo(ranked[(ranked.indexOf(grid.cursor) + 1) % ranked.length]);
   });
   const matched = h("output");
@@ -213,7 +254,8 @@ export function sourceView() {
     const opening = fn >= 0 && !home ? -1 : openingOf(listing, file, fn);
     const options = files.map(({ path }, value) => {
       const sum = summaryOf(answer).sums.get(path) ?? 0;
-      return h("option", { value }, `${path} (${percent(sum, answer.whole)})`);
+      const mark = answer.measured?.least_line ? "at least " : answer.selfEstimated ? "~" : "";
+      return h("option", { value }, `${path} (${mark}${percent(sum, answer.whole)})`);
     });
     fill(chooser, options).selectedIndex = opening < 0 ? -1 : files.indexOf(file);
     absent.textContent = home
@@ -225,7 +267,8 @@ export function sourceView() {
     const search = searchFor(q);
     const { entries } = listing;
     /** @param {Entry} entry */
-    const isMatch = ({ line, callee }) => callee < 0 && search.matches(textOf(file)[line - 1]);
+    const isMatch = ({ line, callee }) =>
+      callee < 0 && search.matches(textOf(file)[line - 1] ?? "");
     stepper.update([listing, search], () => [...entries.keys()].filter((i) => isMatch(entries[i])));
     countMatches();
     matched.hidden = !search.isActive || opening < 0;
@@ -237,9 +280,12 @@ export function sourceView() {
         `To keep the page small, costs below ${cost(least ?? 0, answer.metric.unit)} are left out.`,
       ...(profile.sources?.notes ?? []),
     ]);
-    const stays = listing === before && marked === fn && grid.cursor >= 0;
+    const given = entries.findIndex(({ line }) => line === state.line);
+    const isThere = given < 0 ? grid.cursor === opening : entries[grid.cursor]?.line === state.line;
+    const stays = listing === before && marked === fn && isThere;
+    const wanted = given < 0 ? opening : given;
     marked = fn;
-    grid.show(columnsOf(file, state), [...entries.keys()], stays ? grid.cursor : opening);
+    grid.show(columnsOf(file, state), [...entries.keys()], stays ? grid.cursor : wanted);
     if (!stays) {
       grid.reveal();
     }

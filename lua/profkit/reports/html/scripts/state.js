@@ -7,7 +7,7 @@ import { functions, model, profile } from "./profile.js";
 
 /**
  * @typedef {import("./model/types.js").Filter} Filter
- * @typedef {"view" | "metric" | "fn" | "q" | "sort" | "zoom" | "inverted" | "file" | "closed" | "window"} Key
+ * @typedef {"view" | "metric" | "fn" | "q" | "sort" | "zoom" | "inverted" | "file" | "line" | "closed" | "window"} Key
  * @typedef {Partial<Record<Key, string | number | null>> & { filters?: Filter[] }} Changes
  * @typedef {ReturnType<typeof current>} State
  *
@@ -27,7 +27,7 @@ export function currentFilters() {
   );
 }
 
-/** The state, with -1 for a function or a file that is not chosen. */
+/** The state, with -1 for a function, a file or a line that is not chosen. */
 export function current() {
   const given = parameters();
   /** @param {Key} key */
@@ -49,6 +49,7 @@ export function current() {
     zoom: Math.max(index("zoom"), 0),
     inverted: given.has("inverted"),
     file: index("file"),
+    line: index("line"),
     /** The detail is out of the way, though a function is selected. */
     closed: given.has("closed"),
     window: given.get("window") ?? "",
@@ -62,7 +63,7 @@ export function current() {
 export function href({ filters, ...changes }) {
   const next = parameters();
   const implied = {
-    ...("fn" in changes && { file: null, closed: null }),
+    ...("fn" in changes && { file: null, line: null, closed: null }),
     ...(filters && { zoom: null, window: null }),
   };
   for (const [key, value] of Object.entries({ ...implied, ...changes })) {

@@ -26,7 +26,7 @@ function titleOf(value) {
   return value === undefined ? "(no thread)" : KEY === "tid" ? `thread ${value}` : value;
 }
 
-const { duration = 0, phases = [] } = profile.time ?? {};
+const duration = profile.time?.duration ?? 0;
 
 /** @param {string} argument of the filter `between`, which takes the place of any other */
 function withRange(argument) {
@@ -35,14 +35,14 @@ function withRange(argument) {
 }
 
 /**
- * Filters by a range of time, written no more finely than it can be pointed at.
+ * Filters by a range of time, with its ends rounded to at most `precision` ns.
  * @param {number} from
  * @param {number} to
  * @param {number} precision
  */
 export function keepRange(from, to, precision) {
   const start = from > 0 ? spellTime(from, precision) : "";
-  const end = to < duration ? spellTime(to, precision) : "";
+  const end = to <= duration ? spellTime(to, precision) : "";
   go({ filters: withRange(start || end ? `${start}..${end}` : "") });
 }
 
@@ -187,7 +187,7 @@ export function activityStrip() {
     const [from, to] = [draft.anchor, draft.caret].sort((a, b) => a - b);
     draft.isShown = false;
     if ((to - from) * tracks.clientWidth >= SHORTEST_DRAG) {
-      keepRange(from * duration, to * duration, duration / tracks.clientWidth);
+      keepRange(from * duration, to < 1 ? to * duration : Infinity, duration / tracks.clientWidth);
     }
     drawRange();
   }
@@ -239,6 +239,7 @@ export function activityStrip() {
   function show(next) {
     const isSame = state && causeOf(state) === causeOf(next);
     state = next;
+    const { phases = [] } = state.answer.metric;
     const links = (phases.length > 1 ? phases : []).map(({ from, to, between, name = "" }) => {
       const attributes = { style: extent(from / duration, to / duration), title: `Phase: ${name}` };
       return link({ filters: withRange(between) }, attributes, name);

@@ -70,7 +70,11 @@ function columnsOf(tree, answer) {
     {
       key: "self",
       title: "Self",
-      width: trackFor(answer, true),
+      width: trackFor(
+        answer,
+        true,
+        Float64Array.from(tree, ({ self }) => self),
+      ),
       cell: (node) => [
         amount(tree[node].self, answer, answer.selfEstimated),
         share(tree[node].self, answer),
@@ -103,7 +107,7 @@ export function treeView() {
   function matchedNote() {
     const { tree, answer } = shown;
     const sum = tree.reduce((all, { depth, self }) => all + (depth === 0 ? self : 0), 0);
-    const figures = `${cost(sum, answer.metric.unit)} (${percent(sum, answer.whole)})`;
+    const figures = `${answer.selfEstimated ? "~" : ""}${cost(sum, answer.metric.unit)} (${percent(sum, answer.whole)})`;
     return `The sums are of the matching functions only: ${figures}${stepper.place}.`;
   }
 

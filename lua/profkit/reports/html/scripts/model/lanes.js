@@ -1,10 +1,11 @@
 // The flame chart: each thread's stacks in the order of time.
 
 import { depthsOf } from "./nodes.js";
+import { amountWithin } from "./time.js";
 import { COST } from "./types.js";
 
 /**
- * Intervals in order, which do not overlap. Each has the node of its stack, and a cost.
+ * Intervals in order, which do not overlap or leave the range. Each has the node of its stack, and a cost.
  * @typedef {object} Lane
  * @property {string} title
  * @property {number} depth of its deepest stack
@@ -13,6 +14,7 @@ import { COST } from "./types.js";
  * @property {number[]} end
  * @property {number[]} node
  * @property {number[]} cost
+ * @property {boolean[]} isMoment its cost is all at its start, however long it is drawn
  *
  * A function on the stack without a break, from interval `first` to interval `last`.
  * @typedef {{ fn: number, level: number, first: number, last: number }} Span
@@ -72,20 +74,21 @@ export function threadsOf({ events, labels, labelSets }, column, nanoseconds) {
  * @param {ReturnType<typeof threadsOf>[number]} thread
  */
 function laneOf(stacks, { title, list, ends }) {
-  const { time, duration, sample, amount } = stacks.events;
+  const { time, duration, sample } = stacks.events;
   const { from, to } = stacks.range;
   const depths = depthsOf(stacks.nodes);
   /** @type {Lane} */
-  const lane = { title, depth: 0, sum: 0, start: [], end: [], node: [], cost: [] };
+  const lane = { title, depth: 0, sum: 0, start: [], end: [], node: [], cost: [], isMoment: [] };
   list.forEach((event, i) => {
-    const isInside = duration[event] ? time[event] + duration[event] > from : time[event] >= from;
-    if (stacks.parts[sample[event]] & COST && isInside && time[event] < to) {
+    const amount = amountWithin(stacks.events, event, from, to);
+    if (stacks.parts[sample[event]] & COST && !Number.isNaN(amount)) {
       const node = stacks.node[sample[event]];
-      lane.start.push(time[event]);
-      lane.end.push(ends[i]);
+      lane.start.push(Math.max(time[event], from));
+      lane.end.push(Math.min(Math.max(ends[i], from), to));
       lane.node.push(node);
-      lane.cost.push(amount[event]);
-      lane.sum += amount[event];
+      lane.cost.push(amount);
+      lane.isMoment.push(duration[event] === 0);
+      lane.sum += amount;
       lane.depth = Math.max(lane.depth, depths[node]);
     }
   });
@@ -116,6 +119,22 @@ export function intervalAfter({ end }, time) {
     [low, high] = end[middle] > time ? [low, middle] : [middle + 1, high];
   }
   return low;
+}
+
+/**
+ * Where a range must start to keep what the chart shows between two times. That is `from`, unless
+ * the chart shows only the tails of samples: then it is the latest of those samples.
+ * @param {Lane[]} lanes
+ * @param {number} from
+ * @param {number} to
+ */
+export function startToKeep(lanes, from, to) {
+  const starts = lanes.flatMap((lane) => {
+    const at = intervalAfter(lane, from);
+    const isTail = lane.isMoment[at] && !(lane.start[at + 1] < to);
+    return lane.start[at] < to ? [isTail ? Math.min(lane.start[at], from) : from] : [];
+  });
+  return starts.reduce((latest, start) => Math.max(latest, start), starts[0] ?? from);
 }
 
 /**

@@ -3,6 +3,7 @@
 import { costedTree, functionsIn, linesIn, neighboursIn, pickRows } from "./figures.js";
 import { apply, takesSelector } from "./filters.js";
 import { lazy, memo } from "./memo.js";
+import { asEstimate, exactTotal, needNoFunctions, scaledTo } from "./trimmed.js";
 import { COST } from "./types.js";
 import { unpackFigures, unpackFunctions, unpackNumbering, unpackStacks } from "./unpack.js";
 
@@ -35,6 +36,7 @@ import { unpackFigures, unpackFunctions, unpackNumbering, unpackStacks } from ".
  * @property {number} unfiltered_total
  * @property {string} caption
  * @property {boolean} [waits] totals include time suspended
+ * @property {Phase[]} [phases]
  *
  * As data.lua writes it.
  * @typedef {object} Description
@@ -44,11 +46,11 @@ import { unpackFigures, unpackFunctions, unpackNumbering, unpackStacks } from ".
  * @property {Metric[]} metrics the first is shown first
  * @property {PackedSide[]} sides the profile, and in a comparison its base
  * @property {import("./unpack.js").PackedFunctions} functions
- * @property {string[]} inputs
+ * @property {{ new: string[], base?: string[], is_cut?: boolean }} inputs as inputs.lua names them
  * @property {string[]} filters that were applied before the page was written
  * @property {{ paint: string, label: string }[]} legend
- * @property {{ inputs: string[], filters: string[], shape: string, normalized?: boolean }} [base]
- * @property {{ duration: number, phases: Phase[] }} [time]
+ * @property {{ filters: string[], shape: string, normalized?: boolean, runs: number }} [base]
+ * @property {{ duration: number }} [time]
  * @property {{ files: { path: string, lines: Slice }[], notes: string[] }} [sources]
  * @property {Slice} [picture]
  * @property {Record<string, Slice>} [changes]
@@ -73,16 +75,6 @@ function ranked(figures, names) {
     (a, b) => self[b] - self[a] || total[b] - total[a] || byName(names[fn[a]], names[fn[b]]),
   );
   return pickRows(figures, rows);
-}
-
-/**
- * @param {import("./figures.js").CostedTree} tree
- * @param {number} total
- */
-function scaledTo({ stacks, column, total: [own] }, total) {
-  const factor = own > 0 && total > 0 ? total / own : 1;
-  const costs = stacks.costs.map((list) => list.map((cost) => cost * factor));
-  return costedTree({ ...stacks, costs }, column);
 }
 
 /**
@@ -175,37 +167,35 @@ export function openModel(description, blobs) {
   const marks = { estimated: description.estimated, selfEstimated: description.self_estimated };
   /** @param {number} side */
   const shapeOf = (side) => (side === 0 ? description : description.base)?.shape;
+  const hasFlatSide = [0, 1].some((side) => shapeOf(side) === "flat");
   const numberingOf = memo((/** @type {number} */ side) =>
     unpackNumbering(blobs, description.sides[side].numbering, functions.merged),
   );
-  const wholeStacks = description.sides.map(({ stacks }, side) =>
-    stacks.map((packed) => {
-      const isMerged = packed.threshold > 0;
-      const own = {
-        estimated: marks.estimated || shapeOf(side) === "graph" || isMerged,
-        selfEstimated: marks.selfEstimated || isMerged,
-      };
-      return lazy(() => unpackStacks(blobs, packed, numberingOf(side), own));
-    }),
-  );
+  /** @type {(side: number, place: number, which: "tree" | "subset") => Stacks} */
+  function wholeStacks(side, place, which) {
+    const packed = description.sides[side].stacks[place];
+    const own = { ...marks, estimated: marks.estimated || shapeOf(side) === "graph" };
+    return unpackStacks(blobs, packed, packed[which] ?? packed.tree, numberingOf(side), own);
+  }
+  const unpacked = memo((/** @type {string} */ key) => {
+    const [side, place, which] = JSON.parse(key);
+    return wholeStacks(side, place, which);
+  });
 
   /**
    * A filter that cannot be applied is passed over, with the reason in its place in `problems`.
    * @type {(key: string) => { stacks: Stacks, problems: string[] }}
    */
   const filtered = memo((key) => {
-    /** @type {[number, number, Filter[]]} */
-    const [side, place, filters] = JSON.parse(key);
+    /** @type {[number, number, string, Filter[]]} */
+    const [side, place, which, filters] = JSON.parse(key);
     const last = filters.pop();
     if (!last) {
-      return { stacks: wholeStacks[side][place](), problems: [] };
+      return { stacks: unpacked(JSON.stringify([side, place, which])), problems: [] };
     }
-    const { stacks, problems } = filtered(JSON.stringify([side, place, filters]));
+    const { stacks, problems } = filtered(JSON.stringify([side, place, which, filters]));
     try {
-      if (
-        shapeOf(side) === "flat" &&
-        (takesSelector(last.name) || last.name === "fold-recursion")
-      ) {
+      if (hasFlatSide && (takesSelector(last.name) || last.name === "fold-recursion")) {
         throw new Error("a flat profile has no stacks");
       }
       return { stacks: apply(stacks, last, context), problems: [...problems, ""] };
@@ -218,49 +208,104 @@ export function openModel(description, blobs) {
   const baseTotal = (index, filters) => kept(JSON.stringify([1, index, filters])).total;
 
   /**
+   * What some filters leave of one side's stacks.
+   * @param {number} side
+   * @param {number} index of a metric
+   * @param {Filter[]} filters
+   */
+  function stacksUnder(side, index, filters) {
+    const { stacks: place, column = 0, tables } = description.sides[side].metrics[index];
+    if (place === undefined) {
+      return undefined;
+    }
+    /** @param {"tree" | "subset"} which */
+    const under = (which) => filtered(JSON.stringify([side, place, which, filters]));
+    const { subset } = description.sides[side].stacks[place];
+    const { stacks, problems } = under("tree");
+    const applied = filters.filter((_, i) => !problems[i]);
+    const merged = costedTree(stacks, column);
+    const [mergedTotal] = merged.total;
+    const plain = { problems, merged, drawn: merged, summed: merged, isSubset: false };
+    if (!subset || !tables) {
+      return { ...plain, total: mergedTotal, totalEstimated: stacks.selfEstimated };
+    }
+    const figures = unpackFigures(blobs, tables.functions, numberingOf(side), marks);
+    const exact = exactTotal(applied, { functions, figures, mergedTotal });
+    const own = costedTree(under("subset").stacks, column);
+    // A function or a thread may be too small for any of its stacks to have been drawn.
+    const isSubset = own.total[0] !== 0 || exact === 0;
+    // Costs that cancel each other may have a total near 0, which says nothing of their scale.
+    const fitted = own.costs.some((cost) => cost < 0) ? own : scaledTo(own, exact);
+    const summed = asEstimate(isSubset ? fitted : merged);
+    return {
+      ...plain,
+      drawn: needNoFunctions(applied) ? merged : summed,
+      summed,
+      isSubset,
+      total: Number.isNaN(exact) ? summed.total[0] : exact,
+      totalEstimated: Number.isNaN(exact) || stacks.selfEstimated,
+    };
+  }
+
+  /**
+   * As in the command, the sides are scaled to equal totals after the filters. The command scales
+   * each run, but the page has only their mean.
+   * @param {NonNullable<ReturnType<typeof stacksUnder>>} left
+   * @param {number} total
+   */
+  function normalized(left, total) {
+    const isMean = (description.base?.runs ?? 0) > 2;
+    const [drawn, summed] = [left.drawn, left.summed].map((tree) =>
+      scaledTo(isMean ? asEstimate(tree) : tree, total),
+    );
+    const totalEstimated = left.totalEstimated || isMean;
+    return { ...left, drawn, summed, totalEstimated, total: left.total && (total || left.total) };
+  }
+
+  /**
    * @param {number} side
    * @param {number} index of a metric
    * @param {Filter[]} filters
    */
   function answer(side, index, filters) {
-    const {
-      stacks: place,
-      column = 0,
-      tables: packed,
-      misfit,
-    } = description.sides[side].metrics[index];
+    const { stacks: place, tables: packed, misfit } = description.sides[side].metrics[index];
     const metric = description.metrics[index];
-    const result = lazy(() =>
-      place === undefined ? undefined : filtered(JSON.stringify([side, place, filters])),
-    );
+    const unscaled = lazy(() => stacksUnder(side, index, filters));
     const problems = filters.map(
-      (_, i) => result()?.problems[i] ?? "this metric has no stacks here",
+      (_, i) => unscaled()?.problems[i] ?? "this metric has no stacks here",
     );
     const isFiltered = problems.includes("");
-    const tree = lazy(() => {
-      const stacks = result()?.stacks;
-      const own = stacks && costedTree(stacks, column);
-      // As in the command, the sides are scaled to equal totals after the filters.
-      const isScaled = own && isFiltered && side === 0 && description.base?.normalized;
-      return isScaled ? scaledTo(own, baseTotal(index, filters)) : own;
+    const left = lazy(() => {
+      const own = unscaled();
+      const isScaled = own && isFiltered && description.base?.normalized;
+      return isScaled ? normalized(own, side === 0 ? baseTotal(index, filters) : own.total) : own;
     });
     const measured = isFiltered ? undefined : packed;
-    const derived = measured ? undefined : tree();
+    const derived = measured ? undefined : left()?.summed;
     const tables = derived
       ? derivedTables(derived, functions.count, shapeOf(side) === "flat")
       : measuredTables(blobs, /** @type {PackedTables} */ (measured), numberingOf(side), marks);
-    const total = isFiltered || side > 0 ? (tree()?.total[0] ?? 0) : metric.total;
+    const total = isFiltered || side > 0 ? (left()?.total ?? 0) : metric.total;
     return {
       ...tables,
       functions: lazy(() => ranked(tables.functions(), functions.name)),
-      tree,
+      /** The stacks to draw from the root. The next two differ only on a page that was trimmed. */
+      tree: () => left()?.drawn,
+      /** These have every moment, but not every function. */
+      merged: () => left()?.merged,
+      /** These are whole, for sums by function, but are a subset. */
+      summed: () => left()?.summed,
       metric,
       total,
       /** What percentages are of. */
       whole: metric.percent_base === metric.total ? total : metric.percent_base,
+      totalEstimated: isFiltered ? Boolean(left()?.totalEstimated) : marks.selfEstimated,
       selfEstimated: derived ? derived.stacks.selfEstimated : marks.selfEstimated,
+      callsEstimated: Boolean(derived?.stacks.selfEstimated),
       problems,
       isFiltered,
+      /** The tables come from a random subset of the stacks. */
+      isSubset: isFiltered && Boolean(left()?.isSubset),
       /** The embedded tables, if the figures come from them and not from stacks. */
       measured,
       threshold: place === undefined ? 0 : description.sides[side].stacks[place].threshold,

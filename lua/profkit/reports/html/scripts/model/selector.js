@@ -144,6 +144,12 @@ export const exactly = (field, text) => `${field}~^${patternFor(text)}$`;
 export const startingWith = (field, text) => `${field}~^${patternFor(text)}`;
 
 /**
+ * @param {string} field
+ * @param {string} text
+ */
+export const containing = (field, text) => `${field}~${patternFor(text)}`;
+
+/**
  * @param {string} key
  * @param {string[]} values
  */

@@ -63,7 +63,7 @@ function amountBefore(amount, elapsed, duration) {
  * @param {number} from
  * @param {number} to
  */
-function amountWithin({ time, duration, amount }, event, from, to) {
+export function amountWithin({ time, duration, amount }, event, from, to) {
   const start = time[event];
   const length = duration[event];
   if (start >= from && start < to && start + length <= to) {

@@ -7,11 +7,11 @@ import { CALLS, COST } from "./types.js";
  * @typedef {import("./blobs.js").Packed} Packed
  * @typedef {import("./blobs.js").Slice} Slice
  *
+ * @typedef {{ nodes: Packed, samples: Packed, events: Packed, costs: Packed[] }} PackedTree
+ *
  * @typedef {object} PackedStacks
- * @property {Packed} nodes
- * @property {Packed} samples
- * @property {Packed} events
- * @property {Packed[]} costs
+ * @property {PackedTree} tree
+ * @property {PackedTree} [subset] of the stacks, if `tree` has merged branches
  * @property {Slice} files
  * @property {Slice} label_sets
  * @property {number} threshold branches below this percentage were merged
@@ -102,23 +102,24 @@ function unpackNodes(blobs, packed, numbering) {
 /**
  * @param {Blobs} blobs
  * @param {PackedStacks} packed
+ * @param {PackedTree} tree one of its two
  * @param {Int32Array} numbering
  * @param {{ estimated: boolean, selfEstimated: boolean }} marks
  * @returns {import("./types.js").Stacks}
  */
-export function unpackStacks(blobs, packed, numbering, marks) {
-  const { samples, events } = packed;
+export function unpackStacks(blobs, packed, tree, numbering, marks) {
+  const { samples, events } = tree;
   /** @type {[number, Record<string, string>][]} */
   const sets = [[0, {}], ...JSON.parse(blobs.text(packed.label_sets))];
   return {
-    nodes: unpackNodes(blobs, packed.nodes, numbering),
+    nodes: unpackNodes(blobs, tree.nodes, numbering),
     node: new Int32Array(accumulate(blobs.column(samples, "node_step"))),
     line: new Int32Array(blobs.column(samples, "line")),
     file: new Int32Array(blobs.column(samples, "file")),
     labels: new Int32Array(blobs.column(samples, "labels")),
     parts: new Uint8Array(samples.count).fill(COST | CALLS),
     calls: blobs.column(samples, "calls"),
-    costs: packed.costs.map((costs) => blobs.column(costs, "cost")),
+    costs: tree.costs.map((costs) => blobs.column(costs, "cost")),
     events: {
       count: events.count,
       time: accumulate(blobs.column(events, "time_step")),
