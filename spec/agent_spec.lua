@@ -42,6 +42,54 @@ describe("the agent", function()
     end)
   end
 
+  for lua, compile in pairs {
+    luajit = "luajit -b s.lua s.out",
+    ["lua5.1"] = "luac5.1 -s -o s.out s.lua",
+  } do
+    it("tells apart the functions on one line, and in stripped bytecode, in " .. lua, function()
+      local dir <close> = helper.directory()
+      local spin = "local t = os.clock() + %s while os.clock() < t do for _ = 1, 1e5 do end end"
+      local script = "local M = {} function M.one() %s end function M.two() %s end "
+        .. "function three() %s end M.one() pcall(M.two) three() _G.M = M"
+      dir:file("s.lua", script:format(spin:format(0.1), spin:format(0.1), spin:format(0.11)))
+      helper.shell(("cd %s && %s"):format(dir.path, compile))
+      for file, prefix in pairs { ["s.lua"] = "M.", ["s.out"] = "" } do
+        helper.profkit("record", "--lua", lua, "-o", dir:file "out.pb.gz", dir:file(file))
+        local folded = assert(pk.load(dir:file "out.pb.gz")):report "folded"
+        for _, name in ipairs { prefix .. "one", prefix .. "two", "three" } do
+          assert.matches(";" .. name .. "[ ;]", folded)
+        end
+      end
+    end)
+  end
+
+  for signal, expected in pairs { TERM = 143, HUP = 129, USR1 = 138 } do
+    it("under record --lua is ended by SIG" .. signal .. ", and its samples are written", function()
+      local dir <close> = helper.directory()
+      local script = [[
+        local function busy() while os.clock() < 0.1 do for _ = 1, 1e5 do end end end
+        busy()
+        os.execute("kill -%s " .. os.getenv "RECORDER")
+        while os.clock() < 20 do end
+      ]]
+      local command = helper.command(
+        "record",
+        "--lua",
+        "luajit",
+        "-o",
+        dir:file "out.folded",
+        dir:file("s.lua", script:format(signal))
+      )
+      local line = "export RECORDER=$$ TMPDIR=" .. dir.path .. "; exec " .. command
+      assert.equal(
+        expected,
+        select(3, helper.shell("env --default-signal sh -c " .. helper.quote(line)))
+      )
+      assert.matches("busy", helper.read(dir:file "out.folded"))
+      assert.equal("out.folded\ns.lua\n", (helper.shell("ls -A " .. dir.path)))
+    end)
+  end
+
   it("names what is wrong with a file", function()
     local text = parsing.fixture "agent/small.profile"
     for _, case in ipairs {

@@ -2,6 +2,8 @@
 
 local helper = require "spec.support.helper"
 
+local pk = require "profkit"
+
 local FOLDED = "main;work 3\nmain 1\n"
 local PROFKIT = helper.quote(helper.shell("realpath " .. helper.build):match "[^\n]*" .. "/profkit")
 
@@ -59,6 +61,67 @@ describe("an output that is an input", function()
     assert.equal(0, select(3, run(dir, "pk sum.folded run.folded -o sum.folded")))
     assert.equal("main 6\nmain;work 3\n", helper.read(dir:file "sum.folded"))
   end)
+
+  for _, extension in ipairs { "pb.gz", "callgrind", "speedscope.json", "folded" } do
+    it("must gain a run and lose nothing: " .. extension, function()
+      local dir <close> = helper.directory()
+      local sum, added = dir:file("sum." .. extension), dir:file("run." .. extension)
+      assert(pk.parse(FOLDED):write(sum))
+      assert(pk.parse(FOLDED):write(added))
+      local before = helper.read(sum)
+      for _, command in ipairs {
+        "pk SUM -o SUM",
+        "pk SUM SUM -o SUM --jobs 2",
+        "pk SUM --focus work -o SUM",
+        "pk SUM RUN --hide work -o SUM",
+        "pk - -o SUM < SUM",
+      } do
+        local _, said, status = run(dir, (command:gsub("%u%u%u", { SUM = sum, RUN = added })))
+        assert.matches("is both an input and the output", said)
+        assert.equal(2, status)
+      end
+      local p, other = assert(pk.load(sum)), assert(pk.load(added))
+      local file <close> = assert(io.open(sum, "rb"))
+      for _, subject in ipairs {
+        p,
+        p:focus "work",
+        assert(pk.load(file)),
+        assert(pk.load(sum, { name = "mine" })),
+        assert(pk.merge { other, p:hide "work" }):hide "work",
+      } do
+        assert.matches("is both an input and the output", select(2, subject:write(sum)))
+      end
+      assert.is_nil(pk.diff(p, other):write(sum, { report = "top" }))
+      assert.is_false(pcall(p.report, p, "tree", { lost = sum }))
+      assert.equal(before, helper.read(sum))
+      assert.equal(0, select(3, run(dir, ("pk %s %s -o %s"):format(sum, added, sum))))
+      assert.equal(8, pk.load(sum).total)
+      assert(other:write(sum)) -- it is no input of that profile
+    end)
+  end
+
+  it("keeps its order in time, its metrics and its stacks", function()
+    local dir <close> = helper.directory()
+    local timed = '{"$schema":"https://www.speedscope.app/file-format-schema.json",'
+      .. '"shared":{"frames":[{"name":"f"}]},"profiles":[{"type":"evented","name":"t",'
+      .. '"unit":"seconds","startValue":0,"endValue":2,'
+      .. '"events":[{"type":"O","frame":0,"at":0},{"type":"C","frame":0,"at":2}]}]}'
+    dir:file("a.speedscope.json", timed)
+    dir:file("b.speedscope.json", timed)
+    local builder = pk.builder { metrics = { { name = "samples" }, { name = "more" } } }
+    builder:stack({ "main", "work" }, { 1, 2 })
+    local p = assert(builder:finish())
+    assert(p:write(dir:file "two.pb.gz"))
+    assert(p:write(dir:file "graph.callgrind"))
+    assert(pk.parse(FOLDED):write(dir:file "one.pb.gz"))
+    for command, loss in pairs {
+      ["pk a.speedscope.json b.speedscope.json -o a.speedscope.json"] = "its order in time",
+      ["pk two.pb.gz one.pb.gz -o two.pb.gz"] = "the metric 'more'",
+      ["pk two.pb.gz graph.callgrind -o two.pb.gz"] = "its stacks",
+    } do
+      assert.matches("it would lose " .. loss, (select(2, run(dir, command))), 1, true)
+    end
+  end)
 end)
 
 describe("an output", function()
@@ -103,6 +166,42 @@ describe("an output", function()
     end)
   end
 
+  it("takes no warning when standard error is closed", function()
+    assert.equal("main 1\n", written("pk folded p --strip-prefix /none -o out 2>&-", "out"))
+    local script = "return function(_, _, out) io.stderr:write 'noise'; out:write 'text' end"
+    local command = ('echo "%s" > r.lua; pk r.lua p -o out 2>&- >&- <&-'):format(script)
+    assert.equal("text", written(command, "out"))
+  end)
+
+  it("that the command names replaces only a page of its own", function()
+    local dir <close> = helper.directory()
+    dir:file("p", FOLDED)
+    dir:file("p.svg", "a drawing")
+    dir:file("bin/xdg-open", "#!/bin/sh\n")
+    run(dir, "chmod +x bin/*; PATH=$PWD/bin:$PATH; pk flame p --open; pk flame p --open")
+    assert.equal("p-2.svg\np.svg\na drawing", (run(dir, "ls *.svg; cat p.svg")))
+  end)
+
+  it("whose reader has gone leaves the exit status as it is", function()
+    local dir <close> = helper.directory()
+    dir:file("p", FOLDED)
+    for _, signal in ipairs { "--ignore-signal=PIPE", "--default-signal=PIPE" } do
+      for command, expected in pairs {
+        ["check p --budget '<=1'"] = 1,
+        ["check p --budget '<=9'"] = 0,
+        ["html p"] = 0,
+        ["top p -o /dev/stdout"] = 0,
+        ["agent"] = 0,
+        ["record -o - -e 'return'"] = 0,
+        ["missing.folded"] = 2,
+      } do
+        local lose_reader = "rm -f pipe; mkfifo pipe; exec 3<>pipe 4>pipe 3<&-"
+        local line = ("%s; env %s %s %s >&4"):format(lose_reader, signal, PROFKIT, command)
+        assert.equal(expected, select(3, run(dir, line)), command)
+      end
+    end
+  end)
+
   it("that cannot be written fails every command", function()
     local dir <close> = helper.directory()
     dir:file("p", FOLDED)
@@ -120,5 +219,49 @@ describe("Ctrl-C", function()
     dir:file("ready.lua", "_G.kept = io.popen('sleep 0.3; kill -INT $PPID', 'w')")
     local command = "mkfifo pipe; timeout -s KILL 20 %s - --plugin ready.lua <>pipe"
     assert.equal(130, select(3, run(dir, command:format(PROFKIT))))
+  end)
+end)
+
+describe("a temporary file", function()
+  it("is made where TMPDIR says", function()
+    local dir <close> = helper.directory()
+    dir:file("p", FOLDED)
+    for _, command in ipairs { "pk dot p -o p.png", "pk record --lua luajit -e ''" } do
+      local _, said = run(dir, "export TMPDIR=$PWD/none; " .. command)
+      assert.matches("cannot make a temporary file in " .. dir:file "none", said, 1, true)
+    end
+  end)
+end)
+
+describe("the current directory", function()
+  it("has no file run that was not named", function()
+    local dir <close> = helper.directory()
+    -- stylua: ignore
+    for _, name in ipairs {
+      "init", "readline", "lpeg", "argparse", "profkit/core", "profkit/reports/p", "profkit/reports/agent",
+      "profkit/filters/help", "profkit/filters/about",
+    } do
+      dir:file(name .. ".lua", "io.open('ran', 'a'):write(..., ' '):close()")
+    end
+    dir:file("p", FOLDED)
+    dir:file("mine.lua", "return 'mine'")
+    dir:file("report.lua", "return function(p) p:focus 'f' return require 'mine' end")
+    dir:file("plugin.lua", "")
+    for _, command in ipairs {
+      "pk repl p </dev/null",
+      ("echo | script -qec %s /dev/null"):format(
+        helper.quote(PROFKIT .. " repl p --plugin plugin.lua")
+      ),
+      "pk p --plugin plugin.lua",
+      "pk agent",
+      "pk record --help",
+      "pk record -e 'local function f() end f()'",
+    } do
+      run(dir, command)
+      assert.equal("", (run(dir, "cat ran")), command)
+    end
+    assert.equal("mine", (run(dir, "pk report.lua p")))
+    assert.equal("mine\n", (run(dir, "pk record -e 'print((require [[mine]]))'")))
+    assert.equal("", (run(dir, "cat ran")))
   end)
 end)

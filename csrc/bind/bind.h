@@ -146,6 +146,7 @@ void pk_open_json(lua_State *L);
 void pk_open_spans(lua_State *L);
 void pk_open_marshal(lua_State *L);
 void pk_open_memo(lua_State *L);
+void pk_open_strings(lua_State *L);
 void pk_open_gzip(lua_State *L);
 void pk_open_system(lua_State *L);
 void pk_open_files(lua_State *L);

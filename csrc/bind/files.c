@@ -1,13 +1,15 @@
 /* What it takes to write a file safely, beyond Lua's own library. base/write.lua has the policy. */
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <signal.h>
+#include <poll.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "bind/bind.h"
+#include "record/signals.h"
 
 /* Gives the kind, the time of the last change and the path without links, or nothing. */
 static int files_inspect(lua_State *L) {
@@ -66,19 +68,83 @@ bool pk_open_descriptor(luaL_Stream *stream, int descriptor, const char *mode) {
   return stream->f != NULL;
 }
 
+/* Gives a file on a copy of a descriptor. The copy never takes the number of a standard stream that
+ * is closed, since it would then receive what is written to that stream. */
+static int open_copy(lua_State *L, luaL_Stream *stream, int original, const char *mode) {
+  int copy = fcntl(original, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  if (copy >= 0 && pk_open_descriptor(stream, copy, mode)) {
+    return 1;
+  }
+  int error = errno;
+  if (copy >= 0) {
+    (void)close(copy);
+  }
+  errno = error;
+  return luaL_fileresult(L, false, NULL);
+}
+
 /* (number) gives a file that writes where that descriptor does, at its position. */
 static int files_open_descriptor(lua_State *L) {
   int original = (int)pk_optional_id(L, 1, INT_MAX, "a descriptor");
+  return open_copy(L, pk_new_file(L), original, "wb");
+}
+
+/* (path, old) creates a file that is to replace `old`. It has the permissions of that from the
+ * start, and is refused if they forbid writing. */
+static int files_create_draft(lua_State *L) {
+  const char *path = pk_check_path(L, 1), *old = pk_check_path(L, 2);
   luaL_Stream *stream = pk_new_file(L);
-  int copy = fcntl(original, F_DUPFD_CLOEXEC, 0);
-  if (copy < 0) {
+  struct stat status;
+  bool replaces = stat(old, &status) == 0;
+  if (replaces && faccessat(AT_FDCWD, old, W_OK, AT_EACCESS) != 0) {
     return luaL_fileresult(L, false, NULL);
   }
-  if (!pk_open_descriptor(stream, copy, "wb")) {
-    int results = luaL_fileresult(L, false, NULL);
-    (void)close(copy);
-    return results;
+  mode_t mode = replaces ? status.st_mode & 0777 : 0666;
+  int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+  if (descriptor < 0) {
+    return luaL_fileresult(L, false, NULL);
   }
+  if (replaces) {
+    (void)fchmod(descriptor, mode); /* the umask may have taken some away */
+  }
+  int results = open_copy(L, stream, descriptor, "wb");
+  (void)close(descriptor);
+  return results;
+}
+
+/* (directory) gives a file there that has no name, so nothing is left however the process ends. */
+static int files_create_temporary(lua_State *L) {
+  const char *directory = pk_check_path(L, 1);
+  luaL_Stream *stream = pk_new_file(L);
+  char path[PATH_MAX];
+  int size = snprintf(path, sizeof path, "%s/profkit-XXXXXX", directory);
+  errno = ENAMETOOLONG;
+  int descriptor = size < PATH_MAX ? mkstemp(path) : -1;
+  if (descriptor < 0) {
+    return luaL_fileresult(L, false, NULL);
+  }
+  (void)unlink(path);
+  int results = open_copy(L, stream, descriptor, "w+b");
+  (void)close(descriptor);
+  return results;
+}
+
+/* Keeps any file from taking the number of a standard stream that is closed. /dev/null is opened
+ * there the wrong way round, so that using the stream still fails. */
+static int files_reserve_standard_streams(lua_State *L) {
+  (void)L;
+  for (int number = STDIN_FILENO; number <= STDERR_FILENO; number++) {
+    if (fcntl(number, F_GETFD) < 0) {
+      (void)open("/dev/null", number == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+    }
+  }
+  return 0;
+}
+
+/* Whether the file is a pipe or a socket that nobody reads any more. */
+static int files_has_lost_reader(lua_State *L) {
+  struct pollfd file = {.fd = fileno(pk_check_file(L, 1)), .events = POLLOUT};
+  lua_pushboolean(L, poll(&file, 1, 0) > 0 && (file.revents & (POLLERR | POLLHUP)) != 0);
   return 1;
 }
 
@@ -86,14 +152,6 @@ static int files_open_descriptor(lua_State *L) {
 static int files_has_failed(lua_State *L) {
   lua_pushboolean(L, ferror(pk_check_file(L, 1)));
   return 1;
-}
-
-/* (new, old): renames a file over another, whose permissions it takes. */
-static int files_replace(lua_State *L) {
-  const char *from = pk_check_path(L, 1), *to = pk_check_path(L, 2);
-  struct stat status;
-  bool prepared = stat(to, &status) != 0 || chmod(from, status.st_mode & 0777) == 0;
-  return luaL_fileresult(L, prepared && rename(from, to) == 0, NULL);
 }
 
 /* The drafts that are being written. A report may write a second file while it runs. */
@@ -114,7 +172,7 @@ static void remove_drafts(int signal_number) {
 
 /* A signal that the host handles or ignores is left to it. */
 static void swap_handlers(void (*from)(int), void (*to)(int)) {
-  static const int fatal[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXCPU, SIGXFSZ};
+  static const int fatal[] = {PK_ENDING_SIGNALS};
   for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++) {
     struct sigaction action;
     if (sigaction(fatal[i], NULL, &action) == 0 && action.sa_handler == from) {
@@ -157,7 +215,10 @@ void pk_open_files(lua_State *L) {
       {"read_link", files_read_link},
       {"open_descriptor", files_open_descriptor},
       {"has_failed", files_has_failed},
-      {"replace", files_replace},
+      {"has_lost_reader", files_has_lost_reader},
+      {"reserve_standard_streams", files_reserve_standard_streams},
+      {"create_temporary", files_create_temporary},
+      {"create_draft", files_create_draft},
       {"note_draft", files_note_draft},
       {"forget_draft", files_forget_draft},
       {NULL, NULL},

@@ -18,6 +18,7 @@ int luaopen_profkit_core(lua_State *L) {
   pk_open_export(L);
   pk_open_graph(L);
   pk_open_rewrite(L);
+  pk_open_strings(L);
   pk_open_input(L);
   pk_open_joined(L);
   pk_open_perf_script(L);

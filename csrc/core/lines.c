@@ -8,11 +8,34 @@ static pk_status find_row(pk_lines *l, pk_location at, pk_id callee, pk_id *row)
   return pk_table_intern(&l->rows, &key, sizeof key, row);
 }
 
+/* A function with no source, such as a C function under Lua, may have its cost on the line that
+ * called it. That line has one row, which is its own function's. */
+static pk_id owner_of_line(const pk_lines *l, const pk_profile *profile, pk_sample sample,
+                           pk_id function) {
+  enum { MAX_CALLERS = 200 }; /* as deep as Lua nests C calls */
+  if (profile->shape != PK_STACKS || sample.file == 0 ||
+      pk_function_at(profile, function).file != 0) {
+    return function;
+  }
+  pk_id node = pk_node_at(profile, sample.node).parent;
+  for (int i = 0; i < MAX_CALLERS && node != 0; i++, node = pk_node_at(profile, node).parent) {
+    pk_location at = pk_node_location(profile, node);
+    if (at.line != 0) {
+      bool is_same = at.line == sample.line && at.file == 0 &&
+                     pk_function_at(profile, at.function).file == sample.file;
+      return is_same && l->wanted[at.function] ? at.function : function;
+    }
+  }
+  return function;
+}
+
 /* Adds a sample's self cost. Gives its row, or 0 if it has none. */
 static pk_status add_self_cost(pk_lines *l, const pk_profile *profile, pk_id id, pk_id *row,
                                pk_number *cost) {
   pk_sample sample = pk_sample_at(profile, id);
-  pk_location at = {pk_sample_function(profile, id), sample.file, sample.line};
+  pk_id function = pk_sample_function(profile, id);
+  pk_id owner = owner_of_line(l, profile, sample, function);
+  pk_location at = {owner, owner == function ? sample.file : 0, sample.line};
   *cost = pk_table_get(&profile->samples, id, PK_SELF(l->metric));
   *row = 0;
   if (!l->wanted[at.function]) {

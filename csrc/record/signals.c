@@ -2,16 +2,21 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 
 #include "record/clock.h"
 
 /* A signal that is repeated later than this takes effect at once. Sooner, it is a duplicate:
  * timeout(1) signals both its child and their group. */
-enum { REPEAT_DELAY = 500000000, COUNT = 3 };
+enum { REPEAT_DELAY = 500000000 };
 
-static const int NUMBERS[COUNT] = {SIGINT, SIGTERM, SIGHUP};
+static const int NUMBERS[] = {PK_ENDING_SIGNALS};
+enum { COUNT = sizeof NUMBERS / sizeof *NUMBERS };
+
+/* The kernel and timers repeat the others, with nobody insisting. */
+static bool is_request_to_end(int number) {
+  return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
+}
 
 static struct {
   void *_Atomic owner;
@@ -31,7 +36,7 @@ static void on_signal(int number) {
     held.caught = number;
     held.caught_at = pk_nanoseconds(false);
     held.notify(owner);
-  } else if (pk_nanoseconds(false) - held.caught_at > REPEAT_DELAY) {
+  } else if (is_request_to_end(number) && pk_nanoseconds(false) - held.caught_at > REPEAT_DELAY) {
     sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     (void)raise(number);
   }

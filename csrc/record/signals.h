@@ -3,9 +3,14 @@
 #ifndef PK_SIGNALS_H
 #define PK_SIGNALS_H
 
+#include <signal.h>
 #include <stdbool.h>
 
-/* Takes those of SIGINT, SIGTERM and SIGHUP that have no handler, and with `over_interpreter`
+/* Those that end a process by default, and do not come from a fault in it. */
+#define PK_ENDING_SIGNALS \
+  SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGVTALRM, SIGPIPE, SIGXCPU, SIGXFSZ
+
+/* Takes those of the ending signals that have no handler, and with `over_interpreter`
  * SIGINT even if it has one. `notify` runs in a signal handler, on the calling thread. */
 void pk_signals_hold(void *owner, void (*notify)(void *owner), bool over_interpreter);
 

@@ -35,7 +35,13 @@
 ---@field note_draft fun(path: string): integer?
 ---@field forget_draft fun(draft: integer?)
 ---@field workers profkit.core.Workers
----@field replace fun(new: string, old: string): true?, string?
+---@field has_lost_reader fun(file: file*): boolean
+---@field reserve_standard_streams fun()
+---@field survive_broken_pipes fun(survives: boolean)
+---@field create_draft fun(path: string, old: string): file*?, string?
+---@field create_temporary fun(directory: string): file*?, string?
+---@field share fun(file: file*): string
+---@field supervise fun(...: string): integer?, string?
 ---@field run fun(input: file*, output: file*, errors: file*, ...: string): integer?, string?
 ---@field session fun(on_end: function, settings: profkit.core.Settings): profkit.core.Session
 ---@field enter fun(fn: function, ...: any): ...
@@ -149,6 +155,8 @@ local core = {}
 ---@field whole_costs fun(self, metric: integer, factor: integer?, waits: boolean?): profkit.core.WholeCosts
 ---@field export_pprof fun(self, costs: profkit.core.WholeCosts[], labels: table<integer, string>, last_string: integer): profkit.core.Export
 ---@field export_callgrind fun(self, costs: profkit.core.WholeCosts[], estimated: boolean): profkit.core.Export, integer[], boolean, boolean
+---@field strings_with fun(self, part: string): integer[]
+---@field copy_with_strings fun(self, builder: profkit.core.Store, strings: table<integer, integer>)
 ---@field label_sets fun(self): integer[]
 ---@field files fun(self): integer[]
 ---@field unrecorded fun(self, without_totals: boolean?): integer[]

@@ -8,6 +8,8 @@ local outputs = require "profkit.base.outputs"
 local program = require "profkit.record.program"
 local settings = require "profkit.record.settings"
 
+require("profkit.core").reserve_standard_streams()
+
 local options = {}
 for name, option in pairs(settings.declared) do
   local value = os.getenv("PROFKIT_" .. name:upper()) or ""

@@ -13,11 +13,13 @@ require "profkit.model.graph_views"
 require "profkit.model.export"
 require "profkit.model.lines"
 require "profkit.model.pack"
+require "profkit.model.replace_text"
 require "profkit.model.reports"
 require "profkit.model.rewrite"
 require "profkit.model.stacks"
 require "profkit.model.time"
 require "profkit.output.render"
+require "profkit.read.replacing"
 require "profkit.shortcuts"
 
 ---@class profkit

@@ -37,6 +37,8 @@ local ENDINGS = {
   { "os.exit from a coroutine, closing the state", "coroutine.wrap(os.exit)(5, true)", 5 },
   { "SIGTERM", "local _ = signal 'TERM' forever()", 143 },
   { "SIGTERM in a coroutine", "local _ = signal 'TERM' coroutine.wrap(forever)()", 143 },
+  { "SIGUSR1", "local _ = signal 'USR1' forever()", 138 },
+  { "SIGALRM", "local _ = signal 'ALRM' forever()", 142 },
   { "Ctrl-C", "local _ = signal 'INT' forever()", 1, 130 },
 }
 

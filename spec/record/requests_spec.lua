@@ -194,3 +194,16 @@ describe("nested coroutines", function()
     end)
   end
 end)
+
+describe("tracing with many sets of labels", function()
+  it("keeps no copy of the recorder's own calls for each", function()
+    local recorder <close> = pk.recorder():start()
+    for i = 1, 1000 do
+      recorder:label { id = i }
+    end
+    local nodes = recorder.session:state().nodes
+    assert.equal(1000, #recorder:stop():labels().id)
+    local stack_depth = select(2, debug.traceback():gsub("\n", ""))
+    assert.is_true(nodes < 1000 * (stack_depth + 10), nodes)
+  end)
+end)

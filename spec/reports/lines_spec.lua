@@ -70,3 +70,18 @@ No source for 1 file]],
     end
   end)
 end)
+
+describe("a line that calls C functions", function()
+  it("has one row, with the cost that its listing shows", function()
+    local builder = pk.builder()
+    local caller = builder:at(builder:fn { name = "f", file = "a.lua", line = 1 }, 2)
+    local format = builder:fn { name = "string.format", module = "[C]" }
+    builder:stack({ caller }, 16, { line = 2 })
+    builder:stack({ caller, format }, 5, { line = 2, file = "a.lua" })
+    builder:stack({ caller, format, "(garbage collector)" }, 3, { line = 2, file = "a.lua" })
+    local p = assert(builder:finish())
+    local rows = p:rows "lines"
+    assert.same({ 1, "f", 24, 24 }, { #rows, rows[1].name, rows[1].self, rows[1].total })
+    assert.equal(5, p:rows("lines", { of = "=string.format" })[1].self)
+  end)
+end)

@@ -52,9 +52,15 @@ const char *pk_elf_open(pk_elf *file, const char *path) {
   file->generation = generation_of(descriptor);
   file->modified = status.st_mtime;
   (void)elf_version(EV_CURRENT);
-  file->elf = elf_begin(descriptor, ELF_C_READ_MMAP_PRIVATE, NULL);
-  (void)elf_cntl(file->elf, ELF_C_FDREAD); /* a recording may name thousands of files */
-  (void)close(descriptor);
+  /* Not mapped, since touching a mapping of a file that has shrunk raises SIGBUS. Sections are read
+   * as they are needed; but a recording may name more files than can be open at once. */
+  file->elf = elf_begin(descriptor, ELF_C_READ, NULL);
+  file->descriptor = descriptor;
+  file->is_open = descriptor < sysconf(_SC_OPEN_MAX) / 2;
+  if (!file->is_open) {
+    (void)elf_cntl(file->elf, ELF_C_FDREAD);
+    (void)close(descriptor);
+  }
   return check_headers(file);
 }
 
@@ -74,6 +80,9 @@ const char *pk_elf_open_own_vdso(pk_elf *file) {
 void pk_elf_close(pk_elf *file) {
   (void)dwarf_end(file->dwarf);
   (void)elf_end(file->elf);
+  if (file->is_open) {
+    (void)close(file->descriptor);
+  }
   free(file->image);
   *file = (pk_elf){0};
 }

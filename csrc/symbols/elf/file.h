@@ -13,6 +13,8 @@
 /* Starts zeroed. */
 typedef struct {
   Elf *elf;
+  int descriptor; /* if it `is_open` */
+  bool is_open;
   GElf_Ehdr header;
   char *image;                /* of the vdso */
   uint64_t inode, generation; /* a generation of 0 is unknown */

@@ -1,17 +1,21 @@
---- Keeps the command from overwriting a file that it reads. It announces its outputs before it
---- reads anything, and whatever opens an input checks it against them.
+--- Keeps an output from overwriting an input. The command announces its outputs before it reads
+--- anything, and whatever opens an input checks it against them. A report is also checked against
+--- the sources of its profile, which covers the library.
 
 local core = require "profkit.core"
 local util = require "profkit.base.util"
 
-local outputs = {}
+local outputs = {
+  ---The last write failed only because its reader had gone, as `head` does.
+  has_lost_reader = false,
+}
 
 ---Those that exist already, by identity.
 ---@type table<string, { name: string, format?: string }>
 local announced = {}
 
 ---@param target string|file*
----@param format string? a profile in this format may be replaced, as when a run is added to a sum
+---@param format string? a profile in this format may be replaced, if read/replacing.lua finds no loss
 function outputs.announce(target, format)
   local identity = core.identity(target)
   if identity and announced[identity] then
@@ -22,6 +26,13 @@ function outputs.announce(target, format)
   end
 end
 
+---@param name string
+---@param reason string?
+function outputs.refuse(name, reason)
+  local detail = reason and (" (%s)"):format(reason) or ""
+  util.raise("%s is both an input and the output%s; name another output", name, detail)
+end
+
 ---Raises if an input is one of the outputs.
 ---@param source string|file* as `pk.open` takes it
 ---@param format string? the input's, if it is a profile
@@ -30,9 +41,38 @@ function outputs.check(source, format)
   local output = next(announced) and announced[core.identity(file)]
   if output and not (format and format == output.format) then
     local name = type(file) == "string" and file or "standard input"
-    local also = output.name == name and "" or (" (%s)"):format(output.name)
-    util.raise("%s is both an input and the output%s; name another output", name, also)
+    outputs.refuse(name, output.name ~= name and output.name or nil)
   end
+end
+
+---The files that have been read, and the last that went by each name: a name need not be a path.
+---@type table<string, true>, table<string, string>
+local was_read, identity_of = {}, {}
+
+---@param name string as in a profile's `sources`
+---@param file string|file*
+function outputs.note_input(name, file)
+  local identity = core.identity(file)
+  if identity then
+    was_read[identity], identity_of[name] = true, name ~= file and identity or nil
+  end
+end
+
+---@param path string
+---@return boolean
+function outputs.has_been_read(path)
+  return was_read[core.identity(path)] or false
+end
+
+---How many of a profile's sources are this file, by any path or link.
+---@param path string
+---@param sources string[]
+---@return integer
+function outputs.count_among(path, sources)
+  local identity = core.identity(path)
+  return #util.filter(sources, function(name)
+    return (identity_of[name] or not name:find "\0" and core.identity(name)) == identity
+  end)
 end
 
 return outputs

@@ -1,6 +1,7 @@
 --- What reports and the command need from the operating system.
 
 local core = require "profkit.core"
+local temporary = require "profkit.base.temporary"
 
 local GZIP_BLOCK = 1 << 19 -- enough work to be worth a thread
 
@@ -38,9 +39,9 @@ end
 ---@return string? message what it said on failing, or why it could not start
 ---@return boolean? missing true if it could not start
 function system.run(command, input)
-  local source <close> = assert(io.tmpfile())
-  local output <close> = assert(io.tmpfile())
-  local errors <close> = assert(io.tmpfile())
+  local source <close> = temporary()
+  local output <close> = temporary()
+  local errors <close> = temporary()
   assert(source:write(input or ""))
   assert(source:seek "set")
   local status, problem = core.run(source, output, errors, table.unpack(command))

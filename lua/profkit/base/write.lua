@@ -1,6 +1,7 @@
 --- Writes a file whole or not at all: into a temporary file beside it, which is then renamed.
 
 local core = require "profkit.core"
+local outputs = require "profkit.base.outputs"
 local util = require "profkit.base.util"
 
 local MAX_LINKS = 40
@@ -25,10 +26,14 @@ end
 ---@param name string
 ---@param produce profkit.Producer
 local function stream(file, name, produce)
+  local function check_written(result, problem)
+    outputs.has_lost_reader = not result and core.has_lost_reader(file)
+    check(name, result, problem)
+  end
   produce(function(piece)
-    check(name, file:write(piece))
+    check_written(file:write(piece))
   end)
-  check(name, file:flush())
+  check_written(file:flush())
 end
 
 ---@param file file*
@@ -79,8 +84,8 @@ local function write_named(name, produce)
     os.remove(temporary)
     core.forget_draft(registration)
   end)
-  stream_and_close(check(name, io.open(temporary, "wb")), name, produce)
-  check(name, core.replace(temporary, path))
+  stream_and_close(check(name, core.create_draft(temporary, path)), name, produce)
+  check(name, os.rename(temporary, path))
 end
 
 ---Writes what `produce` passes to its argument. A named file is written whole or not at all.
@@ -89,6 +94,7 @@ end
 ---@return true? written
 ---@return string? message
 return function(target, produce)
+  outputs.has_lost_reader = false
   return util.attempt(function()
     if type(target) == "string" then
       write_named(target, produce)

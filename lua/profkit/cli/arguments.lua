@@ -5,6 +5,8 @@ local argparse = require "argparse"
 local declared = require "profkit.base.options"
 local pk = require "profkit"
 local registries = require "profkit.registries"
+local shareable = require "profkit.output.shareable"
+local user_modules = require "profkit.cli.user_modules"
 local util = require "profkit.base.util"
 
 ---@class profkit.CommandLine
@@ -33,6 +35,7 @@ local function run_script(path, ...)
     error(problem, 0)
   end
   table.insert(scripts, path)
+  user_modules.allow()
   return (chunk(...))
 end
 
@@ -180,6 +183,8 @@ function CommandLine:parse(words, epilog)
   elseif values.help then
     print((epilog and self.parser:epilog(epilog()) or self.parser):get_help())
   else
+    user_modules.register("parsers", values.parser)
+    user_modules.register("reports", values.report)
     return values
   end
 end
@@ -240,7 +245,8 @@ function CommandLine:filtered(profile, values, side)
       profile = profile[step.name](profile, step.argument or options, step.argument and options)
     end
   end
-  return with_metric_advice(profile)
+  -- A comparison quotes its runs as it is made, before any report.
+  return with_metric_advice(side and shareable.profile(profile) or profile)
 end
 
 return {

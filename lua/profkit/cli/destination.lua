@@ -11,6 +11,25 @@ local destination = { options = { open = { about = "opens the output in its usua
 local EXTENSIONS = { html = ".html", flame = ".svg" }
 local OPENERS = { "xdg-open", "open" }
 
+local HEAD_SIZE, GENERATOR = 512, 'generator" content="profkit'
+
+---A name for a page that replaces nothing but an earlier page of ours.
+---@param stem string
+---@param extension string
+---@return string
+local function free_name(stem, extension)
+  local path, number = stem .. extension, 1
+  while pk.system.inspect(path) do
+    local file <close> = pk.system.inspect(path) == "file" and io.open(path, "rb") or nil
+    if file and (file:read(HEAD_SIZE) or ""):find(GENERATOR, 1, true) then
+      break
+    end
+    number = number + 1
+    path = ("%s-%d%s"):format(stem, number, extension)
+  end
+  return path
+end
+
 ---A page is of no use on a terminal, and only a file can be opened.
 ---@param report string|profkit.Report
 ---@param values table
@@ -23,12 +42,12 @@ local function choose_path(report, values, stem)
   elseif values.output or not needs_file then
     return values.output
   elseif stem then
-    return stem .. EXTENSIONS[report]
+    return free_name(stem, EXTENSIONS[report])
   end
   local input = values.files[1]
   local _, _, real = pk.system.inspect(input or "")
   local is_plain_file = input ~= "-" and real and not input:find "^/dev/"
-  return (is_plain_file and input or "profile") .. EXTENSIONS[report]
+  return free_name(is_plain_file and input or "profile", EXTENSIONS[report])
 end
 
 ---Announces a command's outputs, so that none overwrites an input.

@@ -17,9 +17,11 @@ local function run(arguments)
     words = { words[2] or "--help", "--help" }
   end
   local command = COMMANDS[words[1]] and table.remove(words, 1) or "report"
+  core.reserve_standard_streams()
+  core.survive_broken_pipes(command ~= "record") -- a recorded program's signals are its own
   local status = require("profkit.cli." .. command)(words) or 0
   local flushed, problem = io.stdout:flush()
-  if core.has_failed(io.stdout) then
+  if core.has_failed(io.stdout) and not core.has_lost_reader(io.stdout) then
     util.raise("output: cannot write%s", flushed and "" or ": " .. problem)
   end
   return status
@@ -34,7 +36,7 @@ return function(arguments)
     return result
   elseif util.is_interrupt(result) then
     return INTERRUPTED
-  elseif tostring(result):find "Broken pipe$" then -- as in `profkit ... | head`
+  elseif core.has_failed(io.stdout) and core.has_lost_reader(io.stdout) then -- as with `| head`
     return 0
   end
   console.say(tostring(result))

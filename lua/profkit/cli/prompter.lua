@@ -42,7 +42,10 @@ end
 ---@return { read_line: fun(prompt: string): string? } # for a `<close>` variable
 return function(environment)
   local is_terminal = pk.system.terminal_width(io.stdin)
-  local has_readline, readline = pcall(require, is_terminal and "readline" or "")
+  local has_readline, readline = false, nil
+  if is_terminal and package.searchpath("readline", package.path) then
+    has_readline, readline = pcall(require, "readline")
+  end
   if not has_readline then
     local reader = util.deferred(function()
       io.write(is_terminal and "\n" or "")

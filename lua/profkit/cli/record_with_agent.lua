@@ -1,19 +1,15 @@
 --- profkit record --lua INTERPRETER: runs a script in another Lua, with the agent started first.
 
+local core = require "profkit.core"
 local load = require "profkit.read.load"
 local settings = require "profkit.record.settings"
+local temporary = require "profkit.base.temporary"
 local util = require "profkit.base.util"
 
-local NOT_WRITTEN, KILLED_BY_SIGNAL = 2, 128
+local NOT_WRITTEN = 2
 local MAX_RATE = 1000
 local SUPPORTED = util.set { "rate", "metric", "output", "report" }
 local IMPLIED = { mode = "sample", clock = "cpu" }
-
----@param word string
----@return string
-local function shell_quote(word)
-  return "'" .. word:gsub("'", "'\\''") .. "'"
-end
 
 ---@param given profkit.RecordOptions
 ---@return profkit.RecordOptions
@@ -46,32 +42,25 @@ return function(interpreter, given, words, printer, code)
   if code and words[2] then
     util.raise "with --lua, -e takes no arguments; put the code in a script"
   end
-  local samples = os.tmpname()
-  local _ <close> = setmetatable({}, {
-    __close = function()
-      os.remove(samples)
-    end,
-  })
+  local samples <close> = temporary()
   local agent = assert(package.searchpath("profkit.record.agent", package.path))
   local start = ("dofile(%q).start { output = %q, rate = %d }"):format(
     agent,
-    samples,
+    core.share(samples),
     math.ceil(options.rate)
   )
   local script = code and { "-e", code } or util.joined(words[1] == "-" and {} or { "--" }, words)
-  local command = util.map(util.joined({ interpreter, "-e", start }, script), shell_quote)
-  -- os.execute leaves Ctrl-C to the script, so the samples so far are still reported.
-  local _, how, status = os.execute("exec " .. table.concat(command, " "))
-  status = how == "signal" and KILLED_BY_SIGNAL + status or status --[[@as integer]]
+  local status = assert(core.supervise(interpreter, "-e", start, table.unpack(script)))
 
-  local profile = load.file(samples, { parser = "agent" })
-  if not profile then
+  local is_started = samples:seek "end" > 0 and samples:seek "set"
+  if not is_started then
     util.raise(
       "%s did not start the agent; --lua takes an interpreter, such as luajit",
       interpreter
     )
   end
-  ---@cast profile profkit.Profile
+  local profile, unread = load.file(samples, { parser = "agent", name = "the recording" })
+  profile = profile or error(unread, 0)
   profile = profile:_with { source = words[1], sources = { words[1] } }:use(options.metric or "cpu")
   local target = given.output == "-" and io.stdout or io.stderr
   target = options.output and settings.output_path(options.output) or target

@@ -7,6 +7,7 @@ local files = require "profkit.cli.files"
 local methods = require("profkit.model.profile").methods
 local pk = require "profkit"
 local prompter = require "profkit.cli.prompter"
+local user_modules = require "profkit.cli.user_modules"
 local util = require "profkit.base.util"
 
 ---@param problem string? from `load`
@@ -131,6 +132,7 @@ return function(words)
   end
   print((environment.p and "\nThis is p. " or "") .. "help() says what to ask; Ctrl-D leaves.")
   local reader <close> = prompter(environment)
+  user_modules.allow()
   repeat
     core.on_interrupt "ignore"
     local chunk, problem = read_chunk(reader.read_line, environment)
@@ -141,5 +143,5 @@ return function(words)
       console.say(explained(problem))
     end
     io.flush()
-  until not chunk and not problem
+  until not chunk and not problem or core.has_failed(io.stdout)
 end

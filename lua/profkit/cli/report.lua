@@ -7,6 +7,7 @@ local output = require "profkit.cli.output"
 local pk = require "profkit"
 local reporting = require "profkit.output.reporting"
 local selector = require "profkit.base.selector"
+local user_modules = require "profkit.cli.user_modules"
 local util = require "profkit.base.util"
 
 local USAGE = [[
@@ -42,11 +43,14 @@ end
 ---@return string|profkit.Report|nil
 local function named_report(word)
   if not (word and word:find "^[^-].*%.lua$") then
+    if word and not pk.system.inspect(word) then
+      user_modules.register("reports", word)
+    end
     return pk.reports[word or ""] and word
   end
   -- It runs as a module would, so that it can require its parts from the directory of its name.
   local directory, module = word:match "^(.-)([^/]*)%.lua$"
-  package.path = ("%s;%s?.lua"):format(package.path, directory == "" and "./" or directory)
+  user_modules.allow(directory == "" and "./" or directory)
   local report = arguments.run_script(word, module, word)
   report = type(report) == "function" and { run = report } or report
   if type(report) ~= "table" or not (report.run or report.rows) then

@@ -2,6 +2,7 @@
 --- pipe. They are read in the order of the files, so all that follows is as with one process.
 
 local Profile = require "profkit.model.profile"
+local outputs = require "profkit.base.outputs"
 local processes = require("profkit.core").workers
 local util = require "profkit.base.util"
 
@@ -83,6 +84,7 @@ return function(paths, count, load_file)
   return setmetatable({
     stop = stop,
     result = function(index)
+      outputs.note_input(paths[index], paths[index])
       return receive(pipes[(index - 1) % count + 1], paths[index])
     end,
   }, { __gc = stop })

@@ -1,4 +1,5 @@
---- Removes a source root from the paths that are under it.
+--- Removes a source root from the paths that are under it. An absolute one is also removed from
+--- modules, names and labels.
 
 local pk = require "profkit"
 
@@ -15,8 +16,9 @@ return {
         return rest
       end,
     }
-    if found then
-      return result
+    local mended = result:_without_directory(tostring(prefix))
+    if found or mended ~= result then
+      return mended
     end
     return result:with_warning("no source path is under " .. pk.text.quote(prefix))
   end,

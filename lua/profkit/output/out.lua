@@ -3,6 +3,7 @@
 
 local Rows = require "profkit.output.rows"
 local cells = require "profkit.output.cells"
+local shareable = require "profkit.output.shareable"
 local tables = require "profkit.output.tables"
 local text = require "profkit.base.text"
 local units = require "profkit.base.units"
@@ -139,13 +140,14 @@ function Out:summary(profile, ...)
   end
   local shape = profile.estimated and profile.shape == "stacks" and "estimated stacks"
     or profile.shape
-  local source = profile.source or "profile"
+  local about = shareable.description(profile)
+  local source = about.source or "profile"
   local lines =
     { ("%s (%s, %s)  %s: %s"):format(source, profile.format, shape, profile.metric, total) }
-  if #profile.filters > 0 then
-    lines[2] = "filters: " .. table.concat(profile.filters, "; ")
+  if #about.filters > 0 then
+    lines[2] = "filters: " .. table.concat(about.filters, "; ")
   end
-  self:text(table.unpack(util.joined(util.joined(lines, profile.matches), { ... })))
+  self:text(table.unpack(util.joined(util.joined(lines, about.matches), { ... })))
 end
 
 ---A table of rows, or of a plain list of records, with its footnotes.

@@ -3,7 +3,9 @@
 local Out = require "profkit.output.out"
 local Rows = require "profkit.output.rows"
 local options = require "profkit.base.options"
+local outputs = require "profkit.base.outputs"
 local registries = require "profkit.base.registry"
+local shareable = require "profkit.output.shareable"
 local system = require "profkit.base.system"
 local text = require "profkit.base.text"
 local util = require "profkit.base.util"
@@ -88,12 +90,32 @@ local function sort_and_limit(report, rows, resolved)
   return rows
 end
 
+---Whether a report would be written over a file that it is made from.
+---@param path string
+---@param subject table
+---@param resolved table
+---@return boolean
+local function is_input(path, subject, resolved)
+  if not outputs.has_been_read(path) then -- which spares making the sides of a comparison
+    return false
+  end
+  local diff = resolved.diff or not shareable.is_profile(subject) and subject
+  local sources = diff and util.joined(diff.base.sources, diff.new.sources) or subject.sources
+  return outputs.count_among(path, sources) > 0
+end
+
 ---@param subject table a profile, or a comparison
 ---@param report profkit.Report
 ---@param resolved table
 ---@param sink fun(piece: string)
 ---@return profkit.Out
 local function run(subject, report, resolved, sink)
+  for name, option in pairs(report.options or {}) do
+    local path = type(option) == "table" and option.writes and resolved[name]
+    if path and is_input(path, subject, resolved) then
+      outputs.refuse(path)
+    end
+  end
   local out = Out.new(sink, resolved)
   local result
   if report.run and not (report.rows and out.is_data) then
@@ -133,7 +155,7 @@ end
 function reporting.to_string(subject, name, given)
   local pieces = {}
   local report, resolved = reporting.prepare(name, given)
-  run(subject, report, resolved, function(piece)
+  run(shareable.profile(subject), report, resolved, function(piece)
     pieces[#pieces + 1] = piece
   end)
   return table.concat(pieces)
@@ -163,7 +185,22 @@ function reporting.write(subject, target, given)
     return nil, "this report is binary, and is not written to a terminal: name a file with -o"
   end
   return system.write(target, function(sink)
-    run(subject, report, resolved, sink)
+    if not (path and is_input(path, subject, resolved)) then
+      run(shareable.profile(subject), report, resolved, sink)
+      return
+    elseif resolved.diff or not shareable.is_profile(subject) then
+      outputs.refuse(path)
+    end
+    local pieces = {}
+    local out = run(shareable.profile(subject), report, resolved, function(piece)
+      pieces[#pieces + 1] = piece
+    end)
+    local content = table.concat(pieces)
+    local loss = subject:_loss_by_replacing(path, content) or out.warnings[1]
+    if loss then
+      outputs.refuse(path, loss)
+    end
+    sink(content)
   end)
 end
 

@@ -2,6 +2,8 @@
 
 local core = require "profkit.core"
 local limits = require "profkit.base.limits"
+local outputs = require "profkit.base.outputs"
+local temporary = require "profkit.base.temporary"
 local text = require "profkit.base.text"
 
 ---@alias profkit.Progress fun(done: integer, size: integer?) bytes so far, and of how many if known
@@ -40,6 +42,9 @@ local FREE_LINES_ABOVE = 3
 function Input.new(source, fields)
   local input = setmetatable(fields, Input) --[[@as profkit.Input]]
   input.stream = core.input(source)
+  if type(source) ~= "string" then
+    outputs.note_input(fields.name, fields.path == fields.name and fields.path or source)
+  end
   input.may_lack_newline = type(source) == "string" -- string literals often do
   input.max_heap_kilobytes = collectgarbage "count" + limits.memory / 1024
   return input
@@ -123,7 +128,7 @@ function Input:as_plain_file()
       return self.file
     end
   end
-  local copy, size = assert(io.tmpfile()), 0
+  local copy, size = temporary(), 0
   repeat
     local block = self:read(BLOCK)
     size = size + #block

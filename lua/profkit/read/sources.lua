@@ -1,11 +1,37 @@
---- Reads the source files that a profile names, but only from under one directory: a profile may
---- come from anywhere, and must not be able to pull other files into a report.
+--- Reads the source files that a profile names, but only source code, and only from under one
+--- directory: a profile may come from anywhere, and must not be able to pull other files into a report.
 
 local system = require "profkit.base.system"
 local text = require "profkit.base.text"
 local util = require "profkit.base.util"
 
 local MAX_FILE_SIZE = 16 << 20
+
+local EXTENSIONS = {}
+for extension in
+  ([[
+  ada adb ads asm astro awk bas bash c c++ cc cjs cl clj cljc cljs cls coffee comp cpp cppm cr cs cts cu
+  cuh cxx d dart def eex ejs el elm erb erl ex exs f f03 f08 f77 f90 f95 fnl for frag fs fsx gd gleam glsl go
+  groovy h h++ hack haml hh hlsl hpp hrl hs hsc htm html hx hxx idr inc inl ipp ispc ixx java jl js jsx
+  kt kts l lean lhs lisp ll lua luau m metal mjs ml mli mll mly mm mojo moon mts nim odin pas php phtml
+  pl pm pp purs pxd pxi py pyi pyw pyx r rake rb re res rkt rs ru s sc scala scm sh slim sml ss sv svelte
+  swift t tcc tcl tl tpp ts tsx txx v vala vb vert vim vue wat y yy zig zsh
+]]):gmatch "%S+"
+do
+  EXTENSIONS[extension] = true
+end
+
+---Keys, settings and data lie beside source code, in files such as `.env` and `secrets.yaml`.
+---@param path string without links
+---@param input profkit.Input
+---@return boolean
+local function is_source_code(path, input)
+  local name = path:match "^.*/(.*)"
+  local extension = name:match "^.*%.(.*)"
+  local is_cpp_header = not extension and path:find "/include/" ~= nil
+  return not name:find "^%."
+    and (EXTENSIONS[(extension or ""):lower()] or is_cpp_header or input:peek(2) == "#!")
+end
 
 ---@class profkit.Sources
 ---@field root string the directory, without links, ending in a slash
@@ -31,14 +57,17 @@ function Sources:find(path)
   end
 end
 
----A file's lines, and when it last changed; nothing unless it is under the directory.
+---A file's lines, and when it last changed; nothing unless it is source code under the directory.
 ---@param path string as the profile has it
 ---@return string[]? lines
 ---@return integer? modified
 function Sources:lines(path)
   local real, modified = self:find(path)
   local input <close> = real and require("profkit.read.load").open(real) or nil
-  if not input or #input:peek(MAX_FILE_SIZE + 1) > MAX_FILE_SIZE then
+  if
+    not (real and input and is_source_code(real, input))
+    or #input:peek(MAX_FILE_SIZE + 1) > MAX_FILE_SIZE
+  then
     return nil
   end
   local lines = {}

@@ -10,10 +10,12 @@ local agent = {}
 
 local FORMAT_VERSION = 1
 local MAX_DEPTH = 256
+local MAX_MEMBERS = 200 -- of a table that is searched for a function
 local HOOK_COUNT = 2003 -- instructions; a prime, so that hooks do not keep step with a loop
 local LONG_GAP = 0.001 -- seconds between two hooks that so few instructions do not explain
 
 local LEAF_OF_VM_STATE = { C = "(C code)", G = "(garbage collector)", J = "(JIT compiler)" }
+local ANONYMOUS = "(anonymous)"
 local GAP = "(C code or collector)"
 
 local CAVEATS = {
@@ -25,6 +27,7 @@ local CAVEATS = {
 
 -- The program may replace or remove any of these while it is sampled.
 local getinfo, gethook, sethook = debug.getinfo, debug.gethook, debug.sethook
+local getlocal, getupvalue, dump = debug.getlocal, debug.getupvalue, string.dump
 local clock, open, concat, floor = os.clock, io.open, table.concat, math.floor
 local next, pcall, rawget, tostring, type = next, pcall, rawget, tostring, type
 local globals, loaded, running = _G, package.loaded, coroutine.running
@@ -62,25 +65,28 @@ local function read_source(source)
   end
 end
 
----By line, the name of the first function that is declared there.
+---By line, the names of the functions that are declared there.
 ---@param text string
----@return table<integer, string>
+---@return table<integer, string[]>
 local function declared_names(text)
   local names, number = {}, 0
-  for line in text:gmatch "([^\r\n]*)\r?\n?" do
+  for line in (text:sub(1, 1) == "\27" and "" or text):gmatch "([^\r\n]*)\r?\n?" do
     number = number + 1
-    local at = line:find("function", 1, true)
-      and line:find "%f[%w_]function%f[^%w_]%s*[%w_.:]*%s*%("
-    if at then
-      names[number] = line:match("^function%s+([%w_.:]+)", at)
-        or line:sub(at > 100 and at - 100 or 1, at - 1):match "([%a_][%w_.]*)%s*=%s*$"
-        or "(anonymous)"
+    local code = line:find("function", 1, true)
+        and line:gsub("([\"']).-%1", '""'):gsub("%-%-[^[].*", "")
+      or ""
+    for at, name in code:gmatch "()%f[%w_]function%f[^%w_]%s*([%w_.:]*)%s*%(" do
+      local list = names[number] or {}
+      names[number] = list
+      list[#list + 1] = name ~= "" and name
+        or code:sub(at > 100 and at - 100 or 1, at - 1):match "([%a_][%w_.]*)%s*=%s*$"
+        or ANONYMOUS
     end
   end
   return names
 end
 
----The shortest name under which a loaded module has a C function.
+---The shortest name under which a loaded module has a function.
 ---@param fn function
 ---@return string?
 local function library_name(fn)
@@ -155,39 +161,6 @@ end
 
 -- Stacks
 
----@param r table
----@param info table from debug.getinfo
----@return integer
-local function lua_function(r, info)
-  local chunk = r.chunks[info.source]
-  if not chunk then
-    chunk = { ids = {}, names = declared_names(read_source(info.source) or "") }
-    r.chunks[info.source] = chunk
-  end
-  local line = info.linedefined
-  if not chunk.ids[line] then
-    local file = (info.source:match "^[@=](.*)" or info.short_src):gsub("^%./", "")
-    local name = info.what == "main" and "(main chunk)" or chunk.names[line] or info.name
-    chunk.ids[line] = function_id(r, name or "(anonymous)", (" %s %d"):format(quote(file), line))
-  end
-  return chunk.ids[line]
-end
-
----Asking for a function's source and name is slow, so the answer is remembered.
----@param r table
----@param info table from debug.getinfo
----@return { id: integer?, is_c: boolean } known without an id for the agent's own functions
-local function remember(r, info)
-  local known = { is_c = info.what == "C" }
-  if known.is_c or info.linedefined < 0 then
-    known.id = function_id(r, library_name(info.func) or info.name or "(C function)", " C")
-  elseif info.source ~= OWN_SOURCE then
-    known.id = lua_function(r, info)
-  end
-  r.known[info.func] = known
-  return known
-end
-
 ---@param thread thread? by default the one that is running
 ---@param level integer
 ---@param what string
@@ -197,6 +170,122 @@ local function call_info(thread, level, what)
     return getinfo(thread, level, what)
   end
   return (getinfo(level + 1, what)) -- not a tail call, so that this function is always a level
+end
+
+---The names of the variables that hold a function, or a table with it, among the calls on a stack.
+---@param thread thread?
+---@param fn function
+---@return table<string, true>
+local function holders(thread, fn)
+  local names = {}
+  local function note(name, value)
+    if type(value) == "function" and value == fn then
+      names[name] = true
+    elseif type(value) == "table" then
+      local count = 0
+      for key, member in next, value do
+        count = count + 1
+        if count > MAX_MEMBERS then
+          break
+        elseif type(key) == "string" and type(member) == "function" and member == fn then
+          names[key] = true
+        end
+      end
+    end
+    return name
+  end
+  for level = 0, MAX_DEPTH do
+    local call, index = call_info(thread, level, "Sf"), 1
+    if not call then
+      break
+    elseif call.source ~= OWN_SOURCE then
+      while
+        thread and note(getlocal(thread, level, index))
+        or not thread and note(getlocal(level, index))
+      do
+        index = index + 1
+      end
+      index = 1
+      while call.func and note(getupvalue(call.func, index)) do
+        index = index + 1
+      end
+    end
+  end
+  return names
+end
+
+---The name of a function whose line does not tell it. What holds the function counts for more than
+---the name that its caller used: after a tail call, LuaJIT gives that of the function replaced.
+---@param thread thread?
+---@param info table from debug.getinfo
+---@param declared string[] those on its line; none without its source
+---@return string?
+local function name_by_value(thread, info, declared)
+  local exported, held = library_name(info.func), holders(thread, info.func)
+  if declared[1] then
+    local key = exported and exported:match "[^.]*$"
+    for i = 1, #declared do
+      local own = declared[i]:match "[^.:]*$"
+      if held[own] or own == key then
+        return declared[i]
+      end
+    end
+    return nil
+  end
+  local first
+  for name in next, held do
+    if name:find "^[%a_]" and (not first or name < first) then
+      first = name
+    end
+  end
+  local called_as = (info.name or ""):match "^[%a_].*"
+  return exported or held[called_as] and called_as or first or called_as
+end
+
+---@param r table
+---@param thread thread?
+---@param info table from debug.getinfo
+---@return integer
+local function lua_function(r, thread, info)
+  local chunk = r.chunks[info.source]
+  if not chunk then
+    chunk = { names = declared_names(read_source(info.source) or "") }
+    chunk.file = (info.source:match "^[@=](.*)" or info.short_src):gsub("^%./", "")
+    r.chunks[info.source] = chunk
+  end
+  local place, declared =
+    (" %s %d"):format(quote(chunk.file), info.linedefined), chunk.names[info.linedefined] or {}
+  if info.what == "main" or #declared == 1 then
+    return function_id(r, declared[1] or "(main chunk)", place)
+  end
+  -- Several functions start on this line, as all do in stripped bytecode: their code tells them apart.
+  local name = name_by_value(thread, info, declared) or ANONYMOUS
+  local namesakes, code = r.namesakes[name .. place] or { count = 0 }, dump(info.func)
+  if not namesakes[code] then
+    namesakes.count = namesakes.count + 1
+    r.namesakes[name .. place], namesakes[code] = namesakes, namesakes.count
+  end
+  return function_id(
+    r,
+    namesakes[code] > 1 and ("%s #%d"):format(name, namesakes[code]) or name,
+    place
+  )
+end
+
+---Asking for a function's source and name is slow, so the answer is remembered.
+---@param r table
+---@param thread thread?
+---@param info table from debug.getinfo
+---@return { id: integer?, is_c: boolean } known without an id for the agent's own functions
+local function remember(r, thread, info)
+  local known = { is_c = info.what == "C" }
+  if known.is_c or info.linedefined < 0 then
+    known.id = function_id(r, library_name(info.func) or info.name or "(C function)", " C")
+  elseif info.source ~= OWN_SOURCE then
+    known.id = lua_function(r, thread, info)
+  end
+  r.known[info.func] = known
+  return known
 end
 
 ---The frames of a stack, root first, without the agent's and the host's at the bottom.
@@ -222,7 +311,7 @@ local function read_stack(r, thread)
   end
   for i = #calls, 1, -1 do
     local call = calls[i]
-    local known = r.known[call.func] or remember(r, call_info(thread, call.level, "Snf"))
+    local known = r.known[call.func] or remember(r, thread, call_info(thread, call.level, "Snf"))
     local is_host = known.is_c and i == #calls and not is_cut
     if known.id and not is_host then
       frames[#frames + 1] = { fn = known.id, line = call.currentline > 0 and call.currentline or 0 }
@@ -462,6 +551,7 @@ function agent.start(options)
     children = {},
     node_count = 0,
     chunks = {},
+    namesakes = {},
     known = setmetatable({}, { __mode = "k" }),
   }
   local sampler = has_timer and "timer" or "hook"

@@ -2,6 +2,7 @@
 
 local Builder = require "profkit.model.builder"
 local Tree = require "profkit.record.tree"
+local core = require "profkit.core"
 
 ---What is known about a recording, beside the session.
 ---@class profkit.RecordingContext
@@ -31,7 +32,8 @@ local add_costs = {}
 ---@param job profkit.Conversion
 ---@return table<integer, number> nanoseconds that tracing has added to each node
 local function overheads(job)
-  local session, overhead, added = job.session, assert(job.context.overhead), {}
+  local session, overhead, added =
+    job.session, assert(job.context.overhead), core.list(job.state.nodes, 0)
   local loop_time = (job.state.loop_ticks or 0) * job.state.tick
   for node = job.state.nodes, 1, -1 do
     local parent, id = session:node_at(node)
@@ -55,13 +57,13 @@ function add_costs.trace(job)
   local collect = collectgarbage and session:find(collectgarbage)
   local function charge(node, time, calls, is_collecting)
     -- A script's host is the interpreter, which only starts it.
-    if (time >= 1 or calls > 0) and not (tree.is_host[node] and job.context.source) then
+    if (time >= 1 or calls > 0) and not (tree:is_host(node) and job.context.source) then
       tree:charge(node, math.max(math.floor(time), 0), { calls = calls }, is_collecting)
     end
   end
   for node = 0, job.state.nodes do
     local ticks, calls, collecting = session:tally_at(node)
-    local id, time = tree.fn[node], (ticks - collecting) * tick - (added[node] or 0)
+    local id, time = tree:function_at(node), (ticks - collecting) * tick - (added[node] or 0)
     collecting = collecting * tick
     if id and id == collect then
       time, collecting = 0, collecting + time
@@ -82,7 +84,12 @@ function add_costs.sample(job)
   for i = 1, job.state.samples do
     local node, ticks, first, last = job.session:sample_at(i)
     local when = { time = first, duration = last > first and last - first or nil }
-    job.tree:charge(node, { ticks * period, ticks }, when, collect and job.tree.fn[node] == collect)
+    job.tree:charge(
+      node,
+      { ticks * period, ticks },
+      when,
+      collect and job.tree:function_at(node) == collect
+    )
   end
 end
 

@@ -9,6 +9,7 @@ local registry = debug.getregistry()
 ---@field modules table<string, any> the program's package.loaded
 ---@field private fields table<table, table> for each table, the fields that we rely on
 ---@field private metatables { value: any, metatable: table? }[]
+---@field program_package? table the fields of `package` that the command changed, as they were
 local Environment = {}
 Environment.__index = Environment
 
@@ -77,6 +78,9 @@ function Environment:hide_additions()
   self.fields[self.modules] = nil
   for name in next, own do
     self.modules[name] = initial_modules[name]
+  end
+  for name, value in next, Environment.program_package or {} do
+    package[name] = value
   end
   for name, value in next, copy(_G) do
     if initial_globals[name] == nil then

@@ -1,11 +1,11 @@
 --- The labels that a program has given its coroutines. The session knows a set only by its number.
 
-local encode = require("profkit.model.labels").encode
+local labels = require "profkit.model.labels"
 local text = require "profkit.base.text"
 local util = require "profkit.base.util"
 
 ---@class profkit.ThreadLabels
----@field sets table<integer, table<string, string|number>> by number; 0 is the empty set
+---@field sets table<integer, string> encoded, by number; 0 is the empty set
 ---@field of_thread table<thread, integer>
 ---@field private numbers table<string, integer> by encoded set
 local ThreadLabels = {}
@@ -14,18 +14,17 @@ ThreadLabels.__index = ThreadLabels
 ---@return profkit.ThreadLabels
 function ThreadLabels.new()
   local of_thread = setmetatable({}, { __mode = "k" })
-  local labels = { sets = { [0] = {} }, numbers = { [""] = 0 }, of_thread = of_thread }
-  return setmetatable(labels, ThreadLabels)
+  local fields = { sets = { [0] = "" }, numbers = { [""] = 0 }, of_thread = of_thread }
+  return setmetatable(fields, ThreadLabels)
 end
 
 ---@param thread thread
 ---@param changes table<string, string|number|false>
----@return integer number of the set that the thread now has
 function ThreadLabels:change(thread, changes)
   if type(changes) ~= "table" then
     util.raise('label takes a table such as { route = "/cart" }, not %s', text.quote(changes))
   end
-  local set = util.merged(self.sets[self.of_thread[thread] or 0])
+  local set = labels.decode(self.sets[self.of_thread[thread] or 0]) --[[@as table]]
   for key, value in pairs(changes) do
     if type(key) ~= "string" then
       util.raise('label takes a table such as { route = "/cart" }, with names for keys')
@@ -38,13 +37,12 @@ function ThreadLabels:change(thread, changes)
     end
     set[key] = value or nil
   end
-  local key = encode(set)
+  local key = labels.encode(set)
   if not self.numbers[key] then
-    self.sets[#self.sets + 1] = set
+    self.sets[#self.sets + 1] = key
     self.numbers[key] = #self.sets
   end
   self.of_thread[thread] = self.numbers[key]
-  return self.numbers[key]
 end
 
 return ThreadLabels

@@ -276,9 +276,15 @@ end
 function Recorder:label(changes)
   check(self, "label")
   local thread, session = running(), self.session
-  local set = self.labels:change(thread, changes)
+  if session then -- or the calls that are made here would be traced anew under every set
+    session:set_labels(thread, 0)
+  end
+  local changed, problem = pcall(self.labels.change, self.labels, thread, changes)
   if session then
-    session:set_labels(thread, set)
+    session:set_labels(thread, self.labels.of_thread[thread] or 0)
+  end
+  if not changed then
+    error(problem, 0)
   end
   return self
 end

@@ -2,20 +2,22 @@
 --- enters the program, whose stack starts there.
 
 local core = require "profkit.core"
+local labels = require "profkit.model.labels"
 local names = require "profkit.record.names"
 local util = require "profkit.base.util"
 
----Its tables are by the session's node, and have only those that are shown.
+---The session has a copy of each path for each set of labels. Here they are one *step*: a function
+---at a line, under a parent step. Step 0 is the root of the program's stacks.
 ---@class profkit.Tree
----@field parent table<integer, integer> 0 for none
----@field fn table<integer, integer>
----@field line table<integer, integer>
----@field labels table<integer, table<string, string>>
----@field is_host table<integer, true> the nodes at which no Lua is running, which have no `fn`
+---@field private step_of table<integer, integer|false> by the session's node; false if it is hidden
+---@field private labels table<integer, string|false> by node, encoded
+---@field private parent table<integer, integer> by step, as are the next two
+---@field private fn table<integer, integer>
+---@field private line table<integer, integer>
 ---@field functions table<integer, profkit.Recorded> by id
 ---@field private has_lines boolean
 ---@field private builder profkit.Builder
----@field private paths table<integer, integer> the builder's handles, by node
+---@field private paths table<integer, integer> the builder's handles, by step
 ---@field private frames table<integer, profkit.Frame> and by function
 local Tree = {}
 Tree.__index = Tree
@@ -24,6 +26,7 @@ local HOME = debug.getinfo(1, "S").source:match "^(.*)tree%.lua$" or "?"
 
 -- What a node may have in place of a function, as in csrc/record/paths.h.
 local TRUNCATED, COLLECTOR, NO_STACK, LABELS = 0, -1, -2, -3
+local HOST = -1 -- the step at which no Lua is running
 local HOST_FRAME, COLLECTOR_FRAME = "(host)", "(garbage collector)"
 
 ---@private
@@ -36,21 +39,33 @@ function Tree:read(session, context)
     is_own[id] = session:function_at(id):sub(1, #HOME) == HOME
   end
   local enter, bottom = session:find(core.enter), context.host and session:find(context.host)
-  local shown, shown_as = {}, { [0] = 0 }
+  local shown, children = {}, {}
+  local function step_under(parent, fn, line)
+    local siblings, key = children[parent] or {}, fn << 32 | line
+    if not siblings[key] then
+      local step = #self.fn + 1
+      children[parent], siblings[key], shown[fn] = siblings, step, true
+      self.parent[step], self.fn[step], self.line[step] = parent, fn, line > 0 and line or nil
+    end
+    return siblings[key]
+  end
+  local step_of, sets = core.list(state.nodes, false), core.list(state.nodes, false)
+  self.step_of, self.labels, step_of[0], sets[0] = step_of, sets, HOST, false
   for node = 1, state.nodes do
     local parent, fn, line = session:node_at(node)
-    self.labels[node] = self.labels[parent]
+    local above, outer = step_of[parent], sets[parent]
+    sets[node] = outer
     if fn == LABELS then
-      self.labels[node] = util.merged(self.labels[parent], context.labels.sets[line])
-      shown_as[node], self.is_host[node] = shown_as[parent], self.is_host[parent]
-    elseif fn == bottom and self.is_host[parent] then
-      shown_as[node], self.is_host[node] = 0, true
+      local own = context.labels.sets[line]
+      sets[node] = outer and labels.encode(util.merged(labels.decode(outer), labels.decode(own)))
+        or own
+      step_of[node] = above
+    elseif fn == bottom and above == HOST then
+      step_of[node] = HOST
     elseif fn == enter then
-      shown_as[node] = 0
-    elseif shown_as[parent] and not is_own[fn] then
-      shown_as[node], shown[fn] = node, true
-      self.parent[node], self.fn[node] = shown_as[parent], fn
-      self.line[node] = line > 0 and line or nil
+      step_of[node] = 0
+    elseif above and not is_own[fn] then
+      step_of[node] = step_under(above == HOST and 0 or above, fn, line)
     end
   end
   return shown
@@ -65,8 +80,6 @@ function Tree.new(session, context, builder)
     parent = {},
     fn = {},
     line = {},
-    labels = {},
-    is_host = { [0] = true },
     builder = builder,
     has_lines = context.options.mode ~= "trace",
     paths = {},
@@ -80,6 +93,20 @@ function Tree.new(session, context, builder)
   return tree
 end
 
+---The function of a node, if it is shown.
+---@param node integer
+---@return integer?
+function Tree:function_at(node)
+  return self.fn[self.step_of[node]]
+end
+
+---Whether no Lua is running at a node.
+---@param node integer
+---@return boolean
+function Tree:is_host(node)
+  return self.step_of[node] == HOST
+end
+
 ---@param fn profkit.Function
 ---@param parent profkit.Function?
 ---@return table record with only the fields that a builder takes
@@ -89,13 +116,13 @@ local function record_of(fn, parent)
   return record
 end
 
----The builder's handle for a node. Paths are made as needed, so none is left without a cost.
+---The builder's handle for a step. Paths are made as needed, so none is left without a cost.
 ---@private
----@param node integer
+---@param step integer
 ---@return integer
-function Tree:path(node)
+function Tree:path(step)
   local builder, paths, frames = self.builder, self.paths, self.frames
-  local missing, at = {}, node
+  local missing, at = {}, step
   while at ~= 0 and not paths[at] do
     missing[#missing + 1], at = at, self.parent[at]
   end
@@ -108,7 +135,7 @@ function Tree:path(node)
     end
     paths[at] = builder:node(parent, line and builder:at(frames[id], line) or frames[id])
   end
-  return paths[node]
+  return paths[step]
 end
 
 ---Charges a node, unless it is hidden. The line of a C function or the collector is its caller's.
@@ -117,12 +144,15 @@ end
 ---@param detail profkit.Detail which this adds to
 ---@param is_collecting boolean? the cost is the collector's, which the node set off
 function Tree:charge(node, cost, detail, is_collecting)
+  local step = self.step_of[node]
   local path
-  if self.is_host[node] then
+  if step == HOST then
     path = self.builder:node(nil, HOST_FRAME)
-  elseif self.fn[node] then
-    path, detail.labels = self.paths[node] or self:path(node), self.labels[node]
-    local owner = node
+  elseif step and step ~= 0 then
+    local set = self.labels[node]
+    path = self.paths[step] or self:path(step)
+    detail.labels = set and self.builder.store:add_string(set) or nil
+    local owner = step
     while self.has_lines and self.fn[owner] and not self.line[owner] do
       owner = self.parent[owner]
     end

@@ -22,6 +22,7 @@ local OPENING = [[
 <?xml version="1.0" encoding="UTF-8"?>
 <svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %d %d">
 <title>%s</title>
+<metadata id="generator" content="profkit"/>
 <style>
 %s</style>
 <rect id="paper" width="100%%" height="100%%"/>
