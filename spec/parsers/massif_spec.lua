@@ -28,16 +28,50 @@ describe("massif", function()
     )
   end)
 
-  it("takes the largest tree if no peak is marked, and says so", function()
-    local p = assert(pk.parse(parsing.edited(SHOP, "=peak", "=detailed")))
-    assert.equal(1000, p.total)
-    assert.matches("no snapshot is marked.*snapshot 1,", p.warnings[1])
+  local function snapshot(heap, tree)
+    local text = "#-----------\nsnapshot=9\n#-----------\ntime=1\nmem_heap_B=%d\nheap_tree=%s\n"
+    return text:format(heap, tree or "empty")
+  end
+  local NO_PEAK = parsing.edited(SHOP, "=peak", "=detailed")
+
+  it(
+    "takes the largest tree if no peak is marked, and says that the file may be cut off",
+    function()
+      local p = assert(pk.parse(NO_PEAK))
+      assert.same({ 1000, false }, { p.total, p.cut.is_certain })
+    end
+  )
+
+  it("is sure of a cut between snapshots if memory was freed before it", function()
+    assert.is_true(assert(pk.parse(NO_PEAK .. snapshot(500))).cut.is_certain)
+    assert.is_true(assert(pk.parse(SHOP .. "#-----------\n")).cut.is_certain)
+    assert.is_nil(parsing.clean("massif", SHOP .. snapshot(500)).cut)
+  end)
+
+  it("counts what a heap with no peak grew by after its last tree", function()
+    local p = assert(pk.parse(NO_PEAK .. snapshot(2048)))
+    assert.same({ 2048, 1048 }, { p.total, helper.folded(p)["(no stack)"] })
+    assert.matches("snapshot 9 is the largest but has no tree", p.warnings[2])
   end)
 
   it("warns of a snapshot that is larger than the peak", function()
-    local p = assert(pk.parse(SHOP .. "snapshot=2\ntime=1\nmem_heap_B=2048\nheap_tree=empty\n"))
+    local p = assert(pk.parse(SHOP .. snapshot(2048)))
     assert.equal(1000, p.total)
-    assert.matches("snapshot 2 is larger.*2.00 KiB against 1.00 KiB", p.warnings[1])
+    assert.matches("snapshot 9 is larger.*2.00 KiB against 1.00 KiB", p.warnings[1])
+  end)
+
+  it("says where the bytes are if the peak is all stack", function()
+    local text = "desc: --stacks=yes\ncmd: a\ntime_unit: i\nsnapshot=0\nmem_heap_B=0\n"
+      .. "mem_stacks_B=2048\nheap_tree=peak\nn0: 0 (heap allocation functions)\n"
+    assert.matches("2.00 KiB are the threads' stacks", assert(pk.parse(text)).warnings[1])
+  end)
+
+  it("puts stacks that --depth cut off under [truncated]", function()
+    local tree = "peak\nn2: 7 (heap allocation functions)\n n2: 6 0x1: f (a.c:1)\n"
+      .. "  n0: 4 0x2: g (a.c:2)\n  n0: 2 0x3: main (a.c:3)\n n0: 1 0x4: init (a.c:4)"
+    local p =
+      parsing.clean("massif", "desc: --depth=2\ncmd: a\ntime_unit: i\n" .. snapshot(7, tree))
+    assert.same({ ["[truncated];g;f"] = 4, ["main;f"] = 2, init = 1 }, helper.folded(p))
   end)
 
   it("passes over a command of several lines", function()

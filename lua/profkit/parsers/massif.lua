@@ -7,13 +7,17 @@
 
 local pk = require "profkit"
 
-local BELOW_THRESHOLD = "(below threshold)"
+local BELOW_THRESHOLD, TRUNCATED = "(below threshold)", "[truncated]"
+local DEFAULT_DEPTH = 30
+---Where stacks start when they are whole.
+local ROOTS = { "^main ", "^%(below main%)", "^_start ", "^_*clone3? ", "^in %d+ places?," }
 ---Massif takes a new peak only when the last is passed by 1%, unless told otherwise.
 local PEAK_INACCURACY = 1.01
 
 ---@class profkit.massif.Snapshot
 ---@field number string
 ---@field size integer of the heap, its overhead and the stacks, by which Massif finds the peak
+---@field heap integer the part of that which the program asked for
 ---@field is_peak? boolean
 ---@field lines? string[] those of its tree
 
@@ -36,21 +40,33 @@ local function frame_of(builder, text)
   return builder:fn { name = unplaced or text, module = module }
 end
 
+---@param text string what follows the bytes on a line of a tree
+---@return boolean
+local function is_root(text)
+  for _, pattern in ipairs(ROOTS) do
+    if (text:match "^0x%x+: (.*)" or text):find(pattern) then
+      return true
+    end
+  end
+  return false
+end
+
 ---Adds a stack for each line that holds more than its children do.
 ---@param input profkit.Input
 ---@param builder profkit.Builder
 ---@param snapshot profkit.massif.Snapshot
-local function add_tree(input, builder, snapshot)
-  local frames, unclaimed, known = {}, {}, {} -- the first two by depth, for the lines that are open
+---@param max_depth integer the most frames that Massif kept
+local function add_tree(input, builder, snapshot, max_depth)
+  local texts, unclaimed, known = {}, {}, {} -- the first two by depth, for the lines that are open
   local function close_to(depth)
     for last = #unclaimed, depth, -1 do
       if unclaimed[last] < 0 then
         local message = "%s: snapshot %s is damaged: a function holds less than its callers do"
         error(message:format(input.name, snapshot.number), 0)
       elseif unclaimed[last] > 0 then
-        local stack = {}
+        local stack = { last > max_depth and not is_root(texts[last]) and TRUNCATED or nil }
         for i = last, 2, -1 do
-          stack[#stack + 1] = frames[i]
+          stack[#stack + 1] = known[texts[i]]
         end
         builder:stack(stack, unclaimed[last])
       end
@@ -63,7 +79,7 @@ local function add_tree(input, builder, snapshot)
     close_to(depth)
     if depth > 1 then
       known[text] = known[text] or frame_of(builder, text:match "^(.*%S)" or "???")
-      frames[depth], unclaimed[depth - 1] = known[text], unclaimed[depth - 1] - bytes
+      texts[depth], unclaimed[depth - 1] = text, unclaimed[depth - 1] - bytes
     end
     unclaimed[depth] = bytes
   end
@@ -105,12 +121,13 @@ end
 ---@return profkit.massif.Snapshot? chosen
 ---@return profkit.massif.Snapshot largest
 local function read_snapshots(input, builder)
-  local snapshot = { number = "0", size = 0 } ---@type profkit.massif.Snapshot
+  local snapshot = { number = "0", size = 0, heap = 0 } ---@type profkit.massif.Snapshot
   local chosen, largest, is_whole = nil, snapshot, true
+  local has_peak, has_fallen = false, false
   for line in input:lines() do
     local key, value = line:match "^([%a_]+)=(%S+)%s*$"
     if key == "snapshot" then
-      snapshot, is_whole = { number = value, size = 0 }, false
+      snapshot, is_whole = { number = value, size = 0, heap = 0 }, false
     elseif key == "heap_tree" and snapshot.lines then
       input:reject(line, "one tree to a snapshot", builder)
     elseif key == "heap_tree" and (value == "detailed" or value == "peak") then
@@ -118,25 +135,36 @@ local function read_snapshots(input, builder)
       is_whole = snapshot.lines ~= nil
       if is_whole and snapshot.lines[1]:find "^n%d+: %d+ %l+Bk? : " then
         input:fail "this is an execution tree; save it for callgrind, under a name that ends in .kcg"
-      elseif is_whole and snapshot.is_peak and chosen and chosen.is_peak then
+      elseif is_whole and snapshot.is_peak and has_peak then
         input:fail "this is a second peak; to add two profiles, name both files"
       elseif
         is_whole
-        and (not chosen or snapshot.is_peak or not chosen.is_peak and snapshot.size >= chosen.size)
+        and (not chosen or snapshot.is_peak or not has_peak and snapshot.size >= chosen.size)
       then
         chosen = snapshot
       end
+      has_peak = has_peak or is_whole and snapshot.is_peak
     elseif key == "heap_tree" and value == "empty" then
       is_whole = true
     elseif key and key:find "^mem_" and value:find "^%d+$" then
       snapshot.size = snapshot.size + tonumber(value)
+      snapshot.heap = key == "mem_heap_B" and tonumber(value) or snapshot.heap
       largest = snapshot.size > largest.size and snapshot or largest
     elseif key ~= "time" and line:find "^%s*[^#%s]" and not line:find "^[%l_]+:" then
       input:reject(line, "a field of a snapshot", builder)
+    elseif line:find "^#" then
+      is_whole = false -- the rule above the next snapshot
     end
+    has_fallen = has_fallen or key == "heap_tree" and snapshot.size * PEAK_INACCURACY < largest.size
   end
   if not is_whole then
     builder:cut(input:locate "the file is cut off; its last snapshot is left out")
+  elseif has_fallen and not has_peak then -- Massif marks a peak whenever memory has been freed
+    builder:cut(input:locate "the file is cut off before its peak")
+  elseif not has_peak then
+    local message =
+      "the file may be cut off: it marks no peak, which is right only if the program freed nothing"
+    builder:cut(input:locate(message), "maybe")
   end
   return chosen, largest
 end
@@ -158,24 +186,30 @@ function massif.parse(input)
   input:skip_text_above(builder, function(line)
     return line:find "^desc:" or line:find "^cmd:" or line:find "^#%-%-%-%-%-%-%-%-%-%-%-%s*$"
   end)
+  local max_depth = DEFAULT_DEPTH
   input:skip_to(function(line) -- the command may take several lines
+    max_depth = tonumber(line:match "^desc:.* %-%-depth=(%d+)") or max_depth
     return line:find "^snapshot=%d"
   end)
   local chosen, largest = read_snapshots(input, builder)
   if not chosen then
     return nil, "no snapshot has a tree: the file is cut off, or the run needs --detailed-freq=1"
   end
-  add_tree(input, builder, chosen)
-  if not chosen.is_peak then
-    local message =
-      "%s: no snapshot is marked as the peak, so this is snapshot %s, the largest with a tree"
-    builder:warn(message:format(input.name, chosen.number))
-  end
-  if largest.size > chosen.size * PEAK_INACCURACY then
+  add_tree(input, builder, chosen, max_depth)
+  if not chosen.is_peak and largest.heap > chosen.heap then
+    builder:stack({}, largest.heap - chosen.heap)
+    local message = "%s: snapshot %s is the largest but has no tree, so what it holds beyond snapshot "
+      .. "%s is %s; record with --detailed-freq=1"
+    builder:warn(message:format(input.name, largest.number, chosen.number, builder.NO_STACK))
+  elseif largest.size > chosen.size * PEAK_INACCURACY then
     local message = "%s: snapshot %s is larger than the one read, %s against %s with overhead; "
       .. "Massif looks for a peak only when memory is freed"
     local sizes = { pk.units.format(largest.size, "bytes"), pk.units.format(chosen.size, "bytes") }
     builder:warn(message:format(input.name, largest.number, table.unpack(sizes)))
+  elseif chosen.heap == 0 and chosen.size > 0 then
+    local message = "%s: the heap is empty at the peak, whose %s are the threads' stacks; for the heap's "
+      .. "own peak, record without --stacks=yes"
+    builder:warn(message:format(input.name, pk.units.format(chosen.size, "bytes")))
   end
   return builder:finish()
 end

@@ -40,6 +40,6 @@ return function(input, builder, records)
     end
   end
   if stack[1] then
-    builder:warn(input:locate "the file is cut off; its last record is left out")
+    builder:cut(input:locate "the file is cut off; its last record is left out")
   end
 end
