@@ -1,12 +1,15 @@
 /* The scanner of one chunk of a Java Flight Recorder file. Lua knows a type by its row. */
 #include "scan/formats/jfr.h"
 #include "bind/bind.h"
+#include "scan/formats/jfr_records.h"
 
 static const char JFR[] = "profkit.core.Jfr";
 static const char *const ENCODINGS[] = {"record", "varint", "byte", "float",
                                         "double", "string", NULL};
-static const char *const ROLES[] = {"unused", "time",      "duration", "weight", "stack", "thread",
-                                    "detail", "truncated", "frames",   "method", "line",  NULL};
+static const char *const ROLES[] = {"unused", "time",   "duration", "weight",    "multiplier",
+                                    "stack",  "thread", "detail",   "truncated", "frames",
+                                    "method", "line",   NULL};
+static const char *const HOLDS[] = {"none", "all", "first of thread", NULL};
 
 enum { MAX_ELEMENT_NESTING = 16 };
 
@@ -18,17 +21,18 @@ static pk_id check_type(lua_State *L, int index, const pk_jfr *jfr) {
   return pk_check_id(L, index, jfr->type_ids.count, "a type");
 }
 
-/* (input, builder, byte limit, the function for no stack, start in ns, start in ticks, ns a tick)
- */
+/* (input, builder, byte limit, the functions for no stack and for the root of a truncated one,
+ * start in ns, start in ticks, ns a tick) */
 static int new_jfr(lua_State *L) {
   pk_check_input(L, 1);
   const pk_profile *profile = &pk_check_builder(L, 2)->profile;
   pk_jfr settings = {.byte_limit = pk_check_limit(L, 3),
                      .no_stack = pk_check_frame(L, 4, profile),
-                     .start_time = luaL_checkinteger(L, 5),
-                     .start_ticks = luaL_checkinteger(L, 6),
-                     .tick = luaL_checknumber(L, 7)};
-  luaL_argcheck(L, settings.tick > 0 && isfinite(settings.tick), 7, "is not a time");
+                     .truncated = pk_check_frame(L, 5, profile),
+                     .start_time = luaL_checkinteger(L, 6),
+                     .start_ticks = luaL_checkinteger(L, 7),
+                     .tick = luaL_checknumber(L, 8)};
+  luaL_argcheck(L, settings.tick > 0 && isfinite(settings.tick), 8, "is not a time");
   *(pk_jfr *)pk_new_object(L, JFR, sizeof settings, 2) = settings;
   return 1;
 }
@@ -139,13 +143,15 @@ static int jfr_event_ids(lua_State *L) {
   return 1;
 }
 
-/* (id, encoding) gives the type. */
+/* (id, encoding, which events to hold) gives the type. */
 static int jfr_add_type(lua_State *L) {
   pk_jfr *jfr = check_jfr(L);
   pk_jfr_encoding encoding = (pk_jfr_encoding)luaL_checkoption(L, 3, NULL, ENCODINGS);
+  pk_jfr_hold hold = (pk_jfr_hold)luaL_checkoption(L, 4, "none", HOLDS);
   pk_id type;
   pk_check_status(L, pk_jfr_add_type(jfr, (uint64_t)luaL_checkinteger(L, 2), &type));
   jfr->types[type].encoding = encoding;
+  jfr->types[type].hold = hold;
   lua_pushinteger(L, type);
   return 1;
 }
@@ -185,6 +191,30 @@ static int jfr_field(lua_State *L) {
   return 1;
 }
 
+/* (type) gives a list of its events. Each has its strings and integers, by their fields' places. */
+static int jfr_events(lua_State *L) {
+  pk_jfr *jfr = check_jfr(L);
+  pk_id row = check_type(L, 2, jfr);
+  pk_jfr_type type = jfr->types[row];
+  size_t offset = type.first_offset;
+  lua_newtable(L);
+  for (size_t count = 1; count <= type.event_count; count++) {
+    pk_jfr_cursor c = pk_jfr_next_event(jfr, row, &offset);
+    lua_newtable(L);
+    for (size_t i = 0; i < type.field_count && !c.has_failed; i++) {
+      pk_jfr_field field = jfr->fields[type.first_field + i];
+      if (field.encoding == PK_JFR_STRING && !field.is_array) {
+        push_string(L, &c);
+      } else {
+        lua_pushinteger(L, (lua_Integer)pk_jfr_read_field(jfr, &c, field, 0));
+      }
+      lua_rawseti(L, -2, (lua_Integer)i + 1);
+    }
+    lua_rawseti(L, -2, (lua_Integer)count);
+  }
+  return 1;
+}
+
 static void set_count(lua_State *L, const char *key, size_t count) {
   lua_pushinteger(L, (lua_Integer)count);
   lua_setfield(L, -2, key);
@@ -210,20 +240,44 @@ static int jfr_findings(lua_State *L) {
   return 1;
 }
 
-/* (type, metric, the role that has its cost, factor) */
+/* (type, the role that has its cost, factor) */
 static int jfr_measure(lua_State *L) {
   pk_jfr *jfr = check_jfr(L);
   pk_jfr_type *type = &jfr->types[check_type(L, 2, jfr)];
-  pk_id metric = pk_check_id(L, 3, pk_scanner_builder(L)->profile.metric_count, "a metric");
   luaL_argcheck(L, type->role_types[PK_JFR_STACK] != 0, 2, "has no stack");
-  type->cost = (pk_jfr_role)luaL_checkoption(L, 4, "unused", ROLES);
-  type->factor = fabs(luaL_checknumber(L, 5));
-  type->column = PK_SELF(metric - 1);
+  type->cost = (pk_jfr_role)luaL_checkoption(L, 3, "unused", ROLES);
+  type->factor = fabs(luaL_checknumber(L, 4));
+  type->is_measured = true;
   return 0;
 }
 
+/* (the depth at which the producer cuts stacks off without marking them) */
+static int jfr_limit_depth(lua_State *L) {
+  check_jfr(L)->max_depth = pk_check_limit(L, 2);
+  return 0;
+}
+
+static int push_held(lua_State *L, const pk_jfr *jfr) {
+  pk_jfr_held held = jfr->held;
+  lua_pushliteral(L, "held");
+  lua_pushinteger(L, held.type);
+  lua_pushinteger(L, jfr->label_row);
+  lua_pushinteger(L, (lua_Integer)held.method);
+  lua_createtable(L, 0, 5);
+  set_count(L, "node", held.node);
+  pk_push_number(L, held.cost);
+  lua_setfield(L, -2, "cost");
+  if (held.has_time) {
+    lua_pushinteger(L, held.when.time);
+    lua_setfield(L, -2, "time");
+    set_count(L, "duration", (size_t)held.when.duration);
+  }
+  return 5;
+}
+
 /* Gives nothing at the end; or "damaged" and a place; or "method", a type and an id; or "labels",
- * the event's type, and the ids of its thread and its detail. */
+ * the event's type, and the ids of its thread and its detail; or "held", the event's type, which
+ * answer about labels is its own (from 1), the id of its method, and a table of the rest. */
 static int jfr_run(lua_State *L) {
   pk_jfr *jfr = check_jfr(L);
   pk_store *store = pk_scanner_builder(L);
@@ -247,18 +301,31 @@ static int jfr_run(lua_State *L) {
     lua_pushinteger(L, (lua_Integer)key.detail);
     return 4;
   }
+  return jfr->stop == PK_JFR_HELD ? push_held(L, jfr) : 0;
+}
+
+/* (function, whether threads start there) */
+static int jfr_answer_method(lua_State *L) {
+  pk_jfr *jfr = check_jfr(L);
+  const pk_profile *profile = &pk_scanner_builder(L)->profile;
+  luaL_argcheck(L, jfr->stop == PK_JFR_NEW_METHOD, 1, "has not asked for a method");
+  pk_id function = pk_check_id(L, 2, profile->functions.count, "a function");
+  pk_jfr_answer_method(jfr, function, lua_toboolean(L, 3));
   return 0;
 }
 
-/* (the handle of a function, or of labels) */
-static int jfr_answer(lua_State *L) {
+/* (labels, metric, a second metric or nil, share) */
+static int jfr_answer_labels(lua_State *L) {
   pk_jfr *jfr = check_jfr(L);
   const pk_profile *profile = &pk_scanner_builder(L)->profile;
-  bool is_method = jfr->stop == PK_JFR_NEW_METHOD;
-  luaL_argcheck(L, is_method || jfr->stop == PK_JFR_NEW_LABELS, 1, "has asked nothing");
-  pk_id meaning = is_method ? pk_check_id(L, 2, profile->functions.count, "a function")
-                            : pk_optional_id(L, 2, profile->strings.count, "a handle of labels");
-  pk_check_status(L, pk_jfr_answer(jfr, meaning));
+  luaL_argcheck(L, jfr->stop == PK_JFR_NEW_LABELS, 1, "has not asked for labels");
+  pk_id labels = pk_optional_id(L, 2, profile->strings.count, "a handle of labels");
+  pk_id metric = pk_check_id(L, 3, profile->metric_count, "a metric");
+  pk_id second = pk_optional_id(L, 4, profile->metric_count, "a metric");
+  double share = luaL_checknumber(L, 5);
+  luaL_argcheck(L, share > 0 && isfinite(share), 5, "is not a share");
+  size_t second_column = second != 0 ? PK_SELF(second - 1) : 0;
+  pk_jfr_answer_labels(jfr, (pk_jfr_meaning){labels, PK_SELF(metric - 1), second_column, share});
   return 0;
 }
 
@@ -269,10 +336,21 @@ static int jfr_release(lua_State *L) {
 
 void pk_open_jfr(lua_State *L) {
   static const luaL_Reg methods[] = {
-      {"fill", jfr_fill},         {"metadata", jfr_metadata},   {"event_ids", jfr_event_ids},
-      {"add_type", jfr_add_type}, {"add_field", jfr_add_field}, {"index", jfr_index},
-      {"field", jfr_field},       {"findings", jfr_findings},   {"measure", jfr_measure},
-      {"run", jfr_run},           {"answer", jfr_answer},       {NULL, NULL},
+      {"fill", jfr_fill},
+      {"metadata", jfr_metadata},
+      {"event_ids", jfr_event_ids},
+      {"add_type", jfr_add_type},
+      {"add_field", jfr_add_field},
+      {"index", jfr_index},
+      {"field", jfr_field},
+      {"findings", jfr_findings},
+      {"measure", jfr_measure},
+      {"run", jfr_run},
+      {"events", jfr_events},
+      {"limit_depth", jfr_limit_depth},
+      {"answer_method", jfr_answer_method},
+      {"answer_labels", jfr_answer_labels},
+      {NULL, NULL},
   };
   pk_define_type(L, JFR, methods, jfr_release);
   lua_pushcfunction(L, new_jfr);

@@ -246,14 +246,17 @@ local core = {}
 ---@field fill fun(self, size: integer): integer
 ---@field metadata fun(self, is_whole: boolean): table?, integer?
 ---@field event_ids fun(self): table<integer, true>
----@field add_type fun(self, id: integer, encoding: string): integer
+---@field add_type fun(self, id: integer, encoding: string, hold: string?): integer
 ---@field add_field fun(self, owner: integer, type: integer, encoding: string, is_array: boolean, role: string?)
 ---@field index fun(self): true?, integer?
 ---@field field fun(self, type: integer, id: integer, place: integer, is_string: boolean): string|integer|nil
 ---@field findings fun(self, type: integer): profkit.JfrFindings?
----@field measure fun(self, type: integer, metric: integer, role: string?, factor: number)
----@field run fun(self): string?, integer, integer, integer
----@field answer fun(self, handle: integer?)
+---@field events fun(self, type: integer): (string|integer)[][]
+---@field measure fun(self, type: integer, role: string?, factor: number)
+---@field limit_depth fun(self, depth: integer)
+---@field run fun(self): string?, integer, integer, integer, profkit.JfrHeld
+---@field answer_method fun(self, fn: integer, is_entry: boolean?)
+---@field answer_labels fun(self, labels: integer?, metric: integer, second_metric: integer?, share: number)
 
 ---@class profkit.core.Protobuf
 ---@field run fun(self): string?, integer, integer, integer

@@ -34,6 +34,7 @@ local function event(...)
 end
 
 local SAMPLE = "startTime:long sampledThread:*Thread stackTrace:*StackTrace state:*ThreadState"
+local INSTANT = "startTime:long eventThread:*Thread stackTrace:*StackTrace"
 local WAIT = "startTime:long duration:ticks eventThread:*Thread stackTrace:*StackTrace"
 
 --- A name, then fields as NAME:TYPE, with `*` for a constant and `[` for an array.
@@ -47,7 +48,7 @@ local VALUES = {
   "jdk.types.Symbol string:String",
   "jdk.types.ThreadState name:String",
   "java.lang.Class name:*Symbol",
-  "java.lang.Thread osName:String javaName:String",
+  "java.lang.Thread osName:String javaName:String virtual:boolean",
   "jdk.types.Method type:*Class name:*Symbol descriptor:*Symbol",
   "jdk.types.StackFrame method:*Method lineNumber:int",
   "jdk.types.StackTrace truncated:boolean frames:[StackFrame",
@@ -62,10 +63,19 @@ local EVENTS = {
     .. " allocationSize:long tlabSize:long",
   "jdk.CPUTimeSamplesLost startTime:long lostSamples:int",
   "app.Sale item:String price:float " .. WAIT,
+  "jdk.ActiveSetting startTime:long id:long name:String value:String",
+  "jdk.ThreadStart startTime:long thread:*Thread parentThread:*Thread",
+  "jdk.ObjectAllocationSample " .. INSTANT .. " weight:long",
+  "jdk.ObjectAllocationOutsideTLAB " .. INSTANT .. " allocationSize:long",
+  "jdk.OldObjectSample " .. INSTANT .. " objectSize:long",
+  "jdk.MethodTrace " .. WAIT .. " method:*Method",
+  "datadog.MethodSample " .. INSTANT .. " weight:long",
+  "datadog.ObjectSample " .. INSTANT .. " size:long weight:float",
+  "datadog.HeapLiveObject " .. INSTANT .. " size:long weight:float",
 }
 
---- Gives the event, and each type's id by its last name.
-local function metadata(first_id)
+--- Gives the event, and each type's id by its last name. `rename` may change a type's line.
+local function metadata(first_id, rename)
   local ids, strings, places = {}, {}, {}
   local all = table.move(EVENTS, 1, #EVENTS, #VALUES + 1, { table.unpack(VALUES) })
   for i, line in ipairs(all) do
@@ -84,8 +94,8 @@ local function metadata(first_id)
     return { place(tag), #attributes // 2, attributes, #children, children }
   end
   local classes = {}
-  for i, line in ipairs(all) do
-    local fields = {}
+  for i, original in ipairs(all) do
+    local fields, line = {}, rename and rename(original) or original
     for name, mark, of in line:gmatch " (%w+):([*[]?)(%w+)" do
       local extra = ({ ["*"] = { "constantPool", "true" }, ["["] = { "dimension", 1 } })[mark] or {}
       local unit = of == "ticks"
@@ -97,7 +107,7 @@ local function metadata(first_id)
       )
     end
     local super = i > #VALUES and { "superType", "jdk.jfr.Event" }
-      or IS_SIMPLE[line:match "%S+"]
+      or IS_SIMPLE[original:match "%S+"]
       or {}
     classes[i] = element(
       "class",
@@ -114,7 +124,7 @@ end
 --- `{ pools = { TYPE = { [id] = value } }, ends_flush = true }`. A tick is 1 us, from `start` ns.
 function jfr.chunk(records, options)
   options = options or {}
-  local body, ids = metadata(options.first_id or 10)
+  local body, ids = metadata(options.first_id or 10, options.rename)
   local last_pools = 0
   for _, record in ipairs(records) do
     if record.pools then
@@ -133,6 +143,8 @@ function jfr.chunk(records, options)
       body = body
         .. event(1, 0, 0, back, record.ends_flush and 1 or 0, #pools, { raw = table.concat(pools) })
       last_pools = at
+    elseif record[1] == "ActiveSetting" then -- its type, name and value
+      body = body .. event(ids.ActiveSetting, 0, ids[record[2]] or 0, record[3], record[4])
     else
       body = body .. event(ids[record[1]], table.unpack(record, 2))
     end
@@ -146,7 +158,7 @@ function jfr.chunk(records, options)
     last_pools,
     68,
     options.start or 0,
-    0,
+    options.duration or 0,
     0,
     1000000,
     state,

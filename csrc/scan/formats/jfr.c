@@ -99,7 +99,7 @@ uint64_t pk_jfr_read_field(const pk_jfr *jfr, pk_jfr_cursor *c, pk_jfr_field fie
       value = pk_jfr_byte(c);
       break;
     case PK_JFR_FLOAT:
-      pk_jfr_skip(c, 4);
+      value = pk_jfr_float_bits(c);
       break;
     case PK_JFR_DOUBLE:
       pk_jfr_skip(c, 8);
@@ -189,15 +189,40 @@ static pk_status index_constants(pk_jfr *jfr, pk_jfr_cursor *c) {
   return PK_OK;
 }
 
-static void survey_event(const pk_jfr *jfr, pk_jfr_cursor *c, pk_jfr_type *type) {
-  type->event_count++;
-  bool seeks_duration = type->role_types[PK_JFR_DURATION] != 0 && !type->has_duration;
-  if (type->role_types[PK_JFR_STACK] != 0 && (!type->has_stack || seeks_duration)) {
-    uint64_t values[PK_JFR_ROLES] = {0};
-    pk_jfr_read_record(jfr, c, type, values, 0);
-    type->has_stack |= values[PK_JFR_STACK] != 0;
-    type->has_duration |= (int64_t)values[PK_JFR_DURATION] > 0;
+/* A thread's events need not be in order of time. */
+static pk_status note_if_first(pk_jfr *jfr, pk_id type, const uint64_t values[PK_JFR_ROLES]) {
+  uint64_t key[] = {type, values[PK_JFR_THREAD]};
+  pk_jfr_first event = {(int64_t)values[PK_JFR_TIME], jfr->offset};
+  size_t known = jfr->first_keys.count;
+  pk_id row;
+  PK_TRY(PK_RESERVE(jfr->firsts, jfr->first_capacity, known + 2));
+  PK_TRY(pk_table_intern(&jfr->first_keys, key, sizeof key, &row));
+  if (row > known || event.ticks < jfr->firsts[row].ticks) {
+    jfr->firsts[row] = event;
   }
+  return PK_OK;
+}
+
+static pk_status survey_event(pk_jfr *jfr, pk_jfr_cursor *c, pk_id row) {
+  pk_jfr_type *type = &jfr->types[row];
+  if (type->event_count++ == 0) {
+    type->first_offset = jfr->offset;
+  }
+  bool seeks_duration = type->role_types[PK_JFR_DURATION] != 0 && !type->has_duration;
+  bool seeks_first = type->hold == PK_JFR_HOLD_FIRST_OF_THREAD;
+  if (type->role_types[PK_JFR_STACK] == 0 || (type->has_stack && !seeks_duration && !seeks_first)) {
+    return PK_OK;
+  }
+  uint64_t values[PK_JFR_ROLES] = {0};
+  pk_jfr_read_record(jfr, c, type, values, 0);
+  type->has_stack |= values[PK_JFR_STACK] != 0;
+  type->has_duration |= (int64_t)values[PK_JFR_DURATION] > 0;
+  return seeks_first ? note_if_first(jfr, row, values) : PK_OK;
+}
+
+static int compare_offsets(const void *a, const void *b) {
+  size_t left = ((const pk_jfr_first *)a)->offset, right = ((const pk_jfr_first *)b)->offset;
+  return (left > right) - (left < right);
 }
 
 pk_status pk_jfr_index(pk_jfr *jfr) {
@@ -209,7 +234,7 @@ pk_status pk_jfr_index(pk_jfr *jfr) {
     } else if (type_id != PK_JFR_METADATA_EVENT) {
       pk_id type = pk_jfr_find_type(jfr, type_id);
       if (type != 0) {
-        survey_event(jfr, &c, &jfr->types[type]);
+        PK_TRY(survey_event(jfr, &c, type));
       }
     }
     if (c.has_failed) {
@@ -218,8 +243,23 @@ pk_status pk_jfr_index(pk_jfr *jfr) {
     }
     jfr->offset = pk_jfr_offset_of(jfr, c.end);
   }
+  if (jfr->first_keys.count > 0) {
+    qsort(jfr->firsts + 1, jfr->first_keys.count, sizeof *jfr->firsts, compare_offsets);
+  }
   jfr->offset = HEADER_SIZE;
   return PK_OK;
+}
+
+pk_jfr_cursor pk_jfr_next_event(pk_jfr *jfr, pk_id type, size_t *offset) {
+  while (*offset < jfr->chunk.size) {
+    uint64_t type_id;
+    pk_jfr_cursor c = pk_jfr_open_event(jfr, *offset, &type_id);
+    *offset = pk_jfr_offset_of(jfr, c.end);
+    if (type_id > PK_JFR_CONSTANTS_EVENT && pk_jfr_find_type(jfr, type_id) == type) {
+      return c;
+    }
+  }
+  return (pk_jfr_cursor){.has_failed = true};
 }
 
 void pk_jfr_free(pk_jfr *jfr) {
@@ -230,7 +270,9 @@ void pk_jfr_free(pk_jfr *jfr) {
   pk_table_free(&jfr->event_ids);
   pk_table_free(&jfr->type_ids);
   pk_table_free(&jfr->label_keys);
-  pk_id_map_free(&jfr->labels);
+  pk_table_free(&jfr->first_keys);
+  free(jfr->meanings);
+  free(jfr->firsts);
   free(jfr->chunk.bytes);
   free(jfr->types);
   free(jfr->fields);

@@ -24,6 +24,7 @@ typedef enum {
   PK_JFR_TIME,
   PK_JFR_DURATION,
   PK_JFR_WEIGHT,
+  PK_JFR_MULTIPLIER, /* a float: how many such events this one stands for */
   PK_JFR_STACK,
   PK_JFR_THREAD,
   PK_JFR_DETAIL,
@@ -33,6 +34,9 @@ typedef enum {
   PK_JFR_LINE,
   PK_JFR_ROLES
 } pk_jfr_role;
+
+/* Which events of a type go to the driver unwritten, because their cost depends on other events. */
+typedef enum { PK_JFR_HOLD_NONE, PK_JFR_HOLD_ALL, PK_JFR_HOLD_FIRST_OF_THREAD } pk_jfr_hold;
 
 typedef struct {
   pk_id type;
@@ -46,6 +50,7 @@ typedef struct {
   size_t offset;        /* 0 if the chunk lacks it */
   pk_id node, function; /* of a stack, and of a method; a damaged file may use one as both */
   bool is_read, is_truncated;
+  bool is_entry;   /* of a method: threads start there, so it is the root of whole stacks */
   pk_id label_row; /* of a stack's last event, */
   pk_id sample;    /* and its row, which saves the next a cache miss or two */
 } pk_jfr_constant;
@@ -60,11 +65,12 @@ typedef struct {
   size_t constant_capacity;
 
   /* What indexing found among the events of this type. */
-  size_t event_count;
+  size_t event_count, first_offset;
   bool has_stack, has_duration;
 
   /* Each costs the field with the role `cost`, times `factor`; or 1, if that role is unused. */
-  size_t column; /* 0 to write no samples */
+  bool is_measured;
+  pk_jfr_hold hold;
   pk_jfr_role cost;
   double factor;
 
@@ -78,6 +84,20 @@ typedef struct {
   uint64_t type, thread, detail;
 } pk_jfr_label_key;
 
+/* What the driver answers for such a key: where the cost goes, after it is multiplied by `share`.
+ */
+typedef struct {
+  pk_id labels;
+  size_t column, second_column; /* 0 for none */
+  double share;
+} pk_jfr_meaning;
+
+/* The earliest event of a type in a thread. */
+typedef struct {
+  int64_t ticks;
+  size_t offset;
+} pk_jfr_first;
+
 typedef struct {
   uint64_t method;
   uint32_t line;
@@ -85,6 +105,7 @@ typedef struct {
 
 typedef struct {
   pk_id type, stack; /* rows */
+  bool is_held;
   uint64_t values[PK_JFR_ROLES];
 } pk_jfr_event;
 
@@ -98,7 +119,22 @@ typedef struct {
 /* Samples are written in batches, so that their cache misses overlap: 1.2 times as fast. */
 enum { PK_JFR_BATCH = 128 };
 
-typedef enum { PK_JFR_ENDED, PK_JFR_DAMAGED, PK_JFR_NEW_METHOD, PK_JFR_NEW_LABELS } pk_jfr_stop;
+/* The event that the scanner stopped at, to hand it to the driver. */
+typedef struct {
+  pk_id type, node;
+  uint64_t method;
+  pk_number cost;
+  bool has_time;
+  pk_when when;
+} pk_jfr_held;
+
+typedef enum {
+  PK_JFR_ENDED,
+  PK_JFR_DAMAGED,
+  PK_JFR_NEW_METHOD,
+  PK_JFR_NEW_LABELS,
+  PK_JFR_HELD
+} pk_jfr_stop;
 
 /* Starts zeroed, but for `byte_limit`. */
 typedef struct {
@@ -106,8 +142,9 @@ typedef struct {
   pk_buffer chunk;
   size_t offset; /* of the event that is being read */
   int64_t start_time, start_ticks;
-  double tick; /* in ns */
-  pk_id no_stack;
+  double tick;               /* in ns */
+  pk_id no_stack, truncated; /* functions */
+  size_t max_depth;          /* if not 0, a stack this deep is truncated though it has no mark */
 
   pk_table event_ids; /* of the types that the events have */
   pk_table type_ids;
@@ -117,8 +154,13 @@ typedef struct {
   size_t type_capacity, field_count, field_capacity, constant_count;
 
   pk_table label_keys;
-  pk_id_map labels; /* by row of `label_keys` */
-  pk_id label_row;  /* of the last event */
+  pk_jfr_meaning *meanings; /* by row of `label_keys` */
+  size_t meaning_capacity;
+  pk_id label_row; /* of the last event */
+
+  pk_table first_keys;  /* a type and a thread */
+  pk_jfr_first *firsts; /* from 1: by row of `first_keys`, and by offset once indexing is done */
+  size_t first_capacity, firsts_passed;
 
   pk_jfr_event events[PK_JFR_BATCH];
   size_t batch_size, resolved, written;
@@ -130,6 +172,7 @@ typedef struct {
 
   pk_jfr_stop stop;
   pk_id method_type, method_row; /* that it stopped at */
+  pk_jfr_held held;
 } pk_jfr;
 
 /* Adds bytes of the input to the chunk, until that has `size` or the input ends. */
@@ -148,11 +191,16 @@ pk_status pk_jfr_index(pk_jfr *jfr);
 /* Goes to a field of a constant, counted from 0. The cursor has failed if there is none. */
 pk_jfr_cursor pk_jfr_find_field(const pk_jfr *jfr, pk_id type, uint64_t id, size_t place);
 
+/* The fields of the next event of a type, from `*offset`, which is moved past it. The cursor has
+ * failed if there is none. */
+pk_jfr_cursor pk_jfr_next_event(pk_jfr *jfr, pk_id type, size_t *offset);
+
 /* Writes samples, up to the end or to something that the driver must give a meaning. */
 pk_status pk_jfr_run(pk_jfr *jfr, pk_profile *profile);
 
-/* Gives the meaning of what it stopped at: a function, or a set of labels. */
-pk_status pk_jfr_answer(pk_jfr *jfr, pk_id meaning);
+/* These give the meaning of what it stopped at. */
+void pk_jfr_answer_method(pk_jfr *jfr, pk_id function, bool is_entry);
+void pk_jfr_answer_labels(pk_jfr *jfr, pk_jfr_meaning meaning);
 
 void pk_jfr_free(pk_jfr *jfr);
 

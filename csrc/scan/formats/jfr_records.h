@@ -48,7 +48,7 @@ static inline size_t pk_jfr_offset_of(const pk_jfr *jfr, const uint8_t *at) {
 }
 
 /* NOLINTBEGIN(misc-no-recursion): at most PK_JFR_MAX_NESTING deep. */
-/* Gives the value of an integer, and passes over anything else. */
+/* Gives the value of an integer or the bits of a float, and passes over anything else. */
 uint64_t pk_jfr_read_field(const pk_jfr *jfr, pk_jfr_cursor *c, pk_jfr_field field, int nesting);
 
 static inline bool pk_jfr_has_only_varints(const pk_jfr_type *type) {

@@ -68,8 +68,8 @@ static pk_status add_stack(pk_jfr *jfr, pk_profile *profile, size_t event) {
     PK_TRY(PK_RESERVE(waiting->frames, waiting->capacity, waiting->size + jfr->depth + 1));
     if (jfr->depth == 0) {
       waiting->frames[waiting->size++] = jfr->no_stack;
+      stack->is_read = true;
     }
-    stack->is_read = true;
   }
   pk_jfr_type *methods = &jfr->types[method_type];
   const pk_jfr_frame *frames = jfr->frames;
@@ -83,6 +83,14 @@ static pk_status add_stack(pk_jfr *jfr, pk_profile *profile, size_t event) {
       jfr->method_row = row;
       jfr->stop = PK_JFR_NEW_METHOD;
       break;
+    }
+    if (!stack->is_read) { /* This is its root. */
+      stack->is_read = true;
+      stack->is_truncated |=
+          jfr->max_depth > 0 && depth >= jfr->max_depth && !methods->constants[row].is_entry;
+      if (stack->is_truncated && at.function != jfr->truncated) {
+        *next++ = jfr->truncated;
+      }
     }
     *next = at.function;
     PK_TRY(profile->skips_lines ? PK_OK : pk_profile_add_location(profile, at, next));
@@ -126,8 +134,15 @@ static pk_status find_cost(const pk_jfr_type *type, const uint64_t values[PK_JFR
                            pk_number *cost) {
   int64_t figure = type->cost == PK_JFR_UNUSED ? 1 : (int64_t)values[type->cost];
   figure = figure > 0 ? figure : 0;
-  if (type->factor != 1) {
-    double scaled = (double)figure * type->factor + 0.5;
+  double factor = type->factor;
+  if (type->role_types[PK_JFR_MULTIPLIER] != 0) {
+    uint32_t bits = (uint32_t)values[PK_JFR_MULTIPLIER];
+    float multiplier;
+    memcpy(&multiplier, &bits, sizeof multiplier);
+    factor *= multiplier > 0 ? multiplier : 0;
+  }
+  if (factor != 1) {
+    double scaled = (double)figure * factor + 0.5;
     PK_TRY(scaled < 0x1p63 ? PK_OK : PK_OVERFLOW);
     figure = (int64_t)scaled;
   }
@@ -139,10 +154,36 @@ static pk_status find_cost(const pk_jfr_type *type, const uint64_t values[PK_JFR
 static pk_status find_labels(pk_jfr *jfr, pk_jfr_label_key key) {
   size_t known = jfr->label_keys.count;
   if (!pk_table_holds(&jfr->label_keys, jfr->label_row, &key, sizeof key)) {
+    PK_TRY(PK_RESERVE(jfr->meanings, jfr->meaning_capacity, known + 2));
     PK_TRY(pk_table_intern(&jfr->label_keys, &key, sizeof key, &jfr->label_row));
   }
-  jfr->stop = jfr->label_row > known ? PK_JFR_NEW_LABELS : PK_JFR_ENDED;
+  if (jfr->label_row > known) {
+    jfr->meanings[jfr->label_row] = (pk_jfr_meaning){0};
+    jfr->stop = PK_JFR_NEW_LABELS;
+  }
   return PK_OK;
+}
+
+static pk_status write_cost(pk_jfr *jfr, pk_profile *profile, pk_jfr_constant *stack,
+                            pk_number cost, const pk_when *when) {
+  const pk_jfr_meaning *meaning = &jfr->meanings[jfr->label_row];
+  if (meaning->column == 0) {
+    return PK_OK;
+  }
+  pk_row row = {&profile->samples, stack->sample};
+  if (stack->label_row != jfr->label_row) {
+    pk_sample sample = {.node = stack->node, .labels = meaning->labels};
+    PK_TRY(pk_write_sample(profile, sample, &row));
+    stack->label_row = jfr->label_row;
+    stack->sample = row.id;
+  }
+  if (meaning->share != 1) {
+    cost = pk_real(pk_number_real(cost) * meaning->share);
+  }
+  if (meaning->second_column != 0) {
+    PK_TRY(pk_write_event(profile, row, meaning->second_column, cost, when));
+  }
+  return pk_write_event(profile, row, meaning->column, cost, when);
 }
 
 /* Writes an event's sample, unless it has to stop. */
@@ -156,22 +197,32 @@ static pk_status write_event(pk_jfr *jfr, pk_profile *profile, const pk_jfr_even
 
   pk_jfr_type *type = &jfr->types[event->type];
   pk_jfr_constant *stack = stack_of(jfr, event);
-  pk_row row = {&profile->samples, stack->sample};
-  if (stack->label_row != jfr->label_row) {
-    pk_id labels = pk_id_map_get(&jfr->labels, jfr->label_row);
-    PK_TRY(pk_write_sample(profile, (pk_sample){.node = stack->node, .labels = labels}, &row));
-    stack->label_row = jfr->label_row;
-    stack->sample = row.id;
-  }
   type->truncated_count += stack->is_truncated;
   type->unresolved_count += stack->offset == 0 && stack->id != 0;
 
   pk_number cost;
-  pk_when when;
-  bool has_time =
-      !profile->skips_time && type->role_types[PK_JFR_TIME] != 0 && find_time(jfr, values, &when);
+  pk_when when = {0};
+  bool has_time = (event->is_held || !profile->skips_time) && type->role_types[PK_JFR_TIME] != 0 &&
+                  find_time(jfr, values, &when);
   PK_TRY(find_cost(type, values, &cost));
-  return pk_write_event(profile, row, type->column, cost, has_time ? &when : NULL);
+  if (event->is_held) {
+    jfr->held =
+        (pk_jfr_held){event->type, stack->node, values[PK_JFR_METHOD], cost, has_time, when};
+    jfr->stop = PK_JFR_HELD;
+    return PK_OK;
+  }
+  type->weight += pk_number_real(cost);
+  return write_cost(jfr, profile, stack, cost, has_time ? &when : NULL);
+}
+
+/* Whether the event at the scanner's offset goes to the driver. */
+static bool is_held(pk_jfr *jfr, const pk_jfr_type *type) {
+  size_t count = jfr->first_keys.count, *passed = &jfr->firsts_passed;
+  while (*passed < count && jfr->firsts[*passed + 1].offset < jfr->offset) {
+    ++*passed;
+  }
+  return type->hold == PK_JFR_HOLD_ALL ||
+         (*passed < count && jfr->firsts[*passed + 1].offset == jfr->offset);
 }
 
 /* Reads the next events that are samples. */
@@ -182,7 +233,7 @@ static void read_batch(pk_jfr *jfr) {
     pk_jfr_cursor c = pk_jfr_open_event(jfr, jfr->offset, &type_id);
     pk_id row = type_id > PK_JFR_CONSTANTS_EVENT ? pk_jfr_find_type(jfr, type_id) : 0;
     pk_jfr_type *type = row != 0 ? &jfr->types[row] : NULL;
-    if (type != NULL && (type->column != 0 || type->role_types[PK_JFR_WEIGHT] != 0)) {
+    if (type != NULL && (type->is_measured || type->role_types[PK_JFR_WEIGHT] != 0)) {
       pk_jfr_event *event = &jfr->events[jfr->batch_size];
       *event = (pk_jfr_event){.type = row};
       pk_jfr_read_record(jfr, &c, type, event->values, 0);
@@ -190,8 +241,12 @@ static void read_batch(pk_jfr *jfr) {
         jfr->stop = PK_JFR_DAMAGED;
         return;
       }
-      type->weight += (double)event->values[PK_JFR_WEIGHT];
-      jfr->batch_size += type->column != 0;
+      if (type->is_measured) {
+        event->is_held = type->hold != PK_JFR_HOLD_NONE && is_held(jfr, type);
+        jfr->batch_size++;
+      } else {
+        type->weight += (double)event->values[PK_JFR_WEIGHT];
+      }
     }
     jfr->offset = pk_jfr_offset_of(jfr, c.end);
   }
@@ -224,7 +279,7 @@ pk_status pk_jfr_run(pk_jfr *jfr, pk_profile *profile) {
       PK_TRY(resolve_stacks(jfr, profile));
     } else if (jfr->written < jfr->batch_size) {
       PK_TRY(write_event(jfr, profile, &jfr->events[jfr->written]));
-      jfr->written += jfr->stop == PK_JFR_ENDED;
+      jfr->written += jfr->stop != PK_JFR_NEW_LABELS;
     } else if (jfr->offset < jfr->chunk.size) {
       read_batch(jfr);
       PK_TRY(find_stacks(jfr));
@@ -235,10 +290,12 @@ pk_status pk_jfr_run(pk_jfr *jfr, pk_profile *profile) {
   return PK_OK;
 }
 
-pk_status pk_jfr_answer(pk_jfr *jfr, pk_id meaning) {
-  if (jfr->stop == PK_JFR_NEW_LABELS) {
-    return pk_id_map_set(&jfr->labels, jfr->label_row, meaning);
-  }
-  jfr->types[jfr->method_type].constants[jfr->method_row].function = meaning;
-  return PK_OK;
+void pk_jfr_answer_method(pk_jfr *jfr, pk_id function, bool is_entry) {
+  pk_jfr_constant *method = &jfr->types[jfr->method_type].constants[jfr->method_row];
+  method->function = function;
+  method->is_entry = is_entry;
+}
+
+void pk_jfr_answer_labels(pk_jfr *jfr, pk_jfr_meaning meaning) {
+  jfr->meanings[jfr->label_row] = meaning;
 }

@@ -83,4 +83,13 @@ static inline void pk_jfr_skip(pk_jfr_cursor *c, size_t size) {
   }
 }
 
+/* The bits of a float, which is written high byte first. */
+static inline uint64_t pk_jfr_float_bits(pk_jfr_cursor *c) {
+  uint64_t bits = 0;
+  for (int i = 0; i < 4; i++) {
+    bits = bits << 8 | pk_jfr_byte(c);
+  }
+  return bits;
+}
+
 #endif

@@ -10,7 +10,7 @@ function jfr.detect(head)
 end
 
 function jfr.parse(input)
-  return require(module .. ".events")(input, require(module .. ".names"))
+  return require(module .. ".events")(input)
 end
 
 return jfr

@@ -1,48 +1,73 @@
 --- What each type of event costs, and what it is labelled with.
 
+local directory = (...):match "^.*%."
+local KINDS = require(directory .. "kinds")
+local Settings = require(directory .. "settings")
+local gaps = require(directory .. "gaps")
+local held = require(directory .. "held")
+local names = require(directory .. "names")
 local pk = require "profkit"
 
----The events that stand for more than themselves: the field with the cost, if that is not 1.
----Those with a rank can be the current metric, lowest first.
--- stylua: ignore
-local SAMPLES = {
-  ["jdk.ExecutionSample"] = { rank = 1 },
-  ["jdk.CPUTimeSample"] = { rank = 2, weight = "samplingPeriod", unit = "ns" },
-  ["profiler.WallClockSample"] = { rank = 3, weight = "samples" },
-  ["jdk.ObjectAllocationSample"] = { rank = 4, weight = "weight", unit = "bytes" },
-  ["jdk.ObjectAllocationInNewTLAB"] = { rank = 5, weight = "tlabSize", unit = "bytes" },
-  ["jdk.ObjectAllocationOutsideTLAB"] = { rank = 6, weight = "allocationSize", unit = "bytes" },
-  ["profiler.Malloc"] = { rank = 7, weight = "size", unit = "bytes" },
-  ["profiler.LiveObject"] = { rank = 8, weight = "allocationSize", unit = "bytes" },
-  ["jdk.OldObjectSample"] = { rank = 9, weight = "objectSize", unit = "bytes" },
-  ["jdk.NativeMethodSample"] = { rank = 10 },
-}
-local UNRANKED = { rank = math.huge }
-
----The events that tell of others that were lost.
-local LOSSES = {
-  ["jdk.CPUTimeSamplesLost"] = { weight = "lostSamples", what = "samples of jdk.CPUTimeSample" },
-  ["jdk.DataLoss"] = { weight = "amount", what = "bytes of events" },
-}
-
+local BEFORE = "(before the recording)"
 local CLASS_FIELDS = { "objectClass", "monitorClass", "parkedClass", "thrownClass", "loadedClass" }
+local OTHER = { rank = math.huge, is_timed = true }
+---The most ns between two chunks of one recording.
+local MAX_GAP = 100000000
+
+---@class profkit.jfr.Meaning: profkit.JfrMeaning
+---@field thread_id integer
+---@field thread_name? string
+---@field is_virtual boolean
+
+---Chunks that follow one another. A file holds several if they were joined with `cat`.
+---@class profkit.jfr.Recording
+---@field start integer in ns
+---@field ends number
+---@field ticks integer at the start of its last chunk
+---@field settings profkit.jfr.Settings
+---@field parents table<integer, integer> of the threads that began within it, by id; 0 for none
+---@field lists_threads? boolean it tells of every thread that begins
+---@field held table<string, profkit.jfr.Held[]> by type
+---@field written table<string, number> by type: the cost of the events that were not held
+
+---@class profkit.jfr.Reader
+---@field input profkit.Input
+---@field builder profkit.Builder
+---@field recording? profkit.jfr.Recording
+---@field chunks integer
+---@field metrics table<string, profkit.Metric> by type, as of this chunk
+---@field units table<string, string> by the name of a metric
+---@field sums table<string, { count: integer, cost: number }> by the name of a metric
+---@field tallies table<string|integer, profkit.jfr.Tally> by type, and in order
+---@field lost table<string, number> by the type that told of it
+local Reader = {}
+Reader.__index = Reader
+
+---@param name string of a type of event
+---@return "all"|"first of thread"|nil
+local function which_to_hold(name)
+  local settle = (KINDS[name] or OTHER).settle
+  return settle and (settle == "first_weights" and "first of thread" or "all")
+end
 
 ---@param event profkit.JfrType
 ---@return table<string, string>
 local function roles(event)
-  local fields = event.fields
-  local names = {
+  local fields, kind = event.fields, KINDS[event.name] or OTHER
+  local chosen = {
     time = "startTime",
     duration = fields.timeSpan and "timeSpan" or "duration",
-    weight = (SAMPLES[event.name] or LOSSES[event.name] or UNRANKED).weight,
+    weight = (gaps.LOSSES[event.name] or kind).weight,
+    multiplier = kind.multiplier,
     stack = "stackTrace",
     thread = fields.sampledThread and "sampledThread" or "eventThread",
-    detail = SAMPLES[event.name] and "state",
+    detail = not kind.is_timed and "state" or nil,
+    method = kind.settle == "nested_calls" and "method" or nil,
   }
   for _, name in ipairs(CLASS_FIELDS) do
-    names.detail = fields[name] and name or names.detail
+    chosen.detail = fields[name] and name or chosen.detail
   end
-  return names
+  return chosen
 end
 
 ---Every event that a program defines has a duration, so one that is always 0 means nothing.
@@ -51,150 +76,256 @@ end
 ---@return profkit.Metric? metric
 ---@return string? role that of the field with the cost
 local function define_metric(event, found)
-  local sample = SAMPLES[event.name]
-  if sample and sample.weight and event.roles.weight then
-    local period = not sample.unit and 1 or nil
-    return { name = event.name, unit = sample.unit, kind = "sampled", period = period }, "weight"
-  elseif sample then
-    return { name = event.name, kind = "sampled", period = 1 }
-  elseif found.has_stack and found.has_duration then
-    return { name = event.name, unit = "ns" }, "duration"
-  elseif found.has_stack then
-    return { name = event.name }
+  local name, kind = event.name, KINDS[event.name] or OTHER
+  if kind.is_timed and found.has_duration and (found.has_stack or event.roles.method) then
+    return { name = name, unit = "ns" }, "duration"
+  elseif kind.is_timed then
+    return found.has_stack and { name = name, unit = "count" } or nil
+  elseif kind.unit and event.roles.weight then
+    return { name = name, unit = kind.unit, kind = "sampled" }, "weight"
   end
+  -- Older JDKs give no sizes. Under a name of its own, the count is never taken for bytes.
+  name = kind.unit and name .. ".count" or name
+  return { name = name, unit = "count", kind = "sampled", period = 1 },
+    event.roles.weight and "weight"
 end
 
----@class profkit.jfr.Tally
----@field name string
----@field place integer of its metric
----@field role? string that of the field with its cost
----@field count integer
----@field weight number
----@field truncated integer
----@field unresolved integer
-
----@param a profkit.jfr.Tally
----@param b profkit.jfr.Tally
----@return boolean
-local function is_shown_before(a, b)
-  local a_rank, b_rank = (SAMPLES[a.name] or UNRANKED).rank, (SAMPLES[b.name] or UNRANKED).rank
-  if a_rank ~= b_rank then
-    return a_rank < b_rank
-  elseif a.count ~= b.count then
-    return a.count > b.count
-  end
-  return a.place < b.place
+---@param message string
+function Reader:warn(message)
+  self.builder:warn(self.input.name .. ": " .. message)
 end
 
----@param tallies profkit.jfr.Tally[]
----@param field string
----@return string? # such as `3 of 90 jdk.ExecutionSample, 1 of 2 jdk.ThreadPark`
-local function list_counts(tallies, field)
-  local parts = {}
-  for _, tally in ipairs(tallies) do
-    if tally[field] > 0 then
-      local part, whole = pk.units.count(tally[field]), pk.units.count(tally.count)
-      parts[#parts + 1] = ("%s of %s %s"):format(part, whole, pk.text.printable(tally.name))
+---Counts samples towards their metric's period.
+---@param name string of the metric
+---@param count integer
+---@param cost number
+function Reader:add_to_sum(name, count, cost)
+  local sum = self.sums[name] or { count = 0, cost = 0.0 }
+  self.sums[name], sum.count, sum.cost = sum, sum.count + count, sum.cost + cost
+end
+
+---Charges the events that were held back.
+function Reader:end_recording()
+  local builder, recording = self.builder, self.recording
+  for _, tally in ipairs(recording and self.tallies or {}) do
+    ---@cast recording -nil
+    local events = recording.held[tally.name]
+    local settle = events and held[KINDS[tally.name].settle]
+    for _, event in
+      ipairs(settle and settle(events, recording, recording.written[tally.name]) or {})
+    do
+      local meaning = event.meaning
+      local detail = { labels = meaning.labels, time = event.time, duration = event.duration }
+      if event.is_before then
+        builder:stack({ BEFORE }, { [meaning.metric] = event.cost }, detail)
+      else
+        builder:charge(event.node, { [meaning.metric] = event.cost }, detail)
+        self:add_to_sum(builder.metrics[meaning.metric].name, 1, event.cost)
+      end
     end
   end
-  if #parts > 3 then
-    return table.concat(parts, ", ", 1, 3) .. ", and others"
-  end
-  return parts[1] and table.concat(parts, ", ")
 end
 
----@param warn fun(message: string)
----@param tallies profkit.jfr.Tally[]
----@param lost table<string, number> by the event that told of it
-local function warn_of_gaps(warn, tallies, lost)
-  local truncated, unresolved =
-    list_counts(tallies, "truncated"), list_counts(tallies, "unresolved")
-  if truncated then
-    local advice = "record with -XX:FlightRecorderOptions:stackdepth=2048"
-    warn(("the outermost frames are missing in %s; %s"):format(truncated, advice))
+---@param chunk profkit.JfrChunk
+---@return integer? # the depth at which stacks are cut with no mark
+function Reader:begin_chunk(chunk)
+  local recording = self.recording
+  if
+    not recording
+    or chunk.ticks < recording.ticks
+    or math.abs(chunk.start - recording.ends) > MAX_GAP
+  then
+    self:end_recording()
+    -- stylua: ignore
+    recording = {
+      start = chunk.start, ends = 0, ticks = 0, settings = Settings.new(), parents = {}, held = {}, written = {},
+    }
   end
-  if unresolved then
-    warn("the file lacks the stacks of " .. unresolved)
+  self.recording, self.chunks = recording, self.chunks + 1
+  recording.ends, recording.ticks = 1.0 * chunk.start + chunk.duration, chunk.ticks
+  recording.settings = Settings.read(chunk) or recording.settings
+  local starts = chunk.events("jdk.ThreadStart", "thread", "eventThread", "parentThread")
+  for _, start in ipairs(starts) do
+    recording.parents[start.thread or start.eventThread or 0] = start.parentThread or 0
   end
-  for _, name in ipairs { "jdk.CPUTimeSamplesLost", "jdk.DataLoss" } do
-    if (lost[name] or 0) > 0 then
-      warn(("the JVM lost %s %s"):format(pk.units.count(lost[name]), LOSSES[name].what))
+  recording.lists_threads = recording.lists_threads
+    or starts[1] ~= nil
+    or recording.settings:is_enabled "jdk.ThreadStart"
+  return recording.settings:max_depth()
+end
+
+---@param event profkit.JfrType
+---@param found profkit.JfrFindings
+---@return boolean is_measured
+---@return string? role
+function Reader:measure(event, found)
+  local name, metric, role = event.name, define_metric(event, found)
+  local known = self.metrics[name]
+  if not metric and not known then
+    return false
+  elseif not known then
+    local tally = { name = name, count = 0, truncated = 0, unresolved = 0 }
+    self.tallies[name], self.tallies[#self.tallies + 1] = tally, tally
+  elseif known.unit == "ns" and not known.kind and event.roles.duration then
+    return true, "duration" -- though in this chunk none may last any time
+  elseif not metric then
+    metric = { name = name, unit = "count" }
+  end
+  ---@cast metric -nil
+  if (self.units[metric.name] or metric.unit) ~= metric.unit then
+    metric.name = metric.name .. (metric.unit == "count" and ".count" or ".duration")
+  end
+  self.metrics[name], self.units[metric.name] = metric, metric.unit
+  return true, role
+end
+
+---What one sample counts for: 1, unless its interval is not the one that its metric began with.
+---@param metric profkit.Metric
+---@return number
+function Reader:share_of(metric)
+  local interval = metric.period == 1 and self.recording.settings:interval(metric.name) or nil
+  metric.interval = metric.interval or interval
+  if not interval or interval == metric.interval then
+    return 1
+  end
+  local message = "%s has several intervals; its samples are weighed by time, and 1 stands for %s"
+  self:warn(message:format(metric.name, pk.units.format(metric.interval, "ns")))
+  return interval / metric.interval
+end
+
+---@param event profkit.JfrType
+---@param thread profkit.JfrText
+---@param detail profkit.JfrText
+---@param thread_id integer
+---@return profkit.jfr.Meaning
+function Reader:meaning(event, thread, detail, thread_id)
+  local builder, metric, sum =
+    self.builder, self.metrics[event.name], (KINDS[event.name] or OTHER).sum
+  local name = thread "javaName" or thread "osName"
+  local labels = { thread = name == "" and "(unnamed)" or name }
+  if event.roles.detail and event.roles.detail.name == "state" then
+    labels.state = detail()
+  else
+    local class = detail "name"
+    labels.class = class and names.class(class)
+  end
+  if
+    event.name == "jdk.ExecutionSample" and self.recording.settings:is_wall_sample(labels.state)
+  then
+    metric = { name = "profiler.WallClockSample", kind = "sampled", period = 1 }
+  end
+  local place = builder:metric(metric)
+  local has_sum = sum and metric.unit == "bytes"
+  return {
+    labels = next(labels) and builder:labels(labels),
+    metric = place,
+    second_metric = has_sum and builder:metric { name = sum, unit = "bytes", kind = "sampled" }
+      or nil,
+    share = self:share_of(builder.metrics[place]),
+    thread_id = thread_id,
+    thread_name = name,
+    is_virtual = thread "virtual" ~= nil,
+  }
+end
+
+---@param event profkit.JfrType
+---@param one profkit.jfr.Held
+function Reader:hold(event, one)
+  local list = self.recording.held[event.name] or {}
+  self.recording.held[event.name], list[#list + 1], one.chunk = list, one, self.chunks
+  self:add_to_sum(self.metrics[event.name].name, -1, 0) -- it counts if it is charged
+  self.input:check_memory()
+end
+
+---@param event profkit.JfrType
+---@param found profkit.JfrFindings
+function Reader:done(event, found)
+  local name, tally, written = event.name, self.tallies[event.name], self.recording.written
+  if gaps.LOSSES[name] then
+    self.lost[name] = (self.lost[name] or 0) + found.weight
+  end
+  if tally then
+    tally.count, written[name] = tally.count + found.count, (written[name] or 0.0) + found.weight
+    tally.truncated = tally.truncated + found.truncated
+    tally.unresolved = tally.unresolved + found.unresolved
+    for _, metric in ipairs { self.metrics[name].name, (KINDS[name] or OTHER).sum } do
+      self:add_to_sum(metric, found.count, found.weight)
     end
   end
+end
+
+---@param list { name: string }[] metrics, or tallies
+---@return table[] # a copy, with the one to show first at the front
+function Reader:ranked(list)
+  local function order(item)
+    local sum = self.sums[item.name]
+    return (KINDS[item.name] or OTHER).rank, sum and sum.count or 0
+  end
+  local copy = table.move(list, 1, #list, 1, {})
+  table.sort(copy, function(a, b)
+    local a_rank, a_count = order(a)
+    local b_rank, b_count = order(b)
+    if a_rank ~= b_rank then
+      return a_rank < b_rank
+    end
+    return a_count > b_count or a_count == b_count and a.name < b.name
+  end)
+  return copy
+end
+
+---@return boolean # whether the file was whole
+function Reader:scan()
+  local builder, record_of = self.builder, names.methods()
+  local function bound(method)
+    return function(...)
+      return method(self, ...)
+    end
+  end
+  local is_whole = self.input:_scan_jfr(builder, {
+    no_stack = builder:fn { name = builder.NO_STACK },
+    truncated = builder:fn { name = names.TRUNCATED },
+    hold = which_to_hold,
+    roles = roles,
+    begin = bound(self.begin_chunk),
+    measure = bound(self.measure),
+    method = function(method)
+      local record = record_of(method)
+      return builder:fn(record),
+        self.recording.settings:max_depth() ~= nil and names.is_entry(record.name)
+    end,
+    meaning = bound(self.meaning),
+    held = bound(self.hold),
+    done = bound(self.done),
+  })
+  self:end_recording()
+  return is_whole
 end
 
 ---@param input profkit.Input
----@param names { class: (fun(class: string): string), methods: fun(): fun(method: profkit.JfrText): table }
 ---@return profkit.Profile?
 ---@return string?
-return function(input, names)
+return function(input)
   local builder <close> = pk.builder { metrics = {}, shape = "stacks" }
-  local tallies, by_name, lost = {}, {}, {}
-  local record_of = names.methods()
-
-  local function choose_metric(event, found)
-    local tally = by_name[event.name]
-    if not tally then
-      local metric, role = define_metric(event, found)
-      if not metric then
-        return nil
-      end
-      tally =
-        { name = event.name, role = role, count = 0, weight = 0, truncated = 0, unresolved = 0 }
-      tally.place = builder:metric(metric)
-      by_name[event.name], tallies[tally.place] = tally, tally
-    elseif tally.role and not event.roles[tally.role] then
-      local message = "the chunks disagree on the fields of %s; split them with: jfr disassemble"
-      input:fail(message:format(pk.text.quote(event.name)))
-    end
-    return tally.place, tally.role
-  end
-
-  local is_whole = input:_scan_jfr(builder, {
-    roles = roles,
-    metric = choose_metric,
-    method = function(method)
-      return builder:fn(record_of(method))
-    end,
-    labels = function(event, thread, detail)
-      local name = thread "javaName" or thread "osName"
-      local labels = { thread = name == "" and "(unnamed)" or name }
-      if event.roles.detail and event.roles.detail.name == "state" then
-        labels.state = detail()
-      else
-        local class = detail "name"
-        labels.class = class and names.class(class)
-      end
-      return labels
-    end,
-    done = function(event, found)
-      local tally = by_name[event.name]
-      if tally then
-        tally.count, tally.weight = tally.count + found.count, tally.weight + found.weight
-        tally.truncated = tally.truncated + found.truncated
-        tally.unresolved = tally.unresolved + found.unresolved
-      elseif LOSSES[event.name] then
-        lost[event.name] = (lost[event.name] or 0) + found.weight
-      end
-    end,
-  })
-
-  if #tallies == 0 and is_whole then
+  -- stylua: ignore
+  local reader = setmetatable({
+    input = input, builder = builder, chunks = 0, metrics = {}, units = {}, sums = {}, tallies = {}, lost = {},
+  }, Reader)
+  local is_whole = reader:scan()
+  if #builder.metrics == 0 and is_whole then
     return nil, "the recording has no event with a stack; record for longer, with settings=profile"
-  elseif #tallies == 0 then
+  elseif #builder.metrics == 0 then
     input:fail "the file is cut off before its first stacks; stop the recording, or use jcmd PID JFR.dump"
   elseif not is_whole and not input:is_cut() then
     builder:cut(input:locate "the file is cut off; only the events up to its last flush were read")
   end
-  for place, tally in ipairs(tallies) do
-    local metric = builder.metrics[place]
-    if metric.kind == "sampled" and not metric.period and tally.weight > 0 then
-      metric.period = tally.weight / tally.count -- a comparison needs it for the sampling error
+  for _, metric in ipairs(builder.metrics) do
+    local sum = reader.sums[metric.name]
+    if metric.kind == "sampled" and not metric.period and sum and sum.cost > 0 then
+      metric.period = sum.cost / sum.count -- a comparison needs it for the sampling error
     end
   end
-  table.sort(tallies, is_shown_before)
-  warn_of_gaps(function(message)
-    builder:warn(input.name .. ": " .. message)
-  end, tallies, lost)
-  return builder:finish { metric = tallies[1].name }
+  gaps.warn(function(message)
+    reader:warn(message)
+  end, reader:ranked(reader.tallies), reader.lost)
+  return builder:finish { metric = reader:ranked(builder.metrics)[1].name }
 end

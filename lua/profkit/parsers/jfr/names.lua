@@ -10,6 +10,26 @@ local PRIMITIVES = {
 ---What async-profiler gives to functions of native code and of the kernel.
 local IS_NATIVE = { ["()L;"] = true, ["(Lk;)L;"] = true }
 
+names.TRUNCATED = "[truncated]"
+
+---Where stacks start when they are whole.
+-- stylua: ignore
+local ENTRIES = {
+  "%.main%(String%[%]%)$", "%.main%(%)$", "^java%.lang%.Thread%.run%(%)$", "WorkerThread%.run%(%)$",
+  "^thread_native_entry$", "^start_thread$", "^_*clone3?$", "^_start$", "^thread_start$",
+}
+
+---@param name string a function's
+---@return boolean
+function names.is_entry(name)
+  for _, pattern in ipairs(ENTRIES) do
+    if name:find(pattern) then
+      return true
+    end
+  end
+  return false
+end
+
 ---A hidden class, such as a lambda's, ends in an address that differs from run to run.
 ---@param class string such as `java/util/Map$Entry`
 ---@return string
@@ -69,6 +89,8 @@ function names.methods()
       return { name = "(unknown method)" }
     elseif name == "" then
       return { name = names.class(class) }
+    elseif class == "" and (name == "truncated" or name == names.TRUNCATED) then
+      return { name = names.TRUNCATED } -- async-profiler's own mark
     elseif IS_NATIVE[descriptor] or class == "" then
       return { name = name, module = class ~= "" and class or nil }
     end

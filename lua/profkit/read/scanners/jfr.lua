@@ -6,7 +6,8 @@ local define_types = require "profkit.read.scanners.jfr.types"
 local limits = require "profkit.base.limits"
 local text = require "profkit.base.text"
 
----Follows fields by name from a constant, and gives the string that they lead to.
+---Follows fields by name from a constant, and gives the string that they lead to. A boolean gives
+---"true" if it is set.
 ---@alias profkit.JfrText fun(...: string): string?
 
 ---@class profkit.JfrFindings
@@ -15,13 +16,41 @@ local text = require "profkit.base.text"
 ---@field has_duration boolean whether any is above 0
 ---@field truncated integer how many have a stack that was cut short
 ---@field unresolved integer how many name a stack that is not there
----@field weight number the sum of their weights
+---@field weight number the sum of the costs that were written; if it is not measured, of its weights
 
+---@class profkit.JfrChunk
+---@field start integer in ns since 1970
+---@field duration integer in ns
+---@field ticks integer its clock at the start
+---@field names table<integer, string> of types, by id
+---@field events fun(type: string, ...: string): table<string, string|integer>[] with the fields named
+
+---Where the events with one type, thread and detail go. A parser may add fields of its own.
+---@class profkit.JfrMeaning
+---@field labels? integer
+---@field metric integer
+---@field second_metric? integer gets the cost too
+---@field share number multiplies the cost
+
+---An event that was not written, for the parser to charge once it has seen the others.
+---@class profkit.JfrHeld
+---@field node integer its stack, with the method that it names as the leaf
+---@field cost integer
+---@field time? integer in ns
+---@field duration? integer
+---@field meaning profkit.JfrMeaning
+
+---The functions are called in this order for each chunk.
 ---@class profkit.JfrOptions
+---@field no_stack integer a function
+---@field truncated integer the function at the root of stacks that were cut short
+---@field hold fun(type: string): "all"|"first of thread"|nil
 ---@field roles fun(event: profkit.JfrType): table<string, string> the names of its fields, by role
----@field metric fun(event: profkit.JfrType, found: profkit.JfrFindings): integer?, string?
----@field method fun(method: profkit.JfrText): integer
----@field labels fun(event: profkit.JfrType, thread: profkit.JfrText, detail: profkit.JfrText): table
+---@field begin fun(chunk: profkit.JfrChunk): integer? the depth at which stacks are cut with no mark
+---@field measure fun(event: profkit.JfrType, found: profkit.JfrFindings): boolean, string? and the role with the cost
+---@field method fun(method: profkit.JfrText): integer, boolean and whether threads start there
+---@field meaning fun(event: profkit.JfrType, thread: profkit.JfrText, detail: profkit.JfrText, thread_id: integer): profkit.JfrMeaning
+---@field held fun(event: profkit.JfrType, held: profkit.JfrHeld)
 ---@field done fun(event: profkit.JfrType, found: profkit.JfrFindings)
 
 local MAGIC, HEADER = "FLR\0", ">c4 I2 I2 i8 i8 i8 i8 i8 i8 i8 B xxx"
@@ -55,6 +84,9 @@ local function follow(scanner, pool, id, name, ...)
     local target = scanner:field(pool.row, id, field.place, false) --[[@as integer?]]
     return target and follow(scanner, field.type, target, ...)
   end
+  if field and field.type.name == "boolean" and not field.is_array then
+    return scanner:field(pool.row, id, field.place, false) == 1 and "true" or nil
+  end
   local holder = field and not field.is_constant and not field.is_array and field.type or pool
   if holder.encoding ~= "string" then
     return nil
@@ -77,7 +109,7 @@ local function constant(scanner, pool, id)
 end
 
 ---@param input profkit.Input
----@return { size: integer, start: integer, ticks: integer, tick: number, is_open: boolean }? # nil at a cut
+---@return { size: integer, start: integer, duration: integer, ticks: integer, tick: number, is_open: boolean }? # nil at a cut
 local function peek_header(input)
   local bytes = input:peek(HEADER_SIZE)
   if bytes:sub(1, #MAGIC) ~= MAGIC:sub(1, #bytes) then
@@ -85,7 +117,8 @@ local function peek_header(input)
   elseif #bytes < HEADER_SIZE then
     return nil
   end
-  local _, major, minor, size, _, metadata, start, _, ticks, frequency, state = HEADER:unpack(bytes)
+  local _, major, minor, size, _, metadata, start, duration, ticks, frequency, state =
+    HEADER:unpack(bytes)
   if major ~= 1 and major ~= 2 then
     local message = "version %d.%d of JFR is not read; record with OpenJDK 8u262 or later"
     input:fail(message:format(major, minor))
@@ -95,6 +128,7 @@ local function peek_header(input)
   return {
     size = size,
     start = start,
+    duration = duration,
     ticks = ticks,
     tick = 1e9 / frequency,
     is_open = state ~= 0 or metadata == 0,
@@ -105,17 +139,41 @@ end
 ---@param types profkit.JfrType[]
 ---@param tick number in ns
 ---@param options profkit.JfrOptions
-local function choose_metrics(scanner, types, tick, options)
+local function choose_costs(scanner, types, tick, options)
   for row, event in ipairs(types) do
     local found = event.roles.stack and scanner:findings(row)
     if found then
-      local metric, role = options.metric(event, found)
+      local is_measured, role = options.measure(event, found)
       local unit = role and event.roles[role].timespan
-      if metric then
-        scanner:measure(row, metric, role, unit == "TICKS" and tick or NANOSECONDS[unit] or 1)
+      if is_measured then
+        scanner:measure(row, role, unit == "TICKS" and tick or NANOSECONDS[unit] or 1)
       end
     end
   end
+end
+
+---@param scanner profkit.core.Jfr
+---@param types profkit.JfrType[]
+---@param name string of a type of event
+---@param wanted string[] the names of fields: strings, integers, or constants, which give their ids
+---@return table<string, string|integer>[]
+local function list_events(scanner, types, name, wanted)
+  local list = {}
+  for row, event in ipairs(types) do
+    for _, values in ipairs(event.name == name and scanner:events(row) or {}) do
+      local record = {}
+      for _, key in ipairs(wanted) do
+        local field = event.fields[key]
+        local value = field and values[field.place] --[[@as any]]
+        local is_pooled = math.type(value) and field.type.encoding == "string"
+        record[key] = is_pooled and follow(scanner, field.type, value)
+          or not is_pooled and value
+          or nil
+      end
+      list[#list + 1] = record
+    end
+  end
+  return list
 end
 
 ---@param scanner profkit.core.Jfr
@@ -124,17 +182,29 @@ end
 ---@param options profkit.JfrOptions
 ---@return integer? # the place of damage
 local function write_samples(scanner, types, builder, options)
-  for reason, row, id, detail_id in scanner.run, scanner do
+  local meanings, leaves = {}, {}
+  for reason, row, id, other_id, held in scanner.run, scanner do
     if reason == "damaged" then
       return row
-    elseif reason == "method" then
-      scanner:answer(options.method(constant(scanner, types[row], id)))
-    else
-      local roles = types[row].roles
+    end
+    local roles = types[row].roles
+    if reason == "method" then
+      scanner:answer_method(options.method(constant(scanner, types[row], id)))
+    elseif reason == "labels" then
       local thread = constant(scanner, roles.thread and roles.thread.type, id)
-      local detail = constant(scanner, roles.detail and roles.detail.type, detail_id)
-      local labels = options.labels(types[row], thread, detail)
-      scanner:answer(next(labels) and builder:labels(labels))
+      local detail = constant(scanner, roles.detail and roles.detail.type, other_id)
+      local meaning = options.meaning(types[row], thread, detail, id)
+      meanings[#meanings + 1] = meaning
+      scanner:answer_labels(meaning.labels, meaning.metric, meaning.second_metric, meaning.share)
+    else
+      if other_id ~= 0 then
+        leaves[other_id] = leaves[other_id]
+          or options.method(constant(scanner, roles.method.type, other_id))
+        local has_callers = held.node ~= builder:node(nil, options.no_stack)
+        held.node = builder:node(has_callers and held.node or nil, leaves[other_id])
+      end
+      held.meaning = meanings[id]
+      options.held(types[row], held)
     end
   end
 end
@@ -154,12 +224,12 @@ local function read_chunk(input, builder, options)
       input:fail(part .. " is damaged", first_byte + (offset or 0))
     end
   end
-  local no_stack = builder:fn { name = builder.NO_STACK }
   local scanner <close> = core.jfr(
     input.stream,
     builder.store,
     limits.memory,
-    no_stack,
+    options.no_stack,
+    options.truncated,
     header.start,
     header.ticks,
     header.tick
@@ -177,12 +247,22 @@ local function read_chunk(input, builder, options)
   if not root and (header.is_open or not is_whole) then
     return false
   end
-  local types = root and define_types(scanner, root, options.roles)
+  check(root, "the chunk's metadata")
+  local types, names = define_types(scanner, root --[[@as table]], options)
   check(types, "the chunk's metadata")
   ---@cast types -nil
   offset = select(2, scanner:index())
   check(not offset, "an event", offset)
-  choose_metrics(scanner, types, header.tick, options)
+  scanner:limit_depth(options.begin {
+    start = header.start,
+    duration = header.duration,
+    ticks = header.ticks,
+    names = names --[[@as table]],
+    events = function(name, ...)
+      return list_events(scanner, types, name, { ... })
+    end,
+  } or 0)
+  choose_costs(scanner, types, header.tick, options)
   offset = write_samples(scanner, types, builder, options)
   check(not offset, "an event", offset)
   for row, event in ipairs(types) do

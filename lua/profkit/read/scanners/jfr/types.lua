@@ -25,7 +25,8 @@ local STACK_ROLES = {
   ["jdk.types.StackTrace"] = { truncated = "truncated", frames = "frames" },
   ["jdk.types.StackFrame"] = { method = "method", line = "lineNumber" },
 }
-local EVENT_ROLES = { "time", "duration", "weight", "stack", "thread", "detail" }
+local EVENT_ROLES =
+  { "time", "duration", "weight", "multiplier", "stack", "thread", "detail", "method" }
 local IS_REFERENCE = { stack = true, thread = true, detail = true, method = true }
 
 ---@param field profkit.JfrField
@@ -35,8 +36,18 @@ local function suits(field, role)
   local is_record = field.type.encoding == "record"
   if role == "frames" then
     return field.is_array and is_record and not field.is_constant
+  elseif (role == "multiplier") ~= (field.type.encoding == "float") then
+    return false
   end
   return not field.is_array and field.is_constant == (IS_REFERENCE[role] or false)
+end
+
+---JDK 9 and 10 have other prefixes.
+---@param name string?
+---@return string?
+local function modern_name(name)
+  return name
+    and (name:gsub("^com%.oracle%.jfr%.types%.", "jdk.types."):gsub("^com%.oracle%.jdk%.", "jdk."))
 end
 
 ---Iterates over an element's children that have a tag.
@@ -102,22 +113,27 @@ end
 ---Tells the scanner of the types, and gives them by row; or nothing, if they are damaged.
 ---@param scanner profkit.core.Jfr
 ---@param root table the metadata's root element
----@param roles_of fun(event: profkit.JfrType): table<string, string>
+---@param options profkit.JfrOptions
 ---@return profkit.JfrType[]?
-return function(scanner, root, roles_of)
-  local types, classes, by_id = {}, {}, {}
+---@return table<integer, string>? # the name of each type by its id, used or not
+return function(scanner, root, options)
+  local types, classes, by_id, names = {}, {}, {}, {}
   local is_used = scanner:event_ids()
   for class in children(children(root, "metadata")() or {}, "class") do
     local id, is_event =
       math.tointeger(tonumber(class.id or "")), class.superType == "jdk.jfr.Event"
+    local name = modern_name(class.name)
+    if id then
+      names[id] = name
+    end
     if is_used[id] or not is_event then -- most types of event are unused, and skipping them saves time
       local encoding = ENCODINGS[class.name] or "record"
       local row = #types + 1
-      if not (id and class.name) or scanner:add_type(id, encoding) ~= row then
+      if not (id and name) or scanner:add_type(id, encoding, options.hold(name)) ~= row then
         return nil
       end
       types[row] = {
-        name = class.name,
+        name = name,
         row = row,
         encoding = encoding,
         is_event = is_event,
@@ -134,8 +150,8 @@ return function(scanner, root, roles_of)
     define_fields(
       scanner,
       owner,
-      owner.is_event and roles_of(owner) or STACK_ROLES[owner.name] or {}
+      owner.is_event and options.roles(owner) or STACK_ROLES[owner.name] or {}
     )
   end
-  return types
+  return types, names
 end

@@ -1,0 +1,58 @@
+--- Warns of what a recording lacks.
+
+local pk = require "profkit"
+
+local gaps = {}
+
+---The events that tell of others that were lost.
+local LOSSES = {
+  ["jdk.CPUTimeSamplesLost"] = { weight = "lostSamples", what = "samples of jdk.CPUTimeSample" },
+  ["jdk.DataLoss"] = { weight = "amount", what = "bytes of events" },
+}
+gaps.LOSSES = LOSSES
+
+---@class profkit.jfr.Tally
+---@field name string of a type of event
+---@field count integer
+---@field truncated integer
+---@field unresolved integer
+
+---@param tallies profkit.jfr.Tally[]
+---@param field string
+---@return string? # such as `3 of 90 jdk.ExecutionSample, 1 of 2 jdk.ThreadPark`
+local function list_counts(tallies, field)
+  local parts = {}
+  for _, tally in ipairs(tallies) do
+    if tally[field] > 0 then
+      local part, whole = pk.units.count(tally[field]), pk.units.count(tally.count)
+      parts[#parts + 1] = ("%s of %s %s"):format(part, whole, pk.text.printable(tally.name))
+    end
+  end
+  if #parts > 3 then
+    return table.concat(parts, ", ", 1, 3) .. ", and others"
+  end
+  return parts[1] and table.concat(parts, ", ")
+end
+
+---@param warn fun(message: string)
+---@param tallies profkit.jfr.Tally[]
+---@param lost table<string, number> by the event that told of it
+function gaps.warn(warn, tallies, lost)
+  local truncated, unresolved =
+    list_counts(tallies, "truncated"), list_counts(tallies, "unresolved")
+  if truncated then
+    local message = "the outermost frames are missing in %s, which are under [truncated]; record with "
+      .. "-XX:FlightRecorderOptions:stackdepth=2048, or a larger jstackdepth for async-profiler"
+    warn(message:format(truncated))
+  end
+  if unresolved then
+    warn("the file lacks the stacks of " .. unresolved)
+  end
+  for _, name in ipairs { "jdk.CPUTimeSamplesLost", "jdk.DataLoss" } do
+    if (lost[name] or 0) > 0 then
+      warn(("the JVM lost %s %s"):format(pk.units.count(lost[name]), LOSSES[name].what))
+    end
+  end
+end
+
+return gaps
