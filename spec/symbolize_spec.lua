@@ -58,6 +58,14 @@ describe("symbolize", function()
     assert.same({ ["a::f(int);a::b;a::c;f;_Zebra"] = 1 }, helper.folded(p))
   end)
 
+  it("is not needed to demangle: loading does, in any format", function()
+    local p =
+      assert(pk.parse "lib`_Z1fv;__ZN1a1fEi;_Z1gv@plt;_Z1hv_[k];_RNvCs1234_1a1c;_Reader 1\n")
+    assert.same({ ["lib`f();a::f(int);g()@plt;h()_[k];a::c;_Reader"] = 1 }, helper.folded(p))
+    p = assert(pk.parse "events: Ir\nfn=_Z1fv\n1 5\ncfn=_Z1gv\ncalls=2 1\n1 7\nfn=_Z1gv\n1 7\n")
+    assert.same({ ["f()"] = 12, ["g()"] = 7 }, helper.by_name(p:functions(), "total"))
+  end)
+
   it("refuses a directory that is not there, and an address that is not one", function()
     local p, builder = addressed(ID), pk.builder()
     assert.matches("takes a directory", helper.failure(p.symbolize, p, { symbols = "/gone" }))

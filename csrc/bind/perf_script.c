@@ -4,15 +4,20 @@
 
 static const char BLOCKS[] = "profkit.core.Blocks";
 
-/* (input, builder, leaf first, headless, function for empty stacks, offset mark) */
+/* (input, builder, leaf first, headless, function for empty stacks, offset mark, limit of depth,
+ * root of the stacks that reach it) */
 static int new_blocks(lua_State *L) {
-  lua_settop(L, 6);
+  lua_settop(L, 8);
   pk_perf_script *scanner = pk_new_object(L, BLOCKS, sizeof *scanner, 2);
   const pk_profile *profile = &pk_check_builder(L, 2)->profile;
   scanner->offset_mark = pk_check_prefix(L, 6);
   scanner->leaf_first = lua_toboolean(L, 3);
   scanner->headless = lua_toboolean(L, 4);
   luaL_argcheck(L, !scanner->headless || profile->metric_count > 0, 2, "has no metric");
+  scanner->depth_limit = (size_t)luaL_optinteger(L, 7, 0);
+  if (scanner->depth_limit != 0) {
+    scanner->truncated = pk_check_id(L, 8, profile->functions.count, "a function");
+  }
   scanner->no_stack = pk_check_id(L, 5, profile->functions.count, "a function");
   return 1;
 }
@@ -98,6 +103,15 @@ static int blocks_period(lua_State *L) {
   return period > 0 && isfinite(period);
 }
 
+/* Gives the fields of `stacks`. */
+static int blocks_stacks(lua_State *L) {
+  const pk_perf_script *scanner = check_blocks(L);
+  lua_pushinteger(L, (lua_Integer)scanner->stacks.all);
+  lua_pushinteger(L, (lua_Integer)scanner->stacks.at_limit);
+  lua_pushinteger(L, (lua_Integer)scanner->stacks.leaf_only);
+  return 3;
+}
+
 static int blocks_release(lua_State *L) {
   pk_perf_script_free(pk_check_object(L, 1, BLOCKS));
   return 0;
@@ -110,6 +124,7 @@ void pk_open_perf_script(lua_State *L) {
       {"source_line", blocks_source_line},
       {"header", blocks_header},
       {"drop", blocks_drop},
+      {"stacks", blocks_stacks},
       {"period", blocks_period},
       {NULL, NULL},
   };

@@ -1,5 +1,9 @@
-/* The symbols of the kernel and of JIT compilers. */
+/* The symbols of the kernel and of JIT compilers, and those of a profile that may be mangled. */
 #include "symbols/symbol_list.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "bind/bind.h"
 
 static const char SYMBOL_LIST[] = "profkit.core.SymbolList";
@@ -31,9 +35,43 @@ static int list_release(lua_State *L) {
   return 0;
 }
 
+/* (open file) gives whether it belongs to this user or to root. */
+static int is_own_file(lua_State *L) {
+  struct stat status;
+  bool is_known = fstat(fileno(pk_check_file(L, 1)), &status) == 0;
+  lua_pushboolean(L, is_known && (status.st_uid == 0 || status.st_uid == geteuid()));
+  return 1;
+}
+
+/* Whether it starts with _Z or _R, perhaps after DTrace's "module`" or Apple's extra "_". */
+static bool may_be_mangled(pk_text name) {
+  const char *end = name.bytes + name.size, *mark = memchr(name.bytes, '`', name.size);
+  const char *at = mark != NULL ? mark + 1 : name.bytes;
+  at += end - at > 2 && at[0] == '_' && at[1] == '_';
+  return end - at > 2 && at[0] == '_' && (at[1] == 'Z' || at[1] == 'R');
+}
+
+/* (store) gives a list of the names of its functions that may be mangled. */
+static int mangled_names(lua_State *L) {
+  const pk_profile *profile = pk_check_profile(L, 1);
+  lua_Integer count = 0;
+  lua_newtable(L);
+  for (pk_id id = 1; id <= profile->functions.count; id++) {
+    pk_text name = pk_strings_get(&profile->strings, pk_function_at(profile, id).name);
+    if (may_be_mangled(name)) {
+      lua_pushlstring(L, name.bytes, name.size);
+      lua_rawseti(L, -2, ++count);
+    }
+  }
+  return 1;
+}
+
 void pk_open_symbol_list(lua_State *L) {
   static const luaL_Reg methods[] = {{"name", list_name}, {"address", list_address}, {NULL, NULL}};
   pk_define_type(L, SYMBOL_LIST, methods, list_release);
-  lua_pushcfunction(L, new_symbol_list);
-  lua_setfield(L, -2, "symbol_list");
+  static const luaL_Reg functions[] = {{"symbol_list", new_symbol_list},
+                                       {"is_own_file", is_own_file},
+                                       {"mangled_names", mangled_names},
+                                       {NULL, NULL}};
+  luaL_setfuncs(L, functions, 0);
 }

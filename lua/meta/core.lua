@@ -6,7 +6,7 @@
 ---@field builder fun(byte_limit: number, log_limit: number?, skips_lines: boolean?, skips_time: boolean?): profkit.core.Store
 ---@field input fun(source: string|file*): profkit.core.Input
 ---@field joined fun(input: profkit.core.Input, builder: profkit.core.Store, separator: string, comment: string, no_stack: integer, verbatim: boolean?): profkit.core.Joined
----@field blocks fun(input: profkit.core.Input, builder: profkit.core.Store, leaf_first: boolean?, headless: boolean?, no_stack: integer, offset_mark: string?): profkit.core.Blocks
+---@field blocks fun(input: profkit.core.Input, builder: profkit.core.Store, leaf_first: boolean?, headless: boolean?, no_stack: integer, offset_mark: string?, depth_limit: integer?, truncated: integer?): profkit.core.Blocks
 ---@field rows fun(input: profkit.core.Input, builder: profkit.core.Store, call: string?, ...: string): profkit.core.Rows
 ---@field jfr fun(input: profkit.core.Input, builder: profkit.core.Store, limit: number, no_stack: integer, start: integer, ticks: integer, tick: number): profkit.core.Jfr
 ---@field protobuf fun(input: profkit.core.Input, fail: function, byte_limit: number, ...: integer|boolean|nil): profkit.core.Protobuf
@@ -14,6 +14,8 @@
 ---@field spans fun(input: profkit.core.Input, builder: profkit.core.Store, nanoseconds: number?): profkit.core.Spans
 ---@field tagged fun(input: profkit.core.Input, meanings: table, memory: table, spare: table): profkit.core.Tagged
 ---@field perf_data fun(input: profkit.core.Input, builder: profkit.core.Store, stop: integer, wanted: integer, truncated: integer): profkit.core.PerfData
+---@field is_own_file fun(file: file*): boolean
+---@field mangled_names fun(store: profkit.core.Store): string[]
 ---@field symbol_list fun(input: profkit.core.Input, format: "kallsyms"|"jit"): profkit.core.SymbolList
 ---@field open_elf? fun(path: string?): profkit.core.Elf?, string? only with libdw, as is the next
 ---@field outermost_rule string
@@ -94,8 +96,10 @@ local core = {}
 ---@field rename fun(self, tid: integer)
 ---@field set_metric fun(self, event: integer, metric: integer)
 ---@field set_labels fun(self, thread: integer, labels: integer)
----@field set_frames fun(self, address: integer, frames: integer[], rule: string|boolean|nil)
----@field period fun(self, event: integer): number?
+---@field set_frames fun(self, address: integer, frames: integer[], role: "main"|"starter"|nil)
+---@field set_rule fun(self, address: integer, rule: string|boolean|nil)
+---@field set_off_cpu fun(self, event: integer)
+---@field period fun(self, metric: integer): number?
 ---@field outcome fun(self): table<string, integer>, boolean
 
 ---@class profkit.core.SymbolList
@@ -238,6 +242,7 @@ local core = {}
 ---@field run fun(self): string, string
 ---@field frame fun(self, line: string, fn: integer?, is_exact: boolean?)
 ---@field source_line fun(self, line: string, file: string?, number: integer)
+---@field stacks fun(self): integer, integer, integer
 ---@field header fun(self, line: string, metric: integer, labels: integer?, fn: integer?, ...: integer?)
 ---@field drop fun(self)
 ---@field period fun(self, metric: integer): number?

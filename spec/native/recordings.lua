@@ -2,6 +2,7 @@
 --- `make test-native` runs this. Where perf may not record, its part is pending.
 
 local helper = require "spec.support.helper"
+local perf = require "spec.support.perf_data"
 local pk = require "profkit"
 
 local SOURCES = helper.shell("pwd"):match "[^\n]*" .. "/spec/native/"
@@ -243,6 +244,91 @@ describe("native code", function()
     end
   end)
 
+  it_records("never takes one build's names for another's at the same path", function()
+    local script = "cp work twice; ./twice; cp work-cc next; mv next twice; ./twice"
+    local p = load(record("", ("sh -c '%s'"):format(script)))
+    local first = p:rows("labels", { by = "process" }):where(function(row)
+      return column(p:where_label("process=" .. row.name), "self")["shop::add(int)"] ~= nil
+    end)
+    assert.equal(1, #first)
+    assert.is_nil(column(p, "self").stir)
+    assert.matches("twice may have changed", table.concat(p.warnings))
+
+    p = load(record("", "sh -c 'cp work over; ./over; sleep 3; cp work-cc over; ./over'"))
+    assert.matches("over was written again.*%-%-buildid%-mmap", table.concat(p.warnings))
+    assert.is_nil(column(p, "self")["shop::add(int)"])
+  end)
+
+  it_records("does not take the JIT map of another process of that id", function()
+    local path = record_work ""
+    local map = load(path):functions():where(function(row)
+      return row.name == "compiled at run time"
+    end)[1].module
+    local changes =
+      { ["is older"] = "touch -d '-10 minutes'", ["is newer"] = "touch -d '+1 minute'" }
+    if helper.shell "id -u" == "0\n" then
+      changes["belongs to another user"] = "chown nobody"
+    end
+    for fault, change in pairs(changes) do
+      run("%s %s", change, map)
+      local p = load(path)
+      assert.is_nil(column(p, "self")["compiled at run time"])
+      assert.matches(".map " .. fault, table.concat(p.warnings), 1, true)
+      assert.truthy(column(load(path, { symbols = "/tmp" }), "self")["compiled at run time"])
+      run("chown $(id -u) %s", map)
+    end
+  end)
+
+  it_records("marks the stacks of code without frame pointers, and only those", function()
+    run("cc -g -O2 -fomit-frame-pointer %sallocate.c -o frameless", SOURCES)
+    local p = load(record("-g", "./frameless")):focus "=spin"
+    assert.equal(p.total, column(p, "total")["[truncated]"])
+    assert.matches("without frame pointers.*%-%-call%-graph dwarf", table.concat(p.warnings))
+    run("cc -g -O0 %sallocate.c -o framed", SOURCES)
+    assert.is_nil(column(load(record("-g", "./framed")):focus "=spin", "total")["[truncated]"])
+  end)
+
+  it_records("unwinds through what perf inject --jit made", function()
+    dir:file("fib.js", "function f(n) { return n < 2 ? n : f(n - 1) + f(n - 2) }\nf(35)\n")
+    record("-k mono --call-graph dwarf,16384", "node --perf-prof fib.js")
+    run "perf --buildid-dir cache inject --jit -i perf.data -o injected"
+    assert_path(load(dir:file "injected", { no_debug_info = true }), "^_start", "JS:%*f [^;]*")
+  end)
+
+  it("takes an arm64 leaf's caller from the link register", function()
+    local function code(name, body)
+      return (".type %s,@function\n%s:\n.cfi_startproc\n%s\n.cfi_endproc\n.size %s,.-%s\n.balign 16\n"):format(
+        name,
+        name,
+        body,
+        name,
+        name
+      )
+    end
+    local framed =
+      "stp x29, x30, [sp, -16]!\n.cfi_def_cfa_offset 16\n.cfi_offset 30, -8\nbl %s\nnop"
+    dir:file(
+      "arm.s",
+      code("leaf", "nop\nret")
+        .. code("middle", framed:format "leaf")
+        .. code("top", framed:format "middle")
+    )
+    run "clang --target=aarch64-linux-gnu -nostdlib -shared -fuse-ld=lld arm.s -o arm.so"
+    local leaf = tonumber(run("readelf -SW arm.so"):match "%.text%s+PROGBITS%s+%x+ (%x+)", 16)
+    local in_middle, in_top = leaf + 16 + 8, leaf + 32 + 8
+    local function sample(cost, link, ...)
+      return perf.sample { time = 2, cost = cost, tail = ("<i8i8"):pack(2, link), ... }
+    end
+    local p = assert(pk.parse(perf.pipe {
+      perf.event(1, 0, { sample_type = 1 << 12, registers = 1 << 30 }),
+      perf.map(1, 1, 0, 0x10000, 0, dir:file "arm.so"),
+      sample(1, in_middle, leaf, in_top),
+      sample(2, in_middle, leaf, in_middle, in_top),
+      sample(4, in_middle, in_middle, in_top), -- the register is left over from its own call
+    }))
+    assert.same({ ["top;middle;leaf"] = 3, ["top;middle"] = 4 }, helper.folded(p))
+  end)
+
   it_records("agrees with perf on C++", function()
     local p = assert_agrees(record("--call-graph dwarf", "./work-cc"))
     assert_path(p, "main;shop::add%(int%)")
@@ -294,6 +380,53 @@ describe("native code", function()
       local command = ("jeprof --text --show_bytes --%s allocate heap"):format(metric)
       assert_like(command, load(dir:file "heap", { metric = metric }), KEEPERS, 3) -- of rounding
     end
+  end)
+
+  local function assert_charges_callers(p)
+    local self = column(p:focus "=main", "self")
+    for _, way in ipairs { "malloc", "realloc", "new", "aligned_new", "nothrow_new", "small" } do
+      assert.truthy(self["by_" .. way], way)
+    end
+    for name in pairs(column(p:focus "by_", "self")) do
+      assert.matches("^by_", name)
+    end
+  end
+
+  it("charges no part of jemalloc when it is linked statically", function()
+    run("c++ -g -O1 %sways.cc -l:libjemalloc.a -pthread -ldl -o static", SOURCES)
+    run "MALLOC_CONF=prof:true,prof_final:true,prof_prefix:st ./static && mv st.*.heap heap"
+    assert_charges_callers(load(dir:file "heap"))
+  end)
+
+  it("charges no part of tcmalloc in its samples and growth stacks", function()
+    run("c++ -g -O1 -DTCMALLOC %sways.cc -l:libtcmalloc.so.4 -o sampled", SOURCES)
+    run "TCMALLOC_SAMPLE_PARAMETER=524288 ./sampled"
+    assert_charges_callers(load(dir:file "sample"))
+    assert_charges_callers(load(dir:file "growth"))
+  end)
+
+  it("does not take Rust's inlined new for the allocator's", function()
+    dir:file(
+      "index.rs",
+      [[
+      struct Index(Vec<u8>);
+      impl Index { #[inline(always)] fn new() -> Index { Index(fill()) } }
+      #[inline(never)] fn fill() -> Vec<u8> { vec![1; 1 << 24] }
+      fn main() { let index = Index::new(); println!("{:p}", index.0.as_ptr()); std::mem::forget(index) }
+    ]]
+    )
+    run "rustc -O -C debuginfo=1 index.rs"
+    run "MALLOC_CONF=prof:true,prof_final:true,prof_prefix:rs LD_PRELOAD=libjemalloc.so.2 ./index && mv rs.*.heap heap"
+    assert_path(load(dir:file "heap"), "index::main", "new", "index::fill")
+  end)
+
+  it("never takes names from another build with the same inode and an earlier date", function()
+    run "cp allocate reused && HEAPPROFILE=re LD_PRELOAD=libtcmalloc.so.4 ./reused"
+    run "cp optimized reused && cp re.0001.heap copied"
+    local p = load(dir:file "copied")
+    assert.matches("reused may have changed", table.concat(p.warnings))
+    run "cp allocate reused && touch copied"
+    assert.truthy(column(load(dir:file "copied"), "self").keep)
   end)
 
   it("agrees with gperftools' pprof", function()

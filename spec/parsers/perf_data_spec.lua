@@ -35,11 +35,11 @@ describe("a recording by perf", function()
     it("has the stacks, threads and times of perf script: " .. name, function()
       local expected = assert(pk.parse(fixture("expected/" .. name)))
       local p = assert(pk.parse(fixture(name), { symbols = SYMBOLS, no_debug_info = true }))
-      assert.same(
-        { "perf_data", "cpu-clock:u", "ns", {} },
-        { p.format, p.metric, p.unit, p.warnings }
-      )
-      assert.same(helper.folded(expected), helper.folded(p))
+      assert.same({ "perf_data", "cpu-clock:u", "ns" }, { p.format, p.metric, p.unit })
+      -- The leaf has no frame of its own, so these chains jump over `middle`.
+      assert.equal(p.total, p:focus("=[truncated]").total)
+      assert.matches("without frame pointers.*%-%-call%-graph dwarf$", warnings(p))
+      assert.same(helper.folded(expected), helper.folded(p:hide "=[truncated]"))
       assert.same(by_label(expected, "thread"), by_label(p, "thread"))
       assert.same(by_label(expected, "tid"), by_label(p, "tid"))
       assert.near(expected.duration, p.duration, 1000)
@@ -171,6 +171,77 @@ describe("the records of perf.data", function()
     assert.same({ ["JS:*run a.js:1;next;_text;read"] = 1, ["[unknown]"] = 2 }, helper.folded(p))
   end)
 
+  it("add up the kinds of core, and never an event that was asked for twice", function()
+    local records = {}
+    for id, name in ipairs { "cpu_atom/cycles/P", "cpu_core/cycles/P", "faults", "faults" } do
+      table.insert(records, id, perf.event(id, 2, { name = name }))
+      table.insert(records, perf.sample { 1, id = id, time = id, cost = 1 << id })
+    end
+    local p = parse(records)
+    assert.same({ "cycles:P", 2 + 4 }, { p.metric, p.total })
+    assert.same({ 8, 16 }, { p:use("faults").total, p:use("faults#2").total })
+  end)
+
+  it("give a clock's samples the time between them, where they have no period", function()
+    local p = parse { perf.event(1, 0, { frequency = 4000 }), perf.sample { 1, time = 1 } }
+    assert.equal(250000, p.total)
+  end)
+
+  it("take a wait's thread, length and stack from its raw data", function()
+    local raw = ("<I4i4i4i8i8i8i8i8I4"):pack(52, 7, 8, 900, 2, perf.USER, 0x1010, 0, 0)
+    local p = parse {
+      perf.event(1, 10, { name = "offcpu-time", sample_type = 1 << 10 }),
+      perf.map(1, 7, 0x1000, 0x1000, 0, "/waiter"),
+      perf.sample { -5000, time = 2, cost = 1, tail = raw },
+    }
+    assert.same(
+      { "ns", { ["/waiter"] = 900 }, { ["8"] = 900 } },
+      { p.unit, by_module(p), by_label(p, "tid") }
+    )
+  end)
+
+  it("give self cost to a precise address, wherever the chain starts", function()
+    local dir <close> = helper.directory()
+    dir:file("perf-1.map", "5000 10 main\n5010 10 exact\n5020 10 callee\n")
+    local main, exact, callee, kernel = 0x5008, 0x5018, 0x5028, -5000
+    local p = parse({
+      CLOCK,
+      perf.map(1, 1, 0x5000, 0x1000, 0x5000, "//anon"),
+      perf.sample { exact + 2, main, ip = exact, time = 2, cost = 1 },
+      perf.sample { main, ip = exact, time = 3, cost = 2 },
+      perf.sample { callee, exact + 2, main, ip = exact, time = 4, cost = 4 },
+      perf.sample { kernel, perf.USER, exact + 2, main, ip = exact, time = 5, cost = 8 },
+      perf.sample { exact, main, ip = kernel, time = 6, cost = 16 }, -- --user-callchains
+    }, { symbols = dir.path })
+    assert.same({ ["main;exact"] = 15, ["main;exact;[unknown]"] = 16 }, helper.folded(p))
+  end)
+
+  it("do not take a 32-bit process's vdso for this one's", function()
+    local p = parse {
+      CLOCK,
+      perf.map(1, 1, 0xf7f00000, 0x2000, 0, "[vdso]"),
+      perf.sample { 0xf7f00900, time = 2, cost = 1 },
+    }
+    assert.same({ ["[vdso32]"] = 1 }, by_module(p))
+  end)
+
+  it("share the mappings of forked processes", function()
+    local records, count = { CLOCK }, 3000
+    for i = 1, count do
+      records[1 + i] = perf.map(i, 1, (count - i + 1) << 12, 0x1000, 0, "/shared")
+      records[count + 1 + i] = perf.fork(count + 2 * i, i + 1, i + 1, 1)
+        .. perf.map(count + 2 * i + 1, i + 1, i << 12, 0x1000, 0, "/own")
+        .. perf.sample { i << 12, pid = i + 1, time = 4 * count, cost = 1 }
+        .. perf.sample { i << 12, pid = 1, time = 4 * count, cost = 2 }
+    end
+    local limit = pk.limits.memory
+    finally(function()
+      pk.limits.memory = limit
+    end)
+    pk.limits.memory = 100 << 20 -- a copy for each would take 288 MB
+    assert.same({ ["/own"] = count, ["/shared"] = 2 * count }, by_module(parse(records)))
+  end)
+
   it("warn of JIT code that its map lacks", function()
     local dir <close> = helper.directory()
     dir:file("perf-1.map", "5000 10 early\n")
@@ -236,7 +307,7 @@ describe("a binary that perf.data names", function()
     return {
       CLOCK,
       perf.map(1, 1, 0x7000, 0x1000, 0, path, id),
-      perf.sample { 0x7122, time = 2, cost = 3 },
+      perf.sample { ip = 0x7122, time = 2, cost = 3 },
       perf.sample { 0x9000, time = 3, cost = 1 },
     }
   end

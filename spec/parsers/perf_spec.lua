@@ -47,6 +47,46 @@ describe("the perf parser", function()
     )
   end)
 
+  it("adds up the kinds of core", function()
+    local profile =
+      read("w 1 1.5: 1 cpu_atom/cycles/P:" .. LEAF .. "w 1 1.6: 99 cpu_core/cycles/P:" .. LEAF)
+    assert.same({ "cycles:P", 100 }, { profile.metric, profile.total })
+  end)
+
+  it("does not take a period with no time before it for a processor", function()
+    assert.equal(700, read("w   410/411          700 cycles: \n\t 1180 f (/w)\n").total)
+  end)
+
+  it("passes over source code, whatever it looks like", function()
+    local sample = "w 1 1.5: 5 cycles:" .. LEAF
+    local source = "|31       \tx++; /* 4 note: slow */\n|32       case PERF_RECORD_LOST:\n"
+    assert.equal(10, read(sample .. source .. sample).total)
+  end)
+
+  it("gives an inlined frame with no module that of its namesake", function()
+    local sample = "w 1 1.5: 5 cycles:\n\t %x sift+0x1 (inlined)\n\t %x sort+0x1 (/w)\n\n"
+    local rows = named(read(sample:format(0x10, 0x20) .. sample:format(0x30, 0x30)), "sift")
+    assert.same({ 1, "/w", 10 }, { #rows, rows[1].module, rows[1].self })
+  end)
+
+  it("puts stacks that have lost their root under [truncated]", function()
+    local header, frame = "w 1 1.5: 1 cycles:\n", "\t 1180 f+0x1 (/w)\n"
+    local whole = header .. frame:rep(2) .. "\n"
+    local deep = assert(pk.parse(header .. frame:rep(127) .. "\n" .. whole))
+    assert.same({ ["[truncated]" .. (";f"):rep(127)] = 1, ["f;f"] = 1 }, helper.folded(deep))
+    local lone = header .. frame .. "\t 7ffe00000100 [unknown] ([unknown])\n\n"
+    local frameless = assert(pk.parse(lone:rep(60) .. whole:rep(40)))
+    assert.same(
+      { ["[truncated];[unknown];f"] = 60, ["[truncated];f;f"] = 40 },
+      helper.folded(frameless)
+    )
+    assert.matches("--call-graph dwarf", frameless.warnings[1], 1, true)
+    assert.same(
+      { ["[unknown];f"] = 40, ["f;f"] = 60 },
+      helper.folded(read(lone:rep(40) .. whole:rep(60)))
+    )
+  end)
+
   it("never adds different events", function()
     local profile = read(fixture "two-events")
     assert.equal(1620000, profile:use("cycles").total)

@@ -182,7 +182,7 @@ describe("the pprof parser", function()
     local sample = profile:samples { frames = true }()
     assert.same({
       { name = "outer", file = "a.go", line = 30, module = "/bin/app" },
-      { name = "_Z5inner", file = "b.go", module = "/bin/app" },
+      { name = "inner", file = "b.go", module = "/bin/app" },
     }, sample.frames)
     assert.same({ 14, "b.go", 3 }, { sample.line, sample.file, sample.cost })
   end)

@@ -4,7 +4,7 @@ local perf = {}
 
 local IP, TID, TIME, READ, CALLCHAIN, CPU, PERIOD, IDENTIFIER = 1, 2, 4, 16, 32, 128, 256, 1 << 16
 local SAMPLE_TYPE = IDENTIFIER | IP | TID | TIME | CPU | PERIOD | CALLCHAIN
-local GROUP_WITH_IDS, SAMPLE_ID_ALL = 12, 1 << 18
+local GROUP_WITH_IDS, FREQUENCY, SAMPLE_ID_ALL = 12, 1 << 10, 1 << 18
 perf.KERNEL, perf.USER = -128, -512
 
 function perf.record(type, misc, body)
@@ -21,20 +21,32 @@ local function timed(type, misc, time, body)
   )
 end
 
---- A software event: 0 is cpu-clock, and 2 page-faults.
+--- A software event: 0 is cpu-clock, and 2 page-faults. With a `frequency`, samples have no cost.
 function perf.event(id, config, options)
   options = options or {}
   local type = SAMPLE_TYPE | (options.group and READ or 0) | (options.sample_type or 0)
-  local start = ("<I4I4i8i8i8i8i8"):pack(1, 112, config, 1, type, GROUP_WITH_IDS, SAMPLE_ID_ALL)
-  local rest = ("<c24i8c28I2I2i8"):pack(
+  type = options.frequency and type & ~PERIOD or type
+  local flags = SAMPLE_ID_ALL | (options.frequency and FREQUENCY or 0)
+  local start = ("<I4I4i8i8i8i8i8"):pack(
+    1,
+    112,
+    config,
+    options.frequency or 1,
+    type,
+    GROUP_WITH_IDS,
+    flags
+  )
+  local rest = ("<c24i8i8c20I2I2i8"):pack(
     "",
     options.branch_type or 0,
+    options.registers or 0,
     "",
     options.max_stack or 0,
     0,
     id
   )
-  return perf.record(64, 0, start .. rest)
+  local name = options.name and perf.record(78, 0, ("<i8i8z"):pack(2, id, options.name))
+  return perf.record(64, 0, start .. rest) .. (name or "")
 end
 
 function perf.feature(number, text)
@@ -63,22 +75,17 @@ end
 
 --- Its list is the chain, leaf first. `counters` is a value and an id for each event of a group.
 function perf.sample(s)
-  local pid, chain, counters = s.pid or 1, s[1] < -4096 and { perf.KERNEL } or { perf.USER }, ""
+  local pid, counters = s.pid or 1, ""
+  local chain = { s[1] and (s[1] < -4096 and perf.KERNEL or perf.USER) }
   table.move(s, 1, #s, 2, chain)
   if s.counters then
     counters = ("<i8"):rep(1 + #s.counters):pack(#s.counters // 2, table.unpack(s.counters))
   end
-  local fields = ("<i8i8i4i4i8i8i8"):pack(
-    s.id or 1,
-    s[1],
-    pid,
-    s.tid or pid,
-    s.time,
-    s.cpu or 0,
-    s.cost
-  )
+  local ip = s.ip or s[1]
+  local fields = ("<i8i8i4i4i8i8"):pack(s.id or 1, ip, pid, s.tid or pid, s.time, s.cpu or 0)
+    .. (s.cost and ("<i8"):pack(s.cost) or "")
   local addresses = ("<i8"):rep(1 + #chain):pack(#chain, table.unpack(chain))
-  return perf.record(9, s[1] < 0 and 1 or 2, fields .. counters .. addresses .. (s.tail or ""))
+  return perf.record(9, ip < 0 and 1 or 2, fields .. counters .. addresses .. (s.tail or ""))
 end
 
 perf.ROUND = perf.record(68, 0, "")

@@ -26,21 +26,15 @@ pk_status pk_perf_data_process(pk_perf_data *scanner, uint32_t pid, pk_id *proce
 pk_status pk_perf_data_map(pk_perf_data *scanner, uint32_t pid, pk_mapping mapping) {
   pk_id process;
   PK_TRY(pk_perf_data_process(scanner, pid, &process));
-  pk_maps *maps = &scanner->maps[process];
-  size_t before = maps->capacity;
-  PK_TRY(pk_maps_add(maps, mapping));
-  scanner->mapping_count += maps->capacity - before;
-  return PK_OK;
+  return pk_maps_add(&scanner->map_nodes, &scanner->maps[process], mapping);
 }
 
 pk_status pk_perf_data_reset(pk_perf_data *scanner, uint32_t pid, const uint32_t *parent) {
   pk_id process, source = 0;
   PK_TRY(pk_perf_data_process(scanner, pid, &process));
   PK_TRY(parent != NULL ? pk_perf_data_process(scanner, *parent, &source) : PK_OK);
-  pk_maps *maps = &scanner->maps[process];
-  size_t before = maps->capacity;
-  PK_TRY(pk_maps_copy(maps, source != 0 ? &scanner->maps[source] : &(pk_maps){0}));
-  scanner->mapping_count += maps->capacity - before;
+  pk_maps_fork(&scanner->map_nodes, &scanner->maps[process],
+               source != 0 ? &scanner->maps[source] : &(pk_maps){0});
   return PK_OK;
 }
 
@@ -53,7 +47,8 @@ pk_status pk_perf_data_rename(pk_perf_data *scanner, uint32_t tid) {
 pk_status pk_perf_data_add_frame(pk_perf_data *scanner, pk_id address, pk_id frame) {
   pk_perf_meaning *meaning = &scanner->meanings[address];
   if (meaning->count == 0) {
-    *meaning = (pk_perf_meaning){1, frame, (uint32_t)scanner->frame_count, 0};
+    *meaning = (pk_perf_meaning){
+        .count = 1, .outermost = frame, .inlined = (uint32_t)scanner->frame_count};
     return PK_OK;
   }
   PK_TRY(PK_RESERVE(scanner->frames, scanner->frame_capacity, scanner->frame_count + 1));
@@ -161,7 +156,8 @@ static pk_status release_record(pk_perf_data *scanner, pk_perf_stop *stop) {
     scanner->is_releasing = scanner->has_read_all;
     stop->reason = scanner->has_read_all ? PK_PERF_ENDED : PK_PERF_RUNNING;
   } else if (pk_perf_header_of(item->record).type != PK_PERF_SAMPLE) {
-    *stop = (pk_perf_stop){PK_PERF_RECORD, .record = {item->record, item->fields.size}};
+    *stop = (pk_perf_stop){PK_PERF_RECORD, .record = {item->record, item->fields.size},
+                           .time = item->fields.time};
   } else {
     PK_TRY(find_costs(scanner, item));
     scanner->sample = scanner->cost_count > 0 ? item : NULL;
@@ -215,7 +211,8 @@ static pk_status add_sample(pk_perf_data *scanner, pk_profile *profile, pk_perf_
   pk_perf_charge charge = {.time = scanner->sample->fields.time};
   pk_perf_ending ending = PK_PERF_WHOLE;
   PK_TRY(find_labels(scanner, &charge.labels, stop));
-  PK_TRY(stop->reason == PK_PERF_RUNNING ? pk_perf_data_walk(scanner, &ending, stop) : PK_OK);
+  PK_TRY(stop->reason == PK_PERF_RUNNING ? pk_perf_data_walk(scanner, profile, &ending, stop)
+                                         : PK_OK);
   if (stop->reason != PK_PERF_RUNNING) {
     return PK_OK;
   }
@@ -233,9 +230,9 @@ static pk_status add_sample(pk_perf_data *scanner, pk_profile *profile, pk_perf_
 }
 
 static size_t bytes_held(const pk_perf_data *scanner) {
-  return scanner->queue.bytes + scanner->mapping_count * sizeof(pk_mapping) +
-         pk_table_bytes(&scanner->addresses) + pk_table_bytes(&scanner->counters) +
-         pk_table_bytes(&scanner->ids) + pk_table_bytes(&scanner->tids);
+  return scanner->queue.bytes + scanner->map_nodes.bytes + pk_table_bytes(&scanner->addresses) +
+         pk_table_bytes(&scanner->counters) + pk_table_bytes(&scanner->ids) +
+         pk_table_bytes(&scanner->tids);
 }
 
 pk_status pk_perf_data_run(pk_perf_data *scanner, pk_input *input, pk_profile *profile,
@@ -266,9 +263,7 @@ pk_status pk_perf_data_run(pk_perf_data *scanner, pk_input *input, pk_profile *p
 void pk_perf_data_free(pk_perf_data *scanner) {
   pk_perf_records_free(&scanner->records);
   pk_perf_queue_free(&scanner->queue);
-  for (size_t process = 1; process <= scanner->processes.count; process++) {
-    free(scanner->maps[process].items);
-  }
+  pk_pool_free(&scanner->map_nodes.pool);
   pk_table *tables[] = {&scanner->ids,     &scanner->counters,  &scanner->processes, &scanner->tids,
                         &scanner->threads, &scanner->addresses, &scanner->rules};
   for (size_t i = 0; i < sizeof tables / sizeof(pk_table *); i++) {

@@ -21,6 +21,7 @@ typedef enum {
   PK_PERF_CHAIN_LIMIT,
   PK_PERF_COPY_LIMIT,
   PK_PERF_NO_RULE,
+  PK_PERF_NO_FRAME_POINTER,
   PK_PERF_ENDINGS,
 } pk_perf_ending;
 
@@ -35,11 +36,15 @@ typedef struct {
   uint64_t offset, object;
 } pk_perf_address;
 
+/* A starter is code of the runtime that calls `main`, or a thread's first function. */
+typedef enum { PK_PERF_ORDINARY, PK_PERF_MAIN, PK_PERF_STARTER } pk_perf_role;
+
 typedef struct {
-  uint32_t count;   /* of its frames, root first; none until Lua has been asked */
+  unsigned count : 30; /* of its frames, root first; none until Lua has been asked */
+  unsigned role : 2;
   pk_id outermost;  /* the first */
   uint32_t inlined; /* where the rest start in `frames` */
-  pk_id rule;
+  pk_id rule;       /* 0 until Lua has given it */
 } pk_perf_meaning;
 
 /* Finds the meaning of a common address with one cache miss, where the tables take three. */
@@ -63,16 +68,18 @@ typedef enum {
   PK_PERF_ENDED,
   PK_PERF_PAUSED,
   PK_PERF_MALFORMED,
-  PK_PERF_RECORD, /* these four are questions */
+  PK_PERF_RECORD, /* these five are questions */
   PK_PERF_EVENT,
   PK_PERF_THREAD,
   PK_PERF_ADDRESS,
+  PK_PERF_RULE,
 } pk_perf_stop_reason;
 
 typedef struct {
   pk_perf_stop_reason reason;
   pk_text record;
-  pk_id id; /* of the event, thread or address */
+  uint64_t time; /* of the record, or 0 */
+  pk_id id;      /* of the event, thread or address */
 } pk_perf_stop;
 
 /* Starts zeroed, but for `records.end`, `wanted` and `truncated`. */
@@ -95,7 +102,8 @@ typedef struct {
 
   pk_table processes;
   pk_maps *maps; /* by process */
-  size_t map_capacity, mapping_count;
+  size_t map_capacity;
+  pk_map_nodes map_nodes;
   pk_table tids, threads;
   pk_id_map renamings, labels; /* by tid, and by thread */
 
@@ -134,8 +142,9 @@ pk_status pk_perf_data_rename(pk_perf_data *scanner, uint32_t tid);
 pk_status pk_perf_data_add_frame(pk_perf_data *scanner, pk_id address, pk_id frame);
 pk_status pk_perf_data_set_rule(pk_perf_data *scanner, pk_id address, const pk_unwind_rule *rule);
 
-/* perf_data_stack.c: fills `stack`, unless it stops at an address that is new. */
-pk_status pk_perf_data_walk(pk_perf_data *scanner, pk_perf_ending *ending, pk_perf_stop *stop);
+/* perf_data_stack.c: fills `stack`, unless it stops to ask about an address. */
+pk_status pk_perf_data_walk(pk_perf_data *scanner, const pk_profile *profile,
+                            pk_perf_ending *ending, pk_perf_stop *stop);
 pk_status pk_perf_data_process(pk_perf_data *scanner, uint32_t pid, pk_id *process);
 
 /* What waits in the queue: a record, with its fields if it is a sample. */

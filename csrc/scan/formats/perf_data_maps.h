@@ -1,4 +1,8 @@
-/* The code that is mapped in one address space. */
+/* The code that is mapped in each address space.
+ *
+ * A space is a treap: a search tree of mappings that never overlap, kept shallow by random
+ * priorities. A fork shares all its parent's nodes. Each space may change only the nodes that it
+ * has made since, and copies the others on the way to a change. */
 #ifndef PK_PERF_DATA_MAPS_H
 #define PK_PERF_DATA_MAPS_H
 
@@ -10,15 +14,22 @@ typedef struct {
   pk_id object;
 } pk_mapping;
 
-/* In order, and never overlapping. Starts zeroed. */
+/* Starts zeroed. */
 typedef struct {
-  pk_mapping *items;
-  size_t count, capacity;
+  struct pk_map_node *root;
+  uint64_t epoch; /* of the nodes that no other space has */
 } pk_maps;
 
-/* As with mmap, it takes the place of whatever was there. */
-pk_status pk_maps_add(pk_maps *maps, pk_mapping mapping);
-pk_status pk_maps_copy(pk_maps *to, const pk_maps *from);
+/* Owns the nodes of all spaces. Starts zeroed. */
+typedef struct {
+  pk_pool pool;
+  size_t bytes;
+  uint64_t epochs;
+} pk_map_nodes;
+
+/* As with mmap, it takes the place of whatever was there. After a failure, `maps` may lack some. */
+pk_status pk_maps_add(pk_map_nodes *nodes, pk_maps *maps, pk_mapping mapping);
+void pk_maps_fork(pk_map_nodes *nodes, pk_maps *child, pk_maps *parent);
 
 /* Object 0, and an empty range, where nothing is mapped. */
 pk_mapping pk_maps_find(const pk_maps *maps, uint64_t address);

@@ -109,14 +109,31 @@ static void take_user_state(cursor *c, const pk_perf_layout *layout, pk_perf_sam
   if (abi == 0) { /* a kernel thread */
     return;
   }
-  sample->has_user_state = true;
   sample->is_64_bit = abi == REGS_ABI_64;
   sample->registers = take(c, size_of(layout->user_registers) / WORD, WORD);
+  sample->size = (uint16_t)c->at;
+  if ((layout->sample_type & STACK_USER) == 0) {
+    return;
+  }
+  sample->has_user_state = true;
   sample->stack = take(c, take_word(c), 1);
   uint64_t filled = sample->stack.count > 0 ? take_word(c) : 0;
   c->overran |= filled > sample->stack.count;
   sample->stack.count = (uint16_t)filled;
   sample->size = (uint16_t)(sample->stack.start + filled);
+}
+
+/* The usual fields are those of the task that reported the wait, and not of the one that waited. */
+static void take_wait(cursor *c, pk_perf_sample *sample) {
+  take(c, 1, sizeof(uint32_t));
+  uint64_t ids = take_word(c), period = take_word(c);
+  *sample = (pk_perf_sample){.time = sample->time,
+                             .period = period,
+                             .pid = (uint32_t)ids,
+                             .tid = (uint32_t)(ids >> 32),
+                             .cpu = UINT32_MAX};
+  sample->chain = take(c, take_word(c), WORD);
+  sample->size = (uint16_t)c->at;
 }
 
 bool pk_perf_decode_sample(const pk_perf_layout *layout, pk_text record, pk_perf_sample *sample) {
@@ -139,7 +156,9 @@ bool pk_perf_decode_sample(const pk_perf_layout *layout, pk_text record, pk_perf
     sample->chain = take(&c, take_word(&c), WORD);
   }
   sample->size = (uint16_t)c.at;
-  if ((type & REGS_USER) && (type & STACK_USER)) {
+  if (layout->is_off_cpu && (type & RAW)) {
+    take_wait(&c, sample);
+  } else if (type & REGS_USER) {
     skip_to_user_state(&c, layout);
     take_user_state(&c, layout, sample);
   }

@@ -9,6 +9,7 @@ typedef struct {
   uint64_t sample_type, read_format, branch_type, user_registers, period;
   uint32_t max_stack;
   bool sample_id_all, inherit;
+  bool is_off_cpu; /* raw data, if there is any, describes a wait */
 } pk_perf_layout;
 
 /* `count` items from byte `start` of a record. */

@@ -63,7 +63,7 @@ static pk_step failure(outcome why) {
 }
 
 pk_step pk_unwind_step(pk_unwinder *unwinder, const pk_unwind_rule *rule) {
-  if (rule->kind == PK_NO_RULE || rule->kind == PK_OUTERMOST) {
+  if (rule->kind != PK_CALLED && rule->kind != PK_INTERRUPTED) {
     return rule->kind == PK_OUTERMOST ? PK_STACK_ENDED : PK_CANNOT_STEP;
   }
   uint64_t *values = unwinder->values, frame_address = 0, restored[PK_RESTORED] = {0};

@@ -24,6 +24,7 @@ typedef enum {
   PK_OUTERMOST,
   PK_CALLED,
   PK_INTERRUPTED, /* a signal's frame: what it returns to is not just after a call */
+  PK_LINKED, /* on arm64: the return address is still in the link register; nothing more is known */
 } pk_frame_kind;
 
 /* Has no padding, so can be a table's key. */

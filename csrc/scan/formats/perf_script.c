@@ -65,6 +65,29 @@ static pk_status make_frame_key(pk_perf_script *s, pk_text line) {
   return PK_OK;
 }
 
+static bool has_module(const pk_profile *profile, pk_id frame) {
+  return pk_function_at(profile, pk_frame_function(profile, frame)).module != 0;
+}
+
+/* Counts from the root. */
+static pk_id frame_at(const pk_perf_script *s, size_t level) {
+  return s->frames[s->leaf_first ? s->depth - 1 - level : level];
+}
+
+static pk_status count_stack(pk_perf_script *s, pk_profile *profile) {
+  size_t level = 0;
+  while (level < s->depth && !has_module(profile, frame_at(s, level))) {
+    level++;
+  }
+  s->stacks.all++;
+  s->stacks.leaf_only += level == s->depth - 1;
+  if (s->depth != s->depth_limit) {
+    return PK_OK;
+  }
+  s->stacks.at_limit++;
+  return pk_profile_add_node(profile, 0, s->truncated, &s->sample.node);
+}
+
 static pk_status close_block(pk_perf_script *s, pk_profile *profile) {
   if (!s->is_open) {
     return PK_OK;
@@ -73,10 +96,11 @@ static pk_status close_block(pk_perf_script *s, pk_profile *profile) {
   if (s->depth == 0) {
     pk_id only = s->header.function != 0 ? s->header.function : s->no_stack;
     PK_TRY(pk_profile_add_node(profile, 0, only, &s->sample.node));
+  } else {
+    PK_TRY(count_stack(s, profile));
   }
   for (size_t level = 0; level < s->depth; level++) {
-    pk_id frame = s->frames[s->leaf_first ? s->depth - 1 - level : level];
-    PK_TRY(pk_profile_add_node(profile, s->sample.node, frame, &s->sample.node));
+    PK_TRY(pk_profile_add_node(profile, s->sample.node, frame_at(s, level), &s->sample.node));
   }
   size_t metric = s->header.header.metric;
   double size = pk_number_size(s->cost);

@@ -36,11 +36,13 @@ typedef struct {
   };
 } pk_line_meaning;
 
-/* Starts zeroed, but for the first four fields. */
+/* Starts zeroed, but for the first six fields. */
 typedef struct {
   bool leaf_first;
-  bool headless;  /* a frame may start a block, which counts 1 in the first metric */
-  pk_id no_stack; /* the function that takes the cost of a block with no frame */
+  bool headless;      /* a frame may start a block, which counts 1 in the first metric */
+  pk_id no_stack;     /* the function that takes the cost of a block with no frame */
+  size_t depth_limit; /* a stack of just so many frames is put under `truncated`; 0 for none */
+  pk_id truncated;
   /* If not empty, frames start with a hex address and have a hex offset after this mark, and
    * neither says which function it is. Then one answer serves for all of a function's frames. */
   pk_prefix offset_mark;
@@ -55,6 +57,10 @@ typedef struct {
   struct {
     double costs, squares;
   } sums[PK_MAX_METRICS]; /* over the blocks so far; squares / costs is the mean period */
+  struct {
+    uint64_t all, at_limit;
+    uint64_t leaf_only; /* the leaf is in a module, and none of its callers is */
+  } stacks;
 
   bool is_open;
   pk_line_meaning header;

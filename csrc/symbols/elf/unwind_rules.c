@@ -3,7 +3,7 @@
 #include <dwarf.h>
 #include <stdlib.h>
 
-enum { MAX_OPERANDS = 8, PAGE = 4096 };
+enum { MAX_OPERANDS = 8, PAGE = 4096, ARM64_LINK_REGISTER = 30 };
 
 static const pk_unwind_value UNDEFINED = {.base = PK_UNDEFINED};
 
@@ -141,11 +141,16 @@ pk_unwind_rule pk_unwind_rule_at(Dwarf_CFI *table, uint64_t address) {
   if (dwarf_cfi_addrframe(table, address, &frame) != 0) {
     return rule;
   }
-  Dwarf_Op *ops = NULL;
+  Dwarf_Op room[3], *ops = NULL;
   size_t count = 0;
   bool is_signal = false;
-  if (dwarf_frame_info(frame, NULL, NULL, &is_signal) == PK_RIP &&
-      dwarf_frame_cfa(frame, &ops, &count) == 0) {
+  int returns_by = dwarf_frame_info(frame, NULL, NULL, &is_signal);
+  if (returns_by == ARM64_LINK_REGISTER) {
+    /* No operations, and not even room for them, is libdw's way to say "unchanged". */
+    bool is_unchanged =
+        dwarf_frame_register(frame, returns_by, room, &ops, &count) == 0 && ops == NULL;
+    rule.kind = is_unchanged ? PK_LINKED : PK_NO_RULE;
+  } else if (returns_by == PK_RIP && dwarf_frame_cfa(frame, &ops, &count) == 0) {
     rule.kind = is_signal ? PK_INTERRUPTED : PK_CALLED;
     rule.frame_address = evaluate(ops, count, address);
     for (int i = 0; i < PK_RESTORED; i++) {

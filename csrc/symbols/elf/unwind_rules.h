@@ -1,4 +1,5 @@
-/* Reduces the call frame information for an x86-64 address to a rule that is quick to apply. */
+/* Reduces the call frame information for an x86-64 address to a rule that is quick to apply.
+ * Of an arm64 address, it tells only whether the return address is in the link register. */
 #ifndef PK_ELF_UNWIND_RULES_H
 #define PK_ELF_UNWIND_RULES_H
 

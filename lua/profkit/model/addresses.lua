@@ -4,14 +4,19 @@
 local text = require "profkit.base.text"
 local util = require "profkit.base.util"
 
----A file that was mapped. With no build id, the three fields after it show whether it has changed.
+---A file that was mapped. With no build id, the four fields after it show whether it has changed.
 ---@class profkit.Mapping
 ---@field path string
 ---@field build_id? string in hexadecimal
 ---@field inode? integer
 ---@field generation? integer of the inode
 ---@field recorded? integer when the profile was written, in seconds since 1970
+---@field returns? integer[] offsets in it that calls returned to
 ---@field kind? "jit"|"kernel" for perf.data alone, as are the rest: its symbols are in a list
+---@field mapped? integer it was mapped no later than this, in seconds since 1970
+---@field is_generated? boolean it is a JIT compiler's code, which `perf inject` made a file of
+---@field pid? integer the process of a JIT compiler's map
+---@field started? integer that began while it was recorded, and no earlier than this
 ---@field is_this_kernel? boolean it was recorded on the kernel that is running
 ---@field anchor? profkit.KernelAnchor
 

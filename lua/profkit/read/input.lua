@@ -16,7 +16,7 @@ local text = require "profkit.base.text"
 ---@field detected_as? string the format, if that was found from the content
 ---@field failure? string what `fail` was told, which needs no position in the parser's source
 ---@field scan_joined fun(self, builder: profkit.Builder, options: profkit.JoinedOptions?)
----@field scan_blocks fun(self, builder: profkit.Builder, options: profkit.BlocksOptions)
+---@field scan_blocks fun(self, builder: profkit.Builder, options: profkit.BlocksOptions): profkit.StackCounts
 ---@field scan_rows fun(self, builder: profkit.Builder, options: profkit.RowsOptions): boolean, boolean
 ---@field scan_protobuf fun(self, layout: profkit.ProtobufLayout): profkit.Protobuf
 ---@field scan_json fun(self, builder: profkit.Builder): profkit.JsonScanner

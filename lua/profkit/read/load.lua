@@ -3,6 +3,7 @@
 local Input = require "profkit.read.input"
 local Profile = require "profkit.model.profile"
 local declared = require "profkit.base.options"
+local demangle = require "profkit.read.symbols.demangle"
 local detect = require "profkit.read.detect"
 local outputs = require "profkit.base.outputs"
 local registries = require "profkit.base.registry"
@@ -112,7 +113,8 @@ local function parse(input, options)
     problem = problem or ("the parser %s did not return a profile"):format(format)
     error(with_name(input.name, tostring(problem)), 0)
   end
-  profile = profile:_with { format = format, source = input.name, sources = { input.name } }
+  profile =
+    demangle(profile):_with { format = format, source = input.name, sources = { input.name } }
   local warning = declared.unknown("loading", util.merged(OPTIONS, parser.options), options)
   return mark_if_cut(warning and profile:with_warning(warning) or profile, input)
 end

@@ -25,6 +25,7 @@ local util = require "profkit.base.util"
 ---@field binary? profkit.Binary
 ---@field name_at? fun(address: integer): string?, string?
 ---@field why_not? string
+---@field advice? string if not the usual
 ---@field has_gaps? boolean it had no name for some address
 
 ---@class profkit.Symbolizer
@@ -73,9 +74,10 @@ function Symbolizer:source(mapping)
   if not source then
     source = { mapping = mapping }
     if mapping.kind then
-      source.name_at, source.why_not = lists[mapping.kind](mapping, self.options.symbols)
+      source.name_at, source.why_not, source.advice =
+        lists[mapping.kind](mapping, self.options.symbols)
     else
-      source.binary, source.why_not = Binary.open(mapping, self.options)
+      source.binary, source.why_not, source.advice = Binary.open(mapping, self.options)
     end
     table.insert(self.sources, source)
   end
@@ -100,13 +102,20 @@ function Symbolizer:frames(place)
   return frames
 end
 
----For the scanner of perf.data: how to find the caller at an address; true for by frame pointer.
+---For the scanner of perf.data: how to find the caller at an address; true for by frame pointer,
+---which the code of JIT compilers keeps. V8's built-in functions are such code, in its binary.
 ---@param place profkit.Address
+---@param is_for_chain boolean? the rule is to tell whether the code keeps a frame pointer
 ---@return string|boolean|nil
-function Symbolizer:_unwind_rule(place)
-  local binary = self:source(place.mapping).binary
+function Symbolizer:_unwind_rule(place, is_for_chain)
+  local mapping, binary = place.mapping, self:source(place.mapping).binary
   local address = binary and binary:address(place)
-  return binary and address and binary:unwind_rule(address) or place.mapping.kind == "jit"
+  local rule = binary and address and binary:unwind_rule(address, is_for_chain)
+  if rule or mapping.kind == "jit" or mapping.is_generated then
+    return rule or true
+  end
+  local frames = self:frames(place)
+  return frames and frames[1].fn.name:find "^Builtins_" ~= nil
 end
 
 ---By module, the self cost of what has no name: the function "[unknown]", or an address.
@@ -130,7 +139,7 @@ local function fault_of(source, is_notable)
   if source.why_not then
     local advice = Symbolizer._has_libdw and ADVICE.binary
       or "install libdw's headers, and build it again"
-    return source.why_not, ADVICE[source.mapping.kind] or advice
+    return source.why_not, source.advice or ADVICE[source.mapping.kind] or advice
   elseif is_notable and source.binary then
     return "lacks symbols", ADVICE.stripped
   elseif is_notable and source.mapping.kind == "jit" then

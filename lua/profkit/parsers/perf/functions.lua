@@ -19,6 +19,8 @@ local HEADER_FILES = { h = true, hh = true, hpp = true, hxx = true, inl = true, 
 ---@field builder profkit.Builder
 ---@field has_source_lines boolean
 ---@field modules table<string, string> by object
+---@field homes table<string, string|false> by name, the module that has it; false if several do
+---@field homeless table<string, true> the names of inlined frames whose module is not known
 ---@field symbols profkit.PerfSymbol[] only with source lines
 ---@field symbols_by_key table<string, profkit.PerfSymbol>
 local Functions = { UNKNOWN = UNKNOWN }
@@ -34,6 +36,8 @@ function Functions.new(input, builder, has_source_lines)
     builder = builder,
     has_source_lines = has_source_lines,
     modules = {},
+    homes = {},
+    homeless = {},
     symbols = {},
     symbols_by_key = {},
   }, Functions)
@@ -125,26 +129,47 @@ function Functions:find(frame)
   local source = self.has_source_lines and grammar.source_line:match(peek_lines(self.input)() or "")
   local file = source and source.file ~= "??" and source.file or nil
   local name = frame.symbol or UNKNOWN
-  if frame.object == "inlined" or source and source.is_inlined then
-    local module_name = self:module_of_inlined(frame.address)
+  local is_inlined = frame.object == "inlined" or source and source.is_inlined
+  local module_name = is_inlined and self:module_of_inlined(frame.address)
+    or self:module_of(frame.object)
+  if module_name then
+    local home = self.homes[name]
+    self.homes[name] = (home == nil or home == module_name) and module_name
+  elseif is_inlined and name ~= UNKNOWN then
+    self.homeless[name] = true
+  end
+  if is_inlined then
     return self.builder:fn { name = name, module = module_name, file = file }, true
   elseif self.has_source_lines and name ~= UNKNOWN then
     return self:symbol(frame, file), true
   end
-  return self.builder:fn { name = name, module = self:module_of(frame.object) }, false
+  return self.builder:fn { name = name, module = module_name }, false
 end
 
----Gives each function its file, now that all its frames have been seen.
+---Gives each function its file, now that all its frames have been seen. perf marks a real function
+---as inlined if its name in DWARF is not its symbol's, and then prints no module for it: it gets
+---that of its namesakes, if they have just one.
 ---@param profile profkit.Profile
 ---@return profkit.Profile
-function Functions:add_files(profile)
-  if #self.symbols == 0 then
+function Functions:complete(profile)
+  local is_needed = #self.symbols > 0
+  for name in pairs(self.homeless) do
+    is_needed = is_needed or self.homes[name] ~= nil and self.homes[name] ~= false
+  end
+  if not is_needed then
     return profile
   end
   return profile:rewrite {
     rename = function(fn)
       local symbol = self.symbols[fn.column]
-      return symbol and { name = fn.name, module = fn.module, file = symbol.file }
+      local home = not fn.module and self.homeless[fn.name] and self.homes[fn.name]
+      if symbol or home then
+        return {
+          name = fn.name,
+          module = home or fn.module,
+          file = symbol and symbol.file or fn.file,
+        }
+      end
     end,
   }
 end

@@ -138,7 +138,11 @@ end
 local id = P "-" ^ -1 * digits
 local pid_and_tid = Cg(id, "pid") * "/" * Cg(id, "tid")
 -- With -L, the CPU has no brackets.
-local ids_and_cpu = pid_and_tid * gap * span("cpu", digits) * B(" " * padded(3, digit))
+local ids_and_cpu = pid_and_tid
+    * gap
+    * span("cpu", digits)
+    * B(" " * padded(3, digit))
+    * -B(padded(10, digit))
   + Cg(digits, "tid")
     * B(padded(5, digit))
     * #(" " * padded(3, digit) * word_end)
@@ -173,11 +177,16 @@ local event_alone = header(event * (-1 + #data_column))
 local minimal_header = header(#data_column + untimed * (-1 + #data_column))
   + Ct(blanks * Cg((blanks * word) ^ 1, "comm") ^ -1 * blanks * rest)
 
+local source_code = "|" * digits * word_end -- from `-F +srccode`; what follows may look like anything
+
 ---Reads a header that has a time or an event, and so can be told from other text.
 ---@param line string
 ---@return profkit.PerfHeader?
 function grammar.full_header(line)
-  if not (line:find(": ", 1, true) or line:find(":\t", 1, true) or line:find("^:", -1)) then
+  if
+    not (line:find(": ", 1, true) or line:find(":\t", 1, true) or line:find("^:", -1))
+    or source_code:match(line)
+  then
     return nil
   end
   return full_header:match(line:sub(1, MAX_HEADER))
@@ -207,10 +216,9 @@ grammar.source_line = "  "
 local record = (blanks * (word - "PERF_RECORD_" - padded_address)) ^ 0 * blanks * "PERF_RECORD_"
 
 ---Matches a record that is not a sample, as from --show-task-events. Gives its type.
-grammar.record = record * C((R "AZ" + "_") ^ 1)
+grammar.record = -source_code * record * C((R "AZ" + "_") ^ 1)
 
 local namespaces = gap * P "[" ^ -1 * digits * "/" * R "az" ^ 1 * ": "
-local source_code = "|" * digits
 local disassembly = "\t"
   * (hex * "\t" + (1 - blank - hex * word_end) * (1 - ":" * word_end) ^ 0 * ":")
 local trailer_line = -line_end * (trailer + spaced_branch)

@@ -5,9 +5,13 @@
 local module = (...):match "^(.*)%."
 local Functions = require(module .. ".functions")
 local grammar = require(module .. ".grammar")
+local perf_events = require "profkit.parsers.shared.perf_events"
 local pk = require "profkit"
 
 local ADDRESS_WIDTH = 16
+local TRUNCATED = "[truncated]"
+local MAX_STACK = 127 -- the usual limit, of both the kernel and `perf script`
+local ENOUGH_STACKS = 50
 
 ---@class profkit.PerfReader
 ---@field input profkit.Input
@@ -47,14 +51,14 @@ end
 ---@param line string
 ---@return integer
 function Reader:metric(header, line)
-  local metric =
-    { name = header.event or header.period and "period" or "samples", kind = "sampled" }
+  local event = header.event and perf_events.metric_name(header.event)
+  local metric = { name = event or header.period and "period" or "samples", kind = "sampled" }
   if not header.period then
     metric.period = 1
   elseif metric.name:find "^cpu%-clock" or metric.name:find "^task%-clock" then
     -- Only a clock keeps its period; perf tunes the others as it goes.
     metric.unit, metric.period = "ns", tonumber(line:sub(header.period[1], header.period[2]))
-  elseif metric.name:find "^offcpu%-time" then
+  elseif perf_events.is_off_cpu(metric.name) then
     metric.unit = "ns"
   end
   return self.builder:metric(metric)
@@ -183,6 +187,32 @@ function Reader:line(line)
   end
 end
 
+---The text does not say which code keeps frame pointers. Where most stacks are only a leaf, the
+---program does not, and the few longer ones cannot be trusted either.
+---@param profile profkit.Profile
+---@param stacks profkit.StackCounts
+---@param name string of the input
+---@return profkit.Profile
+local function mark_rootless(profile, stacks, name)
+  if stacks.all >= ENOUGH_STACKS and stacks.leaf_only > stacks.all / 2 then
+    local message = "%s: %s is the root of all stacks, as %s of them have no caller; for a program"
+      .. " without frame pointers, record with --call-graph dwarf"
+    local function new_root()
+      return TRUNCATED
+    end
+    return profile:rewrite({ labels = new_root }):with_warning(
+      message:format(name, TRUNCATED, pk.units.percent(stacks.leaf_only, stacks.all))
+    )
+  elseif stacks.at_limit > 0 then
+    local message = "%s: %s is the root of %s (%s), which stop at perf's limit of %d frames; raise the"
+      .. " sysctl kernel.perf_event_max_stack, and give perf script --max-stack"
+    local count, share =
+      pk.text.plural(stacks.at_limit, "stack"), pk.units.percent(stacks.at_limit, stacks.all)
+    return profile:with_warning(message:format(name, TRUNCATED, count, share, MAX_STACK))
+  end
+  return profile
+end
+
 ---@param input profkit.Input
 ---@param start profkit.PerfStart?
 ---@return profkit.Profile?, string?
@@ -205,7 +235,9 @@ return function(input, start)
   )
   -- Where frames end in ")", a last line with no newline shows by itself whether it is whole.
   local end_is_checked = false
-  input:scan_blocks(builder, {
+  local stacks = input:scan_blocks(builder, {
+    depth_limit = MAX_STACK,
+    truncated = builder:fn { name = TRUNCATED },
     leaf_first = true,
     offset_mark = "+0x",
     headless = layout == "no headers",
@@ -229,5 +261,5 @@ return function(input, start)
     builder:cut(input.name .. ": the file may be cut off, as its last line has no newline", "maybe")
   end
   local profile, problem = builder:finish()
-  return profile and functions:add_files(profile), problem
+  return profile and mark_rootless(functions:complete(profile), stacks, input.name), problem
 end

@@ -7,6 +7,14 @@ local new_event = require(module .. ".events")
 local PIPE_HEADER_SIZE, FILE_HEADER_SIZE, SECTION_SIZE = 16, 104, 16
 local MIN_ATTRIBUTES, MAX_SECTION = 64, 64 << 20
 local BUILD_IDS, OS_RELEASE, ARCHITECTURE, EVENT_NAMES, AUXTRACE, DIRECTORY = 2, 4, 6, 12, 18, 24
+local SAMPLE_TIMES = 21
+local IS_READ = {
+  [BUILD_IDS] = true,
+  [OS_RELEASE] = true,
+  [ARCHITECTURE] = true,
+  [EVENT_NAMES] = true,
+  [SAMPLE_TIMES] = true,
+}
 local MODE_MASK, MODE_USER, HAS_ID_SIZE = 7, 2, 1 << 15
 
 ---@class profkit.PerfDataHeader
@@ -15,6 +23,8 @@ local MODE_MASK, MODE_USER, HAS_ID_SIZE = 7, 2, 1 << 15
 ---@field build_ids table<string, string> by path
 ---@field release? string the kernel's
 ---@field architecture? string
+---@field first_time? integer of the samples, in ns
+---@field last_time? integer
 ---@field stop? integer where the records end, if that is known
 ---@field was_killed? boolean
 ---@field lacks_features? boolean
@@ -99,6 +109,11 @@ function Header:add_feature(feature, bytes)
     self.architecture = self:unpack("s4", bytes):match "^[^\0]*"
   elseif feature == EVENT_NAMES then
     self:name_events(bytes)
+  elseif feature == SAMPLE_TIMES then
+    local first, last = self:unpack("i8i8", bytes)
+    if 0 < first and first <= last then -- perf fills them in only when it looks for build ids
+      self.first_time, self.last_time = first, last
+    end
   end
 end
 
@@ -138,14 +153,9 @@ end
 ---@param present integer
 function Header:read_features(present)
   local at = self.stop
-  for feature = 0, EVENT_NAMES do
+  for feature = 0, SAMPLE_TIMES do
     if present >> feature & 1 == 1 then
-      if
-        feature == BUILD_IDS
-        or feature == OS_RELEASE
-        or feature == ARCHITECTURE
-        or feature == EVENT_NAMES
-      then
+      if IS_READ[feature] then
         local entry = self.input:_read_at(at, SECTION_SIZE)
         local bytes = #entry == SECTION_SIZE and self:section(entry, 1)
         if bytes then

@@ -6,6 +6,7 @@ local Header = require(module .. ".header")
 
 local KERNEL = "[kernel.kallsyms]"
 local UNKNOWN = "[unknown]"
+local LONGEST_RECORDING, COPYING = 24 * 3600, 60 -- seconds
 local ANONYMOUS = {
   "^//anon",
   "^/dev/zero",
@@ -16,6 +17,16 @@ local ANONYMOUS = {
   "^%[stack",
   "^%[anon",
 }
+
+
+---The functions that call `main`, or a thread's first. A chain that gets to one has lost nothing of
+---the program, though the runtime may keep no frame pointers. Their names are still mangled.
+-- stylua: ignore
+local STARTERS = {
+  "^_start$", "^_dl_start", "libc_start_", "^start_thread", "^_*clone3?$", "^execute_native_thread_routine",
+  "__thread_proxy", "^gomp_thread_start", "3std2rt.*lang_start", "3std3sys.*thread_start",
+}
+local RUNTIMES = { "/libc[.-]", "/libpthread[.-]", "/ld%-", "/libstdc%+%+%.", "/libgomp%." }
 
 ---@class profkit.PerfObject
 ---@field module? string
@@ -35,20 +46,28 @@ local ANONYMOUS = {
 ---@field address profkit.Address the one at hand
 ---@field completed table<profkit.Mapping, true>
 ---@field kernel? profkit.Mapping
----@field unwinds? boolean
+---@field roles table<profkit.Function, "main"|"starter"|false>
+---@field files table<string, profkit.Mapping> by path, the first that was mapped
+---@field replaced table<string, true> the paths at which several files were mapped
+---@field started table<integer, integer> by process, when it began, if that was recorded
 local Objects = {}
 Objects.__index = Objects
 
 ---@param header profkit.PerfDataHeader
 ---@param builder profkit.Builder
 ---@param symbolizer profkit.Symbolizer
+---@param recorded integer? when the recording was written
 ---@return profkit.PerfObjects
-function Objects.new(header, builder, symbolizer)
+function Objects.new(header, builder, symbolizer, recorded)
   return setmetatable({
     header = header,
     builder = builder,
     symbolizer = symbolizer,
-    recorded = header.input:modified(),
+    recorded = recorded,
+    roles = {},
+    files = {},
+    replaced = {},
+    started = {},
     list = { [0] = {} },
     numbers = {},
     completed = {},
@@ -116,18 +135,68 @@ function Objects:in_kernel(mapping, anchor_address, limit)
   return self:add(KERNEL, { module = KERNEL, mapping = self.kernel })
 end
 
----@param mapping profkit.Mapping
----@param pid integer
----@return integer object
----@return boolean is_jit so offsets in it are addresses
-function Objects:in_process(mapping, pid)
-  for _, pattern in ipairs(ANONYMOUS) do
-    if mapping.path:find(pattern) then
-      local path = ("/tmp/perf-%d.map"):format(pid)
-      return self:add(path, { module = path, mapping = { path = path, kind = "jit" } }), true
+---@param text string
+---@param patterns string[]
+---@return boolean
+local function matches_any(text, patterns)
+  for _, pattern in ipairs(patterns) do
+    if text:find(pattern) then
+      return true
     end
   end
+  return false
+end
+
+---The latest that a time on perf's clock can have been, in seconds since 1970.
+---@param time integer
+---@return integer?
+function Objects:date_of(time)
+  local first, last = self.header.first_time, self.header.last_time
+  return self.recorded and last and self.recorded + 1 - (last - math.max(time, first)) // 1000000000
+end
+
+---@param pid integer
+---@return integer object
+function Objects:compiled_code(pid)
+  local path, started = ("/tmp/perf-%d.map"):format(pid), self.started[pid]
+  local mapping = { path = path, kind = "jit", pid = pid }
+  if started and self.recorded then
+    mapping.started = (self:date_of(started) or self.recorded - LONGEST_RECORDING) - COPYING
+  end
+  return self:add(path, { module = path, mapping = mapping })
+end
+
+---@param mapping profkit.Mapping
+function Objects:note_file(mapping)
+  local first = self.files[mapping.path] or mapping
+  self.files[mapping.path] = first
+  for _, field in ipairs { "inode", "generation" } do
+    if first[field] and mapping[field] and first[field] ~= mapping[field] then
+      self.replaced[mapping.path] = true
+    end
+  end
+end
+
+---@param mapping profkit.Mapping
+---@param pid integer
+---@param start integer
+---@param time integer
+---@return integer object
+---@return boolean is_jit so offsets in it are addresses
+function Objects:in_process(mapping, pid, start, time)
+  if matches_any(mapping.path, ANONYMOUS) then
+    return self:compiled_code(pid), true
+  end
   mapping.path = mapping.path:gsub(" %(deleted%)$", "")
+  local architecture = self.header.architecture or "64"
+  if mapping.path == "[vdso]" and start >> 32 == 0 and architecture:find "64" then
+    mapping.path = "[vdso32]" -- perf's name for the one that a 32-bit process has
+  elseif mapping.path:find "/jitted%-%d+%-%d+%.so$" then -- perf inject wrote it afterwards
+    mapping.is_generated = true
+  elseif not mapping.build_id then
+    mapping.mapped = self:date_of(time)
+    self:note_file(mapping)
+  end
   local key = ("%s %s %s "):format(mapping.build_id, mapping.inode, mapping.generation)
   return self:add(key .. mapping.path, { module = mapping.path, mapping = mapping }), false
 end
@@ -156,31 +225,58 @@ function Objects:handles_of(frames)
   return handles
 end
 
----The frames of an address, root first, and how to find its caller.
+---@param fn profkit.Function
+---@return "main"|"starter"|nil
+function Objects:role(fn)
+  if self.roles[fn] == nil then
+    self.roles[fn] = fn.name == "main" and "main" or matches_any(fn.name, STARTERS) and "starter"
+  end
+  return self.roles[fn] or nil
+end
+
+---@param object profkit.PerfObject
+---@param offset integer
+---@return profkit.Address?
+function Objects:address_in(object, offset)
+  local mapping = object.is_kernel_module and self.kernel or object.mapping
+  if mapping then
+    self:complete(mapping)
+    self.address.mapping, self.address.offset = mapping, offset
+    return self.address
+  end
+end
+
+---How to find the caller of an address.
+---@param number integer
+---@param offset integer
+---@param is_for_chain boolean?
+---@return string|boolean|nil
+function Objects:rule(number, offset, is_for_chain)
+  local address = self:address_in(self.list[number], offset)
+  return address and self.symbolizer:_unwind_rule(address, is_for_chain)
+end
+
+---The frames of an address, root first.
 ---@param number integer
 ---@param offset integer
 ---@return integer[] frames
----@return string|boolean|nil rule
+---@return "main"|"starter"|nil role
 function Objects:frames(number, offset)
   local object = self.list[number]
-  local mapping = object.is_kernel_module and self.kernel or object.mapping
-  local frames, rule
-  if mapping then
-    self:complete(mapping)
-    local address = self.address
-    address.mapping, address.offset = mapping, offset
-    frames = self.symbolizer:frames(address)
-    rule = self.unwinds and self.symbolizer:_unwind_rule(address)
-  end
+  local address = self:address_in(object, offset)
+  local frames = address and self.symbolizer:frames(address)
   if not frames or (object.is_kernel_module and frames[1].fn.module ~= object.module) then
-    return { self.builder:fn { name = object.name or UNKNOWN, module = object.module } }, rule
+    local role = matches_any(object.module or "", RUNTIMES) and "starter" or nil
+    return { self.builder:fn { name = object.name or UNKNOWN, module = object.module } }, role
   end
+  local role = not object.is_kernel_module and not object.mapping.kind and self:role(frames[1].fn)
+    or nil
   if self.builder.keeps_lines then
-    return self:handles_of(frames), rule
+    return self:handles_of(frames), role
   end
   -- Without lines, the addresses of a scope share one list of frames.
   self.lists[frames] = self.lists[frames] or self:handles_of(frames)
-  return self.lists[frames], rule
+  return self.lists[frames], role
 end
 
 return Objects

@@ -4,6 +4,7 @@
 local module = (...):match "^(.*)%."
 local Header = require(module .. ".header")
 local Objects = require(module .. ".objects")
+local perf_events = require "profkit.parsers.shared.perf_events"
 local pk = require "profkit"
 
 local BODY = 9 -- a record's first byte after its type, flags and size
@@ -19,6 +20,8 @@ local TRUNCATIONS = {
   { "chain_limit", "at the kernel's limit of frames; without frame pointers, record with --call-graph dwarf; or raise the sysctl kernel.perf_event_max_stack" },
   { "copy_limit", "where perf's copy of the stack ends; record with --call-graph dwarf,65528" },
   { "no_rule", "in code that has no unwind information, or whose binary was not found" },
+  -- Most programs spend a little time in libraries that were built without them.
+  { "no_frame_pointer", "in code without frame pointers, so callers' totals are too low; record with --call-graph dwarf", notable_share = 0.05 },
 }
 
 ---@class profkit.PerfDataReader
@@ -28,6 +31,8 @@ local TRUNCATIONS = {
 ---@field objects profkit.PerfObjects
 ---@field scanner profkit.core.PerfData
 ---@field names table<integer, string> of threads
+---@field time integer of the record at hand
+---@field unwinds? boolean
 ---@field lost_records integer
 ---@field lost_samples integer
 local Reader = {}
@@ -35,7 +40,7 @@ Reader.__index = Reader
 
 ---@param event profkit.PerfEvent
 function Reader:add_event(event)
-  self.objects.unwinds = self.objects.unwinds or event.needs_unwinding
+  self.unwinds = self.unwinds or event.needs_unwinding
   self.scanner:add_event(
     event.sample_type,
     event.read_format,
@@ -47,6 +52,15 @@ function Reader:add_event(event)
     event.inherit,
     event.ids
   )
+end
+
+---In a pipe, events are named after they are added.
+function Reader:note_event_names()
+  for number, event in ipairs(self.header.events) do
+    if perf_events.is_off_cpu(event.name) then
+      self.scanner:set_off_cpu(number)
+    end
+  end
 end
 
 ---@param record string
@@ -61,7 +75,7 @@ function Reader:map(record, misc, mapping)
     end
     self.scanner:map(KERNEL_PID, start, size, start, object)
   elseif misc & MODE_MASK == MODE_USER then
-    local object, is_jit = self.objects:in_process(mapping, pid)
+    local object, is_jit = self.objects:in_process(mapping, pid, start, self.time)
     self.scanner:map(pid, start, size, is_jit and start or offset, object)
   end
 end
@@ -99,6 +113,7 @@ function Reader:on_comm(record, misc)
   self:name_thread(tid, name)
   if misc & COMM_EXEC ~= 0 then
     self.scanner:reset(pid)
+    self.objects.started[pid] = self.time
   end
 end
 
@@ -109,6 +124,7 @@ function Reader:on_fork(record, misc)
   self:name_thread(tid, self.names[parent_tid])
   if pid ~= parent_pid and misc & FORK_EXEC == 0 then
     self.scanner:reset(pid, parent_pid)
+    self.objects.started[pid] = self.time
   end
 end
 
@@ -154,11 +170,13 @@ function Reader:on_event_update(record)
       event.name = self.header:unpack("z", record, BODY + 16)
     end
   end
+  self:note_event_names()
 end
 
 function Reader:on_feature(record)
   local feature, at = self.header:unpack("i8", record, BODY)
   self.header:add_feature(feature, record:sub(at))
+  self:note_event_names()
 end
 
 function Reader:on_hardware_trace()
@@ -191,13 +209,27 @@ local RECORDS = {
 local LAST_KNOWN_TYPE = 85
 
 ---@param record string
-function Reader:record(record)
+---@param time integer
+function Reader:record(record, time)
+  self.time = time
   local type, misc = ("<I4I2"):unpack(record)
   if RECORDS[type] then
     RECORDS[type](self, record, misc)
   elseif type > LAST_KNOWN_TYPE then
     self.header:refuse(("records of type %d, which are new or a sign of damage"):format(type))
   end
+end
+
+---An event that was asked for twice measures the whole run twice, so the second is `NAME#2`.
+---@param number integer
+---@return string
+function Reader:metric_name(number)
+  local event, count = self.header.events[number], 1
+  for i = 1, number - 1 do
+    local other = self.header.events[i]
+    count = count + (other.name == event.name and other.pmu == event.pmu and 1 or 0)
+  end
+  return perf_events.metric_name(event.name) .. (count > 1 and "#" .. count or "")
 end
 
 ---@param number integer
@@ -210,9 +242,12 @@ function Reader:event(number)
       ("DWARF stacks from %s"):format(pk.text.printable(architecture or "this machine"))
     )
   end
-  local is_time = event.is_clock or event.name:find "^offcpu%-time"
-  event.metric =
-    self.builder:metric { name = event.name, kind = "sampled", unit = is_time and "ns" or nil }
+  local is_time = event.is_clock or perf_events.is_off_cpu(event.name)
+  event.metric = self.builder:metric {
+    name = self:metric_name(number),
+    kind = "sampled",
+    unit = is_time and "ns" or nil,
+  }
   self.scanner:set_metric(number, event.metric)
 end
 
@@ -235,7 +270,10 @@ end
 
 function Reader:warn_of_losses()
   local endings, is_cut = self.scanner:outcome()
-  local count = endings.whole + endings.chain_limit + endings.copy_limit + endings.no_rule
+  local count = endings.whole
+  for _, truncation in ipairs(TRUNCATIONS) do
+    count = count + endings[truncation[1]]
+  end
   if self.header.was_killed then
     local message = "%s: perf did not finish this recording, which has no build ids and may lack "
       .. "its last samples"
@@ -254,7 +292,7 @@ function Reader:warn_of_losses()
   end
   for _, truncation in ipairs(TRUNCATIONS) do
     local cut = endings[truncation[1]]
-    if cut > 0 then
+    if cut > count * (truncation.notable_share or 0) then
       self:warn(
         ("%s is the root of %s (%s), cut off %s"):format(
           TRUNCATED,
@@ -270,20 +308,19 @@ end
 ---@return string? # the name of the first event that has samples
 function Reader:finish_metrics()
   local first
-  for number, event in ipairs(self.header.events) do
+  for _, event in ipairs(self.header.events) do
     local metric = self.builder.metrics[event.metric]
     if metric then
-      metric.period, first = self.scanner:period(number), first or metric.name
+      metric.period, first = self.scanner:period(event.metric), first or metric.name
     end
   end
   return first
 end
 
----@param header profkit.PerfDataHeader
----@param builder profkit.Builder
----@param symbolizer profkit.Symbolizer
+---@param objects profkit.PerfObjects
 ---@return string? # the metric to show first, if there are any samples
-local function read_records(header, builder, symbolizer)
+local function read_records(objects)
+  local header, builder = objects.header, objects.builder
   local types = {}
   for type in pairs(RECORDS) do
     table.insert(types, type)
@@ -293,7 +330,6 @@ local function read_records(header, builder, symbolizer)
     types = types,
     truncated = builder:fn { name = TRUNCATED },
   })
-  local objects = Objects.new(header, builder, symbolizer)
   local reader = setmetatable({
     input = header.input,
     builder = builder,
@@ -307,9 +343,10 @@ local function read_records(header, builder, symbolizer)
   for _, event in ipairs(header.events) do
     reader:add_event(event)
   end
+  reader:note_event_names()
   run {
-    record = function(record)
-      reader:record(record)
+    record = function(record, time)
+      reader:record(record, time)
     end,
     event = function(number)
       reader:event(number)
@@ -319,24 +356,53 @@ local function read_records(header, builder, symbolizer)
     end,
     address = function(address, object, offset)
       scanner:set_frames(address, objects:frames(object, offset))
+      if reader.unwinds then
+        scanner:set_rule(address, objects:rule(object, offset))
+      end
+    end,
+    rule = function(address, object, offset)
+      scanner:set_rule(address, objects:rule(object, offset, true))
     end,
   }
   reader:warn_of_losses()
   return reader:finish_metrics()
 end
 
----@param input profkit.Input
+---Takes from the header the build ids that cannot be trusted. perf lists ids by path, as it finds
+---them at the end, so where several files were mapped at one path it is not known whose the id is.
+---@param header profkit.PerfDataHeader
+---@param replaced table<string, true>
+---@return boolean # whether there were any
+local function drop_build_ids(header, replaced)
+  local has_dropped = false
+  for path in pairs(replaced) do
+    has_dropped = has_dropped or header.build_ids[path] ~= nil
+    header.build_ids[path] = nil
+  end
+  return has_dropped
+end
+
+---@param header profkit.PerfDataHeader
 ---@param options profkit.LoadOptions
+---@param recorded integer?
 ---@return profkit.Profile?, string?
-return function(input, options)
+local function read(header, options, recorded)
   local symbolizer <close> =
     pk.symbolizer { symbols = options.symbols, no_debug_info = options.no_debug_info }
-  local header = Header.read(input)
   if not symbolizer._has_libdw then
     header:refuse "perf.data unless it is built with libdw (Debian's libdw-dev)"
   end
   local builder <close> = pk.builder { metrics = {} }
-  local metric = read_records(header, builder, symbolizer)
+  local objects = Objects.new(header, builder, symbolizer, recorded)
+  local metric = read_records(objects)
+  local file = header.input.seekable
+  if file and drop_build_ids(header, objects.replaced) then -- they have been used, so start again
+    assert(file:seek "set")
+    local input <close> = assert(pk.open(file, { name = header.input.name }))
+    local again = Header.read(input)
+    drop_build_ids(again, objects.replaced)
+    return read(again, options, recorded)
+  end
   if not metric then
     local cause = header.was_killed and "perf was killed before it wrote any samples"
       or header.lacks_features and "the file is cut off before its first sample"
@@ -344,4 +410,11 @@ return function(input, options)
   end
   local profile, problem = builder:finish { metric = metric }
   return profile and symbolizer:finish(profile), problem
+end
+
+---@param input profkit.Input
+---@param options profkit.LoadOptions
+---@return profkit.Profile?, string?
+return function(input, options)
+  return read(Header.read(input), options, input:modified())
 end

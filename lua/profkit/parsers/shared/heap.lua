@@ -4,23 +4,47 @@ local pk = require "profkit"
 
 local heap = {}
 
+---The entry points, and what they end by jumping to: then they are on no stack themselves.
 -- stylua: ignore
-local ENTRY_POINTS = {
+local IS_ALLOCATOR = {
   malloc = true, calloc = true, realloc = true, memalign = true, posix_memalign = true,
   aligned_alloc = true, valloc = true, pvalloc = true, mallocx = true, rallocx = true, xallocx = true,
-  new = true, newarray = true, new_nothrow = true, newarray_nothrow = true,
+  malloc_default = true, do_rallocx = true, do_realloc_nonnull_zero = true, imalloc = true,
+  imalloc_body = true, imalloc_fastpath = true, irallocx_prof = true, ixallocx_prof = true,
+  prof_alloc_prep = true, prof_tctx_create = true, prof_backtrace = true, prof_backtrace_impl = true,
+}
+local PREFIXES = { "^_rjem_", "^je_", "^tc_", "^__libc_" }
+local OPERATOR_NEW = "^_Zn[wa][jm]"
+-- stylua: ignore
+local PATTERNS = {
+  OPERATOR_NEW, "^_Z13fallback_implILb", "^_Z7newImplILb", "^_ZL9handleOOM", -- jemalloc's
+  "^tc_new$", "^tc_newarray$", "^tc_new%a*_aligned", "^tc_new%a*_nothrow$", "^tc_malloc_skip_new_handler$",
+  "^_ZN8tcmalloc", "^_ZN12_GLOBAL__N_1%d+do_malloc_pagesEPN8tcmalloc", "^_ZL%d+DoSampledAllocation",
+  "__rust_alloc$", "__rust_alloc_zeroed$", "__rust_realloc$",
 }
 
----Whether a function, whose name is still mangled, is one that programs get memory from.
+---Whether a function, whose name is still mangled, is part of the allocator. The name of an inlined
+---one may lack its type, as Rust's `new` and `realloc` do, and then says nothing.
 ---@param fn profkit.Function
+---@param is_inlined boolean
 ---@return boolean
-function heap.is_allocator(fn)
-  if fn.name:find "^0x" then
-    local library = (fn.module or ""):match "/lib(%a+)[^/]*$"
-    return library == "jemalloc" or library == "tcmalloc"
+function heap.is_allocator(fn, is_inlined)
+  local library = (fn.module or ""):match "/lib(%a+)[^/]*$"
+  if library == "jemalloc" or library == "tcmalloc" then
+    return true
+  elseif is_inlined then
+    return fn.name:find(OPERATOR_NEW) ~= nil
   end
-  local name = fn.name:match "^je_(.*)" or fn.name:match "^_rjem_(.*)" or fn.name:match "^tc_(.*)"
-  return ENTRY_POINTS[name or fn.name] ~= nil or fn.name:find "^_Zn[wa][jm]" ~= nil -- operator new and new[]
+  local name = fn.name:match "^[^.@]*" -- without the suffix of a clone or a version
+  for _, pattern in ipairs(PATTERNS) do
+    if name:find(pattern) then
+      return true
+    end
+  end
+  for _, prefix in ipairs(PREFIXES) do
+    name = name:gsub(prefix, "")
+  end
+  return IS_ALLOCATOR[name] ~= nil
 end
 
 ---@param interval integer? the mean number of bytes between samples, if not all were counted

@@ -3,11 +3,14 @@
 
 local pk = require "profkit"
 
+---@alias profkit.Region { first: integer, last: integer, offset: integer, mapping: profkit.Mapping }
+---@alias profkit.IsAllocator fun(fn: profkit.Function, is_inlined: boolean): boolean
+
 ---@class profkit.MappedStacks
 ---@field input profkit.Input
 ---@field builder profkit.Builder
 ---@field stacks { addresses: integer[], cost: profkit.Cost }[] leaf first, each within its instruction
----@field regions { first: integer, last: integer, offset: integer, mapping: profkit.Mapping }[]
+---@field regions profkit.Region[] in order
 local MappedStacks = {}
 MappedStacks.__index = MappedStacks
 
@@ -46,6 +49,9 @@ function MappedStacks:read_maps()
       self.input:check_memory()
     end
   end
+  table.sort(self.regions, function(a, b)
+    return a.first < b.first
+  end)
   if #self.regions == 0 and #self.stacks > 0 then
     local message =
       "%s: the file is cut off before its mapped libraries, so addresses have no names"
@@ -53,35 +59,74 @@ function MappedStacks:read_maps()
   end
 end
 
+---@param address integer
+---@return profkit.Address?
+function MappedStacks:place(address)
+  local regions, low, high = self.regions, 1, #self.regions
+  while low <= high do
+    local middle = (low + high) // 2
+    local region = regions[middle]
+    if address < region.first then
+      high = middle - 1
+    elseif address > region.last then
+      low = middle + 1
+    else
+      return { mapping = region.mapping, offset = address - region.first + region.offset }
+    end
+  end
+end
+
+---@param place profkit.Address?
+---@return boolean
+local function may_deliver_signals(place)
+  return not place or place.mapping.path:find "/libc[.-]" ~= nil or place.mapping.path == "[vdso]"
+end
+
+---Gives each mapping the offsets that calls returned to, which show whether its file has changed.
+---A signal's handler returns to the C library, and that to where there was no call.
+function MappedStacks:note_returns()
+  local is_noted = {}
+  for _, stack in ipairs(self.stacks) do
+    for i = 2, #stack.addresses do
+      local address = stack.addresses[i]
+      if not is_noted[address] then
+        is_noted[address] = true
+        local place = self:place(address)
+        if
+          place
+          and not (
+            may_deliver_signals(place) or may_deliver_signals(self:place(stack.addresses[i - 1]))
+          )
+        then
+          place.mapping.returns = place.mapping.returns or {}
+          table.insert(place.mapping.returns, place.offset + 1)
+        end
+      end
+    end
+  end
+end
+
 ---The frames of an address, root first, and whether it is in the allocator.
 ---@param address integer
 ---@param symbolizer profkit.Symbolizer
----@param is_allocator? fun(fn: profkit.Function): boolean
+---@param is_allocator? profkit.IsAllocator
 ---@return { [integer]: integer, is_allocator: boolean? }
 function MappedStacks:frames(address, symbolizer, is_allocator)
-  local builder, name = self.builder, ("0x%x"):format(address)
-  for _, region in ipairs(self.regions) do
-    if region.first <= address and address <= region.last then
-      local place = { mapping = region.mapping, offset = address - region.first + region.offset }
-      local found, frames = symbolizer:frames(place), {}
-      if
-        not found
-        and is_allocator
-        and is_allocator { name = name, module = region.mapping.path }
-      then
-        return { is_allocator = true }
-      end
-      for i, frame in ipairs(found or {}) do
-        if is_allocator and is_allocator(frame.fn) then
-          frames.is_allocator = true
-          break
-        end
-        frames[i] = builder:at(builder:fn(frame.fn), frame.line, frame.file)
-      end
-      return found and frames or { builder:address(place) }
-    end
+  local builder, place, name = self.builder, self:place(address), ("0x%x"):format(address)
+  if not place then
+    return { builder:fn { name = name } }
+  elseif is_allocator and is_allocator({ name = name, module = place.mapping.path }, false) then
+    return { is_allocator = true }
   end
-  return { builder:fn { name = name } }
+  local found, frames = symbolizer:frames(place), {}
+  for i, frame in ipairs(found or {}) do
+    if is_allocator and is_allocator(frame.fn, i > 1) then
+      frames.is_allocator = true
+      break
+    end
+    frames[i] = builder:at(builder:fn(frame.fn), frame.line, frame.file)
+  end
+  return found and frames or { builder:address(place) }
 end
 
 ---What tells the process from others: where its program and libc were loaded, which is random. A
@@ -102,12 +147,13 @@ end
 ---Makes the profile. A stack ends where it enters the allocator, so that whoever asked for memory
 ---has it as self cost.
 ---@param options profkit.LoadOptions
----@param is_allocator? fun(fn: profkit.Function): boolean
+---@param is_allocator? profkit.IsAllocator
 ---@return profkit.Profile?, string?
 function MappedStacks:finish(options, is_allocator)
   local symbolizer <close> =
     pk.symbolizer { symbols = options.symbols, no_debug_info = options.no_debug_info }
   local known = {}
+  self:note_returns()
   for _, stack in ipairs(self.stacks) do
     local path = {}
     for i = #stack.addresses, 1, -1 do

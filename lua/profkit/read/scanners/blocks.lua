@@ -24,10 +24,18 @@ local core = require "profkit.core"
 ---@field offset_mark? string frames like "\t4011d6 name+0x1f rest" that differ only in the address, and in the hex digits after this mark ("+0x"), get one answer
 ---@field expected? string what a line should be, for messages
 ---@field no_stack? integer the function for samples with no frames
+---@field depth_limit? integer stacks of just so many frames are put under the root `truncated`
+---@field truncated? integer
+
+---@class profkit.StackCounts
+---@field all integer the samples that have frames
+---@field at_limit integer
+---@field leaf_only integer those whose leaf is in a module, while none of its callers is
 
 ---@param input profkit.Input
 ---@param builder profkit.Builder
 ---@param options profkit.BlocksOptions
+---@return profkit.StackCounts
 return function(input, builder, options)
   builder:take_shape "stacks"
   local no_stack = options.no_stack or builder:fn { name = builder.NO_STACK }
@@ -37,7 +45,9 @@ return function(input, builder, options)
     options.leaf_first,
     options.headless,
     no_stack,
-    options.offset_mark
+    options.offset_mark,
+    options.depth_limit,
+    options.truncated
   )
   for reason, text in input:stops(scanner) do
     local meaning, expected = nil, "a sample's header"
@@ -77,4 +87,6 @@ return function(input, builder, options)
       metric.period = scanner:period(index)
     end
   end
+  local all, at_limit, leaf_only = scanner:stacks()
+  return { all = all, at_limit = at_limit, leaf_only = leaf_only }
 end

@@ -5,12 +5,13 @@ local core = require "profkit.core"
 
 local STOPS_PER_TICK = 4096
 
----The last three give their answers to the scanner.
+---All but the first give their answers to the scanner.
 ---@class profkit.PerfDataAnswers
----@field record fun(record: string)
+---@field record fun(record: string, time: integer)
 ---@field event fun(event: integer)
 ---@field thread fun(thread: integer, pid: integer, tid: integer, cpu: integer)
 ---@field address fun(address: integer, object: integer, offset: integer)
+---@field rule fun(address: integer, object: integer, offset: integer)
 
 ---@class profkit.PerfDataOptions
 ---@field stop? integer where the records end, if before the end of the input

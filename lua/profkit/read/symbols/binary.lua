@@ -10,6 +10,7 @@ local ENTRY_CODE_BYTES = 128
 ---@field file profkit.ElfFile
 ---@field debug_file? profkit.ElfFile
 ---@field supplement? profkit.ElfFile
+---@field is_generated? boolean
 ---@field private module string
 ---@field private dwarf? profkit.core.Elf
 ---@field private dwarf_fault? string
@@ -41,16 +42,18 @@ end
 ---@param options profkit.SymbolOptions
 ---@return profkit.Binary?
 ---@return string? why_not
+---@return string? advice
 function Binary.open(mapping, options)
   if not core.open_elf then
     return nil, "cannot be read, as profkit was built without libdw"
   end
-  local file, why_not = search.binary(mapping, options.symbols)
+  local file, why_not, advice = search.binary(mapping, options.symbols)
   if not file then
-    return nil, why_not
+    return nil, why_not, advice
   end
   local binary =
     { file = file, module = mapping.path, symbols = {}, inlined = {}, scopes = {}, paths = {} }
+  binary.is_generated = mapping.is_generated
   setmetatable(binary, Binary)
   if not (file.has_dwarf and file.has_symbol_table) then
     binary.debug_file = search.debug_file(file, mapping, options.symbols)
@@ -192,15 +195,16 @@ end
 
 ---How to find the caller of the code at an address, for the scanner of perf.data.
 ---@param address integer
+---@param is_for_chain boolean? leave out .debug_frame, where Go does not tell of its frame pointers
 ---@return string?
-function Binary:unwind_rule(address)
+function Binary:unwind_rule(address, is_for_chain)
   local rule = self.file.elf:unwind_rule(address)
   local file = self.file.has_debug_frame and self.file or self.debug_file
-  if not rule and file and file.has_debug_frame then
+  if not rule and file and file.has_debug_frame and not is_for_chain then
     rule = file.elf:unwind_rule(address, true)
   end
   -- The loader's first instructions have no rule, and no caller either.
-  local entry = self.file.entry
+  local entry = self.is_generated and 0 or self.file.entry
   if not rule and entry ~= 0 and math.ult(address - entry, ENTRY_CODE_BYTES) then
     return core.outermost_rule
   end

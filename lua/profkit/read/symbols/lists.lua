@@ -22,14 +22,45 @@ local function read(path, format)
   return is_read and list or nil
 end
 
+---@return integer # when this machine started, in seconds since 1970
+local function boot_time()
+  local file <close> = io.open "/proc/stat"
+  return math.tointeger((file and file:read "a" or ""):match "\nbtime (%d+)") or 0
+end
+
+---Anyone may write in /tmp, and ids of processes are reused, so the map there may be another's.
+---@param mapping profkit.Mapping
+---@return string?
+local function fault_of_shared_map(mapping)
+  local kind, modified = core.inspect(mapping.path)
+  local file <close> = kind == "file" and io.open(mapping.path, "rb") or nil
+  local recorded = mapping.recorded
+  if file and not core.is_own_file(file) then
+    return "belongs to another user"
+  elseif not (file and recorded) then
+    return nil
+  end
+  local boot = boot_time()
+  if modified < (mapping.started or 0) or (modified < boot and boot <= recorded) then
+    return "is older than the process that was recorded"
+  elseif
+    mapping.started
+    and modified > recorded + 1
+    and not core.inspect("/proc/" .. mapping.pid)
+  then
+    return "is newer than the recording"
+  end
+end
+
 ---A JIT compiler's map, in which addresses are the process's own.
 ---@param mapping profkit.Mapping
 ---@param directory string?
 ---@return (fun(address: integer): string?)?
 ---@return string? why_not
+---@return string? advice
 function lists.jit(mapping, directory)
-  local paths = search.under(mapping.path, directory)
-  table.insert(paths, mapping.path)
+  local paths, fault = search.under(mapping.path, directory), fault_of_shared_map(mapping)
+  paths[#paths + 1] = not fault and mapping.path or nil
   for _, path in ipairs(paths) do
     local list = read(path, "jit")
     if list then
@@ -38,7 +69,7 @@ function lists.jit(mapping, directory)
       end
     end
   end
-  return nil, "is missing"
+  return nil, fault or "is missing", fault and "if it is the right one, say so with --symbols /tmp"
 end
 
 ---The kernel moves at each boot, and `anchor` says where one of its symbols was. Its modules move

@@ -1,6 +1,7 @@
 --- Finds the files that hold a mapping's symbols, and makes sure that they are the right ones.
 
 local core = require "profkit.core"
+local return_addresses = require "profkit.read.symbols.return_addresses"
 local util = require "profkit.base.util"
 
 local SYSTEM_DEBUG = "/usr/lib/debug"
@@ -120,6 +121,22 @@ local function has_changed(file, mapping)
   return (mapping.inode ~= nil and mapping.inode ~= file.inode)
     or (generation and generation ~= file.generation)
     or (mapping.recorded ~= nil and file.modified > mapping.recorded)
+    or (mapping.returns ~= nil and not return_addresses.fit(file.path, mapping.returns))
+end
+
+---perf reads a file's build id when the recording ends. If the file was written between its mapping
+---and then, that is the id of a build which was not the one mapped.
+---@param mapping profkit.Mapping
+---@return boolean
+local function was_overwritten(mapping)
+  local file = mapping.mapped and open(mapping.path)
+  if not file then
+    return false
+  end
+  search.close(file)
+  return mapping.mapped < file.modified
+    and file.modified <= mapping.recorded
+    and (not mapping.build_id or is_same_build(file.build_id, mapping.build_id))
 end
 
 ---@param mapping profkit.Mapping
@@ -137,10 +154,13 @@ end
 ---@param directory string?
 ---@return profkit.ElfFile?
 ---@return string? why_not
+---@return string? advice
 function search.binary(mapping, directory)
   local vdso = own_vdso(mapping)
   if vdso then
     return vdso
+  elseif was_overwritten(mapping) then
+    return nil, "was written again while it was recorded", "record with --buildid-mmap"
   end
   local paths = search.under(mapping.path, directory)
   local is_given = util.set(paths)
@@ -151,10 +171,12 @@ function search.binary(mapping, directory)
       return "is only debug information"
     elseif mapping.build_id then
       return not is_same_build(file.build_id, mapping.build_id) and "has another build id" or nil
-    elseif has_changed(file, mapping) and not is_given[file.path] then
+    end
+    local is_changed = has_changed(file, mapping)
+    if is_changed and not is_given[file.path] then
       return "may have changed since the recording, which has no build id for it"
     end
-    file.is_unchecked = not mapping.inode or has_changed(file, mapping)
+    file.is_unchecked = not mapping.inode or is_changed
   end)
 end
 
