@@ -169,7 +169,7 @@ describe("an output", function()
   it("takes no warning when standard error is closed", function()
     assert.equal("main 1\n", written("pk folded p --strip-prefix /none -o out 2>&-", "out"))
     local script = "return function(_, _, out) io.stderr:write 'noise'; out:write 'text' end"
-    local command = ('echo "%s" > r.lua; pk r.lua p -o out 2>&- >&- <&-'):format(script)
+    local command = ('echo "%s" > r.lua; pk r.lua p -o out 2>&-'):format(script)
     assert.equal("text", written(command, "out"))
   end)
 

@@ -37,11 +37,11 @@ describe("a report", function()
     local path = dir:file("secret dir/run.folded", "main;f (a.py:1) 3\nmain 1")
     local p = assert(pk.load(path))
     assert.matches("secret", p.warnings[1])
-    assert_none_has("secret", dir, p)
+    assert_none_has("secret", dir, p, { "o.html", table.unpack(OUTPUTS) })
     assert_none_has("secret", dir, assert(pk.merge { p, p }))
     assert.matches("^run%.folded %(folded", p:report "top")
     assert.equal(path, p.source)
-    for _, name in ipairs { "d.md", "d.json", "d.svg" } do
+    for _, name in ipairs { "d.md", "d.json", "d.svg", "d.html" } do
       helper.profkit("diff", path, path, "-o", dir:file(name))
       assert.is_nil(helper.read(dir:file(name)):find "secret", name)
     end

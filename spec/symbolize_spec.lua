@@ -117,3 +117,21 @@ describe("a profile by gperftools", function()
     assert.equal(5, p:use("alloc_objects").total)
   end)
 end)
+
+describe("a binary that shrinks while it is open", function()
+  it("does not end the process", function()
+    local dir <close> = helper.directory()
+    local script = [[
+      local open_elf = require("profkit.core").open_elf
+      local elf = assert(open_elf(arg[1]))
+      assert(io.open(arg[1], "wb")):close()
+      elf:describe()
+      elf:symbol(0x400122)
+      elf:checksum()
+      local _ = elf:read_dwarf() and elf:scope_at(0x400122)
+    ]]
+    local binary = dir:file("tiny", helper.read "spec/fixtures/elf/tiny")
+    local command = ("%s/lua %s %s"):format(helper.build, dir:file("s.lua", script), binary)
+    assert.same({ "", "", 0 }, { helper.shell(command) })
+  end)
+end)

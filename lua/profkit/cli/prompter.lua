@@ -42,10 +42,9 @@ end
 ---@return { read_line: fun(prompt: string): string? } # for a `<close>` variable
 return function(environment)
   local is_terminal = pk.system.terminal_width(io.stdin)
-  local has_readline, readline = false, nil
-  if is_terminal and package.searchpath("readline", package.path) then
-    has_readline, readline = pcall(require, "readline")
-  end
+  local has_readline = is_terminal
+    and package.searchpath("readline", package.path)
+    and pcall(require, "readline")
   if not has_readline then
     local reader = util.deferred(function()
       io.write(is_terminal and "\n" or "")
@@ -56,6 +55,7 @@ return function(environment)
     end
     return reader
   end
+  local readline = package.loaded.readline
   readline.set_options { histfile = "~/.profkit_history", keeplines = 1000 }
   readline.set_complete_function(function(line, from, to)
     local word, matches = line:sub(from, to), {}

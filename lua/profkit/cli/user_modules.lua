@@ -51,7 +51,8 @@ end
 function user_modules.register(kind, name)
   local module = name and name:find "^%a[%w_]*$" and ("profkit.%s.%s"):format(kind, name)
   if
-    module
+    name
+    and module
     and not registries[kind][name]
     and package.searchpath(module, user_modules.given.path)
   then

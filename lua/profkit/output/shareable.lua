@@ -27,6 +27,7 @@ local function path_shortener(paths)
   return function(message)
     local pieces, copied = {}, 0
     for at in message:gmatch "()/" do
+      ---@cast at integer
       for i = #sizes, 1, -1 do
         local path = message:sub(at, at + sizes[i] - 1)
         if at > copied and is_path[path] then
