@@ -26,6 +26,10 @@ describe("detection", function()
     end
   end)
 
+  it("says so if a file's lines end in CR alone", function()
+    assert.matches("CR alone", refusal "desc: (none)\rcmd: a\rtime_unit: i\r")
+  end)
+
   it("takes lines of one function each for folded stacks", function()
     local profile = assert(pk.parse "main 1\noperator new 2\nstatic int f(int, char) 4\n")
     assert.same({ "folded", 7 }, { profile.format, profile.total })

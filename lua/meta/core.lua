@@ -8,7 +8,7 @@
 ---@field joined fun(input: profkit.core.Input, builder: profkit.core.Store, separator: string, comment: string, no_stack: integer, verbatim: boolean?): profkit.core.Joined
 ---@field blocks fun(input: profkit.core.Input, builder: profkit.core.Store, leaf_first: boolean?, headless: boolean?, no_stack: integer, offset_mark: string?, depth_limit: integer?, truncated: integer?): profkit.core.Blocks
 ---@field rows fun(input: profkit.core.Input, builder: profkit.core.Store, call: string?, ...: string): profkit.core.Rows
----@field jfr fun(input: profkit.core.Input, builder: profkit.core.Store, limit: number, no_stack: integer, start: integer, ticks: integer, tick: number): profkit.core.Jfr
+---@field jfr fun(input: profkit.core.Input, builder: profkit.core.Store, limit: number, no_stack: integer, truncated: integer, start: integer, ticks: integer, tick: number): profkit.core.Jfr
 ---@field protobuf fun(input: profkit.core.Input, fail: function, byte_limit: number, ...: integer|boolean|nil): profkit.core.Protobuf
 ---@field json fun(input: profkit.core.Input, byte_limit: number): profkit.core.Json
 ---@field spans fun(input: profkit.core.Input, builder: profkit.core.Store, nanoseconds: number?): profkit.core.Spans

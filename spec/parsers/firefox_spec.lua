@@ -158,4 +158,10 @@ describe("firefox", function()
     assert.same({ ["Profile 1"] = 3, ["Profile 2"] = 9 }, parsing.costs_by(profile, "process"))
     assert.matches("comparison", profile.warnings[1])
   end)
+
+  it("gives its counts the interval of the samples", function()
+    local text =
+      parsing.edited(with_threads(thread('"name": "a"', "[1, 2]")), "1}", '1, "interval": 0.5}')
+    assert.equal(500000, parsing.clean("firefox", text).metrics[1].interval)
+  end)
 end)

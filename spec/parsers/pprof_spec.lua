@@ -329,4 +329,11 @@ describe("the pprof parser", function()
     local profile = assert(pk.parse("\10\0" .. sample .. location .. "\42\4\8\1\16\1\50\0\50\1f"))
     assert.same({ "pprof", { f = 5 } }, { profile.format, helper.folded(profile) })
   end)
+
+  it("gives a count of samples the interval of a period in time", function()
+    local types, period = "\10\4\8\1\16\2", "\90\4\8\3\16\4\96\10"
+    local strings = "\50\0\50\7samples\50\5count\50\3cpu\50\2"
+    assert.equal(10e6, assert(pk.parse(types .. period .. strings .. "ms")).metrics[1].interval)
+    assert.is_nil(assert(pk.parse(types .. period .. strings .. "kb")).metrics[1].interval)
+  end)
 end)

@@ -132,4 +132,20 @@ describe("stacks", function()
       return not part:find "\t%d+%s*$"
     end)
   end)
+
+  it("takes the interval from bcc's heading", function()
+    local p = parsing.clean(
+      "stacks",
+      "Sampling at 50 Hertz of all threads\n\n    main\n    -     a (1)\n        3\n"
+    )
+    assert.equal(20e6, p.metrics[1].interval)
+  end)
+
+  it("puts a stack that fills BPF's 127 frames under [truncated]", function()
+    local p = parsing.clean(
+      "stacks",
+      "@[\n" .. ("f+1\n"):rep(127) .. "]: 2\n@[\n" .. ("f+1\n"):rep(126) .. "]: 1\n"
+    )
+    assert.same({ ["[truncated]"] = 2, f = 3 }, helper.by_name(p:functions(), "total"))
+  end)
 end)

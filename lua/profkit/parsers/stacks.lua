@@ -19,7 +19,7 @@ local SIGNS = {
   { tool = "bcc", text = " functions for ", "Tracing %d+ functions for " },
   { tool = "bcc", text = "\n    ", within = 4096,
     "  [%a_[][^\n]*\n    %d+\r?\n\r?\n", "    %S[^\n]* %[%d+%]\r?\n    %d+%s" },
-  { tool = "systemtap", text = "\n\t", within = 16384, " ?%S[^\n]*\n\t%d+\r?\n" },
+  { tool = "systemtap", text = "\n\t", within = 16384, " ?%S[^\n]*\n\t%d+%s*\n" },
 }
 
 ---@param head string

@@ -63,6 +63,8 @@ function detect.format(input)
     return format
   elseif #head < HEAD_SIZE and not head:find "%S" then
     input.is_empty, problem = not input:is_cut(), "the file is cut off at its start"
+  elseif not problem and head:find "\r[^\r]" and not head:find "[\n\0]" then
+    problem = "expected lines that end in LF or CRLF, not in CR alone"
   elseif not problem then
     local first = text.quote(head:match "%S[^\r\n]*" or head)
     local message =

@@ -162,6 +162,7 @@ local PROFILE = {
   meta = object {
     preprocessedProfileVersion = number,
     startTime = number,
+    interval = number,
     sampleUnits = object { threadCPUDelta = text },
   },
   libs = libs,

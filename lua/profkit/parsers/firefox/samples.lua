@@ -130,6 +130,9 @@ local function add_thread(thread, meta, origin, node_of, builder, cpu_sums)
   local weights, times, deltas = samples.weight or none, samples.time or none, samples.timeDeltas
   local cpu = samples.threadCPUDelta and CPU[(meta.sampleUnits or none).threadCPUDelta]
   local metric = builder:metric(WEIGHTS[samples.weightType or "samples"])
+  if builder.metrics[metric].unit == "count" and meta.interval and meta.interval > 0 then
+    builder.metrics[metric].interval = math.min(meta.interval * 1e6, MAX_TIME)
+  end
   local cpu_metric, costs, elapsed = nil, {}, 0.0
   local detail = {
     labels = builder:labels {

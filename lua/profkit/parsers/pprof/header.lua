@@ -130,6 +130,7 @@ return function(message)
       else
         metric.period = period_of(metric)
         metric.interval = name == "samples" and period_of { name = name, unit = "ns" } or nil
+        metric.interval = name == "samples" and period_of { name = name, unit = "ns" } or nil
       end
       is_used[name], header.factors[value], header.default = true, factor, name
       table.insert(header.metrics, metric)

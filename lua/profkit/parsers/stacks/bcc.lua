@@ -41,6 +41,8 @@ return function(input, builder, records)
     if unit and pk.units.is_time(unit) then -- offcputime, which also gives the ids of threads
       records.metric, id_label = { name = "time", unit = unit }, "tid"
     end
+    local hertz = tonumber(line:match "^Sampling at ([1-9]%d?%d?%d?%d?%d?) Hertz")
+    records.metric.interval = hertz and 1e9 / hertz or records.metric.interval
     return line:find "^%s+%S"
   end, is_banner)
   local stack = {}

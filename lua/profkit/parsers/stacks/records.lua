@@ -9,6 +9,8 @@ local KERNEL_ROOTS = {
   "^system_call", "^page_fault", "_interrupt%f[^%w_]", "^el[01][th]?_", "^0?x?ffff%x%x%x%x%x%x%x%x%x",
   "^unix`", "^genunix`", "^kernel[%w.]*`", "^mach_kernel`", "^vmlinux`",
 }
+---Linux gives BPF no more frames of a stack than this.
+local MAX_FRAMES = 127
 local NO_MODULE = { ["[unknown]"] = true, unknown = true, inlined = true }
 
 ---@class profkit.stacks.Records
@@ -78,6 +80,9 @@ function Records:add(stacks, value, labels, metric)
     stacks = { stacks[2], stacks[1] }
   end
   local builder, known, frames = self.builder, self.frames, {}
+  if stacks[1] and #stacks[#stacks] == MAX_FRAMES then
+    frames[1] = "[truncated]"
+  end
   for s = #stacks, 1, -1 do
     local stack = stacks[s]
     for i = #stack, 1, -1 do
