@@ -26,8 +26,8 @@ local function path_shortener(paths)
   table.sort(sizes)
   return function(message)
     local pieces, copied = {}, 0
-    for at in message:gmatch "()/" do
-      ---@cast at integer
+    for slash in message:gmatch "()/" do
+      local at = slash --[[@as integer]]
       for i = #sizes, 1, -1 do
         local path = message:sub(at, at + sizes[i] - 1)
         if at > copied and is_path[path] then
