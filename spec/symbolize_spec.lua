@@ -111,6 +111,15 @@ describe("a profile by gperftools", function()
     end
   end)
 
+  it("puts a stack that stops at the limit of depth under [truncated]", function()
+    local function stack(bytes, depth, root)
+      return ("1: %d [1: %d] @%s %s\n"):format(bytes, bytes, (" 0x11"):rep(depth - 1), root)
+    end
+    local header = "heap profile: 3: 7 [3: 7] @ heapprofile\n"
+    local stacks = stack(1, 32, "0x11") .. stack(2, 32, "0x21") .. stack(4, 31, "0x21")
+    assert.equal(1, assert(pk.parse(header .. stacks .. MAPS)):focus("=[truncated]").total)
+  end)
+
   it("of the heap has exact figures", function()
     local p = assert(pk.parse(parsing.fixture "gperftools/heap", OPTIONS))
     assert.same({ ["middle;leaf;spin"] = 64, middle = 32 }, helper.folded(p))

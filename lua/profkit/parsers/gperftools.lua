@@ -8,6 +8,8 @@
 local pk = require "profkit"
 
 local MAX_DEPTH = 1 << 16
+---The least of the limits: growth stacks have 30 frames, heap samples 31 and heap profiles 32.
+local CPU_DEPTH_LIMIT, HEAP_DEPTH_LIMIT = 253, 30
 local HEAP_START = "heap profile:[%d%s:%[%]]+@ "
 local HEAP_KINDS = { "heapprofile", "heap_v2/%d", "heapz_v2/%d", "growth", "fragmentation" }
 
@@ -64,7 +66,8 @@ local function parse_cpu(input, options, word)
       { name = "samples", kind = "sampled", period = 1, interval = period },
     },
   }
-  local stacks = require("profkit.parsers.shared.mapped_stacks").new(input, builder)
+  local stacks =
+    require("profkit.parsers.shared.mapped_stacks").new(input, builder, CPU_DEPTH_LIMIT)
   for count, depth in
     function()
       return table.unpack(read_words(input, word, 2) or {})
@@ -100,7 +103,8 @@ local function parse_heap(input, options)
   end
   local interval = heap.interval(header:match "_v2/(%d+)")
   local builder <close> = heap.builder(interval)
-  local stacks = require("profkit.parsers.shared.mapped_stacks").new(input, builder)
+  local stacks =
+    require("profkit.parsers.shared.mapped_stacks").new(input, builder, HEAP_DEPTH_LIMIT)
   for line in input:lines() do
     local cost, rest = heap.figures(line, interval)
     local addresses = rest and heap.addresses(rest)

@@ -9,6 +9,7 @@
 local pk = require "profkit"
 
 local HEADER = "heap_v2/(%d+)"
+local DEPTH_LIMIT = 128
 
 ---@type profkit.Parser
 local jemalloc = { about = "jemalloc's heap profiles, with the binaries that they name" }
@@ -25,7 +26,7 @@ function jemalloc.parse(input, options)
   local digits = (input:line() or ""):match(HEADER) or input:fail "expected heap_v2/ and a number"
   local interval = heap.interval(digits)
   local builder <close> = heap.builder(interval)
-  local stacks = require("profkit.parsers.shared.mapped_stacks").new(input, builder)
+  local stacks = require("profkit.parsers.shared.mapped_stacks").new(input, builder, DEPTH_LIMIT)
   local addresses
   for line in input:lines() do
     local thread, figures = line:match "^%s*t([%d*]+):(.*)"

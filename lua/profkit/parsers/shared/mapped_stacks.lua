@@ -10,15 +10,20 @@ local pk = require "profkit"
 ---@field input profkit.Input
 ---@field builder profkit.Builder
 ---@field stacks { addresses: integer[], cost: profkit.Cost }[] leaf first, each within its instruction
+---@field usual_limit integer of a stack's depth
 ---@field regions profkit.Region[] in order
 local MappedStacks = {}
 MappedStacks.__index = MappedStacks
 
 ---@param input profkit.Input
 ---@param builder profkit.Builder
+---@param usual_limit integer how many frames the profiler keeps, unless told otherwise
 ---@return profkit.MappedStacks
-function MappedStacks.new(input, builder)
-  return setmetatable({ input = input, builder = builder, stacks = {}, regions = {} }, MappedStacks)
+function MappedStacks.new(input, builder, usual_limit)
+  return setmetatable(
+    { input = input, builder = builder, usual_limit = usual_limit, stacks = {}, regions = {} },
+    MappedStacks
+  )
 end
 
 ---@param addresses integer[]
@@ -144,6 +149,25 @@ function MappedStacks:process()
   return table.concat(marks, "\n")
 end
 
+---A stack has lost its root if none is deeper, it reaches the profiler's usual limit, and no
+---shallower one starts where it does.
+---@return fun(addresses: integer[]): boolean
+function MappedStacks:truncation_test()
+  local limit, is_root = self.usual_limit, {}
+  for _, stack in ipairs(self.stacks) do
+    limit = math.max(limit, #stack.addresses)
+  end
+  for _, stack in ipairs(self.stacks) do
+    local depth = #stack.addresses
+    if 0 < depth and depth < limit then
+      is_root[stack.addresses[depth]] = true
+    end
+  end
+  return function(addresses)
+    return #addresses == limit and not is_root[addresses[limit]]
+  end
+end
+
 ---Makes the profile. A stack ends where it enters the allocator, so that whoever asked for memory
 ---has it as self cost.
 ---@param options profkit.LoadOptions
@@ -152,10 +176,11 @@ end
 function MappedStacks:finish(options, is_allocator)
   local symbolizer <close> =
     pk.symbolizer { symbols = options.symbols, no_debug_info = options.no_debug_info }
-  local known = {}
+  local known, is_truncated = {}, self:truncation_test()
   self:note_returns()
   for _, stack in ipairs(self.stacks) do
-    local path = {}
+    local path =
+      { is_truncated(stack.addresses) and self.builder:fn { name = "[truncated]" } or nil }
     for i = #stack.addresses, 1, -1 do
       local address = stack.addresses[i]
       local frames = known[address] or self:frames(address, symbolizer, is_allocator)
