@@ -24,7 +24,7 @@ local text = require "profkit.base.text"
 ---@field scan_tagged fun(self, tags: table<integer, profkit.Tag>): profkit.Tagged
 ---@field private file? file* to be closed with it
 ---@field private path? string
----@field private seekable? file*
+---@field seekable? file*
 ---@field private size? integer
 ---@field private max_heap_kilobytes number of the Lua heap
 ---@field private progress? profkit.Progress

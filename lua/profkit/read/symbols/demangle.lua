@@ -42,7 +42,9 @@ return function(profile)
   local output, problem = system.run({ "/bin/sh", "-c", command }, input)
   if not output then
     return profile:with_warning(
-      ("C++ and Rust names stay mangled without c++filt, from binutils (%s)"):format(problem)
+      ("C++ and Rust names stay mangled, as c++filt from binutils is missing or gave up (%s)"):format(
+        problem
+      )
     )
   end
   local demangled, next_line = {}, output:gmatch "[^\n]+"
