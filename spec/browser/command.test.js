@@ -3,8 +3,9 @@
 const assert = require("node:assert/strict");
 const fs = require("node:fs");
 const path = require("node:path");
+const { gunzipSync } = require("node:zlib");
 const { click, press, rowsOfCommand, shell, suite, textOf } = require("./driver");
-const { STACKS, TRACE } = require("./profiles");
+const { STACKS, TRACE, withFiles } = require("./profiles");
 
 const test = suite();
 
@@ -68,4 +69,59 @@ test("a comparison's command has the runs that were set aside", async ({ open, f
   const page = await open(["diff", "--base", ...base, "--new", ...now]);
   assert.match(await textOf(page, "header"), /Set aside/);
   assert.match(await commandOf(page), /--base a0\S+ a1\S+ a2\S+ a3\S+ a4\S+ --new b0/);
+});
+
+/** All that a page holds, with its compressed parts. */
+function contentsOf(page) {
+  const html = fs.readFileSync(new URL(page.url().replace(/#.*/, "")), "utf8");
+  const blobs = [...html.matchAll(/class="blob" id="\w+">(.*?)</g)];
+  return html + blobs.map(([, text]) => gunzipSync(Buffer.from(text, "base64"))).join("");
+}
+
+test("a page holds no private path, query or settings file", async ({ open, file }) => {
+  const run = (cost) =>
+    withFiles({
+      "main@/build/PRIVATE/a.js;get@https://host/b.js?token=PRIVATE": cost,
+      "env@/build/PRIVATE/.env": 5,
+    });
+  const runs = [100, 101, 900, 99, 100, 102, 101].map((it, i) =>
+    file(`PRIVATE/${i}.cpuprofile`, run(it)),
+  );
+  file("PRIVATE/.env", "KEY=PRIVATE\n");
+  file("PRIVATE/a.js", "shown();\n");
+  const flags = ["--strip-prefix", "/build/PRIVATE", "--source", path.dirname(runs[0])];
+  for (const words of [
+    [runs[0]],
+    ["diff", "--base", ...runs.slice(0, 5), "--new", ...runs.slice(5)],
+  ]) {
+    const page = await open([...words, ...flags]);
+    assert.match(contentsOf(page), /shown\(\);/);
+    assert.equal(/.{0,80}PRIVATE/.exec(contentsOf(page))?.[0], undefined);
+    await click(page, ".copy");
+    assert.match(await textOf(page, ".menu"), /--strip-prefix DIRECTORY.*in place of DIRECTORY/);
+  }
+});
+
+test("a filter on a URL works in the command, which sees its query", async ({ open, file }) => {
+  const stacks = {
+    "get@https://host/a.js?v=1": 3,
+    "put@https://host/a.json": 5,
+    "f (https://host/c.js?v=2:10:5)@": 7,
+  };
+  const input = file("urls.cpuprofile", withFiles(stacks));
+  for (const [name, scope, self] of [
+    ["get", "File", 3000],
+    ["c.js", undefined, 7000],
+  ]) {
+    const page = await open([input]);
+    await page.click(`.body a >> text=${name}`, { button: "right" });
+    if (scope) {
+      await click(page, `.menu >> text=${scope}`);
+    }
+    await click(page, ".menu >> text=Focus");
+    assert.deepEqual(
+      rowsOfCommand(await commandOf(page)).map((row) => row.self),
+      [self],
+    );
+  }
 });

@@ -43,9 +43,16 @@ end
 ---@return string[] # with the runs that a comparison set aside
 local function sources_of(profile, side, diff)
   local sources = profile.sources
+  local directory = (sources[1] or ""):match "^.*/" or ""
+  for _, path in ipairs(sources) do
+    directory = (path:match "^.*/") == directory and directory or ""
+  end
   for _, outlier in ipairs(diff and diff.outliers or {}) do
     if outlier.side == side then
-      table.insert(sources, math.min(outlier.run, #sources + 1), outlier.source or "")
+      -- Its path may have been cut to its name already. It then lies where all the others do.
+      local path = outlier.source or ""
+      path = path:find "/" and path or directory .. path
+      table.insert(sources, math.min(outlier.run, #sources + 1), path)
     end
   end
   return sources

@@ -1,5 +1,7 @@
 // The command line that gives the figures that the page shows. It writes no file.
 
+import { takesSelector } from "./model/filters.js";
+import { exactly } from "./model/selector.js";
 import { profile } from "./profile.js";
 
 /** @type {Record<string, string | undefined>} */
@@ -22,6 +24,26 @@ function flagFor({ name, argument }) {
     return [`--${name}`];
   }
   return argument.startsWith("-") ? [`--${name}=${argument}`] : [`--${name}`, argument];
+}
+
+/** In a pattern, a URL without the line and column that may follow it. */
+const URL_IN_PATTERN = /(https?:\/\/\S+?)(?=(:\d+){0,2}(%[)\]])*( |\$$))/;
+
+/**
+ * The page's URLs have no queries, but the command's filters see them as the file has them.
+ * @param {import("./model/types.js").Filter} filter
+ */
+function allowingQueries({ name, argument }) {
+  /** @param {string} term */
+  function withQuery(term) {
+    const pattern = term.startsWith("=") ? exactly("name", term.slice(1)) : term;
+    const hasUrl = /^\w+~/.test(pattern) && URL_IN_PATTERN.test(pattern);
+    return hasUrl ? pattern.replace(URL_IN_PATTERN, "$1[?#].*") : term;
+  }
+  const choices = argument.split(" || ");
+  const others = choices.map((choice) => choice.split(" && ").map(withQuery).join(" && "));
+  const either = [...new Set([...choices, ...others])].join(" || ");
+  return { name, argument: takesSelector(name) ? either : argument };
 }
 
 /**
@@ -67,7 +89,10 @@ export function commandFor({ view, answer, filters, inverted }) {
     ...(profile.metrics.length > 1 || base ? ["--metric", answer.metric.name] : []),
     ...(base?.normalized ? ["--normalize"] : []),
     ...earlierFlags(),
-    ...filters.filter((_, i) => !answer.problems[i] || !answer.tree()).flatMap(flagFor),
+    ...filters
+      .filter((_, i) => !answer.problems[i] || !answer.tree())
+      .map(allowingQueries)
+      .flatMap(flagFor),
     ...(view === "flame" && inverted && !base ? ["--inverted"] : []),
   ];
   return words.map(quoted).join(" ");
@@ -80,12 +105,13 @@ export function commandFor({ view, answer, filters, inverted }) {
 export function adviceFor({ view }) {
   let where = "Run it where the page was made.";
   if (unsaved === 1) {
-    where = "Pipe the profile into it, or put its file in place of the -.";
+    where = "Pipe the profile in, or put its file in place of the -.";
   } else if (unsaved > 1 || inputs.length === 0) {
     where = "Put each profile's file in place of FILE.";
   } else if (profile.inputs.is_cut) {
     where = "The page has only the ends of the files' paths: run it where they lead to the files.";
   }
   const picture = view === "graph" && !profile.base && "To draw it, add -o NAME.svg.";
-  return [where, picture].filter(Boolean).join(" ");
+  const prefix = earlierFlags().includes("DIRECTORY") && "Put the prefix in place of DIRECTORY.";
+  return [where, prefix, picture].filter(Boolean).join(" ");
 }
