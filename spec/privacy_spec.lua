@@ -41,6 +41,9 @@ describe("a report", function()
     assert_none_has("secret", dir, assert(pk.merge { p, p }))
     assert.matches("^run%.folded %(folded", p:report "top")
     assert.equal(path, p.source)
+    for _, report in ipairs { "top", "flame", "html" } do
+      assert.is_nil(assert(pk.diff(p, p)):report(report):find "secret", report)
+    end
     for _, name in ipairs { "d.md", "d.json", "d.svg", "d.html" } do
       helper.profkit("diff", path, path, "-o", dir:file(name))
       assert.is_nil(helper.read(dir:file(name)):find "secret", name)

@@ -177,7 +177,7 @@ local function assert_lines(p, samples)
     add(got, ("self %s:%d"):format(row.name, row.line), row.self)
     add(got, ("total %s:%d"):format(row.name, row.line), row.total or row.self)
   end
-  local calls = p:line_lists { calls = true }
+  local calls = p:columns("lines", { calls = true })
   for i = 1, calls.count do
     add(
       got,
@@ -301,11 +301,7 @@ describe("between", function()
     pk.limits.time_log = 4000
     local p = steady(20000, 7)
     pk.limits.time_log = usual
-    local events = 0
-    for _ in p:events() do
-      events = events + 1
-    end
-    assert.is_true(events < 1000)
+    assert.is_true(p:columns("events").count < 1000)
     local before, after = p:between "..7s", p:between "7s.."
     assert.same({ 140000, 19999e6 }, { before.total + after.total, p.duration })
     assert.near(49000, before.total, 30)

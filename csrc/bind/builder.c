@@ -1,5 +1,6 @@
 /* A store while it is being built. */
-#include "bind/bind.h"
+#include "bind/column.h"
+#include "core/column_writer.h"
 
 const char PK_STORE[] = "profkit.core.Store";
 
@@ -220,49 +221,62 @@ static int builder_add_node(lua_State *L) {
   return 1;
 }
 
-/* (frames, parents) gives each entry's node, or nil and an entry that is its own ancestor. */
+/* (frames, parents, places wanted) gives their nodes, or nil and an entry that is its own ancestor.
+ */
 static int builder_add_tree(lua_State *L) {
-  enum { FRAMES = 2, PARENTS };
-  enum { NEW, PENDING, DONE };
-  luaL_checktype(L, FRAMES, LUA_TTABLE);
-  luaL_checktype(L, PARENTS, LUA_TTABLE);
-  size_t count = lua_rawlen(L, FRAMES);
-  struct {
-    pk_id node, child, state;
-  } * entries;
-  luaL_argcheck(L, count < INT32_MAX, FRAMES, "is too long");
-  pk_check_status(L, PK_TAKE(pk_new_pool(L), entries, count + 1));
-  lua_createtable(L, (int)count, 0);
+  lua_settop(L, 4);
+  pk_pool *scratch = pk_new_pool(L);
+  pk_column *nodes = pk_new_column(L);
+  const pk_column *frames = pk_check_column(L, 2, "the frames");
+  pk_tree_columns tree = {.frames = pk_operand_of(frames), .count = frames->count};
+  tree.parents = pk_check_operand(L, 3, &tree.count, "the column of parents");
+  const pk_column *wanted = pk_check_column(L, 4, "the places");
   pk_store *store = pk_check_builder(L, 1);
-  entries[0].state = DONE;
-  for (pk_id first = 1; first <= count; first++) {
-    /* Climb to an entry that has its node, then come back down by the same way. */
-    pk_id at = first, child = 0;
-    for (; entries[at].state == NEW; lua_pop(L, 1)) {
-      entries[at].state = PENDING;
-      entries[at].child = child;
-      child = at;
-      lua_rawgeti(L, PARENTS, at);
-      at = lua_toboolean(L, -1) ? pk_check_id(L, -1, count, "a parent's place") : 0;
-    }
-    if (entries[at].state == PENDING) {
-      luaL_pushfail(L);
-      lua_pushinteger(L, at);
-      return 2;
-    }
-    for (pk_id node = entries[at].node; child != 0; child = entries[child].child, lua_pop(L, 1)) {
-      lua_rawgeti(L, FRAMES, child);
-      if (lua_toboolean(L, -1)) {
-        pk_note_status(
-            L, store, pk_profile_add_node(&store->profile, node, to_function(L, store, -1), &node));
-      }
-      entries[child].node = node;
-      entries[child].state = DONE;
-    }
-    lua_pushinteger(L, entries[first].node);
-    lua_rawseti(L, -2, first);
+  pk_note_status(L, store, pk_write_tree(&store->profile, &tree, wanted, nodes, scratch));
+  if (tree.looping != 0) {
+    luaL_pushfail(L);
+    lua_pushinteger(L, tree.looping);
+    return 2;
   }
+  pk_keep_column(L, -1, PK_OK);
   return 1;
+}
+
+/* (frames, depths, is leaf first) gives their nodes. */
+static int builder_add_stacks(lua_State *L) {
+  lua_settop(L, 4);
+  pk_pool *scratch = pk_new_pool(L);
+  pk_column *nodes = pk_new_column(L);
+  const pk_column *frames = pk_check_column(L, 2, "the frames"),
+                  *depths = pk_check_column(L, 3, "the depths");
+  pk_store *store = pk_check_builder(L, 1);
+  pk_note_status(
+      L, store,
+      pk_write_stacks(&store->profile, frames, depths, lua_toboolean(L, 4), nodes, scratch));
+  pk_keep_column(L, -1, PK_OK);
+  return 1;
+}
+
+/* (plain table of columns with the costs by metric, ns in a unit of time, name for no stack) */
+static int builder_add_samples(lua_State *L) {
+  luaL_checktype(L, 2, LUA_TTABLE);
+  pk_sample_columns s = {.count = SIZE_MAX,
+                         .nanoseconds = pk_check_id(L, 3, INT32_MAX, "a unit"),
+                         .no_stack = pk_check_text(L, 4, "a name")};
+  s.node = pk_check_operand_field(L, 2, "node", &s.count);
+  s.labels = pk_check_operand_field(L, 2, "labels", &s.count);
+  s.line = pk_check_operand_field(L, 2, "line", &s.count);
+  s.calls = pk_check_operand_field(L, 2, "calls", &s.count);
+  s.time = pk_check_operand_field(L, 2, "time", &s.count);
+  s.duration = pk_check_operand_field(L, 2, "duration", &s.count);
+  pk_store *store = pk_check_builder(L, 1);
+  for (size_t metric = 0; metric < store->profile.metric_count; metric++, lua_pop(L, 1)) {
+    lua_rawgeti(L, 2, (lua_Integer)metric + 1);
+    s.costs[metric] = pk_check_operand(L, lua_gettop(L), &s.count, "cost");
+  }
+  s.count = s.count != SIZE_MAX ? s.count : 1;
+  pk_note_status(L, store, pk_write_samples(&store->profile, &s));
+  return 0;
 }
 
 /* (node, costs, ...: see `charge`) */
@@ -358,6 +372,7 @@ void pk_open_builder(lua_State *L) {
       {"add_stack", builder_add_stack},       {"add_node", builder_add_node},
       {"add_tree", builder_add_tree},         {"charge", builder_charge},
       {"measure", builder_measure},           {"finish", builder_finish},
+      {"add_stacks", builder_add_stacks},     {"add_samples", builder_add_samples},
       {"abandon", builder_abandon},           {NULL, NULL},
   };
   pk_define_type(L, PK_STORE, methods, store_release);

@@ -1,5 +1,6 @@
 /* The figures of one metric of a finished store. */
-#include "bind/bind.h"
+#include "bind/column.h"
+#include "core/column_reader.h"
 #include "core/rank.h"
 #include "core/unfold.h"
 
@@ -85,6 +86,14 @@ static int graph_arc_at(lua_State *L) {
   lua_pushinteger(L, arc->caller);
   lua_pushinteger(L, arc->callee);
   return 2 + push_figures(L, &arc->figures);
+}
+
+/* (of arcs) gives the columns of pk_read_figures. */
+static int graph_columns(lua_State *L) {
+  bool of_arcs = lua_toboolean(L, 2);
+  pk_column *results = pk_new_results(L);
+  pk_check_status(L, pk_read_figures(results, &check_graph(L)->graph, of_arcs));
+  return pk_push_results(L, results, PK_FIGURE_COLUMNS);
 }
 
 /* (function, are incoming) gives a list of its arcs. */
@@ -183,6 +192,7 @@ void pk_open_graph(lua_State *L) {
       {"arc_at", graph_arc_at},
       {"arcs_of", graph_arcs_of},
       {"rank", graph_rank},
+      {"columns", graph_columns},
       {"cycles", graph_cycles},
       {"unfold", graph_unfold},
       {NULL, NULL},

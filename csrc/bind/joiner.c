@@ -99,31 +99,6 @@ static int profile_joiner(lua_State *L) {
   return 1;
 }
 
-/* Gives the sum of the depths of the stacks that have samples, and the number of nodes. Parents
- * come first. */
-static int profile_count_frames(lua_State *L) {
-  size_t count = pk_check_profile(L, 1)->nodes.count;
-  uint32_t *depths = lua_newuserdatauv(L, (count + 1) * sizeof *depths, 0);
-  const pk_profile *profile = pk_check_profile(L, 1); /* again: a finalizer may have run */
-  depths[0] = 0;
-  for (pk_id node = 1; node <= count; node++) {
-    depths[node] = depths[pk_node_at(profile, node).parent] + 1;
-  }
-  lua_Integer frames = 0;
-  for (pk_id sample = 1; sample <= profile->samples.count; sample++) {
-    pk_id node = pk_sample_at(profile, sample).node;
-    frames += depths[node];
-    depths[node] = 0; /* a stack counts once, whatever its lines and labels */
-  }
-  lua_pushinteger(L, frames);
-  lua_pushinteger(L, (lua_Integer)count);
-  return 2;
-}
-
 void pk_open_joiner(lua_State *L) {
-  pk_define_type(L, PK_STORE,
-                 (const luaL_Reg[]){{"joiner", profile_joiner},
-                                    {"count_frames", profile_count_frames},
-                                    {NULL, NULL}},
-                 NULL);
+  pk_define_type(L, PK_STORE, (const luaL_Reg[]){{"joiner", profile_joiner}, {NULL, NULL}}, NULL);
 }

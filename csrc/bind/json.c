@@ -1,5 +1,5 @@
 /* The scanner of JSON. A method gives nothing where the text is at fault, and `fault` says why. */
-#include "bind/bind.h"
+#include "bind/column.h"
 #include "scan/json_columns.h"
 
 static const char JSON[] = "profkit.core.Json";
@@ -61,8 +61,14 @@ static inline void push_number(lua_State *L, pk_text text, int places) {
   }
 }
 
-static void check_added(lua_State *L, const scanner *s, pk_status status) {
-  pk_check_status(L, s->columns.bytes > s->byte_limit ? PK_TOO_LARGE : status);
+static void check_size(lua_State *L, const scanner *s) {
+  pk_check_status(L, pk_json_columns_bytes(&s->columns) > s->byte_limit ? PK_TOO_LARGE : PK_OK);
+}
+
+static int check_places(lua_State *L, int index) {
+  return lua_isnoneornil(L, index)
+             ? -1
+             : (int)pk_optional_id(L, index, MAX_PLACES, "a count of decimal places");
 }
 
 /* The next byte that is not a space. */
@@ -115,25 +121,16 @@ static int json_take(lua_State *L) {
   return 2;
 }
 
-/* (depth) reads numbers into the first column, and gives true if there may be more. */
+/* (depth, places) reads numbers into the first column, and gives true if there may be more. */
 static int json_numbers(lua_State *L) {
   scanner *s = check_json(L);
-  pk_json *json = &s->json;
   pk_input *input = pk_scanner_input(L);
-  size_t depth = check_depth(L, json), count = 0;
-  for (pk_text text; count < ITEMS_PER_CALL && step(L, json, input, depth, &text); count++) {
-    pk_number number;
-    pk_check_read(L, input, pk_json_take(json, input, &text));
-    if (json->expected == NULL && !pk_json_read_number(text, -1, &number)) {
-      pk_input_step_back(input, text.size);
-      json->expected = "a number";
-    }
-    if (json->expected != NULL) {
-      break;
-    }
-    check_added(L, s, pk_json_columns_add_number(&s->columns, number));
-  }
-  lua_pushboolean(L, count == ITEMS_PER_CALL);
+  pk_column *column = &s->columns.fields[0];
+  size_t depth = check_depth(L, &s->json), most = column->count + ITEMS_PER_CALL;
+  pk_check_read(L, input,
+                pk_json_read_column(&s->json, input, depth, check_places(L, 3), column, most));
+  check_size(L, s);
+  lua_pushboolean(L, column->count >= most);
   return 1;
 }
 
@@ -153,14 +150,11 @@ static int json_reset(lua_State *L) {
   return 0;
 }
 
-/* (key, is kept, is a list, member or "", places or nil) adds a field. */
+/* (key, is kept, is a list, member or "", places or nil, element or nil) adds a field. */
 static int json_field(lua_State *L) {
   scanner *s = check_json(L);
-  pk_json_field field = {check_key(L, 2), lua_toboolean(L, 3), lua_toboolean(L, 4), check_key(L, 5),
-                         -1};
-  if (!lua_isnoneornil(L, 6)) {
-    field.places = (int)pk_optional_id(L, 6, MAX_PLACES, "a count of decimal places");
-  }
+  pk_json_field field = {check_key(L, 2), lua_toboolean(L, 3), lua_toboolean(L, 4),
+                         check_key(L, 5), check_places(L, 6),  (int)luaL_optinteger(L, 7, 0)};
   if (s->records.field_count == PK_JSON_MAX_FIELDS) {
     return pk_raise(L, "over the limit of %d fields", PK_JSON_MAX_FIELDS);
   }
@@ -214,55 +208,49 @@ static int json_record(lua_State *L) {
   return lua_gettop(L) - NUMBER + 1;
 }
 
-/* (depth) reads some records into the columns. Unless the array has ended, it gives how many,
- * whether the last one's fields fit, and its remainder if that has the next number. */
+/* (depth, set of numbers to stop at) reads some records into the columns. Unless the array has
+ * ended, it gives how many, whether the last one's fields fit, the number of its kept fields, and
+ * their text if that is new. */
 static int json_columns(lua_State *L) {
   scanner *s = check_json(L);
+  luaL_checktype(L, 3, LUA_TTABLE);
   pk_input *input = pk_scanner_input(L);
   size_t depth = check_depth(L, &s->json);
   pk_taken record = {0};
   lua_Integer count = 0;
-  bool fits = true;
-  for (; fits && record.new_text.bytes == NULL && count < ITEMS_PER_CALL; count++) {
+  bool fits = true, stops = false;
+  for (; fits && !stops && count < ITEMS_PER_CALL; count++, lua_pop(L, 1)) {
     if (!take_record(L, s, input, depth, &record)) {
       return 0;
     }
-    check_added(L, s, pk_json_columns_add(&s->columns, &s->records, record, &fits));
+    pk_check_status(L, pk_json_columns_add(&s->columns, &s->records, record, &fits));
+    stops = lua_rawgeti(L, 3, record.number) != LUA_TNIL || record.new_text.bytes != NULL;
   }
+  check_size(L, s);
   lua_pushinteger(L, count);
   lua_pushboolean(L, fits);
+  lua_pushinteger(L, record.number);
   push_new_text(L, record.new_text);
-  return 3;
+  return 4;
 }
 
-/* (answers) gives the answer for each record of the columns. */
-static int json_meanings(lua_State *L) {
-  const pk_json_columns *columns = &check_json(L)->columns;
-  luaL_checktype(L, 2, LUA_TTABLE);
-  lua_createtable(L, (int)columns->row_count, 0);
-  for (size_t row = 0; row < columns->row_count; row++) {
-    lua_rawgeti(L, 2, columns->numbers[row]);
-    lua_rawseti(L, -2, (lua_Integer)row + 1);
-  }
-  return 1;
+/* (number) makes its negative stand for the last record, instead of the number of its kept fields.
+ */
+static int json_renumber(lua_State *L) {
+  pk_column *kept = &check_json(L)->columns.kept;
+  luaL_argcheck(L, kept->count > 0, 1, "has no record");
+  kept->cells[kept->count - 1].integer = -(int64_t)pk_check_id(L, 2, INT32_MAX, "a number");
+  return 0;
 }
 
-/* (field, "values", "rows" or "by row") gives a column as a table. */
+/* (field, or 0 for the numbers of the kept fields) hands over its column, and that of its lengths.
+ */
 static int json_column(lua_State *L) {
-  enum { VALUES, ROWS, BY_ROW };
-  static const char *const forms[] = {"values", "rows", "by row", NULL};
-  const pk_cells *cells =
-      &check_json(L)->columns.fields[pk_check_id(L, 2, PK_JSON_MAX_FIELDS, "a field") - 1];
-  int form = luaL_checkoption(L, 3, NULL, forms);
-  size_t size =
-      form == BY_ROW && cells->count > 0 ? cells->items[cells->count - 1].row : cells->count;
-  lua_createtable(L, (int)size, 0);
-  for (size_t i = 0; i < cells->count; i++) {
-    pk_cell cell = cells->items[i];
-    pk_push_number(L, form == ROWS ? pk_integer(cell.row) : (pk_number){cell.value, cell.is_real});
-    lua_rawseti(L, -2, form == BY_ROW ? cell.row : (lua_Integer)i + 1);
-  }
-  return 1;
+  pk_json_columns *columns = &check_json(L)->columns;
+  size_t field = pk_optional_id(L, 2, PK_JSON_MAX_FIELDS, "a field");
+  pk_push_column(L, field > 0 ? &columns->fields[field - 1] : &columns->kept);
+  pk_push_column(L, field > 0 ? &columns->lengths[field - 1] : &(pk_column){0});
+  return 2;
 }
 
 /* The offset of the last record, and its text if nothing has been read since. */
@@ -300,7 +288,7 @@ void pk_open_json(lua_State *L) {
       {"peek", json_peek},         {"enter", json_enter},
       {"step", json_step},         {"take", json_take},
       {"numbers", json_numbers},   {"reset", json_reset},
-      {"meanings", json_meanings}, {"column", json_column},
+      {"renumber", json_renumber}, {"column", json_column},
       {"field", json_field},       {"record", json_record},
       {"columns", json_columns},   {"last", json_last},
       {"fault", json_fault},       {NULL, NULL},

@@ -1,5 +1,6 @@
-/* Iterates over the samples of a finished store. */
-#include "bind/bind.h"
+/* The samples and nodes of a finished store: one by one, or as columns. */
+#include "bind/column.h"
+#include "core/column_reader.h"
 #include "core/sample_order.h"
 
 typedef struct {
@@ -58,6 +59,33 @@ static int profile_samples(lua_State *L) {
   return 1;
 }
 
+/* (field) */
+static int profile_field(lua_State *L) {
+  static const char *const fields[] = {"nodes.parent",   "nodes.fn",      "nodes.line",
+                                       "nodes.file",     "nodes.depth",   "samples.node",
+                                       "samples.fn",     "samples.line",  "samples.file",
+                                       "samples.labels", "samples.calls", NULL};
+  pk_field field = (pk_field)luaL_checkoption(L, 2, NULL, fields);
+  pk_column *result = pk_new_column(L);
+  pk_keep_column(L, -1, pk_read_field(result, pk_check_profile(L, 1), field));
+  return 1;
+}
+
+/* (metric, whole costs or nil) */
+static int profile_costs(lua_State *L) {
+  lua_settop(L, 3);
+  pk_column *result = pk_new_column(L);
+  const pk_profile *profile = pk_check_profile(L, 1);
+  size_t metric = pk_check_id(L, 2, profile->metric_count, "a metric") - 1;
+  const pk_whole_costs *whole = lua_isnil(L, 3) ? NULL : pk_check_whole_costs(L, 3, profile);
+  pk_keep_column(L, -1, pk_read_costs(result, profile, metric, whole));
+  return 1;
+}
+
 void pk_open_samples(lua_State *L) {
-  pk_define_type(L, PK_STORE, (const luaL_Reg[]){{"samples", profile_samples}, {NULL, NULL}}, NULL);
+  static const luaL_Reg methods[] = {{"samples", profile_samples},
+                                     {"field", profile_field},
+                                     {"costs", profile_costs},
+                                     {NULL, NULL}};
+  pk_define_type(L, PK_STORE, methods, NULL);
 }

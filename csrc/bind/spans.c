@@ -1,6 +1,7 @@
 /* Spans of time, to be nested into a builder's stacks. */
 #include "scan/spans.h"
-#include "bind/bind.h"
+#include "bind/column.h"
+#include "core/column_writer.h"
 
 static const char SPANS[] = "profkit.core.Spans";
 
@@ -17,14 +18,6 @@ static pk_track *check_track(lua_State *L, pk_spans *spans) {
   return &spans->tracks[pk_check_id(L, 2, spans->track_count, "a track") - 1];
 }
 
-static int64_t check_time(lua_State *L, int index, int64_t least, int64_t most) {
-  pk_number time = pk_check_number(L, index, "a time");
-  if (time.is_real || time.value.integer < least || time.value.integer > most) {
-    pk_raise(L, "a time must be a whole number within 2^62 of 0, and a duration 0 or more");
-  }
-  return time.value.integer;
-}
-
 static int spans_add_track(lua_State *L) {
   pk_spans *spans = pk_check_object(L, 1, SPANS);
   pk_check_status(L, pk_spans_add_track(spans));
@@ -32,31 +25,49 @@ static int spans_add_track(lua_State *L) {
   return 1;
 }
 
-static int add(lua_State *L, bool is_mark, bool is_end) {
+static bool is_within(pk_number time, int64_t least, int64_t most) {
+  return !time.is_real && time.value.integer >= least && time.value.integer <= most;
+}
+
+/* (tracks, functions, times, durations, edges), each a column or one value. An edge is 1 where a
+ * span begins, -1 where one ends, and none for a whole span. Cells with no track are passed over.
+ */
+static int spans_add(lua_State *L) {
   pk_spans *spans = pk_check_object(L, 1, SPANS);
   const pk_profile *profile = &pk_scanner_builder(L)->profile;
-  pk_span span = {
-      .start = check_time(L, 4, -PK_MAX_TIME, PK_MAX_TIME), .end = PK_UNCLOSED, .is_end = is_end};
-  if (!is_end || !lua_isnil(L, 3)) {
-    span.function = pk_check_frame(L, 3, profile);
+  size_t count = SIZE_MAX;
+  pk_operand tracks = pk_check_operand(L, 2, &count, "a track"),
+             functions = pk_check_operand(L, 3, &count, "a frame");
+  pk_operand times = pk_check_operand(L, 4, &count, "a time"),
+             durations = pk_check_operand(L, 5, &count, "a duration");
+  pk_operand edges = pk_check_operand(L, 6, &count, "an edge");
+  for (size_t i = 0; i < (count != SIZE_MAX ? count : 1); i++) {
+    pk_id track, function;
+    pk_number time, duration, edge;
+    if (!pk_operand_id(&tracks, i, spans->track_count, &track) ||
+        (track == 0 && count == SIZE_MAX)) {
+      return pk_raise(L, "a track must be one that spans:track gave");
+    }
+    if (track == 0) {
+      continue;
+    }
+    bool is_mark = pk_operand_at(&edges, i, &edge), is_end = pk_number_real(edge) < 0;
+    bool has_end = !is_mark && pk_operand_at(&durations, i, &duration);
+    bool has_frame =
+        pk_operand_frame(&functions, i, profile, &function) && (function != 0 || is_end);
+    pk_check_status(L, has_frame ? PK_OK : PK_BAD_HANDLE);
+    if (!pk_operand_at(&times, i, &time) || !is_within(time, -PK_MAX_TIME, PK_MAX_TIME) ||
+        (has_end && !is_within(duration, 0, PK_MAX_TIME - time.value.integer))) {
+      return pk_raise(L,
+                      "a time must be a whole number within 2^62 of 0, and a duration 0 or more");
+    }
+    pk_span span = {.start = time.value.integer, .function = function, .is_end = is_end};
+    span.end = has_end ? span.start + duration.value.integer : PK_UNCLOSED;
+    pk_track *to = &spans->tracks[track - 1];
+    pk_check_status(
+        L, pk_spans_add(spans, is_mark ? &to->marks : &to->whole, span, profile->byte_limit));
   }
-  if (!is_mark && !lua_isnoneornil(L, 5)) {
-    span.end = span.start + check_time(L, 5, 0, PK_MAX_TIME - span.start);
-  }
-  pk_track *track = check_track(L, spans);
-  pk_check_status(
-      L, pk_spans_add(spans, is_mark ? &track->marks : &track->whole, span, profile->byte_limit));
   return 0;
-}
-
-/* (track, function, start, duration or nil) */
-static int spans_add(lua_State *L) {
-  return add(L, false, false);
-}
-
-/* (track, function (optional in an end), time, whether it is an end) */
-static int spans_mark(lua_State *L) {
-  return add(L, true, lua_toboolean(L, 5));
 }
 
 /* (track, labels) */
@@ -87,8 +98,8 @@ static int spans_release(lua_State *L) {
 
 void pk_open_spans(lua_State *L) {
   static const luaL_Reg methods[] = {
-      {"add_track", spans_add_track}, {"add", spans_add},       {"mark", spans_mark},
-      {"nest", spans_nest},           {"faults", spans_faults}, {NULL, NULL},
+      {"add_track", spans_add_track}, {"add", spans_add}, {"nest", spans_nest},
+      {"faults", spans_faults},       {NULL, NULL},
   };
   pk_define_type(L, SPANS, methods, spans_release);
   lua_pushcfunction(L, new_spans);

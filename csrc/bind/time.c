@@ -1,5 +1,6 @@
 /* The time log of a finished store. Times in Lua count from the log's start. */
-#include "bind/bind.h"
+#include "bind/column.h"
+#include "core/column_reader.h"
 #include "core/timeline.h"
 
 int64_t pk_check_time(lua_State *L, int index, const char *what) {
@@ -35,31 +36,15 @@ static int profile_is_all_timed(lua_State *L) {
   return 1;
 }
 
-/* Its upvalues are the store, a reader and the column. Gives time, duration, cost and sample. */
-static int next_event(lua_State *L) {
-  const pk_time_log *log = &pk_check_profile(L, lua_upvalueindex(1))->log;
-  pk_event_reader *r = lua_touserdata(L, lua_upvalueindex(2));
-  while (pk_time_log_next(log, r)) {
-    if (r->event.column == lua_tointeger(L, lua_upvalueindex(3))) {
-      lua_pushinteger(L, r->event.when.time - log->start);
-      lua_pushinteger(L, r->event.when.duration);
-      pk_push_number(L, r->event.amount);
-      lua_pushinteger(L, r->event.sample);
-      lua_pushboolean(L, r->event.is_merged);
-      return 5;
-    }
-  }
-  return 0;
-}
-
-/* (metric) gives an iterator. */
+/* (metric, or 0 for calls) gives the columns of pk_read_events. */
 static int profile_events(lua_State *L) {
-  size_t metric = pk_check_id(L, 2, pk_check_profile(L, 1)->metric_count, "a metric") - 1;
-  lua_settop(L, 1);
-  *(pk_event_reader *)lua_newuserdatauv(L, sizeof(pk_event_reader), 0) = (pk_event_reader){0};
-  lua_pushinteger(L, (lua_Integer)PK_SELF(metric));
-  lua_pushcclosure(L, next_event, 3);
-  return 1;
+  lua_settop(L, 2);
+  pk_column *results = pk_new_results(L);
+  const pk_profile *profile = pk_check_profile(L, 1);
+  pk_id metric = pk_optional_id(L, 2, profile->metric_count, "a metric");
+  pk_check_status(
+      L, pk_read_events(results, &profile->log, metric > 0 ? PK_SELF(metric - 1) : PK_CALLS));
+  return pk_push_results(L, results, PK_EVENT_COLUMNS);
 }
 
 enum { METRIC = 2, EDGES, SERIES, SERIES_COUNT, KIND };

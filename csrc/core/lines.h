@@ -2,6 +2,7 @@
 #ifndef PK_CORE_LINES_H
 #define PK_CORE_LINES_H
 
+#include "core/column.h"
 #include "core/graph.h"
 
 /* A line of a function or, with a callee, the calls to that from the line. */
@@ -24,5 +25,21 @@ typedef struct {
 
 /* `rows` must be freed whether or not this succeeds. */
 pk_status pk_lines_fill(pk_lines *lines, const pk_profile *profile, pk_pool *scratch);
+
+/* The filled rows as columns: the calls in order of arrival, or else the `limit` hottest lines, or
+ * all for 0. `all` is how many there are without the limit. */
+enum {
+  PK_LISTED_FUNCTION,
+  PK_LISTED_FILE,
+  PK_LISTED_LINE,
+  PK_LISTED_CALLEE,
+  PK_LISTED_SELF,
+  PK_LISTED_TOTAL,
+  PK_LISTED_CALLS,
+  PK_LISTED_ESTIMATED,
+  PK_LISTED_COLUMNS
+};
+pk_status pk_lines_list(pk_column *results, size_t *all, const pk_lines *lines,
+                        const pk_profile *profile, size_t limit, pk_pool *scratch);
 
 #endif

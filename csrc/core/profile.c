@@ -58,7 +58,7 @@ static bool sums_fit(const pk_table *table, size_t column) {
   if (column >= table->column_count || !table->columns[column].is_wide) {
     return true; /* fewer than 2^31 cells of 32 bits */
   }
-  const pk_column *cells = &table->columns[column];
+  const pk_cells *cells = &table->columns[column];
   int64_t sums[2] = {0, 0};
   double size = 0;
   for (size_t row = 0; row < cells->count; row++) {

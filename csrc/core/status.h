@@ -15,6 +15,11 @@ typedef enum {
   PK_BAD_GZIP,
   PK_BAD_ZSTD,
   PK_BAD_UTF16,
+  PK_BAD_PLACE,
+  PK_BAD_COUNT,
+  PK_BAD_HANDLE,
+  PK_BAD_LINE,
+  PK_BAD_TIME,
 } pk_status;
 
 /* docs/limits.md and the messages in status.c repeat these. */

@@ -26,11 +26,11 @@ pk_status pk_table_append(pk_table *table, const void *key, size_t size, uint32_
   return pk_table_push(table, key, size);
 }
 
-static size_t cell_size(const pk_column *cells) {
+static size_t cell_size(const pk_cells *cells) {
   return cells->is_wide ? sizeof *cells->wide : sizeof *cells->narrow;
 }
 
-static pk_status reserve(pk_column *cells, size_t bytes) {
+static pk_status reserve(pk_cells *cells, size_t bytes) {
   return bytes <= cells->byte_capacity
              ? PK_OK
              : pk_array_grow(&cells->narrow, &cells->byte_capacity, bytes, 1);
@@ -39,9 +39,9 @@ static pk_status reserve(pk_column *cells, size_t bytes) {
 static pk_status make_cell(pk_table *table, pk_id row, size_t column) {
   PK_TRY(PK_RESERVE(table->columns, table->column_capacity, column + 1));
   while (table->column_count <= column) {
-    table->columns[table->column_count++] = (pk_column){0};
+    table->columns[table->column_count++] = (pk_cells){0};
   }
-  pk_column *cells = &table->columns[column];
+  pk_cells *cells = &table->columns[column];
   if (row >= cells->count) {
     size_t count = (size_t)row + CLEARED_AHEAD, size = cell_size(cells);
     PK_TRY(reserve(cells, count * size));
@@ -51,7 +51,7 @@ static pk_status make_cell(pk_table *table, pk_id row, size_t column) {
   return PK_OK;
 }
 
-static pk_status widen(pk_column *cells) {
+static pk_status widen(pk_cells *cells) {
   PK_TRY(reserve(cells, cells->count * sizeof *cells->wide));
   for (size_t i = cells->count; i-- > 0;) {
     int32_t cell;
@@ -64,7 +64,7 @@ static pk_status widen(pk_column *cells) {
 
 pk_status pk_table_add_slowly(pk_table *table, pk_id row, size_t column, pk_number amount) {
   PK_TRY(make_cell(table, row, column));
-  pk_column *cells = &table->columns[column];
+  pk_cells *cells = &table->columns[column];
   int32_t small;
   if (!cells->is_wide && !amount.is_real &&
       !__builtin_add_overflow(cells->narrow[row], amount.value.integer, &small)) {

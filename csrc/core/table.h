@@ -15,14 +15,14 @@ typedef struct {
   };
   size_t count, byte_capacity;
   bool is_wide, is_real;
-} pk_column;
+} pk_cells;
 
 /* Starts zeroed. Every key of one table has the same size, and no padding. */
 typedef struct {
   void *keys;
   size_t count, capacity, key_size;
   pk_index index;
-  pk_column *columns;
+  pk_cells *columns;
   size_t column_count, column_capacity;
 } pk_table;
 
@@ -56,7 +56,7 @@ static inline pk_number pk_table_get(const pk_table *table, pk_id row, size_t co
   if (column >= table->column_count || row >= table->columns[column].count) {
     return pk_integer(0);
   }
-  const pk_column *cells = &table->columns[column];
+  const pk_cells *cells = &table->columns[column];
   if (!cells->is_wide) {
     return pk_integer(cells->narrow[row]);
   }
@@ -64,7 +64,7 @@ static inline pk_number pk_table_get(const pk_table *table, pk_id row, size_t co
 }
 
 static inline pk_status pk_table_add(pk_table *table, pk_id row, size_t column, pk_number amount) {
-  pk_column *cells = column < table->column_count ? &table->columns[column] : NULL;
+  pk_cells *cells = column < table->column_count ? &table->columns[column] : NULL;
   if (cells != NULL && row < cells->count && !amount.is_real) {
     int64_t sum;
     if (!cells->is_wide) {

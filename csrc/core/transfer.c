@@ -41,7 +41,7 @@ static pk_status move_table(channel c, pk_table *table) {
     table->column_count = columns;
   }
   for (size_t i = 0; i < columns; i++) {
-    pk_column *cells = &table->columns[i];
+    pk_cells *cells = &table->columns[i];
     MOVE(c, cells->count);
     MOVE(c, cells->is_wide);
     MOVE(c, cells->is_real);

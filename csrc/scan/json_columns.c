@@ -1,21 +1,10 @@
 #include "scan/json_columns.h"
 
-#include <stdlib.h>
-
-static inline pk_status add_cell(pk_json_columns *c, size_t field, pk_number number) {
-  pk_cells *cells = &c->fields[field];
-  PK_TRY(cells->count < INT32_MAX ? PK_RESERVE(cells->items, cells->capacity, cells->count + 1)
-                                  : PK_TOO_LARGE);
-  cells->items[cells->count++] = (pk_cell){number.value, (uint32_t)c->row_count, number.is_real};
-  c->bytes += sizeof(pk_cell);
-  return PK_OK;
-}
-
-static inline pk_status add_text(pk_json_columns *c, size_t field, pk_text text, int places,
-                                 bool *fits) {
+static inline pk_status add_text(pk_column *column, pk_text text, int places, bool *fits) {
   pk_number number;
-  *fits = pk_json_read_number(text, places, &number);
-  return *fits ? add_cell(c, field, number) : PK_OK;
+  bool is_number = pk_json_read_number(text, places, &number);
+  *fits = is_number || pk_json_is_absent(text);
+  return *fits ? pk_column_add(column, is_number ? &number : NULL) : PK_OK;
 }
 
 static pk_json_cursor cursor_at(pk_text text) {
@@ -32,48 +21,90 @@ static pk_text find_member(pk_text object, const pk_json_key *key) {
   return (pk_text){0};
 }
 
-static pk_status add_list(pk_json_columns *c, size_t field, const pk_json_field *how, pk_text list,
-                          bool *fits) {
+static pk_status add_list(pk_column *column, const pk_json_field *how, pk_text list, bool *fits) {
+  if (pk_json_is_absent(list)) {
+    return PK_OK;
+  }
   pk_json_cursor cursor = cursor_at(list);
   *fits = list.bytes[0] == '[';
   for (pk_json_item item = {0}; *fits && pk_json_pass_item(&cursor, ']', &item);) {
     pk_text text = how->member.size > 0 ? find_member(item.value, &how->member) : item.value;
-    PK_TRY(add_text(c, field, text, how->places, fits));
+    PK_TRY(add_text(column, text, how->places, fits));
+    *fits &= !pk_json_is_absent(text);
   }
   return PK_OK;
 }
 
 pk_status pk_json_columns_add(pk_json_columns *columns, const pk_json_records *records,
                               pk_taken record, bool *fits) {
-  size_t row = columns->row_count;
-  PK_TRY(row < INT32_MAX ? PK_RESERVE(columns->numbers, columns->row_capacity, row + 1)
-                         : PK_TOO_LARGE);
-  columns->numbers[columns->row_count++] = record.number;
-  columns->bytes += sizeof(pk_cell); /* what it will take in the driver's list */
+  PK_TRY(pk_column_add_integer(&columns->kept, record.number));
   *fits = true;
   for (size_t i = 0; *fits && i < records->field_count; i++) {
     const pk_json_field *field = &records->fields[i];
     pk_text text = pk_range_text(record.bytes, record.values[i]);
-    if (pk_json_is_absent(text) || field->is_kept) {
-      continue;
-    }
+    pk_column *column = &columns->fields[i];
     if (field->is_list) {
-      PK_TRY(add_list(columns, i, field, text, fits));
-    } else {
-      PK_TRY(add_text(columns, i, text, field->places, fits));
+      size_t before = column->count;
+      PK_TRY(add_list(column, field, text, fits));
+      PK_TRY(pk_column_add_integer(&columns->lengths[i], (int64_t)(column->count - before)));
+    } else if (!field->is_kept) {
+      PK_TRY(add_text(column, text, field->places, fits));
     }
   }
   return PK_OK;
 }
 
-pk_status pk_json_columns_add_number(pk_json_columns *columns, pk_number number) {
-  return add_cell(columns, 0, number);
+/* Takes elements for as long as each is a comma and a plain number, with another comma after it. */
+static pk_status add_plain_numbers(pk_input *input, int places, pk_column *column) {
+  pk_text unread = pk_input_unread(input);
+  const char *at = unread.bytes, *end = at + unread.size;
+  while (end - at > 2 && *at == ',') {
+    const char *start = at + 1 + (at[1] == ' ');
+    pk_number number = pk_integer(0);
+    const char *after = places < 0 ? pk_read_number(start, end, &number)
+                                   : pk_read_fixed_point(start, end, places, &number.value.integer);
+    if (after == NULL || after == end || *after != ',' || !isfinite(pk_number_real(number))) {
+      break;
+    }
+    PK_TRY(pk_column_add(column, &number));
+    at = after;
+  }
+  pk_input_skip(input, (size_t)(at - unread.bytes));
+  return PK_OK;
+}
+
+pk_status pk_json_read_column(pk_json *json, pk_input *input, size_t depth, int places,
+                              pk_column *column, size_t most) {
+  while (column->count < most) {
+    pk_text text;
+    PK_TRY(pk_json_step(json, input, depth, &text));
+    if (!json->is_due) {
+      break;
+    }
+    PK_TRY(pk_json_take(json, input, &text));
+    bool fits = true;
+    PK_TRY(json->expected == NULL ? add_text(column, text, places, &fits) : PK_OK);
+    if (!fits) {
+      pk_input_step_back(input, text.size);
+      json->expected = "a number";
+    }
+    PK_TRY(json->expected == NULL ? add_plain_numbers(input, places, column) : PK_OK);
+  }
+  return PK_OK;
+}
+
+size_t pk_json_columns_bytes(const pk_json_columns *columns) {
+  size_t cells = columns->kept.count;
+  for (size_t i = 0; i < PK_JSON_MAX_FIELDS; i++) {
+    cells += columns->fields[i].count + columns->lengths[i].count;
+  }
+  return cells * sizeof(pk_value);
 }
 
 void pk_json_columns_free(pk_json_columns *columns) {
+  pk_column_free(&columns->kept);
   for (size_t i = 0; i < PK_JSON_MAX_FIELDS; i++) {
-    free(columns->fields[i].items);
+    pk_column_free(&columns->fields[i]);
+    pk_column_free(&columns->lengths[i]);
   }
-  free(columns->numbers);
-  *columns = (pk_json_columns){0};
 }

@@ -15,16 +15,37 @@ void pk_json_records_add_field(pk_json_records *records, pk_json_field field) {
   uint32_t bit = UINT32_C(1) << records->field_count;
   /* After an empty key comes its quote. */
   unsigned char initial = field.key.size > 0 ? (unsigned char)field.key.bytes[0] : '"';
-  records->fields_by_initial[initial] |= bit;
+  *(field.element != 0 ? &records->array_fields : &records->fields_by_initial[initial]) |= bit;
   records->kept_fields |= field.is_kept ? bit : 0;
   records->fields[records->field_count++] = field;
 }
 
-/* Passes a value and, if it is an object, notes where its fields are. */
+static void note_element(pk_json_records *r, int element, pk_range range) {
+  for (uint32_t fields = r->array_fields; fields != 0; fields &= fields - 1) {
+    int i = __builtin_ctz(fields);
+    r->values[i] = r->fields[i].element == element ? range : r->values[i];
+  }
+}
+
+static bool find_elements(pk_json_records *r, pk_json_cursor *cursor) {
+  const char *start = cursor->at;
+  int element = 0;
+  for (pk_json_item item = {0}; pk_json_pass_item(cursor, ']', &item);) {
+    note_element(r, ++element,
+                 (pk_range){(uint32_t)(item.value.bytes - start), (uint32_t)(cursor->at - start)});
+  }
+  note_element(r, PK_JSON_WHOLE, (pk_range){0, (uint32_t)(cursor->at - start)});
+  return cursor->expected == NULL;
+}
+
+/* Passes a value and, if it has fields, notes where its fields are. */
 static bool find_fields(void *context, pk_json_cursor *cursor) {
   pk_json_records *r = context;
   pk_range *values = memset(r->values, 0, r->field_count * sizeof(pk_range));
   const char *start = cursor->at;
+  if (cursor->at < cursor->end && *cursor->at == '[' && r->array_fields != 0) {
+    return find_elements(r, cursor);
+  }
   if (cursor->at == cursor->end || *cursor->at != '{') {
     return pk_json_pass(cursor);
   }
@@ -75,8 +96,9 @@ pk_status pk_json_records_take(pk_json_records *records, pk_json *json, pk_input
     return PK_OK;
   }
   records->kept.size = 0;
-  PK_TRY(text.bytes[0] == '{' ? join_kept_fields(records, text.bytes, records->values)
-                              : pk_buffer_add(&records->kept, text));
+  bool has_fields = text.bytes[0] == '{' || (text.bytes[0] == '[' && records->array_fields != 0);
+  PK_TRY(has_fields ? join_kept_fields(records, text.bytes, records->values)
+                    : pk_buffer_add(&records->kept, text));
   pk_text kept = pk_buffer_text(&records->kept, 0, records->kept.size);
   const pk_id *known = pk_memo_find(&records->numbers, kept, sizeof *known);
   PK_TRY(known == NULL ? add_number(records, kept) : PK_OK);

@@ -6,7 +6,7 @@
 #include "scan/json.h"
 #include "scan/memo.h"
 
-enum { PK_JSON_MAX_FIELDS = 24, PK_JSON_MAX_KEY = 64 };
+enum { PK_JSON_MAX_FIELDS = 24, PK_JSON_MAX_KEY = 64, PK_JSON_WHOLE = -1 };
 
 typedef struct {
   char bytes[PK_JSON_MAX_KEY];
@@ -18,15 +18,17 @@ typedef struct {
   bool is_kept; /* otherwise it is numbers */
   bool is_list; /* of numbers, or of objects whose `member` is one */
   pk_json_key member;
-  int places; /* for fixed point, unless negative */
+  int places;  /* for fixed point, unless negative */
+  int element; /* instead of a key: a place, from 1, in a record that is an array; or PK_JSON_WHOLE
+                */
 } pk_json_field;
 
 /* Starts zeroed. */
 typedef struct {
   pk_json_field fields[PK_JSON_MAX_FIELDS];
   size_t field_count;
-  uint32_t fields_by_initial[256], kept_fields; /* a bit for each */
-  pk_memo numbers;                              /* by the text of the kept fields */
+  uint32_t fields_by_initial[256], kept_fields, array_fields; /* a bit for each */
+  pk_memo numbers;                                            /* by the text of the kept fields */
   pk_id last_number;
   bool reuses_numbers; /* once the memo is full */
 
@@ -38,7 +40,7 @@ typedef struct {
 typedef struct {
   const char *bytes;
   const pk_range *values; /* by field */
-  pk_id number;     /* of its kept fields or, if it is no object, all of it; 0 after a fault */
+  pk_id number;     /* of its kept fields or, if it has no fields, all of it; 0 after a fault */
   pk_text new_text; /* that text, if its number is new */
 } pk_taken;
 

@@ -27,6 +27,8 @@
 ---@field base64 fun(bytes: string): string
 ---@field list fun(count: integer, value: any): any[]
 ---@field number_at fun(text: string, position: integer): number?
+---@field columns profkit.core.Columns
+---@field line_source fun(input: profkit.core.Input): { next: fun(self: any, read: function): profkit.Column, boolean }
 ---@field memo fun(): profkit.core.Memo
 ---@field now fun(): number
 ---@field inspect fun(path: string): ("file"|"directory"|"other")?, integer?, string?
@@ -51,6 +53,16 @@
 ---@field process_id fun(): integer
 ---@field nanoseconds fun(is_cpu: boolean?): integer
 local core = {}
+
+---@class profkit.core.Columns
+---@field class fun(limits: profkit.Limits): table, table
+---@field new fun(list: table, count: integer): profkit.Column?
+---@field range fun(count: integer): profkit.Column
+---@field swap_values fun(column: profkit.Column, values: table?): table?
+---@field combine fun(sign: string, a: profkit.Cells, b: profkit.Cells): profkit.Column
+---@field group fun(places: profkit.Column, count: integer, amounts: profkit.Cells): profkit.Column
+---@field filled_places fun(column: profkit.Column): profkit.Column
+---@field first_places fun(ids: profkit.Column, count: integer, most: integer): profkit.Column
 
 ---@class profkit.core.Settings
 ---@field mode string
@@ -140,7 +152,9 @@ local core = {}
 ---@field add_stack fun(self, frames: profkit.Frame|profkit.Frame[], cost: profkit.Cost, calls: integer?, line: integer?, file: string?, labels: integer?, time: number?, duration: number?)
 ---@field add_location fun(self, frame: profkit.Frame, line: integer?, file: string?): integer
 ---@field add_node fun(self, parent: integer?, frame: profkit.Frame): integer
----@field add_tree fun(self, frames: (profkit.Frame|false)[], parents: table<integer, integer|false>): integer[]?, integer?
+---@field add_tree fun(self, frames: profkit.Column, parents: profkit.Column, wanted: profkit.Column): profkit.Column?, integer?
+---@field add_stacks fun(self, frames: profkit.Column, depths: profkit.Column, is_leaf_first: boolean): profkit.Column
+---@field add_samples fun(self, parts: table, nanoseconds: number, no_stack: string)
 ---@field charge fun(self, node: integer, cost: profkit.Cost, calls: integer?, line: integer?, file: string?, labels: integer?, time: number?, duration: number?)
 ---@field measure fun(self, caller: profkit.Frame?, callee: profkit.Frame, total: profkit.Cost?, own: profkit.Cost?, calls: integer?, primitive: integer?, estimated: boolean?, labels: integer?)
 ---@field finish fun(self, shape: profkit.Shape, counted: boolean): true?, string?
@@ -151,7 +165,8 @@ local core = {}
 ---@field function_at fun(self, id: integer): string, string?, string?, integer?, integer?, integer?
 ---@field path fun(self, node: integer, records: table): table
 ---@field joiner fun(self, texts: string[], separator: string, leaf_first: boolean?, without_leaf: boolean?): fun(node: integer): string
----@field count_frames fun(self): integer, integer
+---@field field fun(self, name: string): profkit.Column
+---@field costs fun(self, metric: integer, whole: profkit.core.WholeCosts?): profkit.Column
 ---@field has_negative_costs fun(self, metric: integer): boolean
 ---@field has_fractions fun(self, metric: integer): boolean
 ---@field samples fun(self, metric: integer, order: string?, whole: profkit.core.WholeCosts?): fun(costs: number[]?): integer, integer, number, integer?, integer, integer, integer
@@ -169,13 +184,13 @@ local core = {}
 ---@field graph fun(self, metric: integer, with_arcs: boolean?, waits: boolean?): profkit.core.Graph
 ---@field copy_functions fun(self, builder: profkit.core.Store)
 ---@field rewrite fun(self, builder: profkit.core.Store, plan: table): boolean
----@field lines fun(self, metric: integer, records: table, wanted: table?, graph: profkit.core.Graph?, are_calls: boolean, limit: integer?): integer, integer, number, table, table, table, table, table, table, table, table
+---@field lines fun(self, metric: integer, wanted: table?, graph: profkit.core.Graph?, are_calls: boolean, limit: integer?): integer, number, ...
 ---@field has_lines fun(self): boolean, boolean
 ---@field location_at fun(self, id: integer): integer?, integer, string?
 ---@field node_at fun(self, node: integer): integer?, string?, integer
 ---@field duration fun(self): integer?
 ---@field is_all_timed fun(self): boolean
----@field events fun(self, metric: integer): fun(): integer?, integer, number, integer, boolean
+---@field events fun(self, metric: integer): ...
 ---@field timeline fun(self, metric: integer, edges: integer[], series: table, count: integer, kind: string): table<integer, number[]>, boolean
 ---@field pack_stacks fun(self, metrics: integer[], limit: number, lines: boolean, files: table, subset: boolean): table, table, table[], table, number
 ---@field pack_graph fun(self, graph: profkit.core.Graph, limit: number): table, table, number
@@ -192,6 +207,7 @@ local core = {}
 ---@field arcs_of fun(self, fn: integer, are_incoming: boolean?): integer[]
 ---@field arc_at fun(self, arc: integer): integer, integer, number?, number?, integer?, integer?, boolean, boolean
 ---@field rank fun(self, key: string, limit: integer?, least: number?): integer[], integer
+---@field columns fun(self, of_arcs: boolean): ...
 ---@field cycles fun(self): table[]
 ---@field unfold fun(self, builder: profkit.core.Store, least: number)
 
@@ -212,13 +228,13 @@ local core = {}
 ---@field enter fun(self, is_object: boolean, is_tree: boolean?): integer
 ---@field step fun(self, depth: integer): string?
 ---@field take fun(self): string?, number|false|nil
----@field numbers fun(self, depth: integer): boolean
+---@field numbers fun(self, depth: integer, places: integer?): boolean
 ---@field reset fun(self, reuses_numbers: boolean?)
----@field field fun(self, key: string, is_kept: boolean, is_list: boolean, member: string, places: integer?)
+---@field field fun(self, key: string, is_kept: boolean, is_list: boolean, member: string, places: integer?, element: integer?)
 ---@field record fun(self, depth: integer): integer?, string?, ...
----@field columns fun(self, depth: integer): integer?, boolean?, string?
----@field meanings fun(self, answers: any[]): any[]
----@field column fun(self, field: integer, form: "values"|"rows"|"by row"): table<integer, number>
+---@field columns fun(self, depth: integer, stops: table): integer?, boolean, integer, string?
+---@field renumber fun(self, number: integer)
+---@field column fun(self, field: integer): profkit.Column, profkit.Column
 ---@field last fun(self): integer, string?
 ---@field fault fun(self): string?, boolean
 
@@ -233,8 +249,7 @@ local core = {}
 
 ---@class profkit.core.Spans
 ---@field add_track fun(self): integer
----@field add fun(self, track: integer, fn: integer, start: integer, duration: integer?)
----@field mark fun(self, track: integer, fn: integer?, time: integer, is_end: boolean)
+---@field add fun(self, track: profkit.Cells, fn: profkit.Cells?, time: profkit.Cells, duration: profkit.Cells?, edge: profkit.Cells?)
 ---@field nest fun(self, track: integer, labels: integer?)
 ---@field faults fun(self): integer, integer, integer, number, integer
 

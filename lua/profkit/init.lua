@@ -3,15 +3,17 @@
 
 local Builder = require "profkit.model.builder"
 local Rows = require "profkit.output.rows"
+local columns = require "profkit.base.column"
 local load = require "profkit.read.load"
 local registries = require "profkit.registries"
 
--- These add methods to profiles and to rows.
+-- These add methods to builders, profiles and rows.
+require "profkit.model.bulk"
+require "profkit.model.columns"
 require "profkit.model.estimated_stacks"
 require "profkit.model.functions"
 require "profkit.model.graph_views"
 require "profkit.model.export"
-require "profkit.model.lines"
 require "profkit.model.pack"
 require "profkit.model.replace_text"
 require "profkit.model.reports"
@@ -31,6 +33,9 @@ local pk = {
   parse = load.text,
   open = load.open,
   builder = Builder.new,
+  column = columns.new,
+  ---A column of the numbers from 1 to a count.
+  range = columns.range,
   merge = require "profkit.read.merge",
   rows = Rows.new,
   identity = require "profkit.base.identity",

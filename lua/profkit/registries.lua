@@ -129,25 +129,4 @@ for kind, names in pairs(BUILT_IN) do
   registries.define(kind, names, check_clashes)
 end
 
----What the command need not load for some filters and reports. A user's may use anything.
----@param names { filters: string[], reports: string[] }
----@param options table? the report's: a need that is listed under an option's name depends on it
----@return { time?: true, lines?: true, metrics?: true }
-function registries.unneeded(names, options)
-  local unneeded = { time = true, lines = true, metrics = true }
-  for kind, list in pairs(names) do
-    for _, name in ipairs(list) do
-      local is_built_in = util.set(BUILT_IN[kind])[name]
-      local needs = is_built_in and (registries[kind][name].needs or {})
-        or { "time", "lines", "metrics" }
-      for key, need in pairs(needs) do
-        if math.type(key) or not options or options[key] then
-          unneeded[need] = nil
-        end
-      end
-    end
-  end
-  return unneeded
-end
-
 return registries

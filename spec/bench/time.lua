@@ -1,6 +1,5 @@
 --- What keeping time costs a load, and how long a range of a million samples takes.
 
-local Builder = require "profkit.model.builder"
 local helper = require "spec.support.helper"
 local measure = require "spec.bench.measure"
 local pk = require "profkit"
@@ -42,9 +41,9 @@ local dir <close> = helper.directory()
 local path, profiles, seconds = dir:file "million.perf", {}, {}
 write_samples(path)
 for _, keeps_time in ipairs { false, true } do
-  Builder.skipped = { time = not keeps_time or nil }
   seconds[keeps_time] = median_seconds(function()
-    profiles[keeps_time] = assert(pk.load(path))
+    profiles[keeps_time] =
+      assert(pk.load(path, { needs = { "lines", keeps_time and "time" or nil } }))
   end)
 end
 local timed = profiles[true]

@@ -91,7 +91,7 @@ local function answers(profile)
     said["caller " .. pair], said["callee " .. pair] = figures(arc), figures(arc)
   end
   for _, calls in ipairs { false, true } do
-    local lines = profile:line_lists { calls = calls }
+    local lines = profile:columns("lines", { calls = calls })
     for i = 1, lines.count do
       local callee = calls and key(lines.callee[i]) or ""
       if lines.file[i] and (lines.self[i] ~= 0 or lines.total[i] ~= 0) then

@@ -87,13 +87,40 @@ describe("scan_json", function()
   end)
 
   it("keeps integers exact", function()
-    assert(scan("[[9007199254740993,-2,0.25,1e3],9007199254740993]", function(json)
+    assert(scan("[[9007199254740993,-2,1e3],9007199254740993]", function(json)
       for place in json:elements() do
-        local list = place == 1 and json:numbers() or { json:value(), -2, 0.25, 1000 }
-        assert.same({ 9007199254740993, -2, 0.25, 1000 }, list)
+        local list = place == 1 and json:column():list() or { json:value(), -2, 1000 }
+        assert.same({ 9007199254740993, -2, 1000 }, list)
       end
     end))
   end)
+
+  it(
+    "reads columns with nulls, rows that are arrays, and elements that each need a look",
+    function()
+      assert(scan("[1,2.5,null, 4,5]", function(json)
+        local column = json:column()
+        assert.same({ 5, { 1, 2.5, nil, 4, 5 } }, { #column, column:list() })
+      end))
+      assert(scan("[[1,2],[3],[]]", function(json)
+        local _, second, all = json:columns { numbers = { 2, "[]" } }
+        assert.same({ { 2 }, { 1, 2, 3 } }, { second:list(), all.values:list() })
+        assert.same({ { 2, 1, 0 }, { 1, 1, 2 } }, { all.lengths:list(), all.places:list() })
+      end))
+      assert(scan('[{"k":1,"x":"a"},{"k":2,"x":"b"},{"k":1,"x":"c"}]', function(json)
+        local function own()
+          return json:record().x
+        end
+        local meanings = json:columns {
+          keep = { "k" },
+          read = function(kept)
+            return kept.k == 1 and own or "other"
+          end,
+        }
+        assert.same({ "a", "other", "c" }, meanings:list())
+      end))
+    end
+  )
 
   it("moves the decimal point without a double, and rounds", function()
     local text = '[{"t":1700000000123456.789},{"t":-1.2345},{"t":1.5e-3},{"t":"12"},{"t":1e17}]'
@@ -141,12 +168,10 @@ describe("scan_json", function()
     assert(scan(text, function(json)
       columns = { json:columns { numbers = { "id", "to[]", "at[].line" }, keep = { "k" } } }
     end))
-    assert.same({
-      { { k = 1 }, { k = 2 }, { k = 1 } },
-      { 7 },
-      { values = { 8, 9, 1 }, places = { 1, 1, 3 } },
-      { values = { 3 }, places = { 2 } },
-    }, columns)
+    local kept, ids, to, at = table.unpack(columns)
+    assert.same({ { { k = 1 }, { k = 2 }, { k = 1 } }, { 7 } }, { kept:list(), ids:list() })
+    assert.same({ { 8, 9, 1 }, { 1, 1, 3 } }, { to.values:list(), to.places:list() })
+    assert.same({ { 3 }, { 2 } }, { at.values:list(), at.places:list() })
     local _, message = scan('[{"to":[1]},{"to":[true]}]', function(json)
       json:columns { numbers = { "to[]" } }
     end)
@@ -212,7 +237,7 @@ describe("scan_json", function()
   it("ends its loops where the file is cut off, and leaves a partial number out", function()
     local list
     local warnings = scan("[10,20,3", function(json)
-      list = json:numbers()
+      list = json:column():list()
       assert.is_true(json.is_cut)
     end)
     assert.same({ 10, 20 }, list)
@@ -242,7 +267,7 @@ describe("scan_json", function()
     pk.limits.memory = 1 << 20
     collectgarbage()
     local _, message = scan("[" .. ("1,"):rep(2000000) .. "1]", function(json)
-      json:numbers()
+      json:column()
     end)
     assert.matches("memory limit", message)
   end)

@@ -12,7 +12,7 @@ local util = require "profkit.base.util"
 ---@field parse? fun(input: profkit.Input, options: table): profkit.Profile?, string? required
 
 ---@class profkit.Filter
----@field needs? ("time"|"lines"|"metrics")[] what a built-in one uses; the command loads no more
+---@field needs? profkit.Needs the command loads no more; without this, everything
 ---@field about? string
 ---@field argument? string what its argument is called, if it takes one
 ---@field options? table<string, profkit.Option>
@@ -20,7 +20,7 @@ local util = require "profkit.base.util"
 
 ---It needs `rows`, `run` or both. With both, `run` serves for text and Markdown.
 ---@class profkit.Report
----@field needs? table<integer|string, "time"|"lines"|"metrics"> what a built-in one uses; the command loads no more
+---@field needs? table<integer|string, string> as for a filter; one under an option's name counts only with that option
 ---@field about? string
 ---@field options? table<string, profkit.Option>
 ---@field outputs? string[] names of files that ask for it, such as "*.html"

@@ -1,11 +1,8 @@
 --- The command line, generated from the registries, so that a plugin's flags are like ours.
 
-local Builder = require "profkit.model.builder"
 local argparse = require "argparse"
 local declared = require "profkit.base.options"
 local pk = require "profkit"
-local registries = require "profkit.registries"
-local shareable = require "profkit.output.shareable"
 local user_modules = require "profkit.cli.user_modules"
 local util = require "profkit.base.util"
 
@@ -219,18 +216,24 @@ local function with_metric_advice(profile)
   return profile:with_warning(message:format(profile.metric, table.concat(others, " or ")))
 end
 
----From now on, profiles are built without the time and lines that neither the filters that were
----given nor the report will use. A script may use anything.
+---What the filters that were given and the report say that they need; nil if one does not say.
 ---@param report string|profkit.Report|nil
----@param values table? lets estimated stacks leave out the metrics that are not shown
-function CommandLine:skip_unneeded(report, values)
-  local filters = util.map(self.filters, function(step)
-    return step.name
-  end)
-  Builder.skipped = #scripts == 0
-      and registries.unneeded({ filters = filters, reports = { report } }, values)
-    or {}
-  Builder.skipped.metrics = values and #values.metric < 2 and Builder.skipped.metrics or nil
+---@param values table
+---@return profkit.Needs?
+function CommandLine:needs(report, values)
+  local entries, needs = { type(report) == "string" and pk.reports[report] or report }, {}
+  for _, step in ipairs(self.filters) do
+    table.insert(entries, pk.filters[step.name])
+  end
+  for _, entry in ipairs(entries) do
+    if not entry.needs then
+      return nil
+    end
+    for option, need in pairs(entry.needs) do
+      needs[#needs + 1] = (math.type(option) or values[option]) and need or nil
+    end
+  end
+  return needs
 end
 
 ---The profile after the filters that were given.
@@ -245,8 +248,7 @@ function CommandLine:filtered(profile, values, side)
       profile = profile[step.name](profile, step.argument or options, step.argument and options)
     end
   end
-  -- A comparison quotes its runs as it is made, before any report.
-  return with_metric_advice(side and shareable.profile(profile) or profile)
+  return with_metric_advice(profile)
 end
 
 return {

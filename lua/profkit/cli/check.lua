@@ -127,7 +127,7 @@ return function(words)
     console.warn { "--base is not used without --max-increase" }
   end
   destination.announce(nil, nil, values)
-  line:skip_unneeded()
+  values.needs = line:needs(nil, values)
   local paths = { base = values.max_increase and base or {}, new = new }
   local base_runs, runs = sides.load(line, paths, values)
   local passed, _, diff, outcome = pk.check {

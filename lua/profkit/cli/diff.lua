@@ -6,6 +6,7 @@ local output = require "profkit.cli.output"
 local pk = require "profkit"
 local reporting = require "profkit.output.reporting"
 local sides = require "profkit.cli.sides"
+local user_modules = require "profkit.cli.user_modules"
 local util = require "profkit.base.util"
 
 local USAGE = [[
@@ -43,6 +44,7 @@ end
 ---@param words string[]
 return function(words)
   arguments.load_plugins(words)
+  user_modules.register("reports", words[1])
   local line = sides.command_line("diff", USAGE, DESCRIPTION, {})
   local named = takes_diff(words[1]) and not pk.system.inspect(words[1]) and table.remove(words, 1)
   local flags = named and pk.reports[named].options or {}
@@ -76,7 +78,7 @@ return function(words)
   end
   options.report = report
   local target = destination.choose(report, values, "diff")
-  line:skip_unneeded(report ~= "top" and report or nil)
+  values.needs = line:needs(report, values)
   local base_runs, new_runs = sides.load(line, { base = base, new = new }, values, true)
   local diff, problem =
     pk.diff(base_runs, new_runs, { normalize = values.normalize, metric = sides.metric(values) })

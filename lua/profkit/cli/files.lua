@@ -36,6 +36,7 @@ local function load(path, values, progress)
   return pk.load(path, {
     parser = values.parser,
     metric = values.metric[1],
+    needs = values.needs,
     progress = progress,
     symbols = values.symbols,
     no_debug_info = values.no_debug_info,

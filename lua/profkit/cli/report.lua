@@ -139,7 +139,7 @@ return function(words)
   reporting.prepare(name, options) -- a wrong option should not have to wait for a long load
   options.report = name
   local target = destination.choose(name, values)
-  line:skip_unneeded(name, values)
+  values.needs = line:needs(name, values)
   output(line:filtered(files.merged(values), values), target, options)
   destination.show(target, values)
 end

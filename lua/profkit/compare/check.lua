@@ -22,10 +22,10 @@ local OPTIONS = {
 ---@param run profkit.Profile
 ---@return boolean
 local function has_cost(run)
-  local is_exact = run.metrics[run._index].kind == "exact"
-  for _, metric in ipairs(run.metrics) do
-    local view = (is_exact or metric.name == run.metric) and run:use(metric.name)
-    if view and (view.total ~= 0 or view:has_negative_costs()) then
+  local own = run.metrics[run._index]
+  for _, metric in ipairs(util.joined({ own }, own.kind == "exact" and run.metrics or {})) do
+    local view = run:use(metric.name)
+    if view.total ~= 0 or view:has_negative_costs() then
       return true
     end
   end

@@ -277,7 +277,7 @@ end
 ---@param new profkit.Profile
 ---@return boolean
 local function are_parts_of_one(base, new)
-  return base.source == new.source
+  return table.concat(base.sources, "\n") == table.concat(new.sources, "\n")
     and #base.filters > 0
     and #new.filters > 0
     and table.concat(base.filters, "\n") ~= table.concat(new.filters, "\n")

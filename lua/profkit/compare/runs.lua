@@ -3,6 +3,7 @@
 local Builder = require "profkit.model.builder"
 local Profile = require "profkit.model.profile"
 local metrics = require "profkit.model.metrics"
+local shareable = require "profkit.output.shareable"
 local text = require "profkit.base.text"
 local units = require "profkit.base.units"
 local util = require "profkit.base.util"
@@ -20,7 +21,7 @@ function runs.listed(side, name)
       util.raise("%s must be a profile, or a list of one or more", name)
     end
   end
-  return list
+  return util.map(list, shareable.profile) -- a comparison quotes its runs before any report
 end
 
 ---A run that shows the same metric as `reference`, and what turns its unit into the reference's.

@@ -149,7 +149,7 @@ local function slow_outliers(diff)
         diff.runs.new,
         name and ", in " .. name or "",
         layout.word("slower", diff.unit),
-        slow[1].source or "new run " .. slow[1].run
+        slow[1].source or ("new run " .. slow[1].run)
       ),
     }
   end

@@ -3,6 +3,7 @@
 ---@type profkit.Filter
 return {
   about = "keep the stacks through these functions",
+  needs = {},
   argument = "SELECTOR",
   apply = function(profile, wanted)
     return profile:rewrite { path = { { frame = wanted } } }

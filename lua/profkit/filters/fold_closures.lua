@@ -50,6 +50,7 @@ end
 ---@type profkit.Filter
 return {
   about = "merge blocks and closures into the function that encloses them",
+  needs = {},
   apply = function(profile)
     local find, outermost = finder(profile), {}
 

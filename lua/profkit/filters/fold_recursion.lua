@@ -3,6 +3,7 @@
 ---@type profkit.Filter
 return {
   about = "fold direct and indirect recursion into a function's first frame",
+  needs = {},
   apply = function(profile)
     return profile:rewrite { fold_recursion = true }
   end,

@@ -3,6 +3,7 @@
 ---@type profkit.Filter
 return {
   about = "keep the stacks through these functions, and start them there",
+  needs = {},
   argument = "SELECTOR",
   apply = function(profile, wanted)
     return profile:rewrite { from = wanted }

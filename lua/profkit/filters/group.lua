@@ -20,6 +20,7 @@ local GROUPS = {
 ---@type profkit.Filter
 return {
   about = "replace each function by its file, directory or module",
+  needs = {},
   argument = "BY",
   apply = function(profile, by)
     local rename = type(by) == "function" and by or GROUPS[by]

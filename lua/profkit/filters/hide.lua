@@ -3,6 +3,7 @@
 ---@type profkit.Filter
 return {
   about = "remove these frames, and charge their cost to the caller",
+  needs = {},
   argument = "SELECTOR",
   apply = function(profile, wanted)
     return profile:rewrite { hide = wanted }

@@ -3,6 +3,7 @@
 ---@type profkit.Filter
 return {
   about = "drop the stacks through these functions",
+  needs = {},
   argument = "SELECTOR",
   apply = function(profile, wanted)
     return profile:rewrite { path = { { frame = wanted } }, negate = true }

@@ -110,6 +110,7 @@ end
 ---@type profkit.Filter
 return {
   about = "give functions their files from a ctags file",
+  needs = {},
   argument = "TAGS",
   options = {
     ignore_suffixes = { about = "with --locate: look up f.isra.0, f.part.1 and f.cold as f" },

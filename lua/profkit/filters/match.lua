@@ -22,6 +22,7 @@ end
 ---@type profkit.Filter
 return {
   about = "keep the stacks that contain a path, root first: steps between ; are a selector, * (any frame), ... (any run of frames) or ...!SELECTOR (a run without such a frame)",
+  needs = {},
   argument = "PATH",
   apply = function(profile, path)
     local steps = {}

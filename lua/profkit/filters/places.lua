@@ -6,6 +6,7 @@ local pk = require "profkit"
 ---@type profkit.Filter
 return {
   about = "move positions such as f (app.py:12), and the marks of JITs, out of names",
+  needs = {},
   apply = function(profile)
     local frames, functions = {}, {}
     for _, row in ipairs(profile:functions { sort = "name" }) do

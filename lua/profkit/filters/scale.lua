@@ -5,6 +5,7 @@ local pk = require "profkit"
 ---@type profkit.Filter
 return {
   about = "multiply every cost",
+  needs = {},
   argument = "FACTOR",
   apply = function(profile, factor)
     local number = tonumber(factor)

@@ -5,6 +5,7 @@ local pk = require "profkit"
 ---@type profkit.Filter
 return {
   about = "drop parameters, template arguments, hashes and packages from names",
+  needs = {},
   apply = function(profile)
     local first = {}
     return profile:rewrite {

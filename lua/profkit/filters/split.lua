@@ -5,6 +5,7 @@ local pk = require "profkit"
 ---@type profkit.Filter
 return {
   about = "make the value of a label, such as thread, the root frame",
+  needs = {},
   argument = "KEY",
   apply = function(profile, key)
     if profile.shape == "flat" then

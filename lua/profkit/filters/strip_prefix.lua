@@ -6,6 +6,7 @@ local pk = require "profkit"
 ---@type profkit.Filter
 return {
   about = "remove a directory from the start of source paths",
+  needs = {},
   argument = "DIRECTORY",
   apply = function(profile, prefix)
     local root, found = tostring(prefix):match "^(.*[^/\\])" or "", false

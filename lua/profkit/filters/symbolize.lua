@@ -8,6 +8,7 @@ local AMBIGUOUS = "some addresses stay unnamed, as they mean different things in
 ---@type profkit.Filter
 return {
   about = "name addresses, with their files, lines and inlined calls",
+  needs = {},
   options = {
     symbols = {
       argument = "DIR",

@@ -105,6 +105,7 @@ end
 ---@type profkit.Filter
 return {
   about = "keep the cost with this label: thread=main, thread~^pool (a Lua pattern), or several joined by || and &&; the report labels lists them",
+  needs = {},
   argument = "KEY=VALUE",
   apply = function(profile, wanted)
     local condition, found = condition_of(profile, wanted), false

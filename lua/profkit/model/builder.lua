@@ -20,6 +20,8 @@ local util = require "profkit.base.util"
 ---@field waits? boolean totals include waiting, which is nobody's self cost, so may pass the whole
 ---@field base_label? string costs with this label are a base that was subtracted; percentages are of them
 
+---@alias profkit.Needs ("time"|"lines")[] what will be asked of a profile, beyond its costs and stacks
+
 ---@alias profkit.Cost number|table<integer, number> the first metric's, or one per metric
 ---@alias profkit.Frame string|integer a function's name, or a handle from `fn` or `at`
 
@@ -40,6 +42,7 @@ local util = require "profkit.base.util"
 ---@field store profkit.core.Store for profkit's own scanners and recorder
 ---@field private addresses? profkit.Addresses
 ---@field private warnings string[]
+---@field private lengths table<profkit.Metric, { sum: number, count: integer }> of the samples that set a period
 ---@field private notes string[]
 ---@field private cut_off? profkit.Cut
 ---@field snapshots profkit.Snapshot[]
@@ -57,13 +60,9 @@ local SHAPES = util.set { "stacks", "graph", "flat" }
 local MAX_WARNINGS = 20
 local NONE = {}
 
----What the command has found that it will not use.
----@type { time?: true, lines?: true, metrics?: true } # `metrics`: all but the current one
-Builder.skipped = {}
-
 -- stylua: ignore
 local KNOWN = {
-  builder = util.set { "metrics", "shape", "counted" },
+  builder = util.set { "metrics", "shape", "counted", "needs" },
   metric = util.set { "name", "unit", "kind", "period", "interval", "waits", "base_label" },
   -- A row of figures may stand for its function.
   fn = util.set {
@@ -102,26 +101,23 @@ end
 Builder.NO_STACK = "(no stack)"
 
 ---Unless `shape` is given, it follows from what is added. `counted` says that stacks have call
----counts even if none is added.
----@param options { metrics?: profkit.Metric[], shape?: profkit.Shape, counted?: boolean }?
+---counts even if none is added. With `needs`, it keeps no time or lines that are not listed.
+---@param options { metrics?: profkit.Metric[], shape?: profkit.Shape, counted?: boolean, needs?: profkit.Needs }?
 ---@return profkit.Builder
 function Builder.new(options)
   options = declared.table("builder", options)
   if options.shape and not SHAPES[options.shape] then
     util.raise("a shape is stacks, graph or flat, not %s", text.quote(options.shape))
   end
+  local keeps = util.set(options.needs or { "time", "lines" })
   local builder = setmetatable({
-    store = core.builder(
-      limits.memory,
-      limits.time_log,
-      Builder.skipped.lines,
-      Builder.skipped.time
-    ),
-    keeps_time = not Builder.skipped.time,
-    keeps_lines = not Builder.skipped.lines,
+    store = core.builder(limits.memory, limits.time_log, not keeps.lines, not keeps.time),
+    keeps_time = keeps.time or false,
+    keeps_lines = keeps.lines or false,
     metrics = {},
     warnings = {},
     notes = {},
+    lengths = {},
     snapshots = {},
     checked = {},
     shape = options.shape,
@@ -278,18 +274,6 @@ function Builder:node(parent, frame)
   return self.store:add_node(parent, frame)
 end
 
----Does the work of `node` for a whole tree, listed in any order: entry i is `frames[i]`, called by
----entry `parents[i]` if there is one. An entry whose frame is false shares its parent's path, or
----has 0 for none. If the links go round in a circle, this gives nil and an entry on it.
----@param frames (profkit.Frame|false)[]
----@param parents table<integer, integer|false>
----@return integer[]? nodes
----@return integer? entry
-function Builder:tree(frames, parents)
-  self:take_shape "stacks"
-  return self.store:add_tree(frames, parents)
-end
-
 ---Adds cost to a call path from `node`.
 ---@param node integer
 ---@param cost profkit.Cost
@@ -438,6 +422,7 @@ function Builder:finish(options)
     estimated = options.estimated or options.self_estimated or false,
     self_estimated = options.self_estimated or false,
     cut = self.cut_off,
+    _lacks_time = not self.keeps_time or nil,
     _snapshots = self.snapshots[1] and self.snapshots,
     _addresses = self.addresses,
     metrics = self.metrics,

@@ -1,132 +1,193 @@
---- How the rows of a profile's own questions are laid out.
+--- Profile:columns: one part of a profile as columns, for a report that looks at all of it.
 
-local units = require "profkit.base.units"
+local columns = require "profkit.base.column"
+local resolve = require("profkit.base.options").resolve
+local selector = require "profkit.base.selector"
 local util = require "profkit.base.util"
 
-local columns = {}
+---@class profkit.Profile
+local Profile = require("profkit.model.profile").methods
 
----@param row table
----@return string?
-local function calls_text(row)
-  local recursive = row.primitive_calls and row.primitive_calls ~= row.calls
-  return row.calls
-    and units.count(row.calls) .. (recursive and "/" .. units.count(row.primitive_calls) or "")
-end
+---Columns by name, which are all `count` long.
+---@alias profkit.Columns table<string, any>
 
----@param row table
----@return string?
-local function place_text(row)
-  return row.file and row.file .. (row.line and ":" .. row.line or "") or row.module
-end
+local MARK = { true }
 
----A total counts recursion once, so it is spread over the outermost calls, as in pstats.
----@param figure "self"|"total"
----@param shown boolean
----@return profkit.Column
-local function per_call(figure, shown)
-  return {
-    field = figure .. "_per_call",
-    title = figure .. "/call",
-    kind = "cost",
-    only = not shown and "sorting" or nil,
-    estimated = figure == "self" and "self_estimated" or "estimated",
-    value = function(row)
-      local calls = figure == "total" and row.primitive_calls or row.calls
-      return row[figure] and calls and calls > 0 and row[figure] / calls or nil
-    end,
-  }
-end
-
----@param profile profkit.Profile
+---Makes the ids in a column stand for what its name says that they are.
+---@param data profkit.Data
 ---@param name string
----@param figure "self"|"total"
+---@param column profkit.Column
 ---@return profkit.Column
-local function of_metric(profile, name, figure)
-  local view, mark = profile:use(name), figure == "self" and "self_estimated" or "estimated"
-  return {
-    field = name .. "." .. figure,
-    title = name .. " " .. figure,
-    kind = "cost",
-    unit = view.unit,
-    base = view.percent_base,
-    share = true,
-    inclusive = figure == "total",
-    value = function(row)
-      return row.metrics[name][figure]
-    end,
-    estimated = function(row)
-      return row.metrics[name][mark]
-    end,
-  }
+local function named(data, name, column)
+  if name == "fn" or name == "caller" or name == "callee" then
+    return columns.naming(column, data:records())
+  elseif name == "file" then
+    return columns.naming(column, data:strings())
+  elseif name == "labels" then
+    return columns.naming(column, data:label_sets())
+  elseif name == "estimated" or name == "self_estimated" or name == "merged" then
+    return columns.naming(column, MARK)
+  end
+  return column
 end
 
----@param profile profkit.Profile
----@param metrics string[]?
----@param sort string
----@return profkit.Column[]
-function columns.of_functions(profile, metrics, sort)
-  local only = metrics and "sorting" or nil
-  local list = {
-    { field = "self", kind = "cost", share = true, estimated = "self_estimated", only = only },
-    {
-      field = "total",
-      kind = "cost",
-      share = true,
-      estimated = "estimated",
-      inclusive = true,
-      only = only,
-    },
-  }
-  for _, name in ipairs(metrics or {}) do
-    list[#list + 1] = of_metric(profile, name, "self")
-    list[#list + 1] = of_metric(profile, name, "total")
+---@param data profkit.Data
+---@param names (string|false)[]
+---@param ... profkit.Column one for each name
+---@return profkit.Columns
+local function by_name(data, names, ...)
+  local result = { count = #(...) }
+  for i, column in ipairs { ... } do
+    if names[i] then
+      result[names[i]] = named(data, names[i] --[[@as string]], column)
+    end
   end
-  return util.joined(list, {
-    { field = "calls", kind = "count", text = calls_text },
-    { field = "primitive_calls", kind = "count", only = "data" },
-    per_call("self", sort == "self_per_call"),
-    per_call("total", sort == "total_per_call"),
-    { field = "name", title = "function", kind = "name" },
-    { field = "file", title = "where", kind = "path", text = place_text },
-    { field = "line", kind = "number", only = "data" },
-    { field = "module", only = "data" },
-    { field = "estimated", only = "data" },
+  return result
+end
+
+---A table in which each column is made when it is first read.
+---@param count integer
+---@param names string[]
+---@param make fun(name: string): any
+---@return profkit.Columns
+local function on_demand(count, names, make)
+  local is_name = util.set(names)
+  return setmetatable({ count = count }, {
+    __index = function(result, name)
+      rawset(result, name, is_name[name] and make(name) or nil)
+      return rawget(result, name)
+    end,
+    __pairs = function(result)
+      for _, name in ipairs(names) do
+        local _ = result[name]
+      end
+      return next, result
+    end,
   })
 end
 
----@param profile profkit.Profile
----@param metrics string[]?
----@param sort string
----@param question "callers"|"callees"
----@return profkit.Column[]
-function columns.of_calls(profile, metrics, sort, question)
-  local list = columns.of_functions(profile, metrics, sort)
-  for i, column in ipairs(list) do
-    if column.field == "name" then
-      column.title = question:sub(1, -2)
-      table.insert(list, i + 1, { field = "of", kind = "name" })
-      break
-    end
+---@param result profkit.Columns
+---@param name string
+---@param is_estimate boolean
+local function mark_all(result, name, is_estimate)
+  if is_estimate then
+    result[name] = columns.new(MARK):spread(columns.new { result.count })
   end
-  return list
 end
 
----@return profkit.Column[]
-function columns.of_cycles()
-  local function names(row)
-    return table.concat(
-      util.map(row.functions, function(fn)
-        return fn.name
-      end),
-      ", "
+local FIGURES = { "self", "total", "calls", "primitive_calls", "estimated", "self_estimated" }
+
+---@type table<string, fun(profile: profkit.Profile, options: table): profkit.Columns>
+local PARTS = {}
+
+function PARTS.functions(profile)
+  local graph = profile._data:graph(profile._index)
+  local ids = columns.new((graph:rank "self"))
+  local ranked = util.map({ graph:columns(false) }, function(column)
+    local by_id <close> = column
+    return by_id:gather(ids)
+  end)
+  local result = by_name(profile._data, util.joined({ false, "fn" }, FIGURES), table.unpack(ranked))
+  mark_all(result, "estimated", profile.estimated)
+  mark_all(result, "self_estimated", profile.self_estimated)
+  return result
+end
+
+function PARTS.arcs(profile)
+  local graph, _ <close> = profile._data:temporary_graph(profile._index)
+  local result =
+    by_name(profile._data, util.joined({ "caller", "callee" }, FIGURES), graph:columns(true))
+  mark_all(result, "estimated", profile.estimated)
+  mark_all(result, "self_estimated", profile.estimated)
+  return result
+end
+
+function PARTS.nodes(profile)
+  local data = profile._data
+  local _, count = data.store:sizes()
+  return on_demand(count, { "parent", "fn", "line", "file", "depth" }, function(name)
+    return named(data, name, data.store:field("nodes." .. name))
+  end)
+end
+
+function PARTS.samples(profile, options)
+  local data = profile._data
+  local function costs(metric)
+    local view = profile:use(metric)
+    return data.store:costs(view._index, options.whole and view:_whole_costs(data.store) or nil)
+  end
+  local _, _, count = data.store:sizes()
+  local names = { "node", "fn", "cost", "costs", "line", "file", "labels", "calls" }
+  return on_demand(count, names, function(name)
+    if name == "cost" then
+      return costs(profile.metric)
+    elseif name == "costs" then
+      return options.metrics and util.map(options.metrics, costs)
+    end
+    return named(data, name, data.store:field("samples." .. name))
+  end)
+end
+
+function PARTS.events(profile, options)
+  local data, names = profile._data, { "time", "duration", "cost", "sample", "merged" }
+  return by_name(data, names, data.store:events(options.calls and 0 or profile._index))
+end
+
+function PARTS.lines(profile, options)
+  local data = profile._data
+  local wanted = options.of ~= nil and selector.pick(options.of, data:used()) or nil
+  local needs_graph = profile.shape == "graph" and select(2, profile:has_lines())
+  local graph = needs_graph and data:graph(profile._index, true) or nil
+  local limit = math.min(options.limit or 0, 0x7fffffff)
+  local function listed(all, without_line, ...)
+    local names = { "fn", "file", "line", "callee", "self", "total", "calls", "estimated" }
+    return util.merged(
+      by_name(data, names, ...),
+      { count_without_limit = all, without_line = without_line }
     )
   end
-  return {
-    { field = "self", kind = "cost", share = true },
-    { field = "total", kind = "cost", share = true, estimated = "estimated", inclusive = true },
-    { field = "size", kind = "count" },
-    { field = "functions", kind = "name", value = names },
-  }
+  local result = listed(data.store:lines(profile._index, wanted, graph, options.calls, limit))
+  mark_all(result, "estimated", profile.estimated or profile.self_estimated)
+  return result
 end
 
-return columns
+local OPTIONS = {
+  of = {},
+  calls = false,
+  limit = { type = "integer" },
+  lines = false,
+  whole = false,
+  metrics = { many = true },
+}
+
+---@class profkit.ColumnOptions
+---@field lines? boolean nodes and samples differ if their calls were made from different lines
+---@field metrics? string[] samples have `costs`, a column for each
+---@field whole? boolean costs of samples are whole numbers, in the unit that `whole_unit` gives
+---@field of? profkit.Selector only the lines of these functions
+---@field calls? boolean the calls that were made from the lines, or the events that count calls
+---@field limit? integer only the hottest lines
+
+---One part of the profile as a table of columns, with their length in `count`. Nodes, samples and
+---events refer to each other by place, if they were asked for with the same options.
+---@param part "functions"|"arcs"|"nodes"|"samples"|"events"|"lines"
+---@param options profkit.ColumnOptions?
+---@return profkit.Columns
+function Profile:columns(part, options)
+  if not PARTS[part] then
+    util.raise("columns takes one of: %s", table.concat(util.sorted_keys(PARTS), ", "))
+  end
+  options = resolve("columns", OPTIONS, options)
+  local profile = options.metrics and self:_with_all_metrics() or self
+  if not options.lines and (part == "nodes" or part == "samples" or part == "events") then
+    profile = profile:_with { _data = profile._data:without_call_lines(part == "events") }
+  end
+  return PARTS[part](profile, options)
+end
+
+---Whether some self cost has a line, and whether some call has.
+---@return boolean
+---@return boolean
+function Profile:has_lines()
+  return self._data.store:has_lines()
+end

@@ -13,11 +13,19 @@ local limits = require "profkit.base.limits"
 ---@field module? string
 ---@field parent? profkit.Function the function that a closure was written in, where known
 
+---A graph's stacks are estimated for each metric alone, and so is all that is made from them. Each
+---member has the costs of one metric, and is worked out when it is first asked for.
+---@class profkit.Family
+---@field [integer] profkit.Data by metric
+---@field make fun(metric: integer): profkit.Data
+---@field all? profkit.Data
+
 ---@class profkit.Data
 ---@field store profkit.core.Store
----@field stacks table<number|string, profkit.Data> a graph's estimated stacks, by threshold and metric
+---@field stacks table<number, profkit.Data> a graph's estimated stacks, by threshold
+---@field private family? profkit.Family
 ---@field private metrics profkit.Metric[]
----@field private is_stacks boolean
+---@field private shape? profkit.Shape
 ---@field private is_counted boolean
 ---@field private merged? profkit.Data
 ---@field private totals number[]
@@ -26,6 +34,8 @@ local limits = require "profkit.base.limits"
 ---@field private has_arcs boolean[]
 ---@field private all? profkit.Function[]
 ---@field private in_use? (profkit.Function|false)[]
+---@field private texts? table<integer, string>
+---@field private has_log? boolean the merged data kept the times
 ---@field private sets? table<integer, table<string, string>>
 local Data = {}
 Data.__index = Data
@@ -37,7 +47,7 @@ function Data.new(store, about)
   return setmetatable({
     store = store,
     metrics = about.metrics,
-    is_stacks = about.shape == "stacks",
+    shape = about.shape,
     is_counted = about.counted or false,
     totals = {},
     bases = {},
@@ -45,6 +55,58 @@ function Data.new(store, about)
     has_arcs = {},
     stacks = {},
   }, Data)
+end
+
+---Says that this has the costs of one metric only, and how to work out those of another.
+---@param metric integer
+---@param make fun(metric: integer): profkit.Data
+---@return profkit.Data self
+function Data:for_one_metric(metric, make)
+  self.family = #self.metrics > 1 and { [metric] = self, make = make } or nil
+  return self
+end
+
+---@return boolean
+function Data:is_for_one_metric()
+  return self.family ~= nil
+end
+
+---The data that has the costs of a metric.
+---@param metric integer
+---@return profkit.Data
+function Data:of_metric(metric)
+  local family = self.family
+  if family and not family[metric] then
+    family[metric] = family.make(metric)
+    family[metric].family = family
+  end
+  return family and family[metric] or self
+end
+
+---The data with the costs of every metric in one store.
+---@return profkit.Data
+function Data:of_all_metrics()
+  local family = self.family
+  if family and not family.all then
+    local store = self:new_store()
+    self:of_metric(1).store:copy_functions(store)
+    for metric = 1, #self.metrics do
+      self:of_metric(metric).store:rewrite(store, {})
+    end
+    assert(store:finish(self.shape, self.is_counted))
+    family.all = Data.new(store, { metrics = self.metrics, shape = self.shape })
+  end
+  return family and family.all or self
+end
+
+---@private
+---@return profkit.core.Store
+function Data:new_store()
+  local store = core.builder(limits.memory, limits.time_log)
+  for _ in ipairs(self.metrics) do
+    store:add_metric()
+  end
+  return store
 end
 
 ---@param metric integer
@@ -135,20 +197,34 @@ end
 
 ---The same data with one node for each path of functions, whatever lines their calls were made from.
 ---It shares the records, and is for questions about stacks alone.
+---@param keeps_time boolean?
 ---@return profkit.Data
-function Data:without_call_lines()
-  if not self.merged and self.is_stacks and self.store:location_at(1) then
-    local store = core.builder(limits.memory)
-    for _ in ipairs(self.metrics) do
-      store:add_metric()
-    end
+function Data:without_call_lines(keeps_time)
+  local is_wanted = not self.merged or keeps_time and not self.has_log
+  if is_wanted and self.shape == "stacks" and self.store:location_at(1) then
+    local store = self:new_store()
     self.store:copy_functions(store)
-    self.store:rewrite(store, { merge_call_lines = true })
+    self.store:rewrite(store, { merge_call_lines = true, keep_time = keeps_time })
+    self.has_log = keeps_time
     assert(store:finish("stacks", self.is_counted))
     self.merged = Data.new(store, { metrics = self.metrics })
     self.merged.all = self:records()
   end
   return self.merged or self
+end
+
+---The store's strings by id, each fetched when it is first read.
+---@return table<integer, string>
+function Data:strings()
+  local store = self.store
+  self.texts = self.texts
+    or setmetatable({}, {
+      __index = function(texts, id)
+        texts[id] = store:string_at(id)
+        return rawget(texts, id)
+      end,
+    })
+  return self.texts
 end
 
 ---The label sets in use, by id.

@@ -23,20 +23,14 @@ local MOST_NAMED = 3
 ---@param profile profkit.Profile
 ---@param parts fun(): profkit.Data? iterates over graphs that add up to the profile
 ---@param threshold number
----@param one_metric boolean? only the current one gets costs
----@return profkit.Data # whose functions have the same ids as the profile's
-local function unfold(profile, parts, threshold, one_metric)
+---@return profkit.Data # with the current metric's costs, and the same ids of functions as the profile
+local function unfold(profile, parts, threshold)
   local builder <close> = Builder.new { metrics = profile.metrics, shape = "stacks" }
   profile._data.store:copy_functions(builder.store)
-  local first, last = 1, #builder.metrics
-  if one_metric and profile.total ~= 0 then
-    first, last = profile._index, profile._index
-  end
+  local least = math.abs(profile.total * (threshold / 100))
   for part in parts do
-    for metric = first, last do
-      local least = math.abs(profile._data:total(metric) * (threshold / 100))
-      part:graph(metric, true):unfold(builder.store, least > 0 and least or math.huge)
-    end
+    local graph, _ <close> = part:temporary_graph(profile._index)
+    graph:unfold(builder.store, least > 0 and least or math.huge)
   end
   return assert(builder:finish())._data
 end
@@ -112,20 +106,19 @@ end
 ---a function calls one with other labels that loses the call, and the whole graph does better.
 ---@param profile profkit.Profile
 ---@param threshold number
----@param one_metric boolean?
 ---@return profkit.Data
-local function estimate(profile, threshold, one_metric)
+local function estimate(profile, threshold)
   local data = profile._data
   if #data.store:label_sets() < 2 or profile.shape == "flat" then
-    return unfold(profile, whole(profile), threshold, one_metric)
+    return unfold(profile, whole(profile), threshold)
   end
-  local judged = one_metric and profile._index or 1
-  local apart = unfold(profile, each_label_set(profile), threshold, one_metric)
+  local judged = profile._index
+  local apart = unfold(profile, each_label_set(profile), threshold)
   local _, gaps_apart = find_misfits(data, apart, judged, LABEL_TOLERANCE)
   if gaps_apart == 0 then
     return apart
   end
-  local together = unfold(profile, whole(profile), threshold, one_metric)
+  local together = unfold(profile, whole(profile), threshold)
   local _, gaps_together = find_misfits(data, together, judged, LABEL_TOLERANCE)
   return gaps_together < gaps_apart * 0.9 and together or apart
 end
@@ -161,19 +154,25 @@ end
 
 ---@param threshold number?
 ---@param is_of_interest? fun(fn: profkit.Function): any
----@param one_metric boolean? the stacks are wanted for the current metric only
 ---@return profkit.Profile
-function Profile:_as_stacks(threshold, is_of_interest, one_metric)
+function Profile:_as_stacks(threshold, is_of_interest)
   if self.shape == "stacks" then
     return self
   end
   threshold = threshold or DEFAULT_THRESHOLD
   local cache = self._data.stacks
-  local key = one_metric and #self.metrics > 1 and self._index .. " " .. threshold or threshold
-  cache[key] = cache[key] or estimate(self, threshold, one_metric or Builder.skipped.metrics)
-  local stacks =
-    self:_with { _data = cache[key], shape = "stacks", estimated = self.shape == "graph" }
-  local warning = misfit_warning(self, cache[key], is_of_interest)
+  local function estimate_for(metric)
+    return estimate(self:_with { _index = metric }, threshold)
+  end
+  cache[threshold] = cache[threshold]
+    or estimate_for(self._index):for_one_metric(self._index, estimate_for)
+  local stacks = self:_with {
+    _data = cache[threshold],
+    _unfiltered = self:_unfiltered_totals(1),
+    shape = "stacks",
+    estimated = self.shape == "graph",
+  }
+  local warning = misfit_warning(self, stacks._data, is_of_interest)
   if warning and self._warn then
     self._warn(warning)
   end

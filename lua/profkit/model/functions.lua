@@ -2,7 +2,7 @@
 
 local Graph = require "profkit.model.graph"
 local Rows = require "profkit.output.rows"
-local columns = require "profkit.model.columns"
+local headings = require "profkit.model.headings"
 local resolve = require("profkit.base.options").resolve
 local selector = require "profkit.base.selector"
 local util = require "profkit.base.util"
@@ -30,7 +30,7 @@ function Profile:functions(options)
   end
   return Rows.new(list, {
     profile = self,
-    columns = columns.of_functions(self, metrics, sort),
+    columns = headings.of_functions(self, metrics, sort),
     count = count,
     noun = "functions",
     warnings = { sort:find "call" and list[1] and not list[1].calls and NO_COUNTS or nil },
@@ -70,9 +70,9 @@ local function neighbours(profile, wanted, options, question)
   require_calls(profile, question)
   options = resolve(question, OPTIONS, options)
   local sort, metrics = options.sort or "total", options.metrics
-  local data = profile._data
-  local picked, match, warning = selector.pick(wanted, data:used())
   local graph, list = Graph.new(profile, true, metrics), {}
+  local data = graph.data
+  local picked, match, warning = selector.pick(wanted, data:used())
   local arcs = {}
   for id in pairs(picked) do
     local own = graph.core:arcs_of(id, question == "callers")
@@ -91,7 +91,7 @@ local function neighbours(profile, wanted, options, question)
   end
   local rows = Rows.new(list, {
     profile = profile,
-    columns = columns.of_calls(profile, metrics, sort, question),
+    columns = headings.of_calls(profile, metrics, sort, question),
     notes = { ("%s of %s (matches %s)"):format(question, match:match "^(.*): (.*)") },
     warnings = { warning },
     noun = question,
@@ -132,7 +132,7 @@ function Profile:cycles()
       estimated = cycle.estimated or self.estimated,
     }
   end
-  return Rows.new(list, { profile = self, columns = columns.of_cycles(), noun = "cycles" })
+  return Rows.new(list, { profile = self, columns = headings.of_cycles(), noun = "cycles" })
     :sort "total"
 end
 

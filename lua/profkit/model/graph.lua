@@ -6,7 +6,7 @@
 
 ---@class profkit.Graph
 ---@field core profkit.core.Graph
----@field private data profkit.Data
+---@field data profkit.Data
 ---@field private estimated boolean
 ---@field private self_estimated boolean
 ---@field private others? table<string, profkit.Graph> the graphs of the metrics that rows also show
@@ -20,6 +20,7 @@ Graph.SORTS = { "self", "total", "calls", "self_per_call", "total_per_call", "na
 ---@param metrics string[]? for `row.metrics`
 ---@return profkit.Graph
 function Graph.new(profile, with_arcs, metrics)
+  profile = metrics and profile:_with_all_metrics() or profile
   local others = metrics and {}
   for _, name in ipairs(metrics or {}) do
     others[name] = Graph.new(profile:use(name), with_arcs)

@@ -1,4 +1,4 @@
---- The whole call graph, in the three forms that reports take it in.
+--- The whole call graph, in the two forms that reports take it in.
 
 local Graph = require "profkit.model.graph"
 local resolve = require("profkit.base.options").resolve
@@ -18,7 +18,8 @@ local SORT = { choices = Graph.SORTS }
 ---@return table[] arcs
 function Profile:graph(options)
   options = resolve("graph", { sort = SORT, metrics = { many = true } }, options)
-  local graph, records = Graph.new(self, true, options.metrics), self._data:records()
+  local graph = Graph.new(self, true, options.metrics)
+  local records = graph.data:records()
   local nodes, arcs, by_id = {}, {}, {}
   for i, id in ipairs((graph.core:rank(options.sort or "self"))) do
     nodes[i] = graph:function_row(id)
@@ -63,56 +64,4 @@ function Profile:linked_graph(options)
     options.limit ~= 0 and options.limit or nil, units.least(self.percent_base, options.threshold)
   local first, count = graph.core:rank(options.sort or "self", limit, least)
   return util.map(first, nodes), count, graph.core:arc_count()
-end
-
----Figures as lists that are indexed alike, with a hole for what is unknown or false.
----@class profkit.FigureLists
----@field count integer
----@field self table<integer, number>
----@field total table<integer, number>
----@field calls table<integer, integer>
----@field primitive_calls table<integer, integer>
----@field estimated table<integer, true>
----@field self_estimated table<integer, true>
----@field fn? profkit.Function[] of the functions
----@field caller? profkit.Function[] of the arcs
----@field callee? profkit.Function[]
-
----@param graph profkit.Graph
----@param figures profkit.Figures
----@param count integer
----@param indexes integer[]? unless they run from 1
----@return profkit.FigureLists
-local function figure_lists(graph, figures, count, indexes)
-  local own, total, calls, primitive, estimated, self_estimated = {}, {}, {}, {}, {}, {}
-  for i = 1, count do
-    local is_estimate, self_is_estimate
-    own[i], total[i], calls[i], primitive[i], is_estimate, self_is_estimate =
-      figures(graph, indexes and indexes[i] or i)
-    estimated[i], self_estimated[i] = is_estimate or nil, self_is_estimate or nil
-  end
-  -- stylua: ignore
-  return {
-    count = count, self = own, total = total, calls = calls, primitive_calls = primitive,
-    estimated = estimated, self_estimated = self_estimated,
-  }
-end
-
----What `graph` gives, as a list for each field: several times quicker on a large profile.
----@return profkit.FigureLists functions the largest self cost first
----@return profkit.FigureLists arcs
-function Profile:graph_lists()
-  local graph, records = Graph.new(self, true), self._data:records()
-  local ids, count = graph.core:rank "self"
-  local functions = figure_lists(graph, Graph.function_figures, count, ids)
-  local arcs = figure_lists(graph, Graph.arc_figures, graph.core:arc_count())
-  functions.fn, arcs.caller, arcs.callee = {}, {}, {}
-  for i, id in ipairs(ids) do
-    functions.fn[i] = records[id]
-  end
-  for i = 1, arcs.count do
-    local caller, callee = graph.core:arc_at(i)
-    arcs.caller[i], arcs.callee[i] = records[caller], records[callee]
-  end
-  return functions, arcs
 end

@@ -222,7 +222,8 @@ end
 ---@return profkit.Profile
 return function(next_profile)
   local first, sum, count = nil, nil, 0
-  for profile in next_profile do
+  for item in next_profile do
+    local profile = item:_with_all_metrics()
     count = count + 1
     if not first then
       first = profile

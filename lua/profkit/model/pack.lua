@@ -7,7 +7,7 @@ local util = require "profkit.base.util"
 local Profile = require("profkit.model.profile").methods
 
 ---A `count` of rows, and a string for each column that is not all 0.
----@alias profkit.Columns table<string, string|integer>
+---@alias profkit.PackedColumns table<string, string|integer>
 
 ---@type table<string, fun(profile: profkit.Profile, options: table): table>
 local PARTS = {}
@@ -23,7 +23,7 @@ function PARTS.functions(profile)
 end
 
 function PARTS.stacks(profile, options)
-  local stacks, files = profile:_as_stacks(nil, nil, true), {}
+  local stacks, files = profile:_as_stacks(), {}
   local metrics = util.map(options.metrics or { profile.metric }, function(name)
     if profile.shape == "graph" and name ~= profile.metric then
       util.raise "pack: a graph's stacks are estimated for one metric at a time"
@@ -82,5 +82,5 @@ function Profile:pack(part, options)
   end
   options = resolve("pack", OPTIONS, options)
   options.limit = options.limit ~= 0 and options.limit or math.huge
-  return PARTS[part](self, options)
+  return PARTS[part](self:_with_all_metrics(), options)
 end

@@ -30,6 +30,7 @@ local util = require "profkit.base.util"
 ---@field unfiltered_total number
 ---@field percent_base number what percentages are of: the total, or the base that was subtracted from it
 ---@field duration? integer ns from the first sample in the file to the last, if they have times
+---@field _lacks_time? boolean it was loaded without
 ---@field _range? { from: integer, to: integer } what `between` has left of that
 ---@field counted boolean its stacks have call counts
 ---@field estimated boolean its stacks were apportioned from a graph, so totals are estimates
@@ -65,6 +66,7 @@ local FIELDS = util.set {
 local function instance(fields)
   local metric = fields.metrics[fields._index]
   fields.metric, fields.unit = metric.name, metric.unit
+  fields._data = fields._data:of_metric(fields._index)
   fields.total = fields._data:total(fields._index)
   fields.duration = fields._data.store:duration()
   fields.percent_base = fields._data:subtracted_base(fields._index) or fields.total
@@ -99,6 +101,13 @@ end
 ---@return profkit.Profile
 function Profile:use(name)
   return self:_with { _index = self:metric_index(name) }
+end
+
+---The same profile with every metric in one store, for what reads several at once.
+---@return profkit.Profile
+function Profile:_with_all_metrics()
+  return self._data:is_for_one_metric() and self:_with { _data = self._data:of_all_metrics() }
+    or self
 end
 
 ---The same profile with one more warning, for a filter that has something to say.

@@ -34,6 +34,8 @@ function Profile:_replace_text(clues, replace)
   end
   if not next(changes) then
     return self
+  elseif self._data:is_for_one_metric() then
+    return self:_with_all_metrics():_replace_text(clues, replace)
   end
   local builder <close> = self:_builder { shape = self.shape, counted = self.counted }
   local strings = {}
@@ -46,7 +48,8 @@ function Profile:_replace_text(clues, replace)
   for key, address in pairs(self._addresses or {}) do
     addresses[key:gsub("[^\0]+", replace)] = address
   end
-  return self:_with { _data = (result or error(problem, 0))._data, _addresses = addresses }
+  local data = (result or error(problem, 0))._data
+  return self:_with { _data = data, _addresses = addresses }
 end
 
 ---A profile in which no path starts with a directory, if that is absolute.

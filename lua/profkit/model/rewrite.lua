@@ -209,20 +209,19 @@ function Draft:add(plan)
 end
 
 ---Every metric's total before the first filter, scaled as the profile is.
----@param profile profkit.Profile
 ---@param scale number
 ---@return number[]
-local function unfiltered_totals(profile, scale)
+function Profile:_unfiltered_totals(scale)
   local totals = {}
-  for metric = 1, #profile.metrics do
-    local total = profile._unfiltered and profile._unfiltered[metric] or profile._data:total(metric)
+  for metric = 1, #self.metrics do
+    local total = self._unfiltered and self._unfiltered[metric] or self._data:total(metric)
     totals[metric] = total * scale
   end
   return totals
 end
 
----The frames that stand for the missing root of a stack: in files, and in recordings of Lua.
-local TRUNCATED = util.set { "[truncated]", "(truncated)" }
+---The frames that stand for the missing root of a stack: in files, in recordings of Lua, and in Massif's.
+local TRUNCATED = util.set { "[truncated]", "(truncated)", "(below threshold)" }
 
 ---By metric, the cost of the stacks that lost their root. Any function may have been on them.
 ---@param scale number
@@ -280,23 +279,21 @@ function Profile:rewrite(plan)
     end
   end
   local moves_cost = plan.path or plan.hide or plan.only or plan.prune or plan.from
+  local loses_roots, scale = moves_cost or plan.rename or plan.flatten, plan.scale or 1
+  local rootless = (self._rootless or loses_roots) and self:_rootless_costs(scale)
+  self = plan.metric and self:use(plan.metric.name) or self
   if moves_cost or plan.fold_recursion then
     if self.shape == "flat" then
       util.raise "this filter needs call stacks, and a flat profile does not say who called whom"
     end
     self = self:_as_stacks(nil, selected_by(plan))
   end
-  if plan.metric then
-    self = self:use(plan.metric.name)
-  end
-  local shape, scale = plan.flatten and "flat" or self.shape, plan.scale or 1
-  local metrics, unfiltered = scaled_metrics(self.metrics, scale), unfiltered_totals(self, scale)
+  local shape = plan.flatten and "flat" or self.shape
+  local metrics, unfiltered = scaled_metrics(self.metrics, scale), self:_unfiltered_totals(scale)
   if plan.metric then
     metrics = { util.merged(metrics[self._index], plan.metric) }
     unfiltered = { unfiltered[self._index] }
   end
-  local loses_roots = moves_cost or plan.rename or plan.flatten
-  local rootless = (self._rootless or loses_roots) and self:_rootless_costs(scale)
   local builder <close> = self:_builder { shape = shape, counted = self.counted, metrics = metrics }
   local core = { actions = {}, metrics = {}, factors = {}, hidden = "(hidden)", keep_time = true }
   local draft = setmetatable(
@@ -319,8 +316,15 @@ function Profile:rewrite(plan)
       "the range cuts through events that were merged to fit in profkit.limits.time_log, so its costs are estimates"
     )
   end
+  local data = groups and bound_merged_totals(self, result, groups) or result._data
+  if self._data:is_for_one_metric() then
+    local copy = util.merged(plan)
+    data:for_one_metric(self._index, function(metric)
+      return self:_with({ _index = metric }):rewrite(copy)._data
+    end)
+  end
   return self:_with {
-    _data = groups and bound_merged_totals(self, result, groups) or result._data,
+    _data = data,
     _index = plan.metric and 1,
     _unfiltered = unfiltered,
     _rootless = rootless and (plan.metric and { rootless[self._index] } or rootless),

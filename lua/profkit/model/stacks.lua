@@ -80,6 +80,7 @@ end
 ---@return fun(): profkit.Sample?
 function Profile:samples(options)
   options = resolve("samples", SAMPLE_OPTIONS, options)
+  self = options.costs and self:_with_all_metrics() or self
   local data, counted =
     options.lines and self._data or self._data:without_call_lines(), self.counted
   local store, records, sets = data.store, data:records(), data:label_sets()
@@ -131,13 +132,6 @@ function Profile:path_joiner(spell, options)
     texts[#records + location] = options.lines and spell(records[id], line, file) or texts[id]
   end
   return data.store:joiner(texts, options.separator or "", options.leaf_first, options.without_leaf)
-end
-
----How many frames it takes to spell out every stack, and how many nodes the tree of them has.
----@return integer frames
----@return integer nodes
-function Profile:count_frames()
-  return self._data.store:count_frames()
 end
 
 ---Whether some self cost in the current metric may not be an integer.

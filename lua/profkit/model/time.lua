@@ -12,6 +12,8 @@ local Profile = require("profkit.model.profile").methods
 function Profile:_require_time()
   if self.duration then
     return
+  elseif self._lacks_time then
+    util.raise 'this profile was loaded without its time; add "time" to `needs`'
   elseif #self.sources > 1 then
     util.raise("merging files drops their time; ask about one file")
   end
@@ -147,12 +149,4 @@ function Profile:_untimed_warning()
   local untimed = self._data.store:is_all_timed() and 0 or self:over_time({ buckets = 1 }).untimed
   local amount, share = units.format(untimed, self.unit), units.percent(untimed, self.percent_base)
   return untimed ~= 0 and ("%s (%s) has no time, and is in no range"):format(amount, share) or nil
-end
-
----Iterates over the log of when cost arose, in the order that it was written. Each step gives a time
----and a duration in ns, a cost, the sample's place among `samples { lines = true }`, and whether
----several events were merged into this one.
----@return fun(): integer?, integer, number, integer, boolean
-function Profile:events()
-  return self._data.store:events(self._index)
 end

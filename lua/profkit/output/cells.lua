@@ -17,7 +17,7 @@ local cells = {}
 local NUMERIC_KINDS = { cost = true, count = true, number = true, percent = true }
 local SUSPENDED = "Totals include time suspended, so may pass the whole; their shares stop at 100%."
 
----@param column profkit.Column
+---@param column profkit.TableColumn
 ---@param value any
 ---@param unit string?
 ---@return string
@@ -35,7 +35,7 @@ local function cell_text(column, value, unit)
   return sign .. (is_plain and tostring(value) or units.count(value))
 end
 
----@param column profkit.Column
+---@param column profkit.TableColumn
 ---@param row table
 ---@return any
 function cells.value(column, row)
@@ -45,7 +45,7 @@ function cells.value(column, row)
   return row[column.field]
 end
 
----@param column profkit.Column
+---@param column profkit.TableColumn
 ---@param row table
 ---@return any
 function cells.is_estimate(column, row)
@@ -67,7 +67,7 @@ local function counts_suspended_time(profile)
 end
 
 ---@param rows profkit.Rows
----@param column profkit.Column
+---@param column profkit.TableColumn
 ---@param profile table
 ---@return profkit.Cells cells
 ---@return profkit.Cells? shares
@@ -106,7 +106,7 @@ function cells.of_rows(rows)
   local profile, has_estimate = about.profile or {}, false
   local indents = about.tree and branches(rows) or nil
   for _, column in
-    ipairs(about.columns --[[@as profkit.Column[] ]])
+    ipairs(about.columns --[[@as profkit.TableColumn[] ]])
   do
     if not column.only or column.only == "people" then
       local shown, shares, estimated = column_cells(rows, column, profile)

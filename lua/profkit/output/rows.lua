@@ -7,7 +7,7 @@ local selector = require "profkit.base.selector"
 local text = require "profkit.base.text"
 local util = require "profkit.base.util"
 
----@class profkit.Column
+---@class profkit.TableColumn
 ---@field field string the record's key, and the column's name in `sort`, `select` and CSV
 ---@field title? string
 ---@field kind? "text"|"name"|"path"|"cost"|"count"|"number"|"percent" names and paths may be shortened
@@ -23,7 +23,7 @@ local util = require "profkit.base.util"
 
 ---@class profkit.RowsAbout
 ---@field profile? table what the heading describes, and costs are measured against
----@field columns? (profkit.Column|string)[] by default, every field of the rows
+---@field columns? (profkit.TableColumn|string)[] by default, every field of the rows
 ---@field notes? string[] lines under the heading
 ---@field footnotes? string[]
 ---@field warnings? string[]
@@ -102,7 +102,7 @@ local STANDARD_COLUMNS = {
 ---A column for a field that has none, by its name or else by its values.
 ---@param field string
 ---@param list table[]
----@return profkit.Column
+---@return profkit.TableColumn
 local function column_for(field, list)
   if STANDARD_COLUMNS[field] then
     return STANDARD_COLUMNS[field]
@@ -176,13 +176,13 @@ end
 
 ---@param rows profkit.Rows
 ---@param field string
----@return profkit.Column
+---@return profkit.TableColumn
 local function column_named(rows, field)
   local names = {}
   for i, column in ipairs(abouts[rows].columns) do
     names[i] = column.field
     if column.field == field then
-      return column --[[@as profkit.Column]]
+      return column --[[@as profkit.TableColumn]]
     end
   end
   if #rows > 0 and not util.set(fields_of(rows))[field] then

@@ -111,7 +111,7 @@ function agent.detect(head)
 end
 
 function agent.parse(input)
-  local builder <close> = pk.builder { metrics = {}, shape = "stacks" }
+  local builder <close> = input:builder { metrics = {}, shape = "stacks" }
   input:skip_text_above(builder, function(line)
     return line:find("^" .. HEADER .. "$")
   end)

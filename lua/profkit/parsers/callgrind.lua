@@ -403,7 +403,7 @@ function callgrind.detect(head)
 end
 
 function callgrind.parse(input)
-  local builder <close> = pk.builder { metrics = {} }
+  local builder <close> = input:builder { metrics = {} }
   -- stylua: ignore
   local reader = setmetatable({
     input = input, builder = builder, creator = "", shape = "flat", labels = {},

@@ -35,7 +35,7 @@ function cpuprofile.detect(head)
 end
 
 function cpuprofile.parse(input)
-  local builder <close> = pk.builder { metrics = {}, shape = "stacks" }
+  local builder <close> = input:builder { metrics = {}, shape = "stacks" }
   local file = require(module .. ".read")(input, builder)
   return require(module .. ".build")(file, input, builder)
 end

@@ -34,7 +34,7 @@ function firefox.detect(head)
 end
 
 function firefox.parse(input)
-  local builder <close> = pk.builder { metrics = {}, shape = "stacks" }
+  local builder <close> = input:builder { metrics = {}, shape = "stacks" }
   local json <close> = input:scan_json(builder)
   local file = require(module .. ".read")(json, input, builder)
   local add_samples = require(module .. ".samples")

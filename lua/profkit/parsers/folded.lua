@@ -111,7 +111,7 @@ local folded = {
 }
 
 function folded.parse(input)
-  local builder <close> = pk.builder { metrics = { metric_of(input:peek(HEAD_SIZE)) } }
+  local builder <close> = input:builder { metrics = { metric_of(input:peek(HEAD_SIZE)) } }
   local function read_comment(line)
     local note = line:match "^# profkit: (.*)"
     if note then

@@ -60,7 +60,7 @@ local function parse_cpu(input, options, word)
   end
   local period = header[4] * 1000.0
   period = period > 0 and math.tointeger(period) or input:fail "expected a sampling period"
-  local builder <close> = pk.builder {
+  local builder <close> = input:builder {
     metrics = {
       { name = "cpu", unit = "ns", kind = "sampled", period = period },
       { name = "samples", kind = "sampled", period = 1, interval = period },
@@ -102,7 +102,7 @@ local function parse_heap(input, options)
     return nil, input:locate "expected a CPU profile, or a line that starts with heap profile:"
   end
   local interval = heap.interval(header:match "_v2/(%d+)")
-  local builder <close> = heap.builder(interval)
+  local builder <close> = heap.builder(input, interval)
   local stacks =
     require("profkit.parsers.shared.mapped_stacks").new(input, builder, HEAP_DEPTH_LIMIT)
   for line in input:lines() do

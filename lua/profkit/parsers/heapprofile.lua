@@ -50,7 +50,7 @@ end
 
 function heapprofile.parse(input)
   local metric = { name = "bytes", unit = "bytes", kind = "sampled" }
-  local builder <close> = pk.builder { metrics = { metric }, shape = "stacks" }
+  local builder <close> = input:builder { metrics = { metric }, shape = "stacks" }
   local json <close> = input:scan_json(builder)
   local has_tree = false
 

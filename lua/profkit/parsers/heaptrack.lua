@@ -64,7 +64,7 @@ function heaptrack.detect(head)
 end
 
 function heaptrack.parse(input)
-  local builder <close> = pk.builder { metrics = METRICS, shape = "stacks" }
+  local builder <close> = input:builder { metrics = METRICS, shape = "stacks" }
   local version = read_header(input, builder)
 
   local sites, events <close> = require(module .. ".sites").new(builder), pk.memo()

@@ -25,7 +25,7 @@ function jemalloc.parse(input, options)
   end)
   local digits = (input:line() or ""):match(HEADER) or input:fail "expected heap_v2/ and a number"
   local interval = heap.interval(digits)
-  local builder <close> = heap.builder(interval)
+  local builder <close> = heap.builder(input, interval)
   local stacks = require("profkit.parsers.shared.mapped_stacks").new(input, builder, DEPTH_LIMIT)
   local addresses
   for line in input:lines() do

@@ -182,7 +182,7 @@ function massif.parse(input)
   if input:peek(64 * 1024):find("\nMassif arguments: ", 1, true) then
     return nil, "this is a report from ms_print; read the massif.out file that it was made from"
   end
-  local builder <close> = pk.builder { metrics = { { name = "peak", unit = "bytes" } } }
+  local builder <close> = input:builder { metrics = { { name = "peak", unit = "bytes" } } }
   input:skip_text_above(builder, function(line)
     return line:find "^desc:" or line:find "^cmd:" or line:find "^#%-%-%-%-%-%-%-%-%-%-%-%s*$"
   end)

@@ -2,7 +2,6 @@
 
 local module = ...
 local lpeg = require "lpeg"
-local pk = require "profkit"
 
 local P, R, S = lpeg.P, lpeg.R, lpeg.S
 
@@ -88,7 +87,7 @@ end
 function pprof.parse(input)
   local message <close> = input:scan_protobuf(LAYOUT)
   local header = require(module .. ".header")(message)
-  local builder <close> = pk.builder { metrics = header.metrics, shape = header.shape }
+  local builder <close> = input:builder { metrics = header.metrics, shape = header.shape }
   for _, note in ipairs(header.notes) do
     builder:note(note)
   end

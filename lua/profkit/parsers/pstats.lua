@@ -6,7 +6,6 @@
 
 local module = ...
 local marshal = require(module .. ".marshal")
-local pk = require "profkit"
 
 local type = type
 
@@ -27,7 +26,7 @@ function pstats.parse(input)
       "this is a Python pickle, as from line_profiler, and not a dump from cProfile or profile"
   end
   local builder <close> =
-    pk.builder { metrics = { { name = "time", unit = "s" } }, shape = "graph" }
+    input:builder { metrics = { { name = "time", unit = "s" } }, shape = "graph" }
   local offset, fn, detail = 0, {}, {}
   -- References let a small file name one large dict of callers again and again.
   local call_count = 0

@@ -138,7 +138,7 @@ end
 
 function sample.parse(input)
   local builder <close> =
-    pk.builder { metrics = { { name = "samples", kind = "sampled", period = 1 } } }
+    input:builder { metrics = { { name = "samples", kind = "sampled", period = 1 } } }
   input:skip_text_above(builder, function(line)
     return line:find "^Analysis of sampling " or line:find "^Process: " or line:find "^Call graph:"
   end, function(line)

@@ -18,7 +18,7 @@ function speedscope.detect(head)
 end
 
 function speedscope.parse(input)
-  local builder <close> = pk.builder { metrics = {}, shape = "stacks" }
+  local builder <close> = input:builder { metrics = {}, shape = "stacks" }
   local file = require(module .. ".read")(input, builder)
   return require(module .. ".build")(file, input, builder)
 end

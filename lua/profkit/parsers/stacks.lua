@@ -41,7 +41,7 @@ function stacks.detect(head)
 end
 
 function stacks.parse(input)
-  local builder <close> = pk.builder { metrics = {} }
+  local builder <close> = input:builder { metrics = {} }
   local records = require(module .. ".records")(input, builder)
   local tool = tool_of(input:peek(64 * 1024)) or "bcc"
   require(module .. "." .. tool)(input, builder, records)

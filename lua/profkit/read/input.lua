@@ -1,10 +1,12 @@
 --- What a parser reads from: a stream of lines or bytes that knows where it is.
 
+local Builder = require "profkit.model.builder"
 local core = require "profkit.core"
 local limits = require "profkit.base.limits"
 local outputs = require "profkit.base.outputs"
 local temporary = require "profkit.base.temporary"
 local text = require "profkit.base.text"
+local util = require "profkit.base.util"
 
 ---@alias profkit.Progress fun(done: integer, size: integer?) bytes so far, and of how many if known
 
@@ -12,9 +14,11 @@ local text = require "profkit.base.text"
 ---@field name string
 ---@field stream profkit.core.Input for profkit's own scanners
 ---@field may_lack_newline boolean a last line with no newline is no sign of a cut
+---@field needs? profkit.Needs if not everything
 ---@field is_empty? boolean
 ---@field detected_as? string the format, if that was found from the content
 ---@field failure? string what `fail` was told, which needs no position in the parser's source
+---@field scan_lines fun(self, read: fun(line: string): integer?): fun(): profkit.Column?
 ---@field scan_joined fun(self, builder: profkit.Builder, options: profkit.JoinedOptions?)
 ---@field scan_blocks fun(self, builder: profkit.Builder, options: profkit.BlocksOptions): profkit.StackCounts
 ---@field scan_rows fun(self, builder: profkit.Builder, options: profkit.RowsOptions): boolean, boolean
@@ -60,6 +64,13 @@ end
 function Input:__close()
   local _ <close> = self.stream
   local _ <close> = self.file
+end
+
+---As `pk.builder`, but it does not keep what nothing will ask of this file.
+---@param options table?
+---@return profkit.Builder
+function Input:builder(options)
+  return Builder.new(util.merged({ needs = self.needs }, options))
 end
 
 ---Reports progress. Scanners and `lines` do so by themselves.
@@ -296,7 +307,7 @@ function Input:stops(scanner)
 end
 
 -- input:scan_NAME is the module profkit.read.scanners.NAME, loaded when first used.
-for _, name in ipairs { "joined", "blocks", "rows", "protobuf", "json", "spans", "tagged" } do
+for _, name in ipairs { "lines", "joined", "blocks", "rows", "protobuf", "json", "spans", "tagged" } do
   rawset(Input, "scan_" .. name, function(...)
     return require("profkit.read.scanners." .. name)(...)
   end)

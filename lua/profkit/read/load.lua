@@ -13,6 +13,7 @@ local util = require "profkit.base.util"
 ---@class profkit.LoadOptions
 ---@field parser? string otherwise found from the content
 ---@field metric? string
+---@field needs? profkit.Needs by default everything
 ---@field progress? profkit.Progress
 ---@field name? string what messages call the input
 ---@field symbols? string for formats that are read with their binaries: a directory to look in first
@@ -20,7 +21,8 @@ local util = require "profkit.base.util"
 
 local load = {}
 
-local OPTIONS = util.set { "parser", "metric", "progress", "name", "symbols", "no_debug_info" }
+local OPTIONS =
+  util.set { "parser", "metric", "needs", "progress", "name", "symbols", "no_debug_info" }
 
 ---@param name string
 ---@param message string
@@ -107,6 +109,10 @@ local function parse(input, options)
     input.detected_as = format
   end
   local parser = registries.get("parsers", format)
+  if options.needs and type(options.needs) ~= "table" then
+    util.raise('needs is a list, such as { "time" }, not %s', text.quote(options.needs))
+  end
+  input.needs = options.needs
   input.is_empty = input:peek(1) == "" and not input:is_cut()
   local profile, problem = parser.parse(input, options)
   if not Profile.is_profile(profile) then

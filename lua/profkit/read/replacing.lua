@@ -1,7 +1,6 @@
 --- An export may replace one of its own inputs only if runs are added to that, and nothing is lost.
 --- To find out, both the old file and the new content are read, and compared.
 
-local Builder = require "profkit.model.builder"
 local load = require "profkit.read.load"
 local outputs = require "profkit.base.outputs"
 local private = require "profkit.base.private"
@@ -48,11 +47,6 @@ function Profile:_loss_by_replacing(path, content)
   elseif self.filters[1] or self.total ~= self.unfiltered_total then
     return "a filter would change it"
   end
-  local skipped = Builder.skipped
-  local _ <close> = util.deferred(function()
-    Builder.skipped = skipped
-  end)
-  Builder.skipped = {}
   local old, new = load.file(path), load.text(content)
   if not (old and new and old.format == new.format) then
     return "the output is in another format"

@@ -13,6 +13,7 @@ local util = require "profkit.base.util"
 ---@class profkit.SymbolOptions
 ---@field symbols? string a directory to look in first
 ---@field no_debug_info? boolean use only symbol tables
+---@field needs? profkit.Needs without "lines", those of the innermost frames are not looked up
 
 ---@class profkit.SourceFrame
 ---@field fn profkit.Function
@@ -35,7 +36,7 @@ local util = require "profkit.base.util"
 local Symbolizer = { __name = "profkit.Symbolizer", _has_libdw = core.open_elf ~= nil }
 Symbolizer.__index = Symbolizer
 
-local OPTIONS = { symbols = { argument = "DIR" }, no_debug_info = {} }
+local OPTIONS = { symbols = { argument = "DIR" }, no_debug_info = {}, needs = { many = true } }
 local MAX_WARNINGS = 8
 local NOTABLE_SHARE = 0.01
 local ADVICE = {

@@ -3,6 +3,7 @@
 ---@type profkit.Report
 return {
   about = "whom some functions call, and what each callee costs under them",
+  needs = {},
   options = {
     of = { about = "the functions to ask about", argument = "SELECTOR", required = true },
   },

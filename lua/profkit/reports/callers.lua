@@ -3,6 +3,7 @@
 ---@type profkit.Report
 return {
   about = "who calls some functions, and what they cost under each caller",
+  needs = {},
   options = {
     of = { about = "the functions to ask about", argument = "SELECTOR", required = true },
   },

@@ -5,7 +5,7 @@ local module = ...
 ---@type profkit.Report
 return {
   about = "the profile in callgrind's format, for KCachegrind",
-  needs = { "lines", "metrics" },
+  needs = { "lines" },
   outputs = { "*.callgrind", "callgrind.out*" },
   run = function(profile, _, out)
     require(module .. ".writer")(profile, out)

@@ -55,6 +55,7 @@ end
 ---@type profkit.Report
 return {
   about = "the call tree, top-down or inverted, with the hot path marked",
+  needs = {},
   options = {
     inverted = { about = "start from where cost is spent, and go up through the callers" },
     threshold = {

@@ -8,6 +8,7 @@ local PICTURES = { svg = "svg", png = "png", pdf = "pdf" }
 ---@type profkit.Report
 return {
   about = "the call graph for Graphviz, or drawn by it as .svg, .png or .pdf",
+  needs = {},
   outputs = { "*.dot", "*.gv", "*.png", "*.pdf" },
   options = {
     threshold = {

@@ -5,6 +5,7 @@ local module = ...
 ---@type profkit.Report
 return {
   about = "a flame graph as SVG, with tooltips, zoom and search",
+  needs = {},
   outputs = { "*.svg" },
   options = {
     inverted = { about = "starts from where the cost is spent, and shows the callers below" },

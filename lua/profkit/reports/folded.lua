@@ -143,6 +143,7 @@ end
 ---@type profkit.Report
 return {
   about = "folded stacks, for flamegraph.pl, inferno or a script",
+  needs = {},
   outputs = { "*.folded" },
   run = run,
 }

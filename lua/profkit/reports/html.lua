@@ -5,7 +5,7 @@ local module = ...
 ---@type profkit.Report
 return {
   about = "one self-contained page to explore the profile in",
-  needs = { "time", "metrics", source = "lines" },
+  needs = { "time", source = "lines" },
   outputs = { "*.html", "*.htm" },
   options = {
     source = { about = "include source files, only from under here", argument = "DIR" },

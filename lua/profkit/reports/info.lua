@@ -68,7 +68,7 @@ end
 ---@type profkit.Report
 return {
   about = "the profile's format, shape, metrics, labels, sizes and warnings",
-  needs = { "time", "lines", "metrics" },
+  needs = { "time", "lines" },
   rows = metric_rows,
   run = function(profile, _, out)
     local rows = metric_rows(profile) --[[@as table]]

@@ -5,9 +5,10 @@ local pk = require "profkit"
 ---@param profile profkit.Profile
 ---@return table<table<string, string>, number> by set of labels
 local function costs_by_set(profile)
-  local costs = {}
-  for sample in profile:samples { reuse = true } do
-    costs[sample.labels] = (costs[sample.labels] or 0) + sample.cost
+  local samples, costs = profile:columns("samples", { lines = true }), {}
+  local sets, sums = samples.labels:group(samples.cost)
+  for i, set in ipairs(sets) do
+    costs[set] = sums[i]
   end
   return costs
 end
@@ -32,6 +33,7 @@ end
 ---@type profkit.Report
 return {
   about = "cost by thread, process or any other label",
+  needs = {},
   options = { by = { about = "the label; by default each in turn", argument = "KEY" } },
   rows = function(profile, options)
     local keys, list = {}, {}

@@ -37,7 +37,7 @@ local WHERE = {
 
 ---@param profile profkit.Profile
 ---@param options table
----@return profkit.LineLists
+---@return profkit.Columns
 local function lines_of(profile, options)
   local has_own, has_calls = profile:has_lines()
   if not (has_own or has_calls) and profile.total ~= 0 and #profile.filters == 0 then
@@ -45,11 +45,14 @@ local function lines_of(profile, options)
     error("lines: this profile does not say on which lines its cost fell; " .. advice, 0)
   end
   local needs_all = options.of ~= nil or (options.sort or "self") ~= "self"
-  return profile:line_lists { of = options.of, limit = not needs_all and options.limit or nil }
+  return profile:columns(
+    "lines",
+    { of = options.of, limit = not needs_all and options.limit or nil }
+  )
 end
 
 ---@param profile profkit.Profile
----@param lines profkit.LineLists
+---@param lines profkit.Columns
 ---@param options table
 ---@return profkit.Rows
 local function rows_of(profile, lines, options)

@@ -72,6 +72,7 @@ end
 ---@type profkit.Report
 return {
   about = "cost by team, from a CODEOWNERS file",
+  needs = {},
   options = { codeowners = { about = "by default, found where GitHub looks", argument = "FILE" } },
   rows = function(profile, options)
     profile = placed(profile)

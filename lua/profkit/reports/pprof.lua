@@ -6,7 +6,7 @@ local pk = require "profkit"
 ---@type profkit.Report
 return {
   about = "the profile in pprof's format, gzipped",
-  needs = { "lines", "metrics" },
+  needs = { "lines" },
   outputs = { "*.pb.gz", "*.pprof" },
   binary = true,
   run = function(profile, _, out)

@@ -132,6 +132,7 @@ end
 ---@type profkit.Report
 return {
   about = "the profile in speedscope's JSON",
+  needs = {},
   outputs = { "*.speedscope.json" },
   run = run,
 }

@@ -109,7 +109,7 @@ end
 ---@param profile profkit.Profile
 ---@param rows table[]
 ---@param width number
----@return profkit.Column[]
+---@return profkit.TableColumn[]
 local function columns_for(profile, rows, width)
   local function cost(field, mark)
     return column_width(rows, field, function(row)
@@ -172,6 +172,7 @@ end
 ---@type profkit.Report
 return {
   about = "the functions that cost most, then each of them by caller",
+  needs = {},
   options = {
     limit = {
       about = "how many functions; 0 for all",

@@ -3,6 +3,7 @@
 ---@type profkit.Report
 return {
   about = "the functions that cost most",
+  needs = {},
   outputs = { "*.txt", "*.md", "*.csv", "*.json" },
   options = {
     limit = { about = "how many rows; 0 for all", argument = "N", type = "integer", default = 20 },

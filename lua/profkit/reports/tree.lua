@@ -26,6 +26,7 @@ end
 ---@type profkit.Report
 return {
   about = "self cost by directory, file and function",
+  needs = {},
   options = {
     by = {
       about = "what to roll up by",

@@ -48,7 +48,7 @@ return function(input, builder)
       elseif TREES[key] then
         file.tree, is_nested = TREES[key](json, input, builder), key == "head"
       elseif LISTS[key] and json:kind() ~= "null" then
-        file[key] = json:numbers()
+        file[key] = json:column():fill(0):list()
       elseif TIMES[key] then
         local time = json:value()
         if time ~= nil and not (type(time) == "number" and math.abs(time) < 2 ^ 61) then

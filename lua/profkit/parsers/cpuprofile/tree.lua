@@ -66,6 +66,11 @@ function tree.read_list(json, input, builder)
       return handle
     end,
   }
+  functions, ids, parent_ids, hits =
+    functions:fill(0):list(), ids:list(), parent_ids:list(), hits:list()
+  for i = 1, #functions do
+    functions[i] = functions[i] ~= 0 and functions[i]
+  end
   local indexes, parents = indexes_by_id(ids, #functions, input), pk.list(#functions, false)
 
   local function find(id)

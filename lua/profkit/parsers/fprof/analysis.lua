@@ -180,7 +180,8 @@ end
 ---@param is_first_term fun(line: string): boolean
 ---@return profkit.Profile?, string?
 return function(input, is_first_term)
-  local builder <close> = pk.builder { metrics = { { name = "time", unit = "ms", waits = true } } }
+  local builder <close> =
+    input:builder { metrics = { { name = "time", unit = "ms", waits = true } } }
   input:skip_text_above(builder, is_first_term, function(line)
     return pk.text.has_line(line, "%%", "%S*%d> ", "Processing data", "Creating output") -- the shell's
   end)

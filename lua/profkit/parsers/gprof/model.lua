@@ -3,7 +3,6 @@
 --- calls, so every inclusive figure is an estimate.
 
 local module = (...):match "^(.*)%."
-local pk = require "profkit"
 local read_listing = require(module .. ".listing")
 
 ---What gprof has a number for: a function or, with `--line`, a piece of one.
@@ -151,7 +150,7 @@ end
 ---@param input profkit.Input
 ---@return profkit.Profile?, string?
 return function(input)
-  local builder <close> = pk.builder { metrics = {} }
+  local builder <close> = input:builder { metrics = {} }
   local listing = read_listing(input, builder)
   local is_time = (listing.dimension or "seconds") == "seconds"
   builder:metric {

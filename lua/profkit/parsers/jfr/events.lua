@@ -305,7 +305,7 @@ end
 ---@return profkit.Profile?
 ---@return string?
 return function(input)
-  local builder <close> = pk.builder { metrics = {}, shape = "stacks" }
+  local builder <close> = input:builder { metrics = {}, shape = "stacks" }
   -- stylua: ignore
   local reader = setmetatable({
     input = input, builder = builder, chunks = 0, metrics = {}, units = {}, sums = {}, tallies = {}, lost = {},

@@ -177,7 +177,7 @@ end
 ---@param input profkit.Input
 ---@return profkit.Profile?, string?
 return function(input)
-  local builder <close> = pk.builder { metrics = {} }
+  local builder <close> = input:builder { metrics = {} }
   local columns, classes = read_heading(input, builder)
   local reader = { input = input, builder = builder, columns = columns, classes = classes }
   reader.listed, reader.lower_bound = {}, {}

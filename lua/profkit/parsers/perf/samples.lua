@@ -218,7 +218,7 @@ end
 ---@return profkit.Profile?, string?
 return function(input, start)
   local layout = start and start.layout
-  local builder <close> = pk.builder { metrics = {} }
+  local builder <close> = input:builder { metrics = {} }
   if layout == "no headers" then
     builder:metric { name = "samples", kind = "sampled", period = 1 }
   end

@@ -387,12 +387,15 @@ end
 ---@param recorded integer?
 ---@return profkit.Profile?, string?
 local function read(header, options, recorded)
-  local symbolizer <close> =
-    pk.symbolizer { symbols = options.symbols, no_debug_info = options.no_debug_info }
+  local symbolizer <close> = pk.symbolizer {
+    symbols = options.symbols,
+    no_debug_info = options.no_debug_info,
+    needs = options.needs,
+  }
   if not symbolizer._has_libdw then
     header:refuse "perf.data unless it is built with libdw (Debian's libdw-dev)"
   end
-  local builder <close> = pk.builder { metrics = {} }
+  local builder <close> = header.input:builder { metrics = {} }
   local objects = Objects.new(header, builder, symbolizer, recorded)
   local metric = read_records(objects)
   local file = header.input.seekable

@@ -1,7 +1,5 @@
 --- What the heap profiles of jemalloc and gperftools share: their figures, and their allocators.
 
-local pk = require "profkit"
-
 local heap = {}
 
 ---The entry points, and what they end by jumping to: then they are on no stack themselves.
@@ -47,11 +45,12 @@ function heap.is_allocator(fn, is_inlined)
   return IS_ALLOCATOR[name] ~= nil
 end
 
+---@param input profkit.Input
 ---@param interval integer? the mean number of bytes between samples, if not all were counted
 ---@return profkit.Builder
-function heap.builder(interval)
+function heap.builder(input, interval)
   local kind = interval and "sampled" or "exact"
-  return pk.builder {
+  return input:builder {
     metrics = {
       { name = "inuse_space", unit = "bytes", kind = kind, period = interval },
       { name = "inuse_objects", kind = kind },

@@ -174,8 +174,11 @@ end
 ---@param is_allocator? profkit.IsAllocator
 ---@return profkit.Profile?, string?
 function MappedStacks:finish(options, is_allocator)
-  local symbolizer <close> =
-    pk.symbolizer { symbols = options.symbols, no_debug_info = options.no_debug_info }
+  local symbolizer <close> = pk.symbolizer {
+    symbols = options.symbols,
+    no_debug_info = options.no_debug_info,
+    needs = options.needs,
+  }
   local known, is_truncated = {}, self:truncation_test()
   self:note_returns()
   for _, stack in ipairs(self.stacks) do

@@ -125,7 +125,7 @@ return function(input, builder)
       if key == "samples" then
         samples = read_samples()
       elseif key == "weights" then
-        weights = json:numbers()
+        weights = json:column():fill(0):list()
       elseif key == "events" then
         open, now = read_events(profile)
       elseif PROFILE_VALUES[key] then

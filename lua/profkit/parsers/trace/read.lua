@@ -6,7 +6,6 @@ local Chunks = require(directory .. "chunks")
 local add_samples = require(directory .. "samples")
 local hermes = require(directory .. "hermes")
 local left_out = require(directory .. "left_out")
-local pk = require "profkit"
 local values = require(directory .. "values")
 
 local text = values.text
@@ -40,7 +39,7 @@ end
 ---@return profkit.Profile? profile
 ---@return string? message
 return function(input)
-  local builder <close> = pk.builder { metrics = { { name = "time", unit = "ns" } } }
+  local builder <close> = input:builder { metrics = { { name = "time", unit = "ns" } } }
   local json <close> = input:scan_json(builder)
   local spans <close> = input:scan_spans(builder)
   local tracks, threads, names = {}, {}, { process_name = {}, thread_name = {} }

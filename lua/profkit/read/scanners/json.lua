@@ -1,5 +1,6 @@
 --- input:scan_json: walks a JSON document of any size, from the front, holding little of it.
 
+local columns = require "profkit.base.column"
 local core = require "profkit.core"
 local head = require "profkit.read.scanners.json.head"
 local limits = require "profkit.base.limits"
@@ -9,7 +10,7 @@ local util = require "profkit.base.util"
 local cjson = require("cjson").new()
 
 ---@class profkit.RecordOptions
----@field numbers? string[] fields to pick out; for `columns`, also lists: "children[]", "ticks[].line"
+---@field numbers? (string|integer)[] fields to pick out, or places in an array; for `columns`, also lists: "children[]", "ticks[].line", "[]"
 ---@field places? integer moves their decimal point right, and rounds them to integers
 ---@field keep? string[] the fields for `read`; all others are passed over
 ---@field read? fun(kept: any): any what each distinct set of kept fields means; by default, itself
@@ -26,6 +27,7 @@ local Json = { __name = "profkit.JsonScanner" }
 Json.__index = Json
 
 local HEAD_SIZE, MAX_NUMBERS, ELEMENTS_PER_TICK = 64 * 1024, 8, 16384
+local WHOLE_RECORD = -1 -- as in csrc/scan/json_records.h
 -- stylua: ignore
 local KINDS = {
   ["{"] = "object", ["["] = "array", ['"'] = "string", t = "boolean", f = "boolean", n = "null",
@@ -132,18 +134,17 @@ function Json:elements(options)
   end
 end
 
----Reads the next value, an array of numbers.
----@return number[]
-function Json:numbers()
+---Reads the next value, an array of numbers and nulls.
+---@param places integer? as in the options of `records`
+---@return profkit.Column
+function Json:column(places)
   self.scanner:reset()
   local depth = self.scanner:enter(false)
-  while self.scanner:numbers(depth) do
+  while self.scanner:numbers(depth, places) do
     self:advance(ELEMENTS_PER_TICK)
   end
   self:check_fault()
-  local list = self.scanner:column(1, "values")
-  self.scanner:reset()
-  return list
+  return (self.scanner:column(1))
 end
 
 ---Enters an array of records, and tells the scanner which of their fields to look for.
@@ -154,11 +155,19 @@ end
 function Json:enter_records(options, reuses_numbers)
   self.scanner:reset(reuses_numbers)
   for i, path in ipairs(options.numbers or {}) do
-    local key, member = path:match "^(.*)%[%]%.?(.*)$"
+    local key, member = tostring(path):match "^(.*)%[%]%.?(.*)$"
+    local element = math.type(path) and path or key == "" and WHOLE_RECORD or nil
     if i > MAX_NUMBERS then
       util.raise("at most %d fields can be picked out of a record", MAX_NUMBERS)
     end
-    self.scanner:field(key or path, false, key ~= nil, member or "", options.places)
+    self.scanner:field(
+      key or tostring(path),
+      false,
+      key ~= nil,
+      member or "",
+      options.places,
+      element
+    )
   end
   for _, key in ipairs(options.keep or {}) do
     self.scanner:field(key, true, false, "")
@@ -198,34 +207,53 @@ function Json:records(options)
   end
 end
 
----Reads what `records` would iterate over, all at once and faster. It gives a list of what `read`
----made of each element, then a table for each of `numbers`, by the element's place. For a list,
----that table has the `values` of all elements in one, and beside them the `places` they came from.
+---The `places` of a list's values are as many as the values, so they are made only when asked for.
+local LIST = {}
+function LIST.__index(list, key)
+  if key == "places" then
+    list.places = columns.range(#list.lengths):spread(list.lengths)
+    return list.places
+  end
+end
+
+---Reads what `records` would iterate over, all at once and far faster: a column of what `read` made of
+---each element, then one for each of `numbers`. A list gives the `values` of all elements in one column,
+---with its `lengths` by element and the `places` by value. If `read` gives a function, that is called for
+---each such element, may use `record`, and gives its meaning.
 ---@param options profkit.RecordOptions
----@return any[] meanings
----@return table ...
+---@return profkit.Column meanings
+---@return any ...
 function Json:columns(options)
-  local scanner, depth, cache = self.scanner, self:enter_records(options), {}
+  local scanner, depth = self.scanner, self:enter_records(options)
+  local meanings, asks, own_count = {}, {}, 0
   while true do
-    local count, fits, new_text = scanner:columns(depth)
+    local count, fits, number, new_text = scanner:columns(depth, asks)
     if not count then
       break
     elseif not fits then
       self:reject("numbers for " .. table.concat(options.numbers, ", "))
     elseif new_text then
-      cache[#cache + 1] = self:read_kept(new_text, options)
+      meanings[number] = self:read_kept(new_text, options)
+      asks[number] = type(meanings[number]) == "function" and meanings[number] or nil
+    end
+    if asks[number] then
+      own_count = own_count + 1
+      meanings[-own_count] = asks[number]()
+      scanner:renumber(own_count)
     end
     self:advance(count)
   end
   self:check_fault(options.unclosed)
-  local columns = { scanner:meanings(cache) }
+  local numbers <close> = scanner:column(0)
+  local results = { numbers:map(meanings) }
   for i, path in ipairs(options.numbers or {}) do
-    columns[i + 1] = path:find "%[%]"
-        and { values = scanner:column(i, "values"), places = scanner:column(i, "rows") }
-      or scanner:column(i, "by row")
+    local values, lengths = scanner:column(i)
+    results[i + 1] = tostring(path):find "%[%]"
+        and setmetatable({ values = values, lengths = lengths }, LIST)
+      or values
   end
   scanner:reset()
-  return table.unpack(columns)
+  return table.unpack(results)
 end
 
 ---All of the element that `records` has just given, decoded.

@@ -20,13 +20,15 @@ function Spans:track()
   return self.tracks
 end
 
----Adds a whole span. With no duration, it never ended.
----@param track integer
----@param fn integer
----@param start integer
----@param duration integer?
-function Spans:add(track, fn, start, duration)
-  self.scanner:add(track, fn, start, duration)
+---Adds a whole span, or columns of them. One with no duration never ended. With columns, an `edge`
+---of 1 is as `enter`, and of -1 as `leave`; and cells with no track are passed over.
+---@param track integer|profkit.Column
+---@param fn integer|profkit.Column
+---@param start integer|profkit.Column
+---@param duration integer|profkit.Column|nil
+---@param edge profkit.Column?
+function Spans:add(track, fn, start, duration, edge)
+  self.scanner:add(track, fn, start, duration, edge)
 end
 
 ---Begins a span.
@@ -34,7 +36,7 @@ end
 ---@param fn integer
 ---@param time integer
 function Spans:enter(track, fn, time)
-  self.scanner:mark(track, fn, time, false)
+  self.scanner:add(track, fn, time, nil, 1)
 end
 
 ---Ends the innermost span that `enter` has begun by that time.
@@ -42,7 +44,7 @@ end
 ---@param time integer
 ---@param fn integer? the function that the file says is ending; `finish` warns if it is another
 function Spans:leave(track, time, fn)
-  self.scanner:mark(track, fn, time, true)
+  self.scanner:add(track, fn, time, nil, -1)
 end
 
 ---Adds the spans to the builder, and warns of those that do not nest.

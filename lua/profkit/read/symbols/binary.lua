@@ -1,8 +1,8 @@
 --- A program or library, with its debug information: says what is at an address in it.
 
-local Builder = require "profkit.model.builder"
 local core = require "profkit.core"
 local search = require "profkit.read.symbols.search"
+local util = require "profkit.base.util"
 
 local ENTRY_CODE_BYTES = 128
 
@@ -11,6 +11,7 @@ local ENTRY_CODE_BYTES = 128
 ---@field debug_file? profkit.ElfFile
 ---@field supplement? profkit.ElfFile
 ---@field is_generated? boolean
+---@field private finds_lines? boolean
 ---@field private module string
 ---@field private dwarf? profkit.core.Elf
 ---@field private dwarf_fault? string
@@ -53,6 +54,7 @@ function Binary.open(mapping, options)
   end
   local binary =
     { file = file, module = mapping.path, symbols = {}, inlined = {}, scopes = {}, paths = {} }
+  binary.finds_lines = util.set(options.needs or { "lines" }).lines
   binary.is_generated = mapping.is_generated
   setmetatable(binary, Binary)
   if not (file.has_dwarf and file.has_symbol_table) then
@@ -184,7 +186,7 @@ function Binary:frames(address)
       self.scopes[scope] = frames
     end
   end
-  if not (frames and self.dwarf) or Builder.skipped.lines then
+  if not (frames and self.dwarf) or not self.finds_lines then
     return frames
   end
   local directory, file, line = self.dwarf:line_at(address)

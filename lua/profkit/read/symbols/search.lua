@@ -1,6 +1,7 @@
 --- Finds the files that hold a mapping's symbols, and makes sure that they are the right ones.
 
 local core = require "profkit.core"
+local outputs = require "profkit.base.outputs"
 local return_addresses = require "profkit.read.symbols.return_addresses"
 local util = require "profkit.base.util"
 
@@ -36,6 +37,9 @@ end
 ---@return profkit.ElfFile?
 ---@return string? why_not
 local function open(path)
+  if path then
+    outputs.check(path)
+  end
   local elf, why_not = core.open_elf(path)
   if not elf then
     return nil, why_not

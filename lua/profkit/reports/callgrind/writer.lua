@@ -33,6 +33,7 @@ end
 ---@param profile profkit.Profile
 ---@param out profkit.Out
 return function(profile, out)
+  profile = profile:_with_all_metrics()
   local events, metrics, names = events_of(profile, out), {}, {}
   for i, event in ipairs(events) do
     metrics[i], names[i] = event.metric, event.name

@@ -28,7 +28,7 @@ end
 ---@return table<string, table> columns by field
 local function columns_of(diff)
   local by_field = {}
-  local columns = diff:rows():about().columns --[[@as profkit.Column[] ]]
+  local columns = diff:rows():about().columns --[[@as profkit.TableColumn[] ]]
   for _, column in ipairs(columns) do
     by_field[column.field] = column
   end

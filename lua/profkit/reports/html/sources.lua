@@ -11,7 +11,7 @@ local MAX_BYTES, TAB = 3 << 20, 4 -- bytes, columns
 ---@param catalog profkit.Catalog
 ---@return profkit.Rows
 local function ranked(profile, catalog)
-  local lines, files, by_path, placed = profile:line_lists(), {}, {}, {}
+  local lines, files, by_path, placed = profile:columns "lines", {}, {}, {}
   local function charge(path, cost)
     if path and not by_path[path] then
       by_path[path] = { path = path, cost = 0.0 }

@@ -97,8 +97,8 @@ end
 ---Several functions may share a line, as a closure does with the call that it is passed to. Their
 ---totals may overlap, so the line shows the largest.
 ---@param files table<string|integer, profkit.ListedFile>
----@param lines profkit.LineLists
----@param calls profkit.LineLists
+---@param lines profkit.Columns
+---@param calls profkit.Columns
 local function add_figures(files, lines, calls)
   for i = 1, lines.count do
     local file, line = files[lines.file[i]], lines.line[i]
@@ -124,7 +124,7 @@ local function add_figures(files, lines, calls)
 end
 
 ---@param profile profkit.Profile
----@param lines profkit.LineLists
+---@param lines profkit.Columns
 ---@param hot table[] the rows to show in their source
 ---@param options table
 ---@param out profkit.Out
@@ -136,8 +136,8 @@ return function(profile, lines, hot, options, out)
   end
   if missing < #files then
     local is_whole = lines.count == lines.count_without_limit
-    lines = is_whole and lines or profile:line_lists { of = options.of }
-    add_figures(files, lines, profile:line_lists { of = options.of, calls = true })
+    lines = is_whole and lines or profile:columns("lines", { of = options.of })
+    add_figures(files, lines, profile:columns("lines", { of = options.of, calls = true }))
   end
   for _, file in ipairs(files) do
     if next(file.shown) then

@@ -146,7 +146,12 @@ end
 ---@param out profkit.Out
 ---@param sink fun(piece: string)
 return function(profile, out, sink)
-  local writer = { profile = stacks_of(profile, out), sink = sink, strings = {}, last_string = 0 }
+  local writer = {
+    profile = stacks_of(profile, out):_with_all_metrics(),
+    sink = sink,
+    strings = {},
+    last_string = 0,
+  }
   setmetatable(writer, Writer)
   -- String 0 stands for none, so an empty name or value gets a string of its own.
   sink(fields(STRING, ""))

@@ -75,7 +75,8 @@ function caption.verdict(diff)
   if diff.normalized then
     return "scaled to equal totals"
   elseif total.status ~= "same" then
-    return total.status .. (interval and ", by " .. interval or "")
+    local sizes = diff.unit == "bytes" and { slower = "larger", faster = "smaller" } or {}
+    return (sizes[total.status] or total.status) .. (interval and ", by " .. interval or "")
   elseif interval then
     return "within the noise: " .. interval
   end

@@ -8,8 +8,10 @@ local MOST_FRAMES, MOST_FRAMES_PER_NODE = 10000000, 1000
 ---@param stacks profkit.Profile
 ---@return integer? frames how many an export would have, if that is too many
 local function excess(stacks)
-  local frames, nodes = stacks:count_frames()
-  return frames > math.max(MOST_FRAMES, MOST_FRAMES_PER_NODE * nodes) and frames or nil
+  local nodes = stacks:columns("nodes", { lines = true })
+  local frames =
+    nodes.depth:gather((stacks:columns("samples", { lines = true }).node:distinct())):sum()
+  return frames > math.max(MOST_FRAMES, MOST_FRAMES_PER_NODE * nodes.count) and frames or nil
 end
 
 ---@param stacks profkit.Profile

@@ -1,0 +1,332 @@
+#include "core/column.h"
+
+#include <stdlib.h>
+
+#include "core/table.h"
+
+static bool is_empty(pk_value cell) {
+  return cell.integer == PK_EMPTY;
+}
+
+/* Adding 0 turns -0, which would be an empty cell, into 0. */
+static pk_value real_cell(double real) {
+  return (pk_value){.real = real + 0.0};
+}
+
+static double real_of(pk_value cell, bool is_real) {
+  return is_real ? cell.real : (double)cell.integer;
+}
+
+static pk_value cell_of(const pk_operand *operand, size_t index) {
+  return operand->cells != NULL ? operand->cells[index] : operand->constant;
+}
+
+pk_status pk_column_make(pk_column *column, size_t count, bool is_real) {
+  PK_TRY(count <= PK_MAX_CELLS && count < SIZE_MAX / sizeof(pk_value) ? PK_OK : PK_TOO_LARGE);
+  pk_value *cells = malloc((count + 1) * sizeof *cells);
+  PK_TRY(cells != NULL ? PK_OK : PK_NO_MEMORY);
+  *column = (pk_column){cells, count, count, is_real};
+  return PK_OK;
+}
+
+void pk_column_free(pk_column *column) {
+  free(column->cells);
+  *column = (pk_column){0};
+}
+
+static void convert_to_real(pk_value *cells, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    cells[i] = is_empty(cells[i]) ? cells[i] : real_cell((double)cells[i].integer);
+  }
+}
+
+/* Adds cells at the end. Integers beside doubles become doubles. */
+static pk_status add_cells(pk_column *column, const pk_value *cells, size_t count, bool are_real) {
+  PK_TRY(count <= PK_MAX_CELLS - column->count
+             ? PK_RESERVE(column->cells, column->capacity, column->count + count)
+             : PK_TOO_LARGE);
+  memcpy(column->cells + column->count, cells, count * sizeof *cells);
+  if (are_real != column->is_real) {
+    convert_to_real(column->cells + (are_real ? 0 : column->count),
+                    are_real ? column->count : count);
+    column->is_real = true;
+  }
+  column->count += count;
+  return PK_OK;
+}
+
+pk_status pk_column_add_slowly(pk_column *column, const pk_number *number) {
+  if (number == NULL) {
+    return add_cells(column, &(pk_value){PK_EMPTY}, 1, false);
+  }
+  pk_value cell = number->is_real ? real_cell(number->value.real) : number->value;
+  return is_empty(cell) ? PK_OVERFLOW : add_cells(column, &cell, 1, number->is_real);
+}
+
+pk_status pk_column_append(pk_column *column, const pk_column *more, size_t first, size_t count) {
+  return count > 0 ? add_cells(column, more->cells + first, count, more->is_real) : PK_OK;
+}
+
+/* These two give false on overflow. */
+PK_INLINE bool combine_integers(char sign, int64_t a, int64_t b, pk_value *result) {
+  bool overflows = sign == '+'   ? __builtin_add_overflow(a, b, &result->integer)
+                   : sign == '-' ? __builtin_sub_overflow(a, b, &result->integer)
+                                 : __builtin_mul_overflow(a, b, &result->integer);
+  return !overflows && !is_empty(*result);
+}
+
+PK_INLINE bool combine_reals(char sign, double a, double b, pk_value *result) {
+  *result = real_cell(sign == '+' ? a + b : sign == '-' ? a - b : sign == '*' ? a * b : a / b);
+  return isfinite(result->real);
+}
+
+pk_status pk_column_combine(pk_column *result, char sign, pk_operand a, pk_operand b,
+                            size_t count) {
+  bool is_real = a.is_real || b.is_real || sign == '/', fits = true;
+  PK_TRY(pk_column_make(result, count, is_real));
+  for (size_t i = 0; i < count; i++) {
+    pk_value x = cell_of(&a, i), y = cell_of(&b, i), *to = &result->cells[i];
+    if (sign == '|') {
+      *to = is_empty(x) ? y : x;
+      convert_to_real(to, is_real && !(is_empty(x) ? b.is_real : a.is_real));
+    } else if (is_empty(x) || is_empty(y) || (sign == '/' && y.integer == 0)) {
+      to->integer = PK_EMPTY;
+    } else if (is_real) {
+      fits &= combine_reals(sign, real_of(x, a.is_real), real_of(y, b.is_real), to);
+    } else {
+      fits &= combine_integers(sign, x.integer, y.integer, to);
+    }
+  }
+  return fits ? PK_OK : PK_OVERFLOW;
+}
+
+/* A cell as a whole number from 0 to `most`; otherwise more than `most`. */
+PK_INLINE uint64_t whole_of(pk_value cell, bool is_real, size_t most) {
+  if (!is_real) {
+    return (uint64_t)cell.integer;
+  }
+  bool fits = cell.real >= 0 && cell.real <= (double)most && cell.real == floor(cell.real);
+  return fits ? (uint64_t)cell.real : UINT64_MAX;
+}
+
+pk_status pk_column_gather(pk_column *result, const pk_column *column, const pk_column *places) {
+  PK_TRY(pk_column_make(result, places->count, column->is_real));
+  const pk_column from = *column, at = *places;
+  pk_value *to = result->cells;
+  for (size_t i = 0; i < at.count; i++) {
+    uint64_t index = whole_of(at.cells[i], at.is_real, from.count) - 1;
+    if (index < from.count) {
+      to[i] = from.cells[index];
+    } else if (is_empty(at.cells[i])) {
+      to[i] = at.cells[i];
+    } else {
+      return PK_BAD_PLACE;
+    }
+  }
+  return PK_OK;
+}
+
+pk_status pk_column_spread(pk_column *result, const pk_column *column, const pk_column *counts,
+                           size_t most) {
+  size_t total = 0;
+  for (size_t i = 0; i < counts->count; i++) {
+    uint64_t times =
+        is_empty(counts->cells[i]) ? 0 : whole_of(counts->cells[i], counts->is_real, INT32_MAX);
+    PK_TRY(times > INT32_MAX ? PK_BAD_COUNT : times > most - total ? PK_TOO_LARGE : PK_OK);
+    total += (size_t)times;
+  }
+  PK_TRY(pk_column_make(result, total, column->is_real));
+  pk_value *to = result->cells;
+  for (size_t i = 0; i < counts->count; i++) {
+    uint64_t times =
+        is_empty(counts->cells[i]) ? 0 : whole_of(counts->cells[i], counts->is_real, INT32_MAX);
+    for (; times > 0; times--) {
+      *to++ = column->cells[i];
+    }
+  }
+  return PK_OK;
+}
+
+pk_status pk_column_where(pk_column *result, const pk_column *column) {
+  size_t count = 0;
+  for (size_t i = 0; i < column->count; i++) {
+    count += !is_empty(column->cells[i]);
+  }
+  PK_TRY(pk_column_make(result, count, false));
+  for (size_t i = 0, found = 0; found < count; i++) {
+    result->cells[found].integer = (int64_t)i + 1;
+    found += !is_empty(column->cells[i]);
+  }
+  return PK_OK;
+}
+
+PK_INLINE bool accumulate(pk_value *sum, pk_value cell, bool is_real) {
+  return is_empty(cell) || (is_real ? combine_reals('+', sum->real, cell.real, sum)
+                                    : combine_integers('+', sum->integer, cell.integer, sum));
+}
+
+pk_status pk_column_sums(pk_column *result, const pk_column *column) {
+  PK_TRY(pk_column_make(result, column->count, column->is_real));
+  const pk_column from = *column;
+  pk_value sum = {0}, *to = result->cells;
+  for (size_t i = 0; i < from.count; i++) {
+    PK_TRY(accumulate(&sum, from.cells[i], from.is_real) ? PK_OK : PK_OVERFLOW);
+    to[i] = sum;
+  }
+  return PK_OK;
+}
+
+pk_status pk_column_sum(const pk_column *column, pk_number *sum) {
+  pk_value total = {0};
+  for (size_t i = 0; i < column->count; i++) {
+    PK_TRY(accumulate(&total, column->cells[i], column->is_real) ? PK_OK : PK_OVERFLOW);
+  }
+  *sum = column->is_real ? pk_real(total.real) : pk_integer(total.integer);
+  return PK_OK;
+}
+
+/* An integer that is ordered as the cell is. The bits of doubles already are, but for negative
+ * ones. */
+PK_INLINE int64_t sort_key(pk_value cell, bool is_real) {
+  return is_real && cell.integer < 0 ? cell.integer ^ INT64_MAX : cell.integer;
+}
+
+size_t pk_column_extreme(const pk_column *column, bool wants_largest) {
+  size_t place = 0;
+  int64_t best = INT64_MIN;
+  for (size_t i = 0; i < column->count; i++) {
+    int64_t key = sort_key(column->cells[i], column->is_real);
+    key = wants_largest ? key : ~key;
+    if ((key > best || place == 0) && !is_empty(column->cells[i])) {
+      best = key;
+      place = i + 1;
+    }
+  }
+  return place;
+}
+
+typedef struct {
+  int64_t key;
+  pk_id place;
+} sorted_cell;
+
+/* Merges two sorted runs that lie side by side. Only where they overlap do cells move, so samples
+ * that are nearly in order of time cost little. */
+static void merge_runs(sorted_cell *cells, size_t first, size_t middle, size_t end,
+                       sorted_cell *spare) {
+  size_t start = middle;
+  while (start > first && cells[start - 1].key > cells[middle].key) {
+    start--;
+  }
+  size_t count = middle - start, left = 0, right = middle;
+  memcpy(spare, cells + start, count * sizeof *cells);
+  for (size_t to = start; left < count; to++) {
+    cells[to] = right < end && cells[right].key < spare[left].key ? cells[right++] : spare[left++];
+  }
+}
+
+pk_status pk_column_order(pk_column *result, const pk_column *column, pk_pool *scratch) {
+  sorted_cell *cells, *spare;
+  size_t count = 0;
+  PK_TRY(PK_TAKE(scratch, cells, column->count));
+  PK_TRY(PK_TAKE(scratch, spare, column->count));
+  PK_TRY(pk_column_make(result, column->count, false));
+  for (size_t i = 0; i < column->count; i++) {
+    if (!is_empty(column->cells[i])) {
+      cells[count++] = (sorted_cell){sort_key(column->cells[i], column->is_real), (pk_id)i + 1};
+    }
+  }
+  for (size_t run = 1; run < count; run *= 2) {
+    for (size_t first = 0; first + run < count; first += 2 * run) {
+      merge_runs(cells, first, first + run, count - first < 2 * run ? count : first + 2 * run,
+                 spare);
+    }
+  }
+  for (size_t i = 0; i < count; i++) {
+    result->cells[i].integer = cells[i].place;
+  }
+  for (size_t i = 0; count < column->count; i++) {
+    result->cells[count].integer = (int64_t)i + 1;
+    count += is_empty(column->cells[i]);
+  }
+  return PK_OK;
+}
+
+/* Most columns hold ids, which are small enough to index an array. */
+static pk_status distinct_ids(pk_column *values, pk_value *places, const pk_column column,
+                              size_t bound, pk_pool *scratch) {
+  pk_id *known;
+  PK_TRY(PK_TAKE(scratch, known, bound + 1));
+  for (size_t i = 0; i < column.count; i++) {
+    int64_t id = column.cells[i].integer;
+    if (id != PK_EMPTY && known[id] == 0) {
+      PK_TRY(pk_column_add_integer(values, id));
+      known[id] = (pk_id)values->count;
+    }
+    places[i].integer = id != PK_EMPTY ? known[id] : PK_EMPTY;
+  }
+  return PK_OK;
+}
+
+static pk_status distinct_cells(pk_table *known, pk_value *places, const pk_column *column) {
+  for (size_t i = 0; i < column->count; i++) {
+    pk_id place = 0;
+    PK_TRY(is_empty(column->cells[i])
+               ? PK_OK
+               : pk_table_intern(known, &column->cells[i], sizeof(pk_value), &place));
+    places[i].integer = place != 0 ? place : PK_EMPTY;
+  }
+  return PK_OK;
+}
+
+pk_status pk_column_distinct(pk_column *values, pk_column *places, const pk_column *column,
+                             pk_pool *scratch) {
+  PK_TRY(pk_column_make(places, column->count, false));
+  uint64_t bits = 0; /* at least the largest id, and under twice that */
+  for (size_t i = 0; i < column->count; i++) {
+    bits |= is_empty(column->cells[i]) ? 0 : (uint64_t)column->cells[i].integer;
+  }
+  if (!column->is_real && bits / 16 <= column->count) {
+    return distinct_ids(values, places->cells, *column, (size_t)bits, scratch);
+  }
+  pk_table known = {0};
+  pk_status status = distinct_cells(&known, places->cells, column);
+  if (status == PK_OK && known.count > 0) {
+    status = add_cells(values, (const pk_value *)known.keys + 1, known.count, column->is_real);
+  }
+  pk_table_free(&known);
+  return status;
+}
+
+pk_status pk_column_first_places(pk_column *result, const pk_column *ids, size_t count, size_t most,
+                                 pk_pool *scratch) {
+  pk_id *first;
+  PK_TRY(PK_TAKE(scratch, first, most + 1));
+  PK_TRY(pk_column_make(result, ids->count - count, false));
+  for (size_t i = 0; i < ids->count; i++) {
+    uint64_t id = is_empty(ids->cells[i]) ? 0 : whole_of(ids->cells[i], ids->is_real, most);
+    PK_TRY(id <= most ? PK_OK : PK_BAD_PLACE);
+    if (i >= count) {
+      result->cells[i - count].integer = first[id] != 0 ? first[id] : PK_EMPTY;
+    } else if (id != 0 && first[id] == 0) {
+      first[id] = (pk_id)i + 1;
+    }
+  }
+  return PK_OK;
+}
+
+pk_status pk_column_group(pk_column *sums, size_t count, const pk_column *groups,
+                          pk_operand amounts) {
+  PK_TRY(pk_column_make(sums, count, amounts.is_real));
+  pk_value *to = memset(sums->cells, 0, count * sizeof *to);
+  const pk_column at = *groups;
+  for (size_t i = 0; i < at.count; i++) {
+    uint64_t index = whole_of(at.cells[i], at.is_real, count) - 1;
+    if (index < count) {
+      PK_TRY(accumulate(&to[index], cell_of(&amounts, i), amounts.is_real) ? PK_OK : PK_OVERFLOW);
+    } else if (!is_empty(at.cells[i])) {
+      return PK_BAD_PLACE;
+    }
+  }
+  return PK_OK;
+}
