@@ -171,12 +171,12 @@ test-lua55:
 # Decompressing and compressing use a second thread. Shells crash if they inherit the sanitizer.
 test-threads:
 	@$(MAKE) --no-print-directory test \
-	  SPEC="spec/input_spec.lua spec/reports/pprof_spec.lua" BUILD=$(BUILD)/threads \
+	  SPEC="spec/read/input_spec.lua spec/reports/pprof_spec.lua" BUILD=$(BUILD)/threads \
 	  CFLAGS="-g -O1 -fsanitize=thread" LUA="$$(command -v $(LUA))" \
 	  PRELOAD="setarch -R ld.so --preload $$($(CC) -print-file-name=libtsan.so)"
 
 test-portable:
-	@$(MAKE) --no-print-directory test SPEC="spec/record spec/scanners" BUILD=build/portable CFLAGS="-O2 -Werror -DPK_PORTABLE"
+	@$(MAKE) --no-print-directory test SPEC="spec/record spec/read/scanners" BUILD=build/portable CFLAGS="-O2 -Werror -DPK_PORTABLE"
 
 test-install: all
 	@$(NEED) rock

@@ -16,7 +16,7 @@ local LUA_LAYERS = {
   { "cli" },
   { "auto" },
 }
-local C_LAYERS = { { "core" }, { "scan" }, { "export", "symbols" }, { "record" }, { "bind" } }
+local C_LAYERS = { { "core" }, { "scan" }, { "symbols" }, { "record" }, { "bind" }, { "formats" } }
 
 local function ranks(layers)
   local rank = {}
@@ -108,7 +108,7 @@ describe("the layers", function()
     end
   end)
 
-  it("of C use only those below, and only the last two know Lua", function()
+  it("of C use only those below, and only bindings and the recorder know Lua", function()
     local uses = {}
     for path in files("csrc", "*.[ch]") do
       local source, name = helper.read(path), path:match "^csrc/(.*)"
@@ -117,7 +117,10 @@ describe("the layers", function()
         table.insert(uses[name], header)
       end
       assert(
-        name:find "^bind/" or name:find "^record/" or not source:find "#include <l%a*u[ax]%a*%.h",
+        name:find "^bind/"
+          or name:find "/binding"
+          or name:find "^record/"
+          or not source:find "#include <l%a*u[ax]%a*%.h",
         name
       )
     end

@@ -232,7 +232,7 @@ static int builder_add_tree(lua_State *L) {
   tree.parents = pk_check_operand(L, 3, &tree.count, "the column of parents");
   const pk_column *wanted = pk_check_column(L, 4, "the places");
   pk_store *store = pk_check_builder(L, 1);
-  pk_note_status(L, store, pk_write_tree(&store->profile, &tree, wanted, nodes, scratch));
+  pk_check_status(L, pk_write_tree(&store->profile, &tree, wanted, nodes, scratch));
   if (tree.looping != 0) {
     luaL_pushfail(L);
     lua_pushinteger(L, tree.looping);

@@ -3,8 +3,8 @@
 #ifndef PK_ELF_UNWIND_RULES_H
 #define PK_ELF_UNWIND_RULES_H
 
-#include "scan/formats/perf_data_unwind.h"
 #include "symbols/elf/file.h"
+#include "symbols/unwind.h"
 
 /* Its kind is PK_NO_RULE if there is none, or `table` is NULL. */
 pk_unwind_rule pk_unwind_rule_at(Dwarf_CFI *table, uint64_t address);

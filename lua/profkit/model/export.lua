@@ -46,7 +46,7 @@ local function whole_costs(profile, metrics)
   end)
 end
 
----The samples of profile.proto with all that they refer to: see csrc/export/pprof.h.
+---The samples of profile.proto with all that they refer to: see csrc/formats/pprof/writer.h.
 ---@param encode fun(labels: table<string, string>): string a sample's fields for a set of labels
 ---@param last_string fun(): integer asked once the labels are encoded
 ---@return profkit.core.Export
@@ -58,7 +58,7 @@ function Profile:_export_pprof(encode, last_string)
   return data.store:export_pprof(whole_costs(self, self.metrics), labels, last_string())
 end
 
----The body of a callgrind file: see csrc/export/callgrind.h.
+---The body of a callgrind file: see csrc/formats/callgrind/writer.h.
 ---@param metrics profkit.Metric[] its events
 ---@return profkit.core.Export body
 ---@return integer[] totals

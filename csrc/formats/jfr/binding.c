@@ -1,0 +1,358 @@
+/* The scanner of one chunk of a Java Flight Recorder file. Lua knows a type by its row. */
+#include "bind/bind.h"
+#include "formats/jfr/reader.h"
+#include "formats/jfr/records.h"
+
+static const char JFR[] = "profkit.core.Jfr";
+static const char *const ENCODINGS[] = {"record", "varint", "byte", "float",
+                                        "double", "string", NULL};
+static const char *const ROLES[] = {"unused", "time",   "duration", "weight",    "multiplier",
+                                    "stack",  "thread", "detail",   "truncated", "frames",
+                                    "method", "line",   NULL};
+static const char *const HOLDS[] = {"none", "all", "first of thread", NULL};
+
+enum { MAX_ELEMENT_NESTING = 16 };
+
+static pk_jfr *check_jfr(lua_State *L) {
+  return pk_check_object(L, 1, JFR);
+}
+
+static pk_id check_type(lua_State *L, int index, const pk_jfr *jfr) {
+  return pk_check_id(L, index, jfr->type_ids.count, "a type");
+}
+
+/* (input, builder, byte limit, the functions for no stack and for the root of a truncated one,
+ * start in ns, start in ticks, ns a tick) */
+static int new_jfr(lua_State *L) {
+  pk_check_input(L, 1);
+  const pk_profile *profile = &pk_check_builder(L, 2)->profile;
+  pk_jfr settings = {.byte_limit = pk_check_limit(L, 3),
+                     .no_stack = pk_check_frame(L, 4, profile),
+                     .truncated = pk_check_frame(L, 5, profile),
+                     .start_time = luaL_checkinteger(L, 6),
+                     .start_ticks = luaL_checkinteger(L, 7),
+                     .tick = luaL_checknumber(L, 8)};
+  luaL_argcheck(L, settings.tick > 0 && isfinite(settings.tick), 8, "is not a time");
+  *(pk_jfr *)pk_new_object(L, JFR, sizeof settings, 2) = settings;
+  return 1;
+}
+
+/* (size) gives how many bytes the chunk now has. */
+static int jfr_fill(lua_State *L) {
+  pk_jfr *jfr = check_jfr(L);
+  pk_input *input = pk_scanner_input(L);
+  pk_check_read(L, input, pk_jfr_fill(jfr, input, pk_check_limit(L, 2)));
+  lua_pushinteger(L, (lua_Integer)jfr->chunk.size);
+  return 1;
+}
+
+/* Pushes a string, the id of one in the pool, or nil. Surrogates are encoded one by one. */
+static void push_string(lua_State *L, pk_jfr_cursor *c) {
+  uint64_t encoding = pk_jfr_byte(c);
+  if (encoding == PK_JFR_POOLED) {
+    lua_pushinteger(L, (lua_Integer)pk_jfr_varint(c));
+  } else if (encoding == PK_JFR_EMPTY) {
+    lua_pushliteral(L, "");
+  } else if (encoding == PK_JFR_UTF8) {
+    size_t size = pk_jfr_count(c);
+    lua_pushlstring(L, (const char *)c->at, size);
+    pk_jfr_skip(c, size);
+  } else if (encoding == PK_JFR_UTF16 || encoding == PK_JFR_LATIN1) {
+    luaL_Buffer text;
+    luaL_buffinit(L, &text);
+    for (size_t count = pk_jfr_count(c); count > 0; count--) {
+      uint16_t code = (uint16_t)(encoding == PK_JFR_UTF16 ? pk_jfr_varint(c) : pk_jfr_byte(c));
+      if (code < 0x80) {
+        luaL_addchar(&text, (char)code);
+      } else {
+        lua_pushfstring(L, "%U", (long)code);
+        luaL_addvalue(&text);
+      }
+    }
+    luaL_pushresult(&text);
+  } else {
+    lua_pushnil(L);
+    if (encoding != PK_JFR_NULL) {
+      pk_jfr_fail(c);
+    }
+  }
+}
+
+static void push_listed_string(lua_State *L, pk_jfr_cursor *c, int strings) {
+  if (lua_rawgeti(L, strings, (lua_Integer)pk_jfr_varint(c)) != LUA_TSTRING) {
+    pk_jfr_fail(c);
+    lua_pop(L, 1);
+    lua_pushliteral(L, "");
+  }
+}
+
+/* Pushes a table of an element's attributes, with its tag at 0 and its children from 1. */
+/* NOLINTNEXTLINE(misc-no-recursion): at most MAX_ELEMENT_NESTING deep. */
+static void push_element(lua_State *L, pk_jfr_cursor *c, int strings, int nesting) {
+  pk_check_room(L, 4);
+  lua_createtable(L, 0, 4);
+  push_listed_string(L, c, strings);
+  lua_rawseti(L, -2, 0);
+  for (size_t count = pk_jfr_count(c); count > 0 && !c->has_failed; count--) {
+    push_listed_string(L, c, strings);
+    push_listed_string(L, c, strings);
+    lua_rawset(L, -3);
+  }
+  size_t count = nesting < MAX_ELEMENT_NESTING ? pk_jfr_count(c) : pk_jfr_fail(c);
+  for (size_t i = 1; i <= count && !c->has_failed; i++) {
+    push_element(L, c, strings, nesting + 1);
+    lua_rawseti(L, -2, (lua_Integer)i);
+  }
+}
+
+static int push_damage(lua_State *L, size_t offset) {
+  luaL_pushfail(L);
+  lua_pushinteger(L, (lua_Integer)offset);
+  return 2;
+}
+
+/* (is whole) gives the root element; or nothing; or nil and the place of damage. */
+static int jfr_metadata(lua_State *L) {
+  pk_jfr *jfr = check_jfr(L);
+  pk_jfr_cursor c;
+  pk_check_status(L, pk_jfr_find_metadata(jfr, lua_toboolean(L, 2), &c));
+  if (jfr->stop == PK_JFR_DAMAGED) {
+    return push_damage(L, jfr->offset);
+  }
+  if (c.at == NULL) {
+    return 0;
+  }
+  size_t offset = (size_t)((const char *)c.at - jfr->chunk.bytes);
+  lua_newtable(L);
+  for (size_t i = 0, count = pk_jfr_count(&c); i < count && !c.has_failed; i++) {
+    push_string(L, &c);
+    lua_rawseti(L, -2, (lua_Integer)i);
+  }
+  push_element(L, &c, lua_gettop(L), 0);
+  return c.has_failed ? push_damage(L, offset) : 1;
+}
+
+/* Gives the set of the ids of the events' types. */
+static int jfr_event_ids(lua_State *L) {
+  const pk_table *ids = &check_jfr(L)->event_ids;
+  lua_newtable(L);
+  for (size_t row = 1; row <= ids->count; row++) {
+    lua_pushboolean(L, true);
+    lua_rawseti(L, -2, (lua_Integer)((const uint64_t *)ids->keys)[row]);
+  }
+  return 1;
+}
+
+/* (id, encoding, which events to hold) gives the type. */
+static int jfr_add_type(lua_State *L) {
+  pk_jfr *jfr = check_jfr(L);
+  pk_jfr_encoding encoding = (pk_jfr_encoding)luaL_checkoption(L, 3, NULL, ENCODINGS);
+  pk_jfr_hold hold = (pk_jfr_hold)luaL_checkoption(L, 4, "none", HOLDS);
+  pk_id type;
+  pk_check_status(L, pk_jfr_add_type(jfr, (uint64_t)luaL_checkinteger(L, 2), &type));
+  jfr->types[type].encoding = encoding;
+  jfr->types[type].hold = hold;
+  lua_pushinteger(L, type);
+  return 1;
+}
+
+/* (owner, type, encoding, is array, role) */
+static int jfr_add_field(lua_State *L) {
+  pk_jfr *jfr = check_jfr(L);
+  pk_jfr_field field = {.type = check_type(L, 3, jfr),
+                        .encoding = (pk_jfr_encoding)luaL_checkoption(L, 4, NULL, ENCODINGS),
+                        .is_array = lua_toboolean(L, 5),
+                        .role = (pk_jfr_role)luaL_checkoption(L, 6, "unused", ROLES)};
+  pk_check_status(L, pk_jfr_add_field(jfr, check_type(L, 2, jfr), field));
+  return 0;
+}
+
+/* Gives true, or nil and the place of damage. */
+static int jfr_index(lua_State *L) {
+  pk_jfr *jfr = check_jfr(L);
+  pk_check_status(L, pk_jfr_index(jfr));
+  lua_pushboolean(L, true);
+  return jfr->stop == PK_JFR_DAMAGED ? push_damage(L, jfr->offset) : 1;
+}
+
+/* (type, id, place from 1, is a string) gives that field of a constant; else it is a varint. */
+static int jfr_field(lua_State *L) {
+  const pk_jfr *jfr = check_jfr(L);
+  pk_jfr_cursor c = pk_jfr_find_field(jfr, check_type(L, 2, jfr), (uint64_t)luaL_checkinteger(L, 3),
+                                      (size_t)luaL_checkinteger(L, 4) - 1);
+  if (c.has_failed) {
+    return 0;
+  }
+  if (lua_toboolean(L, 5)) {
+    push_string(L, &c);
+  } else {
+    lua_pushinteger(L, (lua_Integer)pk_jfr_varint(&c));
+  }
+  return 1;
+}
+
+/* (type) gives a list of its events. Each has its strings and integers, by their fields' places. */
+static int jfr_events(lua_State *L) {
+  pk_jfr *jfr = check_jfr(L);
+  pk_id row = check_type(L, 2, jfr);
+  pk_jfr_type type = jfr->types[row];
+  size_t offset = type.first_offset;
+  lua_newtable(L);
+  for (size_t count = 1; count <= type.event_count; count++) {
+    pk_jfr_cursor c = pk_jfr_next_event(jfr, row, &offset);
+    lua_newtable(L);
+    for (size_t i = 0; i < type.field_count && !c.has_failed; i++) {
+      pk_jfr_field field = jfr->fields[type.first_field + i];
+      if (field.encoding == PK_JFR_STRING && !field.is_array) {
+        push_string(L, &c);
+      } else {
+        lua_pushinteger(L, (lua_Integer)pk_jfr_read_field(jfr, &c, field, 0));
+      }
+      lua_rawseti(L, -2, (lua_Integer)i + 1);
+    }
+    lua_rawseti(L, -2, (lua_Integer)count);
+  }
+  return 1;
+}
+
+static void set_count(lua_State *L, const char *key, size_t count) {
+  lua_pushinteger(L, (lua_Integer)count);
+  lua_setfield(L, -2, key);
+}
+
+/* (type) gives what has been found of its events, or nothing if it has none. */
+static int jfr_findings(lua_State *L) {
+  const pk_jfr *jfr = check_jfr(L);
+  pk_jfr_type type = jfr->types[check_type(L, 2, jfr)];
+  if (type.event_count == 0) {
+    return 0;
+  }
+  lua_newtable(L);
+  set_count(L, "count", type.event_count);
+  set_count(L, "truncated", type.truncated_count);
+  set_count(L, "unresolved", type.unresolved_count);
+  pk_push_number(L, pk_real(type.weight));
+  lua_setfield(L, -2, "weight");
+  lua_pushboolean(L, type.has_stack);
+  lua_setfield(L, -2, "has_stack");
+  lua_pushboolean(L, type.has_duration);
+  lua_setfield(L, -2, "has_duration");
+  return 1;
+}
+
+/* (type, the role that has its cost, factor) */
+static int jfr_measure(lua_State *L) {
+  pk_jfr *jfr = check_jfr(L);
+  pk_jfr_type *type = &jfr->types[check_type(L, 2, jfr)];
+  luaL_argcheck(L, type->role_types[PK_JFR_STACK] != 0, 2, "has no stack");
+  type->cost = (pk_jfr_role)luaL_checkoption(L, 3, "unused", ROLES);
+  type->factor = fabs(luaL_checknumber(L, 4));
+  type->is_measured = true;
+  return 0;
+}
+
+/* (the depth at which the producer cuts stacks off without marking them) */
+static int jfr_limit_depth(lua_State *L) {
+  check_jfr(L)->max_depth = pk_check_limit(L, 2);
+  return 0;
+}
+
+static int push_held(lua_State *L, const pk_jfr *jfr) {
+  pk_jfr_held held = jfr->held;
+  lua_pushliteral(L, "held");
+  lua_pushinteger(L, held.type);
+  lua_pushinteger(L, jfr->label_row);
+  lua_pushinteger(L, (lua_Integer)held.method);
+  lua_createtable(L, 0, 5);
+  set_count(L, "node", held.node);
+  pk_push_number(L, held.cost);
+  lua_setfield(L, -2, "cost");
+  if (held.has_time) {
+    lua_pushinteger(L, held.when.time);
+    lua_setfield(L, -2, "time");
+    set_count(L, "duration", (size_t)held.when.duration);
+  }
+  return 5;
+}
+
+/* Gives nothing at the end; or "damaged" and a place; or "method", a type and an id; or "labels",
+ * the event's type, and the ids of its thread and its detail; or "held", the event's type, which
+ * answer about labels is its own (from 1), the id of its method, and a table of the rest. */
+static int jfr_run(lua_State *L) {
+  pk_jfr *jfr = check_jfr(L);
+  pk_store *store = pk_scanner_builder(L);
+  pk_note_status(L, store, pk_jfr_run(jfr, &store->profile));
+  if (jfr->stop == PK_JFR_DAMAGED) {
+    lua_pushliteral(L, "damaged");
+    lua_pushinteger(L, (lua_Integer)jfr->offset);
+    return 2;
+  }
+  if (jfr->stop == PK_JFR_NEW_METHOD) {
+    lua_pushliteral(L, "method");
+    lua_pushinteger(L, jfr->method_type);
+    lua_pushinteger(L, (lua_Integer)jfr->types[jfr->method_type].constants[jfr->method_row].id);
+    return 3;
+  }
+  if (jfr->stop == PK_JFR_NEW_LABELS) {
+    pk_jfr_label_key key = ((const pk_jfr_label_key *)jfr->label_keys.keys)[jfr->label_row];
+    lua_pushliteral(L, "labels");
+    lua_pushinteger(L, (lua_Integer)key.type);
+    lua_pushinteger(L, (lua_Integer)key.thread);
+    lua_pushinteger(L, (lua_Integer)key.detail);
+    return 4;
+  }
+  return jfr->stop == PK_JFR_HELD ? push_held(L, jfr) : 0;
+}
+
+/* (function, whether threads start there) */
+static int jfr_answer_method(lua_State *L) {
+  pk_jfr *jfr = check_jfr(L);
+  const pk_profile *profile = &pk_scanner_builder(L)->profile;
+  luaL_argcheck(L, jfr->stop == PK_JFR_NEW_METHOD, 1, "has not asked for a method");
+  pk_id function = pk_check_id(L, 2, profile->functions.count, "a function");
+  pk_jfr_answer_method(jfr, function, lua_toboolean(L, 3));
+  return 0;
+}
+
+/* (labels, metric, a second metric or nil, share) */
+static int jfr_answer_labels(lua_State *L) {
+  pk_jfr *jfr = check_jfr(L);
+  const pk_profile *profile = &pk_scanner_builder(L)->profile;
+  luaL_argcheck(L, jfr->stop == PK_JFR_NEW_LABELS, 1, "has not asked for labels");
+  pk_id labels = pk_optional_id(L, 2, profile->strings.count, "a handle of labels");
+  pk_id metric = pk_check_id(L, 3, profile->metric_count, "a metric");
+  pk_id second = pk_optional_id(L, 4, profile->metric_count, "a metric");
+  double share = luaL_checknumber(L, 5);
+  luaL_argcheck(L, share > 0 && isfinite(share), 5, "is not a share");
+  size_t second_column = second != 0 ? PK_SELF(second - 1) : 0;
+  pk_jfr_answer_labels(jfr, (pk_jfr_meaning){labels, PK_SELF(metric - 1), second_column, share});
+  return 0;
+}
+
+static int jfr_release(lua_State *L) {
+  pk_jfr_free(check_jfr(L));
+  return 0;
+}
+
+void pk_open_jfr(lua_State *L) {
+  static const luaL_Reg methods[] = {
+      {"fill", jfr_fill},
+      {"metadata", jfr_metadata},
+      {"event_ids", jfr_event_ids},
+      {"add_type", jfr_add_type},
+      {"add_field", jfr_add_field},
+      {"index", jfr_index},
+      {"field", jfr_field},
+      {"findings", jfr_findings},
+      {"measure", jfr_measure},
+      {"run", jfr_run},
+      {"events", jfr_events},
+      {"limit_depth", jfr_limit_depth},
+      {"answer_method", jfr_answer_method},
+      {"answer_labels", jfr_answer_labels},
+      {NULL, NULL},
+  };
+  pk_define_type(L, JFR, methods, jfr_release);
+  lua_pushcfunction(L, new_jfr);
+  lua_setfield(L, -2, "jfr");
+}

@@ -1,0 +1,301 @@
+/* Writes the events of an indexed chunk as samples. */
+#include "formats/jfr/reader.h"
+#include "formats/jfr/records.h"
+
+static pk_jfr_type *stack_pool(const pk_jfr *jfr, const pk_jfr_event *event) {
+  return &jfr->types[jfr->types[event->type].role_types[PK_JFR_STACK]];
+}
+
+static pk_jfr_constant *stack_of(const pk_jfr *jfr, const pk_jfr_event *event) {
+  return &stack_pool(jfr, event)->constants[event->stack];
+}
+
+/* Indexing has passed over these bytes, so they are sound. */
+static pk_status read_stack(pk_jfr *jfr, const pk_jfr_type *stacks, pk_jfr_constant *stack) {
+  pk_jfr_cursor c = pk_jfr_cursor_at(jfr, stack->offset);
+  for (size_t i = 0; i < stacks->field_count; i++) {
+    pk_jfr_field field = jfr->fields[stacks->first_field + i];
+    if (field.role != PK_JFR_FRAMES) {
+      uint64_t value = pk_jfr_read_field(jfr, &c, field, 0);
+      stack->is_truncated |= field.role == PK_JFR_TRUNCATED && value != 0;
+      continue;
+    }
+    size_t depth = pk_jfr_count(&c);
+    PK_TRY(depth > PK_MAX_DEPTH ? PK_TOO_DEEP : PK_OK);
+    PK_TRY(PK_RESERVE(jfr->frames, jfr->frame_capacity, depth));
+    uint64_t values[PK_JFR_ROLES] = {0};
+    jfr->depth = depth;
+    for (size_t level = 0; level < depth; level++) {
+      pk_jfr_read_record(jfr, &c, &jfr->types[field.type], values, 0);
+      uint32_t line = (uint32_t)values[PK_JFR_LINE]; /* -1 if it is not known */
+      jfr->frames[level] = (pk_jfr_frame){values[PK_JFR_METHOD], line <= INT32_MAX ? line : 0};
+    }
+  }
+  return PK_OK;
+}
+
+/* Gives the waiting stacks their nodes. */
+static pk_status place_stacks(pk_jfr *jfr, pk_profile *profile) {
+  pk_jfr_paths *waiting = &jfr->waiting;
+  pk_lookup paths[PK_LOOKUPS];
+  size_t count = waiting->count;
+  waiting->count = waiting->size = 0;
+  for (size_t i = 0; i < count; i++) {
+    const pk_id *first = i > 0 ? paths[i - 1].end : waiting->frames;
+    paths[i] = (pk_lookup){0, first + 1, waiting->frames + waiting->ends[i]};
+    /* A lookup does not find the nodes right under the root. */
+    PK_TRY(pk_profile_add_node(profile, 0, *first, &paths[i].node));
+  }
+  pk_write_look_up(profile, paths, count);
+  for (size_t i = 0; i < count; i++) {
+    for (pk_lookup *path = &paths[i]; path->frames < path->end; path->frames++) {
+      PK_TRY(pk_profile_add_node(profile, path->node, *path->frames, &path->node));
+    }
+    stack_of(jfr, &jfr->events[waiting->events[i]])->node = paths[i].node;
+  }
+  return PK_OK;
+}
+
+/* Adds an event's stack to those that wait for a node, or stops at a method that is new. */
+static pk_status add_stack(pk_jfr *jfr, pk_profile *profile, size_t event) {
+  const pk_jfr_type *stacks = stack_pool(jfr, &jfr->events[event]);
+  pk_jfr_constant *stack = stack_of(jfr, &jfr->events[event]);
+  pk_id frame_type = stacks->role_types[PK_JFR_FRAMES], row;
+  pk_id method_type = frame_type != 0 ? jfr->types[frame_type].role_types[PK_JFR_METHOD] : 0;
+  pk_jfr_paths *waiting = &jfr->waiting;
+  if (jfr->depth == 0) {
+    PK_TRY(stack->offset != 0 && method_type != 0 ? read_stack(jfr, stacks, stack) : PK_OK);
+    PK_TRY(PK_RESERVE(waiting->frames, waiting->capacity, waiting->size + jfr->depth + 1));
+    if (jfr->depth == 0) {
+      waiting->frames[waiting->size++] = jfr->no_stack;
+      stack->is_read = true;
+    }
+  }
+  pk_jfr_type *methods = &jfr->types[method_type];
+  const pk_jfr_frame *frames = jfr->frames;
+  pk_id *next = waiting->frames + waiting->size;
+  size_t depth = jfr->depth;
+  for (; depth > 0; depth--, next++) {
+    PK_TRY(pk_jfr_add_constant(jfr, methods, frames[depth - 1].method, &row));
+    pk_location at = {.function = methods->constants[row].function, .line = frames[depth - 1].line};
+    if (at.function == 0) {
+      jfr->method_type = method_type;
+      jfr->method_row = row;
+      jfr->stop = PK_JFR_NEW_METHOD;
+      break;
+    }
+    if (!stack->is_read) { /* This is its root. */
+      stack->is_read = true;
+      stack->is_truncated |=
+          jfr->max_depth > 0 && depth >= jfr->max_depth && !methods->constants[row].is_entry;
+      if (stack->is_truncated && at.function != jfr->truncated) {
+        *next++ = jfr->truncated;
+      }
+    }
+    *next = at.function;
+    PK_TRY(profile->skips_lines ? PK_OK : pk_profile_add_location(profile, at, next));
+  }
+  jfr->depth = depth;
+  waiting->size = (size_t)(next - waiting->frames);
+  if (depth == 0) {
+    waiting->events[waiting->count] = event;
+    waiting->ends[waiting->count++] = waiting->size;
+  }
+  return PK_OK;
+}
+
+/* Gives every stack of the batch its node, unless it has to stop. */
+static pk_status resolve_stacks(pk_jfr *jfr, pk_profile *profile) {
+  for (; jfr->resolved < jfr->batch_size; jfr->resolved++) {
+    if (jfr->depth > 0 || !stack_of(jfr, &jfr->events[jfr->resolved])->is_read) {
+      PK_TRY(add_stack(jfr, profile, jfr->resolved));
+      if (jfr->stop != PK_JFR_ENDED) {
+        return PK_OK;
+      }
+      PK_TRY(jfr->waiting.count == PK_LOOKUPS ? place_stacks(jfr, profile) : PK_OK);
+    }
+  }
+  return place_stacks(jfr, profile);
+}
+
+/* False for a time so far off that it must be damaged. */
+static bool find_time(const pk_jfr *jfr, const uint64_t values[PK_JFR_ROLES], pk_when *when) {
+  double since = (double)(int64_t)(values[PK_JFR_TIME] - (uint64_t)jfr->start_ticks) * jfr->tick;
+  double duration = fmax((double)(int64_t)values[PK_JFR_DURATION] * jfr->tick, 0);
+  if (fabs((double)jfr->start_time) + fabs(since) + duration > 0.9 * (double)PK_MAX_TIME) {
+    return false;
+  }
+  *when = (pk_when){jfr->start_time + (int64_t)since, (int64_t)duration};
+  return true;
+}
+
+/* A negative figure stands for one that is not known. */
+static pk_status find_cost(const pk_jfr_type *type, const uint64_t values[PK_JFR_ROLES],
+                           pk_number *cost) {
+  int64_t figure = type->cost == PK_JFR_UNUSED ? 1 : (int64_t)values[type->cost];
+  figure = figure > 0 ? figure : 0;
+  double factor = type->factor;
+  if (type->role_types[PK_JFR_MULTIPLIER] != 0) {
+    uint32_t bits = (uint32_t)values[PK_JFR_MULTIPLIER];
+    float multiplier;
+    memcpy(&multiplier, &bits, sizeof multiplier);
+    factor *= multiplier > 0 ? multiplier : 0;
+  }
+  if (factor != 1) {
+    double scaled = (double)figure * factor + 0.5;
+    PK_TRY(scaled < 0x1p63 ? PK_OK : PK_OVERFLOW);
+    figure = (int64_t)scaled;
+  }
+  *cost = pk_integer(figure);
+  return PK_OK;
+}
+
+/* Sets `label_row`, and stops if that is new. */
+static pk_status find_labels(pk_jfr *jfr, pk_jfr_label_key key) {
+  size_t known = jfr->label_keys.count;
+  if (!pk_table_holds(&jfr->label_keys, jfr->label_row, &key, sizeof key)) {
+    PK_TRY(PK_RESERVE(jfr->meanings, jfr->meaning_capacity, known + 2));
+    PK_TRY(pk_table_intern(&jfr->label_keys, &key, sizeof key, &jfr->label_row));
+  }
+  if (jfr->label_row > known) {
+    jfr->meanings[jfr->label_row] = (pk_jfr_meaning){0};
+    jfr->stop = PK_JFR_NEW_LABELS;
+  }
+  return PK_OK;
+}
+
+static pk_status write_cost(pk_jfr *jfr, pk_profile *profile, pk_jfr_constant *stack,
+                            pk_number cost, const pk_when *when) {
+  const pk_jfr_meaning *meaning = &jfr->meanings[jfr->label_row];
+  if (meaning->column == 0) {
+    return PK_OK;
+  }
+  pk_row row = {&profile->samples, stack->sample};
+  if (stack->label_row != jfr->label_row) {
+    pk_sample sample = {.node = stack->node, .labels = meaning->labels};
+    PK_TRY(pk_write_sample(profile, sample, &row));
+    stack->label_row = jfr->label_row;
+    stack->sample = row.id;
+  }
+  if (meaning->share != 1) {
+    cost = pk_real(pk_number_real(cost) * meaning->share);
+  }
+  if (meaning->second_column != 0) {
+    PK_TRY(pk_write_event(profile, row, meaning->second_column, cost, when));
+  }
+  return pk_write_event(profile, row, meaning->column, cost, when);
+}
+
+/* Writes an event's sample, unless it has to stop. */
+static pk_status write_event(pk_jfr *jfr, pk_profile *profile, const pk_jfr_event *event) {
+  const uint64_t *values = event->values;
+  PK_TRY(find_labels(
+      jfr, (pk_jfr_label_key){event->type, values[PK_JFR_THREAD], values[PK_JFR_DETAIL]}));
+  if (jfr->stop != PK_JFR_ENDED) {
+    return PK_OK;
+  }
+
+  pk_jfr_type *type = &jfr->types[event->type];
+  pk_jfr_constant *stack = stack_of(jfr, event);
+  type->truncated_count += stack->is_truncated;
+  type->unresolved_count += stack->offset == 0 && stack->id != 0;
+
+  pk_number cost;
+  pk_when when = {0};
+  bool has_time = (event->is_held || !profile->skips_time) && type->role_types[PK_JFR_TIME] != 0 &&
+                  find_time(jfr, values, &when);
+  PK_TRY(find_cost(type, values, &cost));
+  if (event->is_held) {
+    jfr->held =
+        (pk_jfr_held){event->type, stack->node, values[PK_JFR_METHOD], cost, has_time, when};
+    jfr->stop = PK_JFR_HELD;
+    return PK_OK;
+  }
+  type->weight += pk_number_real(cost);
+  return write_cost(jfr, profile, stack, cost, has_time ? &when : NULL);
+}
+
+/* Whether the event at the scanner's offset goes to the driver. */
+static bool is_held(pk_jfr *jfr, const pk_jfr_type *type) {
+  size_t count = jfr->first_keys.count, *passed = &jfr->firsts_passed;
+  while (*passed < count && jfr->firsts[*passed + 1].offset < jfr->offset) {
+    ++*passed;
+  }
+  return type->hold == PK_JFR_HOLD_ALL ||
+         (*passed < count && jfr->firsts[*passed + 1].offset == jfr->offset);
+}
+
+/* Reads the next events that are samples. */
+static void read_batch(pk_jfr *jfr) {
+  jfr->batch_size = jfr->resolved = jfr->written = 0;
+  while (jfr->offset < jfr->chunk.size && jfr->batch_size < PK_JFR_BATCH) {
+    uint64_t type_id;
+    pk_jfr_cursor c = pk_jfr_open_event(jfr, jfr->offset, &type_id);
+    pk_id row = type_id > PK_JFR_CONSTANTS_EVENT ? pk_jfr_find_type(jfr, type_id) : 0;
+    pk_jfr_type *type = row != 0 ? &jfr->types[row] : NULL;
+    if (type != NULL && (type->is_measured || type->role_types[PK_JFR_WEIGHT] != 0)) {
+      pk_jfr_event *event = &jfr->events[jfr->batch_size];
+      *event = (pk_jfr_event){.type = row};
+      pk_jfr_read_record(jfr, &c, type, event->values, 0);
+      if (c.has_failed) {
+        jfr->stop = PK_JFR_DAMAGED;
+        return;
+      }
+      if (type->is_measured) {
+        event->is_held = type->hold != PK_JFR_HOLD_NONE && is_held(jfr, type);
+        jfr->batch_size++;
+      } else {
+        type->weight += (double)event->values[PK_JFR_WEIGHT];
+      }
+    }
+    jfr->offset = pk_jfr_offset_of(jfr, c.end);
+  }
+}
+
+/* Sets the row of each event's stack. The first two loops only prefetch for the third. */
+static pk_status find_stacks(pk_jfr *jfr) {
+  uint32_t hashes[PK_JFR_BATCH] = {0};
+  for (size_t i = 0; i < jfr->batch_size; i++) {
+    const pk_index *index = &stack_pool(jfr, &jfr->events[i])->constant_index;
+    hashes[i] = pk_hash(&jfr->events[i].values[PK_JFR_STACK], sizeof(uint64_t));
+    pk_index_prefetch(index, hashes[i]);
+  }
+  for (size_t i = 0; i < jfr->batch_size; i++) {
+    const pk_jfr_type *stacks = stack_pool(jfr, &jfr->events[i]);
+    pk_id guess = pk_index_next(&stacks->constant_index, hashes[i], &hashes[i]);
+    pk_prefetch(stacks->constants, guess * sizeof *stacks->constants);
+  }
+  for (pk_jfr_event *event = jfr->events; event < jfr->events + jfr->batch_size; event++) {
+    PK_TRY(pk_jfr_add_constant(jfr, stack_pool(jfr, event), event->values[PK_JFR_STACK],
+                               &event->stack));
+  }
+  return PK_OK;
+}
+
+pk_status pk_jfr_run(pk_jfr *jfr, pk_profile *profile) {
+  jfr->stop = PK_JFR_ENDED;
+  while (jfr->stop == PK_JFR_ENDED) {
+    if (jfr->resolved < jfr->batch_size) {
+      PK_TRY(resolve_stacks(jfr, profile));
+    } else if (jfr->written < jfr->batch_size) {
+      PK_TRY(write_event(jfr, profile, &jfr->events[jfr->written]));
+      jfr->written += jfr->stop != PK_JFR_NEW_LABELS;
+    } else if (jfr->offset < jfr->chunk.size) {
+      read_batch(jfr);
+      PK_TRY(find_stacks(jfr));
+    } else {
+      break;
+    }
+  }
+  return PK_OK;
+}
+
+void pk_jfr_answer_method(pk_jfr *jfr, pk_id function, bool is_entry) {
+  pk_jfr_constant *method = &jfr->types[jfr->method_type].constants[jfr->method_row];
+  method->function = function;
+  method->is_entry = is_entry;
+}
+
+void pk_jfr_answer_labels(pk_jfr *jfr, pk_jfr_meaning meaning) {
+  jfr->meanings[jfr->label_row] = meaning;
+}

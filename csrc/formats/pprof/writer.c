@@ -1,0 +1,212 @@
+#include "formats/pprof/writer.h"
+
+#include <stdlib.h>
+
+#include "core/sample_order.h"
+
+enum { SAMPLE = 2, MAPPING, LOCATION, FUNCTION, STRING };
+
+/* A message of a few numbers. */
+typedef struct {
+  char bytes[128];
+  size_t size;
+} message;
+
+static void add_varint(message *m, uint64_t value) {
+  m->size += pk_encode_varint(m->bytes + m->size, value).size;
+}
+
+static void add_field(message *m, uint32_t field, uint64_t value) {
+  if (value != 0) {
+    add_varint(m, field << 3 | PK_VARINT);
+    add_varint(m, value);
+  }
+}
+
+static void add_head(message *m, uint32_t field, size_t size) {
+  add_varint(m, field << 3 | PK_SIZED);
+  add_varint(m, size);
+}
+
+static pk_text text_of(const message *m) {
+  return (pk_text){m->bytes, m->size};
+}
+
+/* Writes one field, whose value is these texts in a row. */
+static void put_field(pk_output *out, uint32_t field, const pk_text *parts, size_t count) {
+  size_t size = 0;
+  for (size_t i = 0; i < count; i++) {
+    size += parts[i].size;
+  }
+  pk_put_varint(out, field << 3 | PK_SIZED);
+  pk_put_varint(out, size);
+  for (size_t i = 0; i < count; i++) {
+    pk_put(out, parts[i]);
+  }
+}
+
+static pk_id string_id(pk_pprof_writer *w, pk_id string) {
+  if (w->strings[string] == 0) {
+    w->strings[string] = ++w->string_count;
+    put_field(&w->out, STRING, (pk_text[]){pk_strings_get(&w->profile->strings, string)}, 1);
+  }
+  return w->strings[string];
+}
+
+static pk_id optional_string_id(pk_pprof_writer *w, pk_id string) {
+  return string != 0 ? string_id(w, string) : 0;
+}
+
+static pk_id mapping_id(pk_pprof_writer *w, pk_id module) {
+  enum { ID = 1, FILE_NAME = 5, HAS_FUNCTIONS = 7, HAS_FILES, HAS_LINES };
+  if (module != 0 && w->mappings[module] == 0) {
+    message m = {0};
+    add_field(&m, ID, w->mappings[module] = ++w->mapping_count);
+    add_field(&m, FILE_NAME, string_id(w, module));
+    /* Or else pprof would look for the binary. */
+    add_field(&m, HAS_FUNCTIONS, true);
+    add_field(&m, HAS_FILES, true);
+    add_field(&m, HAS_LINES, true);
+    put_field(&w->out, MAPPING, (pk_text[]){text_of(&m)}, 1);
+  }
+  return w->mappings[module];
+}
+
+/* A new function is written with those that enclose it. */
+static pk_id function_id(pk_pprof_writer *w, pk_id first) {
+  enum { ID = 1, NAME, FILE_NAME = 4, LINE, COLUMN = 100, ENCLOSING };
+  const pk_id_map *enclosing = &w->profile->enclosing;
+  size_t new_count = 0;
+  for (pk_id f = first; f != 0 && w->functions[f] == 0; f = pk_id_map_get(enclosing, f)) {
+    w->functions[f] = ++w->function_count;
+    new_count++;
+  }
+  for (pk_id f = first; new_count > 0; f = pk_id_map_get(enclosing, f), new_count--) {
+    pk_function function = pk_function_at(w->profile, f);
+    message m = {0};
+    add_field(&m, ID, w->functions[f]);
+    add_field(&m, NAME, string_id(w, function.name));
+    add_field(&m, FILE_NAME, optional_string_id(w, function.file));
+    add_field(&m, LINE, function.line);
+    add_field(&m, COLUMN, function.column);
+    add_field(&m, ENCLOSING, w->functions[pk_id_map_get(enclosing, f)]);
+    put_field(&w->out, FUNCTION, (pk_text[]){text_of(&m)}, 1);
+  }
+  return w->functions[first];
+}
+
+/* To pprof a line is always in its function's file, so one that is elsewhere is kept from it. */
+static pk_status location_id(pk_pprof_writer *w, pk_location at, pk_id *id) {
+  enum { ID = 1, MAPPING_ID, PLACE = 4, OTHER_FILE = 100, OTHER_LINE };
+  enum { FUNCTION_ID = 1, LINE };
+  pk_function function = pk_function_at(w->profile, at.function);
+  size_t known = w->locations.count;
+  at.file = at.line != 0 && at.file != function.file ? at.file : 0;
+  PK_TRY(pk_table_intern(&w->locations, &at, sizeof at, id));
+  if (*id > known) {
+    message m = {0}, place = {0};
+    add_field(&place, FUNCTION_ID, function_id(w, at.function));
+    add_field(&place, LINE, at.file == 0 ? at.line : 0);
+    add_field(&m, ID, *id);
+    add_field(&m, MAPPING_ID, mapping_id(w, function.module));
+    add_field(&m, OTHER_FILE, optional_string_id(w, at.file));
+    add_field(&m, OTHER_LINE, at.file != 0 ? at.line : 0);
+    add_head(&m, PLACE, place.size);
+    put_field(&w->out, LOCATION, (pk_text[]){text_of(&m), text_of(&place)}, 2);
+  }
+  return PK_OK;
+}
+
+/* Gives a location to each node that calls. They come first, as their ids are the most repeated and
+ * small ids are short. */
+static pk_status locate_callers(pk_pprof_writer *w) {
+  for (pk_id node = 1; node <= w->profile->nodes.count; node++) {
+    pk_id caller = pk_node_at(w->profile, node).parent;
+    if (caller != 0 && w->node_locations[caller] == 0) {
+      pk_location at = pk_node_location(w->profile, caller);
+      at.function = pk_node_at(w->profile, caller).function;
+      PK_TRY(location_id(w, at, &w->node_locations[caller]));
+    }
+  }
+  return PK_OK;
+}
+
+static void list_callers(pk_pprof_writer *w, pk_id caller) {
+  if (caller != w->caller) {
+    w->caller = caller;
+    w->callers.buffer.size = 0;
+    for (; caller != 0; caller = pk_node_at(w->profile, caller).parent) {
+      pk_put_varint(&w->callers, w->node_locations[caller]);
+    }
+  }
+}
+
+/* False if they are all 0. */
+static bool list_values(pk_pprof_writer *w, pk_id sample) {
+  const pk_table *samples = &w->profile->samples;
+  bool has_any = false;
+  w->values.buffer.size = 0;
+  for (const pk_whole_costs *costs = w->metrics; costs < w->metrics + w->metric_count; costs++) {
+    has_any |= !pk_number_is_zero(pk_table_get(samples, sample, PK_SELF(costs->metric)));
+    pk_put_varint(&w->values, (uint64_t)pk_whole_cost(w->profile, costs, sample));
+  }
+  if (w->profile->counted) {
+    int64_t calls = pk_table_get(samples, sample, PK_CALLS).value.integer;
+    has_any |= calls != 0;
+    pk_put_varint(&w->values, (uint64_t)calls);
+  }
+  return has_any;
+}
+
+static pk_status write_sample(pk_pprof_writer *w, pk_id id) {
+  enum { LOCATION_IDS = 1, VALUES };
+  if (!list_values(w, id)) {
+    return PK_OK;
+  }
+  pk_sample sample = pk_sample_at(w->profile, id);
+  pk_node node = pk_node_at(w->profile, sample.node);
+  pk_id leaf;
+  PK_TRY(location_id(w, (pk_location){node.function, sample.file, sample.line}, &leaf));
+  list_callers(w, node.parent);
+  char room[PK_LONGEST_VARINT];
+  pk_text leaf_id = pk_encode_varint(room, leaf), callers = pk_output_text(&w->callers);
+  pk_text values = pk_output_text(&w->values);
+  message ids_head = {0}, values_head = {0};
+  add_head(&ids_head, LOCATION_IDS, leaf_id.size + callers.size);
+  add_head(&values_head, VALUES, values.size);
+  pk_text parts[] = {text_of(&ids_head),    leaf_id, callers,
+                     text_of(&values_head), values,  w->labels[sample.labels]};
+  put_field(&w->out, SAMPLE, parts, sizeof parts / sizeof *parts);
+  return w->callers.status != PK_OK ? w->callers.status : w->values.status;
+}
+
+pk_status pk_pprof_writer_start(pk_pprof_writer *w, pk_pool *pool) {
+  const pk_profile *profile = w->profile;
+  pk_id *samples;
+  PK_TRY(PK_TAKE(pool, w->strings, profile->strings.count + 1));
+  PK_TRY(PK_TAKE(pool, w->mappings, profile->strings.count + 1));
+  PK_TRY(PK_TAKE(pool, w->functions, profile->functions.count + 1));
+  PK_TRY(PK_TAKE(pool, w->node_locations, profile->nodes.count + 1));
+  PK_TRY(PK_TAKE(pool, samples, profile->samples.count + 1));
+  w->next = samples;
+  pk_pool scratch = {0};
+  pk_status status = pk_sort_samples(profile, PK_BY_STACK, samples, &scratch);
+  pk_pool_free(&scratch);
+  PK_TRY(status);
+  return locate_callers(w);
+}
+
+pk_status pk_pprof_write(pk_pprof_writer *w) {
+  for (; *w->next != 0 && w->out.buffer.size < PK_OUTPUT_PIECE; w->next++) {
+    PK_TRY(write_sample(w, *w->next));
+  }
+  return w->out.status;
+}
+
+void pk_pprof_writer_free(pk_pprof_writer *w) {
+  free(w->out.buffer.bytes);
+  free(w->callers.buffer.bytes);
+  free(w->values.buffer.bytes);
+  pk_table_free(&w->locations);
+  *w = (pk_pprof_writer){0};
+}
