@@ -101,7 +101,10 @@ describe("the layers", function()
         -- A whole entry may be used by name; its parts are required relative to their module.
         local is_entry = other:find("^" .. kind .. "%.[%w_]+$")
         assert(
-          other == "init" or is_entry or other:find("^" .. kind .. "%.shared%."),
+          other == "init"
+            or is_entry
+            or (other == "model.saved" and name:find "%.profkit$")
+            or other:find("^" .. kind .. "%.shared%."),
           name .. " uses " .. other
         )
       end

@@ -152,6 +152,7 @@ void pk_open_strings(lua_State *L);
 void pk_open_gzip(lua_State *L);
 void pk_open_system(lua_State *L);
 void pk_open_files(lua_State *L);
+void pk_open_saved(lua_State *L);
 void pk_open_workers(lua_State *L);
 void pk_open_session(lua_State *L);
 

@@ -64,15 +64,36 @@ static pk_status add_costs(pk_row row, const cost_list *costs, bool are_totals) 
   return PK_OK;
 }
 
-/* (byte limit, that of the time log, skips lines, skips time) */
+/* Whether a set of needs, which is nil for all, lacks one. */
+static bool lacks(lua_State *L, int index, const char *need) {
+  if (!lua_istable(L, index)) {
+    return false;
+  }
+  bool is_needed = lua_getfield(L, index, need) != LUA_TNIL;
+  lua_pop(L, 1);
+  return !is_needed;
+}
+
+static size_t get_limit(lua_State *L, const char *name) {
+  lua_getfield(L, 1, name);
+  size_t limit = pk_check_limit(L, -1);
+  lua_pop(L, 1);
+  return limit;
+}
+
+/* (limits, set of needs or nil) */
 static int new_builder(lua_State *L) {
-  lua_settop(L, 4);
-  size_t limit = pk_check_limit(L, 1), log_limit = lua_isnil(L, 2) ? limit : pk_check_limit(L, 2);
+  lua_settop(L, 2);
+  luaL_checktype(L, 1, LUA_TTABLE);
   pk_store *store = pk_new_object(L, PK_STORE, sizeof *store, 0);
-  store->profile.byte_limit = limit;
-  store->profile.log.byte_limit = log_limit;
-  store->profile.skips_lines = lua_toboolean(L, 3);
-  store->profile.skips_time = lua_toboolean(L, 4);
+  pk_profile *profile = &store->profile;
+  profile->byte_limit = get_limit(L, "memory");
+  profile->log.byte_limit = get_limit(L, "time_log");
+  profile->spans.byte_limit = get_limit(L, "spans");
+  profile->skips_lines = lacks(L, 2, "lines");
+  profile->skips_time = lacks(L, 2, "time");
+  profile->skips_spans = lacks(L, 2, "spans");
+  profile->skips_instructions = lacks(L, 2, "instructions");
   store->state = PK_BUILDING;
   return 1;
 }
@@ -159,6 +180,7 @@ typedef struct {
 static void check_charge(lua_State *L, pk_store *store, int first, charge *c) {
   check_costs(L, first, &store->profile, &c->costs);
   check_count(L, first + 1, &c->calls);
+  c->sample.instruction = 0;
   c->sample.line = pk_optional_id(L, first + 2, UINT32_MAX, "a line");
   c->sample.file = pk_check_string_id(L, store, first + 3, "a file");
   c->sample.labels =
@@ -279,6 +301,38 @@ static int builder_add_samples(lua_State *L) {
   return 0;
 }
 
+pk_text pk_check_arguments(lua_State *L, int texts, const pk_operand *places, size_t index) {
+  pk_id place;
+  pk_check_status(L, pk_operand_id(places, index, INT32_MAX, &place) ? PK_OK : PK_BAD_PLACE);
+  if (place == 0) {
+    return (pk_text){"", 0};
+  }
+  luaL_checktype(L, texts, LUA_TTABLE);
+  lua_rawgeti(L, texts, place);
+  pk_text text = pk_check_text(L, -1, "the arguments of a span");
+  lua_pop(L, 1); /* the list keeps it */
+  return text;
+}
+
+/* (plain table of columns, ns in a unit of time, list of the texts that `arguments` has places in)
+ */
+static int builder_add_spans(lua_State *L) {
+  luaL_checktype(L, 2, LUA_TTABLE);
+  pk_sample_columns s = {.count = SIZE_MAX, .nanoseconds = pk_check_id(L, 3, INT32_MAX, "a unit")};
+  s.node = pk_check_operand_field(L, 2, "node", &s.count);
+  s.labels = pk_check_operand_field(L, 2, "labels", &s.count);
+  s.time = pk_check_operand_field(L, 2, "time", &s.count);
+  s.duration = pk_check_operand_field(L, 2, "duration", &s.count);
+  pk_operand arguments = pk_check_operand_field(L, 2, "arguments", &s.count);
+  pk_store *store = pk_check_builder(L, 1);
+  for (size_t i = 0; i < (s.count != SIZE_MAX ? s.count : 1); i++) {
+    pk_note_status(
+        L, store,
+        pk_write_span_at(&store->profile, &s, i, pk_check_arguments(L, 4, &arguments, i)));
+  }
+  return 0;
+}
+
 /* (node, costs, ...: see `charge`) */
 static int builder_charge(lua_State *L) {
   pk_store *store = pk_check_builder(L, 1);
@@ -367,13 +421,21 @@ static int unknown_key(lua_State *L) {
 
 void pk_open_builder(lua_State *L) {
   static const luaL_Reg methods[] = {
-      {"add_metric", builder_add_metric},     {"add_string", builder_add_string},
-      {"add_function", builder_add_function}, {"add_location", builder_add_location},
-      {"add_stack", builder_add_stack},       {"add_node", builder_add_node},
-      {"add_tree", builder_add_tree},         {"charge", builder_charge},
-      {"measure", builder_measure},           {"finish", builder_finish},
-      {"add_stacks", builder_add_stacks},     {"add_samples", builder_add_samples},
-      {"abandon", builder_abandon},           {NULL, NULL},
+      {"add_metric", builder_add_metric},
+      {"add_string", builder_add_string},
+      {"add_function", builder_add_function},
+      {"add_location", builder_add_location},
+      {"add_stack", builder_add_stack},
+      {"add_node", builder_add_node},
+      {"add_tree", builder_add_tree},
+      {"charge", builder_charge},
+      {"measure", builder_measure},
+      {"finish", builder_finish},
+      {"add_stacks", builder_add_stacks},
+      {"add_spans", builder_add_spans},
+      {"add_samples", builder_add_samples},
+      {"abandon", builder_abandon},
+      {NULL, NULL},
   };
   pk_define_type(L, PK_STORE, methods, store_release);
   lua_pushcfunction(L, new_builder);

@@ -32,4 +32,7 @@ pk_operand pk_check_operand(lua_State *L, int index, size_t *count, const char *
 /* The same for a field of the table at `index`, which keeps it alive. */
 pk_operand pk_check_operand_field(lua_State *L, int index, const char *name, size_t *count);
 
+/* The text that a cell is the place of, in the list at `texts`; empty for an empty cell. */
+pk_text pk_check_arguments(lua_State *L, int texts, const pk_operand *places, size_t index);
+
 #endif

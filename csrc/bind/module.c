@@ -39,6 +39,7 @@ int luaopen_profkit_core(lua_State *L) {
   pk_open_gzip(L);
   pk_open_system(L);
   pk_open_files(L);
+  pk_open_saved(L);
   pk_open_workers(L);
   pk_open_session(L);
   return 1;

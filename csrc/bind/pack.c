@@ -210,8 +210,8 @@ static pk_status keep_samples(selection *s, packing *p, pk_pool *pool) {
     bool is_merged = ((const kept_node *)p->nodes.keys)[node].function == 0;
     for (pk_id id = first[node]; id != 0; id = next[id]) {
       pk_sample key = pk_sample_at(profile, id);
-      key = s->with_lines && !is_merged ? (pk_sample){node, key.labels, key.file, key.line}
-                                        : (pk_sample){node, key.labels, 0, 0};
+      key = s->with_lines && !is_merged ? (pk_sample){node, key.labels, key.file, key.line, 0}
+                                        : (pk_sample){node, key.labels, 0, 0, 0};
       PK_TRY(pk_table_intern(&p->samples, &key, sizeof key, &s->rows[id]));
       for (size_t c = 0; c <= s->metric_count; c++) {
         pk_number amount = pk_table_get(&profile->samples, id, old_column(s, c));

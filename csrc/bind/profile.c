@@ -107,6 +107,9 @@ static int profile_label_sets(lua_State *L) {
   for (pk_id id = 1; id <= profile->samples.count; id++) {
     used[pk_sample_at(profile, id).labels] = true;
   }
+  for (size_t i = 0; i < profile->spans.count; i++) {
+    used[profile->spans.items[i].labels] = true;
+  }
   for (pk_id id = 1; id <= profile->measurements.count; id++) {
     pk_id labels = pk_measurement_at(profile, id).labels;
     used[labels] |= labels != 0;

@@ -10,6 +10,7 @@ static int new_spans(lua_State *L) {
   lua_settop(L, 3);
   luaL_argcheck(L, pk_check_builder(L, 2)->profile.metric_count > 0, 2, "has no metric");
   pk_spans *spans = pk_new_object(L, SPANS, sizeof *spans, 2);
+  spans->has_details = !pk_check_builder(L, 2)->profile.skips_spans;
   spans->nanoseconds = pk_optional_id(L, 3, INT32_MAX, "a unit");
   return 1;
 }
@@ -29,8 +30,9 @@ static bool is_within(pk_number time, int64_t least, int64_t most) {
   return !time.is_real && time.value.integer >= least && time.value.integer <= most;
 }
 
-/* (tracks, functions, times, durations, edges), each a column or one value. An edge is 1 where a
- * span begins, -1 where one ends, and none for a whole span. Cells with no track are passed over.
+/* (tracks, functions, times, durations, edges, arguments, the list of texts that those are places
+ * in). All but the last are a column or one value. An edge is 1 where a span begins, -1 where one
+ * ends, and none for a whole span. Cells with no track are passed over.
  */
 static int spans_add(lua_State *L) {
   pk_spans *spans = pk_check_object(L, 1, SPANS);
@@ -41,6 +43,7 @@ static int spans_add(lua_State *L) {
   pk_operand times = pk_check_operand(L, 4, &count, "a time"),
              durations = pk_check_operand(L, 5, &count, "a duration");
   pk_operand edges = pk_check_operand(L, 6, &count, "an edge");
+  pk_operand arguments = pk_check_operand(L, 7, &count, "the arguments");
   for (size_t i = 0; i < (count != SIZE_MAX ? count : 1); i++) {
     pk_id track, function;
     pk_number time, duration, edge;
@@ -61,11 +64,11 @@ static int spans_add(lua_State *L) {
       return pk_raise(L,
                       "a time must be a whole number within 2^62 of 0, and a duration 0 or more");
     }
-    pk_span span = {.start = time.value.integer, .function = function, .is_end = is_end};
+    pk_pending_span span = {.start = time.value.integer, .function = function, .is_end = is_end};
     span.end = has_end ? span.start + duration.value.integer : PK_UNCLOSED;
     pk_track *to = &spans->tracks[track - 1];
-    pk_check_status(
-        L, pk_spans_add(spans, is_mark ? &to->marks : &to->whole, span, profile->byte_limit));
+    pk_check_status(L, pk_spans_add(spans, is_mark ? &to->marks : &to->whole, span,
+                                    pk_check_arguments(L, 8, &arguments, i), profile->byte_limit));
   }
   return 0;
 }

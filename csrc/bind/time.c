@@ -47,6 +47,32 @@ static int profile_events(lua_State *L) {
   return pk_push_results(L, results, PK_EVENT_COLUMNS);
 }
 
+/* Gives the columns of pk_read_spans. */
+static int profile_spans(lua_State *L) {
+  pk_column *results = pk_new_results(L);
+  pk_check_status(L, pk_read_spans(results, pk_check_profile(L, 1)));
+  return pk_push_results(L, results, PK_SPAN_COLUMNS);
+}
+
+/* Gives whether the file had spans, how many are kept and were dropped, and the duration from which
+ * none was. */
+static int profile_span_counts(lua_State *L) {
+  const pk_profile *profile = pk_check_profile(L, 1);
+  lua_pushboolean(L, profile->has_spans);
+  lua_pushinteger(L, (lua_Integer)profile->spans.count);
+  lua_pushinteger(L, profile->spans.dropped);
+  lua_pushinteger(L, profile->spans.least);
+  return 4;
+}
+
+/* (id) */
+static int profile_arguments_at(lua_State *L) {
+  const pk_strings *arguments = &pk_check_profile(L, 1)->spans.arguments;
+  pk_text text = pk_strings_get(arguments, pk_check_id(L, 2, arguments->count, "arguments"));
+  lua_pushlstring(L, text.bytes, text.size);
+  return 1;
+}
+
 enum { METRIC = 2, EDGES, SERIES, SERIES_COUNT, KIND };
 
 /* (metric, edges, series by function or by label set, how many series, what they are of) gives a
@@ -98,11 +124,10 @@ static int profile_timeline(lua_State *L) {
 
 void pk_open_time(lua_State *L) {
   static const luaL_Reg methods[] = {
-      {"duration", profile_duration},
-      {"is_all_timed", profile_is_all_timed},
-      {"events", profile_events},
-      {"timeline", profile_timeline},
-      {NULL, NULL},
+      {"duration", profile_duration},       {"is_all_timed", profile_is_all_timed},
+      {"events", profile_events},           {"spans", profile_spans},
+      {"span_counts", profile_span_counts}, {"arguments_at", profile_arguments_at},
+      {"timeline", profile_timeline},       {NULL, NULL},
   };
   pk_define_type(L, PK_STORE, methods, NULL);
 }

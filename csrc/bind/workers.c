@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "bind/bind.h"
-#include "core/transfer.h"
 
 static int workers_cores(lua_State *L) {
   long count = sysconf(_SC_NPROCESSORS_ONLN);
@@ -54,34 +53,10 @@ static int workers_stop(lua_State *L) {
   return 0;
 }
 
-/* (store, file) gives whether it was written. */
-static int workers_send(lua_State *L) {
-  lua_pushboolean(L, pk_profile_send(pk_check_profile(L, 1), pk_check_file(L, 2)) == PK_OK);
-  return 1;
-}
-
-/* (file) gives a finished store, or nothing if the file ends first. */
-static int workers_receive(lua_State *L) {
-  pk_store *store = pk_new_object(L, PK_STORE, sizeof *store, 0);
-  pk_status status = pk_profile_receive(&store->profile, pk_check_file(L, 1));
-  if (status == PK_READ_FAILED) {
-    return 0;
-  }
-  pk_check_status(L, status);
-  pk_add_gc_pressure(L, pk_profile_bytes(&store->profile));
-  store->state = PK_FINISHED;
-  return 1;
-}
-
 void pk_open_workers(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"cores", workers_cores},
-      {"fork", workers_fork},
-      {"leave", workers_leave},
-      {"stop", workers_stop},
-      {"send", workers_send},
-      {"receive", workers_receive},
-      {NULL, NULL},
+      {"cores", workers_cores}, {"fork", workers_fork}, {"leave", workers_leave},
+      {"stop", workers_stop},   {NULL, NULL},
   };
   luaL_newlib(L, functions);
   lua_setfield(L, -2, "workers");

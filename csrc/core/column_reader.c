@@ -73,6 +73,19 @@ pk_status pk_read_events(pk_column *results, const pk_time_log *log, size_t colu
   return PK_OK;
 }
 
+pk_status pk_read_spans(pk_column *results, const pk_profile *profile) {
+  for (size_t i = 0; i < profile->spans.count; i++) {
+    pk_span span = profile->spans.items[i];
+    PK_TRY(pk_column_add_integer(&results[PK_SPAN_TIME], span.when.time - profile->log.start));
+    PK_TRY(pk_column_add_integer(&results[PK_SPAN_DURATION], span.when.duration));
+    PK_TRY(pk_column_add_id(&results[PK_SPAN_NODE], span.node));
+    PK_TRY(pk_column_add_id(&results[PK_SPAN_FUNCTION], pk_node_at(profile, span.node).function));
+    PK_TRY(pk_column_add_integer(&results[PK_SPAN_LABELS], span.labels));
+    PK_TRY(pk_column_add_id(&results[PK_SPAN_ARGUMENTS], span.arguments));
+  }
+  return PK_OK;
+}
+
 pk_status pk_read_figures(pk_column *results, const pk_graph *graph, bool of_arcs) {
   for (size_t i = 0; i < (of_arcs ? graph->arc_count : graph->function_count); i++) {
     const pk_figures *f = of_arcs ? &graph->arcs[i].figures : &graph->functions[i + 1];

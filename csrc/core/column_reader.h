@@ -39,6 +39,17 @@ enum {
 };
 pk_status pk_read_events(pk_column *results, const pk_time_log *log, size_t column);
 
+enum {
+  PK_SPAN_TIME,
+  PK_SPAN_DURATION,
+  PK_SPAN_NODE,
+  PK_SPAN_FUNCTION,
+  PK_SPAN_LABELS,
+  PK_SPAN_ARGUMENTS,
+  PK_SPAN_COLUMNS
+};
+pk_status pk_read_spans(pk_column *results, const pk_profile *profile);
+
 /* The figures of each function by its id, or of each arc. A mark is 1 or empty. */
 enum {
   PK_FIGURE_CALLER,

@@ -132,3 +132,15 @@ pk_status pk_write_samples(pk_profile *profile, const pk_sample_columns *samples
   }
   return PK_OK;
 }
+
+pk_status pk_write_span_at(pk_profile *profile, const pk_sample_columns *spans, size_t index,
+                           pk_text arguments) {
+  pk_span span = {0};
+  bool has_time;
+  PK_TRY(read_when(spans, index, &span.when, &has_time));
+  PK_TRY(pk_operand_id(&spans->node, index, profile->nodes.count, &span.node) &&
+                 pk_operand_id(&spans->labels, index, profile->strings.count, &span.labels)
+             ? PK_OK
+             : PK_BAD_HANDLE);
+  return has_time && span.node != 0 ? pk_write_span(profile, span, arguments) : PK_OK;
+}

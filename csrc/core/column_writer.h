@@ -33,6 +33,10 @@ typedef struct {
 
 pk_status pk_write_samples(pk_profile *profile, const pk_sample_columns *samples);
 
+/* Takes the cells at one index for a span, unless it has no node or no time. */
+pk_status pk_write_span_at(pk_profile *profile, const pk_sample_columns *spans, size_t index,
+                           pk_text arguments);
+
 /* A cell that is an id from 1 to `most`; 0 if it is empty or 0. */
 static inline bool pk_operand_id(const pk_operand *operand, size_t index, size_t most, pk_id *id) {
   pk_number number;

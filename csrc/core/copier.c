@@ -62,6 +62,7 @@ pk_status pk_copy_sample(pk_copier *copier, pk_id sample, pk_id node, pk_sample 
     pk_id own_file = pk_function_at(copier->from, pk_sample_function(copier->from, sample)).file;
     PK_TRY(copy_file(copier, old.file != 0 ? old.file : own_file, &copy->file));
   }
+  PK_TRY(pk_copy_string(copier, copier->merges_lines ? 0 : old.instruction, &copy->instruction));
   return pk_copy_string(copier, old.labels, &copy->labels);
 }
 

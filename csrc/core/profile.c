@@ -111,6 +111,7 @@ pk_status pk_profile_finish(pk_profile *profile) {
   pk_id_map_free(&profile->first_named);
   pk_id_map_free(&profile->roots);
   pk_index_free(&profile->strings.index);
+  pk_index_free(&profile->spans.arguments.index);
   pk_index_free(&profile->functions.index);
   pk_index_free(&profile->nodes.index);
   pk_index_free(&profile->samples.index);
@@ -137,7 +138,7 @@ size_t pk_profile_bytes(const pk_profile *profile) {
   return pk_strings_bytes(&profile->strings) + pk_table_bytes(&profile->functions) +
          pk_table_bytes(&profile->nodes) + pk_table_bytes(&profile->samples) +
          pk_table_bytes(&profile->measurements) + pk_table_bytes(&profile->locations) +
-         profile->log.size;
+         profile->log.size + pk_span_log_bytes(&profile->spans);
 }
 
 void pk_profile_free(pk_profile *profile) {
@@ -147,6 +148,7 @@ void pk_profile_free(pk_profile *profile) {
   free(profile->node_locations);
   free(profile->call_locations);
   pk_time_log_free(&profile->log);
+  pk_span_log_free(&profile->spans);
   pk_table_free(&profile->nodes);
   pk_table_free(&profile->samples);
   pk_table_free(&profile->measurements);

@@ -8,8 +8,7 @@
 #define PK_PROFILE_H
 
 #include "core/nodes.h"
-#include "core/strings.h"
-#include "core/time_log.h"
+#include "core/span_log.h"
 
 typedef enum { PK_STACKS, PK_GRAPH, PK_FLAT } pk_shape;
 
@@ -45,10 +44,12 @@ typedef struct {
  * so two children of one node may then have the same function, at different lines. */
 #define PK_LOCATED (UINT32_C(1) << 31)
 
-/* Where self cost fell: one call path, set of labels and line. File 0 is the function's own. */
+/* Where self cost fell: one call path, set of labels, line and instruction. File 0 is the
+ * function's own. */
 typedef struct {
   pk_id node, labels, file;
   uint32_t line;
+  pk_id instruction; /* a string, whose meaning is Lua's business */
 } pk_sample;
 
 /* Figures that a producer gave for the calls from `caller` to `callee` or, with caller 0, for the
@@ -69,9 +70,12 @@ typedef struct {
   pk_table functions, locations, nodes, samples, measurements;
   pk_id *node_locations, *call_locations; /* by node, and by measurement; NULL if none has one */
   pk_time_log log;
-  bool skips_lines, skips_time; /* nothing will ask for them, so they are not kept */
-  size_t checked_rows;          /* how many rows it had when it was last held to the limit */
-  pk_id_map enclosing;          /* by function: the function that a closure was written in */
+  pk_span_log spans;
+  bool has_spans; /* even if they were skipped */
+  /* Nothing will ask for these, so they are not kept. */
+  bool skips_lines, skips_time, skips_spans, skips_instructions;
+  size_t checked_rows; /* how many rows it had when it was last held to the limit */
+  pk_id_map enclosing; /* by function: the function that a closure was written in */
   /* While building, these find most functions and nodes with no hashing. */
   pk_id_map first_named; /* by string: the first function of that name */
   pk_id_map roots;       /* by function: its node under the root */

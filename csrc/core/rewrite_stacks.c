@@ -60,6 +60,13 @@ static uint64_t with_free_moves(const pk_path_pattern *path, uint64_t state) {
   return state;
 }
 
+/* Whether its stack, labels and start pass the plan. In a range, a span stays whole. */
+static bool is_span_chosen(const rewriting *r, const pk_span *span) {
+  const pk_time_range *range = r->plan->range;
+  return r->outcomes[span->node].kept && r->plan->labels[span->labels] != PK_LABELS_DROPPED &&
+         (range == NULL || (span->when.time >= range->from && span->when.time < range->to));
+}
+
 static pk_status choose_stacks(rewriting *r, pk_pool *scratch) {
   const pk_path_pattern *path = &r->plan->path;
   uint64_t found = (uint64_t)1 << path->step_count, *states;
@@ -80,6 +87,10 @@ static pk_status choose_stacks(rewriting *r, pk_pool *scratch) {
     r->outcomes[sample.node].needed |= r->outcomes[sample.node].kept &&
                                        r->plan->labels[sample.labels] != PK_LABELS_DROPPED &&
                                        (r->is_in_range == NULL || r->is_in_range[id]);
+  }
+  for (size_t i = 0; r->plan->keeps_time && i < r->from->spans.count; i++) {
+    const pk_span *span = &r->from->spans.items[i];
+    r->outcomes[span->node].needed |= is_span_chosen(r, span);
   }
   for (pk_id id = (pk_id)r->from->nodes.count; id > 0; id--) {
     r->outcomes[pk_node_at(r->from, id).parent].needed |= r->outcomes[id].needed;
@@ -222,7 +233,7 @@ static pk_status move_sample(rewriting *r, pk_id id) {
   PK_TRY(place(r, f->draft, root, &node));
   PK_TRY(pk_copy_sample(copier, id, node, &sample));
   if (!f->own_line || !f->kept) {
-    sample.line = 0;
+    sample.line = sample.instruction = 0;
   }
   pk_row row;
   PK_TRY(r->stays_distinct && f->kept ? pk_write_new_sample(copier->to, sample, &row)
@@ -307,6 +318,26 @@ static pk_status move_events(rewriting *r) {
   return PK_OK;
 }
 
+/* A span goes with its own frame: one that is hidden, or part of its caller's, has none. */
+static pk_status move_spans(rewriting *r) {
+  const pk_span_log *from = &r->from->spans;
+  pk_profile *to = r->plan->copier.to;
+  to->has_spans = r->from->has_spans;
+  to->spans.byte_limit = SIZE_MAX;
+  for (size_t i = 0; i < from->count; i++) {
+    pk_span span = from->items[i];
+    const outcome *f = &r->outcomes[span.node];
+    if (is_span_chosen(r, &span) && f->own_calls) {
+      PK_TRY(place(r, f->draft, r->plan->labels[span.labels], &span.node));
+      PK_TRY(pk_copy_string(&r->plan->copier, span.labels, &span.labels));
+      PK_TRY(pk_write_span(to, span, pk_strings_get(&from->arguments, span.arguments)));
+    }
+  }
+  to->spans.dropped = from->dropped;
+  to->spans.least = from->least;
+  return PK_OK;
+}
+
 static pk_status rewrite(rewriting *r, pk_pool *scratch) {
   size_t nodes = r->from->nodes.count + 1;
   PK_TRY(PK_TAKE(scratch, r->outcomes, nodes));
@@ -324,6 +355,7 @@ static pk_status rewrite(rewriting *r, pk_pool *scratch) {
     PK_TRY(move_sample(r, sample));
   }
   PK_TRY(keeps_time ? move_events(r) : PK_OK);
+  PK_TRY(keeps_time ? move_spans(r) : PK_OK);
   return pk_copy_enclosures(&r->plan->copier);
 }
 

@@ -15,6 +15,7 @@ const char *pk_status_message(pk_status status) {
       [PK_BAD_ZSTD] =
           "the zstd data is damaged, or needs a dictionary or over 128 MiB: try zstd -d",
       [PK_BAD_UTF16] = "the UTF-16 text is damaged",
+      [PK_BAD_SECTION] = "the file is damaged: its tables do not fit together",
       [PK_BAD_PLACE] = "a place is not a whole number from 1 to the length of its column",
       [PK_BAD_COUNT] = "a count is not a whole number, 0 or more",
       [PK_BAD_HANDLE] = "a frame, a node or a set of labels is not a handle from this builder",

@@ -105,10 +105,8 @@ static pk_status shrink(pk_time_log *log, merging *m) {
 
 pk_status pk_time_log_add(pk_time_log *log, const pk_event *event) {
   /* A merged event ends just after its last moment, which must not move the log's end. */
-  int64_t end = event->when.time + event->when.duration - event->is_merged;
-  log->start = log->has_time && log->start < event->when.time ? log->start : event->when.time;
-  log->end = log->has_time && log->end > end ? log->end : end;
-  log->has_time = true;
+  pk_time_log_cover(log, event->when.time,
+                    event->when.time + event->when.duration - event->is_merged);
   log->sum += pk_number_real(event->amount);
   PK_TRY(pk_number_is_zero(event->amount) ? PK_OK : append(log, event));
   if (log->size <= log->byte_limit) {

@@ -48,6 +48,13 @@ typedef struct {
   pk_event event;
 } pk_event_reader;
 
+/* Widens the time that the log covers. */
+static inline void pk_time_log_cover(pk_time_log *log, int64_t start, int64_t end) {
+  log->start = log->has_time && log->start < start ? log->start : start;
+  log->end = log->has_time && log->end > end ? log->end : end;
+  log->has_time = true;
+}
+
 pk_status pk_time_log_add(pk_time_log *log, const pk_event *event);
 
 /* An event starts with its column and these flags. */

@@ -3,6 +3,7 @@
 /* A sample has one form: no line that is not kept, and no file that is its function's. */
 static pk_sample normalized(const pk_profile *profile, pk_sample sample) {
   sample.line = profile->skips_lines ? 0 : sample.line;
+  sample.instruction = profile->skips_instructions ? 0 : sample.instruction;
   if (sample.file != 0) {
     pk_id function = pk_frame_function(profile, pk_node_at(profile, sample.node).function);
     bool is_own = sample.line == 0 || sample.file == pk_function_at(profile, function).file;
@@ -61,7 +62,8 @@ pk_status pk_write_line(pk_profile *profile, pk_function_writer *writer, pk_samp
   }
   enum { FILE_STRIDE = 613 }; /* any prime: it keeps the lines of different files apart */
   pk_id *cached =
-      &writer->rows[(sample.line + sample.file * FILE_STRIDE + sample.node) % PK_CACHED_LINES];
+      &writer->rows[(sample.line + sample.file * FILE_STRIDE + sample.node + sample.instruction) %
+                    PK_CACHED_LINES];
   if (writer->first_row != 0 && *cached < writer->first_row) {
     PK_TRY(pk_table_push(samples, &sample, sizeof sample));
     *cached = (pk_id)samples->count;

@@ -30,6 +30,17 @@ static inline pk_status pk_write_event(pk_profile *profile, pk_row row, size_t c
                          &(pk_event){*when, row.id, (uint32_t)column, amount, false});
 }
 
+/* A span adds no cost. Even where it is not kept it counts for the profile's duration, so that
+ * times mean the same whatever was asked for. */
+static inline pk_status pk_write_span(pk_profile *profile, pk_span span, pk_text arguments) {
+  profile->has_spans = true;
+  if (profile->skips_time) {
+    return PK_OK;
+  }
+  pk_time_log_cover(&profile->log, span.when.time, span.when.time + span.when.duration);
+  return profile->skips_spans ? PK_OK : pk_span_log_add(&profile->spans, span, arguments);
+}
+
 /* Both steps, for a sample with one amount. */
 pk_status pk_write_cost(pk_profile *profile, pk_sample sample, size_t column, pk_number amount);
 

@@ -8,10 +8,42 @@ pk_status pk_spans_add_track(pk_spans *spans) {
   return PK_OK;
 }
 
-pk_status pk_spans_add(pk_spans *spans, pk_span_list *list, pk_span span, size_t byte_limit) {
-  if (spans->count >= byte_limit / sizeof span || list->count == INT32_MAX) {
+static pk_span_detail detail_of(const pk_spans *spans, pk_pending_span span) {
+  return spans->has_details ? ((const pk_span_detail *)spans->details.keys)[span.function]
+                            : (pk_span_detail){span.function, 0};
+}
+
+static pk_status set_detail(pk_spans *spans, pk_pending_span *span, pk_id function,
+                            pk_text arguments) {
+  pk_span_detail detail = {function, 0};
+  PK_TRY(pk_strings_intern(&spans->arguments, arguments, &detail.arguments));
+  return pk_table_intern(&spans->details, &detail, sizeof detail, &span->function);
+}
+
+/* A pair has the members of both its objects. */
+static pk_status join_arguments(pk_spans *spans, pk_pending_span *beginning, pk_span_detail end) {
+  pk_span_detail own = detail_of(spans, *beginning);
+  pk_text first = pk_strings_get(&spans->arguments, own.arguments);
+  pk_text last = pk_strings_get(&spans->arguments, end.arguments);
+  if (last.size < 2 || memchr(last.bytes, '"', last.size) == NULL) {
+    return PK_OK;
+  }
+  bool has_members = first.size > 1 && memchr(first.bytes, '"', first.size) != NULL;
+  spans->joined.size = 0;
+  PK_TRY(pk_buffer_add(&spans->joined, (pk_text){first.bytes, has_members ? first.size - 1 : 0}));
+  PK_TRY(pk_buffer_add(&spans->joined, (pk_text){has_members ? "," : "{", 1}));
+  PK_TRY(pk_buffer_add(&spans->joined, (pk_text){last.bytes + 1, last.size - 1}));
+  return set_detail(spans, beginning, own.function,
+                    pk_buffer_text(&spans->joined, 0, spans->joined.size));
+}
+
+pk_status pk_spans_add(pk_spans *spans, pk_span_list *list, pk_pending_span span, pk_text arguments,
+                       size_t byte_limit) {
+  if (spans->count >= byte_limit / sizeof span || list->count == INT32_MAX ||
+      spans->arguments.byte_capacity / 2 > byte_limit) {
     return PK_TOO_LARGE;
   }
+  PK_TRY(spans->has_details ? set_detail(spans, &span, span.function, arguments) : PK_OK);
   PK_TRY(PK_RESERVE(list->items, list->capacity, list->count + 1));
   span.rank = list->count & INT32_MAX;
   list->items[list->count++] = span;
@@ -21,7 +53,7 @@ pk_status pk_spans_add(pk_spans *spans, pk_span_list *list, pk_span span, size_t
 }
 
 static int parents_first(const void *left, const void *right) {
-  const pk_span *a = left, *b = right;
+  const pk_pending_span *a = left, *b = right;
   if (a->start != b->start) {
     return a->start < b->start ? -1 : 1;
   }
@@ -40,49 +72,54 @@ static void sort(pk_span_list *list) {
 
 /* Leaves the beginnings, each with its end and depth. While one is open, its `end` links to the one
  * around it, counting from 1. */
-static void pair_marks(pk_span_list *marks, pk_span_faults *faults) {
+static pk_status pair_marks(pk_spans *spans, pk_span_list *marks) {
   size_t count = 0, open = 0;
   uint32_t depth = 0;
   for (size_t i = 0; i < marks->count || open > 0; i++) {
-    pk_span mark =
-        i < marks->count ? marks->items[i] : (pk_span){.start = PK_UNCLOSED, .is_end = true};
+    pk_pending_span mark = i < marks->count
+                               ? marks->items[i]
+                               : (pk_pending_span){.start = PK_UNCLOSED, .is_end = true};
     if (!mark.is_end) {
       marks->items[count++] =
-          (pk_span){mark.start, (int64_t)open, mark.function, false, ++depth & INT32_MAX};
+          (pk_pending_span){mark.start, (int64_t)open, mark.function, false, ++depth & INT32_MAX};
       open = count;
     } else if (open > 0) {
-      pk_span *closed = &marks->items[open - 1];
+      pk_pending_span *closed = &marks->items[open - 1];
       open = (size_t)closed->end;
       closed->end = mark.start;
-      faults->misnamed += mark.function != 0 && mark.function != closed->function;
+      pk_span_detail end = detail_of(spans, mark);
+      spans->faults.misnamed +=
+          end.function != 0 && end.function != detail_of(spans, *closed).function;
+      PK_TRY(join_arguments(spans, closed, end));
       depth--;
     } else {
-      faults->stray++;
+      spans->faults.stray++;
     }
   }
   marks->count = count;
+  return PK_OK;
 }
 
 /* A pair that takes no time goes first, as it may belong to a pair that ends just then. */
-static bool goes_first(const pk_span *pair, const pk_span *whole) {
+static bool goes_first(const pk_pending_span *pair, const pk_pending_span *whole) {
   return pair->start != whole->start ? pair->start < whole->start
                                      : pair->end >= whole->end || pair->end == pair->start;
 }
 
 /* Takes the next of both lists. The rank of a whole span is 0. */
-static pk_span take_next(const pk_track *track, size_t *pairs, size_t *wholes) {
+static pk_pending_span take_next(const pk_track *track, size_t *pairs, size_t *wholes) {
   if (*wholes == track->whole.count ||
       (*pairs < track->marks.count &&
        goes_first(&track->marks.items[*pairs], &track->whole.items[*wholes]))) {
     return track->marks.items[(*pairs)++];
   }
-  pk_span span = track->whole.items[(*wholes)++];
+  pk_pending_span span = track->whole.items[(*wholes)++];
   span.rank = 0;
   return span;
 }
 
 /* At the moment that a span ends, only the order of marks can put another inside it. */
-static bool encloses(pk_open_span open, pk_span span) {
+static bool encloses(pk_open_span open, pk_pending_span span) {
   return span.start < open.end ||
          (open.depth > 0 && span.rank > open.depth && span.end <= open.end);
 }
@@ -113,7 +150,7 @@ static pk_status close_span(const pk_spans *s, pk_profile *profile, pk_open_span
 static pk_status nest(pk_spans *s, const pk_track *track, pk_profile *profile, pk_id labels) {
   size_t pairs = 0, wholes = 0, depth = 0;
   while (pairs < track->marks.count || wholes < track->whole.count) {
-    pk_span span = take_next(track, &pairs, &wholes);
+    pk_pending_span span = take_next(track, &pairs, &wholes);
     bool is_unclosed = span.end == PK_UNCLOSED;
     s->faults.unclosed += is_unclosed;
     span.end = is_unclosed ? s->latest : span.end;
@@ -128,8 +165,13 @@ static pk_status nest(pk_spans *s, const pk_track *track, pk_profile *profile, p
     pk_open_span open = {.end = span.end < parent.end ? span.end : parent.end, .depth = span.rank};
     open.since = span.start;
     PK_TRY(depth < PK_MAX_DEPTH ? PK_RESERVE(s->stack, s->stack_capacity, depth + 1) : PK_TOO_DEEP);
-    PK_TRY(pk_profile_add_node(profile, parent.node, span.function, &open.node));
-    PK_TRY(pk_write_sample(profile, (pk_sample){open.node, labels, 0, 0}, &open.row));
+    pk_span_detail detail = detail_of(s, span);
+    PK_TRY(pk_profile_add_node(profile, parent.node, detail.function, &open.node));
+    pk_span whole = {.node = open.node, .labels = labels};
+    if (to_nanoseconds(s, span.start, open.end, &whole.when)) {
+      PK_TRY(pk_write_span(profile, whole, pk_strings_get(&s->arguments, detail.arguments)));
+    }
+    PK_TRY(pk_write_sample(profile, (pk_sample){.node = open.node, .labels = labels}, &open.row));
     PK_TRY(write_span(s, profile, open.row, PK_CALLS, span.start, span.start));
     if (depth > 0) {
       PK_TRY(write_span(s, profile, parent.row, PK_SELF(0), parent.since, span.start));
@@ -152,8 +194,8 @@ static void empty(pk_track *track) {
 pk_status pk_spans_nest(pk_spans *spans, pk_track *track, pk_profile *profile, pk_id labels) {
   sort(&track->whole);
   sort(&track->marks);
-  pair_marks(&track->marks, &spans->faults);
-  pk_status status = nest(spans, track, profile, labels);
+  pk_status status = pair_marks(spans, &track->marks);
+  status = status == PK_OK ? nest(spans, track, profile, labels) : status;
   empty(track);
   return status;
 }
@@ -164,5 +206,8 @@ void pk_spans_free(pk_spans *spans) {
   }
   free(spans->tracks);
   free(spans->stack);
+  free(spans->joined.bytes);
+  pk_table_free(&spans->details);
+  pk_strings_free(&spans->arguments);
   *spans = (pk_spans){0};
 }

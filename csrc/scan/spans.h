@@ -7,18 +7,19 @@
 #define PK_SPANS_H
 
 #include "core/writer.h"
+#include "scan/buffer.h"
 
 #define PK_UNCLOSED INT64_MAX
 
 typedef struct {
   int64_t start, end;
-  pk_id function; /* may be 0 in the mark of an end */
+  pk_id function; /* may be 0 in the mark of an end; where spans are kept, an id in `details` */
   unsigned is_end : 1;
   unsigned rank : 31; /* its place in order of arrival; once marks are paired, their depth */
-} pk_span;
+} pk_pending_span;
 
 typedef struct {
-  pk_span *items;
+  pk_pending_span *items;
   size_t count, capacity;
 } pk_span_list;
 
@@ -42,8 +43,17 @@ typedef struct {
   uint32_t depth; /* among pairs; 0 for a whole span */
 } pk_open_span;
 
+/* Only spans that are kept whole have arguments, so the rest take no room for them. */
+typedef struct {
+  pk_id function, arguments;
+} pk_span_detail;
+
 /* Starts zeroed. */
 typedef struct {
+  bool has_details;
+  pk_table details;
+  pk_strings arguments;
+  pk_buffer joined;
   pk_track *tracks;
   size_t track_count, track_capacity;
   size_t count;
@@ -57,9 +67,11 @@ typedef struct {
 pk_status pk_spans_add_track(pk_spans *spans);
 
 /* Adds to one of a track's lists. A mark, like a span that never ends, ends at PK_UNCLOSED. */
-pk_status pk_spans_add(pk_spans *spans, pk_span_list *list, pk_span span, size_t byte_limit);
+pk_status pk_spans_add(pk_spans *spans, pk_span_list *list, pk_pending_span span, pk_text arguments,
+                       size_t byte_limit);
 
-/* Charges each span's call, and its time outside its children, and empties the track. */
+/* Charges each span's call, and its time outside its children, keeps it whole, and empties the
+ * track. */
 pk_status pk_spans_nest(pk_spans *spans, pk_track *track, pk_profile *profile, pk_id labels);
 
 void pk_spans_free(pk_spans *spans);

@@ -3,7 +3,8 @@
 
 ---@class profkit.core
 ---@field unknown_key fun(given: table, known: table): any
----@field builder fun(byte_limit: number, log_limit: number?, skips_lines: boolean?, skips_time: boolean?): profkit.core.Store
+---@field builder fun(limits: profkit.Limits, needs: table<string, true>?): profkit.core.Store
+---@field saved profkit.core.Saved
 ---@field input fun(source: string|file*): profkit.core.Input
 ---@field joined fun(input: profkit.core.Input, builder: profkit.core.Store, separator: string, comment: string, no_stack: integer, verbatim: boolean?): profkit.core.Joined
 ---@field blocks fun(input: profkit.core.Input, builder: profkit.core.Store, leaf_first: boolean?, headless: boolean?, no_stack: integer, offset_mark: string?, depth_limit: integer?, truncated: integer?): profkit.core.Blocks
@@ -54,6 +55,13 @@
 ---@field nanoseconds fun(is_cpu: boolean?): integer
 local core = {}
 
+---@class profkit.core.Saved
+---@field write_section fun(store: profkit.core.Store, section: integer): string
+---@field read_section fun(builder: profkit.core.Store, section: integer, bytes: string, shape: profkit.Shape)
+---@field compress fun(bytes: string): string
+---@field decompress fun(bytes: string, size: integer): string
+---@field checksum fun(bytes: string, so_far: integer): integer
+
 ---@class profkit.core.Columns
 ---@field class fun(limits: profkit.Limits): table, table
 ---@field new fun(list: table, count: integer): profkit.Column?
@@ -79,8 +87,6 @@ local core = {}
 ---@field fork fun(): file*?, integer?
 ---@field leave fun()
 ---@field stop fun(child: integer)
----@field send fun(store: profkit.core.Store, to: file*): boolean
----@field receive fun(from: file*): profkit.core.Store?
 
 ---@class profkit.core.Session
 ---@field adopt_coroutines fun(self)
@@ -189,6 +195,10 @@ local core = {}
 ---@field location_at fun(self, id: integer): integer?, integer, string?
 ---@field node_at fun(self, node: integer): integer?, string?, integer
 ---@field duration fun(self): integer?
+---@field add_spans fun(self, parts: table, nanoseconds: number, texts: string[]?)
+---@field spans fun(self): ...
+---@field span_counts fun(self): boolean, integer, integer, integer
+---@field arguments_at fun(self, id: integer): string
 ---@field is_all_timed fun(self): boolean
 ---@field events fun(self, metric: integer): ...
 ---@field timeline fun(self, metric: integer, edges: integer[], series: table, count: integer, kind: string): table<integer, number[]>, boolean
@@ -249,7 +259,7 @@ local core = {}
 
 ---@class profkit.core.Spans
 ---@field add_track fun(self): integer
----@field add fun(self, track: profkit.Cells, fn: profkit.Cells?, time: profkit.Cells, duration: profkit.Cells?, edge: profkit.Cells?)
+---@field add fun(self, track: profkit.Cells, fn: profkit.Cells?, time: profkit.Cells, duration: profkit.Cells?, edge: profkit.Cells?, arguments: profkit.Cells?, texts: string[]?)
 ---@field nest fun(self, track: integer, labels: integer?)
 ---@field faults fun(self): integer, integer, integer, number, integer
 

@@ -9,6 +9,7 @@ local util = require "profkit.base.util"
 -- One name to a line. Parsers are tried in this order.
 local BUILT_IN = {
   parsers = {
+    "profkit",
     "perf_data",
     "gperftools",
     "jemalloc",
@@ -70,6 +71,7 @@ local BUILT_IN = {
     "flame",
     "callgrind",
     "info",
+    "profkit",
     "pprof",
     "folded",
     "speedscope",

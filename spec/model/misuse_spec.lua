@@ -13,7 +13,7 @@ local SOURCES = {
 
 --- One of each kind of object, some finished and some not.
 local function objects()
-  local finished, building = core.builder(1e9), core.builder(1e9)
+  local finished, building = core.builder(pk.limits), core.builder(pk.limits)
   for _, store in ipairs { finished, building } do
     store:add_metric()
     store:add_stack({ "a", "b", "a" }, 2, 1, 3, "f")
@@ -146,7 +146,7 @@ describe("the core", function()
   end)
 
   it("raises on use after finish or close, and hides its finalizers", function()
-    local store = core.builder(1e9)
+    local store = core.builder(pk.limits)
     assert.matches("not finished", helper.failure(store.sizes, store))
     store:finish("stacks", false)
     assert.matches("is finished", helper.failure(store.add_metric, store))

@@ -32,7 +32,7 @@ static pk_status add_self_cost(pk_callgrind *s, pk_profile *profile, const row *
   uint32_t line = line_of(s, r);
   pk_id file = line != 0 && s->source != s->function_file ? s->source : 0;
   pk_row to;
-  pk_sample sample = {s->writer.node, s->layout.labels, file, line};
+  pk_sample sample = {s->writer.node, s->layout.labels, file, line, 0};
   PK_TRY(pk_write_line(profile, &s->writer, sample, &to));
   return write_costs(s, to, r, false);
 }

@@ -166,7 +166,7 @@ static pk_status move_sample(const resolving *r, pk_id row) {
   size_t at = r->stacks->nodes.count + row;
   pk_id labels = ((const sample_key *)from->keys)[row].labels;
   const pk_pprof_location *leaf = meaning_at(r, at);
-  pk_sample sample = {r->placed[at].node, r->resolution->labels[labels], leaf->file, leaf->line};
+  pk_sample sample = {r->placed[at].node, r->resolution->labels[labels], leaf->file, leaf->line, 0};
   if (sample.node == 0) {
     PK_TRY(pk_profile_add_node(r->profile, 0, r->resolution->no_stack, &sample.node));
   }

@@ -3,4 +3,5 @@
 ---@class profkit.Limits
 ---@field memory number bytes of distinct data in one profile
 ---@field time_log number bytes of its log of times, past which neighbouring events are merged
-return { memory = 4 * 2 ^ 30, time_log = 32 * 2 ^ 20 }
+---@field spans number bytes of its spans and their arguments, past which only the longest are kept
+return { memory = 4 * 2 ^ 30, time_log = 32 * 2 ^ 20, spans = 256 * 2 ^ 20 }

@@ -1,36 +1,22 @@
 --- Loads files in several processes. Each worker takes every Nth file and sends its profiles down a
 --- pipe. They are read in the order of the files, so all that follows is as with one process.
 
-local Profile = require "profkit.model.profile"
 local outputs = require "profkit.base.outputs"
 local processes = require("profkit.core").workers
+local saved = require "profkit.model.saved"
 local util = require "profkit.base.util"
-
----A plain value as a Lua expression.
----@param value any
----@return string
-local function encode(value)
-  if type(value) ~= "table" then
-    return ("%q"):format(value)
-  end
-  local fields = {}
-  for key, item in pairs(value) do
-    fields[#fields + 1] = ("[%s]=%s"):format(encode(key), encode(item))
-  end
-  return "{" .. table.concat(fields, ",") .. "}"
-end
 
 ---@param pipe file*
 ---@param profile profkit.Profile?
 ---@param problem string?
 ---@param cause string?
 local function send(pipe, profile, problem, cause)
-  local store, fields = nil, { problem = problem, cause = cause }
+  assert(pipe:write(("<s4s4"):pack(problem or "", cause or "")))
   if profile then
-    store, fields = Profile.take_apart(profile)
+    saved.write(profile, function(piece)
+      assert(pipe:write(piece))
+    end, true)
   end
-  assert(pipe:write(("s4"):pack(encode(fields))))
-  assert(not store or processes.send(store, pipe))
   assert(pipe:flush())
 end
 
@@ -40,16 +26,18 @@ end
 ---@return string? message
 ---@return string? cause
 local function receive(pipe, path)
-  local head = pipe:read(4) or ""
-  local expression = #head == 4 and pipe:read((("I4"):unpack(head)))
-  local chunk = expression and load("return " .. expression, "=", "t", {})
-  local fields = chunk and chunk() or nil
-  if fields and fields.problem then
-    return nil, fields.problem, fields.cause
+  local function read_text()
+    local size = ("<I4"):unpack(pipe:read(4))
+    return size > 0 and pipe:read(size) or nil
   end
-  local store = fields and processes.receive(pipe)
-  if fields and store then
-    return Profile.new(store, fields)
+  local has_answer, problem = pcall(read_text)
+  local cause = has_answer and read_text() or nil
+  if has_answer and problem then
+    return nil, problem, cause
+  end
+  local profile = has_answer and util.attempt(saved.read, pipe)
+  if profile then
+    return profile
   end
   util.raise("%s: the worker that was loading it has died; try --jobs 1", path)
 end

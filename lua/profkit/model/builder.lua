@@ -17,10 +17,11 @@ local util = require "profkit.base.util"
 ---@field kind? "exact"|"timed"|"sampled" unless given, `timed` for a time and otherwise `exact`
 ---@field period? number the cost of one sample, where known
 ---@field interval? number in a count of periodic samples, the ns that one stands for
+---@field level? boolean its events are signed changes of a level, such as the size of a heap
 ---@field waits? boolean totals include waiting, which is nobody's self cost, so may pass the whole
 ---@field base_label? string costs with this label are a base that was subtracted; percentages are of them
 
----@alias profkit.Needs ("time"|"lines")[] what will be asked of a profile, beyond its costs and stacks
+---@alias profkit.Needs ("time"|"lines"|"spans"|"instructions")[] what will be asked of a profile, beyond its costs and stacks
 
 ---@alias profkit.Cost number|table<integer, number> the first metric's, or one per metric
 ---@alias profkit.Frame string|integer a function's name, or a handle from `fn` or `at`
@@ -50,6 +51,8 @@ local util = require "profkit.base.util"
 ---@field counted? boolean its stacks have call counts
 ---@field keeps_time boolean false where nothing will ask for it; a parser may then skip that work
 ---@field keeps_lines boolean the same
+---@field keeps_spans boolean the same; spans are still given wherever time is kept, for their times
+---@field keeps_instructions boolean
 ---@field checked table<string, table> by method: the last table given, which a parser may fill over and over
 ---@field private has_figures? boolean
 local Builder = { __name = "profkit.Builder" }
@@ -63,7 +66,7 @@ local NONE = {}
 -- stylua: ignore
 local KNOWN = {
   builder = util.set { "metrics", "shape", "counted", "needs" },
-  metric = util.set { "name", "unit", "kind", "period", "interval", "waits", "base_label" },
+  metric = util.set { "name", "unit", "kind", "period", "interval", "level", "waits", "base_label" },
   -- A row of figures may stand for its function.
   fn = util.set {
     "name", "file", "line", "column", "module", "parent", "fn", "self", "total", "calls",
@@ -73,7 +76,7 @@ local KNOWN = {
   stack = util.set {
     "calls", "line", "file", "labels", "time", "duration", "total", "self", "primitive_calls", "estimated",
   },
-  finish = util.set { "metric", "estimated", "self_estimated" },
+  finish = util.set { "metric", "estimated", "self_estimated", "command", "recorded" },
 }
 KNOWN.charge, KNOWN.cost, KNOWN.call = KNOWN.stack, KNOWN.stack, KNOWN.stack
 
@@ -101,7 +104,7 @@ end
 Builder.NO_STACK = "(no stack)"
 
 ---Unless `shape` is given, it follows from what is added. `counted` says that stacks have call
----counts even if none is added. With `needs`, it keeps no time or lines that are not listed.
+---counts even if none is added. With `needs`, it keeps nothing that is not listed.
 ---@param options { metrics?: profkit.Metric[], shape?: profkit.Shape, counted?: boolean, needs?: profkit.Needs }?
 ---@return profkit.Builder
 function Builder.new(options)
@@ -109,11 +112,14 @@ function Builder.new(options)
   if options.shape and not SHAPES[options.shape] then
     util.raise("a shape is stacks, graph or flat, not %s", text.quote(options.shape))
   end
-  local keeps = util.set(options.needs or { "time", "lines" })
+  local keeps = util.set(options.needs or { "time", "lines", "spans", "instructions" })
+  keeps.time = keeps.time or keeps.spans
   local builder = setmetatable({
-    store = core.builder(limits.memory, limits.time_log, not keeps.lines, not keeps.time),
+    store = core.builder(limits, keeps),
     keeps_time = keeps.time or false,
     keeps_lines = keeps.lines or false,
+    keeps_spans = keeps.spans or false,
+    keeps_instructions = keeps.instructions or false,
     metrics = {},
     warnings = {},
     notes = {},
@@ -161,6 +167,7 @@ function Builder:metric(metric)
     kind = kind,
     period = metric.period,
     interval = unit == "count" and metric.interval or nil,
+    level = metric.level,
     waits = metric.waits,
     base_label = metric.base_label,
   }
@@ -393,8 +400,8 @@ function Builder:warn_of_unrecorded_callees()
 end
 
 ---Ends the building. `metric` names the one to show first, if that is not the first.
----`estimated` and `self_estimated` set those fields of the profile.
----@param options { metric?: string, estimated?: boolean, self_estimated?: boolean }?
+---The other options set those fields of the profile.
+---@param options { metric?: string, estimated?: boolean, self_estimated?: boolean, command?: string, recorded?: integer }?
 ---@return profkit.Profile? profile
 ---@return string? message
 function Builder:finish(options)
@@ -421,6 +428,8 @@ function Builder:finish(options)
     counted = counted,
     estimated = options.estimated or options.self_estimated or false,
     self_estimated = options.self_estimated or false,
+    command = options.command,
+    recorded = options.recorded,
     cut = self.cut_off,
     _lacks_time = not self.keeps_time or nil,
     _snapshots = self.snapshots[1] and self.snapshots,

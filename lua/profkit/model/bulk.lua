@@ -1,6 +1,7 @@
 --- The builder's methods that take whole columns: for a parser, the way to be fast.
 
 local columns = require "profkit.base.column"
+local span_arguments = require "profkit.model.span_arguments"
 local text = require "profkit.base.text"
 local units = require "profkit.base.units"
 local util = require "profkit.base.util"
@@ -108,6 +109,37 @@ function Builder:samples(samples)
   end
   self.store:add_samples(parts, nanoseconds, Builder.NO_STACK)
   self.counted = self.counted or samples.calls ~= nil
+end
+
+---@class profkit.WholeSpans
+---@field node profkit.Cells its stack, which ends in its name; a span with none is left out
+---@field time profkit.Cells
+---@field duration profkit.Cells
+---@field unit? "ns"|"us"|"ms"|"s" ns unless given
+---@field labels? profkit.Cells|table<string, string|number>
+---@field arguments? profkit.Arguments
+
+local IS_PART_OF_SPANS = util.set { "node", "time", "duration", "unit", "labels", "arguments" }
+
+---Keeps a call, a request or a wait whole, or columns of them. They add no cost.
+---@param spans profkit.WholeSpans
+function Builder:spans(spans)
+  for part in pairs(type(spans) == "table" and spans or { spans }) do
+    if not IS_PART_OF_SPANS[part] then
+      util.raise("spans takes a table of columns, and has no part %s", text.quote(part))
+    end
+  end
+  local nanoseconds = units.factor(spans.unit or "ns", "ns")
+  if not (spans.node and spans.time and spans.duration and nanoseconds) then
+    util.raise "spans need a node, a time and a duration, and their unit is one of time"
+  end
+  self:take_shape "stacks"
+  local places, texts = span_arguments.encode(self.keeps_spans and spans.arguments or nil)
+  local parts = util.merged(spans, {
+    labels = self:labels(spans.labels --[[@as table]]),
+  })
+  parts.arguments = places
+  self.store:add_spans(parts, nanoseconds, texts)
 end
 
 ---@private

@@ -3,6 +3,7 @@
 local columns = require "profkit.base.column"
 local resolve = require("profkit.base.options").resolve
 local selector = require "profkit.base.selector"
+local span_arguments = require "profkit.model.span_arguments"
 local util = require "profkit.base.util"
 
 ---@class profkit.Profile
@@ -133,6 +134,14 @@ function PARTS.events(profile, options)
   return by_name(data, names, data.store:events(options.calls and 0 or profile._index))
 end
 
+function PARTS.spans(profile)
+  local data, names = profile._data, { "time", "duration", "node", "fn", "labels", "arguments" }
+  local result = by_name(data, names, data.store:spans())
+  columns.naming(result.arguments, span_arguments.decoder(data.store))
+  result.dropped, result.least = select(3, data.store:span_counts())
+  return result
+end
+
 function PARTS.lines(profile, options)
   local data = profile._data
   local wanted = options.of ~= nil and selector.pick(options.of, data:used()) or nil
@@ -170,7 +179,7 @@ local OPTIONS = {
 
 ---One part of the profile as a table of columns, with their length in `count`. Nodes, samples and
 ---events refer to each other by place, if they were asked for with the same options.
----@param part "functions"|"arcs"|"nodes"|"samples"|"events"|"lines"
+---@param part "functions"|"arcs"|"nodes"|"samples"|"events"|"spans"|"lines"
 ---@param options profkit.ColumnOptions?
 ---@return profkit.Columns
 function Profile:columns(part, options)
@@ -179,8 +188,9 @@ function Profile:columns(part, options)
   end
   options = resolve("columns", OPTIONS, options)
   local profile = options.metrics and self:_with_all_metrics() or self
-  if not options.lines and (part == "nodes" or part == "samples" or part == "events") then
-    profile = profile:_with { _data = profile._data:without_call_lines(part == "events") }
+  local has_time = part == "events" or part == "spans"
+  if not options.lines and (part == "nodes" or part == "samples" or has_time) then
+    profile = profile:_with { _data = profile._data:without_call_lines(has_time) }
   end
   return PARTS[part](profile, options)
 end

@@ -102,7 +102,7 @@ end
 ---@private
 ---@return profkit.core.Store
 function Data:new_store()
-  local store = core.builder(limits.memory, limits.time_log)
+  local store = core.builder(limits)
   for _ in ipairs(self.metrics) do
     store:add_metric()
   end
@@ -204,8 +204,8 @@ function Data:without_call_lines(keeps_time)
   if is_wanted and self.shape == "stacks" and self.store:location_at(1) then
     local store = self:new_store()
     self.store:copy_functions(store)
-    self.store:rewrite(store, { merge_call_lines = true, keep_time = keeps_time })
-    self.has_log = keeps_time
+    self.has_log = keeps_time or select(2, self.store:span_counts()) > 0 -- spans have nodes of their own
+    self.store:rewrite(store, { merge_call_lines = true, keep_time = self.has_log })
     assert(store:finish("stacks", self.is_counted))
     self.merged = Data.new(store, { metrics = self.metrics })
     self.merged.all = self:records()

@@ -186,6 +186,7 @@ function Sum:add(profile)
     addresses.remember(fields._addresses, key, address)
   end
   fields.counted = counted
+  fields.command = fields.command == profile.command and fields.command or nil
   fields.format = fields.format == profile.format and fields.format or "mixed"
   fields.cut = fields.cut and fields.cut.is_certain and fields.cut or profile.cut or fields.cut
   fields.estimated = fields.estimated or profile.estimated
@@ -208,6 +209,8 @@ local function new_sum(first)
     heaps = {},
     fields = {
       format = first.format,
+      command = first.command,
+      recorded = first.recorded,
       counted = first.counted,
       filters = first.filters,
       sources = {},

@@ -35,6 +35,9 @@ local util = require "profkit.base.util"
 ---@field counted boolean its stacks have call counts
 ---@field estimated boolean its stacks were apportioned from a graph, so totals are estimates
 ---@field self_estimated boolean a filter chose among such stacks, so self costs are estimates too
+---@field command? string what was run, where that is known
+---@field recorded? integer and when, in seconds since 1970
+---@field has_spans boolean single calls, whether or not they were loaded
 ---@field cut? profkit.Cut its file stops short, or one of its files does
 ---@field warnings string[]
 ---@field filters string[] those applied, such as "focus lex"
@@ -58,7 +61,7 @@ local fields_of = setmetatable({}, { __mode = "k" })
 local FIELDS = util.set {
   "format", "source", "sources", "shape", "metrics", "metric", "unit", "total", "unfiltered_total",
   "counted", "estimated", "self_estimated", "warnings", "filters", "matches", "percent_base", "duration",
-  "cut",
+  "cut", "command", "recorded", "has_spans",
 }
 
 ---@param fields table
@@ -69,6 +72,7 @@ local function instance(fields)
   fields._data = fields._data:of_metric(fields._index)
   fields.total = fields._data:total(fields._index)
   fields.duration = fields._data.store:duration()
+  fields.has_spans = fields._data.store:span_counts()
   fields.percent_base = fields._data:subtracted_base(fields._index) or fields.total
   fields.unfiltered_total = fields._unfiltered and fields._unfiltered[fields._index] or fields.total
   -- Fractions that are added in another order are not cost that a filter dropped.
@@ -232,16 +236,6 @@ return {
   ---@return boolean
   has = function(name)
     return FIELDS[name] or Profile[name] ~= nil
-  end,
-
-  ---What `new` takes to make the same profile again.
-  ---@param profile profkit.Profile
-  ---@return profkit.core.Store
-  ---@return table fields
-  take_apart = function(profile)
-    local fields = util.merged(fields_of[profile])
-    fields._data = nil
-    return profile._data.store, fields
   end,
 
   ---@param store profkit.core.Store

@@ -155,7 +155,7 @@ end
 function reporting.to_string(subject, name, given)
   local pieces = {}
   local report, resolved = reporting.prepare(name, given)
-  run(shareable.profile(subject), report, resolved, function(piece)
+  run(shareable.profile(subject, report.verbatim), report, resolved, function(piece)
     pieces[#pieces + 1] = piece
   end)
   return table.concat(pieces)
@@ -186,13 +186,13 @@ function reporting.write(subject, target, given)
   end
   return system.write(target, function(sink)
     if not (path and is_input(path, subject, resolved)) then
-      run(shareable.profile(subject), report, resolved, sink)
+      run(shareable.profile(subject, report.verbatim), report, resolved, sink)
       return
     elseif resolved.diff or not shareable.is_profile(subject) then
       outputs.refuse(path)
     end
     local pieces = {}
-    local out = run(shareable.profile(subject), report, resolved, function(piece)
+    local out = run(shareable.profile(subject, report.verbatim), report, resolved, function(piece)
       pieces[#pieces + 1] = piece
     end)
     local content = table.concat(pieces)

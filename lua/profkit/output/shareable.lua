@@ -74,14 +74,14 @@ end
 ---The profile with that description, and with no secrets in its URLs. Its `sources` stay as they
 ---are, for a report that looks at those files.
 ---@param subject table anything but a profile is given back
+---@param keeps_urls boolean?
 ---@return table
-function shareable.profile(subject)
+function shareable.profile(subject, keeps_urls)
   if not shareable.is_profile(subject) then
     return subject
   end
-  return subject
-    :_replace_text(private.URL_CLUES, private.without_secrets)
-    :_with(shareable.description(subject))
+  local clues = keeps_urls and {} or private.URL_CLUES
+  return subject:_replace_text(clues, private.without_secrets):_with(shareable.description(subject))
 end
 
 return shareable

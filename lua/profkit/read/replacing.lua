@@ -52,7 +52,10 @@ function Profile:_loss_by_replacing(path, content)
     return "the output is in another format"
   elseif old.warnings[1] then
     return "it was read with a warning"
-  elseif old:_replace_text(private.URL_CLUES, private.without_secrets) ~= old then
+  elseif
+    old.format ~= "profkit"
+    and old:_replace_text(private.URL_CLUES, private.without_secrets) ~= old
+  then
     return "it would lose the queries of its URLs"
   end
   local kept = parts_of(new)

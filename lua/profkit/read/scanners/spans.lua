@@ -1,6 +1,7 @@
 --- input:scan_spans: spans of time that come in any order, nested into stacks with call counts.
 
 local core = require "profkit.core"
+local span_arguments = require "profkit.model.span_arguments"
 local text = require "profkit.base.text"
 local units = require "profkit.base.units"
 
@@ -26,9 +27,11 @@ end
 ---@param fn integer|profkit.Column
 ---@param start integer|profkit.Column
 ---@param duration integer|profkit.Column|nil
----@param edge profkit.Column?
-function Spans:add(track, fn, start, duration, edge)
-  self.scanner:add(track, fn, start, duration, edge)
+---@param edge profkit.Column|integer|nil
+---@param arguments profkit.Arguments?
+function Spans:add(track, fn, start, duration, edge, arguments)
+  local places, texts = span_arguments.encode(self.builder.keeps_spans and arguments or nil)
+  self.scanner:add(track, fn, start, duration, edge, places, texts)
 end
 
 ---Begins a span.

@@ -1,0 +1,112 @@
+--- All that a .profkit file says of its profile beside the tables of its store.
+
+local addresses = require "profkit.model.addresses"
+local util = require "profkit.base.util"
+local values = require "profkit.model.saved.values"
+
+local about = {}
+
+local TEXTS, NUMBERS = { "string" }, { "number" }
+
+-- stylua: ignore
+local SCHEMA = {
+  shape = "string", counted = "boolean", metric = "string",
+  metrics = { {
+    name = "string", unit = "string", kind = "string", ["period?"] = "number", ["interval?"] = "number",
+    ["level?"] = "boolean", ["waits?"] = "boolean", ["base_label?"] = "string",
+  } },
+  format = "string", ["source?"] = "string", ["sources?"] = TEXTS,
+  ["command?"] = "string", ["recorded?"] = "integer",
+  ["estimated?"] = "boolean", ["self_estimated?"] = "boolean",
+  ["cut?"] = { message = "string", is_certain = "boolean" },
+  warnings = TEXTS, filters = TEXTS, matches = TEXTS,
+  ["unfiltered?"] = NUMBERS, ["rootless?"] = NUMBERS,
+  ["range?"] = { from = "integer", to = "integer" },
+  ["snapshots?"] = { { heap = "string", ["source?"] = "string" } },
+  ["mappings?"] = { {
+    path = "string", ["build_id?"] = "string", ["inode?"] = "integer", ["generation?"] = "integer",
+    ["recorded?"] = "integer", ["returns?"] = { "integer" },
+  } },
+  ["addresses?"] = { { key = "string", ["mapping?"] = "integer", ["offset?"] = "integer", ["relative?"] = "integer" } },
+}
+
+---@param known profkit.Addresses
+---@return table[] addresses one with no mapping stands for several places
+---@return table[] mappings
+local function listed(known)
+  local list, mappings, place_of = {}, {}, {}
+  for i, key in ipairs(util.sorted_keys(known)) do
+    local address = known[key] or {}
+    local mapping = address.mapping
+    if mapping and not place_of[mapping] then
+      table.insert(mappings, mapping)
+      place_of[mapping] = #mappings
+    end
+    list[i] = {
+      key = key,
+      mapping = place_of[mapping],
+      offset = address.offset,
+      relative = address.relative,
+    }
+  end
+  return list, mappings
+end
+
+---@param profile profkit.Profile
+---@param with_paths boolean? of the files that it was read from
+---@return string
+function about.encode(profile, with_paths)
+  local fields = {
+    unfiltered = profile._unfiltered,
+    rootless = profile._rootless or nil,
+    range = profile._range,
+    snapshots = profile._snapshots and util.map(profile._snapshots, function(snapshot)
+      return with_paths and snapshot or { heap = snapshot.heap }
+    end),
+  }
+  for name, value in pairs(profile) do
+    if SCHEMA[name] or SCHEMA[name .. "?"] then
+      fields[name] = value
+    end
+  end
+  fields.sources = with_paths and fields.sources or nil
+  if profile._addresses then
+    fields.addresses, fields.mappings = listed(profile._addresses)
+  end
+  return values.encode(fields)
+end
+
+---@param bytes string
+---@return table? # nil if they are damaged
+function about.decode(bytes)
+  local fields = values.decode(bytes, SCHEMA)
+  for _, name in ipairs(fields and { "unfiltered", "rootless" } or {}) do
+    if fields[name] and #fields[name] ~= #fields.metrics then
+      return nil
+    end
+  end
+  local range = fields and fields.range
+  return not (range and (range.from < 0 or range.to < 0)) and fields or nil
+end
+
+---The fields of a profile, from what `decode` gave.
+---@param fields table
+---@return table
+function about.profile_fields(fields)
+  local known = fields.addresses and {}
+  for _, address in ipairs(fields.addresses or {}) do
+    local mapping = address.mapping and (fields.mappings or {})[address.mapping]
+    known[address.key] = mapping
+        and select(2, addresses.define(util.merged(address, { mapping = mapping })))
+      or false
+  end
+  -- stylua: ignore
+  return {
+    format = fields.format, source = fields.source, sources = fields.sources, cut = fields.cut,
+    warnings = fields.warnings, filters = fields.filters, matches = fields.matches,
+    _unfiltered = fields.unfiltered, _rootless = fields.rootless, _range = fields.range,
+    _snapshots = fields.snapshots, _addresses = known,
+  }
+end
+
+return about

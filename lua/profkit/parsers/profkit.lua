@@ -1,0 +1,16 @@
+--- profkit's own format, which holds a profile whole.
+
+---@type profkit.Parser
+return {
+  about = "profkit's own files, which hold everything",
+  detect = function(head)
+    return head:find "^\x89profkit"
+  end,
+  parse = function(input)
+    local profile = require("profkit.model.saved").read(input, input.needs)
+    if input:peek(1) ~= "" then
+      input:fail "something follows the profile; to add profiles, name each file"
+    end
+    return profile
+  end,
+}
