@@ -218,9 +218,14 @@ format:
 	"$(TOOLS)/node_modules/.bin/stylua" $(LUA_FILES)
 	$(PRETTIER) --write
 
+# ONLY="GROUP GROUP/WORD" picks cases, PAIRS is how many pairs each runs, and BENCH_DIR keeps the
+# inputs. The commit RELEASE is built to be the peer of formats that have no other.
+RELEASE ?= b65517a
+BENCH_DIR ?= build/bench
 bench: all
-	@TOOLS="$(TOOLS)" $(NEED) bench browser
-	$(WITH_TOOLS) $(BUILD)/lua spec/bench/main.lua $(ONLY)
+	@TOOLS="$(TOOLS)" $(NEED) bench $(if $(filter html,$(or $(ONLY),html)),browser)
+	@TOOLS="$(TOOLS)" RELEASE="$(RELEASE)" BENCH_DIR="$(BENCH_DIR)" PROFKIT_BUILD="$(CURDIR)/$(BUILD)" \
+	  $(WITH_TOOLS) $(BUILD)/lua spec/bench/main.lua $(ONLY)
 
 # LuaRocks calls this, and installs the launcher itself.
 install: module

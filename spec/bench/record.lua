@@ -16,11 +16,6 @@ local MODES = {
   { name = "agent", lua = "luajit", rounds = 3, targets = { 1.2, 1.2, 1.2, 1.2 } },
 }
 
-local function median(list)
-  table.sort(list)
-  return list[(#list + 1) // 2]
-end
-
 local function timed(action)
   local started = core.nanoseconds(true)
   action()
@@ -48,7 +43,7 @@ local function slowdown(workload, mode, target)
     local recorded <close> = start(mode.lua, workload, mode.rounds, mode.name)
     ratios[i] = assert(recorded:read "n") / assert(plain:read "n")
   end
-  return median(ratios)
+  return measure.median(ratios)
 end
 
 local slowdowns = {}
@@ -159,7 +154,7 @@ local function excess_percent()
   for _ = 1, 100 do
     reading = math.min(reading, timed(os.time))
   end
-  local usual, sum, extra = median(times), 0, 0
+  local usual, sum, extra = measure.median(times), 0, 0
   for _, time in ipairs(times) do
     sum, extra = sum + time - reading, extra + (time > 2 * usual and time - usual or 0)
   end

@@ -33,8 +33,7 @@ local function median_seconds(action)
     action()
     seconds[i] = os.clock() - start
   end
-  table.sort(seconds)
-  return seconds[3]
+  return measure.median(seconds)
 end
 
 local dir <close> = helper.directory()

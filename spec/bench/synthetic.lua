@@ -1,25 +1,6 @@
---- Loading a file of 5 MB and one of 50 MB in each format, to see that time and memory grow in
---- proportion, and then a small one. FORMATS="heaptrack massif" picks some. A format needs only a function in `write`.
+--- Writes large files in the formats that make-inputs.py lacks, and that are not recorded here.
 
-local cjson = require "cjson"
-local helper = require "spec.support.helper"
-local measure = require "spec.bench.measure"
-
-local SMALL, LARGE, RUNS = 5e6, 50e6, 3
---- A file ten times the size may take this many times as much; caches make it more than ten.
-local MAX_GROWTH = 20
 local FUNCTIONS = 4000
-
---- Under spec/fixtures. Each should take less than 30 ms, from start to exit.
--- stylua: ignore
-local TINY = {
-  "firefox/processed-70.json", "gperftools/heap", "heapprofile/recursion.heapprofile",
-  "heaptrack/cache.heaptrack", "jemalloc/small", "jfr/shop.jfr.gz", "massif/cache.massif",
-  "perf_data/dwarf", "sample/shop.sample", "stacks/shop.bpftrace", "trace/profile-chunks.json",
-}
-
---- Other tools that read a format.
-local PEERS = { heaptrack = "heaptrack_print" }
 
 --- By format, a function that writes about `size` bytes through `out(format, ...)`, which gives the
 --- bytes so far. It returns the total of the first metric shown. Random numbers are seeded.
@@ -55,44 +36,6 @@ local function random_tree(count)
   end
   grow(1, 0, count)
   return nodes
-end
-
---- As in a real recording, nearly all lines are events, and a few kinds of block have most of them.
-function write.heaptrack(out, size)
-  local function text(bytes)
-    out("s %x %s\n", #bytes, bytes)
-  end
-  out "v 10400 3\nX ./server\n"
-  text "/srv/server"
-  text "server.cpp"
-  for fn = 1, FUNCTIONS do
-    text(("app::step_%d(int)"):format(fn))
-    out("i %x 1 %x 2 %x\n", 0x400000 + 64 * fn, fn + 2, fn)
-  end
-  local traces, sizes, live, heap, peak, now = 0, {}, {}, 0, 0, 0
-  repeat
-    for depth, fn in ipairs(random_stack()) do
-      out("t %x %x\n", fn, depth > 1 and traces or 0)
-      traces = traces + 1
-    end
-    for _ = 1, 8 do
-      sizes[#sizes + 1] = math.random(4096)
-      out("a %x %x\n", sizes[#sizes], traces)
-    end
-    for _ = 1, 1500 do
-      local slot, kind = math.random(20000), math.random(math.random(math.random(#sizes)))
-      if live[slot] then
-        out("- %x\n", live[slot] - 1)
-        heap = heap - sizes[live[slot]]
-      end
-      out("+ %x\n", kind - 1)
-      live[slot], heap = kind, heap + sizes[kind]
-      peak = math.max(peak, heap)
-    end
-    now = now + 10
-  until out("c %x\n", now) >= size
-  out("\n# strings: %d\n# ips: %d\n", FUNCTIONS + 2, FUNCTIONS)
-  return peak
 end
 
 function write.massif(out, size)
@@ -146,37 +89,6 @@ function write.sample(out, size)
     end
   end
   out "\nTotal number in stack (recursive counted multiple, when >=5):\n"
-  return total
-end
-
---- Threads in the processed layout, each with its own tables.
-function write.firefox(out, size)
-  local SAMPLES = 2000
-  local names, rows, total = {}, {}, 0
-  for fn = 1, FUNCTIONS do
-    names[fn], rows[fn] = ("app::step_%d(int)"):format(fn), fn - 1
-  end
-  out '{"meta":{"preprocessedProfileVersion":49},"threads":['
-  repeat
-    local stacks, samples = { frame = {}, prefix = {} }, { stack = {}, time = {} }
-    for sample = 1, SAMPLES do
-      for depth, fn in ipairs(random_stack()) do
-        table.insert(stacks.prefix, depth > 1 and #stacks.frame - 1 or cjson.null)
-        table.insert(stacks.frame, fn - 1)
-      end
-      samples.stack[sample], samples.time[sample] = #stacks.frame - 1, sample
-    end
-    local thread = cjson.encode {
-      name = "worker " .. total // SAMPLES,
-      samples = samples,
-      stackTable = stacks,
-      frameTable = { func = rows },
-      funcTable = { name = rows },
-      stringArray = names,
-    }
-    total = total + SAMPLES
-  until out("%s%s", total > SAMPLES and "," or "", thread) >= size
-  out "]}\n"
   return total
 end
 
@@ -242,72 +154,19 @@ function write.hermes(out, size)
   return now
 end
 
---- Gives the total and the bytes written.
-local function generate(format, path, size)
+--- Writes about `size` bytes, and gives the total.
+---@param format string
+---@param path string
+---@param size integer
+---@return integer
+return function(format, path, size)
   local file <close> = assert(io.open(path, "wb"))
   local written = 0
   math.randomseed(1)
-  local total = write[format](function(text, ...)
+  return write[format](function(text, ...)
     text = ... and text:format(...) or text
     assert(file:write(text))
     written = written + #text
     return written
-  end, math.tointeger(size))
-  return total, written
-end
-
---- The least time of several runs, then the peak memory and the output.
-local function best_run(command)
-  local best, peak, output = math.huge, nil, nil
-  for _ = 1, RUNS do
-    local seconds
-    seconds, peak, output = measure.run(command)
-    best = math.min(best, seconds)
-  end
-  return best, peak, output
-end
-
-local function load(format, size)
-  local dir <close> = helper.directory()
-  local path = dir:file("big." .. format)
-  local total, written = generate(format, path, size)
-  local seconds, peak, output = best_run(helper.command("top", path, "--as", "json"))
-  local found = cjson.decode(output).total
-  assert(found == total, ("%s: the total is %s, not %s"):format(format, found, total))
-  local row = { format = format, ["file MB"] = written / 1e6, seconds = seconds, MB = peak }
-  if PEERS[format] and measure.is_installed(PEERS[format]) then
-    row.peer = PEERS[format]
-    row["its seconds"], row["its MB"] = best_run(row.peer .. " " .. helper.quote(path))
-  end
-  return row
-end
-
-local formats, rows = {}, {}
-for format in (os.getenv "FORMATS" or ""):gmatch "%S+" do
-  formats[#formats + 1] = assert(write[format] and format, "no writer for " .. format)
-end
-if #formats == 0 then
-  formats = require("profkit.base.util").sorted_keys(write)
-end
-for _, format in ipairs(formats) do
-  local small, large = load(format, SMALL), load(format, LARGE)
-  large["time growth"], large["MB growth"] = large.seconds / small.seconds, large.MB / small.MB
-  table.move({ small, large }, 1, 2, #rows + 1, rows)
-end
--- stylua: ignore
-measure.print(rows, {
-  "format", "file MB", "seconds", "MB", "time growth", "MB growth", "peer", "its seconds", "its MB",
-})
-
-local tiny = {}
-for i, name in ipairs(TINY) do
-  local command = helper.command("top", "spec/fixtures/" .. name, "--symbols", "spec/fixtures/elf")
-  tiny[i] = { ["small file"] = name, ms = best_run(command) * 1e3 }
-end
-print()
-measure.print(tiny, { "small file", "ms" })
-
-for _, row in ipairs(rows) do
-  local growth = math.max(row["time growth"] or 0, row["MB growth"] or 0)
-  assert(growth <= MAX_GROWTH, row.format .. " grows faster than its file")
+  end, size)
 end
