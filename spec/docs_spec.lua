@@ -182,18 +182,10 @@ describe("the manual mentions", function()
   it("every method of the input and its scanners", function()
     assert_mentions("scanners", methods("input:", "read/input"))
     for file in helper.shell("ls lua/profkit/read/scanners"):gmatch "([%w_]+)%.lua" do
-      local private = (file == "perf_data" or file == "jfr") and "_" or ""
-      assert_mentions("scanners internals", { ("input:%sscan_%s"):format(private, file) })
+      assert_mentions("scanners", { "input:scan_" .. file })
     end
-    local OBJECTS = {
-      json = "json:",
-      spans = "spans:",
-      protobuf = "message:",
-      rows = "scan:",
-      tagged = "values:",
-    }
-    for scanner, prefix in pairs(OBJECTS) do
-      assert_mentions("scanners internals", methods(prefix, "read/scanners/" .. scanner))
+    for _, scanner in ipairs { "json", "spans" } do
+      assert_mentions("scanners", methods(scanner .. ":", "read/scanners/" .. scanner))
     end
   end)
 

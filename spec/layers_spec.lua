@@ -18,6 +18,12 @@ local LUA_LAYERS = {
 }
 local C_LAYERS = { { "core" }, { "scan" }, { "symbols" }, { "record" }, { "bind" }, { "formats" } }
 
+--- The parsers and reports that have a folder in csrc/formats/, and so may use what is private.
+local WITH_C = {}
+for name in ("callgrind jfr perf perf_data pprof profkit pstats"):gmatch "%S+" do
+  WITH_C[name] = true
+end
+
 local function ranks(layers)
   local rank = {}
   for i, names in ipairs(layers) do
@@ -103,7 +109,7 @@ describe("the layers", function()
         assert(
           other == "init"
             or is_entry
-            or (other == "model.saved" and name:find "%.profkit$")
+            or WITH_C[name:match "^%a+%.([%w_]+)"]
             or other:find("^" .. kind .. "%.shared%."),
           name .. " uses " .. other
         )

@@ -76,72 +76,21 @@ function targets.tags(bytes)
   return located and check_profile(problem) and problem:tree() or check_message(problem)
 end
 
---- The scanners with answers that no built-in parser would give, picked by the text itself.
-local function verdict(text, count)
-  return (#text + (text:byte(-1) or 0)) % count + 1
-end
-
-local SCANS = {
-  function(input, b)
+--- scan_joined, with answers that no built-in parser would give, picked by the text itself. The
+--- other scanners are fuzzed through their parsers.
+local scanning = {
+  parse = function(input)
+    local b <close> = pk.builder { metrics = { { name = "a" }, { name = "b" } } }
     input:scan_joined(b, {
       separator = ",",
       comment = "%",
       frame = function(text)
-        return verdict(text, 3) > 1 and b:fn { name = text } or nil
+        return (#text + (text:byte(-1) or 0)) % 3 > 0 and b:fn { name = text } or nil
       end,
       other = function()
         input:line()
       end,
     })
-  end,
-  function(input, b)
-    input:scan_blocks(b, {
-      headless = input:peek(1) == "a",
-      offset_mark = "+",
-      line = function(text)
-        local answers = {
-          b:fn { name = text },
-          false,
-          { file = text, line = #text },
-          { header = true, cost = { #text // 2 + 1, #text }, varying = { 1, #text // 2 } },
-          { header = true, metric = 2 },
-        }
-        return answers[verdict(text, 5)]
-      end,
-    })
-  end,
-  function(input, b)
-    b:take_shape "graph"
-    input:scan_rows(b, {
-      call = "c",
-      line = function(text, scan)
-        scan:lay_out {
-          positions = verdict(text, 2),
-          line = 1,
-          metrics = { 2, 1 },
-          factors = { 1000, -0.5 },
-        }
-        return ({
-          "module",
-          "file",
-          "source",
-          "function",
-          "callee_module",
-          "callee_file",
-          "callee",
-          true,
-        })[verdict(text, 8)],
-          text
-      end,
-    })
-  end,
-}
-
---- The JSON, span, protobuf and tagged scanners have no use for answers, and are fuzzed by their parsers.
-local scanning = {
-  parse = function(input)
-    local b <close> = pk.builder { metrics = { { name = "a" }, { name = "b" } } }
-    SCANS[verdict(input:read(1), #SCANS)](input, b)
     return b:finish()
   end,
 }

@@ -417,7 +417,7 @@ function callgrind.parse(input)
   end, function(line)
     return line:find "^#"
   end)
-  local is_whole, has_calls = input:scan_rows(builder, {
+  local is_whole, has_calls = require(module .. ".scanner")(input, builder, {
     call = "calls=",
     numbered = NUMBERED,
     skip = { "jump=", "jcnd=" },

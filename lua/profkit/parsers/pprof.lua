@@ -85,7 +85,7 @@ function pprof.detect(head)
 end
 
 function pprof.parse(input)
-  local message <close> = input:scan_protobuf(LAYOUT)
+  local message <close> = require(module .. ".message")(input, LAYOUT)
   local header = require(module .. ".header")(message)
   local builder <close> = input:builder { metrics = header.metrics, shape = header.shape }
   for _, note in ipairs(header.notes) do

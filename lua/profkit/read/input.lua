@@ -20,12 +20,8 @@ local util = require "profkit.base.util"
 ---@field failure? string what `fail` was told, which needs no position in the parser's source
 ---@field scan_lines fun(self, read: fun(line: string): integer?): fun(): profkit.Column?
 ---@field scan_joined fun(self, builder: profkit.Builder, options: profkit.JoinedOptions?)
----@field scan_blocks fun(self, builder: profkit.Builder, options: profkit.BlocksOptions): profkit.StackCounts
----@field scan_rows fun(self, builder: profkit.Builder, options: profkit.RowsOptions): boolean, boolean
----@field scan_protobuf fun(self, layout: profkit.ProtobufLayout): profkit.Protobuf
 ---@field scan_json fun(self, builder: profkit.Builder): profkit.JsonScanner
 ---@field scan_spans fun(self, builder: profkit.Builder): profkit.Spans
----@field scan_tagged fun(self, tags: table<integer, profkit.Tag>): profkit.Tagged
 ---@field private file? file* to be closed with it
 ---@field private path? string
 ---@field seekable? file*
@@ -290,7 +286,7 @@ end
 ---Runs one of the core's scanners to the end, and yields each text that it stops at.
 ---@param scanner { run: fun(self: any): string, string }
 ---@return fun(): string?, string? # "unknown" or "malformed", and the text
-function Input:stops(scanner)
+function Input:_stops(scanner)
   local count = 0
   return function()
     count = count + 1
@@ -307,25 +303,10 @@ function Input:stops(scanner)
 end
 
 -- input:scan_NAME is the module profkit.read.scanners.NAME, loaded when first used.
-for _, name in ipairs { "lines", "joined", "blocks", "rows", "protobuf", "json", "spans", "tagged" } do
+for _, name in ipairs { "lines", "joined", "json", "spans" } do
   rawset(Input, "scan_" .. name, function(...)
     return require("profkit.read.scanners." .. name)(...)
   end)
-end
-
----@param builder profkit.Builder
----@param options profkit.PerfDataOptions
----@return profkit.core.PerfData scanner
----@return fun(answers: profkit.PerfDataAnswers) run
-function Input:_scan_perf_data(builder, options)
-  return require "profkit.read.scanners.perf_data"(self, builder, options)
-end
-
----@param builder profkit.Builder
----@param options profkit.JfrOptions
----@return boolean # whether the file was whole
-function Input:_scan_jfr(builder, options)
-  return require "profkit.read.scanners.jfr"(self, builder, options)
 end
 
 return Input

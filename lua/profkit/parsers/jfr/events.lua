@@ -7,6 +7,7 @@ local gaps = require(directory .. "gaps")
 local held = require(directory .. "held")
 local names = require(directory .. "names")
 local pk = require "profkit"
+local scan = require(directory .. "scanner")
 
 local BEFORE = "(before the recording)"
 local CLASS_FIELDS = { "objectClass", "monitorClass", "parkedClass", "thrownClass", "loadedClass" }
@@ -281,7 +282,7 @@ function Reader:scan()
       return method(self, ...)
     end
   end
-  local is_whole = self.input:_scan_jfr(builder, {
+  local is_whole = scan(self.input, builder, {
     no_stack = builder:fn { name = builder.NO_STACK },
     truncated = builder:fn { name = names.TRUNCATED },
     hold = which_to_hold,

@@ -235,7 +235,7 @@ return function(input, start)
   )
   -- Where frames end in ")", a last line with no newline shows by itself whether it is whole.
   local end_is_checked = false
-  local stacks = input:scan_blocks(builder, {
+  local stacks = require(module .. ".scanner")(input, builder, {
     depth_limit = MAX_STACK,
     truncated = builder:fn { name = TRUNCATED },
     leaf_first = true,

@@ -4,6 +4,7 @@
 local module = (...):match "^(.*)%."
 local Header = require(module .. ".header")
 local Objects = require(module .. ".objects")
+local new_scanner = require(module .. ".scanner")
 local perf_events = require "profkit.parsers.shared.perf_events"
 local pk = require "profkit"
 
@@ -325,7 +326,7 @@ local function read_records(objects)
   for type in pairs(RECORDS) do
     table.insert(types, type)
   end
-  local scanner <close>, run = header.input:_scan_perf_data(builder, {
+  local scanner <close>, run = new_scanner(header.input, builder, {
     stop = header.stop,
     types = types,
     truncated = builder:fn { name = TRUNCATED },

@@ -1,6 +1,8 @@
 --- Python's marshal format, from 2.7 to 3.14, as far as a profile can hold it.
 --- Tuples, lists and sets become lists; a dict, a list of keys and values in turn.
 
+local tagged = require((...):match "^.*%." .. "tagged")
+
 local FLAG_REF = 0x80 -- on a type: later references may name this object
 local MAX_SIZE = 64 << 20
 
@@ -91,6 +93,6 @@ return function(input)
       tags[code], tags[code | FLAG_REF] = tag, { [kind] = how, remember = true }
     end
   end
-  values, interned = input:scan_tagged(tags), {}
+  values, interned = tagged(input, tags), {}
   return values
 end

@@ -23,7 +23,7 @@ return function(input, builder, options)
     no_stack,
     not options.frame
   )
-  for reason, text in input:stops(scanner) do
+  for reason, text in input:_stops(scanner) do
     if reason == "unknown" then
       scanner:answer(text, options.frame(text))
     elseif options.other then

@@ -49,7 +49,7 @@ return function(input, builder, options)
     options.depth_limit,
     options.truncated
   )
-  for reason, text in input:stops(scanner) do
+  for reason, text in input:_stops(scanner) do
     local meaning, expected = nil, "a sample's header"
     if reason == "unknown" then
       meaning, expected = options.line(text, input:is_unterminated()), options.expected or expected

@@ -85,7 +85,7 @@ return function(input, builder, options)
   local function reject(text)
     input:reject(text, options.expected and options.expected(text) or "a row of numbers", builder)
   end
-  for reason, text in input:stops(scanner) do
+  for reason, text in input:_stops(scanner) do
     if reason == "malformed" then
       reject(text)
     else

@@ -1,8 +1,8 @@
---- input:_scan_jfr: the chunks of a Java Flight Recorder file. Each has its own types, constants and
---- clock, so each gets a scanner of its own.
+--- Drives the scanner in csrc/formats/jfr/ over the chunks of a Java Flight Recorder file. Each
+--- chunk has its own types, constants and clock, so each gets a scanner of its own.
 
 local core = require "profkit.core"
-local define_types = require "profkit.read.scanners.jfr.types"
+local define_types = require((...):match "^.*%." .. "types")
 local limits = require "profkit.base.limits"
 local text = require "profkit.base.text"
 

@@ -1,5 +1,4 @@
---- input:_scan_perf_data: the loop over perf.data's samples. It serves that one parser, which
---- answers its questions, and is not public.
+--- Drives the scanner in csrc/formats/perf_data/, which is the loop over perf.data's samples.
 
 local core = require "profkit.core"
 
