@@ -23,7 +23,11 @@ static inline pk_status pk_write_amount(pk_row row, size_t column, pk_number amo
 static inline pk_status pk_write_event(pk_profile *profile, pk_row row, size_t column,
                                        pk_number amount, const pk_when *when) {
   PK_TRY(pk_write_amount(row, column, amount));
-  if (when == NULL || profile->skips_time) {
+  if (when == NULL) {
+    return PK_OK;
+  }
+  if (profile->skips_time) { /* but its duration is still known */
+    pk_time_log_cover(&profile->log, when->time, when->time + when->duration);
     return PK_OK;
   }
   return pk_time_log_add(&profile->log,
@@ -34,9 +38,6 @@ static inline pk_status pk_write_event(pk_profile *profile, pk_row row, size_t c
  * times mean the same whatever was asked for. */
 static inline pk_status pk_write_span(pk_profile *profile, pk_span span, pk_text arguments) {
   profile->has_spans = true;
-  if (profile->skips_time) {
-    return PK_OK;
-  }
   pk_time_log_cover(&profile->log, span.when.time, span.when.time + span.when.duration);
   return profile->skips_spans ? PK_OK : pk_span_log_add(&profile->spans, span, arguments);
 }

@@ -65,6 +65,8 @@ local BUILT_IN = {
     "labels",
     "timeline",
     "phases",
+    "latency",
+    "slowest",
     "owners",
     "dot",
     "html",

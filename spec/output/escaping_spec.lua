@@ -11,6 +11,13 @@ local function hostile()
   local root = b:fn { name = "=cmd" .. ODD, file = "+dir" .. ODD .. "/f", module = "@" .. ODD }
   b:stack({ root }, 1, { line = 1, time = 0, labels = { [ODD] = ODD } })
   b:stack({ root, b:fn { name = "-" .. ODD, file = "g" }, root }, 2, { line = 2, time = 9 })
+  b:spans {
+    node = b:node(nil, root),
+    time = 0,
+    duration = 9,
+    labels = { thread = ODD },
+    arguments = { [ODD .. "k"] = ODD },
+  }
   return assert(b:finish()):focus(ODD)
 end
 

@@ -56,6 +56,20 @@ local function require_cost(runs, side)
   end
 end
 
+---Waiting would make every share smaller, so it counts only in the metric that is about it.
+---@param run profkit.Profile
+---@return profkit.Profile
+local function without_waiting(run)
+  if run.metric == "wall" or run:waiting() == 0 then
+    return run
+  end
+  return run:rewrite {
+    labels = function(labels)
+      return labels.activity ~= "waiting"
+    end,
+  }
+end
+
 ---A run that stops short looks faster than it was.
 ---@param runs profkit.Profile[]
 ---@return profkit.Reason[]
@@ -110,17 +124,18 @@ return function(given)
   if base[1] then
     require_cost(base, "base")
   end
+  local busy_base, busy = util.map(base, without_waiting), util.map(runs, without_waiting)
   local outcome = { verdict = "passed", reasons = {}, notes = {} }
   if settings.max_increase then
     local problem
-    d, problem = diff(base, runs, { normalize = settings.normalize })
+    d, problem = diff(busy_base, busy, { normalize = settings.normalize })
     outcome = (d or error(problem, 0)):verdict(settings.max_increase)
   end
   local reasons = util.joined(cut_runs(util.joined(base, runs)), outcome.reasons)
-  local limited = d and base -- the runs of which a share is gated
+  local limited = d and busy_base -- the runs of which a share is gated
   for _, budget in ipairs(budgets) do
-    reasons[#reasons + 1] = budget:judge(runs)
-    limited = budget.unit == "%" and runs or limited
+    reasons[#reasons + 1] = budget:judge(budget.unit == "%" and busy or runs)
+    limited = budget.unit == "%" and busy or limited
   end
   outcome.notes[#outcome.notes + 1] = limited and sides.idle_note(limited)
   decide(outcome, reasons)

@@ -48,7 +48,7 @@ return {
     elseif from > to then
       return nil, pk.text.quote(range) .. " ends before it starts"
     end
-    local result = profile:rewrite { between = { from = from, to = to } }
+    local result = profile:timed():rewrite { between = { from = from, to = to } }
     if from > duration then
       return result:with_warning("the profile lasts only " .. pk.units.format(duration, "ns"))
     end

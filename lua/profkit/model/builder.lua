@@ -76,7 +76,7 @@ local KNOWN = {
   stack = util.set {
     "calls", "line", "file", "labels", "time", "duration", "total", "self", "primitive_calls", "estimated",
   },
-  finish = util.set { "metric", "estimated", "self_estimated", "command", "recorded" },
+  finish = util.set { "metric", "estimated", "self_estimated", "command", "recorded", "duration" },
 }
 KNOWN.charge, KNOWN.cost, KNOWN.call = KNOWN.stack, KNOWN.stack, KNOWN.stack
 
@@ -400,8 +400,8 @@ function Builder:warn_of_unrecorded_callees()
 end
 
 ---Ends the building. `metric` names the one to show first, if that is not the first.
----The other options set those fields of the profile.
----@param options { metric?: string, estimated?: boolean, self_estimated?: boolean, command?: string, recorded?: integer }?
+---The other options set those fields of the profile; `duration` is for a parser that skipped the times.
+---@param options { metric?: string, estimated?: boolean, self_estimated?: boolean, command?: string, recorded?: integer, duration?: integer }?
 ---@return profkit.Profile? profile
 ---@return string? message
 function Builder:finish(options)
@@ -428,6 +428,7 @@ function Builder:finish(options)
     counted = counted,
     estimated = options.estimated or options.self_estimated or false,
     self_estimated = options.self_estimated or false,
+    _duration = not self.keeps_time and options.duration or nil,
     command = options.command,
     recorded = options.recorded,
     cut = self.cut_off,

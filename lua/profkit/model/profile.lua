@@ -30,6 +30,7 @@ local util = require "profkit.base.util"
 ---@field unfiltered_total number
 ---@field percent_base number what percentages are of: the total, or the base that was subtracted from it
 ---@field duration? integer ns from the first sample in the file to the last, if they have times
+---@field _duration? integer what its parser said, if the times were skipped
 ---@field _lacks_time? boolean it was loaded without
 ---@field _range? { from: integer, to: integer } what `between` has left of that
 ---@field counted boolean its stacks have call counts
@@ -71,7 +72,7 @@ local function instance(fields)
   fields.metric, fields.unit = metric.name, metric.unit
   fields._data = fields._data:of_metric(fields._index)
   fields.total = fields._data:total(fields._index)
-  fields.duration = fields._data.store:duration()
+  fields.duration = fields._data.store:duration() or fields._duration
   fields.has_spans = fields._data.store:span_counts()
   fields.percent_base = fields._data:subtracted_base(fields._index) or fields.total
   fields.unfiltered_total = fields._unfiltered and fields._unfiltered[fields._index] or fields.total

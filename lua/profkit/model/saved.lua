@@ -107,6 +107,7 @@ function saved.read(source, needs)
     self_estimated = fields.self_estimated,
     command = fields.command,
     recorded = fields.recorded,
+    duration = fields.duration,
   }
   if not (profile and pcall(profile.labels, profile)) then
     util.raise("the file is damaged: %s", problem or "it has labels that cannot be read")

@@ -10,9 +10,9 @@ local Profile = require("profkit.model.profile").methods
 
 ---Raises unless the profile has time.
 function Profile:_require_time()
-  if self.duration then
+  if self.duration and not self._lacks_time then
     return
-  elseif self._lacks_time then
+  elseif self.duration then
     util.raise 'this profile was loaded without its time; add "time" to `needs`'
   elseif #self.sources > 1 then
     util.raise("merging files drops their time; ask about one file")
@@ -29,6 +29,7 @@ end
 ---@field name string
 ---@field fn? profkit.Function
 ---@field cost number in all
+---@field peak? number of a level: the highest at the end of a bucket
 ---@field [integer] number
 
 ---@class profkit.CostOverTime
@@ -36,16 +37,18 @@ end
 ---@field all number[] the cost in each bucket
 ---@field series profkit.Series[] the costliest first
 ---@field estimated boolean
+---@field is_level boolean each figure is then the level at the end of its bucket
 ---@field untimed number the cost that has no time, and is in no bucket
 
 ---@param profile profkit.Profile
 ---@param figure "self"|"total"
 ---@param limit integer?
+---@param least number?
 ---@return profkit.Series[] series
 ---@return table<integer, integer> by function
-local function function_series(profile, figure, limit)
+local function function_series(profile, figure, limit, least)
   local data, series, places = profile._data, {}, {}
-  for i, id in ipairs((data:graph(profile._index):rank(figure, limit, 1e-300))) do
+  for i, id in ipairs((data:graph(profile._index):rank(figure, limit, least))) do
     local fn = data:record(id)
     series[i], places[id] = { name = fn.name, fn = fn }, i
   end
@@ -98,6 +101,21 @@ local function edges_of(from, to, options)
   return edges
 end
 
+---Turns changes into the level after each, and gives the highest.
+---@param changes number[]
+---@return number
+local function accumulate(changes)
+  local level, peak = 0, 0
+  for i, change in ipairs(changes) do
+    level = level + change
+    changes[i], peak = level, math.abs(level) > math.abs(peak) and level or peak
+  end
+  return peak
+end
+
+---A function that ends with nothing may have held the most, so as many are looked at as this allows.
+local MOST_LEVELS = 1 << 21
+
 local OPTIONS = {
   buckets = { type = "integer", default = 60 },
   step = { type = "integer" },
@@ -118,29 +136,78 @@ function Profile:over_time(options)
   local from, to = range.from or 0, math.min(range.to or math.maxinteger, self.duration + 1)
   local edges = edges_of(from, math.max(from, to), options)
   local kind, series, places = "labels", {}, {}
+  local is_level = self.metrics[self._index].level or false
   if options.by == "function" then
     kind = options.inclusive and "total" or "self"
-    series, places = function_series(self, kind, limit)
+    if is_level then
+      series, places = function_series(self, kind, math.max(MOST_LEVELS // #edges, limit or 0))
+    else
+      series, places = function_series(self, kind, limit, 1e-300)
+    end
   elseif options.by then
     series, places = label_series(self, options.by)
   end
   local costs, is_estimate = self._data.store:timeline(self._index, edges, places, #series, kind)
   for i, one in ipairs(series) do
     one.cost = sum(table.move(costs[i], 1, #edges - 1, 1, one))
-  end
-  if kind == "labels" then
-    table.sort(series, function(a, b)
-      return a.cost > b.cost or a.cost == b.cost and text.precedes(a.name, b.name)
-    end)
+    one.peak = is_level and accumulate(one) or nil
   end
   local untimed = self.total - sum(costs[0])
+  if is_level then
+    accumulate(costs[0])
+    series = util.filter(series, function(one)
+      return one.peak ~= 0
+    end)
+  end
+  if kind == "labels" or is_level then
+    table.sort(series, function(a, b)
+      local x, y = a.peak or a.cost, b.peak or b.cost
+      return x > y or x == y and text.precedes(a.name, b.name)
+    end)
+  end
   return {
     edges = edges,
     all = costs[0],
     series = table.move(series, 1, math.min(#series, limit or #series), 1, {}),
     estimated = is_estimate or self.self_estimated,
+    is_level = is_level,
     untimed = math.abs(untimed) > math.abs(self.total) * 1e-9 and untimed or 0,
   }
+end
+
+---The same profile; but if its metric has no time, as a heap's peak has not, in a level that has.
+---@return profkit.Profile
+function Profile:timed()
+  for _, metric in
+    ipairs(self.duration and not self.metrics[self._index].level and self.metrics or {})
+  do
+    if metric.level and self:over_time({ buckets = 1 }).untimed == self.total then
+      return self:use(metric.name)
+    end
+  end
+  return self
+end
+
+---The cost with the label `activity` as `waiting`, and as `ready` for a core.
+---@return number waiting
+---@return number ready
+function Profile:waiting()
+  local sums = {}
+  for _, set in pairs(self._data:label_sets()) do
+    if set.activity then
+      local samples = self:columns("samples", { lines = true })
+      local activities, costs = samples.labels
+        :map(function(labels)
+          return labels.activity
+        end)
+        :group(samples.cost)
+      for i, activity in ipairs(activities) do
+        sums[activity] = costs[i]
+      end
+      break
+    end
+  end
+  return sums.waiting or 0, sums.ready or 0
 end
 
 ---Says how much cost a range has to leave out, if any.

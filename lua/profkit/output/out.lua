@@ -124,6 +124,40 @@ function Out:verbatim(lines)
   self:block(lines)
 end
 
+local IDLE_SHARE, LEAST_IDLE = 0.5, 1e8 -- of the run, and in ns
+
+---How long the run took, and how much of the cost is waiting.
+---@param profile profkit.Profile
+---@return string words to follow the total
+---@return string? advice if a profile of the CPU leaves most of that time unexplained
+local function describe_time(profile)
+  local range, words = profile._range or { from = 0, to = math.maxinteger }, ""
+  local duration = profile.duration and math.min(range.to, profile.duration) - range.from or 0
+  local waiting, ready = profile:waiting()
+  if duration > 0 then
+    words = ", over " .. units.format(duration, "ns")
+  end
+  for _, part in ipairs { { waiting, "waiting" }, { ready, "ready for a core" } } do
+    if part[1] > profile.total / 2000 and profile.total > 0 then
+      words = ("%s, %s %s"):format(words, units.percent(part[1], profile.total), part[2])
+    end
+  end
+  local metric, has_wall = profile.metrics[profile._index], false
+  local nanoseconds = metric.kind == "sampled"
+    and (metric.interval or units.factor(metric.unit, "ns"))
+  for _, other in ipairs(profile.metrics) do
+    has_wall = has_wall or other.name == "wall"
+  end
+  local is_idle = nanoseconds
+    and duration > LEAST_IDLE
+    and profile.total * 1.0 * nanoseconds < duration * IDLE_SHARE
+  if is_idle and waiting == 0 and #profile.filters == 0 and metric.name ~= "wall" then
+    local how = has_wall and "--metric wall shows" or "profkit record --clock wall COMMAND records"
+    return words, ("The threads were mostly idle: %s where they waited."):format(how)
+  end
+  return words
+end
+
 ---Says what a profile is: its source and total, and what filters have left of it.
 ---@param profile table
 ---@param ... string more lines
@@ -138,14 +172,20 @@ function Out:summary(profile, ...)
   elseif profile.unfiltered_total ~= profile.total then
     add_share("", profile.unfiltered_total)
   end
+  local time, advice = "", nil
+  if shareable.is_profile(profile) then
+    time, advice = describe_time(profile)
+  end
   local shape = profile.estimated and profile.shape == "stacks" and "estimated stacks"
     or profile.shape
   local about = shareable.description(profile)
   local source = about.source or "profile"
-  local lines =
-    { ("%s (%s, %s)  %s: %s"):format(source, profile.format, shape, profile.metric, total) }
+  local lines = {
+    ("%s (%s, %s)  %s: %s"):format(source, profile.format, shape, profile.metric, total .. time),
+    advice,
+  }
   if #about.filters > 0 then
-    lines[2] = "filters: " .. table.concat(about.filters, "; ")
+    lines[#lines + 1] = "filters: " .. table.concat(about.filters, "; ")
   end
   self:text(table.unpack(util.joined(util.joined(lines, about.matches), { ... })))
 end

@@ -3,6 +3,7 @@
 local module = ...
 
 local columns = require "profkit.reports.shared.time_columns"
+local phases_of_level = require(module .. ".levels")
 local pk = require "profkit"
 
 local BUCKETS, FUNCTIONS = 200, 250
@@ -47,19 +48,6 @@ local function marker(costs, first, last, previous)
   return best, best_cost
 end
 
----A time as `between` takes it, exactly.
----@param time integer ns
----@return string
-local function exactly(time)
-  for _, unit in ipairs { "s", "ms", "us" } do
-    local factor = pk.units.factor(unit, "ns") --[[@as integer]]
-    if time >= factor then
-      return pk.units.exact(time % factor == 0 and time // factor or time / factor) .. unit
-    end
-  end
-  return time .. "ns"
-end
-
 ---Buckets that end at round times, so that the ranges of phases are short to type.
 ---@param profile profkit.Profile
 ---@param inclusive boolean
@@ -76,6 +64,30 @@ local function round_buckets(profile, inclusive)
   }
 end
 
+---@param profile profkit.Profile
+---@param self_costs profkit.CostOverTime
+---@param limit integer
+---@return table[]
+local function phases_of_mix(profile, self_costs, limit)
+  local costs, list = round_buckets(profile, true), {}
+  local starts = require(module .. ".cuts")(require(module .. ".mix").new(costs, self_costs), limit)
+  local series, cost
+  for i, first in ipairs(profile.total ~= costs.untimed and starts or {}) do
+    local last = (starts[i + 1] or #costs.edges) - 1
+    local row =
+      { from = costs.edges[first], to = costs.edges[last + 1], cost = sum(costs.all, first, last) }
+    series, cost = marker(costs, first, last, series)
+    local fn = series and series.fn
+    if #starts == 1 or not fn then
+      fn = profile:rewrite({ between = row }):top(1)[1]
+      cost = fn.total
+    end
+    row.name, row.file, row.line = fn.name, fn.file, fn.line
+    list[i], row.share = row, 100 * cost / row.cost
+  end
+  return list
+end
+
 ---@type profkit.Report
 return {
   about = "where the mix of functions changes, and the function that marks each phase",
@@ -89,52 +101,41 @@ return {
     },
   },
   rows = function(profile, options)
-    local costs, list = round_buckets(profile, true), {}
-    local mix = require(module .. ".mix").new(costs, round_buckets(profile, false))
-    local starts =
-      require(module .. ".cuts")(mix, options.limit > 0 and options.limit or math.maxinteger)
-    local series, cost
-    for i, first in ipairs(profile.total ~= costs.untimed and starts or {}) do
-      local last = (starts[i + 1] or #costs.edges) - 1
-      local row = {
-        from = costs.edges[first],
-        to = costs.edges[last + 1],
-        cost = sum(costs.all, first, last),
-      }
-      series, cost = marker(costs, first, last, series)
-      local fn = series and series.fn
-      if #starts == 1 or not fn then
-        fn = profile:rewrite({ between = row }):top(1)[1]
-        cost = fn.total
-      end
+    profile = profile:timed()
+    local limit = options.limit > 0 and options.limit or math.maxinteger
+    local costs = round_buckets(profile, false)
+    local list = costs.is_level and phases_of_level(costs, limit)
+      or phases_of_mix(profile, costs, limit)
+    for _, row in ipairs(list) do
       local is_last = row.to > profile.duration
       row.between = ("%s..%s"):format(
-        row.from > 0 and exactly(row.from) or "",
-        is_last and "" or exactly(row.to)
+        row.from > 0 and columns.exactly(row.from) or "",
+        is_last and "" or columns.exactly(row.to)
       )
-      row.name, row.file, row.line = fn and fn.name, fn and fn.file, fn and fn.line
-      row.share, row.estimated = 100 * cost / row.cost, costs.estimated or nil
-      list[i] = row
+      row.estimated = costs.estimated or nil
+    end
+    local growth =
+      { field = "cost", title = "growth", kind = "cost", signed = true, estimated = "estimated" }
+    local shown = {
+      columns.from,
+      columns.to,
+      columns.cost,
+      { field = "name", title = "marked by", kind = "name" },
+      { field = "share", title = "its share", kind = "percent" },
+      columns.between,
+    }
+    if costs.is_level then
+      shown[3] = growth
+      table.insert(shown, 4, { field = "level", kind = "cost" })
     end
     return pk.rows(list, {
       profile = profile,
       noun = "phases",
       warnings = columns.warnings(profile, costs),
-      footnotes = { #list == 1 and "The mix of functions is steady throughout." or nil },
-      columns = {
-        columns.from,
-        columns.to,
-        columns.cost,
-        { field = "name", title = "marked by", kind = "name" },
-        { field = "share", title = "its share", kind = "percent" },
-        {
-          field = "between",
-          title = "to zoom in",
-          text = function(row)
-            return "--between " .. row.between
-          end,
-        },
+      footnotes = {
+        #list == 1 and not costs.is_level and "The mix of functions is steady throughout." or nil,
       },
+      columns = shown,
     })
   end,
 }

@@ -6,6 +6,7 @@ local columns = require "profkit.reports.shared.time_columns"
 local pk = require "profkit"
 
 local BUCKETS, CHARTED_SERIES = 60, 10
+local LEVEL = { field = "cost", title = "level", kind = "cost", estimated = "estimated" }
 
 ---@param profile profkit.Profile
 ---@param options table
@@ -38,6 +39,7 @@ return {
   },
 
   rows = function(profile, options)
+    profile = profile:timed()
     local costs, list =
       over_time(profile, options, options.by == "function" and CHARTED_SERIES or 0), {}
     for _, series in ipairs(options.by and costs.series or { costs.all }) do
@@ -54,12 +56,18 @@ return {
     return pk.rows(list, {
       profile = profile,
       noun = "buckets",
-      columns = { columns.from, columns.to, columns.cost, options.by and "name" or nil },
+      columns = {
+        columns.from,
+        columns.to,
+        costs.is_level and LEVEL or columns.cost,
+        options.by and "name" or nil,
+      },
       warnings = columns.warnings(profile, costs),
     })
   end,
 
   run = function(profile, options, out)
+    profile = profile:timed()
     local chart = require(module .. ".chart")
     local has_threads = #(profile:labels().thread or {}) > 1 and not options.inclusive
     options.by = options.by or has_threads and "thread" or "function"

@@ -16,8 +16,8 @@ local SCHEMA = {
     ["level?"] = "boolean", ["waits?"] = "boolean", ["base_label?"] = "string",
   } },
   format = "string", ["source?"] = "string", ["sources?"] = TEXTS,
-  ["command?"] = "string", ["recorded?"] = "integer",
-  ["estimated?"] = "boolean", ["self_estimated?"] = "boolean",
+  ["command?"] = "string", ["recorded?"] = "integer", ["duration?"] = "integer",
+  ["estimated?"] = "boolean", ["self_estimated?"] = "boolean", ["lacks_time?"] = "boolean",
   ["cut?"] = { message = "string", is_certain = "boolean" },
   warnings = TEXTS, filters = TEXTS, matches = TEXTS,
   ["unfiltered?"] = NUMBERS, ["rootless?"] = NUMBERS,
@@ -60,6 +60,7 @@ function about.encode(profile, with_paths)
     unfiltered = profile._unfiltered,
     rootless = profile._rootless or nil,
     range = profile._range,
+    lacks_time = profile._lacks_time,
     snapshots = profile._snapshots and util.map(profile._snapshots, function(snapshot)
       return with_paths and snapshot or { heap = snapshot.heap }
     end),
@@ -105,7 +106,8 @@ function about.profile_fields(fields)
     format = fields.format, source = fields.source, sources = fields.sources, cut = fields.cut,
     warnings = fields.warnings, filters = fields.filters, matches = fields.matches,
     _unfiltered = fields.unfiltered, _rootless = fields.rootless, _range = fields.range,
-    _snapshots = fields.snapshots, _addresses = known,
+    _snapshots = fields.snapshots, _addresses = known, _lacks_time = fields.lacks_time,
+    _duration = fields.lacks_time and fields.duration or nil,
   }
 end
 

@@ -6,7 +6,27 @@ local time_columns = {
   from = { field = "from", kind = "cost", unit = "ns" },
   to = { field = "to", kind = "cost", unit = "ns" },
   cost = { field = "cost", kind = "cost", share = true, estimated = "estimated" },
+  between = {
+    field = "between",
+    title = "to zoom in",
+    text = function(row)
+      return "--between " .. row.between
+    end,
+  },
 }
+
+---A time as `between` takes it, exactly.
+---@param time integer ns
+---@return string
+function time_columns.exactly(time)
+  for _, unit in ipairs { "s", "ms", "us" } do
+    local factor = pk.units.factor(unit, "ns") --[[@as integer]]
+    if time >= factor then
+      return pk.units.exact(time % factor == 0 and time // factor or time / factor) .. unit
+    end
+  end
+  return time .. "ns"
+end
 
 ---@param profile profkit.Profile
 ---@param costs profkit.CostOverTime

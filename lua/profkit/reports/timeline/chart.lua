@@ -85,17 +85,18 @@ end
 function chart.draw(profile, costs, options, out)
   local lines, count, shown = {}, #costs.all, 0
   local name_width = out.width and math.max(out.width - count - 10, NAME_WIDTH) or NAME_WIDTH + 8
+  local top, highest = highest_of { costs.all }, highest_of(costs.series)
+  local whole = costs.is_level and top or profile.percent_base
   local function add(name, cost, drawn)
     name = pk.text.shorten(pk.text.printable(name), name_width, 0.6)
-    local share = cost and pk.units.percent(cost, profile.percent_base) or ""
+    local share = cost and pk.units.percent(cost, whole) or ""
     local padding = (" "):rep(name_width - pk.text.width(name))
     table.insert(lines, (("%s%s %6s  %s"):format(name, padding, share, drawn):gsub(" +$", "")))
   end
-  local top, highest = highest_of { costs.all }, highest_of(costs.series)
-  add("all", profile.total - costs.untimed, bars(costs.all, top))
+  add("all", costs.is_level and top or profile.total - costs.untimed, bars(costs.all, top))
   for _, series in ipairs(costs.series) do
-    if series.cost ~= 0 then
-      add(series.name, series.cost, bars(series, highest))
+    if (series.peak or series.cost) ~= 0 then
+      add(series.name, series.peak or series.cost, bars(series, highest))
       shown = shown + series.cost
     end
   end
@@ -103,6 +104,9 @@ function chart.draw(profile, costs, options, out)
   add("", nil, ruler)
   add("", nil, times)
   local figure = options.inclusive and "total by function" or "self cost by " .. options.by
+  figure = costs.is_level
+      and ("the level by %s, each with its peak as a share of the highest"):format(options.by)
+    or figure
   out:summary(
     profile,
     ("%s, over %s"):format(figure, pk.units.format(costs.edges[count + 1] - costs.edges[1], "ns"))
@@ -118,7 +122,7 @@ function chart.draw(profile, costs, options, out)
   end
   local column = pk.units.format((costs.edges[count + 1] - costs.edges[1]) / count, "ns")
   local notes = { ("A column is %s. A full bar is %s."):format(column, full) }
-  if rest > profile.total * 1e-9 and not options.inclusive then
+  if rest > profile.total * 1e-9 and not options.inclusive and not costs.is_level then
     local share = pk.units.percent(rest, profile.percent_base)
     table.insert(notes, share .. " is in rows that are not shown: see --limit.")
   end
