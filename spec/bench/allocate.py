@@ -5,6 +5,6 @@ import inspect
 import json
 
 source = inspect.getsource(inspect)
-for _ in range(25):
+for _ in range(46):
     tree = ast.parse(source)
     json.loads(json.dumps([ast.dump(node) for node in tree.body]))

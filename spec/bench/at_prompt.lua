@@ -7,7 +7,7 @@ local path, filter, argument = ...
 local started = pk.system.now()
 local profile = assert(pk.load(path))
 local loaded = pk.system.now()
-local filtered = profile[filter](profile, tonumber(argument) or argument)
+local filtered = profile[filter](profile, filter == "scale" and tonumber(argument) or argument)
 local rows = filtered:top(20)
 print(loaded - started, pk.system.now() - loaded)
 

@@ -64,10 +64,10 @@ local LAST = { "the last release", RELEASE .. " top %s --as json" }
 
 --- The input, the peer, and the lead to have. Every load takes less memory than a peer that is not profkit.
 local LOADS = {
-  { "samply.json", NODE, 1 },
-  { "python.heaptrack.zst", { "heaptrack_print", "heaptrack_print %s" }, 2 },
+  { "big.samply.json", NODE, 1 },
+  { "big.heaptrack.zst", { "heaptrack_print", "heaptrack_print %s" }, 2 },
   { "big.cpuprofile", NODE, 2 },
-  { "node-trace.json", NODE, 2 },
+  { "big.node-trace.json", NODE, 2 },
   { "big.pstats", PSTATS, 3 },
   { "big.jfr", { "jfr view hot-methods", '"$TOOLS/jdk/bin/jfr" view hot-methods %s' }, 4 },
   { "big.dwarf.data", PERF, 5 },
@@ -219,41 +219,46 @@ end
 
 add = new_group {
   name = "scripts",
-  about = "A built-in report's file run as a script, against the report.",
+  about = "A copy of a built-in, run as a script or added by a plugin, against the built-in.",
 }
+-- stylua: ignore
 for _, row in ipairs {
-  { "top", "big.folded" },
-  { "top", "big.perf" },
-  { "top", "big.callgrind" },
-  { "top", "big.pb.gz" },
-  { "summary", "big.pstats" },
-  { "calltree", "big.callgrind" },
-  { "speedscope", "big.folded" },
+  { "script", "lua/profkit/reports/top.lua", "top", "big.folded", "big.perf", "big.callgrind", "big.pb.gz" },
+  { "script", "lua/profkit/reports/summary.lua", "summary", "big.pstats" },
+  { "script", "lua/profkit/reports/calltree.lua", "calltree", "big.callgrind" },
+  { "script", "lua/profkit/reports/speedscope.lua", "speedscope", "big.folded" },
+  { "plugin", "my_top --plugin spec/bench/copies.lua", "top", "big.callgrind" },
+  { "plugin", "top --plugin spec/bench/copies.lua --my-hide 77", "top --hide 77", "big.callgrind" },
+  { "plugin", "top --plugin spec/bench/copies.lua --parser my_folded", "top --parser folded", "big.folded" },
 } do
-  local report, input = table.unpack(row)
-  add {
-    name = ("%s.lua %s"):format(report, input),
-    ours = command_line(("lua/profkit/reports/%s.lua FILE"):format(report), input),
-    other = command_line(report .. " FILE", input),
-    against = report,
-    time = 1.1,
-    memory = 1.1,
-    check = function(ours, other)
-      measure.shell(("cmp %s %s >&2"):format(ours, other))
-    end,
-  }
+  local kind, copy, built_in = table.unpack(row)
+  for i = 4, #row do
+    add {
+      name = ("%s as a %s, %s"):format(built_in, kind, row[i]),
+      ours = command_line(copy .. " FILE", row[i]),
+      other = command_line(built_in .. " FILE", row[i]),
+      against = "the built-in",
+      time = 1.1,
+      memory = 1.1,
+      check = function(ours, other)
+        assert(helper.read(ours):gsub("my[_-]", "") == helper.read(other), "the outputs differ")
+        is_written(ours)
+      end,
+    }
+  end
 end
 
---- Filters and their arguments. A letter selects a part of any program's functions.
+--- Filters and their arguments. SOME selects a part of the functions of every input.
 -- stylua: ignore
 local FILTERS = {
-  "hide a", "focus a", "ignore 77", "only a", "prune 7", "from 7", "match '*;...;7'", "group file",
-  "simplify", "fold_recursion", "fold_closures", "places", "strip_prefix src", "scale 2",
+  "hide SOME", "focus SOME", "ignore SOME", "only SOME", "prune SOME", "from SOME", "match '...;'SOME",
+  "group file", "simplify", "fold_recursion", "fold_closures", "places", "strip_prefix src", "scale 2",
 }
 -- stylua: ignore
 local TIMED_FILTERS = { "between 25%..75%", "split thread", "where_label thread~." }
 
 local function at_prompt(filter, input)
+  filter = filter:gsub("SOME", "'77 || read'")
   return {
     name = ("%s %s"):format(filter:match "%S+", input),
     ours = ("%s/lua spec/bench/at_prompt.lua {%s} %s"):format(

@@ -121,7 +121,7 @@ local function counted_by_node(name, format)
   return cjson.decode(shell('node "$HERE/total.js" %s %s', format, name))
 end
 
-recipe("samply%.json", function(name)
+recipe("big%.samply%.json", function(name)
   shell(
     '"$TOOLS/samply/bin/samply" import {big.perf.data} --save-only -o part.json && mv part.json %s',
     name
@@ -130,7 +130,7 @@ end, function(name)
   return counted_by_node(name, "firefox")
 end)
 
-recipe("node%-trace%.json", function(name)
+recipe("big%.node%-trace%.json", function(name)
   local flags = "--trace-event-categories node.fs.sync --trace-event-file-pattern part"
   local program = [[for (let i = 0; i < 50000; i++) require("fs").readFileSync("/dev/null")]]
   shell("node %s -e %s && mv part %s", flags, quote(program), name)
@@ -138,7 +138,7 @@ end, function(name)
   return counted_by_node(name, "trace")
 end)
 
-recipe("python%.heaptrack%.zst", function(name)
+recipe("big%.heaptrack%.zst", function(name)
   local python = shell("python3 -c 'import sys; print(sys.executable)'"):match "[^\n]*"
   -- Without a display, heaptrack does not open its viewer afterwards.
   shell(
