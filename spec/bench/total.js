@@ -8,7 +8,9 @@ function firefox() {
   let total = 0;
   for (const { samples } of profile.threads) {
     for (let i = 0; i < samples.length; i++) {
-      if (samples.stack[i] !== null) total += samples.weight?.[i] ?? 1;
+      if (samples.stack[i] !== null) {
+        total += samples.weight?.[i] ?? 1;
+      }
     }
   }
   return { total };
@@ -20,8 +22,12 @@ function trace() {
   let total = 0;
   for (const { ph, tid, ts } of profile.traceEvents) {
     const depth = depths.get(tid) ?? 0;
-    if (ph === "B" && depth === 0) total -= ts;
-    if (ph === "E" && depth === 1) total += ts;
+    if (ph === "B" && depth === 0) {
+      total -= ts;
+    }
+    if (ph === "E" && depth === 1) {
+      total += ts;
+    }
     depths.set(tid, depth + Number(ph === "B") - Number(ph === "E"));
   }
   return { total, unit: "us" };
