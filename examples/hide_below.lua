@@ -3,9 +3,11 @@
 
 local pk = require "profkit"
 
-pk.filters.hide_below = {
+---@type profkit.Filter
+return {
   about = "hide the functions whose total is below this share",
   argument = "PERCENT",
+  needs = {},
   apply = function(profile, percent)
     if not tonumber(percent) then
       return nil, "expected a number, not " .. pk.text.quote(percent)

@@ -5,6 +5,7 @@ local pk = require "profkit"
 
 return {
   about = "the hottest functions and files",
+  needs = {},
   options = { rows = { about = "rows in each table", type = "integer", default = 5 } },
   run = function(profile, options, out)
     out:heading "Profile"

@@ -4,4 +4,4 @@
 local pk = require "profkit"
 
 local p = assert(pk.load "examples/profiles/shop.pstats")
-print(p:strip_prefix("/srv/app/shop"):rows("owners", { codeowners = "examples/CODEOWNERS" }))
+print(p:strip_prefix("/srv/app/shop"):owners { codeowners = "examples/CODEOWNERS" })

@@ -9,7 +9,7 @@ pk.parsers.timings = {
     return head:find "^# request timings"
   end,
   parse = function(input)
-    local builder <close> = pk.builder { metrics = { { name = "time", unit = "us" } } }
+    local builder <close> = input:builder { metrics = { { name = "time", unit = "us" } } }
     for line in input:lines() do
       local path, cost = line:match "^([^#].*) (%d+)$"
       if path then

@@ -9,7 +9,7 @@ pk.parsers.timings = {
     return head:find "^# request timings"
   end,
   parse = function(input)
-    local builder <close> = pk.builder { metrics = { { name = "time", unit = "us" } } }
+    local builder <close> = input:builder { metrics = { { name = "time", unit = "us" } } }
     input:scan_joined(builder, {
       separator = ">",
       comment = "#",

@@ -10,7 +10,7 @@ local LUA_LAYERS = {
   { "model" },
   { "read" },
   { "compare", "record" },
-  { "help", "registries", "shortcuts" },
+  { "help", "registries" },
   { "init" },
   { "parsers", "filters", "reports" },
   { "cli" },

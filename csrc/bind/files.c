@@ -1,4 +1,6 @@
-/* What it takes to write a file safely, beyond Lua's own library. base/write.lua has the policy. */
+/* The calls on files that Lua's own library lacks. Most serve base/write.lua, which writes a file
+ * whole or not at all. */
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -27,7 +29,7 @@ static int files_inspect(lua_State *L) {
   return 3;
 }
 
-/* (path or open file) gives a string that is the same for every way to one regular file. */
+/* (path or open file) gives a string that identifies a regular file, by any of its links. */
 static int files_identity(lua_State *L) {
   struct stat status;
   int result = lua_isstring(L, 1) ? stat(pk_check_path(L, 1), &status)
@@ -36,6 +38,35 @@ static int files_identity(lua_State *L) {
     luaL_pushfail(L);
   } else {
     lua_pushfstring(L, "%I %I", (lua_Integer)status.st_dev, (lua_Integer)status.st_ino);
+  }
+  return 1;
+}
+
+static int close_directory(lua_State *L) {
+  DIR **directory = lua_touserdata(L, 1);
+  if (*directory != NULL) {
+    (void)closedir(*directory);
+    *directory = NULL;
+  }
+  return 0;
+}
+
+/* (path) gives the names in a directory, in no order. The list is empty if it cannot be read. */
+static int files_list_directory(lua_State *L) {
+  const char *path = pk_check_path(L, 1);
+  DIR **directory = lua_newuserdatauv(L, sizeof(DIR *), 0);
+  *directory = NULL;
+  lua_createtable(L, 0, 1);
+  lua_pushcfunction(L, close_directory);
+  lua_setfield(L, -2, "__close");
+  lua_setmetatable(L, -2);
+  lua_toclose(L, -1);
+  lua_newtable(L);
+  *directory = opendir(path);
+  const struct dirent *entry = NULL;
+  for (lua_Integer i = 1; *directory != NULL && (entry = readdir(*directory)) != NULL; i++) {
+    lua_pushstring(L, entry->d_name);
+    lua_rawseti(L, -2, i);
   }
   return 1;
 }
@@ -130,7 +161,8 @@ static int files_create_temporary(lua_State *L) {
 }
 
 /* Keeps any file from taking the number of a standard stream that is closed. /dev/null is opened
- * there the wrong way round, so that using the stream still fails. */
+ * in its place, read-only for an output and write-only for an input, so that using it still fails.
+ */
 static int files_reserve_standard_streams(lua_State *L) {
   (void)L;
   for (int number = STDIN_FILENO; number <= STDERR_FILENO; number++) {
@@ -212,6 +244,7 @@ void pk_open_files(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"inspect", files_inspect},
       {"identity", files_identity},
+      {"list_directory", files_list_directory},
       {"read_link", files_read_link},
       {"open_descriptor", files_open_descriptor},
       {"has_failed", files_has_failed},

@@ -2,12 +2,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <locale.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+#include <wchar.h>
 
 #ifdef __linux__
 #include <sys/prctl.h>
@@ -27,6 +29,21 @@ static int system_terminal_width(lua_State *L) {
   }
   lua_pushinteger(L,
                   ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80);
+  return 1;
+}
+
+/* (code point) gives how many cells of a terminal it fills. Output is always UTF-8, so the host's
+ * locale is not used, and is left as it was. */
+static int system_character_width(lua_State *L) {
+  wchar_t character = (wchar_t)luaL_checkinteger(L, 1);
+  locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+  locale_t previous = uselocale(utf8);
+  int width = wcwidth(character);
+  uselocale(previous);
+  if (utf8 != (locale_t)0) {
+    freelocale(utf8);
+  }
+  lua_pushinteger(L, width < 0 ? 1 : width); /* -1 for a character that is not assigned */
   return 1;
 }
 
@@ -100,7 +117,7 @@ static void forward_signal(int number, siginfo_t *info, void *context) {
   errno = error;
 }
 
-/* (file) lets the programs that this one starts have the file, and gives their path for it. */
+/* (file) lets child processes inherit the file, and gives the path by which they can open it. */
 static int system_share(lua_State *L) {
   int descriptor = fileno(pk_check_file(L, 1));
   (void)fcntl(descriptor, F_SETFD, 0);
@@ -166,7 +183,7 @@ static int system_survive_broken_pipes(lua_State *L) {
   return 0;
 }
 
-/* For the command's REPL alone: the interpreter's own handler serves only once. */
+/* The REPL needs its own handler for Ctrl-C: the interpreter's resets itself after one signal. */
 static lua_State *volatile interruptible;
 
 static void raise_interrupt(lua_State *L, lua_Debug *event) {
@@ -211,7 +228,8 @@ static int system_number_at(lua_State *L) {
   return 1;
 }
 
-/* (count, value). A table that grows to a large size is copied and counted again and again. */
+/* (count, value) gives a list of copies. It is sized once, which spares Lua's repeated rehashing.
+ */
 static int system_list(lua_State *L) {
   int count = (int)pk_optional_id(L, 1, INT_MAX, "a count");
   lua_settop(L, 2);
@@ -226,6 +244,7 @@ static int system_list(lua_State *L) {
 void pk_open_system(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"terminal_width", system_terminal_width},
+      {"character_width", system_character_width},
       {"now", system_now},
       {"number_at", system_number_at},
       {"list", system_list},

@@ -31,6 +31,8 @@
 ---@field columns profkit.core.Columns
 ---@field line_source fun(input: profkit.core.Input): { next: fun(self: any, read: function): profkit.Column, boolean }
 ---@field memo fun(): profkit.core.Memo
+---@field character_width fun(code: integer): integer
+---@field list_directory fun(path: string): string[]
 ---@field now fun(): number
 ---@field inspect fun(path: string): ("file"|"directory"|"other")?, integer?, string?
 ---@field identity fun(file: string|file*): string?

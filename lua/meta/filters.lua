@@ -1,5 +1,5 @@
 ---@meta
---- The built-in filters as methods. To type a plugin's, add a field to the class in the same way.
+--- The built-in filters and reports as methods. To type a plugin's, add a field to the class in the same way.
 
 ---@class profkit.Profile
 ---@field focus fun(self, selector: profkit.Selector): profkit.Profile
@@ -21,3 +21,18 @@
 ---@field strip_prefix fun(self, directory: string): profkit.Profile
 ---@field places fun(self): profkit.Profile
 ---@field symbolize fun(self, options: { symbols?: string, no_debug_info?: boolean }?): profkit.Profile
+---@field summary fun(self, options: table?): profkit.Rows
+---@field calltree fun(self, options: table?): profkit.Rows
+---@field tree fun(self, options: table?): profkit.Rows
+---@field timeline fun(self, options: table?): profkit.Rows
+---@field phases fun(self, options: table?): profkit.Rows
+---@field owners fun(self, options: table?): profkit.Rows
+---@field info fun(self, options: table?): profkit.Rows
+---@field lines fun(self, of: profkit.Selector|table|nil, options: table?): profkit.Rows
+---@field dot fun(self, options: table?): string
+---@field html fun(self, options: table?): string
+---@field flame fun(self, options: table?): string
+---@field callgrind fun(self, options: table?): string
+---@field pprof fun(self, options: table?): string
+---@field folded fun(self, options: table?): string
+---@field speedscope fun(self, options: table?): string

@@ -5,11 +5,25 @@ local options = require "profkit.base.options"
 local selector = require "profkit.base.selector"
 local util = require "profkit.base.util"
 
+local help = {}
+
+---The names that `help()` lists and Tab completes, beside the filters and reports. The rest are for
+---the authors of extensions: `help "NAME"` explains those too.
+-- stylua: ignore
+help.EVERYDAY = {
+  ["p:"] = {
+    "as_stacks", "cycles", "functions", "line_costs", "report", "rows", "sizes", "stacks", "use", "write",
+  },
+  ["rows:"] = { "compute", "group_by", "limit", "render", "select", "sort", "sum", "where" },
+  ["pk."] = { "check", "diff", "help", "load", "merge", "parse", "record", "recorder" },
+}
+
 local OVERVIEW = [[
 p is a profile; pk.load "FILE" reads another. Try:
   p:top(20)                      p:functions { sort = "total" }
   p:callers "=parse"             p:calltree { inverted = true }
   p:focus "parse":hide "file~^/usr/":top()
+  p:lines "=parse"               p:timeline { by = "thread" }
   p:top(0):where "module=libc":group_by "file"
   p:write "report.html"
 ]]
@@ -79,19 +93,10 @@ local function wrapped(title, names)
   return table.concat(lines, "\n")
 end
 
----@param functions table
----@return string[]
-local function public_names(functions)
-  return util.filter(util.sorted_keys(functions), function(name)
-    local fn = functions[name]
-    return not name:find "^_" and type(fn) == "function" and debug.getinfo(fn, "S").what == "Lua"
-  end)
-end
-
 ---@param pk table the public interface
 ---@param topic string?
 ---@return string
-return function(pk, topic)
+function help.explain(pk, topic)
   local classes = {
     { "p:", require("profkit.model.profile").methods },
     { "rows:", require("profkit.output.rows").methods },
@@ -104,8 +109,8 @@ return function(pk, topic)
       wrapped("filters", util.sorted_keys(pk.filters)),
       wrapped("reports", util.sorted_keys(pk.reports)),
     }
-    for i = 1, 3 do
-      parts[#parts + 1] = wrapped(classes[i][1], public_names(classes[i][2]))
+    for _, prefix in ipairs { "p:", "rows:", "pk." } do
+      parts[#parts + 1] = wrapped(prefix, help.EVERYDAY[prefix])
     end
     return table.concat(parts, "\n")
       .. '\n\nhelp "focus" explains one of them, and help "selectors" the ways to pick functions.'
@@ -121,7 +126,10 @@ return function(pk, topic)
     end
   end
   if report then
-    local usage = ('p:%s("%s", options)'):format(report.rows and "rows" or "report", name)
+    local is_shadowed = filter or classes[1][2][name]
+    local usage = is_shadowed
+        and ('p:%s("%s", options)'):format(report.rows and "rows" or "report", name)
+      or ("p:%s(options)"):format(name)
     table.insert(parts, entry_help(usage, report))
   end
   if parser then
@@ -135,3 +143,5 @@ return function(pk, topic)
   end
   return table.concat(parts, "\n\n")
 end
+
+return help

@@ -9,22 +9,48 @@ local registries = require "profkit.registries"
 
 -- These add methods to builders, profiles and rows.
 require "profkit.model.bulk"
-require "profkit.model.columns"
-require "profkit.model.estimated_stacks"
 require "profkit.model.functions"
-require "profkit.model.graph_views"
-require "profkit.model.export"
-require "profkit.model.pack"
 require "profkit.model.replace_text"
 require "profkit.model.reports"
-require "profkit.model.rewrite"
-require "profkit.model.stacks"
-require "profkit.model.time"
 require "profkit.output.render"
-require "profkit.read.replacing"
-require "profkit.shortcuts"
+
+---These add the other methods of a profile. Compiling Lua is most of the time of a short run, so they
+---are loaded in turn, the commonest first, when a method is missed.
+local unloaded = {
+  "profkit.model.time",
+  "profkit.model.stacks",
+  "profkit.model.rewrite",
+  "profkit.model.estimated_stacks",
+  "profkit.model.columns",
+  "profkit.model.graph_views",
+  "profkit.model.export",
+  "profkit.model.pack",
+  "profkit.read.replacing",
+}
+
+---@param methods table
+---@param name string? nil loads them all
+---@return function?
+local function load_method(methods, name)
+  while unloaded[1] and rawget(methods, name) == nil do
+    require(unloaded[1])
+    table.remove(unloaded, 1)
+  end
+  return rawget(methods, name)
+end
+
+setmetatable(require("profkit.model.profile").methods, {
+  __index = load_method,
+  __pairs = function(methods)
+    load_method(methods, nil)
+    return next, methods
+  end,
+})
 
 ---@class profkit
+---@field merge fun(items: any, options: profkit.LoadOptions?): profkit.Profile?, string?
+---@field names profkit.Names
+---@field sources fun(directory: string?, maps: string[]?): profkit.Sources
 local pk = {
   version = "0.1.0",
   limits = require "profkit.base.limits",
@@ -36,7 +62,6 @@ local pk = {
   column = columns.new,
   ---A column of the numbers from 1 to a count.
   range = columns.range,
-  merge = require "profkit.read.merge",
   rows = Rows.new,
   identity = require "profkit.base.identity",
   selector = require("profkit.base.selector").compile,
@@ -56,8 +81,6 @@ local pk = {
   list = require("profkit.core").list,
   ---Remembers an integer for each distinct part of a text.
   memo = require("profkit.core").memo,
-  names = require "profkit.base.names",
-  sources = require "profkit.read.sources",
   json = {
     encode = require("profkit.base.json").encode,
     ---The paths that occur in the JSON at the start of a file, such as `nodes[].id`: for `detect`.
@@ -116,7 +139,21 @@ end
 ---@param topic string?
 ---@return string
 function pk.help(topic)
-  return require "profkit.help"(pk, topic)
+  return require("profkit.help").explain(pk, topic)
 end
 
-return pk
+---The parts that are loaded when first used.
+local MODULES =
+  { merge = "profkit.read.merge", names = "profkit.base.names", sources = "profkit.read.sources" }
+
+return setmetatable(pk, {
+  __index = function(_, name)
+    return MODULES[name] and (require(MODULES[name]))
+  end,
+  __pairs = function()
+    for name, module in pairs(MODULES) do
+      pk[name] = pk[name] or require(module)
+    end
+    return next, pk
+  end,
+})

@@ -80,7 +80,8 @@ local BUILT_IN = {
   },
 }
 
----Whose options are on a command line together with an entry's: two reports never are.
+---For each kind, the kinds whose flags can be on the same command line. A command runs only one
+---report, so two reports may use the same flag.
 local SHARES_FLAGS = { parsers = {}, filters = { "filters", "reports" }, reports = { "filters" } }
 local COMMANDS = util.set { "record", "repl", "diff", "check", "help" }
 -- stylua: ignore
@@ -89,7 +90,7 @@ local FLAGS = util.set {
   "base", "new", "normalize", "budget", "max_increase", "inconclusive",
 }
 
----Every filter, and every option, is a flag on one command line.
+---Refuses an entry whose name, or one of whose options, is already a flag, a command or a method.
 ---@param kind string
 ---@param name string
 ---@param entry table

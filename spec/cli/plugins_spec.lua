@@ -219,7 +219,7 @@ describe("the REPL", function()
       ["top 10"] = "type p:top()",
       ["p:top"] = "type p:top()",
       ["focus main"] = 'type p:focus("SELECTOR")',
-      ["p:lines()"] = 'type p:report "lines"',
+      lines = "type p:lines()",
       flame = 'type p:write "profile.svg"',
       ["p:nothing()"] = "help() lists the methods",
     } do

@@ -72,8 +72,8 @@ function options.table(owner, given)
   return given or {}
 end
 
----A warning that names the keys of `given` that `known` lacks, if there are any. This is for where
----an error would break programs that pass a table with keys of their own.
+---A warning that names the keys of `given` that `known` lacks, if there are any. It is a warning
+---and not an error, because a caller may pass a table that has keys of its own.
 ---@param owner string
 ---@param known table<string, any>
 ---@param given table

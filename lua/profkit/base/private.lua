@@ -1,4 +1,4 @@
---- Takes out of text what a report must not pass on: directories, and the secrets in URLs.
+--- Removes private details from text: directories, and the passwords and queries in URLs.
 
 local private = {}
 

@@ -1,7 +1,9 @@
 --- The tables of parsers, filters and reports, through which the lower layers reach them by name.
---- An entry is loaded when first used, from the module profkit.KIND.NAME, whether that is built in
---- or came with another rock. profkit.registries lists the built-in ones.
+--- An entry is loaded when first used, from the module profkit.KIND.NAME. profkit.registries lists
+--- the built-in ones, and the others are extensions. An extension that is broken is left out.
 
+local extensions = require "profkit.base.extensions"
+local options = require "profkit.base.options"
 local text = require "profkit.base.text"
 local util = require "profkit.base.util"
 
@@ -35,18 +37,63 @@ local ENTRY_POINTS = { parsers = { "parse" }, filters = { "apply" }, reports = {
 ---@field parsers table<string, profkit.Parser>
 ---@field filters table<string, profkit.Filter>
 ---@field reports table<string, profkit.Report>
-local registries = {}
+local registries = {
+  ---Why extensions were left out, by kind and name.
+  ---@type table<string, table<string, string>>
+  problems = { parsers = {}, filters = {}, reports = {} },
+}
+
+-- stylua: ignore
+local FIELD_TYPES = {
+  about = "string", argument = "string", detect = "function",
+  needs = "table", options = "table", outputs = "table",
+}
+
+---Which registry a value belongs in, by the function that it has.
+---@param entry any
+---@param kinds string[]? those to consider, if not all
+---@return string?
+function registries.kind_of(entry, kinds)
+  for _, kind in ipairs(kinds or { "parsers", "filters", "reports" }) do
+    for _, key in ipairs(ENTRY_POINTS[kind]) do
+      if type(entry) == "table" and type(entry[key]) == "function" then
+        return kind
+      end
+    end
+  end
+end
 
 ---@param kind string
 ---@param name string
 ---@param entry any
 local function check_entry(kind, name, entry)
-  for _, key in ipairs(ENTRY_POINTS[kind]) do
-    if type(entry) == "table" and type(entry[key]) == "function" then
-      return
+  if not registries.kind_of(entry, { kind }) then
+    util.raise("%s.%s must be a table with a function `%s`", kind, name, ENTRY_POINTS[kind][1])
+  end
+  for _, field in ipairs(util.sorted_keys(FIELD_TYPES)) do
+    if entry[field] and type(entry[field]) ~= FIELD_TYPES[field] then
+      util.raise("%s.%s: `%s` must be a %s", kind, name, field, FIELD_TYPES[field])
     end
   end
-  util.raise("%s.%s must be a table with a function `%s`", kind, name, ENTRY_POINTS[kind][1])
+end
+
+---Raises now what the declarations of an extension would otherwise raise in every command, since
+---all are read to make the flags and to choose a report for a file's name.
+---@param entry table
+local function check_declarations(entry)
+  for name, declared in pairs(entry.options or {}) do
+    local option = options.expand(declared)
+    local words =
+      { name, option.about or "", option.argument or "", table.unpack(option.choices or {}) }
+    if not pcall(table.concat, words) then
+      util.raise("the option %s is not declared with text", text.quote(name))
+    end
+  end
+  for _, glob in ipairs(entry.outputs or {}) do
+    if type(glob) ~= "string" then
+      util.raise "`outputs` must be a list of strings"
+    end
+  end
 end
 
 ---@param name any
@@ -55,24 +102,56 @@ local function is_name(name)
   return type(name) == "string" and name:find "^%a[%w_]*$" ~= nil
 end
 
+---A message for each extension of a kind that has been found to be broken.
+---@param kind string
+---@return string[]
+function registries.broken(kind)
+  local problems = registries.problems[kind]
+  return util.map(util.sorted_keys(problems), function(name)
+    return ("the %s %s is broken: %s"):format(kind:sub(1, -2), name, problems[name]:match "[^\n]*")
+  end)
+end
+
 ---Creates `registries[kind]`.
 ---@param kind string
 ---@param built_in string[]
 ---@param check_clashes fun(kind: string, name: string, entry: table) may refuse a user's entry
 function registries.define(kind, built_in, check_clashes)
-  local names, listed, entries = util.joined(built_in, {}), util.set(built_in), {}
-  local meta = {}
+  local is_built_in, assigned, problems = util.set(built_in), {}, registries.problems[kind]
+  local entries = {} ---@type table<string, table|false> false if it is broken or has been removed
+  local meta, module_prefix = {}, "profkit." .. kind .. "."
+
+  ---@param name string
+  ---@return table
+  local function load_extension(name)
+    local entry = extensions.load(kind, name)
+    check_entry(kind, name, entry)
+    check_declarations(kind == "parsers" and {} or entry)
+    check_clashes(kind, name, entry)
+    return entry
+  end
 
   function meta.__index(_, name)
-    if entries[name] == nil and is_name(name) then
-      local module = ("profkit.%s.%s"):format(kind, name)
-      if listed[name] or package.preload[module] or package.searchpath(module, package.path) then
-        local entry = require(module)
-        check_entry(kind, name, entry)
-        entries[name] = entry
-      end
+    if entries[name] == nil and is_built_in[name] then
+      entries[name] = require(module_prefix .. name)
+    elseif entries[name] == nil and is_name(name) and extensions.find(kind, built_in)[name] then
+      entries[name] = false -- while it loads, because the check for clashes lists the registry
+      local entry, problem = util.attempt(load_extension, name)
+      entries[name], problems[name] = entry or false, problem
     end
     return entries[name] or nil
+  end
+
+  ---Every name, in order. A user's parsers are tried before ours, the newest first, because they
+  ---know better what their files are.
+  ---@return string[]
+  local function all_names()
+    local is_assigned = util.set(assigned)
+    local installed = util.filter(util.sorted_keys(extensions.find(kind, built_in)), function(name)
+      return is_name(name) and not is_assigned[name]
+    end)
+    return kind == "parsers" and util.joined(util.joined(assigned, installed), built_in)
+      or util.joined(util.joined(built_in, installed), assigned)
   end
 
   function meta.__newindex(_, name, entry)
@@ -83,15 +162,14 @@ function registries.define(kind, built_in, check_clashes)
       check_entry(kind, name, entry)
       check_clashes(kind, name, entry)
     end
-    if not listed[name] then
-      -- A user's parser is tried before ours, because it knows better what its files are.
-      table.insert(names, kind == "parsers" and 1 or #names + 1, name)
+    if not is_built_in[name] and not util.set(assigned)[name] then
+      table.insert(assigned, kind == "parsers" and 1 or #assigned + 1, name)
     end
-    listed[name], entries[name] = true, entry or false
+    entries[name], problems[name] = entry or false, nil
   end
 
   function meta.__pairs(registry)
-    local at = 0
+    local names, at = all_names(), 0
     return function()
       repeat
         at = at + 1
@@ -105,7 +183,10 @@ function registries.define(kind, built_in, check_clashes)
     for name in pairs(registry) do
       present[#present + 1] = name
     end
-    return table.concat(present, ", ")
+    return table.concat(
+      { table.concat(present, ", "), table.unpack(registries.broken(kind)) },
+      "; "
+    )
   end
 
   rawset(registries, kind, setmetatable({}, meta))
@@ -117,7 +198,9 @@ end
 ---@return any
 function registries.get(kind, name)
   local entry = registries[kind][name]
-  if not entry then
+  if not entry and registries.problems[kind][name] then
+    util.raise("the %s %s is broken: %s", kind:sub(1, -2), name, registries.problems[kind][name])
+  elseif not entry then
     util.raise("no %s %s; there is: %s", kind:sub(1, -2), text.quote(name), registries[kind])
   end
   return entry

@@ -1,18 +1,20 @@
---- Names from a profile are bytes. These functions make them text that nothing will act on.
+--- Names from a profile are bytes. These functions escape them for terminals, HTML, Markdown and CSV.
 
-local WIDTHS = require "profkit.base.widths"
+local core = require "profkit.core"
+local private = require "profkit.base.private"
+local util = require "profkit.base.util"
 
 ---@class profkit.Text
 local text = {}
 
 ---Whether one string comes before another, byte by byte. Unlike `<`, it is the same in any locale.
-text.precedes = require("profkit.core").precedes
+text.precedes = core.precedes
 
 ---The number that starts at a position, if one does. It is read alike in any locale.
-text.number_at = require("profkit.core").number_at
+text.number_at = core.number_at
 
 ---Bytes as base64.
-text.base64 = require("profkit.core").base64
+text.base64 = core.base64
 
 ---A word that every match of a Lua pattern has, or "".
 ---@param pattern string
@@ -25,7 +27,7 @@ local function required_word(pattern)
   return literal:match "%w%w+" or ""
 end
 
----@type table<string, string> by pattern, as a merge asks about each for every file
+---@type table<string, string> cached by pattern, because a merge runs every `detect` on every file
 local required_words = {}
 
 ---Whether some line starts with one of the Lua patterns. It is far quicker than a search for each.
@@ -97,24 +99,7 @@ function text.printable(bytes)
   return (text.utf8(bytes):gsub("[\0-\31\127]", hex):gsub("[\xc2\xe2\xef][\x80-\xbf]+", invisible))
 end
 
----The columns that a character takes, by binary search.
----@param code integer
----@return integer
-local function columns_of(code)
-  local low, high = 0, #WIDTHS // 7 - 1 -- each run has six digits and a space
-  while low < high do
-    local middle = (low + high + 1) // 2
-    if tonumber(WIDTHS:sub(middle * 7 + 1, middle * 7 + 5), 16) <= code then
-      low = middle
-    else
-      high = middle - 1
-    end
-  end
-  return WIDTHS:byte(low * 7 + 6) - 48
-end
-
----@type table<integer, integer>
-local known_columns = {}
+local columns_of = util.memo(core.character_width)
 
 ---How many columns of a terminal a printable string takes.
 ---@param printable string
@@ -125,8 +110,7 @@ function text.width(printable)
   end
   local width = 0
   for _, code in utf8.codes(printable) do
-    known_columns[code] = known_columns[code] or code < 0x80 and 1 or columns_of(code)
-    width = width + known_columns[code]
+    width = width + columns_of(code)
   end
   return width
 end
@@ -173,6 +157,15 @@ function text.quote(value)
   return tostring(value)
 end
 
+---Text in which no path starts with a directory. Only an absolute directory is removed.
+---@param bytes string
+---@param directory string
+---@return string
+function text.without_directory(bytes, directory)
+  local absolute = private.absolute_directory(directory)
+  return absolute and private.without_directory(bytes, absolute) or bytes
+end
+
 ---"1 file", "2 files".
 ---@param count integer
 ---@param noun string
@@ -191,8 +184,8 @@ function text.xml(bytes)
   return (text.printable(bytes):gsub("[&<>\"']", ENTITIES))
 end
 
----What GitHub makes a mention, a reference to an issue, an emoji or a link of. It looks for them
----after Markdown is rendered, so a backslash does not stop it, but it leaves code alone.
+---Text that GitHub turns into a mention, an issue's link, an emoji or a URL. It does so after it has
+---rendered the Markdown, so a backslash does not prevent it. A code span does.
 local AUTOLINKS = { "@.", "#%d", "[Gg][Hh]%-%d", ":[%w_+-]+:", "://", "www%." }
 
 ---@param word string of the characters that an autolink can have

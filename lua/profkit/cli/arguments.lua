@@ -1,8 +1,9 @@
---- The command line, generated from the registries, so that a plugin's flags are like ours.
+--- The command line, generated from the registries, so that an extension gets flags as a built-in does.
 
 local argparse = require "argparse"
 local declared = require "profkit.base.options"
 local pk = require "profkit"
+local registries = require "profkit.base.registry"
 local user_modules = require "profkit.cli.user_modules"
 local util = require "profkit.base.util"
 
@@ -19,21 +20,39 @@ local function flag_for(name)
   return "--" .. name:gsub("_", "-")
 end
 
----The Lua files that have been run. They are inputs too, but come before the outputs are known.
+---The Lua files that have been run. They are noted so that no output is written over one of them.
 local scripts = {}
 
----Runs a user's Lua file, and gives what it returns.
+---Runs a user's Lua file as a module, so that it can require its parts from the directory of its name.
 ---@param path string
----@param ... string its arguments
----@return any
-local function run_script(path, ...)
+---@return any result
+---@return string name the file's, without its directory or `.lua`
+local function run_script(path)
   local chunk, problem = loadfile(path, "t")
   if not chunk then
     error(problem, 0)
   end
+  local directory, name = path:gsub("%.lua$", ""):match "^(.-)([^/]*)$"
   table.insert(scripts, path)
-  user_modules.allow()
-  return (chunk(...))
+  user_modules.allow(directory == "" and "./" or directory)
+  return chunk(name, path), name
+end
+
+---Runs a plugin. If it returns an entry that it has not registered, that gets the file's name.
+---@param path string
+local function load_plugin(path)
+  local entry, name = run_script(path)
+  local kind = registries.kind_of(entry)
+  if not kind then
+    return
+  end
+  name = name:gsub("%-", "_")
+  for _, known in pairs(registries[kind]) do
+    if known == entry then
+      return
+    end
+  end
+  registries[kind][name] = entry
 end
 
 ---Plugins add flags, so they run before the command line is parsed.
@@ -44,7 +63,7 @@ local function load_plugins(words)
     if word == "--" then
       break
     elseif path then
-      run_script(path)
+      load_plugin(path)
     end
   end
 end
@@ -119,9 +138,10 @@ function CommandLine:add_input_options(more)
   )
 end
 
-function CommandLine:add_filters()
+---@param filters table<string, profkit.Filter>? if not all of them
+function CommandLine:add_filters(filters)
   local elements = {}
-  for name, filter in pairs(pk.filters) do
+  for name, filter in pairs(filters or pk.filters) do
     local element = filter.argument and self.parser:option(flag_for(name)):argname(filter.argument)
       or self.parser:flag(flag_for(name))
     elements[#elements + 1] = element
@@ -150,7 +170,7 @@ function CommandLine:add_output_options()
   })
 end
 
----argparse takes whatever starts with a dash for a flag, as it would the number in `--scale -1`.
+---Turns `--scale -1` into `--scale=-1`, because argparse would take the number for a flag.
 ---@param words string[]
 ---@return string[]
 local function with_numbers_attached(words)
@@ -174,7 +194,9 @@ function CommandLine:parse(words, epilog)
   self.parser:argument("files"):args("*"):hidden(true)
   local valid, values = self.parser:pparse(with_numbers_attached(words))
   if not valid then
-    util.raise("%s; try %s --help", values:gsub("\n", ". "):gsub("^Did", "did"), self.parser._name)
+    local problems =
+      { (values:gsub("\n", ". "):gsub("^Did", "did")), table.unpack(registries.broken "filters") }
+    util.raise("%s; try %s --help", table.concat(problems, "; "), self.parser._name)
   elseif values.version then
     print("profkit " .. pk.version)
   elseif values.help then

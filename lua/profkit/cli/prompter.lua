@@ -3,8 +3,7 @@
 local pk = require "profkit"
 local util = require "profkit.base.util"
 
-local METHODS =
-  { require("profkit.model.profile").methods, require("profkit.output.rows").methods, pk.filters }
+local EVERYDAY = require("profkit.help").EVERYDAY
 
 ---Inside quotes, the names of functions; otherwise what can follow the dot or colon, or a variable.
 ---@param environment table
@@ -28,7 +27,9 @@ local function candidates(environment, before, word)
   local owner = environment[stem:match "([%w_]+)%.$" or ""]
   local scopes = { type(owner) == "table" and owner or {} }
   if quoted or stem:find ":$" then
-    scopes = METHODS
+    scopes = { util.set(EVERYDAY["p:"]), util.set(EVERYDAY["rows:"]), pk.filters, pk.reports }
+  elseif owner == pk then
+    scopes = { util.set(EVERYDAY["pk."]) }
   elseif stem == "" then
     scopes = { environment, _G }
   end

@@ -23,13 +23,11 @@ local function usage_of(name)
   local filter, report, example = pk.filters[name], pk.reports[name], nil
   if filter then
     example = ("p:%s(%s)"):format(name, filter.argument and '"' .. filter.argument .. '"' or "")
-  elseif methods[name] then
-    local needs_selector = report and report.options and report.options.of
-    example = ("p:%s(%s)"):format(name, needs_selector and '"SELECTOR"' or "")
-  elseif report and (report.rows or not report.outputs) then
-    example = ('p:report "%s"'):format(name)
-  elseif report then
+  elseif report and report.outputs and not report.rows then
     example = ('p:write "%s"'):format((report.outputs[1]:gsub("%*", "profile")))
+  elseif report or methods[name] then
+    local of = report and report.options and report.options.of
+    example = ("p:%s(%s)"):format(name, type(of) == "table" and of.required and '"SELECTOR"' or "")
   end
   return example and ('this is Lua: type %s, or help "%s"'):format(example, name)
 end

@@ -5,6 +5,7 @@ local destination = require "profkit.cli.destination"
 local files = require "profkit.cli.files"
 local output = require "profkit.cli.output"
 local pk = require "profkit"
+local registries = require "profkit.base.registry"
 local reporting = require "profkit.output.reporting"
 local selector = require "profkit.base.selector"
 local user_modules = require "profkit.cli.user_modules"
@@ -35,7 +36,16 @@ end
 ---@return string
 local function overview()
   local reports = listing("Reports (profkit REPORT --help shows the options of each):", pk.reports)
-  return table.concat({ reports, listing("Formats:", pk.parsers), SELECTORS }, "\n\n")
+  local parts = { reports, listing("Formats:", pk.parsers), SELECTORS }
+  for _, kind in ipairs { "parsers", "filters", "reports" } do
+    parts = util.joined(
+      parts,
+      util.map(registries.broken(kind), function(message)
+        return "Note: " .. message
+      end)
+    )
+  end
+  return table.concat(parts, "\n\n")
 end
 
 ---The report that a word names: a registered one, or a script that returns one.
@@ -48,10 +58,7 @@ local function named_report(word)
     end
     return pk.reports[word or ""] and word
   end
-  -- It runs as a module would, so that it can require its parts from the directory of its name.
-  local directory, module = word:match "^(.-)([^/]*)%.lua$"
-  user_modules.allow(directory == "" and "./" or directory)
-  local report = arguments.run_script(word, module, word)
+  local report = arguments.run_script(word)
   report = type(report) == "function" and { run = report } or report
   if type(report) ~= "table" or not (report.run or report.rows) then
     util.raise("%s must return a report: a function, or a table with `run` or `rows`", word)
@@ -59,12 +66,31 @@ local function named_report(word)
   return report
 end
 
+---The filters that the words name; or nil if they have a flag that is neither one of those nor known
+---to the command line. Only then need every filter and report be loaded, to find whose it is.
+---@param line profkit.CommandLine
+---@param words string[]
+---@return table<string, profkit.Filter>?
+local function named_filters(line, words)
+  local filters = {}
+  for _, word in ipairs(words) do
+    local name = word == "-o" and "output" or word:gsub("%-", "_"):match "^__?([^=]+)"
+    if word:find "^%-." and not line.flags[name] then
+      if not pk.filters[name] then
+        return nil
+      end
+      filters[name] = pk.filters[name]
+    end
+  end
+  return filters
+end
+
 ---@param name string|profkit.Report|nil
 ---@param word string?
----@param has_flags boolean without any, no filter or other report need be loaded
+---@param words string[] the rest of the command
 ---@return profkit.CommandLine
 ---@return table<string, any> options of whichever reports it has flags for
-local function command_line(name, word, has_flags)
+local function command_line(name, word, words)
   local report = type(name) == "table" and name or pk.reports[name or ""]
   local usage = report and ("profkit %s FILE... [options]"):format(word) or USAGE
   local line = arguments.new(
@@ -77,11 +103,9 @@ local function command_line(name, word, has_flags)
   line:add_output_options()
   line:add_group("Viewing", destination.options)
   line:add_input_options(files.options)
-  if not has_flags then
-    return line, options
-  end
-  line:add_filters()
-  for _, other in pairs(report and {} or pk.reports) do
+  local filters = named_filters(line, words)
+  line:add_filters(filters)
+  for _, other in pairs((report or filters) and {} or pk.reports) do
     line:add_options(other.options, true)
     options = util.merged(options, other.options)
   end
@@ -116,14 +140,11 @@ end
 return function(words)
   arguments.load_plugins(words)
   local name = named_report(words[1])
-  local has_flags = #words == 0 or (" " .. table.concat(words, " ")):find " %-%S" ~= nil
-  local line, flags = command_line(name, name and table.remove(words, 1), has_flags)
-  local values = line:parse(
-    #words == 0 and not name and { "--help" } or words,
-    not name and overview or function()
-      return SELECTORS
-    end
-  )
+  words = #words == 0 and { "--help" } or words
+  local line, flags = command_line(name, name and table.remove(words, 1), words)
+  local values = line:parse(words, not name and overview or function()
+    return SELECTORS
+  end)
   if not values then
     return
   end

@@ -46,6 +46,7 @@ function user_modules.allow(directory)
 end
 
 ---Registers the parser or report that the command line names, if only the current directory has it.
+---No other file is taken from there.
 ---@param kind "parsers"|"reports"
 ---@param name string?
 function user_modules.register(kind, name)
@@ -54,6 +55,7 @@ function user_modules.register(kind, name)
     name
     and module
     and not registries[kind][name]
+    and not registries.problems[kind][name]
     and package.searchpath(module, user_modules.given.path)
   then
     user_modules.allow()

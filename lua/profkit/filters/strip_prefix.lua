@@ -17,7 +17,10 @@ return {
         return rest
       end,
     }
-    local mended = result:_without_directory(tostring(prefix))
+    local mended = root == "" and result
+      or result:replace_text(root, function(text)
+        return pk.text.without_directory(text, root)
+      end)
     if found or mended ~= result then
       return mended
     end

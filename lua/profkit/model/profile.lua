@@ -1,5 +1,5 @@
 --- The Profile class: an immutable view of a store in the core, with one current metric.
---- The other files of model/ add its methods; the registered filters are methods too.
+--- The other files of model/ add its methods; the registered filters and reports are methods too.
 
 local Data = require "profkit.model.data"
 local addresses = require "profkit.model.addresses"
@@ -63,6 +63,18 @@ local FIELDS = util.set {
   "format", "source", "sources", "shape", "metrics", "metric", "unit", "total", "unfiltered_total",
   "counted", "estimated", "self_estimated", "warnings", "filters", "matches", "percent_base", "duration",
   "cut", "command", "recorded", "has_spans",
+}
+
+---Private fields that may be nil. Reading one must not load the modules that add the rarer methods.
+local OPTIONAL_FIELDS = util.set {
+  "_addresses",
+  "_duration",
+  "_lacks_time",
+  "_range",
+  "_rootless",
+  "_snapshots",
+  "_unfiltered",
+  "_warn",
 }
 
 ---@param fields table
@@ -205,11 +217,27 @@ function class.__index(profile, name)
   local value = fields_of[profile][name]
   if FIELDS[name] then
     return copy(value)
-  elseif value ~= nil or methods[name] then
-    return value or methods[name]
+  elseif value ~= nil or OPTIONAL_FIELDS[name] then
+    return value
+  elseif methods[name] then
+    return methods[name]
   end
   local filter = registries.filters[name]
-  return filter and as_method(name, filter)
+  if filter then
+    return as_method(name, filter)
+  elseif registries.reports[name] then
+    return function(self, ...)
+      if not is_profile(self) then
+        util.raise("call %s as a method: p:%s(...)", name, name)
+      end
+      return self:_run_report(name, ...)
+    end
+  end
+  for _, kind in ipairs { "filters", "reports" } do
+    if registries.problems[kind][name] then
+      registries.get(kind, name) -- raises why the extension is broken
+    end
+  end
 end
 
 function class.__pairs(profile)

@@ -1,7 +1,6 @@
 --- Changes a piece of text wherever a profile has it: in names, files, modules and labels.
 
 local labels = require "profkit.model.labels"
-local private = require "profkit.base.private"
 local util = require "profkit.base.util"
 
 ---@class profkit.Profile
@@ -27,7 +26,7 @@ function Profile:_replace_text(clues, replace)
   for _, clue in ipairs(clues) do
     for _, id in ipairs(store:strings_with(clue)) do
       local old = store:string_at(id) --[[@as string]]
-      local set = old:find("\0", 1, true) and self._data:label_sets()[id] -- an encoded set has a 0
+      local set = old:find("\0", 1, true) and self._data:label_sets()[id] -- only a label set has a NUL
       local new = set and replace_in_labels(set, replace) or replace(old)
       changes[id] = new ~= old and new or nil
     end
@@ -52,15 +51,20 @@ function Profile:_replace_text(clues, replace)
   return self:_with { _data = data, _addresses = addresses }
 end
 
----A profile in which no path starts with a directory, if that is absolute.
----@param prefix string
+---The profile with a change to each name, file, module and label that contains `part`. If none
+---changes, it is this very profile.
+---@param part string
+---@param replace fun(text: string): string? nil or "" keeps the text as it is
 ---@return profkit.Profile
-function Profile:_without_directory(prefix)
-  local directory = private.absolute_directory(prefix)
-  if not directory then
-    return self
+function Profile:replace_text(part, replace)
+  if type(part) ~= "string" or part == "" or type(replace) ~= "function" then
+    util.raise "replace_text takes the text to look for, and a function"
   end
-  return self:_replace_text({ directory }, function(text)
-    return private.without_directory(text, directory)
+  return self:_replace_text({ part }, function(old)
+    local new = old:find(part, 1, true) and replace(old) or ""
+    if type(new) ~= "string" then
+      util.raise("replace_text: the function must return a string or nil, not a %s", type(new))
+    end
+    return new ~= "" and new or old
   end)
 end

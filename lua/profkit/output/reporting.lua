@@ -96,7 +96,7 @@ end
 ---@param resolved table
 ---@return boolean
 local function is_input(path, subject, resolved)
-  if not outputs.has_been_read(path) then -- which spares making the sides of a comparison
+  if not outputs.has_been_read(path) then -- asked first, because a comparison's sides are costly to make
     return false
   end
   local diff = resolved.diff or not shareable.is_profile(subject) and subject

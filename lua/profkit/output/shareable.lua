@@ -1,5 +1,5 @@
---- A profile as reports see it. What they write gets sent on, so it must not say where the input was,
---- name a directory that `strip_prefix` removed, or hold the secrets in URLs.
+--- A profile as reports see it. Users share what reports write, so it must not give the input's
+--- directory, name a directory that `strip_prefix` removed, or hold the secrets in URLs.
 
 local private = require "profkit.base.private"
 local util = require "profkit.base.util"
@@ -40,7 +40,7 @@ local function path_shortener(paths)
   end
 end
 
----What describes a profile, fit to be sent on.
+---A profile's source, filters, matches and warnings, without private directories or secrets.
 ---@param profile table a profile, or the summary of one side of a comparison
 ---@return { source: string?, filters: string[], matches: string[], warnings: string[] }
 function shareable.description(profile)

@@ -2,11 +2,12 @@
 
 local registries = require "profkit.base.registry"
 local text = require "profkit.base.text"
+local util = require "profkit.base.util"
 
 local detect = {}
 
 local HEAD_SIZE = 64 * 1024
----How much is searched for signs of other tools. Less once a parser has matched, to save time.
+---How much is searched for signs of other tools. Once a parser has matched, less is, to save time.
 local SEARCH_SIZE, SEARCH_SIZE_IF_DETECTED = 8 * 1024, 320
 
 ---A command line in a header can be as long as the system allows.
@@ -15,13 +16,23 @@ local MAX_COMMAND, SHORT_LINE = 8 << 20, 1024
 ---These formats have no signature, so their parsers may match the files of other tools.
 local HAS_NO_SIGNATURE = { folded = true, perf = true, pprof = true, pstats = true }
 
+---@param parser profkit.Parser
+---@param head string
+---@return boolean
+local function detects(parser, head)
+  return parser.detect and parser.detect(head) and true or false
+end
+
 ---@param head string
 ---@return string?
 local function first_match(head)
   for name, parser in pairs(registries.parsers) do
-    if parser.detect and parser.detect(head) then
+    -- A mistake in one parser must not keep the others from their files.
+    local matches, problem = util.attempt(detects, parser, head)
+    if matches then
       return name
     end
+    registries.problems.parsers[name] = problem
   end
 end
 
