@@ -37,6 +37,37 @@ describe("the example", function()
     end)
   end
 
+  it("self_profiling.lua gives each function the time until the next sample", function()
+    local plugin, file =
+      "examples/self_profiling/self_profiling.lua", "examples/self_profiling/page.json"
+    local trace, expected = json.decode(helper.read(file)), {}
+    for i = 1, #trace.samples - 1 do
+      local stack = trace.stacks[(trace.samples[i].stackId or -1) + 1]
+      local name = stack and trace.frames[stack.frameId + 1].name or "(no stack)"
+      name = name == "" and "(anonymous)" or name
+      expected[name] = (expected[name] or 0)
+        + trace.samples[i + 1].timestamp
+        - trace.samples[i].timestamp
+    end
+    local rows, result = top("--plugin", plugin, file, "--hide", "=(anonymous)")
+    assert.same(
+      { "self_profiling", "http://localhost/app.js", 1 },
+      { result.format, rows.hash.file, rows.hash.line }
+    )
+    assert.near(expected.hash * 1e6, rows.hash.self, 100)
+    assert.near(expected["(no stack)"] * 1e6, rows["(no stack)"].self, 100)
+
+    local dir <close> = helper.directory()
+    for text, message in pairs {
+      ['{"stacks":[{"frameId":0}]}'] = "resources",
+      ['{"resources":[],"frames":[{"name":"f"}],"stacks":[{"frameId":0,"parentId":0}],"samples":[{"stackId":0,"timestamp":1}]}'] = "its own ancestor",
+    } do
+      local _, said, status = helper.profkit("--plugin", plugin, dir:file("bad.json", text))
+      assert.equal(2, status)
+      assert.matches(message, said)
+    end
+  end)
+
   it("hide_below.lua charges cheap functions to their callers", function()
     local rows, result = top(
       "--plugin",

@@ -39,6 +39,12 @@ rocks make --tree "$work/from-checkout"
 try from-checkout
 try_perf_data from-checkout middle
 
+# A parser that is a rock of its own detects its files once it is installed.
+(cd examples/self_profiling && rocks make --tree "$work/from-checkout")
+(cd "$work/elsewhere" && "$work/from-checkout/bin/profkit" "$project/examples/self_profiling/page.json") |
+  grep -q '(self_profiling, stacks)'
+echo "Installed and used: an extension"
+
 cd "$work"
 rocks pack --tree "$work/from-checkout" profkit
 rocks install --tree "$work/from-packed-rock" "$work"/profkit-scm-1.*.rock
