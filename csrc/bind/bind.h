@@ -145,6 +145,7 @@ void pk_open_callgrind(lua_State *L);
 void pk_open_pprof(lua_State *L);
 void pk_open_jfr(lua_State *L);
 void pk_open_json(lua_State *L);
+void pk_open_json_value(lua_State *L);
 void pk_open_spans(lua_State *L);
 void pk_open_marshal(lua_State *L);
 void pk_open_memo(lua_State *L);

@@ -1,15 +1,17 @@
 /* The scanner of JSON. A method gives nothing where the text is at fault, and `fault` says why. */
 #include "bind/column.h"
 #include "scan/json_columns.h"
+#include "scan/json_tree.h"
 
 static const char JSON[] = "profkit.core.Json";
 
-enum { MAX_PLACES = 18, ITEMS_PER_CALL = 1 << 16 };
+enum { MAX_PLACES = 18, ITEMS_PER_CALL = 1 << 14 };
 
 typedef struct {
   pk_json json;
   pk_json_records records;
   pk_json_columns columns;
+  pk_json_tree tree;                 /* in use if it has a key for children */
   size_t byte_limit;                 /* of the columns */
   uint64_t record_start, record_end; /* offsets in the input */
   bool is_open, is_in_record;
@@ -62,7 +64,8 @@ static inline void push_number(lua_State *L, pk_text text, int places) {
 }
 
 static void check_size(lua_State *L, const scanner *s) {
-  pk_check_status(L, pk_json_columns_bytes(&s->columns) > s->byte_limit ? PK_TOO_LARGE : PK_OK);
+  size_t bytes = pk_json_columns_bytes(&s->columns) + s->tree.text.size;
+  pk_check_status(L, bytes > s->byte_limit ? PK_TOO_LARGE : PK_OK);
 }
 
 static int check_places(lua_State *L, int index) {
@@ -142,19 +145,26 @@ static pk_json_key check_key(lua_State *L, int index) {
   return key;
 }
 
-/* (reuses numbers) forgets the fields, the remainders and the columns. */
+/* (reuses numbers, a tree's key for children or nil) forgets the fields, the kept texts and the
+ * columns. */
 static int json_reset(lua_State *L) {
   scanner *s = check_json(L);
   pk_json_records_reset(&s->records, lua_toboolean(L, 2));
   pk_json_columns_free(&s->columns);
+  pk_json_tree_free(&s->tree);
+  if (!lua_isnoneornil(L, 3)) {
+    s->tree.children = check_key(L, 3);
+    check_due(L, &s->json);
+  }
   return 0;
 }
 
-/* (key, is kept, is a list, member or "", places or nil, element or nil) adds a field. */
+/* (key, is kept, is a list, is required, member or "", places or nil, element or nil) */
 static int json_field(lua_State *L) {
   scanner *s = check_json(L);
-  pk_json_field field = {check_key(L, 2), lua_toboolean(L, 3), lua_toboolean(L, 4),
-                         check_key(L, 5), check_places(L, 6),  (int)luaL_optinteger(L, 7, 0)};
+  pk_json_field field = {
+      check_key(L, 2), lua_toboolean(L, 3), lua_toboolean(L, 4),          lua_toboolean(L, 5),
+      check_key(L, 6), check_places(L, 7),  (int)luaL_optinteger(L, 8, 0)};
   if (s->records.field_count == PK_JSON_MAX_FIELDS) {
     return pk_raise(L, "over the limit of %d fields", PK_JSON_MAX_FIELDS);
   }
@@ -173,6 +183,15 @@ static bool take_record(lua_State *L, scanner *s, pk_input *input, size_t depth,
   s->record_end = pk_input_offset(input);
   s->is_in_record = record->number == 0;
   return record->number != 0;
+}
+
+/* Takes the next node of a tree; false if there is none. */
+static bool take_node(lua_State *L, scanner *s, pk_input *input, pk_taken *record) {
+  pk_text text;
+  pk_check_read(L, input, pk_json_tree_next(&s->tree, &s->json, input, &text));
+  s->record_start = pk_input_offset(input);
+  pk_check_read(L, input, text.size > 0 ? pk_json_records_read(&s->records, text, record) : PK_OK);
+  return text.size > 0;
 }
 
 /* Do this last: a finalizer run by the allocation could move the window. */
@@ -209,48 +228,68 @@ static int json_record(lua_State *L) {
 }
 
 /* (depth, set of numbers to stop at) reads some records into the columns. Unless the array has
- * ended, it gives how many, whether the last one's fields fit, the number of its kept fields, and
- * their text if that is new. */
+ * ended, it gives how many, a bit for each field of the last one that does not fit, the number of
+ * its kept fields, and their text if that is new. */
 static int json_columns(lua_State *L) {
   scanner *s = check_json(L);
   luaL_checktype(L, 3, LUA_TTABLE);
   pk_input *input = pk_scanner_input(L);
+  bool is_tree = s->tree.children.size > 0, stops = false;
   size_t depth = check_depth(L, &s->json);
   pk_taken record = {0};
   lua_Integer count = 0;
-  bool fits = true, stops = false;
-  for (; fits && !stops && count < ITEMS_PER_CALL; count++, lua_pop(L, 1)) {
-    if (!take_record(L, s, input, depth, &record)) {
+  uint32_t misfits = 0;
+  for (; misfits == 0 && !stops && count < ITEMS_PER_CALL; count++, lua_pop(L, 1)) {
+    if (!(is_tree ? take_node(L, s, input, &record) : take_record(L, s, input, depth, &record))) {
       return 0;
     }
-    pk_check_status(L, pk_json_columns_add(&s->columns, &s->records, record, &fits));
+    pk_text key = pk_buffer_text(&s->json.key, 0, s->json.key.size);
+    pk_check_status(L, pk_json_columns_add(&s->columns, &s->records, &record, key, &misfits));
     stops = lua_rawgeti(L, 3, record.number) != LUA_TNIL || record.new_text.bytes != NULL;
   }
   check_size(L, s);
   lua_pushinteger(L, count);
-  lua_pushboolean(L, fits);
+  lua_pushinteger(L, misfits);
   lua_pushinteger(L, record.number);
   push_new_text(L, record.new_text);
   return 4;
 }
 
-/* (number) makes its negative stand for the last record, instead of the number of its kept fields.
- */
-static int json_renumber(lua_State *L) {
-  pk_column *kept = &check_json(L)->columns.kept;
-  luaL_argcheck(L, kept->count > 0, 1, "has no record");
-  kept->cells[kept->count - 1].integer = -(int64_t)pk_check_id(L, 2, INT32_MAX, "a number");
+/* The argument at 2 is a field, or 0 for the numbers of the kept fields. */
+static pk_column *check_field(lua_State *L, pk_json_columns *columns) {
+  size_t field = pk_optional_id(L, 2, PK_JSON_MAX_FIELDS, "a field");
+  return field > 0 ? &columns->fields[field - 1] : &columns->kept;
+}
+
+/* (field, number) replaces the last cell of its column. */
+static int json_replace(lua_State *L) {
+  pk_column *column = check_field(L, &check_json(L)->columns);
+  pk_number number =
+      lua_isinteger(L, 3) ? pk_integer(lua_tointeger(L, 3)) : pk_real(luaL_checknumber(L, 3));
+  luaL_argcheck(L, column->count > 0, 2, "has no cell");
+  pk_check_status(L, isfinite(pk_number_real(number)) ? PK_OK : PK_OVERFLOW);
+  column->count--;
+  pk_check_status(L, pk_column_add(column, &number));
   return 0;
 }
 
-/* (field, or 0 for the numbers of the kept fields) hands over its column, and that of its lengths.
- */
+/* (field) hands over its column, and that of its lengths. With the numbers of the kept fields come
+ * the parents in a tree, which is then done with. */
 static int json_column(lua_State *L) {
-  pk_json_columns *columns = &check_json(L)->columns;
-  size_t field = pk_optional_id(L, 2, PK_JSON_MAX_FIELDS, "a field");
-  pk_push_column(L, field > 0 ? &columns->fields[field - 1] : &columns->kept);
-  pk_push_column(L, field > 0 ? &columns->lengths[field - 1] : &(pk_column){0});
+  scanner *s = check_json(L);
+  pk_column *column = check_field(L, &s->columns);
+  bool is_kept = column == &s->columns.kept;
+  pk_push_column(L, column);
+  s->tree.open_count = s->tree.orphans.count = 0;
+  pk_push_column(L, is_kept ? &s->tree.parents : &s->columns.lengths[column - s->columns.fields]);
   return 2;
+}
+
+/* The last key, in quotes. */
+static int json_key(lua_State *L) {
+  const pk_buffer *key = &check_json(L)->json.key;
+  lua_pushlstring(L, key->bytes, key->size);
+  return 1;
 }
 
 /* The offset of the last record, and its text if nothing has been read since. */
@@ -258,6 +297,10 @@ static int json_last(lua_State *L) {
   const scanner *s = check_json(L);
   const pk_input *input = pk_scanner_input(L);
   lua_pushinteger(L, (lua_Integer)s->record_start);
+  if (s->tree.last_size > 0) {
+    lua_pushlstring(L, pk_json_tree_last(&s->tree).bytes, s->tree.last_size);
+    return 2;
+  }
   if (s->record_start < input->passed || s->record_end != pk_input_offset(input)) {
     return 1;
   }
@@ -279,19 +322,18 @@ static int json_release(lua_State *L) {
   pk_json_free(&s->json);
   pk_json_records_free(&s->records);
   pk_json_columns_free(&s->columns);
+  pk_json_tree_free(&s->tree);
   s->is_open = false;
   return 0;
 }
 
 void pk_open_json(lua_State *L) {
   static const luaL_Reg methods[] = {
-      {"peek", json_peek},         {"enter", json_enter},
-      {"step", json_step},         {"take", json_take},
-      {"numbers", json_numbers},   {"reset", json_reset},
-      {"renumber", json_renumber}, {"column", json_column},
-      {"field", json_field},       {"record", json_record},
-      {"columns", json_columns},   {"last", json_last},
-      {"fault", json_fault},       {NULL, NULL},
+      {"peek", json_peek},       {"enter", json_enter},     {"step", json_step},
+      {"take", json_take},       {"numbers", json_numbers}, {"reset", json_reset},
+      {"replace", json_replace}, {"key", json_key},         {"column", json_column},
+      {"field", json_field},     {"record", json_record},   {"columns", json_columns},
+      {"last", json_last},       {"fault", json_fault},     {NULL, NULL},
   };
   pk_define_type(L, JSON, methods, json_release);
   lua_pushcfunction(L, new_json);

@@ -33,6 +33,7 @@ int luaopen_profkit_core(lua_State *L) {
   pk_open_pprof(L);
   pk_open_jfr(L);
   pk_open_json(L);
+  pk_open_json_value(L);
   pk_open_spans(L);
   pk_open_marshal(L);
   pk_open_memo(L);

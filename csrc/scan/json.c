@@ -8,7 +8,7 @@ static pk_status refuse(pk_json *json, const char *expected) {
   return PK_OK;
 }
 
-pk_status pk_json_peek(pk_input *input, int *next) {
+static pk_status peek_further(pk_input *input, int *next) {
   for (;; pk_input_skip(input, 1)) {
     if (pk_input_unread(input).size == 0) {
       PK_TRY(pk_input_need(input, 1));
@@ -19,6 +19,19 @@ pk_status pk_json_peek(pk_input *input, int *next) {
       return PK_OK;
     }
   }
+}
+
+PK_INLINE pk_status peek(pk_input *input, int *next) {
+  pk_text unread = pk_input_unread(input);
+  if (unread.size == 0 || pk_json_is_space(unread.bytes[0])) {
+    return peek_further(input, next);
+  }
+  *next = (unsigned char)unread.bytes[0];
+  return PK_OK;
+}
+
+pk_status pk_json_peek(pk_input *input, int *next) {
+  return peek(input, next);
 }
 
 /* A value that runs past the window is read again from its start. Doubling keeps that linear. */
@@ -32,7 +45,7 @@ static pk_status widen(pk_input *input) {
 pk_status pk_json_take_with(pk_json *json, pk_input *input, pk_json_passer *pass, void *context,
                             pk_text *value) {
   int next;
-  PK_TRY(pk_json_peek(input, &next));
+  PK_TRY(peek(input, &next));
   for (;;) {
     *value = pk_input_unread(input);
     pk_json_cursor cursor = {value->bytes, value->bytes + value->size, NULL, json->nesting};
@@ -54,7 +67,7 @@ pk_status pk_json_take(pk_json *json, pk_input *input, pk_text *value) {
 
 pk_status pk_json_enter(pk_json *json, pk_input *input, char opener, bool is_tree) {
   int next;
-  PK_TRY(pk_json_peek(input, &next));
+  PK_TRY(peek(input, &next));
   if (next != opener) {
     return refuse(json, opener == '{' ? "an object" : "an array");
   }
@@ -73,10 +86,11 @@ static pk_status take_key(pk_json *json, pk_input *input, pk_text *key) {
   pk_text quoted;
   PK_TRY(pk_json_take(json, input, &quoted));
   json->key.size = 0;
+  PK_TRY(PK_RESERVE(json->key.bytes, json->key.capacity, quoted.size + PK_OVERREAD));
   PK_TRY(pk_buffer_add(&json->key, quoted)); /* the window is about to move */
   *key = pk_buffer_text(&json->key, 0, quoted.size);
   int next;
-  PK_TRY(pk_json_peek(input, &next));
+  PK_TRY(peek(input, &next));
   if (next != ':') {
     return refuse(json, "':'");
   }
@@ -91,10 +105,10 @@ static pk_status step(pk_json *json, pk_input *input, pk_text *key) {
   pk_json_level *level = &json->levels[json->depth - 1];
   *key = (pk_text){"", 0};
   int next;
-  PK_TRY(pk_json_peek(input, &next));
+  PK_TRY(peek(input, &next));
   if (next == ',') {
     pk_input_skip(input, 1);
-    PK_TRY(pk_json_peek(input, &next));
+    PK_TRY(peek(input, &next));
   } else if (level->has_items && next != level->closer) {
     return refuse(json, level->closer == '}' ? "',' or '}'" : "',' or ']'");
   }
@@ -119,7 +133,7 @@ static pk_status skip_some(pk_json *json, pk_input *input) {
     return step(json, input, &ignored);
   }
   int next;
-  PK_TRY(pk_json_peek(input, &next));
+  PK_TRY(peek(input, &next));
   return pk_json_closer(next) != 0 ? pk_json_enter(json, input, (char)next, false)
                                    : pk_json_take(json, input, &ignored);
 }

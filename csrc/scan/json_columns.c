@@ -1,18 +1,17 @@
 #include "scan/json_columns.h"
 
-static inline pk_status add_text(pk_column *column, pk_text text, int places, bool *fits) {
+/* Adds an empty cell, and clears `fits`, unless the text is a number. */
+PK_INLINE pk_status add_text(pk_column *column, pk_text text, int places, bool *fits) {
   pk_number number;
-  bool is_number = pk_json_read_number(text, places, &number);
-  *fits = is_number || pk_json_is_absent(text);
-  return *fits ? pk_column_add(column, is_number ? &number : NULL) : PK_OK;
-}
-
-static pk_json_cursor cursor_at(pk_text text) {
-  return (pk_json_cursor){.at = text.bytes, .end = text.bytes + text.size};
+  if (pk_json_read_number(text, places, &number)) {
+    return pk_column_add(column, &number);
+  }
+  *fits = false;
+  return pk_column_add(column, NULL);
 }
 
 static pk_text find_member(pk_text object, const pk_json_key *key) {
-  pk_json_cursor cursor = cursor_at(object);
+  pk_json_cursor cursor = pk_json_cursor_at(object);
   for (pk_json_item item = {0}; object.bytes[0] == '{' && pk_json_pass_item(&cursor, '}', &item);) {
     if (pk_json_key_is(key, item.key)) {
       return item.value;
@@ -25,31 +24,33 @@ static pk_status add_list(pk_column *column, const pk_json_field *how, pk_text l
   if (pk_json_is_absent(list)) {
     return PK_OK;
   }
-  pk_json_cursor cursor = cursor_at(list);
+  pk_json_cursor cursor = pk_json_cursor_at(list);
   *fits = list.bytes[0] == '[';
-  for (pk_json_item item = {0}; *fits && pk_json_pass_item(&cursor, ']', &item);) {
+  for (pk_json_item item = {0}; list.bytes[0] == '[' && pk_json_pass_item(&cursor, ']', &item);) {
     pk_text text = how->member.size > 0 ? find_member(item.value, &how->member) : item.value;
     PK_TRY(add_text(column, text, how->places, fits));
-    *fits &= !pk_json_is_absent(text);
   }
   return PK_OK;
 }
 
 pk_status pk_json_columns_add(pk_json_columns *columns, const pk_json_records *records,
-                              pk_taken record, bool *fits) {
-  PK_TRY(pk_column_add_integer(&columns->kept, record.number));
-  *fits = true;
-  for (size_t i = 0; *fits && i < records->field_count; i++) {
+                              const pk_taken *record, pk_text key, uint32_t *misfits) {
+  PK_TRY(pk_column_add_integer(&columns->kept, record->number));
+  *misfits = 0;
+  for (size_t i = 0; i < records->field_count; i++) {
     const pk_json_field *field = &records->fields[i];
-    pk_text text = pk_range_text(record.bytes, record.values[i]);
+    pk_text text =
+        field->element == PK_JSON_OWN_KEY ? key : pk_range_text(record->bytes, record->values[i]);
     pk_column *column = &columns->fields[i];
+    bool fits = true;
     if (field->is_list) {
       size_t before = column->count;
-      PK_TRY(add_list(column, field, text, fits));
+      PK_TRY(add_list(column, field, text, &fits));
       PK_TRY(pk_column_add_integer(&columns->lengths[i], (int64_t)(column->count - before)));
     } else if (!field->is_kept) {
-      PK_TRY(add_text(column, text, field->places, fits));
+      PK_TRY(add_text(column, text, field->places, &fits));
     }
+    *misfits |= (uint32_t)(!fits && (field->is_required || !pk_json_is_absent(text))) << i;
   }
   return PK_OK;
 }
@@ -60,9 +61,8 @@ static pk_status add_plain_numbers(pk_input *input, int places, pk_column *colum
   const char *at = unread.bytes, *end = at + unread.size;
   while (end - at > 2 && *at == ',') {
     const char *start = at + 1 + (at[1] == ' ');
-    pk_number number = pk_integer(0);
-    const char *after = places < 0 ? pk_read_number(start, end, &number)
-                                   : pk_read_fixed_point(start, end, places, &number.value.integer);
+    pk_number number;
+    const char *after = pk_read_padded_number(start, end, places, &number);
     if (after == NULL || after == end || *after != ',' || !isfinite(pk_number_real(number))) {
       break;
     }
@@ -84,7 +84,8 @@ pk_status pk_json_read_column(pk_json *json, pk_input *input, size_t depth, int 
     PK_TRY(pk_json_take(json, input, &text));
     bool fits = true;
     PK_TRY(json->expected == NULL ? add_text(column, text, places, &fits) : PK_OK);
-    if (!fits) {
+    if (!fits && !pk_json_is_absent(text)) {
+      column->count--;
       pk_input_step_back(input, text.size);
       json->expected = "a number";
     }

@@ -15,7 +15,9 @@ void pk_json_records_add_field(pk_json_records *records, pk_json_field field) {
   uint32_t bit = UINT32_C(1) << records->field_count;
   /* After an empty key comes its quote. */
   unsigned char initial = field.key.size > 0 ? (unsigned char)field.key.bytes[0] : '"';
-  *(field.element != 0 ? &records->array_fields : &records->fields_by_initial[initial]) |= bit;
+  if (field.element != PK_JSON_OWN_KEY) {
+    *(field.element != 0 ? &records->array_fields : &records->fields_by_initial[initial]) |= bit;
+  }
   records->kept_fields |= field.is_kept ? bit : 0;
   records->fields[records->field_count++] = field;
 }
@@ -49,31 +51,51 @@ static bool find_fields(void *context, pk_json_cursor *cursor) {
   if (cursor->at == cursor->end || *cursor->at != '{') {
     return pk_json_pass(cursor);
   }
-  for (pk_json_item item = {0}; pk_json_pass_item(cursor, '}', &item);) {
+  pk_json_cursor c = {cursor->at, cursor->end, NULL, cursor->nesting};
+  for (pk_json_item item = {0}; pk_json_pass_item(&c, '}', &item);) {
     uint32_t candidates = r->fields_by_initial[(unsigned char)item.key.bytes[0]];
     for (; candidates != 0; candidates &= candidates - 1) {
       int i = __builtin_ctz(candidates);
       if (pk_json_key_is(&r->fields[i].key, item.key)) {
-        values[i] =
-            (pk_range){(uint32_t)(item.value.bytes - start), (uint32_t)(cursor->at - start)};
+        values[i] = (pk_range){(uint32_t)(item.value.bytes - start), (uint32_t)(c.at - start)};
       }
     }
   }
-  return cursor->expected == NULL;
+  *cursor = c;
+  return c.expected == NULL;
 }
 
-static pk_status join_kept_fields(pk_json_records *r, const char *bytes, const pk_range *values) {
+/* Copies in whole blocks, as calling memcpy for a few bytes would cost more. Both sides must be
+ * padded. */
+static inline char *put(char *to, pk_text text) {
+  for (size_t at = 0; at < text.size; at += 16) {
+    memcpy(to + at, text.bytes + at, 16);
+  }
+  return to + text.size;
+}
+
+static pk_status join_kept_fields(pk_json_records *r, const char *bytes) {
   pk_buffer *to = &r->kept;
+  PK_TRY(pk_buffer_add(to, (pk_text){"{}", 2}));
+  size_t size = 1;
   for (uint32_t kept = r->kept_fields; kept != 0; kept &= kept - 1) {
     int i = __builtin_ctz(kept);
-    if (values[i].end > 0) {
-      PK_TRY(pk_buffer_add(to, (pk_text){to->size == 0 ? "{\"" : ",\"", 2}));
-      PK_TRY(pk_buffer_add(to, (pk_text){r->fields[i].key.bytes, r->fields[i].key.size}));
-      PK_TRY(pk_buffer_add(to, (pk_text){"\":", 2}));
-      PK_TRY(pk_buffer_add(to, pk_range_text(bytes, values[i])));
+    pk_text value = pk_range_text(bytes, r->values[i]);
+    if (value.size > 0) {
+      PK_TRY(
+          PK_RESERVE(to->bytes, to->capacity, size + PK_JSON_MAX_KEY + value.size + PK_OVERREAD));
+      char *at = to->bytes + size;
+      *at++ = '"';
+      at = put(at, (pk_text){r->fields[i].key.bytes, r->fields[i].key.size});
+      *at++ = '"';
+      *at++ = ':';
+      at = put(at, value);
+      *at++ = ',';
+      to->size = size = (size_t)(at - to->bytes);
     }
   }
-  return pk_buffer_add(to, to->size == 0 ? (pk_text){"{}", 2} : (pk_text){"}", 1});
+  to->bytes[to->size - 1] = '}';
+  return PK_OK;
 }
 
 static pk_status add_number(pk_json_records *r, pk_text kept) {
@@ -87,24 +109,29 @@ static pk_status add_number(pk_json_records *r, pk_text kept) {
   return pk_memo_add(memo, kept, &r->last_number, sizeof r->last_number);
 }
 
-pk_status pk_json_records_take(pk_json_records *records, pk_json *json, pk_input *input,
-                               pk_taken *taken) {
-  *taken = (pk_taken){0};
-  pk_text text;
-  PK_TRY(pk_json_take_with(json, input, find_fields, records, &text));
-  if (json->expected != NULL) {
-    return PK_OK;
-  }
+static pk_status number_record(pk_json_records *records, pk_text text, pk_taken *taken) {
   records->kept.size = 0;
   bool has_fields = text.bytes[0] == '{' || (text.bytes[0] == '[' && records->array_fields != 0);
-  PK_TRY(has_fields ? join_kept_fields(records, text.bytes, records->values)
-                    : pk_buffer_add(&records->kept, text));
+  PK_TRY(has_fields ? join_kept_fields(records, text.bytes) : pk_buffer_add(&records->kept, text));
   pk_text kept = pk_buffer_text(&records->kept, 0, records->kept.size);
   const pk_id *known = pk_memo_find(&records->numbers, kept, sizeof *known);
   PK_TRY(known == NULL ? add_number(records, kept) : PK_OK);
   *taken = (pk_taken){text.bytes, records->values, known != NULL ? *known : records->last_number,
                       known != NULL ? (pk_text){0} : kept};
   return PK_OK;
+}
+
+pk_status pk_json_records_take(pk_json_records *records, pk_json *json, pk_input *input,
+                               pk_taken *taken) {
+  *taken = (pk_taken){0};
+  pk_text text;
+  PK_TRY(pk_json_take_with(json, input, find_fields, records, &text));
+  return json->expected == NULL ? number_record(records, text, taken) : PK_OK;
+}
+
+pk_status pk_json_records_read(pk_json_records *records, pk_text text, pk_taken *taken) {
+  pk_json_cursor cursor = pk_json_cursor_at(text);
+  return find_fields(records, &cursor) ? number_record(records, text, taken) : PK_TOO_NESTED;
 }
 
 void pk_json_records_free(pk_json_records *records) {

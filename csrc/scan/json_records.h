@@ -6,10 +6,10 @@
 #include "scan/json.h"
 #include "scan/memo.h"
 
-enum { PK_JSON_MAX_FIELDS = 24, PK_JSON_MAX_KEY = 64, PK_JSON_WHOLE = -1 };
+enum { PK_JSON_MAX_FIELDS = 24, PK_JSON_MAX_KEY = 64, PK_JSON_WHOLE = -1, PK_JSON_OWN_KEY = -2 };
 
 typedef struct {
-  char bytes[PK_JSON_MAX_KEY];
+  char bytes[PK_JSON_MAX_KEY]; /* zeros follow */
   size_t size;
 } pk_json_key;
 
@@ -17,10 +17,12 @@ typedef struct {
   pk_json_key key;
   bool is_kept; /* otherwise it is numbers */
   bool is_list; /* of numbers, or of objects whose `member` is one */
+  bool is_required;
   pk_json_key member;
-  int places;  /* for fixed point, unless negative */
-  int element; /* instead of a key: a place, from 1, in a record that is an array; or PK_JSON_WHOLE
-                */
+  int places; /* for fixed point, unless negative */
+  /* Instead of a key: a place, from 1, in a record that is an array; PK_JSON_WHOLE for that array;
+   * or PK_JSON_OWN_KEY for the record's key in the object that holds it. */
+  int element;
 } pk_json_field;
 
 /* Starts zeroed. */
@@ -45,7 +47,10 @@ typedef struct {
 } pk_taken;
 
 static inline bool pk_json_key_is(const pk_json_key *key, pk_text text) {
-  return text.size == key->size && pk_same_bytes(text.bytes, key->bytes, text.size);
+  if (text.size != key->size || text.size >= 8) {
+    return text.size == key->size && pk_same_bytes(text.bytes, key->bytes, text.size);
+  }
+  return (pk_word_at(text.bytes) & ((UINT64_C(1) << 8 * text.size) - 1)) == pk_word_at(key->bytes);
 }
 
 /* Forgets the fields and the numbers. */
@@ -55,6 +60,9 @@ void pk_json_records_add_field(pk_json_records *records, pk_json_field field);
 /* Takes the value that is due. */
 pk_status pk_json_records_take(pk_json_records *records, pk_json *json, pk_input *input,
                                pk_taken *taken);
+
+/* The same for a value that has been taken already. */
+pk_status pk_json_records_read(pk_json_records *records, pk_text text, pk_taken *taken);
 void pk_json_records_free(pk_json_records *records);
 
 #endif

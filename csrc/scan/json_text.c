@@ -2,39 +2,6 @@
 
 #include <strings.h>
 
-#include "scan/simd.h"
-
-static bool refuse(pk_json_cursor *c, const char *expected) {
-  c->expected = expected;
-  return false;
-}
-
-/* The next byte that is not a space, or 0 at the end. */
-static inline char look(pk_json_cursor *c) {
-  while (c->at < c->end && pk_json_is_space(*c->at)) {
-    c->at++;
-  }
-  return (char)(c->at < c->end ? *c->at : 0);
-}
-
-static inline bool pass_string(pk_json_cursor *c) {
-  for (const char *at = c->at + 1; at < c->end;) {
-    uint64_t marks = pk_byte_mask_16(at, '"', '"') | pk_byte_mask_16(at, '\\', '\\');
-    if (marks == 0) {
-      at += 16;
-      continue;
-    }
-    at += __builtin_ctzll(marks);
-    if (at < c->end && *at == '"') {
-      c->at = at + 1;
-      return true;
-    }
-    at += 2;
-  }
-  c->at = c->end;
-  return refuse(c, "a quote");
-}
-
 static bool is_in_word(char c) {
   return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || pk_is_digit(c) || c == '.' || c == '-' ||
          c == '+';
@@ -74,70 +41,72 @@ static inline bool pass_word(pk_json_cursor *c) {
   }
   bool fits = at > start && (at == digits_end || is_word((pk_text){start, (size_t)(at - start)}));
   c->at = fits || at == c->end ? at : start;
-  return (fits && at < c->end) || refuse(c, "a value");
-}
-
-PK_INLINE bool pass_key(pk_json_cursor *c, pk_text *key) {
-  if (look(c) != '"') {
-    return refuse(c, "a key in quotes");
-  }
-  const char *start = c->at + 1;
-  if (!pass_string(c)) {
-    return false;
-  }
-  *key = (pk_text){start, (size_t)(c->at - start) - 1};
-  if (look(c) != ':') {
-    return refuse(c, "':'");
-  }
-  c->at++;
-  return true;
+  return (fits && at < c->end) || pk_json_refuse(c, "a value");
 }
 
 /* NOLINTBEGIN(misc-no-recursion): at most PK_MAX_NESTING deep. */
-static bool pass_container(pk_json_cursor *c, char closer);
-
-PK_INLINE bool pass_value(pk_json_cursor *c, char first) {
-  char closer = pk_json_closer(first);
-  return first == '"' ? pass_string(c) : closer != 0 ? pass_container(c, closer) : pass_word(c);
-}
-
-PK_INLINE bool pass_item(pk_json_cursor *cursor, char closer, pk_json_item *item) {
-  bool is_first = item->value.bytes == NULL;
-  if (is_first && ++cursor->nesting > PK_MAX_NESTING) {
-    return refuse(cursor, "less nesting");
-  }
-  cursor->at += is_first;
-  char next = look(cursor);
-  if (next == closer) {
-    cursor->at++;
-    cursor->nesting--;
-    return false;
-  }
-  if (!is_first && next != ',') {
-    return refuse(cursor, closer == '}' ? "',' or '}'" : "',' or ']'");
-  }
-  cursor->at += !is_first;
-  if (closer == '}' && !pass_key(cursor, &item->key)) {
-    return false;
-  }
-  next = look(cursor);
-  item->value.bytes = cursor->at;
-  bool passed = pass_value(cursor, next);
-  item->value.size = (size_t)(cursor->at - item->value.bytes);
-  return passed;
-}
-
-static bool pass_container(pk_json_cursor *c, char closer) {
-  for (pk_json_item item = {0}; pass_item(c, closer, &item);) {
+PK_INLINE bool pass_container(pk_json_cursor *c, char closer) {
+  for (pk_json_item item = {0}; pk_json_pass_item(c, closer, &item);) {
   }
   return c->expected == NULL;
 }
-/* NOLINTEND(misc-no-recursion) */
 
 bool pk_json_pass(pk_json_cursor *cursor) {
-  return pass_value(cursor, look(cursor));
+  pk_json_cursor c = {cursor->at, cursor->end, NULL, cursor->nesting};
+  char first = pk_json_look(&c);
+  bool passed = first == '{'   ? pass_container(&c, '}')
+                : first == '[' ? pass_container(&c, ']')
+                : first == '"' ? pk_json_pass_string(&c)
+                               : pass_word(&c);
+  *cursor = c;
+  return passed;
+}
+/* NOLINTEND(misc-no-recursion) */
+
+/* The value of an escape such as \u00e9, or -1. */
+static int32_t code_unit_at(const char *at, const char *end) {
+  int32_t unit = end - at >= 6 && at[0] == '\\' && at[1] == 'u' ? 0 : -1;
+  for (int i = 2; i < 6 && unit >= 0; i++) {
+    unit = pk_hex_digit(at[i]) >= 0 ? unit << 4 | pk_hex_digit(at[i]) : -1;
+  }
+  return unit;
 }
 
-bool pk_json_pass_item(pk_json_cursor *cursor, char closer, pk_json_item *item) {
-  return pass_item(cursor, closer, item);
+static char *put_utf8(char *to, int32_t code) {
+  static const unsigned char leads[] = {0, 0xc0, 0xe0, 0xf0};
+  int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+  *to++ = (char)(leads[more] | code >> 6 * more);
+  while (more-- > 0) {
+    *to++ = (char)(0x80 | (code >> 6 * more & 0x3f));
+  }
+  return to;
+}
+
+size_t pk_json_unescape(char *bytes, size_t size) {
+  static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
+  const char *end = bytes + size;
+  char *to = memchr(bytes, '\\', size);
+  if (to == NULL) {
+    return size;
+  }
+  for (const char *at = to; at < end;) {
+    if (*at != '\\') {
+      *to++ = *at++;
+      continue;
+    }
+    const char *letter = at + 1 < end ? memchr(letters, at[1], sizeof letters - 1) : NULL;
+    int32_t code = letter != NULL ? meanings[letter - letters] : code_unit_at(at, end);
+    if (code < 0) {
+      return SIZE_MAX;
+    }
+    at += letter != NULL ? 2 : 6;
+    if ((code & 0xfc00) == 0xd800 && (code_unit_at(at, end) & 0xfc00) == 0xdc00) {
+      code = 0x10000 + ((code & 0x3ff) << 10 | (code_unit_at(at, end) & 0x3ff));
+      at += 6;
+    } else if ((code & 0xf800) == 0xd800) {
+      code = 0xfffd;
+    }
+    to = put_utf8(to, code);
+  }
+  return (size_t)(to - bytes);
 }

@@ -10,19 +10,35 @@ typedef struct {
   size_t count;
 } decimal;
 
-static int hex_digit(char c) {
-  int lower = c | 0x20;
-  return pk_is_digit(c) ? c - '0' : lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
-}
+const uint64_t pk_powers_of_ten[] = {1U,
+                                     10U,
+                                     100U,
+                                     1000U,
+                                     10000U,
+                                     100000U,
+                                     1000000U,
+                                     10000000U,
+                                     100000000U,
+                                     1000000000U,
+                                     10000000000U,
+                                     100000000000U,
+                                     1000000000000U,
+                                     10000000000000U,
+                                     100000000000000U,
+                                     1000000000000000U,
+                                     10000000000000000U,
+                                     100000000000000000U,
+                                     1000000000000000000U,
+                                     10000000000000000000U};
 
 static const char *read_hex(const char *at, const char *end, bool negative, pk_number *number) {
   const char *start = at;
   uint64_t value = 0;
-  for (; at < end && hex_digit(*at) >= 0; at++) {
+  for (; at < end && pk_hex_digit(*at) >= 0; at++) {
     if (value >> 60 != 0) {
       return NULL;
     }
-    value = value << 4 | (uint64_t)hex_digit(*at);
+    value = value << 4 | (uint64_t)pk_hex_digit(*at);
   }
   *number = pk_integer((int64_t)(negative ? 0 - value : value));
   return at > start ? at : NULL;
@@ -59,9 +75,24 @@ static double to_double(decimal d) {
     return d.exponent < 0 ? (double)d.mantissa / tens[-d.exponent]
                           : (double)d.mantissa * tens[d.exponent];
   }
+#ifdef __SIZEOF_INT128__
+  /* JavaScript writes up to 17 digits. A quotient of 60 bits or more, whose last bit says whether
+   * there was a remainder, rounds as the exact one would. */
+  if (d.mantissa >> 53 != 0 && d.exponent <= 0 && d.exponent > -PK_POWERS_OF_TEN) {
+    __extension__ typedef unsigned __int128 wide;
+    wide shifted = (wide)d.mantissa << 64, quotient = shifted / pk_powers_of_ten[-d.exponent];
+    if (quotient >> 60 != 0) {
+      return (double)(quotient | (quotient * pk_powers_of_ten[-d.exponent] != shifted)) * 0x1p-64;
+    }
+  }
+#endif
   char text[48];
   (void)snprintf(text, sizeof text, "%" PRIu64 "e%" PRId64, d.mantissa, d.exponent);
   return strtod(text, NULL);
+}
+
+double pk_decimal_to_double(uint64_t mantissa, size_t places) {
+  return to_double((decimal){mantissa, -(int64_t)places, 0});
 }
 
 const char *pk_read_any_number(const char *at, const char *end, pk_number *number) {

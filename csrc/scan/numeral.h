@@ -4,6 +4,18 @@
 
 #include "scan/scan.h"
 
+enum { PK_POWERS_OF_TEN = 20 };
+extern const uint64_t pk_powers_of_ten[PK_POWERS_OF_TEN];
+
+/* Its value, or -1. */
+static inline int pk_hex_digit(char c) {
+  int lower = c | 0x20;
+  return pk_is_digit(c) ? c - '0' : lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
+}
+
+/* The nearest to `mantissa` over ten to the `places`. */
+double pk_decimal_to_double(uint64_t mantissa, size_t places);
+
 const char *pk_read_any_number(const char *at, const char *end, pk_number *number);
 
 /* Reads a decimal times ten to the `places`, rounded to an integer: a double would lose the last
@@ -26,6 +38,36 @@ static inline const char *pk_read_number(const char *at, const char *end, pk_num
   }
   *number = pk_integer((int64_t)value);
   return next;
+}
+
+/* The value of 1 to 16 digits. */
+PK_INLINE uint64_t pk_many_digits_at(const char *at, size_t count) {
+  return count <= 8 ? pk_digits_at(at, count)
+                    : pk_digits_at(at, count - 8) * 100000000 + pk_digits_at(at + count - 8, 8);
+}
+
+/* pk_read_number or, unless `places` is negative, pk_read_fixed_point; for text that may be read
+ * past its end, as in simd.h. Plain decimals of up to 18 digits need no loop. */
+PK_INLINE const char *pk_read_padded_number(const char *at, const char *end, int places,
+                                            pk_number *number) {
+  size_t whole = pk_count_digits(at);
+  size_t fraction = at[whole] == '.' ? pk_count_digits(at + whole + 1) : 0;
+  size_t scale = places < 0 ? fraction : (size_t)places;
+  const char *after = at + whole + (fraction > 0) + fraction;
+  bool is_plain = whole > 0 && fraction <= scale && whole + scale <= 18 && after <= end &&
+                  (after == end || *after == ',' || *after == ']');
+  *number = pk_integer(0);
+  if (!is_plain) {
+    return places < 0 ? pk_read_number(at, end, number)
+                      : pk_read_fixed_point(at, end, places, &number->value.integer);
+  }
+  uint64_t digits = pk_many_digits_at(at, whole) * pk_powers_of_ten[scale];
+  if (fraction > 0) {
+    digits += pk_many_digits_at(at + whole + 1, fraction) * pk_powers_of_ten[scale - fraction];
+  }
+  *number = places < 0 && fraction > 0 ? pk_real(pk_decimal_to_double(digits, fraction))
+                                       : pk_integer((int64_t)digits);
+  return after;
 }
 
 #endif

@@ -48,6 +48,11 @@ static inline uint64_t pk_byte_mask_64(const char *at, char low, char high) {
          pk_byte_mask_16(at + 32, low, high) << 32 | pk_byte_mask_16(at + 48, low, high) << 48;
 }
 
+/* How many decimal digits come first, up to 16. */
+static inline size_t pk_count_digits(const char *at) {
+  return (size_t)__builtin_ctzll(~pk_byte_mask_16(at, '0', '9'));
+}
+
 /* The value of 1 to 8 decimal digits; a larger count is less 8. Each multiplication joins
  * neighbours in pairs. */
 static inline uint64_t pk_digits_at(const char *at, size_t count) {

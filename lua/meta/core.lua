@@ -12,6 +12,7 @@
 ---@field jfr fun(input: profkit.core.Input, builder: profkit.core.Store, limit: number, no_stack: integer, truncated: integer, start: integer, ticks: integer, tick: number): profkit.core.Jfr
 ---@field protobuf fun(input: profkit.core.Input, fail: function, byte_limit: number, ...: integer|boolean|nil): profkit.core.Protobuf
 ---@field json fun(input: profkit.core.Input, byte_limit: number): profkit.core.Json
+---@field decode_json fun(text: string, undecoded: table<string, true>?): any
 ---@field spans fun(input: profkit.core.Input, builder: profkit.core.Store, nanoseconds: number?): profkit.core.Spans
 ---@field tagged fun(input: profkit.core.Input, meanings: table, memory: table, spare: table): profkit.core.Tagged
 ---@field perf_data fun(input: profkit.core.Input, builder: profkit.core.Store, stop: integer, wanted: integer, truncated: integer): profkit.core.PerfData
@@ -241,11 +242,12 @@ local core = {}
 ---@field step fun(self, depth: integer): string?
 ---@field take fun(self): string?, number|false|nil
 ---@field numbers fun(self, depth: integer, places: integer?): boolean
----@field reset fun(self, reuses_numbers: boolean?)
----@field field fun(self, key: string, is_kept: boolean, is_list: boolean, member: string, places: integer?, element: integer?)
+---@field reset fun(self, reuses_numbers: boolean?, children: string?)
+---@field field fun(self, key: string, is_kept: boolean, is_list: boolean, is_required: boolean?, member: string, places: integer?, element: integer?)
 ---@field record fun(self, depth: integer): integer?, string?, ...
----@field columns fun(self, depth: integer, stops: table): integer?, boolean, integer, string?
----@field renumber fun(self, number: integer)
+---@field columns fun(self, depth: integer, stops: table): integer?, integer, integer, string?
+---@field replace fun(self, field: integer, number: number)
+---@field key fun(self): string
 ---@field column fun(self, field: integer): profkit.Column, profkit.Column
 ---@field last fun(self): integer, string?
 ---@field fault fun(self): string?, boolean

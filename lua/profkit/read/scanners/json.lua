@@ -7,27 +7,30 @@ local limits = require "profkit.base.limits"
 local text = require "profkit.base.text"
 local util = require "profkit.base.util"
 
-local cjson = require("cjson").new()
-
 ---@class profkit.RecordOptions
 ---@field numbers? (string|integer)[] fields to pick out, or places in an array; for `columns`, also lists: "children[]", "ticks[].line", "[]"
 ---@field places? integer moves their decimal point right, and rounds them to integers
 ---@field keep? string[] the fields for `read`; all others are passed over
 ---@field read? fun(kept: any): any what each distinct set of kept fields means; by default, itself
 ---@field unclosed? boolean the file may end between elements, with no warning
+---@field required? string[] for `columns`: those of `numbers` that may not be absent or null
+---@field repair? fun(value: any, field: string|integer, meaning: any): number? for `columns`: what stands for a field that does not fit
+---@field tree? string for `columns`: the key under which each element holds its children
 
 ---A fault in the text ends the parse. If the text is only cut off, every loop ends instead.
 ---@class profkit.JsonScanner
 ---@field is_cut boolean the file has ended before the document
 ---@field private input profkit.Input
 ---@field private builder profkit.Builder
+---@field private stream? profkit.core.Input of a text that is not the input
 ---@field private scanner profkit.core.Json
 ---@field private since_progress integer
 local Json = { __name = "profkit.JsonScanner" }
 Json.__index = Json
 
 local HEAD_SIZE, MAX_NUMBERS, ELEMENTS_PER_TICK = 64 * 1024, 8, 16384
-local WHOLE_RECORD = -1 -- as in csrc/scan/json_records.h
+local MAX_MEANINGS = 1 << 17
+local WHOLE_RECORD, OWN_KEY = -1, -2 -- as in csrc/scan/json_records.h
 -- stylua: ignore
 local KINDS = {
   ["{"] = "object", ["["] = "array", ['"'] = "string", t = "boolean", f = "boolean", n = "null",
@@ -41,7 +44,7 @@ function Json:check_fault(may_end)
   if not expected or self.is_cut then
     return
   end
-  local found = self.input:peek(24)
+  local found = (self.stream or self.input):peek(24)
   if found ~= "" then
     self.input:fail(("expected %s, not %s"):format(expected, text.quote(found)))
   end
@@ -63,32 +66,16 @@ function Json:advance(count)
   end
 end
 
----JavaScript's strings may hold half of a surrogate pair, which cjson refuses.
----@param json string
----@return string
-local function without_half_pairs(json)
-  local lpeg = require "lpeg"
-  local P, S = lpeg.P, lpeg.S
-  local high = "\\u" * S "dD" * S "89abAB" * 2
-  local low = "\\u" * S "dD" * S "cdefCDEF" * 2
-  return lpeg.Cs((high * low + (high + low) / "\\ufffd" + "\\" * P(1) + 1) ^ 0):match(json)
-end
-
 ---@private
 ---@param json string
+---@param undecoded table<string, true>?
 ---@return any
-function Json:decode(json)
-  local decoded, value = pcall(cjson.decode, json)
-  if decoded then
-    return value
-  elseif util.is_interrupt(value) or value == "not enough memory" then
-    error(value, 0)
-  end
-  local repaired = without_half_pairs(json)
-  if repaired == json then
+function Json:decode(json, undecoded)
+  local value = core.decode_json(json, undecoded)
+  if value == nil then
     self.input:fail(("expected valid JSON, not %s"):format(text.quote(json)))
   end
-  return self:decode(repaired)
+  return value
 end
 
 ---What comes next, without reading it; nil at the end of the file.
@@ -147,32 +134,28 @@ function Json:column(places)
   return (self.scanner:column(1))
 end
 
----Enters an array of records, and tells the scanner which of their fields to look for.
+---Tells the scanner which fields of records to look for. It forgets the records that it has seen.
 ---@private
 ---@param options profkit.RecordOptions
 ---@param reuses_numbers boolean? lets the scanner forget old records, which bounds the cache
----@return integer depth
-function Json:enter_records(options, reuses_numbers)
-  self.scanner:reset(reuses_numbers)
+function Json:declare(options, reuses_numbers)
+  local scanner, is_required = self.scanner, util.set(options.required or {})
+  scanner:reset(reuses_numbers, options.tree)
   for i, path in ipairs(options.numbers or {}) do
-    local key, member = tostring(path):match "^(.*)%[%]%.?(.*)$"
-    local element = math.type(path) and path or key == "" and WHOLE_RECORD or nil
+    local list, member = tostring(path):match "^(.*)%[%]%.?(.*)$"
+    local element = math.type(path) and path
+      or list == "" and WHOLE_RECORD
+      or path == "(key)" and OWN_KEY
+      or nil
     if i > MAX_NUMBERS then
       util.raise("at most %d fields can be picked out of a record", MAX_NUMBERS)
     end
-    self.scanner:field(
-      key or tostring(path),
-      false,
-      key ~= nil,
-      member or "",
-      options.places,
-      element
-    )
+    local key = list or tostring(path)
+    scanner:field(key, false, list ~= nil, is_required[path], member or "", options.places, element)
   end
   for _, key in ipairs(options.keep or {}) do
-    self.scanner:field(key, true, false, "")
+    scanner:field(key, true, false, false, "")
   end
-  return self.scanner:enter(false)
 end
 
 ---@private
@@ -194,7 +177,8 @@ end
 ---@return fun(): any, ...
 function Json:records(options)
   local scanner, record = self.scanner, self.scanner.record
-  local depth, cache = self:enter_records(options, true), {}
+  self:declare(options, true)
+  local depth, cache = scanner:enter(false), {}
   return function()
     local number, new_text, a, b, c, d, e, f, g, h = record(scanner, depth)
     if not number then
@@ -216,58 +200,135 @@ function LIST.__index(list, key)
   end
 end
 
----Reads what `records` would iterate over, all at once and far faster: a column of what `read` made of
----each element, then one for each of `numbers`. A list gives the `values` of all elements in one column,
----with its `lengths` by element and the `places` by value. If `read` gives a function, that is called for
----each such element, may use `record`, and gives its meaning.
+---Asks the parser about the fields of the last element that are not numbers.
+---@private
 ---@param options profkit.RecordOptions
----@return profkit.Column meanings
----@return any ...
-function Json:columns(options)
-  local scanner, depth = self.scanner, self:enter_records(options)
-  local meanings, asks, own_count = {}, {}, 0
-  while true do
-    local count, fits, number, new_text = scanner:columns(depth, asks)
-    if not count then
-      break
-    elseif not fits then
-      self:reject("numbers for " .. table.concat(options.numbers, ", "))
-    elseif new_text then
-      meanings[number] = self:read_kept(new_text, options)
-      asks[number] = type(meanings[number]) == "function" and meanings[number] or nil
-    end
-    if asks[number] then
-      own_count = own_count + 1
-      meanings[-own_count] = asks[number]()
-      scanner:renumber(own_count)
-    end
-    self:advance(count)
+---@param misfits integer a bit for each
+---@param meaning any
+function Json:repair(options, misfits, meaning)
+  if not options.repair then
+    self:reject("numbers for " .. table.concat(options.numbers, ", "))
   end
-  self:check_fault(options.unclosed)
-  local numbers <close> = scanner:column(0)
+  local record = self:record()
+  for i, path in ipairs(options.numbers) do
+    if misfits >> (i - 1) & 1 == 1 then
+      local list, value = tostring(path):match "^(.*)%[%]", nil
+      if path == "(key)" then
+        value = self:decode(self.scanner:key())
+      elseif list == "" then
+        value = record
+      elseif type(record) == "table" then
+        value = record[list or path]
+      end
+      local number = options.repair(value, path, meaning)
+      if number and not list then
+        self.scanner:replace(i, number)
+      end
+    end
+  end
+end
+
+---Hands over the columns that have been read.
+---@private
+---@param options profkit.RecordOptions
+---@param meanings table<integer, any> by the number of the kept fields
+---@return any ...
+function Json:take_columns(options, meanings)
+  local numbers <close>, parents = self.scanner:column(0)
   local results = { numbers:map(meanings) }
   for i, path in ipairs(options.numbers or {}) do
-    local values, lengths = scanner:column(i)
+    local values, lengths = self.scanner:column(i)
     results[i + 1] = tostring(path):find "%[%]"
         and setmetatable({ values = values, lengths = lengths }, LIST)
       or values
   end
-  scanner:reset()
+  results[#results + 1] = options.tree and parents
+  return table.unpack(results)
+end
+
+---Iterates over the next value, an array, and gives what `columns` would for a block of elements at a
+---time, so that memory stays small.
+---@param options profkit.RecordOptions
+---@param size number? about how many elements make a block
+---@return fun(): profkit.Column?, ...
+function Json:blocks(options, size)
+  local scanner, meanings, asks, is_done = self.scanner, {}, {}, false
+  size = options.tree and math.huge or size or ELEMENTS_PER_TICK
+  self:declare(options)
+  local depth = options.tree and 0 or scanner:enter(util.set(options.numbers or {})["(key)"])
+  return function()
+    if is_done then
+      return scanner:reset()
+    elseif #meanings > MAX_MEANINGS then
+      meanings, asks = {}, {}
+      self:declare(options)
+    end
+    local total, own_count = 0, 0
+    while total < size do
+      local count, misfits, number, new_text = scanner:columns(depth, asks)
+      if not count or options.tree then -- a tree's open nodes come after the cut
+        self:check_fault(options.unclosed)
+      end
+      if not count then
+        is_done = true
+        break
+      elseif new_text then
+        meanings[number] = self:read_kept(new_text, options)
+        asks[number] = type(meanings[number]) == "function" and meanings[number] or nil
+      end
+      if asks[number] then
+        own_count = own_count + 1
+        meanings[-own_count], number = asks[number](), -own_count
+        scanner:replace(0, number)
+      end
+      if misfits ~= 0 then
+        self:repair(options, misfits, meanings[number])
+      end
+      total = total + count
+      self:advance(count)
+    end
+    return self:take_columns(options, meanings)
+  end
+end
+
+---Reads what `records` would iterate over, all at once and far faster: a column of what `read` made of
+---each element, then one for each of `numbers`, and for a tree the places of parents. A list gives the
+---`values` of all elements in one column, with its `lengths` by element and the `places` by value. If
+---`read` gives a function, that is called for each such element, may use `record`, and gives its meaning.
+---@param options profkit.RecordOptions
+---@return profkit.Column meanings
+---@return any ...
+function Json:columns(options)
+  local results = { self:blocks(options, math.huge)() }
+  self.scanner:reset()
   return table.unpack(results)
 end
 
 ---All of the element that `records` has just given, decoded.
+---@param undecoded table<string, true>? the keys, at any depth, whose values stay JSON text
 ---@return any
-function Json:record()
+function Json:record(undecoded)
   local _, json = self.scanner:last()
-  return self:decode(json or util.raise "record is for use inside a loop over records")
+  return self:decode(json or util.raise "record is for use inside a loop over records", undecoded)
+end
+
+---A scanner of some JSON that `record` left as text.
+---@param json string
+---@return profkit.JsonScanner
+function Json:scan(json)
+  local stream = core.input(json)
+  local own = { stream = stream, scanner = core.json(stream, limits.memory), is_cut = false }
+  return setmetatable(util.merged(self, own), Json)
 end
 
 ---Ends the parse, because the element that `records` has just given is not what was expected.
 ---@param expected string
 function Json:reject(expected)
   local start, json = self.scanner:last()
-  self.input:fail(("expected %s, not %s"):format(expected, text.quote(json or "")), start)
+  self.input:fail(
+    ("expected %s, not %s"):format(expected, text.quote(json or "")),
+    not self.stream and start or nil
+  )
 end
 
 ---Ends the parse, because the document lacks a part or is cut off before it.
@@ -287,6 +348,7 @@ function Json:finish()
 end
 
 function Json:__close()
+  local _ <close> = self.stream
   local _ <close> = self.scanner
 end
 
