@@ -130,7 +130,7 @@ void pk_open_profile(lua_State *L);
 void pk_open_samples(lua_State *L);
 void pk_open_lines(lua_State *L);
 void pk_open_time(lua_State *L);
-void pk_open_pack(lua_State *L);
+void pk_open_bytes(lua_State *L);
 void pk_open_joiner(lua_State *L);
 void pk_open_export(lua_State *L);
 void pk_open_graph(lua_State *L);

@@ -15,7 +15,7 @@ int luaopen_profkit_core(lua_State *L) {
   pk_open_samples(L);
   pk_open_lines(L);
   pk_open_time(L);
-  pk_open_pack(L);
+  pk_open_bytes(L);
   pk_open_joiner(L);
   pk_open_export(L);
   pk_open_graph(L);

@@ -26,6 +26,7 @@
 ---@field terminal_width fun(file: file*): integer?
 ---@field on_interrupt fun(action: "raise"|"ignore")
 ---@field precedes fun(a: string, b: string): boolean
+---@field column_bytes fun(column: profkit.Column): string
 ---@field base64 fun(bytes: string): string
 ---@field list fun(count: integer, value: any): any[]
 ---@field number_at fun(text: string, position: integer): number?
@@ -205,9 +206,7 @@ local core = {}
 ---@field is_all_timed fun(self): boolean
 ---@field events fun(self, metric: integer): ...
 ---@field timeline fun(self, metric: integer, edges: integer[], series: table, count: integer, kind: string): table<integer, number[]>, boolean
----@field pack_stacks fun(self, metrics: integer[], limit: number, lines: boolean, files: table, subset: boolean): table, table, table[], table, number
----@field pack_graph fun(self, graph: profkit.core.Graph, limit: number): table, table, number
----@field pack_lines fun(self, metric: integer, limit: number, graph: profkit.core.Graph?, files: table): table, number
+---@field trim fun(self, builder: profkit.core.Store, limit: number, merged: integer?, merge_lines: boolean): number
 
 ---@class profkit.core.WholeCosts
 

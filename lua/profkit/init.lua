@@ -24,7 +24,7 @@ local unloaded = {
   "profkit.model.columns",
   "profkit.model.graph_views",
   "profkit.model.export",
-  "profkit.model.pack",
+  "profkit.model.trim",
   "profkit.read.replacing",
 }
 
@@ -71,6 +71,14 @@ local pk = {
   ---@return profkit.Symbolizer
   symbolizer = function(options)
     return require("profkit.read.symbolizer").new(options)
+  end,
+
+  ---The call trees of two profiles as one.
+  ---@param new profkit.Profile
+  ---@param base profkit.Profile?
+  ---@return profkit.Overlay
+  overlay = function(new, base)
+    return require("profkit.compare.overlay").of_profiles(new, base)
   end,
 
   parsers = registries.parsers,

@@ -146,3 +146,22 @@ describe("linked_graph", function()
     assert.equal(4, #nodes[5].outgoing)
   end)
 end)
+
+describe("the hottest lines of a long graph", function()
+  it("are the first of all its lines", function()
+    local parts, cost = { "events: A" }, 1
+    for fn = 1, 1400 do
+      parts[#parts + 1] = ("fl=f.c\nfn=f%d\n0 1"):format(fn)
+      for line = 1, 100 do
+        cost = cost * 48271 % 2147483647
+        parts[#parts + 1] = ("%d %d"):format(line, cost % 20000 + 1)
+      end
+    end
+    local graph = assert(pk.parse(table.concat(parts, "\n") .. "\n", { parser = "callgrind" }))
+    local all, hottest = graph:columns "lines", graph:columns("lines", { limit = 30 })
+    assert.are.same({ 140000, 1400 }, { hottest.count_without_limit, hottest.without_line })
+    for _, name in ipairs { "fn", "line", "self" } do
+      assert.are.same(all[name]:slice(1, 30):list(), hottest[name]:list())
+    end
+  end)
+end)

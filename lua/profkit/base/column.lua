@@ -138,6 +138,10 @@ function Column:find(numbers)
   return core.first_places(ids, #self, #distinct)
 end
 
+---Its numbers in the narrowest type that holds them all, as docs/columns.md describes.
+---@type fun(self: profkit.Column): string
+Column.bytes = require("profkit.core").column_bytes
+
 for event, sign in pairs { __add = "+", __sub = "-", __mul = "*", __div = "/" } do
   class[event] = function(a, b)
     if a == nil or b == nil then

@@ -1,12 +1,16 @@
 --- For each regression, the call path whose cost grew most.
 
 local Builder = require "profkit.model.builder"
+local columns = require "profkit.base.column"
 local list = require("profkit.core").list
+local overlay = require "profkit.compare.overlay"
 local text = require "profkit.base.text"
 
 local SHOWN_FRAMES = 6
-local LISTED_FRAMES = 100 -- a longer path is listed on demand: all of a deep stack's are quadratic
-local LEAST_SHARE = 1e-4 -- of the total, for a path of a graph to be told apart
+---A longer path is listed only when it is read: listing every path of a deep stack is quadratic.
+local LISTED_FRAMES = 100
+---A graph's call paths are told apart down to this share of the total.
+local LEAST_SHARE = 1e-4
 
 ---The call trees of all the runs, laid over each other. Node 0 is the root.
 ---@class profkit.Paths
@@ -36,32 +40,21 @@ end
 ---@param costs profkit.Costs
 ---@return profkit.Paths
 function Paths.new(costs)
-  local parent, fn, children, sums = {}, {}, {}, { base = {}, new = {} }
-  local first_node = list(costs.count, false) -- by function: most have no other
-  for run, profile in ipairs(costs.runs) do
-    local ids, depths, own = stacks_of(profile):outline(profile._index, 0, 0x7fffffff, false, 3)
-    local path, numbers = { [0] = 0 }, costs.numbers[run]
-    local sum = sums[run <= costs.base and "base" or "new"]
-    for i = 1, #ids do
-      local number, above = numbers[ids[i]], path[depths[i] - 1]
-      local node, key = first_node[number], above * (costs.count + 1) + number
-      node = node and (parent[node] == above and node or children[key])
-      if not node then
-        node = #fn + 1
-        parent[node], fn[node] = above, number
-        if first_node[number] then
-          children[key] = node
-        else
-          first_node[number] = node
-        end
-      end
-      path[depths[i]], sum[node] = node, (sum[node] or 0) + own[i] * costs.factors[run]
-    end
-  end
-  local own, total, worst = list(#fn, 0), list(#fn, 0), {}
-  worst.self, worst.total = list(costs.count, false), list(costs.count, false)
+  local tree = overlay.of_trees(#costs.runs, function(run)
+    local profile = costs.runs[run]
+    local store = stacks_of(profile)
+    return {
+      fn = columns.new(costs.numbers[run], (store:sizes())):gather(store:field "nodes.fn"),
+      parent = store:field "nodes.parent",
+      node = store:field "samples.node",
+      cost = store:costs(profile._index) * costs.factors[run],
+      side = run <= costs.base and "base" or "new",
+    }
+  end)
+  local parent, fn, own, total = tree.parent, tree.fn, tree.new, list(#tree.fn, 0)
+  local worst = { self = list(costs.count, false), total = list(costs.count, false) }
   local function mean(sum, count)
-    return count > 1 and (sum or 0) / count or sum or 0
+    return count > 1 and sum / count or sum
   end
   local function note(nodes, changes, node)
     if changes[node] > 0 and changes[node] >= (changes[nodes[fn[node]]] or 0) then
@@ -69,7 +62,7 @@ function Paths.new(costs)
     end
   end
   for node = #fn, 1, -1 do -- children come after their parent
-    own[node] = mean(sums.new[node], #costs.runs - costs.base) - mean(sums.base[node], costs.base)
+    own[node] = mean(tree.new[node], #costs.runs - costs.base) - mean(tree.base[node], costs.base)
     total[node] = total[node] + own[node]
     total[parent[node]] = (total[parent[node]] or 0) + total[node]
     note(worst.self, own, node)

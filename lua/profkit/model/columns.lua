@@ -82,8 +82,8 @@ local FIGURES = { "self", "total", "calls", "primitive_calls", "estimated", "sel
 local PARTS = {}
 
 function PARTS.functions(profile)
-  local graph = profile._data:graph(profile._index)
-  local ids = columns.new((graph:rank "self"))
+  local graph, _ <close> = profile._data:temporary_graph(profile._index, true)
+  local ids <close> = columns.new((graph:rank "self"))
   local ranked = util.map({ graph:columns(false) }, function(column)
     local by_id <close> = column
     return by_id:gather(ids)
@@ -142,20 +142,53 @@ function PARTS.spans(profile)
   return result
 end
 
+---A table of this many lines fits in the processor's cache.
+local LINES_PER_BATCH = 65536
+
+---Finds the functions that may have one of the hottest lines, by ranking the lines of a few
+---functions at a time. That takes a fraction of the memory that one table of all lines would.
+---@param store profkit.core.Store
+---@param wanted table<integer, any>?
+---@param rank fun(wanted: table): integer, number, profkit.Column
+---@return table<integer, boolean> finalists
+---@return { count_without_limit: integer, without_line: number } sums over all the wanted functions
+local function shortlist(store, wanted, rank)
+  local functions, _, samples = store:sizes()
+  local step = functions // math.min(samples // LINES_PER_BATCH, 16) + 1
+  local finalists, count, without_line = {}, 0, 0
+  for first = 1, functions, step do
+    local batch = {}
+    for id = first, math.min(first + step - 1, functions) do
+      batch[id] = not wanted or wanted[id] or nil
+    end
+    local lines, unplaced, ids = rank(batch)
+    count, without_line = count + lines, without_line + unplaced
+    for _, id in ipairs(ids) do
+      finalists[id] = true
+    end
+  end
+  return finalists, { count_without_limit = count, without_line = without_line }
+end
+
 function PARTS.lines(profile, options)
   local data = profile._data
   local wanted = options.of ~= nil and selector.pick(options.of, data:used()) or nil
   local needs_graph = profile.shape == "graph" and select(2, profile:has_lines())
   local graph = needs_graph and data:graph(profile._index, true) or nil
   local limit = math.min(options.limit or 0, 0x7fffffff)
+  local function rank(functions)
+    return data.store:lines(profile._index, functions, graph, options.calls, limit)
+  end
+  local is_long, sums = select(3, data.store:sizes()) > 2 * LINES_PER_BATCH, nil
+  if is_long and limit > 0 and profile.shape ~= "stacks" and not options.calls then
+    wanted, sums = shortlist(data.store, wanted, rank)
+  end
   local function listed(all, without_line, ...)
     local names = { "fn", "file", "line", "callee", "self", "total", "calls", "estimated" }
-    return util.merged(
-      by_name(data, names, ...),
-      { count_without_limit = all, without_line = without_line }
-    )
+    sums = sums or { count_without_limit = all, without_line = without_line }
+    return util.merged(by_name(data, names, ...), sums)
   end
-  local result = listed(data.store:lines(profile._index, wanted, graph, options.calls, limit))
+  local result = listed(rank(wanted))
   mark_all(result, "estimated", profile.estimated or profile.self_estimated)
   return result
 end

@@ -33,6 +33,7 @@ local limits = require "profkit.base.limits"
 ---@field private graphs profkit.core.Graph[]
 ---@field private has_arcs boolean[]
 ---@field private all? profkit.Function[]
+---@field private origin? profkit.Data the data whose records these start with
 ---@field private in_use? (profkit.Function|false)[]
 ---@field private texts? table<integer, string>
 ---@field private has_log? boolean the merged data kept the times
@@ -91,7 +92,9 @@ function Data:of_all_metrics()
     local store = self:new_store()
     self:of_metric(1).store:copy_functions(store)
     for metric = 1, #self.metrics do
-      self:of_metric(metric).store:rewrite(store, {})
+      local member = family[metric] or family.make(metric)
+      local _ <close> = not family[metric] and member.store or nil -- one at a time is in memory
+      member.store:rewrite(store, {})
     end
     assert(store:finish(self.shape, self.is_counted))
     family.all = Data.new(store, { metrics = self.metrics, shape = self.shape })
@@ -144,15 +147,16 @@ function Data:graph(metric, with_arcs)
   return self.graphs[metric]
 end
 
----A graph with arcs, for one use: it is not kept, unless it already was.
+---A graph for one use: it is not kept, unless it already was.
 ---@param metric integer
+---@param without_arcs boolean?
 ---@return profkit.core.Graph
 ---@return profkit.core.Graph? to_close
-function Data:temporary_graph(metric)
-  if self.has_arcs[metric] then
+function Data:temporary_graph(metric, without_arcs)
+  if self.has_arcs[metric] or without_arcs and self.graphs[metric] then
     return self.graphs[metric]
   end
-  local graph = self.store:graph(metric, true, self.metrics[metric].waits)
+  local graph = self.store:graph(metric, not without_arcs, self.metrics[metric].waits)
   return graph, graph
 end
 
@@ -165,18 +169,27 @@ function Data:record(id)
   return { name = name, file = file, module = module, line = line, column = column }, parent
 end
 
+---Says that the store began with a copy of another's functions, so their records serve for both.
+---@param origin profkit.Data
+---@return profkit.Data self
+function Data:sharing_records(origin)
+  self.origin = origin
+  return self
+end
+
 ---The shared records of all functions, by id.
 ---@return profkit.Function[]
 function Data:records()
   if not self.all then
-    local all, parents = {}, {}
-    for id = 1, self.store:sizes() do
+    local shared, parents = self.origin and self.origin:records() or {}, {}
+    local all = table.move(shared, 1, #shared, 1, {})
+    for id = #all + 1, self.store:sizes() do
       all[id], parents[id] = self:record(id)
     end
     for id, parent in pairs(parents) do
       all[id].parent = all[parent]
     end
-    self.all = all
+    self.all, self.origin = all, nil
   end
   return self.all
 end
@@ -207,8 +220,7 @@ function Data:without_call_lines(keeps_time)
     self.has_log = keeps_time or select(2, self.store:span_counts()) > 0 -- spans have nodes of their own
     self.store:rewrite(store, { merge_call_lines = true, keep_time = self.has_log })
     assert(store:finish("stacks", self.is_counted))
-    self.merged = Data.new(store, { metrics = self.metrics })
-    self.merged.all = self:records()
+    self.merged = Data.new(store, { metrics = self.metrics }):sharing_records(self)
   end
   return self.merged or self
 end

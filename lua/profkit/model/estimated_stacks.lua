@@ -32,7 +32,7 @@ local function unfold(profile, parts, threshold)
     local graph, _ <close> = part:temporary_graph(profile._index)
     graph:unfold(builder.store, least > 0 and least or math.huge)
   end
-  return assert(builder:finish())._data
+  return assert(builder:finish())._data:sharing_records(profile._data)
 end
 
 ---The functions whose total on the stacks is more than `percent` of the whole from the measured one.

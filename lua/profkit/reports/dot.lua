@@ -34,6 +34,7 @@ return {
       argument = "FORMAT",
       choices = { "dot", "svg", "png", "pdf" },
     },
+    number_of = { hidden = true }, -- gives a function's number, by which the explorer finds its box
   },
   run = function(profile, options)
     local format = PICTURES[options.format or (options.output or ""):lower():match "%.(%a+)$"]

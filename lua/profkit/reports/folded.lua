@@ -1,5 +1,6 @@
 --- One metric as folded stacks, `main;parse;lex 12` on each line, for flamegraph.pl and its kin.
 
+local nonzero = require "profkit.reports.shared.nonzero"
 local pk = require "profkit"
 
 ---@param bytes string
@@ -20,61 +21,46 @@ local function misleads_at_start(frame)
     or frame:find "^\u{feff}"
 end
 
----The names of the functions that start a stack.
----@param profile profkit.Profile
+---@param functions profkit.Column
 ---@return table<string, boolean>
-local function root_names(profile)
-  local names, outline = {}, profile:outline { depth = 1 }
-  for i = 1, outline.count do
-    names[outline.fn[i].name] = true
-  end
-  return names
-end
-
----The names of the functions that end a stack.
----@param profile profkit.Profile
----@return table<string, boolean>
-local function leaf_names(profile)
+local function names_of(functions)
   local names = {}
-  for sample in profile:samples { reuse = true } do
-    names[sample.fn.name] = names[sample.fn.name] or sample.cost ~= 0
+  for _, fn in pairs((functions:distinct())) do
+    names[fn.name] = true
   end
   return names
 end
 
----The profile with functions that are names alone, so that no stack is written twice. The format
----has no escapes, so a name that a reader would misread has to change.
----@param profile profkit.Profile
+---What each function is written as. The format has no escapes, so a name that a reader would
+---misread has to change.
+---@param nodes profkit.Columns
+---@param samples profkit.Columns
 ---@param out profkit.Out
----@return profkit.Profile
-local function renamed(profile, out)
-  local roots, leaves, changes, example = nil, nil, 0, nil
-  local result = profile:rewrite {
-    metric = { name = profile.metric },
-    merge_lines = true,
-    rename = function(fn)
-      local frame = fn.name == "" and "(unnamed)" or pk.text.printable(fn.name):gsub(";", ":")
-      if misleads_at_start(frame) then
-        roots = roots or root_names(profile)
-        frame = roots[fn.name] and frame:gsub(utf8.charpattern, hex, 1) or frame
-      end
-      -- flamegraph.pl takes two numbers at the end of a line for a before and an after.
-      if frame:find " %d+%.?%d*$" then
-        leaves = leaves or leaf_names(profile)
-        frame = leaves[fn.name] and frame:gsub(" (%d+%.?%d*)$", "_%1") or frame
-      end
-      if frame ~= fn.name then
-        changes = changes + 1
-        example = example or pk.text.quote(fn.name) .. " is written " .. pk.text.quote(frame)
-      end
-      return frame
-    end,
-  }
+---@return table<profkit.Function, string>
+local function spellings(nodes, samples, out)
+  local frames, roots, leaves, changes, example = {}, nil, nil, 0, nil
+  for _, fn in ipairs(nodes.fn:distinct():list()) do
+    local frame = fn.name == "" and "(unnamed)" or pk.text.printable(fn.name):gsub(";", ":")
+    if misleads_at_start(frame) then
+      roots = roots or names_of(nodes.fn:gather(nodes.depth:where { true }))
+      frame = roots[fn.name] and frame:gsub(utf8.charpattern, hex, 1) or frame
+    end
+    -- flamegraph.pl takes two numbers at the end of a line for a before and an after.
+    if frame:find("^[%d.]", -1) and frame:find " %d+%.?%d*$" then
+      leaves = leaves or names_of(samples.fn:gather(nonzero(samples.cost)))
+      frame = leaves[fn.name] and frame:gsub(" (%d+%.?%d*)$", "_%1") or frame
+    end
+    if frame ~= fn.name then
+      changes = changes + 1
+      example = example or pk.text.quote(fn.name) .. " is written " .. pk.text.quote(frame)
+    end
+    frames[fn] = frame
+  end
   if example then
     local others = changes > 1 and (" (and %d more)"):format(changes - 1) or ""
     out:warn("the folded format cannot hold every name: " .. example .. others)
   end
-  return result
+  return frames
 end
 
 ---A cost in full, as readers of the format do not accept an exponent.
@@ -92,50 +78,48 @@ local function numeral(cost)
   return pk.units.decimal("%.0f", cost)
 end
 
----Iterates over the stacks, depth first: the node and the cost of each.
----@param profile profkit.Profile
----@param whole boolean
----@return fun(): integer?, number
-local function costs_by_node(profile, whole)
-  local next_sample = profile:samples { order = "stack", reuse = true, whole = whole }
-  local sample = next_sample()
-  return function()
-    local node, sum = sample and sample.node, 0
-    while sample and sample.node == node do
-      sum = sum + sample.cost
-      sample = next_sample()
-    end
-    return node, sum
-  end
+---Adds up the samples whose stacks are spelled alike, so that no line is written twice.
+---@param nodes profkit.Columns
+---@param samples profkit.Columns
+---@param frames table<profkit.Function, string>
+---@return profkit.Column nodes one for each line
+---@return profkit.Column costs
+local function lines_of(nodes, samples, frames)
+  local builder <close> = pk.builder()
+  local handles <close> = nodes.fn:map(function(fn)
+    return builder:fn { name = frames[fn] }
+  end)
+  local spelled <close> = builder:tree(handles, nodes.parent, samples.node)
+  local stacks <close>, costs = spelled:group(samples.cost)
+  local order <close> = stacks:order() -- a stack comes before those that extend it
+  return samples.node:gather(spelled:find(stacks:gather(order))), costs:gather(order)
 end
 
 ---@param profile profkit.Profile
 ---@param out profkit.Out
 local function run(profile, _, out)
-  local stacks = renamed(require "profkit.reports.shared.export_stacks"(profile, out), out)
+  local stacks = require "profkit.reports.shared.export_stacks"(profile, out)
   -- Most readers take only whole numbers. A fraction of a count has no finer unit, and stays.
   local unit = pk.units.is_time(stacks.unit) and stacks:whole_unit() or stacks.unit
   if unit ~= stacks.unit then
     out:warn(("the costs are written in ns, because in %s they are fractions"):format(stacks.unit))
   end
+  local nodes, samples = stacks:columns "nodes", stacks:columns("samples", { whole = unit == "ns" })
+  local frames = spellings(nodes, samples, out)
+  local leaves, costs = lines_of(nodes, samples, frames)
   local path_of = stacks:path_joiner(function(fn)
-    return fn.name
+    return frames[fn] or ""
   end, { separator = ";" })
   for _, note in ipairs(profile.cut and profile:notes() or {}) do -- some readers warn of comments
     out:write("# profkit: ", note, "\n")
   end
-  local is_empty = true
-  for node, amount in costs_by_node(stacks, unit == "ns") do
-    if amount ~= 0 then
-      local digits = math.type(amount) == "integer" and amount or numeral(amount)
-      out:write(path_of(node)):write(" " .. digits .. "\n")
-      is_empty = false
-    end
-    if amount < 0 then
-      out:warn "some costs are negative, and most readers of folded stacks skip those lines"
-    end
+  local places = nonzero(costs)
+  for _, place in ipairs(places) do
+    out:write(path_of(leaves[place])):write(" " .. numeral(costs[place]) .. "\n")
   end
-  if is_empty then -- An empty file is not known to be a profile.
+  if (costs:min() or 0) < 0 then
+    out:warn "some costs are negative, and most readers of folded stacks skip those lines"
+  elseif #places == 0 then -- An empty file would not be detected as a profile.
     out:write "(no stack) 0\n"
   end
 end

@@ -1,5 +1,6 @@
 --- One metric in speedscope's JSON, as a sampled profile for each set of labels.
 
+local nonzero = require "profkit.reports.shared.nonzero"
 local pk = require "profkit"
 
 local SCHEMA = "https://www.speedscope.app/file-format-schema.json"
@@ -17,27 +18,22 @@ local IN_NAME = { profile = true, thread = true, tid = true, process = true }
 ---The stacks with one set of labels. Lines are not told apart, so costs are summed by node.
 ---@class profkit.SpeedscopePart
 ---@field labels table<string, string>
----@field costs table<integer, number> by node
----@field nodes integer[] in order of arrival
+---@field nodes profkit.Column in order of arrival
+---@field costs profkit.Column
 
 ---@param profile profkit.Profile
 ---@return profkit.SpeedscopePart[]
-local function gather(profile)
-  local parts, by_labels = {}, {}
-  for sample in profile:samples { reuse = true } do
-    local node, part = sample.node, by_labels[sample.labels]
-    if sample.cost ~= 0 then
-      if not part then
-        part = { labels = sample.labels, costs = {}, nodes = {} }
-        by_labels[sample.labels], parts[#parts + 1] = part, part
-      end
-      if not part.costs[node] then
-        part.nodes[#part.nodes + 1] = node
-      end
-      part.costs[node] = (part.costs[node] or 0) + sample.cost
-    end
+local function parts_of(profile)
+  local samples, parts, first = profile:columns "samples", {}, 1
+  local costly = nonzero(samples.cost)
+  local sets, set_places = samples.labels:gather(costly):distinct()
+  local sorted = costly:gather(set_places:order())
+  for i, count in ipairs((select(2, set_places:group()))) do
+    local places <close> = sorted:slice(first, first + count - 1)
+    local nodes, costs = samples.node:gather(places):group(samples.cost:gather(places))
+    parts[i], first = { labels = sets[i], nodes = nodes, costs = costs }, first + count
   end
-  parts[1] = parts[1] or { labels = {}, costs = {}, nodes = {} } -- speedscope needs one
+  parts[1] = parts[1] or { labels = {}, nodes = costly, costs = costly } -- speedscope needs one
   return parts
 end
 
@@ -79,10 +75,9 @@ local function write_part(part, path_of, profile, out)
     UNITS[profile.unit],
     '","samples":['
   )
-  for _, node in ipairs(part.nodes) do
-    local cost = part.costs[node]
+  for i, cost in ipairs(part.costs) do
     if cost > 0 then
-      out:write((weights[1] and ",\n[" or "\n[") .. path_of(node) .. "]")
+      out:write((weights[1] and ",\n[" or "\n[") .. path_of(part.nodes[i]) .. "]")
       weights[#weights + 1], total = pk.units.exact(cost), total + cost
     else
       dropped = dropped + cost
@@ -116,7 +111,7 @@ local function run(profile, _, out)
   end, { separator = "," })
   out:write ']},\n"profiles":[\n'
   local dropped = 0
-  for i, part in ipairs(gather(profile)) do
+  for i, part in ipairs(parts_of(profile)) do
     out:write(i > 1 and ",\n" or "")
     dropped = dropped + write_part(part, path_of, profile, out)
   end

@@ -126,13 +126,14 @@ return function(profile, choice, options)
       or "ellipse"
     local colours = node.hot and (', fillcolor="%s", color="%s"'):format(fill(heat), RED) or ""
     local font = units.decimal("%.1f", LEAST_FONT + (MOST_FONT - LEAST_FONT) * heat)
-    lines[#lines + 1] = ("%s [label=%s, tooltip=%s, shape=%s, fontsize=%s%s];"):format(
+    lines[#lines + 1] = ("%s [label=%s, tooltip=%s, shape=%s, fontsize=%s%s%s];"):format(
       ids[node],
       quoted(label),
       quoted { node.name, caption.place(node) },
       shape,
       font,
-      colours
+      colours,
+      options.number_of and (', id="fn%d"'):format(options.number_of(node)) or ""
     )
   end
   for i, edge in ipairs(choice.edges) do

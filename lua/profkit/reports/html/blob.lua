@@ -1,4 +1,4 @@
---- Long lists of a page, gathered into one compressed element that scripts/blob.js reads.
+--- Long lists of a page, gathered into one compressed element that scripts/model/blobs.js reads.
 
 local pk = require "profkit"
 
@@ -33,17 +33,20 @@ function Blob:lines(list)
   return self:add(table.concat(list, "\n") .. (#list > 0 and "\n" or ""))
 end
 
----A table from `p:pack`, with a slice in place of each column.
----@param columns profkit.Columns
+---Adds columns of numbers and closes them. Gives `count`, and a slice for each that is not all 0.
+---@param count integer
+---@param columns table<string, profkit.Column>
 ---@return table
-function Blob:columns(columns)
-  local names, sliced = {}, { count = columns.count }
+function Blob:columns(count, columns)
+  local names, sliced = {}, { count = count }
   for name in pairs(columns) do
     table.insert(names, name)
   end
   table.sort(names, pk.text.precedes)
   for _, name in ipairs(names) do
-    sliced[name] = sliced[name] or self:add(columns[name] --[[@as string]])
+    local column <close> = columns[name]
+    local bytes = column:bytes()
+    sliced[name] = bytes ~= "" and self:add(bytes) or nil
   end
   return sliced
 end

@@ -13,14 +13,20 @@ local SHORTENED = 2000
 ---@field fn profkit.Function[]
 ---@field self number[]
 ---@field private total table<integer, number>
+---@field numbers table<profkit.Function, integer> by the record of any side, counting from 1
 ---@field private by_identity? table<string, integer>
 local Catalog = {}
 Catalog.__index = Catalog
 
----@param ranked table from `p:pack "functions"`
+---@param ranked profkit.Columns a profile's functions
 ---@return profkit.Catalog
 function Catalog.new(ranked)
-  return setmetatable({ fn = ranked.fn, self = ranked.self, total = ranked.total }, Catalog)
+  local catalog = { fn = ranked.fn:list(), self = ranked.self:list(), total = ranked.total:list() }
+  catalog.numbers = {}
+  for i, fn in ipairs(catalog.fn) do
+    catalog.numbers[fn] = i
+  end
+  return setmetatable(catalog, Catalog)
 end
 
 ---The number of a function from another profile, or of a row. A new one is added.
@@ -42,16 +48,12 @@ function Catalog:number(record, cost)
   return self.by_identity[key] - 1
 end
 
----The page's number for each function's id in another profile.
----@param profile profkit.Profile
----@param blob profkit.Blob
----@return table
-function Catalog:numbering(profile, blob)
-  local known, numbers = profile:pack "functions", {}
-  for i, fn in ipairs(known.fn) do
-    numbers[i] = self:number(fn, known.total[i])
+---Numbers the functions of another profile.
+---@param ranked profkit.Columns
+function Catalog:include(ranked)
+  for i, fn in ipairs(ranked.fn) do
+    self.numbers[fn] = self:number(fn, ranked.total[i]) + 1
   end
-  return { id = blob:lines(known.id), fn = blob:lines(numbers) }
 end
 
 ---@private

@@ -5,6 +5,7 @@
 local module = (...):match "^(.*)%."
 
 local Blob = require(module .. ".blob")
+local memo = require "profkit.reports.shared.memo"
 local pk = require "profkit"
 
 local printable = pk.text.printable
@@ -12,39 +13,48 @@ local printable = pk.text.printable
 ---A graph gets estimated stacks for all its metrics if it has no more arcs than this in them all.
 local ARCS_TO_UNFOLD = 100000
 local FEWEST_ROWS = 20000
----Roughly what a row takes once compressed; and how many rows a graph has for each that the limit
----allows: its arcs, the other metrics' arcs, and half as many nodes and samples in each of two trees.
-local ROW_BYTES, ROWS_PER_LIMIT = 7, 4
+---About how many bytes a row takes once it is compressed.
+local ROW_BYTES = 7
+---A graph has this many rows for each that the limit allows: its arcs, the other metrics' arcs, and
+---half as many nodes and samples in each of two trees.
+local ROWS_PER_LIMIT = 4
 ---Columns seldom shrink by more than this, so a larger blob need not be compressed to be refused.
 local BEST_RATIO = 3
 
----What one try at fitting the page has so far.
+---What one attempt at fitting the page has so far.
 ---@class profkit.Attempt
 ---@field blob profkit.Blob
 ---@field limit integer rows for a table, or 0 for any number
 ---@field longest integer rows in the longest table so far
 ---@field with_lines boolean
+---@field numbers table<profkit.Function, integer> the catalog's
+
+local ONE = { [true] = 1 }
 
 ---@param attempt profkit.Attempt
----@param columns profkit.Columns
+---@param count integer
+---@param columns table<string, profkit.Column>
 ---@return table
-local function add(attempt, columns)
-  attempt.longest = math.max(attempt.longest, columns.count --[[@as integer]])
-  return attempt.blob:columns(columns)
+local function add(attempt, count, columns)
+  attempt.longest = math.max(attempt.longest, count)
+  return attempt.blob:columns(count, columns)
 end
 
----@param by_id table<integer, any>
----@param convert fun(value: any): any
----@return table[] # pairs of id and value, in order
-local function entries(by_id, convert)
-  local list = {}
-  for id, value in pairs(by_id) do
-    table.insert(list, { id, convert(value) })
-  end
-  table.sort(list, function(a, b)
-    return a[1] < b[1]
-  end)
-  return list
+---@return table<string, integer> ids gives each text that it is asked for a number, from 1
+---@return string[] texts those so far
+local function numbering()
+  local texts = {}
+  return memo(function(text)
+    table.insert(texts, text)
+    return #texts
+  end), texts
+end
+
+---Each number less the one before, which compresses better than a rising series.
+---@param column profkit.Column
+---@return profkit.Column
+local function steps(column)
+  return column - pk.column({ 0, column }):slice(1, #column)
 end
 
 ---@param labels table<string, string>
@@ -58,46 +68,124 @@ local function printable_labels(labels)
 end
 
 ---@param attempt profkit.Attempt
----@param value any
+---@param paths string[]
 ---@return profkit.Slice
-local function add_json(attempt, value)
-  return attempt.blob:add(pk.json.encode(value))
+local function add_files(attempt, paths)
+  return attempt.blob:lines(pk.column(paths):map(printable):list())
 end
 
 ---@param attempt profkit.Attempt
----@param packed table from `p:pack "stacks"`, or its subset
+---@param events profkit.Columns
 ---@return table
-local function add_tree(attempt, packed)
-  local costs = {}
-  for i, columns in ipairs(packed.costs) do
-    costs[i] = add(attempt, columns)
-  end
-  return {
-    nodes = add(attempt, packed.nodes),
-    samples = add(attempt, packed.samples),
-    events = add(attempt, packed.events),
-    costs = costs,
-  }
+local function add_events(attempt, events)
+  return add(attempt, events.count, {
+    time_step = steps(events.time),
+    duration = events.duration,
+    sample = events.sample,
+    amount = events.cost,
+    merged = events.merged:map(ONE),
+  })
 end
 
 ---@param attempt profkit.Attempt
----@param stacks profkit.Profile
+---@param stacks profkit.Profile trimmed
+---@param metrics string[]
+---@param ids { file: table<string, integer>, set: fun(labels: table): integer }
+---@return table
+local function add_tree(attempt, stacks, metrics, ids)
+  local options = { lines = true }
+  local nodes, samples = stacks:columns("nodes", options), stacks:columns("samples", options)
+  local tree = {
+    nodes = add(attempt, nodes.count, {
+      to_parent = pk.range(nodes.count) - nodes.parent:fill(0),
+      fn = nodes.fn:map(attempt.numbers),
+      line = nodes.line,
+      file = nodes.file:map(ids.file),
+    }),
+    samples = add(attempt, samples.count, {
+      node_step = steps(samples.node),
+      labels = samples.labels:map(ids.set),
+      line = samples.line,
+      file = samples.file:map(ids.file),
+      calls = samples.calls,
+    }),
+    events = { add_events(attempt, stacks:columns("events", { lines = true, calls = true })) },
+    costs = {},
+  }
+  for i, metric in ipairs(metrics) do
+    local view = stacks:use(metric)
+    tree.costs[i] = add(attempt, samples.count, { cost = view:columns("samples", options).cost })
+    tree.events[i + 1] = add_events(attempt, view:columns("events", options))
+  end
+  return tree
+end
+
+---@param attempt profkit.Attempt
+---@param profile profkit.Profile
 ---@param metrics string[]
 ---@param limit integer
 ---@return table
 ---@return string? misfit how estimated stacks miss the measured totals
-local function stacks_of(attempt, stacks, metrics, limit)
-  local options = { metrics = metrics, limit = limit, lines = attempt.with_lines, subset = true }
-  local packed = stacks:pack("stacks", options)
-  return {
-    tree = add_tree(attempt, packed),
-    subset = packed.subset and add_tree(attempt, packed.subset),
-    files = add_json(attempt, entries(packed.files, printable)),
-    label_sets = add_json(attempt, entries(packed.label_sets, printable_labels)),
-    threshold = packed.threshold,
-    counted = packed.counted,
-  },
-    packed.warning and printable(packed.warning)
+local function stacks_of(attempt, profile, metrics, limit)
+  local file_ids, files = numbering()
+  local set_ids, sets = numbering()
+  local ids = { file = file_ids }
+  function ids.set(labels)
+    return next(labels) and set_ids[pk.json.encode(printable_labels(labels))] or 0
+  end
+  local options = { limit = limit, merge_lines = not attempt.with_lines }
+  local trimmed, threshold = profile:trim(options)
+  local misfit = trimmed.warnings[#profile.warnings + 1]
+  local stacks = { threshold = threshold, counted = trimmed.counted }
+  stacks.tree, options.subset = add_tree(attempt, trimmed, metrics, ids), true
+  stacks.subset = threshold > 0 and add_tree(attempt, profile:trim(options), metrics, ids) or nil
+  stacks.files, stacks.label_sets = add_files(attempt, files), attempt.blob:lines(sets)
+  return stacks, misfit and printable(misfit)
+end
+
+---The places of the largest totals, as gains or as losses.
+---@param totals profkit.Column
+---@param limit integer
+---@return profkit.Column places
+---@return number least no total that was left out is larger; 0 if none was
+local function heaviest(totals, limit)
+  if limit == 0 or #totals <= limit then
+    return pk.range(#totals), 0
+  end
+  local floats <close> = totals / 1 -- so that their squares cannot overflow
+  local squares <close> = floats * floats
+  local sizes <close> = squares:fill(0)
+  local order <close> = sizes:order()
+  return order:slice(#totals - limit + 1), math.abs(totals[order[#totals - limit]] or 0)
+end
+
+---Adds the heaviest rows of functions, arcs or lines. They are sorted by function, which compresses
+---well, and each figure has a second column that marks its nil cells.
+---@param attempt profkit.Attempt
+---@param rows profkit.Columns which are closed
+---@param limit integer
+---@param file_ids table<string, integer>?
+---@return table
+---@return number least
+local function add_figures(attempt, rows, limit, file_ids)
+  local numbers, columns = attempt.numbers, {}
+  local meanings = { fn = numbers, caller = numbers, callee = numbers, file = file_ids }
+  meanings.estimated, meanings.self_estimated = ONE, ONE
+  local kept <close>, least = heaviest(rows.total, limit)
+  local owners <close> = (rows.caller or rows.fn):gather(kept):map(numbers)
+  local places <close> = kept:gather(owners:order())
+  for name, value in pairs(rows) do
+    local whole <close> = type(value) == "userdata" and value or nil
+    local column = whole and whole:gather(places)
+    if column and meanings[name] then
+      local _ <close> = column
+      columns[name] = column:map(meanings[name])
+    elseif column then
+      local zeros <close> = column * 0
+      columns[name], columns["no_" .. name] = column, zeros:fill(1)
+    end
+  end
+  return attempt.blob:columns(#places, columns), least
 end
 
 ---@param attempt profkit.Attempt
@@ -105,16 +193,20 @@ end
 ---@param limit integer
 ---@return table
 local function tables_of(attempt, profile, limit)
-  local graph = profile:pack("graph", { limit = limit })
-  local tables = {
-    functions = attempt.blob:columns(graph.functions),
-    arcs = add(attempt, graph.arcs),
-    least_arc = graph.least,
-  }
+  local options = { metrics = { profile.metric } } -- so the records are those of the catalog
+  local tables = { functions = add_figures(attempt, profile:columns("functions", options), 0) }
+  tables.arcs, tables.least_arc = add_figures(attempt, profile:columns("arcs", options), limit)
+  attempt.longest = math.max(attempt.longest, tables.arcs.count)
   if attempt.with_lines then
-    local packed = profile:pack("lines", { limit = limit })
-    tables.lines, tables.least_line = add(attempt, packed.lines), packed.least
-    tables.files = add_json(attempt, entries(packed.files, printable))
+    local file_ids, files = numbering()
+    tables.lines, tables.least_line = {}, 0
+    for i, are_calls in ipairs { false, true } do
+      options.calls = are_calls
+      local lines, least = add_figures(attempt, profile:columns("lines", options), limit, file_ids)
+      tables.lines[i], tables.least_line = lines, math.max(tables.least_line, least)
+      attempt.longest = math.max(attempt.longest, lines.count)
+    end
+    tables.files = add_files(attempt, files)
   end
   return tables
 end
@@ -147,7 +239,7 @@ local function side_of(attempt, views)
   return side
 end
 
----Each try packs every metric of a graph again, so one that clearly cannot fit is not tried whole.
+---Each attempt encodes every metric again, so a graph that clearly cannot fit starts with a limit.
 ---@param sides profkit.Profile[][]
 ---@param room integer
 ---@return integer
@@ -164,14 +256,16 @@ local function first_limit(sides, room)
 end
 
 ---@param sides profkit.Profile[][] for each side, its views
+---@param numbers table<profkit.Function, integer>
 ---@param room integer bytes, compressed
 ---@param with_lines boolean
 ---@return table[] sides
 ---@return profkit.Blob
-return function(sides, room, with_lines)
+return function(sides, numbers, room, with_lines)
   local limit = first_limit(sides, room)
   while true do
-    local attempt = { blob = Blob.new "costs", limit = limit, longest = 0, with_lines = with_lines }
+    local attempt = { blob = Blob.new "costs", limit = limit, longest = 0 }
+    attempt.with_lines, attempt.numbers = with_lines, numbers
     local list = {}
     for i, views in ipairs(sides) do
       list[i] = side_of(attempt, views)

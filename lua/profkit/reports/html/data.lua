@@ -28,36 +28,21 @@ local function printables(list)
   return result
 end
 
----The profile with each function's number as its place. That goes into its box's tooltip, where the
----page finds it: a name may be cut short there, or be another function's too.
----@param profile profkit.Profile
----@param functions profkit.Function[]
----@return profkit.Profile
-local function numbered(profile, functions)
-  local number_of = {}
-  for i, fn in ipairs(functions) do
-    number_of[fn] = i - 1
-  end
-  return profile:rewrite {
-    rename = function(fn)
-      local number = number_of[fn] and tostring(number_of[fn])
-      return number and { name = fn.name, file = fn.file and number, module = number }
-    end,
-  }
-end
-
 ---Without Graphviz there is no picture; if Graphviz fails, the page still has all the rest.
 ---@param profile profkit.Profile
----@param functions profkit.Function[] in the page's order
+---@param catalog profkit.Catalog
 ---@param out profkit.Out
 ---@param blob profkit.Blob
 ---@return profkit.Slice?
-local function picture_data(profile, functions, out, blob)
+local function picture_data(profile, catalog, out, blob)
   if profile.shape == "flat" or not pk.system.run { "dot", "-V" } then
     return nil
   end
-  local options = { format = "svg", limit = PICTURE_NODES }
-  local drawn, svg = pcall(profile.report, numbered(profile, functions), "dot", options)
+  local function number_of(fn)
+    return catalog:number(fn)
+  end
+  local options = { format = "svg", limit = PICTURE_NODES, number_of = number_of }
+  local drawn, svg = pcall(profile.report, profile, "dot", options)
   if not drawn then
     out:warn("the page has no call graph: " .. tostring(svg))
     return nil
@@ -88,6 +73,13 @@ local function views_of(profile)
     end
   end
   return views
+end
+
+---Naming a metric gives the functions of them all, which differ once a graph has been filtered.
+---@param profile profkit.Profile
+---@return profkit.Columns
+local function functions_of(profile)
+  return profile:columns("functions", { metrics = { profile.metric } })
 end
 
 ---@param view profkit.Profile
@@ -124,15 +116,14 @@ end
 return function(profile, options, out, reader)
   local diff, with_lines, texts = options.diff, reader ~= nil, Blob.new "texts"
   profile = slimmed(profile, with_lines)
-  local ranked = profile:pack "functions"
-  local picture = not options.no_call_graph and picture_data(profile, ranked.fn, out, texts) or nil
-  local catalog, sides = Catalog.new(ranked), { diff and { profile } or views_of(profile) }
-  local numbering = { { id = texts:lines(ranked.id) } }
+  local catalog = Catalog.new(functions_of(profile))
+  local sides = { diff and { profile } or views_of(profile) }
+  local picture = not options.no_call_graph and picture_data(profile, catalog, out, texts) or nil
   local data = {
     shape = profile.shape,
     estimated = profile.estimated,
     self_estimated = profile.self_estimated,
-    count = ranked.count,
+    count = #catalog.fn,
     picture = picture,
     metrics = {},
     inputs = inputs(profile, diff),
@@ -141,7 +132,8 @@ return function(profile, options, out, reader)
   }
   if diff then
     local base = slimmed(diff.base, with_lines)
-    sides[2], numbering[2] = { base }, catalog:numbering(base, texts)
+    sides[2] = { base }
+    catalog:include(functions_of(base))
     data.base = {
       filters = printables(base.filters),
       shape = base.shape,
@@ -158,9 +150,7 @@ return function(profile, options, out, reader)
   data.functions, data.legend = catalog:write(texts)
   data.legend = diff and paints.CHANGE_LEGEND or data.legend
   local blob
-  data.sides, blob = costs(sides, math.max(ROOM - #texts:compressed(), LEAST_ROOM), with_lines)
-  for i, side in ipairs(data.sides) do
-    side.numbering = numbering[i]
-  end
+  local room = math.max(ROOM - #texts:compressed(), LEAST_ROOM)
+  data.sides, blob = costs(sides, catalog.numbers, room, with_lines)
   return data, { texts, blob }
 end

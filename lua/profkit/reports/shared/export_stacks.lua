@@ -9,8 +9,8 @@ local MOST_FRAMES, MOST_FRAMES_PER_NODE = 10000000, 1000
 ---@return integer? frames how many an export would have, if that is too many
 local function excess(stacks)
   local nodes = stacks:columns("nodes", { lines = true })
-  local frames =
-    nodes.depth:gather((stacks:columns("samples", { lines = true }).node:distinct())):sum()
+  local sampled <close> = stacks:columns("samples", { lines = true }).node
+  local frames = nodes.depth:gather((sampled:distinct())):sum()
   return frames > math.max(MOST_FRAMES, MOST_FRAMES_PER_NODE * nodes.count) and frames or nil
 end
 

@@ -78,7 +78,7 @@ function neighbours(row, answer, role) {
   );
   const least = answer.measured?.least_arc;
   const omitted =
-    least && `To keep the page small, calls below ${cost(least, answer.metric.unit)} are left out.`;
+    least && `To keep the page small, calls up to ${cost(least, answer.metric.unit)} are left out.`;
   if (rows.length === 0) {
     const title = h("h3", {}, `No ${role}s${omitted ? " listed" : ""}`);
     return h("section", { class: `${role}s` }, title, omitted ? h("p", {}, omitted) : undefined);

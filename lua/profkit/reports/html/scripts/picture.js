@@ -2,7 +2,7 @@
 
 import { annotate, button, h } from "./dom.js";
 import { onGestures } from "./gestures.js";
-import { blobs, functions, placeOf, profile } from "./profile.js";
+import { blobs, profile } from "./profile.js";
 import { Stepper, searchFor } from "./search.js";
 import { adjust, go } from "./state.js";
 
@@ -11,18 +11,14 @@ const STEP = 1.4;
 const LEGIBLE = 0.9;
 
 /**
- * Each box with its function. Its tooltip ends with that number, and gets the name and place instead.
+ * Each box with its function, or -1 if it is not a function's.
  * @param {Element} svg
  */
 function boxesOf(svg) {
-  return [...svg.querySelectorAll(".node")].map((element) => {
-    const tooltip = element.querySelector("a")?.getAttributeNode("xlink:title");
-    const fn = Number(/\s(\d+)$/.exec(` ${tooltip?.value}`)?.[1] ?? -1);
-    if (tooltip && fn >= 0) {
-      tooltip.value = `${functions.name[fn]}\n${placeOf(fn)}`.trim();
-    }
-    return { element, fn };
-  });
+  return [...svg.querySelectorAll(".node")].map((element) => ({
+    element,
+    fn: Number(/^fn(\d+)$/.exec(element.id)?.[1] ?? -1),
+  }));
 }
 
 /** @returns {import("./state.js").View} */

@@ -277,7 +277,7 @@ export function sourceView() {
       summaryOf(answer).unplaced(file.path).length > 0 &&
         "Cost that has no line is shown where its function starts.",
       Boolean(least) &&
-        `To keep the page small, costs below ${cost(least ?? 0, answer.metric.unit)} are left out.`,
+        `To keep the page small, costs up to ${cost(least ?? 0, answer.metric.unit)} are left out.`,
       ...(profile.sources?.notes ?? []),
     ]);
     const given = entries.findIndex(({ line }) => line === state.line);

@@ -3,7 +3,7 @@
 /**
  * @typedef {[blob: string, offset: number, size: number]} Slice
  *
- * A table from `p:pack`. A column that is all 0 is absent.
+ * A table of columns. A column that is all 0 is absent.
  * @typedef {{ count: number } & Record<string, Slice | number | undefined>} Packed
  */
 

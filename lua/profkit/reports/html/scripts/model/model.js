@@ -5,7 +5,7 @@ import { apply, takesSelector } from "./filters.js";
 import { lazy, memo } from "./memo.js";
 import { asEstimate, exactTotal, needNoFunctions, scaledTo } from "./trimmed.js";
 import { COST } from "./types.js";
-import { unpackFigures, unpackFunctions, unpackNumbering, unpackStacks } from "./unpack.js";
+import { unpackFigures, unpackFiles, unpackFunctions, unpackStacks } from "./unpack.js";
 
 /**
  * @typedef {import("./blobs.js").Packed} Packed
@@ -18,13 +18,12 @@ import { unpackFigures, unpackFunctions, unpackNumbering, unpackStacks } from ".
  * @typedef {object} PackedTables
  * @property {Packed} functions
  * @property {Packed} arcs
- * @property {number} least_arc those that cost less were left out
- * @property {Packed} [lines]
+ * @property {number} least_arc the lightest were left out, and none of those cost more than this
+ * @property {Packed[]} [lines] the lines, and the calls that were made from them
  * @property {number} [least_line]
  * @property {Slice} [files]
  *
  * @typedef {object} PackedSide
- * @property {{ id: Slice, fn?: Slice }} numbering
  * @property {import("./unpack.js").PackedStacks[]} stacks
  * @property {{ stacks?: number, column?: number, misfit?: string, tables?: PackedTables }[]} metrics
  *
@@ -81,32 +80,23 @@ function ranked(figures, names) {
  * The questions that embedded tables answer.
  * @param {import("./blobs.js").Blobs} blobs
  * @param {PackedTables} packed
- * @param {Int32Array} numbering
  * @param {{ estimated: boolean, selfEstimated: boolean }} marks
  */
-function measuredTables(blobs, packed, numbering, marks) {
-  const arcs = lazy(() => ({
-    ...unpackFigures(blobs, packed.arcs, numbering, marks),
-    caller: blobs.column(packed.arcs, "caller").map((id) => numbering[id]),
+function measuredTables(blobs, packed, marks) {
+  const arcs = lazy(() => unpackFigures(blobs, [packed.arcs], marks));
+  const lines = lazy(() => ({
+    ...unpackFigures(blobs, packed.lines ?? [], marks),
+    files: unpackFiles(blobs, packed.files),
   }));
-  const lines = lazy(() => {
-    const table = packed.lines ?? { count: 0 };
-    const [file, line, callee] = ["file", "line", "callee"].map((name) =>
-      blobs.column(table, name),
-    );
-    /** @type {Map<number, string>} */
-    const files = new Map(packed.files ? JSON.parse(blobs.text(packed.files)) : []);
-    return { ...unpackFigures(blobs, table, numbering, marks), file, line, callee, files };
-  });
   /** @type {(column: Float64Array, value: number | undefined) => number[]} */
   const rowsWith = (column, value) => [...column.keys()].filter((row) => column[row] === value);
   return {
-    functions: () => unpackFigures(blobs, packed.functions, numbering, marks),
+    functions: () => unpackFigures(blobs, [packed.functions], marks),
     /** @type {(fn: number, role: "caller" | "callee") => Figures} */
     neighbours: (fn, role) =>
       role === "caller"
-        ? pickRows({ ...arcs(), fn: arcs().caller }, rowsWith(arcs().fn, fn))
-        : pickRows(arcs(), rowsWith(arcs().caller, fn)),
+        ? pickRows({ ...arcs(), fn: arcs().caller }, rowsWith(arcs().callee, fn))
+        : pickRows({ ...arcs(), fn: arcs().callee }, rowsWith(arcs().caller, fn)),
     /** @param {(fn: number, path: string, self: number) => void} visit gets each cost that has a line */
     eachPlaced(visit) {
       const { fn, file, self, files } = lines();
@@ -120,7 +110,7 @@ function measuredTables(blobs, packed, numbering, marks) {
           fn: all.fn[row],
           file: path,
           line: all.line[row],
-          callee: all.callee[row] ? numbering[all.callee[row]] : -1,
+          callee: all.callee[row],
           self: all.self[row],
           total: all.total[row],
           calls: all.calls[row],
@@ -168,14 +158,11 @@ export function openModel(description, blobs) {
   /** @param {number} side */
   const shapeOf = (side) => (side === 0 ? description : description.base)?.shape;
   const hasFlatSide = [0, 1].some((side) => shapeOf(side) === "flat");
-  const numberingOf = memo((/** @type {number} */ side) =>
-    unpackNumbering(blobs, description.sides[side].numbering, functions.merged),
-  );
   /** @type {(side: number, place: number, which: "tree" | "subset") => Stacks} */
   function wholeStacks(side, place, which) {
     const packed = description.sides[side].stacks[place];
     const own = { ...marks, estimated: marks.estimated || shapeOf(side) === "graph" };
-    return unpackStacks(blobs, packed, packed[which] ?? packed.tree, numberingOf(side), own);
+    return unpackStacks(blobs, packed, packed[which] ?? packed.tree, functions.merged, own);
   }
   const unpacked = memo((/** @type {string} */ key) => {
     const [side, place, which] = JSON.parse(key);
@@ -229,7 +216,7 @@ export function openModel(description, blobs) {
     if (!subset || !tables) {
       return { ...plain, total: mergedTotal, totalEstimated: stacks.selfEstimated };
     }
-    const figures = unpackFigures(blobs, tables.functions, numberingOf(side), marks);
+    const figures = unpackFigures(blobs, [tables.functions], marks);
     const exact = exactTotal(applied, { functions, figures, mergedTotal });
     const own = costedTree(under("subset").stacks, column);
     // A function or a thread may be too small for any of its stacks to have been drawn.
@@ -284,7 +271,7 @@ export function openModel(description, blobs) {
     const derived = measured ? undefined : left()?.summed;
     const tables = derived
       ? derivedTables(derived, functions.count, shapeOf(side) === "flat")
-      : measuredTables(blobs, /** @type {PackedTables} */ (measured), numberingOf(side), marks);
+      : measuredTables(blobs, /** @type {PackedTables} */ (measured), marks);
     const total = isFiltered || side > 0 ? (left()?.total ?? 0) : metric.total;
     return {
       ...tables,

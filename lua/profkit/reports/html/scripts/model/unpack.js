@@ -7,7 +7,8 @@ import { CALLS, COST } from "./types.js";
  * @typedef {import("./blobs.js").Packed} Packed
  * @typedef {import("./blobs.js").Slice} Slice
  *
- * @typedef {{ nodes: Packed, samples: Packed, events: Packed, costs: Packed[] }} PackedTree
+ * @typedef {{ nodes: Packed, samples: Packed, events: Packed[], costs: Packed[] }} PackedTree
+ * `events` has a table for the calls, and then one for each metric.
  *
  * @typedef {object} PackedStacks
  * @property {PackedTree} tree
@@ -19,11 +20,6 @@ import { CALLS, COST } from "./types.js";
  *
  * @typedef {Record<"name" | "short" | "file" | "line" | "module" | "paint" | "words", Slice>} PackedFunctions
  */
-
-/** The bits of a row's `flags`. */
-const HAS = { self: 1, total: 2, calls: 4, primitive_calls: 8 };
-const ESTIMATED = 16;
-const SELF_ESTIMATED = 32;
 
 /**
  * @param {Blobs} blobs
@@ -57,18 +53,20 @@ export function unpackFunctions(blobs, packed) {
   return { ...columns, count: columns.name.length, hidden, merged };
 }
 
-/**
- * The page's number for each id in one side's tables.
- * @param {Blobs} blobs
- * @param {{ id: Slice, fn?: Slice }} packed without `fn`, the ids are in the page's order
- * @param {number} merged the function for the id 0
- */
-export function unpackNumbering(blobs, packed, merged) {
-  const [ids, numbers] = [blobs.numbers(packed.id), packed.fn && blobs.numbers(packed.fn)];
-  const numbering = new Int32Array(ids.reduce((a, b) => Math.max(a, b), 0) + 1).fill(merged);
-  ids.forEach((id, i) => (numbering[id] = numbers ? numbers[i] : i));
-  return numbering;
+/** @param {Float64Array[]} parts */
+function joined(parts) {
+  const whole = new Float64Array(parts.reduce((sum, part) => sum + part.length, 0));
+  parts.reduce((at, part) => (whole.set(part, at), at + part.length), 0);
+  return whole;
 }
+
+/**
+ * The paths by their number in a `file` column.
+ * @param {Blobs} blobs
+ * @param {Slice} [slice]
+ */
+export const unpackFiles = (blobs, slice) =>
+  new Map((slice ? blobs.lines(slice) : []).map((path, i) => [i + 1, path]));
 
 /** @param {Float64Array} steps */
 function accumulate(steps) {
@@ -81,10 +79,10 @@ function accumulate(steps) {
 /**
  * @param {Blobs} blobs
  * @param {Packed} packed
- * @param {Int32Array} numbering
+ * @param {number} merged the function of a node that has none
  * @returns {import("./types.js").Nodes}
  */
-function unpackNodes(blobs, packed, numbering) {
+function unpackNodes(blobs, packed, merged) {
   const count = packed.count + 1;
   const [parent, fn, line, file] = ["to_parent", "fn", "line", "file"].map((name) => {
     const column = new Int32Array(count);
@@ -94,7 +92,7 @@ function unpackNodes(blobs, packed, numbering) {
   fn[0] = -1;
   for (let node = 1; node < count; node++) {
     parent[node] = node - parent[node];
-    fn[node] = numbering[fn[node]];
+    fn[node] = fn[node] > 0 ? fn[node] - 1 : merged;
   }
   return { count, parent, fn, line, file };
 }
@@ -103,16 +101,18 @@ function unpackNodes(blobs, packed, numbering) {
  * @param {Blobs} blobs
  * @param {PackedStacks} packed
  * @param {PackedTree} tree one of its two
- * @param {Int32Array} numbering
+ * @param {number} merged
  * @param {{ estimated: boolean, selfEstimated: boolean }} marks
  * @returns {import("./types.js").Stacks}
  */
-export function unpackStacks(blobs, packed, tree, numbering, marks) {
+export function unpackStacks(blobs, packed, tree, merged, marks) {
   const { samples, events } = tree;
-  /** @type {[number, Record<string, string>][]} */
-  const sets = [[0, {}], ...JSON.parse(blobs.text(packed.label_sets))];
+  /** @type {Record<string, string>[]} */
+  const sets = [{}, ...blobs.lines(packed.label_sets).map((line) => JSON.parse(line))];
+  /** @param {string} name */
+  const ofEvents = (name) => joined(events.map((table) => blobs.column(table, name)));
   return {
-    nodes: unpackNodes(blobs, tree.nodes, numbering),
+    nodes: unpackNodes(blobs, tree.nodes, merged),
     node: new Int32Array(accumulate(blobs.column(samples, "node_step"))),
     line: new Int32Array(blobs.column(samples, "line")),
     file: new Int32Array(blobs.column(samples, "file")),
@@ -121,17 +121,17 @@ export function unpackStacks(blobs, packed, tree, numbering, marks) {
     calls: blobs.column(samples, "calls"),
     costs: tree.costs.map((costs) => blobs.column(costs, "cost")),
     events: {
-      count: events.count,
-      time: accumulate(blobs.column(events, "time_step")),
-      duration: blobs.column(events, "duration"),
-      sample: blobs.column(events, "sample").map((sample) => sample - 1),
-      metric: blobs.column(events, "metric"),
-      amount: blobs.column(events, "amount"),
-      merged: blobs.column(events, "merged"),
+      count: events.reduce((sum, table) => sum + table.count, 0),
+      time: joined(events.map((table) => accumulate(blobs.column(table, "time_step")))),
+      duration: ofEvents("duration"),
+      sample: ofEvents("sample").map((sample) => sample - 1),
+      metric: joined(events.map(({ count }, metric) => new Float64Array(count).fill(metric))),
+      amount: ofEvents("amount"),
+      merged: ofEvents("merged"),
     },
     range: { from: 0, to: Infinity },
-    files: new Map(JSON.parse(blobs.text(packed.files))),
-    labelSets: new Map(sets.map(([id, set]) => [id, new Map(Object.entries(set))])),
+    files: unpackFiles(blobs, packed.files),
+    labelSets: new Map(sets.map((set, id) => [id, new Map(Object.entries(set))])),
     counted: packed.counted,
     ...marks,
   };
@@ -139,23 +139,29 @@ export function unpackStacks(blobs, packed, tree, numbering, marks) {
 
 /**
  * @param {Blobs} blobs
- * @param {Packed} packed functions, arcs or lines
- * @param {Int32Array} numbering
+ * @param {Packed[]} tables of functions, arcs or lines, whose rows are joined
  * @param {{ estimated: boolean, selfEstimated: boolean }} marks that hold for every row
- * @returns {import("./types.js").Figures}
+ * @returns {import("./types.js").Figures & Record<"caller" | "callee" | "file" | "line", Float64Array>}
  */
-export function unpackFigures(blobs, packed, numbering, marks) {
-  const flags = blobs.column(packed, "flags");
-  /** @param {keyof HAS} name */
-  const known = (name) =>
-    blobs.column(packed, name).map((value, row) => (flags[row] & HAS[name] ? value : NaN));
+export function unpackFigures(blobs, tables, marks) {
+  /** @param {string} name */
+  const column = (name) => joined(tables.map((table) => blobs.column(table, name)));
+  /** @param {string} name */
+  function known(name) {
+    const isUnknown = column(`no_${name}`);
+    return column(name).map((value, row) => (isUnknown[row] ? NaN : value));
+  }
   return {
-    fn: blobs.column(packed, "fn").map((id) => numbering[id]),
+    fn: column("fn").map((number) => number - 1),
+    caller: column("caller").map((number) => number - 1),
+    callee: column("callee").map((number) => number - 1),
+    file: column("file"),
+    line: column("line"),
     self: known("self"),
     total: known("total"),
     calls: known("calls"),
     primitive_calls: known("primitive_calls"),
-    estimated: flags.map((bits) => Number(marks.estimated || (bits & ESTIMATED) > 0)),
-    self_estimated: flags.map((bits) => Number(marks.selfEstimated || (bits & SELF_ESTIMATED) > 0)),
+    estimated: column("estimated").map((mark) => Number(marks.estimated || mark)),
+    self_estimated: column("self_estimated").map((mark) => Number(marks.selfEstimated || mark)),
   };
 }
