@@ -7,8 +7,8 @@ local pk = require "profkit"
 ---How to read the parts of a trace that are arrays of objects. Their ids count from 0.
 local PARTS = {
   frames = { keep = { "name" }, numbers = { "resourceId", "line", "column" } },
-  stacks = { keep = {}, numbers = { "frameId", "parentId" } },
-  samples = { keep = {}, numbers = { "stackId", "timestamp" } },
+  stacks = { numbers = { "frameId", "parentId" } },
+  samples = { numbers = { "stackId", "timestamp" } },
 }
 
 ---@type profkit.Parser

@@ -1,4 +1,4 @@
---- Two functions are one if their name, file, line, column and module are all equal.
+--- Two records are the same function if their name, file, line, column and module are all equal.
 
 ---A string that tells a function from every other, for use as a key. It takes a record or a row.
 ---@param fn { name: string, file?: string, line?: integer, column?: integer, module?: string }

@@ -140,7 +140,7 @@ function names.enclosing(name)
   return #name <= MAX_LENGTH and outermost(name) or nil
 end
 
----What a name such as `f (app.py:12)` says of a position; nil if it has none, nor a JIT's mark.
+---The position in a name such as `f (app.py:12)`; nil if it has neither a position nor a JIT's mark.
 ---@param name string
 ---@return profkit.Place?
 function names.place(name)

@@ -10,7 +10,7 @@ local outputs = {
   has_lost_reader = false,
 }
 
----Those that exist already, by identity.
+---The outputs that exist already, by the identity of each file.
 ---@type table<string, { name: string, format?: string }>
 local announced = {}
 
@@ -45,7 +45,8 @@ function outputs.check(source, format)
   end
 end
 
----The files that have been read, and the last that went by each name: a name need not be a path.
+---The files that have been read, and which was last read under each input name. The option `name` may
+---make that differ from its path.
 ---@type table<string, true>, table<string, string>
 local was_read, identity_of = {}, {}
 

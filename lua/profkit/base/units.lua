@@ -116,8 +116,8 @@ function units.bar(share, width)
   return ("█"):rep(eighths // 8) .. (rest > 0 and utf8.char(0x2590 - rest) or "")
 end
 
----The smallest size of cost that reaches a threshold. Rounding in the percentage must not lose a
----cost that is exactly on it.
+---The smallest absolute cost that reaches a percentage of the total. It allows for rounding, so that
+---a cost exactly on the threshold is kept.
 ---@param total number
 ---@param percent number
 ---@return number

@@ -1,6 +1,5 @@
 --- The command line, generated from the registries, so that an extension gets flags as a built-in does.
 
-local argparse = require "argparse"
 local declared = require "profkit.base.options"
 local pk = require "profkit"
 local registries = require "profkit.base.registry"
@@ -73,9 +72,18 @@ end
 ---@param description string
 ---@return profkit.CommandLine
 local function new(name, usage, description)
-  local parser = argparse(name):usage("Usage: " .. usage):description(description):add_help(false)
+  local parser = require "argparse"(name)
+  parser:usage("Usage: " .. usage):description(description):add_help(false)
   parser:help_max_width(100):help_description_margin(28)
   return setmetatable({ parser = parser, filters = {}, flags = {} }, CommandLine)
+end
+
+---Parses words among which there is no flag. That needs no argparse, which is a tenth of a short run.
+---@param words string[]
+---@return profkit.CommandLine
+---@return table values
+local function without_flags(words)
+  return setmetatable({ filters = {}, flags = {} }, CommandLine), { files = words, metric = {} }
 end
 
 ---A flag for each option that has none yet. Values are checked by whoever declared them.
@@ -275,6 +283,7 @@ end
 
 return {
   new = new,
+  without_flags = without_flags,
   load_plugins = load_plugins,
   run_script = run_script,
   scripts = scripts,

@@ -112,6 +112,23 @@ local function command_line(name, word, words)
   return line, options
 end
 
+---@param name string|profkit.Report|nil
+---@param word string? that named the report
+---@param words string[] the rest of the command
+---@return profkit.CommandLine
+---@return table? values nil if help or the version has been printed
+---@return table<string, any>? options of whichever reports it has flags for
+local function parse(name, word, words)
+  if not (" " .. table.concat(words, " ")):find " %-%S" then
+    return arguments.without_flags(words)
+  end
+  local line, options = command_line(name, word, words)
+  local function epilog()
+    return name and SELECTORS or overview()
+  end
+  return line, line:parse(words, epilog), options
+end
+
 ---@param values table
 ---@return string|profkit.Report
 local function chosen_report(values)
@@ -141,10 +158,7 @@ return function(words)
   arguments.load_plugins(words)
   local name = named_report(words[1])
   words = #words == 0 and { "--help" } or words
-  local line, flags = command_line(name, name and table.remove(words, 1), words)
-  local values = line:parse(words, not name and overview or function()
-    return SELECTORS
-  end)
+  local line, values, flags = parse(name, name and table.remove(words, 1), words)
   if not values then
     return
   end

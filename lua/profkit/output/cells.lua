@@ -110,7 +110,7 @@ function cells.of_rows(rows)
   do
     if not column.only or column.only == "people" then
       local shown, shares, estimated = column_cells(rows, column, profile)
-      -- Calls that are all 0 were not counted, as those of the functions that a trace sampled.
+      -- If every count of calls is 0, calls were not counted, as in the sampled part of a trace.
       if table.concat(shown):find(column.field == "calls" and "[^0]" or ".") then
         if indents and shown.kind == "name" then
           shown.indents, indents = indents, nil

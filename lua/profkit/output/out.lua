@@ -113,7 +113,7 @@ function Out:verbatim(lines)
     return text.shorten(text.printable(line), self.width or math.maxinteger)
   end)
   if self.form == "markdown" then
-    -- Indenting would not do: after a list, that continues the last item as live text.
+    -- It is fenced, because Markdown takes indented lines after a list for part of its last item.
     local fence = "```"
     for backticks in table.concat(lines, "\n"):gmatch "```+" do
       fence = #backticks >= #fence and backticks .. "`" or fence
@@ -236,7 +236,7 @@ function Out:tree(list, about)
   )
 end
 
----JSON is one value, so it waits until it is known whether there is one table or a list of them.
+---JSON is written only at the end, when it is known whether there is one table or a list of them.
 function Out:finish()
   if self.form ~= "json" or #self.tables == 0 then
     return

@@ -238,7 +238,7 @@ local function link_equal_rows(rows, get)
   return values, first, following
 end
 
----Their profile, columns, notes and the like.
+---The rows' description: their profile, columns, notes and the like.
 ---@return profkit.RowsAbout
 function Rows:about()
   return abouts[self]

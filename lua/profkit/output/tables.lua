@@ -10,8 +10,8 @@ local tables = {}
 
 local GAP = "  "
 local MIN_WIDTH = { name = 24, path = 14, text = 24 }
-local KEEP = { name = 0.6, path = 0, text = 1 } -- a path's end matters, and both ends of a name
-local MAX_PADDED_WIDTH = 72 -- with no terminal nothing is cut, but one long name must not widen all
+local KEEP = { name = 0.6, path = 0, text = 1 } -- the share of a shortened cell kept from its start
+local MAX_PADDED_WIDTH = 72 -- without a terminal, a longer cell is written whole but widens no other row
 
 ---@param cells profkit.Cells
 ---@return integer

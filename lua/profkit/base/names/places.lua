@@ -45,7 +45,7 @@ local function is_file(path, line)
   return is_source(path) or (line ~= nil and path:find "^[%w_./<[~(]" ~= nil and not tonumber(path))
 end
 
----Splits `file`, `file:12` or `file:12:5`. Line 0 is how some say that they do not know.
+---Splits `file`, `file:12` or `file:12:5`. Some profilers write line 0 for an unknown line.
 ---@param position string
 ---@return string file
 ---@return integer? line
@@ -113,7 +113,7 @@ local FORMS = {
   end,
 }
 
----What every name with a position or a mark has. Few others do, and it is far quicker to look for.
+---A quick test that every name with a position or a JIT's mark passes, and few others do.
 local HINT
 do
   local P, R, S = lpeg.P, lpeg.R, lpeg.S
