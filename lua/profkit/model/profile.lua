@@ -197,6 +197,17 @@ local function as_method(name, filter)
   end
 end
 
+---@param name string
+---@return function
+local function report_as_method(name)
+  return function(profile, ...)
+    if not is_profile(profile) then
+      util.raise("call %s as a method: p:%s(...)", name, name)
+    end
+    return profile:_run_report(name, ...)
+  end
+end
+
 local methods = util.guarded(Profile, class, "p")
 
 ---Lists are given out as copies: other profiles share the originals.
@@ -226,12 +237,7 @@ function class.__index(profile, name)
   if filter then
     return as_method(name, filter)
   elseif registries.reports[name] then
-    return function(self, ...)
-      if not is_profile(self) then
-        util.raise("call %s as a method: p:%s(...)", name, name)
-      end
-      return self:_run_report(name, ...)
-    end
+    return report_as_method(name)
   end
   for _, kind in ipairs { "filters", "reports" } do
     if registries.problems[kind][name] then
