@@ -74,6 +74,18 @@ static int check_places(lua_State *L, int index) {
              : (int)pk_optional_id(L, index, MAX_PLACES, "a count of decimal places");
 }
 
+/* (input) goes on to another document, and keeps the columns and the kept texts. */
+static int json_restart(lua_State *L) {
+  scanner *s = check_json(L);
+  pk_check_input(L, 2);
+  lua_settop(L, 2);
+  lua_setiuservalue(L, 1, 2); /* where pk_scanner_input finds it */
+  pk_json_free(&s->json);
+  s->json.is_due = true;
+  s->record_start = s->record_end = 0;
+  return 0;
+}
+
 /* The next byte that is not a space. */
 static int json_peek(lua_State *L) {
   check_json(L);
@@ -329,11 +341,14 @@ static int json_release(lua_State *L) {
 
 void pk_open_json(lua_State *L) {
   static const luaL_Reg methods[] = {
-      {"peek", json_peek},       {"enter", json_enter},     {"step", json_step},
-      {"take", json_take},       {"numbers", json_numbers}, {"reset", json_reset},
-      {"replace", json_replace}, {"key", json_key},         {"column", json_column},
-      {"field", json_field},     {"record", json_record},   {"columns", json_columns},
-      {"last", json_last},       {"fault", json_fault},     {NULL, NULL},
+      {"restart", json_restart}, {"peek", json_peek},
+      {"enter", json_enter},     {"step", json_step},
+      {"take", json_take},       {"numbers", json_numbers},
+      {"reset", json_reset},     {"replace", json_replace},
+      {"key", json_key},         {"column", json_column},
+      {"field", json_field},     {"record", json_record},
+      {"columns", json_columns}, {"last", json_last},
+      {"fault", json_fault},     {NULL, NULL},
   };
   pk_define_type(L, JSON, methods, json_release);
   lua_pushcfunction(L, new_json);

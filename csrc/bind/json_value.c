@@ -58,7 +58,12 @@ static bool push_value(lua_State *L, pk_json_cursor *c, bool as_text) {
     return true;
   }
   pk_check_room(L, 4);
-  lua_createtable(L, 0, closer == '}' && c->at[1] != '}' ? USUAL_MEMBERS : 0);
+  /* Growing a table costs more than some spare room. The outermost is mostly a few kept fields. */
+  bool is_empty = c->at[1] == closer;
+  lua_createtable(L, 0,
+                  closer == ']' || is_empty ? 0
+                  : c->nesting == 0         ? USUAL_MEMBERS / 2
+                                            : USUAL_MEMBERS);
   for (lua_Integer place = 1; pk_json_reach_item(c, closer, place == 1, &text); place++) {
     if (closer == ']') {
       lua_pushinteger(L, place);

@@ -247,6 +247,7 @@ local core = {}
 ---@field columns fun(self, depth: integer, stops: table): integer?, integer, integer, string?
 ---@field replace fun(self, field: integer, number: number)
 ---@field key fun(self): string
+---@field restart fun(self, input: profkit.core.Input)
 ---@field column fun(self, field: integer): profkit.Column, profkit.Column
 ---@field last fun(self): integer, string?
 ---@field fault fun(self): string?, boolean

@@ -35,9 +35,7 @@ function cpuprofile.detect(head)
 end
 
 function cpuprofile.parse(input)
-  local builder <close> = input:builder { metrics = {}, shape = "stacks" }
-  local file = require(module .. ".read")(input, builder)
-  return require(module .. ".build")(file, input, builder)
+  return require(module .. ".read")(input)
 end
 
 return cpuprofile

@@ -2,6 +2,8 @@
 
 local pk = require "profkit"
 
+local EXPECTED = "expected a node with a callFrame, and a selfSize in bytes"
+
 ---@type profkit.Parser
 local heapprofile = { about = "V8's .heapprofile, as from node --heap-prof or Chrome" }
 
@@ -25,27 +27,32 @@ end
 ---@param builder profkit.Builder
 local function read_tree(json, input, builder)
   local call_frames = require "profkit.parsers.shared.call_frames"
-  local walk = require "profkit.parsers.shared.nested_nodes"
-  local keys = { selfSize = true }
-  for _, key in ipairs(call_frames.KEYS) do
-    keys[key] = true
+  local read_frame = call_frames.reader(builder)
+  local function refuse()
+    if not json.is_cut then -- where it is, the nodes that were still open may lack either
+      input:fail(EXPECTED)
+    end
   end
-  local read_frame, functions, sizes = call_frames.reader(builder), {}, {}
-  local parents = walk(json, input, keys, function(node, index)
-    local fn, size = read_frame(node), node.selfSize
-    if json.is_cut then -- this node was still open, so may lack either
-      fn, size = fn == nil and "(unknown)" or fn, size or 0
-    end
-    if fn == nil or type(size) ~= "number" or not (size >= 0 and size < 2 ^ 63) then
-      input:fail "expected a node with a callFrame, and a selfSize in bytes"
-    end
-    functions[index], sizes[index] = fn, size
+  local frames, sizes, parents = json:columns {
+    tree = "children",
+    numbers = { "selfSize" },
+    required = { "selfSize" },
+    repair = refuse,
+    keep = call_frames.KEYS,
+    read = function(node)
+      local frame = read_frame(node)
+      if frame == nil then
+        refuse()
+        return builder:fn { name = "(unknown)" }
+      end
+      return frame
+    end,
+  }
+  local allocating = sizes:where(function(size)
+    return (size < 0 or size >= 2 ^ 63) and input:fail(EXPECTED) or size > 0
   end)
-  for index, node in ipairs(assert(builder:tree(functions, parents))) do
-    if sizes[index] > 0 then
-      builder:charge(node ~= 0 and node or builder:node(nil, builder.NO_STACK), sizes[index])
-    end
-  end
+  local nodes = assert(builder:tree(frames, parents))
+  builder:samples { node = nodes:gather(allocating), cost = sizes:gather(allocating) }
 end
 
 function heapprofile.parse(input)

@@ -1,46 +1,102 @@
---- Shares the cost of a .cpuprofile's nodes among the lines that V8 counted ticks on.
+--- Shares the cost of a .cpuprofile's nodes among the lines that V8 counted ticks on. The file does not
+--- say which of a node's samples fell on which line. So all samples are laid end to end, node by node,
+--- and cut where one line's share ends and the next begins.
 
-local math_type = math.type
+local call_frames = require "profkit.parsers.shared.call_frames"
+local pk = require "profkit"
 
----A node's cost on one line.
----@class profkit.cpuprofile.LineCost
----@field line? integer
----@field cost number
+local GOLDEN_RATIO = (1 + 5 ^ 0.5) / 2
 
----V8 may take more samples than it counts ticks; and a line above the function's is that of inlined
----code, maybe from another file. That cost comes last, with no line. Whole costs stay whole.
+---@param number number
+---@return number?
+local function positive(number)
+  return number > 0 and number or nil
+end
+
+---For each of `keys`, the sum of the amounts beside it in `places`.
+---@param keys profkit.Column
+---@param places profkit.Column
+---@param amounts profkit.Column
+---@return profkit.Column
+local function sums_for(keys, places, amounts)
+  local distinct, sums = places:group(amounts)
+  return sums:gather(distinct:find(keys)):fill(0)
+end
+
+---Where each of some lengths starts, if they are laid end to end.
+---@param lengths profkit.Column
+---@return profkit.Column
+local function starts_of(lengths)
+  return lengths:sums() - lengths
+end
+
+---The shares of each node that has samples, node by node. V8 may take more samples than it counts ticks:
+---that share comes last, and has no line.
 ---@param tree profkit.cpuprofile.Tree
----@param costs profkit.cpuprofile.Costs
----@param visit fun(index: integer, parts: profkit.cpuprofile.LineCost[]) gets each node with lines
-return function(tree, costs, visit)
-  local indexes, lines, counts = tree.ticks.indexes, tree.ticks.lines, tree.ticks.counts
-  local after = 1
-  while indexes[after] do
-    local index, first, ticks = indexes[after], after, 0.0
-    while indexes[after] == index do
-      ticks, after = ticks + (counts[after] > 0 and counts[after] or 0), after + 1
-    end
-    local cost, first_line = costs.sums[index], tree.first_lines[tree.functions[index]]
-    local all_ticks = math.max(ticks, costs.counts[index])
-    if cost > 0 and first_line and all_ticks < 2 ^ 53 then
-      local parts, ticks_so_far, shared = {}, 0.0, 0
-      for i = first, after - 1 do
-        local line = lines[i]
-        local is_own = math_type(line) == "integer" and line >= first_line and line < 1 << 31
-        if is_own and counts[i] > 0 then
-          ticks_so_far = ticks_so_far + counts[i]
-          local share = cost
-          if ticks_so_far < all_ticks then
-            share = cost * ticks_so_far / all_ticks
-            share = math_type(cost) == "integer" and math.floor(share + 0.5) or share
-          end
-          parts[#parts + 1], shared = { line = line, cost = share - shared }, share
-        end
-      end
-      if shared ~= cost then
-        parts[#parts + 1] = { cost = cost - shared }
-      end
-      visit(index, parts)
-    end
+---@param samples profkit.cpuprofile.Samples
+---@return profkit.Column places
+---@return profkit.Column lines
+---@return profkit.Column offsets where each starts within its node's cost
+local function shares_of(tree, samples)
+  local owners, ticks =
+    tree.lines.places, tree.ticks:map(function(count)
+      return count < 1 << 31 and positive(count)
+    end)
+  local first_lines = tree.frames:gather(owners):map(function(frame)
+    return tree.first_lines[frame] or 1
+  end)
+  local lines = call_frames.own_lines(tree.lines.values, first_lines)
+  local own = (ticks * 0 + lines + samples.places:find(owners)):where()
+  local sampled, costs, counts =
+    samples.places:group(samples.costs, samples.counts or samples.places * 0 + 1)
+  local counted = sums_for(sampled, owners, ticks)
+  local all = counted + (counts - counted):map(positive):fill(0)
+  owners, ticks = owners:gather(own), ticks:gather(own)
+  local rest = (all - sums_for(sampled, owners, ticks)):map(positive)
+
+  local places = pk.column { owners, sampled:gather(rest:where()) }
+  local order = places:order()
+  places = places:gather(order)
+  local before = starts_of(pk.column({ ticks, rest:gather(rest:where()) }):gather(order))
+  local node = sampled:find(places)
+  local offsets = costs:gather(node)
+    * 1.0
+    * (before - before:gather(places:find(places)))
+    / all:gather(node)
+  if math.type(costs[1]) == "integer" then -- whole costs stay whole
+    offsets = offsets:map(function(offset)
+      return math.floor(offset + 0.5)
+    end)
   end
+  return places, pk.column({ lines:gather(own), pk.column({}, #rest) }):gather(order), offsets
+end
+
+---Gives each line exactly its share, in samples from all over its node's time.
+---@param tree profkit.cpuprofile.Tree
+---@param samples profkit.cpuprofile.Samples
+---@return profkit.Column pieces the place of the sample that each is cut from, in order
+---@return profkit.Column costs
+---@return profkit.Column lines
+return function(tree, samples)
+  local places, lines, offsets = shares_of(tree, samples)
+  local scatter = pk.range(#samples.places):map(function(rank)
+    return rank * GOLDEN_RATIO % 1
+  end)
+  local laid = samples.places:order()
+  laid = laid:gather((samples.places:gather(laid) + scatter):order())
+  local laid_places, costs = samples.places:gather(laid), samples.costs:gather(laid)
+  local starts = starts_of(costs)
+
+  -- Cuts that fall together go by node, and then a share's before a sample's.
+  local cuts = pk.column { starts:gather(laid_places:find(places)) + offsets, starts }
+  local by_node = pk.column({ places, laid_places }):order()
+  local order = by_node:gather(cuts:gather(by_node):order())
+  local starts_sample = pk.column({ 0, 1 }):spread(pk.column { #places, #laid }):gather(order)
+  local lengths = cuts:gather(order):differences(costs:sum())
+  local kept = (lengths + starts_sample):where(positive)
+  local pieces = laid:gather(starts_sample:sums():gather(kept))
+  kept = kept:gather(pieces:order())
+  return pieces:gather(pieces:order()),
+    lengths:gather(kept),
+    lines:gather((1 - starts_sample):sums():gather(kept))
 end

@@ -1,5 +1,7 @@
 --- The functions that the nodes of V8's trees name: in CPU profiles, heap profiles and traces.
 
+local tointeger, type = math.tointeger, type
+
 local frames = {}
 
 ---The members of a node that say what its function is.
@@ -10,7 +12,7 @@ frames.KEYS = { "callFrame", "functionName", "url", "lineNumber", "columnNumber"
 ---@return integer?
 local function position(value, first)
   local is_valid = type(value) == "number" and value >= first and value < 1 << 31
-  return is_valid and math.tointeger(value + 1 - first) or nil
+  return is_valid and tointeger(value + 1 - first) or nil
 end
 
 ---@param hex string
@@ -27,13 +29,14 @@ local function file_of(url)
   return path and path:gsub("%%(%x%x)", unescaped) or url
 end
 
----Gives a function from a node to its handle and first line. The handle is false for the root, which
----is no function, and nil if it names none. A `callFrame` counts lines from 0, an older node from 1.
+---Gives a function from a node to its handle, which is false for the root and nil if the node names no
+---function. A `callFrame` counts lines from 0, an older node from 1.
 ---@param builder profkit.Builder
----@return fun(node: any): integer|false|nil, integer?
+---@return fun(node: any): integer|false|nil
+---@return table<integer, integer> first_lines by handle, of the functions read so far
 function frames.reader(builder)
-  local files, fn = {}, {}
-  return function(node)
+  local files, first_lines, fn = {}, {}, {}
+  local function read(node)
     local frame = type(node) == "table" and (node.callFrame or node)
     local name = type(frame) == "table" and frame.functionName
     if type(name) ~= "string" then
@@ -42,12 +45,26 @@ function frames.reader(builder)
       return false
     end
     local url, first = type(frame.url) == "string" and frame.url or "", frame == node and 1 or 0
-    files[url] = files[url] or file_of(url)
-    fn.name, fn.file = name ~= "" and name or "(anonymous)", files[url]
-    fn.line = position(frame.lineNumber, first)
-    fn.column = fn.line and position(frame.columnNumber, first)
-    return builder:fn(fn), fn.line
+    local file, line = files[url] or file_of(url), position(frame.lineNumber, first)
+    files[url], fn.file, fn.name = file, file, name ~= "" and name or "(anonymous)"
+    fn.line, fn.column = line, line and position(frame.columnNumber, first)
+    local handle = builder:fn(fn)
+    first_lines[handle] = line
+    return handle
   end
+  return read, first_lines
+end
+
+---Keeps the lines that can be their functions' own. V8 gives 0 for none; and a line above the function's
+---first is its caller's, or that of inlined code, which may be from another file.
+---@param lines profkit.Column
+---@param first_lines profkit.Column
+---@return profkit.Column
+function frames.own_lines(lines, first_lines)
+  return first_lines
+    + (lines * 1.0 - first_lines):map(function(offset)
+      return offset >= 0 and offset < 1 << 31 and tointeger(offset)
+    end)
 end
 
 return frames

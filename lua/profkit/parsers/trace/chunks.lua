@@ -1,125 +1,167 @@
 --- V8's samples in a trace. A `Profile` event starts a run on its own thread. `ProfileChunk` events
 --- with its pid and id continue it, from any thread. Old Chrome has it all in one `CpuProfile`.
+--- A chunk's lists are short, so they wait as text, and those of a whole run are read together.
 
 local directory = (...):match "^.*%."
 local call_frames = require "profkit.parsers.shared.call_frames"
+local pk = require "profkit"
 local values = require(directory .. "values")
 
-local list, member, time = values.list, values.member, values.time
+local member, time = values.member, values.time
 
----What is kept of one event.
+local LISTS = { nodes = true, samples = true, timeDeltas = true, lines = true }
+
+---What is kept of one event, beside the text of each of LISTS.
 ---@class profkit.trace.Chunk
 ---@field ts number
----@field place integer among those of its id
 ---@field starts boolean it starts a run
 ---@field pid? string
 ---@field tid? string
----@field start? number on V8's clock, as is `ending`
----@field ending? number
+---@field start number on the trace's clock
+---@field ending? number on V8's clock
 ---@field shift number from V8's clock to the trace's
----@field nodes profkit.trace.Node[]|false false if they are damaged
----@field samples any[]
----@field deltas any[]
----@field lines any[]
 
 ---@class profkit.trace.Chunks
----@field private read_frame function
----@field private keeps_lines boolean
----@field private groups profkit.trace.Chunk[][] those of one pid and id
----@field private groups_by_key table<string, profkit.trace.Chunk[]>
+---@field private json profkit.JsonScanner
+---@field private builder profkit.Builder
+---@field private groups table<string|integer, profkit.trace.Chunk[]> those of one pid and id, by key and in order
 local Chunks = { NAMES = { Profile = true, ProfileChunk = true, CpuProfile = true } }
 Chunks.__index = Chunks
 
+---@param json profkit.JsonScanner
 ---@param builder profkit.Builder
 ---@return profkit.trace.Chunks
-function Chunks.new(builder)
-  local chunks = { read_frame = call_frames.reader(builder), keeps_lines = builder.keeps_lines }
-  chunks.groups, chunks.groups_by_key = {}, {}
-  return setmetatable(chunks, Chunks)
+function Chunks.new(json, builder)
+  return setmetatable({ json = json, builder = builder, groups = {} }, Chunks)
 end
 
----@param id any
----@return boolean
-local function is_id(id)
-  return type(id) == "number" and id == id
+---The text of a member that should be an array; an empty one if it is not.
+---@param object any
+---@param key string
+---@return string
+local function list(object, key)
+  local text = member(object, key)
+  return text and text:find "^%[" and text or "[]"
 end
 
----@private
----@param given any[]
----@return profkit.trace.Node[]|false
-function Chunks:read_nodes(given)
-  local nodes, parents = {}, {}
-  for _, node in ipairs(given) do
-    for _, child in ipairs(list(node, "children")) do
-      if is_id(child) then
-        parents[child] = node.id
-      end
-    end
-  end
-  for i, node in ipairs(given) do
-    local frame, first_line = self.read_frame(node)
-    if frame == nil or not is_id(node.id) then
-      return false
-    end
-    local parent = is_id(node.parent) and node.parent or parents[node.id]
-    nodes[i] = { id = node.id, parent = parent, frame = frame, first_line = first_line }
-  end
-  return nodes
-end
-
----@param event table whole, and with one of NAMES
-function Chunks:add(event)
+---Keeps the scanner's current event, which has one of NAMES.
+function Chunks:add()
+  local event, groups = self.json:record(LISTS), self.groups
   local pid, is_whole = values.text(event.pid), event.name == "CpuProfile"
-  local key = ("s4s4"):pack(pid or "", values.text(event.id) or "")
-  local group = self.groups_by_key[key]
-  if not group then
-    group = {}
-    self.groups[#self.groups + 1], self.groups_by_key[key] = group, group
+  local key = values.key(pid, values.text(event.id))
+  if not groups[key] then
+    groups[key] = {}
+    table.insert(groups, groups[key])
   end
   local data = member(event.args, "data")
   local profile = member(data, "cpuProfile")
   local timing = is_whole and profile or data
   local ts, start = time(event.ts), time(member(timing, "startTime"))
-  group[#group + 1] = {
+  local shift = not is_whole and ts and start and ts - start or 0
+  table.insert(groups[key], {
     ts = ts or 0,
-    place = #group + 1,
     starts = event.name ~= "ProfileChunk",
     pid = pid,
     tid = values.text(event.tid) or pid,
-    start = start or ts,
+    start = (start or ts or 0) + shift,
     ending = time(member(timing, "endTime")),
-    shift = not is_whole and ts and start and ts - start or 0,
-    nodes = self:read_nodes(list(profile, "nodes")),
+    shift = shift,
+    nodes = list(profile, "nodes"),
     samples = list(profile, "samples"),
-    deltas = list(timing, "timeDeltas"),
-    lines = self.keeps_lines and list(timing, "lines") or {},
+    timeDeltas = list(timing, "timeDeltas"),
+    lines = self.builder.keeps_lines and list(timing, "lines") or nil,
+  })
+end
+
+---One field of every chunk that has it.
+---@param chunks profkit.trace.Chunk[]
+---@param key string
+---@return any[]
+local function all_of(chunks, key)
+  local all = {}
+  for _, chunk in ipairs(chunks) do
+    all[#all + 1] = chunk[key]
+  end
+  return all
+end
+
+---@private
+---@param chunks profkit.trace.Chunk[]
+---@param key string
+---@return { values: profkit.Column, lengths: profkit.Column, places: profkit.Column } # nil for what is no number
+function Chunks:read_numbers(chunks, key)
+  local json <close> = self.json:scan("[" .. table.concat(all_of(chunks, key), ",") .. "]")
+  return (select(2, json:columns { numbers = { "[]" }, repair = function() end }))
+end
+
+---Gives nothing if some node is damaged.
+---@private
+---@param chunks profkit.trace.Chunk[]
+---@return profkit.trace.Tree?
+---@return table<integer, integer>? first_lines by frame
+function Chunks:read_tree(chunks)
+  local json <close> = self.json:scan(all_of(chunks, "nodes"))
+  local read_frame, first_lines = call_frames.reader(self.builder)
+  local is_whole = true
+  local frames, ids, parent_ids, children = json:columns {
+    numbers = { "id", "parent", "children[]" },
+    repair = function() end,
+    keep = call_frames.KEYS,
+    read = function(node)
+      local frame = read_frame(node)
+      is_whole = is_whole and frame ~= nil
+      return frame
+    end,
   }
+  if is_whole and #ids:where() == #ids then
+    parent_ids = parent_ids:fill(ids:gather(children.places:gather(children.values:find(ids))))
+    return { frames = frames, ids = ids, parent_ids = parent_ids }, first_lines
+  end
+end
+
+---A number for each value of a list that says which chunk it is in, and where in that chunk.
+---@param list { values: profkit.Column, lengths: profkit.Column, places: profkit.Column }
+---@return profkit.Column
+local function positions(list)
+  return list.places * (1 << 32)
+    + pk.range(#list.values)
+    - (list.lengths:sums() - list.lengths):gather(list.places)
 end
 
 ---Deltas run on from one chunk to the next. Gives nothing if some chunk is damaged.
+---@private
 ---@param chunks profkit.trace.Chunk[]
 ---@param first profkit.trace.Chunk the one that starts them
 ---@return profkit.trace.Run?
-local function join(chunks, first)
-  local now = (first.start or 0) + first.shift ---@type number?
-  local nodes, ids, times, lines, count = {}, {}, {}, {}, 0
-  local run = { pid = first.pid, tid = first.tid, start = now }
-  run.nodes, run.ids, run.times, run.lines = nodes, ids, times, lines
-  for _, chunk in ipairs(chunks) do
-    if not chunk.nodes or #chunk.samples ~= #chunk.deltas then
-      return nil
-    end
-    table.move(chunk.nodes --[[@as table]], 1, #chunk.nodes, #nodes + 1, nodes)
-    for i, id in ipairs(chunk.samples) do
-      local delta = time(chunk.deltas[i])
-      now = delta and time(now + delta)
-      if not now then
-        return nil
-      end
-      count = count + 1
-      ids[count], times[count], lines[count] = id, now, chunk.lines[i]
-    end
-    run.ending = chunk.ending and time(chunk.ending + first.shift) or run.ending
+function Chunks:join(chunks, first)
+  local tree, first_lines = self:read_tree(chunks)
+  local ids, deltas = self:read_numbers(chunks, "samples"), self:read_numbers(chunks, "timeDeltas")
+  local surplus = ids.lengths - deltas.lengths
+  if not tree or surplus:min() ~= 0 or surplus:max() ~= 0 then
+    return nil
+  elseif
+    not (
+      values.are_times(deltas.values)
+      and values.are_times((deltas.values * 1.0):sums() + first.start)
+    )
+  then
+    return nil
+  end
+  local endings = all_of(chunks, "ending")
+  local run = {
+    pid = first.pid,
+    tid = first.tid,
+    start = first.start,
+    times = deltas.values:sums() + first.start,
+  }
+  run.ending = endings[1] and time(endings[#endings] + first.shift)
+  run.tree, run.places = tree, tree.ids:find(ids.values)
+  if self.builder.keeps_lines then -- V8 leaves them out of a chunk that has none
+    local lines, frames = self:read_numbers(chunks, "lines"), tree.frames:gather(run.places)
+    run.lines = call_frames.own_lines(
+      lines.values:gather(positions(lines):find(positions(ids))),
+      frames:map(first_lines)
+    )
   end
   return run
 end
@@ -128,11 +170,9 @@ end
 ---@param group profkit.trace.Chunk[]
 ---@return { first: profkit.trace.Chunk?, [integer]: profkit.trace.Chunk }[]
 local function split_at_starts(group)
-  table.sort(group, function(a, b)
-    return a.ts < b.ts or (a.ts == b.ts and a.place < b.place)
-  end)
   local parts = { {} }
-  for _, chunk in ipairs(group) do
+  for _, place in pairs(pk.column(all_of(group, "ts")):order()) do
+    local chunk = group[place]
     if chunk.starts and parts[#parts].first then
       parts[#parts + 1] = {}
     end
@@ -148,10 +188,10 @@ function Chunks:runs()
   local runs, left_out = {}, 0
   for _, group in ipairs(self.groups) do
     for _, chunks in ipairs(split_at_starts(group)) do
-      local run = chunks.first and join(chunks, chunks.first)
+      local run = chunks.first and self:join(chunks, chunks.first)
       if not run then
         left_out = left_out + #chunks
-      elseif #run.ids > 0 then
+      elseif #run.times > 0 then
         runs[#runs + 1] = run
       end
     end

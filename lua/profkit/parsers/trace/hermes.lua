@@ -10,7 +10,29 @@ local C, P, R = lpeg.C, lpeg.P, lpeg.R
 local position = ":" * C(R "09" ^ 1) * ":" * R "09" ^ 1 * ")" * -1
 local located_name = C((1 - P "(") ^ 0) * "(" * C((1 - position) ^ 0) * position
 
-local hermes = {}
+---@class profkit.trace.Hermes
+---@field private json profkit.JsonScanner
+---@field private builder profkit.Builder
+---@field private repair fun(value: any, field: string): number? numbers the entries whose keys are other text
+---@field private tree? profkit.trace.Tree
+---@field private samples? table<string, profkit.Column>
+local Hermes = {}
+Hermes.__index = Hermes
+
+---@param json profkit.JsonScanner
+---@param builder profkit.Builder
+---@return profkit.trace.Hermes
+function Hermes.new(json, builder)
+  local ids, last_id = {}, -(1 << 52)
+  local function repair(value, field)
+    if type(value) == "string" and field ~= "ts" then
+      last_id = last_id + 1
+      ids[value] = ids[value] or last_id
+      return ids[value]
+    end
+  end
+  return setmetatable({ json = json, builder = builder, repair = repair }, Hermes)
+end
 
 ---@param value any a number, or one in a string
 ---@return integer?
@@ -19,18 +41,11 @@ local function line_or_column(value)
   return number and number >= 1 and number < 1 << 31 and number or nil
 end
 
----An entry's key is a string, but it is referred to by a number too.
----@param value any
----@return number|string|nil
-local function id_of(value)
-  local text = values.text(value)
-  return text and (math.tointeger(tonumber(text)) or text)
-end
-
----@param entry table
+---@param entry any
 ---@param builder profkit.Builder
 ---@return integer|false
 local function frame_of(entry, builder)
+  entry = type(entry) == "table" and entry or { name = "(unknown)" }
   local text = values.text(entry.name) or ""
   if text == "[root]" then
     return false
@@ -47,56 +62,65 @@ local function frame_of(entry, builder)
 end
 
 ---Reads `stackFrames`.
----@param json profkit.JsonScanner
----@param input profkit.Input
----@param builder profkit.Builder
----@return profkit.trace.Node[]
-function hermes.read_frames(json, input, builder)
-  local nodes = {}
-  for key in json:members() do
-    local entry = json:value()
-    if type(entry) == "table" then
-      local frame = frame_of(entry, builder)
-      nodes[#nodes + 1] = { id = id_of(key), parent = id_of(entry.parent), frame = frame }
-      if #nodes % 4096 == 0 then
-        input:check_memory()
-      end
-    end
-  end
-  return nodes
+function Hermes:read_frames()
+  local frames, ids, parent_ids = self.json:columns {
+    numbers = { "(key)", "parent" },
+    repair = self.repair,
+    keep = { "name", "funcLine", "funcColumn" },
+    read = function(entry)
+      return frame_of(entry, self.builder)
+    end,
+  }
+  self.tree = { frames = frames, ids = ids, parent_ids = parent_ids }
 end
 
----Reads `samples`, into a run for each thread that lacks only its `nodes`. A sample with a name
----counts some other event than time, and is left out.
----@param json profkit.JsonScanner
----@return profkit.trace.Run[] runs
----@return integer left_out
-function hermes.read_samples(json)
-  local runs, by_thread, left_out = {}, {}, 0
-
-  local function read(sample)
-    if type(sample) == "table" and (sample.name or "") == "" then
-      local pid, tid = values.text(sample.pid), values.text(sample.tid)
-      return { pid = pid, tid = tid or pid, thread = ("s4s4"):pack(pid or "", tid or "") }
-    end
-  end
-
-  local options = { numbers = { "ts", "sf" }, keep = { "name", "pid", "tid" }, read = read }
-  for sample, ts, sf in json:records(options) do
-    local time = values.time(ts)
-    local id = sf or (sample and id_of(json:record().sf))
-    if sample and time and id then
-      local run = by_thread[sample.thread]
-      if not run then
-        run = { pid = sample.pid, tid = sample.tid, ids = {}, times = {}, lines = {} }
-        runs[#runs + 1], by_thread[sample.thread] = run, run
+---Reads `samples`. One with a name counts some other event than time, and is left out.
+function Hermes:read_samples()
+  local known = {}
+  local threads, times, ids = self.json:columns {
+    numbers = { "ts", "sf" },
+    repair = self.repair,
+    keep = { "name", "pid", "tid" },
+    read = function(sample)
+      if type(sample) == "table" and (sample.name or "") == "" then
+        local pid, tid = values.text(sample.pid), values.text(sample.tid)
+        local key = values.key(pid, tid)
+        known[key] = known[key] or { pid = pid, tid = tid or pid }
+        return known[key]
       end
-      run.ids[#run.ids + 1], run.times[#run.times + 1] = id, time
-    else
-      left_out = left_out + 1
-    end
-  end
-  return runs, left_out
+    end,
+  }
+  self.samples = {
+    threads = threads,
+    times = values.are_times(times) and times or times:map(values.time),
+    ids = ids,
+  }
 end
 
-return hermes
+---@return profkit.trace.Run[] runs one for each thread
+---@return integer left_out how many samples are in none
+function Hermes:runs()
+  local all, runs = self.samples, {}
+  if not (all and self.tree) then
+    return runs, all and #all.ids or 0
+  end
+  local threads, numbers = all.threads:distinct()
+  local whole = (all.times * 0 + all.ids * 0 + numbers):where()
+  whole = whole:gather(numbers:gather(whole):order())
+  local places = self.tree.ids:find(all.ids:gather(whole))
+  local times, last, sampled, counts = all.times:gather(whole), 0, numbers:gather(whole):group()
+  for i, count in pairs(counts) do
+    local thread, first = threads[sampled[i]], last + 1
+    last = last + count
+    runs[i] = {
+      pid = thread.pid,
+      tid = thread.tid,
+      tree = self.tree,
+      places = places:slice(first, last),
+      times = times:slice(first, last),
+    }
+  end
+  return runs, #all.ids - #whole
+end
+
+return Hermes

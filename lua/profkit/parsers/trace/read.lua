@@ -3,18 +3,33 @@
 
 local directory = (...):match "^.*%."
 local Chunks = require(directory .. "chunks")
-local add_samples = require(directory .. "samples")
-local hermes = require(directory .. "hermes")
+local Hermes = require(directory .. "hermes")
 local left_out = require(directory .. "left_out")
+local add_samples = require(directory .. "samples")
 local values = require(directory .. "values")
 
-local text = values.text
+local text, thread_key = values.text, values.key
 
----@param pid string?
----@param tid string?
----@return string
-local function thread_key(pid, tid)
-  return ("s4s4"):pack(pid or "", tid or "")
+local EDGES = { B = 1, E = -1 }
+
+---One field of each event's meaning.
+---@param events profkit.Column
+---@param key string
+---@return profkit.Column
+local function field(events, key)
+  return events:map(function(event)
+    return event[key]
+  end)
+end
+
+---Perfetto gives a span that never ended a duration of -1; Chrome gives it none.
+---@param durations profkit.Column
+---@return profkit.Column
+local function known(durations)
+  return (durations:min() or 0) >= 0 and durations
+    or durations:map(function(duration)
+      return duration >= 0 and duration
+    end)
 end
 
 ---Whether a span named `Total ...` is one of clang's, which add up the other spans of a name.
@@ -43,7 +58,8 @@ return function(input)
   local json <close> = input:scan_json(builder)
   local spans <close> = input:scan_spans(builder)
   local tracks, threads, names = {}, {}, { process_name = {}, thread_name = {} }
-  local chunks, unread, unread_members = Chunks.new(builder), {}, {}
+  local chunks, hermes = Chunks.new(json, builder), Hermes.new(json, builder)
+  local unread, unread_members = {}, {}
 
   local function track_of(event)
     local pid = text(event.pid)
@@ -69,67 +85,75 @@ return function(input)
     if name ~= "" or event.ph ~= "E" then
       fn = builder:fn { name = name ~= "" and name or "(unnamed)" }
     end
-    return { phase = event.ph, track = track_of(event), fn = fn }
+    return { track = track_of(event), fn = fn, edge = EDGES[event.ph] }
   end
 
+  local function read_unless_summary()
+    local event = json:record()
+    return not is_summary(event) and read_span(event)
+  end
+
+  local function read_name()
+    local event = json:record()
+    local tid = event.name == "thread_name" and text(event.tid) or nil
+    local name = text(values.member(event.args, "name"))
+    names[event.name][thread_key(text(event.pid), tid)] = name ~= "" and name or nil
+  end
+
+  local function read_chunk()
+    chunks:add()
+  end
+
+  ---What all events with these kept fields mean; or a function, where each needs a look of its own.
   local function read_event(event)
     if type(event) ~= "table" or event[1] then
       json:reject "an event"
     end
     local phase = event.ph
     if phase == "X" and (text(event.name) or ""):find "^Total " then
-      return { may_be_summary = true }
-    elseif phase == "X" or phase == "B" or phase == "E" then
+      return read_unless_summary
+    elseif phase == "X" or EDGES[phase] then
       return read_span(event)
     elseif phase == "M" then
-      return names[event.name] and { phase = phase }
+      return names[event.name] and read_name
     elseif Chunks.NAMES[event.name] and (phase == "P" or event.name == "CpuProfile") then
-      return { phase = "P" }
+      return read_chunk
     end
     return next(event) and { left_out = left_out.kind(phase) } -- some writers end with {}
   end
 
-  local function read_name(event)
-    local tid = event.name == "thread_name" and text(event.tid) or nil
-    local name = text(values.member(event.args, "name"))
-    names[event.name][thread_key(text(event.pid), tid)] = name ~= "" and name or nil
+  local function refuse_span(_, key, event)
+    if event and event.track and (key == "ts" or not event.edge) then
+      json:reject 'an event whose "ts" and "dur" are microseconds'
+    end
   end
 
   local function read_events(is_bare)
-    local events = json:records {
+    local blocks = json:blocks {
       numbers = { "ts", "dur" },
       places = 3,
+      required = { "ts" },
+      repair = refuse_span,
       keep = { "ph", "name", "pid", "tid" },
       read = read_event,
       unclosed = is_bare,
     }
-    for event, time, duration in events do
-      if event and event.may_be_summary then
-        local whole = json:record()
-        event = not is_summary(whole) and read_span(whole)
-      end
-      local phase = event and event.phase
-      if phase == "M" then
-        read_name(json:record())
-      elseif phase == "P" then
-        chunks:add(json:record())
-      elseif phase and (not time or (phase == "X" and duration == false)) then
-        json:reject 'an event whose "ts" and "dur" are microseconds'
-      elseif phase == "X" then
-        -- Perfetto gives a span that never ended a duration of -1; Chrome gives it none.
-        spans:add(event.track, event.fn, time, duration and duration >= 0 and duration or nil)
-      elseif phase == "B" then
-        spans:enter(event.track, event.fn, time)
-      elseif phase == "E" then
-        spans:leave(event.track, time, event.fn)
-      elseif event then
-        unread[event.left_out] = (unread[event.left_out] or 0) + 1
+    for events, times, durations in blocks do
+      spans:add(
+        field(events, "track"),
+        field(events, "fn"),
+        times,
+        known(durations),
+        field(events, "edge")
+      )
+      local kinds, counts = field(events, "left_out"):group()
+      for i, kind in pairs(kinds) do
+        unread[kind] = (unread[kind] or 0) + counts[i]
       end
     end
   end
 
   local has_events = json:kind() == "array"
-  local hermes_runs, unread_samples, stack_frames = {}, 0, nil
   if has_events then
     read_events(true)
   else
@@ -138,9 +162,9 @@ return function(input)
         has_events = true
         read_events(false)
       elseif key == "samples" and json:kind() == "array" then
-        hermes_runs, unread_samples = hermes.read_samples(json)
+        hermes:read_samples()
       elseif key == "stackFrames" and json:kind() == "object" then
-        stack_frames = hermes.read_frames(json, input, builder)
+        hermes:read_frames()
       elseif key == "systemTraceEvents" and has_content(input, json) then
         table.insert(unread_members, key)
       end
@@ -152,12 +176,11 @@ return function(input)
   end
 
   local runs, unread_chunks = chunks:runs()
-  for _, run in ipairs(stack_frames and hermes_runs or {}) do
-    runs[#runs + 1], run.nodes = run, stack_frames
-  end
-  if #hermes_runs > 0 and stack_frames then
+  local hermes_runs, unread_samples = hermes:runs()
+  table.move(hermes_runs, 1, #hermes_runs, #runs + 1, runs)
+  if #hermes_runs > 0 then
     unread_chunks = unread_chunks + unread_samples
-  elseif #hermes_runs > 0 or unread_samples > 0 then
+  elseif unread_samples > 0 then
     table.insert(unread_members, "samples")
   end
   unread[left_out.kind "P"] = (unread[left_out.kind "P"] or 0) + unread_chunks

@@ -25,6 +25,15 @@ function values.time(value)
   end
 end
 
+---Whether every cell is such a number.
+---@param column profkit.Column
+---@return boolean
+function values.are_times(column)
+  return #column:where() == #column
+    and values.time(column:min() or 0) ~= nil
+    and values.time(column:max() or 0) ~= nil
+end
+
 ---A member of what should be an object.
 ---@param object any
 ---@param key string
@@ -35,13 +44,12 @@ function values.member(object, key)
   end
 end
 
----A member that should be an array; empty if it is not.
----@param object any
----@param key string
----@return any[]
-function values.list(object, key)
-  local list = values.member(object, key)
-  return type(list) == "table" and list or {}
+---A text that is the same for equal ids, such as those of a process and its thread.
+---@param first string?
+---@param second string?
+---@return string
+function values.key(first, second)
+  return ("s4s4"):pack(first or "", second or "")
 end
 
 return values

@@ -23,6 +23,7 @@ local util = require "profkit.base.util"
 ---@field private input profkit.Input
 ---@field private builder profkit.Builder
 ---@field private stream? profkit.core.Input of a text that is not the input
+---@field private later_texts string[] the next last
 ---@field private scanner profkit.core.Json
 ---@field private since_progress integer
 local Json = { __name = "profkit.JsonScanner" }
@@ -255,7 +256,8 @@ function Json:blocks(options, size)
   local scanner, meanings, asks, is_done = self.scanner, {}, {}, false
   size = options.tree and math.huge or size or ELEMENTS_PER_TICK
   self:declare(options)
-  local depth = options.tree and 0 or scanner:enter(util.set(options.numbers or {})["(key)"])
+  local has_keys = util.set(options.numbers or {})["(key)"]
+  local depth = options.tree and 0 or scanner:enter(has_keys)
   return function()
     if is_done then
       return scanner:reset()
@@ -264,28 +266,37 @@ function Json:blocks(options, size)
       self:declare(options)
     end
     local total, own_count = 0, 0
-    while total < size do
+    while total < size and not is_done do
       local count, misfits, number, new_text = scanner:columns(depth, asks)
       if not count or options.tree then -- a tree's open nodes come after the cut
         self:check_fault(options.unclosed)
       end
-      if not count then
+      if new_text then
+        local meaning = self:read_kept(new_text, options)
+        meanings[number] = meaning
+        if type(meaning) == "function" then
+          asks[number] = meaning
+        end
+      end
+      if count then
+        if asks[number] then
+          own_count = own_count + 1
+          meanings[-own_count], number = asks[number](), -own_count
+          scanner:replace(0, number)
+        end
+        if misfits ~= 0 then
+          self:repair(options, misfits, meanings[number])
+        end
+        total = total + count
+        self:advance(count)
+      elseif self.later_texts[1] and not options.tree then
+        local _ <close> = self.stream
+        self.stream = core.input(table.remove(self.later_texts))
+        scanner:restart(self.stream)
+        depth = scanner:enter(has_keys)
+      else
         is_done = true
-        break
-      elseif new_text then
-        meanings[number] = self:read_kept(new_text, options)
-        asks[number] = type(meanings[number]) == "function" and meanings[number] or nil
       end
-      if asks[number] then
-        own_count = own_count + 1
-        meanings[-own_count], number = asks[number](), -own_count
-        scanner:replace(0, number)
-      end
-      if misfits ~= 0 then
-        self:repair(options, misfits, meanings[number])
-      end
-      total = total + count
-      self:advance(count)
     end
     return self:take_columns(options, meanings)
   end
@@ -312,12 +323,22 @@ function Json:record(undecoded)
   return self:decode(json or util.raise "record is for use inside a loop over records", undecoded)
 end
 
----A scanner of some JSON that `record` left as text.
----@param json string
+---A scanner of some JSON that `record` left as text. Given a list of arrays, `columns` and `blocks` read
+---them as one.
+---@param texts string|string[]
 ---@return profkit.JsonScanner
-function Json:scan(json)
-  local stream = core.input(json)
-  local own = { stream = stream, scanner = core.json(stream, limits.memory), is_cut = false }
+function Json:scan(texts)
+  texts = type(texts) == "table" and texts or { texts }
+  local stream = core.input(texts[1] or "[]")
+  local own = {
+    stream = stream,
+    scanner = core.json(stream, limits.memory),
+    is_cut = false,
+    later_texts = {},
+  }
+  for i = #texts, 2, -1 do
+    table.insert(own.later_texts, texts[i])
+  end
   return setmetatable(util.merged(self, own), Json)
 end
 
@@ -368,5 +389,6 @@ return function(input, builder)
     scanner = core.json(input.stream, limits.memory),
     is_cut = false,
     since_progress = 0,
+    later_texts = {},
   }, Json)
 end
