@@ -308,6 +308,17 @@ static int column_spread(lua_State *L) {
   return give(L, pk_column_spread(result, column, counts, limit / sizeof(pk_value)));
 }
 
+/* (column, parents, wanted): see pk_column_keep_paths. */
+static int keep_paths(lua_State *L) {
+  lua_settop(L, 3);
+  pk_pool *scratch = pk_new_pool(L);
+  pk_column *result = new_column_like_self(L);
+  const pk_column *column = check_self(L), *parents = pk_check_column(L, 2, "the parents");
+  check_length(L, parents->count, column->count, "the column of parents");
+  return give(L, pk_column_keep_paths(result, column, parents, pk_check_column(L, 3, "the places"),
+                                      scratch));
+}
+
 static int column_filled_places(lua_State *L) {
   pk_column *result = pk_new_column(L);
   return give(L, pk_column_where(result, check_self(L)));
@@ -395,6 +406,7 @@ void pk_open_column(lua_State *L) {
       {"group", group},
       {"filled_places", column_filled_places},
       {"first_places", first_places},
+      {"keep_paths", keep_paths},
       {"class", column_class},
       {NULL, NULL},
   };

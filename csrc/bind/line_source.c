@@ -14,7 +14,7 @@ static int new_line_source(lua_State *L) {
 /* (read) gives a column of what the next lines mean, and whether the input has ended. It calls
  * `read` for each line that has no answer, and so for at most as many as the column can hold. */
 static int line_source_next(lua_State *L) {
-  enum { READ = 2, COLUMN, LINE, BLOCK = 1 << 16 };
+  enum { READ = 2, COLUMN, LINE, ANSWER, ENDS_BLOCK, BLOCK = 1 << 16 };
   pk_line_source *source = pk_check_object(L, 1, LINE_SOURCE);
   lua_settop(L, READ);
   pk_column *column = pk_new_column(L);
@@ -30,18 +30,21 @@ static int line_source_next(lua_State *L) {
     lua_pushlstring(L, stop.text.bytes, stop.text.size);
     lua_pushvalue(L, READ);
     lua_pushvalue(L, LINE);
-    lua_call(L, 1, 1);
-    if (lua_toboolean(L, -1)) {
-      int64_t answer = lua_isinteger(L, -1) ? lua_tointeger(L, -1) : PK_EMPTY;
+    lua_call(L, 1, 2);
+    if (lua_toboolean(L, ANSWER)) {
+      int64_t answer = lua_isinteger(L, ANSWER) ? lua_tointeger(L, ANSWER) : PK_EMPTY;
       if (answer == PK_EMPTY) {
         return pk_raise(L, "the meaning of a line must be an integer or nil, not %s",
-                        luaL_tolstring(L, -1, NULL));
+                        luaL_tolstring(L, ANSWER, NULL));
       }
       pk_check_status(L, pk_memo_add(&source->answers, pk_check_text(L, LINE, "a line"), &answer,
                                      sizeof answer));
       column->cells[column->count++].integer = answer;
+    } else if (lua_toboolean(L, ENDS_BLOCK)) {
+      break;
     }
   }
+  lua_settop(L, COLUMN);
   pk_keep_column(L, COLUMN, PK_OK);
   lua_pushboolean(L, stop.reason == PK_ENDED);
   return 2;

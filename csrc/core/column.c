@@ -109,6 +109,11 @@ PK_INLINE uint64_t whole_of(pk_value cell, bool is_real, size_t most) {
   return fits ? (uint64_t)cell.real : UINT64_MAX;
 }
 
+/* The same, with 0 for an empty cell. */
+PK_INLINE uint64_t whole_or_zero(const pk_column *column, size_t index, size_t most) {
+  return is_empty(column->cells[index]) ? 0 : whole_of(column->cells[index], column->is_real, most);
+}
+
 pk_status pk_column_gather(pk_column *result, const pk_column *column, const pk_column *places) {
   PK_TRY(pk_column_make(result, places->count, column->is_real));
   const pk_column from = *column, at = *places;
@@ -130,19 +135,37 @@ pk_status pk_column_spread(pk_column *result, const pk_column *column, const pk_
                            size_t most) {
   size_t total = 0;
   for (size_t i = 0; i < counts->count; i++) {
-    uint64_t times =
-        is_empty(counts->cells[i]) ? 0 : whole_of(counts->cells[i], counts->is_real, INT32_MAX);
+    uint64_t times = whole_or_zero(counts, i, INT32_MAX);
     PK_TRY(times > INT32_MAX ? PK_BAD_COUNT : times > most - total ? PK_TOO_LARGE : PK_OK);
     total += (size_t)times;
   }
   PK_TRY(pk_column_make(result, total, column->is_real));
   pk_value *to = result->cells;
   for (size_t i = 0; i < counts->count; i++) {
-    uint64_t times =
-        is_empty(counts->cells[i]) ? 0 : whole_of(counts->cells[i], counts->is_real, INT32_MAX);
+    uint64_t times = whole_or_zero(counts, i, INT32_MAX);
     for (; times > 0; times--) {
       *to++ = column->cells[i];
     }
+  }
+  return PK_OK;
+}
+
+pk_status pk_column_keep_paths(pk_column *result, const pk_column *column, const pk_column *parents,
+                               const pk_column *wanted, pk_pool *scratch) {
+  size_t count = column->count;
+  bool *is_kept;
+  PK_TRY(PK_TAKE(scratch, is_kept, count + 1));
+  PK_TRY(pk_column_make(result, count, column->is_real));
+  is_kept[0] = true;
+  for (size_t i = 0; i < wanted->count; i++) {
+    uint64_t at = whole_or_zero(wanted, i, count);
+    for (; at <= count && !is_kept[at]; at = whole_or_zero(parents, (size_t)at - 1, count)) {
+      is_kept[at] = true;
+    }
+    PK_TRY(at <= count ? PK_OK : PK_BAD_PLACE);
+  }
+  for (size_t i = 0; i < count; i++) {
+    result->cells[i].integer = is_kept[i + 1] ? column->cells[i].integer : PK_EMPTY;
   }
   return PK_OK;
 }
@@ -192,12 +215,12 @@ PK_INLINE int64_t sort_key(pk_value cell, bool is_real) {
 }
 
 size_t pk_column_extreme(const pk_column *column, bool wants_largest) {
+  const pk_column from = *column;
   size_t place = 0;
-  int64_t best = INT64_MIN;
-  for (size_t i = 0; i < column->count; i++) {
-    int64_t key = sort_key(column->cells[i], column->is_real);
-    key = wants_largest ? key : ~key;
-    if ((key > best || place == 0) && !is_empty(column->cells[i])) {
+  int64_t best = INT64_MIN, flip = wants_largest ? 0 : -1;
+  for (size_t i = 0; i < from.count; i++) {
+    int64_t key = sort_key(from.cells[i], from.is_real) ^ flip;
+    if (key >= best && !is_empty(from.cells[i]) && (key > best || place == 0)) {
       best = key;
       place = i + 1;
     }
@@ -259,11 +282,15 @@ static pk_status distinct_ids(pk_column *values, pk_value *places, const pk_colu
   PK_TRY(PK_TAKE(scratch, known, bound + 1));
   for (size_t i = 0; i < column.count; i++) {
     int64_t id = column.cells[i].integer;
-    if (id != PK_EMPTY && known[id] == 0) {
+    if (id == PK_EMPTY) {
+      places[i].integer = PK_EMPTY;
+      continue;
+    }
+    if (known[id] == 0) {
       PK_TRY(pk_column_add_integer(values, id));
       known[id] = (pk_id)values->count;
     }
-    places[i].integer = id != PK_EMPTY ? known[id] : PK_EMPTY;
+    places[i].integer = known[id];
   }
   return PK_OK;
 }
@@ -304,7 +331,7 @@ pk_status pk_column_first_places(pk_column *result, const pk_column *ids, size_t
   PK_TRY(PK_TAKE(scratch, first, most + 1));
   PK_TRY(pk_column_make(result, ids->count - count, false));
   for (size_t i = 0; i < ids->count; i++) {
-    uint64_t id = is_empty(ids->cells[i]) ? 0 : whole_of(ids->cells[i], ids->is_real, most);
+    uint64_t id = whole_or_zero(ids, i, most);
     PK_TRY(id <= most ? PK_OK : PK_BAD_PLACE);
     if (i >= count) {
       result->cells[i - count].integer = first[id] != 0 ? first[id] : PK_EMPTY;

@@ -87,6 +87,11 @@ pk_status pk_column_gather(pk_column *result, const pk_column *column, const pk_
 pk_status pk_column_spread(pk_column *result, const pk_column *column, const pk_column *counts,
                            size_t most);
 
+/* `column` has a cell for each entry of a tree. Keeps those of the entries at the places `wanted`
+ * and of their ancestors, and empties the rest. A root's parent is empty or 0. */
+pk_status pk_column_keep_paths(pk_column *result, const pk_column *column, const pk_column *parents,
+                               const pk_column *wanted, pk_pool *scratch);
+
 /* The places of the cells that are not empty. */
 pk_status pk_column_where(pk_column *result, const pk_column *column);
 

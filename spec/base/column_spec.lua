@@ -181,6 +181,22 @@ describe("a builder that is given columns", function()
     assert.equal(2, helper.by_name(p:functions()).f.calls)
   end)
 
+  it("asks the meaning of only those frames that the wanted nodes need", function()
+    local builder, asked = start(), {}
+    local function meaning(name)
+      asked[#asked + 1] = name
+      return builder:fn { name = name }
+    end
+    local names, parents = pk.column { "g", "main", "x", "f" }, pk.column { 4, false, 2, 2 }
+    builder:samples { node = builder:tree(names, parents, pk.column { 1 }, meaning), cost = 1 }
+    assert.is_nil((builder:tree(names, pk.column { 1, 1, 1, 1 }, pk.column { 1 }, tonumber)))
+    assert.has_error(function()
+      builder:tree(names, pk.column { 5, 1, 1, 1 }, pk.column { 1 }, meaning)
+    end)
+    assert.same({ "g", "main", "f" }, asked)
+    assert.same({ ["main;f;g"] = 1 }, helper.folded(builder:finish()))
+  end)
+
   it("refuses what is no handle, line or time", function()
     for expected, samples in pairs {
       ["not a handle"] = { node = pk.column { 99 } },

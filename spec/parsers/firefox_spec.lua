@@ -89,7 +89,7 @@ describe("firefox", function()
       { "[null,0,0]", "[1,0,0]", "stack 0 does not come after its prefix" },
       { '"stack":[1,0,1]', '"stack":[1,0,3]', "stack 3, or its frame, is not in the tables" },
       { '"func":[0,1,2]', '"func":[0,7,2]', "stack 1, or its frame, is not in the tables" },
-      { "[1,2,4]", '[1,"2",4]', 'only numbers in the column "weight"' },
+      { "[1,2,4]", '[1,"two",4]', "expected a number" },
       { "[1,2,4]", "[1,2]", "a weight for each sample" },
       { '"stringArray"', '"names"', "tables of stacks, frames and strings" },
     } do
@@ -163,5 +163,11 @@ describe("firefox", function()
     local text =
       parsing.edited(with_threads(thread('"name": "a"', "[1, 2]")), "1}", '1, "interval": 0.5}')
     assert.equal(500000, parsing.clean("firefox", text).metrics[1].interval)
+  end)
+
+  it("reads Gecko's rows before or after their schema", function()
+    local swapped, count = GECKO:gsub('("schema": ?%b{}),%s*("data": ?%b[])', "%2,%1")
+    assert.is_true(count > 2)
+    assert.same(helper.folded(assert(pk.parse(GECKO))), helper.folded(assert(pk.parse(swapped))))
   end)
 end)

@@ -62,4 +62,13 @@ describe("sample", function()
     parsing.check_saved_forms("sample", SHOP)
     parsing.check_cuts("sample", SHOP, parsing.always)
   end)
+
+  it("adds up reports with different intervals as time", function()
+    local report = "Analysis of sampling a (pid 1) every %d milliseconds\nCall graph:\n"
+      .. "    3 Thread_1\n      3 %s  (in a) + 1  [0x10]\n\n"
+    local p = parsing.clean("sample", report:format(2, "f") .. report:format(5, "g"))
+    assert.same({ "ns", { f = 6000000, g = 15000000 } }, { p.unit, helper.folded(p) })
+    p = parsing.clean("sample", report:format(2, "f") .. report:format(2, "g"))
+    assert.same({ 6, 2000000 }, { p.total, p.metrics[1].interval })
+  end)
 end)

@@ -81,8 +81,11 @@ describe("speedscope", function()
       [evented "O0@1 O1@2 C0@3"] = "expected the closing of frame 1",
       [evented "C0@1"] = "expected a frame to be opened",
       [evented "O0@5 C0@4"] = "expected an event at 5 or later",
-      [sampled("none", "[[2]]", "[1]")] = "expected a frame index below 2, not 2",
-      [sampled("none", "[[-1]]", "[1]")] = "expected a list of frame indexes",
+      [sampled("none", "[[2]]", "[1]")] = "expected a frame index from 0 and below 2, not 2",
+      [sampled("none", "[[-1]]", "[1]")] = "expected a frame index from 0 and below 2, not -1",
+      [sampled("none", "[0]", "[1]")] = "expected a list of frame indexes",
+      [sampled("none", '[{"a":0}]', "[1]")] = "expected a list of frame indexes",
+      [sampled("none", "[[0,null]]", "[1]")] = "expected a list of frame indexes",
       [sampled("none", "[[0]]", "[1,1]")] = "samples and as many weights",
       [sampled("furlongs", "[[0]]", "[1]")] = "not 'furlongs'",
       [sampled("none", "[[0],[0]]", "[9223372036854775807,1]")] = "64 bits",
@@ -111,5 +114,13 @@ describe("speedscope", function()
       saved.check_cuts(text, "speedscope")
       saved.check_damage(text, "speedscope")
     end
+  end)
+
+  it("keeps the stacks whose frames come before a cut", function()
+    local profiles = sampled("none", "[[0],[0,1],[1,0]]", "[1,2,4]")
+      .. ","
+      .. evented "O0@0 O1@8 O0@9 C0@10 C1@11 C0@27"
+    local text = ('{"profiles":[%s],%s'):format(profiles, FRAMES:match '^.*"b')
+    assert.same({ a = 25 }, helper.folded(assert(pk.parse(text, { parser = "speedscope" }))))
   end)
 end)

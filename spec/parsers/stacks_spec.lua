@@ -148,4 +148,38 @@ describe("stacks", function()
     )
     assert.same({ ["[truncated]"] = 2, f = 3 }, helper.by_name(p:functions(), "total"))
   end)
+
+  local function printing(count, value_of)
+    local records = {}
+    for i = 1, count do
+      records[i] = ("@[\n    f%d+1\n    main+2\n]: %d\n"):format(i, value_of(i))
+    end
+    return table.concat(records) .. "\n"
+  end
+
+  it("reads only the last printing of a map that is never cleared", function()
+    local first, second =
+      printing(12, math.abs), printing(12, function(i)
+        return 2 * i
+      end)
+    local p = assert(pk.parse(first .. second .. second))
+    assert.equal(156, p.total)
+    assert.matches("only the last is read", p.warnings[1])
+    assert.equal(78 + 156, parsing.clean("stacks", second .. first).total)
+    assert.equal(78 + 66, parsing.clean("stacks", first .. printing(11, math.abs)).total)
+    p = assert(pk.parse(printing(2, math.abs):rep(2)))
+    assert.equal(6, p.total)
+    assert.matches("right only if it was cleared", p.warnings[1])
+  end)
+
+  it("reads records that span two blocks of lines", function()
+    local record = "@[\n" .. ("a+1\n"):rep(6) .. ", \nasm_x+1\n]: 1\n"
+    check_stacks({ ["a;a;a;a;a;a;asm_x"] = 30000 }, parsing.clean("stacks", record:rep(30000)))
+  end)
+
+  it("leaves out frames that are outside any key", function()
+    local p = assert(pk.parse "@[\n  f+1\n]: 1\n  f+1\n@[\n  g+1\n]: 2\n")
+    check_stacks({ f = 1, g = 2 }, p)
+    assert.matches("1 line in all", p.warnings[1])
+  end)
 end)

@@ -27,7 +27,7 @@ local util = require "profkit.base.util"
 local Column = select(2, core.class(limits))
 local class = core.class(limits)
 
-local columns = { range = core.range }
+local columns = { range = core.range, keep_paths = core.keep_paths }
 
 ---@param value any
 ---@return boolean

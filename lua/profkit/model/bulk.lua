@@ -17,11 +17,16 @@ local Builder = require "profkit.model.builder"
 ---@param frames T
 ---@param parents profkit.Column|table<integer, integer|false>
 ---@param wanted profkit.Column?
+---@param meaning? fun(key: any): integer? makes frames of the cells of `frames`, as `map` does, but only of those that are needed
 ---@return T? nodes
 ---@return integer? entry
-function Builder:tree(frames, parents, wanted)
+function Builder:tree(frames, parents, wanted, meaning)
   self:take_shape "stacks"
-  if type(frames) ~= "table" then
+  if meaning then
+    local keys <close> = columns.keep_paths(frames, parents, wanted or columns.range(#frames))
+    local handles <close> = keys:map(meaning)
+    return self:tree(handles, parents, wanted)
+  elseif type(frames) ~= "table" then
     return self.store:add_tree(frames, parents, wanted or columns.range(#frames))
   end
   local handles = util.map(frames, function(frame)
@@ -59,9 +64,20 @@ end
 ---@field line? profkit.Cells
 ---@field labels? profkit.Cells|table<string, string|number>
 ---@field calls? profkit.Cells
+---@field uneven? integer a sampled metric whose samples differ in cost
 
-local IS_PART =
-  util.set { "node", "cost", "time", "duration", "unit", "ending", "line", "labels", "calls" }
+local IS_PART = util.set {
+  "node",
+  "cost",
+  "time",
+  "duration",
+  "unit",
+  "ending",
+  "line",
+  "labels",
+  "calls",
+  "uneven",
+}
 
 ---How long each sample lasts, in the order that they were given.
 ---@param samples profkit.Samples
@@ -103,7 +119,11 @@ function Builder:samples(samples)
       local factor = units.factor(unit, metric.unit)
         or util.raise("%s is no metric of time", metric.name)
       cost = until_next(samples) * factor
-      self:count_lengths(metric, cost)
+      self:update_period(metric, cost:sum(), #cost)
+    elseif place == samples.uneven and columns.is_column(cost) then
+      local reals <close> = cost / 1 -- their squares may not fit in integers
+      local squares <close> = reals * reals
+      self:update_period(metric, squares:sum(), cost:sum())
     end
     parts[place] = cost
   end
@@ -142,17 +162,17 @@ function Builder:spans(spans)
   self.store:add_spans(parts, nanoseconds, texts)
 end
 
+---Keeps the period of a sampled metric, unless one was given, at the mean cost of its samples so far.
 ---@private
 ---@param metric profkit.Metric
----@param lengths profkit.Column
-function Builder:count_lengths(metric, lengths)
+---@param sum number of more samples' costs, each times its weight
+---@param weight number of those samples together
+function Builder:update_period(metric, sum, weight)
   local so_far = self.lengths[metric]
   if so_far or metric.kind == "sampled" and not metric.period then
-    so_far = {
-      sum = lengths:sum() + (so_far and so_far.sum or 0.0),
-      count = #lengths + (so_far and so_far.count or 0),
-    }
-    self.lengths[metric], metric.period =
-      so_far, so_far.sum > 0 and so_far.sum / so_far.count or nil
+    so_far = so_far or { sum = 0.0, count = 0.0 }
+    so_far.sum, so_far.count = so_far.sum + sum, so_far.count + weight
+    self.lengths[metric] = so_far
+    metric.period = so_far.sum > 0 and so_far.count > 0 and so_far.sum / so_far.count or nil
   end
 end

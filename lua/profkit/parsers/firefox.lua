@@ -37,8 +37,7 @@ function firefox.parse(input)
   local builder <close> = input:builder { metrics = {}, shape = "stacks" }
   local json <close> = input:scan_json(builder)
   local file = require(module .. ".read")(json, input, builder)
-  local add_samples = require(module .. ".samples")
-  return add_samples(file, require(module .. ".frames"), json, input, builder)
+  return require(module .. ".samples")(file, json, input, builder)
 end
 
 return firefox

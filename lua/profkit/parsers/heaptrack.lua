@@ -3,32 +3,22 @@
 --- Among them are the tables that give each kind its size and stack; see heaptrack/tables.lua.
 
 local module = ...
-local lpeg = require "lpeg"
 local pk = require "profkit"
 
-local NEWEST_VERSION, BLOCK_SIZE = 3, 16 * 1024
+local NEWEST_VERSION = 3
 local METRICS = {
   { name = "peak", unit = "bytes" },
   { name = "leaked", unit = "bytes" },
   { name = "allocated", unit = "bytes" },
   { name = "allocations" },
 }
-local LINE_ENDS = lpeg.Ct(((1 - lpeg.P "\n") ^ 0 * lpeg.Cp() * "\n") ^ 0)
+local PEAK, LEAKED, ALLOCATED, ALLOCATIONS = 1, 2, 3, 4
 
----The next few thousand lines, and where each whole one ends; or nil. Lines are so short and so many
----that it is far quicker not to make a string of each.
----@param input profkit.Input
----@return string?
----@return integer[]
-local function read_block(input)
-  local block, rest = input:read(BLOCK_SIZE), input:line()
-  if rest and not input:is_unterminated() then
-    block = block .. rest .. "\n"
-  end
-  input:tick()
-  input:check_memory()
-  return block ~= "" and block or nil, LINE_ENDS:match(block)
-end
+---@class profkit.heaptrack.Heap
+---@field size integer bytes
+---@field peak integer the largest size so far
+---@field held table<integer, integer> bytes, by node
+---@field since_peak table<integer, integer> how much that has changed since the peak
 
 ---Reads the first lines, and gives the file's version.
 ---@param input profkit.Input
@@ -56,6 +46,34 @@ local function read_header(input, builder)
   return version
 end
 
+---Adds a column of events to what each stack holds. Gives what they allocated, as samples.
+---@param heap profkit.heaptrack.Heap
+---@param kinds profkit.heaptrack.Kinds
+---@param events profkit.Column
+---@return profkit.Samples
+local function apply(heap, kinds, events)
+  local distinct, counts = events:group()
+  local allocations = distinct:map(function(event)
+    return event % 2
+  end) * counts
+  local sizes = distinct:map(kinds.change)
+  local nodes, changes, bytes, blocks =
+    distinct:map(kinds.node):group(sizes * counts, sizes * allocations, allocations)
+  local held, since_peak = heap.held, heap.since_peak
+  for i = 1, #nodes do
+    local node, change = nodes[i], changes[i]
+    held[node], since_peak[node] = (held[node] or 0) + change, (since_peak[node] or 0) + change
+  end
+  heap.size = heap.size + changes:sum()
+  local active = blocks:where(function(count)
+    return count > 0
+  end)
+  return {
+    node = nodes:gather(active),
+    cost = { [ALLOCATED] = bytes:gather(active), [ALLOCATIONS] = blocks:gather(active) },
+  }
+end
+
 ---@type profkit.Parser
 local heaptrack = { about = "heaptrack's recordings of the heap" }
 
@@ -66,64 +84,61 @@ end
 function heaptrack.parse(input)
   local builder <close> = input:builder { metrics = METRICS, shape = "stacks" }
   local version = read_header(input, builder)
+  local kinds, read_entry = require(module .. ".tables")(builder, version)
+  local heap = { size = 0, peak = 0, held = {}, since_peak = {} }
+  local clock, is_whole = 0, false
 
-  local sites, events <close> = require(module .. ".sites").new(builder), pk.memo()
-  local read_entry = require(module .. ".tables")(builder, version, sites)
-  local now, is_whole = 0, false
-
-  ---Reads a line that is not in the memo. Gives its event if it is one, and false if it is damaged.
-  local function read_line(line)
+  local function event_of(line)
     local sign, kind = line:match "^([+-]) (%x%x?%x?%x?%x?%x?%x?%x?)[ \r]*$"
-    local event = sign and sites:event(tonumber(kind, 16), sign == "-")
-    if event then
-      events:add(line, event)
+    local event = sign and 2 * tonumber(kind, 16) + (sign == "+" and 1 or 2)
+    if input:is_unterminated() then -- its last number may have lost digits
+      return nil
+    elseif kinds.node[event] then
+      return event
     elseif builder.keeps_time and line:find "^c %x+[ \r]*$" then
-      local before = now
-      now = math.max(now, tonumber(line:sub(3), 16))
-      sites:charge_allocations(before, now)
+      clock = math.max(clock, tonumber(line:sub(3), 16))
+      return nil, true
     elseif line:find "^[c#XIRSA]" or not line:find "%S" then
       is_whole = is_whole or line:find "^# strings: " ~= nil
     elseif not read_entry(line:find "[ \r]$" and line:match "^.*[^ \r]" or line) then
-      return false
+      input:reject(line, "a record that refers only to those above it", builder)
     end
-    return event
   end
 
-  local find, changes, counts, counted = events.find, sites.changes, sites.counts, sites.counted
-  local heap, peak, is_at_peak, lines_before = 0, 0, false, input:position()
-  for block, ends in read_block, input do
-    local first = 1
-    for i = 1, #ends do
-      local after = ends[i]
-      local event = find(events, block, first, after) or read_line(block:sub(first, after - 1))
-      if event then
-        heap = heap + changes[event]
-        if heap > peak then
-          peak, is_at_peak = heap, true
-        elseif is_at_peak then
-          sites:apply_counts(peak)
-          is_at_peak = false
-        end
-        local count = counts[event]
-        counts[event] = count + 1
-        if count == 0 then
-          counted[#counted + 1] = event
-        end
-      elseif event == false then
-        local message = "%s:%d: expected a record that refers only to those above it, not %s"
-        local line = pk.text.quote(block:sub(first, after - 1))
-        return nil, message:format(input.name, lines_before + i, line)
-      end
-      first = after + 1
+  local last_tick, waiting = 0, {} -- samples wait for the next tick, which gives their duration
+  local function charge_waiting()
+    for _, samples in ipairs(waiting) do
+      samples.time, samples.duration, samples.unit = last_tick, clock - last_tick, "ms"
+      builder:samples(samples)
     end
-    lines_before = lines_before + #ends
+    last_tick, waiting = clock, {}
   end
 
-  sites:apply_counts(peak)
-  sites:charge_allocations(now, now)
-  if not sites:charge_held() then
+  for events in input:scan_lines(event_of) do
+    local changes <close> = events:map(kinds.change)
+    local growth <close> = changes:sums()
+    local most, place = growth:max()
+    local has_peak = most and heap.size + most > heap.peak
+    if has_peak then
+      local before <close> = events:slice(1, place)
+      table.insert(waiting, apply(heap, kinds, before))
+      heap.peak, heap.since_peak = heap.size, {}
+    end
+    local after <close> = has_peak and events:slice(place + 1)
+    table.insert(waiting, apply(heap, kinds, after or events))
+    if clock > last_tick or not builder.keeps_time then
+      charge_waiting()
+    end
+  end
+  charge_waiting()
+
+  local nodes = pk.column(kinds.node):distinct()
+  local held = nodes:map(heap.held):fill(0)
+  if (held:min() or 0) < 0 then
     return nil, "the file is damaged: more is freed than was allocated"
   end
+  local at_peak = held - nodes:map(heap.since_peak):fill(0)
+  builder:samples { node = nodes, cost = { [PEAK] = at_peak, [LEAKED] = held } }
   input.may_lack_newline = true
   if not is_whole then
     builder:cut(input.name .. ": the file is cut off, so 'leaked' is what was held at that point")

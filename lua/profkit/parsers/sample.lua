@@ -5,127 +5,109 @@
 ---   + 9 main  (in shop) + 41  [0x10384b549]  shop.c:30
 ---   +   7 pay  (in shop) + 12,40,...  [0x10384b610,0x10384b62c,...]  shop.c:12
 
+local lpeg = require "lpeg"
 local pk = require "profkit"
 
-local ENTRY = "^ [ +!:|]*()(%d+) (.*%S)"
+local INDENT, SPACE = " " * lpeg.S " +!:|" ^ 0, lpeg.S " \t"
+---Gives the positions of a line's count and of its text.
+local ENTRY = INDENT * lpeg.Cp() * lpeg.R "09" ^ 1 * " " * lpeg.Cp() * SPACE ^ 0 * (1 - SPACE)
 
----The lines of the call graphs, as parallel lists.
----@class profkit.sample.Entries
----@field text (string|false)[] false for a thread
----@field parent table<integer, integer>
----@field self integer[]
----@field labels integer[]
+---Its lines, as parallel lists of `text` (a place among the distinct ones), `parent` and `self`.
+---@alias profkit.sample.Thread { text: table, parent: table, self: table, labels: table?, ns: number? }
 
 ---@param text string such as `Thread_71: worker   DispatchQueue_5: io  (serial)`
 ---@return table<string, string>?
 local function labels_of(text)
   local thread, queue = text:match "^(.-) +DispatchQueue_(.*)"
   local id, name = (thread or text):match "^Thread_(%w+):? *(.*)"
-  return id
-    and {
-      thread = name ~= "" and name or "Thread_" .. id,
-      tid = id,
-      queue = queue and (queue:match "^%d+: (.*)  %(%a+%)$" or queue:match "^%d+: (.*)" or queue),
-    }
+  queue = queue and (queue:match "^%d+: (.*)  %(%a+%)$" or queue:match "^%d+: (.*)" or queue)
+  return id and { thread = name ~= "" and name or "Thread_" .. id, tid = id, queue = queue }
 end
 
----Reads one call graph. If the file stops within it, the lines still open lose their self cost, as
+---Reads every call graph. If the file stops within one, the lines still open lose their self cost, as
 ---some of that belongs to the children that are missing.
 ---@param input profkit.Input
 ---@param builder profkit.Builder
----@param entries profkit.sample.Entries
-local function read_graph(input, builder, entries)
-  local open, columns, depth = {}, {}, 0
-  local self, labels, has_ended = entries.self, nil, false
+---@return profkit.sample.Thread[] threads
+---@return string[] texts
+local function read_graphs(input, builder)
+  local known <close>, match, number_at = pk.memo(), ENTRY.match, pk.text.number_at
+  local threads, texts, open, columns, depth = {}, {}, {}, { [0] = 0 }, 0
+  local is_in_graph, ns, last, self, parents, text_places, entry
   for line in input:lines() do
-    local column, digits, text = line:match(ENTRY)
-    has_ended = not column and (line == "" or not input:is_unterminated())
-    if line:find "^%S" then
-      return
-    elseif column and not input:is_unterminated() then
-      while depth > 0 and columns[depth] >= column do
+    local column, first = match(ENTRY, is_in_graph and line or "")
+    local text = column and known:find(line, first, #line + 1)
+    if column and not text and not input:is_unterminated() then
+      text, texts[#texts + 1] = #texts + 1, line:match("^.*%S", first) or ""
+      known:add(line:sub(first), text)
+    end
+    if text then
+      while columns[depth] >= column do
         depth = depth - 1
       end
-      local entry, count, parent = #self + 1, tonumber(digits), open[depth]
+      local count, parent = number_at(line, column), open[depth]
       if not parent then
-        labels = builder:labels(labels_of(text)) or input:reject(line, "a thread", builder)
+        local thread = { self = { count }, parent = { false }, text = { false }, ns = ns }
+        thread.labels = labels_of(texts[text]) or input:reject(line, "a thread", builder)
+        self, parents, text_places, entry = thread.self, thread.parent, thread.text, 1
+        table.insert(threads, thread)
       elseif count > self[parent] then
         input:fail "the counts of a function's callees add up to more than its own"
       else
-        self[parent] = self[parent] - count
+        entry, self[parent] = entry + 1, self[parent] - count
+        self[entry], parents[entry], text_places[entry] = count, parent, text
       end
-      entries.text[entry], entries.parent[entry] = parent ~= nil and text, parent
-      self[entry], entries.labels[entry] = count, labels
-      depth = depth + 1
-      open[depth], columns[depth] = entry, column
-    elseif line:find "%S" then
+      depth, open[depth + 1], columns[depth + 1] = depth + 1, entry, column
+    elseif line:find "^%S" then
+      local ms = tonumber(line:match "^Analysis of sampling .* every ([%d.]+) millisecond") or 0
+      ns = ms > 0 and (math.tointeger(ms * 1e6) or ms * 1e6) or ns
+      is_in_graph, depth = line:find "^Call graph:", 0
+    elseif is_in_graph and line:find "%S" then
       input:reject(line, "a count and a frame", builder)
     end
+    last = line
   end
-  if not has_ended then
+  if is_in_graph and (last:find "%S" or input:is_unterminated()) then
     for i = 1, depth do
       self[open[i]] = 0
     end
-    builder:cut(
-      input:locate "the file is cut off; only the calls that it lists in full are counted"
-    )
+    local message = "the file is cut off; only the calls that it lists in full are counted"
+    builder:cut(input:locate(message))
   end
+  return threads, texts
 end
 
----@class profkit.sample.Place
----@field name string
----@field module? string
----@field offset number from the function's start
----@field file? string
----@field line? integer
----@field key? string its function's name and module
----@field frame? integer
-
----@param text string such as `pay  (in shop) + 12  [0x10384b610]  shop.c:12`
----@return profkit.sample.Place
-local function place_of(text)
-  local name, module, rest = text:match "^(.-)  %(in (.-)%)( +[+[l].*)"
-  if not name then
-    name, module = text:match "^(.-)  %(in (.*)%)$"
-  end
-  local file, line = (rest or ""):match "%]  +(.+):(%d%d?%d?%d?%d?%d?%d?%d?)$"
-  local has_line = line and tonumber(line) > 0 -- 0 is for code that the compiler made up
-  return {
-    name = name or text:match "^(.-)  %[0x" or text,
-    module = module ~= "<unknown binary>" and module or nil,
-    offset = tonumber((rest or ""):match "^ %+ (%d+)") or math.huge,
-    file = has_line and file or nil,
-    line = has_line and tonumber(line) or nil,
-  }
-end
-
----Inlined code has no frame of its own, so one function may show several files. Its own is taken
----to be the one nearest its start.
+---Gives the frame of each text, such as `pay  (in shop) + 12  [0x10384b610]  shop.c:12`. Inlined
+---code has no frame, so a function may show several files. Its own is the one nearest its start.
 ---@param builder profkit.Builder
----@param texts (string|false)[]
----@return (integer|false)[]
+---@param texts string[]
+---@return fun(text: integer): integer
 local function frames_of(builder, texts)
-  local places, earliest, frames = {}, {}, {}
-  for _, text in ipairs(texts) do
-    if text and not places[text] then
-      local place = place_of(text)
-      local key = place.name .. "\n" .. (place.module or "")
-      places[text], place.key = place, key
-      if place.file and (not earliest[key] or place.offset < earliest[key].offset) then
-        earliest[key] = place
-      end
+  local places, nearest = {}, {}
+  for i, text in ipairs(texts) do
+    local name, module, rest = text:match "^(.-)  %(in (.-)%)( +[+[l].*)"
+    if not name then
+      rest, name, module = "", text:match "^(.-)  %(in (.*)%)$"
+    end
+    name = name or text:match "^(.-)  %[0x" or text
+    module = module ~= "<unknown binary>" and module or nil
+    -- Line 0 is for code that the compiler made up.
+    local file, line = rest:match "%]  +(.+):([1-9]%d?%d?%d?%d?%d?%d?%d?)$"
+    local key, offset = name .. "\n" .. (module or ""), tonumber(rest:match "^ %+ (%d+)")
+    places[i] = { name = name, module = module, file = file, line = tonumber(line), key = key }
+    if file and (not nearest[key] or (offset or math.huge) < nearest[key].offset) then
+      nearest[key] = { file = file, offset = offset or math.huge }
     end
   end
-  for i, text in ipairs(texts) do
+  return function(text)
     local place = places[text]
-    if place and not place.frame then
-      local file = earliest[place.key] and earliest[place.key].file
+    if not place.frame then
+      local file = nearest[place.key] and nearest[place.key].file
       local fn = builder:fn { name = place.name, module = place.module, file = file }
       place.frame = builder:at(fn, place.line, place.file ~= file and place.file or nil)
     end
-    frames[i] = place and place.frame or false
+    return place.frame
   end
-  return frames
 end
 
 ---@type profkit.Parser
@@ -137,31 +119,39 @@ function sample.detect(head)
 end
 
 function sample.parse(input)
-  local builder <close> =
-    input:builder { metrics = { { name = "samples", kind = "sampled", period = 1 } } }
+  local builder <close> = input:builder { metrics = {} }
   input:skip_text_above(builder, function(line)
     return line:find "^Analysis of sampling " or line:find "^Process: " or line:find "^Call graph:"
   end, function(line)
     return line:find "^Sampling "
   end)
-  local entries = { text = {}, parent = {}, self = {}, labels = {} }
-  for line in input:lines() do
-    local milliseconds = tonumber(line:match "^Analysis of sampling .* every ([%d.]+) millisecond")
-    if milliseconds and milliseconds > 0 then
-      builder.metrics[1].interval = math.tointeger(milliseconds * 1e6) or milliseconds * 1e6
-    elseif line:find "^Call graph:" then
-      read_graph(input, builder, entries)
-    end
-  end
-  if #entries.self == 0 then
+  local threads, texts = read_graphs(input, builder)
+  if not threads[1] then
     return nil, "expected threads under 'Call graph:'; the report is cut off, or has no samples"
   end
-  local nodes = assert(builder:tree(frames_of(builder, entries.text), entries.parent))
-  for entry, cost in ipairs(entries.self) do
-    if cost > 0 then
-      local node = entries.text[entry] and nodes[entry] or builder:node(nil, builder.NO_STACK)
-      builder:charge(node, cost, { labels = entries.labels[entry] })
-    end
+  local intervals = pk.column(threads):map(function(thread)
+    return thread.ns
+  end)
+  local longest, frame_of = intervals:max(), frames_of(builder, texts)
+  local is_time = longest ~= intervals:min() -- samples at different intervals add up only as time
+  local unit, period = is_time and "ns" or "count", is_time and longest or 1
+  builder:metric {
+    name = "samples",
+    kind = "sampled",
+    unit = unit,
+    period = period,
+    interval = longest,
+  }
+  for _, thread in ipairs(threads) do
+    local counts, parents = pk.column(thread.self), pk.column(thread.parent)
+    local costly = counts:where(function(count)
+      return count > 0
+    end)
+    builder:samples {
+      node = assert(builder:tree(pk.column(thread.text), parents, costly, frame_of)),
+      cost = counts:gather(costly) * (is_time and thread.ns or period),
+      labels = thread.labels,
+    }
   end
   return builder:finish()
 end

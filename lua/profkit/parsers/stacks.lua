@@ -45,7 +45,7 @@ function stacks.parse(input)
   local records = require(module .. ".records")(input, builder)
   local tool = tool_of(input:peek(64 * 1024)) or "bcc"
   require(module .. "." .. tool)(input, builder, records)
-  return records:finish()
+  return records.finish()
 end
 
 return stacks

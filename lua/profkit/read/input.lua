@@ -18,7 +18,7 @@ local util = require "profkit.base.util"
 ---@field is_empty? boolean
 ---@field detected_as? string the format, if that was found from the content
 ---@field failure? string what `fail` was told, which needs no position in the parser's source
----@field scan_lines fun(self, read: fun(line: string): integer?): fun(): profkit.Column?
+---@field scan_lines fun(self, read: fun(line: string): integer?, boolean?): fun(): profkit.Column?
 ---@field scan_joined fun(self, builder: profkit.Builder, options: profkit.JoinedOptions?)
 ---@field scan_json fun(self, builder: profkit.Builder): profkit.JsonScanner
 ---@field scan_spans fun(self, builder: profkit.Builder): profkit.Spans
@@ -53,7 +53,7 @@ end
 ---An input for a document that this one holds in a string. Keep it in a `<close>` variable.
 ---@param content string
 ---@return profkit.Input
-function Input:_embedded(content)
+function Input:embedded(content)
   return Input.new(content, { name = self.name })
 end
 

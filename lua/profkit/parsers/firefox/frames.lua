@@ -14,13 +14,14 @@ end
 local in_script = up_to(position * ")" * source_id * -1)
 local whole_script = up_to(position * source_id * -1)
 
----A value of a table, by its row from 0.
----@param columns table?
----@param name string
----@param row number|false|nil
----@return number|false|nil
-local function cell(columns, name, row)
-  return row and columns and columns[name] and columns[name][row + 1]
+local NONE = {}
+
+---A column's or a list's value, by its row from 0.
+---@param column table|profkit.Column|nil
+---@param row number?
+---@return any
+local function cell(column, row)
+  return row and column and column[row + 1] or nil
 end
 
 ---@param value number|false|nil
@@ -36,9 +37,12 @@ end
 local function address_in(builder, lib, relative)
   if not lib.mapping then
     local id = lib.codeId and lib.codeId:match "^%x+$"
-    lib.mapping = { path = lib.path, build_id = id and id:lower() }
+    lib.mapping, lib.handles = { path = lib.path, build_id = id and id:lower() }, {}
   end
-  return builder:address { mapping = lib.mapping, relative = relative }
+  local handle = lib.handles[relative] -- each thread may list it again
+    or builder:address { mapping = lib.mapping, relative = relative }
+  lib.handles[relative] = handle
+  return handle
 end
 
 ---@param lib table?
@@ -52,30 +56,26 @@ end
 ---@param row number
 ---@return integer? frame
 local function processed_frame(builder, tables, row)
-  local frames, funcs, resources = tables.frameTable, tables.funcTable, tables.resourceTable
-  local function string_at(index)
-    return index and tables.strings[index + 1] or nil
-  end
-  local func = cell(frames, "func", row)
-  local name, resource = string_at(cell(funcs, "name", func)), cell(funcs, "resource", func)
+  local frames, funcs, strings = tables.frameTable, tables.funcTable, tables.strings
+  local func, resources = cell(frames.func, row), tables.resourceTable or NONE
+  local name, resource = cell(strings, cell(funcs.name, func)), cell(funcs.resource, func)
   if not name then
     return nil
   elseif name:find "^0x%x+$" then
-    local lib =
-      tables.libs[(cell(frames, "lib", row) or cell(resources, "lib", resource) or -1) + 1]
-    local address = math.tointeger(cell(frames, "address", row) or -1)
+    local lib = cell(tables.libs, cell(frames.lib, row) or cell(resources.lib, resource))
+    local address = math.tointeger(cell(frames.address, row) or -1)
     if has_path(lib) and address and address >= 0 then
       return address_in(builder, lib, address)
     end
   end
-  local file = cell(funcs, "fileName", func)
-    or cell(tables.sources, "filename", cell(funcs, "source", func))
+  local file = cell(funcs.fileName, func)
+    or cell((tables.sources or NONE).filename, cell(funcs.source, func))
   return builder:fn {
     name = name,
-    file = string_at(file),
-    line = as_line(cell(funcs, "lineNumber", func)),
-    column = as_line(cell(funcs, "columnNumber", func)),
-    module = string_at(cell(resources, "name", resource)),
+    file = cell(strings, file),
+    line = as_line(cell(funcs.lineNumber, func)),
+    column = as_line(cell(funcs.columnNumber, func)),
+    module = cell(strings, cell(resources.name, resource)),
   }
 end
 
@@ -113,7 +113,7 @@ end
 ---@param is_caller boolean
 ---@return integer? frame
 local function gecko_frame(builder, tables, row, is_caller)
-  local location = tables.strings[(cell(tables.frameTable, "location", row) or -1) + 1]
+  local location = cell(tables.strings, cell(tables.frameTable.location, row))
   if not location then
     return nil
   end
@@ -128,14 +128,14 @@ local function gecko_frame(builder, tables, row, is_caller)
   return builder:fn(gecko_function(location))
 end
 
----Gives a frame's handle, or nil if the tables have no such frame.
+---Gives a function from a row, from 0, to its frame's handle, or to nil if the tables lack it.
 ---@param builder profkit.Builder
 ---@param tables table a thread's, with its `strings` and `libs`
----@param row number from 0
----@param is_caller boolean
----@return integer?
-return function(builder, tables, row, is_caller)
+---@return fun(row: number, is_caller: boolean?): integer?
+return function(builder, tables)
   local read = tables.frameTable.location and gecko_frame or processed_frame
-  local fn = read(builder, tables, row, is_caller)
-  return fn and builder:at(fn, as_line(cell(tables.frameTable, "line", row)))
+  return function(row, is_caller)
+    local fn, line = read(builder, tables, row, is_caller), cell(tables.frameTable.line, row)
+    return fn and line and builder:at(fn, as_line(line)) or fn
+  end
 end

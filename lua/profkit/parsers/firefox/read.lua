@@ -1,7 +1,9 @@
 --- Reads the parts of a Firefox profile that matter, and passes over the rest, such as markers.
---- Both layouts come out alike: a table is named columns of numbers, with false for none.
+--- Both layouts come out alike: a table is named columns of numbers.
 
----@alias profkit.firefox.Reader fun(json: profkit.JsonScanner): any
+local pk = require "profkit"
+
+---@alias profkit.firefox.Reader fun(json: profkit.JsonScanner, siblings: table?): any
 
 ---@param kind string
 ---@return profkit.firefox.Reader
@@ -29,7 +31,7 @@ local function object(readers)
     end
     local found = {}
     for key in json:members() do
-      found[key] = readers[key] and readers[key](json)
+      found[key] = readers[key] and readers[key](json, found)
     end
     return found
   end
@@ -50,79 +52,66 @@ local function list(read)
   end
 end
 
----A long list is quicker to decode whole. Null becomes false.
 ---@type profkit.firefox.Reader
-local function values(json)
-  local items = json:kind() == "array" and json:value() or nil
-  for place, item in ipairs(items or {}) do
-    if type(item) == "userdata" then
-      items[place] = false
-    end
-  end
-  return items
+local function column(json)
+  return json:kind() == "array" and json:column() or nil
 end
 
----@param json profkit.JsonScanner
----@param items any[]?
----@param kind string the Lua type that they must have
----@param name string
----@return any[]?
-local function checked(json, items, kind, name)
-  for _, item in pairs(items or {}) do -- rows that stop early leave holes
-    if item and type(item) ~= kind then
-      json:miss(("only %ss in %s"):format(kind, name))
-    end
-  end
-  return items
-end
-
+---A long list is quicker to decode whole.
 ---@type profkit.firefox.Reader
 local function strings(json)
-  return checked(json, values(json), "string", "the table of strings")
+  local items = json:kind() == "array" and json:value() or nil
+  for place, item in ipairs(items or {}) do
+    items[place] = type(item) == "string" and item
+  end
+  return items
 end
 
----Gecko's rows, turned into columns. A row may stop early.
----@type profkit.firefox.Reader
-local function rows(json)
-  if json:kind() ~= "array" then
-    return nil
-  end
-  local columns = { {} }
-  for place in json:elements() do
-    local row = values(json) or {}
-    for i = 1, math.max(#row, 1) do
-      columns[i] = columns[i] or {}
-      columns[i][place] = row[i] or false
+---Gecko's rows as columns. They are decoded only if they come before their schema.
+---@param json profkit.JsonScanner
+---@param found table with the `schema`, and any `rows`; it gets the columns
+---@param names string[]
+local function read_rows(json, found, names)
+  local kept, places = {}, {}
+  for _, name in ipairs(names) do
+    if found.schema[name] then
+      kept[#kept + 1] = name
+      places[#kept] = math.tointeger(found.schema[name] + 1) or json:miss "a schema of integers"
     end
   end
-  return columns
+  local columns = found.rows and {} or { select(2, json:columns { numbers = places }) }
+  for i, name in ipairs(kept) do
+    found[name] = columns[i]
+      or pk.range(#found.rows):map(function(row)
+        return type(found.rows[row]) == "table" and tonumber(found.rows[row][places[i]])
+      end)
+  end
+  found.rows = nil
 end
 
 ---Either `{ name = column }` or Gecko's `{ schema, data }`. One that is cut off is left out.
 ---@param ... string the columns to keep
 ---@return profkit.firefox.Reader
 local function table_of(...)
-  local names, readers, places = { ... }, { data = rows, weightType = text }, {}
+  local names, readers, places = { ... }, { weightType = text }, {}
   for _, name in ipairs(names) do
-    readers[name], places[name] = values, number
+    readers[name], places[name] = column, number
   end
   readers.schema = object(places)
+  function readers.data(json, found)
+    if json:kind() == "array" and found.schema then
+      read_rows(json, found, names)
+    elseif json:kind() == "array" then
+      found.rows = json:value()
+    end
+  end
   local read = object(readers)
   return function(json)
     local found = read(json)
-    if json.is_cut or not found then
-      return nil
+    if found and found.rows and found.schema then
+      read_rows(json, found, names)
     end
-    local data = found.data
-    for name, place in pairs(data and found.schema or {}) do
-      found[name] = data[place + 1] or {}
-    end
-    for _, name in ipairs(names) do
-      checked(json, found[name], "number", ('the column "%s"'):format(name))
-    end
-    found.length = data and #data[1] or found.stack and #found.stack
-    found.data = nil
-    return found
+    return not json.is_cut and found or nil
   end
 end
 
@@ -146,38 +135,41 @@ local TABLES = {
   stringTable = strings,
 }
 
-local THREAD = setmetatable({
-  name = text,
-  processName = text,
-  processType = text,
-  pid = id,
-  tid = id,
-  libs = libs,
-  samples = table_of("stack", "time", "timeDeltas", "weight", "threadCPUDelta"),
-}, { __index = TABLES })
-
-local thread = object(THREAD)
-
-local PROFILE = {
-  meta = object {
-    preprocessedProfileVersion = number,
-    startTime = number,
-    interval = number,
-    sampleUnits = object { threadCPUDelta = text },
-  },
-  libs = libs,
-  shared = object(TABLES),
-  threads = list(function(json)
-    return text(json) or thread(json)
-  end),
-}
-local profile = object(PROFILE)
-PROFILE.processes = list(profile)
+---@param keeps_time boolean
+---@return profkit.firefox.Reader
+local function profile_reader(keeps_time)
+  local thread = object(setmetatable({
+    name = text,
+    processName = text,
+    processType = text,
+    pid = id,
+    tid = id,
+    libs = libs,
+    samples = keeps_time and table_of("stack", "weight", "threadCPUDelta", "time", "timeDeltas")
+      or table_of("stack", "weight", "threadCPUDelta"),
+  }, { __index = TABLES }))
+  local readers = {
+    meta = object {
+      preprocessedProfileVersion = number,
+      startTime = number,
+      interval = number,
+      sampleUnits = object { threadCPUDelta = text },
+    },
+    libs = libs,
+    shared = object(TABLES),
+    threads = list(function(json)
+      return text(json) or thread(json)
+    end),
+  }
+  readers.processes = list(object(readers))
+  return object(readers)
+end
 
 ---@param json profkit.JsonScanner
+---@param builder profkit.Builder
 ---@return table
-local function read_document(json)
-  local file = profile(json)
+local function read_document(json, builder)
+  local file = profile_reader(builder.keeps_time)(json)
   json:finish()
   return file and file.threads and file or json:miss '"threads"'
 end
@@ -187,13 +179,13 @@ end
 ---@param builder profkit.Builder
 ---@return table # a profile, whose `processes` are more of them
 return function(json, input, builder)
-  local file, threads = read_document(json), {}
+  local file, threads = read_document(json, builder), {}
   file.processes = file.processes or {}
   for _, item in ipairs(file.threads) do
     if type(item) == "string" then -- a child process, in early versions of Gecko's layout
-      local embedded <close> = input:_embedded(item)
+      local embedded <close> = input:embedded(item)
       local scanner <close> = embedded:scan_json(builder)
-      table.insert(file.processes, read_document(scanner))
+      table.insert(file.processes, read_document(scanner, builder))
     else
       table.insert(threads, item)
     end

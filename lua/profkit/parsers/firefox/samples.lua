@@ -1,6 +1,7 @@
 --- Adds up the samples of every thread and process of a Firefox profile.
 
 local pk = require "profkit"
+local frame_reader = require((...):match "^.*%." .. "frames")
 
 local NEWEST_VERSION = 70
 local MAX_TIME = 2 ^ 61 -- in ns
@@ -21,11 +22,12 @@ local CPU = {
 ---@param profile table
 ---@return table? # nil if one that stacks need is missing
 local function find_tables(thread, profile)
-  local tables = setmetatable({}, {
-    __index = function(_, name)
-      return thread[name] or profile.shared and profile.shared[name]
-    end,
-  })
+  local tables = {}
+  for _, owner in ipairs { profile.shared or {}, thread } do
+    for name, part in pairs(owner) do
+      tables[name] = part
+    end
+  end
   tables.strings = tables.stringArray or tables.stringTable
   tables.libs = thread.libs or profile.libs or {}
   local stacks, frames = tables.stackTable, tables.frameTable
@@ -63,137 +65,130 @@ local function without_copies(threads)
   return threads
 end
 
----Gives a function from a row of the stack table to its node. Most rows are only for markers, so
----nodes are made on demand.
+---A column cut or padded to a length.
+---@param column profkit.Column
+---@param length integer
+---@return profkit.Column
+local function fitted(column, length)
+  if #column > length then
+    return column:slice(1, length)
+  end
+  return #column == length and column or pk.column({ column }, 1 + length - #column)
+end
+
+---The place of each stack's prefix, which the table gives as a row or as an offset.
+---@param stacks table
+---@param input profkit.Input
+---@return profkit.Column
+local function parents_of(stacks, input)
+  local places <close> = pk.range(#stacks.frame)
+  local links = fitted(stacks.prefixOffset or stacks.prefix, #places)
+  -- A root has the offset 0, and dividing by that gives nil; or else it has the row -1, or none.
+  local parents = stacks.prefixOffset and places - links * links / links or links + 1
+  local distances <close> = places - parents
+  local nearest, nearest_at = distances:min()
+  local lowest, lowest_at = parents:min()
+  if nearest and (nearest < 1 or lowest < 0) then
+    local stack = (nearest < 1 and nearest_at or lowest_at) - 1
+    input:fail(("stack %d does not come after its prefix"):format(stack))
+  end
+  return parents
+end
+
+---The node of each of some rows of the table of stacks. Most rows are only for markers, so frames
+---are read only if they are needed.
+---@param rows profkit.Column
 ---@param tables table
----@param frame_at fun(row: number, is_caller: boolean): integer?
 ---@param input profkit.Input
 ---@param builder profkit.Builder
----@return fun(stack: number): integer? # nil for a stack with no frames
-local function stack_nodes(tables, frame_at, input, builder)
-  local stacks, leaves, callers = tables.stackTable, {}, {}
-  local frames = { [true] = {}, [false] = {} }
-
-  local function parent_of(stack)
-    local parent
-    if stacks.prefixOffset then
-      local offset = stacks.prefixOffset[stack + 1]
-      parent = offset and offset ~= 0 and stack - offset
-    else
-      parent = stacks.prefix[stack + 1]
-      parent = parent ~= -1 and parent
-    end
-    if parent and not (0 <= parent and parent < stack) then
-      input:fail(("stack %s does not come after its prefix"):format(pk.units.exact(stack)))
-    end
-    return parent
+---@return profkit.Column
+local function nodes_of(rows, tables, input, builder)
+  local stacks, read_frame = tables.stackTable, frame_reader(builder, tables)
+  local function miss(stack)
+    input:fail(("stack %s, or its frame, is not in the tables"):format(pk.units.exact(stack)))
   end
-
-  local function extend(node, stack, is_caller)
-    local row, known = stacks.frame[stack + 1], frames[is_caller]
-    if row == false then -- Vernier's empty stack
-      return node
-    end
-    local frame = row and (known[row] or frame_at(row, is_caller))
-    if not frame then
-      input:fail(("stack %s, or its frame, is not in the tables"):format(pk.units.exact(stack)))
-    end
-    known[row] = frame
-    return builder:node(node, frame)
+  if (rows:min() or 0) < 0 or (rows:max() or -1) >= #stacks.frame then
+    miss(rows:min() < 0 and rows:min() or rows:max())
   end
-
-  return function(stack)
-    if not leaves[stack] then
-      local pending, above = {}, parent_of(stack)
-      while above and callers[above] == nil do
-        pending[#pending + 1], above = above, parent_of(above)
-      end
-      local node = callers[above] or nil
-      for i = #pending, 1, -1 do
-        node = extend(node, pending[i], true)
-        callers[pending[i]] = node or false
-      end
-      leaves[stack] = extend(node, stack, false)
-    end
-    return leaves[stack]
+  local count, frames = #stacks.frame, stacks.frame
+  local function frame_at(row, is_caller)
+    return read_frame(row, is_caller) or miss((frames:find(pk.column { row })[1] or 1) - 1)
   end
+  local parents <close>, places = parents_of(stacks, input), rows + 1
+  if not tables.frameTable.location then
+    return assert(builder:tree(frames, parents, places, frame_at))
+  end
+  -- Gecko's frames differ as callers and as leaves, so the tree lists each stack as both.
+  local keys = pk.column { frames * 2, frames * 2 + 1 }
+  return assert(builder:tree(keys, pk.column { parents, parents }, places + count, function(key)
+    return frame_at(key // 2, key % 2 == 0)
+  end))
+end
+
+---@param samples table
+---@param origin number the time that their process counts from
+---@return profkit.Column? # in ms
+local function times_of(samples, origin)
+  local given = samples.timeDeltas or samples.time
+  local times = given and fitted(given, #samples.stack) / 1 -- as floats, which do not overflow
+  times = times and (samples.timeDeltas and times:sums() or times) + origin
+  local extent = times and math.max(times:max() or 0, -(times:min() or 0))
+  return extent and extent * 1e6 < MAX_TIME and times or nil
 end
 
 ---@param thread table
+---@param nodes profkit.Column of its samples
 ---@param meta table
 ---@param origin number the time that its process counts from, in ms
----@param node_of fun(stack: number): integer?
 ---@param builder profkit.Builder
----@param cpu_sums { costs: number, squares: number } over all threads so far
-local function add_thread(thread, meta, origin, node_of, builder, cpu_sums)
-  local samples, none = thread.samples, {}
-  local weights, times, deltas = samples.weight or none, samples.time or none, samples.timeDeltas
-  local cpu = samples.threadCPUDelta and CPU[(meta.sampleUnits or none).threadCPUDelta]
+local function add_thread(thread, nodes, meta, origin, builder)
+  local samples = thread.samples
   local metric = builder:metric(WEIGHTS[samples.weightType or "samples"])
   if builder.metrics[metric].unit == "count" and meta.interval and meta.interval > 0 then
     builder.metrics[metric].interval = math.min(meta.interval * 1e6, MAX_TIME)
   end
-  local cpu_metric, costs, elapsed = nil, {}, 0.0
-  local detail = {
-    labels = builder:labels {
+  local costs = { [metric] = samples.weight and fitted(samples.weight, #nodes):fill(1) or 1 }
+  local cpu = samples.threadCPUDelta and CPU[(meta.sampleUnits or {}).threadCPUDelta]
+  local used = cpu and fitted(samples.threadCPUDelta, #nodes)
+  local cpu_metric = cpu and (used:max() or 0) > 0 and builder:metric(cpu.metric)
+  if cpu_metric then
+    costs[cpu_metric] = used * cpu.factor
+  end
+  builder:samples {
+    node = nodes,
+    cost = costs,
+    uneven = cpu_metric or nil,
+    time = times_of(samples, origin),
+    unit = "ms",
+    labels = {
       thread = thread.name,
       tid = thread.tid,
       process = thread.processName or thread.pid,
       pid = thread.pid,
     },
   }
-  for i = 1, samples.length do
-    local stack, used = samples.stack[i], cpu and samples.threadCPUDelta[i] or 0
-    costs[metric] = weights[i] or 1
-    if cpu_metric or used ~= 0 then
-      cpu_metric = cpu_metric or builder:metric(cpu.metric)
-      local cost = (used + 0.0) * cpu.factor
-      costs[cpu_metric] = cost
-      cpu_sums.costs, cpu_sums.squares = cpu_sums.costs + cost, cpu_sums.squares + cost * cost
-    end
-    if builder.keeps_time then
-      elapsed = deltas and elapsed + (deltas[i] or 0) or times[i]
-      local time = elapsed and (origin + elapsed) * 1e6
-      detail.time = time and math.abs(time) < MAX_TIME and math.floor(time + 0.5) or nil
-    end
-    builder:charge(stack and node_of(stack) or builder:node(nil, builder.NO_STACK), costs, detail)
-  end
-  if cpu_metric and cpu_sums.costs > 0 and cpu_sums.squares < math.huge then
-    builder.metrics[cpu_metric].period = cpu_sums.squares / cpu_sums.costs -- weighted by cost
-  end
 end
 
 ---@param file table
----@param read_frame fun(builder: profkit.Builder, tables: table, row: number, is_caller: boolean): integer?
 ---@param json profkit.JsonScanner
 ---@param input profkit.Input
 ---@param builder profkit.Builder
 ---@return profkit.Profile?
 ---@return string?
-return function(file, read_frame, json, input, builder)
+return function(file, json, input, builder)
   local version, start = (file.meta or {}).preprocessedProfileVersion, (file.meta or {}).startTime
   if version and version > NEWEST_VERSION then
     local message = "%s: version %s of the format is newer than %d, so may be misread"
     builder:warn(message:format(input.name, pk.units.exact(version), NEWEST_VERSION))
   end
 
-  local by_table = {} -- threads that share their stacks share the nodes too
-  local function nodes_for(tables)
-    local function frame_at(row, is_caller)
-      return read_frame(builder, tables, row, is_caller)
-    end
-    local stacks = tables.stackTable
-    by_table[stacks] = by_table[stacks] or stack_nodes(tables, frame_at, input, builder)
-    return by_table[stacks]
-  end
-
-  local cpu_sums = { costs = 0, squares = 0 }
   local function add_process(profile)
     local meta = profile.meta or {}
     local origin = start and meta.startTime and meta.startTime - start + 0.0 or 0
+    local groups = {} -- threads that share a table of stacks are read together
     for _, thread in ipairs(without_copies(profile.threads or {})) do
       local samples, tables = thread.samples, find_tables(thread, profile)
-      if not (samples and samples.stack and (tables or samples.length == 0)) then
+      if not (samples and samples.stack and (tables or #samples.stack == 0)) then
         if not json.is_cut then
           json:miss "each thread's samples, and its tables of stacks, frames and strings"
         end
@@ -202,10 +197,23 @@ return function(file, read_frame, json, input, builder)
           "expected weights in samples, tracing-ms or bytes, not "
             .. pk.text.quote(samples.weightType)
         )
-      elseif samples.weight and #samples.weight < samples.length then
+      elseif samples.weight and #samples.weight < #samples.stack then
         input:fail "expected a weight for each sample"
-      elseif samples.length > 0 then
-        add_thread(thread, meta, origin, nodes_for(tables), builder, cpu_sums)
+      elseif tables and #samples.stack > 0 then
+        if #groups == 0 or groups[#groups].tables.stackTable ~= tables.stackTable then
+          table.insert(groups, { tables = tables, stacks = {} })
+        end
+        table.insert(groups[#groups], thread)
+        table.insert(groups[#groups].stacks, samples.stack)
+      end
+    end
+    for _, group in ipairs(groups) do
+      local nodes <close>, first =
+        nodes_of(pk.column(group.stacks), group.tables, input, builder), 1
+      for _, thread in ipairs(group) do
+        local after = first + #thread.samples.stack
+        add_thread(thread, nodes:slice(first, after - 1), meta, origin, builder)
+        first = after
       end
     end
     for _, process in ipairs(profile.processes or {}) do

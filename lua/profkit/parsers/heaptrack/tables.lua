@@ -5,6 +5,11 @@
 ---   t ADDRESS PARENT                         a trace, from 1: its parent and one more call
 ---   a SIZE TRACE                             a kind of block, from 0
 
+---Lists by event. The event 2k + 1 allocates a block of kind k, and the event 2k + 2 frees one.
+---@class profkit.heaptrack.Kinds
+---@field change integer[] the bytes that it adds to the heap
+---@field node integer[] its stack
+
 ---heaptrack leaves out these frames, so that their callers have the cost.
 local IS_OPERATOR_NEW = {
   ["operator new(unsigned long)"] = true,
@@ -44,34 +49,39 @@ end
 ---Gives a function that reads a line of the tables, and tells whether it was one and was sound.
 ---@param builder profkit.Builder
 ---@param version integer
----@param sites profkit.heaptrack.Sites gets each kind of block
----@return fun(line: string): boolean
-return function(builder, version, sites)
+---@return profkit.heaptrack.Kinds kinds so far
+---@return fun(line: string): boolean read
+return function(builder, version)
+  local kinds = { change = {}, node = {} }
   local strings, addresses = {}, { [0] = {} }
   local nodes = { [0] = false } ---@type table<integer, integer|false> by trace
   local string_pattern = version >= 3 and "^s %x+ ?(.*)" or "^s ?(.*)"
-  return function(line)
-    local letter, first, second = line:match "^([ta]) (%x+) (%x+) *$"
-    local node = letter and nodes[tonumber(second, 16)]
-    if not letter and line:find "^i [ %x]+$" then
-      local frames = frames_at(builder, strings, line)
-      addresses[#addresses + 1] = frames
+  return kinds,
+    function(line)
+      local letter, first, second = line:match "^([ta]) (%x+) (%x+) *$"
+      local node = letter and nodes[tonumber(second, 16)]
+      if not letter and line:find "^i [ %x]+$" then
+        local frames = frames_at(builder, strings, line)
+        addresses[#addresses + 1] = frames
+        return frames ~= nil
+      elseif not letter then
+        local text = line:match(string_pattern)
+        strings[#strings + 1] = text
+        return text ~= nil
+      elseif node == nil then
+        return false
+      elseif letter == "a" then
+        local event, size = #kinds.node + 1, tonumber(first, 16)
+        node = node or builder:node(nil, builder.NO_STACK)
+        kinds.change[event], kinds.node[event] = size, node
+        kinds.change[event + 1], kinds.node[event + 1] = -size, node
+        return #first <= MAX_SIZE_DIGITS
+      end
+      local frames = addresses[tonumber(first, 16)]
+      for _, frame in ipairs(frames or {}) do
+        node = builder:node(node or nil, frame)
+      end
+      nodes[#nodes + 1] = node
       return frames ~= nil
-    elseif not letter then
-      local text = line:match(string_pattern)
-      strings[#strings + 1] = text
-      return text ~= nil
-    elseif node == nil then
-      return false
-    elseif letter == "a" then
-      sites:add_kind(tonumber(first, 16), node or builder:node(nil, builder.NO_STACK))
-      return #first <= MAX_SIZE_DIGITS
     end
-    local frames = addresses[tonumber(first, 16)]
-    for _, frame in ipairs(frames or {}) do
-      node = builder:node(node or nil, frame)
-    end
-    nodes[#nodes + 1] = node
-    return frames ~= nil
-  end
 end

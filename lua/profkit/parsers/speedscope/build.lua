@@ -43,95 +43,85 @@ local function metrics_of(profiles, has_period)
   return metrics
 end
 
----The builder's node for each path. A path through a frame that was cut off has none.
----@param file profkit.speedscope.File
----@param input profkit.Input
+---@param frames table[]
 ---@param builder profkit.Builder
 ---@param is_by_line boolean a frame is a line of a function
----@return table<integer, integer> nodes
-local function add_paths(file, input, builder, is_by_line)
-  local handles, nodes = {}, {}
-  for index, frame in ipairs(file.frames) do
-    handles[index] = builder:fn {
+---@return table<integer, integer> handles by index, from 0
+local function handles_of(frames, builder, is_by_line)
+  local handles = {}
+  for place, frame in ipairs(frames) do
+    local fn = builder:fn {
       name = frame.name ~= "" and frame.name or "(anonymous)",
       file = type(frame.file) == "string" and frame.file or nil,
       line = not is_by_line and position(frame.line) or nil,
       column = not is_by_line and position(frame.col) or nil,
     }
-    if is_by_line then
-      handles[index] = builder:at(handles[index], position(frame.line))
-    end
+    handles[place - 1] = is_by_line and builder:at(fn, position(frame.line)) or fn
   end
-  for path, parent in ipairs(file.parents) do
-    local index = file.leaves[path] + 1
-    if handles[index] and (parent == 0 or nodes[parent]) then
-      nodes[path] = builder:node(nodes[parent], handles[index])
-    elseif not file.is_cut then
-      input:fail(("expected a frame index below %d, not %d"):format(#handles, index - 1))
-    end
-  end
-  return nodes
+  return handles
 end
 
----Whether a profile's steps can be laid end to end in nanoseconds.
----@param steps profkit.speedscope.Steps
----@param nanoseconds number in a unit of cost
----@return boolean
-local function fits_in_time(steps, nanoseconds)
-  if type(steps.start) ~= "number" then
-    return false
+---The places of the samples or steps whose frames all come before a cut.
+---@param profile profkit.speedscope.Profile
+---@param frames profkit.Column with nil for one that was cut off
+---@return profkit.Column
+local function whole_places(profile, frames)
+  local is_whole, last = {}, 0
+  for stack = 1, #(profile.depths or profile.parents) do
+    if profile.depths then
+      local depth = profile.depths[stack]
+      is_whole[stack], last = #frames:slice(last + 1, last + depth):where() == depth, last + depth
+    else
+      local parent = profile.parents[stack]
+      is_whole[stack] = frames[stack] and (not parent or is_whole[parent])
+    end
   end
-  local extent = math.abs(steps.start + 0.0)
-  for _, cost in ipairs(steps.costs) do
-    extent = extent + (cost >= 0 and cost or math.huge)
+  return profile.running:where(is_whole)
+end
+
+---When each sample or step starts, if they all fit in nanoseconds. Samples lie end to end.
+---@param profile profkit.speedscope.Profile
+---@param nanoseconds number? in a unit of cost
+---@return profkit.Column?
+local function times_of(profile, nanoseconds)
+  local start, costs = profile.times and profile.times[1] or profile.startValue or 0, profile.costs
+  if not (nanoseconds and math.type(start)) or (costs:min() or 0) < 0 then
+    return nil
   end
+  local extent = math.abs(start + 0.0)
+    + (costs / 1):sum()
+    + math.abs((profile.times or {})[#costs] or 0.0)
   return extent * nanoseconds < MAX_NS
+      and (profile.times or pk.column({ start, costs }):sums():slice(1, #costs))
+    or nil
 end
 
 ---@param builder profkit.Builder
 ---@param profile profkit.speedscope.Profile
----@param nodes table<integer, integer> by path
+---@param frames profkit.Column its handles
 ---@param labels table<string, string|integer>
-local function add_costs(builder, profile, nodes, labels)
+---@param has_time boolean
+local function add_costs(builder, profile, frames, labels, has_time)
   local name, unit = table.unpack(UNITS[profile.unit])
   local metric = builder:metric { name = name }
   local factor = pk.units.factor(unit, builder.metrics[metric].unit)
-  local costs, detail = {}, { labels = builder:labels(labels) }
-
-  local function charge(path, cost)
-    local would_overflow = factor > 1 and math.abs(cost) > (1 << 62) // factor
-    costs[metric] = (would_overflow and cost * 1.0 or cost) * factor
-    if path == 0 then
-      builder:stack({}, costs, detail)
-    elseif nodes[path] then
-      builder:charge(nodes[path], costs, detail)
-    end
+  local stacks = profile.depths and builder:stacks(frames, profile.depths)
+    or assert(builder:tree(frames, profile.parents))
+  local nodes = stacks:gather(profile.running)
+  local costs, times =
+    profile.costs, has_time and times_of(profile, pk.units.factor(unit, "ns")) or nil
+  if #frames:where() < #frames then
+    local whole = whole_places(profile, frames)
+    nodes, costs, times = nodes:gather(whole), costs:gather(whole), times and times:gather(whole)
   end
-
-  local steps, nanoseconds = profile.steps, pk.units.factor(unit, "ns")
-  if steps and nanoseconds and fits_in_time(steps, nanoseconds) then
-    local now = steps.start
-    local function in_nanoseconds(value)
-      value = value * nanoseconds
-      return math.type(value) == "integer" and value or math.floor(value + 0.5)
-    end
-    local time = in_nanoseconds(now)
-    for i = 1, math.min(#steps.paths, #steps.costs) do
-      now = now + steps.costs[i]
-      local ending = in_nanoseconds(now)
-      detail.time, detail.duration, time = time, math.max(ending - time, 0), ending
-      charge(steps.paths[i], steps.costs[i])
-    end
-    return
-  end
-  local paths = {}
-  for path in pairs(profile.costs) do
-    paths[#paths + 1] = path
-  end
-  table.sort(paths)
-  for _, path in ipairs(paths) do
-    charge(path, profile.costs[path])
-  end
+  builder:samples {
+    node = nodes,
+    cost = { [metric] = costs * factor },
+    time = times,
+    duration = times and costs,
+    unit = times and unit,
+    labels = labels,
+  }
 end
 
 ---@param file profkit.speedscope.File
@@ -158,13 +148,28 @@ return function(file, input, builder)
     builder:metric(metric)
   end
 
-  local nodes = add_paths(file, input, builder, is_py_spy)
-  local is_export = tostring(file.exporter):find "^profkit@"
+  local handles = handles_of(file.frames, builder, is_py_spy)
+  local is_export = tostring(file.exporter):find "^profkit@" -- its stacks are sums, in no order
   for place, profile in ipairs(profiles) do
-    if is_export then
-      profile.steps = nil -- its stacks are sums, in no order of time
+    local frames <close> = profile.costs
+      and profile.frames:map(function(index)
+        if not (handles[index] or file.is_cut) then
+          input:fail(
+            ("expected a frame index from 0 and below %d, not %s"):format(#file.frames, index),
+            profile.start
+          )
+        end
+        return handles[index]
+      end)
+    if frames then
+      add_costs(
+        builder,
+        profile,
+        frames,
+        labels_of(file, place),
+        builder.keeps_time and not is_export
+      )
     end
-    add_costs(builder, profile, nodes, labels_of(file, place))
   end
   local mark = is_export and tostring(file.name):match " %((estimated stacks[%l ]*)%)$"
   return builder:finish {

@@ -35,37 +35,33 @@ end
 ---@param builder profkit.Builder
 ---@param records profkit.stacks.Records
 return function(input, builder, records)
-  local id_label = "process"
+  local series, id_label = records.series[1], "process"
   input:skip_text_above(builder, function(line)
     local unit = line:match "^Tracing [%a-]+ time %((%a+)%)"
     if unit and pk.units.is_time(unit) then -- offcputime, which also gives the ids of threads
-      records.metric, id_label = { name = "time", unit = unit }, "tid"
+      series.metric, id_label = { name = "time", unit = unit }, "tid"
     end
     local hertz = tonumber(line:match "^Sampling at ([1-9]%d?%d?%d?%d?%d?) Hertz")
-    records.metric.interval = hertz and 1e9 / hertz or records.metric.interval
+    series.metric.interval = hertz and 1e9 / hertz or series.metric.interval
     return line:find "^%s+%S"
   end, is_banner)
-  local stack = {}
-  for line in input:lines() do
-    local value = line:match "^%s+(%d+)%s*$"
+  local labels
+  records.scan(function(line)
+    local value, name, id = line:match "^%s+(%d+)%s*$", thread_of(line)
     if value then
-      local name, id = thread_of(stack[#stack] or "")
-      if name then
-        stack[#stack] = nil
-      end
-      records:add({ stack[1] and stack }, value, name and { thread = name, [id_label] = id })
-      stack = {}
+      records.add({ records.take() }, value, labels)
+      labels = nil
+    elseif name then
+      labels = { thread = name, [id_label] = id }
     elseif line:find "^    waker: " or line:find "^    target: " then
       input:fail "these records join two threads' stacks; run the tool again with -f, for folded stacks"
     elseif line:find "^%s+%S" then
-      if not line:find "^%s+%-%-%s*$" then
-        stack[#stack + 1] = line
-      end
+      return not line:find "^%s+%-%-%s*$" and line or nil
     elseif line:find "%S" and not is_banner(line) then
-      records:skip(line)
+      records.skip(line)
     end
-  end
-  if stack[1] then
-    records:warn_of_cut()
+  end)
+  if labels or records.take() then
+    records.warn_of_cut()
   end
 end

@@ -13,14 +13,11 @@ local KERNEL_ROOTS = {
 local MAX_FRAMES = 127
 local NO_MODULE = { ["[unknown]"] = true, unknown = true, inlined = true }
 
----@class profkit.stacks.Records
----@field metric profkit.Metric that of records that name none
----@field private input profkit.Input
----@field private builder profkit.Builder
----@field private frames table<string, integer> by line
----@field private skipped { count: integer, first: string? }
-local Records = {}
-Records.__index = Records
+---A run of frame lines, leaf first, by its place among all of them.
+---@alias profkit.stacks.Stack { first: integer, depth: integer }
+
+---The records of one metric: their `places` among all records, and their `values` and `labels`.
+---@alias profkit.stacks.Series { metric: profkit.Metric, places: table, values: table, labels: table, [string]: any }
 
 ---A frame's text without its indent, or the number and address that some tools put first.
 ---@param line string
@@ -57,80 +54,140 @@ local function frame_of(builder, text)
   return builder:at(builder:fn { name = name, module = module, file = file }, tonumber(line))
 end
 
----@param stack string[]
+---@param symbol string
 ---@return boolean
-local function is_kernel(stack)
-  local root = symbol_of(stack[#stack])
+local function is_kernel_root(symbol)
   for _, pattern in ipairs(KERNEL_ROOTS) do
-    if root:find(pattern) then
+    if symbol:find(pattern) then
       return true
     end
   end
   return false
 end
 
----Adds a record. Its stacks are lists of lines, leaf first, and none is empty. They are in the
----script's order, which is taken to have the kernel's first unless the frames show otherwise.
----@param stacks string[][]
----@param value string
----@param labels table<string, string>?
----@param metric profkit.Metric?
-function Records:add(stacks, value, labels, metric)
-  if #stacks == 2 and not is_kernel(stacks[1]) and is_kernel(stacks[2]) then
-    stacks = { stacks[2], stacks[1] }
-  end
-  local builder, known, frames = self.builder, self.frames, {}
-  if stacks[1] and #stacks[#stacks] == MAX_FRAMES then
-    frames[1] = "[truncated]"
-  end
-  for s = #stacks, 1, -1 do
-    local stack = stacks[s]
-    for i = #stack, 1, -1 do
-      local line = stack[i]
-      known[line] = known[line] or frame_of(builder, symbol_of(line))
-      frames[#frames + 1] = known[line]
-    end
-  end
-  local cost = { [builder:metric(metric or self.metric)] = tonumber(value) }
-  builder:stack(frames, cost, { labels = labels })
-end
-
----Notes a line that is no part of a record, such as a message of the tool's.
----@param line string
-function Records:skip(line)
-  local skipped = self.skipped
-  skipped.count = skipped.count + 1
-  skipped.first = skipped.first or self.input:locate("skipped " .. pk.text.quote(line))
-end
-
-function Records:warn_of_cut()
-  local message = "the file is cut off; the largest values come last, so they are what is missing"
-  self.builder:cut(self.input:locate(message))
-end
-
----@return profkit.Profile? profile
----@return string? message
-function Records:finish()
-  if not next(self.frames) then
-    return nil,
-      "there is no whole stack with a count or a sum; record with bpftrace's @[kstack, ustack] = count() "
-        .. "or DTrace's @[stack(), ustack()] = count()"
-  elseif self.skipped.first then
-    local count = pk.text.plural(self.skipped.count, "line")
-    self.builder:warn(("%s; %s in all had no stack with a value"):format(self.skipped.first, count))
-  end
-  return self.builder:finish()
-end
-
 ---@param input profkit.Input
 ---@param builder profkit.Builder
 ---@return profkit.stacks.Records
 return function(input, builder)
-  return setmetatable({
-    metric = { name = "samples", kind = "sampled", period = 1 },
-    input = input,
-    builder = builder,
-    frames = {},
-    skipped = { count = 0 },
-  }, Records)
+  ---@class profkit.stacks.Records
+  ---@field series profkit.stacks.Series[] those to keep
+  ---@field nodes profkit.Column of all records, after `scan`
+  local records = {}
+  local frames, symbols, starts_kernel = {}, {}, {} -- by the number of a distinct frame line
+  local seen, taken, added = 0, 0, 0 -- frame lines: so far, at the last `take`, and at the last `add`
+  local pending, count, has_stack, skipped, first_skipped = {}, 0, false, 0, nil
+
+  ---The nodes of the pending records, from the numbers of the frame lines after the first `offset`.
+  local function make_nodes(lines, offset)
+    local shifts, lengths, depths, total, truncated = {}, {}, {}, 0, nil
+    local function is_kernel(stack)
+      local root = lines[stack.first + stack.depth - 1 - offset]
+      if starts_kernel[root] == nil then
+        starts_kernel[root] = is_kernel_root(symbols[root])
+      end
+      return starts_kernel[root]
+    end
+    for i, stacks in ipairs(pending) do
+      if #stacks == 2 and is_kernel(stacks[2]) and not is_kernel(stacks[1]) then
+        stacks[1], stacks[2] = stacks[2], stacks[1]
+      end
+      if stacks[1] and stacks[#stacks].depth == MAX_FRAMES then
+        truncated = builder:fn { name = "[truncated]" }
+        table.insert(stacks, { first = offset + #lines + 1, depth = 1 })
+      end
+      depths[i] = 0
+      for _, stack in ipairs(stacks) do
+        shifts[#shifts + 1], lengths[#lengths + 1] = stack.first - offset - total - 1, stack.depth
+        total, depths[i] = total + stack.depth, depths[i] + stack.depth
+      end
+    end
+    local handles <close> = pk.column { lines:map(frames), truncated }
+    local places <close> = pk.range(total) + pk.column(shifts):spread(pk.column(lengths))
+    return builder:stacks(handles:gather(places), pk.column(depths), "leaf first")
+  end
+
+  ---Reads the rest of the input. `read` gives the text of a line that is a frame, and is not asked
+  ---about that line again. It is called for every other line, and may then `take` and `add`.
+  ---@param read fun(line: string): string?
+  function records.scan(read)
+    local nodes, rest, offset, others = {}, pk.column {}, 0, input:position()
+    local function number_of(line)
+      seen = input:position() - others - 1
+      local text, number = read(line), #frames + 1
+      if text then
+        symbols[number] = symbol_of(text)
+        frames[number] = frame_of(builder, symbols[number])
+        return number
+      end
+      others = others + 1
+    end
+    for block in input:scan_lines(number_of) do
+      local lines <close> = pk.column { rest, block }
+      table.insert(nodes, make_nodes(lines, offset))
+      rest, offset, pending = lines:slice(added - offset + 1), added, {}
+    end
+    seen, records.nodes = offset + #rest, pk.column(nodes)
+  end
+
+  ---@return profkit.stacks.Stack? # the frame lines since the last call, if there are any
+  function records.take()
+    local stack = seen > taken and { first = taken + 1, depth = seen - taken } or nil
+    taken = seen
+    return stack
+  end
+
+  ---Adds a record. Its stacks are in the script's order, which is taken to have the kernel's first
+  ---unless the frames show otherwise.
+  ---@param stacks profkit.stacks.Stack[]
+  ---@param value string
+  ---@param labels table<string, string>|integer|nil
+  ---@param series profkit.stacks.Series? if not the first
+  function records.add(stacks, value, labels, series)
+    series = series or records.series[1]
+    count, added, has_stack, pending[#pending + 1] =
+      count + 1, taken, has_stack or #stacks > 0, stacks
+    local i = #series.places + 1
+    series.places[i], series.values[i] = count, tonumber(value)
+    series.labels[i] = builder:labels(labels) or false
+  end
+
+  ---@param name string
+  ---@return profkit.stacks.Series
+  function records.new_series(name)
+    local metric = { name = name, kind = "sampled", period = 1 }
+    return { metric = metric, places = {}, values = {}, labels = {} }
+  end
+
+  ---Notes a line, or so many, that are no part of a record, such as a message of the tool's.
+  function records.skip(line, lines)
+    skipped = skipped + (lines or 1)
+    first_skipped = first_skipped or input:locate("skipped " .. pk.text.quote(line))
+  end
+
+  function records.warn_of_cut()
+    local message = "the file is cut off; the largest values come last, so they are what is missing"
+    builder:cut(input:locate(message))
+  end
+
+  function records.finish()
+    if not has_stack then
+      return nil,
+        "there is no whole stack with a count or a sum; record with bpftrace's @[kstack, ustack] = count() "
+          .. "or DTrace's @[stack(), ustack()] = count()"
+    elseif first_skipped then
+      local lines = pk.text.plural(skipped, "line")
+      builder:warn(("%s; %s in all had no stack with a value"):format(first_skipped, lines))
+    end
+    for _, series in ipairs(records.series) do
+      builder:samples {
+        node = records.nodes:gather(pk.column(series.places)),
+        cost = { [builder:metric(series.metric)] = pk.column(series.values) },
+        labels = pk.column(series.labels),
+      }
+    end
+    return builder:finish()
+  end
+
+  records.series = { records.new_series "samples" }
+  return records
 end

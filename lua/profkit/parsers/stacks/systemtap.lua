@@ -27,19 +27,17 @@ return function(input, builder, records)
   input:skip_text_above(builder, function(line)
     return line:find "^%s+%S" or line:find "^%S+%s*$" or line:find "^0x%x+ "
   end, is_message)
-  local stack = {}
-  for line in input:lines() do
+  records.scan(function(line)
     local value = line:match "^\t(%d+)%s*$"
     if value then
-      records:add({ stack[1] and stack }, value)
-      stack = {}
+      records.add({ records.take() }, value)
     elseif is_message(line) then
-      records:skip(line)
+      records.skip(line)
     elseif line:find "%S" then
-      stack[#stack + 1] = frame_text(line)
+      return frame_text(line)
     end
-  end
-  if stack[1] then
+  end)
+  if records.take() then
     builder:cut(input:locate "the file is cut off; its last record is left out")
   end
 end

@@ -4,8 +4,9 @@ local core = require "profkit.core"
 
 ---Iterates over the rest of the input, a block of lines at a time. `read` gives the integer that a
 ---line means, and is not asked about it again. For nil there is no cell, and it is asked each time.
+---For nil and true, the block also ends at that line.
 ---@param input profkit.Input
----@param read fun(line: string): integer?
+---@param read fun(line: string): integer?, boolean?
 ---@return fun(): profkit.Column? # each is closed when the next is read
 ---@return nil
 ---@return nil
