@@ -1,6 +1,7 @@
 --- Each layer uses only those listed before it, as docs/architecture.md says.
 
 local helper = require "spec.support.helper"
+local lpeg = require "lpeg"
 
 --- Lowest first. The names in one entry may not use each other.
 local LUA_LAYERS = {
@@ -70,6 +71,22 @@ local function wrong_ways(uses, layers)
   return faults
 end
 
+--- The private fields and methods that a source names, outside its strings and comments.
+local function private_uses(source)
+  local P, found = lpeg.P, {}
+  local function quoted(mark)
+    return mark * (P "\\" * 1 + (1 - P(mark))) ^ 0 * mark
+  end
+  local skipped = quoted '"' + quoted "'" + "[[" * (1 - P "]]") ^ 0 + "--" * (1 - P "\n") ^ 0 + ".."
+  local code = lpeg.Cs((skipped / " " + 1) ^ 0):match(source)
+  for _, pattern in ipairs { "[.:]_%a[%w_]*", "%.store%f[^%w_]", "%.stream%f[^%w_]" } do
+    for use in code:gmatch(pattern) do
+      table.insert(found, use)
+    end
+  end
+  return found
+end
+
 describe("the layers", function()
   it("are checked by a rule that sees lazy requires and unknown layers", function()
     local lazy = required 'function f() return require("profkit.cli." .. name) end'
@@ -115,6 +132,24 @@ describe("the layers", function()
         )
       end
     end
+  end)
+
+  it("leave no private call to a parser, filter or report that has no C of its own", function()
+    local sample =
+      'p:_with {} -- p:_no\nlocal s = b.store, input.stream, p._data, "a._b", x.._y, t.stores'
+    assert.same({ ":_with", "._data", ".store", ".stream" }, private_uses(sample))
+    -- The parser perf reads perf_script, and pstats reads marshal.
+    local has_c = { perf = true, pstats = true }
+    for format in helper.shell("ls csrc/formats"):gmatch "%S+" do
+      has_c[format] = true
+    end
+    local faults = {}
+    for path in files("lua/profkit/parsers lua/profkit/filters lua/profkit/reports", "*.lua") do
+      if not has_c[path:match "^lua/profkit/%a+/([%w_]+)"] then
+        faults[path] = private_uses(helper.read(path))[1]
+      end
+    end
+    assert.same({}, faults)
   end)
 
   it("of C use only those below, and only bindings and the recorder know Lua", function()
