@@ -104,9 +104,9 @@ describe("merge", function()
       )
       return assert(builder:finish())
     end
-    local rows = assert(
-      pk.merge { recorded(nil, "(anonymous)"), recorded("app", "sort() callback") }
-    ):functions()
+    local old, new = recorded(nil, "(anonymous)"), recorded("app", "sort() callback")
+    assert.equal(4, #assert(pk.merge { old, new }):functions()) -- no file, so nothing to migrate
+    local rows = assert(pk.merge { pk.parse(old:pprof()), new }):functions()
     assert.same({ main = 2, ["sort() callback"] = 20 }, by_name(rows, "self"))
     assert.same({ 2, "app" }, { #rows, rows[2].module })
   end)

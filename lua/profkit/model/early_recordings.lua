@@ -1,7 +1,10 @@
---- In a Lua recording saved in format version 1, a function has no module and every callback is
---- "(anonymous)". In a sum with other recordings, neither may make two functions of one.
+--- Migrates the Lua recordings that the first release exported as pprof or callgrind. In those, a
+--- function has no module and every callback is "(anonymous)". Only a newer recording can supply
+--- either, so the migration is done on a sum, and only if such a file went into it.
 
 local util = require "profkit.base.util"
+
+local early_recordings = {}
 
 ---@param fn profkit.Function
 ---@return string
@@ -9,23 +12,28 @@ local function place(fn)
   return ("%s:%s:%s"):format(fn.file, fn.line, fn.column)
 end
 
----@param store profkit.core.Store
+---"mixed" is a part of a sum that a worker made.
+local FORMATS = util.set { "pprof", "callgrind", "mixed" }
+
+---Whether a profile may be such a recording. The files have no version, so this goes by content.
+---@param profile profkit.Profile
 ---@return boolean
-local function has_lua_file(store)
-  for _, id in ipairs(store:files()) do
-    if (store:string_at(id) or ""):find "%.lua$" then
+function early_recordings.is_one(profile)
+  if not FORMATS[profile.format] or not profile._data.store:strings_with(".lua")[1] then
+    return false
+  end
+  for _, fn in ipairs(profile._data:used()) do
+    if fn and not fn.module and fn.file and fn.file:find "%.lua$" then
       return true
     end
   end
   return false
 end
 
+---Gives the old functions the modules and names that the newer ones in a sum have.
 ---@param sum profkit.Profile
 ---@return profkit.Profile
-return function(sum)
-  if not has_lua_file(sum._data.store) then
-    return sum
-  end
+function early_recordings.migrate(sum)
   local functions, modules, callbacks, changes = sum._data:used(), {}, {}, {}
   for _, fn in ipairs(functions) do
     if fn and fn.file then
@@ -47,3 +55,5 @@ return function(sum)
   end
   return next(changes) and sum:rewrite { rename = rename } or sum
 end
+
+return early_recordings

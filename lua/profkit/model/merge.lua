@@ -1,8 +1,8 @@
 --- Adds profiles together, one at a time, so that only their sum is held.
 
 local addresses = require "profkit.model.addresses"
+local early_recordings = require "profkit.model.early_recordings"
 local metrics_of = require "profkit.model.metrics"
-local reconcile_early_recordings = require "profkit.model.early_recordings"
 local text = require "profkit.base.text"
 local util = require "profkit.base.util"
 
@@ -52,6 +52,7 @@ local function convert_shape(profile, shape)
 end
 
 ---@class profkit.Sum
+---@field needs_migration? boolean an early Lua recording has been added
 ---@field first profkit.Profile
 ---@field builder profkit.Builder
 ---@field shape profkit.Shape
@@ -151,6 +152,7 @@ end
 function Sum:add(profile)
   local fields = self.fields
   self:add_snapshots(profile)
+  self.needs_migration = self.needs_migration or early_recordings.is_one(profile)
   local metrics, changed = self:metrics_with(profile)
   local shape = STRENGTH[profile.shape] < STRENGTH[self.shape] and profile.shape or self.shape
   local counted = fields.counted and profile.counted
@@ -238,7 +240,8 @@ return function(next_profile)
   if not sum then
     return first or error("there is nothing to merge", 0)
   end
-  local result, fields = reconcile_early_recordings(sum:finish()), sum.fields
+  local result, fields = sum:finish(), sum.fields
+  result = sum.needs_migration and early_recordings.migrate(result) or result
   if fields.sources[1] then
     fields.source = ("%s and %d more"):format(
       fields.sources[1],
