@@ -77,6 +77,24 @@ const pk_graph *pk_check_graph_of(lua_State *L, int index, const pk_profile *pro
 /* What the method `whole_costs` of this profile gave. */
 const pk_whole_costs *pk_check_whole_costs(lua_State *L, int index, const pk_profile *profile);
 
+/* The first member of an object that writes a store in a format, a piece at a time. */
+typedef struct {
+  pk_pool pool;
+  pk_whole_costs costs[PK_MAX_METRICS];
+  bool waits[PK_MAX_METRICS];
+  size_t count;
+  bool is_started;
+} pk_export;
+
+/* Pushes such an object, for the store at index 1 and the list of its whole costs at index 2. */
+void *pk_new_export(lua_State *L, const char *type, size_t size);
+
+/* The export at index 1, which has been started and not closed. */
+void *pk_check_export(lua_State *L, const char *type);
+
+/* Returns the bytes of a buffer to Lua, or nothing if there are none, and empties it. */
+int pk_push_piece(lua_State *L, pk_buffer *piece);
+
 /* A string, which unlike luaL_checklstring's cannot be a number. */
 pk_text pk_check_text(lua_State *L, int index, const char *what);
 
@@ -114,9 +132,6 @@ void pk_check_read(lua_State *L, const pk_input *input, pk_status status);
 pk_input *pk_scanner_input(lua_State *L);
 pk_store *pk_scanner_builder(lua_State *L);
 
-/* A short string, or nil for an empty one. */
-pk_prefix pk_check_prefix(lua_State *L, int index);
-
 /* Ends a scanner's `run`: raises a failure, or returns the reason for stopping and its text. */
 int pk_push_stop(lua_State *L, pk_status status, pk_stop stop);
 
@@ -132,7 +147,7 @@ void pk_open_lines(lua_State *L);
 void pk_open_time(lua_State *L);
 void pk_open_bytes(lua_State *L);
 void pk_open_joiner(lua_State *L);
-void pk_open_export(lua_State *L);
+void pk_open_whole_costs(lua_State *L);
 void pk_open_graph(lua_State *L);
 void pk_open_rewrite(lua_State *L);
 void pk_open_input(lua_State *L);
@@ -142,7 +157,9 @@ void pk_open_perf_data(lua_State *L);
 void pk_open_symbol_list(lua_State *L);
 void pk_open_elf(lua_State *L);
 void pk_open_callgrind(lua_State *L);
+void pk_open_callgrind_export(lua_State *L);
 void pk_open_pprof(lua_State *L);
+void pk_open_pprof_export(lua_State *L);
 void pk_open_jfr(lua_State *L);
 void pk_open_json(lua_State *L);
 void pk_open_json_value(lua_State *L);

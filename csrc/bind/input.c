@@ -48,19 +48,6 @@ pk_store *pk_scanner_builder(lua_State *L) {
   return store;
 }
 
-pk_prefix pk_check_prefix(lua_State *L, int index) {
-  pk_prefix prefix = {0};
-  if (!lua_isnil(L, index)) {
-    pk_text text = pk_check_text(L, index, "a prefix");
-    if (text.size > PK_MAX_PREFIX) {
-      pk_raise(L, "a prefix may have %d bytes at most", PK_MAX_PREFIX);
-    }
-    prefix.size = text.size;
-    memcpy(prefix.bytes, text.bytes, prefix.size);
-  }
-  return prefix;
-}
-
 int pk_push_stop(lua_State *L, pk_status status, pk_stop stop) {
   static const char *const reasons[] = {"going", "ended", "paused", "unknown", "malformed"};
   if (status != PK_OK) {

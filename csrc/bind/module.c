@@ -17,7 +17,7 @@ int luaopen_profkit_core(lua_State *L) {
   pk_open_time(L);
   pk_open_bytes(L);
   pk_open_joiner(L);
-  pk_open_export(L);
+  pk_open_whole_costs(L);
   pk_open_graph(L);
   pk_open_rewrite(L);
   pk_open_strings(L);
@@ -30,7 +30,9 @@ int luaopen_profkit_core(lua_State *L) {
   pk_open_elf(L);
 #endif
   pk_open_callgrind(L);
+  pk_open_callgrind_export(L);
   pk_open_pprof(L);
+  pk_open_pprof_export(L);
   pk_open_jfr(L);
   pk_open_json(L);
   pk_open_json_value(L);

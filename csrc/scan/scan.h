@@ -24,13 +24,6 @@ typedef struct {
   pk_text text;
 } pk_stop;
 
-/* A few bytes that mark something in a line. */
-enum { PK_MAX_PREFIX = 16 };
-typedef struct {
-  char bytes[PK_MAX_PREFIX];
-  size_t size;
-} pk_prefix;
-
 /* Bytes between pauses. */
 #define PK_PAUSE_BYTES ((uint64_t)2 << 20)
 

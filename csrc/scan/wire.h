@@ -66,21 +66,6 @@ static inline bool pk_take_field(pk_text *from, pk_field *field) {
          (field->type != PK_SIZED || pk_take_bytes(from, field->value, &field->bytes));
 }
 
-static inline double pk_field_real(const pk_field *field) {
-  union {
-    uint64_t wide;
-    uint32_t narrow;
-    double real;
-    float single;
-  } bits;
-  if (field->type == PK_FIXED32) {
-    bits.narrow = (uint32_t)field->value;
-    return bits.single;
-  }
-  bits.wide = field->value;
-  return bits.real;
-}
-
 enum { PK_LONGEST_VARINT = 10 };
 
 static inline pk_text pk_encode_varint(char *room, uint64_t value) {

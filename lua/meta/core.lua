@@ -7,14 +7,14 @@
 ---@field saved profkit.core.Saved
 ---@field input fun(source: string|file*): profkit.core.Input
 ---@field joined fun(input: profkit.core.Input, builder: profkit.core.Store, separator: string, comment: string, no_stack: integer, verbatim: boolean?): profkit.core.Joined
----@field blocks fun(input: profkit.core.Input, builder: profkit.core.Store, leaf_first: boolean?, headless: boolean?, no_stack: integer, offset_mark: string?, depth_limit: integer?, truncated: integer?): profkit.core.Blocks
----@field rows fun(input: profkit.core.Input, builder: profkit.core.Store, call: string?, ...: string): profkit.core.Rows
+---@field perf_script fun(input: profkit.core.Input, builder: profkit.core.Store, headless: boolean, no_stack: integer, depth_limit: integer, truncated: integer): profkit.core.PerfScript
+---@field callgrind fun(input: profkit.core.Input, builder: profkit.core.Store): profkit.core.Callgrind
 ---@field jfr fun(input: profkit.core.Input, builder: profkit.core.Store, limit: number, no_stack: integer, truncated: integer, start: integer, ticks: integer, tick: number): profkit.core.Jfr
----@field protobuf fun(input: profkit.core.Input, fail: function, byte_limit: number, ...: integer|boolean|nil): profkit.core.Protobuf
+---@field pprof fun(input: profkit.core.Input, fail: fun(problem: string, byte: integer?, is_missing: boolean), byte_limit: number): profkit.core.Pprof
 ---@field json fun(input: profkit.core.Input, byte_limit: number): profkit.core.Json
 ---@field decode_json fun(text: string, undecoded: table<string, true>?): any
 ---@field spans fun(input: profkit.core.Input, builder: profkit.core.Store, nanoseconds: number?): profkit.core.Spans
----@field tagged fun(input: profkit.core.Input, meanings: table, memory: table, spare: table): profkit.core.Tagged
+---@field marshal fun(input: profkit.core.Input): profkit.core.Marshal
 ---@field perf_data fun(input: profkit.core.Input, builder: profkit.core.Store, stop: integer, wanted: integer, truncated: integer): profkit.core.PerfData
 ---@field is_own_file fun(file: file*): boolean
 ---@field mangled_names fun(store: profkit.core.Store): string[]
@@ -256,10 +256,10 @@ local core = {}
 ---@field find fun(self, text: string, first: integer, after: integer): integer?
 ---@field add fun(self, text: string, answer: integer)
 
----@class profkit.core.Tagged
----@field define fun(self, byte: integer, kind: string, is_remembered: boolean?, size: integer?, is_signed: boolean?, is_real: boolean?, is_big_endian: boolean?)
----@field read fun(self, may_stop: boolean?, may_lend: boolean?): any, integer
----@field enter fun(self): (integer|true)?
+---A dict, of which keys and values are read in turn. Each comes with its offset.
+---@class profkit.core.Marshal
+---@field key fun(self): any, integer nil at the end
+---@field value fun(self): any, integer its lists are filled again for the next value, unless they may be referred to
 
 ---@class profkit.core.Spans
 ---@field add_track fun(self): integer
@@ -267,9 +267,9 @@ local core = {}
 ---@field nest fun(self, track: integer, labels: integer?)
 ---@field faults fun(self): integer, integer, integer, number, integer
 
----@class profkit.core.Blocks
+---@class profkit.core.PerfScript
 ---@field run fun(self): string, string
----@field frame fun(self, line: string, fn: integer?, is_exact: boolean?)
+---@field frame fun(self, line: string, fn: integer?, depends_on_address: boolean?)
 ---@field source_line fun(self, line: string, file: string?, number: integer)
 ---@field stacks fun(self): integer, integer, integer
 ---@field header fun(self, line: string, metric: integer, labels: integer?, fn: integer?, ...: integer?)
@@ -292,22 +292,38 @@ local core = {}
 ---@field answer_method fun(self, fn: integer, is_entry: boolean?)
 ---@field answer_labels fun(self, labels: integer?, metric: integer, second_metric: integer?, share: number)
 
----@class profkit.core.Protobuf
----@field run fun(self): string?, integer, integer, integer
----@field sizes fun(self): integer, integer, integer, integer, integer
----@field ids fun(self): table
----@field labels_at fun(self, set: integer): string
----@field resolve fun(self, builder: profkit.core.Store, frames: table, lines: table, files: table, labels: table, metrics: table, factors: table, calls: integer?, no_stack: integer, flat: boolean)
----@field unpack fun(self, format: string, bytes: string?): ...
----@field lookup fun(self, table: integer, format: string, optional: boolean?): function
+---@alias profkit.core.PprofType { name: string?, unit: string? }
+---@alias profkit.core.PprofLabel { key: string?, text: string?, number: integer, unit: string? }
+---@alias profkit.core.PprofMapping { start: integer, limit: integer, offset: integer, path: string?, build_id: string? }
 
----@class profkit.core.Rows
+---@class profkit.core.PprofHeader
+---@field types profkit.core.PprofType[]
+---@field period_types profkit.core.PprofType[] the last one counts
+---@field period integer
+---@field duration integer
+---@field default? string
+---@field drop_frames? string
+---@field keep_frames? string
+---@field comments string[]
+---@field samples integer how many there were
+---@field fewest_values integer in one sample
+---@field most_values integer
+---@field deepest integer the most locations in one sample
+---@field label_sets integer how many are distinct
+
+---In `resolve`, `labels` are handles by set, `factors` are by value, and `calls` is the value that counts calls.
+---@class profkit.core.Pprof
+---@field run fun(self): integer?, boolean?
+---@field header fun(self): profkit.core.PprofHeader
+---@field labels fun(self, set: integer): profkit.core.PprofLabel[]
+---@field mapping fun(self, id: integer): profkit.core.PprofMapping
+---@field resolve fun(self, builder: profkit.core.Store, labels: integer[], factors: integer[], calls: integer?, no_stack: integer, is_flat: boolean?, is_export: boolean?, address_of: (fun(mapping: integer, address: integer): integer), is_dropped: (fun(name: string?): boolean)?)
+
+---@class profkit.core.Callgrind
 ---@field run fun(self): string, string
 ---@field lay_out fun(self, positions: integer, line: integer?, least_count: integer, estimated: boolean?, metrics: integer[], factors: table, copies: integer[], labels: integer?)
----@field answer fun(self, line: string, register: string, text: string?, defined_at: integer?, column: integer?)
----@field add_form fun(self, start: string, finish: string, register: string, list: integer)
----@field define fun(self, list: integer, number: integer, text: string?, defined_at: integer?, column: integer?)
+---@field answer fun(self, line: string, id: integer?, text: string?, defined_at: integer?, column: integer?)
 ---@field forget fun(self)
----@field state fun(self): integer, boolean, boolean
+---@field state fun(self): integer?, boolean, boolean
 
 return core

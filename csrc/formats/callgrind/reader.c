@@ -1,6 +1,57 @@
 #include "formats/callgrind/reader.h"
 
+#include <stdlib.h>
+
 #include "formats/callgrind/row.h"
+
+/* The key of a line, such as `cfn`, as a number. */
+#define KEY(a, b, c) ((uint32_t)(a) | (uint32_t)(b) << 8 | (uint32_t)(c) << 16)
+
+enum {
+  FN = KEY('f', 'n', 0),
+  FL = KEY('f', 'l', 0),
+  FI = KEY('f', 'i', 0),
+  FE = KEY('f', 'e', 0),
+  OB = KEY('o', 'b', 0),
+  CFN = KEY('c', 'f', 'n'),
+  CFI = KEY('c', 'f', 'i'),
+  CFL = KEY('c', 'f', 'l'),
+  COB = KEY('c', 'o', 'b'),
+  JFI = KEY('j', 'f', 'i'),
+  JFN = KEY('j', 'f', 'n'),
+};
+
+/* 0 unless the line has two or three bytes and then "=". Sets `size` to the bytes up to its value.
+ */
+static inline uint32_t key_of(pk_text line, size_t *size) {
+  *size = line.size > 2 && line.bytes[2] == '=' ? 3 : 4;
+  if (line.size < *size || line.bytes[*size - 1] != '=') {
+    return 0;
+  }
+  const uint8_t *bytes = (const uint8_t *)line.bytes;
+  return KEY(bytes[0], bytes[1], *size == 4 ? bytes[2] : 0);
+}
+
+static inline pk_name_list *list_of(pk_callgrind *s, uint32_t key) {
+  switch (key) {
+  case FN:
+  case CFN:
+  case JFN:
+    return &s->lists[PK_FUNCTION_NAMES];
+  case FL:
+  case FI:
+  case FE:
+  case CFI:
+  case CFL:
+  case JFI:
+    return &s->lists[PK_FILE_NAMES];
+  case OB:
+  case COB:
+    return &s->lists[PK_OBJECT_NAMES];
+  default:
+    return NULL;
+  }
+}
 
 /* Appends the terms of derived events, and converts units. */
 static inline pk_status scale(const pk_row_layout *layout, row *r) {
@@ -79,7 +130,7 @@ static inline pk_status scan_row(pk_callgrind *s, pk_profile *profile, pk_text t
 
 /* calls=COUNT TARGET */
 static void scan_calls(pk_callgrind *s, pk_text line, pk_stop *stop) {
-  cursor c = {line.bytes + s->layout.call.size, line.bytes + line.size};
+  cursor c = {line.bytes + strlen("calls="), line.bytes + line.size};
   pk_number count = {0};
   skip_blanks(&c);
   c.at = pk_read_number(c.at, c.end, &count);
@@ -104,83 +155,82 @@ static inline pk_status find_function(pk_name *name, pk_profile *profile, pk_id 
   return PK_OK;
 }
 
-static inline pk_status set_register(pk_callgrind *s, pk_profile *profile, pk_register target,
-                                     pk_name *name) {
+/* A callee's file and object last for one call. By default they are those of the rows. */
+static inline pk_status set_name(pk_callgrind *s, pk_profile *profile, uint32_t key,
+                                 pk_name *name) {
   pk_id text = name->value.name;
-  s->awaits_row |= target != PK_SET_NOTHING && target != PK_SET_SOURCE;
-  switch (target) {
-  case PK_SET_NOTHING:
-    break;
-  case PK_SET_MODULE:
+  s->awaits_row |= key != FI && key != FE;
+  switch (key) {
+  case OB:
     s->module = text;
     break;
-  case PK_SET_FILE:
+  case FL:
     s->file = s->source = text;
     break;
-  case PK_SET_SOURCE:
-    s->source = text;
-    break;
-  case PK_SET_CALLEE_MODULE:
+  case COB:
     s->callee_module = text;
     s->has_callee_module = true;
     break;
-  case PK_SET_CALLEE_FILE:
+  case CFI:
+  case CFL:
     s->callee_file = text;
     s->has_callee_file = true;
     break;
-  case PK_SET_CALLEE:
+  case CFN:
     PK_TRY(find_function(name, profile, s->has_callee_file ? s->callee_file : s->source,
                          s->has_callee_module ? s->callee_module : s->module));
     s->callee = name->function;
     s->callee_key = name->value;
     break;
-  case PK_SET_FUNCTION:
+  case FN:
     PK_TRY(find_function(name, profile, s->file, s->module));
     s->function = name->function;
     s->source = s->function_file = s->file;
     return pk_write_function(profile, &s->writer, name->function, &name->node);
+  default: /* fi= and fe= give the file of the rows, until the next function */
+    s->source = text;
   }
   return PK_OK;
 }
 
-static inline bool has_prefix(pk_text line, const pk_prefix *prefix) {
-  return line.bytes[0] == prefix->bytes[0] && prefix->size > 0 && line.size >= prefix->size &&
-         pk_same_bytes(line.bytes, prefix->bytes, prefix->size);
+static inline bool starts_with(pk_text line, const char *start) {
+  return line.size >= strlen(start) && memcmp(line.bytes, start, strlen(start)) == 0;
 }
 
-static bool is_skipped(const pk_row_layout *layout, pk_text text) {
-  for (int i = 0; i < PK_MAX_PREFIXES; i++) {
-    if (has_prefix(text, &layout->skipped[i])) {
-      return true;
-    }
+/* The name that a value such as `(12)` stands for, or NULL. */
+static inline pk_name *find_by_id(const pk_name_list *list, const char *value, size_t size) {
+  enum { MOST_DIGITS = 8 };
+  size_t digits = (size_t)__builtin_ctzll(~pk_byte_mask_16(value + 1, '0', '9'));
+  if (value[0] != '(' || digits - 1 >= MOST_DIGITS || size != digits + 2 ||
+      value[size - 1] != ')') {
+    return NULL;
   }
-  return false;
+  uint64_t id = pk_digits_at(value + 1, digits);
+  return id < list->count && list->items[id].is_defined ? &list->items[id] : NULL;
 }
 
-/* A line such as `fn=(12)` or `fl=main.c`. */
-static inline pk_status scan_name(pk_callgrind *s, pk_profile *profile, pk_text text,
+/* A line such as `fn=(12)` or `fl=main.c`. Jumps, and the names of their targets, are passed over.
+ */
+static inline pk_status scan_name(pk_callgrind *s, pk_profile *profile, pk_text line,
                                   pk_stop *stop) {
-  uint32_t id;
-  const pk_form *form = pk_name_table_form(&s->names, text, &id);
-  const pk_name_list *list = form != NULL ? &s->names.lists[form->list] : NULL;
-  pk_name *name;
-  pk_register target;
-  if (list != NULL && id < list->count && list->items[id].is_defined) {
-    name = &list->items[id];
-    target = form->target;
-  } else if (form == NULL && is_skipped(&s->layout, text)) {
-    return PK_OK;
-  } else if ((name = pk_memo_find(&s->names.by_text, text, sizeof *name)) != NULL) {
-    target = name->target;
-  } else {
-    *stop = (pk_stop){PK_UNKNOWN, text};
+  size_t start;
+  uint32_t key = key_of(line, &start);
+  const pk_name_list *list = list_of(s, key);
+  if (list == NULL) {
+    bool is_jump = starts_with(line, "jump=") || starts_with(line, "jcnd=");
+    *stop = is_jump ? *stop : (pk_stop){PK_UNKNOWN, line};
     return PK_OK;
   }
-  if (s->in_call && target != PK_SET_NOTHING) {
-    *stop = (pk_stop){PK_MALFORMED, text};
+  pk_name *name = find_by_id(list, line.bytes + start, line.size - start);
+  name = name != NULL ? name : pk_memo_find(&s->names_by_text, line, sizeof *name);
+  if (name != NULL && (key == JFI || key == JFN)) {
     return PK_OK;
   }
-  return set_register(s, profile, target, name);
+  if (name == NULL || s->in_call) {
+    *stop = (pk_stop){name == NULL ? PK_UNKNOWN : PK_MALFORMED, line};
+    return PK_OK;
+  }
+  return set_name(s, profile, key, name);
 }
 
 pk_status pk_callgrind_run(pk_callgrind *scanner, pk_input *input, pk_profile *profile,
@@ -194,7 +244,7 @@ pk_status pk_callgrind_run(pk_callgrind *scanner, pk_input *input, pk_profile *p
     }
     if (starts_position(line.bytes[0])) {
       PK_TRY(scan_row(scanner, profile, line, stop));
-    } else if (has_prefix(line, &scanner->layout.call)) {
+    } else if (starts_with(line, "calls=")) {
       scan_calls(scanner, line, stop);
     } else {
       PK_TRY(scan_name(scanner, profile, line, stop));
@@ -206,7 +256,28 @@ pk_status pk_callgrind_run(pk_callgrind *scanner, pk_input *input, pk_profile *p
   return PK_OK;
 }
 
+pk_status pk_callgrind_answer(pk_callgrind *scanner, pk_text line, int64_t id, pk_name name) {
+  enum { SPARSEST = 4, HEAD_START = 1 << 17 };
+  size_t start;
+  pk_name_list *list = list_of(scanner, key_of(line, &start));
+  name.is_defined = true;
+  if (list != NULL && id >= 0 && (uint64_t)id <= SPARSEST * list->defined + HEAD_START) {
+    size_t count = (size_t)id + 1;
+    if (count > list->count) {
+      PK_TRY(PK_RESERVE(list->items, list->capacity, count));
+      memset(list->items + list->count, 0, (count - list->count) * sizeof *list->items);
+      list->count = count;
+    }
+    list->defined += !list->items[id].is_defined;
+    list->items[id] = name;
+  }
+  return pk_memo_add(&scanner->names_by_text, line, &name, sizeof name);
+}
+
 void pk_callgrind_free(pk_callgrind *scanner) {
-  pk_name_table_free(&scanner->names);
+  pk_memo_clear(&scanner->names_by_text);
+  for (size_t i = 0; i < PK_NAME_LISTS; i++) {
+    free(scanner->lists[i].items);
+  }
   *scanner = (pk_callgrind){0};
 }

@@ -1,4 +1,4 @@
-/* Reads the numbers of one row, for callgrind.c alone. */
+/* Reads the numbers of one row, for reader.c alone. */
 #ifndef PK_CALLGRIND_ROW_H
 #define PK_CALLGRIND_ROW_H
 

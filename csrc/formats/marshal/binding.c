@@ -1,90 +1,76 @@
-/* Makes Lua values of marshal's tokens. A tag may have a reader in Lua, which can do anything, so
- * no pointer into the input is kept across one. */
+/* Reads Python's marshal format, from 2.7 to 3.14, as Lua values, as far as a profile can hold it.
+ * A value is a byte that gives its type, and then its contents. Tuples, lists and sets become
+ * lists; a dict becomes a list of keys and values in turn; and what no profile uses becomes false.
+ */
 #include "bind/bind.h"
-#include "formats/marshal/reader.h"
 
-static const char TAGGED[] = "profkit.core.Tagged";
+static const char MARSHAL[] = "profkit.core.Marshal";
 
+/* On a type: a later reference may stand for this value. */
+enum { FLAG_REF = 0x80 };
+
+/* How many values may be referred to, and how many strings Python 2 interned. */
 typedef struct {
-  pk_marshal marshal;
-  lua_Integer remembered; /* how many values are, or will be once they are whole */
-  int depth;              /* of the value whose reader is running */
-} scanner;
+  lua_Integer remembered, interned;
+} decoder;
 
-/* The stack of every method that reads. */
-enum { SELF = 1, MEANINGS, MEMORY, SPARE };
+/* The stack while reading. MEMORY has the remembered values from 1 up, and the interned strings
+ * from -1 down. SPARE has tables to fill again. */
+enum { SELF = 1, MEMORY, SPARE };
 
 typedef struct {
   lua_State *L;
-  scanner *scanner;
+  decoder *decoder;
   pk_input *input;
+  uint64_t start;     /* of the outermost value */
   lua_Integer reused; /* how many of the spare tables are in use; negative if none may be */
 } reading;
 
-/* (input, the constant or reader of each tag, empty tables for remembered values and spare lists)
- */
-static int new_tagged(lua_State *L) {
-  pk_check_input(L, 1);
-  for (int index = MEANINGS; index <= SPARE; index++) {
-    luaL_checktype(L, index, LUA_TTABLE);
+static inline const char *take(const reading *r, uint64_t size) {
+  pk_input *input = r->input;
+  if (pk_input_unread(input).size < size) {
+    bool is_too_long = size > PK_MAX_RECORD || pk_input_offset(input) - r->start > PK_MAX_RECORD;
+    pk_check_read(r->L, input, is_too_long ? PK_TOO_LONG : pk_input_need(input, (size_t)size));
+    pk_check_status(r->L, pk_input_unread(input).size < size ? PK_CUT_VALUE : PK_OK);
   }
-  pk_new_object(L, TAGGED, sizeof(scanner), SPARE);
-  return 1;
+  const char *bytes = pk_input_unread(input).bytes;
+  pk_input_skip(input, (size_t)size);
+  return bytes;
 }
 
-/* (byte, kind, is remembered, size, is signed, is real, is big-endian) */
-static int tagged_define(lua_State *L) {
-  static const char *const kinds[] = {"undefined", "number",    "string",   "list", "open_list",
-                                      "stop",      "reference", "constant", "read", NULL};
-  scanner *s = pk_check_object(L, SELF, TAGGED);
-  pk_tag t = {.kind = (pk_tag_kind)luaL_checkoption(L, 3, NULL, kinds),
-              .is_remembered = lua_toboolean(L, 4),
-              .size = pk_optional_id(L, 5, sizeof(uint64_t), "the size of a number"),
-              .is_signed = lua_toboolean(L, 6),
-              .is_real = lua_toboolean(L, 7),
-              .is_big_endian = lua_toboolean(L, 8)};
-  s->marshal.tags[pk_optional_id(L, 2, UINT8_MAX, "a tag")] = t;
-  return 0;
+/* Little-endian, of 1 to 8 bytes. */
+static inline uint64_t take_number(const reading *r, size_t size) {
+  return pk_word_at(take(r, size)) & UINT64_MAX >> (64 - 8 * size);
 }
 
-static reading start_reading(lua_State *L) {
-  reading r = {L, pk_check_object(L, SELF, TAGGED), pk_scanner_input(L), -1};
-  lua_settop(L, SELF);
-  for (int index = MEANINGS; index <= SPARE; index++) {
-    lua_getiuservalue(L, SELF, 1 + index);
-  }
-  pk_check_room(L, PK_MAX_NESTING);
-  if (r.scanner->depth == 0) {
-    r.scanner->marshal.start = pk_input_offset(r.input);
-  }
-  return r;
+static const char *push_string(const reading *r, size_t size_of_length) {
+  uint64_t length = take_number(r, size_of_length);
+  return lua_pushlstring(r->L, take(r, length), (size_t)length);
 }
 
-static void push_number(lua_State *L, pk_tag t, uint64_t bits) {
-  double real;
-  memcpy(&real, &bits, sizeof real);
-  if (t.is_real) {
-    lua_pushnumber(L, real);
-  } else {
-    lua_pushinteger(L, (lua_Integer)bits);
+/* Digits of 15 bits, the lowest first. One that is too large for an integer becomes a float. */
+static void push_long(const reading *r) {
+  int64_t count = (int32_t)take_number(r, 4), sign = count < 0 ? -1 : 1;
+  const char *digits = take(r, (uint64_t)(2 * sign * count));
+  uint64_t whole = 0;
+  double real = 0;
+  bool fits = true;
+  for (int64_t i = sign * count - 1; i >= 0; i--) {
+    uint64_t digit = pk_word_at(digits + 2 * i) & 0x7fff;
+    fits = fits && whole >> 48 == 0;
+    whole = whole << 15 | digit;
+    real = real * 0x1p15 + (double)digit;
   }
+  fits ? lua_pushinteger(r->L, sign * (int64_t)whole) : lua_pushnumber(r->L, (double)sign * real);
 }
 
-/* Lua's own limit on nested calls is near ours on values, so a call counts as a level too. */
-static void push_read(const reading *r, int depth) {
-  int outer = r->scanner->depth;
-  r->scanner->depth = depth + 2;
-  int status = lua_pcall(r->L, 0, 1, 0);
-  r->scanner->depth = outer;
-  if (status != LUA_OK) {
-    lua_error(r->L);
-  }
-  if (lua_isnil(r->L, -1)) {
-    pk_raise(r->L, "the reader of a tag must give a value");
-  }
+/* Raises at the type of a value, of which `size` bytes have been read. */
+static _Noreturn void refuse(const reading *r, size_t size, const char *format, int number) {
+  pk_input_step_back(r->input, size <= r->input->window.start ? size : 0);
+  pk_raise(r->L, format, number);
 }
 
-/* Gives how many items the table has already. */
+/* Pushes a table for a list, and gives how many items it has already. */
 static lua_Unsigned push_table(reading *r, uint64_t count) {
   enum { TRUSTED_COUNT = 256 };
   if (r->reused >= 0) {
@@ -102,14 +88,14 @@ static lua_Unsigned push_table(reading *r, uint64_t count) {
 }
 
 /* NOLINTBEGIN(misc-no-recursion): at most PK_MAX_NESTING deep. */
-static bool push_value(reading *r, int depth, bool may_stop);
+static bool push_value(reading *r, int depth, bool may_end);
 
-static void push_list(reading *r, int depth, pk_tag t, uint64_t count) {
-  reading keeping = {r->L, r->scanner, r->input, -1};
-  r = t.is_remembered ? &keeping : r;
-  bool is_open = t.kind == PK_TAG_OPEN_LIST;
+/* The count of a dict, which runs up to an end mark. */
+#define UNCOUNTED UINT64_MAX
+
+static void push_list(reading *r, int depth, uint64_t count) {
   lua_Unsigned stale = push_table(r, count), size = 0;
-  while ((is_open || size < count) && push_value(r, depth + 1, is_open)) {
+  while (size < count && push_value(r, depth + 1, count == UNCOUNTED)) {
     lua_rawseti(r->L, -2, (lua_Integer)++size);
   }
   for (; stale > size; stale--) {
@@ -118,93 +104,174 @@ static void push_list(reading *r, int depth, pk_tag t, uint64_t count) {
   }
 }
 
-/* False, with nothing pushed, at a stop. */
-static bool push_value(reading *r, int depth, bool may_stop) {
+/* Its layout depends on Python's version, which the file does not give: four to six integers come
+ * before the bytecode, and from 3.11 the fifth object is a string, not a tuple. */
+static void push_code_object(reading *r, int depth) {
   lua_State *L = r->L;
-  pk_check_status(L, depth > PK_MAX_NESTING ? PK_TOO_NESTED : PK_OK);
-  pk_token token = {0};
-  pk_check_read(L, r->input, pk_marshal_next(&r->scanner->marshal, r->input, &token));
-  pk_tag t = token.tag;
-  uint64_t number = token.number;
-  lua_Integer slot = t.is_remembered ? ++r->scanner->remembered : 0;
-  switch (t.kind) {
-  case PK_TAG_NUMBER:
-    push_number(L, t, number);
-    break;
-  case PK_TAG_STRING:
-    lua_pushlstring(L, token.bytes, (size_t)number);
-    break;
-  case PK_TAG_LIST:
-  case PK_TAG_OPEN_LIST:
-    push_list(r, depth, t, number);
-    break;
-  case PK_TAG_REFERENCE:
-    if (number >= (uint64_t)r->scanner->remembered ||
-        lua_rawgeti(L, MEMORY, (lua_Integer)number + 1) == LUA_TNIL) {
-      pk_marshal_put_back(r->input, &token);
-      pk_raise(L, "expected a reference to an earlier value");
-    }
-    break;
-  case PK_TAG_CONSTANT:
-  case PK_TAG_READ_BY_LUA:
-    lua_rawgeti(L, MEANINGS, token.byte);
-    if (t.kind == PK_TAG_READ_BY_LUA) {
-      push_read(r, depth);
-    }
-    break;
-  case PK_TAG_STOP:
-  case PK_TAG_UNDEFINED:
-    if (t.kind == PK_TAG_STOP && may_stop) {
-      return false;
-    }
-    pk_marshal_put_back(r->input, &token);
-    pk_raise(L, "expected the tag of a value, not the byte %d", (int)token.byte);
+  take(r, 16);
+  for (int i = 0; i < 2; i++) {
+    const char *next = take(r, 5);
+    bool is_bytecode = ((next[0] & ~FLAG_REF & 0xff) | 1) == 's' && next[4] == 0; /* or 'r' */
+    pk_input_step_back(r->input, is_bytecode ? 5 : 1);
   }
-  if (slot != 0) {
+  push_list(r, depth, 8);
+  bool is_recent = lua_rawgeti(L, -1, 5) == LUA_TSTRING;
+  bool is_named = lua_rawgeti(L, -2, is_recent ? 7 : 8) == LUA_TSTRING;
+  lua_pushfstring(L, "<code object %s>", is_named ? lua_tostring(L, -1) : "?");
+  lua_replace(L, -4);
+  lua_pop(L, 2);
+  take(r, 4);
+  push_list(r, depth, is_recent ? 2 : 1);
+  lua_pop(L, 1);
+}
+
+static inline void push_contents(reading *r, int depth, int byte) {
+  lua_State *L = r->L;
+  int type = byte & ~FLAG_REF;
+  switch (type) {
+  case 'i':
+    lua_pushinteger(L, (int32_t)take_number(r, 4));
+    break;
+  case 'I':
+    lua_pushinteger(L, (lua_Integer)take_number(r, 8));
+    break;
+  case 'l':
+    push_long(r);
+    break;
+  case 'g': {
+    uint64_t bits = take_number(r, 8);
+    double real;
+    memcpy(&real, &bits, sizeof real);
+    lua_pushnumber(L, real);
+    break;
+  }
+  case 'f': /* a float as text */
+    if (lua_stringtonumber(L, push_string(r, 1)) == 0) {
+      lua_pushboolean(L, false);
+    }
+    lua_remove(L, -2);
+    break;
+  case 'z':
+  case 'Z':
+    push_string(r, 1);
+    break;
+  case 's':
+  case 'u':
+  case 'a':
+  case 'A':
+    push_string(r, 4);
+    break;
+  case 't':
+    push_string(r, 4);
     lua_pushvalue(L, -1);
-    lua_rawseti(L, MEMORY, slot);
+    lua_rawseti(L, MEMORY, -++r->decoder->interned);
+    break;
+  case 'r':
+  case 'R': {
+    lua_Integer place = (lua_Integer)take_number(r, 4) + 1;
+    if (lua_rawgeti(L, MEMORY, type == 'r' ? place : -place) == LUA_TNIL) {
+      refuse(r, 5, "expected a reference to an earlier value", 0);
+    }
+    break;
+  }
+  case ')':
+    push_list(r, depth, take_number(r, 1));
+    break;
+  case '(':
+  case '[':
+  case '<':
+  case '>':
+    push_list(r, depth, take_number(r, 4));
+    break;
+  case '{':
+    push_list(r, depth, UNCOUNTED);
+    break;
+  case ':': /* a slice */
+    push_list(r, depth, 3);
+    break;
+  case 'c':
+    push_code_object(r, depth);
+    break;
+  case 'x': /* a complex number, as two texts */
+    take(r, take_number(r, 1));
+    take(r, take_number(r, 1));
+    lua_pushboolean(L, false);
+    break;
+  case 'y':
+  case 'N':
+  case 'F':
+  case 'T':
+  case 'S':
+  case '.':
+    take(r, type == 'y' ? 16 : 0);
+    lua_pushboolean(L, false);
+    break;
+  default:
+    refuse(r, 1, "expected the tag of a value, not the byte %d", byte);
+  }
+}
+
+/* False, with nothing pushed, at the end of a dict. */
+static bool push_value(reading *r, int depth, bool may_end) {
+  pk_check_status(r->L, depth > PK_MAX_NESTING ? PK_TOO_NESTED : PK_OK);
+  int byte = (int)take_number(r, 1);
+  if ((byte & ~FLAG_REF) == '0' && may_end) {
+    return false;
+  }
+  /* A list takes its place before its items do. What is remembered is never filled again. */
+  lua_Integer place = byte & FLAG_REF ? ++r->decoder->remembered : 0, reused = r->reused;
+  r->reused = place != 0 ? -1 : reused;
+  push_contents(r, depth, byte);
+  if (place != 0) {
+    r->reused = reused;
+    lua_pushvalue(r->L, -1);
+    lua_rawseti(r->L, MEMORY, place);
   }
   return true;
 }
 /* NOLINTEND(misc-no-recursion) */
 
-/* (may stop, may reuse) gives the next value, or nil at a stop, and the offset that it started at.
- */
-static int tagged_read(lua_State *L) {
-  bool may_stop = lua_toboolean(L, 2), may_reuse = lua_toboolean(L, 3);
-  reading r = start_reading(L);
-  r.reused = may_reuse ? 0 : -1;
-  uint64_t start = pk_input_offset(r.input);
-  if (!push_value(&r, r.scanner->depth, may_stop)) {
+/* Pushes the next value, or nil at the end of the dict, and the offset that it started at. */
+static int read_item(lua_State *L, bool is_key) {
+  reading r = {L, pk_check_object(L, SELF, MARSHAL), pk_scanner_input(L), 0, is_key ? -1 : 0};
+  r.start = pk_input_offset(r.input);
+  lua_settop(L, SELF);
+  lua_getiuservalue(L, SELF, 1 + MEMORY);
+  lua_getiuservalue(L, SELF, 1 + SPARE);
+  pk_check_room(L, PK_MAX_NESTING + LUA_MINSTACK);
+  if (!push_value(&r, 0, is_key)) {
     lua_pushnil(L);
   }
-  lua_pushinteger(L, (lua_Integer)start);
+  lua_pushinteger(L, (lua_Integer)r.start);
   return 2;
 }
 
-/* Reads the start of a list, and gives its count, or true if it is open; nothing if it is no list.
- */
-static int tagged_enter(lua_State *L) {
-  reading r = start_reading(L);
-  pk_token token = {0};
-  pk_check_read(L, r.input, pk_marshal_head(&r.scanner->marshal, r.input, &token));
-  if (token.tag.kind != PK_TAG_LIST && token.tag.kind != PK_TAG_OPEN_LIST) {
-    pk_marshal_put_back(r.input, &token);
-    return 0;
+static int marshal_key(lua_State *L) {
+  return read_item(L, true);
+}
+
+static int marshal_value(lua_State *L) {
+  return read_item(L, false);
+}
+
+/* (input) reads the start of a dict, whose keys and values can then be read in turn. */
+static int new_marshal(lua_State *L) {
+  lua_settop(L, 1);
+  lua_newtable(L);
+  lua_newtable(L);
+  decoder *d = pk_new_object(L, MARSHAL, sizeof *d, SPARE);
+  reading r = {.L = L, .decoder = d, .input = pk_check_input(L, 1)};
+  int byte = (int)take_number(&r, 1);
+  if ((byte & ~FLAG_REF) != '{') {
+    refuse(&r, 1, "expected a marshalled dict", 0);
   }
-  r.scanner->remembered += token.tag.is_remembered;
-  if (token.tag.kind == PK_TAG_LIST) {
-    lua_pushinteger(L, (lua_Integer)token.number);
-  } else {
-    lua_pushboolean(L, true);
-  }
+  d->remembered = byte & FLAG_REF ? 1 : 0;
   return 1;
 }
 
 void pk_open_marshal(lua_State *L) {
-  static const luaL_Reg methods[] = {
-      {"define", tagged_define}, {"read", tagged_read}, {"enter", tagged_enter}, {NULL, NULL}};
-  pk_define_type(L, TAGGED, methods, NULL);
-  lua_pushcfunction(L, new_tagged);
-  lua_setfield(L, -2, "tagged");
+  static const luaL_Reg methods[] = {{"key", marshal_key}, {"value", marshal_value}, {NULL, NULL}};
+  pk_define_type(L, MARSHAL, methods, NULL);
+  lua_pushcfunction(L, new_marshal);
+  lua_setfield(L, -2, "marshal");
 }

@@ -1,35 +1,31 @@
-/* The scanner of `perf script` text, which Lua knows as input:scan_blocks. */
+/* The scanner of `perf script` text, which parsers/perf/samples.lua drives. */
 #include "bind/bind.h"
 #include "formats/perf_script/reader.h"
 
-static const char BLOCKS[] = "profkit.core.Blocks";
+static const char SCRIPT[] = "profkit.core.PerfScript";
 
-/* (input, builder, leaf first, headless, function for empty stacks, offset mark, limit of depth,
- * root of the stacks that reach it) */
-static int new_blocks(lua_State *L) {
-  lua_settop(L, 8);
-  pk_perf_script *scanner = pk_new_object(L, BLOCKS, sizeof *scanner, 2);
+/* (input, builder, headless, function for empty stacks, limit of depth, root of the stacks that
+ * reach it) */
+static int new_script(lua_State *L) {
+  lua_settop(L, 6);
+  pk_perf_script *scanner = pk_new_object(L, SCRIPT, sizeof *scanner, 2);
   const pk_profile *profile = &pk_check_builder(L, 2)->profile;
-  scanner->offset_mark = pk_check_prefix(L, 6);
-  scanner->leaf_first = lua_toboolean(L, 3);
-  scanner->headless = lua_toboolean(L, 4);
+  scanner->headless = lua_toboolean(L, 3);
   luaL_argcheck(L, !scanner->headless || profile->metric_count > 0, 2, "has no metric");
-  scanner->depth_limit = (size_t)luaL_optinteger(L, 7, 0);
-  if (scanner->depth_limit != 0) {
-    scanner->truncated = pk_check_id(L, 8, profile->functions.count, "a function");
-  }
-  scanner->no_stack = pk_check_id(L, 5, profile->functions.count, "a function");
+  scanner->depth_limit = pk_check_id(L, 5, PK_MAX_DEPTH, "a depth");
+  scanner->truncated = pk_check_id(L, 6, profile->functions.count, "a function");
+  scanner->no_stack = pk_check_id(L, 4, profile->functions.count, "a function");
   return 1;
 }
 
-static pk_perf_script *check_blocks(lua_State *L) {
-  pk_perf_script *scanner = pk_check_object(L, 1, BLOCKS);
+static pk_perf_script *check_script(lua_State *L) {
+  pk_perf_script *scanner = pk_check_object(L, 1, SCRIPT);
   luaL_argcheck(L, scanner->no_stack != 0, 1, "is closed");
   return scanner;
 }
 
-static int blocks_run(lua_State *L) {
-  pk_perf_script *scanner = check_blocks(L);
+static int script_run(lua_State *L) {
+  pk_perf_script *scanner = check_script(L);
   pk_stop stop = {0};
   pk_status status =
       pk_perf_script_run(scanner, pk_scanner_input(L), &pk_scanner_builder(L)->profile, &stop);
@@ -43,9 +39,9 @@ static int answer(lua_State *L, pk_perf_script *scanner, pk_line_meaning meaning
   return 0;
 }
 
-/* (line, function or nil, is exact) */
-static int blocks_frame(lua_State *L) {
-  pk_perf_script *scanner = check_blocks(L);
+/* (line, function or nil to ignore the line, does its address matter) */
+static int script_frame(lua_State *L) {
+  pk_perf_script *scanner = check_script(L);
   pk_id function =
       lua_isnoneornil(L, 3) ? 0 : pk_check_frame(L, 3, &pk_scanner_builder(L)->profile);
   return answer(L, scanner,
@@ -56,8 +52,8 @@ static int blocks_frame(lua_State *L) {
 }
 
 /* (line, file, line number) */
-static int blocks_source_line(lua_State *L) {
-  pk_perf_script *scanner = check_blocks(L);
+static int script_source_line(lua_State *L) {
+  pk_perf_script *scanner = check_script(L);
   pk_line_meaning meaning = {.kind = PK_LINE_SOURCE};
   meaning.source.file = pk_check_string_id(L, pk_scanner_builder(L), 3, "a file");
   meaning.source.line = pk_optional_id(L, 4, UINT32_MAX, "a line");
@@ -72,8 +68,8 @@ static pk_range check_span(lua_State *L, int index, size_t size) {
 }
 
 /* (line, metric, labels, function, the cost's span, the time's, varying spans...) */
-static int blocks_header(lua_State *L) {
-  pk_perf_script *scanner = check_blocks(L);
+static int script_header(lua_State *L) {
+  pk_perf_script *scanner = check_script(L);
   const pk_profile *profile = &pk_scanner_builder(L)->profile;
   size_t size = pk_check_text(L, 2, "the line").size;
   pk_line_meaning meaning = {.kind = PK_LINE_HEADER};
@@ -88,15 +84,15 @@ static int blocks_header(lua_State *L) {
 }
 
 /* Drops the open block, unless its header was all of it. */
-static int blocks_drop(lua_State *L) {
-  pk_perf_script *scanner = check_blocks(L);
+static int script_drop(lua_State *L) {
+  pk_perf_script *scanner = check_script(L);
   scanner->is_open &= scanner->depth == 0 && scanner->header.function != 0;
   return 0;
 }
 
 /* (metric) gives the mean cost of a block, weighted by cost; or nothing. */
-static int blocks_period(lua_State *L) {
-  const pk_perf_script *scanner = check_blocks(L);
+static int script_period(lua_State *L) {
+  const pk_perf_script *scanner = check_script(L);
   size_t metric = pk_check_id(L, 2, PK_MAX_METRICS, "a metric") - 1;
   double period = round(scanner->sums[metric].squares / fmax(scanner->sums[metric].costs, 1));
   pk_push_number(L, pk_real(period));
@@ -104,31 +100,31 @@ static int blocks_period(lua_State *L) {
 }
 
 /* Gives the fields of `stacks`. */
-static int blocks_stacks(lua_State *L) {
-  const pk_perf_script *scanner = check_blocks(L);
+static int script_stacks(lua_State *L) {
+  const pk_perf_script *scanner = check_script(L);
   lua_pushinteger(L, (lua_Integer)scanner->stacks.all);
   lua_pushinteger(L, (lua_Integer)scanner->stacks.at_limit);
   lua_pushinteger(L, (lua_Integer)scanner->stacks.leaf_only);
   return 3;
 }
 
-static int blocks_release(lua_State *L) {
-  pk_perf_script_free(pk_check_object(L, 1, BLOCKS));
+static int script_release(lua_State *L) {
+  pk_perf_script_free(pk_check_object(L, 1, SCRIPT));
   return 0;
 }
 
 void pk_open_perf_script(lua_State *L) {
   static const luaL_Reg methods[] = {
-      {"run", blocks_run},
-      {"frame", blocks_frame},
-      {"source_line", blocks_source_line},
-      {"header", blocks_header},
-      {"drop", blocks_drop},
-      {"stacks", blocks_stacks},
-      {"period", blocks_period},
+      {"run", script_run},
+      {"frame", script_frame},
+      {"source_line", script_source_line},
+      {"header", script_header},
+      {"drop", script_drop},
+      {"stacks", script_stacks},
+      {"period", script_period},
       {NULL, NULL},
   };
-  pk_define_type(L, BLOCKS, methods, blocks_release);
-  lua_pushcfunction(L, new_blocks);
-  lua_setfield(L, -2, "blocks");
+  pk_define_type(L, SCRIPT, methods, script_release);
+  lua_pushcfunction(L, new_script);
+  lua_setfield(L, -2, "perf_script");
 }

@@ -37,26 +37,23 @@ static size_t count_hex_digits(const char *at) {
 /* Makes `key` the frame's line without the address and the offset; or empty, if it lacks
  * either. PK_OVERREAD bytes after the line must be readable. */
 static pk_status make_frame_key(pk_perf_script *s, pk_text line) {
-  const pk_prefix *mark = &s->offset_mark;
+  static const char MARK[] = "+0x";
   pk_buffer *key = &s->key;
   key->size = 0;
   const char *at = line.bytes + 1, *end = line.bytes + line.size;
-  if (mark->size == 0 || line.bytes[0] != '\t') {
+  if (line.bytes[0] != '\t') {
     return PK_OK;
   }
   size_t indent = count_spaces(at);
   size_t digits = count_hex_digits(at + indent);
   at += indent + digits;
   const char *offset =
-      digits > 0 && at < end && *at == ' ' ? memchr(at, mark->bytes[0], (size_t)(end - at)) : NULL;
-  if (offset == NULL || (size_t)(end - offset) <= mark->size) {
+      digits > 0 && at < end && *at == ' ' ? memchr(at, MARK[0], (size_t)(end - at)) : NULL;
+  if (offset == NULL || (size_t)(end - offset) <= strlen(MARK) ||
+      memcmp(offset, MARK, strlen(MARK)) != 0) {
     return PK_OK;
   }
-  for (size_t i = 0; i < mark->size; i++) {
-    if (*offset++ != mark->bytes[i]) {
-      return PK_OK;
-    }
-  }
+  offset += strlen(MARK);
   const char *rest = offset + count_hex_digits(offset);
   if (rest > offset && (rest == end || (rest < end && *rest == ' '))) {
     PK_TRY(pk_buffer_add(key, (pk_text){at, (size_t)(offset - at)}));
@@ -71,7 +68,7 @@ static bool has_module(const pk_profile *profile, pk_id frame) {
 
 /* Counts from the root. */
 static pk_id frame_at(const pk_perf_script *s, size_t level) {
-  return s->frames[s->leaf_first ? s->depth - 1 - level : level];
+  return s->frames[s->depth - 1 - level];
 }
 
 static pk_status count_stack(pk_perf_script *s, pk_profile *profile) {
@@ -161,9 +158,6 @@ static pk_status add_frame(pk_perf_script *s, pk_id function) {
   }
   PK_TRY(PK_RESERVE(s->frames, s->frame_capacity, s->depth + 1));
   s->frames[s->depth++] = function;
-  if (!s->leaf_first) {
-    s->sample.line = 0;
-  }
   return PK_OK;
 }
 

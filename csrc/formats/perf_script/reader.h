@@ -1,9 +1,10 @@
-/* The fast path of the parser of `perf script` text. Each sample is a block of lines: a header,
- * then a frame on each line, up to a blank line or the next header.
+/* The scanner of `perf script` text. Each sample is a block of lines: a header,
+ * then a frame on each line, leaf first, up to a blank line or the next header.
  *
  * Lua is asked what each distinct line means. Headers seldom repeat, because they hold a time and a
  * cost, so Lua also says where those are. Its answer then serves for every header that differs only
- * in the digits there. */
+ * in the digits there. Likewise one answer serves for frames such as "\t4011d6 name+0x1f (object)"
+ * that differ only in the address and the offset. */
 #ifndef PK_PERF_SCRIPT_H
 #define PK_PERF_SCRIPT_H
 
@@ -24,7 +25,7 @@ typedef struct {
   pk_line_kind kind;
   pk_id function; /* a frame; or a header's own frame, used if no other follows */
   union {
-    bool depends_on_address; /* for a frame: despite `offset_mark` */
+    bool depends_on_address; /* for a frame: the answer is for this very line */
     struct {
       pk_id file;
       uint32_t line;
@@ -36,17 +37,13 @@ typedef struct {
   };
 } pk_line_meaning;
 
-/* Starts zeroed, but for the first six fields. */
+/* Starts zeroed, but for the first four fields. */
 typedef struct {
-  bool leaf_first;
   bool headless;      /* a frame may start a block, which counts 1 in the first metric */
   pk_id no_stack;     /* the function that takes the cost of a block with no frame */
-  size_t depth_limit; /* a stack of just so many frames is put under `truncated`; 0 for none */
+  size_t depth_limit; /* a stack of just so many frames is put under `truncated` */
   pk_id truncated;
-  /* If not empty, frames start with a hex address and have a hex offset after this mark, and
-   * neither says which function it is. Then one answer serves for all of a function's frames. */
-  pk_prefix offset_mark;
-  pk_memo frames_by_key; /* meanings of frames, by key: the line without those numbers */
+  pk_memo frames_by_key; /* meanings of frames, by key: the line without its address and offset */
   pk_memo lines;         /* meanings of lines other than headers */
   pk_memo layouts;       /* by header, with every digit made 0 */
   pk_memo headers;       /* meanings by header, with the digits of its layout made 0 */

@@ -1,205 +1,280 @@
-/* pprof's scanner: reading the input, and resolving its stacks. */
+/* pprof's scanner, and the parts of a file that Lua judges: its header, labels and mappings. The
+ * numbers of fields are those of profile.proto. */
 #include "formats/pprof/binding.h"
 
-const char PK_PPROF[] = "profkit.core.Protobuf";
+#include <stdarg.h>
 
-/* Inlining is never this deep, and each use of an id costs a step for each of its frames. */
-enum { MAX_FRAMES_PER_ID = 1000 };
+static const char PPROF[] = "profkit.core.Pprof";
+static const char *const TABLE_NAMES[] = {"mapping", "location", "function"};
 
-static uint32_t optional_field(lua_State *L, int index) {
-  return pk_optional_id(L, index, PK_MAX_FIELD_NUMBER, "a field's number");
+/* The user value that holds the driver's function fail(problem, byte, is_missing), which raises. */
+enum { FAIL = 3 };
+
+static _Noreturn void fail(lua_State *L, const pk_excerpt *at, bool is_missing, const char *format,
+                           ...) {
+  lua_getiuservalue(L, 1, FAIL);
+  va_list arguments;
+  va_start(arguments, format);
+  lua_pushvfstring(L, format, arguments);
+  va_end(arguments);
+  at != NULL ? lua_pushinteger(L, (lua_Integer)at->offset) : lua_pushnil(L);
+  lua_pushboolean(L, is_missing);
+  lua_call(L, 3, 0);
+  pk_raise(L, "the file is damaged");
 }
 
-/* (input, fail, byte limit, samples, ids, values, labels, leaf first, strings), then a field and
- * the field of its id for each table. */
-static int new_protobuf(lua_State *L) {
-  enum { FIRST_TABLE = 10 };
-  pk_check_input(L, 1);
-  luaL_checktype(L, 2, LUA_TFUNCTION);
-  size_t limit = pk_check_limit(L, 3);
-  pk_pprof_layout layout = {.samples = optional_field(L, 4),
-                            .ids = optional_field(L, 5),
-                            .values = optional_field(L, 6),
-                            .labels = optional_field(L, 7),
-                            .leaf_first = lua_toboolean(L, 8),
-                            .strings = optional_field(L, 9)};
-  for (int at = FIRST_TABLE; at < lua_gettop(L); at += 2) {
-    if (layout.table_count == PK_MAX_TABLES) {
-      return pk_raise(L, "over the limit of %d tables", PK_MAX_TABLES);
+static _Noreturn void fail_type(const pk_message *message, uint32_t field) {
+  int number = field >= PK_FIELD_100 ? 100 + (int)field - PK_FIELD_100 : (int)field;
+  fail(message->L, message->record, false, "protobuf field %d has the wrong type", number);
+}
+
+/* Many references to one large thing would take time out of all proportion to the file. */
+static void spend(const pk_message *message, size_t bytes) {
+  enum { ALLOWANCE = 1 << 30, TIMES_OVER = 16 };
+  pk_pprof *s = message->scanner;
+  s->decoded += bytes;
+  if (s->decoded > ALLOWANCE + (uint64_t)TIMES_OVER * (s->kept.size + s->rest.size)) {
+    fail(message->L, message->record, false,
+         "the records and strings are used so often that they expand beyond the limit");
+  }
+}
+
+pk_message pk_check_pprof(lua_State *L) {
+  pk_pprof *scanner = pk_check_object(L, 1, PPROF);
+  luaL_argcheck(L, scanner->ended, 1, "is closed, or has more to read");
+  return (pk_message){.L = L, .scanner = scanner};
+}
+
+static inline pk_field take_field(const pk_message *message, pk_text *left) {
+  pk_field field;
+  if (!pk_take_field(left, &field)) {
+    fail(message->L, message->record, false, "expected a protobuf field");
+  }
+  return field;
+}
+
+/* Of a field that is there twice, the last counts. */
+void pk_decode_message(const pk_message *outer, pk_text bytes, pk_message *message) {
+  *message = (pk_message){outer->L, outer->scanner, outer->record, bytes, 0, 0, {0}};
+  spend(message, bytes.size);
+  while (bytes.size > 0) {
+    pk_field field = take_field(message, &bytes);
+    bool is_ours = field.number == 100 || field.number == 101;
+    if (field.number < PK_FIELD_100 || is_ours) {
+      uint32_t slot = is_ours ? field.number - 100 + PK_FIELD_100 : field.number;
+      message->values[slot] = field.value;
+      message->present |= 1U << slot;
+      message->sized |= (uint32_t)(field.type == PK_SIZED) << slot;
     }
-    layout.tables[layout.table_count].field = optional_field(L, at);
-    layout.tables[layout.table_count++].id = optional_field(L, at + 1);
   }
-  pk_pprof *scanner = pk_new_object(L, PK_PPROF, sizeof *scanner, 2);
-  scanner->layout = layout;
-  scanner->is_open = true;
-  scanner->byte_limit = limit;
-  return 1;
 }
 
-pk_pprof *pk_check_scanned(lua_State *L, pk_pprof *scanner) {
-  if (!scanner->ended) {
-    pk_raise(L, "the message is closed");
+void pk_decode_record(const pk_message *from, pk_pprof_table table, uint64_t id,
+                      pk_message *record) {
+  pk_excerpt *found = pk_pprof_find(from->scanner, table, id);
+  if (found == NULL && table != PK_MAPPINGS) {
+    fail(from->L, NULL, true, "%s %I is used but not defined", TABLE_NAMES[table], (lua_Integer)id);
   }
-  return scanner;
+  pk_message outer = {.L = from->L, .scanner = from->scanner, .record = found};
+  pk_decode_message(&outer, found != NULL ? pk_excerpt_text(from->scanner, found) : (pk_text){0},
+                    record);
 }
 
-static pk_pprof *check_scanned(lua_State *L) {
-  return pk_check_scanned(L, pk_check_object(L, 1, PK_PPROF));
-}
-
-/* Gives nothing at a pause. At the end, gives why, the place of the last field, and the last id
- * and its table. A scanner that raises is closed. */
-static int protobuf_run(lua_State *L) {
-  static const char *const endings[] = {"ended", "cut", "damaged", "repeated", "values"};
-  pk_pprof *scanner = pk_check_object(L, 1, PK_PPROF);
-  luaL_argcheck(L, scanner->is_open, 1, "is closed");
-  pk_input *input = pk_scanner_input(L);
-  pk_status status = pk_pprof_run(scanner, input);
-  if (status != PK_OK) {
-    pk_pprof_free(scanner);
-    pk_check_read(L, input, status);
+uint64_t pk_message_integer(const pk_message *message, uint32_t field) {
+  if (message->sized >> field & 1) {
+    fail_type(message, field);
   }
-  if (!scanner->ended) {
-    return 0;
+  return message->values[field];
+}
+
+static pk_excerpt *find_string(const pk_message *message, uint64_t place) {
+  if (place >= message->scanner->strings.count) {
+    fail(message->L, message->record, true, "there is no string %I", (lua_Integer)place);
   }
-  lua_pushstring(L, endings[scanner->fault]);
-  lua_pushinteger(L, (lua_Integer)scanner->offset);
-  lua_pushinteger(L, (lua_Integer)scanner->last_id);
-  lua_pushinteger(L, (lua_Integer)scanner->last_table + 1);
-  return 4;
+  return &message->scanner->strings.items[place];
 }
 
-/* Gives the numbers of samples, of values in the shortest and in the longest, of ids in the
- * deepest, and of label sets. */
-static int protobuf_sizes(lua_State *L) {
-  const pk_pprof *scanner = check_scanned(L);
-  lua_pushinteger(L, (lua_Integer)scanner->sample_count);
-  lua_pushinteger(L, (lua_Integer)scanner->fewest_values);
-  lua_pushinteger(L, (lua_Integer)scanner->most_values);
-  lua_pushinteger(L, (lua_Integer)scanner->deepest);
-  lua_pushinteger(L, (lua_Integer)scanner->stacks.labels.count);
-  return 5;
+pk_excerpt *pk_message_string(const pk_message *message, uint32_t field) {
+  bool is_present = message->present >> field & 1;
+  return is_present ? find_string(message, pk_message_integer(message, field)) : NULL;
 }
 
-/* The distinct ids in the stacks. */
-static int protobuf_ids(lua_State *L) {
-  const pk_pprof_stacks *stacks = &check_scanned(L)->stacks;
-  lua_createtable(L, (int)stacks->frames.count, 0);
-  for (size_t row = 1; row <= stacks->frames.count; row++) {
-    lua_pushinteger(L, (lua_Integer)pk_pprof_stacks_id(stacks, row));
-    lua_rawseti(L, -2, (lua_Integer)row);
-  }
-  return 1;
-}
-
-static int protobuf_labels_at(lua_State *L) {
-  const pk_strings *labels = &check_scanned(L)->stacks.labels;
-  pk_text text = pk_strings_get(labels, pk_check_id(L, 2, labels->count, "a label set"));
-  lua_pushlstring(L, text.bytes, text.size);
-  return 1;
-}
-
-/* The arguments of `resolve`. The first three lists are indexed as `ids` is. */
-enum { BUILDER = 2, FRAMES, LINES, FILES, LABELS, METRICS, FACTORS, CALLS, NO_STACK, FLAT };
-
-static pk_id id_at(lua_State *L, int list, size_t place, size_t count, const char *what) {
-  lua_rawgeti(L, list, (lua_Integer)place);
-  pk_id id = lua_toboolean(L, -1) ? pk_optional_id(L, -1, count, what) : 0;
-  lua_pop(L, 1);
-  return id;
-}
-
-/* An id's frames are a handle, a list of handles, or none. */
-static pk_pprof_location read_meaning(lua_State *L, pk_store *store, size_t row, pk_pool *pool) {
-  pk_pprof_location meaning = {0};
-  if (lua_rawgeti(L, FRAMES, (lua_Integer)row) == LUA_TTABLE) {
-    pk_id *functions;
-    if (lua_rawlen(L, -1) > MAX_FRAMES_PER_ID) {
-      pk_raise(L, "one id is over the limit of %d inlined frames", MAX_FRAMES_PER_ID);
-    }
-    meaning.count = (pk_id)lua_rawlen(L, -1);
-    pk_check_status(L, PK_TAKE(pool, functions, meaning.count));
-    for (size_t i = 0; i < meaning.count; i++, lua_pop(L, 1)) {
-      lua_rawgeti(L, -1, (lua_Integer)i + 1);
-      meaning.only = functions[i] = pk_check_frame(L, -1, &store->profile);
-    }
-    meaning.functions = functions;
-  } else if (lua_toboolean(L, -1)) {
-    meaning.only = pk_check_frame(L, -1, &store->profile);
-    meaning.count = 1;
-  }
-  meaning.line = meaning.count > 0 ? id_at(L, LINES, row, UINT32_MAX, "a line") : 0;
-  lua_rawgeti(L, FILES, (lua_Integer)row);
-  meaning.file = pk_check_string_id(L, store, -1, "a file");
-  lua_pop(L, 2);
-  return meaning;
-}
-
-static pk_destination read_destination(lua_State *L, const pk_profile *profile, size_t value) {
-  if (value == pk_optional_id(L, CALLS, UINT32_MAX, "the place of calls")) {
-    return (pk_destination){PK_CALLS, pk_integer(1)};
-  }
-  pk_id metric = id_at(L, METRICS, value, profile->metric_count, "a metric");
-  pk_number factor = lua_rawgeti(L, FACTORS, (lua_Integer)value) == LUA_TNIL
-                         ? pk_integer(1)
-                         : pk_check_number(L, -1, "a factor");
-  lua_pop(L, 1);
-  return metric != 0 ? (pk_destination){PK_SELF(metric - 1), factor} : (pk_destination){0};
-}
-
-static bool has_negative_calls(const pk_profile *profile) {
-  for (pk_id sample = 1; sample <= profile->samples.count; sample++) {
-    if (pk_table_get(&profile->samples, sample, PK_CALLS).value.integer < 0) {
+bool pk_message_next(const pk_message *outer, pk_text *left, uint32_t field, pk_message *message) {
+  while (left->size > 0) {
+    pk_field next = take_field(outer, left);
+    if (next.number == field) {
+      if (next.type != PK_SIZED) {
+        fail_type(outer, field);
+      }
+      pk_decode_message(outer, next.bytes, message);
       return true;
     }
   }
   return false;
 }
 
-static int protobuf_resolve(lua_State *L) {
-  lua_settop(L, FLAT);
-  pk_pool *pool = pk_new_pool(L); /* first: it may run a finalizer, and nothing later does */
-  const pk_pprof_stacks *stacks = &check_scanned(L)->stacks;
-  pk_store *store = pk_check_builder(L, BUILDER);
-  pk_profile *profile = &store->profile;
-  for (int list = FRAMES; list <= FACTORS; list++) {
-    luaL_checktype(L, list, LUA_TTABLE);
+static void push_string(const pk_message *message, const pk_excerpt *string) {
+  if (string == NULL) {
+    lua_pushnil(message->L);
+    return;
   }
-  pk_resolution r = {.no_stack = pk_check_id(L, NO_STACK, profile->functions.count, "a function"),
-                     .flat = lua_toboolean(L, FLAT)};
-  pk_check_status(L, PK_TAKE(pool, r.meanings, stacks->frames.count + 1));
-  pk_check_status(L, PK_TAKE(pool, r.labels, stacks->labels.count + 1));
-  pk_check_status(L, PK_TAKE(pool, r.destinations, stacks->samples.column_count));
-  for (size_t row = 1; row <= stacks->frames.count; row++) {
-    r.meanings[row] = read_meaning(L, store, row, pool);
-  }
-  for (size_t set = 1; set <= stacks->labels.count; set++) {
-    r.labels[set] = id_at(L, LABELS, set, profile->strings.count, "a handle of labels");
-  }
-  for (size_t column = 0; column < stacks->samples.column_count; column++) {
-    r.destinations[column] = read_destination(L, profile, column + 1);
-  }
-  pk_note_status(L, store, pk_pprof_stacks_resolve(stacks, &r, profile, pool));
-  if (!lua_isnil(L, CALLS) && has_negative_calls(profile)) {
-    store->failure = PK_OVERFLOW;
-    return pk_raise(L, "a count of calls is negative");
-  }
-  return 0;
+  spend(message, string->size);
+  lua_pushlstring(message->L, pk_excerpt_text(message->scanner, string).bytes, string->size);
 }
 
-static int protobuf_release(lua_State *L) {
-  pk_pprof_free(pk_check_object(L, 1, PK_PPROF));
+void pk_push_message_string(const pk_message *message, uint32_t field) {
+  push_string(message, pk_message_string(message, field));
+}
+
+/* How a message becomes a Lua table. A list of these ends with one that has no key. */
+typedef struct {
+  const char *key;
+  uint32_t field;
+  bool is_string;
+} member;
+
+static void push_table(const pk_message *message, const member *members) {
+  lua_newtable(message->L);
+  for (const member *m = members; m->key != NULL; m++) {
+    if (m->is_string) {
+      pk_push_message_string(message, m->field);
+    } else {
+      lua_pushinteger(message->L, (lua_Integer)pk_message_integer(message, m->field));
+    }
+    lua_setfield(message->L, -2, m->key);
+  }
+}
+
+/* Adds the value on top to the list below it. */
+static void append(const pk_message *message) {
+  enum { LONGEST = 100000 };
+  lua_Unsigned count = lua_rawlen(message->L, -2);
+  if (count == LONGEST) {
+    fail(message->L, NULL, false, "a repeated field is over the limit of %d values", LONGEST);
+  }
+  lua_rawseti(message->L, -2, (lua_Integer)count + 1);
+}
+
+static void push_tables(const pk_message *outer, uint32_t field, const member *members) {
+  lua_newtable(outer->L);
+  pk_message item;
+  for (pk_text left = outer->bytes; pk_message_next(outer, &left, field, &item); append(outer)) {
+    push_table(&item, members);
+  }
+}
+
+static void push_comments(const pk_message *profile) {
+  enum { COMMENT = 13 };
+  lua_newtable(profile->L);
+  for (pk_text left = profile->bytes; left.size > 0;) {
+    pk_field field = take_field(profile, &left);
+    for (uint64_t place; field.number == COMMENT && field.bytes.size > 0; append(profile)) {
+      if (!pk_is_list(&field) || !pk_take_varint(&field.bytes, &place)) {
+        fail_type(profile, COMMENT);
+      }
+      push_string(profile, find_string(profile, place));
+    }
+  }
+}
+
+static void set_count(lua_State *L, const char *key, size_t count) {
+  lua_pushinteger(L, (lua_Integer)count);
+  lua_setfield(L, -2, key);
+}
+
+/* Gives a profkit.core.PprofHeader. */
+static int pprof_header(lua_State *L) {
+  static const member value_type[] = {{"name", 1, true}, {"unit", 2, true}, {0}};
+  static const member members[] = {{"drop_frames", 7, true}, {"keep_frames", 8, true},
+                                   {"duration", 10, false},  {"period", 12, false},
+                                   {"default", 14, true},    {0}};
+  pk_message file = pk_check_pprof(L), profile;
+  const pk_pprof *s = file.scanner;
+  pk_decode_message(&file, pk_buffer_text(&s->rest, 0, s->rest.size), &profile);
+  push_table(&profile, members);
+  push_tables(&profile, 1, value_type);
+  lua_setfield(L, -2, "types");
+  push_tables(&profile, 11, value_type);
+  lua_setfield(L, -2, "period_types");
+  push_comments(&profile);
+  lua_setfield(L, -2, "comments");
+  set_count(L, "samples", s->sample_count);
+  set_count(L, "fewest_values", s->fewest_values);
+  set_count(L, "most_values", s->most_values);
+  set_count(L, "deepest", s->deepest);
+  set_count(L, "label_sets", s->stacks.labels.count);
+  return 1;
+}
+
+/* (set) gives a list of profkit.core.PprofLabel. */
+static int pprof_labels(lua_State *L) {
+  static const member label[] = {
+      {"key", 1, true}, {"text", 2, true}, {"number", 3, false}, {"unit", 4, true}, {0}};
+  pk_message sample = pk_check_pprof(L);
+  const pk_strings *sets = &sample.scanner->stacks.labels;
+  sample.bytes = pk_strings_get(sets, pk_check_id(L, 2, sets->count, "a set of labels"));
+  push_tables(&sample, 3, label);
+  return 1;
+}
+
+/* (id) gives a profkit.core.PprofMapping, which is empty if the file has none with that id. */
+static int pprof_mapping(lua_State *L) {
+  static const member members[] = {{"start", 2, false}, {"limit", 3, false},   {"offset", 4, false},
+                                   {"path", 5, true},   {"build_id", 6, true}, {0}};
+  pk_message file = pk_check_pprof(L), mapping;
+  pk_decode_record(&file, PK_MAPPINGS, (uint64_t)luaL_checkinteger(L, 2), &mapping);
+  push_table(&mapping, members);
+  return 1;
+}
+
+/* (input, fail, byte limit) */
+static int new_pprof(lua_State *L) {
+  pk_check_input(L, 1);
+  luaL_checktype(L, 2, LUA_TFUNCTION);
+  size_t limit = pk_check_limit(L, 3);
+  pk_pprof *scanner = pk_new_object(L, PPROF, sizeof *scanner, 2);
+  scanner->is_open = true;
+  scanner->byte_limit = limit;
+  return 1;
+}
+
+/* Gives nothing at a pause. At the end, gives the offset of the last field, and whether that is
+ * cut off. */
+static int pprof_run(lua_State *L) {
+  pk_pprof *s = pk_check_object(L, 1, PPROF);
+  luaL_argcheck(L, s->is_open, 1, "is closed");
+  pk_input *input = pk_scanner_input(L);
+  pk_status status = pk_pprof_run(s, input);
+  if (status != PK_OK) {
+    pk_pprof_free(s);
+    pk_check_read(L, input, status);
+  }
+  pk_excerpt last = {.offset = s->offset};
+  if (s->fault == PK_DAMAGED_FIELD) {
+    fail(L, &last, false, "expected a protobuf field");
+  } else if (s->fault == PK_TOO_MANY_VALUES) {
+    fail(L, &last, false, "a sample is over the limit of %d metrics", PK_MAX_METRICS);
+  } else if (s->fault == PK_REPEATED_ID) {
+    fail(L, &last, false,
+         "%s %I is defined twice (two files joined? name both, and they are merged)",
+         TABLE_NAMES[s->last_table], (lua_Integer)s->last_id);
+  }
+  lua_pushinteger(L, (lua_Integer)s->offset);
+  lua_pushboolean(L, s->fault == PK_CUT_FIELD);
+  return s->ended ? 2 : 0;
+}
+
+static int pprof_release(lua_State *L) {
+  pk_pprof_free(pk_check_object(L, 1, PPROF));
   return 0;
 }
 
 void pk_open_pprof(lua_State *L) {
   static const luaL_Reg methods[] = {
-      {"run", protobuf_run},         {"sizes", protobuf_sizes},         {"ids", protobuf_ids},
-      {"resolve", protobuf_resolve}, {"labels_at", protobuf_labels_at}, {NULL, NULL},
+      {"run", pprof_run},         {"header", pprof_header},      {"labels", pprof_labels},
+      {"mapping", pprof_mapping}, {"resolve", pk_pprof_resolve}, {NULL, NULL},
   };
-  pk_define_type(L, PK_PPROF, methods, protobuf_release);
-  pk_open_pprof_fields(L);
-  lua_pushcfunction(L, new_protobuf);
-  lua_setfield(L, -2, "protobuf");
+  pk_define_type(L, PPROF, methods, pprof_release);
+  lua_pushcfunction(L, new_pprof);
+  lua_setfield(L, -2, "pprof");
 }

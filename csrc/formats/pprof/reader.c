@@ -4,6 +4,11 @@
 
 enum { LONGEST_HEAD = 20 }; /* two varints */
 
+/* The numbers of fields: of a Profile, of a Sample, and of any record. */
+enum { SAMPLE = 2, MAPPING, LOCATION, FUNCTION, STRING };
+enum { LOCATION_IDS = 1, VALUES, LABELS };
+enum { ID = 1 };
+
 static pk_status end_with(pk_pprof *s, pk_pprof_fault fault) {
   s->fault = fault;
   return PK_OK;
@@ -12,7 +17,8 @@ static pk_status end_with(pk_pprof *s, pk_pprof_fault fault) {
 static pk_status keep(pk_pprof *s, pk_excerpts *list, pk_text text) {
   PK_TRY(PK_RESERVE(list->items, list->capacity, list->count + 1));
   PK_TRY(pk_buffer_add(&s->kept, text));
-  list->items[list->count++] = (pk_excerpt){s->kept.size - text.size, text.size, s->offset};
+  list->items[list->count++] =
+      (pk_excerpt){s->kept.size - text.size, s->offset, (uint32_t)text.size, 0};
   return PK_OK;
 }
 
@@ -47,7 +53,6 @@ static pk_pprof_fault read_values(pk_pprof_sample *sample, pk_field field) {
 static pk_status add_sample(pk_pprof *s, pk_pprof_sample *sample) {
   sample->ids = s->path;
   sample->depth = s->depth;
-  sample->leaf_first = s->layout.leaf_first;
   sample->labels = pk_buffer_text(&s->labels, 0, s->labels.size);
   PK_TRY(pk_pprof_stacks_add(&s->stacks, sample));
   size_t count = sample->value_count;
@@ -61,34 +66,31 @@ static pk_status add_sample(pk_pprof *s, pk_pprof_sample *sample) {
 
 static pk_status scan_sample(pk_pprof *s, pk_text left) {
   pk_pprof_sample sample;
-  sample.values[0] = 1;
-  sample.value_count = s->layout.values == 0;
-  s->depth = s->labels.size = 0;
+  sample.value_count = s->depth = s->labels.size = 0;
   while (left.size > 0 && s->fault == PK_NO_FAULT) {
     const char *start = left.bytes;
     pk_field field;
     if (!pk_take_field(&left, &field)) {
       s->fault = PK_DAMAGED_FIELD;
-    } else if (field.number == s->layout.ids) {
+    } else if (field.number == LOCATION_IDS) {
       PK_TRY(read_ids(s, field));
-    } else if (field.number == s->layout.values) {
+    } else if (field.number == VALUES) {
       s->fault = read_values(&sample, field);
-    } else if (field.number == s->layout.labels) {
+    } else if (field.number == LABELS) {
       PK_TRY(pk_buffer_add(&s->labels, (pk_text){start, (size_t)(left.bytes - start)}));
     }
   }
   return s->fault == PK_NO_FAULT ? add_sample(s, &sample) : PK_OK;
 }
 
-static pk_status scan_record(pk_pprof *s, size_t table, pk_text record) {
+static pk_status scan_record(pk_pprof *s, pk_pprof_table table, pk_text record) {
   uint64_t id = 0;
   for (pk_text left = record; left.size > 0;) {
     pk_field field;
-    if (!pk_take_field(&left, &field) ||
-        (field.number == s->layout.tables[table].id && field.type == PK_SIZED)) {
+    if (!pk_take_field(&left, &field) || (field.number == ID && field.type == PK_SIZED)) {
       return end_with(s, PK_DAMAGED_FIELD);
     }
-    id = field.number == s->layout.tables[table].id ? field.value : id;
+    id = field.number == ID ? field.value : id;
   }
   s->last_table = table;
   s->last_id = id;
@@ -105,23 +107,20 @@ static pk_status scan_record(pk_pprof *s, size_t table, pk_text record) {
 }
 
 static pk_status scan_field(pk_pprof *s, const pk_field *field, pk_text whole) {
-  const pk_pprof_layout *layout = &s->layout;
-  size_t table = 0;
-  while (table < layout->table_count && layout->tables[table].field != field->number) {
-    table++;
-  }
-  bool is_record = table < layout->table_count;
-  if (!is_record && field->number != layout->samples && field->number != layout->strings) {
+  if (field->number < SAMPLE || field->number > STRING) {
     return pk_buffer_add(&s->rest, whole);
   }
   if (field->type != PK_SIZED) {
     return end_with(s, PK_DAMAGED_FIELD);
   }
-  if (is_record) {
-    return scan_record(s, table, field->bytes);
+  switch (field->number) {
+  case SAMPLE:
+    return scan_sample(s, field->bytes);
+  case STRING:
+    return keep(s, &s->strings, field->bytes);
+  default:
+    return scan_record(s, (pk_pprof_table)(field->number - MAPPING), field->bytes);
   }
-  return field->number == layout->samples ? scan_sample(s, field->bytes)
-                                          : keep(s, &s->strings, field->bytes);
 }
 
 static pk_status read_field(pk_pprof *s, pk_input *input) {
@@ -151,7 +150,7 @@ static pk_status read_field(pk_pprof *s, pk_input *input) {
 static size_t held_bytes(const pk_pprof *s) {
   size_t bytes = pk_pprof_stacks_bytes(&s->stacks) + s->kept.size + s->rest.size;
   size_t excerpts = s->strings.count;
-  for (const pk_records *r = s->records; r < s->records + s->layout.table_count; r++) {
+  for (const pk_records *r = s->records; r < s->records + PK_PPROF_TABLES; r++) {
     bytes += pk_table_bytes(&r->other_ids);
     excerpts += r->in_order.count + r->others.count;
   }
@@ -173,7 +172,7 @@ pk_status pk_pprof_run(pk_pprof *scanner, pk_input *input) {
   return held_bytes(scanner) > scanner->byte_limit ? PK_TOO_LARGE : PK_OK;
 }
 
-const pk_excerpt *pk_pprof_find(const pk_pprof *scanner, size_t table, uint64_t id) {
+pk_excerpt *pk_pprof_find(const pk_pprof *scanner, pk_pprof_table table, uint64_t id) {
   const pk_records *records = &scanner->records[table];
   if (id >= 1 && id <= records->in_order.count) {
     return &records->in_order.items[id - 1];
@@ -191,7 +190,7 @@ const pk_excerpt *pk_pprof_find(const pk_pprof *scanner, size_t table, uint64_t 
 
 void pk_pprof_free(pk_pprof *scanner) {
   pk_pprof_stacks_free(&scanner->stacks);
-  for (pk_records *r = scanner->records; r < scanner->records + PK_MAX_TABLES; r++) {
+  for (pk_records *r = scanner->records; r < scanner->records + PK_PPROF_TABLES; r++) {
     free(r->in_order.items);
     free(r->others.items);
     pk_table_free(&r->other_ids);

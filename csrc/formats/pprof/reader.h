@@ -1,6 +1,6 @@
-/* Scans pprof's protocol buffer, a field at a time. The field that holds samples is
- * summed into pk_pprof_stacks. The others are kept undecoded, and indexed: strings by their
- * place, and the records of a table by their id. */
+/* Scans pprof's protocol buffer, a field at a time. Samples are summed into pk_pprof_stacks.
+ * Strings, mappings, locations and functions may come after their use, so they are kept undecoded
+ * and indexed: a string by its place, and the others, called records, by their id. */
 #ifndef PK_PPROF_H
 #define PK_PPROF_H
 
@@ -8,23 +8,15 @@
 #include "scan/scan.h"
 #include "scan/wire.h"
 
-enum { PK_MAX_TABLES = 16 };
+/* In the order of their fields in profile.proto. */
+typedef enum { PK_MAPPINGS, PK_LOCATIONS, PK_FUNCTIONS, PK_PPROF_TABLES } pk_pprof_table;
 
-/* Field numbers, with 0 for none. */
+/* A string or a record, among the kept bytes. */
 typedef struct {
-  uint32_t samples, strings;
-  uint32_t ids, values, labels; /* within a sample */
-  bool leaf_first;
-  struct {
-    uint32_t field, id;
-  } tables[PK_MAX_TABLES];
-  size_t table_count;
-} pk_pprof_layout;
-
-/* Some of the kept bytes, and where in the input their field started. */
-typedef struct {
-  size_t start, size;
-  uint64_t offset;
+  size_t start;
+  uint64_t offset; /* of its field in the input */
+  uint32_t size;
+  pk_id handle; /* the profile's string or function that was last made of it */
 } pk_excerpt;
 
 typedef struct {
@@ -46,9 +38,8 @@ typedef enum {
   PK_TOO_MANY_VALUES,
 } pk_pprof_fault;
 
-/* Starts zeroed, but for the first three fields. */
+/* Starts zeroed, but for the first two fields. */
 typedef struct {
-  pk_pprof_layout layout;
   size_t byte_limit;
   bool is_open;
 
@@ -56,14 +47,15 @@ typedef struct {
   size_t sample_count, fewest_values, most_values, deepest;
   pk_buffer kept, rest; /* strings and records; and every other field, whole */
   pk_excerpts strings;
-  pk_records records[PK_MAX_TABLES];
+  pk_records records[PK_PPROF_TABLES];
   uint64_t decoded; /* bytes of them, each time that they were asked for */
 
   bool ended;
+  bool is_resolved;     /* the handles in excerpts belong to one builder */
   pk_pprof_fault fault; /* why it ended early */
   uint64_t offset;      /* of the last field */
   uint64_t last_id;
-  size_t last_table;
+  pk_pprof_table last_table;
 
   /* The sample at hand. */
   uint64_t *path;
@@ -74,8 +66,8 @@ typedef struct {
 /* Reads on for PK_PAUSE_BYTES bytes, or until `ended`. */
 pk_status pk_pprof_run(pk_pprof *scanner, pk_input *input);
 
-/* The record with this id in one of the layout's tables, or NULL. */
-const pk_excerpt *pk_pprof_find(const pk_pprof *scanner, size_t table, uint64_t id);
+/* The record with this id, or NULL. */
+pk_excerpt *pk_pprof_find(const pk_pprof *scanner, pk_pprof_table table, uint64_t id);
 
 void pk_pprof_free(pk_pprof *scanner);
 

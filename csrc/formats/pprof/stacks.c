@@ -29,7 +29,7 @@ uint64_t pk_pprof_stacks_id(const pk_pprof_stacks *stacks, size_t row) {
 }
 
 static pk_status add_sample(pk_pprof_stacks *stacks, pk_lookup path,
-                            const pk_queued_sample *sample) {
+                            const struct pk_queued_sample *sample) {
   for (; path.frames < path.end; path.frames++) {
     PK_TRY(pk_nodes_add(&stacks->nodes, path.node, *path.frames, &path.node));
   }
@@ -37,49 +37,53 @@ static pk_status add_sample(pk_pprof_stacks *stacks, pk_lookup path,
   pk_id row;
   PK_TRY(pk_table_intern(&stacks->samples, &key, sizeof key, &row));
   for (size_t i = 0; i < sample->value_count; i++) {
-    PK_TRY(pk_table_add(&stacks->samples, row, i, pk_integer(sample->values[i])));
+    PK_TRY(pk_table_add(&stacks->samples, row, i,
+                        pk_integer(stacks->queue.values[sample->first_value + i])));
   }
   return PK_OK;
 }
 
 static pk_status empty_queue(pk_pprof_stacks *stacks) {
   pk_lookup paths[PK_LOOKUPS];
-  const pk_stack_queue *queue = &stacks->queue;
+  pk_sample_queue *queue = &stacks->queue;
   size_t count = queue->count;
   for (size_t i = 0; i < count; i++) {
-    paths[i] = (pk_lookup){0, queue->frames + queue->ends[i], queue->frames + queue->ends[i + 1]};
+    const pk_id *first = queue->frames + queue->samples[i].first_frame;
+    paths[i] = (pk_lookup){0, first, first + queue->samples[i].callers};
   }
-  stacks->queue.count = 0;
+  queue->count = queue->frame_count = queue->value_count = 0;
   pk_nodes_look_up(&stacks->nodes, paths, count);
   for (size_t i = 0; i < count; i++) {
-    PK_TRY(add_sample(stacks, paths[i], &stacks->waiting[i]));
+    PK_TRY(add_sample(stacks, paths[i], &queue->samples[i]));
   }
   return PK_OK;
 }
 
 pk_status pk_pprof_stacks_add(pk_pprof_stacks *stacks, const pk_pprof_sample *sample) {
-  pk_queued_sample *waiting = &stacks->waiting[stacks->queue.count];
-  size_t depth = sample->depth, callers = depth - (depth > 0);
-  waiting->has_leaf = depth > 0;
-  PK_TRY(pk_strings_intern(&stacks->labels, sample->labels, &waiting->labels));
-  PK_TRY(shorten(stacks, depth > 0 ? sample->ids[sample->leaf_first ? 0 : callers] : 0,
-                 &waiting->leaf));
-  waiting->value_count = sample->value_count;
-  memcpy(waiting->values, sample->values, sample->value_count * sizeof *sample->values);
-  pk_stack_queue *queue = &stacks->queue;
-  size_t start = queue->ends[queue->count];
-  PK_TRY(PK_RESERVE(queue->frames, queue->capacity, start + callers + 1));
-  queue->ends[++queue->count] = start + callers;
-  pk_id *frames = queue->frames + start;
+  enum { MOST_QUEUED_FRAMES = 1 << 16 }; /* so that very deep stacks do not pile up */
+  pk_sample_queue *queue = &stacks->queue;
+  bool has_leaf = sample->depth > 0;
+  size_t callers = sample->depth - has_leaf, count = sample->value_count;
+  struct pk_queued_sample queued = {
+      queue->frame_count, callers, queue->value_count, count, has_leaf, 0, 0};
+  PK_TRY(pk_strings_intern(&stacks->labels, sample->labels, &queued.labels));
+  PK_TRY(shorten(stacks, has_leaf ? sample->ids[0] : 0, &queued.leaf));
+  PK_TRY(PK_RESERVE(queue->frames, queue->frame_capacity, queue->frame_count + callers + 1));
+  PK_TRY(PK_RESERVE(queue->values, queue->value_capacity, queue->value_count + count + 1));
+  pk_id *frames = queue->frames + queue->frame_count;
   for (size_t i = 0; i < callers; i++) {
-    PK_TRY(shorten(stacks, sample->ids[sample->leaf_first ? callers - i : i], &frames[i]));
+    PK_TRY(shorten(stacks, sample->ids[callers - i], &frames[i]));
   }
-  /* Very deep stacks do not wait, which bounds the memory. */
-  return queue->count == PK_LOOKUPS || start + callers > (size_t)1 << 16 ? empty_queue(stacks)
-                                                                         : PK_OK;
+  memcpy(queue->values + queue->value_count, sample->values, count * sizeof *sample->values);
+  queue->frame_count += callers;
+  queue->value_count += count;
+  queue->samples[queue->count++] = queued;
+  bool is_full = queue->count == PK_LOOKUPS || queue->frame_count > MOST_QUEUED_FRAMES;
+  return is_full ? empty_queue(stacks) : PK_OK;
 }
 
-/* Steps are numbered from 1: those of the nodes, then those of the samples. */
+/* A step is a location under a parent: a node, or a sample's leaf. Steps are numbered from 1, those
+ * of the nodes first. */
 static size_t step_count(const pk_pprof_stacks *stacks) {
   return stacks->nodes.count + stacks->samples.count;
 }
@@ -90,7 +94,7 @@ static pk_node *step_at(const pk_pprof_stacks *stacks, size_t at) {
              : &((sample_key *)stacks->samples.keys)[at - stacks->nodes.count].leaf;
 }
 
-/* Ids mostly count up from 1, and then an array has their rows. */
+/* Lists the distinct ids. Most count up from 1, so an array finds their rows without hashing. */
 static pk_status list_frames(pk_pprof_stacks *stacks, pk_pool *scratch) {
   size_t count = step_count(stacks);
   pk_id *rows;
@@ -126,7 +130,9 @@ pk_status pk_pprof_stacks_finish(pk_pprof_stacks *stacks) {
 /* What became of a step. */
 typedef struct {
   pk_id node;
-  uint32_t depth;
+  uint32_t depth : 30;
+  bool may_drop : 1;   /* it or a caller is a location with no frame to drop */
+  bool is_dropped : 1; /* its callees are left out */
 } placement;
 
 typedef struct {
@@ -136,28 +142,31 @@ typedef struct {
   placement *placed; /* by step */
 } resolving;
 
-static const pk_pprof_location *meaning_at(const resolving *r, size_t at) {
-  return &r->resolution->meanings[step_at(r->stacks, at)->function];
-}
-
-static pk_lookup path_to(const resolving *r, size_t at) {
-  const pk_pprof_location *meaning = meaning_at(r, at);
-  const pk_id *frames = meaning->count > 1 ? meaning->functions : &meaning->only;
-  return (pk_lookup){r->placed[step_at(r->stacks, at)->parent].node, frames,
-                     frames + meaning->count};
+/* Starts to place a step whose parent is placed, and gives the frames that it adds. As in pprof,
+ * a stack ends at a frame to drop, unless every location above it has one too. */
+static inline pk_lookup start_step(const resolving *r, size_t at) {
+  const pk_node *step = step_at(r->stacks, at);
+  const pk_pprof_location *location = &r->resolution->locations[step->function];
+  placement above = r->placed[step->parent];
+  bool has_match = location->kept < location->count, ends = has_match && above.may_drop;
+  pk_id count = location->kept > 0 || ends ? location->kept : location->count;
+  count = above.is_dropped ? 0 : count;
+  r->placed[at] =
+      (placement){0, above.depth + count, above.may_drop || !has_match, above.is_dropped || ends};
+  const pk_id *frames = location->count > 1 ? location->frames : &location->only;
+  return (pk_lookup){above.node, frames, frames + count};
 }
 
 /* `path` may have been followed in part. */
 static pk_status place(const resolving *r, size_t at, pk_lookup path) {
-  size_t depth = r->placed[step_at(r->stacks, at)->parent].depth + meaning_at(r, at)->count;
-  if (depth > PK_MAX_DEPTH) {
+  if (r->placed[at].depth > PK_MAX_DEPTH) {
     return PK_TOO_DEEP;
   }
   for (; path.frames < path.end; path.frames++) {
     PK_TRY(pk_profile_add_node(r->profile, r->resolution->flat ? 0 : path.node, *path.frames,
                                &path.node));
   }
-  r->placed[at] = (placement){path.node, (uint32_t)depth};
+  r->placed[at].node = path.node;
   return PK_OK;
 }
 
@@ -165,8 +174,7 @@ static pk_status move_sample(const resolving *r, pk_id row) {
   const pk_table *from = &r->stacks->samples;
   size_t at = r->stacks->nodes.count + row;
   pk_id labels = ((const sample_key *)from->keys)[row].labels;
-  const pk_pprof_location *leaf = meaning_at(r, at);
-  pk_sample sample = {r->placed[at].node, r->resolution->labels[labels], leaf->file, leaf->line, 0};
+  pk_sample sample = {.node = r->placed[at].node, .labels = r->resolution->labels[labels]};
   if (sample.node == 0) {
     PK_TRY(pk_profile_add_node(r->profile, 0, r->resolution->no_stack, &sample.node));
   }
@@ -187,12 +195,12 @@ static pk_status move_sample(const resolving *r, pk_id row) {
 static pk_status place_some(const resolving *r, size_t first, size_t count) {
   pk_lookup paths[PK_LOOKUPS];
   for (size_t i = 0; i < count; i++) {
-    paths[i] = path_to(r, first + i);
+    paths[i] = start_step(r, first + i);
     paths[i].end = step_at(r->stacks, first + i)->parent < first ? paths[i].end : paths[i].frames;
   }
   pk_write_look_up(r->profile, paths, r->resolution->flat ? 0 : count);
   for (size_t i = 0, at = first; i < count; i++, at++) {
-    PK_TRY(place(r, at, step_at(r->stacks, at)->parent < first ? paths[i] : path_to(r, at)));
+    PK_TRY(place(r, at, step_at(r->stacks, at)->parent < first ? paths[i] : start_step(r, at)));
     if (at > r->stacks->nodes.count) {
       PK_TRY(move_sample(r, (pk_id)(at - r->stacks->nodes.count)));
     }
@@ -224,5 +232,6 @@ void pk_pprof_stacks_free(pk_pprof_stacks *stacks) {
   pk_table_free(&stacks->large_ids);
   pk_table_free(&stacks->frames);
   free(stacks->queue.frames);
+  free(stacks->queue.values);
   *stacks = (pk_pprof_stacks){0};
 }

@@ -9,28 +9,24 @@
 enum { PK_MAX_VALUES = PK_MAX_METRICS + 1 }; /* one may count calls */
 
 typedef struct {
-  const uint64_t *ids;
+  const uint64_t *ids; /* leaf first */
   size_t depth;
-  bool leaf_first;
   pk_text labels;
   size_t value_count;
   int64_t values[PK_MAX_VALUES];
 } pk_pprof_sample;
 
-/* Stacks that wait until there are enough to look up together. Starts zeroed. */
+/* Samples that wait until there are enough to look their callers up together. Starts zeroed. */
 typedef struct {
-  pk_id *frames;
-  size_t count, capacity;
-  size_t ends[PK_LOOKUPS + 1]; /* stack i has the frames from ends[i] up to ends[i + 1] */
-} pk_stack_queue;
-
-/* The rest of a sample whose callers are in the queue. */
-typedef struct {
-  bool has_leaf;
-  pk_id leaf, labels;
-  size_t value_count;
-  int64_t values[PK_MAX_VALUES];
-} pk_queued_sample;
+  pk_id *frames; /* the callers of each in turn, root first */
+  int64_t *values;
+  size_t count, frame_count, frame_capacity, value_count, value_capacity;
+  struct pk_queued_sample {
+    size_t first_frame, callers, first_value, value_count;
+    bool has_leaf;
+    pk_id leaf, labels;
+  } samples[PK_LOOKUPS];
+} pk_sample_queue;
 
 /* Starts zeroed. */
 typedef struct {
@@ -38,29 +34,27 @@ typedef struct {
   pk_strings labels;       /* as the file wrote them */
   pk_table large_ids;      /* those that need shortening to fit in a node */
   pk_table frames;         /* the distinct ids, shortened; once finished, nodes have rows of this */
-  pk_stack_queue queue;
-  pk_queued_sample waiting[PK_LOOKUPS];
+  pk_sample_queue queue;
 } pk_pprof_stacks;
 
-/* What an id stands for: `count` functions, root first, and a line in the last of them. */
+/* A location's frames, root first. There are several where calls were inlined. */
 typedef struct {
-  const pk_id *functions; /* if there are several */
+  const pk_id *frames; /* if there are several */
   pk_id only, count;
-  pk_id file;
-  uint32_t line;
+  pk_id kept; /* how many come before the first that `drop_frames` matches; `count` if none does */
 } pk_pprof_location;
 
-/* Where a value goes: a column of the profile's samples, unless the factor is 0. */
+/* Where a value goes: a column of the profile's samples. */
 typedef struct {
   size_t column;
   pk_number factor;
 } pk_destination;
 
-/* Everything in a profile's own terms. */
+/* What the file's locations, labels and values become in the profile. */
 typedef struct {
-  pk_pprof_location *meanings;  /* by row of `frames` */
+  pk_pprof_location *locations; /* by row of `frames` */
   pk_id *labels;                /* by id in `labels` */
-  pk_destination *destinations; /* by column of `sites` */
+  pk_destination *destinations; /* by column of `samples` */
   pk_id no_stack;               /* the function that takes the cost of an empty stack */
   bool flat;                    /* only the leaf of each stack is kept */
 } pk_resolution;

@@ -5,12 +5,13 @@
 --- in seconds. A caller maps to (calls, primitive calls, self, cumulative), or to a bare count.
 
 local module = ...
-local marshal = require(module .. ".marshal")
+local core = require "profkit.core"
 
 local type = type
 
 local HAS_HANDLE = true -- marks a key that holds its handle: no marshalled value is read as true
 local UNKNOWN_COUNT = -1 -- from pyinstrument
+local BYTES_PER_TICK = 1 << 18
 local PICKLE = "^\x80[\2-\5]"
 
 ---@type profkit.Parser
@@ -95,14 +96,19 @@ function pstats.parse(input)
   if not input:peek(1):find "[{\xfb]" then
     input:fail "expected a marshalled dict"
   end
-  local values, is_sampled = marshal(input), false
-  for key, at in values:items() do
-    offset = at --[[@as integer]]
+  local dict, is_sampled, next_tick = core.marshal(input.stream), false, BYTES_PER_TICK
+  for key, at in dict.key, dict do
+    offset = at
+    if at > next_tick then
+      next_tick = at + BYTES_PER_TICK
+      input:tick()
+      input:check_memory() -- values that may be referred to are kept
+    end
     if type(key) == "table" and key[2] == nil and key[1] == "__sampled__" then
       is_sampled = true
-      values:borrow()
+      dict:value()
     else
-      add_function(handle(key), values:borrow())
+      add_function(handle(key), (dict:value()))
     end
   end
   if input:peek(1) ~= "" then

@@ -285,7 +285,7 @@ end
 
 ---Runs one of the core's scanners to the end, and yields each text that it stops at.
 ---@param scanner { run: fun(self: any): string, string }
----@return fun(): string?, string? # "unknown" or "malformed", and the text
+---@return fun(): string?, string # "unknown" or "malformed", and the text
 function Input:_stops(scanner)
   local count = 0
   return function()

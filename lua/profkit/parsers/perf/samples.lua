@@ -1,9 +1,10 @@
---- Reads the samples. The scanner of blocks, in C, runs over the lines and adds up the stacks. It
---- calls Reader:line for a line unlike any before it, and remembers the answer: a header's metric
---- and labels, a frame's function, a source line, false to ignore the line, or nil to reject it.
+--- Drives the scanner in csrc/formats/perf_script/, which runs over the lines and adds up the stacks.
+--- It stops at a line unlike any before it, and Reader:line tells it what that is. Each method that
+--- takes a line returns whether it has told the scanner; if not, the line is rejected.
 
 local module = (...):match "^(.*)%."
 local Functions = require(module .. ".functions")
+local core = require "profkit.core"
 local grammar = require(module .. ".grammar")
 local perf_events = require "profkit.parsers.shared.perf_events"
 local pk = require "profkit"
@@ -12,10 +13,12 @@ local ADDRESS_WIDTH = 16
 local TRUNCATED = "[truncated]"
 local MAX_STACK = 127 -- the usual limit, of both the kernel and `perf script`
 local ENOUGH_STACKS = 50
+local NOWHERE = {}
 
 ---@class profkit.PerfReader
 ---@field input profkit.Input
 ---@field builder profkit.Builder
+---@field scanner profkit.core.PerfScript
 ---@field functions profkit.PerfFunctions
 ---@field layout? profkit.PerfLayout
 ---@field first_header? profkit.PerfHeader
@@ -40,11 +43,22 @@ function Reader:function_of(frame)
   return self.functions:find(frame)
 end
 
+---@param line string
+---@return true
+function Reader:ignore(line)
+  self.scanner:frame(line, nil)
+  return true
+end
+
 ---@param frame profkit.PerfFrame?
----@return profkit.BlockLine
-function Reader:frame(frame)
+---@param line string
+---@return boolean
+function Reader:frame(frame, line)
   local handle, depends_on_address = self:function_of(frame)
-  return depends_on_address and { frame = handle } or handle
+  if handle then
+    self.scanner:frame(line, handle, depends_on_address)
+  end
+  return handle ~= nil
 end
 
 ---@param header profkit.PerfHeader
@@ -97,25 +111,25 @@ end
 
 ---@param header profkit.PerfHeader
 ---@param line string
----@return profkit.BlockLine
+---@return boolean
 function Reader:header(header, line)
   if line:find("^metric: ", header.rest) or header.event == "metric" then
-    return false -- `-F +metric` repeats the start of the sample's header
+    return self:ignore(line) -- `-F +metric` repeats the start of the sample's header
   end
   local frame = grammar.frame_in_header(line, header.rest)
   local handle = self:function_of(frame)
   if (self.is_unterminated and not handle) or self:lacks_fields(header) then
-    return nil
+    return false
   end
-  return {
-    header = true,
-    metric = self:metric(header, line),
-    labels = { thread = header.comm, tid = header.tid, process = header.pid },
-    frame = handle,
-    cost = header.period,
-    time = header.time,
-    varying = varying_spans(header, frame, line),
-  }
+  local cost, time = header.period or NOWHERE, header.time or NOWHERE
+  local labels =
+    self.builder:labels { thread = header.comm, tid = header.tid, process = header.pid }
+  -- stylua: ignore
+  self.scanner:header(
+    line, self:metric(header, line), labels, handle,
+    cost[1], cost[2], time[1], time[2], table.unpack(varying_spans(header, frame, line))
+  )
+  return true
 end
 
 ---A frame whose tab has been expanded or stripped, as by an editor or a web page.
@@ -142,58 +156,64 @@ function Reader:minimal_header(line)
   return frame and grammar.minimal_header(line:sub(1, frame.first - 1)) or nil
 end
 
----@param source profkit.PerfSourceLine
----@return profkit.BlockLine
-local function source_line(source)
+---@param source profkit.PerfSourceLine that of the frame above
+---@param line string
+---@return true
+function Reader:source_line(source, line)
   if source.file and source.file ~= "??" and source.line > 0 and source.line < 1 << 32 then
-    return { file = source.file, line = source.line }
+    self.scanner:source_line(line, source.file, source.line)
+    return true
   end
-  return false
+  return self:ignore(line)
 end
 
 ---@param line string
----@return profkit.BlockLine
+---@return boolean
 function Reader:line(line)
   if line:sub(1, 1) == "\t" then
     local frame = grammar.frame:match(line)
-    return (frame or not grammar.ignored:match(line)) and self:frame(frame)
+    return not frame and grammar.ignored:match(line) and self:ignore(line)
+      or self:frame(frame, line)
   end
   local record = grammar.record:match(line)
   if record then
     if record:find "^LOST" then
       self.builder:warn(self.input.name .. ": perf lost some samples")
     end
-    return false
+    return self:ignore(line)
   end
   local header = grammar.full_header(line)
   local is_comment = line:find "^#" and not (header and header.time and line:find "^#%S")
   if header and not is_comment then
     return self:header(header, line)
   elseif grammar.ignored:match(line) then
-    return false
+    return self:ignore(line)
   end
   local frame = self:untabbed_frame(line)
   if frame then
-    return self:frame(frame)
+    return self:frame(frame, line)
   end
   local source = grammar.source_line:match(line)
   header = self:minimal_header(line)
   if header and (not source or self.layout == "one line") then -- `  kworker/u16:12` fits both
     return self:header(header, line)
   elseif source then
-    return source_line(source)
+    return self:source_line(source, line)
   elseif self.functions.has_source_lines and line:find "^  %S" and not self.is_unterminated then
-    return false -- a source line that names no line
+    return self:ignore(line) -- a source line that names no line
   end
+  return false
 end
 
 ---The text does not say which code keeps frame pointers. Where most stacks are only a leaf, the
 ---program does not, and the few longer ones cannot be trusted either.
 ---@param profile profkit.Profile
----@param stacks profkit.StackCounts
+---@param scanner profkit.core.PerfScript
 ---@param name string of the input
 ---@return profkit.Profile
-local function mark_rootless(profile, stacks, name)
+local function mark_rootless(profile, scanner, name)
+  local stacks = {}
+  stacks.all, stacks.at_limit, stacks.leaf_only = scanner:stacks()
   if stacks.all >= ENOUGH_STACKS and stacks.leaf_only > stacks.all / 2 then
     local message = "%s: %s is the root of all stacks, as %s of them have no caller; for a program"
       .. " without frame pointers, record with --call-graph dwarf"
@@ -218,7 +238,7 @@ end
 ---@return profkit.Profile?, string?
 return function(input, start)
   local layout = start and start.layout
-  local builder <close> = input:builder { metrics = {} }
+  local builder <close> = input:builder { metrics = {}, shape = "stacks" }
   if layout == "no headers" then
     builder:metric { name = "samples", kind = "sampled", period = 1 }
   end
@@ -229,31 +249,42 @@ return function(input, start)
     return grammar.ignored:match(line)
   end)
   local functions = Functions.new(input, builder, start ~= nil and start.has_source_lines)
-  local reader = setmetatable(
-    { input = input, builder = builder, functions = functions, layout = layout, whole_symbols = {} },
-    Reader
+  local truncated, no_stack =
+    builder:fn { name = TRUNCATED }, builder:fn { name = Functions.UNKNOWN }
+  local scanner <close> = core.perf_script(
+    input.stream,
+    builder.store,
+    layout == "no headers",
+    no_stack,
+    MAX_STACK,
+    truncated
   )
+  -- stylua: ignore
+  local reader = setmetatable({
+    input = input, builder = builder, scanner = scanner, functions = functions, layout = layout, whole_symbols = {},
+  }, Reader)
+  local function reject(line, expected)
+    input:reject(line, expected, builder)
+    scanner:drop()
+  end
   -- Where frames end in ")", a last line with no newline shows by itself whether it is whole.
   local end_is_checked = false
-  local stacks = require(module .. ".scanner")(input, builder, {
-    depth_limit = MAX_STACK,
-    truncated = builder:fn { name = TRUNCATED },
-    leaf_first = true,
-    offset_mark = "+0x",
-    headless = layout == "no headers",
-    no_stack = builder:fn { name = Functions.UNKNOWN },
-    expected = "a sample's header or a frame",
-    line = function(line, is_unterminated)
-      reader.is_unterminated = is_unterminated
-      local meaning = reader:line(line)
-      if is_unterminated then
-        end_is_checked = meaning == nil or line:sub(-1) == ")" -- for nil, the scanner warns
-      elseif not end_is_checked and not functions.has_source_lines then
-        end_is_checked = line:sub(-1) == ")"
-      end
-      return meaning
-    end,
-  })
+  for reason, line in input:_stops(scanner) do
+    reader.is_unterminated = input:is_unterminated()
+    if reason == "malformed" then
+      reject(line, "a sample's header")
+    elseif not reader:line(line) then
+      input:line() -- the scanner had put it back
+      reject(line, "a sample's header or a frame")
+      end_is_checked = true -- that has warned of the cut
+    elseif reader.is_unterminated or not (end_is_checked or functions.has_source_lines) then
+      end_is_checked = line:sub(-1) == ")"
+    end
+  end
+  -- Where samples differ in cost, their mean (weighted by cost) gives the same sampling error.
+  for index, metric in ipairs(builder.metrics) do
+    metric.period = metric.period or scanner:period(index)
+  end
   input.may_lack_newline = end_is_checked
   if #builder.metrics == 0 then
     input:fail "expected at least one whole sample"
@@ -261,5 +292,5 @@ return function(input, start)
     builder:cut(input.name .. ": the file may be cut off, as its last line has no newline", "maybe")
   end
   local profile, problem = builder:finish()
-  return profile and mark_rootless(functions:complete(profile), stacks, input.name), problem
+  return profile and mark_rootless(functions:complete(profile), scanner, input.name), problem
 end

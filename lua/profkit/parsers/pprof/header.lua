@@ -1,5 +1,6 @@
 --- What a pprof file says of itself: its sample types, its period, and profkit's own comments.
 
+local dialect = require "profkit.model.dialect"
 local pk = require "profkit"
 
 ---@class profkit.PprofHeader
@@ -8,9 +9,8 @@ local pk = require "profkit"
 ---@field default? string
 ---@field calls? integer the value that counts calls
 ---@field notes string[] for `builder:note`
----@field drops_frames boolean
 ---@field is_export? boolean profkit's own export wrote the file
----@field shape? "flat"
+---@field flat? boolean
 ---@field estimated? boolean
 ---@field self_estimated? boolean
 
@@ -46,27 +46,25 @@ local function convert_unit(word)
   return known and known[1] or "count", known and known[2] or 1
 end
 
----Reads the comments of profkit's export: sets the header's flags, and gives metrics' notes by name.
+---Reads the comments of profkit's export into the header, and gives what they say of each metric.
 ---@param header profkit.PprofHeader
 ---@param comments string[]
----@return table<string, { kind: string, period?: number }>
-local function read_notes(header, comments)
-  local notes = {}
+---@return table<string, profkit.Metric> # by name
+local function read_comments(header, comments)
+  local exported = {}
   for _, comment in ipairs(comments) do
-    local flag = comment:match "^profkit: ([%a_]+):"
-    local kind, period, name = comment:match "^#profkit kind=(%a+) period=(%S*) metric=(.*)"
-    header.notes[#header.notes + 1] = comment:match "^#profkit: (.*)"
-    if flag == "estimated" or flag == "self_estimated" then
-      header[flag] = true
-    elseif flag == "flat" then
-      header.shape = "flat"
-    elseif KINDS[kind] or kind == "calls" then
-      local size = tonumber(period)
-      notes[name] = { kind = kind, period = size and size > 0 and size < math.huge and size or nil }
-      header.is_export = true
+    local fact, value = dialect.read("pprof", comment)
+    if fact == "note" then
+      table.insert(header.notes, value)
+    elseif fact == "metric" then
+      if KINDS[value.kind] or value.kind == "calls" then
+        exported[value.name], header.is_export = value, true
+      end
+    elseif fact then
+      header[fact] = true
     end
   end
-  return notes
+  return exported
 end
 
 ---Gives the function from a metric to the cost of one of its samples, where the file tells.
@@ -86,37 +84,34 @@ local function periods(period, name, word)
   end
 end
 
----@param message profkit.Protobuf
----@param count integer of sample types
-local function check_values(message, count)
+---@param file profkit.core.PprofHeader
+---@param fail fun(problem: string)
+local function check_values(file, fail)
+  local count = #file.types
+  local found = file.fewest_values ~= count and file.fewest_values or file.most_values
   if count == 0 then
-    message:fail "expected a sample type, but there is none"
+    fail "expected a sample type, but there is none"
   elseif count > MAX_TYPES then
-    message:fail "the sample types are over the limit of 256 metrics"
-  elseif
-    message.samples > 0 and (message.fewest_values ~= count or message.most_values ~= count)
-  then
-    local found = message.fewest_values ~= count and message.fewest_values or message.most_values
-    local problem = "expected %d values in each sample, one for each type, not %d"
-    message:fail(problem:format(count, found))
+    fail "the sample types are over the limit of 256 metrics"
+  elseif file.samples > 0 and found ~= count then
+    fail(("expected %d values in each sample, one for each type, not %d"):format(count, found))
   end
 end
 
----@param message profkit.Protobuf
+---@param file profkit.core.PprofHeader
+---@param fail fun(problem: string)
 ---@return profkit.PprofHeader
-return function(message)
+return function(file, fail)
+  check_values(file, fail)
   local header, is_used = { metrics = {}, factors = {}, notes = {} }, {}
-  local types = table.pack(message:unpack "1(1t 2t)")
-  local period, default, period_type = message:unpack "12i 14t 11s"
-  local period_of = periods(period, message:unpack("1t 2t", period_type or ""))
-  local notes = read_notes(header, { message:unpack "13t*" })
+  local period_type = file.period_types[#file.period_types] or {}
+  local period_of = periods(file.period, period_type.name, period_type.unit)
+  local exported = read_comments(header, file.comments)
   -- pprof itself may have merged a flat file of ours with others, and kept its comment.
-  header.shape = message.deepest <= 1 and header.shape or nil
-  header.drops_frames = not header.shape and (message:unpack "7t" or "") ~= ""
-  check_values(message, types.n // 2)
-  for value = 1, types.n // 2 do
-    local name, unit, factor = types[2 * value - 1] or "", convert_unit(types[2 * value])
-    local note = notes[name]
+  header.flat = header.flat and file.deepest <= 1
+  for value, sample_type in ipairs(file.types) do
+    local name, unit, factor = sample_type.name or "", convert_unit(sample_type.unit)
+    local note = exported[name]
     name = name == "" and not note and "cost" or name
     while is_used[name] do
       name = name .. "_" .. value
@@ -130,12 +125,11 @@ return function(message)
       else
         metric.period = period_of(metric)
         metric.interval = name == "samples" and period_of { name = name, unit = "ns" } or nil
-        metric.interval = name == "samples" and period_of { name = name, unit = "ns" } or nil
       end
       is_used[name], header.factors[value], header.default = true, factor, name
       table.insert(header.metrics, metric)
     end
   end
-  header.default = is_used[default] and default or header.default
+  header.default = is_used[file.default] and file.default or header.default
   return header
 end

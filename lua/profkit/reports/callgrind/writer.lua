@@ -1,8 +1,8 @@
---- Writes the callgrind format. What it has no words for goes in `desc:` lines and `#profkit`
---- comments, which other readers pass over: docs/formats.md lists them.
+--- Writes the header of a callgrind file, and then the body from csrc/formats/callgrind/writer.c.
 
 local module = (...):match "^(.*)%."
 
+local dialect = require "profkit.model.dialect"
 local events_of = require(module .. ".events")
 local pk = require "profkit"
 
@@ -17,39 +17,35 @@ local function on_one_line(name)
     or "???"
 end
 
----@param event profkit.CallgrindEvent
----@return string
-local function description(event)
-  local metric = event.metric
-  return ("desc: Metric %s: unit=%s kind=%s period=%s waits=%s name="):format(
-    event.name,
-    event.unit,
-    metric.kind,
-    metric.period and pk.units.exact(metric.period * event.factor) or "unknown",
-    metric.waits and "yes" or "no"
-  ) .. on_one_line(metric.name)
-end
-
 ---@param profile profkit.Profile
 ---@param out profkit.Out
 return function(profile, out)
   profile = profile:_with_all_metrics()
-  local events, metrics, names = events_of(profile, out), {}, {}
-  for i, event in ipairs(events) do
-    metrics[i], names[i] = event.metric, event.name
+  local metrics, names, costs = {}, {}, {}
+  for i, event in ipairs(events_of(profile, out)) do
+    local metric = event.metric
+    names[i], costs[i] = event.name, profile:use(metric.name):_whole_costs()
+    metrics[i] = {
+      event = event.name,
+      name = on_one_line(metric.name),
+      unit = event.unit,
+      kind = metric.kind,
+      period = metric.period and metric.period * event.factor,
+      waits = metric.waits,
+    }
   end
-  local body <close>, totals, are_counted, are_estimated = profile:_export_callgrind(metrics)
+  local body <close>, totals, are_counted, are_estimated =
+    profile._data.store:export_callgrind(costs, profile.estimated)
+  local flags = {
+    flat = profile.shape == "flat",
+    uncounted = not are_counted,
+    estimated = are_estimated,
+    self_estimated = profile.self_estimated,
+  }
   out:write("# callgrind format\nversion: 1\ncreator: profkit ", pk.version, "\n")
   out:write("cmd: ", on_one_line(profile.source or "profile"), "\n")
-  for _, event in ipairs(events) do
-    out:write(description(event), "\n")
-  end
-  out:write(profile.shape == "flat" and "desc: Shape: flat\n" or "")
-  out:write(are_counted and "" or "desc: Call counts: unknown, and written as 1\n")
-  out:write(are_estimated and "desc: Inclusive costs: estimated, in whole or in part\n" or "")
-  out:write(profile.self_estimated and "desc: Self costs: estimated\n" or "")
-  for _, note in ipairs(profile:notes()) do
-    out:write("desc: profkit: ", note, "\n")
+  for _, line in ipairs(dialect.write("callgrind", metrics, flags, profile:notes())) do
+    out:write("desc: ", line, "\n")
   end
   out:write("positions: line\nevents: ", table.concat(names, " "), "\n")
   out:write("summary: ", table.concat(totals, " "), "\n")

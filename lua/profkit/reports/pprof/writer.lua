@@ -1,6 +1,7 @@
---- Writes profile.proto. What the format has no place for goes in comments, which the pprof parser
---- reads back: docs/formats.md lists them.
+--- Writes profile.proto. The header and the labels are written here, and the samples by
+--- csrc/formats/pprof/writer.c.
 
+local dialect = require "profkit.model.dialect"
 local pk = require "profkit"
 local stacks_of = require "profkit.reports.shared.export_stacks"
 
@@ -36,7 +37,6 @@ function Writer:string(text)
   return self.strings[text]
 end
 
----pprof shows a comment above its reports, unless it starts with #.
 ---@param comment string
 function Writer:comment(comment)
   self.sink(fields(COMMENT, self:string(comment)))
@@ -50,8 +50,9 @@ function Writer:value_type(field, name, unit)
 end
 
 ---@param out profkit.Out
+---@return profkit.Metric[] # as they are written
 function Writer:types(out)
-  local taken, sampled = {}, nil
+  local written, taken, sampled = {}, {}, nil
   for _, metric in ipairs(self.profile.metrics) do
     local unit, factor, is_rounded = self.profile:use(metric.name):whole_unit()
     if is_rounded and unit ~= "ns" then
@@ -59,9 +60,11 @@ function Writer:types(out)
     end
     local period = metric.period and metric.period * 1.0 * factor
     local whole_period = period and math.tointeger(period)
-    local numeral = period and pk.units.exact(whole_period or period) or ""
     self:value_type(SAMPLE_TYPE, metric.name, unit)
-    self:comment(("#profkit kind=%s period=%s metric="):format(metric.kind, numeral) .. metric.name)
+    table.insert(
+      written,
+      { name = metric.name, kind = metric.kind, period = whole_period or period }
+    )
     taken[metric.name] = true
     if whole_period and (not sampled or sampled.period == 1) then
       sampled = { name = metric.name, unit = unit, period = whole_period }
@@ -73,7 +76,7 @@ function Writer:types(out)
       name = name .. "_"
     end
     self:value_type(SAMPLE_TYPE, name, "count")
-    self:comment("#profkit kind=calls period= metric=" .. name)
+    table.insert(written, { name = name, kind = "calls" })
   end
   if sampled then
     self:value_type(PERIOD_TYPE, sampled.name, sampled.unit)
@@ -81,22 +84,17 @@ function Writer:types(out)
   self.sink(
     fields(PERIOD, sampled and sampled.period, DEFAULT_TYPE, self:string(self.profile.metric))
   )
+  return written
 end
 
+---@param metrics profkit.Metric[]
 ---@param is_flat boolean
-function Writer:notes(is_flat)
+function Writer:comments(metrics, is_flat)
   local profile = self.profile
-  if is_flat then
-    self:comment "profkit: flat: callers are not known"
-  end
-  if profile.estimated then
-    self:comment "profkit: estimated: the stacks, and so cum, are apportioned from a call graph"
-  end
-  if profile.self_estimated then
-    self:comment "profkit: self_estimated: filters chose among those stacks, so flat is too"
-  end
-  for _, note in ipairs(profile:notes()) do
-    self:comment("#profkit: " .. note)
+  local flags =
+    { flat = is_flat, estimated = profile.estimated, self_estimated = profile.self_estimated }
+  for _, line in ipairs(dialect.write("pprof", metrics, flags, profile:notes())) do
+    self:comment(line)
   end
   if #profile.filters > 0 then
     self:comment("profkit: filters: " .. pk.text.printable(table.concat(profile.filters, "; ")))
@@ -132,11 +130,14 @@ function Writer:labels(set)
 end
 
 function Writer:samples()
-  local samples <close> = self.profile:_export_pprof(function(set)
-    return self:labels(set)
-  end, function()
-    return self.last_string
-  end)
+  local data, labels, costs = self.profile._data, {}, {}
+  for _, id in ipairs(data.store:label_sets()) do
+    labels[id] = self:labels(data:label_sets()[id])
+  end
+  for i, metric in ipairs(self.profile.metrics) do
+    costs[i] = self.profile:use(metric.name):_whole_costs()
+  end
+  local samples <close> = data.store:export_pprof(costs, labels, self.last_string)
   for piece in samples.next_piece, samples do
     self.sink(piece)
   end
@@ -155,7 +156,6 @@ return function(profile, out, sink)
   setmetatable(writer, Writer)
   -- String 0 stands for none, so an empty name or value gets a string of its own.
   sink(fields(STRING, ""))
-  writer:types(out)
-  writer:notes(profile.shape == "flat")
+  writer:comments(writer:types(out), profile.shape == "flat")
   writer:samples()
 end

@@ -1,0 +1,58 @@
+/* store:export_pprof, which gives what writer.h writes a piece at a time. */
+#include "bind/bind.h"
+#include "formats/pprof/writer.h"
+
+static const char EXPORT[] = "profkit.core.PprofExport";
+
+typedef struct {
+  pk_export base;
+  pk_pprof_writer writer;
+} export_object;
+
+/* (whole costs, encoded labels by the id of their set, the last string written) */
+static int new_export(lua_State *L) {
+  enum { LABELS = 3, STRING_COUNT };
+  luaL_checktype(L, LABELS, LUA_TTABLE);
+  pk_id string_count = pk_optional_id(L, STRING_COUNT, INT32_MAX, "a count");
+  export_object *e = pk_new_export(L, EXPORT, sizeof *e);
+  const pk_profile *profile = pk_check_profile(L, 1);
+  pk_text *labels;
+  pk_check_status(L, PK_TAKE(&e->base.pool, labels, profile->strings.count + 1));
+  for (size_t id = 0; id <= profile->strings.count; id++, lua_pop(L, 1)) {
+    labels[id] = (pk_text){"", 0};
+    if (lua_rawgeti(L, LABELS, (lua_Integer)id) != LUA_TNIL) {
+      pk_text text = pk_check_text(L, -1, "a set of labels");
+      char *copy;
+      pk_check_status(L, PK_TAKE(&e->base.pool, copy, text.size));
+      labels[id] = (pk_text){memcpy(copy, text.bytes, text.size), text.size};
+    }
+  }
+  e->writer = (pk_pprof_writer){.profile = profile,
+                                .metrics = e->base.costs,
+                                .metric_count = e->base.count,
+                                .labels = labels,
+                                .string_count = string_count};
+  pk_check_status(L, pk_pprof_writer_start(&e->writer, &e->base.pool));
+  e->base.is_started = true;
+  return 1;
+}
+
+static int export_next_piece(lua_State *L) {
+  export_object *e = pk_check_export(L, EXPORT);
+  pk_check_status(L, pk_pprof_write(&e->writer));
+  return pk_push_piece(L, &e->writer.out.buffer);
+}
+
+static int export_release(lua_State *L) {
+  export_object *e = pk_check_object(L, 1, EXPORT);
+  pk_pprof_writer_free(&e->writer);
+  pk_pool_free(&e->base.pool);
+  e->base.is_started = false;
+  return 0;
+}
+
+void pk_open_pprof_export(lua_State *L) {
+  pk_define_type(L, PK_STORE, (const luaL_Reg[]){{"export_pprof", new_export}, {NULL, NULL}}, NULL);
+  pk_define_type(L, EXPORT, (const luaL_Reg[]){{"next_piece", export_next_piece}, {NULL, NULL}},
+                 export_release);
+}
