@@ -14,16 +14,6 @@ end
 local in_script = up_to(position * ")" * source_id * -1)
 local whole_script = up_to(position * source_id * -1)
 
-local NONE = {}
-
----A column's or a list's value, by its row from 0.
----@param column table|profkit.Column|nil
----@param row number?
----@return any
-local function cell(column, row)
-  return row and column and column[row + 1] or nil
-end
-
 ---@param value number|false|nil
 ---@return integer?
 local function as_line(value)
@@ -57,25 +47,24 @@ end
 ---@return integer? frame
 local function processed_frame(builder, tables, row)
   local frames, funcs, strings = tables.frameTable, tables.funcTable, tables.strings
-  local func, resources = cell(frames.func, row), tables.resourceTable or NONE
-  local name, resource = cell(strings, cell(funcs.name, func)), cell(funcs.resource, func)
+  local func, resources = (frames.func[row + 1] or -1) + 1, tables.resourceTable
+  local name, resource = strings[(funcs.name[func] or -1) + 1], (funcs.resource[func] or -1) + 1
   if not name then
     return nil
   elseif name:find "^0x%x+$" then
-    local lib = cell(tables.libs, cell(frames.lib, row) or cell(resources.lib, resource))
-    local address = math.tointeger(cell(frames.address, row) or -1)
+    local lib = tables.libs[(frames.lib[row + 1] or resources.lib[resource] or -1) + 1]
+    local address = math.tointeger(frames.address[row + 1] or -1)
     if has_path(lib) and address and address >= 0 then
       return address_in(builder, lib, address)
     end
   end
-  local file = cell(funcs.fileName, func)
-    or cell((tables.sources or NONE).filename, cell(funcs.source, func))
+  local file = funcs.fileName[func] or tables.sources.filename[(funcs.source[func] or -1) + 1]
   return builder:fn {
     name = name,
-    file = cell(strings, file),
-    line = as_line(cell(funcs.lineNumber, func)),
-    column = as_line(cell(funcs.columnNumber, func)),
-    module = cell(strings, cell(resources.name, resource)),
+    file = strings[(file or -1) + 1] or nil,
+    line = as_line(funcs.lineNumber[func]),
+    column = as_line(funcs.columnNumber[func]),
+    module = strings[(resources.name[resource] or -1) + 1] or nil,
   }
 end
 
@@ -113,7 +102,7 @@ end
 ---@param is_caller boolean
 ---@return integer? frame
 local function gecko_frame(builder, tables, row, is_caller)
-  local location = cell(tables.strings, cell(tables.frameTable.location, row))
+  local location = tables.strings[(tables.frameTable.location[row + 1] or -1) + 1]
   if not location then
     return nil
   end
@@ -130,12 +119,21 @@ end
 
 ---Gives a function from a row, from 0, to its frame's handle, or to nil if the tables lack it.
 ---@param builder profkit.Builder
----@param tables table a thread's, with its `strings` and `libs`
+---@param given table a thread's tables, with its `strings` and `libs`
 ---@return fun(row: number, is_caller: boolean?): integer?
-return function(builder, tables)
-  local read = tables.frameTable.location and gecko_frame or processed_frame
+return function(builder, given)
+  local read = given.frameTable.location and gecko_frame or processed_frame
+  local tables = { strings = given.strings, libs = given.libs }
+  for _, name in ipairs { "frameTable", "funcTable", "resourceTable", "sources" } do
+    tables[name] = setmetatable({}, {
+      __index = function(columns, key) -- one that is absent is empty
+        columns[key] = given[name] and given[name][key] or {}
+        return columns[key]
+      end,
+    })
+  end
   return function(row, is_caller)
-    local fn, line = read(builder, tables, row, is_caller), cell(tables.frameTable.line, row)
+    local fn, line = read(builder, tables, row, is_caller), tables.frameTable.line[row + 1]
     return fn and line and builder:at(fn, as_line(line)) or fn
   end
 end

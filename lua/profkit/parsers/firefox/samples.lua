@@ -114,7 +114,8 @@ local function nodes_of(rows, tables, input, builder)
   local function frame_at(row, is_caller)
     return read_frame(row, is_caller) or miss((frames:find(pk.column { row })[1] or 1) - 1)
   end
-  local parents <close>, places = parents_of(stacks, input), rows + 1
+  local parents <close> = parents_of(stacks, input)
+  local places <close> = rows + 1
   if not tables.frameTable.location then
     return assert(builder:tree(frames, parents, places, frame_at))
   end
@@ -147,16 +148,14 @@ local function add_thread(thread, nodes, meta, origin, builder)
   if builder.metrics[metric].unit == "count" and meta.interval and meta.interval > 0 then
     builder.metrics[metric].interval = math.min(meta.interval * 1e6, MAX_TIME)
   end
-  local costs = { [metric] = samples.weight and fitted(samples.weight, #nodes):fill(1) or 1 }
+  local weights <close> = samples.weight and fitted(samples.weight, #nodes):fill(1)
   local cpu = samples.threadCPUDelta and CPU[(meta.sampleUnits or {}).threadCPUDelta]
-  local used = cpu and fitted(samples.threadCPUDelta, #nodes)
-  local cpu_metric = cpu and (used:max() or 0) > 0 and builder:metric(cpu.metric)
-  if cpu_metric then
-    costs[cpu_metric] = used * cpu.factor
-  end
+  local has_cpu = cpu and (samples.threadCPUDelta:max() or 0) > 0
+  local used <close> = has_cpu and fitted(samples.threadCPUDelta, #nodes) * cpu.factor
+  local cpu_metric = has_cpu and builder:metric(cpu.metric)
   builder:samples {
     node = nodes,
-    cost = costs,
+    cost = used and { [metric] = weights or 1, [cpu_metric] = used } or { [metric] = weights or 1 },
     uneven = cpu_metric or nil,
     time = times_of(samples, origin),
     unit = "ms",
@@ -208,12 +207,12 @@ return function(file, json, input, builder)
       end
     end
     for _, group in ipairs(groups) do
-      local nodes <close>, first =
-        nodes_of(pk.column(group.stacks), group.tables, input, builder), 1
+      local rows <close>, last = pk.column(group.stacks), 0
+      local nodes <close> = nodes_of(rows, group.tables, input, builder)
       for _, thread in ipairs(group) do
-        local after = first + #thread.samples.stack
-        add_thread(thread, nodes:slice(first, after - 1), meta, origin, builder)
-        first = after
+        local own <close> = nodes:slice(last + 1, last + #thread.samples.stack)
+        add_thread(thread, own, meta, origin, builder)
+        last = last + #own
       end
     end
     for _, process in ipairs(profile.processes or {}) do

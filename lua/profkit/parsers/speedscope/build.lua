@@ -114,9 +114,11 @@ local function add_costs(builder, profile, frames, labels, has_time)
     local whole = whole_places(profile, frames)
     nodes, costs, times = nodes:gather(whole), costs:gather(whole), times and times:gather(whole)
   end
+  local is_large = factor > 1
+    and math.max(costs:max() or 0, -(costs:min() or 0)) > (1 << 62) // factor
   builder:samples {
     node = nodes,
-    cost = { [metric] = costs * factor },
+    cost = { [metric] = (is_large and costs / 1 or costs) * factor }, -- floats do not overflow
     time = times,
     duration = times and costs,
     unit = times and unit,
