@@ -273,10 +273,20 @@ static int column_length(lua_State *L) {
 
 static int column_list(lua_State *L) {
   const pk_column *column = check_self(L);
+  bool is_plain = !has_values(L, 1);
   lua_createtable(L, (int)column->count, 0);
-  for (lua_Integer place = 1; place <= (lua_Integer)column->count; place++) {
-    push_cell(L, column, place);
-    lua_rawseti(L, -2, place);
+  for (size_t i = 0; i < column->count; i++) {
+    pk_operand cells = pk_operand_of(column);
+    pk_number number;
+    if (!pk_operand_at(&cells, i, &number)) {
+      continue;
+    }
+    if (is_plain) {
+      pk_push_number(L, number);
+    } else {
+      push_cell(L, column, (lua_Integer)i + 1);
+    }
+    lua_rawseti(L, -2, (lua_Integer)i + 1);
   }
   return 1;
 }

@@ -12,7 +12,7 @@ enum { PK_SHORT_LINE_BITS = 14 };
 typedef struct {
   pk_memo answers;
   /* The latest lines that fit in a word with their newline. They are found with no loop and no
-   * second load, which reads heaptrack's files twice as fast. */
+   * second load, which loads heaptrack's files 1.2 times as fast. */
   struct {
     uint64_t line;
     int64_t answer;

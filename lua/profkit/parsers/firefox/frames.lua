@@ -127,7 +127,8 @@ return function(builder, given)
   for _, name in ipairs { "frameTable", "funcTable", "resourceTable", "sources" } do
     tables[name] = setmetatable({}, {
       __index = function(columns, key) -- one that is absent is empty
-        columns[key] = given[name] and given[name][key] or {}
+        local column = given[name] and given[name][key]
+        columns[key] = column and column:list() or {}
         return columns[key]
       end,
     })
