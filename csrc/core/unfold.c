@@ -127,7 +127,13 @@ static pk_status charge(stack_maker *m, pk_id sample, part *to, pk_number cost) 
   }
   PK_TRY(to->node == 0 ? make_node(m, to->context, &to->node) : PK_OK);
   PK_TRY(pk_copy_sample(m->copier, sample, to->node, &key));
-  return pk_write_cost(m->copier->to, key, PK_SELF(m->metric), cost);
+  /* A line seldom reaches one node twice, and equal samples only cost memory, so it is not looked
+   * up. */
+  pk_row row;
+  PK_TRY(key.line != 0 && !m->copier->to->skips_lines
+             ? pk_write_new_sample(m->copier->to, key, &row)
+             : pk_write_sample(m->copier->to, key, &row));
+  return pk_write_amount(row, PK_SELF(m->metric), cost);
 }
 
 /* Fills the parts one after another from the function's lines, cutting a line in two where a part

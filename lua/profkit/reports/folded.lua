@@ -41,7 +41,7 @@ local function spellings(nodes, samples, out)
   local frames, roots, leaves, changes, example = {}, nil, nil, 0, nil
   for _, fn in ipairs(nodes.fn:distinct():list()) do
     local frame = fn.name == "" and "(unnamed)" or pk.text.printable(fn.name):gsub(";", ":")
-    if misleads_at_start(frame) then
+    if not frame:find "^[%l_]" and misleads_at_start(frame) then
       roots = roots or names_of(nodes.fn:gather(nodes.depth:where { true }))
       frame = roots[fn.name] and frame:gsub(utf8.charpattern, hex, 1) or frame
     end
@@ -115,7 +115,9 @@ local function run(profile, _, out)
   end
   local places = nonzero(costs)
   for _, place in ipairs(places) do
-    out:write(path_of(leaves[place])):write(" " .. numeral(costs[place]) .. "\n")
+    local cost = costs[place]
+    local digits = math.type(cost) == "integer" and cost or numeral(cost)
+    out:write(path_of(leaves[place])):write(" " .. digits .. "\n")
   end
   if (costs:min() or 0) < 0 then
     out:warn "some costs are negative, and most readers of folded stacks skip those lines"

@@ -2,30 +2,17 @@
 
 local pk = require "profkit"
 
----@param profile profkit.Profile
----@return table<table<string, string>, number> by set of labels
-local function costs_by_set(profile)
-  local samples, costs = profile:columns("samples", { lines = true }), {}
-  local sets, sums = samples.labels:group(samples.cost)
-  for i, set in ipairs(sets) do
-    costs[set] = sums[i]
-  end
-  return costs
-end
-
----@param costs table<table<string, string>, number>
+---@param samples profkit.Columns
 ---@param key string
 ---@param estimated boolean?
 ---@return table[]
-local function rows_of(costs, key, estimated)
-  local by_value, list = {}, {}
-  for set, cost in pairs(costs) do
-    local value = set[key] or ("(no %s)"):format(key)
-    if not by_value[value] then
-      by_value[value] = { label = key, name = value, self = 0, self_estimated = estimated }
-      table.insert(list, by_value[value])
-    end
-    by_value[value].self = by_value[value].self + cost
+local function rows_of(samples, key, estimated)
+  local values <close> = samples.labels:map(function(labels)
+    return labels[key] or ("(no %s)"):format(key)
+  end)
+  local list, names, costs = {}, values:group(samples.cost)
+  for i, name in ipairs(names) do
+    list[i] = { label = key, name = name, self = costs[i], self_estimated = estimated }
   end
   return pk.rows(list):sort("name"):sort "self"
 end
@@ -51,9 +38,9 @@ return {
       local known = pk.text.printable(table.concat(keys, ", "))
       error(("no label %s; there is: %s"):format(pk.text.quote(options.by), known), 0)
     end
-    local costs = costs_by_set(profile)
+    local samples = profile:columns("samples", { lines = true })
     for _, key in ipairs(options.by and { options.by } or keys) do
-      local rows = rows_of(costs, key, profile.self_estimated or nil)
+      local rows = rows_of(samples, key, profile.self_estimated or nil)
       table.move(rows, 1, #rows, #list + 1, list)
     end
     return pk.rows(list, {

@@ -44,8 +44,10 @@ end
 local function repository_paths(profile, root, warnings)
   local inside, existing, absolute = {}, {}, {}
   local is_checkout = pk.system.inspect(root .. ".git")
-  for _, group in ipairs(profile:functions():where("file~."):group_by "file") do
-    local file = group.file --[[@as string]]
+  local files = profile:columns("functions").fn:map(function(fn)
+    return fn.file
+  end)
+  for _, file in pairs((files:distinct())) do
     local path = table.concat(split_path(file), "/")
     if path:sub(1, #root) == root then
       path = path:sub(#root + 1)

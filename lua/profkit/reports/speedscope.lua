@@ -1,5 +1,6 @@
 --- One metric in speedscope's JSON, as a sampled profile for each set of labels.
 
+local memo = require "profkit.reports.shared.memo"
 local nonzero = require "profkit.reports.shared.nonzero"
 local pk = require "profkit"
 
@@ -51,11 +52,12 @@ local function name_for(labels)
 end
 
 ---@param fn profkit.Function
+---@param quoted table<string, string> gives a file as JSON
 ---@return string
-local function frame_of(fn)
+local function frame_of(fn, quoted)
   return ('{"name":%s%s%s%s}'):format(
     pk.json.encode(fn.name),
-    fn.file and ',"file":' .. pk.json.encode(fn.file) or "",
+    fn.file and ',"file":' .. quoted[fn.file] or "",
     fn.line and ',"line":' .. fn.line or "",
     fn.column and ',"col":' .. fn.column or ""
   )
@@ -103,9 +105,9 @@ local function run(profile, _, out)
     out:write('"profkit":', pk.json.encode(profile:notes()), ",\n")
   end
   out:write('"name":', pk.json.encode(name), ',\n"shared":{"frames":[')
-  local count = 0
+  local count, quoted = 0, memo(pk.json.encode)
   local path_of = profile:path_joiner(function(fn)
-    out:write((count > 0 and ",\n" or "\n") .. frame_of(fn))
+    out:write((count > 0 and ",\n" or "\n") .. frame_of(fn, quoted))
     count = count + 1
     return tostring(count - 1)
   end, { separator = "," })

@@ -24,16 +24,16 @@ end
 ---@param ... "incoming"|"outgoing"
 ---@return table[]
 local function arcs_of(nodes, ...)
-  local arcs, seen = {}, {}
+  local arcs, weights = {}, {}
   for _, side in ipairs { ... } do
     for _, node in ipairs(nodes) do
       for _, arc in ipairs(node[side]) do
-        arcs[#arcs + 1], seen[arc] = not seen[arc] and arc or nil, true
+        arcs[#arcs + 1], weights[arc] = not weights[arc] and arc or nil, weight(arc)
       end
     end
   end
   table.sort(arcs, function(a, b)
-    local one, other = weight(a), weight(b)
+    local one, other = weights[a], weights[b]
     return one > other or one == other and a.index < b.index
   end)
   return arcs

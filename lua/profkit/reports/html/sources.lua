@@ -21,9 +21,13 @@ local function ranked(profile, catalog)
       by_path[path].cost = by_path[path].cost + math.abs(cost)
     end
   end
-  for i = 1, lines.count do
-    charge(lines.file[i], lines.self[i])
-    placed[lines.fn[i]] = (placed[lines.fn[i]] or 0) + lines.self[i]
+  local paths, costs = lines.file:group(lines.self)
+  for i, path in ipairs(paths) do
+    charge(path, costs[i])
+  end
+  local owners, owned = lines.fn:group(lines.self)
+  for i, fn in ipairs(owners) do
+    placed[fn] = owned[i]
   end
   for i, fn in ipairs(catalog.fn) do
     charge(fn.file, fn.line and catalog.self[i] - (placed[fn] or 0) or 0)

@@ -1,6 +1,8 @@
 --- A profile of any shape as the stacks that an export needs, with a warning if that loses or
 --- invents anything.
 
+local nonzero = require "profkit.reports.shared.nonzero"
+
 -- An export spells out every stack, so a recursion takes the square of its depth. It is too large
 -- if it is past both of these.
 local MOST_FRAMES, MOST_FRAMES_PER_NODE = 10000000, 1000
@@ -34,12 +36,8 @@ end
 ---@param profile profkit.Profile
 ---@return boolean
 local function has_figures(profile)
-  for _, row in ipairs(profile:functions()) do
-    if row.calls or (row.total and row.total ~= row.self) then
-      return true
-    end
-  end
-  return false
+  local functions = profile:columns "functions"
+  return #functions.calls:where() > 0 or #nonzero(functions.total - functions.self) > 0
 end
 
 ---@param profile profkit.Profile

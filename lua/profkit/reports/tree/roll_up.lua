@@ -1,5 +1,7 @@
---- Gives each function a place, and has the core add up the places: a path is just a stack.
+--- Adds up self cost by directory, module or namespace. Each path is made a stack of a new profile,
+--- whose outline then has the sums.
 
+local nonzero = require "profkit.reports.shared.nonzero"
 local pk = require "profkit"
 local split_path = require "profkit.reports.shared.split_path"
 
@@ -17,12 +19,11 @@ local PLACES = {
   end,
 }
 
----A profile whose stacks are places. A frame's `line` says what kind of node it is, and its
----`column`, which function.
+---In that profile a frame's `line` is one of these kinds, and its `column` is a function's rank.
 local DIR, FILE, FUNCTION = 1, 2, 3
 local KINDS = { "dir", "file", "function" }
 
----@param functions profkit.Rows
+---@param functions profkit.Columns
 ---@param place_of fun(fn: table): string|string[]|nil
 ---@return profkit.Outline outline
 ---@return table[] lost
@@ -44,15 +45,16 @@ local function place_all(functions, place_of)
     end
     return nodes[key]
   end
-  for index, row in ipairs(functions) do
-    local place = row.self ~= 0 and place_of(row)
+  for _, index in ipairs(nonzero(functions.self)) do
+    local fn, cost = functions.fn[index], functions.self[index]
+    local place = place_of(fn)
     local node = place and place ~= "" and node_for(place)
     if node then
-      builder:charge(child(node, row.name, FUNCTION, index), row.self)
+      builder:charge(child(node, fn.name, FUNCTION, index), cost)
       found = found + 1
-    elseif row.self ~= 0 then
-      local entry = { name = row.name, self = row.self, module = row.module }
-      lost[#lost + 1], entry.line, entry.column = entry, row.line, row.column
+    else
+      lost[#lost + 1] =
+        { name = fn.name, self = cost, module = fn.module, line = fn.line, column = fn.column }
     end
   end
   return assert(builder:finish()):outline(), lost, found
@@ -76,7 +78,7 @@ end
 ---@return table[] lost
 ---@return integer found
 return function(profile, options)
-  local functions = profile:functions()
+  local functions = profile:columns "functions"
   local outline, lost, found = place_all(functions, PLACES[options.by] or options.by)
   local children, list = children_of(outline), {}
   local least = pk.units.least(profile.percent_base, options.threshold)
@@ -92,7 +94,7 @@ return function(profile, options)
     end
     local frame, name =
       outline.fn[node], #components > 1 and table.concat(components, separator) or components[1]
-    local fn = functions[frame.column]
+    local fn = frame.column and functions.fn[frame.column]
     local path = above and above .. (fn and ":" or separator) .. name or name
     local row = {
       path = path,
