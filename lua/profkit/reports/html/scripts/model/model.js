@@ -91,6 +91,7 @@ function measuredTables(blobs, packed, marks) {
   /** @type {(column: Float64Array, value: number | undefined) => number[]} */
   const rowsWith = (column, value) => [...column.keys()].filter((row) => column[row] === value);
   return {
+    /** @returns {Figures} */
     functions: () => unpackFigures(blobs, [packed.functions], marks),
     /** @type {(fn: number, role: "caller" | "callee") => Figures} */
     neighbours: (fn, role) =>
