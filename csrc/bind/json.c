@@ -193,8 +193,8 @@ static bool take_record(lua_State *L, scanner *s, pk_input *input, size_t depth,
   s->record_start = s->record_end = pk_input_offset(input);
   pk_check_read(L, input, pk_json_records_take(&s->records, &s->json, input, record));
   s->record_end = pk_input_offset(input);
-  s->is_in_record = record->number == 0;
-  return record->number != 0;
+  s->is_in_record = record->bytes == NULL;
+  return record->bytes != NULL;
 }
 
 /* Takes the next node of a tree; false if there is none. */
@@ -226,6 +226,7 @@ static int json_record(lua_State *L) {
   if (!take_record(L, s, pk_scanner_input(L), check_depth(L, &s->json), &record)) {
     return 0;
   }
+  pk_check_read(L, pk_scanner_input(L), pk_json_records_number(&s->records, &record));
   lua_pushinteger(L, record.number);
   lua_pushnil(L);
   for (size_t i = 0; i < s->records.field_count; i++) {

@@ -33,9 +33,8 @@ static pk_status add_list(pk_column *column, const pk_json_field *how, pk_text l
   return PK_OK;
 }
 
-pk_status pk_json_columns_add(pk_json_columns *columns, const pk_json_records *records,
-                              const pk_taken *record, pk_text key, uint32_t *misfits) {
-  PK_TRY(pk_column_add_integer(&columns->kept, record->number));
+pk_status pk_json_columns_add(pk_json_columns *columns, pk_json_records *records, pk_taken *record,
+                              pk_text key, uint32_t *misfits) {
   *misfits = 0;
   for (size_t i = 0; i < records->field_count; i++) {
     const pk_json_field *field = &records->fields[i];
@@ -52,7 +51,8 @@ pk_status pk_json_columns_add(pk_json_columns *columns, const pk_json_records *r
     }
     *misfits |= (uint32_t)(!fits && (field->is_required || !pk_json_is_absent(text))) << i;
   }
-  return PK_OK;
+  PK_TRY(pk_json_records_number(records, record));
+  return pk_column_add_integer(&columns->kept, record->number);
 }
 
 /* Takes elements for as long as each is a comma and a plain number, with another comma after it. */

@@ -12,10 +12,10 @@ typedef struct {
   pk_column lengths[PK_JSON_MAX_FIELDS]; /* of a field that is a list: its length in each record */
 } pk_json_columns;
 
-/* `misfits` gets a bit for each field that is not what it should be, and whose cell is left empty.
- * `key` is the record's own, if it has one. */
-pk_status pk_json_columns_add(pk_json_columns *columns, const pk_json_records *records,
-                              const pk_taken *record, pk_text key, uint32_t *misfits);
+/* Numbers a record and adds it. `misfits` gets a bit for each field that is not what it should be,
+ * and whose cell is left empty. `key` is the record's own, if it has one. */
+pk_status pk_json_columns_add(pk_json_columns *columns, pk_json_records *records, pk_taken *record,
+                              pk_text key, uint32_t *misfits);
 
 /* Reads the array that is open at `depth`, until it ends or the column has about `most` cells. */
 pk_status pk_json_read_column(pk_json *json, pk_input *input, size_t depth, int places,

@@ -109,15 +109,31 @@ static pk_status add_number(pk_json_records *r, pk_text kept) {
   return pk_memo_add(memo, kept, &r->last_number, sizeof r->last_number);
 }
 
-static pk_status number_record(pk_json_records *records, pk_text text, pk_taken *taken) {
-  records->kept.size = 0;
-  bool has_fields = text.bytes[0] == '{' || (text.bytes[0] == '[' && records->array_fields != 0);
-  PK_TRY(has_fields ? join_kept_fields(records, text.bytes) : pk_buffer_add(&records->kept, text));
+/* Also starts to fetch the memo's entry, which is seldom in the processor's cache. */
+static pk_status note_kept(pk_json_records *r, pk_text text, pk_taken *taken) {
+  enum { CACHE_LINE = 64, MOST_FETCHED = 256 };
+  r->kept.size = 0;
+  bool has_fields = text.bytes[0] == '{' || (text.bytes[0] == '[' && r->array_fields != 0);
+  PK_TRY(has_fields ? join_kept_fields(r, text.bytes) : pk_buffer_add(&r->kept, text));
+  uint32_t hash = pk_hash(r->kept.bytes, r->kept.size), probe = hash;
+  r->likely_entry = pk_index_next(&r->numbers.index, hash, &probe);
+  for (size_t at = 0; at < r->kept.size + CACHE_LINE && at < MOST_FETCHED; at += CACHE_LINE) {
+    pk_prefetch(r->numbers.words, r->likely_entry * sizeof *r->numbers.words + at);
+  }
+  *taken = (pk_taken){.bytes = text.bytes, .values = r->values};
+  return PK_OK;
+}
+
+pk_status pk_json_records_number(pk_json_records *records, pk_taken *taken) {
+  const pk_memo *memo = &records->numbers;
   pk_text kept = pk_buffer_text(&records->kept, 0, records->kept.size);
-  const pk_id *known = pk_memo_find(&records->numbers, kept, sizeof *known);
+  pk_id entry = records->likely_entry;
+  const pk_id *known = entry != 0 && pk_memo_holds(memo, entry, kept, sizeof *known)
+                           ? (const void *)(memo->words + entry)
+                           : pk_memo_find(memo, kept, sizeof *known);
   PK_TRY(known == NULL ? add_number(records, kept) : PK_OK);
-  *taken = (pk_taken){text.bytes, records->values, known != NULL ? *known : records->last_number,
-                      known != NULL ? (pk_text){0} : kept};
+  taken->number = known != NULL ? *known : records->last_number;
+  taken->new_text = known != NULL ? (pk_text){0} : kept;
   return PK_OK;
 }
 
@@ -126,12 +142,12 @@ pk_status pk_json_records_take(pk_json_records *records, pk_json *json, pk_input
   *taken = (pk_taken){0};
   pk_text text;
   PK_TRY(pk_json_take_with(json, input, find_fields, records, &text));
-  return json->expected == NULL ? number_record(records, text, taken) : PK_OK;
+  return json->expected == NULL ? note_kept(records, text, taken) : PK_OK;
 }
 
 pk_status pk_json_records_read(pk_json_records *records, pk_text text, pk_taken *taken) {
   pk_json_cursor cursor = pk_json_cursor_at(text);
-  return find_fields(records, &cursor) ? number_record(records, text, taken) : PK_TOO_NESTED;
+  return find_fields(records, &cursor) ? note_kept(records, text, taken) : PK_TOO_NESTED;
 }
 
 void pk_json_records_free(pk_json_records *records) {

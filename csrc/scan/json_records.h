@@ -36,14 +36,15 @@ typedef struct {
 
   pk_range values[PK_JSON_MAX_FIELDS]; /* within the last record; empty if it has none */
   pk_buffer kept;                      /* its kept fields, as an object */
+  pk_id likely_entry;                  /* of that text in the memo */
 } pk_json_records;
 
 /* A record that has been taken. Its texts are valid until the input is next read. */
 typedef struct {
-  const char *bytes;
+  const char *bytes;      /* NULL after a fault */
   const pk_range *values; /* by field */
-  pk_id number;     /* of its kept fields or, if it has no fields, all of it; 0 after a fault */
-  pk_text new_text; /* that text, if its number is new */
+  pk_id number;           /* of its kept fields or, if it has no fields, all of it */
+  pk_text new_text;       /* that text, if its number is new */
 } pk_taken;
 
 static inline bool pk_json_key_is(const pk_json_key *key, pk_text text) {
@@ -63,6 +64,9 @@ pk_status pk_json_records_take(pk_json_records *records, pk_json *json, pk_input
 
 /* The same for a value that has been taken already. */
 pk_status pk_json_records_read(pk_json_records *records, pk_text text, pk_taken *taken);
+
+/* Gives the last record its `number`. Work that is done before this hides a wait for memory. */
+pk_status pk_json_records_number(pk_json_records *records, pk_taken *taken);
 void pk_json_records_free(pk_json_records *records);
 
 #endif

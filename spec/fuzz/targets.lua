@@ -76,21 +76,111 @@ function targets.tags(bytes)
   return located and check_profile(problem) and problem:tree() or check_message(problem)
 end
 
---- scan_joined, with answers that no built-in parser would give, picked by the text itself. The
---- other scanners are fuzzed through their parsers.
+--- Operations on columns, picked by the cells themselves. Bad lengths, places and sums may raise.
+-- stylua: ignore
+local OPERATIONS = {
+  function(a, b) return a + b end,
+  function(a, b) return a * b - a end,
+  function(a, b) return a / b end,
+  function(a, b) return a:fill(b) end,
+  function(a, b) return a:gather(b) end,
+  function(a, b) return a:find(b) end,
+  function(a, b) return select(2, a:group(b)) end,
+  function(a, b) return (b:max() or 0) < 99 and a:spread(b) or a end,
+  function(a, b) return pk.column { a, b, false } end,
+  function(a, b) return a:slice(b[1] or 1, b[2]) end,
+  function(a, b) return a:differences(b:sum()) end,
+  function(a) return a:sums() end,
+  function(a) return a:gather(a:order()) end,
+  function(a) return select(2, a:distinct()) end,
+  function(a) return a:where() end,
+  function(a) return a:map(function(cell) return cell > 1 and cell // 2 end) end,
+  function(a, b, builder) return builder:tree(a, b) or a end,
+  function(a, b, builder) return builder:stacks(a, b, "leaf first") end,
+}
+
+local function add_columns(builder, a, b)
+  for _, name in ipairs { "f", "g", "h" } do
+    builder:node(nil, name)
+  end
+  local choices = a
+  for place = 1, math.min(#choices, 6) do
+    local operate =
+      OPERATIONS[math.floor(math.abs(choices[place] or 0) % #OPERATIONS) % #OPERATIONS + 1]
+    local done, result = pcall(operate, a, b, builder)
+    if done then
+      a, b = result, a
+    else
+      check_message(result)
+    end
+  end
+  local done, problem = pcall(builder.samples, builder, { node = a, time = b, line = b, cost = 1 })
+  return done or check_message(problem)
+end
+
+local function scan_json(input, b)
+  local json <close> = input:scan_json(b)
+  local options =
+    { numbers = { "a", "b", "c[]", "d[].a", 1, "[]" }, keep = { "k" }, required = { "a" } }
+  function options.read(kept)
+    return type(kept) == "table"
+      and kept.k == 1
+      and function()
+        local text = json:record({ d = true }).d
+        local inner <close> = json:scan { text or "[]", "[1]" }
+        return inner:columns { numbers = { "a" } }
+      end
+  end
+  function options.repair(value)
+    return type(value) == "string" and #value or nil
+  end
+  for key in json:members() do
+    options.tree, options.numbers[7] =
+      key == "tree" and "in" or nil, key == "keys" and "(key)" or nil
+    if key == "column" then
+      local column = json:column()
+      add_columns(b, column, column:order())
+    elseif key == "value" then
+      json:value()
+    else
+      for _, first, second, list in json:blocks(options) do
+        add_columns(b, first, second)
+        add_columns(b, list.values, list.places)
+      end
+    end
+  end
+  json:finish()
+end
+
+local function scan_lines(input, b)
+  local function read(line)
+    return line ~= "" and #line or nil
+  end
+  for lengths in input:scan_lines(read) do
+    add_columns(b, lengths, lengths:order())
+  end
+end
+
+local function scan_joined(input, b)
+  input:scan_joined(b, {
+    separator = ",",
+    comment = "%",
+    frame = function(text)
+      return (#text + (text:byte(-1) or 0)) % 3 > 0 and b:fn { name = text } or nil
+    end,
+    other = function()
+      input:line()
+    end,
+  })
+end
+
+--- Scanners, with answers that no built-in parser would give. The first byte picks one. The other
+--- scanners are fuzzed through their parsers.
 local scanning = {
   parse = function(input)
     local b <close> = pk.builder { metrics = { { name = "a" }, { name = "b" } } }
-    input:scan_joined(b, {
-      separator = ",",
-      comment = "%",
-      frame = function(text)
-        return (#text + (text:byte(-1) or 0)) % 3 > 0 and b:fn { name = text } or nil
-      end,
-      other = function()
-        input:line()
-      end,
-    })
+    local scan = ({ ["{"] = scan_json, ["="] = scan_lines })[input:peek(1)] or scan_joined
+    scan(input, b)
     return b:finish()
   end,
 }

@@ -105,6 +105,17 @@ describe("cpuprofile", function()
     end
   end)
 
+  it("spreads each line's share over its node's time", function()
+    local samples = ('"startTime":0,"endTime":2000,"samples":[%s1,2],"timeDeltas":[0%s]'):format(
+      ("1,2,"):rep(99),
+      (",10"):rep(199)
+    )
+    local ticks = '"positionTicks":[{"line":5,"ticks":25},{"line":7,"ticks":75}]'
+    local profile = assert(parse(samples, node(1, "f", ticks), node(2, "g")))
+    assert.same({ [5] = 250, [7] = 750, none = 1000 }, by_line(profile))
+    assert.near(125, by_line(profile:between "0us..1000us")[5], 20)
+  end)
+
   it("reads the nested layout, whose lines count from 1", function()
     local profile = assert(pk.parse(NESTED))
     assert.same({ main = 500, ["main;work"] = 2500 }, helper.folded(profile))

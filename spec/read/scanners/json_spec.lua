@@ -178,6 +178,90 @@ describe("scan_json", function()
     assert.equal([[(text): byte 12: expected numbers for to[], not '{"to":[true]}']], message)
   end)
 
+  it("reads decimals as Lua does, to the last bit", function()
+    math.randomseed(26)
+    local texts = { "9007199254740993.0", "0.5", "1234567890123456.5", "12345678901234567" }
+    for i = #texts + 1, 20000 do
+      local format = i % 2 == 0 and "%.17g" or "%." .. math.random(16) .. "f"
+      texts[i] = format:format(math.random() * 10 ^ math.random(-3, 12))
+    end
+    assert(scan("[" .. table.concat(texts, ",") .. "]", function(json)
+      for i, number in pairs(json:column()) do
+        assert(number == tonumber(texts[i]) + 0.0, texts[i])
+      end
+    end))
+  end)
+
+  it("decodes escapes, words and long integers inside a table", function()
+    local text = [[{"s":"\"\\\/\b\f\n\r\t\u0000\u00e9\u20AC","n":[9007199254740993,1e400,null,false,
+      18446744073709551616]}]]
+    assert(scan(text, function(json)
+      local value = json:value()
+      assert.equal('"\\/\b\f\n\r\t\0\u{e9}\u{20ac}', value.s)
+      assert.same({ 9007199254740993, math.huge, cjson.null, false, 2 ^ 64 }, value.n)
+    end))
+  end)
+
+  it("flattens a tree, and closes the open elements of one that is cut off", function()
+    local text = '{"in":[{"n":1,"in":[{"n":2},{"in":[],"n":3}]},{"n":4}],"n":5}'
+    for size, expected in pairs {
+      [#text] = { { 2, 3, 1, 4, 5 }, { 3, 3, 5, 5 } },
+      [#text:match '^.*"n":3'] = { { 2, nil, 1 }, { 3, 3, 4 } },
+    } do
+      assert(scan(text:sub(1, size), function(json)
+        local _, numbers, parents = json:columns { tree = "in", numbers = { "n" } }
+        assert.same(expected, { numbers:list(), parents:list() })
+      end))
+    end
+  end)
+
+  it("reads the members of an object, and has what is no number repaired", function()
+    assert(scan('{"7":{"n":1},"ab":{"n":"abc"},"9":{},"10":{"n":[]}}', function(json)
+      local _, keys, numbers = json:columns {
+        numbers = { "(key)", "n" },
+        required = { "n" },
+        repair = function(value)
+          return type(value) == "string" and #value or value == nil and -1 or nil
+        end,
+      }
+      assert.same({ { 7, 2, 9, 10 }, { 1, 3, -1 } }, { keys:list(), numbers:list() })
+    end))
+  end)
+
+  it("reads in blocks, and stays right when it forgets between them", function()
+    local parts, count, blocks = {}, 0, 0
+    for i = 1, 170000 do
+      parts[i] = ('{"k":%d,"n":%d}'):format(i % 150000, i % 150000)
+    end
+    local function read(kept)
+      return kept.k
+    end
+    assert(scan("[" .. table.concat(parts, ",") .. "]", function(json)
+      for kept, numbers in json:blocks { numbers = { "n" }, keep = { "k" }, read = read } do
+        assert.same({ 0, 0 }, { (kept - numbers):min(), ((kept - numbers):max()) })
+        count, blocks = count + #kept, blocks + 1
+      end
+    end))
+    assert.same({ #parts, true }, { count, blocks > 1 })
+  end)
+
+  it("leaves members as text, and scans several such arrays as one", function()
+    assert(
+      scan(
+        '[{"a":{"in":[{"n":1}]}},{"a":{"in":[ ]}},{"a":{"in":[{"n":2},{"n":3}]}}]',
+        function(json)
+          local texts = {}
+          for _ in json:records {} do
+            table.insert(texts, json:record({ ["in"] = true }).a["in"])
+          end
+          assert.equal("[ ]", texts[2])
+          local inner <close> = json:scan(texts)
+          assert.same({ 1, 2, 3 }, select(2, inner:columns { numbers = { "n" } }):list())
+        end
+      )
+    )
+  end)
+
   it("gives each of many records its own fields, and a fault only in its turn", function()
     math.randomseed(19)
     local parts, expected = {}, {}

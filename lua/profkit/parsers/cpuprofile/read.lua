@@ -38,7 +38,8 @@ local function read_file(input, builder)
         is_nested = key == "head"
         file.tree = read_tree(json, input, builder, is_nested)
       elseif LISTS[key] and json:kind() ~= "null" then
-        file[key] = json:column():fill(0)
+        local list <close> = json:column()
+        file[key] = list:fill(0)
       elseif key == "startTime" or key == "endTime" then
         local time = json:value()
         if time ~= nil and not (type(time) == "number" and math.abs(time) < MAX_TIME) then
@@ -79,7 +80,7 @@ end
 ---@param times profkit.Column
 ---@return number
 local function farthest(times)
-  return math.max(-1.0 * times:min(), (times:max()))
+  return math.max(-1.0 * times:min(), 1.0 * times:max())
 end
 
 ---If the file gives times, each sample lasts until the next, and the last until the profile ends.
@@ -97,10 +98,10 @@ local function by_time(file, input)
   elseif #times ~= #places and not file.is_cut then
     input:fail(("expected a time for each of %d samples, not %d"):format(#places, #times))
   end
-  times = times:slice(1, math.min(#times, #places))
-  if
-    farthest(times) >= MAX_TIME or deltas and farthest((times * 1.0):sums() + start) >= MAX_TIME
-  then
+  times = #times > #places and times:slice(1, #places) or times
+  -- Integers that overflow would raise, so huge deltas are first added up as floats.
+  local may_overflow = farthest(times) * #times + math.abs(start) >= MAX_TIME
+  if may_overflow and farthest(deltas and (times * 1.0):sums() + start or times) >= MAX_TIME then
     input:fail "the time of a sample does not fit in 64 bits"
   end
   times = deltas and times:sums() + start or times

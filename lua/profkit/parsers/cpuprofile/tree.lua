@@ -42,8 +42,10 @@ return function(json, input, builder, is_nested)
 
   local function find(linked)
     local places = ids:find(linked)
-    local least, first = places:fill(linked * 0):min()
-    if least == 0 and not json.is_cut then
+    local found <close> = places:where()
+    local given <close> = linked:where()
+    if #found < #given and not json.is_cut then
+      local _, first = places:fill(linked * 0):min()
       input:fail(("expected a node with the id %s, which another links to"):format(linked[first]))
     end
     return places
@@ -52,13 +54,11 @@ return function(json, input, builder, is_nested)
   if not is_nested then
     parents = children.places:gather(children.values:find(ids))
     parents = parent_ids:max() and find(parent_ids):fill(parents) or parents
-    local disputed = (parents:gather(find(children.values)) - children.places):where(
-      function(difference)
-        return difference ~= 0
-      end
-    )
-    if #disputed > 0 then
-      local id = children.values[disputed[1]]
+    local others <close> = parents:gather(find(children.values)) - children.places
+    local disputed = others:max() ~= 0 and select(2, others:max())
+      or others:min() ~= 0 and select(2, others:min())
+    if disputed then
+      local id = children.values[disputed]
       input:fail(("expected a tree, but the node with the id %s has two parents"):format(id))
     end
   end

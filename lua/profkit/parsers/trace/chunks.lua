@@ -39,7 +39,7 @@ end
 ---@param object any
 ---@param key string
 ---@return string
-local function list(object, key)
+local function array_text(object, key)
   local text = member(object, key)
   return text and text:find "^%[" and text or "[]"
 end
@@ -66,10 +66,10 @@ function Chunks:add()
     start = (start or ts or 0) + shift,
     ending = time(member(timing, "endTime")),
     shift = shift,
-    nodes = list(profile, "nodes"),
-    samples = list(profile, "samples"),
-    timeDeltas = list(timing, "timeDeltas"),
-    lines = self.builder.keeps_lines and list(timing, "lines") or nil,
+    nodes = array_text(profile, "nodes"),
+    samples = array_text(profile, "samples"),
+    timeDeltas = array_text(timing, "timeDeltas"),
+    lines = self.builder.keeps_lines and array_text(timing, "lines") or nil,
   })
 end
 
