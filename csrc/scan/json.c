@@ -71,7 +71,8 @@ pk_status pk_json_enter(pk_json *json, pk_input *input, char opener, bool is_tre
   if (next != opener) {
     return refuse(json, opener == '{' ? "an object" : "an array");
   }
-  if (json->depth == PK_MAX_DEPTH || (!is_tree && json->nesting == PK_MAX_NESTING)) {
+  /* Each frame of a tree takes two levels: its object, and the array of its children. */
+  if (json->depth == (size_t)2 * PK_MAX_DEPTH || (!is_tree && json->nesting == PK_MAX_NESTING)) {
     return is_tree ? PK_TOO_DEEP : PK_TOO_NESTED;
   }
   PK_TRY(PK_RESERVE(json->levels, json->level_capacity, json->depth + 1));
