@@ -39,6 +39,31 @@ describe("--jobs", function()
     end
   end)
 
+  it("gives the same where workers add up batches, whatever ends those", function()
+    local dir <close> = helper.directory()
+    local runs = {}
+    for i = 1, 40 do
+      runs[i] = dir:file(("run-%02d"):format(i), ("main;f%d %d\nmain 1\n"):format(i % 7, i))
+    end
+    local all, empty = table.concat(runs, " "), dir:file("empty", "")
+    for other, status in pairs {
+      [""] = 0,
+      [all] = 0,
+      [empty] = 0,
+      [dir:file("cut", "a;c 2\na;") .. " " .. all] = 0,
+      [dir:file("half", "a 0.1\n") .. " " .. all] = 0,
+      ["missing " .. all] = 2,
+      [CALC] = 2,
+    } do
+      local command = ("%s callgrind %s %s"):format(helper.command(), all, other)
+      local alone = with_jobs(1, command)
+      assert.equal(status, alone[3], other)
+      assert.same(alone, with_jobs(3, command), other)
+    end
+    local sum = with_jobs(3, helper.command() .. " callgrind " .. all)[1]
+    assert.matches("\ntotals: 860\n", sum) -- 1 + ... + 40, and 40 in main
+  end)
+
   it("takes a worker's death for an error", function()
     local dir <close> = helper.directory()
     local plugin = dir:file(

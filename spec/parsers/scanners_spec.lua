@@ -134,8 +134,8 @@ describe("perf script's scanner", function()
 
   it("reports an overflow where the sample that caused it ends", function()
     local sample = HEADER .. "\n\t1 a (/app)\n\n"
-    local text = sample:format(999999999999999999):rep(99) -- ten of these pass 2^63
-    assert.matches("^%(text%):30: .*overflow", refusal("perf", text))
+    local text = sample:format(99999999999999):rep(93000) -- 92,234 of these pass 2^63
+    assert.matches("^%(text%):276702: .*overflow", refusal("perf", text))
   end)
 end)
 

@@ -7,7 +7,7 @@ local util = require "profkit.base.util"
 
 local files = {}
 
-local MANY_FILES = 8
+local MANY_FILES, ENOUGH_FOR_BATCHES = 8, 32
 
 ---@type table<string, profkit.Option>
 files.options = {
@@ -46,26 +46,28 @@ end
 ---Unless the user says, there is a worker for each core where there are many files.
 ---@param paths string[]
 ---@param values table
----@return table?
-local function start_workers(paths, values)
+---@return integer
+local function count_jobs(paths, values)
   local usual = #paths >= MANY_FILES and core.workers.cores() or 1
   local jobs = math.tointeger(tonumber(values.jobs or usual))
   if not jobs or jobs < 1 then
     util.raise("--jobs takes a whole number, 1 or more, not %s", pk.text.quote(values.jobs))
-  elseif jobs > 1 and #paths > 1 then
-    return require "profkit.cli.workers"(paths, math.min(jobs, #paths), function(path)
-      return load(path, values)
-    end)
   end
+  return math.min(jobs, #paths)
 end
 
 ---Iterates over the profiles in some files, with a progress bar.
 ---@param paths string[]
 ---@param values table
 ---@param skips_empty boolean? empty files are skipped with a warning, as long as one is not
+---@param has_read_one boolean? a file that is not empty came before these
 ---@return fun(): profkit.Profile?
-function files.each(paths, values, skips_empty)
-  local at, has_read_one, workers = 0, false, start_workers(paths, values)
+function files.each(paths, values, skips_empty, has_read_one)
+  local at, jobs = 0, count_jobs(paths, values)
+  local workers = jobs > 1
+    and require "profkit.cli.workers"(paths, jobs, function(path)
+      return load(path, values)
+    end)
   local function progress(done, size)
     local share = size and size > 0 and done / size or #paths > 1 and 0
     local amount = #paths > 1 and ("%d of %d files"):format(at, #paths)
@@ -99,6 +101,41 @@ function files.each(paths, values, skips_empty)
   return next_profile
 end
 
+---Iterates over profiles whose sum is that of the files. Workers add up as many as they can.
+---@param paths string[]
+---@param values table
+---@return fun(): profkit.Profile?
+local function summands(paths, values)
+  local jobs = count_jobs(paths, values)
+  local has_batches = jobs > 1
+    and #paths >= ENOUGH_FOR_BATCHES
+    and paths[1] ~= "-"
+    and core.inspect(paths[1]) == "file"
+  local first = has_batches and load(paths[1], values)
+  if not first then
+    return files.each(paths, values, true)
+  end
+  local next_sum = require "profkit.cli.partial_sums"(paths, first, jobs, function(path)
+    return load(path, values)
+  end)
+  local done, next_file = 0, nil
+  return function()
+    if done == 0 then
+      done = 1
+      return first
+    elseif not next_file then
+      console.progress(paths[done], done / #paths, ("%d of %d files"):format(done, #paths))
+      local sum, last = next_sum()
+      if sum then
+        done = last --[[@as integer]]
+        return sum
+      end
+      next_file = files.each(table.move(paths, done + 1, #paths, 1, {}), values, true, true)
+    end
+    return next_file()
+  end
+end
+
 ---The sum of the files that were named.
 ---@param values table
 ---@return profkit.Profile
@@ -112,7 +149,7 @@ function files.merged(values)
     console.clear_progress()
     return profile
   end
-  local profile, problem = pk.merge(files.each(paths, values, true))
+  local profile, problem = pk.merge(summands(paths, values))
   return profile or error(problem, 0)
 end
 
