@@ -90,11 +90,8 @@ function Hermes:read_samples()
       end
     end,
   }
-  self.samples = {
-    threads = threads,
-    times = values.are_times(times) and times or times:map(values.time),
-    ids = ids,
-  }
+  times = values.are_times(times) and times or times:map(values.time)
+  self.samples = { threads = threads, times = times, ids = ids }
 end
 
 ---@return profkit.trace.Run[] runs one for each thread
@@ -112,13 +109,8 @@ function Hermes:runs()
   for i, count in pairs(counts) do
     local thread, first = threads[sampled[i]], last + 1
     last = last + count
-    runs[i] = {
-      pid = thread.pid,
-      tid = thread.tid,
-      tree = self.tree,
-      places = places:slice(first, last),
-      times = times:slice(first, last),
-    }
+    thread.tree, thread.places = self.tree, places:slice(first, last)
+    runs[i], thread.times = thread, times:slice(first, last)
   end
   return runs, #all.ids - #whole
 end

@@ -2,7 +2,7 @@
 --- their stacks and the names of their threads may come last.
 
 local directory = (...):match "^.*%."
-local Chunks = require(directory .. "chunks")
+local chunks = require(directory .. "chunks")
 local Hermes = require(directory .. "hermes")
 local left_out = require(directory .. "left_out")
 local add_samples = require(directory .. "samples")
@@ -58,8 +58,7 @@ return function(input)
   local json <close> = input:scan_json(builder)
   local spans <close> = input:scan_spans(builder)
   local tracks, threads, names = {}, {}, { process_name = {}, thread_name = {} }
-  local chunks, hermes = Chunks.new(json, builder), Hermes.new(json, builder)
-  local unread, unread_members = {}, {}
+  local hermes, all_chunks, unread, unread_members = Hermes.new(json, builder), {}, {}, {}
 
   local function track_of(event)
     local pid = text(event.pid)
@@ -101,7 +100,7 @@ return function(input)
   end
 
   local function read_chunk()
-    chunks:add()
+    table.insert(all_chunks, chunks.read(json, builder))
   end
 
   ---What all events with these kept fields mean; or a function, where each needs a look of its own.
@@ -116,7 +115,7 @@ return function(input)
       return read_span(event)
     elseif phase == "M" then
       return names[event.name] and read_name
-    elseif Chunks.NAMES[event.name] and (phase == "P" or event.name == "CpuProfile") then
+    elseif chunks.NAMES[event.name] and (phase == "P" or event.name == "CpuProfile") then
       return read_chunk
     end
     return next(event) and { left_out = left_out.kind(phase) } -- some writers end with {}
@@ -175,7 +174,7 @@ return function(input)
     json:miss '"traceEvents"'
   end
 
-  local runs, unread_chunks = chunks:runs()
+  local runs, unread_chunks = chunks.runs(all_chunks, json, builder)
   local hermes_runs, unread_samples = hermes:runs()
   table.move(hermes_runs, 1, #hermes_runs, #runs + 1, runs)
   if #hermes_runs > 0 then
