@@ -37,7 +37,7 @@ end
 ---@param ... profkit.Column one for each name
 ---@return profkit.Columns
 local function by_name(data, names, ...)
-  local result = { count = #(...) }
+  local result = { count = #(...) } ---@type profkit.Columns
   for i, column in ipairs { ... } do
     if names[i] then
       result[names[i]] = named(data, names[i] --[[@as string]], column)

@@ -89,7 +89,7 @@ local function lines_of(nodes, samples, frames)
   local handles <close> = nodes.fn:map(function(fn)
     return builder:fn { name = frames[fn] }
   end)
-  local spelled <close> = builder:tree(handles, nodes.parent, samples.node)
+  local spelled <close> = assert(builder:tree(handles, nodes.parent, samples.node))
   local stacks <close>, costs = spelled:group(samples.cost)
   local order <close> = stacks:order() -- a stack comes before those that extend it
   return samples.node:gather(spelled:find(stacks:gather(order))), costs:gather(order)

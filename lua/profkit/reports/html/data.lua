@@ -38,8 +38,13 @@ local function picture_data(profile, catalog, out, blob)
   if profile.shape == "flat" or not pk.system.run { "dot", "-V" } then
     return nil
   end
-  local function number_of(fn)
-    return catalog:number(fn)
+  local function number_of(box) -- there are few boxes, so a search costs less than an index
+    for i, fn in ipairs(catalog.fn) do
+      if fn.name == box.name and pk.identity(fn) == pk.identity(box) then
+        return i - 1
+      end
+    end
+    return catalog:number(box)
   end
   local options = { format = "svg", limit = PICTURE_NODES, number_of = number_of }
   local drawn, svg = pcall(profile.report, profile, "dot", options)
@@ -151,6 +156,7 @@ return function(profile, options, out, reader)
   data.legend = diff and paints.CHANGE_LEGEND or data.legend
   local blob
   local room = math.max(ROOM - #texts:compressed(), LEAST_ROOM)
+  collectgarbage() -- the picture and the texts leave much garbage, and columns need room next
   data.sides, blob = costs(sides, catalog.numbers, room, with_lines)
   return data, { texts, blob }
 end
