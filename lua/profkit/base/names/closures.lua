@@ -47,10 +47,27 @@ local ENCLOSERS = {
   before_lambda,
 }
 
+---Every closure's name has one of these. Plain searches rule out most names quickly.
+local MARKS = { " in ", ".func", "wrap", "-", "lambda", "closure", "::$_" }
+
+---@param name string
+---@return boolean
+local function has_mark(name)
+  for _, mark in ipairs(MARKS) do
+    if name:find(mark, 1, true) then
+      return true
+    end
+  end
+  return false
+end
+
 ---The outermost function around a closure; nil for any other function.
 ---@param name string
 ---@return string?
 return function(name)
+  if not has_mark(name) then
+    return nil
+  end
   local outer = name
   repeat
     local before = outer
