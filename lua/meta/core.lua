@@ -74,6 +74,7 @@ local core = {}
 ---@field combine fun(sign: string, a: profkit.Cells, b: profkit.Cells): profkit.Column
 ---@field group fun(places: profkit.Column, count: integer, amounts: profkit.Cells): profkit.Column
 ---@field filled_places fun(column: profkit.Column): profkit.Column
+---@field keep_paths fun(column: profkit.Column, parents: profkit.Column, wanted: profkit.Column): profkit.Column
 ---@field first_places fun(ids: profkit.Column, count: integer, most: integer): profkit.Column
 
 ---@class profkit.core.Settings

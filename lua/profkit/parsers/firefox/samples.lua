@@ -151,7 +151,7 @@ local function add_thread(thread, nodes, meta, origin, builder)
   local weights <close> = samples.weight and fitted(samples.weight, #nodes):fill(1)
   local cpu = samples.threadCPUDelta and CPU[(meta.sampleUnits or {}).threadCPUDelta]
   local has_cpu = cpu and (samples.threadCPUDelta:max() or 0) > 0
-  local used <close> = has_cpu and fitted(samples.threadCPUDelta, #nodes) * cpu.factor
+  local used <close> = has_cpu and fitted(samples.threadCPUDelta, #nodes) * cpu.factor or nil
   local cpu_metric = has_cpu and builder:metric(cpu.metric)
   builder:samples {
     node = nodes,

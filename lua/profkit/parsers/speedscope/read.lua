@@ -12,7 +12,7 @@ local pk = require "profkit"
 ---@field depths? profkit.Column
 ---@field parents? profkit.Column
 ---@field running? profkit.Column the stack of each sample or step
----@field costs? profkit.Column
+---@field costs profkit.Column absent if the profile is cut off before them
 ---@field times? profkit.Column of steps
 ---@field startValue any
 ---@field weight? number that of its first sample
@@ -48,7 +48,7 @@ end
 ---@return fun(ending: any): boolean # closes what was left open, and tells whether anything was
 local function read_events(json, profile)
   local frames, parents, running, times, costs = {}, {}, {}, {}, {}
-  local open, now = false, nil
+  local open, now = false, nil ---@type integer|false, any
   local function step(to)
     if open then
       running[#running + 1], times[#times + 1], costs[#costs + 1] = open, now, to - now

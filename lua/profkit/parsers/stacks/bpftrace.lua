@@ -73,7 +73,7 @@ return function(input, builder, records)
     return line:find "^@"
   end, is_banner)
   local maps, kept, labels, last_map = {}, {}, {}, nil
-  local map, first_line, stacks, keys, has_fields ---@type profkit.stacks.Series?, any, any, any, any
+  local map, first_line, stacks, keys, has_fields ---@type any, any, any, any, any
 
   local function add_record(value)
     local key = table.concat(keys, ", ")
@@ -98,6 +98,7 @@ return function(input, builder, records)
       add_record(value)
     elseif value then
       records.skip(first_line) -- a histogram, or statistics
+      records.drop()
     end
     map = not value and map or nil
   end

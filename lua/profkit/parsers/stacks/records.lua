@@ -136,6 +136,11 @@ return function(input, builder)
     return stack
   end
 
+  ---Forgets the frames that were taken since the last record.
+  function records.drop()
+    added = taken
+  end
+
   ---Adds a record. Its stacks are in the script's order, which is taken to have the kernel's first
   ---unless the frames show otherwise.
   ---@param stacks profkit.stacks.Stack[]

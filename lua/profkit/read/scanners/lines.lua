@@ -10,7 +10,7 @@ local core = require "profkit.core"
 ---@return fun(): profkit.Column? # each is closed when the next is read
 ---@return nil
 ---@return nil
----@return userdata source for the loop to close
+---@return any source for the loop to close
 return function(input, read)
   local source, block, has_ended = core.line_source(input.stream), nil, false
   local function next_block()
