@@ -22,7 +22,8 @@ static pk_value cell_of(const pk_operand *operand, size_t index) {
 }
 
 pk_status pk_column_make(pk_column *column, size_t count, bool is_real) {
-  PK_TRY(count <= PK_MAX_CELLS && count < SIZE_MAX / sizeof(pk_value) ? PK_OK : PK_TOO_LARGE);
+  PK_TRY(count <= PK_MAX_CELLS ? PK_OK : PK_TOO_LARGE);
+  PK_TRY(count < SIZE_MAX / sizeof(pk_value) ? PK_OK : PK_NO_MEMORY);
   pk_value *cells = malloc((count + 1) * sizeof *cells);
   PK_TRY(cells != NULL ? PK_OK : PK_NO_MEMORY);
   *column = (pk_column){cells, count, count, is_real};

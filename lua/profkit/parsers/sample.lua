@@ -33,10 +33,11 @@ end
 local function read_graphs(input, builder)
   local known <close>, match, number_at = pk.memo(), ENTRY.match, pk.text.number_at
   local threads, texts, open, columns, depth = {}, {}, {}, { [0] = 0 }, 0
+  local find = known.find
   local is_in_graph, ns, last, self, parents, text_places, entry
   for line in input:lines() do
     local column, first = match(ENTRY, is_in_graph and line or "")
-    local text = column and known:find(line, first, #line + 1)
+    local text = column and find(known, line, first, #line + 1)
     if column and not text and not input:is_unterminated() then
       text, texts[#texts + 1] = #texts + 1, line:match("^.*%S", first) or ""
       known:add(line:sub(first), text)

@@ -34,20 +34,25 @@ end
 ---@param text string
 ---@return integer
 local function frame_of(builder, text)
-  local placed, file, line = text:match "^(.+)@([^@]+):(%d%d?%d?%d?%d?%d?%d?%d?)$"
+  local function match(sign, pattern) -- most patterns are slow to fail, and the sign is quick
+    if text:find(sign, 1, true) then
+      return text:match(pattern)
+    end
+  end
+  local placed, file, line = match("@", "^(.+)@([^@]+):(%d%d?%d?%d?%d?%d?%d?%d?)$")
   text = (placed or text):gsub("^%[inlined%] ", "")
-  local module, name = text:match "^([^`]+)`(.+)"
+  local module, name = match("`", "^([^`]+)`(.+)")
   if not name then
-    name, module = text:match "^(.+) %[([^%s%]]+)%]$"
+    name, module = match(" [", "^(.+) %[([^%s%]]+)%]$")
   end
   if not name then -- parentheses also end a name, so these must hold a path or follow an offset
-    name, module = text:match "^(.+) %(([/[].*)%)$"
+    name, module = match(" (", "^(.+) %(([/[].*)%)$")
   end
   if not name then
-    name, module = text:match "^(.+%+0?x?%x+) %((.+)%)$"
+    name, module = match(" (", "^(.+%+0?x?%x+) %((.+)%)$")
   end
   name = name or text
-  name = name:match "^(.+)%+0x%x+$" or name:match "^(.+)%+%d+$" or name
+  name = name:match "^(.+)%+%d+$" or name:match "^(.+)%+0x%x+$" or name
   if NO_MODULE[module] then
     module = nil
   end
