@@ -19,7 +19,6 @@ local HEADER_FILES = { h = true, hh = true, hpp = true, hxx = true, inl = true, 
 ---@field builder profkit.Builder
 ---@field has_source_lines boolean
 ---@field modules table<string, string> by object
----@field homes table<string, string|false> by name, the module that has it; false if several do
 ---@field homeless table<string, true> the names of inlined frames whose module is not known
 ---@field symbols profkit.PerfSymbol[] only with source lines
 ---@field symbols_by_key table<string, profkit.PerfSymbol>
@@ -36,7 +35,6 @@ function Functions.new(input, builder, has_source_lines)
     builder = builder,
     has_source_lines = has_source_lines,
     modules = {},
-    homes = {},
     homeless = {},
     symbols = {},
     symbols_by_key = {},
@@ -132,10 +130,7 @@ function Functions:find(frame)
   local is_inlined = frame.object == "inlined" or source and source.is_inlined
   local module_name = is_inlined and self:module_of_inlined(frame.address)
     or self:module_of(frame.object)
-  if module_name then
-    local home = self.homes[name]
-    self.homes[name] = (home == nil or home == module_name) and module_name
-  elseif is_inlined and name ~= UNKNOWN then
+  if is_inlined and not module_name and name ~= UNKNOWN then
     self.homeless[name] = true
   end
   if is_inlined then
@@ -152,9 +147,12 @@ end
 ---@param profile profkit.Profile
 ---@return profkit.Profile
 function Functions:complete(profile)
-  local is_needed = #self.symbols > 0
-  for name in pairs(self.homeless) do
-    is_needed = is_needed or self.homes[name] ~= nil and self.homes[name] ~= false
+  local homes, is_needed = {}, #self.symbols > 0 -- by name, its module; false if there are several
+  for _, fn in ipairs(next(self.homeless) and profile._data:used() or {}) do
+    if fn and fn.module and self.homeless[fn.name] then
+      homes[fn.name] = (homes[fn.name] == nil or homes[fn.name] == fn.module) and fn.module
+      is_needed = true
+    end
   end
   if not is_needed then
     return profile
@@ -162,7 +160,7 @@ function Functions:complete(profile)
   return profile:rewrite {
     rename = function(fn)
       local symbol = self.symbols[fn.column]
-      local home = not fn.module and self.homeless[fn.name] and self.homes[fn.name]
+      local home = not fn.module and homes[fn.name]
       if symbol or home then
         return {
           name = fn.name,
