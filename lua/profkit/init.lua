@@ -126,6 +126,23 @@ function pk.check(options)
   return require "profkit.compare.check"(options)
 end
 
+---Runs that are kept apart, and loaded one at a time.
+---@param items profkit.Profile|string|(profkit.Profile|string)[] profiles, files and directories
+---@param options profkit.LoadOptions?
+---@return profkit.Runs
+function pk.runs(items, options)
+  return require("profkit.read.run_list").new(items, options)
+end
+
+---The steps and drifts in cost over some versions, oldest first. Each is what `pk.runs` takes.
+---@param versions table
+---@param options profkit.TrendOptions?
+---@return profkit.Rows? rows
+---@return string? message
+function pk.trend(versions, options)
+  return require("profkit.compare.trend").rows(versions, options)
+end
+
 ---Records one call of `fn`. If that raises, the recording stops and the error is raised again.
 ---@param fn function
 ---@param options profkit.RecordOptions?

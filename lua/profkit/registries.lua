@@ -83,7 +83,7 @@ local BUILT_IN = {
 ---For each kind, the kinds whose flags can be on the same command line. A command runs only one
 ---report, so two reports may use the same flag.
 local SHARES_FLAGS = { parsers = {}, filters = { "filters", "reports" }, reports = { "filters" } }
-local COMMANDS = util.set { "record", "repl", "diff", "check", "help" }
+local COMMANDS = util.set { "record", "repl", "diff", "check", "trend", "help" }
 -- stylua: ignore
 local FLAGS = util.set {
   "parser", "metric", "as", "output", "plugin", "help", "version", "files_from", "open",

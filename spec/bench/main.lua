@@ -11,7 +11,7 @@ local PAIRS = math.tointeger(tonumber(os.getenv "PAIRS" or 5))
 assert(PAIRS and PAIRS > 0, "PAIRS must be a whole number above 0")
 
 --- What is not a race between two commands: each is a module here that prints its own tables.
-local STUDIES = { "time", "html", "noise", "record" }
+local STUDIES = { "time", "html", "noise", "trend", "record" }
 local COLUMNS =
   { "case", "seconds", "MB", "against", "its seconds", "its MB", "lead", "ratio", "target" }
 

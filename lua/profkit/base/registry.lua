@@ -27,6 +27,7 @@ local util = require "profkit.base.util"
 ---@field options? table<string, profkit.Option>
 ---@field outputs? string[] names of files that ask for it, such as "*.html"
 ---@field binary? boolean
+---@field each_run? boolean in place of the sum, it is given an iterator over the runs
 ---@field verbatim? boolean it gets URLs with their queries and passwords, which other reports do not
 ---@field rows? fun(profile: profkit.Profile, options: table): profkit.Rows
 ---@field run? fun(profile: profkit.Profile, options: table, out: profkit.Out): profkit.Rows|string|nil

@@ -1,12 +1,16 @@
 --- Names the functions that are to blame for growth beyond an allowance: for each rise the deepest
 --- function that explains it, and none for cost that only moved.
 ---
+--- With `falls` it runs backwards in time, and so names those that explain a fall in cost.
+---
 --- It works up from callees to callers. A function is `covered` once it is blamed, or once most of
 --- its growth is in calls to functions that are; a covered function's callers are not asked about it.
 
 local Changes = require "profkit.compare.changes"
+local list = require("profkit.core").list
+local util = require "profkit.base.util"
 
-local ROOT = 0 -- stands for the caller of the functions that have none
+local ROOT = 0 -- the imaginary caller of the functions that have none
 local ESTIMATION_ERROR = 0.01 -- of the total: less growth than this in an estimate means nothing
 
 ---@class profkit.Finding
@@ -16,32 +20,56 @@ local ESTIMATION_ERROR = 0.01 -- of the total: less growth than this in an estim
 ---@field series number[] the costs that were tested
 ---@field chance number
 
----@class profkit.Blame
+---@class profkit.BlameRules
+---@field allowed number growth up to this is nobody's fault
+---@field needs_proof? boolean growth counts only if it stands out from the noise
+---@field counts_moved? boolean inclusive cost that came from other callers is growth too
+---@field falls? boolean look for cost that fell
+---@field suspects? table<"self"|"total", table<integer, true>> only these functions may be blamed
+
+---@class profkit.Blame: profkit.BlameRules
 ---@field changes profkit.Changes
----@field allowed number
----@field needs_proof boolean growth counts only if it stands out from the noise
+---@field sign integer what turns a change into growth
+---@field before "in_base"|"in_new" the field of a series that says that it was there before the growth
 ---@field findings profkit.Finding[]
 ---@field covered table<integer, boolean>
 ---@field explained table<integer, number> growth in calls to covered functions
 ---@field moved table<integer, number> inclusive growth that some other caller has lost
 ---@field lost table<integer, number> by callee: what some of its callers have really lost
----@field net table<integer, boolean> by caller: whether its own code grew, new callees included
+---@field net table<integer, boolean> by function: the answer of `has_grown`
 local Blame = {}
 Blame.__index = Blame
 
 ---@param series number[]
 ---@return number
 function Blame:change(series)
-  return (select(3, self.changes.noise:means(series)))
+  return self.sign * select(3, self.changes.noise:means(series))
+end
+
+---@param number integer
+---@return number
+function Blame:inclusive_change(number)
+  return self.sign * self.changes.inclusive[number]
+end
+
+---The least growth that the noise allows: the near end of the interval.
+---@param estimate profkit.Change
+---@return number
+function Blame:proven(estimate)
+  return self.sign * (estimate[self.falls and "high" or "low"] or estimate.change)
 end
 
 ---Whether the cost of some calls has gone, or has really fallen.
 ---@param series number[]
 ---@return boolean
 function Blame:is_loss(series)
-  local _, new, change = self.changes.noise:means(series)
-  return change < 0
-    and (new == 0 or self.changes.noise:estimate(series, Changes.ALPHA.loss).status == "faster")
+  local noise = self.changes.noise
+  local base, new, change = noise:means(series)
+  return self.sign * change < 0
+    and (
+      (self.falls and base or new) == 0
+      or noise:estimate(series, Changes.ALPHA.loss).status ~= "same"
+    )
 end
 
 ---@param number integer
@@ -51,17 +79,17 @@ function Blame:accuse(number, figure, series)
   table.insert(self.findings, {
     number = number,
     figure = figure,
-    change = self:change(series),
+    change = self.sign * self:change(series),
     series = series,
     chance = self.changes:chance(series, figure),
   })
-  local waiting, inclusive = { not self.covered[number] and number or nil }, self.changes.inclusive
+  local waiting = { not self.covered[number] and number or nil }
   self.covered[number] = true
   while waiting[1] do
     for caller, arc in self.changes.costs:arcs(table.remove(waiting), "callers") do
       self.explained[caller] = (self.explained[caller] or 0) + math.max(self:change(arc), 0)
-      local is_explained = self.explained[caller] >= inclusive[caller] / 2
-      if is_explained and inclusive[caller] > 0 and not self.covered[caller] then
+      local growth = self:inclusive_change(caller)
+      if growth > 0 and self.explained[caller] >= growth / 2 and not self.covered[caller] then
         self.covered[caller], waiting[#waiting + 1] = true, caller
       end
     end
@@ -95,8 +123,8 @@ function Blame:callees(number)
   end
 end
 
----Whether a function that is on both sides grew, counting as its own the callees that are new and
----the calls that it has lost. So code that was extracted, inlined or replaced is set against the old.
+---Whether a function that is on both sides grew. Its new callees and the calls that it has lost are
+---added to its self cost, so that extracting, inlining or replacing code is not growth in itself.
 ---@param number integer
 ---@return boolean
 function Blame:has_grown(number)
@@ -105,21 +133,24 @@ function Blame:has_grown(number)
   end
   local changes, costs = self.changes, self.changes.costs
   local own, callee_series, has_new = costs:series(math.max(number, 1)).self, nil, false
-  for run = 1, number == ROOT and #own or 0 do
-    own[run] = 0
+  if number == ROOT then
+    own = list(#own, 0)
   end
   for callee, arc in self:callees(number) do
     callee_series = costs:series(callee, callee_series)
-    has_new = has_new or not callee_series.in_base
-    for run = 1, (not callee_series.in_base or self:is_loss(arc)) and #own or 0 do
-      own[run] = own[run] + arc[run]
+    local is_new = not callee_series[self.before]
+    has_new = has_new or is_new
+    if is_new or self:is_loss(arc) then
+      for run, cost in ipairs(arc) do
+        own[run] = own[run] + cost
+      end
     end
   end
   local estimate = changes:estimate(own, "self")
   local inclusive = number == ROOT and changes.total.change or changes.inclusive[number]
-  self.net[number] = estimate.change > self.allowed
-    and (estimate.status == "slower" or not self.needs_proof)
-    and (inclusive > self.allowed or not has_new)
+  self.net[number] = self.sign * estimate.change > self.allowed
+    and (not self.needs_proof or self:proven(estimate) > 0)
+    and (self.sign * inclusive > self.allowed or not has_new)
   return self.net[number]
 end
 
@@ -130,7 +161,7 @@ end
 ---@return boolean
 function Blame:adds_cost(number, judges)
   local costs, chain = self.changes.costs, {}
-  while not judges[number] and number ~= ROOT and not costs:series(number).in_base do
+  while not judges[number] and number ~= ROOT and not costs:series(number)[self.before] do
     local heaviest, most = ROOT, -math.huge
     chain[#chain + 1], chain[-number] = number, true
     for caller, arc in costs:arcs(number, "callers") do
@@ -180,14 +211,15 @@ end
 ---@return integer[]
 function Blame:grown_from_the_leaves()
   local inclusive, grown, order, seen = self.changes.inclusive, {}, {}, {}
+  local sign = self.sign
   for number, change in ipairs(inclusive) do
-    if change > self.allowed then
+    if sign * change > self.allowed then
       grown[#grown + 1] = number
     end
   end
-  -- A cycle is entered where it grew most, as its callers do.
+  -- Start from the largest growth, so that a cycle is entered where its callers enter it.
   table.sort(grown, function(a, b)
-    return inclusive[a] > inclusive[b] or (inclusive[a] == inclusive[b] and a < b)
+    return sign * inclusive[a] > sign * inclusive[b] or (inclusive[a] == inclusive[b] and a < b)
   end)
   for _, start in ipairs(grown) do
     local stack = { start } -- a negative number stands for leaving that function
@@ -199,7 +231,7 @@ function Blame:grown_from_the_leaves()
         seen[number], stack[#stack + 1] = true, -number
         for callee, arc in self.changes.costs:arcs(number, "callees") do
           local is_all_self = inclusive[callee] == self.changes.self[callee]
-          local leads_on = inclusive[callee] > (is_all_self and self.allowed or 0)
+          local leads_on = sign * inclusive[callee] > (is_all_self and self.allowed or 0)
           if leads_on and not seen[callee] and self:change(arc) > 0 then
             stack[#stack + 1] = callee
           end
@@ -210,30 +242,36 @@ function Blame:grown_from_the_leaves()
   return order
 end
 
+---@param number integer
+---@param figure "self"|"total"
+---@return boolean
+function Blame:may_accuse(number, figure)
+  return not self.changes.was[number] and (not self.suspects or self.suspects[figure][number])
+end
+
 ---@param series number[]
 ---@param figure "self"|"total"
----@param discount number
+---@param discount number growth that is accounted for elsewhere
 ---@return boolean
 function Blame:exceeds(series, figure, discount)
   local estimate = self.changes:estimate(series, figure)
-  return estimate.change - discount > self.allowed
-    and (not self.needs_proof or (estimate.low or estimate.change) > discount)
+  return self.sign * estimate.change - discount > self.allowed
+    and (not self.needs_proof or self:proven(estimate) > discount)
 end
 
 ---@param changes profkit.Changes
----@param allowed number
----@param needs_proof boolean
----@param counts_moved boolean? inclusive cost that came from other callers is growth too
+---@param rules profkit.BlameRules
 ---@return profkit.Finding[]
-return function(changes, allowed, needs_proof, counts_moved)
+return function(changes, rules)
   -- stylua: ignore
-  local blame = setmetatable({
-    changes = changes, allowed = allowed * (1 + 1e-13), needs_proof = needs_proof,
+  local blame = setmetatable(util.merged(rules, {
+    changes = changes, allowed = rules.allowed * (1 + 1e-13),
+    sign = rules.falls and -1 or 1, before = rules.falls and "in_new" or "in_base",
     findings = {}, covered = {}, explained = {}, moved = {}, lost = {}, net = {},
-  }, Blame)
+  }), Blame)
   local costs, judges = changes.costs, {}
   for number, change in ipairs(changes.self) do
-    if change > blame.allowed and not changes.was[number] then
+    if blame.sign * change > blame.allowed and blame:may_accuse(number, "self") then
       local series = costs:series(number)
       if blame:exceeds(series.self, "self", 0) and blame:adds_cost(number, judges) then
         blame:accuse(number, "self", series.self)
@@ -244,13 +282,14 @@ return function(changes, allowed, needs_proof, counts_moved)
     local series = not blame.covered[number] and costs:series(number)
     if series and series.has_total then
       blame:find_moved(number)
-      local discount = (counts_moved and 0 or blame.moved[number]) + (blame.explained[number] or 0)
+      local discount = (rules.counts_moved and 0 or blame.moved[number])
+        + (blame.explained[number] or 0)
       local least = series.estimated and math.abs(changes.total.base) * ESTIMATION_ERROR or 0
       if
-        changes.inclusive[number] - discount > math.max(blame.allowed, least)
-        and not changes.was[number]
+        blame:inclusive_change(number) - discount > math.max(blame.allowed, least)
+        and blame:may_accuse(number, "total")
         and blame:exceeds(series.total, "total", discount)
-        and (series.in_base or blame:adds_cost(number, judges))
+        and (series[blame.before] or blame:adds_cost(number, judges))
       then
         blame:accuse(number, "total", series.total)
       end

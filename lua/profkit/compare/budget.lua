@@ -70,7 +70,7 @@ function Budget:measure(run)
   end
   local rows = run:functions():where(self.wanted or "")
   if self.figure == "total" and #rows > 1 then
-    -- As one function, what is under several of them is counted once.
+    -- The matches are merged into one function, so that cost under several of them counts once.
     local picks, one = selector.compile(self.wanted), { name = "(budget)", module = "(budget)" }
     rows = run
       :rewrite {

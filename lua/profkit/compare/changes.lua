@@ -10,7 +10,6 @@ local abs = math.abs
 ---Two-sided chances of a false alarm: for all self costs, all inclusive costs, the total, and each
 ---test of whether cost has left a place.
 local ALPHA = { self = 0.03, total = 0.01, whole = 0.01, loss = 0.05 }
-local MOST_FITTED = 1000 -- functions from which the noise is predicted
 
 ---@class profkit.Row: profkit.Change
 ---@field status "slower"|"faster"|"same"|"new"|"gone"|"renamed"
@@ -34,7 +33,7 @@ local MOST_FITTED = 1000 -- functions from which the noise is predicted
 local Changes = { ALPHA = ALPHA }
 Changes.__index = Changes
 
----The sum of the sides' mean sizes.
+---The base's mean cost plus the new side's, each without its sign.
 ---@param series number[]
 ---@param base_count integer
 ---@return number
@@ -43,33 +42,18 @@ local function size_of(series, base_count)
     + abs(statistics.mean(series, base_count + 1, #series) * 1.0)
 end
 
----Iterates over the self costs of the costliest functions, the largest first.
----@param costs profkit.Costs
----@return fun(): number[]?
-local function costliest(costs)
-  local ids, at, series = nil, 0, nil
-  return function()
-    local run = costs.runs[1]
-    ids, at = ids or run._data:graph(run._index):rank("self", MOST_FITTED), at + 1
-    series = ids[at] and costs:series(costs.numbers[1][ids[at]], series)
-    return series and series.self
-  end
-end
-
 ---@param costs profkit.Costs
 ---@param sampling profkit.Sampling
 ---@return profkit.Changes
 function Changes.new(costs, sampling)
-  local totals = {}
-  for run, profile in ipairs(costs.runs) do
-    totals[run] = profile.total * costs.factors[run]
-  end
-  local noise = Noise.new(totals, costs.base, sampling, costliest(costs))
+  local totals = costs.totals
+  local ends = { costs.base, #totals }
+  local noise = Noise.new(totals, ends, sampling, costs:costliest(Noise.MOST_FITTED))
   local changes = setmetatable({
     costs = costs,
     noise = noise,
     sampling = sampling,
-    counting = Noise.new(totals, costs.base, { is_exact = true }, function() end),
+    counting = Noise.new(totals, ends, { is_exact = true }, function() end),
     totals = totals,
     total = noise:estimate(totals, ALPHA.whole, true),
     sums = { self = 0.0, total = 0.0 },
@@ -122,7 +106,7 @@ function Changes:estimate(series, figure)
   return self.noise:estimate(series, self:chance(series, figure))
 end
 
----Notes a function's changes, and takes it to be the same until it is tested.
+---Stores a function's changes, with the status `same`, which `test` may replace.
 ---@private
 ---@param number integer
 ---@param series profkit.Series

@@ -4,7 +4,6 @@ local diff = require "profkit.compare.diff"
 local options = require "profkit.base.options"
 local parse_budget = require "profkit.compare.budget"
 local sides = require "profkit.compare.runs"
-local text = require "profkit.base.text"
 local util = require "profkit.base.util"
 
 local OPTIONS = {
@@ -16,59 +15,6 @@ local OPTIONS = {
   metric = {},
   inconclusive = { choices = { "pass", "fail" }, default = "pass" },
 }
-
----Whether a run has cost in its metric. An exact one, such as leaked bytes, may rightly be 0 beside
----some other that is not.
----@param run profkit.Profile
----@return boolean
-local function has_cost(run)
-  local own = run.metrics[run._index]
-  for _, metric in ipairs(util.joined({ own }, own.kind == "exact" and run.metrics or {})) do
-    local view = run:use(metric.name)
-    if view.total ~= 0 or view:has_negative_costs() then
-      return true
-    end
-  end
-  return false
-end
-
----A gate that looks at nothing would always pass: after a filter on a function that was renamed, or
----where the profiler took no samples. Filters may leave nothing of some runs, by chance.
----@param runs profkit.Profile[]
----@param side string
-local function require_cost(runs, side)
-  local is_any_left = false
-  for i, run in ipairs(runs) do
-    if has_cost(run) then
-      is_any_left = true
-    elseif #run.filters == 0 or run.unfiltered_total == 0 then
-      local message = "check: %s measured nothing, as its %s is 0; record it again, or for longer"
-      util.raise(message, run.source or ("%s run %d"):format(side, i), text.printable(run.metric))
-    end
-  end
-  if not is_any_left then
-    util.raise(
-      "check: nothing is left of the %s runs after the filters (%s); if a function was renamed, "
-        .. "select both names; the report top shows what each filter matches",
-      side,
-      table.concat(runs[1].filters, "; ")
-    )
-  end
-end
-
----Waiting would make every share smaller, so it counts only in the metric that is about it.
----@param run profkit.Profile
----@return profkit.Profile
-local function without_waiting(run)
-  if run.metric == "wall" or run:waiting() == 0 then
-    return run
-  end
-  return run:rewrite {
-    labels = function(labels)
-      return labels.activity ~= "waiting"
-    end,
-  }
-end
 
 ---A run that stops short looks faster than it was.
 ---@param runs profkit.Profile[]
@@ -120,11 +66,12 @@ return function(given)
     return (sides.aligned(run, all[1]))
   end)
   base, runs = table.move(all, 1, #base, 1, {}), table.move(all, #base + 1, #all, 1, {})
-  require_cost(runs, "new")
+  sides.require_cost(runs, "check", "the new runs")
   if base[1] then
-    require_cost(base, "base")
+    sides.require_cost(base, "check", "the base runs")
   end
-  local busy_base, busy = util.map(base, without_waiting), util.map(runs, without_waiting)
+  local busy_base, busy =
+    util.map(base, sides.without_waiting), util.map(runs, sides.without_waiting)
   local outcome = { verdict = "passed", reasons = {}, notes = {} }
   if settings.max_increase then
     local problem
@@ -132,7 +79,7 @@ return function(given)
     outcome = (d or error(problem, 0)):verdict(settings.max_increase)
   end
   local reasons = util.joined(cut_runs(util.joined(base, runs)), outcome.reasons)
-  local limited = d and busy_base -- the runs of which a share is gated
+  local limited = d and busy_base -- the runs whose total a percentage limit refers to
   for _, budget in ipairs(budgets) do
     reasons[#reasons + 1] = budget:judge(budget.unit == "%" and busy or runs)
     limited = budget.unit == "%" and busy or limited

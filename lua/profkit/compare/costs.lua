@@ -12,6 +12,7 @@ local stable_name = require "profkit.compare.stable_name"
 ---@field base integer how many are base ones
 ---@field count integer the last function's number
 ---@field factors number[] by run: what its costs are multiplied by
+---@field totals number[] by run, so multiplied
 ---@field numbers table<integer, integer>[] by run and id
 ---@field estimated boolean as for a profile, if it is so of any run
 ---@field self_estimated boolean
@@ -33,7 +34,7 @@ local function common_record(fn)
   return { name = name, file = fn.file, line = fn.line, column = fn.column, module = fn.module }
 end
 
----Makes one function of those with the same number, so that their inclusive cost counts once.
+---Merges a run's functions that were given one number, so that their inclusive cost counts once.
 ---@param run profkit.Profile
 ---@param numbers table<integer, integer>
 ---@param is_shared table<integer, boolean> by number
@@ -85,7 +86,7 @@ end
 function Costs.new(runs, base_count, factors)
   local numbers, count = match(runs, base_count)
   local costs = { base = base_count, count = count, factors = factors, numbers = numbers }
-  costs.runs, costs.ids, costs.graphs = {}, {}, {}
+  costs.runs, costs.ids, costs.graphs, costs.totals = {}, {}, {}, {}
   for i, run in ipairs(runs) do
     local ids, is_shared = inverted(numbers[i], count)
     if next(is_shared) then
@@ -93,6 +94,7 @@ function Costs.new(runs, base_count, factors)
       ids = inverted(numbers[i], count)
     end
     costs.runs[i], costs.ids[i], costs.graphs[i] = run, ids, run._data:graph(run._index)
+    costs.totals[i] = run.total * factors[i]
     costs.estimated = costs.estimated or run.estimated or false
     costs.self_estimated = costs.self_estimated or run.self_estimated or false
   end
@@ -138,13 +140,25 @@ function Costs:series(number, series)
   return series
 end
 
+---Iterates over the self costs of the first run's costliest functions, the largest first.
+---@param count integer
+---@return fun(): number[]?
+function Costs:costliest(count)
+  local ids, at, series = nil, 0, nil
+  return function()
+    ids, at = ids or self.graphs[1]:rank("self", count), at + 1
+    series = ids[at] and self:series(self.numbers[1][ids[at]], series)
+    return series and series.self
+  end
+end
+
 ---The store of the last run that has a function, and its id there.
----@private
 ---@param number integer
+---@param last integer? the last run to look in
 ---@return profkit.Data?
 ---@return integer
-function Costs:latest(number)
-  for run = #self.runs, 1, -1 do
+function Costs:latest(number, last)
+  for run = last or #self.runs, 1, -1 do
     if self.ids[run][number] then
       return self.runs[run]._data, self.ids[run][number] --[[@as integer]]
     end
@@ -154,9 +168,10 @@ end
 
 ---A new record of a function, as on the new side if it is there.
 ---@param number integer
+---@param last integer? the last run to look in
 ---@return profkit.Function
-function Costs:record(number)
-  local data, id = self:latest(number)
+function Costs:record(number, last)
+  local data, id = self:latest(number, last)
   return (assert(data):record(id))
 end
 

@@ -113,7 +113,7 @@ end
 
 local methods = util.guarded(Diff, class, "diff")
 
----The mean runs are as large as the runs themselves, so they are made when first asked for.
+---`base` and `new` take as much memory as a run each, so they are made when first asked for.
 function class.__index(diff, key)
   if key == "base" or key == "new" then
     diff[key] = diff._ranking.changes.costs:mean(key, { name = diff.metric, unit = diff.unit })
@@ -182,46 +182,9 @@ local function scale_to_base(runs, factors, base_count)
   end
 end
 
----The coarsest sampling, or the least exact kind, sets the noise.
----@param runs profkit.Profile[]
----@param factors number[]
----@return profkit.Metric
-local function noisiest_metric(runs, factors)
-  local metric = { name = runs[1].metric, kind = "exact" }
-  for run, profile in ipairs(runs) do
-    local own = profile.metrics[profile._index]
-    metric.kind = metric.kind == "exact" and own.kind or metric.kind
-    metric.waits = metric.waits or own.waits
-    if own.period then
-      metric.period = math.max(math.abs(own.period * factors[run]), metric.period or 0)
-    end
-  end
-  return metric
-end
-
----A timer that ticks through the whole run gives a total that is off by under a tick. Only what
----filters chose among its samples is chance. Allocations are sampled at random.
----@param runs profkit.Profile[]
----@param metric profkit.Metric
----@return profkit.Sampling
-local function sampling_of(runs, metric)
-  local period, chance = metric.kind == "sampled" and metric.period or 0, 0
-  for _, run in ipairs(runs) do
-    local own = run.metrics[run._index]
-    if run.unit == "bytes" or run.total <= 0 or run.unfiltered_total < run.total then
-      chance = 1
-    else
-      local rounding = (own.period or 0) / 6 / run.total
-      chance = math.max(chance, 1 - run.total / run.unfiltered_total + rounding)
-    end
-  end
-  local total_period = period * math.min(chance, 1)
-  return { is_exact = metric.kind == "exact", period = period, total_period = total_period }
-end
-
 local STRENGTH = { flat = 1, graph = 2, stacks = 3 }
 
----Stands in for the mean run of a side, and knows without making it what a heading shows.
+---What a table's heading shows of a side's mean run. Any other field makes that run, which is costly.
 ---@param diff profkit.Diff
 ---@param side "base"|"new"
 ---@param metric profkit.Metric
@@ -292,8 +255,8 @@ local function compare(profiles, given_base, normalize)
   if normalize then
     scale_to_base(runs, factors, base_count)
   end
-  local metric = noisiest_metric(runs, factors)
-  local changes = Changes.new(Costs.new(runs, base_count, factors), sampling_of(runs, metric))
+  local metric = sides.noisiest_metric(runs, factors)
+  local changes = Changes.new(Costs.new(runs, base_count, factors), sides.sampling(runs, metric))
   if not are_parts_of_one(runs[1], runs[#runs]) then -- within one run nothing is renamed
     find_renames(changes)
   end

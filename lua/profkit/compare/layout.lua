@@ -30,7 +30,7 @@ end
 
 local SIZE_WORDS = { slower = "larger", faster = "smaller" }
 
----A status as it is said of a unit: memory is not slow.
+---The word for a status: bytes are "larger" or "smaller", not "slower" or "faster".
 ---@param status string
 ---@param unit string
 ---@return string
@@ -38,7 +38,7 @@ function layout.word(status, unit)
   return unit == "bytes" and SIZE_WORDS[status] or status
 end
 
----How far the interval reaches from the change towards 0: a larger change is real.
+---The margin of error: a change smaller than it may be chance.
 ---@param figures profkit.Change
 ---@return number?
 local function margin_of(figures)

@@ -1,5 +1,5 @@
 --- Finds the same function in different builds, although lines have moved or the build directory
---- differs: functions of one name are told apart by no more than it takes.
+--- differs. Functions are matched by name; file, module and position count only where names clash.
 
 local namesakes = require "profkit.compare.namesakes"
 local stable_name = require "profkit.compare.stable_name"
@@ -28,8 +28,8 @@ end
 ---@field module? string
 ---@field position integer its line and column, or the counter in its name; 0 if it has neither
 
----Whether the last `count` components of a field keep apart all that one run does. With none, they must
----also keep apart files of different names on one side: a sampled run may have missed one.
+---Whether the last `count` components of a path are enough to tell apart the paths within each run.
+---A count of 0 also needs each side to have one file name, as a sampled run may have missed a namesake.
 ---@param occurrences profkit.Occurrence[]
 ---@param field "file"|"module"
 ---@param count integer
@@ -57,8 +57,8 @@ local function add(groups, key, occurrence)
   table.insert(groups[key], occurrence)
 end
 
----A file at the top of the build directory has that directory's name in its key, so it leaves one
----group with only old occurrences and one with only new ones.
+---Joins `old-build/util.c` and `new-build/util.c`. The key of a file at the top of the build directory
+---holds that directory's name, so the file's old and new occurrences land in two groups.
 ---@param groups table<string, profkit.Occurrence[]> each with its base occurrences first
 local function join_unmatched(groups)
   local only = { base = {}, new = {} }
@@ -114,7 +114,7 @@ local function describe(store, id)
   return name, file, module, (line or 0) << 24 | math.min(column or counter or 0, 0xffffff)
 end
 
----Numbers the distinct names. Nearly always that settles it: a name is contested only if a run has
+---Numbers the distinct names, which matches nearly all functions. A name is contested only if a run has
 ---it twice, or a side has it in files of different names.
 ---@param runs profkit.Profile[]
 ---@param base_count integer
@@ -131,7 +131,7 @@ local function number_names(runs, base_count)
     for id = 1, store:sizes() do
       if graph:function_at(id) then
         local name, file = store:function_at(id)
-        if not number_of[name] or name:byte() == SLASH then -- a known name is stable already
+        if not number_of[name] or name:byte() == SLASH then -- a name that has a number needs no cleaning
           name, file = describe(store, id)
         end
         local number = number_of[name]

@@ -9,8 +9,8 @@ local util = require "profkit.base.util"
 ---@field costs table<integer, number> as shares of the side's total
 ---@field callers table<integer, table<integer, number>> the cost under each caller, by its name's number
 
----Whether the functions just moved in order. One that lands where another was must have moved as
----far as the one before it.
+---Whether the functions kept their order, as when lines are added above them. If one's old position
+---is in use on the new side, it must have stayed, or have moved as far as the function before it.
 ---@param base integer[]
 ---@param new integer[]
 ---@return boolean
@@ -140,7 +140,7 @@ local function moves(base, new)
     table.insert(groups[caller].old, at)
   end
   for _, at in ipairs(new.positions) do
-    -- Which of its callers is the main one may be chance.
+    -- Noise may change the main caller, so keep that of the old function here if it still calls.
     local caller = new.callers[at][caller_at[at]] and caller_at[at] or main_caller(new.callers[at])
     if groups[caller] then
       table.insert(groups[caller].now, at)

@@ -10,10 +10,10 @@ local statistics = require "profkit.compare.statistics"
 local abs, max, min, sqrt = math.abs, math.max, math.min, math.sqrt
 
 local PEERS = 15 -- the costliest functions, which show the machine's noise
-local MOST_BORROWED = 10 -- degrees of freedom that a function gains from them
+local MOST_BORROWED = 10 -- degrees of freedom that their noise adds to one function's
 local LEAST_RELATIVE = 1e-12
--- With one run a side, `check` takes noise to be as large as it usually gets: these deviations,
--- and more for a timed function below this share of the total.
+-- With one run a side, `check` assumes these standard deviations for the total and for a function.
+-- A function that was timed, not sampled, and has less than the share `small`, is given more.
 local USUAL = { total = 0.08, fn = 0.1, small = 0.05 }
 local POWER = 0.8416 -- standard errors beyond the margin, at which a change is seen 4 times in 5
 
@@ -25,9 +25,11 @@ local POWER = 0.8416 -- standard errors beyond the margin, at which a change is 
 ---@field high? number
 ---@field status "slower"|"faster"|"same"
 
----A series is a list of one cost in each run, the base ones first.
+---A series is a list of one cost in each run, group after group. Methods that speak of a base and a
+---new side need exactly two groups.
 ---@class profkit.Noise
----@field private base integer how many runs are base ones
+---@field private ends integer[] the last run of each group: a side of a comparison, or a version
+---@field private base integer how many runs the first group has
 ---@field private count integer
 ---@field private freedom integer
 ---@field private period number of sampling, or 0
@@ -38,7 +40,11 @@ local POWER = 0.8416 -- standard errors beyond the margin, at which a change is 
 ---@field private knee number
 ---@field private borrowed number
 ---@field private common number the relative variance that all functions share, as the total shows it
-local Noise = {}
+local Noise = {
+  USUAL = USUAL,
+  PEERS = PEERS,
+  MOST_FITTED = 1000, -- functions from which the noise is predicted
+}
 Noise.__index = Noise
 
 ---@param cost number
@@ -61,16 +67,19 @@ end
 
 ---@private
 ---@param series number[]
----@return number? variance within the sides, relative to their means; nothing if a mean is 0
+---@return number? variance within the groups, relative to their means; nothing if a mean is 0
 ---@return number inverse of the mean
 function Noise:spread(series)
-  local base, base_squares = statistics.mean(series, 1, self.base)
-  local new, new_squares = statistics.mean(series, self.base + 1, self.count)
-  if base == 0 or new == 0 then
-    return nil, 0
+  local variance, inverse, first = 0, 0, 1
+  for _, last in ipairs(self.ends) do
+    local mean, squares = statistics.mean(series, first, last)
+    if mean == 0 then
+      return nil, 0
+    end
+    variance, inverse = variance + squares / mean ^ 2, inverse + (last - first) / abs(mean)
+    first = last + 1
   end
-  return (base_squares / base ^ 2 + new_squares / new ^ 2) / self.freedom,
-    ((self.base - 1) / abs(base) + (self.count - self.base - 1) / abs(new)) / self.freedom
+  return variance / self.freedom, inverse / self.freedom
 end
 
 ---Predicts variances from medians, which one erratic function does not move.
@@ -91,7 +100,7 @@ function Noise:fit(functions, totals)
   end
   local variance, inverse = self:spread(totals)
   self.common = max((variance or 0) - self.period * inverse, 0)
-  self.borrowed = max(min(#variances - 2, MOST_BORROWED), 0)
+  self.borrowed = Noise.borrowed_from(#variances)
   self.relative = max(statistics.median(excess), LEAST_RELATIVE)
   for i = 1, #variances do
     excess[i] = (variances[i] - self.relative) / inverses[i]
@@ -104,24 +113,25 @@ end
 ---@class profkit.Sampling
 ---@field is_exact? boolean
 ---@field period? number the cost of one sample
----@field total_period? number the same, as far as it is chance how many samples the total has
+---@field total_period? number the period for the total: smaller, if its number of samples is not random
 ---@field assumes_noise? boolean with one run a side, allow for the usual noise between runs
 
 ---@param totals number[]
----@param base_count integer
+---@param ends integer[] the last run of each group
 ---@param sampling profkit.Sampling
 ---@param functions fun(): number[]? not called with one run a side
 ---@return profkit.Noise
-function Noise.new(totals, base_count, sampling, functions)
+function Noise.new(totals, ends, sampling, functions)
   local period = sampling.period or 0
   local noise = setmetatable({
-    base = base_count,
+    ends = ends,
+    base = ends[1],
     count = #totals,
-    freedom = #totals - 2,
+    freedom = #totals - #ends,
     period = period,
     total_period = sampling.total_period or period,
     is_exact = sampling.is_exact,
-    is_assumed = #totals == 2 and sampling.assumes_noise and not sampling.is_exact,
+    is_assumed = #totals == #ends and sampling.assumes_noise and not sampling.is_exact,
     relative = LEAST_RELATIVE,
     knee = period / LEAST_RELATIVE,
     borrowed = 0,
@@ -136,37 +146,72 @@ function Noise.new(totals, base_count, sampling, functions)
   return noise
 end
 
-local scaled = {}
+---Averages a function's own variance with the one that its peers predict, but never lowers it. A
+---function that is noisier than predicted gains fewer degrees of freedom from them.
+---@param own number
+---@param freedom number of `own`
+---@param predicted number
+---@param borrowed number degrees of freedom that the prediction counts for
+---@return number variance
+---@return number freedom
+function Noise.pooled(own, freedom, predicted, borrowed)
+  local average = (borrowed * predicted + freedom * own) / (borrowed + freedom)
+  return max(own, average), freedom + borrowed * predicted / max(own, predicted)
+end
 
----@private
+---How many degrees of freedom a prediction from so many functions counts for.
+---@param count integer
+---@return integer
+function Noise.borrowed_from(count)
+  return max(min(count - 2, MOST_BORROWED), 0)
+end
+
+local scaled, two_levels = {}, {}
+
+---The mean of each group on the scale, and how much one run varies about it.
 ---@param series number[]
----@param mean number its size over both sides
----@param is_total boolean? the total is steadier than any function, and borrows nothing from them
----@return number shift between the sides' means, on the scale
+---@param mean number its size over all groups
+---@param is_total boolean? the total is steadier than any function, so their noise is not applied to it
+---@param levels number[] is filled with the means
 ---@return number variance of one run, on the scale
 ---@return number freedom
-function Noise:on_scale(series, mean, is_total)
+---@return number sampling the part of a variance that sampling alone explains
+function Noise:levels(series, mean, is_total, levels)
   for run = 1, self.count do
     scaled[run] = to_scale(series[run], self.knee)
   end
-  local base, base_squares = statistics.mean(scaled, 1, self.base)
-  local new, new_squares = statistics.mean(scaled, self.base + 1, self.count)
+  local squares, first = 0, 1
+  for group, last in ipairs(self.ends) do
+    local level, own = statistics.mean(scaled, first, last)
+    levels[group], squares, first = level, squares + own, last + 1
+  end
   local sampling = (is_total and self.total_period or self.period) / (mean + self.knee)
   local freedom = self.freedom
   if self.is_assumed then
     local usual = is_total and USUAL.total or USUAL.fn
     local machine = usual ^ 2 * (self.period > 0 and mean / (mean + self.knee) or 1)
-    return new - base, sampling + machine, math.huge
-  elseif freedom == 0 then -- with nothing known of the machine, the total is given as much as a function
-    return new - base, self.period / (mean + self.knee), math.huge
+    return sampling + machine, math.huge, sampling
+  elseif freedom == 0 then -- the machine's noise is unknown, so even the total gets the full period
+    return self.period / (mean + self.knee), math.huge, sampling
   end
-  local own, borrowed = (base_squares + new_squares) / freedom, is_total and 0 or self.borrowed
-  local shrunk = (borrowed * self.relative + freedom * own) / (borrowed + freedom)
-  local variance = max(own, shrunk, sampling, 1e-300)
-  -- One that is noisier than predicted can borrow less, and what all share is measured only once.
-  local pooled = freedom + borrowed * self.relative / max(own, self.relative)
+  local borrowed = is_total and 0 or self.borrowed
+  local variance, pooled = Noise.pooled(squares / freedom, freedom, self.relative, borrowed)
+  variance = max(variance, sampling, 1e-300)
+  -- Each run measures the noise that all functions share only once, so that part gains no freedom.
   local shared = min(self.common * mean / (mean + self.knee) / variance, 1)
-  return new - base, variance, 1 / (shared ^ 2 / freedom + (1 - shared) ^ 2 / pooled)
+  return variance, 1 / (shared ^ 2 / freedom + (1 - shared) ^ 2 / pooled), sampling
+end
+
+---@private
+---@param series number[]
+---@param mean number its size over both sides
+---@param is_total boolean?
+---@return number shift between the sides' means, on the scale
+---@return number variance of one run, on the scale
+---@return number freedom
+function Noise:on_scale(series, mean, is_total)
+  local variance, freedom = self:levels(series, mean, is_total, two_levels)
+  return two_levels[2] - two_levels[1], variance, freedom
 end
 
 ---@param series number[]
@@ -191,8 +236,8 @@ function Noise:means(series)
   return base, new, change == 0 and 0 or change, base_squares + new_squares > 0
 end
 
----@private
----@param varies boolean
+---Whether there is no noise to allow for, so that every difference counts.
+---@param varies boolean the runs of some group differ
 ---@return boolean
 function Noise:is_absent(varies)
   return self.period == 0
@@ -212,7 +257,8 @@ function Noise:estimate(series, chance, is_total)
     local shift, variance, freedom = self:on_scale(series, abs(base / 2) + abs(new / 2), is_total)
     local margin = statistics.critical(chance, freedom)
       * sqrt(variance * (1 / self.base + 1 / (self.count - self.base)))
-    -- Where runs differ widely the mean on the scale is not that of the costs. Both are covered.
+    -- Where runs differ widely, the mean of the scaled costs is not the scaled mean cost. The
+    -- interval is widened to hold both.
     local from, to = to_scale(base, knee), to_scale(new, knee)
     low = min(from_scale(min(from + shift, to) - margin, knee) - base, change)
     high = max(from_scale(max(from + shift, to) + margin, knee) - base, change)

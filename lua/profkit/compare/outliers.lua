@@ -5,7 +5,7 @@ local statistics = require "profkit.compare.statistics"
 local LEAST_FACTOR = 1.5 -- between a run's total and the median of its side
 local DEVIATIONS = 5 * 1.4826 -- five standard deviations, in median absolute deviations
 local EXPLAINED = 0.8 -- of a run's excess
-local LEAST_REST = 0.05 -- of a run: what must lie outside a function, to show that the rest was as usual
+local LEAST_REST = 0.05 -- of a run must lie outside a function, or there is no rest to compare
 
 local outliers = {}
 
@@ -27,7 +27,7 @@ function outliers.find(totals, base_count)
         own[#own + 1] = math.abs(math.log(factors[run]))
       end
       table.sort(own)
-      -- Of an odd number one is the median itself, which says nothing of the spread.
+      -- With an odd number of runs, one is the median, and its distance of 0 is left out.
       table.move(own, 1 + #own % 2, #own, #distances + 1, distances)
     end
   end
@@ -53,10 +53,7 @@ end
 ---@param costs profkit.Costs of the usual runs, as its base, and the slow one
 ---@return string? name of the deepest such function
 function outliers.culprit(costs)
-  local totals, culprit, least, series = {}, nil, math.huge, nil
-  for run, profile in ipairs(costs.runs) do
-    totals[run] = profile.total * 1.0 * costs.factors[run]
-  end
+  local totals, culprit, least, series = costs.totals, nil, math.huge, nil
   local usual, slow = statistics.mean(totals, 1, costs.base), totals[#totals]
   local function explains(figures, least_rest)
     local own_usual, own_slow = statistics.mean(figures, 1, costs.base), figures[#figures]

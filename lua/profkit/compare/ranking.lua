@@ -1,16 +1,17 @@
---- The rows of a comparison, in order. They are made when they are asked for, as most never are.
+--- The rows of a comparison, in order. A row is made only when it is asked for: most are never shown.
 
 local Paths = require "profkit.compare.paths"
 local blame = require "profkit.compare.blame"
+local changed_in_c_calls = require "profkit.compare.c_calls"
 local text = require "profkit.base.text"
 
 local RANKS = { slower = 1, faster = 1, new = 1, gone = 1, renamed = 2, recounted = 3, same = 4 }
-local LEAST_BLAMED = 0.01 -- of the base total: inclusive growth that makes a function `slower`
+local LEAST_BLAMED = 0.01 -- of the base total: a smaller inclusive change leaves a function `same`
 
 ---@class profkit.Ranking
 ---@field changes profkit.Changes
 ---@field count integer of functions
----@field private by_callees table<integer, boolean> those that are blamed for their inclusive cost
+---@field private by_callees table<integer, "slower"|"faster"> those that changed in what they call
 ---@field private has_calls boolean no run is flat
 ---@field private paths? profkit.Paths
 local Ranking = {}
@@ -19,10 +20,17 @@ Ranking.__index = Ranking
 ---@param changes profkit.Changes
 ---@return profkit.Ranking
 function Ranking.new(changes)
-  local ranking = { changes = changes, count = 0, by_callees = {}, has_calls = true }
   local least = math.abs(changes.total.base * LEAST_BLAMED)
-  for _, finding in ipairs(blame(changes, least, true, true)) do
-    ranking.by_callees[finding.number] = finding.figure == "total" or nil
+  local by_callees = changed_in_c_calls(changes, least)
+  local ranking = { changes = changes, count = 0, by_callees = by_callees, has_calls = true }
+  for _, status in ipairs { "faster", "slower" } do
+    local falls = status == "faster"
+    local rules = { allowed = least, needs_proof = true, counts_moved = not falls, falls = falls }
+    for _, finding in ipairs(blame(changes, rules)) do
+      if finding.figure == "total" then
+        by_callees[finding.number] = status
+      end
+    end
   end
   for _, status in ipairs(changes.status) do
     ranking.count = ranking.count + (status and 1 or 0)
@@ -38,13 +46,13 @@ end
 ---@return table
 function Ranking:row(number, figure)
   local row = self.changes:row(number)
-  if not figure and self.by_callees[number] then
+  if not figure and self.by_callees[number] == "slower" then
     figure = "total"
   elseif not figure and (row.status == "slower" or row.status == "new") and row.change > 0 then
     figure = "self"
   end
-  if self.by_callees[number] and row.status ~= "new" then
-    row.status = "slower"
+  if self.by_callees[number] and row.status ~= "new" and row.status ~= "gone" then
+    row.status = self.by_callees[number]
   end
   if figure and self.has_calls then
     self.paths = self.paths or Paths.new(self.changes.costs)
@@ -86,7 +94,7 @@ function Ranking:first(limit)
     if status then
       entry.number, entry.rank, entry.size = number, RANKS[status], math.abs(changes.self[number])
       if by_callees[number] then
-        entry.rank, entry.size = RANKS.slower, changes.inclusive[number]
+        entry.rank, entry.size = RANKS.slower, math.abs(changes.inclusive[number])
       elseif status == "same" and recounted[number] then
         entry.rank = RANKS.recounted
       end

@@ -114,7 +114,8 @@ return function(changes)
     end
     return best
   end
-  -- Callers cost more, so they are matched first; the second pass is for those that tie.
+  -- A renamed caller must be paired before its callees. It costs more, so it usually comes first; the
+  -- second pass is for a callee that costs the same.
   for _ = 1, 2 do
     for _, old in ipairs(gone) do
       local row = old.base_total and not successors[old.number] and best_for(old)

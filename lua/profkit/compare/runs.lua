@@ -1,4 +1,4 @@
---- One side of a comparison: a profile, or a list of runs.
+--- Prepares the runs that are to be compared: checks them, and brings them to one metric and unit.
 
 local Builder = require "profkit.model.builder"
 local Profile = require "profkit.model.profile"
@@ -8,12 +8,12 @@ local text = require "profkit.base.text"
 local units = require "profkit.base.units"
 local util = require "profkit.base.util"
 
-local runs = {}
+local sides = {}
 
 ---@param side profkit.Profile|profkit.Profile[]
 ---@param name string
 ---@return profkit.Profile[]
-function runs.listed(side, name)
+function sides.listed(side, name)
   local list = Profile.is_profile(side) and { side } or side
   local count = type(list) == "table" and util.last_index(list) or 0
   for i = 1, math.max(count, 1) do
@@ -29,7 +29,7 @@ end
 ---@param reference profkit.Profile
 ---@return profkit.Profile run
 ---@return number factor
-function runs.aligned(run, reference)
+function sides.aligned(run, reference)
   for _, metric in ipairs(run.metrics) do
     local factor = metric.name == reference.metric and units.factor(metric.unit, reference.unit)
     if factor then
@@ -97,7 +97,7 @@ end
 ---@param list profkit.Profile[]
 ---@param metric string?
 ---@return profkit.Profile[]
-function runs.using(list, metric)
+function sides.using(list, metric)
   local wants_counts = metric == "calls"
   for _, known in ipairs(list[1].metrics) do
     wants_counts = wants_counts and known.name ~= "calls"
@@ -113,10 +113,10 @@ end
 ---What to say beside a share of the total if part of that total is waiting, as in Node's profiles.
 ---@param list profkit.Profile[] in one metric
 ---@return string?
-function runs.idle_note(list)
+function sides.idle_note(list)
   local idle, total = 0.0, 0.0
   for _, profile in ipairs(list) do
-    local run, factor = runs.aligned(profile, list[1])
+    local run, factor = sides.aligned(profile, list[1])
     local store = run._data.store
     for id = 1, store:sizes() do
       if store:function_at(id) == "(idle)" then
@@ -130,4 +130,102 @@ function runs.idle_note(list)
   return idle > 0 and note:format(units.percent(idle, total)) or nil
 end
 
-return runs
+---The coarsest sampling, or the least exact kind, sets the noise.
+---@param runs profkit.Profile[]
+---@param factors number[]
+---@return profkit.Metric
+function sides.noisiest_metric(runs, factors)
+  local metric = { name = runs[1].metric, kind = "exact" }
+  for run, profile in ipairs(runs) do
+    local own = profile.metrics[profile._index]
+    metric.kind = metric.kind == "exact" and own.kind or metric.kind
+    metric.waits = metric.waits or own.waits
+    if own.period then
+      metric.period = math.max(math.abs(own.period * factors[run]), metric.period or 0)
+    end
+  end
+  return metric
+end
+
+---How much of the noise is due to sampling. A periodic timer measures the total to within one tick,
+---so the total has sampling error only where filters kept some of the samples, or where the samples
+---are taken at random, as allocations are.
+---@param runs profkit.Profile[]
+---@param metric profkit.Metric
+---@return profkit.Sampling
+function sides.sampling(runs, metric)
+  local period, chance = metric.kind == "sampled" and metric.period or 0, 0
+  for _, run in ipairs(runs) do
+    local own = run.metrics[run._index]
+    if run.unit == "bytes" or run.total <= 0 or run.unfiltered_total < run.total then
+      chance = 1
+    else
+      local rounding = (own.period or 0) / 6 / run.total
+      chance = math.max(chance, 1 - run.total / run.unfiltered_total + rounding)
+    end
+  end
+  local total_period = period * math.min(chance, 1)
+  return { is_exact = metric.kind == "exact", period = period, total_period = total_period }
+end
+
+---Whether a run measured anything. An exact metric, such as leaked bytes, may rightly be 0, so it is
+---enough that another metric has cost.
+---@param run profkit.Profile
+---@return boolean
+local function has_cost(run)
+  local own = run.metrics[run._index]
+  for _, metric in ipairs(util.joined({ own }, own.kind == "exact" and run.metrics or {})) do
+    local view = run:use(metric.name)
+    if view.total ~= 0 or view:has_negative_costs() then
+      return true
+    end
+  end
+  return false
+end
+
+---Raises if the profiler took no samples in a run, or if the filters left nothing of any run: such
+---runs would look fast. That the filters leave nothing of some runs may be chance, and is allowed.
+---@param runs profkit.Profile[]
+---@param command string
+---@param side string such as "the new runs"
+function sides.require_cost(runs, command, side)
+  local is_any_left = false
+  for i, run in ipairs(runs) do
+    if has_cost(run) then
+      is_any_left = true
+    elseif #run.filters == 0 or run.unfiltered_total == 0 then
+      local message = "%s: %s measured nothing, as its %s is 0; record it again, or for longer"
+      util.raise(
+        message,
+        command,
+        run.source or ("run %d of %s"):format(i, side),
+        text.printable(run.metric)
+      )
+    end
+  end
+  if not is_any_left then
+    util.raise(
+      "%s: nothing is left of %s after the filters (%s); if a function was renamed, "
+        .. "select both names; the report top shows what each filter matches",
+      command,
+      side,
+      table.concat(runs[1].filters, "; ")
+    )
+  end
+end
+
+---Waiting would make every share smaller, so it counts only in the metric that is about it.
+---@param run profkit.Profile
+---@return profkit.Profile
+function sides.without_waiting(run)
+  if run.metric == "wall" or run:waiting() == 0 then
+    return run
+  end
+  return run:rewrite {
+    labels = function(labels)
+      return labels.activity ~= "waiting"
+    end,
+  }
+end
+
+return sides

@@ -63,9 +63,11 @@ function statistics.mean(values, first, last)
   for i = first, last do
     squares = squares + (values[i] - origin - offset) ^ 2
   end
-  for i = first, squares <= (origin * 1e-12) ^ 2 and last or 0 do
-    if math.type(values[i]) == "float" then
-      squares = 0 -- what scaling left in the last bits is not noise
+  if squares <= (origin * 1e-12) ^ 2 then
+    for i = first, last do
+      if math.type(values[i]) == "float" then
+        squares = 0 -- the rounding errors of scaling are not noise
+      end
     end
   end
   return origin + (math.tointeger(offset) or offset), squares

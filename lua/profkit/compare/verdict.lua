@@ -18,7 +18,7 @@ local MUST_CATCH = 0.5 -- of the base total: runs that would miss such a rise ca
 ---@field file? string
 ---@field is_new? boolean
 ---@field change? number
----@field estimated? true the change is
+---@field estimated? true the change is an estimate
 ---@field runs_needed? integer a side, to settle what is inconclusive
 
 ---@class profkit.Verdict
@@ -59,7 +59,7 @@ local function increases(diff, ranking, percent, verdict)
   local changes, is_real, reasons = ranking.changes, verdict == "failed", {}
   local allowed, noise = math.abs(diff.total.base) * percent / 100, changes.noise
   local verb, slower = is_real and "is" or "may be", layout.word("slower", diff.unit)
-  local findings = blame(changes, allowed, is_real)
+  local findings = blame(changes, { allowed = allowed, needs_proof = is_real })
   table.sort(findings, function(a, b)
     return a.change > b.change or (a.change == b.change and a.number < b.number)
   end)
@@ -96,7 +96,8 @@ local function increases(diff, ranking, percent, verdict)
   return reasons
 end
 
----Calls to different functions are not alike, so one that is on both sides is held to its own count.
+---Calls to different functions cost different amounts, so the allowance is a share of each
+---function's own count, not of the total.
 ---@param ranking profkit.Ranking
 ---@param percent number
 ---@return profkit.Reason[]
@@ -127,7 +128,8 @@ local function call_increases(ranking, percent)
   end)
 end
 
----One slow run may be the machine's fault. Several are not, nor one that a function explains.
+---One slow run may be the machine's fault. Several slow runs, or one whose excess lies in a single
+---function, suggest that the program is sometimes slow.
 ---@param diff profkit.Diff
 ---@return profkit.Reason?
 local function slow_outliers(diff)

@@ -99,9 +99,30 @@ local function is_input(path, subject, resolved)
   if not outputs.has_been_read(path) then -- asked first, because a comparison's sides are costly to make
     return false
   end
-  local diff = resolved.diff or not shareable.is_profile(subject) and subject
+  local diff = resolved.diff
   local sources = diff and util.joined(diff.base.sources, diff.new.sources) or subject.sources
   return outputs.count_among(path, sources) > 0
+end
+
+---What a report is given: its subject, or with `each_run` an iterator over the runs.
+---@param subject table a profile, which is one run, or a list of runs
+---@param report profkit.Report
+---@return any
+local function input_of(subject, report)
+  if not report.each_run then
+    return subject
+  end
+  local only = { subject }
+  local next_run = not shareable.is_profile(subject) and subject:each()
+  return function()
+    local profile
+    if next_run then
+      profile = next_run()
+    else
+      profile = table.remove(only)
+    end
+    return profile and shareable.profile(profile)
+  end
 end
 
 ---@param subject table a profile, or a comparison
@@ -119,9 +140,9 @@ local function run(subject, report, resolved, sink)
   local out = Out.new(sink, resolved)
   local result
   if report.run and not (report.rows and out.is_data) then
-    result = report.run(subject, resolved, out)
+    result = report.run(input_of(subject, report), resolved, out)
   else
-    result = report.rows(subject, resolved)
+    result = report.rows(input_of(subject, report), resolved)
   end
   if type(result) == "string" then
     out:write(result)
@@ -142,7 +163,7 @@ end
 function reporting.rows(subject, name, given)
   local report, resolved = reporting.prepare(name, given)
   if report.rows then
-    return sort_and_limit(report, report.rows(subject, resolved), resolved)
+    return sort_and_limit(report, report.rows(input_of(subject, report), resolved), resolved)
   end
   return run(subject, report, resolved, function() end).tables[1]
     or util.raise("the report %s is not made of rows", text.quote(name))

@@ -1,10 +1,11 @@
 --- pk.merge: the sum of profiles and of files.
 
 local Profile = require "profkit.model.profile"
+local directories = require "profkit.read.directories"
 local load = require "profkit.read.load"
 local util = require "profkit.base.util"
 
----The sum of profiles, or of files, which are loaded one at a time with `options`.
+---The sum of profiles, or of files and directories, whose files are loaded one at a time with `options`.
 ---@param items (profkit.Profile|string)[]|fun(): profkit.Profile|string|nil a list or an iterator
 ---@param options profkit.LoadOptions?
 ---@return profkit.Profile? profile
@@ -17,9 +18,10 @@ return function(items, options)
         return nil, ("cannot merge: item %d of the list is %s"):format(i, items[i])
       end
     end
+    local list
     function next_item()
-      at = at + 1
-      return items[at]
+      list, at = list or directories.expanded(items), at + 1
+      return list[at]
     end
   elseif type(items) ~= "function" then
     util.raise "merge takes a list of profiles or of files"
