@@ -110,6 +110,7 @@ describe("the command", function()
 
   it("exits with 2 and one line for bad input or usage", function()
     local dir <close> = helper.directory()
+    local vacant <close> = helper.directory()
     for message, words in pairs {
       ["bad:2: expected a stack, a space and a cost, not 'a;oops'"] = {
         dir:file("bad", "a;b 1\na;oops\na 1\n"),
@@ -118,7 +119,7 @@ describe("the command", function()
       ["not a profile in a known format"] = { dir:file("prose", "Dear reader,\n") },
       ["perf script -i"] = { dir:file("perf.data", "2ELIFREP\0\0") },
       ["No such file"] = { dir:file "absent" },
-      ["Is a directory"] = { dir.path },
+      ["this one has none"] = { vacant.path },
       ["unknown option '--nope'"] = { CALC, "--nope" },
       ["'tpo' is neither a file nor a report"] = { "tpo", CALC },
       ["as a report, it comes before the files"] = { CALC, "top" },

@@ -2,6 +2,7 @@
 
 local console = require "profkit.cli.console"
 local core = require "profkit.core"
+local directories = require "profkit.read.directories"
 local pk = require "profkit"
 local util = require "profkit.base.util"
 
@@ -63,6 +64,7 @@ end
 ---@param has_read_one boolean? a file that is not empty came before these
 ---@return fun(): profkit.Profile?
 function files.each(paths, values, skips_empty, has_read_one)
+  paths = directories.expanded(paths)
   local at, jobs = 0, count_jobs(paths, values)
   local workers = jobs > 1
     and require "profkit.cli.workers"(paths, jobs, function(path)
@@ -136,14 +138,38 @@ local function summands(paths, values)
   end
 end
 
+---@param values table
+---@return string[]
+local function named_runs(values)
+  local paths = directories.expanded(files.named(values))
+  if #paths == 0 then
+    util.raise "name a profile to read, or - for standard input; try profkit --help"
+  end
+  return paths
+end
+
+---The files that were named, each filtered, for a report that declares `each_run`.
+---@param line profkit.CommandLine
+---@param values table
+---@return profkit.Runs
+function files.apart(line, values)
+  local paths = named_runs(values)
+  return require("profkit.read.run_list").from_iterator(paths, function()
+    local next_profile = files.each(paths, values, true)
+    return function()
+      local profile = next_profile()
+      profile = profile and line:filtered(profile, values)
+      console.warn(profile and profile.warnings or {})
+      return profile
+    end
+  end)
+end
+
 ---The sum of the files that were named.
 ---@param values table
 ---@return profkit.Profile
 function files.merged(values)
-  local paths = files.named(values)
-  if #paths == 0 then
-    util.raise "name a profile to read, or - for standard input; try profkit --help"
-  end
+  local paths = named_runs(values)
   if #paths == 1 then
     local profile = files.each(paths, values)() --[[@as profkit.Profile]]
     console.clear_progress()

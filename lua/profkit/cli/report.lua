@@ -14,7 +14,7 @@ local util = require "profkit.base.util"
 local USAGE = [[
 profkit [REPORT] FILE... [options]
        profkit SCRIPT.lua FILE... [options]
-       profkit record | agent | repl | diff | check ...]]
+       profkit record | agent | repl | diff | check | trend ...]]
 
 local DESCRIPTION = [[
 Reads profiles and answers questions about them. The default report is top, or the one that the name after -o asks for. Several files are merged, and - is standard input.]]
@@ -171,10 +171,13 @@ return function(words)
   local options =
     arguments.values_for(values, util.merged(flags, { as = true, limit = true, sort = true }))
   options.metrics = #values.metric > 1 and values.metric or nil
-  reporting.prepare(name, options) -- a wrong option should not have to wait for a long load
+  -- A wrong option should not have to wait for a long load.
+  local report = reporting.prepare(name, options)
   options.report = name
   local target = destination.choose(name, values)
   values.needs = line:needs(name, values)
-  output(line:filtered(files.merged(values), values), target, options)
+  local subject = report.each_run and files.apart(line, values)
+    or line:filtered(files.merged(values), values)
+  output(subject, target, options)
   destination.show(target, values)
 end
