@@ -102,6 +102,7 @@ describe("profkit", function()
       frames[depth] = b:fn { name = "f" .. depth % 1000, file = "src/" .. depth % 7 .. ".c" }
     end
     b:stack(frames, 5, { line = 1, labels = { thread = "t" }, time = 0, duration = 1000 })
+    b:spans { node = b:stacks(pk.column(frames), pk.column { #frames }), time = 0, duration = 1000 }
     local p = assert(b:finish())
     local ARGUMENTS = {
       SELECTOR = "=f5",

@@ -65,11 +65,12 @@ function addresses.remember(known, key, address)
   end
 end
 
----Checks what a parser gave, and gives the function that stands for it and a copy to remember.
+local checked_id -- the last build id, which most addresses share
+
+---Raises unless what a parser gave is an address.
 ---@param given profkit.Address
----@return profkit.Function
 ---@return profkit.Address
-function addresses.define(given)
+function addresses.check(given)
   if
     type(given) ~= "table"
     or type(given.mapping) ~= "table"
@@ -81,14 +82,50 @@ function addresses.define(given)
   local number, id = given.offset or given.relative, mapping.build_id
   if math.type(number) ~= "integer" or (given.offset and given.relative) then
     util.raise "an address has a whole number as either its offset or its relative"
-  elseif id ~= nil and (type(id) ~= "string" or not id:find "^[0-9a-f]+$") then
+  elseif
+    id ~= nil
+    and id ~= checked_id
+    and not (type(id) == "string" and id:find "^[0-9a-f]+$")
+  then
     util.raise("a build id is in lower-case hexadecimal, unlike %s", text.quote(id))
   end
-  return { name = given.name or ("0x%x"):format(number), module = mapping.path }, {
-    mapping = mapping,
-    offset = given.offset,
-    relative = given.relative,
-  }
+  checked_id = id
+  return given
+end
+
+---Appends the four fields of an address to a list, and gives the name of its function.
+---@param list any[]
+---@param given profkit.Address
+---@return string
+function addresses.append(list, given)
+  addresses.check(given)
+  local name, last = given.name or ("0x%x"):format(given.offset or given.relative), #list
+  list[last + 1], list[last + 2] = name, given.mapping
+  list[last + 3], list[last + 4] = given.offset or false, given.relative or false
+  return name
+end
+
+---The addresses of such a list. Few commands ask for them, so the table is filled when first used.
+---@param list any[]
+---@return profkit.Addresses
+function addresses.by_function(list)
+  local function fill(known)
+    setmetatable(known, nil)
+    for i = 1, #list, 4 do
+      local name, mapping, offset, relative = table.unpack(list, i, i + 3)
+      local address = { mapping = mapping, offset = offset or nil, relative = relative or nil }
+      addresses.remember(known, addresses.key { name = name, module = mapping.path }, address)
+    end
+    return known
+  end
+  return setmetatable({}, {
+    __index = function(known, key)
+      return fill(known)[key]
+    end,
+    __pairs = function(known)
+      return pairs(fill(known))
+    end,
+  })
 end
 
 return addresses

@@ -41,7 +41,7 @@ local util = require "profkit.base.util"
 ---@class profkit.Builder
 ---@field metrics profkit.Metric[] so far
 ---@field store profkit.core.Store for profkit's own scanners and recorder
----@field private addresses? profkit.Addresses
+---@field private addresses? any[] see `addresses.append`
 ---@field private warnings string[]
 ---@field private lengths table<profkit.Metric, { sum: number, count: integer }> of the samples that set a period
 ---@field private notes string[]
@@ -195,10 +195,10 @@ end
 ---@param address profkit.Address
 ---@return integer
 function Builder:address(address)
-  local fn, place = addresses.define(address)
-  self.addresses = self.addresses or {}
-  addresses.remember(self.addresses, addresses.key(fn), place)
-  return self:fn(fn)
+  local list = self.addresses or {}
+  local name = addresses.append(list, address)
+  self.addresses = list
+  return self.store:add_function(name, nil, address.mapping.path)
 end
 
 ---The handle of a function at one of its lines, to use as a frame or as the caller in `call`. With
@@ -434,7 +434,7 @@ function Builder:finish(options)
     cut = self.cut_off,
     _lacks_time = not self.keeps_time or nil,
     _snapshots = self.snapshots[1] and self.snapshots,
-    _addresses = self.addresses,
+    _addresses = self.addresses and addresses.by_function(self.addresses),
     metrics = self.metrics,
     warnings = util.joined(self.warnings, {}),
   })

@@ -84,8 +84,8 @@ end
 ---@return profkit.Profile
 function saved.read(source, needs)
   local next_section = sections_of(source)
-  local fields = about.decode(next_section()())
-  if not (fields and fields.metrics[1]) then
+  local fields = about.decode(next_section()()) or { metrics = {} }
+  if not fields.metrics[1] then
     util.raise "the file is damaged: it does not describe a profile"
   end
   -- Lines are in the keys of its stacks, and dropping them would take longer than reading them.
@@ -112,7 +112,7 @@ function saved.read(source, needs)
   if not (profile and pcall(profile.labels, profile)) then
     util.raise("the file is damaged: %s", problem or "it has labels that cannot be read")
   end
-  return profile:_with(about.profile_fields(fields))
+  return assert(profile):_with(about.profile_fields(fields))
 end
 
 return saved

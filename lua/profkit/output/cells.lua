@@ -5,7 +5,7 @@ local text = require "profkit.base.text"
 local units = require "profkit.base.units"
 local util = require "profkit.base.util"
 
----@class profkit.Cells
+---@class profkit.TextCells
 ---@field title string
 ---@field kind string
 ---@field right boolean aligned to the right
@@ -69,8 +69,8 @@ end
 ---@param rows profkit.Rows
 ---@param column profkit.TableColumn
 ---@param profile table
----@return profkit.Cells cells
----@return profkit.Cells? shares
+---@return profkit.TextCells cells
+---@return profkit.TextCells? shares
 ---@return boolean has_estimate
 local function column_cells(rows, column, profile)
   local shown = {
@@ -99,7 +99,7 @@ end
 
 ---Columns that are empty in every row are left out.
 ---@param rows profkit.Rows
----@return profkit.Cells[] columns
+---@return profkit.TextCells[] columns
 ---@return string[] footnotes
 function cells.of_rows(rows)
   local about, columns, footnotes = rows:about(), {}, {}

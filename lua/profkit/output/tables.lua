@@ -13,7 +13,7 @@ local MIN_WIDTH = { name = 24, path = 14, text = 24 }
 local KEEP = { name = 0.6, path = 0, text = 1 } -- the share of a shortened cell kept from its start
 local MAX_PADDED_WIDTH = 72 -- without a terminal, a longer cell is written whole but widens no other row
 
----@param cells profkit.Cells
+---@param cells profkit.TextCells
 ---@return integer
 local function natural_width(cells)
   local width = text.width(cells.title)
@@ -26,7 +26,7 @@ end
 
 ---Narrows the text columns until the table fits: first paths down to a third of the room, then
 ---whichever is widest. A path too short to read is left out (width 0).
----@param columns profkit.Cells[]
+---@param columns profkit.TextCells[]
 ---@param room integer
 ---@return integer[]
 local function fitted_widths(columns, room)
@@ -58,7 +58,7 @@ local function fitted_widths(columns, room)
   return widths
 end
 
----@param columns profkit.Cells[]
+---@param columns profkit.TextCells[]
 ---@param count integer of rows
 ---@param out profkit.Out
 function tables.text(columns, count, out)
@@ -87,7 +87,7 @@ function tables.text(columns, count, out)
   end
 end
 
----@param columns profkit.Cells[]
+---@param columns profkit.TextCells[]
 ---@param count integer of rows
 ---@param out profkit.Out
 function tables.markdown(columns, count, out)

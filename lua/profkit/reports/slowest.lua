@@ -46,7 +46,8 @@ return {
   },
   rows = function(profile, options)
     local spans, warnings = spans_of(profile, options.of)
-    local order, list = (-spans.duration):order(), {}
+    local durations = spans.duration ---@type profkit.Column
+    local order, list = (-durations):order(), {}
     for i = 1, options.limit > 0 and math.min(options.limit, #order) or #order do
       local place = order[i]
       local from, duration = spans.time[place], spans.duration[place]

@@ -97,9 +97,9 @@ function about.profile_fields(fields)
   local known = fields.addresses and {}
   for _, address in ipairs(fields.addresses or {}) do
     local mapping = address.mapping and (fields.mappings or {})[address.mapping]
-    known[address.key] = mapping
-        and select(2, addresses.define(util.merged(address, { mapping = mapping })))
-      or false
+    local given = mapping
+      and { mapping = mapping, offset = address.offset, relative = address.relative }
+    known[address.key] = given and addresses.check(given) or false
   end
   -- stylua: ignore
   return {
