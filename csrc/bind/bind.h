@@ -173,5 +173,6 @@ void pk_open_files(lua_State *L);
 void pk_open_saved(lua_State *L);
 void pk_open_workers(lua_State *L);
 void pk_open_session(lua_State *L);
+void pk_open_heap(lua_State *L);
 
 #endif

@@ -45,5 +45,6 @@ int luaopen_profkit_core(lua_State *L) {
   pk_open_saved(L);
   pk_open_workers(L);
   pk_open_session(L);
+  pk_open_heap(L);
   return 1;
 }

@@ -54,6 +54,8 @@
 ---@field run fun(input: file*, output: file*, errors: file*, ...: string): integer?, string?
 ---@field session fun(on_end: function, settings: profkit.core.Settings): profkit.core.Session
 ---@field enter fun(fn: function, ...: any): ...
+---@field summarize_heap fun(objects: table, references: table): profkit.Column ... the columns of csrc/core/heap.h
+---@field walk_heap fun(modules: table?, own_source: string, own_modules: table?, omits_own: boolean?): string[], profkit.Column ... the names, then those columns
 ---@field run_as_main fun(before: fun(), handler: function, after: fun(finished: boolean, problem: any), chunk: function, ...: string)
 ---@field process_id fun(): integer
 ---@field nanoseconds fun(is_cpu: boolean?): integer

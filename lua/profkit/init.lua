@@ -160,6 +160,12 @@ function pk.recorder(options)
   return require("profkit.record.recorder").new(options)
 end
 
+---What holds the memory of this Lua state: a profile whose stacks are paths of references.
+---@return profkit.Profile
+function pk.heap()
+  return require("profkit.record.heap").snapshot()
+end
+
 ---Explains a filter, report, format, function or method; with no topic, lists them all.
 ---@param topic string?
 ---@return string

@@ -29,6 +29,7 @@ local BUILT_IN = {
     "firefox",
     "cpuprofile",
     "heapprofile",
+    "heapsnapshot",
     "speedscope",
     "trace",
     "folded",

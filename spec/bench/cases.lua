@@ -67,6 +67,7 @@ local LOADS = {
   { "big.samply.json", NODE, 1 },
   { "big.heaptrack.zst", { "heaptrack_print", "heaptrack_print %s" }, 2 },
   { "big.cpuprofile", NODE, 2 },
+  { "big.heapsnapshot", NODE, 0.5 },
   { "big.node-trace.json", NODE, 2 },
   { "big.pstats", PSTATS, 3 },
   { "big.jfr", { "jfr view hot-methods", '"$TOOLS/jdk/bin/jfr" view hot-methods %s' }, 4 },
@@ -325,6 +326,21 @@ for _, row in ipairs { { "wide", 20000 }, { "deep", 1500 }, { "chain", 5000 }, {
     add(growth(command:match "[%l ]+" .. shape, at(10), at(1), is_written))
   end
 end
+
+local function heap(objects)
+  return ("%s/lua spec/bench/heap.lua %d"):format(helper.quote(helper.build), objects)
+end
+
+add =
+  new_group { name = "heap", about = "pk.heap(), which must also stay within 120 bytes an object." }
+add {
+  name = "a million objects",
+  ours = heap(1000000),
+  against = "a full collection",
+  time = 3,
+  free_seconds = 1,
+}
+add(growth("ten million objects", heap(10000000), heap(1000000)))
 
 add = new_group {
   name = "scale",

@@ -138,6 +138,21 @@ end, function(name)
   return counted_by_node(name, "trace")
 end)
 
+recipe("big%.heapsnapshot", function(name)
+  local program = [[
+    class Order { constructor(i, last) { this.name = "order " + i; this.lines = [{ sku: "s" + i }]; this.last = last } }
+    globalThis.orders = new Map();
+    for (let i = 0; i < 225000; i++) orders.set(i, new Order(i, i % 50 ? orders.get(i - 1) : null));
+    require("v8").writeHeapSnapshot("part")]]
+  shell("node -e %s && mv part %s", quote(program), name)
+end, function(name)
+  local program = [[
+    const { snapshot, nodes } = JSON.parse(require("fs").readFileSync(process.argv[1], "utf8"));
+    const fields = snapshot.meta.node_fields, size = fields.indexOf("self_size");
+    console.log(nodes.reduce((sum, n, i) => (i % fields.length == size ? sum + n : sum), 0))]]
+  return { total = tonumber(shell("node -e %s %s", quote(program), name)) }
+end)
+
 recipe("big%.heaptrack%.zst", function(name)
   local python = shell("python3 -c 'import sys; print(sys.executable)'"):match "[^\n]*"
   -- Without a display, heaptrack does not open its viewer afterwards.

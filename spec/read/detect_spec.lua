@@ -51,7 +51,6 @@ describe("detection", function()
     for text, expected in pairs {
       ["goroutine profile: total 4\n"] = "legacy.*pprof %-proto",
       ["heap profile: 1: 8 [2: 16] @ heap/1048576\n1: 8 [2: 16] @ 0x4011\n"] = "legacy",
-      ['{"snapshot":{"meta":{"node_fields":[]}},"nodes":[1]}'] = "heap snapshot",
       ["\4\34M\24\64\64\xc0\30\0\0\0\xf0\1memray\0\11"] = "1%.20.*memray transform",
       ['{"dhatFileVersion":2,"mode":"heap"}'] = "DHAT.*massif",
       ["61%  leaf\n 7%  hot.lua:0\n"] = "%-jp=G",

@@ -21,7 +21,8 @@ local MODES = [[
 Modes:
    trace                    exact calls and time for every call path
    sample                   time by stack and line, at almost no cost
-   alloc                    bytes and objects allocated, and those still held (--metric live_bytes)]]
+   alloc                    bytes and objects allocated, and those still held (--metric live_bytes)
+   heap                     what holds the memory as the script ends (--metric retained_bytes)]]
 
 local OPTIONS = util.merged(settings.declared, {
   lua = { argument = "PROGRAM", about = "samples the script in another Lua, such as luajit" },

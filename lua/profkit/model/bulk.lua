@@ -52,6 +52,13 @@ function Builder:stacks(frames, depths, order)
   return self.store:add_stacks(frames, depths, order ~= nil)
 end
 
+---Adds a graph of objects. Their stacks are the paths that hold them, in the metrics `bytes` and
+---`objects`; and the paths through their dominators, in `retained_bytes` and `retained_objects`.
+---@param graph profkit.Heap
+function Builder:heap(graph)
+  require("profkit.model.heap").add(self, graph)
+end
+
 ---@alias profkit.Cells profkit.Column|number a column, or one value for every sample
 
 ---@class profkit.Samples

@@ -36,8 +36,6 @@ local FORMATS = {
   { name = "a report from LuaJIT's -jp", starts = { "%s*%d+%%  %S[^\n]*\n ?%d+%%  %S", "%s*%d+%%  %S[^\n]*%s*$",
       "%s*%d+%%  %S[^\n]*\n  [<-][->] +%d+%%  " },
     advice = "record folded stacks with: luajit -jp=G,app.folded" },
-  { name = "a V8 heap snapshot", paths = { "snapshot.meta" },
-    advice = "open it in the Memory panel of Chrome's DevTools; for time, " .. BY_NODE },
   { name = "V8's tick log (node --prof), or a report of it",
     starts = { '{%s*"code": ?%[.-"type": ?"SHARED_LIB"' },
     lines = { "v8%-version,%d", 'shared%-library,"?/', "Statistical profiling result from " },

@@ -41,6 +41,7 @@ end
 ---@param printer profkit.Printer
 ---@return profkit.Recorder
 ---@return profkit.Supervisor
+---@return fun()|false walk_heap
 local function new_recorder(given, script, printer)
   local options, to_stdout, last_complaint = util.merged(given), given.output == "-", nil
   if to_stdout then
@@ -59,7 +60,9 @@ local function new_recorder(given, script, printer)
     end
     last_complaint = message
   end
-  return Recorder.new(options, supervisor), supervisor
+  local walk_heap = options.mode == "heap"
+    and require("profkit.record.heap").supervise(options, supervisor)
+  return Recorder.new(options, supervisor), supervisor, walk_heap
 end
 
 ---Records from now, or from the start of the interpreter's script, until the program ends.
@@ -80,7 +83,7 @@ end
 ---@param arguments string[]
 ---@param code string? the script itself, which `script` then only names
 function program.run(options, script, printer, arguments, code)
-  local recorder, supervisor = new_recorder(options, script, printer)
+  local recorder, supervisor, walk_heap = new_recorder(options, script, printer)
   local chunk, unloadable
   if code then
     supervisor.code = code
@@ -102,6 +105,8 @@ function program.run(options, script, printer, arguments, code)
     raised = problem
     if options.mode == "alloc" then -- what they hold was alive when the script ended
       supervisor.held = locals_at_error()
+    elseif walk_heap then
+      walk_heap()
     end
     if type(problem) ~= "string" and type(problem) ~= "number" then
       if rawget(get_metatable(problem) or {}, "__tostring") then
@@ -130,6 +135,9 @@ function program.run(options, script, printer, arguments, code)
   end
 
   core.run_as_main(start, handler, function(finished, message)
+    if walk_heap then
+      walk_heap()
+    end
     exit(environment:call(conclude, finished, message), true) -- closing runs the script's finalizers
   end, chunk, table.unpack(arguments))
 end

@@ -8,7 +8,7 @@ local text = require "profkit.base.text"
 local util = require "profkit.base.util"
 
 ---@class profkit.RecordOptions
----@field mode? "trace"|"sample"|"alloc"
+---@field mode? "trace"|"sample"|"alloc"|"heap"
 ---@field clock? "wall"|"cpu"
 ---@field rate? number samples in a second
 ---@field interval? integer bytes between samples
@@ -28,7 +28,7 @@ settings.declared = {
   mode = {
     argument = "MODE",
     about = "what to record",
-    choices = { "trace", "sample", "alloc" },
+    choices = { "trace", "sample", "alloc", "heap" },
     default = "trace",
   },
   clock = {
@@ -102,6 +102,9 @@ end
 ---@return profkit.RecordOptions
 function settings.resolve(given)
   local chosen = options.resolve("record", settings.declared, given)
+  if chosen.mode == "heap" then -- program.lua has dealt with it, where it applies
+    util.raise "record: the mode heap is for a whole program in this Lua; inside one, call pk.heap()"
+  end
   for _, name in ipairs { "clock", "rate", "interval", "exact" } do
     if chosen[name] and DEFAULTS[chosen.mode][name] == nil then
       util.raise("record: %s does not apply to the mode %s", name, chosen.mode)
