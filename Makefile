@@ -2,7 +2,7 @@
 # make demo    reports on a bundled profile
 # make test    runs the specs; SPEC=spec/NAME_spec.lua runs one file, with its #slow specs
 # make lint, make format, make bench
-# make test-browser, test-sanitized, test-threads, test-install, test-exports, test-native
+# make test-browser, test-sanitized, test-threads, test-install, test-exports, test-native, test-profilers
 # make test-newest-lua, test-lua55, test-portable: on other Luas, and without Linux's calls or SSE2
 # Plain `make` names the system packages that it lacks; the others install them: see .ci/need.
 
@@ -46,7 +46,7 @@ PRETTIER = "$(TOOLS)/node_modules/.bin/prettier" --log-level warn $(WEB_FILES:%=
 
 .PHONY: all module demo test test-sanitized test-install test-exports test-browser
 .PHONY: test-faults fuzz lint lint-c lint-lua lint-js format bench install clean need
-.PHONY: test-newest-lua test-lua55 test-portable test-native test-threads
+.PHONY: test-newest-lua test-lua55 test-portable test-native test-profilers test-threads
 
 all: module $(BUILD)/lua $(BUILD)/profkit
 
@@ -111,6 +111,12 @@ test: all $(BUILD)/host $(BUILD)/embed
 test-native: all
 	@$(NEED) test native
 	@PROFKIT_BUILD="$(CURDIR)/$(BUILD)" $(BUILD)/lua spec/support/run.lua spec/native/recordings.lua
+
+# Records programs in six languages with `profkit record`, under the real profilers.
+test-profilers: all
+	@TOOLS="$(TOOLS)" $(NEED) test profilers
+	@PATH="$$PATH:$(TOOLS)/py-spy/bin:$(TOOLS)/go/bin" PROFKIT_BUILD="$(CURDIR)/$(BUILD)" \
+	  $(BUILD)/lua spec/support/run.lua spec/native/commands.lua
 
 test-browser: all
 	@TOOLS="$(TOOLS)" $(NEED) browser

@@ -127,16 +127,16 @@ describe("the example", function()
     )
   end)
 
-  it("github-actions.yml fails the slower runs, and says why", function()
+  it("github-actions.yml fails the slower program, and says why", function()
     local dir <close> = helper.directory()
-    local step = helper.read("examples/github-actions.yml"):match "name: Compare\n +run: |\n(.*)"
-    local script =
-      'PATH="$(realpath %s):$PATH" GITHUB_STEP_SUMMARY=%s; cd examples/profiles/runs\n%s'
-    local summary = dir:file "summary.md"
-    local output, _, status =
-      helper.shell(script:format(helper.quote(helper.build), helper.quote(summary), step))
-    assert.equal(1, status)
-    assert.matches("^failed: main%.checksum is slower", output)
-    assert.matches("| renamed |[^\n]*main%.canonical", helper.read(summary))
+    local step = helper.read("examples/github-actions.yml"):match "name: Compare\n +run: ([^\n]*)"
+    local bench = "local function work() end for _ = 1, %d do work() end"
+    dir:file("base/bench", bench:format(100))
+    dir:file("new/bench", bench:format(200))
+    local script = 'PATH="$(realpath %s):$PATH"; cd %s/new && %s --metric calls'
+    local output, said, status =
+      helper.shell(script:format(helper.quote(helper.build), dir.path, step))
+    assert.equal(1, status, said)
+    assert.matches("failed: work is called more often", output)
   end)
 end)

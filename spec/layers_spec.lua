@@ -13,7 +13,7 @@ local LUA_LAYERS = {
   { "compare", "record" },
   { "help", "registries" },
   { "init" },
-  { "parsers", "filters", "reports" },
+  { "parsers", "filters", "reports", "profilers" },
   { "cli" },
   { "auto" },
 }
@@ -115,12 +115,10 @@ describe("the layers", function()
     end
   end)
 
-  it("leave built-in parsers, filters and reports only the public interface", function()
+  it("leave the built-in entries of the registries only the public interface", function()
     for name, used in pairs(lua_modules()) do
       local kind = name:match "^(%a+)%."
-      for _, other in
-        ipairs((kind == "parsers" or kind == "filters" or kind == "reports") and used or {})
-      do
+      for _, other in ipairs(ranks(LUA_LAYERS)[kind] == ranks(LUA_LAYERS).parsers and used or {}) do
         -- A whole entry may be used by name; its parts are required relative to their module.
         local is_entry = other:find("^" .. kind .. "%.[%w_]+$")
         assert(

@@ -172,6 +172,8 @@ void pk_open_system(lua_State *L);
 void pk_open_files(lua_State *L);
 void pk_open_saved(lua_State *L);
 void pk_open_workers(lua_State *L);
+void pk_open_process(lua_State *L);
+void pk_open_directories(lua_State *L);
 void pk_open_session(lua_State *L);
 void pk_open_heap(lua_State *L);
 

@@ -44,6 +44,8 @@ int luaopen_profkit_core(lua_State *L) {
   pk_open_files(L);
   pk_open_saved(L);
   pk_open_workers(L);
+  pk_open_process(L);
+  pk_open_directories(L);
   pk_open_session(L);
   pk_open_heap(L);
   return 1;

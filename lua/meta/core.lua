@@ -44,6 +44,8 @@
 ---@field note_draft fun(path: string): integer?
 ---@field forget_draft fun(draft: integer?)
 ---@field workers profkit.core.Workers
+---@field process profkit.core.Process
+---@field directories profkit.core.Directories
 ---@field has_lost_reader fun(file: file*): boolean
 ---@field reserve_standard_streams fun()
 ---@field survive_broken_pipes fun(survives: boolean)
@@ -88,6 +90,19 @@ local core = {}
 ---@field holds_signals? boolean
 ---@field holds_interrupt? boolean
 ---@field nests_coroutines? boolean
+
+---@class profkit.core.Process
+---@field handle_signals fun(handles: boolean): boolean
+---@field start fun(command: string[], variables: string[], is_program: boolean, input: file*?, output: file*?, errors: file*?): integer?, string?
+---@field signal fun(id: integer, what: "begin"|"interrupt"|"kill")
+---@field wait fun(id: integer?): integer?, integer
+---@field pipe fun(): file*?, file*
+---@field is_executable fun(path: string): boolean
+
+---@class profkit.core.Directories
+---@field create fun(path: string): true?, string?
+---@field create_temporary fun(parent: string): string?, string?
+---@field remove fun(path: string)
 
 ---@class profkit.core.Workers
 ---@field cores fun(): integer

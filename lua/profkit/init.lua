@@ -84,6 +84,7 @@ local pk = {
   parsers = registries.parsers,
   filters = registries.filters,
   reports = registries.reports,
+  profilers = registries.profilers,
 
   ---A list of `count` copies of a value, made in one step.
   list = require("profkit.core").list,

@@ -1,4 +1,4 @@
---- The built-in parsers, filters and reports, and the names that a user's own may not take.
+--- The built-in parsers, filters, reports and profilers, and the names that a user's own may not take.
 
 local Profile = require "profkit.model.profile"
 ---@class profkit.Registries
@@ -6,7 +6,7 @@ local registries = require "profkit.base.registry"
 local text = require "profkit.base.text"
 local util = require "profkit.base.util"
 
--- One name to a line. Parsers are tried in this order.
+-- One name to a line. Parsers and profilers are tried in this order.
 local BUILT_IN = {
   parsers = {
     "profkit",
@@ -55,6 +55,15 @@ local BUILT_IN = {
     "locate",
     "strip_prefix",
   },
+  profilers = {
+    "py_spy",
+    "cprofile",
+    "node",
+    "jfr",
+    "perf",
+    "callgrind",
+    "heaptrack",
+  },
   reports = {
     "top",
     "summary",
@@ -83,7 +92,8 @@ local BUILT_IN = {
 
 ---For each kind, the kinds whose flags can be on the same command line. A command runs only one
 ---report, so two reports may use the same flag.
-local SHARES_FLAGS = { parsers = {}, filters = { "filters", "reports" }, reports = { "filters" } }
+local SHARES_FLAGS =
+  { parsers = {}, profilers = {}, filters = { "filters", "reports" }, reports = { "filters" } }
 local COMMANDS = util.set { "record", "repl", "diff", "check", "trend", "help" }
 -- stylua: ignore
 local FLAGS = util.set {

@@ -1,4 +1,4 @@
---- The tables of parsers, filters and reports, through which the lower layers reach them by name.
+--- The tables of parsers, filters, reports and profilers, where lower layers find them by name.
 --- An entry is loaded when first used, from the module profkit.KIND.NAME. profkit.registries lists
 --- the built-in ones, and the others are extensions. An extension that is broken is left out.
 
@@ -32,22 +32,43 @@ local util = require "profkit.base.util"
 ---@field rows? fun(profile: profkit.Profile, options: table): profkit.Rows
 ---@field run? fun(profile: profkit.Profile, options: table, out: profkit.Out): profkit.Rows|string|nil
 
-local ENTRY_POINTS = { parsers = { "parse" }, filters = { "apply" }, reports = { "run", "rows" } }
+---How `profkit record` runs another program's profiler. See record/command.lua.
+---@class profkit.Profiler
+---@field about? string
+---@field serves? fun(program: profkit.Program): any true if it suits; without this, only `--with` picks it
+---@field measures? ("cpu"|"wall"|"alloc"|"trace")[] by default "cpu"
+---@field tool? string a program that must be on the PATH
+---@field missing? string advice for when it is not
+---@field refused? string advice for when it records nothing
+---@field rate? number the default, if it takes `--rate`
+---@field interval? integer the default, if it takes `--interval`
+---@field plan? fun(run: profkit.Run): profkit.Plan?, string? required
+---@field files? string a Lua pattern for the names of its recordings; by default all that it leaves
+---@field finish? fun(profile: profkit.Profile, run: profkit.Run): profkit.Profile?
+
+local ENTRY_POINTS = {
+  parsers = { "parse" },
+  filters = { "apply" },
+  reports = { "run", "rows" },
+  profilers = { "plan" },
+}
 
 ---@class profkit.Registries
 ---@field parsers table<string, profkit.Parser>
 ---@field filters table<string, profkit.Filter>
 ---@field reports table<string, profkit.Report>
+---@field profilers table<string, profkit.Profiler>
 local registries = {
   ---Why extensions were left out, by kind and name.
   ---@type table<string, table<string, string>>
-  problems = { parsers = {}, filters = {}, reports = {} },
+  problems = { parsers = {}, filters = {}, reports = {}, profilers = {} },
 }
 
 -- stylua: ignore
 local FIELD_TYPES = {
   about = "string", argument = "string", detect = "function",
   needs = "table", options = "table", outputs = "table",
+  serves = "function", measures = "table", tool = "string", files = "string", finish = "function",
 }
 
 ---Which registry a value belongs in, by the function that it has.
@@ -55,7 +76,7 @@ local FIELD_TYPES = {
 ---@param kinds string[]? those to consider, if not all
 ---@return string?
 function registries.kind_of(entry, kinds)
-  for _, kind in ipairs(kinds or { "parsers", "filters", "reports" }) do
+  for _, kind in ipairs(kinds or { "parsers", "filters", "reports", "profilers" }) do
     for _, key in ipairs(ENTRY_POINTS[kind]) do
       if type(entry) == "table" and type(entry[key]) == "function" then
         return kind
@@ -121,6 +142,7 @@ function registries.define(kind, built_in, check_clashes)
   local is_built_in, assigned, problems = util.set(built_in), {}, registries.problems[kind]
   local entries = {} ---@type table<string, table|false> false if it is broken or has been removed
   local meta, module_prefix = {}, "profkit." .. kind .. "."
+  local is_tried_in_order = kind == "parsers" or kind == "profilers"
 
   ---@param name string
   ---@return table
@@ -143,15 +165,15 @@ function registries.define(kind, built_in, check_clashes)
     return entries[name] or nil
   end
 
-  ---Every name, in order. A user's parsers are tried before ours, the newest first, because they
-  ---know better what their files are.
+  ---Every name, in order. A user's parsers and profilers are tried before ours, the newest first,
+  ---because they know better what they are for.
   ---@return string[]
   local function all_names()
     local is_assigned = util.set(assigned)
     local installed = util.filter(util.sorted_keys(extensions.find(kind, built_in)), function(name)
       return is_name(name) and not is_assigned[name]
     end)
-    return kind == "parsers" and util.joined(util.joined(assigned, installed), built_in)
+    return is_tried_in_order and util.joined(util.joined(assigned, installed), built_in)
       or util.joined(util.joined(built_in, installed), assigned)
   end
 
@@ -164,7 +186,7 @@ function registries.define(kind, built_in, check_clashes)
       check_clashes(kind, name, entry)
     end
     if not is_built_in[name] and not util.set(assigned)[name] then
-      table.insert(assigned, kind == "parsers" and 1 or #assigned + 1, name)
+      table.insert(assigned, is_tried_in_order and 1 or #assigned + 1, name)
     end
     entries[name], problems[name] = entry or false, nil
   end
@@ -194,7 +216,7 @@ function registries.define(kind, built_in, check_clashes)
 end
 
 ---An entry, or an error that lists those that there are.
----@param kind "parsers"|"filters"|"reports"
+---@param kind "parsers"|"filters"|"reports"|"profilers"
 ---@param name any
 ---@return any
 function registries.get(kind, name)

@@ -8,10 +8,12 @@ local destination = require "profkit.cli.destination"
 local layout = require "profkit.compare.layout"
 local pk = require "profkit"
 local sides = require "profkit.cli.sides"
+local turns = require "profkit.cli.turns"
 local util = require "profkit.base.util"
 
 local USAGE = [[
 profkit check --base FILE... --new FILE... --max-increase PERCENT [options]
+       profkit check --base-run 'COMMAND' --new-run 'COMMAND' --max-increase PERCENT [options]
        profkit check FILE... --budget 'SELECTOR<=LIMIT' [options] ]]
 
 local DESCRIPTION =
@@ -54,10 +56,10 @@ local function smallest_detectable_rise(outcome, diff)
   )
 end
 
----@type table<string, fun(outcome: profkit.Verdict, diff: profkit.Diff?, passed: boolean)>
+---@type table<string, fun(outcome: profkit.Verdict, diff: profkit.Diff?, passed: boolean, made: profkit.Turns?)>
 local WRITERS = {}
 
-function WRITERS.text(outcome, diff)
+function WRITERS.text(outcome, diff, _, made)
   for _, reason in ipairs(outcome.reasons) do
     print(reason.verdict .. ": " .. pk.text.printable(reason.message))
   end
@@ -68,6 +70,9 @@ function WRITERS.text(outcome, diff)
     print(pk.text.printable(layout.headline(diff, outcome.total)))
     print(smallest_detectable_rise(outcome, diff))
   end
+  for _, note in ipairs(made and made.notes or {}) do
+    print(note)
+  end
   -- The first note is the method, which is worth a warning only if there are too few runs for it.
   local first = diff and diff.runs.base > 1 and diff.runs.new > 1 and 2 or 1
   for i = first, #outcome.notes do
@@ -77,7 +82,7 @@ function WRITERS.text(outcome, diff)
   end
 end
 
-function WRITERS.markdown(outcome, diff)
+function WRITERS.markdown(outcome, diff, _, made)
   local out = Out.new(io.write, { as = "markdown" })
   out:heading("Performance check: " .. outcome.verdict, 2)
   if outcome.reasons[1] then
@@ -88,13 +93,13 @@ function WRITERS.markdown(outcome, diff)
   if diff then
     out:text(layout.headline(diff, outcome.total), smallest_detectable_rise(outcome, diff))
   end
-  out:text(table.unpack(outcome.notes))
+  out:text(table.unpack(util.joined(outcome.notes, made and made.notes or {})))
 end
 
-function WRITERS.json(outcome, diff, passed)
+function WRITERS.json(outcome, diff, passed, made)
   local about = diff
     and { metric = diff.metric, unit = diff.unit, runs = diff.runs, outliers = diff.outliers }
-  local fields = util.merged(outcome, about, { passed = passed })
+  local fields = util.merged(outcome, about, { passed = passed, elapsed = made and made.elapsed })
   print(pk.json.encode(fields, { "verdict", "passed", "kind", "name", "message" }))
 end
 
@@ -115,7 +120,8 @@ return function(words)
   elseif values.max_increase and #base == 0 and sides.are_filtered_apart(line) then
     base = new
   end
-  if #new == 0 or (values.max_increase and #base == 0) then
+  local makes_runs = turns.are_wanted(values, values.max_increase ~= nil)
+  if not makes_runs and (#new == 0 or (values.max_increase and #base == 0)) then
     util.raise "check needs runs to look at, and with --max-increase a --base too; try profkit check --help"
   elseif not values.max_increase and #values.budget == 0 then
     util.raise "there is nothing to check; give --max-increase PERCENT or --budget 'SELECTOR<=LIMIT'"
@@ -129,7 +135,17 @@ return function(words)
   destination.announce(nil, nil, values)
   values.needs = line:needs(nil, values)
   local paths = { base = values.max_increase and base or {}, new = new }
-  local base_runs, runs = sides.load(line, paths, values)
+  local made, base_runs, runs
+  if makes_runs then
+    -- A wrong limit should not have to wait for the runs.
+    util.map(values.budget, require "profkit.compare.budget")
+    local limits = { max_increase = { type = "number", argument = "PERCENT" } }
+    local allowance = declared.resolve("check", limits, arguments.values_for(values, limits))
+    made = sides.record(line, values, allowance.max_increase)
+    base_runs, runs = made.base, made.new
+  else
+    base_runs, runs = sides.load(line, paths, values)
+  end
   local passed, _, diff, outcome = pk.check {
     base = values.max_increase and base_runs,
     new = runs,
@@ -142,6 +158,6 @@ return function(words)
   for _, source in ipairs(diff and { diff } or runs) do
     console.warn(source.warnings)
   end
-  WRITERS[settings.as](outcome, diff, passed)
+  WRITERS[settings.as](outcome, diff, passed, made)
   return passed and 0 or 1
 end

@@ -6,12 +6,14 @@ local output = require "profkit.cli.output"
 local pk = require "profkit"
 local reporting = require "profkit.output.reporting"
 local sides = require "profkit.cli.sides"
+local turns = require "profkit.cli.turns"
 local user_modules = require "profkit.cli.user_modules"
 local util = require "profkit.base.util"
 
 local USAGE = [[
 profkit diff [REPORT] OLD NEW [options]
        profkit diff --base FILE... --new FILE... [options]
+       profkit diff --base-run 'COMMAND' --new-run 'COMMAND' [options]
        profkit diff FILE --base-between RANGE --new-between RANGE [options] ]]
 
 local DESCRIPTION = [[
@@ -59,12 +61,13 @@ return function(words)
     return
   end
   local base, new = sides.paths(values.base), sides.paths(values.new)
+  local makes_runs = turns.are_wanted(values, true)
   if #values.files == 2 and #base + #new == 0 then
     base, new = { values.files[1] }, { values.files[2] }
   elseif #values.files == 1 and #base + #new == 0 and sides.are_filtered_apart(line) then
     base, new = values.files, values.files
-  elseif #values.files > 0 or #base == 0 or #new == 0 then
-    util.raise "diff takes two files, or --base FILE... and --new FILE..., or one file with filters for each side, such as --base-between and --new-between"
+  elseif not makes_runs and (#values.files > 0 or #base == 0 or #new == 0) then
+    util.raise "diff takes two files, or --base FILE... and --new FILE..., or --base-run and --new-run with a command each, or one file with filters for each side, such as --base-between and --new-between"
   end
   local report = named or chosen_report(values)
   local options =
@@ -79,10 +82,16 @@ return function(words)
   options.report = report
   local target = destination.choose(report, values, "diff")
   values.needs = line:needs(report, values)
-  local base_runs, new_runs = sides.load(line, { base = base, new = new }, values, true)
+  local made = makes_runs and sides.record(line, values) or { notes = {} }
+  local base_runs, new_runs = made.base, made.new
+  if not makes_runs then
+    base_runs, new_runs = sides.load(line, { base = base, new = new }, values, true)
+  end
   local diff, problem =
     pk.diff(base_runs, new_runs, { normalize = values.normalize, metric = sides.metric(values) })
   collectgarbage() -- matching leaves as much garbage as the profiles are large
-  output(diff or error(problem, 0), target, options)
+  diff = diff or error(problem, 0)
+  diff.notes = util.joined(diff.notes, made.notes)
+  output(diff, target, options)
   destination.show(target, values)
 end

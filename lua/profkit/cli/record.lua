@@ -1,21 +1,25 @@
---- profkit record [options] SCRIPT [ARGUMENT...]
+--- profkit record [options] COMMAND...: a Lua script is recorded in this process, and any other
+--- program by cli/record_command.lua.
 
 local arguments = require "profkit.cli.arguments"
+local commands = require "profkit.cli.commands"
 local console = require "profkit.cli.console"
 local declared = require "profkit.base.options"
 local destination = require "profkit.cli.destination"
+local executable = require "profkit.record.executable"
 local output = require "profkit.cli.output"
 local outputs = require "profkit.base.outputs"
 local pk = require "profkit"
 local program = require "profkit.record.program"
+local record_command = require "profkit.cli.record_command"
 local reporting = require "profkit.output.reporting"
 local settings = require "profkit.record.settings"
 local util = require "profkit.base.util"
 
-local USAGE = "profkit record [options] SCRIPT [ARGUMENT...]"
+local USAGE = "profkit record [options] COMMAND [ARGUMENT...]"
 
 local DESCRIPTION = [[
-Runs a Lua script, which may be on the PATH, and profiles it. Options end at the script's name, and its exit status is passed on. Without -o, a summary goes to standard error.]]
+Runs a Lua script, or any other program under the profiler that suits it. Options end at its name, and its exit status is passed on. Without -o, a summary goes to standard error.]]
 
 local MODES = [[
 Modes:
@@ -26,7 +30,11 @@ Modes:
 
 local OPTIONS = util.merged(settings.declared, {
   lua = { argument = "PROGRAM", about = "samples the script in another Lua, such as luajit" },
-  plugin = { argument = "FILE.lua", many = true, about = "adds reports" },
+  plugin = { argument = "FILE.lua", many = true, about = "adds reports and profilers" },
+  with = commands.options.with,
+  runs = { argument = "N", about = "saves this many runs in the directory that -o names" },
+  mode = { argument = "MODE", about = "by default trace for Lua, and sample for other programs" },
+  rate = { argument = "HZ", about = "samples in a second (default for Lua: 250)" },
 })
 
 ---Those that are passed on to the report.
@@ -69,31 +77,23 @@ local function split(words)
   return at - 1, words[at] == "--" and at + 1 or at
 end
 
----A script's path: the name itself, or failing that the program of that name on the PATH.
----@param name string
----@return string path
----@return string? interpreter another Lua, if the program's first line names one
-local function find_script(name)
-  if name == "-" or name:find "/" or (pk.system.inspect(name) or "directory") ~= "directory" then
-    return name
+---@return string
+local function epilog()
+  local lines = { MODES, "", "Profilers; the first that suits the program and can run is used:" }
+  for name, profiler in pairs(pk.profilers) do
+    table.insert(lines, ("   %-24s %s"):format(name, profiler.about or ""))
   end
-  for directory in (os.getenv "PATH" or ""):gmatch "[^:]+" do
-    local path = directory .. "/" .. name
-    local file <close> = pk.system.inspect(path) == "file" and io.open(path, "rb") or nil
-    if file then
-      local start = file:read(256) or ""
-      if start:find "^\127ELF" or start:find "^#![^\n]*%f[%w]%a*sh%f[%W]" then
-        util.raise(
-          "%s is not a Lua script; if it runs Lua 5.4, try: LUA_INIT='require \"profkit.auto\"' %s",
-          path,
-          name
-        )
-      end
-      local lua = start:match "^#![^\n]*(luajit)" or start:match "^#![^\n]*(lua5%.%d)"
-      return path, lua ~= "lua" .. _VERSION:sub(5) and lua or nil
-    end
+  return table.concat(lines, "\n")
+end
+
+---Warns if a script on the PATH asks for another Lua than this one.
+---@param script profkit.Program
+local function check_interpreter(script)
+  local lua = script.head:match "^#![^\n]*(luajit)" or script.head:match "^#![^\n]*(lua5%.%d)"
+  if lua and lua ~= "lua" .. _VERSION:sub(5) then
+    local hint = "this runs in %s a program that asks for %s; --lua %s would use that"
+    console.warn { hint:format(_VERSION, lua, lua) }
   end
-  return name
 end
 
 ---Filters a profile and reports on it. The run is over, so a filter's mistake must not lose it.
@@ -120,31 +120,42 @@ return function(words)
   line:add_group("Recording", OPTIONS)
   line:add_group("Output", LAYOUT)
   line:add_filters()
-  local values = line:parse(own, function()
-    return MODES
-  end)
+  local values = line:parse(own, epilog)
   if not values then
     return
   elseif values.e and words[at] and at == last_option + 1 then
     util.raise "-e takes the place of a script; put -- before its arguments"
-  elseif values.e then
+  elseif not values.e and not words[at] then
+    util.raise "name a script or a program to record; try profkit record --help"
+  elseif values.with and (values.e or values.lua) then
+    util.raise "-e and --lua are for Lua's own recorder, so do not go with --with"
+  end
+  local command = table.move(words, at, #words, 1, {})
+  if values.runs then
+    return record_command.repeatedly(command, values, reporter(line, values))
+  end
+  local found = not values.e and executable.find(words[at]) or nil
+  local is_lua = values.e or values.lua or found and commands.is_for_lua(found, values)
+  if values.e then
     table.insert(words, at, "(command line)")
-  elseif not words[at] then
-    util.raise "name a script to record; try profkit record --help"
-  else
-    local interpreter
-    words[at], interpreter = find_script(words[at])
-    if interpreter and not values.lua then
-      local hint = "this runs in %s a program that asks for %s; --lua %s would use that"
-      console.warn { hint:format(_VERSION, interpreter, interpreter) }
+  elseif found and is_lua and found.path ~= words[at] then
+    words[at] = found.path
+    if not values.lua then
+      check_interpreter(found)
     end
   end
   if values.output then
     destination.announce(settings.output_path(values.output), nil, values)
-    outputs.check(words[at])
+    outputs.check(found and found.path or words[at])
+    for _, word in ipairs(is_lua and {} or command) do
+      outputs.check(word) -- it may name an input of the program
+    end
   end
   local report = values.report or values.output and reporting.name_for(values.output) or "summary"
   reporting.prepare(report, arguments.values_for(values, LAYOUT))
+  if not is_lua then
+    return record_command.once(command, values, reporter(line, values))
+  end
   local printer = { say = console.say, report = reporter(line, values) }
   local options = arguments.values_for(values, settings.declared)
   if values.lua then

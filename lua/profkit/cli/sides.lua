@@ -3,6 +3,8 @@
 local arguments = require "profkit.cli.arguments"
 local files = require "profkit.cli.files"
 local pk = require "profkit"
+local stopping = require "profkit.compare.stopping"
+local turns = require "profkit.cli.turns"
 local util = require "profkit.base.util"
 
 local sides = {}
@@ -39,6 +41,7 @@ function sides.command_line(name, usage, description, options)
     side("--base", "runs before the change; repeated flags add up"),
     side("--new", "runs after it")
   )
+  line:add_group("Making the runs", turns.options)
   line:add_group(
     "Comparison",
     util.merged(options, { normalize = { about = "compare shares, not costs" } })
@@ -107,6 +110,26 @@ function sides.load(line, paths, values, skips_empty)
     load(paths.new, "new")
   end
   return runs.base, runs.new
+end
+
+---Makes the runs that --base-run and --new-run ask for, and filters them.
+---@param line profkit.CommandLine
+---@param values table
+---@param allowance number? that of a check, in percent
+---@return profkit.Turns
+function sides.record(line, values, allowance)
+  local options = { normalize = values.normalize, metric = sides.metric(values) }
+  local function prepare(profile, side)
+    local metric = not options.metric and values.metric[1]
+    return line:filtered(metric and profile:use(metric) or profile, values, side)
+  end
+  return turns.take(values, prepare, function(base, new)
+    if not base[1] then
+      return true -- a budget makes no allowance for noise
+    end
+    local diff, problem = pk.diff(base, new, options)
+    return stopping.is_settled(diff or error(problem, 0), allowance)
+  end)
 end
 
 return sides

@@ -45,9 +45,9 @@ function user_modules.allow(directory)
     .. (directory and ";" .. directory .. "?.lua" or "")
 end
 
----Registers the parser or report that the command line names, if only the current directory has it.
+---Registers the entry that the command line names, if only the current directory has it.
 ---No other file is taken from there.
----@param kind "parsers"|"reports"
+---@param kind "parsers"|"reports"|"profilers"
 ---@param name string?
 function user_modules.register(kind, name)
   local module = name and name:find "^%a[%w_]*$" and ("profkit.%s.%s"):format(kind, name)

@@ -1,0 +1,170 @@
+--- --base-run and --new-run: records two commands in turns, until there are enough runs.
+
+local arguments = require "profkit.cli.arguments"
+local commands = require "profkit.cli.commands"
+local console = require "profkit.cli.console"
+local declared = require "profkit.base.options"
+local pk = require "profkit"
+local processes = require "profkit.record.processes"
+local settings = require "profkit.record.settings"
+local statistics = require "profkit.compare.statistics"
+local stopping = require "profkit.compare.stopping"
+local temporary = require "profkit.base.temporary"
+local util = require "profkit.base.util"
+
+local turns = {}
+
+local LEAST_RUNS = 2 -- with fewer, the noise is unknown
+local TIME_LIMIT = { argument = "SECONDS", type = "number", default = 60 }
+
+---@type table<string, profkit.Option>
+turns.options = {
+  base_run = { argument = "'COMMAND'", about = "a shell command to record, in place of --base" },
+  new_run = { argument = "'COMMAND'", about = "likewise for --new" },
+  runs = { argument = "N", about = "this many a side, and not until the verdict is settled" },
+  time_limit = util.merged(TIME_LIMIT, { about = "after which no more runs are started" }),
+  with = commands.options.with,
+  mode = { argument = "MODE", about = "what to record, as for profkit record" },
+  clock = { argument = "CLOCK", about = "likewise", choices = settings.declared.clock.choices },
+  rate = { argument = "HZ", about = "samples in a second" },
+}
+
+---@class profkit.Turns
+---@field base profkit.Profile[]
+---@field new profkit.Profile[]
+---@field elapsed { base?: number, new: number } the mean, in seconds
+---@field notes string[] the elapsed times in words, and then any doubt
+
+---One run, with no input, and its output discarded. Any failure is an error.
+---@param command profkit.Command
+---@param side string
+---@return profkit.Profile
+---@return number elapsed
+local function record(command, side)
+  local nothing <close> = assert(io.open("/dev/null", "r+"))
+  local log <close> = temporary()
+  local recorded = command:record { input = nothing, output = nothing, errors = log }
+  if recorded.was_signalled then
+    error("interrupted!", 0)
+  elseif recorded.status ~= 0 then
+    local said = processes.last_words(log)
+    local message = "the %s command failed with the status %d: %s%s"
+    util.raise(
+      message,
+      side,
+      recorded.status,
+      command.text,
+      said ~= "" and "; it said: " .. said or ""
+    )
+  elseif recorded.profile and recorded.profile.total == 0 then
+    console.warn(recorded.profile.warnings)
+    util.raise(
+      "the %s command ended before anything was measured; give it more work: %s",
+      side,
+      command.text
+    )
+  end
+  return recorded.profile or error(recorded.problem, 0), recorded.elapsed
+end
+
+---Every run tends to have the same warnings, with other figures. One of each is enough.
+---@param profile profkit.Profile
+---@param seen table<string, true>
+---@return profkit.Profile
+local function without_repeated_warnings(profile, seen)
+  local warnings = util.filter(profile.warnings, function(warning)
+    local wording = warning:gsub("[%d.,]+", ""):gsub("s%f[%A]", "")
+    local is_new = not seen[wording]
+    seen[wording] = true
+    return is_new
+  end)
+  return profile:_with { warnings = warnings }
+end
+
+---"base 1.20 s ±12 ms": the mean, and the standard deviation of a run.
+---@param side string
+---@param times number[]
+---@return string
+---@return number mean
+local function describe_times(side, times)
+  local mean, squares = statistics.mean(times, 1, #times)
+  local spread = #times > 1 and " ±" .. pk.units.format(math.sqrt(squares / (#times - 1)), "s")
+  return ("%s %s%s"):format(side, pk.units.format(mean, "s"), spread or ""), mean
+end
+
+---@param result profkit.Turns
+---@param times table<string, number[]>
+---@param names string[]
+local function note_times(result, times, names)
+  local parts = {}
+  for i, side in ipairs(names) do
+    parts[i], result.elapsed[side] = describe_times(side, times[side])
+  end
+  local note = "Elapsed time of a run, under the profiler: %s."
+  table.insert(result.notes, 1, note:format(table.concat(parts, ", ")))
+end
+
+---Whether the command line asks for runs to be made. Raises if its flags for that do not fit together.
+---@param values table
+---@param needs_base boolean
+---@return boolean
+function turns.are_wanted(values, needs_base)
+  if not (values.base_run or values.new_run) then
+    local stray = util.sorted_keys(arguments.values_for(values, turns.options))[1]
+    return stray and util.raise("%s goes with --base-run and --new-run", arguments.flag_for(stray))
+  elseif values.files[1] or values.base[1] or values.new[1] then
+    util.raise "give either files or commands; a command with spaces goes in quotes"
+  elseif not values.new_run or needs_base and not values.base_run then
+    util.raise("%s is missing", values.new_run and "--base-run" or "--new-run")
+  elseif values.base_run and not needs_base then
+    util.raise "--base-run needs --max-increase PERCENT"
+  elseif values.runs and values.time_limit then
+    util.raise "give either --runs or --time-limit"
+  end
+  return true
+end
+
+---@param values table
+---@param prepare fun(profile: profkit.Profile, side: string): profkit.Profile filters a run
+---@param is_settled fun(base: profkit.Profile[], new: profkit.Profile[]): boolean
+---@return profkit.Turns
+function turns.take(values, prepare, is_settled)
+  local wanted = commands.runs(values)
+  local given = { time_limit = values.time_limit }
+  local limit = declared.resolve("--time-limit", { time_limit = TIME_LIMIT }, given).time_limit
+  local names, command = values.base_run and { "base", "new" } or { "new" }, {}
+  local recording = util.merged(values)
+  recording.metric, recording.output = nil, nil
+  for _, side in ipairs(names) do
+    command[side] = commands.from_shell(values[side .. "_run"], recording)
+  end
+  for _, side in ipairs(names) do
+    console.progress("warming up: " .. command[side].text, nil, side)
+    prepare(record(command[side], side), side) -- a wrong filter or metric shows now
+  end
+  local result = { base = {}, new = {}, elapsed = {}, notes = {} }
+  local times, warned, started = { base = {}, new = {} }, {}, pk.system.now()
+  for round = 1, wanted or math.maxinteger do
+    for turn = 1, #names do
+      -- Each goes first in every other round, so that a drift in the machine's speed favours neither.
+      local side = names[(round + turn) % #names + 1]
+      local share = wanted and (round - 1) / wanted or (pk.system.now() - started) / limit
+      console.progress(command[side].text, share, ("%s run %d"):format(side, round))
+      local profile, elapsed = record(command[side], side)
+      profile = without_repeated_warnings(prepare(profile, side), warned)
+      result[side][round], times[side][round] = profile, elapsed
+    end
+    if not wanted and stopping.is_look(round) and is_settled(result.base, result.new) then
+      break
+    elseif not wanted and round >= LEAST_RUNS and pk.system.now() - started >= limit then
+      local note = "The runs ended at the time limit of %s s; a longer --time-limit may show more."
+      result.notes[1] = note:format(pk.units.exact(limit))
+      break
+    end
+  end
+  console.clear_progress()
+  note_times(result, times, names)
+  return result
+end
+
+return turns

@@ -1,0 +1,48 @@
+--- heaptrack. Its own script writes among the program's output and may open a window, so this takes
+--- the same two steps without it: it preloads the library, and then has the addresses named.
+
+local pk = require "profkit"
+
+---@type profkit.Profiler
+local heaptrack = {
+  about = "the allocations of native code",
+  measures = { "alloc" },
+  tool = "heaptrack",
+  missing = "it is in the package heaptrack",
+  refused = "it cannot enter a program that is linked statically",
+  files = "^heaptrack",
+}
+
+function heaptrack.serves()
+  return true
+end
+
+function heaptrack.plan(run)
+  local is_shell = (run.program.interpreter or run.command[1]):find "%f[%w]%a?a?sh$"
+  if is_shell then
+    return nil, "heaptrack would see only the shell; name the program itself, and its arguments"
+  end
+  local _, _, path = pk.system.inspect(run.tool)
+  local file <close> = assert(io.open(assert(path)))
+  local script, home = file:read "a", assert(path):match "^.*/"
+  local libraries, programs = script:match 'LIB_REL_PATH="(.-)".-LIBEXEC_REL_PATH="(.-)"'
+  if not libraries then
+    return nil, path .. " does not say where heaptrack's library is"
+  end
+  local library, others = home .. libraries .. "/libheaptrack_preload.so", os.getenv "LD_PRELOAD"
+  return {
+    environment = {
+      LD_PRELOAD = others and library .. ":" .. others or library,
+      DUMP_HEAPTRACK_OUTPUT = run.directory .. "/raw",
+    },
+    after = {
+      "sh",
+      "-c",
+      'cd "$1" && if [ -s raw ]; then "$0" <raw >heaptrack; fi',
+      home .. programs .. "/heaptrack_interpret",
+      run.directory,
+    },
+  }
+end
+
+return heaptrack
