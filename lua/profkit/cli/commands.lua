@@ -72,7 +72,7 @@ local function lua_recorder(values)
 end
 
 ---@param values table
----@return { measure: string, rate: number?, interval: integer? }
+---@return table # the `measure`, `rate` and `interval` of a command's options
 local function what_to_measure(values)
   local given = arguments.values_for(values, settings.declared)
   for _, name in ipairs(util.sorted_keys(given)) do
@@ -122,7 +122,7 @@ function commands.new(words, values, text)
     return Command.new(words, program or executable.at "", options, text or values.e)
   elseif not program then
     local place = words[1]:find "/" and "" or ", here or on the PATH"
-    util.raise("cannot open %s: there is no such script or program%s", words[1], place)
+    error(("cannot open %s: there is no such script or program%s"):format(words[1], place), 0)
   end
   local interpreter = missing_interpreter(program)
   if interpreter or not core.process.is_executable(program.path) then

@@ -111,7 +111,10 @@ end
 function turns.are_wanted(values, needs_base)
   if not (values.base_run or values.new_run) then
     local stray = util.sorted_keys(arguments.values_for(values, turns.options))[1]
-    return stray and util.raise("%s goes with --base-run and --new-run", arguments.flag_for(stray))
+    if stray then
+      util.raise("%s goes with --base-run and --new-run", arguments.flag_for(stray))
+    end
+    return false
   elseif values.files[1] or values.base[1] or values.new[1] then
     util.raise "give either files or commands; a command with spaces goes in quotes"
   elseif not values.new_run or needs_base and not values.base_run then
