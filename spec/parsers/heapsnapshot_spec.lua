@@ -34,14 +34,11 @@ describe("the parser heapsnapshot", function()
       }, helper.folded(p))
       assert.equal(107, p:where_label("type=Cart").total)
       local retained = p:use "retained_bytes"
-      assert.same(
-        { 30, 46, 1300 },
-        {
-          retained:focus("carts").total,
-          retained:focus("notes").total,
-          retained:focus("shared").total,
-        }
-      )
+      assert.same({ 30, 46, 1300 }, {
+        retained:focus("carts").total,
+        retained:focus("notes").total,
+        retained:focus("shared").total,
+      })
     end
   )
 
@@ -80,6 +77,7 @@ describe("the parser heapsnapshot", function()
       ["as many edges"] = { '"nodes":%[9,0,1,0,2', '"nodes":[9,0,1,0,3' },
       ["5 numbers for each node"] = { '"nodes":%[', '"nodes":[1,' },
       ["whole numbers"] = { '"nodes":%[9,0,1,0', '"nodes":[9,0,1,-1' },
+      ["not null"] = { '"edges":%[1,1,5', '"edges":[1,1,null' },
       ["only the types"] = { '"nodes":%[9', '"nodes":[99' },
       ["lead to a node"] = { '"edges":%[1,1,5', '"edges":[1,1,5000' },
       ["field self_size"] = { "self_size", "size" },

@@ -47,12 +47,17 @@ local function split(numbers, input, meta, part)
   elseif not are_whole(cells) then
     input:fail(("expected each %s to be whole numbers from 0"):format(part))
   end
-  local read = { types = types[1], width = #fields }
+  local read = { types = types[1], width = #fields } ---@type table<string, any>
   local ends <close> = pk.range(#cells // math.max(#fields, 1)) * #fields
   for _, field in ipairs(FIELDS[part]) do
     local place = place_of[field] or input:fail(("expected the %s field %s"):format(part, field))
     local places <close> = ends - (#fields - place)
-    read[field] = cells:gather(places)
+    local values = cells:gather(places)
+    local filled <close> = values:where()
+    if #filled < #places then
+      input:fail(("expected a number for each %s's %s, not null"):format(part, field))
+    end
+    read[field] = values
   end
   if (read.type:max() or 0) >= #read.types then
     input:fail(("expected only the types of %s that snapshot.meta lists"):format(part))
