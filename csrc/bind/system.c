@@ -11,10 +11,6 @@
 #include <unistd.h>
 #include <wchar.h>
 
-#ifdef __linux__
-#include <sys/prctl.h>
-#endif
-
 #include "bind/bind.h"
 #include "record/signals.h"
 #include "scan/numeral.h"
@@ -99,70 +95,11 @@ static int system_run(lua_State *L) {
   return 1;
 }
 
-static const int ENDING_SIGNALS[] = {PK_ENDING_SIGNALS};
-enum { ENDING_SIGNAL_COUNT = sizeof ENDING_SIGNALS / sizeof *ENDING_SIGNALS };
-
-static volatile sig_atomic_t supervised_child;
-
-/* Once the child has ended, the first signal is dropped, so that its recording is still written. */
-static void forward_signal(int number, siginfo_t *info, void *context) {
-  (void)context;
-  int error = errno;
-  bool is_from_keyboard = (number == SIGINT || number == SIGQUIT) && info->si_code != SI_USER;
-  if (supervised_child == 0) {
-    (void)signal(number, SIG_DFL);
-  } else if (!is_from_keyboard) { /* a terminal signals the child too */
-    (void)kill(supervised_child, number);
-  }
-  errno = error;
-}
-
 /* (file) lets child processes inherit the file, and gives the path by which they can open it. */
 static int system_share(lua_State *L) {
   int descriptor = fileno(pk_check_file(L, 1));
   (void)fcntl(descriptor, F_SETFD, 0);
   lua_pushfstring(L, "/dev/fd/%d", descriptor);
-  return 1;
-}
-
-/* (program, arguments...): for the command alone. Runs a program on our standard streams, passes on
- * to it the signals that would end us, and gives its status as a shell would. */
-static int system_supervise(lua_State *L) {
-  int count = lua_gettop(L);
-  luaL_checkany(L, 1);
-  const char **words = lua_newuserdatauv(L, ((size_t)count + 1) * sizeof *words, 0);
-  for (int i = 0; i < count; i++) {
-    words[i] = pk_check_path(L, i + 1);
-  }
-  words[count] = NULL;
-  sigset_t all, usual;
-  sigfillset(&all);
-  sigprocmask(SIG_BLOCK, &all, &usual);
-  pid_t child = fork();
-  if (child == 0) {
-#ifdef __linux__
-    (void)prctl(PR_SET_PDEATHSIG, SIGKILL); /* the one signal that we cannot pass on */
-#endif
-    sigprocmask(SIG_SETMASK, &usual, NULL);
-    execvp(words[0], (char *const *)words);
-    perror(words[0]);
-    _exit(127);
-  }
-  struct sigaction ours = {.sa_sigaction = forward_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
-  for (int i = 0; child > 0 && i < ENDING_SIGNAL_COUNT; i++) {
-    struct sigaction found;
-    if (sigaction(ENDING_SIGNALS[i], NULL, &found) == 0 && found.sa_handler != SIG_IGN) {
-      sigaction(ENDING_SIGNALS[i], &ours, NULL);
-    }
-  }
-  supervised_child = child > 0 ? child : 0;
-  sigprocmask(SIG_SETMASK, &usual, NULL);
-  if (child < 0) {
-    return luaL_fileresult(L, false, words[0]);
-  }
-  int status = wait_for(child);
-  supervised_child = 0;
-  lua_pushinteger(L, status);
   return 1;
 }
 
@@ -252,7 +189,6 @@ void pk_open_system(lua_State *L) {
       {"on_interrupt", system_on_interrupt},
       {"run", system_run},
       {"share", system_share},
-      {"supervise", system_supervise},
       {"survive_broken_pipes", system_survive_broken_pipes},
       {NULL, NULL},
   };

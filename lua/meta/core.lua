@@ -52,7 +52,6 @@
 ---@field create_draft fun(path: string, old: string): file*?, string?
 ---@field create_temporary fun(directory: string): file*?, string?
 ---@field share fun(file: file*): string
----@field supervise fun(...: string): integer?, string?
 ---@field run fun(input: file*, output: file*, errors: file*, ...: string): integer?, string?
 ---@field session fun(on_end: function, settings: profkit.core.Settings): profkit.core.Session
 ---@field enter fun(fn: function, ...: any): ...

@@ -2,6 +2,7 @@
 
 local core = require "profkit.core"
 local load = require "profkit.read.load"
+local processes = require "profkit.record.processes"
 local settings = require "profkit.record.settings"
 local temporary = require "profkit.base.temporary"
 local util = require "profkit.base.util"
@@ -50,7 +51,9 @@ return function(interpreter, given, words, printer, code)
     math.ceil(options.rate)
   )
   local script = code and { "-e", code } or util.joined(words[1] == "-" and {} or { "--" }, words)
-  local status = assert(core.supervise(interpreter, "-e", start, table.unpack(script)))
+  local _ <close> = processes.handle_signals() -- until the profile is written
+  local plan = { command = util.joined({ interpreter, "-e", start }, script) }
+  local status = assert(processes.run(plan, {}, function() end).status)
 
   local is_started = samples:seek "end" > 0 and samples:seek "set"
   if not is_started then

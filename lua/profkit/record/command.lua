@@ -262,10 +262,7 @@ end
 ---@param streams profkit.Streams
 ---@return profkit.Recorded
 function Command:record(streams)
-  core.process.handle_signals(true)
-  local _ <close> = util.deferred(function()
-    core.process.handle_signals(false)
-  end)
+  local _ <close> = processes.handle_signals()
   while true do
     local choice = self.choices[1] or error(table.concat(self.obstacles, ". "), 0)
     local recorded, obstacle = self:try(choice.name, choice.entry, streams)

@@ -31,6 +31,16 @@ function processes.last_words(log)
   return (log:read("a"):gsub("%s+", " "):match "^ ?(.-) ?$")
 end
 
+---Passes the signals that would end profkit on to the program that it runs, or with none raises an
+---error, until the result's `<close>` variable goes out of scope.
+---@return table
+function processes.handle_signals()
+  process.handle_signals(true)
+  return util.deferred(function()
+    process.handle_signals(false)
+  end)
+end
+
 ---@param words (string|number)[]
 ---@return string[]
 local function as_text(words)
