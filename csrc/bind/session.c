@@ -44,6 +44,7 @@ static int new_session(lua_State *L) {
                           .period = amount_field(L, "period", 1),
                           .duration = amount_field(L, "duration", 0),
                           .byte_limit = (size_t)amount_field(L, "byte_limit", 0),
+                          .span_byte_limit = (size_t)amount_field(L, "span_byte_limit", 0),
                           .holds_signals = flag_field(L, "holds_signals"),
                           .holds_interrupt = flag_field(L, "holds_interrupt"),
                           .nests_coroutines = flag_field(L, "nests_coroutines")};
@@ -118,6 +119,48 @@ static int session_set_labels(lua_State *L) {
   return 0;
 }
 
+/* (level): gives the node of the stack from that level outwards and the time, unless it is paused.
+ */
+static int session_open_span(lua_State *L) {
+  pk_span span;
+  if (!pk_recorder_open_span(check_session(L), L, (int)luaL_checkinteger(L, 2), &span)) {
+    return 0;
+  }
+  lua_pushinteger(L, span.node);
+  lua_pushinteger(L, span.when.time);
+  return 2;
+}
+
+/* (node, time at which it was opened, any text about it) */
+static int session_close_span(lua_State *L) {
+  pk_span span = {.node = (pk_id)luaL_checkinteger(L, 2), .when.time = luaL_checkinteger(L, 3)};
+  pk_text about;
+  about.bytes = luaL_checklstring(L, 4, &about.size);
+  pk_recorder_close_span(check_session(L), span, about);
+  return 0;
+}
+
+/* Gives the node, the time, the duration and the text. */
+static int session_span_at(lua_State *L) {
+  const pk_span_log *log = &check_session(L)->spans;
+  pk_span span = log->items[pk_check_id(L, 2, log->count, "a span") - 1];
+  pk_text about = pk_strings_get(&log->arguments, span.arguments);
+  lua_pushinteger(L, span.node);
+  lua_pushinteger(L, span.when.time);
+  lua_pushinteger(L, span.when.duration);
+  lua_pushlstring(L, about.bytes, about.size);
+  return 4;
+}
+
+/* (a builder's store, which has been given the spans that were kept) */
+static int session_count_dropped_spans(lua_State *L) {
+  const pk_span_log *own = &check_session(L)->spans;
+  pk_span_log *log = &pk_check_builder(L, 2)->profile.spans;
+  log->dropped += own->dropped;
+  log->least = own->least > log->least ? own->least : log->least;
+  return 0;
+}
+
 static int session_reset(lua_State *L) {
   pk_recorder_reset(check_running(L));
   return 0;
@@ -147,12 +190,18 @@ static void set_count(lua_State *L, const char *name, size_t count) {
   lua_setfield(L, -2, name);
 }
 
+/* Ticks, or in the mode alloc changes in live bytes. */
+static const pk_history *history_of(const pk_recorder *r) {
+  return r->settings.mode == &pk_sample_mode ? &r->sampler.history : &r->live.changes;
+}
+
 static int session_state(lua_State *L) {
   const pk_recorder *r = check_session(L);
   lua_newtable(L);
   set_count(L, "functions", r->paths.functions.definitions.count);
   set_count(L, "nodes", r->paths.nodes.count);
-  set_count(L, "samples", r->sampler.history.count);
+  set_count(L, "samples", history_of(r)->count);
+  set_count(L, "spans", r->spans.count);
   set_count(L, "bytes", (size_t)r->tracker.bytes);
   set_count(L, "objects", (size_t)r->tracker.objects);
   lua_pushnumber(L, pk_clock_scale(&r->clock));
@@ -222,12 +271,12 @@ static int session_tally_at(lua_State *L) {
   return 3;
 }
 
-/* Gives the node, the ticks, and the times of the first and the last. */
+/* Gives the node, the amount, and the times of its first and last part. */
 static int session_sample_at(lua_State *L) {
-  const pk_history *history = &check_session(L)->sampler.history;
+  const pk_history *history = history_of(check_session(L));
   pk_history_entry entry = history->entries[pk_check_id(L, 2, history->count, "a sample") - 1];
   lua_pushinteger(L, entry.node);
-  lua_pushinteger(L, entry.ticks);
+  lua_pushinteger(L, entry.amount);
   lua_pushinteger(L, entry.first);
   lua_pushinteger(L, entry.last);
   return 4;
@@ -332,6 +381,10 @@ void pk_open_session(lua_State *L) {
       {"continue", session_continue},
       {"set_paused", session_set_paused},
       {"set_labels", session_set_labels},
+      {"open_span", session_open_span},
+      {"close_span", session_close_span},
+      {"span_at", session_span_at},
+      {"count_dropped_spans", session_count_dropped_spans},
       {"reset", session_reset},
       {"stop", session_stop},
       {"close", session_close},

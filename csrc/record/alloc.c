@@ -108,13 +108,20 @@ approach_sample(pk_recorder *r, const void *old, const void *fresh, size_t old_s
   t->events_left = MAX_IDLE_EVENTS;
 }
 
+static inline void forget(pk_recorder *r, const void *block) {
+  pk_status status = pk_live_forget(&r->live, block);
+  if (status != PK_OK) {
+    pk_recorder_check(r, status);
+  }
+}
+
 /* Counts a request for some bytes, and says whether it was granted and is being recorded. */
 static inline bool count(pk_recorder *r, request q) {
   if (q.fresh == NULL) {
     return false;
   }
   if (q.old != NULL) {
-    pk_live_forget(&r->live, q.old);
+    forget(r, q.old);
   }
   if ((atomic_load_explicit(&r->state_flags, memory_order_relaxed) & ~PK_ENDING) != 0) {
     return false;
@@ -125,7 +132,7 @@ static inline bool count(pk_recorder *r, request q) {
 }
 
 static inline void *release(pk_recorder *r, void *block, size_t old_size) {
-  pk_live_forget(&r->live, block);
+  forget(r, block);
   return pk_recorder_allocate(r, block, old_size, 0);
 }
 
@@ -165,7 +172,7 @@ static pk_status charge(pk_recorder *r, pk_allocated *pending, pk_id node) {
 }
 
 static pk_status charge_lua(pk_recorder *r, pk_id node) {
-  pk_live_place(&r->live, node);
+  PK_TRY(pk_live_place(&r->live, node));
   return charge(r, &r->tracker.in_lua, node);
 }
 

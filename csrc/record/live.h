@@ -1,4 +1,5 @@
-/* The sampled blocks that Lua has not freed yet, and where each was allocated.
+/* The sampled blocks that Lua has not freed yet, where each was allocated, and when the bytes
+ * of each node rose and fell.
  *
  * The allocator adds a block before its call path is known. The next hook places it. */
 #ifndef PK_LIVE_H
@@ -7,6 +8,7 @@
 #include <stdbool.h>
 
 #include "record/addresses.h"
+#include "record/history.h"
 
 typedef struct {
   double bytes, objects;
@@ -14,8 +16,13 @@ typedef struct {
 
 typedef struct {
   pk_allocated weight; /* what the sample stands for */
-  pk_id node;          /* 0 until it is placed; in an unused entry, the next of those */
+  pk_id node;          /* in an unused entry, the next of those */
 } pk_live_block;
+
+typedef struct {
+  uintptr_t address;
+  int64_t time;
+} pk_unplaced_block;
 
 enum { PK_LIVE_FILTER_SIZE = 16384 };
 
@@ -25,8 +32,11 @@ typedef struct {
   pk_live_block *blocks;
   size_t count, capacity;
   pk_id first_unused;
-  uintptr_t *unplaced;
+  pk_unplaced_block *unplaced;
   size_t unplaced_count, unplaced_capacity;
+  pk_history changes;
+  int64_t start;    /* the time of the first change */
+  int64_t boundary; /* when a span last began or ended: changes are not joined across that */
   /* Counts blocks by hash, so that most frees need no lookup. A count that fills up stays full. */
   uint8_t filter[PK_LIVE_FILTER_SIZE];
 } pk_live;
@@ -39,15 +49,15 @@ static inline uint8_t *pk_live_filter_count(pk_live *live, uintptr_t address) {
 pk_status pk_live_add(pk_live *live, uintptr_t address, pk_allocated weight, bool needs_place);
 
 /* Gives a node to every block that is waiting for one. */
-void pk_live_place(pk_live *live, pk_id node);
+pk_status pk_live_place(pk_live *live, pk_id node);
 
-void pk_live_remove(pk_live *live, uintptr_t address);
+/* Reorders no changes, as they may be being read. */
+pk_status pk_live_remove(pk_live *live, uintptr_t address);
 
 /* For any block that is freed or resized. */
-static inline void pk_live_forget(pk_live *live, const void *block) {
-  if (*pk_live_filter_count(live, (uintptr_t)block) != 0) {
-    pk_live_remove(live, (uintptr_t)block);
-  }
+static inline pk_status pk_live_forget(pk_live *live, const void *block) {
+  uintptr_t address = (uintptr_t)block;
+  return *pk_live_filter_count(live, address) != 0 ? pk_live_remove(live, address) : PK_OK;
 }
 
 /* Adds each block's weight to `sums[node]`. */

@@ -321,7 +321,30 @@ void pk_recorder_set_labels(pk_recorder *r, lua_State *thread, pk_id labels) {
   }
 }
 
+bool pk_recorder_open_span(pk_recorder *r, lua_State *L, int level, pk_span *span) {
+  if (!r->is_running || r->state_flags != 0) {
+    return false;
+  }
+  pk_backtrace stack;
+  r->state_flags |= PK_SUSPENDED; /* this is no hook, so hooks could run inside it */
+  pk_status status = pk_recorder_walk(r, L, level, &stack);
+  r->state_flags &= ~PK_SUSPENDED;
+  r->live.boundary = pk_nanoseconds(false);
+  *span = (pk_span){.when.time = r->live.boundary, .node = status == PK_OK ? stack.leaf : 0};
+  return pk_recorder_check(r, status);
+}
+
+void pk_recorder_close_span(pk_recorder *r, pk_span span, pk_text about) {
+  if (r->is_running && r->failure == PK_OK) {
+    r->live.boundary = pk_nanoseconds(false);
+    span.when.duration = r->live.boundary - span.when.time;
+    pk_recorder_check(r, pk_span_log_add(&r->spans, span, about));
+  }
+}
+
 void pk_recorder_reset(pk_recorder *r) {
+  pk_span_log_free(&r->spans);
+  r->spans.byte_limit = r->settings.span_byte_limit;
   pk_paths_clear(&r->paths);
   r->settings.mode->reset(r);
 }
@@ -370,6 +393,7 @@ void pk_recorder_free(pk_recorder *r, lua_State *L) {
   pk_functions_free(&r->paths.functions);
   pk_history_free(&r->sampler.history);
   pk_live_free(&r->live);
+  pk_span_log_free(&r->spans);
   free(r->tracer.tallies);
   r->tracer.tallies = NULL;
   r->tracer.tally_count = r->tracer.tally_capacity = 0;

@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 
+#include "core/span_log.h"
 #include "record/clock.h"
 #include "record/collector.h"
 #include "record/history.h"
@@ -108,7 +109,7 @@ typedef struct {
   int64_t duration; /* nanoseconds, or 0 */
   bool holds_signals, holds_interrupt;
   bool nests_coroutines; /* under their resumers */
-  size_t byte_limit;
+  size_t byte_limit, span_byte_limit;
 } pk_settings;
 
 /* Starts zeroed, in a userdata. */
@@ -135,6 +136,7 @@ struct pk_recorder {
   pk_alloc_tracker tracker;
   pk_tracer tracer;
   pk_live live;
+  pk_span_log spans; /* their nodes are of `paths`, and their arguments are the binding's own */
 };
 
 /* For the binding. The userdata is at stack index 1. Its first user value is the function to call
@@ -148,6 +150,9 @@ void pk_recorder_suspend(pk_recorder *r);
 void pk_recorder_continue(pk_recorder *r, bool waits_for_script);
 void pk_recorder_set_paused(pk_recorder *r, bool is_paused);
 void pk_recorder_set_labels(pk_recorder *r, lua_State *thread, pk_id labels);
+/* Finds the node of L's stack from `level` outwards. False if nothing is being recorded. */
+bool pk_recorder_open_span(pk_recorder *r, lua_State *L, int level, pk_span *span);
+void pk_recorder_close_span(pk_recorder *r, pk_span span, pk_text about);
 void pk_recorder_reset(pk_recorder *r);
 void pk_recorder_stop(pk_recorder *r, lua_State *L);
 void pk_recorder_free(pk_recorder *r, lua_State *L);

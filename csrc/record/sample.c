@@ -36,7 +36,7 @@ static pk_status charge(pk_recorder *r, pk_pending_ticks *pending, pk_id node, b
     return PK_OK;
   }
   pk_history_entry entry = {.first = pending->first, .last = pending->last, .node = node};
-  entry.ticks = atomic_exchange(&pending->count, 0);
+  entry.amount = atomic_exchange(&pending->count, 0);
   if (is_collecting) {
     PK_TRY(pk_paths_intern(&r->paths, (pk_path_node){node, PK_COLLECTOR, 0}, &entry.node));
   }

@@ -71,9 +71,9 @@ static __attribute__((noinline)) pk_status find_caller(pk_recorder *r, pk_thread
 
 RARE static pk_status find_node(pk_recorder *r, pk_id parent, lua_State *L, lua_Debug *call,
                                 pk_id *node) {
-  size_t before = r->paths.nodes.count, known = r->paths.functions.by_address.count;
+  size_t known = r->paths.functions.by_address.count;
   PK_TRY(pk_paths_extend(&r->paths, parent, L, call, node));
-  if (r->paths.nodes.count > before || r->paths.functions.by_address.count > known) {
+  if (*node >= r->tracer.tally_count || r->paths.functions.by_address.count > known) {
     PK_TRY(grow_tallies(r));
     r->tracer.since = pk_clock_ticks(&r->clock); /* registering a function is not its cost */
   }

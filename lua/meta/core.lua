@@ -86,6 +86,7 @@ local core = {}
 ---@field period number
 ---@field duration? number
 ---@field byte_limit number
+---@field span_byte_limit? number
 ---@field holds_signals? boolean
 ---@field holds_interrupt? boolean
 ---@field nests_coroutines? boolean
@@ -116,10 +117,14 @@ local core = {}
 ---@field continue fun(self, waits_for_script: boolean?)
 ---@field set_paused fun(self, is_paused: boolean)
 ---@field set_labels fun(self, thread: thread, set: integer)
+---@field open_span fun(self, level: integer): integer?, integer?
+---@field close_span fun(self, node: integer, time: integer, about: string)
+---@field span_at fun(self, id: integer): integer, integer, integer, string
+---@field count_dropped_spans fun(self, store: profkit.core.Store)
 ---@field reset fun(self)
 ---@field stop fun(self): boolean
 ---@field close fun(self)
----@field state fun(self): { functions: integer, nodes: integer, samples: integer, bytes: integer, objects: integer, tick: number, loop_ticks: number?, sees_collector: boolean, lost_hook: boolean, failure: string? }
+---@field state fun(self): { functions: integer, nodes: integer, samples: integer, spans: integer, bytes: integer, objects: integer, tick: number, loop_ticks: number?, sees_collector: boolean, lost_hook: boolean, failure: string? }
 ---@field find fun(self, fn: function): integer?
 ---@field function_at fun(self, id: integer): string, integer, integer, string, string
 ---@field node_at fun(self, id: integer): integer, integer, integer

@@ -51,6 +51,7 @@ describe("recording allocations", function()
       { name = "objects", unit = "count", kind = "exact" },
       { name = "live_bytes", unit = "bytes", kind = "exact" },
       { name = "live_objects", unit = "count", kind = "exact" },
+      { name = "live", unit = "bytes", kind = "exact", level = true },
     }, profile.metrics)
     local found = lines(profile, "mixed")
     for line, size in pairs(SIZES) do

@@ -89,7 +89,7 @@ static int host_fill_history(lua_State *L) {
   int64_t ticks = 0, longest = 0;
   for (size_t i = 0; i < history.count; i++) {
     int64_t span = history.entries[i].last - history.entries[i].first;
-    ticks += history.entries[i].ticks;
+    ticks += history.entries[i].amount;
     longest = span > longest ? span : longest;
   }
   lua_pushinteger(L, (lua_Integer)history.count);

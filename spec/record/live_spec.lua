@@ -27,7 +27,7 @@ end
 
 describe("live memory", function()
   it("is mostly a leak that is a fiftieth of what is allocated", function()
-    local profile = pk.record(load(LEAKY .. "return cache"), { mode = "alloc" })
+    local profile = pk.record(load(LEAKY .. "return cache"), { mode = "alloc", interval = 512 })
     assert.is_true(sums(profile, "self").leak < 0.05 * profile.total)
     assert.is_true(live(profile).leak > 0.9 * profile:use("live_bytes").total)
   end)
@@ -103,6 +103,55 @@ describe("live memory", function()
     assert.equal(0, sums(recorder:reset():profile(), "total").grow)
   end)
 
+  for _, exact in ipairs { true, false } do
+    it(("is a level that grows as Lua's own count does (exact: %s)"):format(exact), function()
+      local recorder <close> = pk.recorder({ mode = "alloc", exact = exact }):start()
+      local kept, grown = {}, {}
+      local steps = load [[
+        local kept = ...
+        local function fill() for _ = 1, 20000 do kept.list = { kept.list, 1, 2, 3 } end end
+        local function churn() for _ = 1, 20000 do local _ = { 1, 2, 3, 4 } end end
+        local function drop() kept.list = nil end
+        return { fill, churn, drop, fill }
+      ]](kept)
+      for i, step in ipairs(steps) do
+        local before = heap()
+        local _ <close> = recorder:span("step", { number = i })
+        step()
+        grown[i] = heap() - before
+      end
+      local profile = recorder:stop()
+      local margin = grown[1] * (exact and 0.01 or 0.05)
+      local rows = profile:rows "slowest"
+      assert.equal(4, #rows)
+      for _, row in ipairs(rows) do
+        local range = profile:use("live"):between(row.between)
+        assert.near(grown[row.arguments.number], range.total, margin)
+        assert.near(grown[row.arguments.number], sums(range, "self").fill, margin)
+      end
+      assert.same(live(profile), sums(profile:use "live", "self"))
+      assert.equal("live", profile:timed().metric)
+    end)
+  end
+
+  it("keeps its level when there are too many changes to keep each", function()
+    local recorder <close> = pk.recorder({ mode = "alloc", exact = true }):start()
+    local list
+    local function grow()
+      list = { list }
+    end
+    local before = heap()
+    grow()
+    local size = heap() - before
+    for _ = 2, 70000 do
+      recorder:span("apart"):close()
+      grow()
+    end
+    local level = recorder:stop():use("live"):focus "=grow"
+    assert.equal(70000 * size, level.total)
+    assert.is_true(level:columns("events").count < 65536)
+  end)
+
   local function run(program, script, arguments, environment)
     local dir <close> = helper.directory()
     local _, said = recording.run(dir, program, script, arguments, environment)
@@ -119,13 +168,14 @@ describe("live memory", function()
     it("has what a script's own variables held at " .. ending, function()
       -- The last call leaves a large dead value on the stack, above the chunk's variables.
       local dead = "local function last() local a = ('x'):rep(1e6) end last() "
-      local profile = run("profkit record --mode alloc -o out.pb.gz", LEAKY .. dead .. code, "a b")
+      local profile =
+        run("profkit record --mode alloc --interval 512 -o out.pb.gz", LEAKY .. dead .. code, "a b")
       assert.is_true(live(profile).leak > 0.9 * profile.total)
     end)
   end
 
   it("has that under profkit.auto too, or says why not", function()
-    local variables = "PROFKIT_MODE=alloc PROFKIT_OUTPUT=out.pb.gz"
+    local variables = "PROFKIT_MODE=alloc PROFKIT_INTERVAL=512 PROFKIT_OUTPUT=out.pb.gz"
     local profile, said = run("lua -l profkit.auto", LEAKY, "", variables)
     assert.is_true(live(profile).leak > 0.9 * profile.total)
     assert.equal("", said)

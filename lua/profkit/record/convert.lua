@@ -3,6 +3,9 @@
 local Builder = require "profkit.model.builder"
 local Tree = require "profkit.record.tree"
 local core = require "profkit.core"
+local spans = require "profkit.record.spans"
+local text = require "profkit.base.text"
+require "profkit.model.bulk"
 
 ---What is known about a recording, beside the session.
 ---@class profkit.RecordingContext
@@ -12,6 +15,9 @@ local core = require "profkit.core"
 ---@field modules table<string, any> the program's package.loaded
 ---@field source? string the script
 ---@field code? string the script itself, if it came from the command line
+---@field command? string
+---@field recorded? integer when it began, in seconds since 1970
+---@field open_spans? integer those that had not ended when it stopped
 ---@field labels profkit.ThreadLabels
 ---@field has_garbage? boolean the last collection before the profile was refused
 ---@field host? function the C function at the bottom of the stack, such as the interpreter's main
@@ -76,6 +82,13 @@ function add_costs.trace(job)
   end
 end
 
+---@param first integer
+---@param last integer
+---@return profkit.Detail
+local function from_to(first, last)
+  return { time = first, duration = last > first and last - first or nil }
+end
+
 function add_costs.sample(job)
   local name, period = job.context.options.clock == "cpu" and "cpu" or "time", job.context.period
   job.builder:metric { name = name, unit = "ns", kind = "sampled", period = period }
@@ -83,11 +96,10 @@ function add_costs.sample(job)
   local collect = collectgarbage and job.session:find(collectgarbage)
   for i = 1, job.state.samples do
     local node, ticks, first, last = job.session:sample_at(i)
-    local when = { time = first, duration = last > first and last - first or nil }
     job.tree:charge(
       node,
       { ticks * period, ticks },
-      when,
+      from_to(first, last),
       collect and job.tree:function_at(node) == collect
     )
   end
@@ -128,6 +140,34 @@ function add_costs.alloc(job)
       live_objects(site.live_objects),
     }, {})
   end
+  local live, cost =
+    { name = "live", unit = "bytes", kind = kind, period = period, level = true }, {}
+  local place = job.builder:metric(live)
+  for i = 1, job.state.samples do
+    local node, change, first, last = job.session:sample_at(i)
+    if change ~= 0 then
+      cost[place] = change
+      job.tree:charge(node, cost, from_to(first, last))
+    end
+  end
+end
+
+---@param job profkit.Conversion
+local function add_spans(job)
+  local span = {}
+  for i = 1, job.state.spans do
+    local node, time, duration, about = job.session:span_at(i)
+    local name, arguments = spans.decode(about)
+    span.node, span.labels = job.tree:span(node, name)
+    span.time, span.duration, span.arguments = time, duration, arguments
+    job.builder:spans(span)
+  end
+  job.session:count_dropped_spans(job.builder.store)
+  local open = job.context.open_spans or 0
+  if open > 0 then
+    local message = "the recording ended inside %s, which latency and slowest leave out"
+    job.builder:warn(message:format(text.plural(open, "span")))
+  end
 end
 
 ---@param session profkit.core.Session paused or stopped
@@ -137,13 +177,10 @@ return function(session, context)
   local state, mode = session:state(), context.options.mode
   local builder = Builder.new { metrics = {}, shape = "stacks", counted = mode == "trace" }
   local tree = Tree.new(session, context, builder)
-  add_costs[mode] {
-    session = session,
-    state = state,
-    context = context,
-    builder = builder,
-    tree = tree,
-  }
+  local job =
+    { session = session, state = state, context = context, builder = builder, tree = tree }
+  add_costs[mode](job)
+  add_spans(job)
   if mode ~= "alloc" and not state.sees_collector then
     builder:warn "this Lua does not show when it collects garbage, so that time is in the functions that set it off; Lua 5.4.4 and later do"
   end
@@ -156,6 +193,12 @@ return function(session, context)
   if state.lost_hook then
     builder:warn "another debug hook took the place of the recorder's, so part of the run is missing"
   end
-  local profile = assert(builder:finish { metric = context.options.metric })
+  local profile = assert(
+    builder:finish {
+      metric = context.options.metric,
+      command = context.command,
+      recorded = context.recorded,
+    }
+  )
   return profile:_with { format = "lua", source = context.source, sources = { context.source } }
 end

@@ -8,6 +8,7 @@ local core = require "profkit.core"
 local limits = require "profkit.base.limits"
 local overhead = require "profkit.record.overhead"
 local settings = require "profkit.record.settings"
+local spans = require "profkit.record.spans"
 local text = require "profkit.base.text"
 local util = require "profkit.base.util"
 
@@ -32,6 +33,7 @@ local MAIN_THREAD = type(debug.getregistry()[1]) == "thread" and 1 or 3 -- in Lu
 ---@field private supervisor? profkit.Supervisor
 ---@field private session? profkit.core.Session while it runs
 ---@field private labels profkit.ThreadLabels
+---@field private spans profkit.RecordedSpans
 ---@field private context profkit.RecordingContext
 ---@field private environment profkit.Environment
 ---@field private is_paused? boolean
@@ -45,10 +47,12 @@ Recorder.__index = Recorder
 ---@param supervisor profkit.Supervisor?
 ---@return profkit.Recorder
 function Recorder.new(options, supervisor)
-  return setmetatable(
-    { options = settings.resolve(options), supervisor = supervisor, labels = ThreadLabels.new() },
-    Recorder
-  )
+  return setmetatable({
+    options = settings.resolve(options),
+    supervisor = supervisor,
+    labels = ThreadLabels.new(),
+    spans = { open = 0 },
+  }, Recorder)
 end
 
 ---@param recorder any
@@ -70,6 +74,16 @@ local function host_function()
     end
     outermost = call
   end
+end
+
+---The script and its arguments, where the interpreter has given them.
+---@return string?
+local function command_line()
+  local arguments, words = rawget(_G, "arg"), {}
+  while type(arguments) == "table" and type(rawget(arguments, #words)) == "string" do
+    words[#words + 1] = arguments[#words]
+  end
+  return words[1] and table.concat(words, " ")
 end
 
 ---Makes os.exit call `action` first. Gives a function that undoes this.
@@ -118,6 +132,8 @@ function Recorder:start()
     directory = select(3, core.inspect ".") or ".",
     source = supervisor and supervisor.source,
     code = supervisor and supervisor.code,
+    command = command_line(),
+    recorded = os and os.time and os.time(),
     labels = self.labels,
     host = host_function(),
     overhead = options.mode == "trace" and overhead.measure(is_cpu) or nil,
@@ -137,12 +153,14 @@ function Recorder:start()
     period = context.period,
     duration = options.duration and math.max(options.duration * 1e9, 1),
     byte_limit = limits.memory,
+    span_byte_limit = limits.spans,
     holds_signals = has_output,
     holds_interrupt = supervisor ~= nil,
     nests_coroutines = options.nest_coroutines,
   })
   self.session, self.context, self.result, self.problem = session, context, nil, nil
   self.environment, self.is_paused = environment, false
+  self.spans = { session = session, open = 0 }
   self.restore = has_output and before_exit(stop_or_warn) or nil
   if context.overhead then
     session:set_calibration_loop(overhead.calibration_loop)
@@ -177,7 +195,7 @@ function Recorder:stop()
     collect_garbage(self.context)
   end
   if session and session:stop() then
-    self.session = nil
+    self.session, self.spans.session, self.context.open_spans = nil, nil, self.spans.open
     if self.restore then
       self.restore()
     end
@@ -233,6 +251,8 @@ function Recorder:reset()
   check(self, "reset")
   self:while_suspended(function(session)
     session:reset()
+    self.spans.session = nil
+    self.spans = { session = session, open = 0 }
   end)
   local old = self.result
   if old then
@@ -287,6 +307,16 @@ function Recorder:label(changes)
     error(problem, 0)
   end
   return self
+end
+
+---Times one request, frame or other piece of work, for the reports `latency` and `slowest`:
+---`local _ <close> = recorder:span("request", { route = "/cart" })`.
+---@param name string
+---@param arguments table<string, string|number|boolean>?
+---@return profkit.OpenSpan
+function Recorder:span(name, arguments)
+  check(self, "span")
+  return (spans.open(self.spans, name, arguments)) -- no tail call, as it counts levels
 end
 
 ---A failure to write is raised, unless an error is already on its way.

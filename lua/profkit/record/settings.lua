@@ -84,7 +84,7 @@ local function check_metric(chosen)
   local metrics = {
     trace = { time },
     sample = { time, "samples" },
-    alloc = { "bytes", "objects", "live_bytes", "live_objects" },
+    alloc = { "bytes", "objects", "live_bytes", "live_objects", "live" },
   }
   if chosen.metric and not util.set(metrics[chosen.mode])[chosen.metric] then
     util.raise(

@@ -169,4 +169,15 @@ function Tree:charge(node, cost, detail, is_collecting)
   )
 end
 
+---The builder's handles for a span that began at a node: of its path, and of its labels.
+---@param node integer
+---@param name string
+---@return integer path
+---@return integer? labels
+function Tree:span(node, name)
+  local step, set = self.step_of[node], self.labels[node]
+  local caller = step and step > 0 and (self.paths[step] or self:path(step)) or nil
+  return self.builder:node(caller, name), set and self.builder.store:add_string(set) or nil
+end
+
 return Tree
