@@ -98,12 +98,16 @@ $(BUILD)/embed: $(BUILD)/examples/embed.o
 	@echo "  LD $@"
 	@$(CC) $(CFLAGS) $^ -o $@ $(LUA_LIBS)
 
+$(BUILD)/game: $(BUILD)/spec/record/game.o
+	@echo "  LD $@"
+	@$(CC) $(CFLAGS) $^ -o $@ $(LUA_LIBS)
+
 demo: all
 	$(BUILD)/profkit top examples/profiles/calc.callgrind --limit 10
 
 # Specs tagged #slow run under the sanitizers, and when SPEC names their file.
 SKIP = $(if $(filter %.lua,$(SPEC)),,--exclude-tags=slow)
-test: all $(BUILD)/host $(BUILD)/embed
+test: all $(BUILD)/host $(BUILD)/embed $(BUILD)/game
 	@$(NEED) test
 	@PROFKIT_BUILD="$(CURDIR)/$(BUILD)" $(BUILD)/lua spec/support/run_in_parallel.lua $(SKIP) $(SPEC)
 

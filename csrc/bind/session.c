@@ -45,6 +45,7 @@ static int new_session(lua_State *L) {
                           .duration = amount_field(L, "duration", 0),
                           .byte_limit = (size_t)amount_field(L, "byte_limit", 0),
                           .span_byte_limit = (size_t)amount_field(L, "span_byte_limit", 0),
+                          .is_native = flag_field(L, "is_native"),
                           .holds_signals = flag_field(L, "holds_signals"),
                           .holds_interrupt = flag_field(L, "holds_interrupt"),
                           .nests_coroutines = flag_field(L, "nests_coroutines")};
@@ -201,6 +202,7 @@ static int session_state(lua_State *L) {
   set_count(L, "functions", r->paths.functions.definitions.count);
   set_count(L, "nodes", r->paths.nodes.count);
   set_count(L, "samples", history_of(r)->count);
+  set_count(L, "lua_address", r->sampler.landmarks.resume);
   set_count(L, "spans", r->spans.count);
   set_count(L, "bytes", (size_t)r->tracker.bytes);
   set_count(L, "objects", (size_t)r->tracker.objects);
@@ -258,6 +260,16 @@ static int session_node_at(lua_State *L) {
   lua_pushinteger(L, node.function);
   lua_pushinteger(L, node.line);
   return 3;
+}
+
+/* Gives its address, and that of the start of its function. */
+static int session_c_frame_at(lua_State *L) {
+  const pk_table *frames = &check_session(L)->paths.c_frames;
+  pk_id id = pk_check_id(L, 2, frames->count, "a C frame");
+  pk_c_frame frame = ((const pk_c_frame *)frames->keys)[id];
+  lua_pushinteger(L, (lua_Integer)frame.address);
+  lua_pushinteger(L, (lua_Integer)frame.function);
+  return 2;
 }
 
 /* Gives a traced node's ticks, its calls, and those of the ticks that were the collector's. */
@@ -392,6 +404,7 @@ void pk_open_session(lua_State *L) {
       {"find", session_find},
       {"node_at", session_node_at},
       {"function_at", session_function_at},
+      {"c_frame_at", session_c_frame_at},
       {"tally_at", session_tally_at},
       {"sample_at", session_sample_at},
       {"allocations", session_allocations},

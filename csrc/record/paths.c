@@ -1,7 +1,8 @@
 #include "record/paths.h"
 
 size_t pk_paths_bytes(const pk_paths *paths) {
-  return pk_functions_bytes(&paths->functions) + pk_table_bytes(&paths->nodes);
+  return pk_functions_bytes(&paths->functions) + pk_table_bytes(&paths->nodes) +
+         pk_table_bytes(&paths->c_frames);
 }
 
 pk_status pk_paths_intern(pk_paths *paths, pk_path_node key, pk_id *node) {
@@ -57,4 +58,5 @@ pk_status pk_paths_walk(pk_paths *paths, pk_id root, lua_State *L, const lua_Deb
 
 void pk_paths_clear(pk_paths *paths) {
   pk_table_free(&paths->nodes);
+  pk_table_free(&paths->c_frames);
 }

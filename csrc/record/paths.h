@@ -13,6 +13,8 @@ enum {
   PK_COLLECTOR = -1, /* the garbage collector */
   PK_NO_STACK = -2,  /* Lua was running, but no hook came to say where */
   PK_LABELS = -3,    /* not a frame: the paths under it have the set of labels numbered `line` */
+  PK_C_FRAME = -4,   /* the one in row `line` of `c_frames` */
+  PK_CALLED_C_FRAME = -5, /* the same, but its function is the one of the parent node */
 };
 
 typedef struct {
@@ -25,6 +27,7 @@ typedef struct {
 typedef struct {
   pk_functions functions;
   pk_table nodes;
+  pk_table c_frames; /* of pk_c_frame */
   size_t byte_limit;
   bool keeps_lines;
 } pk_paths;

@@ -225,6 +225,10 @@ void pk_recorder_start(pk_recorder *r, lua_State *L, pk_settings settings) {
     refuse(L, "a debug hook is already set, perhaps by a debugger or a coverage tool");
   }
   pk_layout_probe(&r->paths.functions.layout, L);
+  if (settings.is_native) {
+    pk_landmarks_find(&r->sampler.landmarks, L);
+    pk_recorder_check(r, pk_c_samples_start(&r->sampler.c_samples));
+  }
   r->relay = pk_relay_get(L);
   /* While the allocator points to it, the recorder must not be collected. */
   lua_pushvalue(L, 1);
@@ -392,6 +396,7 @@ void pk_recorder_free(pk_recorder *r, lua_State *L) {
   pk_paths_clear(&r->paths);
   pk_functions_free(&r->paths.functions);
   pk_history_free(&r->sampler.history);
+  pk_c_samples_free(&r->sampler.c_samples);
   pk_live_free(&r->live);
   pk_span_log_free(&r->spans);
   free(r->tracer.tallies);

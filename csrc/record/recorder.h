@@ -11,6 +11,7 @@
 #include <stdatomic.h>
 
 #include "core/span_log.h"
+#include "record/c_samples.h"
 #include "record/clock.h"
 #include "record/collector.h"
 #include "record/history.h"
@@ -76,6 +77,8 @@ typedef struct {
   pk_pending_ticks in_host[2]; /* with no Lua running, by whether the collector was */
   atomic_int unarmed;          /* ticks since hooks were last armed */
   pk_history history;
+  pk_c_samples c_samples; /* pending ticks that have a C stack */
+  pk_landmarks landmarks;
 } pk_sampler;
 
 /* The columns of the table of nodes, when allocations are recorded. */
@@ -109,6 +112,7 @@ typedef struct {
   int64_t duration; /* nanoseconds, or 0 */
   bool holds_signals, holds_interrupt;
   bool nests_coroutines; /* under their resumers */
+  bool is_native;        /* samples have C frames too */
   size_t byte_limit, span_byte_limit;
 } pk_settings;
 
@@ -198,6 +202,13 @@ pk_status pk_recorder_find_base(pk_recorder *r, lua_State *L, pk_id *base);
 pk_status pk_recorder_walk(pk_recorder *r, lua_State *L, int level, pk_backtrace *stack);
 
 void pk_sampler_tick(pk_recorder *r, int ticks);
+
+/* From a hook: pk_recorder_walk, with the frames of a C stack among Lua's. */
+pk_status pk_mixed_stack(pk_recorder *r, const pk_c_stack *stack, lua_State *L, int level,
+                         bool omits_leaf, pk_id *node);
+
+/* The node of the frames of a C stack that are above Lua's. */
+pk_status pk_mixed_stack_of_host(pk_recorder *r, const pk_c_stack *stack, pk_id *node);
 
 /* Makes the tracer read each stack anew, as it has missed some calls and returns. */
 void pk_tracer_forget_stacks(pk_recorder *r);

@@ -1,7 +1,8 @@
 /* Sampling. A timer's signal counts its ticks and arms a hook, which charges them to the stack.
  *
  * The hook waits for a call or a return too, so the ticks stay with the function that they
- * interrupted, even a long one in C. The signal also notes what the collector was doing. */
+ * interrupted, even a long one in C. The signal also notes what the collector was doing, and
+ * on request reads the C stack. */
 #include "record/recorder.h"
 
 enum {
@@ -15,19 +16,32 @@ enum {
 void pk_sampler_tick(pk_recorder *r, int ticks) {
   pk_sampler *s = &r->sampler;
   s->unarmed += ticks;
-  if (s->unarmed <= (int64_t)r->arming_steps * NANOSECONDS_PER_STEP / r->settings.period) {
+  if (s->c_samples.is_being_read ||
+      s->unarmed <= (int64_t)r->arming_steps * NANOSECONDS_PER_STEP / r->settings.period) {
     return;
   }
   pk_collector_state state = pk_collector_observe(r->collector);
   int count = state == PK_COLLECTING ? 1 : 1 + (int)pk_recorder_random(r, MOST_INSTRUCTIONS);
-  pk_pending_ticks *pending = pk_recorder_arm(r, PK_NEXT_EVENT, count)
-                                  ? &s->in_lua[state]
-                                  : &s->in_host[state == PK_COLLECTING];
-  pending->last = pk_nanoseconds(false);
+  bool is_in_lua = pk_recorder_arm(r, PK_NEXT_EVENT, count);
+  int64_t now = pk_nanoseconds(false);
+  ticks = atomic_exchange(&s->unarmed, 0);
+  if (r->settings.is_native &&
+      pk_c_samples_add(&s->c_samples, (pk_c_sample){{now, now, ticks, 0}, state, is_in_lua})) {
+    return;
+  }
+  pk_pending_ticks *pending = is_in_lua ? &s->in_lua[state] : &s->in_host[state == PK_COLLECTING];
+  pending->last = now;
   if (pending->count == 0) {
     pending->first = pending->last;
   }
-  pending->count += atomic_exchange(&s->unarmed, 0);
+  pending->count += ticks;
+}
+
+static pk_status add_ticks(pk_recorder *r, pk_history_entry entry, bool is_collecting) {
+  if (is_collecting) {
+    PK_TRY(pk_paths_intern(&r->paths, (pk_path_node){entry.node, PK_COLLECTOR, 0}, &entry.node));
+  }
+  return pk_history_add(&r->sampler.history, entry);
 }
 
 /* Moves pending ticks to a node, or to the collector under it. */
@@ -37,10 +51,38 @@ static pk_status charge(pk_recorder *r, pk_pending_ticks *pending, pk_id node, b
   }
   pk_history_entry entry = {.first = pending->first, .last = pending->last, .node = node};
   entry.amount = atomic_exchange(&pending->count, 0);
-  if (is_collecting) {
-    PK_TRY(pk_paths_intern(&r->paths, (pk_path_node){node, PK_COLLECTOR, 0}, &entry.node));
+  return add_ticks(r, entry, is_collecting);
+}
+
+static pk_status charge_c_sample(pk_recorder *r, pk_c_sample sample, lua_State *L, int level) {
+  pk_c_stack stack;
+  pk_id *node = &sample.ticks.node;
+  pk_c_samples_stack(&r->sampler.c_samples, *node, &stack);
+  bool is_collecting = sample.is_in_lua ? pk_collector_confirm(r->collector, sample.state)
+                                        : sample.state == PK_COLLECTING;
+  if (!sample.is_in_lua) {
+    PK_TRY(pk_mixed_stack_of_host(r, &stack, node));
+  } else if (L != NULL) {
+    PK_TRY(pk_mixed_stack(r, &stack, L, level, is_collecting, node));
+  } else {
+    PK_TRY(pk_paths_intern(&r->paths, (pk_path_node){0, PK_NO_STACK, 0}, node));
   }
-  return pk_history_add(&r->sampler.history, entry);
+  return add_ticks(r, sample.ticks, is_collecting);
+}
+
+/* L is NULL where no hook has come. A tick that comes meanwhile joins the next sample. */
+static pk_status charge_c_samples(pk_recorder *r, lua_State *L, int level) {
+  pk_c_samples *samples = &r->sampler.c_samples;
+  pk_status status = PK_OK;
+  samples->is_being_read = true;
+  atomic_signal_fence(memory_order_seq_cst);
+  for (size_t i = 0; i < samples->count && status == PK_OK; i++) {
+    status = charge_c_sample(r, samples->items[i], L, level);
+  }
+  pk_c_samples_clear(samples);
+  atomic_signal_fence(memory_order_seq_cst);
+  samples->is_being_read = false;
+  return status;
 }
 
 static bool has_ticks_in_lua(const pk_sampler *s) {
@@ -80,9 +122,13 @@ static void hook(lua_State *L, lua_Debug *event) {
   if (has_ticks_in_lua(&r->sampler)) {
     pk_recorder_check(r, take_sample(r, L, event));
   }
+  if (r->sampler.c_samples.has_any_in_lua) {
+    pk_recorder_check(r, charge_c_samples(r, L, pk_level_before(L, event)));
+  }
 }
 
 static pk_status flush(pk_recorder *r) {
+  PK_TRY(charge_c_samples(r, NULL, 0));
   if (has_ticks_in_lua(&r->sampler)) {
     pk_id node;
     PK_TRY(pk_paths_intern(&r->paths, (pk_path_node){0, PK_NO_STACK, 0}, &node));
@@ -98,6 +144,7 @@ static void restart(pk_recorder *r) {
 
 static void reset(pk_recorder *r) {
   pk_history_free(&r->sampler.history);
+  pk_c_samples_clear(&r->sampler.c_samples);
   r->sampler.unarmed = 0;
 }
 

@@ -90,6 +90,7 @@ local core = {}
 ---@field holds_signals? boolean
 ---@field holds_interrupt? boolean
 ---@field nests_coroutines? boolean
+---@field is_native? boolean
 
 ---@class profkit.core.Process
 ---@field handle_signals fun(handles: boolean): boolean
@@ -124,10 +125,11 @@ local core = {}
 ---@field reset fun(self)
 ---@field stop fun(self): boolean
 ---@field close fun(self)
----@field state fun(self): { functions: integer, nodes: integer, samples: integer, spans: integer, bytes: integer, objects: integer, tick: number, loop_ticks: number?, sees_collector: boolean, lost_hook: boolean, failure: string? }
+---@field state fun(self): { functions: integer, nodes: integer, samples: integer, spans: integer, lua_address: integer, bytes: integer, objects: integer, tick: number, loop_ticks: number?, sees_collector: boolean, lost_hook: boolean, failure: string? }
 ---@field find fun(self, fn: function): integer?
 ---@field function_at fun(self, id: integer): string, integer, integer, string, string
 ---@field node_at fun(self, id: integer): integer, integer, integer
+---@field c_frame_at fun(self, id: integer): integer, integer
 ---@field tally_at fun(self, node: integer): integer, integer, integer
 ---@field sample_at fun(self, id: integer): integer, integer, integer, integer
 ---@field allocations fun(self): { node: integer, bytes: number, objects: number, live_bytes: number, live_objects: number }[]

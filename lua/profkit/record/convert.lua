@@ -21,6 +21,7 @@ require "profkit.model.bulk"
 ---@field labels profkit.ThreadLabels
 ---@field has_garbage? boolean the last collection before the profile was refused
 ---@field host? function the C function at the bottom of the stack, such as the interpreter's main
+---@field CFrames? profkit.CFrames the class, which is loaded only for the option native
 ---@field overhead? { lua: profkit.Overhead, c: profkit.Overhead }
 
 ---What the functions in `add_costs` work with.
@@ -193,12 +194,11 @@ return function(session, context)
   if state.lost_hook then
     builder:warn "another debug hook took the place of the recorder's, so part of the run is missing"
   end
-  local profile = assert(
-    builder:finish {
-      metric = context.options.metric,
-      command = context.command,
-      recorded = context.recorded,
-    }
-  )
+  local profile = assert(builder:finish {
+    metric = context.options.metric,
+    command = context.command,
+    recorded = context.recorded,
+  })
+  profile = tree.c_frames and tree.c_frames:finish(profile) or profile
   return profile:_with { format = "lua", source = context.source, sources = { context.source } }
 end

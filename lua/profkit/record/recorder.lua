@@ -136,6 +136,7 @@ function Recorder:start()
     recorded = os and os.time and os.time(),
     labels = self.labels,
     host = host_function(),
+    CFrames = options.native and require "profkit.record.c_frames" or nil,
     overhead = options.mode == "trace" and overhead.measure(is_cpu) or nil,
   }
   -- With nobody to return to, a failure can only be a warning.
@@ -156,6 +157,7 @@ function Recorder:start()
     span_byte_limit = limits.spans,
     holds_signals = has_output,
     holds_interrupt = supervisor ~= nil,
+    is_native = options.native,
     nests_coroutines = options.nest_coroutines,
   })
   self.session, self.context, self.result, self.problem = session, context, nil, nil

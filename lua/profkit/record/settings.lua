@@ -13,6 +13,7 @@ local util = require "profkit.base.util"
 ---@field rate? number samples in a second
 ---@field interval? integer bytes between samples
 ---@field exact? boolean every allocation, not samples
+---@field native? boolean samples have the frames of C too
 ---@field metric? string the one that the profile shows
 ---@field nest_coroutines? boolean puts each under the call that resumed it
 ---@field duration? number seconds after which the recording ends by itself
@@ -43,6 +44,7 @@ settings.declared = {
     about = "between samples of allocations (default: 16384)",
   },
   exact = { about = "records every allocation" },
+  native = { about = "adds the frames of C to samples" },
   metric = { argument = "NAME", about = "the one to show, such as live_bytes" },
   nest_coroutines = { about = "puts each coroutine under the call that resumed it" },
   duration = { argument = "SECONDS", type = "number", about = "ends the recording early" },
@@ -52,7 +54,7 @@ settings.declared = {
 
 local DEFAULTS = {
   trace = { clock = "wall" },
-  sample = { clock = "cpu", rate = 250 },
+  sample = { clock = "cpu", rate = 250, native = false },
   alloc = { interval = 16384, exact = false },
 }
 
@@ -105,7 +107,7 @@ function settings.resolve(given)
   if chosen.mode == "heap" then -- program.lua has dealt with it, where it applies
     util.raise "record: the mode heap is for a whole program in this Lua; inside one, call pk.heap()"
   end
-  for _, name in ipairs { "clock", "rate", "interval", "exact" } do
+  for _, name in ipairs { "clock", "rate", "interval", "exact", "native" } do
     if chosen[name] and DEFAULTS[chosen.mode][name] == nil then
       util.raise("record: %s does not apply to the mode %s", name, chosen.mode)
     end

@@ -15,6 +15,8 @@ local util = require "profkit.base.util"
 ---@field private fn table<integer, integer>
 ---@field private line table<integer, integer>
 ---@field functions table<integer, profkit.Recorded> by id
+---@field c_frames? profkit.CFrames
+---@field private c_functions table<integer, profkit.Function|profkit.Address> by ids after the session's
 ---@field private has_lines boolean
 ---@field private builder profkit.Builder
 ---@field private paths table<integer, integer> the builder's handles, by step
@@ -26,6 +28,7 @@ local HOME = debug.getinfo(1, "S").source:match "^(.*)tree%.lua$" or "?"
 
 -- What a node may have in place of a function, as in csrc/record/paths.h.
 local TRUNCATED, COLLECTOR, NO_STACK, LABELS = 0, -1, -2, -3
+local C_FRAME, CALLED_C_FRAME = -4, -5
 local HOST = -1 -- the step at which no Lua is running
 local HOST_FRAME, COLLECTOR_FRAME = "(host)", "(garbage collector)"
 
@@ -49,6 +52,23 @@ function Tree:read(session, context)
     end
     return siblings[key]
   end
+  local c_ids, c_count = {}, state.functions
+  ---The steps of a C frame, without its `skipped` outermost functions.
+  local function c_steps(step, id, skipped, is_of_host)
+    for i, frame in ipairs(self.c_frames:at(id)) do
+      local fn = frame.fn
+      if i > skipped and (is_of_host or not frame.is_inside_lua) then
+        local key = fn.mapping and fn.offset .. fn.mapping.path or fn
+        if not c_ids[key] then
+          c_count = c_count + 1
+          c_ids[key], self.c_functions[c_count] = c_count, fn
+        end
+        step = step_under(step == HOST and 0 or step, c_ids[key], frame.line or 0)
+      end
+    end
+    return step
+  end
+  local in_host = { [0] = true } -- the nodes that have no frame of Lua's on their path
   local step_of, sets = core.list(state.nodes, false), core.list(state.nodes, false)
   self.step_of, self.labels, step_of[0], sets[0] = step_of, sets, HOST, false
   for node = 1, state.nodes do
@@ -59,9 +79,14 @@ function Tree:read(session, context)
       local own = context.labels.sets[line]
       sets[node] = outer and labels.encode(util.merged(labels.decode(outer), labels.decode(own)))
         or own
-      step_of[node] = above
-    elseif fn == bottom and above == HOST then
-      step_of[node] = HOST
+      step_of[node], in_host[node] = above, in_host[parent]
+    elseif in_host[parent] and (fn == C_FRAME or fn == CALLED_C_FRAME) then
+      -- A script's host is the interpreter, which only starts it.
+      step_of[node], in_host[node] = context.source and above or c_steps(above, line, 0, true), true
+    elseif fn == C_FRAME or fn == CALLED_C_FRAME then
+      step_of[node] = above and c_steps(above, line, fn == CALLED_C_FRAME and 1 or 0, false)
+    elseif fn == bottom and in_host[parent] then
+      step_of[node], in_host[node] = above, true
     elseif fn == enter then
       step_of[node] = 0
     elseif above and not is_own[fn] then
@@ -81,6 +106,8 @@ function Tree.new(session, context, builder)
     fn = {},
     line = {},
     builder = builder,
+    c_frames = context.CFrames and context.CFrames.new(session),
+    c_functions = {},
     has_lines = context.options.mode ~= "trace",
     paths = {},
     frames = {
@@ -93,11 +120,15 @@ function Tree.new(session, context, builder)
   return tree
 end
 
----The function of a node, if it is shown.
+---The function of a node, if it is shown. For a C frame, that is the call that it is under.
 ---@param node integer
 ---@return integer?
 function Tree:function_at(node)
-  return self.fn[self.step_of[node]]
+  local step = self.step_of[node]
+  while self.c_functions[self.fn[step]] do
+    step = self.parent[step]
+  end
+  return self.fn[step]
 end
 
 ---Whether no Lua is running at a node.
@@ -116,6 +147,17 @@ local function record_of(fn, parent)
   return record
 end
 
+---@private
+---@param id integer
+---@return integer handle
+function Tree:define(id)
+  local fn = self.c_functions[id] or self.functions[id]
+  if fn.mapping then
+    return self.builder:address(fn --[[@as profkit.Address]])
+  end
+  return self.builder:fn(record_of(fn --[[@as profkit.Function]], fn.parent))
+end
+
 ---The builder's handle for a step. Paths are made as needed, so none is left without a cost.
 ---@private
 ---@param step integer
@@ -129,7 +171,7 @@ function Tree:path(step)
   for i = #missing, 1, -1 do
     at = missing[i]
     local id, line, parent = self.fn[at], self.line[at], paths[self.parent[at]]
-    frames[id] = frames[id] or builder:fn(record_of(self.functions[id], self.functions[id].parent))
+    frames[id] = frames[id] or self:define(id)
     if id == COLLECTOR and not parent then
       parent = builder:node(nil, HOST_FRAME)
     end
@@ -157,7 +199,8 @@ function Tree:charge(node, cost, detail, is_collecting)
       owner = self.parent[owner]
     end
     if self.line[owner] then
-      detail.line, detail.file = self.line[owner], self.functions[self.fn[owner]].file
+      local id = self.fn[owner]
+      detail.line, detail.file = self.line[owner], (self.functions[id] or self.c_functions[id]).file
     end
   else
     return
