@@ -32,6 +32,7 @@ for frame = 1, 60 do
 end
 local profile = assert(recorder:stop())
 
+-- To keep it all for the command: profile:write "run.profkit"
 local slowest = profile:rows("labels", { by = "frame" })[1].name
 print("the slowest frame is " .. slowest)
 print(profile:where_label({ frame = slowest }):callees "=update")

@@ -33,5 +33,6 @@ local warm = recorder:profile()
 serve(1001, 4000)
 local later = assert(recorder:stop())
 
+-- To keep it all for the command: later:write "run.profkit"
 print(later:rows("labels", { by = "route" }))
 print(assert(pk.diff(warm:hide "module=[C]", later:hide "module=[C]")):rows():limit(3))

@@ -69,7 +69,7 @@ end
 ---@param arguments table?
 ---@return profkit.OpenSpan
 function spans.open(among, name, arguments)
-  local span = { about = encode(name, arguments), node = 0, time = 0, among = false }
+  local span = { about = encode(name, arguments), node = 0, time = 0 }
   setmetatable(span, Span)
   if among.session then
     span.node, span.time = among.session:open_span(CALLER)
