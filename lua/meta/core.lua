@@ -134,15 +134,20 @@ local core = {}
 ---@field sample_at fun(self, id: integer): integer, integer, integer, integer
 ---@field allocations fun(self): { node: integer, bytes: number, objects: number, live_bytes: number, live_objects: number }[]
 
+---@alias profkit.PerfSwitchCounts { switches: integer, stackless: integer, unpaired: integer }
+
 ---@class profkit.core.PerfData
----@field run fun(self): string, string|integer, integer?, integer?, integer?
+---@field run fun(self): string, string|integer, integer?, integer?, integer?, integer?, integer?
+---@field set_wall fun(self, metric: integer, ...: integer)
+---@field set_use fun(self, event: integer, use: "clock"|"switch"|"wake"|nil, woken_offset: integer?)
+---@field switch_counts fun(self): profkit.PerfSwitchCounts
 ---@field add_event fun(self, ...: integer|boolean|string)
 ---@field map fun(self, pid: integer, start: integer, size: integer, offset: integer, object: integer)
 ---@field reset fun(self, pid: integer, parent: integer?)
 ---@field rename fun(self, tid: integer)
 ---@field set_metric fun(self, event: integer, metric: integer)
 ---@field set_labels fun(self, thread: integer, labels: integer)
----@field set_frames fun(self, address: integer, frames: integer[], role: "main"|"starter"|nil)
+---@field set_frames fun(self, address: integer, frames: integer[], role: "main"|"starter"|"scheduler"|nil)
 ---@field set_rule fun(self, address: integer, rule: string|boolean|nil)
 ---@field set_off_cpu fun(self, event: integer)
 ---@field period fun(self, metric: integer): number?

@@ -106,6 +106,23 @@ local function assert_agrees(path, options)
   return load(path)
 end
 
+--- What a program printed of its own clock, in ns by function.
+local function own_times(output)
+  local times = {}
+  for name, time in output:gmatch "(%S+) (%d+)\n" do
+    times[name] = tonumber(time)
+  end
+  return times
+end
+
+--- A busy machine makes a program slower by its own clock too, and that time is `ready`.
+local function assert_shares(profile, times, whole)
+  for name, time in pairs(times) do
+    local total = profile:focus("=" .. name).total
+    assert.near(time / times[whole], total / profile:focus("=" .. whole).total, 0.05, name)
+  end
+end
+
 --- Compares the frames at every `step`th byte of a program's code with addr2line's.
 local function assert_inlining(program, step, tool)
   local path, addresses = dir:file(program), {}
@@ -437,5 +454,54 @@ describe("native code", function()
     run "CPUPROFILE=cpu CPUPROFILE_FREQUENCY=500 LD_PRELOAD=libprofiler.so.0 ./allocate"
     local cpu = load(dir:file "cpu", { metric = "samples" })
     assert_like("google-pprof --text allocate cpu", cpu, { "spin" }, 0) -- it drops common callers
+  end)
+
+  describe("waiting", function()
+    local SWITCHES = "-e cpu-clock -e context-switches/period=1/ --switch-events"
+
+    local function record_waits(flags, argument)
+      run("cc -O1 -g -pthread %swaits.c -o waits", SOURCES)
+      local path =
+        record(flags .. " -m 8M --call-graph dwarf,2048", "./waits " .. argument .. " > times")
+      return load(path):use "wall", own_times(run "cat times")
+    end
+
+    local function share_of(profile, name, activity)
+      local part = profile:focus("=" .. name)
+      return part:where_label("activity=" .. activity).total / part.total
+    end
+
+    it_records("in sleeps takes as long as by the program's own clock", function()
+      local p, times = record_waits(SWITCHES, "")
+      assert_shares(p, times, "main")
+      assert.equal("./waits", p.command)
+      assert.equal(p.duration, p.total)
+      assert.is_true(share_of(p, "compute", "waiting") < 0.05)
+      assert.is_true(share_of(p, "sleep_long", "running") < 0.05)
+    end)
+
+    it_records("for a lock does too, and each thread's time is its life", function()
+      local p, times = record_waits(SWITCHES, "lock")
+      assert_shares(p, times, "main")
+      local lives = {}
+      local tasks = run "perf script -G --ns --show-task-events -F tid,time"
+      for seconds, ns, kind, tid in tasks:gmatch "(%d+)%.(%d+): PERF_RECORD_(%u+)[^\n]-%d+[:/](%d+)" do
+        add(lives, tid, (kind == "EXIT" and 1 or -1) * tonumber(seconds .. ns))
+      end
+      assert.same(lives, helper.by_name(p:rows("labels", { by = "tid" }), "self"))
+    end)
+
+    local TRACEPOINTS =
+      "-e cpu-clock -e sched:sched_switch/period=1/,sched:sched_waking/period=1/ --switch-events"
+    local trial = ("perf record -N %s -o %s true"):format(TRACEPOINTS, dir:file "trial")
+    local it_traces = can_record and select(3, helper.shell(trial)) == 0 and it or pending
+
+    it_traces("is ended by the thread that held the lock", function()
+      local p, times = record_waits(TRACEPOINTS, "lock")
+      assert_shares(p, times, "main")
+      local holder = p:focus("=hold_lock"):rows("labels", { by = "tid" })[1].name
+      local wakers = p:focus("=take_lock"):rows("labels", { by = "waker_tid" })
+      assert.equal(holder, wakers[1].name)
+    end)
   end)
 end)

@@ -13,11 +13,11 @@ function perf.record(type, misc, body)
 end
 
 --- One of the kernel's, which ends with its thread, time, processor and event.
-local function timed(type, misc, time, body)
+local function timed(type, misc, time, body, tid)
   return perf.record(
     type,
     misc,
-    body .. ("\0"):rep(-#body % 8) .. ("<i8i8i8i8"):pack(0, time, 0, 1)
+    body .. ("\0"):rep(-#body % 8) .. ("<i4i4i8i8i8"):pack(tid and 1 or 0, tid or 0, time, 0, 1)
   )
 end
 
@@ -26,9 +26,11 @@ function perf.event(id, config, options)
   options = options or {}
   local type = SAMPLE_TYPE | (options.group and READ or 0) | (options.sample_type or 0)
   type = options.frequency and type & ~PERIOD or type
-  local flags = SAMPLE_ID_ALL | (options.frequency and FREQUENCY or 0)
+  local flags = SAMPLE_ID_ALL
+    | (options.frequency and FREQUENCY or 0)
+    | (options.switches and 1 << 26 or 0)
   local start = ("<I4I4i8i8i8i8i8"):pack(
-    1,
+    options.type or 1,
     112,
     config,
     options.frequency or 1,
@@ -62,11 +64,29 @@ function perf.map(time, pid, start, size, offset, path, build_id)
 end
 
 function perf.name(time, pid, tid, name, is_exec)
-  return timed(3, is_exec and 1 << 13 or 0, time, ("<i4i4z"):pack(pid, tid, name))
+  return timed(3, is_exec and 1 << 13 or 0, time, ("<i4i4z"):pack(pid, tid, name), tid)
 end
 
 function perf.fork(time, pid, tid, parent)
   return timed(7, 0, time, ("<i4i4i4i4i8"):pack(pid, parent, tid, parent, time))
+end
+
+function perf.exit(time, pid, tid)
+  return timed(4, 0, time, ("<i4i4i4i4i8"):pack(pid, 0, tid, 0, time))
+end
+
+--- Of a thread of process 1. `how` is "in", "out" or "preempted".
+function perf.switch(time, tid, how, is_cpu_wide)
+  local misc = ({ ["in"] = 0, out = 1 << 13, preempted = 3 << 13 })[how]
+  return timed(is_cpu_wide and 15 or 14, misc, time, is_cpu_wide and ("\0"):rep(8) or "", tid)
+end
+
+function perf.command_line(words)
+  return perf.record(80, 0, ("<i8I4" .. ("s4"):rep(#words)):pack(11, #words, table.unpack(words)))
+end
+
+function perf.tracing_data(text)
+  return perf.record(66, 0, ("<I4"):pack(#text)) .. text
 end
 
 function perf.lost(count)

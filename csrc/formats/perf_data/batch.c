@@ -12,6 +12,15 @@ pk_status pk_perf_batch_add(pk_perf_batch *batch, pk_profile *profile, pk_perf_c
   return PK_OK;
 }
 
+pk_status pk_perf_batch_last_node(const pk_perf_batch *batch, pk_profile *profile, size_t dropped,
+                                  pk_id *node) {
+  *node = 0;
+  for (size_t i = batch->ends[batch->count - 1]; i + dropped < batch->ends[batch->count]; i++) {
+    PK_TRY(pk_profile_add_node(profile, *node, batch->frames[i], node));
+  }
+  return PK_OK;
+}
+
 /* Each step is a loop of its own, in which the processor can run ahead of a cache miss. */
 pk_status pk_perf_batch_flush(pk_perf_batch *batch, pk_profile *profile) {
   pk_lookup paths[PK_LOOKUPS];

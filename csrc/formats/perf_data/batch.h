@@ -23,6 +23,9 @@ typedef struct {
  */
 pk_status pk_perf_batch_add(pk_perf_batch *batch, pk_profile *profile, pk_perf_charge charge,
                             size_t depth, pk_id **frames);
+/* The node of the stack that was added last, without its `dropped` innermost frames. */
+pk_status pk_perf_batch_last_node(const pk_perf_batch *batch, pk_profile *profile, size_t dropped,
+                                  pk_id *node);
 pk_status pk_perf_batch_flush(pk_perf_batch *batch, pk_profile *profile);
 
 #endif

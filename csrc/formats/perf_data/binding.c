@@ -52,6 +52,8 @@ static int perf_data_run(lua_State *L) {
     lua_pushinteger(L, (int32_t)thread.pid);
     lua_pushinteger(L, (int32_t)thread.tid);
     lua_pushinteger(L, (int32_t)thread.cpu);
+    lua_pushinteger(L, thread.activity);
+    lua_pushinteger(L, (int32_t)thread.waker);
   } else if (stop.reason == PK_PERF_ADDRESS || stop.reason == PK_PERF_RULE) {
     pk_perf_address address = ((const pk_perf_address *)scanner->addresses.keys)[stop.id];
     lua_pushinteger(L, (lua_Integer)address.object);
@@ -65,9 +67,16 @@ static int perf_data_run(lua_State *L) {
 /* (the fields of pk_perf_layout, in order, then the event's ids as a string of words) */
 static int perf_data_add_event(lua_State *L) {
   pk_perf_data *scanner = check_scanner(L);
-  pk_perf_layout layout = {check_word(L, 2),    check_word(L, 3),    check_word(L, 4),
-                           check_word(L, 5),    check_word(L, 6),    (uint32_t)check_word(L, 7),
-                           lua_toboolean(L, 8), lua_toboolean(L, 9), false};
+  pk_perf_layout layout = {check_word(L, 2),
+                           check_word(L, 3),
+                           check_word(L, 4),
+                           check_word(L, 5),
+                           check_word(L, 6),
+                           (uint32_t)check_word(L, 7),
+                           lua_toboolean(L, 8),
+                           lua_toboolean(L, 9),
+                           false,
+                           false};
   pk_text ids = pk_check_text(L, 10, "the ids");
   pk_check_status(L, pk_perf_data_add_event(scanner, layout));
   for (size_t at = 0; at + sizeof(uint64_t) <= ids.size; at += sizeof(uint64_t)) {
@@ -105,6 +114,41 @@ static int perf_data_set_off_cpu(lua_State *L) {
   pk_perf_data *scanner = check_scanner(L);
   scanner->events[pk_check_id(L, 2, scanner->event_count, "an event") - 1].layout.is_off_cpu = true;
   return 0;
+}
+
+/* (metric, the frames of time with no stack: one for each activity) */
+static int perf_data_set_wall(lua_State *L) {
+  pk_perf_data *scanner = check_scanner(L);
+  const pk_profile *profile = &pk_scanner_builder(L)->profile;
+  for (int activity = PK_PERF_ON_CPU; activity < PK_PERF_EXITED; activity++) {
+    scanner->stackless[activity] = pk_check_frame(L, 2 + activity, profile);
+  }
+  scanner->wall_metric = pk_check_id(L, 2, profile->metric_count, "a metric");
+  return 0;
+}
+
+/* (event, use or nil, for a wake the offset of the thread's id) */
+static int perf_data_set_use(lua_State *L) {
+  static const char *const uses[] = {"nothing", "clock", "switch", "wake", NULL};
+  pk_perf_data *scanner = check_scanner(L);
+  pk_perf_event *event = &scanner->events[pk_check_id(L, 2, scanner->event_count, "an event") - 1];
+  event->use = (pk_perf_use)luaL_checkoption(L, 3, "nothing", uses);
+  event->woken_offset = (size_t)luaL_optinteger(L, 4, 0);
+  event->layout.keeps_raw = event->use == PK_PERF_WAKE;
+  scanner->wall.has_clock |= event->use == PK_PERF_CLOCK;
+  return 0;
+}
+
+static int perf_data_switch_counts(lua_State *L) {
+  const pk_perf_wall *wall = &check_scanner(L)->wall;
+  lua_newtable(L);
+  lua_pushinteger(L, (lua_Integer)wall->switches);
+  lua_setfield(L, -2, "switches");
+  lua_pushinteger(L, (lua_Integer)wall->stackless);
+  lua_setfield(L, -2, "stackless");
+  lua_pushinteger(L, (lua_Integer)wall->unpaired);
+  lua_setfield(L, -2, "unpaired");
+  return 1;
 }
 
 /* (event, metric) */
@@ -151,8 +195,8 @@ static int perf_data_set_frames(lua_State *L) {
   const pk_profile *profile = &pk_scanner_builder(L)->profile;
   pk_id address = pk_check_id(L, 2, scanner->addresses.count, "an address");
   luaL_checktype(L, 3, LUA_TTABLE);
-  int role = luaL_checkoption(L, 4, "ordinary",
-                              (const char *const[]){"ordinary", "main", "starter", NULL});
+  int role = luaL_checkoption(
+      L, 4, "ordinary", (const char *const[]){"ordinary", "main", "starter", "scheduler", NULL});
   lua_settop(L, 4);
   scanner->meanings[address].count = 0;
   for (lua_Integer i = 1; lua_rawgeti(L, 3, i) != LUA_TNIL; i++, lua_pop(L, 1)) {
@@ -205,6 +249,9 @@ void pk_open_perf_data(lua_State *L) {
       {"reset", perf_data_reset},
       {"rename", perf_data_rename},
       {"set_off_cpu", perf_data_set_off_cpu},
+      {"set_wall", perf_data_set_wall},
+      {"set_use", perf_data_set_use},
+      {"switch_counts", perf_data_switch_counts},
       {"set_rule", perf_data_set_rule},
       {"set_metric", perf_data_set_metric},
       {"set_labels", perf_data_set_labels},

@@ -79,7 +79,10 @@ static pk_status enqueue(pk_perf_data *scanner, pk_text record, pk_perf_stop *st
   }
   const pk_perf_layout *layout = item.event != 0 ? &scanner->events[item.event - 1].layout : NULL;
   if (pk_perf_header_of(record.bytes).type != PK_PERF_SAMPLE) {
-    item.fields.time = layout != NULL ? pk_perf_record_time(layout, record) : scanner->newest;
+    item.fields.time = layout != NULL ? 0 : scanner->newest;
+    if (layout != NULL) {
+      pk_perf_decode_trailer(layout, record, &item.fields);
+    }
     item.fields.size = (uint16_t)record.size;
   } else if (layout == NULL || !pk_perf_decode_sample(layout, record, &item.fields)) {
     stop->reason = PK_PERF_MALFORMED;
@@ -92,6 +95,10 @@ static pk_status enqueue(pk_perf_data *scanner, pk_text record, pk_perf_stop *st
   memcpy(room, &item, sizeof item);
   memcpy(((pk_perf_item *)room)->record, record.bytes, item.fields.size);
   return PK_OK;
+}
+
+static bool has_bit(uint64_t bits, uint32_t place) {
+  return (bits >> place & 1) != 0;
 }
 
 /* A round of perf's buffers may hold records from before the end of the last one. So at the end of
@@ -107,7 +114,8 @@ static pk_status read_record(pk_perf_data *scanner, pk_input *input, pk_perf_sto
     scanner->is_releasing = true;
   } else if (type >= PK_PERF_FIRST_TOOL_RECORD) {
     *stop = (pk_perf_stop){PK_PERF_RECORD, .record = record};
-  } else if (type == PK_PERF_SAMPLE || (scanner->wanted >> type & 1) != 0) {
+  } else if (type == PK_PERF_SAMPLE || has_bit(scanner->wanted, type) ||
+             (scanner->wall_metric != 0 && has_bit(PK_PERF_WALL_RECORDS, type))) {
     return enqueue(scanner, record, stop);
   }
   return PK_OK;
@@ -154,10 +162,17 @@ static pk_status release_record(pk_perf_data *scanner, pk_perf_stop *stop) {
   const pk_perf_item *item = taken;
   if (item == NULL) {
     scanner->is_releasing = scanner->has_read_all;
-    stop->reason = scanner->has_read_all ? PK_PERF_ENDED : PK_PERF_RUNNING;
+    PK_TRY(scanner->has_read_all ? pk_perf_wall_finish(&scanner->wall) : PK_OK);
+    bool has_ended = scanner->has_read_all && scanner->wall.closed_count == 0;
+    stop->reason = has_ended ? PK_PERF_ENDED : PK_PERF_RUNNING;
   } else if (pk_perf_header_of(item->record).type != PK_PERF_SAMPLE) {
-    *stop = (pk_perf_stop){PK_PERF_RECORD, .record = {item->record, item->fields.size},
-                           .time = item->fields.time};
+    if (has_bit(scanner->wanted, pk_perf_header_of(item->record).type)) {
+      *stop = (pk_perf_stop){PK_PERF_RECORD, .record = {item->record, item->fields.size},
+                             .time = item->fields.time};
+    }
+    if (scanner->wall_metric != 0) {
+      return pk_perf_wall_record(&scanner->wall, item->record, &item->fields);
+    }
   } else {
     PK_TRY(find_costs(scanner, item));
     scanner->sample = scanner->cost_count > 0 ? item : NULL;
@@ -165,12 +180,19 @@ static pk_status release_record(pk_perf_data *scanner, pk_perf_stop *stop) {
   return PK_OK;
 }
 
-static pk_status find_labels(pk_perf_data *scanner, pk_id *labels, pk_perf_stop *stop) {
-  const pk_perf_sample *sample = &scanner->sample->fields;
+static pk_status count_renamings(pk_perf_data *scanner, uint32_t tid, uint32_t *count) {
   pk_id row;
-  PK_TRY(pk_table_intern(&scanner->tids, &sample->tid, sizeof sample->tid, &row));
-  pk_perf_thread thread = {sample->pid, sample->tid, sample->cpu,
-                           pk_id_map_get(&scanner->renamings, row)};
+  PK_TRY(pk_table_intern(&scanner->tids, &tid, sizeof tid, &row));
+  *count = pk_id_map_get(&scanner->renamings, row);
+  return PK_OK;
+}
+
+static pk_status find_labels(pk_perf_data *scanner, pk_perf_thread thread, pk_id *labels,
+                             pk_perf_stop *stop) {
+  pk_id row;
+  PK_TRY(count_renamings(scanner, thread.tid, &thread.renamings));
+  PK_TRY(thread.waker != 0 ? count_renamings(scanner, thread.waker, &thread.waker_renamings)
+                           : PK_OK);
   PK_TRY(pk_table_intern(&scanner->threads, &thread, sizeof thread, &row));
   *labels = pk_id_map_get(&scanner->labels, row);
   if (*labels == 0) {
@@ -200,6 +222,50 @@ static pk_status add_charge(pk_perf_data *scanner, pk_profile *profile, pk_perf_
   return PK_OK;
 }
 
+/* Writes the next of the intervals that have been closed, unless it has to ask for its labels. */
+static pk_status add_interval(pk_perf_data *scanner, pk_profile *profile, pk_perf_stop *stop) {
+  pk_perf_interval interval = scanner->wall.closed[scanner->intervals_written];
+  pk_perf_thread thread = {interval.pid, interval.tid, UINT32_MAX, .activity = interval.activity,
+                           .waker = interval.waker};
+  pk_sample sample = {.node = interval.node};
+  PK_TRY(find_labels(scanner, thread, &sample.labels, stop));
+  if (stop->reason != PK_PERF_RUNNING) {
+    return PK_OK;
+  }
+  if (++scanner->intervals_written == scanner->wall.closed_count) {
+    scanner->intervals_written = scanner->wall.closed_count = 0;
+  }
+  if (sample.node == 0) {
+    PK_TRY(pk_profile_add_node(profile, 0, scanner->stackless[interval.activity], &sample.node));
+  }
+  pk_row row;
+  PK_TRY(pk_write_sample(profile, sample, &row));
+  return pk_write_event(profile, row, PK_SELF(scanner->wall_metric - 1),
+                        pk_integer(interval.when.duration), &interval.when);
+}
+
+/* For the sample whose stack was the last to enter the batch. */
+static pk_status follow_thread(pk_perf_data *scanner, pk_profile *profile) {
+  const pk_perf_item *item = scanner->sample;
+  const pk_perf_event *event = &scanner->events[item->event - 1];
+  if (event->use == PK_PERF_NOTHING) {
+    return PK_OK;
+  }
+  if (event->use == PK_PERF_WAKE) {
+    pk_text raw = {item->record + item->fields.raw.start, item->fields.raw.count};
+    return pk_perf_wall_wake(&scanner->wall, &item->fields, raw, event->woken_offset);
+  }
+  size_t dropped = 0; /* so that the leaf of a wait is what it waited in */
+  for (size_t i = 0; event->use == PK_PERF_SWITCH_STACK && i + 1 < scanner->depth &&
+                     scanner->stack[i].role == PK_PERF_SCHEDULER;
+       i++) {
+    dropped += scanner->stack[i].count;
+  }
+  pk_id node;
+  PK_TRY(pk_perf_batch_last_node(&scanner->batch, profile, dropped, &node));
+  return pk_perf_wall_sample(&scanner->wall, &item->fields, event->use, node);
+}
+
 /* Starts again after each question, and writes nothing until all are answered. */
 static pk_status add_sample(pk_perf_data *scanner, pk_profile *profile, pk_perf_stop *stop) {
   for (size_t i = 0; i < scanner->cost_count; i++) {
@@ -210,7 +276,9 @@ static pk_status add_sample(pk_perf_data *scanner, pk_profile *profile, pk_perf_
   }
   pk_perf_charge charge = {.time = scanner->sample->fields.time};
   pk_perf_ending ending = PK_PERF_WHOLE;
-  PK_TRY(find_labels(scanner, &charge.labels, stop));
+  const pk_perf_sample *fields = &scanner->sample->fields;
+  pk_perf_thread thread = {.pid = fields->pid, .tid = fields->tid, .cpu = fields->cpu};
+  PK_TRY(find_labels(scanner, thread, &charge.labels, stop));
   PK_TRY(stop->reason == PK_PERF_RUNNING ? pk_perf_data_walk(scanner, profile, &ending, stop)
                                          : PK_OK);
   if (stop->reason != PK_PERF_RUNNING) {
@@ -225,6 +293,7 @@ static pk_status add_sample(pk_perf_data *scanner, pk_profile *profile, pk_perf_
     PK_TRY(add_charge(scanner, profile, charge, ending != PK_PERF_WHOLE));
   }
   scanner->endings[ending]++;
+  PK_TRY(scanner->wall_metric != 0 ? follow_thread(scanner, profile) : PK_OK);
   scanner->sample = NULL;
   return PK_OK;
 }
@@ -232,7 +301,7 @@ static pk_status add_sample(pk_perf_data *scanner, pk_profile *profile, pk_perf_
 static size_t bytes_held(const pk_perf_data *scanner) {
   return scanner->queue.bytes + scanner->map_nodes.bytes + pk_table_bytes(&scanner->addresses) +
          pk_table_bytes(&scanner->counters) + pk_table_bytes(&scanner->ids) +
-         pk_table_bytes(&scanner->tids);
+         pk_table_bytes(&scanner->tids) + pk_perf_wall_bytes(&scanner->wall);
 }
 
 pk_status pk_perf_data_run(pk_perf_data *scanner, pk_input *input, pk_profile *profile,
@@ -247,6 +316,8 @@ pk_status pk_perf_data_run(pk_perf_data *scanner, pk_input *input, pk_profile *p
       stop->reason = PK_PERF_PAUSED;
     } else if (scanner->sample != NULL) {
       PK_TRY(add_sample(scanner, profile, stop));
+    } else if (scanner->wall.closed_count > 0) {
+      PK_TRY(add_interval(scanner, profile, stop));
     } else if (scanner->is_releasing) {
       PK_TRY(release_record(scanner, stop));
     } else {
@@ -263,6 +334,7 @@ pk_status pk_perf_data_run(pk_perf_data *scanner, pk_input *input, pk_profile *p
 void pk_perf_data_free(pk_perf_data *scanner) {
   pk_perf_records_free(&scanner->records);
   pk_perf_queue_free(&scanner->queue);
+  pk_perf_wall_free(&scanner->wall);
   pk_pool_free(&scanner->map_nodes.pool);
   pk_table *tables[] = {&scanner->ids,     &scanner->counters,  &scanner->processes, &scanner->tids,
                         &scanner->threads, &scanner->addresses, &scanner->rules};

@@ -9,6 +9,7 @@
 #include "formats/perf_data/maps.h"
 #include "formats/perf_data/queue.h"
 #include "formats/perf_data/sample.h"
+#include "formats/perf_data/wall.h"
 #include "scan/scan.h"
 #include "symbols/unwind.h"
 
@@ -29,6 +30,8 @@ typedef struct {
   pk_perf_layout layout;
   pk_id metric; /* from 1; 0 until Lua has been asked */
   double costs, squares;
+  pk_perf_use use;
+  size_t woken_offset; /* of the thread's id, in the raw data of a wake */
 } pk_perf_event;
 
 /* An offset in an object. Object 0, with offset 0, stands for all that is not mapped. */
@@ -36,8 +39,9 @@ typedef struct {
   uint64_t offset, object;
 } pk_perf_address;
 
-/* A starter is code of the runtime that calls `main`, or a thread's first function. */
-typedef enum { PK_PERF_ORDINARY, PK_PERF_MAIN, PK_PERF_STARTER } pk_perf_role;
+/* A starter is code of the runtime that calls `main`, or a thread's first function. The
+ * scheduler is the code of the kernel that every switch passes through. */
+typedef enum { PK_PERF_ORDINARY, PK_PERF_MAIN, PK_PERF_STARTER, PK_PERF_SCHEDULER } pk_perf_role;
 
 typedef struct {
   unsigned count : 30; /* of its frames, root first; none until Lua has been asked */
@@ -56,6 +60,7 @@ typedef struct {
 
 typedef struct {
   uint32_t pid, tid, cpu, renamings;
+  uint32_t activity, waker, waker_renamings; /* of an interval */
 } pk_perf_thread;
 
 typedef struct {
@@ -117,6 +122,11 @@ typedef struct {
   size_t cost_count, cost_capacity;
   pk_perf_meaning *stack; /* leaf first */
   size_t depth, stack_capacity;
+
+  pk_perf_wall wall;
+  pk_id wall_metric;               /* from 1; 0 if the recording has no switches */
+  pk_id stackless[PK_PERF_EXITED]; /* by activity, the frame of time that has no stack */
+  size_t intervals_written;        /* of those that `wall` has closed */
 
   pk_perf_batch batch;
   pk_perf_cached *cache;

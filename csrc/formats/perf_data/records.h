@@ -10,7 +10,13 @@ typedef struct {
 } pk_perf_header;
 
 enum {
+  PK_PERF_LOST = 2,
+  PK_PERF_COMM = 3,
+  PK_PERF_EXIT = 4,
+  PK_PERF_FORK = 7,
   PK_PERF_SAMPLE = 9,
+  PK_PERF_SWITCH = 14,
+  PK_PERF_SWITCH_CPU_WIDE = 15,
   PK_PERF_FIRST_TOOL_RECORD = 64, /* from here on they are perf's own, and have no time */
   PK_PERF_FINISHED_ROUND = 68,
   PK_PERF_COMPRESSED = 81,

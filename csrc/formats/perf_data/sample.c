@@ -67,12 +67,16 @@ uint64_t pk_perf_event_id(const pk_perf_layout *layout, pk_text record) {
   return layout->sample_id_all ? word_from_end(record, distance) : 0;
 }
 
-uint64_t pk_perf_record_time(const pk_perf_layout *layout, pk_text record) {
+void pk_perf_decode_trailer(const pk_perf_layout *layout, pk_text record, pk_perf_sample *fields) {
   uint64_t type = layout->sample_type;
   if (!layout->sample_id_all || (type & TIME) == 0) {
-    return 0;
+    return;
   }
-  return word_from_end(record, size_of(type & (TIME | ID | STREAM_ID | CPU | IDENTIFIER)));
+  size_t distance = size_of(type & (TIME | ID | STREAM_ID | CPU | IDENTIFIER));
+  uint64_t ids = type & TID ? word_from_end(record, distance + WORD) : UINT64_MAX;
+  fields->time = word_from_end(record, distance);
+  fields->pid = (uint32_t)ids;
+  fields->tid = (uint32_t)(ids >> 32);
 }
 
 static void take_counters(cursor *c, uint64_t format, pk_perf_sample *sample) {
@@ -91,12 +95,13 @@ static void take_counters(cursor *c, uint64_t format, pk_perf_sample *sample) {
   }
 }
 
-static void skip_to_user_state(cursor *c, const pk_perf_layout *layout) {
-  if (layout->sample_type & RAW) {
-    uint32_t size;
-    memcpy(&size, c->record.bytes + take(c, 1, sizeof size).start, sizeof size);
-    take(c, size, 1);
-  }
+static pk_perf_part take_raw(cursor *c) {
+  uint32_t size;
+  memcpy(&size, c->record.bytes + take(c, 1, sizeof size).start, sizeof size);
+  return take(c, size, 1);
+}
+
+static void skip_branches(cursor *c, const pk_perf_layout *layout) {
   if (layout->sample_type & BRANCH_STACK) {
     uint64_t count = take_word(c);
     take(c, 1, size_of(layout->branch_type & BRANCH_HW_INDEX));
@@ -158,8 +163,14 @@ bool pk_perf_decode_sample(const pk_perf_layout *layout, pk_text record, pk_perf
   sample->size = (uint16_t)c.at;
   if (layout->is_off_cpu && (type & RAW)) {
     take_wait(&c, sample);
-  } else if (type & REGS_USER) {
-    skip_to_user_state(&c, layout);
+    return !c.overran;
+  }
+  if ((type & RAW) && (layout->keeps_raw || (type & REGS_USER))) {
+    sample->raw = take_raw(&c);
+    sample->size = (uint16_t)c.at;
+  }
+  if (type & REGS_USER) {
+    skip_branches(&c, layout);
     take_user_state(&c, layout, sample);
   }
   return !c.overran;

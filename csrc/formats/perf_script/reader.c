@@ -146,8 +146,7 @@ static pk_status scan_header(pk_perf_script *s, pk_profile *profile, pk_text lin
     *stop = (pk_stop){PK_MALFORMED, line};
   } else {
     open_block(s, *header, cost);
-    s->has_time =
-        !profile->skips_time && read_time(pk_range_text(line.bytes, layout->time), &s->when);
+    s->has_time = read_time(pk_range_text(line.bytes, layout->time), &s->when);
   }
   return PK_OK;
 }

@@ -1,9 +1,10 @@
 --- What an event's attributes say: `struct perf_event_attr` in perf_event_open(2).
 
 local FIRST_SIZE, KNOWN_SIZE = 64, 112
-local TYPE_HARDWARE, TYPE_SOFTWARE, TYPE_CACHE = 0, 1, 3
+local TYPE_HARDWARE, TYPE_SOFTWARE, TYPE_TRACEPOINT, TYPE_CACHE = 0, 1, 2, 3
 local INHERIT, EXCLUDE_USER, EXCLUDE_KERNEL = 1 << 1, 1 << 4, 1 << 5
-local FREQUENCY, SAMPLE_ID_ALL = 1 << 10, 1 << 18
+local FREQUENCY, SAMPLE_ID_ALL, CONTEXT_SWITCH = 1 << 10, 1 << 18, 1 << 26
+local SAMPLE_TID_AND_TIME = 3 << 1
 local SAMPLE_BRANCHES, SAMPLE_USER_STATE = 1 << 11, 3 << 12
 local BRANCH_CALL_STACK = 1 << 11
 
@@ -18,6 +19,9 @@ local NAMES = {
 
 ---@class profkit.PerfEvent
 ---@field name string
+---@field kind string its name by type and config, whatever the user called it
+---@field tracepoint? integer its id
+---@field has_switches boolean it records when each thread leaves and enters a core
 ---@field pmu integer 0, unless it counts on only one kind of core
 ---@field ids string a word for each
 ---@field sample_type integer
@@ -53,6 +57,11 @@ return function(attributes, ids)
   local modifiers = { [EXCLUDE_KERNEL] = ":u", [EXCLUDE_USER] = ":k" }
   return {
     name = name .. (modifiers[flags & (EXCLUDE_USER | EXCLUDE_KERNEL)] or ""),
+    kind = name,
+    tracepoint = type == TYPE_TRACEPOINT and config or nil,
+    has_switches = flags & CONTEXT_SWITCH ~= 0
+      and flags & SAMPLE_ID_ALL ~= 0
+      and sample_type & SAMPLE_TID_AND_TIME == SAMPLE_TID_AND_TIME,
     pmu = pmu,
     ids = ids,
     sample_type = sample_type,

@@ -7,20 +7,25 @@ local new_event = require(module .. ".events")
 local PIPE_HEADER_SIZE, FILE_HEADER_SIZE, SECTION_SIZE = 16, 104, 16
 local MIN_ATTRIBUTES, MAX_SECTION = 64, 64 << 20
 local BUILD_IDS, OS_RELEASE, ARCHITECTURE, EVENT_NAMES, AUXTRACE, DIRECTORY = 2, 4, 6, 12, 18, 24
-local SAMPLE_TIMES = 21
+local TRACING_DATA, COMMAND_LINE, SAMPLE_TIMES = 1, 11, 21
 local IS_READ = {
+  [TRACING_DATA] = true,
+  [COMMAND_LINE] = true,
   [BUILD_IDS] = true,
   [OS_RELEASE] = true,
   [ARCHITECTURE] = true,
   [EVENT_NAMES] = true,
   [SAMPLE_TIMES] = true,
 }
+local MAX_THREAD_NAME = 15
 local MODE_MASK, MODE_USER, HAS_ID_SIZE = 7, 2, 1 << 15
 
 ---@class profkit.PerfDataHeader
 ---@field input profkit.Input
 ---@field events profkit.PerfEvent[]
 ---@field build_ids table<string, string> by path
+---@field woken_offsets table<integer, integer> by tracepoint, where its data says who was woken
+---@field words string[] of perf's command line
 ---@field release? string the kernel's
 ---@field architecture? string
 ---@field first_time? integer of the samples, in ns
@@ -93,6 +98,32 @@ function Header:name_events(bytes)
   end
 end
 
+---The formats of tracepoints, as text.
+---@param bytes string
+function Header:add_tracing_data(bytes)
+  for id, at in bytes:gmatch "name: sched_wak%l%l%l?\nID: (%d%d?%d?%d?%d?)\n()" do
+    local offset = bytes:sub(at, at + 1024):match " pid;\toffset:(%d%d?%d?);"
+    self.woken_offsets[tonumber(id)] = offset and tonumber(offset)
+  end
+end
+
+---The command that perf ran: its own arguments, from the one that names the first program that
+---was executed. If perf watched anything else, it is perf's own command.
+---@param program string? as the kernel names a thread
+---@return string?
+function Header:command(program)
+  local words = self.words
+  for i = 3, #words do
+    local name = (words[i]:match "^.*/(.*)" or words[i]):sub(1, MAX_THREAD_NAME)
+    if words[i] == "--all-cpus" or words[i]:find "^%-[gq]*a[gq]*$" then
+      break
+    elseif name == program and words[i - 1] ~= "-o" and words[i - 1] ~= "--output" then
+      return table.concat(words, " ", i)
+    end
+  end
+  return words[2] and "perf " .. table.concat(words, " ", 2)
+end
+
 ---@param feature integer
 ---@param bytes string
 function Header:add_feature(feature, bytes)
@@ -102,6 +133,14 @@ function Header:add_feature(feature, bytes)
       local size = self:unpack("I2", bytes, at + 6)
       self:add_build_id(bytes:sub(at, at + size - 1))
       at = at + size
+    end
+  elseif feature == TRACING_DATA then
+    self:add_tracing_data(bytes)
+  elseif feature == COMMAND_LINE then
+    local count, at = self:unpack("I4", bytes)
+    for i = 1, count do
+      local word, after = self:unpack("s4", bytes, at)
+      self.words[i], at = word:match "^[^\0]*", after
     end
   elseif feature == OS_RELEASE then
     self.release = self:unpack("s4", bytes):match "^[^\0]*"
@@ -195,7 +234,10 @@ end
 ---@param input profkit.Input
 ---@return profkit.PerfDataHeader
 function Header.read(input)
-  local header = setmetatable({ input = input, events = {}, build_ids = {} }, Header)
+  local header = setmetatable(
+    { input = input, events = {}, build_ids = {}, woken_offsets = {}, words = {} },
+    Header
+  )
   local head = input:peek(FILE_HEADER_SIZE)
   if head:find "^2ELIFREP" then
     header:refuse "recordings from big-endian machines"

@@ -26,6 +26,12 @@ local STARTERS = {
   "^_start$", "^_dl_start", "libc_start_", "^start_thread", "^_*clone3?$", "^execute_native_thread_routine",
   "__thread_proxy", "^gomp_thread_start", "3std2rt.*lang_start", "3std3sys.*thread_start",
 }
+---The kernel's functions that a thread is in as it leaves its core, whatever it waits for.
+-- stylua: ignore
+local SCHEDULER = {
+  "^_*schedule$", "^schedule_%a*timeout", "^_*preempt_schedule", "^schedule_preempt_disabled$",
+  "^perf_trace_sched_switch$", "^__traceiter_sched_switch$",
+}
 local RUNTIMES = { "/libc[.-]", "/libpthread[.-]", "/ld%-", "/libstdc%+%+%.", "/libgomp%." }
 
 ---@class profkit.PerfObject
@@ -260,7 +266,7 @@ end
 ---@param number integer
 ---@param offset integer
 ---@return integer[] frames
----@return "main"|"starter"|nil role
+---@return "main"|"starter"|"scheduler"|nil role
 function Objects:frames(number, offset)
   local object = self.list[number]
   local address = self:address_in(object, offset)
@@ -271,6 +277,9 @@ function Objects:frames(number, offset)
   end
   local role = not object.is_kernel_module and not object.mapping.kind and self:role(frames[1].fn)
     or nil
+  if object.module == KERNEL and matches_any(frames[1].fn.name, SCHEDULER) then
+    role = "scheduler"
+  end
   if self.builder.keeps_lines then
     return self:handles_of(frames), role
   end

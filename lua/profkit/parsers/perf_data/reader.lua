@@ -7,13 +7,14 @@ local Objects = require(module .. ".objects")
 local new_scanner = require(module .. ".scanner")
 local perf_events = require "profkit.parsers.shared.perf_events"
 local pk = require "profkit"
+local wall = require(module .. ".wall")
 
 local BODY = 9 -- a record's first byte after its type, flags and size
 local MODE_MASK, MODE_KERNEL, MODE_USER = 7, 1, 2
 local MMAP_DATA, COMM_EXEC, FORK_EXEC, MMAP_BUILD_ID, LOST_TO_FILTER =
   1 << 13, 1 << 13, 1 << 13, 1 << 14, 1 << 15
 local PROT_EXEC, KSYMBOL_UNREGISTER, UPDATE_NAME = 4, 1, 2
-local KERNEL_PID, KERNEL_HALF = -1, 1 << 63
+local KERNEL_PID, KERNEL_HALF, INTERRUPT = -1, 1 << 63, -1
 
 local TRUNCATED = "[truncated]"
 -- stylua: ignore
@@ -33,6 +34,9 @@ local TRUNCATIONS = {
 ---@field scanner profkit.core.PerfData
 ---@field names table<integer, string> of threads
 ---@field time integer of the record at hand
+---@field program? string the name of the first that was executed
+---@field clock? string the kind of event whose stacks running time gets
+---@field has_wall? boolean
 ---@field unwinds? boolean
 ---@field lost_records integer
 ---@field lost_samples integer
@@ -53,14 +57,33 @@ function Reader:add_event(event)
     event.inherit,
     event.ids
   )
+  if event.has_switches and not self.has_wall then
+    local frames = {}
+    for i, name in ipairs(wall.FRAMES) do
+      frames[i] = self.builder:fn { name = name }
+    end
+    self.has_wall = true
+    self.scanner:set_wall(self.builder:metric(wall.METRIC), table.unpack(frames))
+  end
+end
+
+---Tells the scanner what an event's samples are good for. One kind of clock is enough.
+---@param number integer
+function Reader:note_event(number)
+  local event = self.header.events[number]
+  local use, woken_offset = wall.use_of(event), self.header.woken_offsets[event.tracepoint]
+  self.clock = self.clock or use == "clock" and event.kind or nil
+  if use == "switch" or use == "clock" and event.kind == self.clock or woken_offset then
+    self.scanner:set_use(number, use, woken_offset)
+  elseif perf_events.is_off_cpu(event.name) then
+    self.scanner:set_off_cpu(number)
+  end
 end
 
 ---In a pipe, events are named after they are added.
 function Reader:note_event_names()
-  for number, event in ipairs(self.header.events) do
-    if perf_events.is_off_cpu(event.name) then
-      self.scanner:set_off_cpu(number)
-    end
+  for number in ipairs(self.header.events) do
+    self:note_event(number)
   end
 end
 
@@ -113,6 +136,7 @@ function Reader:on_comm(record, misc)
   local pid, tid, name = self.header:unpack("i4i4z", record, BODY)
   self:name_thread(tid, name)
   if misc & COMM_EXEC ~= 0 then
+    self.program = self.program or name
     self.scanner:reset(pid)
     self.objects.started[pid] = self.time
   end
@@ -149,15 +173,18 @@ end
 function Reader:on_attributes(record)
   local size = self.header:unpack("I4", record, BODY + 4)
   self:add_event(self.header:add_event(record:sub(BODY, BODY + size - 1), record:sub(BODY + size)))
+  self:note_event(#self.header.events)
 end
 
 ---In a pipe, the formats of tracepoints follow this record, outside its size.
 function Reader:on_tracing_data(record)
   local left = self.header:unpack("I4", record, BODY)
   repeat
-    local skipped = #self.input:read(math.min(left, 1 << 20))
-    left = left - skipped
-  until skipped == 0
+    local bytes = self.input:read(math.min(left, 16 << 20))
+    self.header:add_tracing_data(bytes)
+    left = left - #bytes
+  until bytes == ""
+  self:note_event_names()
 end
 
 function Reader:on_build_id(record)
@@ -252,12 +279,25 @@ function Reader:event(number)
   self.scanner:set_metric(number, event.metric)
 end
 
+---@param tid integer
+---@return string
+function Reader:thread_name(tid)
+  return self.names[tid] or (":%d"):format(tid)
+end
+
 ---@param thread integer
 ---@param pid integer -1 if the samples do not say, as with the other two
 ---@param tid integer
 ---@param cpu integer
-function Reader:thread(thread, pid, tid, cpu)
-  local labels = { thread = self.names[tid] or (":%d"):format(tid) }
+---@param activity integer its place in `wall.ACTIVITIES`, if any
+---@param waker integer the thread that ended a wait, or 0
+function Reader:thread(thread, pid, tid, cpu, activity, waker)
+  local labels = { thread = self:thread_name(tid), activity = wall.ACTIVITIES[activity] }
+  if waker == INTERRUPT then
+    labels.waker = "[interrupt]"
+  elseif waker ~= 0 then
+    labels.waker, labels.waker_tid = self:thread_name(waker), tostring(waker)
+  end
   for name, value in pairs { process = pid, tid = tid, cpu = cpu } do
     labels[name] = value ~= -1 and tostring(value) or nil
   end
@@ -291,6 +331,12 @@ function Reader:warn_of_losses()
       )
     )
   end
+  if self.has_wall then
+    local counts = self.scanner:switch_counts()
+    for _, warning in ipairs(wall.warnings(counts, self.header.events, lost > 0)) do
+      self:warn(warning)
+    end
+  end
   for _, truncation in ipairs(TRUNCATIONS) do
     local cut = endings[truncation[1]]
     if cut > count * (truncation.notable_share or 0) then
@@ -306,20 +352,33 @@ function Reader:warn_of_losses()
   end
 end
 
----@return string? # the name of the first event that has samples
+---The metric to show first is that of the first event with samples. But a count of switches says
+---nothing of how long the waits were, so it gives way to `wall`.
+---@return string?
 function Reader:finish_metrics()
-  local first
+  local first, use
   for _, event in ipairs(self.header.events) do
     local metric = self.builder.metrics[event.metric]
     if metric then
-      metric.period, first = self.scanner:period(event.metric), first or metric.name
+      metric.period = self.scanner:period(event.metric)
+      if not first then
+        first, use = metric.name, wall.use_of(event)
+      end
     end
+  end
+  if
+    self.scanner:switch_counts().switches > 0 and (not first or use == "switch" or use == "wake")
+  then
+    return wall.METRIC.name
+  elseif use == "switch" and not self.has_wall then
+    self:warn "this counts switches; for how long the threads waited, record with --switch-events"
   end
   return first
 end
 
 ---@param objects profkit.PerfObjects
 ---@return string? # the metric to show first, if there are any samples
+---@return string? command
 local function read_records(objects)
   local header, builder = objects.header, objects.builder
   local types = {}
@@ -352,8 +411,8 @@ local function read_records(objects)
     event = function(number)
       reader:event(number)
     end,
-    thread = function(thread, pid, tid, cpu)
-      reader:thread(thread, pid, tid, cpu)
+    thread = function(...)
+      reader:thread(...)
     end,
     address = function(address, object, offset)
       scanner:set_frames(address, objects:frames(object, offset))
@@ -366,7 +425,7 @@ local function read_records(objects)
     end,
   }
   reader:warn_of_losses()
-  return reader:finish_metrics()
+  return reader:finish_metrics(), header:command(reader.program)
 end
 
 ---Takes from the header the build ids that cannot be trusted. perf lists ids by path, as it finds
@@ -398,7 +457,7 @@ local function read(header, options, recorded)
   end
   local builder <close> = header.input:builder { metrics = {} }
   local objects = Objects.new(header, builder, symbolizer, recorded)
-  local metric = read_records(objects)
+  local metric, command = read_records(objects)
   local file = header.input.seekable
   if file and drop_build_ids(header, objects.replaced) then -- they have been used, so start again
     assert(file:seek "set")
@@ -412,7 +471,8 @@ local function read(header, options, recorded)
       or header.lacks_features and "the file is cut off before its first sample"
     return nil, cause or "the recording has no samples; record for longer, or with a higher -F"
   end
-  local profile, problem = builder:finish { metric = metric }
+  local profile, problem =
+    builder:finish { metric = metric, command = command, recorded = recorded }
   return profile and symbolizer:finish(profile), problem
 end
 

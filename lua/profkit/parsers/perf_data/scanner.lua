@@ -8,7 +8,7 @@ local STOPS_PER_TICK = 4096
 ---@class profkit.PerfDataAnswers
 ---@field record fun(record: string, time: integer)
 ---@field event fun(event: integer)
----@field thread fun(thread: integer, pid: integer, tid: integer, cpu: integer)
+---@field thread fun(thread: integer, pid: integer, tid: integer, cpu: integer, activity: integer, waker: integer)
 ---@field address fun(address: integer, object: integer, offset: integer)
 ---@field rule fun(address: integer, object: integer, offset: integer)
 
@@ -36,13 +36,13 @@ return function(input, builder, options)
   return scanner,
     function(answers)
       for count = 1, math.maxinteger do
-        local reason, subject, a, b, c = scanner:run()
+        local reason, subject, a, b, c, d, e = scanner:run()
         if reason == "ended" then
           return
         elseif reason == "malformed" then
           input:fail "the file is damaged: a sample does not have the fields of any of its events"
         elseif reason ~= "paused" then
-          answers[reason](subject, a, b, c)
+          answers[reason](subject, a, b, c, d, e)
         end
         if reason == "paused" or count % STOPS_PER_TICK == 0 then
           input:tick()
