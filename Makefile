@@ -19,7 +19,7 @@ DIALECT = -std=c11 -D_XOPEN_SOURCE=700 -Icsrc -isystem $(LUA_INCDIR)
 LIBS = -lz -lzstd -lm -pthread
 SANITIZE = -g -O1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 
-C_SOURCES = $(wildcard csrc/*/*.c csrc/*/*/*.c)
+C_SOURCES = $(filter-out csrc/terminal/%,$(wildcard csrc/*/*.c csrc/*/*/*.c))
 
 # Plain `make` uses libdw if it is there, and the targets that install packages install it.
 # LIBDW=no builds without it.
@@ -35,7 +35,14 @@ else
 C_SOURCES := $(filter-out csrc/symbols/elf/% csrc/bind/elf.c,$(C_SOURCES))
 endif
 
-C_FILES = $(C_SOURCES) $(wildcard csrc/*/*.h csrc/*/*/*.h spec/*/*.c spec/*/*.h examples/*.c)
+# The browser's binding to ncursesw is a module of its own, and is optional in the same way.
+ifndef NCURSES
+FINDS_NCURSES = $(CC) $(CFLAGS) -E -include curses.h -x c /dev/null >/dev/null 2>&1
+NCURSES := $(if $(INSTALLS),yes,$(shell $(FINDS_NCURSES) && echo yes || echo no))
+endif
+TERMINAL = $(if $(filter yes,$(NCURSES)),$(BUILD)/lib/profkit/terminal.so)
+
+C_FILES = $(C_SOURCES) $(wildcard csrc/terminal/*.c csrc/*/*.h csrc/*/*/*.h spec/*/*.c spec/*/*.h examples/*.c)
 OBJECTS = $(C_SOURCES:%.c=$(BUILD)/%.o)
 MODULE = $(BUILD)/lib/profkit/core.so
 LUA_FILES = lua lua/bin/profkit spec examples
@@ -50,10 +57,10 @@ PRETTIER = "$(TOOLS)/node_modules/.bin/prettier" --log-level warn $(WEB_FILES:%=
 
 all: module $(BUILD)/lua $(BUILD)/profkit
 
-module: $(MODULE)
+module: $(MODULE) $(TERMINAL)
 
 need:
-	@$(NEED) $(if $(INSTALLS),,--check) build $(if $(filter yes,$(LIBDW)),libdw)
+	@$(NEED) $(if $(INSTALLS),,--check) build $(if $(filter yes,$(LIBDW)),libdw) $(if $(TERMINAL),ncurses)
 
 # So that a build notices libdw coming or going.
 $(BUILD)/csrc/bind/module.o: $(BUILD)/libdw.$(LIBDW)
@@ -71,6 +78,11 @@ $(MODULE): $(OBJECTS)
 	@mkdir -p $(@D)
 	@echo "  LD $@"
 	@$(CC) $(LIBFLAG) $(CFLAGS) $(LDFLAGS) $(OBJECTS) -o $@ $(LIBS)
+
+$(BUILD)/lib/profkit/terminal.so: $(BUILD)/csrc/terminal/binding.o
+	@mkdir -p $(@D)
+	@echo "  LD $@"
+	@$(CC) $(LIBFLAG) $(CFLAGS) $(LDFLAGS) $< -o $@ -lncursesw
 
 # wrapper FILE, ARGUMENTS: a script that runs Lua with this checkout on its path.
 VERSION = $(subst .,_,$(lastword $(shell $(LUA) -e 'print(_VERSION)')))
@@ -240,7 +252,7 @@ bench: all
 # LuaRocks calls this, and installs the launcher itself.
 install: module
 	mkdir -p "$(INST_LIBDIR)/profkit" "$(INST_LUADIR)"
-	cp $(MODULE) "$(INST_LIBDIR)/profkit/"
+	cp $(MODULE) $(TERMINAL) "$(INST_LIBDIR)/profkit/"
 	cp -R lua/profkit "$(INST_LUADIR)/"
 
 clean:

@@ -5,7 +5,7 @@ local lpeg = require "lpeg"
 
 --- Lowest first. The names in one entry may not use each other.
 local LUA_LAYERS = {
-  { "core" },
+  { "core", "terminal" },
   { "base" },
   { "output" },
   { "model" },
@@ -17,7 +17,7 @@ local LUA_LAYERS = {
   { "cli" },
   { "auto" },
 }
-local C_LAYERS = { { "core" }, { "scan" }, { "symbols" }, { "record" }, { "bind" }, { "formats" } }
+local C_LAYERS = { { "core" }, { "scan" }, { "symbols" }, { "record" }, { "bind", "terminal" }, { "formats" } }
 
 --- The parsers and reports that have a folder in csrc/formats/, and so may use what is private.
 local WITH_C = {}

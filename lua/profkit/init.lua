@@ -26,6 +26,7 @@ local unloaded = {
   "profkit.model.export",
   "profkit.model.trim",
   "profkit.read.replacing",
+  "profkit.cli.browse.method",
 }
 
 ---@param methods table

@@ -7,7 +7,7 @@ local util = require "profkit.base.util"
 local BAD_INPUT, INTERRUPTED = 2, 130
 
 ---Each is the module profkit.cli.NAME: a function from arguments to an exit status.
-local COMMANDS = util.set { "record", "repl", "diff", "check", "trend", "agent" }
+local COMMANDS = util.set { "record", "repl", "browse", "diff", "check", "trend", "agent" }
 
 ---@param arguments string[]
 ---@return integer status

@@ -1,0 +1,18 @@
+--- Adds `p:browse`. Most runs load this file, so the browser itself is loaded only when it is called.
+
+---@class profkit.Profile
+local Profile = require("profkit.model.profile").methods
+
+---Opens the browser in the terminal, and gives the profile as it was left there.
+---@param options { source?: string, source_map?: string|string[] }?
+---@return profkit.Profile
+function Profile:browse(options)
+  local declared = { source = { argument = "DIR" }, source_map = { many = true } }
+  options = require("profkit.base.options").resolve("browse", declared, options)
+  require("profkit.cli.browse.screen").check "p:top(), p:calltree() or p:lines()"
+  local session = require("profkit.cli.browse.session").new(function()
+    return { new = { self } }
+  end, {}, {})
+  require("profkit.cli.browse.browser").new(session, options):run()
+  return session.profile
+end

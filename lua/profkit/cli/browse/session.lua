@@ -1,0 +1,188 @@
+--- What is being browsed: the runs that were loaded, the filters on them, and the metric.
+--- Only what the views have needed so far is loaded. A change that fails changes nothing.
+
+local pk = require "profkit"
+local util = require "profkit.base.util"
+
+---@alias profkit.BrowsedRuns { base?: profkit.Profile[], new: profkit.Profile[] }
+
+---Gives the runs, and the needs that they meet: nil for all.
+---@alias profkit.Loader fun(needs: string[]?): profkit.BrowsedRuns, string[]?
+
+---@class profkit.FilterStep
+---@field name? string of a filter
+---@field argument? any
+---@field options? table
+---@field side? string the only side of a comparison that it applies to
+---@field words? string the argument for the command line, if it is not a string
+---@field code? string Lua that was typed, in place of a filter
+---@field apply? fun(profile: profkit.Profile): profkit.Profile what that code does
+
+---@class profkit.Session
+---@field profile profkit.Profile after the filters; the new side of a comparison
+---@field diff? profkit.Diff
+---@field steps profkit.FilterStep[]
+---@field metric? string if one was chosen
+---@field comparing { normalize?: boolean, metric?: string }
+---@field private load profkit.Loader
+---@field private loaded? string[] the needs that are met; nil for all
+---@field private stages profkit.BrowsedRuns[] as loaded, and then after each step, so that undoing is free
+---@field private by_name? table<string, profkit.Function[]>
+local Session = {}
+Session.__index = Session
+
+---What a filter or a report needs; nil if it does not say.
+---@param entry table?
+---@return string[]?
+function Session.needs_of(entry)
+  local needs = entry and entry.needs and {}
+  for _, need in pairs(entry and entry.needs or {}) do
+    table.insert(needs --[[@as table]], need)
+  end
+  return needs
+end
+
+---@param load profkit.Loader
+---@param steps profkit.FilterStep[]
+---@param comparing table
+---@return profkit.Session
+function Session.new(load, steps, comparing)
+  local self, needs = setmetatable({ load = load, comparing = comparing, steps = {} }, Session), {} ---@type profkit.Session, string[]?
+  for _, step in ipairs(steps) do
+    local more = Session.needs_of(pk.filters[step.name])
+    needs = needs and more and util.joined(needs, more)
+  end
+  local runs, loaded = load(needs)
+  self:rebuild({ runs }, steps)
+  self.loaded = loaded
+  return self
+end
+
+---@param profile profkit.Profile
+---@param step profkit.FilterStep
+---@return profkit.Profile
+function Session.apply(profile, step)
+  if step.apply then
+    return step.apply(profile)
+  end
+  return profile[step.name](profile, step.argument or step.options, step.argument and step.options)
+end
+
+---@param runs profkit.BrowsedRuns
+---@param change fun(profile: profkit.Profile, side: string): profkit.Profile
+---@return profkit.BrowsedRuns
+local function map_runs(runs, change)
+  local changed = {}
+  for side, profiles in pairs(runs) do
+    changed[side] = util.map(profiles, function(profile)
+      return change(profile, side)
+    end)
+  end
+  return changed
+end
+
+---Applies the steps for which there is no stage yet, and makes the result current.
+---@private
+---@param stages profkit.BrowsedRuns[]
+---@param steps profkit.FilterStep[]
+---@param metric string?
+function Session:rebuild(stages, steps, metric)
+  local function in_metric(profile)
+    return metric and profile.metric ~= metric and profile:use(metric) or profile
+  end
+  for i = #stages, #steps do
+    stages[i + 1] = map_runs(stages[i], function(profile, side)
+      local applies = (steps[i].side or side) == side
+      return applies and Session.apply(in_metric(profile), steps[i]) or profile
+    end)
+  end
+  local runs, diff, problem = map_runs(stages[#stages], in_metric), nil, nil
+  if runs.base then
+    diff, problem = pk.diff(runs.base, runs.new, self.comparing)
+  end
+  if problem then
+    error(problem, 0)
+  end
+  self.profile = diff and #runs.new > 1 and diff.new or runs.new[1]
+  self.stages, self.steps, self.metric, self.diff, self.by_name = stages, steps, metric, diff, nil
+end
+
+---Whether the files must be read again to meet some needs.
+---@param needs string[]? nil for all
+---@return boolean
+function Session:lacks(needs)
+  local loaded = self.loaded and util.set(self.loaded)
+  return loaded ~= nil
+    and (not needs or #util.filter(needs, function(need)
+      return not loaded[need]
+    end) > 0)
+end
+
+---@param needs string[]? nil for all
+function Session:load_more(needs)
+  local runs, loaded = self.load(needs and util.joined(self.loaded, needs))
+  self:rebuild({ runs }, self.steps, self.metric)
+  self.loaded = loaded
+end
+
+---@param steps profkit.FilterStep[]
+---@param metric string? if it changes too
+function Session:add(steps, metric)
+  self:rebuild(util.joined(self.stages, {}), util.joined(self.steps, steps), metric or self.metric)
+end
+
+---@param place integer of a step
+function Session:remove(place)
+  local steps = util.joined(self.steps, {})
+  table.remove(steps, place)
+  self:rebuild(table.move(self.stages, 1, place, 1, {}), steps, self.metric)
+end
+
+---@param metric string
+function Session:use(metric)
+  self:add({}, metric)
+end
+
+---@return profkit.Metric[]
+function Session:metrics()
+  return self.stages[#self.stages].new[1].metrics
+end
+
+---The functions that have a name, the costliest first.
+---@param name string
+---@return profkit.Function[]
+function Session:named(name)
+  if not self.by_name then
+    local by_name = {}
+    for _, profile in ipairs { self.profile, self.diff and self.diff.base } do
+      for _, fn in ipairs(profile:columns("functions").fn:list()) do
+        by_name[fn.name] = by_name[fn.name] or {}
+        table.insert(by_name[fn.name], fn)
+      end
+    end
+    self.by_name = by_name
+  end
+  return self.by_name[name] or {}
+end
+
+---The function that a row of any report is about. Some rows have only a part of its record.
+---@param row table?
+---@return profkit.Function?
+function Session:function_of(row)
+  if not row or row.label or type(row.name) ~= "string" then
+    return nil
+  end
+  local best, most = nil, -1
+  for _, fn in ipairs(self:named(row.name)) do
+    local agreeing = 0
+    for _, field in ipairs { "file", "module", "line", "column" } do
+      agreeing = agreeing + (fn[field] == row[field] and 1 or 0)
+    end
+    if agreeing > most then
+      best, most = fn, agreeing
+    end
+  end
+  return best
+end
+
+return Session
