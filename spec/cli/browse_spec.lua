@@ -144,6 +144,9 @@ describe("the browser", function()
     t:press("4"):expect "500 → 2,500  b"
     t:press("I", "9"):expect "1,000 → 1,007"
     assert.equal("profkit diff --base old --new new --ignore '=b'", quit(t))
+    t:type("clear; ./profkit browse --base old old --new new new"):expect "9 diff"
+    t:press("1"):expect "2,500 +71.3%% +2,500 +71.3%% +b"
+    assert.matches("2,500 +71.3%% +2,500 +71.3%% +b", run_in(t, quit(t)))
   end)
 
   it("switches the metric", function()

@@ -91,7 +91,11 @@ function command.for_screen(browser, values, base, new)
   local session, notes = browser.session, {}
   local report, options = browser:report()
   local words = { "profkit", report }
-  if session.diff and (report == "diff" or report == "flame" or #new > 1 or base == new) then
+  local diff = session.diff
+  local runs = diff and diff.runs.new or 1
+  -- The views of one side show its mean run, which --scale gives unless the comparison changed it.
+  local is_adjusted = diff and runs > 1 and (diff.normalized or diff.outliers[1])
+  if diff and (report == "diff" or report == "flame" or is_adjusted) then
     words = { "profkit", "diff", "--base", table.unpack(as_arguments(base)) }
     table.insert(words, "--new")
     options = (report == "diff" or report == "flame") and options or {}
@@ -102,6 +106,7 @@ function command.for_screen(browser, values, base, new)
     given[name] = (is_diff or name ~= "normalize") and values[name] or nil
   end
   given.metric = is_diff and session.comparing.metric or session.metric
+  given.scale = not is_diff and runs > 1 and pk.units.exact(1 / runs) or nil
   local function note_namesakes(fn)
     table.insert(notes, ("of the functions %s, only that at line %s"):format(fn.name, fn.line))
   end

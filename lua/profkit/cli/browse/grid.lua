@@ -20,7 +20,8 @@ local util = require "profkit.base.util"
 local Grid = {}
 Grid.__index = Grid
 
-local GAP, LEAST_TEXT = 2, 10
+local GAP, LEAST_COLUMNS = 2, 4
+local LEAST_WIDTH = { name = 20, path = 12, text = 20 }
 
 ---@param rows table[]
 ---@param about profkit.RowsAbout? unless they are rows that have their own
@@ -66,10 +67,27 @@ function Grid:columns_of(rows)
   return shown
 end
 
+---Leaves out paths, and then figures from the right, until the rest can be narrowed enough.
+---@param columns table[]
+---@param room integer
+local function drop_columns(columns, room)
+  local needed, last_path, last_figure = -GAP, nil, nil
+  for i, column in ipairs(columns) do
+    needed = needed + math.min(column.width, LEAST_WIDTH[column.kind] or room) + GAP
+    last_path, last_figure =
+      column.kind == "path" and i or last_path, column.right and i or last_figure
+  end
+  if needed > room and #columns > LEAST_COLUMNS and (last_path or last_figure) then
+    table.remove(columns, last_path or last_figure)
+    drop_columns(columns, room)
+  end
+end
+
 ---Narrows the widest text until the columns fit. A path counts double, so that names last longer.
 ---@param columns table[]
 ---@param room integer
 local function fit(columns, room)
+  drop_columns(columns, room)
   local excess = -GAP - room
   for _, column in ipairs(columns) do
     column.width = math.min(column.width, room)
@@ -78,8 +96,10 @@ local function fit(columns, room)
   for _ = 1, excess do
     local widest, most = nil, 0
     for _, column in ipairs(columns) do
+      local can_spare = column.width > (LEAST_WIDTH[column.kind] or room)
       local weight = column.width * (column.kind == "path" and 2 or 1)
-      if not column.right and column.width > LEAST_TEXT and weight > most then
+        + (can_spare and 2 * room or 0)
+      if not column.right and column.width > 1 and weight > most then
         widest, most = column, weight
       end
     end

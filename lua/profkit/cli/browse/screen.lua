@@ -15,7 +15,7 @@ local styles, is_utf8 = {}, false
 -- stylua: ignore
 local ASCII = {
   ["…"] = "~", ["─"] = "-", ["│"] = "|", ["┬"] = "+", ["├"] = "|", ["└"] = "`", ["▏"] = "|",
-  ["→"] = ">", ["‹"] = "<", ["›"] = ">", ["±"] = "~", ["µ"] = "u",
+  ["→"] = ">", ["‹"] = "<", ["›"] = ">", ["µ"] = "u",
   ["▁"] = ".", ["▂"] = ":", ["▃"] = "-", ["▄"] = "=", ["▅"] = "+", ["▆"] = "*", ["▇"] = "%", ["█"] = "#",
 }
 
@@ -103,7 +103,7 @@ function screen.put(row, column, text, style, width)
   text = pk.text.shorten(pk.text.printable(text), room)
   local used = pk.text.width(text)
   text = width and text .. (" "):rep(room - used) or text
-  text = is_utf8 and text or text:gsub("[\xc2-\xf4][\x80-\xbf]*", in_ascii)
+  text = is_utf8 and text or text:gsub(" ?±", "+-"):gsub("[\xc2-\xf4][\x80-\xbf]*", in_ascii)
   terminal.put(row, column, text, styles[style] or 0)
   return column + (width and room or used)
 end

@@ -12,7 +12,7 @@ return function(browser, page)
   local options = util.merged(select(2, browser:report()), { limit = 0 })
   local rows = browser.session.profile:rows("instructions", options)
   local title = fn.name .. "  " .. (fn.module or fn.file or "")
-  local view = listing(Grid.new(rows), title, table.concat(rows.warnings, "  "), function(row)
+  local view = listing(Grid.new(rows), title, rows.warnings, function(row)
     local source = browser:tab "source"
     source.place = row
     browser:open(source)

@@ -9,10 +9,10 @@ local HOT, WARM = 0.2, 0.02 -- of the cost in the listing
 
 ---@param grid profkit.Grid
 ---@param title string
----@param note string? why something is missing
+---@param notes string[] why something is missing
 ---@param enter fun(row: table)
 ---@return profkit.View
-return function(grid, title, note, enter)
+return function(grid, title, notes, enter)
   local hottest, sum, rank = {}, 0, 1
   local function heat(row)
     return row.heat or row.self or 0
@@ -38,7 +38,10 @@ return function(grid, title, note, enter)
       pk.text.shorten(pk.text.printable(title), area.width - 1, 0.5),
       "accent"
     )
-    local lines = screen.wrap(note or "", area.width - 2)
+    local lines = {}
+    for _, note in ipairs(notes) do
+      lines = util.joined(lines, screen.wrap(note, area.width - 2))
+    end
     for i, line in ipairs(lines) do
       screen.put(area.top + i, 2, line, "faint")
     end

@@ -116,7 +116,7 @@ return function(browser, page)
   end
   go_to(fn)
   local title = fn.name .. "  " .. (fn.file or fn.module or "")
-  local view = listing(grid, title, table.concat(notes, "  "), function(row)
+  local view = listing(grid, title, notes, function(row)
     browser:open(row.name and util.merged(page, { options = {} }) or browser:tab "instructions")
   end)
   go_to(page.place or {})
