@@ -17,7 +17,8 @@ local LUA_LAYERS = {
   { "cli" },
   { "auto" },
 }
-local C_LAYERS = { { "core" }, { "scan" }, { "symbols" }, { "record" }, { "bind", "terminal" }, { "formats" } }
+local C_LAYERS =
+  { { "core" }, { "scan" }, { "symbols" }, { "record" }, { "bind", "terminal" }, { "formats" } }
 
 --- The parsers and reports that have a folder in csrc/formats/, and so may use what is private.
 local WITH_C = {}

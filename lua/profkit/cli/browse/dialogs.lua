@@ -93,6 +93,9 @@ function dialogs.choose(browser, title, rows, about)
         return row.name:lower():find(typed:lower(), 1, true)
       end))
       grid.list:go(1)
+      grid:find(function(row)
+        return row.name == typed
+      end)
     else
       grid.list:key(key)
     end

@@ -7,7 +7,7 @@ local screen = require "profkit.cli.browse.screen"
 local util = require "profkit.base.util"
 
 local LEAST_HEIGHT = 12 -- with less, the functions get it all
-local WIDTH_FOR_CALLS = 120
+local WIDTH_FOR_CALLS, LEAST_PLACE = 120, 12
 
 ---@param profile profkit.Profile
 ---@param row table
@@ -53,7 +53,11 @@ return function(browser, page)
     if lower > 0 and paned then
       screen.put(rule, 1, ("─"):rep(area.width), "faint")
       local name = pk.text.shorten(pk.text.printable(paned.name), area.width - 6, 0.5)
-      screen.put(rule, 3, " " .. name .. " ", "bold")
+      local x = screen.put(rule, 3, " " .. name .. " ", "bold")
+      local place = pk.text.printable(paned.file or paned.module or "")
+      if place ~= "" and area.width - x > LEAST_PLACE then
+        screen.put(rule, x, pk.text.shorten(place, area.width - x - 2, 0) .. " ", "faint")
+      end
       for i = 2, 3 do
         local left = 1 + (i - 2) * half
         grids[i]:draw(
