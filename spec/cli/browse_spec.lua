@@ -25,7 +25,7 @@ end
 
 --- Leaves, and gives the command that was printed.
 local function quit(terminal)
-  return terminal:press("q"):expect_shell("\nprofkit "):match "\n(profkit [^\n]*)"
+  return terminal:press("q"):expect_shell("\nprofkit "):match ".*\n(profkit [^\n]*)"
 end
 
 local function run_in(terminal, command)
@@ -144,7 +144,7 @@ describe("the browser", function()
     t:press("4"):expect "500 → 2,500  b"
     t:press("I", "9"):expect "1,000 → 1,007"
     assert.equal("profkit diff --base old --new new --ignore '=b'", quit(t))
-    t:type("clear; ./profkit browse --base old old --new new new"):expect "9 diff"
+    t:type("./profkit browse --base old old --new new new"):expect "9 diff"
     t:press("1"):expect "2,500 +71.3%% +2,500 +71.3%% +b"
     assert.matches("2,500 +71.3%% +2,500 +71.3%% +b", run_in(t, quit(t)))
   end)

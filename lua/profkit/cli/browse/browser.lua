@@ -31,7 +31,7 @@ local util = require "profkit.base.util"
 
 ---@class profkit.Browser
 ---@field session profkit.Session
----@field source { source?: string, source_map?: string[] }
+---@field source { source?: string, source_map?: string[], symbols?: string } for the reports that take them
 ---@field page profkit.Page
 ---@field tabs profkit.Page[]
 ---@field history profkit.Page[]
@@ -67,7 +67,8 @@ function Browser.new(session, options)
     return util.merged(tab, { options = util.merged(tab.options) })
   end)
   tabs[#tabs] = session.diff and tabs[#tabs] or nil
-  local source = { source = options.source, source_map = options.source_map }
+  local source =
+    { source = options.source, source_map = options.source_map, symbols = options.symbols }
   pk.sources(source.source or ".", source.source_map) -- raises if they are wrong
   local page = tabs[session.diff and #tabs or 1]
   return setmetatable(

@@ -111,7 +111,7 @@ function command.for_screen(browser, values, base, new)
     table.insert(notes, ("of the functions %s, only that at line %s"):format(fn.name, fn.line))
   end
   if type(given.of) == "table" then
-    local fn = given.of
+    local fn = given.of --[[@as profkit.Function]]
     local selector, is_exact = command.selector(session, fn)
     given.of = selector
     if not is_exact then

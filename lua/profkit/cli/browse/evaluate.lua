@@ -50,7 +50,8 @@ return function(browser, code)
   end
   browser.environment = browser.environment
     or setmetatable({ pk = pk, help = pk.help }, { __index = _G })
-  local session, environment, printed = browser.session, browser.environment, {}
+  local environment = browser.environment --[[@as table]]
+  local session, printed = browser.session, {}
   local chunk, problem = load("return " .. code, "=input", "t", environment)
   if not chunk then
     chunk, problem = load(code, "=input", "t", environment)

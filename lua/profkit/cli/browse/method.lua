@@ -4,10 +4,11 @@
 local Profile = require("profkit.model.profile").methods
 
 ---Opens the browser in the terminal, and gives the profile as it was left there.
----@param options { source?: string, source_map?: string|string[] }?
+---@param options { source?: string, source_map?: string|string[], symbols?: string }?
 ---@return profkit.Profile
 function Profile:browse(options)
-  local declared = { source = { argument = "DIR" }, source_map = { many = true } }
+  local declared =
+    { source = { argument = "DIR" }, source_map = { many = true }, symbols = { argument = "DIR" } }
   options = require("profkit.base.options").resolve("browse", declared, options)
   require("profkit.cli.browse.screen").check "p:top(), p:calltree() or p:lines()"
   local session = require("profkit.cli.browse.session").new(function()
