@@ -54,6 +54,7 @@ PRETTIER = "$(TOOLS)/node_modules/.bin/prettier" --log-level warn $(WEB_FILES:%=
 .PHONY: all module demo test test-sanitized test-install test-exports test-browser
 .PHONY: test-faults fuzz lint lint-c lint-lua lint-js format bench install clean need
 .PHONY: test-newest-lua test-lua55 test-portable test-native test-profilers test-threads
+.PHONY: test-openresty
 
 all: module $(BUILD)/lua $(BUILD)/profkit
 
@@ -133,6 +134,11 @@ test-profilers: all
 	@TOOLS="$(TOOLS)" $(NEED) test profilers
 	@PATH="$$PATH:$(TOOLS)/py-spy/bin:$(TOOLS)/go/bin" PROFKIT_BUILD="$(CURDIR)/$(BUILD)" \
 	  $(BUILD)/lua spec/support/run.lua spec/native/commands.lua
+
+# Samples a real nginx, which is unpacked under $(TOOLS) and listens on a socket file.
+test-openresty: all
+	@TOOLS="$(TOOLS)" $(NEED) test openresty
+	@TOOLS="$(TOOLS)" PROFKIT_BUILD="$(CURDIR)/$(BUILD)" $(BUILD)/lua spec/support/run.lua spec/record/openresty.lua
 
 test-browser: all
 	@TOOLS="$(TOOLS)" $(NEED) browser

@@ -77,6 +77,7 @@ local BUILT_IN = {
     "phases",
     "latency",
     "slowest",
+    "jit",
     "owners",
     "dot",
     "html",

@@ -93,7 +93,7 @@ describe("the agent", function()
   it("names what is wrong with a file", function()
     local text = parsing.fixture "agent/small.profile"
     for _, case in ipairs {
-      { "agent 1", "agent 2", "needs a newer profkit" },
+      { "agent 1", "agent 3", "needs a newer profkit" },
       { "function 2", "function 3", "x:5: expected function 2" },
       { "node 2 1 2", "node 2 1 9", "x:7: this node's parent or function is not defined" },
       { "sample 2", "sample 7", "x:9: node 7 is not defined" },
@@ -107,6 +107,33 @@ describe("the agent", function()
     parsing.check_cuts("agent", parsing.fixture "agent/small.profile", function(part)
       return not part:find "\n$"
     end)
+  end)
+
+  it("keeps the caveat of version 1 only where there is (C code)", function()
+    local text =
+      parsing.edited(parsing.fixture "agent/small.profile", "function 1", "caveat host\nfunction 1")
+    assert.equal("host", assert(pk.parse(text)).warnings[1])
+    assert.same({}, assert(pk.parse(text .. ("sample 1 4000\n"):rep(50))).warnings)
+  end)
+
+  it("warns of too few samples, and of time that could not be placed", function()
+    local text = parsing.fixture "agent/marks.profile"
+    assert.matches("^25.0%% of the time is %(host or C code%)", assert(pk.parse(text)).warnings[1])
+    assert.matches("^too few samples %(4%)", assert(pk.parse(text)).warnings[2])
+    assert.same({}, assert(pk.parse(text .. ("sample 1 4000 compiled 0 20000\n"):rep(50))).warnings)
+  end)
+
+  it("names what is wrong with labels, spans and aborts", function()
+    local text = parsing.fixture "agent/marks.profile"
+    for _, case in ipairs {
+      { "labels 1", "labels 2", "expected labels 1" },
+      { "span 3", "span 9", "node 9 is not defined" },
+      { "interpreted 1", "interpreted 2", "labels 2 are not defined" },
+      { "abort 1", "abort 7", "this trace's function is not defined" },
+    } do
+      local message = parsing.refusal("agent", parsing.edited(text, case[1], case[2]))
+      assert.matches(case[3], message, 1, true)
+    end
   end)
 
   it("has a format that is found from content", function()

@@ -1,5 +1,6 @@
 --- profkit agent [-o FILE]
 
+local agent_source = require "profkit.record.agent_source"
 local arguments = require "profkit.cli.arguments"
 local pk = require "profkit"
 local util = require "profkit.base.util"
@@ -35,11 +36,9 @@ return function(words)
   if not values then
     return
   end
-  local path = assert(package.searchpath("profkit.record.agent", package.path))
-  local source <close> = assert(io.open(path, "rb"))
   local target = values.output ~= "-" and values.output or io.stdout
   local written, problem = pk.system.write(target, function(write)
-    write(source:read "a")
+    write(agent_source())
   end)
   if not written then
     error(problem, 0)

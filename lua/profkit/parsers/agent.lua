@@ -1,106 +1,103 @@
---- What `profkit agent` writes. Functions and nodes are numbered from 1, and defined before use.
+--- What `profkit agent` writes. Functions, nodes and labels are numbered from 1, and defined before use.
 ---
----     profkit-agent 1
+---     profkit-agent 2
 ---     sampler timer 4000
 ---     function 1 "update" "game.lua" 12
 ---     node 1 0 1 14
----     sample 1 4012
+---     sample 1 4012 compiled 0 4120
 
-local lpeg = require "lpeg"
+local module = ...
+
 local pk = require "profkit"
 
-local VERSION = 1
+local VERSION = 2
 local HEADER = "profkit%-agent (%d+)%s*"
 
-local P, R, S, C, Cc = lpeg.P, lpeg.R, lpeg.S, lpeg.C, lpeg.Cc
-
-local digit, space = R "09", S " \t" ^ 1
-local number = space * (digit * digit ^ -14 / tonumber)
-local byte = R "01" * digit * digit + "2" * R "04" * digit + "25" * R "05"
-local escape = "\\"
-  * C(byte)
-  / function(code)
-    return string.char(tonumber(code) --[[@as integer]])
+---@param builder profkit.Builder
+---@param file profkit.AgentFile
+---@return integer[] functions the builder's handles
+---@return integer[] nodes the same
+local function add_nodes(builder, file)
+  local locate, functions, nodes = require(module .. ".loads").locate, {}, {}
+  for id, fn in ipairs(file.functions) do
+    fn.module = fn.module
+      or file.loads[1] and fn.file and locate(file.directories, fn.file)
+      or fn.file
+    functions[id] = builder:fn(fn)
   end
-local quoted = space * '"' * lpeg.Cs((escape + (1 - S '"\\')) ^ 0) * '"'
-local text = space * C((space ^ -1 * (1 - space)) ^ 1)
-
-local record = (
-  C "sample" * number * number
-  + C "node" * number * number * number * number
-  + C "function" * number * quoted * (quoted * number + space * "C" * Cc(nil, nil, "[C]")) ^ -1
-  + C "sampler" * space * R "az" ^ 1 * number
-  + C(P "runtime" + "caveat") * text
-)
-  * space ^ -1
-  * -1
-
-local MAX_LINE = (1 << 31) - 1
-
----@class profkit.AgentFile
----@field builder profkit.Builder
----@field functions integer[] the builder's handles
----@field nodes integer[] the same
----@field time number ns of CPU time so far
-
----For each kind of record, a function that takes its fields and gives what is wrong, if anything.
----@type table<string, fun(file: profkit.AgentFile, ...): string?>
-local read = {}
-
-function read.runtime() end
-
-function read.caveat(file, caveat)
-  file.builder:warn(caveat)
+  for id, fn in ipairs(file.nodes.fn) do
+    local line = file.nodes.line[id]
+    local frame = builder:at(functions[fn], line ~= 0 and line or nil)
+    nodes[id] = builder:node(nodes[file.nodes.parent[id]], frame)
+  end
+  return functions, nodes
 end
 
-function read.sampler(file, interval)
-  local period = interval > 0 and interval * 1000 or nil
-  file.builder:metric { name = "cpu", unit = "ns", kind = "sampled", period = period }
-  file.builder:metric { name = "samples", kind = "sampled", period = 1 }
+---The labels of each sample: the program's, and on a line that LuaJIT did not compile, why not.
+---@param builder profkit.Builder
+---@param file profkit.AgentFile
+---@return profkit.Column
+local function labels_of_samples(builder, file)
+  local samples, stride = file.samples, #file.labels + 1
+  local obstacle_at, keys = require(module .. ".obstacles")(file.obstacles), {}
+  for i, node in ipairs(samples.node) do
+    local is_lua = samples.kind[i] == "interpreted" or samples.kind[i] == "compiled"
+    keys[i] = (is_lua and node or 0) * stride + samples.labels[i]
+  end
+  return pk.column(keys):map(function(key)
+    local node, set = key // stride, {}
+    for name, value in pairs(file.labels[key % stride] or {}) do
+      set[name] = value
+    end
+    local fn = file.nodes.fn[node]
+    local obstacle = fn and obstacle_at(fn, file.nodes.line[node])
+    if obstacle then
+      set.jit_reason, set.jit_line = obstacle.reason, obstacle.fn == fn and obstacle.line or nil
+    end
+    return next(set) and builder:labels(set) or nil
+  end)
 end
 
-read["function"] = function(file, id, name, path, line, module)
-  if id ~= #file.functions + 1 then
-    return ("expected function %d"):format(#file.functions + 1)
-  elseif line and line > MAX_LINE then
-    return "the line number is too large"
-  end
-  file.functions[id] = file.builder:fn {
-    name = name,
-    file = path,
-    line = line ~= 0 and line or nil,
-    module = module or path,
+---@param builder profkit.Builder
+---@param file profkit.AgentFile
+---@param nodes integer[]
+---@param has_states boolean whether samples say if they were interpreted or compiled
+local function add_samples(builder, file, nodes, has_states)
+  local period = file.interval > 0 and file.interval * 1000 or nil
+  local duration, kinds = pk.column(file.samples.cost), pk.column(file.samples.kind)
+  local samples = {
+    node = pk.column(file.samples.node):map(nodes),
+    time = pk.column(file.samples.time),
+    duration = duration,
+    labels = labels_of_samples(builder, file),
+    cost = { duration * 1000, 1 },
+    unit = "us",
   }
+  builder:metric { name = "cpu", unit = "ns", kind = "sampled", period = period }
+  builder:metric { name = "samples", kind = "sampled", period = 1 }
+  for _, state in ipairs(has_states and { "interpreted", "compiled" } or {}) do
+    local place = builder:metric { name = state, unit = "ns", kind = "sampled", period = period }
+    samples.cost[place] = duration * kinds:map({ [state] = 1000 }):fill(0)
+  end
+  builder:samples(samples)
 end
 
-function read.node(file, id, parent, fn, line)
-  if id ~= #file.nodes + 1 then
-    return ("expected node %d"):format(#file.nodes + 1)
-  elseif parent >= id or not file.functions[fn] then
-    return "this node's parent or function is not defined above"
-  elseif line > MAX_LINE then
-    return "the line number is too large"
+---Each abort is counted on the line where its trace began.
+---@param builder profkit.Builder
+---@param file profkit.AgentFile
+---@param functions integer[]
+local function add_aborts(builder, file, functions)
+  local aborts = builder:metric { name = "aborts" }
+  for _, obstacle in ipairs(file.obstacles) do
+    if obstacle.kind == "abort" then
+      local start = builder:at(functions[obstacle.fn], obstacle.line ~= 0 and obstacle.line or nil)
+      builder:samples {
+        node = builder:node(nil, start),
+        cost = { [aborts] = obstacle.count },
+        labels = { jit_reason = obstacle.reason, jit_line = obstacle.line },
+      }
+    end
   end
-  local frame = file.builder:at(file.functions[fn], line ~= 0 and line or nil)
-  file.nodes[id] = file.builder:node(file.nodes[parent], frame)
-end
-
-function read.sample(file, node, microseconds)
-  if #file.builder.metrics == 0 then
-    return "expected a sampler line before the samples"
-  elseif node > #file.nodes then
-    return ("node %d is not defined above"):format(node)
-  elseif file.time + microseconds * 1e3 >= 2 ^ 62 then
-    return "the samples add up to more time than can be counted"
-  end
-  local nanoseconds = microseconds * 1000
-  local cost, detail = { nanoseconds, 1 }, { time = file.time, duration = nanoseconds }
-  if node == 0 then
-    file.builder:stack({}, cost, detail)
-  else
-    file.builder:charge(file.nodes[node], cost, detail)
-  end
-  file.time = file.time + nanoseconds
 end
 
 ---@type profkit.Parser
@@ -112,35 +109,44 @@ end
 
 function agent.parse(input)
   local builder <close> = input:builder { metrics = {}, shape = "stacks" }
+  local header = "^" .. HEADER .. "$"
   input:skip_text_above(builder, function(line)
-    return line:find("^" .. HEADER .. "$")
+    return line:find(header)
   end)
-  local version = (input:line() or ""):match("^" .. HEADER .. "$")
+  local digits = (input:line() or ""):match(header)
+  local version = tonumber(digits) --[[@as integer]]
   if not version then
     input:fail "expected profkit-agent and a version"
-  elseif tonumber(version) ~= VERSION then
+  elseif version < 1 or version > VERSION then
     input:fail(
-      ("this is version %s of the agent's format; it needs a newer profkit"):format(version)
+      ("this is version %s of the agent's format; it needs a newer profkit"):format(digits)
     )
   end
-  local file = { builder = builder, functions = {}, nodes = {}, time = 0 }
-  local function read_record(line, kind, ...)
-    if kind and not input:is_unterminated() then -- or its last number may have lost digits
-      local problem = read[kind](file, ...)
-      return problem and input:fail(problem)
-    elseif line:find("^" .. HEADER .. "$") then
-      input:fail "a second recording starts here; give each as a file of its own"
-    elseif line:find "%S" then
-      input:reject(line, "a function, a node or a sample", builder)
-    end
+  local file = require(module .. ".records")(input, builder, header)
+  local functions, nodes = add_nodes(builder, file)
+  local has_states = version > 1 and file.sampler == "timer"
+  if file.sampler then
+    add_samples(builder, file, nodes, has_states)
   end
-  for line in input:lines() do
-    read_record(line, record:match(line))
+  if has_states then
+    add_aborts(builder, file, functions)
   end
-  if file.time == 0 then
-    builder:warn "there are no samples: the program used too little CPU time after agent.start"
+  if file.spans.node[1] then
+    builder:spans {
+      node = pk.column(file.spans.node):map(nodes),
+      time = pk.column(file.spans.time),
+      duration = pk.column(file.spans.duration),
+      labels = pk.column(file.spans.labels):map(function(id)
+        return builder:labels(file.labels[id])
+      end),
+      unit = "us",
+    }
   end
-  return builder:finish()
+  if file.loads[1] then
+    require(module .. ".loads").add(builder, file)
+  end
+  require(module .. ".caveats")(builder, file, version)
+  return builder:finish { metric = file.loads[1] and "wall" or nil }
 end
 
 return agent
