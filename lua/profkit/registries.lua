@@ -56,6 +56,7 @@ local BUILT_IN = {
     "strip_prefix",
   },
   profilers = {
+    "nvim",
     "py_spy",
     "cprofile",
     "node",

@@ -151,10 +151,10 @@ function agent.start(options)
     parts.replace(r, coroutine, "yield", parts.marks.yielding(coroutine.yield))
   end
   parts.openresty.start(r)
+  sampler.start(r)
   if options.loads then
     parts.neovim.start(r)
   end
-  sampler.start(r)
 end
 
 ---Stops sampling, if it has started. Gives true, or nil and why the file is incomplete.

@@ -47,6 +47,9 @@ return function(builder, file, version)
   for i = skips_first and 2 or 1, #file.caveats do
     builder:warn(file.caveats[i])
   end
+  if file.loads[1] then
+    return -- what it shows was timed, and not sampled
+  end
   for _, caveat in ipairs(BY_KIND) do
     local cost = cost_where(file, function(i)
       return file.samples.kind[i] == caveat[1]
@@ -59,9 +62,7 @@ return function(builder, file, version)
     builder:warn "spans leave out waiting, as this Lua has no wall clock; give agent.start a clock"
   end
   local count = #file.samples.cost
-  if file.loads[1] or file.spans.node[1] and count == 0 then
-    return -- what it shows was timed, and not sampled
-  elseif file.total == 0 then
+  if file.total == 0 then
     builder:warn "there are no samples: the program used too little CPU time after agent.start"
   elseif count < ENOUGH_SAMPLES then
     local advice = file.host == "neovim" and "profkit record nvim times a start-up exactly"

@@ -1,4 +1,5 @@
---- Times each module that Neovim requires and each file that it sources, by the wall clock.
+--- Times each module that Neovim requires and each file that it sources, by the wall clock. Plugins
+--- also work in `setup`, and some load their parts by `dofile`, so those are timed too.
 --- No error is caught, which would lose its traceback. A load that one has ended is found later,
 --- when it is no longer on the stack, and is taken to have ended when it was last seen.
 
@@ -88,6 +89,65 @@ local function finish(r, field, value)
   end
 end
 
+local function pass(...)
+  return ...
+end
+
+---Opens a load that Lua does. Its `call` is on the stack for as long as it is under way.
+---@param r table
+---@param load table
+---@return table load
+local function begin(r, load)
+  load.thread = running()
+  function load.call(fn, ...)
+    return pass(fn(...))
+  end
+  if not r.loads[1] then
+    vim.schedule(function()
+      file.protected(r, drop_failed)
+    end)
+  end
+  file.protected(r, open, load)
+  return load
+end
+
+---@param r table
+---@param load table
+local function ended(r, load, ...)
+  file.protected(r, finish, "call", load.call)
+  return ...
+end
+
+---Calls a function as a load, unless it could yield, which would leave the load open meanwhile.
+---@param r table
+---@param load table
+---@param fn function
+local function call_as(r, load, fn, ...)
+  local thread, is_main = running()
+  if parts.recording ~= r or thread and not is_main then
+    return fn(...)
+  end
+  return ended(r, load, begin(r, load).call(fn, ...))
+end
+
+---@param fn function
+---@return string?
+local function file_of(fn)
+  return getinfo(fn, "S").source:match "^@(.*)"
+end
+
+---@param r table
+---@param name string
+---@param module any
+local function time_setup(r, name, module)
+  local setup = type(module) == "table" and rawget(module, "setup")
+  if type(setup) == "function" and not parts.is_own[getinfo(setup, "S").source] then
+    parts.replace(r, module, "setup", function(...)
+      return call_as(r, { name = name .. ".setup", file = file_of(setup) }, setup, ...)
+    end)
+  end
+end
+
 ---Takes the place of the first of package.loaders, and asks all the others itself. So the search is
 ---timed too, the others keep their places, and `require` stays as it is.
 ---@param r table
@@ -99,25 +159,17 @@ local function timed_searcher(r, first)
     if parts.recording ~= r or not caller or caller.what ~= "C" or caller.func == pcall then
       return first(name) -- a plugin only wants to know if there is such a module
     end
-    local load = { name = name, thread = running() }
-    function load.call(fn, argument) -- on the stack for as long as the load is under way
-      return (fn(argument))
-    end
-    if not r.loads[1] then
-      vim.schedule(function()
-        file.protected(r, drop_failed)
-      end)
-    end
-    file.protected(r, open, load)
+    local load = begin(r, { name = name })
     local failures, is_behind = "", false
     for i = 1, #loaders do
       is_behind = is_behind or loaders[i] == searcher
       local found = is_behind and load.call(loaders[i] == searcher and first or loaders[i], name)
       if type(found) == "function" then
-        load.file = getinfo(found, "S").source:match "^@(.*)"
+        load.file = file_of(found) or name:find "^vim%." and name:gsub("%.", "/") .. ".lua"
         return function(argument)
           local module = load.call(found, argument)
           file.protected(r, finish, "call", load.call)
+          time_setup(r, name, module)
           return module
         end
       end
@@ -181,6 +233,15 @@ function neovim.start(r)
     end)
   end
   on("VimLeave", parts.agent.stop)
+  local dofile = dofile
+  parts.replace(r, _G, "dofile", function(path)
+    return call_as(
+      r,
+      type(path) == "string" and { file = path } or { name = "dofile" },
+      dofile,
+      path
+    )
+  end)
   parts.replace(r, loaders, 1, timed_searcher(r, loaders[1]))
   r.cleanups[#r.cleanups + 1] = function()
     file.protected(r, drop_failed)
