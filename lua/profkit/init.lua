@@ -162,6 +162,12 @@ function pk.recorder(options)
   return require("profkit.record.recorder").new(options)
 end
 
+---The text of the sampler for other Luas, as `profkit agent` prints it.
+---@return string
+function pk.agent()
+  return require "profkit.record.agent_source"()
+end
+
 ---What holds the memory of this Lua state: a profile whose stacks are paths of references.
 ---@return profkit.Profile
 function pk.heap()

@@ -8,8 +8,15 @@ local ODD = "\27[31m\0\r\n\t\xff\u{9b}\u{202e}|`*<img src=x>&\"'\\;,"
 
 local function hostile()
   local b = pk.builder { metrics = { { name = "m" .. ODD } } }
+  for _, name in ipairs { "cpu", "interpreted", "compiled" } do
+    b:metric { name = name, unit = "ns" } -- for the report jit
+  end
   local root = b:fn { name = "=cmd" .. ODD, file = "+dir" .. ODD .. "/f", module = "@" .. ODD }
-  b:stack({ root }, 1, { line = 1, time = 0, labels = { [ODD] = ODD } })
+  b:stack(
+    { root },
+    { 1, 1, 1, 0 },
+    { line = 1, time = 0, labels = { [ODD] = ODD, jit_reason = ODD } }
+  )
   b:stack({ root, b:fn { name = "-" .. ODD, file = "g" }, root }, 2, { line = 2, time = 9 })
   b:spans {
     node = b:node(nil, root),

@@ -1,6 +1,5 @@
 --- profkit agent [-o FILE]
 
-local agent_source = require "profkit.record.agent_source"
 local arguments = require "profkit.cli.arguments"
 local pk = require "profkit"
 local util = require "profkit.base.util"
@@ -38,7 +37,7 @@ return function(words)
   end
   local target = values.output ~= "-" and values.output or io.stdout
   local written, problem = pk.system.write(target, function(write)
-    write(agent_source())
+    write(pk.agent())
   end)
   if not written then
     error(problem, 0)

@@ -3,7 +3,6 @@
 --- No event tells the agent of a file that an autocommand sources, such as an ftplugin. The log of
 --- --startuptime has those, so they are added from it.
 
-local agent_source = require "profkit.record.agent_source"
 local pk = require "profkit"
 
 local START = [[
@@ -107,7 +106,7 @@ return {
     end
     return {
       command = table.move(run.command, 2, #run.command, #command + 1, command),
-      write = { ["agent.lua"] = agent_source(), ["start.lua"] = START:format(math.ceil(run.rate)) },
+      write = { ["agent.lua"] = pk.agent(), ["start.lua"] = START:format(math.ceil(run.rate)) },
     }
   end,
   finish = function(_, run)
