@@ -132,13 +132,14 @@ return function(browser, page)
     local names = util.map(level, function(box)
       return name_of(frames, box.frame)
     end)
-    local short = label.short_names(names)
+    level.short = level.short or label.short_names(names)
     for i, box in ipairs(level) do
       local style = box.frame == selected and "selected"
         or browser.matches and browser.matches(names[i]) and "found"
         or colour_of(frames, box.frame)
       local room = box.width - (screen.has_colour and 1 or 2)
-      local text = label.fit(names[i], short[names[i]], room)
+      box.text = box.text or label.fit(names[i], level.short[names[i]], room)
+      local text = box.text
       text = screen.has_colour and "▏" .. text
         or room < 0 and "|"
         or "[" .. text .. (" "):rep(room - pk.text.width(text)) .. "]"
