@@ -2,25 +2,14 @@
 
 local module = ...
 
+local arguments = require "profkit.reports.shared.arguments"
+local figures_of = require "profkit.reports.shared.percentiles"
 local histogram = require(module .. ".histogram")
 local pk = require "profkit"
 local spans_of = require "profkit.reports.shared.spans"
 
-local PERCENTILES = { p50 = 50, p90 = 90, p99 = 99, max = 100 }
 local FIGURES = { "count", "total", "p50", "p90", "p99", "max" }
-
----An argument as text. In a path such as `data.url`, each dot leads into an object.
----@param arguments table
----@param path string
----@return string?
-local function argument(arguments, path)
-  local value = arguments[path]
-  if value == nil then
-    local key, rest = path:match "^(.-)%.(.*)"
-    return type(arguments[key]) == "table" and argument(arguments[key], rest) or nil
-  end
-  return type(value) == "string" and value or pk.json.encode(value)
-end
+local OVERLAP = "A total adds up every call, so it counts twice where they recur or run at once."
 
 ---What each span is grouped by: its function, or the text of a label or else of an argument.
 ---@param spans profkit.Columns
@@ -34,8 +23,8 @@ local function keys_of(spans, by)
     return labels[by]
   end)
   keys = keys:where()[1] and keys
-    or spans.arguments:map(function(arguments)
-      return argument(arguments, by)
+    or spans.arguments:map(function(all)
+      return arguments.text_at(all, by)
     end)
   if spans.count > 0 and not keys:where()[1] then
     local message =
@@ -43,24 +32,6 @@ local function keys_of(spans, by)
     error(message:format(pk.text.quote(by)), 0)
   end
   return keys
-end
-
----A column of each figure, by group. Percentiles are by nearest rank.
----@param groups profkit.Column the place of each span's group, in order of arrival
----@param durations profkit.Column
----@return table<string, profkit.Column>
-local function figures_of(groups, durations)
-  local by_length <close> = durations:order()
-  local sorted <close> = durations:gather(by_length:gather(groups:gather(by_length):order()))
-  local figures = { count = select(2, groups:group()), total = select(2, groups:group(durations)) }
-  local before = figures.count:sums() - figures.count
-  for name, percent in pairs(PERCENTILES) do
-    local ranks = figures.count:map(function(count)
-      return (count * percent + 99) // 100
-    end)
-    figures[name] = sorted:gather(before + ranks)
-  end
-  return figures
 end
 
 ---@param profile profkit.Profile
@@ -89,11 +60,15 @@ local function rows_of(profile, options)
   end
   table.insert(columns, { field = "name", title = options.by, kind = "name" })
   local noun = options.by == "function" and "functions" or "values"
-  return pk.rows(
-    list,
-    { profile = profile, noun = noun, count = #order, warnings = warnings, columns = columns }
-  ),
-    spans
+  local rows = pk.rows(list, {
+    profile = profile,
+    noun = noun,
+    count = #order,
+    warnings = warnings,
+    columns = columns,
+    footnotes = { (figures.total:max() or 0) > (profile.duration or math.huge) and OVERLAP or nil },
+  })
+  return rows, spans
 end
 
 ---@type profkit.Report

@@ -1,40 +1,29 @@
 --- The longest single calls, each with its arguments and the range that zooms in on it.
 
+local in_words = require("profkit.reports.shared.arguments").in_words
 local pk = require "profkit"
 local spans_of = require "profkit.reports.shared.spans"
 local time_columns = require "profkit.reports.shared.time_columns"
 
----As `file=a.ts data.size=12`.
----@param arguments table
----@param prefix string
----@return string
-local function in_words(arguments, prefix)
-  local words = {}
-  for key, value in pairs(arguments) do
-    local is_record = type(value) == "table" and not value[1]
-    local word = is_record and in_words(value, prefix .. key .. ".")
-      or prefix .. key .. "=" .. (type(value) == "string" and value or pk.json.encode(value))
-    words[#words + 1] = word ~= "" and word or nil
-  end
-  table.sort(words, pk.text.precedes)
-  return table.concat(words, " ")
+---@param has_one_thread boolean its column then makes way for the arguments
+---@return table[]
+local function columns_for(has_one_thread)
+  return {
+    { field = "duration", kind = "cost", unit = "ns" },
+    { field = "name", title = "function", kind = "name" },
+    { field = "thread", kind = "name", only = has_one_thread and "data" or nil },
+    {
+      field = "arguments",
+      kind = "path",
+      value = function(row)
+        return row.arguments and in_words(row.arguments)
+      end,
+    },
+    { field = "from", kind = "cost", unit = "ns", only = "data" },
+    { field = "to", kind = "cost", unit = "ns", only = "data" },
+    { field = "between", title = "--between", kind = "number" }, -- as such it is never shortened
+  }
 end
-
-local COLUMNS = {
-  { field = "duration", kind = "cost", unit = "ns" },
-  { field = "name", title = "function", kind = "name" },
-  { field = "thread", kind = "name" },
-  {
-    field = "arguments",
-    kind = "path",
-    value = function(row)
-      return row.arguments and in_words(row.arguments, "")
-    end,
-  },
-  { field = "from", kind = "cost", unit = "ns", only = "data" },
-  { field = "to", kind = "cost", unit = "ns", only = "data" },
-  time_columns.between,
-}
 
 ---@type profkit.Report
 return {
@@ -47,7 +36,7 @@ return {
   rows = function(profile, options)
     local spans, warnings = spans_of(profile, options.of)
     local durations = spans.duration ---@type profkit.Column
-    local order, list = (-durations):order(), {}
+    local order, list, has_one_thread = (-durations):order(), {}, true
     for i = 1, options.limit > 0 and math.min(options.limit, #order) or #order do
       local place = order[i]
       local from, duration = spans.time[place], spans.duration[place]
@@ -63,13 +52,18 @@ return {
           from + math.max(duration, 1)
         ),
       }
+      has_one_thread = has_one_thread and list[i].thread == list[1].thread
     end
+    local thread = has_one_thread and list[1] and list[1].thread
     return pk.rows(list, {
       profile = profile,
       noun = "calls",
       count = spans.count,
       warnings = warnings,
-      columns = COLUMNS,
+      columns = columns_for(has_one_thread),
+      footnotes = {
+        thread and ("These are all on the thread %s."):format(pk.text.quote(thread)) or nil,
+      },
     })
   end,
 }
