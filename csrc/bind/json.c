@@ -1,5 +1,6 @@
 /* The scanner of JSON. A method gives nothing where the text is at fault, and `fault` says why. */
 #include "bind/column.h"
+#include "bind/json_texts.h"
 #include "scan/json_columns.h"
 #include "scan/json_tree.h"
 
@@ -171,12 +172,12 @@ static int json_reset(lua_State *L) {
   return 0;
 }
 
-/* (key, is kept, is a list, is required, member or "", places or nil, element or nil) */
+/* (key, is kept, is a list, is required, member or "", places or nil, element or nil, is text) */
 static int json_field(lua_State *L) {
   scanner *s = check_json(L);
   pk_json_field field = {
-      check_key(L, 2), lua_toboolean(L, 3), lua_toboolean(L, 4),          lua_toboolean(L, 5),
-      check_key(L, 6), check_places(L, 7),  (int)luaL_optinteger(L, 8, 0)};
+      check_key(L, 2), lua_toboolean(L, 3), lua_toboolean(L, 4),           lua_toboolean(L, 5),
+      check_key(L, 6), check_places(L, 7),  (int)luaL_optinteger(L, 8, 0), lua_toboolean(L, 9)};
   if (s->records.field_count == PK_JSON_MAX_FIELDS) {
     return pk_raise(L, "over the limit of %d fields", PK_JSON_MAX_FIELDS);
   }
@@ -298,6 +299,12 @@ static int json_column(lua_State *L) {
   return 2;
 }
 
+/* Hands over the texts that the cells of fields of text are places in. */
+static int json_texts(lua_State *L) {
+  pk_push_texts(L, &check_json(L)->columns.texts);
+  return 1;
+}
+
 /* The last key, in quotes. */
 static int json_key(lua_State *L) {
   const pk_buffer *key = &check_json(L)->json.key;
@@ -342,15 +349,25 @@ static int json_release(lua_State *L) {
 
 void pk_open_json(lua_State *L) {
   static const luaL_Reg methods[] = {
-      {"restart", json_restart}, {"peek", json_peek},
-      {"enter", json_enter},     {"step", json_step},
-      {"take", json_take},       {"numbers", json_numbers},
-      {"reset", json_reset},     {"replace", json_replace},
-      {"key", json_key},         {"column", json_column},
-      {"field", json_field},     {"record", json_record},
-      {"columns", json_columns}, {"last", json_last},
-      {"fault", json_fault},     {NULL, NULL},
+      {"restart", json_restart},
+      {"peek", json_peek},
+      {"enter", json_enter},
+      {"step", json_step},
+      {"take", json_take},
+      {"numbers", json_numbers},
+      {"reset", json_reset},
+      {"replace", json_replace},
+      {"key", json_key},
+      {"column", json_column},
+      {"field", json_field},
+      {"record", json_record},
+      {"columns", json_columns},
+      {"last", json_last},
+      {"fault", json_fault},
+      {"texts", json_texts},
+      {NULL, NULL},
   };
+  pk_open_texts(L);
   pk_define_type(L, JSON, methods, json_release);
   lua_pushcfunction(L, new_json);
   lua_setfield(L, -2, "json");

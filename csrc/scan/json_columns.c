@@ -33,6 +33,14 @@ static pk_status add_list(pk_column *column, const pk_json_field *how, pk_text l
   return PK_OK;
 }
 
+static pk_status add_raw(pk_column *column, pk_strings *texts, const pk_json_field *how,
+                         pk_text text) {
+  pk_id id = 0;
+  text = text.size > 0 && how->member.size > 0 ? find_member(text, &how->member) : text;
+  PK_TRY(pk_json_is_absent(text) ? PK_OK : pk_strings_intern(texts, text, &id));
+  return pk_column_add_id(column, id);
+}
+
 pk_status pk_json_columns_add(pk_json_columns *columns, pk_json_records *records, pk_taken *record,
                               pk_text key, uint32_t *misfits) {
   *misfits = 0;
@@ -42,11 +50,16 @@ pk_status pk_json_columns_add(pk_json_columns *columns, pk_json_records *records
         field->element == PK_JSON_OWN_KEY ? key : pk_range_text(record->bytes, record->values[i]);
     pk_column *column = &columns->fields[i];
     bool fits = true;
-    if (field->is_list) {
+    if (field->is_kept) {
+      continue;
+    }
+    if (field->is_text) {
+      PK_TRY(add_raw(column, &columns->texts, field, text));
+    } else if (field->is_list) {
       size_t before = column->count;
       PK_TRY(add_list(column, field, text, &fits));
       PK_TRY(pk_column_add_integer(&columns->lengths[i], (int64_t)(column->count - before)));
-    } else if (!field->is_kept) {
+    } else {
       PK_TRY(add_text(column, text, field->places, &fits));
     }
     *misfits |= (uint32_t)(!fits && (field->is_required || !pk_json_is_absent(text))) << i;
@@ -99,11 +112,12 @@ size_t pk_json_columns_bytes(const pk_json_columns *columns) {
   for (size_t i = 0; i < PK_JSON_MAX_FIELDS; i++) {
     cells += columns->fields[i].count + columns->lengths[i].count;
   }
-  return cells * sizeof(pk_value);
+  return cells * sizeof(pk_value) + pk_strings_bytes(&columns->texts);
 }
 
 void pk_json_columns_free(pk_json_columns *columns) {
   pk_column_free(&columns->kept);
+  pk_strings_free(&columns->texts);
   for (size_t i = 0; i < PK_JSON_MAX_FIELDS; i++) {
     pk_column_free(&columns->fields[i]);
     pk_column_free(&columns->lengths[i]);

@@ -3,6 +3,7 @@
 #define PK_JSON_COLUMNS_H
 
 #include "core/column.h"
+#include "core/strings.h"
 #include "scan/json_records.h"
 
 /* Starts zeroed. */
@@ -10,6 +11,7 @@ typedef struct {
   pk_column kept; /* for each record, the number of its kept fields */
   pk_column fields[PK_JSON_MAX_FIELDS];
   pk_column lengths[PK_JSON_MAX_FIELDS]; /* of a field that is a list: its length in each record */
+  pk_strings texts;                      /* that the cells of fields of text are the ids of */
 } pk_json_columns;
 
 /* Numbers a record and adds it. `misfits` gets a bit for each field that is not what it should be,

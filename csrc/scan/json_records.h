@@ -23,6 +23,7 @@ typedef struct {
   /* Instead of a key: a place, from 1, in a record that is an array; PK_JSON_WHOLE for that array;
    * or PK_JSON_OWN_KEY for the record's key in the object that holds it. */
   int element;
+  bool is_text; /* it is not numbers, but its JSON or that of its `member`, as it is written */
 } pk_json_field;
 
 /* Starts zeroed. */

@@ -8,48 +8,19 @@ pk_status pk_spans_add_track(pk_spans *spans) {
   return PK_OK;
 }
 
-static pk_span_detail detail_of(const pk_spans *spans, pk_pending_span span) {
-  return spans->has_details ? ((const pk_span_detail *)spans->details.keys)[span.function]
-                            : (pk_span_detail){span.function, 0};
-}
-
-static pk_status set_detail(pk_spans *spans, pk_pending_span *span, pk_id function,
-                            pk_text arguments) {
-  pk_span_detail detail = {function, 0};
-  PK_TRY(pk_strings_intern(&spans->arguments, arguments, &detail.arguments));
-  return pk_table_intern(&spans->details, &detail, sizeof detail, &span->function);
-}
-
-/* A pair has the members of both its objects. */
-static pk_status join_arguments(pk_spans *spans, pk_pending_span *beginning, pk_span_detail end) {
-  pk_span_detail own = detail_of(spans, *beginning);
-  pk_text first = pk_strings_get(&spans->arguments, own.arguments);
-  pk_text last = pk_strings_get(&spans->arguments, end.arguments);
-  if (last.size < 2 || memchr(last.bytes, '"', last.size) == NULL) {
-    return PK_OK;
-  }
-  bool has_members = first.size > 1 && memchr(first.bytes, '"', first.size) != NULL;
-  spans->joined.size = 0;
-  PK_TRY(pk_buffer_add(&spans->joined, (pk_text){first.bytes, has_members ? first.size - 1 : 0}));
-  PK_TRY(pk_buffer_add(&spans->joined, (pk_text){has_members ? "," : "{", 1}));
-  PK_TRY(pk_buffer_add(&spans->joined, (pk_text){last.bytes + 1, last.size - 1}));
-  return set_detail(spans, beginning, own.function,
-                    pk_buffer_text(&spans->joined, 0, spans->joined.size));
-}
-
-pk_status pk_spans_add(pk_spans *spans, pk_span_list *list, pk_pending_span span, pk_text arguments,
-                       size_t byte_limit) {
-  if (spans->count >= byte_limit / sizeof span || list->count == INT32_MAX ||
-      spans->arguments.byte_capacity / 2 > byte_limit) {
+pk_status pk_spans_add(pk_spans *spans, const pk_profile *profile, pk_span_list *list,
+                       pk_pending_span span, pk_text arguments) {
+  if (spans->count >= profile->byte_limit / sizeof span || list->count == PK_MAX_RANK) {
     return PK_TOO_LARGE;
   }
-  PK_TRY(spans->has_details ? set_detail(spans, &span, span.function, arguments) : PK_OK);
   PK_TRY(PK_RESERVE(list->items, list->capacity, list->count + 1));
-  span.rank = list->count & INT32_MAX;
+  span.rank = list->count & PK_MAX_RANK;
   list->items[list->count++] = span;
   int64_t time = span.end == PK_UNCLOSED ? span.start : span.end;
   spans->latest = spans->count++ == 0 || time > spans->latest ? time : spans->latest;
-  return PK_OK;
+  return arguments.size == 0
+             ? PK_OK
+             : pk_spans_hold_arguments(spans, profile, &list->items[list->count - 1], arguments);
 }
 
 static int parents_first(const void *left, const void *right) {
@@ -61,7 +32,7 @@ static int parents_first(const void *left, const void *right) {
 }
 
 /* Most lists are in order already, and qsort may take a copy. */
-static void sort(pk_span_list *list) {
+void pk_spans_sort(pk_span_list *list) {
   for (size_t i = 1; i < list->count; i++) {
     if (parents_first(&list->items[i - 1], &list->items[i]) > 0) {
       qsort(list->items, list->count, sizeof *list->items, parents_first);
@@ -72,7 +43,7 @@ static void sort(pk_span_list *list) {
 
 /* Leaves the beginnings, each with its end and depth. While one is open, its `end` links to the one
  * around it, counting from 1. */
-static pk_status pair_marks(pk_spans *spans, pk_span_list *marks) {
+static void pair_marks(pk_spans *spans, pk_span_list *marks) {
   size_t count = 0, open = 0;
   uint32_t depth = 0;
   for (size_t i = 0; i < marks->count || open > 0; i++) {
@@ -80,24 +51,23 @@ static pk_status pair_marks(pk_spans *spans, pk_span_list *marks) {
                                ? marks->items[i]
                                : (pk_pending_span){.start = PK_UNCLOSED, .is_end = true};
     if (!mark.is_end) {
-      marks->items[count++] =
-          (pk_pending_span){mark.start, (int64_t)open, mark.function, false, ++depth & INT32_MAX};
+      mark.end = (int64_t)open;
+      mark.rank = ++depth & PK_MAX_RANK;
+      marks->items[count++] = mark;
       open = count;
     } else if (open > 0) {
       pk_pending_span *closed = &marks->items[open - 1];
       open = (size_t)closed->end;
       closed->end = mark.start;
-      pk_span_detail end = detail_of(spans, mark);
-      spans->faults.misnamed +=
-          end.function != 0 && end.function != detail_of(spans, *closed).function;
-      PK_TRY(join_arguments(spans, closed, end));
+      pk_id function = pk_span_function(spans, mark);
+      spans->faults.misnamed += function != 0 && function != pk_span_function(spans, *closed);
+      pk_spans_join_arguments(spans, closed, mark);
       depth--;
     } else {
       spans->faults.stray++;
     }
   }
   marks->count = count;
-  return PK_OK;
 }
 
 /* A pair that takes no time goes first, as it may belong to a pair that ends just then. */
@@ -124,8 +94,7 @@ static bool encloses(pk_open_span open, pk_pending_span span) {
          (open.depth > 0 && span.rank > open.depth && span.end <= open.end);
 }
 
-/* False where the spans' unit is no time, or the times do not fit in nanoseconds. */
-static bool to_nanoseconds(const pk_spans *s, int64_t start, int64_t end, pk_when *when) {
+bool pk_spans_when(const pk_spans *s, int64_t start, int64_t end, pk_when *when) {
   if (s->nanoseconds == 0 || start <= -PK_MAX_TIME / s->nanoseconds ||
       end >= PK_MAX_TIME / s->nanoseconds) {
     return false;
@@ -139,7 +108,7 @@ static pk_status write_span(const pk_spans *s, pk_profile *profile, pk_row row, 
   pk_when when;
   pk_number amount = pk_integer(column == PK_CALLS ? 1 : end - start);
   return pk_write_event(profile, row, column, amount,
-                        to_nanoseconds(s, start, end, &when) ? &when : NULL);
+                        pk_spans_when(s, start, end, &when) ? &when : NULL);
 }
 
 /* Writes the time from a span's last child to its end. */
@@ -147,8 +116,9 @@ static pk_status close_span(const pk_spans *s, pk_profile *profile, pk_open_span
   return write_span(s, profile, open.row, PK_SELF(0), open.since, open.end);
 }
 
-static pk_status nest(pk_spans *s, const pk_track *track, pk_profile *profile, pk_id labels) {
+static pk_status nest(pk_spans *s, const pk_track *track, pk_profile *profile) {
   size_t pairs = 0, wholes = 0, depth = 0;
+  pk_id labels = track->labels;
   while (pairs < track->marks.count || wholes < track->whole.count) {
     pk_pending_span span = take_next(track, &pairs, &wholes);
     bool is_unclosed = span.end == PK_UNCLOSED;
@@ -165,11 +135,10 @@ static pk_status nest(pk_spans *s, const pk_track *track, pk_profile *profile, p
     pk_open_span open = {.end = span.end < parent.end ? span.end : parent.end, .depth = span.rank};
     open.since = span.start;
     PK_TRY(depth < PK_MAX_DEPTH ? PK_RESERVE(s->stack, s->stack_capacity, depth + 1) : PK_TOO_DEEP);
-    pk_span_detail detail = detail_of(s, span);
-    PK_TRY(pk_profile_add_node(profile, parent.node, detail.function, &open.node));
-    pk_span whole = {.node = open.node, .labels = labels};
-    if (to_nanoseconds(s, span.start, open.end, &whole.when)) {
-      PK_TRY(pk_write_span(profile, whole, pk_strings_get(&s->arguments, detail.arguments)));
+    PK_TRY(pk_profile_add_node(profile, parent.node, pk_span_function(s, span), &open.node));
+    span.end = open.end;
+    if (!profile->skips_spans || !profile->has_spans) { /* otherwise its costs say all */
+      PK_TRY(pk_spans_keep(s, profile, span, open.node, labels));
     }
     PK_TRY(pk_write_sample(profile, (pk_sample){.node = open.node, .labels = labels}, &open.row));
     PK_TRY(write_span(s, profile, open.row, PK_CALLS, span.start, span.start));
@@ -188,16 +157,25 @@ static pk_status nest(pk_spans *s, const pk_track *track, pk_profile *profile, p
 static void empty(pk_track *track) {
   free(track->whole.items);
   free(track->marks.items);
-  *track = (pk_track){0};
+  *track = (pk_track){.labels = track->labels};
 }
 
-pk_status pk_spans_nest(pk_spans *spans, pk_track *track, pk_profile *profile, pk_id labels) {
-  sort(&track->whole);
-  sort(&track->marks);
-  pk_status status = pair_marks(spans, &track->marks);
-  status = status == PK_OK ? nest(spans, track, profile, labels) : status;
-  empty(track);
-  return status;
+pk_status pk_spans_finish(pk_spans *spans, pk_profile *profile) {
+  for (size_t i = 0; i < spans->track_count; i++) {
+    pk_track *track = &spans->tracks[i];
+    pk_spans_sort(&track->whole);
+    pk_spans_sort(&track->marks);
+    pair_marks(spans, &track->marks);
+    pk_status status = nest(spans, track, profile);
+    empty(track);
+    PK_TRY(status);
+  }
+  PK_TRY(pk_spans_write_async(spans, profile));
+  pk_when least;
+  if (pk_spans_when(spans, 0, spans->least, &least) && least.duration > profile->spans.least) {
+    profile->spans.least = least.duration;
+  }
+  return PK_OK;
 }
 
 void pk_spans_free(pk_spans *spans) {
@@ -207,7 +185,8 @@ void pk_spans_free(pk_spans *spans) {
   free(spans->tracks);
   free(spans->stack);
   free(spans->joined.bytes);
-  pk_table_free(&spans->details);
-  pk_strings_free(&spans->arguments);
+  free(spans->async);
+  free(spans->records);
+  pk_table_free(&spans->keys);
   *spans = (pk_spans){0};
 }

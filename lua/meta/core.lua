@@ -271,7 +271,8 @@ local core = {}
 ---@field take fun(self): string?, number|false|nil
 ---@field numbers fun(self, depth: integer, places: integer?): boolean
 ---@field reset fun(self, reuses_numbers: boolean?, children: string?)
----@field field fun(self, key: string, is_kept: boolean, is_list: boolean, is_required: boolean?, member: string, places: integer?, element: integer?)
+---@field field fun(self, key: string, is_kept: boolean, is_list: boolean, is_required: boolean?, member: string, places: integer?, element: integer?, is_text: boolean?)
+---@field texts fun(self): table
 ---@field record fun(self, depth: integer): integer?, string?, ...
 ---@field columns fun(self, depth: integer, stops: table): integer?, integer, integer, string?
 ---@field replace fun(self, field: integer, number: number)
@@ -292,9 +293,9 @@ local core = {}
 
 ---@class profkit.core.Spans
 ---@field add_track fun(self): integer
----@field add fun(self, track: profkit.Cells, fn: profkit.Cells?, time: profkit.Cells, duration: profkit.Cells?, edge: profkit.Cells?, arguments: profkit.Cells?, texts: string[]?)
----@field nest fun(self, track: integer, labels: integer?)
----@field faults fun(self): integer, integer, integer, number, integer
+---@field add fun(self, track: profkit.Cells, fn: profkit.Cells?, time: profkit.Cells, duration: profkit.Cells?, edge: profkit.Cells?, key: profkit.Cells?, arguments: profkit.Cells?, texts: table?)
+---@field label fun(self, track: integer, labels: integer?)
+---@field finish fun(self): table<string, number>
 
 ---@class profkit.core.PerfScript
 ---@field run fun(self): string, string

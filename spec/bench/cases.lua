@@ -219,6 +219,25 @@ for i, input in ipairs { "big.perf", table.unpack(KINDS) } do
 end
 
 add = new_group {
+  name = "calls",
+  about = "A million spans with distinct arguments may take twice `top`'s time.",
+}
+add {
+  name = "latency",
+  ours = command_line("latency FILE --as json --limit 0", "million-spans.trace.json"),
+  other = top "million-spans.trace.json",
+  against = "top",
+  time = 2,
+  check = function(ours)
+    local count = 0
+    for _, row in ipairs(cjson.decode(helper.read(ours)).rows) do
+      count = count + row.count
+    end
+    assert(count == 1000000, "some calls were not counted")
+  end,
+}
+
+add = new_group {
   name = "scripts",
   about = "A copy of a built-in, run as a script or added by a plugin, against the built-in.",
 }

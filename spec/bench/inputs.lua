@@ -138,6 +138,17 @@ end, function(name)
   return counted_by_node(name, "trace")
 end)
 
+recipe("million%-spans%.trace%.json", function(name)
+  local event = '{"ph":"X","cat":"app","name":"step%d","pid":1,"tid":%d,"ts":%d,"dur":%.3f,'
+    .. '"args":{"url":"/item/%d"}}'
+  local events, path = {}, DIRECTORY .. "/" .. name
+  for i = 0, 999999 do
+    events[i + 1] = event:format(i % 100, i % 4, i * 1000, i * 7919 % 999983 / 1000, i)
+  end
+  helper.write(path .. ".part", "[" .. table.concat(events, ",\n") .. "]")
+  assert(os.rename(path .. ".part", path))
+end)
+
 recipe("big%.heapsnapshot", function(name)
   local program = [[
     class Order { constructor(i, last) { this.name = "order " + i; this.lines = [{ sku: "s" + i }]; this.last = last } }

@@ -95,8 +95,8 @@ describe("trace", function()
   it("lists what it leaves out, if any of it holds costs", function()
     local span, counter = '{"ph":"X","name":"a","ts":0,"dur":1}', '{"ph":"C","ts":1}'
     assert.same({}, parse({ span, counter, "{}" }).warnings)
-    local profile = parse { span, counter, '{"ph":"b"}', '{"ph":"e"}', '{"ph":"P"}' }
-    assert.matches("out: 2 async events, 1 sample event, 1 counter event$", profile.warnings[1])
+    local profile = parse { span, counter, '{"ph":"v"}', '{"ph":"V"}', '{"ph":"P"}' }
+    assert.matches("out: 1 sample event, 2 memory dumps, 1 counter event$", profile.warnings[1])
     local object = '{"samples":%s,"traceEvents":[%s],"systemTraceEvents":""}'
     assert.same({}, pk.parse(object:format("[]", span)).warnings)
     profile = pk.parse(object:format('[{"sf":1},{"sf":2}]', span))

@@ -2,6 +2,7 @@
 --- most are never looked at.
 
 local columns = require "profkit.base.column"
+local core = require "profkit.core"
 local json = require "profkit.base.json"
 local text = require "profkit.base.text"
 local util = require "profkit.base.util"
@@ -37,30 +38,26 @@ function span_arguments.encode(arguments)
   return places, util.map(distinct:list(), as_json)
 end
 
----A list of a store's arguments by id, each decoded when it is first read. Null is left out, and whole
----numbers are integers.
----@param store profkit.core.Store
----@return table<integer, table>
-function span_arguments.decoder(store)
-  local cjson = require("cjson").new()
-  return setmetatable({}, {
-    __index = function(known, id)
-      local is_decoded, object = pcall(cjson.decode, store:arguments_at(id))
-      if not is_decoded and (util.is_interrupt(object) or object == "not enough memory") then
-        error(object, 0)
-      end
-      known[id] = is_decoded and type(object) == "table" and span_arguments.plain(object) or {}
-      return known[id]
-    end,
-  })
+---The same; but texts that the JSON scanner holds stay in C, where only the span scanner reads them.
+---@param arguments profkit.Arguments?
+---@return profkit.Cells? places
+---@return table? texts
+function span_arguments.encode_in_place(arguments)
+  local places = columns.is_column(arguments) and (arguments --[[@as profkit.Column]]):slice(1)
+  local texts = places and core.columns.swap_values(places, nil)
+  if type(texts) == "userdata" then
+    return places, --[[@as profkit.Column]]
+      texts
+  end
+  return span_arguments.encode(arguments)
 end
 
 ---@param object table
 ---@return table
-function span_arguments.plain(object)
+local function plain(object)
   for key, value in pairs(object) do
     if type(value) == "table" then
-      span_arguments.plain(value)
+      plain(value)
     elseif type(value) == "number" then
       object[key] = math.tointeger(value) or value
     elseif type(value) == "userdata" then
@@ -68,6 +65,20 @@ function span_arguments.plain(object)
     end
   end
   return object
+end
+
+---A list of a store's arguments by id, each decoded when it is first read. Null is left out, and whole
+---numbers are integers.
+---@param store profkit.core.Store
+---@return table<integer, table>
+function span_arguments.decoder(store)
+  return setmetatable({}, {
+    __index = function(known, id)
+      local object = core.decode_json(store:arguments_at(id))
+      known[id] = type(object) == "table" and plain(object) or {}
+      return known[id]
+    end,
+  })
 end
 
 return span_arguments

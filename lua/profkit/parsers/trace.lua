@@ -1,6 +1,6 @@
 --- Chrome's trace events: an array of them, bare or as `traceEvents`. Spans of a thread's time (X,
 --- which is whole, and B and E, which begin and end one) are the metric `time`. Samples of
---- JavaScript, from V8 or Hermes, are the metric `cpu`.
+--- JavaScript, from V8 or Hermes, are the metric `cpu`. Async events are spans with no cost.
 
 local module = ...
 local pk = require "profkit"

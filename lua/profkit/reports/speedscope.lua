@@ -14,7 +14,7 @@ local UNITS = {
   count = "none",
 }
 -- The labels that the parser takes from the name of a profile.
-local IN_NAME = { profile = true, thread = true, tid = true, process = true }
+local IN_NAME = { profile = true, thread = true, tid = true, process = true, activity = true }
 
 ---The stacks with one set of labels. Lines are not told apart, so costs are summed by node.
 ---@class profkit.SpeedscopePart

@@ -1,6 +1,7 @@
 --- Reads a .cpuprofile, whose parts may come in any order.
 
 local directory = (...):match "^.*%."
+local activity = require "profkit.parsers.shared.v8_activity"
 local read_tree = require(directory .. "tree")
 
 local MAX_TIME, NS_PER_US = 2 ^ 61, 1000
@@ -170,6 +171,7 @@ return function(input)
     node = nodes:gather(places),
     cost = costs,
     line = lines,
+    labels = activity(builder, tree.frames, places, {}),
     time = times,
     unit = "us",
   }

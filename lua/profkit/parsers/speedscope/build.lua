@@ -110,6 +110,16 @@ local function add_costs(builder, profile, frames, labels, has_time)
   local nodes = stacks:gather(profile.running)
   local costs, times =
     profile.costs, has_time and times_of(profile, pk.units.factor(unit, "ns")) or nil
+  if times and profile.opened and #frames:where() == #frames then
+    local closed <close> = profile.closed:where()
+    builder:spans {
+      node = stacks:gather(closed),
+      time = profile.opened:gather(closed),
+      duration = (profile.closed - profile.opened):gather(closed),
+      unit = unit,
+      labels = labels,
+    }
+  end
   if #frames:where() < #frames then
     local whole = whole_places(profile, frames)
     nodes, costs, times = nodes:gather(whole), costs:gather(whole), times and times:gather(whole)

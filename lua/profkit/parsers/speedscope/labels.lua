@@ -17,6 +17,7 @@ local value = (1 - ", " * key * "=") ^ 0
 local pair = "thread=" * Cg(value, "thread")
   + "process=" * Cg(value, "process")
   + "tid=" * Cg(value, "tid")
+  + "activity=" * Cg(value, "activity")
   + key * "=" * value
 local exported_name = Ct(pair * (", " * pair) ^ 0)
 

@@ -14,6 +14,8 @@ local pk = require "profkit"
 ---@field running? profkit.Column the stack of each sample or step
 ---@field costs profkit.Column absent if the profile is cut off before them
 ---@field times? profkit.Column of steps
+---@field opened? profkit.Column when each entry of the tree began, if time is kept
+---@field closed? profkit.Column and ended
 ---@field startValue any
 ---@field weight? number that of its first sample
 
@@ -45,8 +47,10 @@ end
 
 ---@param json profkit.JsonScanner
 ---@param profile profkit.speedscope.Profile
+---@param keeps_time boolean
 ---@return fun(ending: any): boolean # closes what was left open, and tells whether anything was
-local function read_events(json, profile)
+local function read_events(json, profile, keeps_time)
+  local opened, closed = {}, {}
   local frames, parents, running, times, costs = {}, {}, {}, {}, {}
   local open, now = false, nil ---@type integer|false, any
   local function step(to)
@@ -64,14 +68,24 @@ local function read_events(json, profile)
       json:reject(open and "the closing of frame " .. frames[open] or "a frame to be opened")
     end
     step(at)
+    if keeps_time and kind == "O" then
+      opened[#frames + 1], closed[#frames + 1] = at, false
+    elseif keeps_time then
+      closed[open] = at
+    end
     if kind == "O" then
       frames[#frames + 1], parents[#frames + 1] = frame, open
     end
     open, now = kind == "O" and #frames or parents[open], at
   end
   return function(ending)
+    ending = open and math.type(ending) and math.max(ending, now) or now
     if not json.is_cut then
-      step(open and math.type(ending) and math.max(ending, now) or now)
+      step(ending)
+    end
+    if opened[1] then -- how long a frame was open past a cut is not known
+      profile.opened, profile.closed = pk.column(opened), pk.column(closed)
+      profile.closed = json.is_cut and profile.closed or profile.closed:fill(ending)
     end
     profile.frames, profile.parents, profile.depths = pk.column(frames), pk.column(parents), nil
     profile.running, profile.times, profile.costs =
@@ -95,7 +109,7 @@ return function(input, builder)
       elseif key == "weights" then
         weights = json:column():fill(0)
       elseif key == "events" then
-        finish_events = read_events(json, profile)
+        finish_events = read_events(json, profile, builder.keeps_time)
       elseif PROFILE_VALUES[key] then
         profile[key] = json:value()
       end

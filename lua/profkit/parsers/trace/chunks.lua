@@ -104,7 +104,7 @@ local function join(list, json, builder)
   end
   parent_ids = parent_ids:fill(ids:gather(children.places:gather(children.values:find(ids))))
   local run, endings =
-    { pid = first.pid, tid = first.tid, start = first.start }, all_of(list, "ending")
+    { pid = first.pid, tid = first.tid, start = first.start, is_v8 = true }, all_of(list, "ending")
   run.tree = { frames = frames, ids = ids, parent_ids = parent_ids }
   run.places, run.times = ids:find(samples.values), deltas.values:sums() + first.start
   run.ending = endings[1] and time(endings[#endings] + first.shift)

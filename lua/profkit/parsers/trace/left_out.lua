@@ -4,10 +4,9 @@ local pk = require "profkit"
 
 -- stylua: ignore
 local KINDS = {
-  { noun = "async event", phases = "beSTpF", has_cost = true },
   { noun = "sample event", phases = "P", has_cost = true },
   { noun = "memory dump", phases = "vV", has_cost = true },
-  { noun = "instant event", phases = "iInR" },
+  { noun = "instant event", phases = "iIR" },
   { noun = "counter event", phases = "C" },
   { noun = "flow event", phases = "stf" },
   { noun = "object event", phases = "NOD" },

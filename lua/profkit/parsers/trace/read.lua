@@ -2,6 +2,7 @@
 --- their stacks and the names of their threads may come last.
 
 local directory = (...):match "^.*%."
+local async = require(directory .. "async")
 local chunks = require(directory .. "chunks")
 local Hermes = require(directory .. "hermes")
 local left_out = require(directory .. "left_out")
@@ -60,6 +61,9 @@ return function(input)
   local tracks, threads, names = {}, {}, { process_name = {}, thread_name = {} }
   local hermes, all_chunks, unread, unread_members = Hermes.new(json, builder), {}, {}, {}
 
+  local groups_of, keys_of = async.matcher()
+  local has_async, has_costs = false, false
+
   local function track_of(event)
     local pid = text(event.pid)
     local tid = text(event.tid) or pid
@@ -78,13 +82,34 @@ return function(input)
     return { process = process or ids.pid, thread = thread or ids.tid }
   end
 
+  ---@param name string?
+  ---@param is_end boolean such an event needs no name
+  local function function_of(name, is_end)
+    name = name ~= "" and name or nil
+    return (name or not is_end) and builder:fn { name = name or "(unnamed)" } or nil
+  end
+
   local function read_span(event)
-    local name = text(event.name) or ""
-    local fn
-    if name ~= "" or event.ph ~= "E" then
-      fn = builder:fn { name = name ~= "" and name or "(unnamed)" }
-    end
+    has_costs = true
+    local fn = function_of(text(event.name), event.ph == "E")
     return { track = track_of(event), fn = fn, edge = EDGES[event.ph] }
+  end
+
+  ---Where spans are not kept, only its time counts.
+  local function read_async(event, name)
+    local meaning = { track = track_of(event), edge = async.EDGES[event.ph], group = 0 }
+    if builder.keeps_spans then
+      meaning.fn = function_of(name, meaning.edge == -1)
+      meaning.group, meaning.own_group = groups_of(event)
+    end
+    has_async = true
+    return meaning
+  end
+
+  local function read_step()
+    local event = json:record()
+    local name, step = text(event.name) or "", text(values.member(event.args, "step"))
+    return read_async(event, ("%s:%s"):format(name, step or "step"))
   end
 
   local function read_unless_summary()
@@ -113,6 +138,10 @@ return function(input)
       return read_unless_summary
     elseif phase == "X" or EDGES[phase] then
       return read_span(event)
+    elseif (phase == "T" or phase == "p") and builder.keeps_spans then
+      return read_step
+    elseif async.EDGES[phase] then
+      return read_async(event, text(event.name))
     elseif phase == "M" then
       return names[event.name] and read_name
     elseif chunks.NAMES[event.name] and (phase == "P" or event.name == "CpuProfile") then
@@ -133,17 +162,25 @@ return function(input)
       places = 3,
       required = { "ts" },
       repair = refuse_span,
-      keep = { "ph", "name", "pid", "tid" },
+      keep = builder.keeps_spans and { "ph", "name", "pid", "tid", "cat", "scope" }
+        or { "ph", "name", "pid", "tid" },
+      texts = builder.keeps_spans and { "args", table.unpack(async.IDS) } or nil,
       read = read_event,
       unclosed = is_bare,
     }
-    for events, times, durations in blocks do
+    for events, times, durations, arguments, ids, global_ids, own_ids in blocks do
+      local keys = has_async and field(events, "group") or nil
+      if keys and builder.keeps_spans then
+        keys = keys_of(keys, field(events, "own_group"), ids, global_ids, own_ids)
+      end
       spans:add(
         field(events, "track"),
         field(events, "fn"),
         times,
         known(durations),
-        field(events, "edge")
+        field(events, "edge"),
+        arguments,
+        keys
       )
       local kinds, counts = field(events, "left_out"):group()
       for i, kind in pairs(kinds) do
@@ -186,6 +223,10 @@ return function(input)
 
   if #runs > 0 then
     add_samples(runs, labels_of, input, builder)
+  elseif has_async and not (has_costs or builder.keeps_spans) then
+    builder:warn(
+      input.name .. ": async events have no cost; the reports latency and slowest show them"
+    )
   elseif #threads == 0 then
     builder:warn(input.name .. ": no event is a span of time (X, B or E), so the profile is empty")
   end
@@ -196,8 +237,7 @@ return function(input)
   spans:finish(labels)
   local list = left_out.list(unread, unread_members)
   if list then
-    local message =
-      "%s: only spans (X, B and E events) and JavaScript samples are read; left out: %s"
+    local message = "%s: only spans, async events and JavaScript samples are read; left out: %s"
     builder:warn(message:format(input.name, list))
   end
   return builder:finish { metric = #runs > 0 and "cpu" or nil }

@@ -1,5 +1,6 @@
 --- Adds the samples of a trace to the metric `cpu`. Each lasts until the next of its run.
 
+local activity = require "profkit.parsers.shared.v8_activity"
 local pk = require "profkit"
 local values = require((...):match "^.*%." .. "values")
 
@@ -18,6 +19,7 @@ local UNKNOWN = "(unknown)"
 ---@field tree profkit.trace.Tree runs may share one
 ---@field places profkit.Column of each sample's node; nil if the tree lacks it
 ---@field times profkit.Column
+---@field is_v8? boolean
 ---@field lines? profkit.Column
 ---@field start? number
 ---@field ending? number
@@ -77,7 +79,8 @@ return function(runs, labels_of, input, builder)
         ending = run.ending,
         unit = "us",
         line = run.lines,
-        labels = labels_of(run),
+        labels = run.is_v8 and activity(builder, run.tree.frames, run.places, labels_of(run))
+          or labels_of(run),
       }
     elseif run.ending - busy_until > (run.ending - starts[i]) / 10 then -- not just slower to stop
       local message = "%s: two profiles cover one thread at once; the second is left out, with "

@@ -15,6 +15,7 @@ local util = require "profkit.base.util"
 ---@field unclosed? boolean the file may end between elements, with no warning
 ---@field required? string[] for `columns`: those of `numbers` that may not be absent or null
 ---@field repair? fun(value: any, field: string|integer, meaning: any): number? for `columns`: what stands for a field that does not fit
+---@field texts? string[] for `columns`: fields, or members of them such as "args.url", to give as JSON text
 ---@field tree? string for `columns`: the key under which each element holds its children
 
 ---A fault in the text ends the parse. If the text is only cut off, every loop ends instead.
@@ -154,6 +155,10 @@ function Json:declare(options, reuses_numbers)
     local key = list or tostring(path)
     scanner:field(key, false, list ~= nil, is_required[path], member or "", options.places, element)
   end
+  for _, path in ipairs(options.texts or {}) do
+    local key, member = path:match "^([^.]*)%.?(.*)$"
+    scanner:field(key, false, false, false, member, nil, nil, true)
+  end
   for _, key in ipairs(options.keep or {}) do
     scanner:field(key, true, false, false, "")
   end
@@ -243,6 +248,11 @@ function Json:take_columns(options, meanings)
         and setmetatable({ values = values, lengths = lengths }, LIST)
       or values
   end
+  local texts = options.texts and self.scanner:texts()
+  for _ in ipairs(options.texts or {}) do
+    local places = self.scanner:column(#results)
+    results[#results + 1] = columns.naming(places, texts)
+  end
   results[#results + 1] = options.tree and parents
   return table.unpack(results)
 end
@@ -303,7 +313,7 @@ function Json:blocks(options, size)
 end
 
 ---Reads what `records` would iterate over, all at once and far faster: a column of what `read` made of
----each element, then one for each of `numbers`, and for a tree the places of parents. A list gives the
+---each element, then one for each of `numbers` and `texts`, and for a tree the places of parents. A list gives the
 ---`values` of all elements in one column, with its `lengths` by element and the `places` by value. If
 ---`read` gives a function, that is called for each such element, may use `record`, and gives its meaning.
 ---@param options profkit.RecordOptions

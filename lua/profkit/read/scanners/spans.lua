@@ -22,16 +22,19 @@ function Spans:track()
 end
 
 ---Adds a whole span, or columns of them. One with no duration never ended. With columns, an `edge`
----of 1 is as `enter`, and of -1 as `leave`; and cells with no track are passed over.
+---of 1 is as `enter`, and of -1 as `leave`; and cells with no track are passed over. An edge with a
+---`key` is that of an async span, which pairs up and nests by its key, and adds no cost.
 ---@param track integer|profkit.Column
 ---@param fn integer|profkit.Column
 ---@param start integer|profkit.Column
 ---@param duration integer|profkit.Column|nil
 ---@param edge profkit.Column|integer|nil
 ---@param arguments profkit.Arguments?
-function Spans:add(track, fn, start, duration, edge, arguments)
-  local places, texts = span_arguments.encode(self.builder.keeps_spans and arguments or nil)
-  self.scanner:add(track, fn, start, duration, edge, places, texts)
+---@param key profkit.Column|integer|nil
+function Spans:add(track, fn, start, duration, edge, arguments, key)
+  local places, texts =
+    span_arguments.encode_in_place(self.builder.keeps_spans and arguments or nil)
+  self.scanner:add(track, fn, start, duration, edge, key, places, texts)
 end
 
 ---Begins a span.
@@ -55,21 +58,36 @@ end
 function Spans:finish(labels)
   local builder = self.builder
   for track = 1, self.tracks do
-    self.scanner:nest(track, builder:labels(labels and labels[track]))
+    self.scanner:label(track, builder:labels(labels and labels[track]))
   end
   local function warn(count, noun, message)
     if count > 0 then
       builder:warn(("%s: %s %s"):format(self.input.name, text.plural(count, noun), message))
     end
   end
-  local stray, unclosed, overlapping, cut, misnamed = self.scanner:faults()
-  warn(stray, "end", "of a span that never began: left out")
-  warn(misnamed, "end", "naming another span than the innermost open one: taken to end that one")
-  warn(unclosed, "span", "that never ended: counted up to the last time in the file")
+  local faults = self.scanner:finish()
+  self.tracks = 0
+  warn(faults.stray, "end", "of a span that never began: left out")
+  warn(
+    faults.misnamed,
+    "end",
+    "naming another span than the innermost open one: taken to end that one"
+  )
+  warn(faults.unclosed, "span", "that never ended: counted up to the last time in the file")
+  warn(faults.unpaired, "async event", "whose other end is not in the file: left out")
+  warn(
+    faults.bare,
+    "span",
+    "whose arguments did not fit in profkit.limits.spans: kept without them"
+  )
   -- Rounding a start and a duration apart can put an end one unit late.
-  if cut > overlapping then
-    local amount = units.format(cut, builder.metrics[1].unit)
-    warn(overlapping, "span", "overlapping the end of another: cut short there, by " .. amount)
+  if faults.cut > faults.overlapping then
+    local amount = units.format(faults.cut, builder.metrics[1].unit)
+    warn(
+      faults.overlapping,
+      "span",
+      "overlapping the end of another: cut short there, by " .. amount
+    )
   end
 end
 
