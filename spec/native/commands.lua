@@ -139,6 +139,11 @@ busy()']]
     assert.same({ "done\n", 0, true }, { output, status, cost(profile, "heavy") > 0 })
   end)
 
+  it_records("a program that ends before the first sample is no error", function()
+    local profile, _, _, status = record "--rate 1 true"
+    assert.same({ 0, 0 }, { profile.total, status })
+  end)
+
   it("check names the function that made a command slower", function()
     local line = "%s check --with callgrind --max-increase 2 --runs 2"
       .. " --base-run './split 1 400000 100000' --new-run './split 1 400000 150000'"

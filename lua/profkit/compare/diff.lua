@@ -201,7 +201,7 @@ local function side_summary(diff, side, metric)
     format = leader.format, shape = leader.shape, filters = leader.filters, matches = leader.matches,
     source = leader.source or false, estimated = costs.estimated, self_estimated = costs.self_estimated,
   }
-  if leader.source and last > first then
+  if leader.source and last > first and costs.runs[last].source ~= leader.source then
     summary.source = ("%s and %d more"):format(leader.source, last - first)
   end
   for run = first, last do

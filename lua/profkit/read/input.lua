@@ -16,6 +16,7 @@ local util = require "profkit.base.util"
 ---@field may_lack_newline boolean a last line with no newline is no sign of a cut
 ---@field needs? profkit.Needs if not everything
 ---@field is_empty? boolean
+---@field has_no_samples? boolean it is whole, and is refused only for that
 ---@field detected_as? string the format, if that was found from the content
 ---@field failure? string what `fail` was told, which needs no position in the parser's source
 ---@field scan_lines fun(self, read: fun(line: string): integer?, boolean?): fun(): profkit.Column?

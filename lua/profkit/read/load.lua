@@ -135,6 +135,8 @@ local function read(opened, options)
   local profile, problem = util.attempt(parse, input, options)
   if not profile and input.is_empty then
     return nil, input.name .. ": the file is empty", "empty"
+  elseif not profile and input.has_no_samples then
+    return nil, with_name(input.name, problem), "empty"
   elseif not profile then
     problem = input.failure or problem
     local is_located = problem:sub(1, #input.name + 1) == input.name .. ":"

@@ -469,6 +469,7 @@ local function read(header, options, recorded)
   if not metric then
     local cause = header.was_killed and "perf was killed before it wrote any samples"
       or header.lacks_features and "the file is cut off before its first sample"
+    header.input.has_no_samples = not cause
     return nil, cause or "the recording has no samples; record for longer, or with a higher -F"
   end
   local profile, problem =
