@@ -221,4 +221,17 @@ function Grid:search(matches, direction)
   end, direction)
 end
 
+---A view that draws and searches this grid, for the caller to add keys to.
+---@param fields table
+---@return table
+function Grid:view(fields)
+  local view = util.merged(fields)
+  for _, name in ipairs { "draw", "row", "search" } do
+    view[name] = function(...)
+      return self[name](self, ...)
+    end
+  end
+  return view
+end
+
 return Grid

@@ -29,7 +29,7 @@ return function(grid, title, notes, enter)
     return row.style or heat(row) > sum * HOT and "hot" or heat(row) > sum * WARM and "warm" or nil
   end
 
-  local view = {}
+  local view = grid:view {}
 
   function view.draw(area)
     screen.put(
@@ -46,14 +46,6 @@ return function(grid, title, notes, enter)
       screen.put(area.top + i, 2, line, "faint")
     end
     grid:draw(util.merged(area, { top = area.top + #lines + 1, height = area.height - #lines - 1 }))
-  end
-
-  function view.row()
-    return grid:row()
-  end
-
-  function view.search(matches, direction)
-    return grid:search(matches, direction)
   end
 
   function view.key(key, y, x)

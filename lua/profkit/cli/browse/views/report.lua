@@ -74,7 +74,7 @@ return function(browser, page)
     return require "profkit.cli.browse.views.text"(browser, { text = text })
   end
   local grid, about = Grid.new(rows), rows:about()
-  local view = {
+  local view = grid:view {
     hint = ("Enter %s  o sort  / search  F focus  H hide  u undo"):format(
       page.report == "latency" and "slowest" or page.report == "slowest" and "zoom in" or "source"
     ),
@@ -97,18 +97,6 @@ return function(browser, page)
     if util.set(sorts_of(page, rows))[field] then
       page.options.sort, page.view, page.starts_at_top = field, nil, true
     end
-  end
-
-  function view.draw(area)
-    grid:draw(area)
-  end
-
-  function view.row()
-    return grid:row()
-  end
-
-  function view.search(matches, direction)
-    return grid:search(matches, direction)
   end
 
   function view.key(key, y, x)

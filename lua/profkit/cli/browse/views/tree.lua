@@ -51,8 +51,10 @@ return function(browser, page)
     return column.field ~= "hot" and column.field ~= "of_parent"
   end)
   local grid = Grid.new(visible(rows), about)
-  local view =
-    { hint = "Enter open  E C all  5 source  F focus  H hide  u undo", notes = about.notes }
+  local view = grid:view {
+    hint = "Enter open  E C all  5 source  F focus  H hide  u undo",
+    notes = about.notes,
+  }
 
   -- The indentation is counted from the shallowest row on the screen, so deep names keep their room.
   function grid.indent(row)
@@ -100,14 +102,6 @@ return function(browser, page)
   grid:find(function(row)
     return row.node == page.node
   end)
-
-  function view.draw(area)
-    grid:draw(area)
-  end
-
-  function view.row()
-    return grid:row()
-  end
 
   function view.search(matches, direction)
     local from = grid:row() and grid:row().place or 0
