@@ -131,7 +131,7 @@ describe("the browser", function()
     t:press("Enter"):expect("between 0ns..200ms", "200 ms, 33.3%% of 600 ms")
     t:press("u", "l"):type("late"):expect("where_label thread=late", "200 ms, 33.3%% of 600 ms")
     t:press("u", "8", "g"):expect "> +2 +400 ms +100 ms +300 ms +300 ms +300 ms +get"
-    t:press("Enter"):expect "> *300 ms +get +early"
+    t:press("Enter"):expect "> *300 ms +get [^\n]*100ms..400ms"
     t:press("Enter"):expect("between 100ms..400ms", "300 ms +100.0%%")
   end)
 
