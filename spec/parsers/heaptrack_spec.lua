@@ -99,6 +99,43 @@ describe("heaptrack", function()
     )
   end)
 
+  it("has the level at every tick, and the highest within each", function()
+    math.randomseed(5)
+    local lines =
+      { "v 10400 3\nX a -b\ns 1 f\ns 1 g\ni 1 0 1\ni 2 0 2\nt 1 0\nt 2 0\na 7 1\na 64 2" }
+    local live, held, levels, highest = {}, { [0] = 0, 0 }, {}, {}
+    for tick = 1, 40 do
+      highest[tick] = held[0] + held[1]
+      for _ = 1, math.random(0, 30) do
+        local is_free = #live > 0 and math.random(2) == 1
+        local kind = is_free and table.remove(live, math.random(#live)) or math.random(0, 1)
+        live[#live + 1] = not is_free and kind or nil
+        held[kind] = held[kind] + (is_free and -1 or 1) * (kind == 0 and 7 or 100)
+        highest[tick] = math.max(highest[tick], held[0] + held[1])
+        lines[#lines + 1] = (is_free and "- " or "+ ") .. kind
+      end
+      lines[#lines + 1], levels[tick] = ("c %x"):format(10 * tick), { held[0], held[1] }
+    end
+    local text = table.concat(lines, "\n") .. END
+    local p = parsing.clean("heaptrack", text)
+    local peaks = p:use("live"):over_time { step = 10000000, peaks = true }.all
+    for tick, level in ipairs(levels) do
+      local costs = self_costs(p:between(("..%dms"):format(10 * tick)), "live")
+      assert.same(level, { costs.f or 0, costs.g or 0 })
+      assert.equal(
+        highest[tick],
+        math.max(peaks[tick], p:between(("..%dms"):format(10 * tick - 10)).total)
+      )
+    end
+    assert.equal(p.total, math.max(table.unpack(peaks)))
+    local quick = assert(pk.parse(text, { needs = {} }))
+    assert.same({ 400000000, "a -b" }, { quick.duration, quick.command })
+    assert.same(
+      { p.duration, self_costs(p, "leaked") },
+      { quick.duration, self_costs(quick, "live") }
+    )
+  end)
+
   it("passes over a command of several lines", function()
     local text = parsing.edited(CACHE, "X ./cache 8", "X python -c \ns = 1\ni = 2")
     assert.same({ remember = 4032 }, self_costs(parsing.clean("heaptrack", text), "leaked"))

@@ -60,6 +60,45 @@ describe("massif", function()
     assert.matches("snapshot 9 is larger.*2.00 KiB against 1.00 KiB", p.warnings[1])
   end)
 
+  it("follows the level through snapshots with a tree and without", function()
+    local text = "desc: x\ncmd: a -b\ntime_unit: ms\n"
+    local function tree(kind, f, g)
+      return ("%s\nn2: %d (heap)\n n0: %d 0x1: f (a.c:1)\n n0: %d 0x2: g (a.c:2)"):format(
+        kind,
+        f + g,
+        f,
+        g
+      )
+    end
+    for i, given in ipairs {
+      { 0 },
+      { 30 },
+      { 100, tree("peak", 60, 40) },
+      { 90 },
+      { 45, tree("detailed", 5, 40) },
+      { 50 },
+    } do
+      text = text .. snapshot(given[1], given[2]):gsub("time=1", "time=" .. 10 * (i - 1))
+    end
+    local p, UNDETAILED = parsing.clean("massif", text), "(since the last detailed snapshot)"
+    local function held(profile)
+      local costs = {}
+      for _, row in ipairs(profile:functions()) do
+        costs[row.name] = row.self ~= 0 and row.self or nil
+      end
+      return costs
+    end
+    assert.same({ [UNDETAILED] = 30 }, held(p:between "..11ms"))
+    assert.same({ f = 60, g = 40, [UNDETAILED] = -10 }, held(p:between "..31ms"))
+    assert.same({ f = -55 }, held(p:between "21ms..41ms"))
+    assert.matches("highest by 20.0 ms: 100 B, of which f has 60.0%%", p:report "phases")
+    for _, needs in ipairs { {}, { "time" } } do
+      local q = assert(pk.parse(text, { needs = needs }))
+      assert.same({ "peak", 100, 50000000, "a -b" }, { q.metric, q.total, q.duration, q.command })
+      assert.same({ f = 5, g = 40, [UNDETAILED] = 5 }, held(q:use "live"))
+    end
+  end)
+
   it("says where the bytes are if the peak is all stack", function()
     local text = "desc: --stacks=yes\ncmd: a\ntime_unit: i\nsnapshot=0\nmem_heap_B=0\n"
       .. "mem_stacks_B=2048\nheap_tree=peak\nn0: 0 (heap allocation functions)\n"

@@ -1,5 +1,6 @@
 --- Questions about when a profile's cost arose.
 
+local column = require "profkit.base.column"
 local resolve = require("profkit.base.options").resolve
 local text = require "profkit.base.text"
 local units = require "profkit.base.units"
@@ -19,7 +20,8 @@ function Profile:_require_time()
   end
   util.raise(
     "this profile does not say when its cost arose. Time is kept from perf, V8 (node --cpu-prof),"
-      .. " py-spy and rbspy (as speedscope), Chrome traces, JFR, Firefox, heaptrack and"
+      .. " py-spy and rbspy (as speedscope), Chrome traces, JFR, Firefox, heaptrack,"
+      .. " Massif with --time-unit=ms and"
       .. " `profkit record --mode sample`, but not in profkit's exports"
   )
 end
@@ -38,6 +40,7 @@ end
 ---@field series profkit.Series[] the costliest first
 ---@field estimated boolean
 ---@field is_level boolean each figure is then the level at the end of its bucket
+---@field moments? integer[] with `peaks`: when each bucket's figures were taken, if not at its end
 ---@field untimed number the cost that has no time, and is in no bucket
 
 ---@param profile profkit.Profile
@@ -113,6 +116,37 @@ local function accumulate(changes)
   return peak
 end
 
+---When a level is highest in each bucket. It can only turn where an event starts or ends.
+---@param profile profkit.Profile
+---@param edges integer[]
+---@return integer[]
+local function highest_moments(profile, edges)
+  local events = profile:columns("events", { lines = true })
+  local ends = events.time
+    + events.duration:map(function(duration)
+      return math.max(duration, 1)
+    end)
+  local turns = column.new({ events.time, ends, column.new(edges) }):distinct()
+  turns = util.filter(turns:gather(turns:order()):list(), function(time)
+    return time >= edges[1] and time <= edges[#edges]
+  end)
+  turns[2] = turns[2] or turns[1]
+  local changes = profile._data.store:timeline(profile._index, turns, {}, 0, "labels")[0]
+  local moments, level, at = {}, 0, 2
+  for i = 2, #edges do
+    local highest = -math.huge
+    moments[i - 1] = edges[i]
+    while turns[at] and turns[at] <= edges[i] do
+      level = level + changes[at - 1]
+      if level > highest then
+        highest, moments[i - 1] = level, turns[at]
+      end
+      at = at + 1
+    end
+  end
+  return moments
+end
+
 ---A function that ends with nothing may have held the most, so as many are looked at as this allows.
 local MOST_LEVELS = 1 << 21
 
@@ -121,13 +155,15 @@ local OPTIONS = {
   step = { type = "integer" },
   by = {},
   inclusive = false,
+  peaks = false,
   limit = { type = "integer" },
 }
 
 ---Cost over the range that `between` has left, in so many equal `buckets`, or in those that end at
 ---multiples of `step` ns. `by` is "function" or a label, and gives a series for each of the `limit`
----costliest. With `inclusive`, a function's series has its total and not its self cost.
----@param options { buckets?: integer, step?: integer, by?: string, inclusive?: boolean, limit?: integer }?
+---costliest. With `inclusive`, a function's series has its total and not its self cost. With `peaks`, a level
+---is taken where the whole is highest in each bucket, so that a short spike is not missed.
+---@param options { buckets?: integer, step?: integer, by?: string, inclusive?: boolean, peaks?: boolean, limit?: integer }?
 ---@return profkit.CostOverTime
 function Profile:over_time(options)
   self:_require_time()
@@ -147,13 +183,17 @@ function Profile:over_time(options)
   elseif options.by then
     series, places = label_series(self, options.by)
   end
-  local costs, is_estimate = self._data.store:timeline(self._index, edges, places, #series, kind)
+  local moments = is_level and options.peaks and highest_moments(self, edges) or nil
+  local cuts = moments and util.joined(util.joined({ from }, moments), { edges[#edges] }) or edges
+  local costs, is_estimate = self._data.store:timeline(self._index, cuts, places, #series, kind)
   for i, one in ipairs(series) do
-    one.cost = sum(table.move(costs[i], 1, #edges - 1, 1, one))
+    one.cost = sum(costs[i])
+    table.move(costs[i], 1, #edges - 1, 1, one)
     one.peak = is_level and accumulate(one) or nil
   end
   local untimed = self.total - sum(costs[0])
   if is_level then
+    costs[0][#edges] = nil
     accumulate(costs[0])
     series = util.filter(series, function(one)
       return one.peak ~= 0
@@ -167,6 +207,7 @@ function Profile:over_time(options)
   end
   return {
     edges = edges,
+    moments = moments,
     all = costs[0],
     series = table.move(series, 1, math.min(#series, limit or #series), 1, {}),
     estimated = is_estimate or self.self_estimated,

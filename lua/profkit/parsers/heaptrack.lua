@@ -11,8 +11,10 @@ local METRICS = {
   { name = "leaked", unit = "bytes" },
   { name = "allocated", unit = "bytes" },
   { name = "allocations" },
+  { name = "live", unit = "bytes", level = true },
 }
-local PEAK, LEAKED, ALLOCATED, ALLOCATIONS = 1, 2, 3, 4
+local PEAK, LEAKED, ALLOCATED, ALLOCATIONS, LIVE = 1, 2, 3, 4, 5
+local LATEST = 1 << 40 -- in ms
 
 ---@class profkit.heaptrack.Heap
 ---@field size integer bytes
@@ -20,10 +22,11 @@ local PEAK, LEAKED, ALLOCATED, ALLOCATIONS = 1, 2, 3, 4
 ---@field held table<integer, integer> bytes, by node
 ---@field since_peak table<integer, integer> how much that has changed since the peak
 
----Reads the first lines, and gives the file's version.
+---Reads the first lines.
 ---@param input profkit.Input
 ---@param builder profkit.Builder
----@return integer
+---@return integer version
+---@return string? command
 local function read_header(input, builder)
   input:skip_text_above(builder, function(line)
     return line:find "^v %x+ ?%x*%s*$"
@@ -43,14 +46,16 @@ local function read_header(input, builder)
       return next_line:find "^I %x+ %x+%s*$"
     end)
   end
-  return version
+  return version, head:match "^X ([^\r\n]*[^%s])"
 end
 
----Adds a column of events to what each stack holds. Gives what they allocated, as samples.
+---Adds a column of events to what each stack holds. Gives what they allocated, as samples,
+---and how they changed the level.
 ---@param heap profkit.heaptrack.Heap
 ---@param kinds profkit.heaptrack.Kinds
 ---@param events profkit.Column
----@return profkit.Samples
+---@return profkit.Samples allocated
+---@return profkit.Samples changed
 local function apply(heap, kinds, events)
   local distinct, counts = events:group()
   local allocations = distinct:map(function(event)
@@ -71,7 +76,35 @@ local function apply(heap, kinds, events)
   return {
     node = nodes:gather(active),
     cost = { [ALLOCATED] = bytes:gather(active), [ALLOCATIONS] = blocks:gather(active) },
-  }
+  }, { node = nodes, cost = { [LIVE] = changes } }
+end
+
+---The events since the clock last moved. They wait for it to move again, which gives their duration.
+---@class profkit.heaptrack.Tick
+---@field start integer ms
+---@field highest integer the heap's largest size in it
+---@field allocated profkit.Samples[]
+---@field changed profkit.Samples[]
+---@field rises integer how many of those lead up to the largest size
+
+---The file does not say when in a tick the heap was largest. That is put in the middle, so that memory
+---which is freed within the tick still shows.
+---@param builder profkit.Builder
+---@param tick profkit.heaptrack.Tick
+---@param clock integer
+local function add_tick(builder, tick, clock)
+  local function add(samples, from, to)
+    samples.time, samples.duration, samples.unit = from, to - from, "us"
+    builder:samples(samples)
+  end
+  local from, to = tick.start * 1000, clock * 1000
+  local middle = tick.rises > 0 and (from + to) // 2 or from
+  for _, samples in ipairs(tick.allocated) do
+    add(samples, from, to)
+  end
+  for i, samples in ipairs(builder.keeps_time and tick.changed or {}) do
+    add(samples, i <= tick.rises and from or middle, i <= tick.rises and middle or to)
+  end
 end
 
 ---@type profkit.Parser
@@ -83,7 +116,7 @@ end
 
 function heaptrack.parse(input)
   local builder <close> = input:builder { metrics = METRICS, shape = "stacks" }
-  local version = read_header(input, builder)
+  local version, command = read_header(input, builder)
   local kinds, read_entry = require(module .. ".tables")(builder, version)
   local heap = { size = 0, peak = 0, held = {}, since_peak = {} }
   local clock, is_whole = 0, false
@@ -95,9 +128,9 @@ function heaptrack.parse(input)
       return nil
     elseif kinds.node[event] then
       return event
-    elseif builder.keeps_time and line:find "^c %x+[ \r]*$" then
-      clock = math.max(clock, tonumber(line:sub(3), 16))
-      return nil, true
+    elseif line:find "^c %x+[ \r]*$" then
+      clock = math.min(math.max(clock, tonumber(line:sub(3), 16)), LATEST)
+      return nil, builder.keeps_time
     elseif line:find "^[c#XIRSA]" or not line:find "%S" then
       is_whole = is_whole or line:find "^# strings: " ~= nil
     elseif not read_entry(line:find "[ \r]$" and line:match "^.*[^ \r]" or line) then
@@ -105,32 +138,36 @@ function heaptrack.parse(input)
     end
   end
 
-  local last_tick, waiting = 0, {} -- samples wait for the next tick, which gives their duration
-  local function charge_waiting()
-    for _, samples in ipairs(waiting) do
-      samples.time, samples.duration, samples.unit = last_tick, clock - last_tick, "ms"
-      builder:samples(samples)
-    end
-    last_tick, waiting = clock, {}
+  local function new_tick()
+    return { start = clock, highest = heap.size, allocated = {}, changed = {}, rises = 0 }
+  end
+  local tick = new_tick()
+  local function add(events)
+    local count = #tick.changed + 1
+    tick.allocated[count], tick.changed[count] = apply(heap, kinds, events)
   end
 
   for events in input:scan_lines(event_of) do
     local changes <close> = events:map(kinds.change)
     local growth <close> = changes:sums()
     local most, place = growth:max()
-    local has_peak = most and heap.size + most > heap.peak
-    if has_peak then
+    local has_top = most and heap.size + most > (builder.keeps_time and tick.highest or heap.peak)
+    if has_top then
       local before <close> = events:slice(1, place)
-      table.insert(waiting, apply(heap, kinds, before))
-      heap.peak, heap.since_peak = heap.size, {}
+      add(before)
+      tick.highest, tick.rises = heap.size, #tick.changed
+      if heap.size > heap.peak then
+        heap.peak, heap.since_peak = heap.size, {}
+      end
     end
-    local after <close> = has_peak and events:slice(place + 1)
-    table.insert(waiting, apply(heap, kinds, after or events))
-    if clock > last_tick or not builder.keeps_time then
-      charge_waiting()
+    local after <close> = has_top and events:slice(place + 1)
+    add(after or events)
+    if clock > tick.start or not builder.keeps_time then
+      add_tick(builder, tick, clock)
+      tick = new_tick()
     end
   end
-  charge_waiting()
+  add_tick(builder, tick, clock)
 
   local nodes = pk.column(kinds.node):distinct()
   local held = nodes:map(heap.held):fill(0)
@@ -138,12 +175,22 @@ function heaptrack.parse(input)
     return nil, "the file is damaged: more is freed than was allocated"
   end
   local at_peak = held - nodes:map(heap.since_peak):fill(0)
-  builder:samples { node = nodes, cost = { [PEAK] = at_peak, [LEAKED] = held } }
+  local live = not builder.keeps_time and held or nil
+  builder:samples { node = nodes, cost = { [PEAK] = at_peak, [LEAKED] = held, [LIVE] = live } }
+  if nodes[1] then -- the run lasts as long as the clock, whenever it allocated
+    builder:samples {
+      node = nodes[1],
+      cost = { [LIVE] = 0 },
+      time = 0,
+      duration = clock,
+      unit = "ms",
+    }
+  end
   input.may_lack_newline = true
   if not is_whole then
     builder:cut(input.name .. ": the file is cut off, so 'leaked' is what was held at that point")
   end
-  return builder:finish()
+  return builder:finish { command = command }
 end
 
 return heaptrack

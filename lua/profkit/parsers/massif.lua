@@ -1,4 +1,4 @@
---- Valgrind's Massif: snapshots of one heap, of which some have a tree. Only the peak is read.
+--- Valgrind's Massif: snapshots of one heap, of which some have a tree.
 --- A tree is inverted: its first line is the allocator, and a line's children are its callers.
 ---
 ---   n1: 900 (heap allocation functions) malloc/new/new[], --alloc-fns, etc.
@@ -8,7 +8,12 @@
 local pk = require "profkit"
 
 local BELOW_THRESHOLD, TRUNCATED = "(below threshold)", "[truncated]"
+local UNDETAILED = "(since the last detailed snapshot)"
+local METRICS =
+  { { name = "peak", unit = "bytes" }, { name = "live", unit = "bytes", level = true } }
+local PEAK, LIVE = 1, 2
 local DEFAULT_DEPTH = 30
+local LATEST = 1 << 60
 ---Where stacks start when they are whole.
 local ROOTS = { "^main ", "^%(below main%)", "^_start ", "^_*clone3? ", "^in %d+ places?," }
 ---Massif takes a new peak only when the last is passed by 1%, unless told otherwise.
@@ -16,17 +21,19 @@ local PEAK_INACCURACY = 1.01
 
 ---@class profkit.massif.Snapshot
 ---@field number string
+---@field time integer in the file's `time_unit`
 ---@field size integer of the heap, its overhead and the stacks, by which Massif finds the peak
 ---@field heap integer the part of that which the program asked for
 ---@field is_peak? boolean
 ---@field lines? string[] those of its tree
+---@field held? table<integer, integer> what that tree says, once it has been asked: bytes by node
 
 ---@param builder profkit.Builder
 ---@param text string what follows the bytes on a line of a tree
----@return profkit.Frame
+---@return integer
 local function frame_of(builder, text)
   if text:find "^in %d+ places?,.* threshold" then
-    return BELOW_THRESHOLD
+    return builder:fn { name = BELOW_THRESHOLD }
   end
   text = text:match "^0x%x+: (.*)" or text
   local name, file, line = text:match "^(.*) %((.+):(%d%d?%d?%d?%d?%d?%d?%d?)%)$"
@@ -51,39 +58,71 @@ local function is_root(text)
   return false
 end
 
----Adds a stack for each line that holds more than its children do.
+---Gives a function that finds what each stack holds in a snapshot with a tree. A line is a stack if it
+---holds more than its children do.
 ---@param input profkit.Input
 ---@param builder profkit.Builder
----@param snapshot profkit.massif.Snapshot
 ---@param max_depth integer the most frames that Massif kept
-local function add_tree(input, builder, snapshot, max_depth)
-  local texts, unclaimed, known = {}, {}, {} -- the first two by depth, for the lines that are open
-  local function close_to(depth)
-    for last = #unclaimed, depth, -1 do
-      if unclaimed[last] < 0 then
-        local message = "%s: snapshot %s is damaged: a function holds less than its callers do"
-        error(message:format(input.name, snapshot.number), 0)
-      elseif unclaimed[last] > 0 then
-        local stack = { last > max_depth and not is_root(texts[last]) and TRUNCATED or nil }
-        for i = last, 2, -1 do
-          stack[#stack + 1] = known[texts[i]]
+---@return fun(snapshot: profkit.massif.Snapshot): table<integer, integer>
+local function tree_reader(input, builder, max_depth)
+  local known = {}
+  return function(snapshot)
+    if snapshot.held then
+      return snapshot.held
+    end
+    local texts, unclaimed = {}, {} -- by depth, for the lines that are open
+    local frames, depths, sizes = {}, {}, {}
+    local function close_to(depth)
+      for last = #unclaimed, depth, -1 do
+        if unclaimed[last] < 0 then
+          local message = "%s: snapshot %s is damaged: a function holds less than its callers do"
+          error(message:format(input.name, snapshot.number), 0)
+        elseif unclaimed[last] > 0 then
+          local before = #frames
+          if last == 1 or last > max_depth and not is_root(texts[last]) then
+            frames[before + 1] = builder:fn { name = last == 1 and builder.NO_STACK or TRUNCATED }
+          end
+          for i = last, 2, -1 do
+            frames[#frames + 1] = known[texts[i]]
+          end
+          depths[#depths + 1], sizes[#sizes + 1] = #frames - before, unclaimed[last]
         end
-        builder:stack(stack, unclaimed[last])
+        unclaimed[last] = nil
       end
-      unclaimed[last] = nil
     end
-  end
-  for _, line in ipairs(snapshot.lines) do
-    local depth, digits, text = line:match "^ *()n%d+: (%d+) *(.*)"
-    local bytes = tonumber(digits)
-    close_to(depth)
-    if depth > 1 then
-      known[text] = known[text] or frame_of(builder, text:match "^(.*%S)" or "???")
-      texts[depth], unclaimed[depth - 1] = text, unclaimed[depth - 1] - bytes
+    for _, line in ipairs(snapshot.lines or {}) do
+      local depth, digits, text = line:match "^ *()n%d+: (%d+) *(.*)"
+      local bytes = tonumber(digits)
+      close_to(depth)
+      if depth > 1 then
+        known[text] = known[text] or frame_of(builder, text:match "^(.*%S)" or "???")
+        texts[depth], unclaimed[depth - 1] = text, unclaimed[depth - 1] - bytes
+      end
+      unclaimed[depth] = bytes
     end
-    unclaimed[depth] = bytes
+    close_to(1)
+    local nodes, bytes =
+      builder:stacks(pk.column(frames), pk.column(depths)):group(pk.column(sizes))
+    snapshot.held = {}
+    for i, node in ipairs(nodes) do
+      snapshot.held[node] = bytes[i]
+    end
+    return snapshot.held
   end
-  close_to(1)
+end
+
+---@param builder profkit.Builder
+---@param by_node table<integer, integer> bytes
+---@param metric integer
+---@param time integer?
+local function charge(builder, by_node, metric, time)
+  local nodes = {}
+  for node, bytes in pairs(by_node) do
+    nodes[#nodes + 1] = bytes ~= 0 and node or nil
+  end
+  table.sort(nodes)
+  local column <close> = pk.column(nodes)
+  builder:samples { node = column, cost = { [metric] = column:map(by_node) }, time = time }
 end
 
 ---Reads the lines of a tree. Gives nil if the file stops among them.
@@ -115,19 +154,69 @@ local function read_tree(input)
   end
 end
 
+---Gives a function that takes each snapshot in turn, and adds how the heap changed since the one
+---before. A snapshot with no tree tells only by how much.
+---@param builder profkit.Builder
+---@param held_in fun(snapshot: profkit.massif.Snapshot): table<integer, integer>
+---@return fun(snapshot: profkit.massif.Snapshot, time: integer?)
+local function level_follower(builder, held_in)
+  local held, size, undetailed = {}, 0, nil
+  return function(snapshot, time)
+    local changes = {}
+    if snapshot.lines or snapshot.heap == 0 then
+      local now = held_in(snapshot)
+      for node, bytes in pairs(held) do
+        changes[node] = -bytes
+      end
+      held, size = {}, 0
+      for node, bytes in pairs(now) do
+        held[node], changes[node], size = bytes, (changes[node] or 0) + bytes, size + bytes
+      end
+    elseif snapshot.heap ~= size then
+      undetailed = undetailed or builder:node(nil, UNDETAILED)
+      changes[undetailed], size = snapshot.heap - size, snapshot.heap
+      held[undetailed] = (held[undetailed] or 0) + changes[undetailed]
+    end
+    charge(builder, changes, LIVE, time)
+  end
+end
+
+---@param builder profkit.Builder
+---@param snapshots profkit.massif.Snapshot[]
+---@param last_tree integer the place of the last that has a tree, or an empty heap
+---@param held_in fun(snapshot: profkit.massif.Snapshot): table<integer, integer>
+---@param node integer any that the profile has
+---@param tick integer? the profile's steps of time in one of the file's; with none, it has no time
+local function add_levels(builder, snapshots, last_tree, held_in, node, tick)
+  local follow, time = level_follower(builder, held_in), nil
+  held_in(snapshots[last_tree]) -- first, so that functions are in one order whatever is needed
+  for place, snapshot in ipairs(snapshots) do
+    local elapsed = tick and math.min(snapshot.time - snapshots[1].time, LATEST // tick) * tick
+    -- Snapshots at one time are put a moment apart, so that each is a level of its own.
+    time = elapsed and math.max(elapsed, (time or -1) + 1)
+    if builder.keeps_time and time or place == last_tree or place == #snapshots then
+      follow(snapshot, time)
+    end
+  end
+  if time then -- the run lasts from the first snapshot to the last, whenever the heap changed
+    builder:charge(node, { [LIVE] = 0 }, { time = 0, duration = time })
+  end
+end
+
 ---Gives the peak, or else the largest snapshot with a tree; and the largest of all.
 ---@param input profkit.Input
 ---@param builder profkit.Builder
+---@param visit fun(snapshot: profkit.massif.Snapshot) is given each whole one
 ---@return profkit.massif.Snapshot? chosen
 ---@return profkit.massif.Snapshot largest
-local function read_snapshots(input, builder)
-  local snapshot = { number = "0", size = 0, heap = 0 } ---@type profkit.massif.Snapshot
+local function read_snapshots(input, builder, visit)
+  local snapshot = { number = "0", time = 0, size = 0, heap = 0 } ---@type profkit.massif.Snapshot
   local chosen, largest, is_whole = nil, snapshot, true
   local has_peak, has_fallen = false, false
   for line in input:lines() do
     local key, value = line:match "^([%a_]+)=(%S+)%s*$"
     if key == "snapshot" then
-      snapshot, is_whole = { number = value, size = 0, heap = 0 }, false
+      snapshot, is_whole = { number = value, time = snapshot.time, size = 0, heap = 0 }, false
     elseif key == "heap_tree" and snapshot.lines then
       input:reject(line, "one tree to a snapshot", builder)
     elseif key == "heap_tree" and (value == "detailed" or value == "peak") then
@@ -146,14 +235,19 @@ local function read_snapshots(input, builder)
       has_peak = has_peak or is_whole and snapshot.is_peak
     elseif key == "heap_tree" and value == "empty" then
       is_whole = true
+    elseif key == "time" then
+      snapshot.time = math.max(math.tointeger(tonumber(value)) or 0, snapshot.time)
     elseif key and key:find "^mem_" and value:find "^%d+$" then
       snapshot.size = snapshot.size + tonumber(value)
       snapshot.heap = key == "mem_heap_B" and tonumber(value) or snapshot.heap
       largest = snapshot.size > largest.size and snapshot or largest
-    elseif key ~= "time" and line:find "^%s*[^#%s]" and not line:find "^[%l_]+:" then
+    elseif line:find "^%s*[^#%s]" and not line:find "^[%l_]+:" then
       input:reject(line, "a field of a snapshot", builder)
     elseif line:find "^#" then
       is_whole = false -- the rule above the next snapshot
+    end
+    if key == "heap_tree" and is_whole then
+      visit(snapshot)
     end
     has_fallen = has_fallen or key == "heap_tree" and snapshot.size * PEAK_INACCURACY < largest.size
   end
@@ -182,28 +276,42 @@ function massif.parse(input)
   if input:peek(64 * 1024):find("\nMassif arguments: ", 1, true) then
     return nil, "this is a report from ms_print; read the massif.out file that it was made from"
   end
-  local builder <close> = input:builder { metrics = { { name = "peak", unit = "bytes" } } }
+  local builder <close> = input:builder { metrics = METRICS }
   input:skip_text_above(builder, function(line)
     return line:find "^desc:" or line:find "^cmd:" or line:find "^#%-%-%-%-%-%-%-%-%-%-%-%s*$"
   end)
-  local max_depth = DEFAULT_DEPTH
+  local max_depth, command, time_unit = DEFAULT_DEPTH, nil, nil
   input:skip_to(function(line) -- the command may take several lines
     max_depth = tonumber(line:match "^desc:.* %-%-depth=(%d+)") or max_depth
+    command = command or line:match "^cmd: (.*%S)"
+    time_unit = line:match "^time_unit: (%a+)" or time_unit
     return line:find "^snapshot=%d"
   end)
-  local chosen, largest = read_snapshots(input, builder)
+  local snapshots, last_tree = {}, nil
+  local chosen, largest = read_snapshots(input, builder, function(snapshot)
+    if snapshot.lines or snapshot.heap == 0 then
+      if last_tree and not builder.keeps_time then -- the level at the end needs only the last tree
+        snapshots[last_tree] = { time = snapshots[last_tree].time, heap = 0 }
+      end
+      last_tree = #snapshots + 1
+    end
+    table.insert(snapshots, snapshot)
+  end)
   if not chosen then
     return nil, "no snapshot has a tree: the file is cut off, or the run needs --detailed-freq=1"
   end
-  add_tree(input, builder, chosen, max_depth)
+  local held_in = tree_reader(input, builder, max_depth)
+  charge(builder, held_in(chosen), PEAK)
+  local node = next(held_in(chosen)) or builder:node(nil, builder.NO_STACK)
+  add_levels(builder, snapshots, last_tree, held_in, node, time_unit == "ms" and 1000000 or nil)
   if not chosen.is_peak and largest.heap > chosen.heap then
     builder:stack({}, largest.heap - chosen.heap)
     local message = "%s: snapshot %s is the largest but has no tree, so what it holds beyond snapshot "
       .. "%s is %s; record with --detailed-freq=1"
     builder:warn(message:format(input.name, largest.number, chosen.number, builder.NO_STACK))
   elseif largest.size > chosen.size * PEAK_INACCURACY then
-    local message = "%s: snapshot %s is larger than the one read, %s against %s with overhead; "
-      .. "Massif looks for a peak only when memory is freed"
+    local message = "%s: snapshot %s is larger than the marked peak, %s against %s with overhead; "
+      .. "Massif looks for a peak only when memory is freed, and the metric live has every snapshot"
     local sizes = { pk.units.format(largest.size, "bytes"), pk.units.format(chosen.size, "bytes") }
     builder:warn(message:format(input.name, largest.number, table.unpack(sizes)))
   elseif chosen.heap == 0 and chosen.size > 0 then
@@ -211,7 +319,7 @@ function massif.parse(input)
       .. "own peak, record without --stacks=yes"
     builder:warn(message:format(input.name, pk.units.format(chosen.size, "bytes")))
   end
-  return builder:finish()
+  return builder:finish { command = command }
 end
 
 return massif

@@ -88,6 +88,23 @@ local function phases_of_mix(profile, self_costs, limit)
   return list
 end
 
+---A spike may be too short to be a phase.
+---@param profile profkit.Profile
+---@return string?
+local function highest_level(profile)
+  local costs = profile:over_time { buckets = 1, by = "function", limit = 1, peaks = true }
+  local highest, most = costs.all[1], costs.series[1]
+  return highest > 0
+      and most
+      and ("The level is highest by %s: %s, of which %s has %s."):format(
+        pk.units.format(costs.moments[1], "ns"),
+        pk.units.format(highest, profile.unit),
+        pk.text.printable(most.name),
+        pk.units.percent(most[1], highest)
+      )
+    or nil
+end
+
 ---@type profkit.Report
 return {
   about = "where the mix of functions changes, and the function that marks each phase",
@@ -133,7 +150,9 @@ return {
       noun = "phases",
       warnings = columns.warnings(profile, costs),
       footnotes = {
-        #list == 1 and not costs.is_level and "The mix of functions is steady throughout." or nil,
+        costs.is_level and highest_level(profile)
+          or #list == 1 and not costs.is_level and "The mix of functions is steady throughout."
+          or nil,
       },
       columns = shown,
     })

@@ -11,8 +11,9 @@ local LEVEL = { field = "cost", title = "level", kind = "cost", estimated = "est
 ---@param profile profkit.Profile
 ---@param options table
 ---@param limit integer?
+---@param peaks boolean?
 ---@return profkit.CostOverTime
-local function over_time(profile, options, limit)
+local function over_time(profile, options, limit, peaks)
   if profile.duration and options.by and options.by ~= "function" then
     profile:rows("labels", { by = options.by }) -- says so if there is no such label
   end
@@ -21,6 +22,7 @@ local function over_time(profile, options, limit)
     by = options.by,
     inclusive = options.inclusive,
     limit = options.limit or limit,
+    peaks = peaks,
   }
 end
 
@@ -73,7 +75,7 @@ return {
     options.by = options.by or has_threads and "thread" or "function"
     options.buckets = options.buckets
       or out.width and math.max((out.width - chart.MARGIN) * 5 // 6, 10)
-    local costs = over_time(profile, options, CHARTED_SERIES)
+    local costs = over_time(profile, options, CHARTED_SERIES, true)
     for _, warning in ipairs(columns.warnings(profile, costs)) do
       out:warn(warning)
     end

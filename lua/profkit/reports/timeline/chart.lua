@@ -8,6 +8,8 @@ local BARS = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" }
 ---The columns that are not bars: a name and a share.
 local chart = { MARGIN = NAME_WIDTH + 9 }
 
+local BELOW_ZERO = "▔"
+
 ---Any cost at all gets a bar, so that a gap means none.
 ---@param costs number[]
 ---@param highest number
@@ -15,7 +17,9 @@ local chart = { MARGIN = NAME_WIDTH + 9 }
 local function bars(costs, highest)
   local cells = {}
   for i, cost in ipairs(costs) do
-    cells[i] = cost > 0 and BARS[math.max(math.floor(cost / highest * #BARS + 0.5), 1)] or " "
+    cells[i] = cost > 0 and BARS[math.max(math.floor(cost / highest * #BARS + 0.5), 1)]
+      or cost < 0 and BELOW_ZERO
+      or " "
   end
   return table.concat(cells)
 end
@@ -122,6 +126,13 @@ function chart.draw(profile, costs, options, out)
   end
   local column = pk.units.format((costs.edges[count + 1] - costs.edges[1]) / count, "ns")
   local notes = { ("A column is %s. A full bar is %s."):format(column, full) }
+  if costs.is_level then
+    local start = costs.edges[1] > 0 and ", counted from the start of the range" or ""
+    table.insert(notes, ("Each column is taken where the level is highest in it%s."):format(start))
+  end
+  if table.concat(lines):find(BELOW_ZERO, 1, true) then
+    table.insert(notes, BELOW_ZERO .. " is below zero.")
+  end
   if rest > profile.total * 1e-9 and not options.inclusive and not costs.is_level then
     local share = pk.units.percent(rest, profile.percent_base)
     table.insert(notes, share .. " is in rows that are not shown: see --limit.")
