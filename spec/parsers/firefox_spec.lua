@@ -33,6 +33,23 @@ describe("firefox", function()
     end)
   end
 
+  it("labels a sample as waiting if it used no CPU, or else by the category Idle", function()
+    local text = [[{"meta":{"preprocessedProfileVersion":49,"interval":1,"startTime":1700000000500,
+      "categories":[{"name":"Other"},{"name":"Idle"}],"sampleUnits":{"threadCPUDelta":"ns"}},
+      "threads":[{"stringArray":["main","wait","poll"],"funcTable":{"name":[0,1,2]},
+      "frameTable":{"func":[0,1,2],"category":[0,1,null]},
+      "stackTable":{"frame":[0,1,2,2],"prefix":[null,0,1,0]},
+      "samples":{"stack":[0,1,2,3],"weight":[1,2,4,8],"time":[0,1,2,5]%s}}]}]]
+    for deltas, waiting in pairs {
+      [""] = 2 + 4,
+      [',"threadCPUDelta":[0,0,0,0]'] = 2 + 4,
+      [',"threadCPUDelta":[null,5,0,0]'] = 4 + 8,
+    } do
+      local p = assert(pk.parse(text:format(deltas), { parser = "firefox", needs = {} }))
+      assert.same({ waiting, 5000000, 1700000000 }, { p:waiting(), p.duration, p.recorded })
+    end
+  end)
+
   it("reads Gecko's tables by their schemas, in every process", function()
     local profile = assert(pk.parse(GECKO))
     assert.same({

@@ -5,6 +5,18 @@ local pk = require "profkit"
 local SHOP = parsing.fixture "sample/shop.sample"
 
 describe("sample", function()
+  it(
+    "labels the samples in which the kernel blocks a thread, and says what ran and when",
+    function()
+      local header = "Path:   /bin/shop\nDate/Time:   2024-02-29 23:59:10.532 -0330\n----"
+      local text = parsing.edited(parsing.fixture "sample/shop.sample", "----", header)
+      local p = parsing.clean("sample", text)
+      assert.same({ 40, 19 }, { p.total, (p:waiting()) })
+      assert.same({ "/bin/shop", 1709263750 }, { p.command, p.recorded }) -- as `date +%s` gives
+      assert.matches("command: /bin/shop\nrecorded: 2024%-03%-01 03:29:10 UTC", p:report "info")
+    end
+  )
+
   it("gives each line its count less its children's", function()
     local expected = helper.stacks {
       ["main"] = 3,

@@ -12,6 +12,52 @@ local INDENT, SPACE = " " * lpeg.S " +!:|" ^ 0, lpeg.S " \t"
 ---Gives the positions of a line's count and of its text.
 local ENTRY = INDENT * lpeg.Cp() * lpeg.R "09" ^ 1 * " " * lpeg.Cp() * SPACE ^ 0 * (1 - SPACE)
 
+---The report has no state of a thread, but one that is in these calls of the kernel is blocked.
+local IS_WAIT = {}
+for name in
+  ([[
+  mach_msg_trap mach_msg2_trap mach_msg_overwrite_trap mach_wait_until clock_sleep_trap
+  semaphore_wait_trap semaphore_timedwait_trap semaphore_wait_signal_trap semaphore_timedwait_signal_trap
+  psynch_cvwait psynch_mutexwait psynch_rw_rdlock psynch_rw_wrlock ulock_wait ulock_wait2
+  semwait_signal workq_kernreturn sigwait sigsuspend wait4 waitid
+  kevent kevent64 kevent_qos kevent_id select pselect poll accept recvfrom recvmsg
+]]):gmatch "%S+"
+do
+  IS_WAIT[name] = true
+end
+
+---@param text string of the frame at the top of a stack
+---@return "waiting"|"running"
+local function activity_in(text)
+  local call = text:match "^_*([%w_]+)%S*  %(in libsystem_kernel%.dylib%)"
+    or text:match "^_*([%w_]+)%S*  %(in libSystem%.B%.dylib%)"
+  return call and IS_WAIT[call:gsub("_nocancel$", "")] and "waiting" or "running"
+end
+
+---@param line string such as `Date/Time:  2024-03-05 14:02:11.532 +0100`
+---@return integer? # in seconds since 1970
+local function date_in(line)
+  local date = {
+    line:match "^Date/Time: +(%d%d%d%d)%-(%d%d)%-(%d%d) (%d%d):(%d%d):(%d%d)%S* ([+-]%d%d)(%d%d)",
+  }
+  if not date[1] then
+    return nil
+  end
+  local year, month, day, hour, minute, second, zone, zone_minutes =
+    table.unpack(pk.column(date):map(tonumber):list())
+  -- Years are counted from March, so that a leap day is the last of its year.
+  year, month = month < 3 and year - 1 or year, (month + 9) % 12
+  local days = 365 * year
+    + year // 4
+    - year // 100
+    + year // 400
+    + (153 * month + 2) // 5
+    + day
+    - 719469
+  minute = minute - (date[7]:find "^%-" and -zone_minutes or zone_minutes)
+  return ((days * 24 + hour - zone) * 60 + minute) * 60 + second
+end
+
 ---Its lines, as parallel lists of `text` (a place among the distinct ones), `parent` and `self`.
 ---@alias profkit.sample.Thread { text: table, parent: table, self: table, labels: table?, ns: number? }
 
@@ -30,10 +76,11 @@ end
 ---@param builder profkit.Builder
 ---@return profkit.sample.Thread[] threads
 ---@return string[] texts
+---@return { command: string?, recorded: integer? }
 local function read_graphs(input, builder)
   local known <close>, match, number_at = pk.memo(), ENTRY.match, pk.text.number_at
   local threads, texts, open, columns, depth = {}, {}, {}, { [0] = 0 }, 0
-  local find = known.find
+  local find, facts = known.find, {}
   local is_in_graph, ns, last, self, parents, text_places, entry
   for line in input:lines() do
     local column, first = match(ENTRY, is_in_graph and line or "")
@@ -62,6 +109,8 @@ local function read_graphs(input, builder)
     elseif line:find "^%S" then
       local ms = tonumber(line:match "^Analysis of sampling .* every ([%d.]+) millisecond") or 0
       ns = ms > 0 and (math.tointeger(ms * 1e6) or ms * 1e6) or ns
+      facts.command = facts.command or line:match "^Path: +(.*%S)"
+      facts.recorded = facts.recorded or date_in(line)
       is_in_graph, depth = line:find "^Call graph:", 0
     elseif is_in_graph and line:find "%S" then
       input:reject(line, "a count and a frame", builder)
@@ -75,7 +124,7 @@ local function read_graphs(input, builder)
     local message = "the file is cut off; only the calls that it lists in full are counted"
     builder:cut(input:locate(message))
   end
-  return threads, texts
+  return threads, texts, facts
 end
 
 ---Gives the frame of each text, such as `pay  (in shop) + 12  [0x10384b610]  shop.c:12`. Inlined
@@ -126,7 +175,7 @@ function sample.parse(input)
   end, function(line)
     return line:find "^Sampling "
   end)
-  local threads, texts = read_graphs(input, builder)
+  local threads, texts, facts = read_graphs(input, builder)
   if not threads[1] then
     return nil, "expected threads under 'Call graph:'; the report is cut off, or has no samples"
   end
@@ -148,13 +197,21 @@ function sample.parse(input)
     local costly = counts:where(function(count)
       return count > 0
     end)
+    local lines, labels = pk.column(thread.text), thread.labels or {}
+    local sets = {}
+    for _, activity in ipairs { "running", "waiting" } do
+      labels.activity = activity
+      sets[activity] = builder:labels(labels)
+    end
     builder:samples {
-      node = assert(builder:tree(pk.column(thread.text), parents, costly, frame_of)),
+      node = assert(builder:tree(lines, parents, costly, frame_of)),
       cost = counts:gather(costly) * (is_time and thread.ns or period),
-      labels = thread.labels,
+      labels = lines:gather(costly):fill(0):map(function(text)
+        return sets[activity_in(texts[text] or "")]
+      end),
     }
   end
-  return builder:finish()
+  return builder:finish(facts)
 end
 
 return sample

@@ -8,6 +8,7 @@ local SHAPES = {
   flat = "functions alone",
 }
 local VALUES_SHOWN = 8
+local LAST_DATE = 1 << 40 -- os.date raises for some that are later
 
 ---@param profile profkit.Profile
 ---@return profkit.Rows
@@ -38,6 +39,8 @@ local function metric_rows(profile)
     profile = profile,
     extra = {
       source = profile.source,
+      command = profile.command,
+      recorded = profile.recorded,
       duration = profile.duration,
       sizes = profile:sizes(),
       labels = labels,
@@ -89,6 +92,10 @@ return {
       ),
       #rows.labels == 0 and "labels: none" or nil,
     }
+    lines[#lines + 1] = profile.command and "command: " .. profile.command
+    if profile.recorded and math.abs(profile.recorded) < LAST_DATE then
+      lines[#lines + 1] = os.date("!recorded: %Y-%m-%d %H:%M:%S UTC", profile.recorded)
+    end
     if profile.duration then
       lines[#lines + 1] = "duration: " .. pk.units.format(profile.duration, "ns")
     end

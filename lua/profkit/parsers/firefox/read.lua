@@ -127,7 +127,7 @@ local libs = list(object {
 ---A thread's own, until they moved to `shared`.
 local TABLES = {
   stackTable = table_of("frame", "prefix", "prefixOffset"),
-  frameTable = table_of("func", "location", "line", "address", "lib"),
+  frameTable = table_of("func", "location", "line", "address", "lib", "category"),
   funcTable = table_of("name", "resource", "fileName", "source", "lineNumber", "columnNumber"),
   resourceTable = table_of("name", "lib"),
   sources = table_of "filename",
@@ -135,9 +135,8 @@ local TABLES = {
   stringTable = strings,
 }
 
----@param keeps_time boolean
 ---@return profkit.firefox.Reader
-local function profile_reader(keeps_time)
+local function profile_reader()
   local thread = object(setmetatable({
     name = text,
     processName = text,
@@ -145,13 +144,14 @@ local function profile_reader(keeps_time)
     pid = id,
     tid = id,
     libs = libs,
-    samples = keeps_time and table_of("stack", "weight", "threadCPUDelta", "time", "timeDeltas")
-      or table_of("stack", "weight", "threadCPUDelta"),
+    samples = table_of("stack", "weight", "threadCPUDelta", "time", "timeDeltas"),
   }, { __index = TABLES }))
   local readers = {
     meta = object {
       preprocessedProfileVersion = number,
       startTime = number,
+      arguments = text,
+      categories = list(object { name = text }),
       interval = number,
       sampleUnits = object { threadCPUDelta = text },
     },
@@ -166,10 +166,9 @@ local function profile_reader(keeps_time)
 end
 
 ---@param json profkit.JsonScanner
----@param builder profkit.Builder
 ---@return table
-local function read_document(json, builder)
-  local file = profile_reader(builder.keeps_time)(json)
+local function read_document(json)
+  local file = profile_reader()(json)
   json:finish()
   return file and file.threads and file or json:miss '"threads"'
 end
@@ -179,13 +178,13 @@ end
 ---@param builder profkit.Builder
 ---@return table # a profile, whose `processes` are more of them
 return function(json, input, builder)
-  local file, threads = read_document(json, builder), {}
+  local file, threads = read_document(json), {}
   file.processes = file.processes or {}
   for _, item in ipairs(file.threads) do
     if type(item) == "string" then -- a child process, in early versions of Gecko's layout
       local embedded <close> = input:embedded(item)
       local scanner <close> = embedded:scan_json(builder)
-      table.insert(file.processes, read_document(scanner, builder))
+      table.insert(file.processes, read_document(scanner))
     else
       table.insert(threads, item)
     end

@@ -1,10 +1,12 @@
 --- Adds up the samples of every thread and process of a Firefox profile.
 
 local pk = require "profkit"
+local activity_reader = require((...):match "^.*%." .. "activity")
 local frame_reader = require((...):match "^.*%." .. "frames")
 
 local NEWEST_VERSION = 70
 local MAX_TIME = 2 ^ 61 -- in ns
+local EARLIEST_DATE = 1e12 -- in ms; converters give a lower start when they know no date
 
 local WEIGHTS = {
   samples = { name = "samples", kind = "sampled", period = 1 },
@@ -138,11 +140,33 @@ local function times_of(samples, origin)
 end
 
 ---@param thread table
+---@param is_running profkit.Column? 1 or 0 for each sample, if that is known
+---@param builder profkit.Builder
+---@return profkit.Cells
+local function labels_of(thread, is_running, builder)
+  local function with(activity)
+    return builder:labels {
+      thread = thread.name,
+      tid = thread.tid,
+      process = thread.processName or thread.pid,
+      pid = thread.pid,
+      activity = activity,
+    } --[[@as integer]]
+  end
+  return is_running
+      and is_running:map(function(flag)
+        return with(flag == 1 and "running" or "waiting")
+      end)
+    or with(nil)
+end
+
+---@param thread table
+---@param labels profkit.Cells
 ---@param nodes profkit.Column of its samples
 ---@param meta table
 ---@param origin number the time that its process counts from, in ms
 ---@param builder profkit.Builder
-local function add_thread(thread, nodes, meta, origin, builder)
+local function add_thread(thread, labels, nodes, meta, origin, builder)
   local samples = thread.samples
   local metric = builder:metric(WEIGHTS[samples.weightType or "samples"])
   if builder.metrics[metric].unit == "count" and meta.interval and meta.interval > 0 then
@@ -159,12 +183,7 @@ local function add_thread(thread, nodes, meta, origin, builder)
     uneven = cpu_metric or nil,
     time = times_of(samples, origin),
     unit = "ms",
-    labels = {
-      thread = thread.name,
-      tid = thread.tid,
-      process = thread.processName or thread.pid,
-      pid = thread.pid,
-    },
+    labels = labels,
   }
 end
 
@@ -206,12 +225,14 @@ return function(file, json, input, builder)
         table.insert(groups[#groups].stacks, samples.stack)
       end
     end
+    local running_in = activity_reader(profile)
     for _, group in ipairs(groups) do
       local rows <close>, last = pk.column(group.stacks), 0
       local nodes <close> = nodes_of(rows, group.tables, input, builder)
       for _, thread in ipairs(group) do
         local own <close> = nodes:slice(last + 1, last + #thread.samples.stack)
-        add_thread(thread, own, meta, origin, builder)
+        local is_running <close> = running_in(thread, group.tables)
+        add_thread(thread, labels_of(thread, is_running, builder), own, meta, origin, builder)
         last = last + #own
       end
     end
@@ -232,5 +253,9 @@ return function(file, json, input, builder)
   elseif #builder.metrics == 0 then
     builder:metric(WEIGHTS.samples)
   end
-  return builder:finish()
+  local command = (file.meta or {}).arguments
+  return builder:finish {
+    command = command ~= "" and command or nil,
+    recorded = start and start > EARLIEST_DATE and math.tointeger(start // 1000) or nil,
+  }
 end
