@@ -68,6 +68,7 @@ local core = {}
 ---@field compress fun(bytes: string): string
 ---@field decompress fun(bytes: string, size: integer): string
 ---@field checksum fun(bytes: string, so_far: integer): integer
+---@field mark_spans fun(builder: profkit.core.Store)
 
 ---@class profkit.core.Columns
 ---@field class fun(limits: profkit.Limits): table, table

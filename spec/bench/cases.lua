@@ -121,6 +121,34 @@ add_load {
   end,
 }
 
+local add_saved = new_group {
+  name = "saved",
+  about = "A .profkit file against big.perf.data, which it was saved from.",
+}
+add_saved {
+  name = "top, and a twentieth of the size",
+  ours = top "big.profkit",
+  other = top "big.perf.data",
+  against = "top of the original",
+  lead = 4,
+  check = function(ours, other)
+    same_total(helper.read(ours), helper.read(other))
+    local ratio = #helper.read(inputs.path "big.perf.data")
+      / #helper.read(inputs.path "big.profkit")
+    assert(ratio >= 20, ("it is only %.1f times smaller"):format(ratio))
+  end,
+}
+add_saved {
+  name = "saving",
+  ours = PROFKIT .. " profkit {big.perf.data}",
+  other = top "big.perf.data",
+  against = "top",
+  time = 2,
+  check = function(ours, other)
+    same_total(top_of(ours), helper.read(other))
+  end,
+}
+
 local add = new_group { name = "startup", about = "`top` of a small file, from start to exit." }
 for _, path in ipairs {
   "examples/profiles/shop.pstats",

@@ -130,6 +130,10 @@ end, function(name)
   return counted_by_node(name, "firefox")
 end)
 
+recipe("big%.profkit", function(name)
+  shell("%s {big.perf.data} -o %s", helper.command(), name)
+end)
+
 recipe("big%.node%-trace%.json", function(name)
   local flags = "--trace-event-categories node.fs.sync --trace-event-file-pattern part"
   local program = [[for (let i = 0; i < 50000; i++) require("fs").readFileSync("/dev/null")]]

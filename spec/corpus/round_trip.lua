@@ -1,8 +1,10 @@
 --- build/lua spec/corpus/round_trip.lua DIRECTORY...
 --- Writes every profile in each format, reads it back, and compares the total and each name's self
---- cost. Whole costs must come back exactly; fractions, to within one of the unit written.
+--- cost. Whole costs must come back exactly; fractions, to within one of the unit written. From a
+--- .profkit file, every report must be the same as from the source.
 package.path = "./?.lua;" .. package.path
 
+local helper = require "spec.support.helper"
 local pk = require "profkit"
 
 local function unchanged(name)
@@ -84,13 +86,60 @@ local function round_trip(profile, format)
   end
 end
 
+--- The rows of a report as CSV, or else its output; or that it refuses.
+local function through_lua(path)
+  local profile = assert(pk.load(path, { name = "input" }))
+  return function(name, options)
+    local done, output = pcall(profile.report, profile, name, options)
+    return done and (name == "html" or output) -- the page names the format that was read
+  end
+end
+
+--- The command loads only what each report needs, so may not meet some functions that cost nothing.
+local function through_command(path)
+  return function(name, options)
+    if not options.as then
+      return nil
+    end
+    local words = { name, path }
+    for key, value in pairs(options) do
+      words[#words + 1] = ("--%s=%s"):format(key, value)
+    end
+    local output, _, status = helper.shell(helper.command(table.unpack(words)))
+    return status == 0 and output:gsub("\n0,0,,,[^\n]*", "")
+  end
+end
+
+local function saved_round_trip(profile, path)
+  local dir <close> = helper.directory()
+  local saved, costliest = dir:file("saved.profkit", profile:report "profkit"), profile:top(1)[1]
+  local quick = assert(pk.load(path, { needs = {} }))
+  local different = { quick.duration ~= profile.duration and "the duration with no needs" or nil }
+  for way, through in pairs { Lua = through_lua, ["the command"] = through_command } do
+    local before, after = through(path), through(saved)
+    for name, report in pairs(pk.reports) do
+      local of = name:find "^calle[re]s$" and costliest and "=" .. costliest.name or nil
+      local options = { as = report.rows and "csv" or nil, of = of }
+      if name ~= "profkit" then
+        local expected, found = before(name, options), after(name, options)
+        different[#different + 1] = expected ~= found and name .. " through " .. way or nil
+      end
+    end
+  end
+  table.sort(different)
+  assert(not different[1], "these differ: " .. table.concat(different, ", "))
+end
+
+table.insert(FORMATS, { "profkit", check = saved_round_trip })
+
 local passed, failed = 0, 0
 for _, path in ipairs(require "spec.corpus.files"(arg)) do
   local profile, problem = pk.load(path)
   for _, format in ipairs(FORMATS) do
     local succeeded = false
     if profile then
-      succeeded, problem = pcall(round_trip, profile, format)
+      succeeded, problem =
+        pcall(format.check or round_trip, profile, format.check and path or format)
     end
     passed, failed = passed + (succeeded and 1 or 0), failed + (succeeded and 0 or 1)
     if not succeeded then

@@ -54,6 +54,62 @@ for name, parser in pairs(pk.parsers) do
   end
 end
 
+--- The bytes as a .profkit file whose sizes and checksums are right, so that changes reach its tables.
+--- A section that zstd does not unpack is taken as it is.
+local function resealed(bytes)
+  local core = require("profkit.core").saved
+  local pieces, at = { "\x89profkit\r\n\x1a\n\1\0\0\0" }, 17
+  local checksum = core.checksum(pieces[1], 0)
+  while at + 15 <= #bytes do
+    local size, stored_size = ("<I2xxxxxxI2"):unpack(bytes, at)
+    local stored = bytes:sub(at + 16, at + 15 + stored_size)
+    local is_packed, unpacked = pcall(core.decompress, stored, size)
+    local section = is_packed and unpacked or stored
+    section = ("<i8s8"):pack(#section, section)
+    checksum = core.checksum(section, checksum)
+    pieces[#pieces + 1], at = section .. ("<I4"):pack(checksum), at + 20 + stored_size
+  end
+  return table.concat(pieces)
+end
+
+-- stylua: ignore
+local USES = {
+  function(p) return p:report "info" .. p:report "summary" end,
+  function(p) return p:between("20%..70%"):report "top" end,
+  function(p) return p:report("timeline", { buckets = 4 }) end,
+  function(p) return p:report("phases", { limit = 2 }) end,
+  function(p) return p:report "latency" .. p:report "slowest" end,
+  function(p) return p:hide("=b"):fold_recursion():report "tree" end,
+  function(p) return p:focus("=b"):fold_closures():report "folded" end,
+  function(p) return p:group("file"):report "callgrind" end,
+  function(p) return p:where_label("k=v"):report "speedscope" end,
+  function(p) return p:split("k"):report "pprof" end,
+  function(p) return p:report "labels" .. p:report "calltree" end,
+  function(p) return p:line_costs "" and p:report "dot" end,
+  function(p) return assert(pk.merge { p, p }):report "top" end,
+  function(p) return assert(pk.diff(p, p:scale(2))):rows() end,
+  function(p) return p:use(p.metrics[#p.metrics].name):report("timeline", { by = "k", buckets = 4 }) end,
+}
+
+function targets.profkit(bytes)
+  parses "profkit"(bytes)
+  local whole = resealed(bytes)
+  for _, needs in ipairs { {}, false } do
+    local p, message = pk.parse(whole, { name = "input", parser = "profkit", needs = needs or nil })
+    if not p then
+      return check_message(message)
+    end
+    check_profile(p)
+    assert(pk.parse(p:report "profkit"))
+    for _, use in ipairs(needs and {} or USES) do
+      local done, problem = pcall(use, p)
+      if not done then
+        check_message(problem)
+      end
+    end
+  end
+end
+
 --- A damaged binary, asked about each address of the code of spec/fixtures/elf/tiny.
 function targets.elf(bytes)
   local mapping = { path = helper.write(os.tmpname(), bytes) }

@@ -37,6 +37,12 @@ static int read_section(lua_State *L) {
   return 0;
 }
 
+/* (builder) says that the profile has spans, although their section is not read. */
+static int mark_spans(lua_State *L) {
+  pk_check_builder(L, 1)->profile.has_spans = true;
+  return 0;
+}
+
 /* (bytes) */
 static int compress_bytes(lua_State *L) {
   enum { LEVEL = 1 };
@@ -73,9 +79,13 @@ static int checksum(lua_State *L) {
 
 void pk_open_saved(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"write_section", write_section}, {"read_section", read_section},
-      {"compress", compress_bytes},     {"decompress", decompress_bytes},
-      {"checksum", checksum},           {NULL, NULL},
+      {"write_section", write_section},
+      {"read_section", read_section},
+      {"compress", compress_bytes},
+      {"decompress", decompress_bytes},
+      {"checksum", checksum},
+      {"mark_spans", mark_spans},
+      {NULL, NULL},
   };
   pk_define_type(L, WRITER, (const luaL_Reg[]){{NULL, NULL}}, writer_release);
   luaL_newlib(L, functions);

@@ -13,6 +13,8 @@ local VERSION = 1
 ---The size of a section, and its size in the file. If those differ it is compressed.
 local SIZES, CHECKSUM = "<i8i8", "<I4"
 local BLOCK = 16 << 20
+---zstd can make 128 KiB of 4 bytes, and no more. A size is allocated only if it can be true.
+local MOST_COMPRESSION = 1 << 15
 
 ---The store's sections, as in csrc/formats/profkit/sections.h, of which the last two are about time.
 local TABLES, TIMELESS_TABLES = 8, 6
@@ -69,6 +71,8 @@ local function sections_of(source)
     checksum = stored and core.checksum(stored, core.checksum(sizes, checksum))
     if not stored or CHECKSUM:unpack(read(CHECKSUM:packsize())) ~= checksum then
       util.raise "the file is damaged: a checksum does not match"
+    elseif size > stored_size * MOST_COMPRESSION then
+      util.raise "the file is damaged: a section is smaller than it says"
     elseif size > limits.memory then
       util.raise "the file is over the memory limit (profkit.limits.memory)"
     end
@@ -100,6 +104,9 @@ function saved.read(source, needs)
     if section <= TIMELESS_TABLES or builder.keeps_time then
       core.read_section(builder.store, section, unpack(), fields.shape)
     end
+  end
+  if fields.has_spans then
+    core.mark_spans(builder.store)
   end
   local profile, problem = builder:finish {
     metric = fields.metric,

@@ -18,7 +18,7 @@ local SCHEMA = {
   format = "string", ["source?"] = "string", ["sources?"] = TEXTS,
   ["command?"] = "string", ["recorded?"] = "integer", ["duration?"] = "integer",
   ["estimated?"] = "boolean", ["self_estimated?"] = "boolean", ["lacks_time?"] = "boolean",
-  ["cut?"] = { message = "string", is_certain = "boolean" },
+  ["has_spans?"] = "boolean", ["cut?"] = { message = "string", is_certain = "boolean" },
   warnings = TEXTS, filters = TEXTS, matches = TEXTS,
   ["unfiltered?"] = NUMBERS, ["rootless?"] = NUMBERS,
   ["range?"] = { from = "integer", to = "integer" },
@@ -86,8 +86,14 @@ function about.decode(bytes)
       return nil
     end
   end
-  local range = fields and fields.range
-  return not (range and (range.from < 0 or range.to < 0)) and fields or nil
+  for _, metric in ipairs(fields and fields.metrics or {}) do
+    if metric.period and metric.period < 0 then
+      return nil
+    end
+  end
+  local range, duration = fields and fields.range, fields and fields.duration or 0
+  local has_sound_range = not range or range.from >= 0 and range.to >= 0
+  return has_sound_range and duration >= 0 and duration < math.maxinteger and fields or nil
 end
 
 ---The fields of a profile, from what `decode` gave.
@@ -106,7 +112,7 @@ function about.profile_fields(fields)
     format = fields.format, source = fields.source, sources = fields.sources, cut = fields.cut,
     warnings = fields.warnings, filters = fields.filters, matches = fields.matches,
     _unfiltered = fields.unfiltered, _rootless = fields.rootless, _range = fields.range,
-    _snapshots = fields.snapshots, _addresses = known, _lacks_time = fields.lacks_time,
+    _snapshots = fields.snapshots, _addresses = known, _lacks_time = fields.lacks_time or nil,
     _duration = fields.lacks_time and fields.duration or nil,
   }
 end
