@@ -53,3 +53,89 @@ describe("a .profkit file", function()
     assert.matches("something follows", select(2, pk.parse(bytes .. bytes)))
   end)
 end)
+
+-- These files must always open, so are never written again. Each `-stored` one is not compressed.
+describe("a .profkit file of version 1", function()
+  local function figures(p)
+    local named = {}
+    for _, row in ipairs(p:functions()) do
+      named[row.name] = { row.self, row.total, row.calls }
+    end
+    return named
+  end
+
+  for _, suffix in ipairs { ".profkit", "-stored.profkit" } do
+    local function load(name, needs)
+      return assert(pk.load("spec/fixtures/profkit/" .. name .. suffix, { needs = needs }))
+    end
+
+    it("opens with time, spans and addresses: stacks" .. suffix, function()
+      local p = load "stacks"
+      assert.same({ ["a;b"] = 30, ["a;0x40"] = 20.5, ["a;b;b"] = 10 }, helper.folded(p))
+      assert.same({ 100, "app -x", 1700000000 }, { p.duration, p.command, p.recorded })
+      assert.same({ 15, 20.5 }, { p:between("..15ns").total, p:where_label("k=w").total })
+      assert.same({ 40, 100 }, { p:use("live").total, p:use("live"):between("..99ns").total })
+      local address = p:address_of { name = "0x40", module = "/bin/app" }
+      assert.same({ 0x40, "ab12" }, { address.offset, address.mapping.build_id })
+      local span = p:rows("slowest")[1]
+      assert.same({ "b", 30, "/x" }, { span.name, span.duration, span.arguments.path })
+      local quick = load("stacks", {})
+      assert.same({ 100, true, "it stops" }, { quick.duration, quick.has_spans, quick.cut.message })
+    end)
+
+    it("opens with its calls and figures: graph" .. suffix .. " and flat" .. suffix, function()
+      assert.same({ a = { 5, 32 }, b = { 20, 27, 4 }, c = { 7, 7, 2 } }, figures(load "graph"))
+      assert.same({ 0.25, 1, 1 }, figures(load "flat").a)
+    end)
+  end
+end)
+
+describe("a sum in a .profkit file", function()
+  it("may be replaced when runs are added, unless that loses its time", function()
+    local dir <close> = helper.directory()
+    local run, sum = "spec/fixtures/profkit/stacks.profkit", dir:file("sum.profkit", "")
+    assert(assert(pk.load(run)):write(sum))
+    local function add()
+      return helper.shell(helper.command(sum, run, "-o", sum))
+    end
+    assert.matches("would lose its order in time", (select(2, add())))
+    assert(assert(pk.merge { run, run }):write(sum))
+    assert.equal(0, (select(3, add())))
+    assert.equal(3 * 60.5, assert(pk.load(sum)).total)
+  end)
+end)
+
+describe("an export", function()
+  local function said(p, report)
+    local warnings = {}
+    p:report(report, {
+      warn = function(warning)
+        warnings[#warnings + 1] = warning:match "drops this profile's (.*); a .profkit file"
+      end,
+    })
+    return warnings
+  end
+
+  it("says once what it drops, although that was not loaded", function()
+    local p = assert(pk.load("spec/fixtures/profkit/stacks.profkit", { needs = { "lines" } }))
+    for report, expected in pairs {
+      folded = { "time, spans and labels" },
+      callgrind = { "time, spans and labels" },
+      pprof = { "time and spans" },
+      speedscope = { "time and spans" },
+      profkit = {},
+    } do
+      assert.same(expected, said(p, report), report)
+      assert.same({}, said(helper.stacks { a = 1 }, report))
+    end
+  end)
+
+  it("may still replace a sum that it adds such a run to", function()
+    local dir <close> = helper.directory()
+    local run = "examples/profiles/calc.perf.gz"
+    local p, sum = assert(pk.load(run)), dir:file("sum.callgrind", "")
+    assert(p:write(sum))
+    assert.equal(0, (select(3, helper.shell(helper.command(sum, run, "-o", sum)))))
+    assert.equal(2 * p.total, assert(pk.load(sum)).total)
+  end)
+end)

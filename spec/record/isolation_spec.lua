@@ -2,7 +2,7 @@ local helper = require "spec.support.helper"
 local pk = require "profkit"
 local recording = require "spec.support.recording"
 
-local RECORD = "profkit record -o out.folded --mode "
+local RECORD = "profkit record -o out.profkit --mode "
 local WORK =
   "local function busy() local t = os.clock() repeat local _ = {} until os.clock() > t + 0.03 end busy() "
 
@@ -120,7 +120,7 @@ describe("a recorded script", function()
       local output, said, status =
         helper.shell(command:format(dir.path, helper.quote(helper.build), RECORD .. mode))
       assert.same({ "false\n", 0 }, { output, status }, said)
-      assert.is_true(recording.sums(assert(pk.load(dir:file "out.folded")), "self").f > 0)
+      assert.is_true(recording.sums(assert(pk.load(dir:file "out.profkit")), "self").f > 0)
     end)
   end
 

@@ -10,7 +10,7 @@ describe("the folded report", function()
     builder:stack({ "main", builder:fn { name = "hash", file = "a.c" } }, 1, { line = 3 })
     builder:stack({ "main", builder:fn { name = "hash", file = "b.c" } }, 2, { labels = { a = 1 } })
     builder:stack({ "main" }, 4)
-    assert.same({ "main 4\nmain;hash 3\n", {} }, { helper.report(builder:finish(), "folded") })
+    assert.equal("main 4\nmain;hash 3\n", (helper.report(builder:finish(), "folded")))
   end)
 
   it("changes a name only where a reader would be misled, and says so", function()

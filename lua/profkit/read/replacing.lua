@@ -20,6 +20,7 @@ local function parts_of(profile)
     ["its calls"] = profile.shape ~= "flat" or nil,
     ["its counts of calls"] = profile.counted or nil,
     ["its order in time"] = profile.duration and true,
+    ["its spans"] = profile.has_spans or nil,
     ["its lines"] = has_own_lines or nil,
     ["the lines of its calls"] = has_call_lines or nil,
   }
@@ -50,7 +51,7 @@ function Profile:_loss_by_replacing(path, content)
   local old, new = load.file(path), load.text(content)
   if not (old and new and old.format == new.format) then
     return "the output is in another format"
-  elseif old.warnings[1] then
+  elseif old.warnings[1] and old.format ~= "profkit" then -- which is read whole, and keeps its warnings
     return "it was read with a warning"
   elseif
     old.format ~= "profkit"

@@ -1,4 +1,4 @@
---- Any profile in the callgrind format, for KCachegrind, and as the way to save a graph.
+--- Any profile in the callgrind format, for KCachegrind.
 
 local module = ...
 
@@ -7,7 +7,8 @@ return {
   about = "the profile in callgrind's format, for KCachegrind",
   needs = { "lines" },
   outputs = { "*.callgrind", "callgrind.out*" },
-  run = function(profile, _, out)
+  run = function(profile, options, out)
+    require "profkit.reports.shared.export_losses"(profile, options, { name = "callgrind" })
     require(module .. ".writer")(profile, out)
   end,
 }

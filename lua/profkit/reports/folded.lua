@@ -96,8 +96,10 @@ local function lines_of(nodes, samples, frames)
 end
 
 ---@param profile profkit.Profile
+---@param options table
 ---@param out profkit.Out
-local function run(profile, _, out)
+local function run(profile, options, out)
+  require "profkit.reports.shared.export_losses"(profile, options, { name = "folded" })
   local stacks = require "profkit.reports.shared.export_stacks"(profile, out)
   -- Most readers take only whole numbers. A fraction of a count has no finer unit, and stays.
   local unit = pk.units.is_time(stacks.unit) and stacks:whole_unit() or stacks.unit

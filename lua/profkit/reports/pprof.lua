@@ -1,4 +1,4 @@
---- Any profile in pprof's format, for `go tool pprof`, and as the way to save stacks.
+--- Any profile in pprof's format, for `go tool pprof`.
 
 local module = ...
 local pk = require "profkit"
@@ -9,7 +9,12 @@ return {
   needs = { "lines" },
   outputs = { "*.pb.gz", "*.pprof" },
   binary = true,
-  run = function(profile, _, out)
+  run = function(profile, options, out)
+    require "profkit.reports.shared.export_losses"(
+      profile,
+      options,
+      { name = "pprof", keeps_labels = true }
+    )
     pk.system.gzip(function(piece)
       out:write(piece)
     end, function(sink)

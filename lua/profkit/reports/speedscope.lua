@@ -92,7 +92,12 @@ end
 
 ---@param profile profkit.Profile
 ---@param out profkit.Out
-local function run(profile, _, out)
+local function run(profile, options, out)
+  require "profkit.reports.shared.export_losses"(
+    profile,
+    options,
+    { name = "speedscope", keeps_labels = true }
+  )
   profile = require "profkit.reports.shared.export_stacks"(profile, out)
   local source = (profile.source or "profile"):gsub("^.*/", "")
   local name = ("%s: %s"):format(source, pk.text.printable(profile.metric))
