@@ -155,7 +155,7 @@ describe("live memory", function()
   local function run(program, script, arguments, environment)
     local dir <close> = helper.directory()
     local _, said = recording.run(dir, program, script, arguments, environment)
-    return assert(pk.load(dir:file "out.pb.gz")):use "live_bytes", said
+    return assert(pk.load(dir:file "out.profkit")):use "live_bytes", said
   end
 
   for ending, code in pairs {
@@ -169,13 +169,13 @@ describe("live memory", function()
       -- The last call leaves a large dead value on the stack, above the chunk's variables.
       local dead = "local function last() local a = ('x'):rep(1e6) end last() "
       local profile =
-        run("profkit record --mode alloc --interval 512 -o out.pb.gz", LEAKY .. dead .. code, "a b")
+        run("profkit record --mode alloc --interval 512 -o out.profkit", LEAKY .. dead .. code, "a b")
       assert.is_true(live(profile).leak > 0.9 * profile.total)
     end)
   end
 
   it("has that under profkit.auto too, or says why not", function()
-    local variables = "PROFKIT_MODE=alloc PROFKIT_INTERVAL=512 PROFKIT_OUTPUT=out.pb.gz"
+    local variables = "PROFKIT_MODE=alloc PROFKIT_INTERVAL=512 PROFKIT_OUTPUT=out.profkit"
     local profile, said = run("lua -l profkit.auto", LEAKY, "", variables)
     assert.is_true(live(profile).leak > 0.9 * profile.total)
     assert.equal("", said)

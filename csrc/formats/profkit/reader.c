@@ -1,5 +1,5 @@
-/* Rows go through the profile's own ways of adding them, so a file can hold nothing that a parser
- * could not have built. After a fault every cell reads as 0, and the row is not added. */
+/* Rows go through the profile's own ways of adding them, and may refer only to rows that exist.
+ * After a fault every cell reads as 0, and the row is not added. */
 #include "formats/profkit/sections.h"
 
 typedef struct {
@@ -98,9 +98,11 @@ static pk_status read_location(reader *r, size_t row) {
   pk_location at = {take_id(r, 0, 1, p->functions.count), take_id(r, 1, 0, p->strings.count),
                     take_id(r, 2, 1, UINT32_MAX)};
   pk_id frame;
-  return r->is_damaged
-             ? PK_OK
-             : expect(r, pk_profile_add_location(p, at, &frame), &frame, PK_LOCATED + row);
+  bool skips_lines = p->skips_lines;
+  p->skips_lines = false; /* calls name their callers by these rows */
+  pk_status status = r->is_damaged ? PK_OK : pk_profile_add_location(p, at, &frame);
+  p->skips_lines = skips_lines;
+  return r->is_damaged ? PK_OK : expect(r, status, &frame, PK_LOCATED + row);
 }
 
 static pk_status read_node(reader *r, size_t row) {
@@ -126,7 +128,7 @@ static pk_status read_sample(reader *r, size_t row) {
   if (r->is_damaged) {
     return PK_OK;
   }
-  PK_TRY(pk_write_new_sample(p, sample, &added));
+  PK_TRY((p->skips_lines ? pk_write_sample : pk_write_new_sample)(p, sample, &added));
   PK_TRY(pk_write_amount(added, PK_CALLS, take_number(r, 5, true)));
   for (size_t metric = 0; metric < p->metric_count; metric++) {
     PK_TRY(pk_write_amount(added, PK_SELF(metric), take_number(r, 6 + metric, false)));
@@ -149,6 +151,7 @@ static pk_status read_measurement(reader *r, size_t row) {
   if (r->is_damaged) {
     return PK_OK;
   }
+  key.caller = p->skips_lines ? pk_frame_function(p, key.caller) : key.caller;
   PK_TRY(pk_write_measurement(p, key, &added));
   for (size_t column = PK_CALLS; column < PK_SELF(p->metric_count); column++) {
     PK_TRY(pk_write_amount(added, column, take_number(r, 4 + column, column < PK_SELF(0))));

@@ -92,12 +92,12 @@ function saved.read(source, needs)
   if not fields.metrics[1] then
     util.raise "the file is damaged: it does not describe a profile"
   end
-  -- Lines are in the keys of its stacks, and dropping them would take longer than reading them.
+  -- Lines are in the keys of stacks, and dropping them would take longer than reading them.
   local builder <close> = Builder.new {
     metrics = fields.metrics,
     shape = fields.shape,
     counted = fields.counted,
-    needs = needs and util.joined(needs, { "lines" }),
+    needs = needs and util.joined(needs, { fields.shape == "stacks" and "lines" or nil }),
   }
   for section = 1, TABLES do
     local unpack = next_section()
