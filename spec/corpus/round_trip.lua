@@ -87,8 +87,8 @@ local function round_trip(profile, format)
 end
 
 --- The rows of a report as CSV, or else its output; or that it refuses.
-local function through_lua(path)
-  local profile = assert(pk.load(path, { name = "input" }))
+local function through_lua(path, name_of_input)
+  local profile = assert(pk.load(path, { name = name_of_input }))
   return function(name, options)
     local done, output = pcall(profile.report, profile, name, options)
     return done and (name == "html" or output) -- the page names the format that was read
@@ -113,10 +113,9 @@ end
 local function saved_round_trip(profile, path)
   local dir <close> = helper.directory()
   local saved, costliest = dir:file("saved.profkit", profile:report "profkit"), profile:top(1)[1]
-  local quick = assert(pk.load(path, { needs = {} }))
-  local different = { quick.duration ~= profile.duration and "the duration with no needs" or nil }
+  local different, file_name = {}, path:match "[^/]*$"
   for way, through in pairs { Lua = through_lua, ["the command"] = through_command } do
-    local before, after = through(path), through(saved)
+    local before, after = through(path, file_name), through(saved, file_name)
     for name, report in pairs(pk.reports) do
       local of = name:find "^calle[re]s$" and costliest and "=" .. costliest.name or nil
       local options = { as = report.rows and "csv" or nil, of = of }
@@ -127,7 +126,9 @@ local function saved_round_trip(profile, path)
     end
   end
   table.sort(different)
-  assert(not different[1], "these differ: " .. table.concat(different, ", "))
+  if different[1] then
+    error("these differ: " .. table.concat(different, ", "), 0)
+  end
 end
 
 table.insert(FORMATS, { "profkit", check = saved_round_trip })

@@ -40,6 +40,39 @@ describe("a .profkit file", function()
     assert.same({ ["http://host/a?q=1;0x1000000000000000"] = 7 }, helper.folded(p))
   end)
 
+  it(
+    "is refused if a function has a self cost beside its samples, whatever its checksums",
+    function()
+      local flat = helper.read "spec/fixtures/profkit/flat-stored.profkit"
+      local core, at, sections = require("profkit.core").saved, 17, {}
+      for i = 1, 9 do
+        sections[i], at = ("<xxxxxxxxs8xxxx"):unpack(flat, at)
+      end
+      local function with_self_costs(cells)
+        local columns = { "\0\0", "\1\2", "\0\0", "\4\4", "\3\3", "\1\1", cells, "\1\1" }
+        sections[7] = "\2" .. ("s1"):rep(8):pack(table.unpack(columns))
+        local file = flat:sub(1, 16)
+        local checksum = core.checksum(file, 0)
+        for _, section in ipairs(sections) do
+          local stored = ("<i8s8"):pack(#section, section)
+          checksum = core.checksum(stored, checksum)
+          file = file .. stored .. ("<I4"):pack(checksum)
+        end
+        return pk.parse(file)
+      end
+      assert.equal(1, assert(with_self_costs "\1\1").total)
+      assert.matches("damaged", select(2, with_self_costs "\1\2"))
+    end
+  )
+
+  it("has no directory of its input in its warnings", function()
+    local dir <close> = helper.directory()
+    local p = assert(pk.load(dir:file("run.heaptrack", "v 10400 3\nX a\na 8 0\n+ 0\n")))
+    local after = assert(pk.parse(p:report "profkit"))
+    assert.matches("^run%.heaptrack: the file is cut off", after.warnings[1])
+    assert.same({ after.cut.message }, after.warnings)
+  end)
+
   it("is refused if it is cut off anywhere, has any byte changed, or is newer", function()
     for at = 9, #bytes do
       assert.matches("cut off", select(2, pk.parse(bytes:sub(1, at - 1))))

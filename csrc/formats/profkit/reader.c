@@ -154,7 +154,11 @@ static pk_status read_measurement(reader *r, size_t row) {
   key.caller = p->skips_lines ? pk_frame_function(p, key.caller) : key.caller;
   PK_TRY(pk_write_measurement(p, key, &added));
   for (size_t column = PK_CALLS; column < PK_SELF(p->metric_count); column++) {
-    PK_TRY(pk_write_amount(added, column, take_number(r, 4 + column, column < PK_SELF(0))));
+    pk_number amount = take_number(r, 4 + column, column < PK_SELF(0));
+    bool is_self = column >= PK_SELF(0) && (column - PK_SELF(0)) % 2 == 0;
+    /* A function's own self cost is in its samples, and would count twice. */
+    r->is_damaged |= key.caller == 0 && is_self && pk_number_real(amount) != 0;
+    PK_TRY(pk_write_amount(added, column, amount));
   }
   return PK_OK;
 }

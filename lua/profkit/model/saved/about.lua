@@ -52,6 +52,19 @@ local function listed(known)
   return list, mappings
 end
 
+---A message about an input starts with its path, of which only the last part is kept.
+---@param message string
+---@param sources string[]
+---@return string
+local function without_directory(message, sources)
+  for _, source in ipairs(sources) do
+    if message:sub(1, #source + 1) == source .. ":" then
+      return message:sub(source:match "^.*/()" or 1)
+    end
+  end
+  return message
+end
+
 ---@param profile profkit.Profile
 ---@param with_paths boolean? of the files that it was read from
 ---@return string
@@ -70,7 +83,14 @@ function about.encode(profile, with_paths)
       fields[name] = value
     end
   end
-  fields.sources = with_paths and fields.sources or nil
+  if not with_paths then
+    local cut, sources = profile.cut, profile.sources
+    fields.sources = nil
+    fields.cut = cut and util.merged(cut, { message = without_directory(cut.message, sources) })
+    fields.warnings = util.map(profile.warnings, function(warning)
+      return without_directory(warning, sources)
+    end)
+  end
   if profile._addresses then
     fields.addresses, fields.mappings = listed(profile._addresses)
   end
