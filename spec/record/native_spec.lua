@@ -33,9 +33,10 @@ local function stack_of(profile, name)
       names[i] = frame.name
     end
     if names[#names] == name then
-      -- The C library and the sanitizers each have their own frames for sorting.
+      -- Frames inside the C library, the sanitizers and Lua differ from build to build.
       local path = table.concat(names, ";"):gsub("^.*;main;", "main;")
-      path = path:gsub("game.sort;.*qsort.*;compare;", "game.sort;qsort;compare;")
+      path =
+        path:gsub("game.sort;.*qsort.*;compare;", "game.sort;qsort;compare;"):gsub("auxresume;", "")
       assert.equal(found or path, path)
       found = path
     end
