@@ -44,11 +44,13 @@ bool pk_c_samples_add(pk_c_samples *samples, pk_c_sample sample) {
   pk_unwind_interrupted(&stack);
   sample.ticks.node = intern(samples, &stack);
   pk_id *latest = &samples->nodes[sample.ticks.node].latest;
-  pk_c_sample *same = samples->count >= MAX_TIMED && *latest ? &samples->items[*latest - 1] : NULL;
-  if (same != NULL && same->state == sample.state && same->is_in_lua == sample.is_in_lua) {
-    same->ticks.last = sample.ticks.last;
-    same->ticks.amount += sample.ticks.amount;
-    return true;
+  if (samples->count >= MAX_TIMED && *latest != 0) {
+    pk_c_sample *same = &samples->items[*latest - 1];
+    if (same->state == sample.state && same->is_in_lua == sample.is_in_lua) {
+      same->ticks.last = sample.ticks.last;
+      same->ticks.amount += sample.ticks.amount;
+      return true;
+    }
   }
   if (samples->count == MAX_SAMPLES) {
     return false;

@@ -15,11 +15,11 @@ local function think(steps) for _ = 1, steps do end end
 %s
 ]]
 
----Runs spec/record/game.c. Gives its profile, and what it printed.
-local function play(script, options)
+---Runs spec/record/game.c, or another host. Gives its profile, and what it printed.
+local function play(script, options, host)
   local dir <close> = helper.directory()
   script = SCRIPT:gsub("options = {", "%0" .. (options or "")):format(script)
-  local output, said, status = recording.run(dir, "game", script)
+  local output, said, status = recording.run(dir, host or "game", script)
   assert.same({ "", 0 }, { said, status })
   return assert(pk.load(dir:file "out.profkit")), output
 end
@@ -121,6 +121,17 @@ describe("the option native", function()
       "body;pcall;pcall;inner;game.delegate;crunch_after_tail_call;crunch",
       stack_of(profile:where_label "task=1", "crunch")
     )
+  end)
+
+  it("has the host above a coroutine that it resumes", function()
+    local script = [[
+      local function body() coroutine.yield() think(5e6) coroutine.yield() end
+      recorder:start()
+      return coroutine.create(body), function() recorder:stop() end
+    ]]
+    local profile = play(script, "", "host")
+    assert.equal("main;body;think", stack_of(profile, "think"))
+    assert.is_true(profile:ignore("=body"):focus("=main"):focus("clock_gettime").total > 0)
   end)
 
   it("keeps the C frames of a call that has raised an error", function()
