@@ -19,32 +19,43 @@ DIALECT = -std=c11 -D_XOPEN_SOURCE=700 -Icsrc -isystem $(LUA_INCDIR)
 LIBS = -lz -lzstd -lm -pthread
 SANITIZE = -g -O1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 
-C_SOURCES = $(filter-out csrc/terminal/%,$(wildcard csrc/*/*.c csrc/*/*/*.c))
-
-# Plain `make` uses libdw if it is there, and the targets that install packages install it.
-# LIBDW=no builds without it.
+# optional SWITCH, HEADER, LIBRARIES, JOB: a library that SWITCH=no builds without. Plain `make`
+# uses it if it is there, and the targets that install packages install it, as JOB of .ci/need.
 INSTALLS = $(filter-out all module install clean,$(MAKECMDGOALS))
-ifndef LIBDW
-FINDS_LIBDW = $(CC) $(CFLAGS) -E -include elfutils/libdw.h -x c /dev/null >/dev/null 2>&1
-LIBDW := $(if $(INSTALLS),yes,$(shell $(FINDS_LIBDW) && echo yes || echo no))
-endif
+links = $(shell echo 'int main(void) { return 0; }' | \
+  $(CC) $(CFLAGS) -include $(1) -x c - -o /dev/null $(LDFLAGS) $(2) >/dev/null 2>&1 && echo yes)
+define optional
+$(1) := $(or $($(1)),$(if $(INSTALLS),yes,$(call links,$(2),$(3))),no)
+$(1)_LIBS = $(3)
+OPTIONAL_JOBS += $$(if $$(filter yes,$$($(1))),$(4))
+endef
+
+# optional_module NAME, SWITCH, HEADER, LIBRARIES, JOB: csrc/NAME/ binds such a library as the
+# module profkit.NAME, so that only the commands that use it pay for loading it.
+define optional_module
+$(call optional,$(2),$(3),$(4),$(5))
+C_SOURCES := $$(filter-out csrc/$(1)/%,$$(C_SOURCES))
+MODULES += $$(if $$(filter yes,$$($(2))),$(BUILD)/lib/profkit/$(1).so)
+$(BUILD)/lib/profkit/$(1).so: LIBS = $$($(2)_LIBS)
+$(BUILD)/lib/profkit/$(1).so: $(patsubst %.c,$(BUILD)/%.o,$(wildcard csrc/$(1)/*.c))
+endef
+
+.DEFAULT_GOAL = all
+C_SOURCES := $(wildcard csrc/*/*.c csrc/*/*/*.c)
+C_FILES := $(C_SOURCES) $(wildcard csrc/*/*.h csrc/*/*/*.h spec/*/*.c spec/*/*.h examples/*.c)
+MODULES := $(BUILD)/lib/profkit/core.so
+
+$(eval $(call optional_module,terminal,NCURSES,curses.h,-lncursesw,ncurses))
+
+$(eval $(call optional,LIBDW,elfutils/libdw.h,-ldw -lelf,libdw))
 ifeq ($(LIBDW),yes)
 DIALECT += -DPK_HAS_LIBDW
-LIBS += -ldw -lelf
+LIBS += $(LIBDW_LIBS)
 else
 C_SOURCES := $(filter-out csrc/symbols/elf/% csrc/bind/elf.c,$(C_SOURCES))
 endif
 
-# The browser's binding to ncursesw is a module of its own, and is optional in the same way.
-ifndef NCURSES
-FINDS_NCURSES = $(CC) $(CFLAGS) -E -include curses.h -x c /dev/null >/dev/null 2>&1
-NCURSES := $(if $(INSTALLS),yes,$(shell $(FINDS_NCURSES) && echo yes || echo no))
-endif
-TERMINAL = $(if $(filter yes,$(NCURSES)),$(BUILD)/lib/profkit/terminal.so)
-
-C_FILES = $(C_SOURCES) $(wildcard csrc/terminal/*.c csrc/*/*.h csrc/*/*/*.h spec/*/*.c spec/*/*.h examples/*.c)
 OBJECTS = $(C_SOURCES:%.c=$(BUILD)/%.o)
-MODULE = $(BUILD)/lib/profkit/core.so
 LUA_FILES = lua lua/bin/profkit spec examples
 WEB_FILES = lua/profkit/reports spec/browser spec/bench
 TOOLS ?= $(CURDIR)/build/tools
@@ -58,10 +69,10 @@ PRETTIER = "$(TOOLS)/node_modules/.bin/prettier" --log-level warn $(WEB_FILES:%=
 
 all: module $(BUILD)/lua $(BUILD)/profkit
 
-module: $(MODULE) $(TERMINAL)
+module: $(MODULES)
 
 need:
-	@$(NEED) $(if $(INSTALLS),,--check) build $(if $(filter yes,$(LIBDW)),libdw) $(if $(TERMINAL),ncurses)
+	@$(NEED) $(if $(INSTALLS),,--check) build $(OPTIONAL_JOBS)
 
 # So that a build notices libdw coming or going.
 $(BUILD)/csrc/bind/module.o: $(BUILD)/libdw.$(LIBDW)
@@ -73,17 +84,13 @@ $(BUILD)/%.o: %.c | need
 	@echo "  CC $<"
 	@$(CC) $(DIALECT) $(WARNINGS) -fPIC -fvisibility=hidden -MMD -MP $(CFLAGS) -c $< -o $@
 
--include $(OBJECTS:.o=.d) $(wildcard $(BUILD)/spec/*/*.d)
+-include $(wildcard $(patsubst %.c,$(BUILD)/%.d,$(filter %.c,$(C_FILES))))
 
-$(MODULE): $(OBJECTS)
+$(BUILD)/lib/profkit/core.so: $(OBJECTS)
+$(MODULES):
 	@mkdir -p $(@D)
 	@echo "  LD $@"
-	@$(CC) $(LIBFLAG) $(CFLAGS) $(LDFLAGS) $(OBJECTS) -o $@ $(LIBS)
-
-$(BUILD)/lib/profkit/terminal.so: $(BUILD)/csrc/terminal/binding.o
-	@mkdir -p $(@D)
-	@echo "  LD $@"
-	@$(CC) $(LIBFLAG) $(CFLAGS) $(LDFLAGS) $< -o $@ -lncursesw
+	@$(CC) $(LIBFLAG) $(CFLAGS) $(LDFLAGS) $^ -o $@ $(LIBS)
 
 # wrapper FILE, ARGUMENTS: a script that runs Lua with this checkout on its path.
 VERSION = $(subst .,_,$(lastword $(shell $(LUA) -e 'print(_VERSION)')))
@@ -258,7 +265,7 @@ bench: all
 # LuaRocks calls this, and installs the launcher itself.
 install: module
 	mkdir -p "$(INST_LIBDIR)/profkit" "$(INST_LUADIR)"
-	cp $(MODULE) $(TERMINAL) "$(INST_LIBDIR)/profkit/"
+	cp $(MODULES) "$(INST_LIBDIR)/profkit/"
 	cp -R lua/profkit "$(INST_LUADIR)/"
 
 clean:

@@ -11,8 +11,8 @@ description = {
 }
 
 dependencies = { "lua >= 5.4, < 5.6", "lpeg >= 1.0", "argparse >= 0.7", "lua-cjson >= 2.1" }
--- libdw, for perf.data, is used if the compiler finds it, unless LIBDW=no is in the environment.
--- So is ncursesw, for the browser, unless NCURSES=no is.
+-- The Makefile lists the optional libraries. Each is used if the compiler finds it, unless its
+-- switch, such as LIBDW=no, is in the environment.
 external_dependencies = { ZLIB = { header = "zlib.h" }, ZSTD = { header = "zstd.h" } }
 
 build = {
