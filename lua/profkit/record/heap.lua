@@ -68,8 +68,9 @@ function heap.supervise(options, supervisor)
     local own_modules = registry._LOADED ~= modules and registry._LOADED or nil
     return { core.walk_heap(modules, OWN_SOURCE, own_modules, true) }
   end
-  function supervisor.deliver(_, resolved)
-    return deliver(to_profile(early or walk(), supervisor.source):use(metric), resolved)
+  function supervisor.deliver(run, resolved)
+    local profile = to_profile(early or walk(), supervisor.source):use(metric)
+    return deliver(profile:_with { command = run.command, recorded = run.recorded }, resolved)
   end
   return function()
     if not early then
