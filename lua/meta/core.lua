@@ -9,12 +9,13 @@
 ---@field joined fun(input: profkit.core.Input, builder: profkit.core.Store, separator: string, comment: string, no_stack: integer, verbatim: boolean?): profkit.core.Joined
 ---@field perf_script fun(input: profkit.core.Input, builder: profkit.core.Store, headless: boolean, no_stack: integer, depth_limit: integer, truncated: integer): profkit.core.PerfScript
 ---@field callgrind fun(input: profkit.core.Input, builder: profkit.core.Store): profkit.core.Callgrind
----@field jfr fun(input: profkit.core.Input, builder: profkit.core.Store, limit: number, no_stack: integer, truncated: integer, start: integer, ticks: integer, tick: number): profkit.core.Jfr
+---@field jfr fun(input: profkit.core.Input, builder: profkit.core.Store, timeline: profkit.core.JfrTimeline, no_stack: integer, truncated: integer, start: integer, ticks: integer, tick: number): profkit.core.Jfr
 ---@field pprof fun(input: profkit.core.Input, fail: fun(problem: string, byte: integer?, is_missing: boolean), byte_limit: number): profkit.core.Pprof
 ---@field json fun(input: profkit.core.Input, byte_limit: number): profkit.core.Json
 ---@field decode_json fun(text: string, undecoded: table<string, true>?): any
 ---@field spans fun(input: profkit.core.Input, builder: profkit.core.Store, nanoseconds: number?): profkit.core.Spans
 ---@field marshal fun(input: profkit.core.Input): profkit.core.Marshal
+---@field jfr_timeline fun(input: profkit.core.Input, builder: profkit.core.Store, byte_limit: number): profkit.core.JfrTimeline
 ---@field perf_data fun(input: profkit.core.Input, builder: profkit.core.Store, stop: integer, wanted: integer, truncated: integer): profkit.core.PerfData
 ---@field is_own_file fun(file: file*): boolean
 ---@field mangled_names fun(store: profkit.core.Store): string[]
@@ -307,6 +308,11 @@ local core = {}
 ---@field drop fun(self)
 ---@field period fun(self, metric: integer): number?
 
+---@class profkit.core.JfrTimeline
+---@field add_track fun(self, metric: integer, rest: integer?, rest_labels: integer?): integer
+---@field end_chunk fun(self)
+---@field end_recording fun(self)
+
 ---@class profkit.core.Jfr
 ---@field fill fun(self, size: integer): integer
 ---@field metadata fun(self, is_whole: boolean): table?, integer?
@@ -319,9 +325,11 @@ local core = {}
 ---@field events fun(self, type: integer): (string|integer)[][]
 ---@field measure fun(self, type: integer, role: string?, factor: number)
 ---@field limit_depth fun(self, depth: integer)
----@field run fun(self): string?, integer, integer, integer, profkit.JfrHeld
+---@field keep_spans fun(self, type: integer, name: integer)
+---@field answer_span fun(self, arguments: string)
+---@field run fun(self): string?, integer, any, any, integer
 ---@field answer_method fun(self, fn: integer, is_entry: boolean?)
----@field answer_labels fun(self, labels: integer?, metric: integer, second_metric: integer?, share: number)
+---@field answer_labels fun(self, labels: integer?, metric: integer?, share: number, second_metric: integer?, second_factor: number, use: string?, track: integer?, track_labels: integer?)
 
 ---@alias profkit.core.PprofType { name: string?, unit: string? }
 ---@alias profkit.core.PprofLabel { key: string?, text: string?, number: integer, unit: string? }

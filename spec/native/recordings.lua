@@ -461,9 +461,12 @@ describe("native code", function()
 
     local function record_waits(flags, argument)
       run("cc -O1 -g -pthread %swaits.c -o waits", SOURCES)
-      local path =
-        record(flags .. " -m 8M --call-graph dwarf,2048", "./waits " .. argument .. " > times")
-      return load(path):use "wall", own_times(run "cat times")
+      run(
+        "perf record -q -N -o perf.data %s -m 8M --call-graph dwarf,2048 ./waits %s > times",
+        flags,
+        argument
+      )
+      return load(dir:file "perf.data"):use "wall", own_times(run "cat times")
     end
 
     local function share_of(profile, name, activity)
@@ -491,8 +494,7 @@ describe("native code", function()
       assert.same(lives, helper.by_name(p:rows("labels", { by = "tid" }), "self"))
     end)
 
-    local TRACEPOINTS =
-      "-e cpu-clock -e sched:sched_switch/period=1/,sched:sched_waking/period=1/ --switch-events"
+    local TRACEPOINTS = "-e cpu-clock -e sched:sched_switch -e sched:sched_waking --switch-events"
     local trial = ("perf record -N %s -o %s true"):format(TRACEPOINTS, dir:file "trial")
     local it_traces = can_record and select(3, helper.shell(trial)) == 0 and it or pending
 
@@ -502,6 +504,25 @@ describe("native code", function()
       local holder = p:focus("=hold_lock"):rows("labels", { by = "tid" })[1].name
       local wakers = p:focus("=take_lock"):rows("labels", { by = "waker_tid" })
       assert.equal(holder, wakers[1].name)
+    end)
+
+    local it_has_java = select(3, helper.shell "command -v javac") == 0 and it or pending
+
+    -- The JVM misses samples on a busy machine, so only its waits are compared.
+    it_has_java("in Java takes as long as by the program's own clock", function()
+      run("javac -d . %sWaits.java", SOURCES)
+      local flags =
+        "filename=waits.jfr,settings=profile,jdk.ThreadSleep#threshold=0ms,jdk.JavaMonitorEnter#threshold=0ms"
+      local times = own_times(run("java -XX:StartFlightRecording:%s Waits", flags))
+      local p = load(dir:file "waits.jfr"):use("wall"):where_label "thread=worker"
+      local locked = p:where_label("class=Waits$Ledger"):where_label "previous_owner=holder"
+      assert.near(times.takeLock / times.work, locked.total / times.work, 0.05)
+      local slept = p:focus("=Waits.sleep(int)"):where_label "activity=waiting"
+      assert.near(times.sleep / times.work, slept.total / times.work, 0.05)
+      assert.is_true(p.total >= 0.95 * times.work)
+      local rounds = p:rows("slowest", { of = "=app.Round", limit = 99 })
+      assert.equal(30, #rounds)
+      assert.equal("/round/" .. -rounds[1].arguments.number, rounds[1].arguments.route)
     end)
   end)
 end)

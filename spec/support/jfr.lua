@@ -43,6 +43,7 @@ local VALUES = {
   "int",
   "boolean",
   "float",
+  "double",
   "java.lang.String",
   "jdk.jfr.Timespan value:String",
   "jdk.types.Symbol string:String",
@@ -72,6 +73,15 @@ local EVENTS = {
   "datadog.MethodSample " .. INSTANT .. " weight:long",
   "datadog.ObjectSample " .. INSTANT .. " size:long weight:float",
   "datadog.HeapLiveObject " .. INSTANT .. " size:long weight:float",
+  "jdk.NativeMethodSample " .. SAMPLE,
+  "jdk.ThreadPark " .. WAIT .. " parkedClass:*Class previousOwner:*Thread",
+  "app.Request "
+    .. WAIT
+    .. " route:String status:int cached:boolean load:double id:long queued:ticks",
+  "jdk.GCPhasePause startTime:long duration:ticks eventThread:*Thread name:String",
+  "jdk.SystemProcess startTime:long duration:ticks commandLine:String",
+  "profiler.Malloc " .. INSTANT .. " address:long size:long",
+  "profiler.Free " .. INSTANT .. " address:long",
 }
 
 --- Gives the event, and each type's id by its last name. `rename` may change a type's line.

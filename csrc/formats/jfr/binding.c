@@ -4,12 +4,15 @@
 #include "formats/jfr/records.h"
 
 static const char JFR[] = "profkit.core.Jfr";
+static const char TIMELINE[] = "profkit.core.JfrTimeline";
 static const char *const ENCODINGS[] = {"record", "varint", "byte", "float",
                                         "double", "string", NULL};
-static const char *const ROLES[] = {"unused", "time",   "duration", "weight",    "multiplier",
-                                    "stack",  "thread", "detail",   "truncated", "frames",
-                                    "method", "line",   NULL};
+static const char *const ROLES[] = {"unused",    "time",   "duration", "weight",       "multiplier",
+                                    "stack",     "thread", "detail",   "other_thread", "address",
+                                    "truncated", "frames", "method",   "line",         NULL};
 static const char *const HOLDS[] = {"none", "all", "first of thread", NULL};
+static const char *const USES[] = {"alone",  "sample", "outside waits", "wait",
+                                   "nested", "block",  "free",          NULL};
 
 enum { MAX_ELEMENT_NESTING = 16 };
 
@@ -21,19 +24,21 @@ static pk_id check_type(lua_State *L, int index, const pk_jfr *jfr) {
   return pk_check_id(L, index, jfr->type_ids.count, "a type");
 }
 
-/* (input, builder, byte limit, the functions for no stack and for the root of a truncated one,
+/* (input, builder, timeline, the functions for no stack and for the root of a truncated one,
  * start in ns, start in ticks, ns a tick) */
 static int new_jfr(lua_State *L) {
   pk_check_input(L, 1);
   const pk_profile *profile = &pk_check_builder(L, 2)->profile;
-  pk_jfr settings = {.byte_limit = pk_check_limit(L, 3),
+  pk_jfr_timeline *timeline = pk_check_object(L, 3, TIMELINE);
+  pk_jfr settings = {.byte_limit = timeline->byte_limit,
+                     .timeline = timeline,
                      .no_stack = pk_check_frame(L, 4, profile),
                      .truncated = pk_check_frame(L, 5, profile),
                      .start_time = luaL_checkinteger(L, 6),
                      .start_ticks = luaL_checkinteger(L, 7),
                      .tick = luaL_checknumber(L, 8)};
   luaL_argcheck(L, settings.tick > 0 && isfinite(settings.tick), 8, "is not a time");
-  *(pk_jfr *)pk_new_object(L, JFR, sizeof settings, 2) = settings;
+  *(pk_jfr *)pk_new_object(L, JFR, sizeof settings, 3) = settings;
   return 1;
 }
 
@@ -191,7 +196,36 @@ static int jfr_field(lua_State *L) {
   return 1;
 }
 
-/* (type) gives a list of its events. Each has its strings and integers, by their fields' places. */
+static void push_field(lua_State *L, const pk_jfr *jfr, pk_jfr_cursor *c, pk_jfr_field field) {
+  if (field.encoding == PK_JFR_STRING && !field.is_array) {
+    push_string(L, c);
+    return;
+  }
+  union {
+    uint64_t bits;
+    double number;
+  } wide = {pk_jfr_read_field(jfr, c, field, 0)};
+  union {
+    uint32_t bits;
+    float number;
+  } narrow = {(uint32_t)wide.bits};
+  if (field.encoding == PK_JFR_DOUBLE || field.encoding == PK_JFR_FLOAT) {
+    lua_pushnumber(L, field.encoding == PK_JFR_DOUBLE ? wide.number : (double)narrow.number);
+  } else {
+    lua_pushinteger(L, (lua_Integer)wide.bits);
+  }
+}
+
+/* Pushes a list of an event's strings and numbers, by their fields' places. */
+static void push_event(lua_State *L, const pk_jfr *jfr, pk_id type, pk_jfr_cursor c) {
+  lua_createtable(L, 8, 0);
+  for (size_t i = 0; i < jfr->types[type].field_count && !c.has_failed; i++) {
+    push_field(L, jfr, &c, jfr->fields[jfr->types[type].first_field + i]);
+    lua_rawseti(L, -2, (lua_Integer)i + 1);
+  }
+}
+
+/* (type) gives a list of its events. */
 static int jfr_events(lua_State *L) {
   pk_jfr *jfr = check_jfr(L);
   pk_id row = check_type(L, 2, jfr);
@@ -199,17 +233,7 @@ static int jfr_events(lua_State *L) {
   size_t offset = type.first_offset;
   lua_newtable(L);
   for (size_t count = 1; count <= type.event_count; count++) {
-    pk_jfr_cursor c = pk_jfr_next_event(jfr, row, &offset);
-    lua_newtable(L);
-    for (size_t i = 0; i < type.field_count && !c.has_failed; i++) {
-      pk_jfr_field field = jfr->fields[type.first_field + i];
-      if (field.encoding == PK_JFR_STRING && !field.is_array) {
-        push_string(L, &c);
-      } else {
-        lua_pushinteger(L, (lua_Integer)pk_jfr_read_field(jfr, &c, field, 0));
-      }
-      lua_rawseti(L, -2, (lua_Integer)i + 1);
-    }
+    push_event(L, jfr, row, pk_jfr_next_event(jfr, row, &offset));
     lua_rawseti(L, -2, (lua_Integer)count);
   }
   return 1;
@@ -244,10 +268,17 @@ static int jfr_findings(lua_State *L) {
 static int jfr_measure(lua_State *L) {
   pk_jfr *jfr = check_jfr(L);
   pk_jfr_type *type = &jfr->types[check_type(L, 2, jfr)];
-  luaL_argcheck(L, type->role_types[PK_JFR_STACK] != 0, 2, "has no stack");
   type->cost = (pk_jfr_role)luaL_checkoption(L, 3, "unused", ROLES);
   type->factor = fabs(luaL_checknumber(L, 4));
   type->is_measured = true;
+  return 0;
+}
+
+/* (type, the function that its spans are named for) */
+static int jfr_keep_spans(lua_State *L) {
+  pk_jfr *jfr = check_jfr(L);
+  pk_id name = pk_check_id(L, 3, pk_scanner_builder(L)->profile.functions.count, "a function");
+  jfr->types[check_type(L, 2, jfr)].span_name = name;
   return 0;
 }
 
@@ -262,7 +293,6 @@ static int push_held(lua_State *L, const pk_jfr *jfr) {
   lua_pushliteral(L, "held");
   lua_pushinteger(L, held.type);
   lua_pushinteger(L, jfr->label_row);
-  lua_pushinteger(L, (lua_Integer)held.method);
   lua_createtable(L, 0, 5);
   set_count(L, "node", held.node);
   pk_push_number(L, held.cost);
@@ -272,12 +302,13 @@ static int push_held(lua_State *L, const pk_jfr *jfr) {
     lua_setfield(L, -2, "time");
     set_count(L, "duration", (size_t)held.when.duration);
   }
-  return 5;
+  return 4;
 }
 
 /* Gives nothing at the end; or "damaged" and a place; or "method", a type and an id; or "labels",
- * the event's type, and the ids of its thread and its detail; or "held", the event's type, which
- * answer about labels is its own (from 1), the id of its method, and a table of the rest. */
+ * the event's type, and the ids of its thread, its detail and its other thread; or "held", the
+ * event's type, which answer about labels is its own (from 1), and a table of the rest; or "span",
+ * the event's type and its fields. */
 static int jfr_run(lua_State *L) {
   pk_jfr *jfr = check_jfr(L);
   pk_store *store = pk_scanner_builder(L);
@@ -299,7 +330,16 @@ static int jfr_run(lua_State *L) {
     lua_pushinteger(L, (lua_Integer)key.type);
     lua_pushinteger(L, (lua_Integer)key.thread);
     lua_pushinteger(L, (lua_Integer)key.detail);
-    return 4;
+    lua_pushinteger(L, (lua_Integer)key.other_thread);
+    return 5;
+  }
+  if (jfr->stop == PK_JFR_NEW_SPAN) {
+    const pk_jfr_event *event = &jfr->events[jfr->written - 1];
+    uint64_t type_id;
+    lua_pushliteral(L, "span");
+    lua_pushinteger(L, event->type);
+    push_event(L, jfr, event->type, pk_jfr_open_event(jfr, event->offset, &type_id));
+    return 3;
   }
   return jfr->stop == PK_JFR_HELD ? push_held(L, jfr) : 0;
 }
@@ -314,23 +354,91 @@ static int jfr_answer_method(lua_State *L) {
   return 0;
 }
 
-/* (labels, metric, a second metric or nil, share) */
+static size_t optional_column(lua_State *L, int index, const pk_profile *profile) {
+  pk_id metric = pk_optional_id(L, index, profile->metric_count, "a metric");
+  return metric != 0 ? PK_SELF(metric - 1) : 0;
+}
+
+/* (labels, metric, share, second metric, its factor, use, track, its labels); all but the two
+ * numbers may be nil */
 static int jfr_answer_labels(lua_State *L) {
   pk_jfr *jfr = check_jfr(L);
   const pk_profile *profile = &pk_scanner_builder(L)->profile;
   luaL_argcheck(L, jfr->stop == PK_JFR_NEW_LABELS, 1, "has not asked for labels");
-  pk_id labels = pk_optional_id(L, 2, profile->strings.count, "a handle of labels");
-  pk_id metric = pk_check_id(L, 3, profile->metric_count, "a metric");
-  pk_id second = pk_optional_id(L, 4, profile->metric_count, "a metric");
-  double share = luaL_checknumber(L, 5);
-  luaL_argcheck(L, share > 0 && isfinite(share), 5, "is not a share");
-  size_t second_column = second != 0 ? PK_SELF(second - 1) : 0;
-  pk_jfr_answer_labels(jfr, (pk_jfr_meaning){labels, PK_SELF(metric - 1), second_column, share});
+  pk_jfr_meaning meaning = {
+      .labels = pk_optional_id(L, 2, profile->strings.count, "a handle of labels"),
+      .column = optional_column(L, 3, profile),
+      .share = luaL_checknumber(L, 4),
+      .second_column = optional_column(L, 5, profile),
+      .second_factor = luaL_checknumber(L, 6),
+      .use = (pk_jfr_use)luaL_checkoption(L, 7, "alone", USES),
+      .track = pk_optional_id(L, 8, jfr->timeline->track_count, "a track"),
+      .track_labels = pk_optional_id(L, 9, profile->strings.count, "a handle of labels")};
+  bool needs_track = meaning.use != PK_JFR_ALONE && meaning.use < PK_JFR_BLOCK;
+  luaL_argcheck(L, meaning.share > 0 && isfinite(meaning.share), 4, "is not a share");
+  luaL_argcheck(L, meaning.second_column != 0 || meaning.use != PK_JFR_BLOCK, 5, "is missing");
+  luaL_argcheck(L, meaning.second_factor >= 0, 6, "is not a factor");
+  luaL_argcheck(L, meaning.track != 0 || !needs_track, 8, "is missing");
+  if (meaning.use == PK_JFR_BLOCK) {
+    jfr->timeline->live_column = meaning.second_column;
+  }
+  pk_jfr_answer_labels(jfr, meaning);
+  return 0;
+}
+
+/* (arguments, as JSON) */
+static int jfr_answer_span(lua_State *L) {
+  pk_jfr *jfr = check_jfr(L);
+  pk_store *store = pk_scanner_builder(L);
+  luaL_argcheck(L, jfr->stop == PK_JFR_NEW_SPAN, 1, "has not asked for arguments");
+  pk_note_status(L, store,
+                 pk_write_span(&store->profile, jfr->span, pk_check_text(L, 2, "arguments")));
   return 0;
 }
 
 static int jfr_release(lua_State *L) {
   pk_jfr_free(check_jfr(L));
+  return 0;
+}
+
+/* (input, builder, byte limit) */
+static int new_timeline(lua_State *L) {
+  pk_check_builder(L, 2);
+  pk_jfr_timeline timeline = {.byte_limit = pk_check_limit(L, 3)};
+  *(pk_jfr_timeline *)pk_new_object(L, TIMELINE, sizeof timeline, 2) = timeline;
+  return 1;
+}
+
+/* (metric, and if any the node and the labels of the time that nothing accounts for) */
+static int timeline_add_track(lua_State *L) {
+  pk_jfr_timeline *timeline = pk_check_object(L, 1, TIMELINE);
+  const pk_profile *profile = &pk_scanner_builder(L)->profile;
+  pk_jfr_track track = {
+      .column = PK_SELF(pk_check_id(L, 2, profile->metric_count, "a metric") - 1),
+      .rest = {.node = pk_optional_id(L, 3, profile->nodes.count, "a node"),
+               .labels = pk_optional_id(L, 4, profile->strings.count, "a handle of labels")}};
+  pk_id id;
+  pk_check_status(L, pk_jfr_add_track(timeline, track, &id));
+  lua_pushinteger(L, id);
+  return 1;
+}
+
+static int timeline_end_chunk(lua_State *L) {
+  pk_jfr_timeline *timeline = pk_check_object(L, 1, TIMELINE);
+  pk_store *store = pk_scanner_builder(L);
+  pk_note_status(L, store, pk_jfr_end_chunk(timeline, &store->profile));
+  return 0;
+}
+
+static int timeline_end_recording(lua_State *L) {
+  pk_jfr_timeline *timeline = pk_check_object(L, 1, TIMELINE);
+  pk_store *store = pk_scanner_builder(L);
+  pk_note_status(L, store, pk_jfr_end_recording(timeline, &store->profile));
+  return 0;
+}
+
+static int timeline_release(lua_State *L) {
+  pk_jfr_timeline_free(pk_check_object(L, 1, TIMELINE));
   return 0;
 }
 
@@ -346,6 +454,8 @@ void pk_open_jfr(lua_State *L) {
       {"findings", jfr_findings},
       {"measure", jfr_measure},
       {"run", jfr_run},
+      {"keep_spans", jfr_keep_spans},
+      {"answer_span", jfr_answer_span},
       {"events", jfr_events},
       {"limit_depth", jfr_limit_depth},
       {"answer_method", jfr_answer_method},
@@ -355,4 +465,14 @@ void pk_open_jfr(lua_State *L) {
   pk_define_type(L, JFR, methods, jfr_release);
   lua_pushcfunction(L, new_jfr);
   lua_setfield(L, -2, "jfr");
+
+  static const luaL_Reg timeline_methods[] = {
+      {"add_track", timeline_add_track},
+      {"end_chunk", timeline_end_chunk},
+      {"end_recording", timeline_end_recording},
+      {NULL, NULL},
+  };
+  pk_define_type(L, TIMELINE, timeline_methods, timeline_release);
+  lua_pushcfunction(L, new_timeline);
+  lua_setfield(L, -2, "jfr_timeline");
 }

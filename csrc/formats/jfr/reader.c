@@ -38,6 +38,9 @@ pk_status pk_jfr_add_type(pk_jfr *jfr, uint64_t id, pk_id *type) {
   PK_TRY((known + 1) * sizeof *jfr->types > jfr->byte_limit ? PK_TOO_LARGE : PK_OK);
   PK_TRY(PK_RESERVE(jfr->types, jfr->type_capacity, known + 2));
   jfr->types[known + 1] = (pk_jfr_type){0};
+  if (known == 0) {
+    jfr->types[0] = (pk_jfr_type){0};
+  }
   return pk_table_intern(&jfr->type_ids, &id, sizeof id, type);
 }
 
@@ -102,7 +105,8 @@ uint64_t pk_jfr_read_field(const pk_jfr *jfr, pk_jfr_cursor *c, pk_jfr_field fie
       value = pk_jfr_float_bits(c);
       break;
     case PK_JFR_DOUBLE:
-      pk_jfr_skip(c, 8);
+      value = pk_jfr_float_bits(c) << 32;
+      value |= pk_jfr_float_bits(c);
       break;
     case PK_JFR_STRING:
       skip_string(c);
@@ -210,7 +214,8 @@ static pk_status survey_event(pk_jfr *jfr, pk_jfr_cursor *c, pk_id row) {
   }
   bool seeks_duration = type->role_types[PK_JFR_DURATION] != 0 && !type->has_duration;
   bool seeks_first = type->hold == PK_JFR_HOLD_FIRST_OF_THREAD;
-  if (type->role_types[PK_JFR_STACK] == 0 || (type->has_stack && !seeks_duration && !seeks_first)) {
+  bool seeks_stack = type->role_types[PK_JFR_STACK] != 0 && !type->has_stack;
+  if (!seeks_stack && !seeks_duration && !seeks_first) {
     return PK_OK;
   }
   uint64_t values[PK_JFR_ROLES] = {0};
@@ -263,7 +268,7 @@ pk_jfr_cursor pk_jfr_next_event(pk_jfr *jfr, pk_id type, size_t *offset) {
 }
 
 void pk_jfr_free(pk_jfr *jfr) {
-  for (size_t type = 1; type <= jfr->type_ids.count; type++) {
+  for (size_t type = 0; jfr->types != NULL && type <= jfr->type_ids.count; type++) {
     pk_index_free(&jfr->types[type].constant_index);
     free(jfr->types[type].constants);
   }

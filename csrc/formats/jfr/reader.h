@@ -6,6 +6,7 @@
 #ifndef PK_JFR_H
 #define PK_JFR_H
 
+#include "formats/jfr/timeline.h"
 #include "formats/jfr/values.h"
 #include "scan/scan.h"
 
@@ -28,6 +29,8 @@ typedef enum {
   PK_JFR_STACK,
   PK_JFR_THREAD,
   PK_JFR_DETAIL,
+  PK_JFR_OTHER_THREAD, /* that held the lock, or ended the wait */
+  PK_JFR_ADDRESS,
   PK_JFR_TRUNCATED,
   PK_JFR_FRAMES,
   PK_JFR_METHOD,
@@ -73,6 +76,7 @@ typedef struct {
   pk_jfr_hold hold;
   pk_jfr_role cost;
   double factor;
+  pk_id span_name; /* a function, if each is a span; one that names a method has that instead */
 
   /* What writing found. */
   size_t truncated_count, unresolved_count;
@@ -81,15 +85,28 @@ typedef struct {
 
 /* Events that agree in these have the same labels. */
 typedef struct {
-  uint64_t type, thread, detail;
+  uint64_t type, thread, detail, other_thread;
 } pk_jfr_label_key;
 
-/* What the driver answers for such a key: where the cost goes, after it is multiplied by `share`.
- */
+/* What an event is to the timeline. */
+typedef enum {
+  PK_JFR_ALONE,
+  PK_JFR_SAMPLE,        /* its second cost is time of its track */
+  PK_JFR_OUTSIDE_WAITS, /* the same, but it counts only where the track has no other event */
+  PK_JFR_WAIT,          /* its duration is time of its track */
+  PK_JFR_NESTED,        /* the same, and it has no other cost */
+  PK_JFR_BLOCK,         /* its second cost lasts until its address is freed */
+  PK_JFR_FREE,
+} pk_jfr_use;
+
+/* What the driver answers for such a key: where the cost goes, after it is multiplied by `share`,
+ * and where else, after it is multiplied by `second_factor`. */
 typedef struct {
   pk_id labels;
+  pk_id track, track_labels;    /* spans have those labels too */
   size_t column, second_column; /* 0 for none */
-  double share;
+  double share, second_factor;
+  pk_jfr_use use;
 } pk_jfr_meaning;
 
 /* The earliest event of a type in a thread. */
@@ -106,6 +123,7 @@ typedef struct {
 typedef struct {
   pk_id type, stack; /* rows */
   bool is_held;
+  size_t offset;
   uint64_t values[PK_JFR_ROLES];
 } pk_jfr_event;
 
@@ -122,7 +140,6 @@ enum { PK_JFR_BATCH = 128 };
 /* The event that the scanner stopped at, to hand it to the driver. */
 typedef struct {
   pk_id type, node;
-  uint64_t method;
   pk_number cost;
   bool has_time;
   pk_when when;
@@ -133,12 +150,14 @@ typedef enum {
   PK_JFR_DAMAGED,
   PK_JFR_NEW_METHOD,
   PK_JFR_NEW_LABELS,
-  PK_JFR_HELD
+  PK_JFR_HELD,
+  PK_JFR_NEW_SPAN,
 } pk_jfr_stop;
 
-/* Starts zeroed, but for `byte_limit`. */
+/* Starts zeroed, but for `byte_limit` and `timeline`. */
 typedef struct {
   size_t byte_limit;
+  pk_jfr_timeline *timeline; /* which outlives the chunk */
   pk_buffer chunk;
   size_t offset; /* of the event that is being read */
   int64_t start_time, start_ticks;
@@ -148,7 +167,7 @@ typedef struct {
 
   pk_table event_ids; /* of the types that the events have */
   pk_table type_ids;
-  pk_jfr_type *types; /* by row of `type_ids` */
+  pk_jfr_type *types; /* by row of `type_ids`; 0 is the empty pool of a field that is missing */
   pk_id last_type;
   pk_jfr_field *fields;
   size_t type_capacity, field_count, field_capacity, constant_count;
@@ -173,6 +192,7 @@ typedef struct {
   pk_jfr_stop stop;
   pk_id method_type, method_row; /* that it stopped at */
   pk_jfr_held held;
+  pk_span span; /* of the event that was written last, which waits for its arguments */
 } pk_jfr;
 
 /* Adds bytes of the input to the chunk, until that has `size` or the input ends. */

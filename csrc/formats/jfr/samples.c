@@ -121,12 +121,23 @@ static pk_status resolve_stacks(pk_jfr *jfr, pk_profile *profile) {
 /* False for a time so far off that it must be damaged. */
 static bool find_time(const pk_jfr *jfr, const uint64_t values[PK_JFR_ROLES], pk_when *when) {
   double since = (double)(int64_t)(values[PK_JFR_TIME] - (uint64_t)jfr->start_ticks) * jfr->tick;
-  double duration = fmax((double)(int64_t)values[PK_JFR_DURATION] * jfr->tick, 0);
+  int64_t ticks = (int64_t)values[PK_JFR_DURATION];
+  double duration = ticks > 0 ? (double)ticks * jfr->tick + 0.5 : 0;
   if (fabs((double)jfr->start_time) + fabs(since) + duration > 0.9 * (double)PK_MAX_TIME) {
     return false;
   }
   *when = (pk_when){jfr->start_time + (int64_t)since, (int64_t)duration};
   return true;
+}
+
+static pk_status scale(int64_t figure, double factor, pk_number *cost) {
+  if (factor != 1) {
+    double scaled = (double)figure * factor + 0.5;
+    PK_TRY(scaled < 0x1p63 ? PK_OK : PK_OVERFLOW);
+    figure = (int64_t)scaled;
+  }
+  *cost = pk_integer(figure);
+  return PK_OK;
 }
 
 /* A negative figure stands for one that is not known. */
@@ -141,13 +152,7 @@ static pk_status find_cost(const pk_jfr_type *type, const uint64_t values[PK_JFR
     memcpy(&multiplier, &bits, sizeof multiplier);
     factor *= multiplier > 0 ? multiplier : 0;
   }
-  if (factor != 1) {
-    double scaled = (double)figure * factor + 0.5;
-    PK_TRY(scaled < 0x1p63 ? PK_OK : PK_OVERFLOW);
-    figure = (int64_t)scaled;
-  }
-  *cost = pk_integer(figure);
-  return PK_OK;
+  return scale(figure, factor, cost);
 }
 
 /* Sets `label_row`, and stops if that is new. */
@@ -164,55 +169,108 @@ static pk_status find_labels(pk_jfr *jfr, pk_jfr_label_key key) {
   return PK_OK;
 }
 
-static pk_status write_cost(pk_jfr *jfr, pk_profile *profile, pk_jfr_constant *stack,
-                            pk_number cost, const pk_when *when) {
-  const pk_jfr_meaning *meaning = &jfr->meanings[jfr->label_row];
-  if (meaning->column == 0) {
-    return PK_OK;
-  }
-  pk_row row = {&profile->samples, stack->sample};
-  if (stack->label_row != jfr->label_row) {
-    pk_sample sample = {.node = stack->node, .labels = meaning->labels};
-    PK_TRY(pk_write_sample(profile, sample, &row));
-    stack->label_row = jfr->label_row;
-    stack->sample = row.id;
-  }
-  if (meaning->share != 1) {
-    cost = pk_real(pk_number_real(cost) * meaning->share);
+/* An event on its way into the profile. */
+typedef struct {
+  const pk_jfr_event *event;
+  const pk_jfr_meaning *meaning;
+  pk_jfr_constant *stack;
+  pk_id node;
+  pk_number cost, second_cost;
+  const pk_when *when; /* if it has a time */
+} entry;
+
+static pk_status write_cost(const pk_jfr *jfr, pk_profile *profile, const entry *e) {
+  const pk_jfr_meaning *meaning = e->meaning;
+  pk_row row = {&profile->samples, e->stack->sample};
+  if (e->stack->label_row != jfr->label_row || e->node != e->stack->node) {
+    PK_TRY(pk_write_sample(profile, (pk_sample){.node = e->node, .labels = meaning->labels}, &row));
+    e->stack->label_row = e->node == e->stack->node ? jfr->label_row : 0;
+    e->stack->sample = row.id;
   }
   if (meaning->second_column != 0) {
-    PK_TRY(pk_write_event(profile, row, meaning->second_column, cost, when));
+    PK_TRY(pk_write_event(profile, row, meaning->second_column, e->second_cost, e->when));
   }
-  return pk_write_event(profile, row, meaning->column, cost, when);
+  pk_number cost =
+      meaning->share != 1 ? pk_real(pk_number_real(e->cost) * meaning->share) : e->cost;
+  return pk_write_event(profile, row, meaning->column, cost, e->when);
+}
+
+static pk_status add_to_timeline(pk_jfr_timeline *timeline, const entry *e) {
+  const pk_jfr_meaning *meaning = e->meaning;
+  pk_jfr_item item = {meaning->track, *e->when, e->second_cost.value.integer, e->node,
+                      .labels = meaning->track_labels};
+  if (meaning->use == PK_JFR_SAMPLE) {
+    pk_jfr_note_sample(timeline, meaning->track, item.when.time, item.cost);
+    return PK_OK;
+  }
+  if (meaning->use == PK_JFR_BLOCK || meaning->use == PK_JFR_FREE) {
+    item.key = e->event->values[PK_JFR_ADDRESS];
+    item.node = meaning->use == PK_JFR_BLOCK ? item.node : 0;
+    return pk_jfr_hold_block(timeline, item);
+  }
+  return pk_jfr_hold_event(timeline, item);
+}
+
+/* The node of a function that the event's stack calls, or of that alone if it has no stack. */
+static pk_status add_leaf(const pk_jfr *jfr, pk_profile *profile, pk_id function, pk_id *node) {
+  bool has_stack = pk_node_at(profile, *node).function != jfr->no_stack;
+  return pk_profile_add_node(profile, has_stack ? *node : 0, function, node);
+}
+
+/* Stops if the method is new. */
+static pk_status add_method(pk_jfr *jfr, pk_profile *profile, entry *e) {
+  jfr->method_type = jfr->types[e->event->type].role_types[PK_JFR_METHOD];
+  pk_jfr_type *methods = &jfr->types[jfr->method_type];
+  PK_TRY(pk_jfr_add_constant(jfr, methods, e->event->values[PK_JFR_METHOD], &jfr->method_row));
+  e->stack = stack_of(jfr, e->event); /* which has moved, if a damaged file has one pool for both */
+  pk_id function = methods->constants[jfr->method_row].function;
+  jfr->stop = function == 0 ? PK_JFR_NEW_METHOD : jfr->stop;
+  return function != 0 ? add_leaf(jfr, profile, function, &e->node) : PK_OK;
+}
+
+/* One that will be kept stops the scanner, for its arguments. */
+static pk_status write_span(pk_jfr *jfr, pk_profile *profile, const entry *e) {
+  jfr->span = (pk_span){*e->when, e->node, .labels = e->meaning->track_labels};
+  if (profile->skips_spans) {
+    return pk_write_span(profile, jfr->span, (pk_text){0});
+  }
+  jfr->stop = PK_JFR_NEW_SPAN;
+  pk_id name = jfr->types[e->event->type].span_name;
+  return e->node == e->stack->node ? add_leaf(jfr, profile, name, &jfr->span.node) : PK_OK;
 }
 
 /* Writes an event's sample, unless it has to stop. */
 static pk_status write_event(pk_jfr *jfr, pk_profile *profile, const pk_jfr_event *event) {
   const uint64_t *values = event->values;
-  PK_TRY(find_labels(
-      jfr, (pk_jfr_label_key){event->type, values[PK_JFR_THREAD], values[PK_JFR_DETAIL]}));
+  entry e = {event, .stack = stack_of(jfr, event)};
+  e.node = e.stack->node;
+  PK_TRY(values[PK_JFR_METHOD] != 0 ? add_method(jfr, profile, &e) : PK_OK);
+  pk_jfr_label_key key = {event->type, values[PK_JFR_THREAD], values[PK_JFR_DETAIL],
+                          values[PK_JFR_OTHER_THREAD]};
+  PK_TRY(jfr->stop == PK_JFR_ENDED ? find_labels(jfr, key) : PK_OK);
   if (jfr->stop != PK_JFR_ENDED) {
     return PK_OK;
   }
 
   pk_jfr_type *type = &jfr->types[event->type];
-  pk_jfr_constant *stack = stack_of(jfr, event);
-  type->truncated_count += stack->is_truncated;
-  type->unresolved_count += stack->offset == 0 && stack->id != 0;
+  type->truncated_count += e.stack->is_truncated;
+  type->unresolved_count += e.stack->offset == 0 && e.stack->id != 0;
 
-  pk_number cost;
   pk_when when = {0};
-  bool has_time = (event->is_held || !profile->skips_time) && type->role_types[PK_JFR_TIME] != 0 &&
-                  find_time(jfr, values, &when);
-  PK_TRY(find_cost(type, values, &cost));
+  e.when = type->role_types[PK_JFR_TIME] != 0 && find_time(jfr, values, &when) ? &when : NULL;
+  PK_TRY(find_cost(type, values, &e.cost));
   if (event->is_held) {
-    jfr->held =
-        (pk_jfr_held){event->type, stack->node, values[PK_JFR_METHOD], cost, has_time, when};
+    jfr->held = (pk_jfr_held){event->type, e.node, e.cost, e.when != NULL, when};
     jfr->stop = PK_JFR_HELD;
     return PK_OK;
   }
-  type->weight += pk_number_real(cost);
-  return write_cost(jfr, profile, stack, cost, has_time ? &when : NULL);
+  type->weight += pk_number_real(e.cost);
+  e.meaning = &jfr->meanings[jfr->label_row];
+  PK_TRY(scale(e.cost.value.integer, e.meaning->second_factor, &e.second_cost));
+  pk_jfr_use use = e.when != NULL ? e.meaning->use : PK_JFR_ALONE;
+  PK_TRY(use != PK_JFR_ALONE ? add_to_timeline(jfr->timeline, &e) : PK_OK);
+  PK_TRY(use != PK_JFR_NESTED && e.meaning->column != 0 ? write_cost(jfr, profile, &e) : PK_OK);
+  return type->span_name != 0 && e.when != NULL ? write_span(jfr, profile, &e) : PK_OK;
 }
 
 /* Whether the event at the scanner's offset goes to the driver. */
@@ -225,6 +283,10 @@ static bool is_held(pk_jfr *jfr, const pk_jfr_type *type) {
          (*passed < count && jfr->firsts[*passed + 1].offset == jfr->offset);
 }
 
+static bool is_written(const pk_jfr_type *type) {
+  return type->is_measured || type->span_name != 0;
+}
+
 /* Reads the next events that are samples. */
 static void read_batch(pk_jfr *jfr) {
   jfr->batch_size = jfr->resolved = jfr->written = 0;
@@ -233,15 +295,15 @@ static void read_batch(pk_jfr *jfr) {
     pk_jfr_cursor c = pk_jfr_open_event(jfr, jfr->offset, &type_id);
     pk_id row = type_id > PK_JFR_CONSTANTS_EVENT ? pk_jfr_find_type(jfr, type_id) : 0;
     pk_jfr_type *type = row != 0 ? &jfr->types[row] : NULL;
-    if (type != NULL && (type->is_measured || type->role_types[PK_JFR_WEIGHT] != 0)) {
+    if (type != NULL && (is_written(type) || type->role_types[PK_JFR_WEIGHT] != 0)) {
       pk_jfr_event *event = &jfr->events[jfr->batch_size];
-      *event = (pk_jfr_event){.type = row};
+      *event = (pk_jfr_event){.type = row, .offset = jfr->offset};
       pk_jfr_read_record(jfr, &c, type, event->values, 0);
       if (c.has_failed) {
         jfr->stop = PK_JFR_DAMAGED;
         return;
       }
-      if (type->is_measured) {
+      if (is_written(type)) {
         event->is_held = type->hold != PK_JFR_HOLD_NONE && is_held(jfr, type);
         jfr->batch_size++;
       } else {
@@ -279,7 +341,7 @@ pk_status pk_jfr_run(pk_jfr *jfr, pk_profile *profile) {
       PK_TRY(resolve_stacks(jfr, profile));
     } else if (jfr->written < jfr->batch_size) {
       PK_TRY(write_event(jfr, profile, &jfr->events[jfr->written]));
-      jfr->written += jfr->stop != PK_JFR_NEW_LABELS;
+      jfr->written += jfr->stop != PK_JFR_NEW_LABELS && jfr->stop != PK_JFR_NEW_METHOD;
     } else if (jfr->offset < jfr->chunk.size) {
       read_batch(jfr);
       PK_TRY(find_stacks(jfr));

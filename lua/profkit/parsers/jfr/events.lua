@@ -3,14 +3,20 @@
 local directory = (...):match "^.*%."
 local KINDS = require(directory .. "kinds")
 local Settings = require(directory .. "settings")
+local core = require "profkit.core"
 local gaps = require(directory .. "gaps")
 local held = require(directory .. "held")
+local limits = require "profkit.base.limits"
 local names = require(directory .. "names")
 local pk = require "profkit"
 local scan = require(directory .. "scanner")
+local wall = require(directory .. "wall")
 
 local BEFORE = "(before the recording)"
 local CLASS_FIELDS = { "objectClass", "monitorClass", "parkedClass", "thrownClass", "loadedClass" }
+local LIVE = { name = "live", unit = "bytes", kind = "sampled", level = true }
+---The label of each field that names another thread.
+local OTHER_THREADS = { previousOwner = "previous_owner", notifier = "waker" }
 local OTHER = { rank = math.huge, is_timed = true }
 ---The most ns between two chunks of one recording.
 local MAX_GAP = 100000000
@@ -29,12 +35,18 @@ local MAX_GAP = 100000000
 ---@field parents table<integer, integer> of the threads that began within it, by id; 0 for none
 ---@field lists_threads? boolean it tells of every thread that begins
 ---@field held table<string, profkit.jfr.Held[]> by type
+---@field tracks table<string, integer> by metric and thread
+---@field wall_source? profkit.jfr.WallSource
+---@field cpu_samples? string the type of event that stands for running, in `wall`
+---@field has_frees? boolean
 ---@field written table<string, number> by type: the cost of the events that were not held
 
 ---@class profkit.jfr.Reader
 ---@field input profkit.Input
 ---@field builder profkit.Builder
 ---@field recording? profkit.jfr.Recording
+---@field timeline profkit.core.JfrTimeline
+---@field recorded? integer
 ---@field chunks integer
 ---@field metrics table<string, profkit.Metric> by type, as of this chunk
 ---@field units table<string, string> by the name of a metric
@@ -63,7 +75,9 @@ local function roles(event)
     stack = "stackTrace",
     thread = fields.sampledThread and "sampledThread" or "eventThread",
     detail = not kind.is_timed and "state" or nil,
-    method = kind.settle == "nested_calls" and "method" or nil,
+    other_thread = kind.wall and (fields.notifier and "notifier" or "previousOwner"),
+    address = kind.block and "address",
+    method = event.name == "jdk.MethodTrace" and "method" or nil,
   }
   for _, name in ipairs(CLASS_FIELDS) do
     chosen.detail = fields[name] and name or chosen.detail
@@ -91,6 +105,18 @@ local function define_metric(event, found)
     event.roles.weight and "weight"
 end
 
+---A program's own types; and of the JVM's and async-profiler's, only those that are known to be about the program.
+---@param event profkit.JfrType
+---@param found profkit.JfrFindings
+---@return boolean
+local function is_span(event, found)
+  local kind = KINDS[event.name]
+  if kind then
+    return found.has_duration and kind.is_span or false
+  end
+  return found.has_duration and not (event.name:find "^jdk%." or event.name:find "^profiler%.")
+end
+
 ---@param message string
 function Reader:warn(message)
   self.builder:warn(self.input.name .. ": " .. message)
@@ -108,6 +134,7 @@ end
 ---Charges the events that were held back.
 function Reader:end_recording()
   local builder, recording = self.builder, self.recording
+  self.timeline:end_recording()
   for _, tally in ipairs(recording and self.tallies or {}) do
     ---@cast recording -nil
     local events = recording.held[tally.name]
@@ -140,11 +167,16 @@ function Reader:begin_chunk(chunk)
     -- stylua: ignore
     recording = {
       start = chunk.start, ends = 0, ticks = 0, settings = Settings.new(), parents = {}, held = {}, written = {},
+      tracks = {},
     }
   end
   self.recording, self.chunks = recording, self.chunks + 1
   recording.ends, recording.ticks = 1.0 * chunk.start + chunk.duration, chunk.ticks
   recording.settings = Settings.read(chunk) or recording.settings
+  recording.wall_source = wall.source(chunk, recording.settings) or recording.wall_source
+  recording.cpu_samples = recording.cpu_samples or wall.cpu_samples(chunk)
+  recording.has_frees = recording.has_frees or chunk.counts["profiler.Free"] ~= nil
+  self.recorded = self.recorded or chunk.start > 0 and chunk.start // 1000000000 or nil
   local starts = chunk.events("jdk.ThreadStart", "thread", "eventThread", "parentThread")
   for _, start in ipairs(starts) do
     recording.parents[start.thread or start.eventThread or 0] = start.parentThread or 0
@@ -160,6 +192,9 @@ end
 ---@return boolean is_measured
 ---@return string? role
 function Reader:measure(event, found)
+  if (KINDS[event.name] or OTHER).block == "free" then
+    return true
+  end
   local name, metric, role = event.name, define_metric(event, found)
   local known = self.metrics[name]
   if not metric and not known then
@@ -195,38 +230,94 @@ function Reader:share_of(metric)
 end
 
 ---@param event profkit.JfrType
----@param thread profkit.JfrText
----@param detail profkit.JfrText
----@param thread_id integer
----@return profkit.jfr.Meaning
-function Reader:meaning(event, thread, detail, thread_id)
-  local builder, metric, sum =
-    self.builder, self.metrics[event.name], (KINDS[event.name] or OTHER).sum
-  local name = thread "javaName" or thread "osName"
-  local labels = { thread = name == "" and "(unnamed)" or name }
+---@param texts table<string, profkit.JfrText> by role
+---@return table<string, string>
+local function labels_of(event, texts)
+  local labels = { thread = names.thread(texts.thread) }
   if event.roles.detail and event.roles.detail.name == "state" then
-    labels.state = detail()
+    labels.state = texts.detail()
   else
-    local class = detail "name"
+    local class = texts.detail "name"
     labels.class = class and names.class(class)
   end
-  if
-    event.name == "jdk.ExecutionSample" and self.recording.settings:is_wall_sample(labels.state)
-  then
-    metric = { name = "profiler.WallClockSample", kind = "sampled", period = 1 }
+  if event.roles.other_thread then
+    labels[OTHER_THREADS[event.roles.other_thread.name]] = names.thread(texts.other_thread)
   end
-  local place = builder:metric(metric)
-  local has_sum = sum and metric.unit == "bytes"
-  return {
-    labels = next(labels) and builder:labels(labels),
-    metric = place,
-    second_metric = has_sum and builder:metric { name = sum, unit = "bytes", kind = "sampled" }
-      or nil,
-    share = self:share_of(builder.metrics[place]),
-    thread_id = thread_id,
-    thread_name = name,
-    is_virtual = thread "virtual" ~= nil,
+  return labels
+end
+
+---@param labels table<string, string>
+---@return integer?
+function Reader:handle(labels)
+  return next(labels) and self.builder:labels(labels) --[[@as integer]]
+end
+
+---A thread's time in a metric. Only in `wall` does all of it count.
+---@param metric integer
+---@param meaning profkit.jfr.Meaning
+---@param is_whole boolean?
+---@return integer
+function Reader:track(metric, meaning, is_whole)
+  local tracks, key = self.recording.tracks, metric .. " " .. meaning.thread_id
+  tracks[key] = tracks[key]
+    or self.timeline:add_track(
+      metric,
+      is_whole and self.builder:node(nil, wall.REST) or nil,
+      self:handle { thread = meaning.thread_name }
+    )
+  return tracks[key]
+end
+
+---A wait has no `activity` in its own metric, as `check` would then leave all of that out.
+---@param meaning profkit.jfr.Meaning
+---@param part profkit.jfr.WallPart
+---@param labels table<string, string>
+function Reader:add_to_wall(meaning, part, labels)
+  local metric = self.builder:metric(wall.METRIC)
+  labels.activity = part.activity
+  meaning.use, meaning.second_factor, meaning.track_labels =
+    part.use, part.factor, self:handle(labels)
+  meaning.track = part.use and self:track(metric, meaning, true)
+  if not part.use or part.use == "sample" then
+    meaning.second_metric, meaning.labels = metric, meaning.track_labels
+  end
+end
+
+---@param event profkit.JfrType
+---@param texts table<string, profkit.JfrText> by role
+---@param thread_id integer
+---@return profkit.jfr.Meaning
+function Reader:meaning(event, texts, thread_id)
+  local builder, recording = self.builder, self.recording --[[@as profkit.jfr.Recording]]
+  local metric, kind = self.metrics[event.name], KINDS[event.name] or OTHER
+  local labels = labels_of(event, texts)
+  local handle = self:handle(labels)
+  -- stylua: ignore
+  local meaning = { ---@type profkit.jfr.Meaning
+    labels = handle, track_labels = handle, share = 1, second_factor = 1,
+    thread_id = thread_id, thread_name = labels.thread, is_virtual = texts.thread "virtual" ~= nil,
   }
+  if not metric or not event.roles.stack then
+    meaning.use = kind.block == "free" and "free" or nil
+    return meaning
+  elseif
+    event.name == "jdk.ExecutionSample" and recording.settings:is_wall_sample(labels.state)
+  then
+    metric = { name = "profiler.WallClockSample", unit = "count", kind = "sampled", period = 1 }
+  end
+  meaning.metric = builder:metric(metric)
+  meaning.share = self:share_of(builder.metrics[meaning.metric])
+  local part = wall.part(metric, labels.state, recording)
+  if part then
+    self:add_to_wall(meaning, part, labels)
+  elseif kind.is_timed and not kind.wall and metric.unit == "ns" and thread_id ~= 0 then
+    meaning.use, meaning.track = "nested", self:track(meaning.metric, meaning)
+  elseif kind.block and metric.unit == "bytes" and recording.has_frees and event.roles.address then
+    meaning.use, meaning.second_metric = "block", builder:metric(LIVE)
+  elseif kind.sum and metric.unit == "bytes" then
+    meaning.second_metric = builder:metric { name = kind.sum, unit = "bytes", kind = "sampled" }
+  end
+  return meaning
 end
 
 ---@param event profkit.JfrType
@@ -283,12 +374,14 @@ function Reader:scan()
     end
   end
   local is_whole = scan(self.input, builder, {
+    timeline = self.timeline,
     no_stack = builder:fn { name = builder.NO_STACK },
     truncated = builder:fn { name = names.TRUNCATED },
     hold = which_to_hold,
     roles = roles,
     begin = bound(self.begin_chunk),
     measure = bound(self.measure),
+    is_span = is_span,
     method = function(method)
       local record = record_of(method)
       return builder:fn(record),
@@ -307,9 +400,11 @@ end
 ---@return string?
 return function(input)
   local builder <close> = input:builder { metrics = {}, shape = "stacks" }
+  local timeline <close> = core.jfr_timeline(input.stream, builder.store, limits.memory)
   -- stylua: ignore
   local reader = setmetatable({
     input = input, builder = builder, chunks = 0, metrics = {}, units = {}, sums = {}, tallies = {}, lost = {},
+    timeline = timeline,
   }, Reader)
   local is_whole = reader:scan()
   if #builder.metrics == 0 and is_whole then
@@ -320,7 +415,7 @@ return function(input)
     builder:cut(input:locate "the file is cut off; only the events up to its last flush were read")
   end
   for _, metric in ipairs(builder.metrics) do
-    local sum = reader.sums[metric.name]
+    local sum = reader.sums[metric.level and "profiler.Malloc" or metric.name]
     if metric.kind == "sampled" and not metric.period and sum and sum.cost > 0 then
       metric.period = sum.cost / sum.count -- a comparison needs it for the sampling error
     end
@@ -328,5 +423,8 @@ return function(input)
   gaps.warn(function(message)
     reader:warn(message)
   end, reader:ranked(reader.tallies), reader.lost)
-  return builder:finish { metric = reader:ranked(builder.metrics)[1].name }
+  return builder:finish {
+    metric = reader:ranked(builder.metrics)[1].name,
+    recorded = reader.recorded,
+  }
 end

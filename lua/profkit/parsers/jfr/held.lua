@@ -46,38 +46,6 @@ function held.last_chunk(events)
   end)
 end
 
----A traced call within another is part of that one's duration.
----@param events profkit.jfr.Held[]
----@return profkit.jfr.Held[]
-function held.nested_calls(events)
-  local order = {}
-  for place, event in ipairs(events) do
-    order[#order + 1] = event.time and place or nil
-  end
-  table.sort(order, function(i, j)
-    local a, b = events[i], events[j]
-    if a.time ~= b.time then
-      return a.time < b.time
-    elseif a.duration ~= b.duration then
-      return a.duration > b.duration
-    end
-    return i > j -- a call is written when it ends
-  end)
-  local open_by_thread = {}
-  for _, place in ipairs(order) do
-    local event = events[place]
-    local open = open_by_thread[event.meaning.thread_id] or {}
-    while open[1] and open[#open].time + open[#open].duration <= event.time do
-      open[#open] = nil
-    end
-    if open[1] then
-      open[#open].cost = math.max(open[#open].cost - event.cost, 0)
-    end
-    open_by_thread[event.meaning.thread_id], open[#open + 1] = open, event
-  end
-  return events
-end
-
 ---The bytes allocated in a ns, without the early first weights, which are the ones in doubt.
 ---@param events profkit.jfr.Held[]
 ---@param recording profkit.jfr.Recording

@@ -9,27 +9,30 @@
 ---@field sum? string a second metric that it adds to
 ---@field settle? string the function of held.lua that decides its costs
 ---@field is_timed? boolean it is no sample, and costs its duration
+---@field is_span? boolean for the JVM's own types, as most of those describe the host
+---@field wall? "cpu"|"native"|"clock"|"wait" what it is to the metric `wall`
+---@field block? "block"|"free" it takes the memory at its `address`, or gives that back
 
 -- stylua: ignore
 local KINDS = {
-  { name = "datadog.ExecutionSample", weight = "weight" },
-  { name = "jdk.ExecutionSample" },
-  { name = "jdk.CPUTimeSample", weight = "samplingPeriod", unit = "ns" },
-  { name = "profiler.WallClockSample", weight = "samples" },
-  { name = "datadog.MethodSample", weight = "weight" },
+  { name = "datadog.ExecutionSample", weight = "weight", wall = "cpu" },
+  { name = "jdk.ExecutionSample", wall = "cpu" },
+  { name = "jdk.CPUTimeSample", weight = "samplingPeriod", unit = "ns", wall = "cpu" },
+  { name = "profiler.WallClockSample", weight = "samples", wall = "clock" },
+  { name = "datadog.MethodSample", weight = "weight", wall = "clock" },
   { name = "datadog.ObjectSample", weight = "size", multiplier = "weight", unit = "bytes" },
   { name = "jdk.ObjectAllocationSample", weight = "weight", unit = "bytes", settle = "first_weights" },
   { name = "allocated" }, -- only a metric, as is the one that ends in .count
   { name = "jdk.ObjectAllocationInNewTLAB", weight = "tlabSize", unit = "bytes", sum = "allocated" },
   { name = "jdk.ObjectAllocationOutsideTLAB", weight = "allocationSize", unit = "bytes", sum = "allocated" },
-  { name = "profiler.Malloc", weight = "size", unit = "bytes" },
+  { name = "profiler.Malloc", weight = "size", unit = "bytes", block = "block" },
   { name = "datadog.NativeMemoryAllocation", weight = "size", multiplier = "weight", unit = "bytes" },
   { name = "profiler.LiveObject", weight = "allocationSize", unit = "bytes", settle = "last_chunk" },
   { name = "datadog.HeapLiveObject", weight = "size", multiplier = "weight", unit = "bytes", settle = "last_chunk" },
   { name = "jdk.OldObjectSample", weight = "objectSize", unit = "bytes", settle = "last_list" },
   { name = "jdk.OldObjectSample.count" },
-  { name = "jdk.NativeMethodSample" },
-  { name = "jdk.MethodTrace", is_timed = true, settle = "nested_calls" },
+  { name = "jdk.NativeMethodSample", wall = "native" },
+  { name = "jdk.MethodTrace", is_timed = true, is_span = true },
 }
 
 ---@type table<string, profkit.jfr.Kind>
@@ -37,5 +40,24 @@ local by_name = {}
 for rank, kind in ipairs(KINDS) do
   by_name[kind.name], kind.rank = kind, rank
 end
+
+-- These rank with the types that are not listed.
+-- stylua: ignore
+local WAITS = {
+  "jdk.JavaMonitorEnter", "jdk.JavaMonitorWait", "jdk.ThreadPark", "jdk.ThreadSleep", "jdk.SocketRead",
+  "jdk.SocketWrite", "jdk.FileRead", "jdk.FileWrite", "jdk.FileForce", "jdk.ZAllocationStall", "profiler.NativeLock",
+}
+-- stylua: ignore
+local SPANS = {
+  "jdk.GCPhasePause", "jdk.GarbageCollection", "jdk.SystemGC", "jdk.ClassLoad", "jdk.VirtualThreadPinned",
+  "profiler.Span", "profiler.Window",
+}
+for _, name in ipairs(WAITS) do
+  by_name[name] = { name = name, rank = math.huge, is_timed = true, is_span = true, wall = "wait" }
+end
+for _, name in ipairs(SPANS) do
+  by_name[name] = { name = name, rank = math.huge, is_timed = true, is_span = true }
+end
+by_name["profiler.Free"] = { name = "profiler.Free", rank = math.huge, block = "free" }
 
 return by_name

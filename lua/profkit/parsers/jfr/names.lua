@@ -30,6 +30,27 @@ function names.is_entry(name)
   return false
 end
 
+---Java writes a character beyond U+FFFF as two surrogates.
+---@param bytes string
+---@return string
+function names.join_surrogates(bytes)
+  if not bytes:find("\xed", 1, true) then
+    return bytes
+  end
+  local joined = bytes:gsub("\xed[\xa0-\xaf][\x80-\xbf]\xed[\xb0-\xbf][\x80-\xbf]", function(pair)
+    local high, low = utf8.codepoint(pair, 1, -1, true)
+    return utf8.char(0x10000 + (high - 0xd800 << 10) + low - 0xdc00)
+  end)
+  return joined
+end
+
+---@param thread profkit.JfrText
+---@return string?
+function names.thread(thread)
+  local name = thread "javaName" or thread "osName"
+  return name == "" and "(unnamed)" or name
+end
+
 ---A hidden class, such as a lambda's, ends in an address that differs from run to run.
 ---@param class string such as `java/util/Map$Entry`
 ---@return string

@@ -1,9 +1,11 @@
 --- Drives the scanner in csrc/formats/jfr/ over the chunks of a Java Flight Recorder file. Each
 --- chunk has its own types, constants and clock, so each gets a scanner of its own.
 
+local directory = (...):match "^.*%."
+local arguments_of = require(directory .. "arguments")
 local core = require "profkit.core"
-local define_types = require((...):match "^.*%." .. "types")
-local limits = require "profkit.base.limits"
+local define_types = require(directory .. "types")
+local join_surrogates = require(directory .. "names").join_surrogates
 local text = require "profkit.base.text"
 
 ---Follows fields by name from a constant, and gives the string that they lead to. A boolean gives
@@ -23,18 +25,23 @@ local text = require "profkit.base.text"
 ---@field duration integer in ns
 ---@field ticks integer its clock at the start
 ---@field names table<integer, string> of types, by id
+---@field counts table<string, integer> of events, by the name of a type that has any
 ---@field events fun(type: string, ...: string): table<string, string|integer>[] with the fields named
 
 ---Where the events with one type, thread and detail go. A parser may add fields of its own.
 ---@class profkit.JfrMeaning
 ---@field labels? integer
----@field metric integer
----@field second_metric? integer gets the cost too
+---@field metric? integer
 ---@field share number multiplies the cost
+---@field second_metric? integer gets the cost too
+---@field second_factor number multiplies that
+---@field use? string what the events are to the timeline: see `pk_jfr_use`
+---@field track? integer
+---@field track_labels? integer those of its time in the track, and of its span
 
 ---An event that was not written, for the parser to charge once it has seen the others.
 ---@class profkit.JfrHeld
----@field node integer its stack, with the method that it names as the leaf
+---@field node integer its stack
 ---@field cost integer
 ---@field time? integer in ns
 ---@field duration? integer
@@ -42,35 +49,23 @@ local text = require "profkit.base.text"
 
 ---The functions are called in this order for each chunk.
 ---@class profkit.JfrOptions
+---@field timeline profkit.core.JfrTimeline
 ---@field no_stack integer a function
 ---@field truncated integer the function at the root of stacks that were cut short
 ---@field hold fun(type: string): "all"|"first of thread"|nil
 ---@field roles fun(event: profkit.JfrType): table<string, string> the names of its fields, by role
 ---@field begin fun(chunk: profkit.JfrChunk): integer? the depth at which stacks are cut with no mark
 ---@field measure fun(event: profkit.JfrType, found: profkit.JfrFindings): boolean, string? and the role with the cost
+---@field is_span fun(event: profkit.JfrType, found: profkit.JfrFindings): boolean
 ---@field method fun(method: profkit.JfrText): integer, boolean and whether threads start there
----@field meaning fun(event: profkit.JfrType, thread: profkit.JfrText, detail: profkit.JfrText, thread_id: integer): profkit.JfrMeaning
+---@field meaning fun(event: profkit.JfrType, texts: table<string, profkit.JfrText>, thread_id: integer): profkit.JfrMeaning
 ---@field held fun(event: profkit.JfrType, held: profkit.JfrHeld)
 ---@field done fun(event: profkit.JfrType, found: profkit.JfrFindings)
 
 local MAGIC, HEADER = "FLR\0", ">c4 I2 I2 i8 i8 i8 i8 i8 i8 i8 B xxx"
 local HEADER_SIZE = HEADER:packsize()
 local BYTES_PER_TICK = 1 << 22
-local NANOSECONDS = { NANOSECONDS = 1, MICROSECONDS = 1e3, MILLISECONDS = 1e6, SECONDS = 1e9 }
-
----Java writes a character beyond U+FFFF as two surrogates.
----@param bytes string
----@return string
-local function join_surrogates(bytes)
-  if not bytes:find("\xed", 1, true) then
-    return bytes
-  end
-  local joined = bytes:gsub("\xed[\xa0-\xaf][\x80-\xbf]\xed[\xb0-\xbf][\x80-\xbf]", function(pair)
-    local high, low = utf8.codepoint(pair, 1, -1, true)
-    return utf8.char(0x10000 + (high - 0xd800 << 10) + low - 0xdc00)
-  end)
-  return joined
-end
+local STOPS_PER_TICK = 4096
 
 ---@param scanner profkit.core.Jfr
 ---@param pool profkit.JfrType
@@ -137,17 +132,19 @@ end
 
 ---@param scanner profkit.core.Jfr
 ---@param types profkit.JfrType[]
----@param tick number in ns
+---@param builder profkit.Builder
 ---@param options profkit.JfrOptions
-local function choose_costs(scanner, types, tick, options)
+local function choose_costs(scanner, types, builder, options)
   for row, event in ipairs(types) do
-    local found = event.roles.stack and scanner:findings(row)
-    if found then
+    local found = scanner:findings(row)
+    if found and event.roles.stack then
       local is_measured, role = options.measure(event, found)
-      local unit = role and event.roles[role].timespan
       if is_measured then
-        scanner:measure(row, role, unit == "TICKS" and tick or NANOSECONDS[unit] or 1)
+        scanner:measure(row, role, role and event.roles[role].nanoseconds or 1)
       end
+    end
+    if found and options.is_span(event, found) then
+      scanner:keep_spans(row, builder:fn { name = event.name })
     end
   end
 end
@@ -178,33 +175,44 @@ end
 
 ---@param scanner profkit.core.Jfr
 ---@param types profkit.JfrType[]
----@param builder profkit.Builder
+---@param input profkit.Input
 ---@param options profkit.JfrOptions
 ---@return integer? # the place of damage
-local function write_samples(scanner, types, builder, options)
-  local meanings, leaves = {}, {}
-  for reason, row, id, other_id, held in scanner.run, scanner do
-    if reason == "damaged" then
+local function write_samples(scanner, types, input, options)
+  local meanings, answers = {}, {}
+  local function text_of(pool, id)
+    return constant(scanner, pool, id)
+  end
+  function answers.method(pool, id)
+    scanner:answer_method(options.method(text_of(pool, id)))
+  end
+  function answers.labels(event, thread, detail, other_thread)
+    local texts = { thread = thread, detail = detail, other_thread = other_thread }
+    for role, id in pairs(texts) do
+      texts[role] = text_of(event.roles[role] and event.roles[role].type, id)
+    end
+    local m = options.meaning(event, texts, thread)
+    meanings[#meanings + 1] = m
+    -- stylua: ignore
+    scanner:answer_labels(
+      m.labels, m.metric, m.share, m.second_metric, m.second_factor, m.use, m.track, m.track_labels
+    )
+  end
+  function answers.held(event, meaning, held)
+    held.meaning = meanings[meaning]
+    options.held(event, held)
+  end
+  function answers.span(event, values)
+    scanner:answer_span(arguments_of(event, values, text_of))
+  end
+  for count = 1, math.maxinteger do
+    local reason, row, a, b, c = scanner:run()
+    if not reason or reason == "damaged" then
       return row
     end
-    local roles = types[row].roles
-    if reason == "method" then
-      scanner:answer_method(options.method(constant(scanner, types[row], id)))
-    elseif reason == "labels" then
-      local thread = constant(scanner, roles.thread and roles.thread.type, id)
-      local detail = constant(scanner, roles.detail and roles.detail.type, other_id)
-      local meaning = options.meaning(types[row], thread, detail, id)
-      meanings[#meanings + 1] = meaning
-      scanner:answer_labels(meaning.labels, meaning.metric, meaning.second_metric, meaning.share)
-    else
-      if other_id ~= 0 then
-        leaves[other_id] = leaves[other_id]
-          or options.method(constant(scanner, roles.method.type, other_id))
-        local has_callers = held.node ~= builder:node(nil, options.no_stack)
-        held.node = builder:node(has_callers and held.node or nil, leaves[other_id])
-      end
-      held.meaning = meanings[id]
-      options.held(types[row], held)
+    answers[reason](types[row], a, b, c)
+    if count % STOPS_PER_TICK == 0 then
+      input:tick()
     end
   end
 end
@@ -227,7 +235,7 @@ local function read_chunk(input, builder, options)
   local scanner <close> = core.jfr(
     input.stream,
     builder.store,
-    limits.memory,
+    options.timeline,
     options.no_stack,
     options.truncated,
     header.start,
@@ -248,23 +256,29 @@ local function read_chunk(input, builder, options)
     return false
   end
   check(root, "the chunk's metadata")
-  local types, names = define_types(scanner, root --[[@as table]], options)
+  local types, names = define_types(scanner, root --[[@as table]], header.tick, options)
   check(types, "the chunk's metadata")
   ---@cast types -nil
   offset = select(2, scanner:index())
   check(not offset, "an event", offset)
+  local counts = {}
+  for row, event in ipairs(types) do
+    counts[event.name] = (scanner:findings(row) or {}).count
+  end
   scanner:limit_depth(options.begin {
     start = header.start,
     duration = header.duration,
     ticks = header.ticks,
     names = names --[[@as table]],
+    counts = counts,
     events = function(name, ...)
       return list_events(scanner, types, name, { ... })
     end,
   } or 0)
-  choose_costs(scanner, types, header.tick, options)
-  offset = write_samples(scanner, types, builder, options)
+  choose_costs(scanner, types, builder, options)
+  offset = write_samples(scanner, types, input, options)
   check(not offset, "an event", offset)
+  options.timeline:end_chunk()
   for row, event in ipairs(types) do
     local found = scanner:findings(row)
     if found then

@@ -65,8 +65,19 @@ end
 ---@param state string?
 ---@return boolean
 function Settings:is_wall_sample(state)
-  local has_both = self.all.wall and (self.all.event or "wall") ~= "wall"
-  return has_both and state ~= "STATE_DEFAULT" or false
+  return self:has_wall_clock() and not self:is_wall_only() and state ~= "STATE_DEFAULT"
+end
+
+---Whether async-profiler samples every thread, running or not.
+---@return boolean
+function Settings:has_wall_clock()
+  return self.all.wall ~= nil or self.all.event == "wall"
+end
+
+---Whether it takes no other samples of time.
+---@return boolean
+function Settings:is_wall_only()
+  return self:has_wall_clock() and (self.all.event or "wall") == "wall"
 end
 
 ---The ns that one sample stands for, if it is taken by a timer.
@@ -77,10 +88,9 @@ function Settings:interval(name)
   if own.period or name:find "^datadog%." then
     return period_of(own.period) or positive(own.interval)
   end
-  local is_wall_only = all.event == "wall" or all.wall and not all.event
+  local is_wall_only = self:is_wall_only()
   if name == "profiler.WallClockSample" or name == "jdk.ExecutionSample" and is_wall_only then
-    return (all.wall or is_wall_only) and (positive(all.wall or all.interval) or DEFAULT_WALL)
-      or nil
+    return self:has_wall_clock() and (positive(all.wall or all.interval) or DEFAULT_WALL) or nil
   elseif name == "jdk.ExecutionSample" and IS_CPU_TIMER[all.event] then
     return positive(all.interval) or DEFAULT_CPU
   end

@@ -6,7 +6,8 @@
 ---@field type profkit.JfrType
 ---@field is_constant boolean it holds the id of a value in its type's pool
 ---@field is_array boolean
----@field timespan? string the unit, such as `TICKS`, if it is a length of time
+---@field nanoseconds? number in its unit, if it is a length of time
+---@field names? table<integer, string> of the constants that it has held
 
 ---@class profkit.JfrType
 ---@field name string
@@ -25,9 +26,21 @@ local STACK_ROLES = {
   ["jdk.types.StackTrace"] = { truncated = "truncated", frames = "frames" },
   ["jdk.types.StackFrame"] = { method = "method", line = "lineNumber" },
 }
-local EVENT_ROLES =
-  { "time", "duration", "weight", "multiplier", "stack", "thread", "detail", "method" }
-local IS_REFERENCE = { stack = true, thread = true, detail = true, method = true }
+local EVENT_ROLES = {
+  "time",
+  "duration",
+  "weight",
+  "multiplier",
+  "stack",
+  "thread",
+  "detail",
+  "other_thread",
+  "address",
+  "method",
+}
+local IS_REFERENCE =
+  { stack = true, thread = true, detail = true, other_thread = true, method = true }
+local NANOSECONDS = { NANOSECONDS = 1, MICROSECONDS = 1e3, MILLISECONDS = 1e6, SECONDS = 1e9 }
 
 ---@param field profkit.JfrField
 ---@param role string
@@ -36,7 +49,9 @@ local function suits(field, role)
   local is_record = field.type.encoding == "record"
   if role == "frames" then
     return field.is_array and is_record and not field.is_constant
-  elseif (role == "multiplier") ~= (field.type.encoding == "float") then
+  elseif
+    (role == "multiplier") ~= (field.type.encoding == "float") or field.type.encoding == "double"
+  then
     return false
   end
   return not field.is_array and field.is_constant == (IS_REFERENCE[role] or false)
@@ -67,8 +82,9 @@ end
 ---@param owner profkit.JfrType
 ---@param class table its element
 ---@param by_id table<string, profkit.JfrType>
+---@param tick number in ns
 ---@return boolean # whether they are sound
-local function read_fields(owner, class, by_id)
+local function read_fields(owner, class, by_id, tick)
   for element in children(class, "field") do
     local field = {
       name = element.name,
@@ -83,7 +99,7 @@ local function read_fields(owner, class, by_id)
     for annotation in children(element, "annotation") do
       local kind = by_id[annotation.class]
       if kind and kind.name == "jdk.jfr.Timespan" then
-        field.timespan = annotation.value
+        field.nanoseconds = annotation.value == "TICKS" and tick or NANOSECONDS[annotation.value]
       end
     end
     owner.fields[field.place], owner.fields[field.name] = field, field
@@ -113,10 +129,11 @@ end
 ---Tells the scanner of the types, and gives them by row; or nothing, if they are damaged.
 ---@param scanner profkit.core.Jfr
 ---@param root table the metadata's root element
+---@param tick number in ns
 ---@param options profkit.JfrOptions
 ---@return profkit.JfrType[]?
 ---@return table<integer, string>? # the name of each type by its id, used or not
-return function(scanner, root, options)
+return function(scanner, root, tick, options)
   local types, classes, by_id, names = {}, {}, {}, {}
   local is_used = scanner:event_ids()
   for class in children(children(root, "metadata")() or {}, "class") do
@@ -144,7 +161,7 @@ return function(scanner, root, options)
     end
   end
   for row, owner in ipairs(types) do
-    if owner.encoding == "record" and not read_fields(owner, classes[row], by_id) then
+    if owner.encoding == "record" and not read_fields(owner, classes[row], by_id, tick) then
       return nil
     end
     define_fields(

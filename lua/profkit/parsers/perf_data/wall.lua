@@ -50,8 +50,8 @@ function wall.warnings(counts, events, has_lost)
     table.insert(warnings, "switches may be among what was lost, so `wall` may misplace some time")
   end
   if wants_stacks and counts.stackless > 0 then
-    local message =
-      "%s of the switches have no stack; to sample them all, add /period=1/ to their event"
+    local message = "%s of the switches have no stack; to sample them all, record with "
+      .. "-e context-switches/period=1/"
     local share = pk.units.percent(counts.stackless, counts.switches)
     table.insert(warnings, message:format(share))
   end
