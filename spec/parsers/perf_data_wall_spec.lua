@@ -165,6 +165,17 @@ describe("what perf recorded", function()
     assert.equal("perf record -p 1 sleep 1", command("-p", "1", "sleep", "1"))
   end)
 
+  it("is in the header of its text too, with the date", function()
+    local p = assert(pk.parse(table.concat({
+      "# ========",
+      "# captured on    : Sat Feb  3 08:09:30 2024",
+      "# cmdline : /usr/bin/perf record -g ./app 7 ",
+      "app 12 1.000000: 5 cpu-clock:",
+      "\t4011d6 main+0x1f (/srv/app)\n\n",
+    }, "\n")))
+    assert.same({ "./app 7", "2024-02-03 08:09:30" }, { p.command, os.date("%F %T", p.recorded) })
+  end)
+
   it("has its duration even where time is not kept", function()
     for _, name in ipairs { "frame-pointers", "expected/frame-pointers" } do
       local bytes = parsing.fixture("perf_data/" .. name)

@@ -14,6 +14,7 @@ local TRUNCATED = "[truncated]"
 local MAX_STACK = 127 -- the usual limit, of both the kernel and `perf script`
 local ENOUGH_STACKS = 50
 local NOWHERE = {}
+local MONTHS = "JanFebMarAprMayJunJulAugSepOctNovDec"
 
 ---@class profkit.PerfReader
 ---@field input profkit.Input
@@ -233,6 +234,31 @@ local function mark_rootless(profile, scanner, name)
   return profile
 end
 
+---What `perf script --header` says of the run. Its date has no zone, so is taken to be local.
+---@param head string
+---@param program string? the first sample's thread
+---@return { command?: string, recorded?: integer }
+local function described_run(head, program)
+  local words = {}
+  for word in (head:match "\n# cmdline : ([^\n]*)" or ""):gmatch "%S+" do
+    words[#words + 1] = word
+  end
+  local month, day, hour, min, sec, year =
+    head:match "# captured on *: %a+ (%u%l%l) +(%d%d?) (%d%d):(%d%d):(%d%d) (2%d%d%d)"
+  local place = month and MONTHS:find(month)
+  return {
+    command = perf_events.command(words, program),
+    recorded = place and os.time {
+      year = year,
+      month = (place + 2) // 3,
+      day = day,
+      hour = hour,
+      min = min,
+      sec = sec,
+    },
+  }
+end
+
 ---@param input profkit.Input
 ---@param start profkit.PerfStart?
 ---@return profkit.Profile?, string?
@@ -242,6 +268,7 @@ return function(input, start)
   if layout == "no headers" then
     builder:metric { name = "samples", kind = "sampled", period = 1 }
   end
+  local head = input:peek(64 * 1024)
   local first_line = start and start.line or "" -- or as much of it as was seen
   input:skip_text_above(builder, function(line)
     return line:sub(1, #first_line) == first_line
@@ -291,6 +318,7 @@ return function(input, start)
   elseif input:is_unterminated() and not end_is_checked then
     builder:cut(input.name .. ": the file may be cut off, as its last line has no newline", "maybe")
   end
-  local profile, problem = builder:finish()
+  local profile, problem =
+    builder:finish(described_run(head, (reader.first_header or NOWHERE).comm))
   return profile and mark_rootless(functions:complete(profile), scanner, input.name), problem
 end

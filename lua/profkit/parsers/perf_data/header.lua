@@ -17,7 +17,6 @@ local IS_READ = {
   [EVENT_NAMES] = true,
   [SAMPLE_TIMES] = true,
 }
-local MAX_THREAD_NAME = 15
 local MODE_MASK, MODE_USER, HAS_ID_SIZE = 7, 2, 1 << 15
 
 ---@class profkit.PerfDataHeader
@@ -105,23 +104,6 @@ function Header:add_tracing_data(bytes)
     local offset = bytes:sub(at, at + 1024):match " pid;\toffset:(%d%d?%d?);"
     self.woken_offsets[tonumber(id)] = offset and tonumber(offset)
   end
-end
-
----The command that perf ran: its own arguments, from the one that names the first program that
----was executed. If perf watched anything else, it is perf's own command.
----@param program string? as the kernel names a thread
----@return string?
-function Header:command(program)
-  local words = self.words
-  for i = 3, #words do
-    local name = (words[i]:match "^.*/(.*)" or words[i]):sub(1, MAX_THREAD_NAME)
-    if words[i] == "--all-cpus" or words[i]:find "^%-[gq]*a[gq]*$" then
-      break
-    elseif name == program and words[i - 1] ~= "-o" and words[i - 1] ~= "--output" then
-      return table.concat(words, " ", i)
-    end
-  end
-  return words[2] and "perf " .. table.concat(words, " ", 2)
 end
 
 ---@param feature integer

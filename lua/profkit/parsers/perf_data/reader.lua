@@ -425,7 +425,7 @@ local function read_records(objects)
     end,
   }
   reader:warn_of_losses()
-  return reader:finish_metrics(), header:command(reader.program)
+  return reader:finish_metrics(), perf_events.command(header.words, reader.program)
 end
 
 ---Takes from the header the build ids that cannot be trusted. perf lists ids by path, as it finds
