@@ -133,8 +133,9 @@ test: all $(BUILD)/host $(BUILD)/embed $(BUILD)/game
 
 # Records C, C++ and Rust programs, and compares with perf, addr2line, jeprof and gperftools.
 test-native: all
-	@$(NEED) test native
-	@PROFKIT_BUILD="$(CURDIR)/$(BUILD)" $(BUILD)/lua spec/support/run.lua spec/native/recordings.lua
+	@TOOLS="$(TOOLS)" $(NEED) test native
+	@PATH="$$PATH:$(TOOLS)/go/bin" PROFKIT_BUILD="$(CURDIR)/$(BUILD)" \
+	  $(BUILD)/lua spec/support/run.lua spec/native/recordings.lua spec/native/instructions.lua
 
 # Records programs in six languages with `profkit record`, under the real profilers.
 test-profilers: all

@@ -1,6 +1,7 @@
 /* A store while it is being built. */
 #include "bind/column.h"
 #include "core/column_writer.h"
+#include "core/instruction.h"
 
 const char PK_STORE[] = "profkit.core.Store";
 
@@ -112,6 +113,16 @@ static int builder_add_string(lua_State *L) {
   return 1;
 }
 
+/* (prefix, address) */
+static int builder_add_instruction(lua_State *L) {
+  pk_store *store = pk_check_builder(L, 1);
+  pk_id id, prefix = pk_check_id(L, 2, store->profile.strings.count, "a prefix");
+  uint64_t address = (uint64_t)luaL_checkinteger(L, 3);
+  pk_note_status(L, store, pk_add_instruction(&store->profile, prefix, address, &id));
+  pk_push_optional(L, id);
+  return 1;
+}
+
 /* (name, file, module, line, column, enclosing) */
 static int builder_add_function(lua_State *L) {
   pk_store *store = pk_check_builder(L, 1);
@@ -168,7 +179,8 @@ static int builder_add_location(lua_State *L) {
   return 1;
 }
 
-/* A sample's figures, from (costs, calls, line, file, labels, time, duration) at `first`. */
+/* A sample's figures, from (costs, calls, line, file, labels, time, duration, instruction) at
+ * `first`. */
 typedef struct {
   cost_list costs;
   pk_number calls;
@@ -180,7 +192,8 @@ typedef struct {
 static void check_charge(lua_State *L, pk_store *store, int first, charge *c) {
   check_costs(L, first, &store->profile, &c->costs);
   check_count(L, first + 1, &c->calls);
-  c->sample.instruction = 0;
+  c->sample.instruction =
+      pk_optional_id(L, first + 7, store->profile.strings.count, "a handle of an instruction");
   c->sample.line = pk_optional_id(L, first + 2, UINT32_MAX, "a line");
   c->sample.file = pk_check_string_id(L, store, first + 3, "a file");
   c->sample.labels =
@@ -208,7 +221,7 @@ static pk_status add_charge(pk_profile *profile, const charge *c) {
 /* (frames or one frame, costs, ...: see `charge`). All is checked before any is added. */
 static int builder_add_stack(lua_State *L) {
   pk_store *store = pk_check_builder(L, 1);
-  lua_settop(L, 9);
+  lua_settop(L, 10);
   charge c;
   check_charge(L, store, 3, &c);
   c.sample.node = 0;
@@ -288,6 +301,7 @@ static int builder_add_samples(lua_State *L) {
   s.node = pk_check_operand_field(L, 2, "node", &s.count);
   s.labels = pk_check_operand_field(L, 2, "labels", &s.count);
   s.line = pk_check_operand_field(L, 2, "line", &s.count);
+  s.instruction = pk_check_operand_field(L, 2, "instruction", &s.count);
   s.calls = pk_check_operand_field(L, 2, "calls", &s.count);
   s.time = pk_check_operand_field(L, 2, "time", &s.count);
   s.duration = pk_check_operand_field(L, 2, "duration", &s.count);
@@ -336,7 +350,7 @@ static int builder_add_spans(lua_State *L) {
 /* (node, costs, ...: see `charge`) */
 static int builder_charge(lua_State *L) {
   pk_store *store = pk_check_builder(L, 1);
-  lua_settop(L, 9);
+  lua_settop(L, 10);
   charge c;
   c.sample.node = pk_check_id(L, 2, store->profile.nodes.count, "a node");
   check_charge(L, store, 3, &c);
@@ -423,6 +437,7 @@ void pk_open_builder(lua_State *L) {
   static const luaL_Reg methods[] = {
       {"add_metric", builder_add_metric},
       {"add_string", builder_add_string},
+      {"add_instruction", builder_add_instruction},
       {"add_function", builder_add_function},
       {"add_location", builder_add_location},
       {"add_stack", builder_add_stack},

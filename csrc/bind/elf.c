@@ -1,6 +1,9 @@
 /* An ELF file, each part of which is read when first asked for. read/symbols/ has the policy.
  * This is built only where libdw is found. */
+#include <stdlib.h>
+
 #include "bind/bind.h"
+#include "symbols/elf/function_bounds.h"
 #include "symbols/elf/scopes.h"
 #include "symbols/elf/symbols.h"
 #include "symbols/elf/unwind_rules.h"
@@ -12,7 +15,8 @@ typedef struct {
   pk_symbols symbols;
   pk_scopes scopes;
   Dwarf_CFI *eh_frame;
-  bool has_symbols, has_scopes, has_eh_frame;
+  pk_ranges bounds;
+  bool has_bounds, has_symbols, has_scopes, has_eh_frame;
 } elf_object;
 
 static elf_object *check_elf(lua_State *L, int index) {
@@ -100,7 +104,7 @@ static int elf_address(lua_State *L) {
   return is_loaded;
 }
 
-/* (address) gives the symbol's start and name, or nothing. */
+/* (address) gives the symbol's start, name and end, or nothing. */
 static int elf_symbol(lua_State *L) {
   elf_object *elf = check_elf(L, 1);
   if (!elf->has_symbols) {
@@ -117,6 +121,23 @@ static int elf_symbol(lua_State *L) {
     lua_pushliteral(L, "@plt");
     lua_concat(L, 2);
   }
+  lua_pushinteger(L, (lua_Integer)symbol->end);
+  return 3;
+}
+
+/* (address) gives the start and end of its function in the unwind tables, or nothing. */
+static int elf_unwind_bounds(lua_State *L) {
+  elf_object *elf = check_elf(L, 1);
+  if (!elf->has_bounds) {
+    elf->has_bounds = true;
+    pk_check_status(L, pk_function_bounds_read(&elf->bounds, &elf->file));
+  }
+  pk_id item = pk_ranges_find(&elf->bounds, check_address(L));
+  if (item == 0) {
+    return 0;
+  }
+  lua_pushinteger(L, (lua_Integer)elf->bounds.items[item - 1].start);
+  lua_pushinteger(L, (lua_Integer)elf->bounds.items[item - 1].end);
   return 2;
 }
 
@@ -202,6 +223,7 @@ static int elf_unwind_rule(lua_State *L) {
 static int elf_release(lua_State *L) {
   elf_object *elf = pk_check_object(L, 1, ELF);
   pk_symbols_free(&elf->symbols);
+  free(elf->bounds.items);
   pk_scopes_free(&elf->scopes);
   (void)dwarf_cfi_end(elf->eh_frame);
   pk_elf_close(&elf->file);
@@ -221,6 +243,7 @@ void pk_open_elf(lua_State *L) {
       {"line_at", elf_line_at},
       {"scope", elf_scope},
       {"definition", elf_definition},
+      {"unwind_bounds", elf_unwind_bounds},
       {"unwind_rule", elf_unwind_rule},
       {NULL, NULL},
   };

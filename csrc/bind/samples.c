@@ -61,10 +61,19 @@ static int profile_samples(lua_State *L) {
 
 /* (field) */
 static int profile_field(lua_State *L) {
-  static const char *const fields[] = {"nodes.parent",   "nodes.fn",      "nodes.line",
-                                       "nodes.file",     "nodes.depth",   "samples.node",
-                                       "samples.fn",     "samples.line",  "samples.file",
-                                       "samples.labels", "samples.calls", NULL};
+  static const char *const fields[] = {"nodes.parent",
+                                       "nodes.fn",
+                                       "nodes.line",
+                                       "nodes.file",
+                                       "nodes.depth",
+                                       "samples.node",
+                                       "samples.fn",
+                                       "samples.line",
+                                       "samples.file",
+                                       "samples.labels",
+                                       "samples.calls",
+                                       "samples.instruction",
+                                       NULL};
   pk_field field = (pk_field)luaL_checkoption(L, 2, NULL, fields);
   pk_column *result = pk_new_column(L);
   pk_keep_column(L, -1, pk_read_field(result, pk_check_profile(L, 1), field));

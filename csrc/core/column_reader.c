@@ -1,5 +1,7 @@
 #include "core/column_reader.h"
 
+#include "core/instruction.h"
+
 static pk_location location_of_sample(const pk_profile *profile, pk_id id) {
   pk_sample sample = pk_sample_at(profile, id);
   return (pk_location){pk_sample_function(profile, id), sample.file, sample.line};
@@ -30,6 +32,9 @@ PK_INLINE int64_t field_of(const pk_profile *profile, pk_field field, pk_id id,
     return pk_location_file(profile, location_of_sample(profile, id));
   case PK_SAMPLE_LABELS:
     return pk_sample_at(profile, id).labels;
+  case PK_SAMPLE_INSTRUCTION:
+    id = pk_sample_at(profile, id).instruction;
+    return pk_is_instruction(profile, id) ? id : 0;
   default:
     return pk_table_get(&profile->samples, id, PK_CALLS).value.integer;
   }

@@ -19,6 +19,7 @@ typedef enum {
   PK_SAMPLE_FILE,
   PK_SAMPLE_LABELS,
   PK_SAMPLE_CALLS,
+  PK_SAMPLE_INSTRUCTION,
 } pk_field;
 
 /* A cell for each node, or for each sample. */

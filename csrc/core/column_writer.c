@@ -103,7 +103,8 @@ static pk_status read_sample(pk_profile *profile, const pk_sample_columns *s, si
                              pk_sample *sample) {
   *sample = (pk_sample){0};
   PK_TRY(pk_operand_id(&s->node, i, profile->nodes.count, &sample->node) &&
-                 pk_operand_id(&s->labels, i, profile->strings.count, &sample->labels)
+                 pk_operand_id(&s->labels, i, profile->strings.count, &sample->labels) &&
+                 pk_operand_id(&s->instruction, i, profile->strings.count, &sample->instruction)
              ? PK_OK
              : PK_BAD_HANDLE);
   PK_TRY(pk_operand_id(&s->line, i, UINT32_MAX, &sample->line) ? PK_OK : PK_BAD_LINE);
@@ -151,7 +152,7 @@ static pk_status write_samples(pk_profile *profile, const pk_sample_columns *sam
 pk_status pk_write_samples(pk_profile *profile, const pk_sample_columns *samples) {
   /* Where many samples differ only in their nodes, an array stands in for the index of samples. */
   bool is_by_node = samples->labels.cells == NULL && samples->line.cells == NULL &&
-                    samples->count > profile->nodes.count / 8;
+                    samples->instruction.cells == NULL && samples->count > profile->nodes.count / 8;
   size_t bound = profile->nodes.count + 1;
   pk_id *rows = is_by_node ? calloc(bound, sizeof *rows) : NULL;
   pk_status status = write_samples(profile, samples, rows, rows != NULL ? bound : 0);

@@ -25,7 +25,7 @@ pk_status pk_write_stacks(pk_profile *profile, const pk_column *frames, const pk
 /* Each has `count` cells. A sample with no node goes to the function named `no_stack`. */
 typedef struct {
   size_t count;
-  pk_operand node, labels, line, calls, time, duration;
+  pk_operand node, labels, line, instruction, calls, time, duration;
   pk_operand costs[PK_MAX_METRICS];
   int64_t nanoseconds; /* in a unit of `time` and `duration` */
   pk_text no_stack;

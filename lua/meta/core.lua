@@ -149,6 +149,7 @@ local core = {}
 ---@field rename fun(self, tid: integer)
 ---@field set_metric fun(self, event: integer, metric: integer)
 ---@field set_labels fun(self, thread: integer, labels: integer)
+---@field set_prefix fun(self, object: integer, prefix: integer)
 ---@field set_frames fun(self, address: integer, frames: integer[], role: "main"|"starter"|"scheduler"|nil)
 ---@field set_rule fun(self, address: integer, rule: string|boolean|nil)
 ---@field set_off_cpu fun(self, event: integer)
@@ -177,7 +178,8 @@ local core = {}
 ---@field describe fun(self): profkit.core.ElfFacts
 ---@field checksum fun(self): integer
 ---@field address fun(self, offset: integer): integer?
----@field symbol fun(self, address: integer): integer?, string?
+---@field symbol fun(self, address: integer): integer?, string?, integer? its start, name and end
+---@field unwind_bounds fun(self, address: integer): integer?, integer?
 ---@field read_dwarf fun(self, supplement: profkit.core.Elf?): boolean
 ---@field is_damaged fun(self): boolean
 ---@field scope_at fun(self, address: integer): integer?
@@ -189,14 +191,15 @@ local core = {}
 ---@class profkit.core.Store
 ---@field add_metric fun(self): integer
 ---@field add_string fun(self, text: string): integer
+---@field add_instruction fun(self, prefix: integer, address: integer): integer?
 ---@field add_function fun(self, name: string, file: string?, module: string?, line: integer?, column: integer?, enclosing: integer?): integer
----@field add_stack fun(self, frames: profkit.Frame|profkit.Frame[], cost: profkit.Cost, calls: integer?, line: integer?, file: string?, labels: integer?, time: number?, duration: number?)
+---@field add_stack fun(self, frames: profkit.Frame|profkit.Frame[], cost: profkit.Cost, calls: integer?, line: integer?, file: string?, labels: integer?, time: number?, duration: number?, instruction: integer?)
 ---@field add_location fun(self, frame: profkit.Frame, line: integer?, file: string?): integer
 ---@field add_node fun(self, parent: integer?, frame: profkit.Frame): integer
 ---@field add_tree fun(self, frames: profkit.Column, parents: profkit.Column, wanted: profkit.Column): profkit.Column?, integer?
 ---@field add_stacks fun(self, frames: profkit.Column, depths: profkit.Column, is_leaf_first: boolean): profkit.Column
 ---@field add_samples fun(self, parts: table, nanoseconds: number, no_stack: string)
----@field charge fun(self, node: integer, cost: profkit.Cost, calls: integer?, line: integer?, file: string?, labels: integer?, time: number?, duration: number?)
+---@field charge fun(self, node: integer, cost: profkit.Cost, calls: integer?, line: integer?, file: string?, labels: integer?, time: number?, duration: number?, instruction: integer?)
 ---@field measure fun(self, caller: profkit.Frame?, callee: profkit.Frame, total: profkit.Cost?, own: profkit.Cost?, calls: integer?, primitive: integer?, estimated: boolean?, labels: integer?)
 ---@field finish fun(self, shape: profkit.Shape, counted: boolean): true?, string?
 ---@field abandon fun(self)
@@ -356,11 +359,12 @@ local core = {}
 ---@field header fun(self): profkit.core.PprofHeader
 ---@field labels fun(self, set: integer): profkit.core.PprofLabel[]
 ---@field mapping fun(self, id: integer): profkit.core.PprofMapping
----@field resolve fun(self, builder: profkit.core.Store, labels: integer[], factors: integer[], calls: integer?, no_stack: integer, is_flat: boolean?, is_export: boolean?, address_of: (fun(mapping: integer, address: integer): integer), is_dropped: (fun(name: string?): boolean)?)
+---@field resolve fun(self, builder: profkit.core.Store, labels: integer[], factors: integer[], calls: integer?, no_stack: integer, is_flat: boolean?, is_export: boolean?, address_of: (fun(mapping: integer, address: integer): integer), is_dropped: (fun(name: string?): boolean)?, prefix_of: fun(mapping: integer, field: string): integer?)
 
 ---@class profkit.core.Callgrind
 ---@field run fun(self): string, string
----@field lay_out fun(self, positions: integer, line: integer?, least_count: integer, estimated: boolean?, metrics: integer[], factors: table, copies: integer[], labels: integer?)
+---@field lay_out fun(self, positions: integer, line: integer?, least_count: integer, estimated: boolean?, metrics: integer[], factors: table, copies: integer[], labels: integer?, address: integer?)
+---@field set_prefix fun(self, object: string?, prefix: integer?)
 ---@field answer fun(self, line: string, id: integer?, text: string?, defined_at: integer?, column: integer?)
 ---@field forget fun(self)
 ---@field state fun(self): integer?, boolean, boolean

@@ -73,6 +73,7 @@ local BUILT_IN = {
     "calltree",
     "tree",
     "lines",
+    "instructions",
     "labels",
     "timeline",
     "phases",

@@ -337,7 +337,10 @@ describe("a binary that perf.data names", function()
         dir.path
       )
     )
-    assert_unnamed("lacks symbols", parse(records(path, ID)))
+    local stripped = parse(records(path, ID))
+    local start = helper.shell("nm spec/fixtures/elf/tiny"):match "0*(%x+) [tT] leaf\n"
+    assert.same({ ["[tiny+0x" .. start .. "]"] = 3, ["[unknown]"] = 1 }, helper.folded(stripped))
+    assert.matches("lacks symbols, so frames with 75.0% of", warnings(stripped), 1, true)
     helper.shell(("cd %s && objcopy --add-gnu-debuglink=d tiny"):format(dir.path))
     assert.equal(3, helper.folded(parse(records(path, ID)))["leaf;spin"])
   end)

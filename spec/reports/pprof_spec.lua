@@ -89,8 +89,9 @@ describe("the pprof report", function()
     local part = dir:file "part.pb.gz"
     assert.same({ "", "", 0 }, { helper.profkit(run:format(1), run:format(2), "-o", part) })
     assert.equal(0, (select(3, helper.shell("gzip -t " .. part))))
-    local staged = assert(pk.merge { part, run:format(3) })
-    local direct = assert(pk.merge { run:format(1), run:format(2), run:format(3) })
+    local staged = assert(pk.merge({ part, run:format(3) }, { needs = { "lines" } }))
+    local direct =
+      assert(pk.merge({ run:format(1), run:format(2), run:format(3) }, { needs = { "lines" } }))
     assert.same(direct.metrics, staged.metrics)
     local function sorted(profile)
       local list = {}

@@ -19,13 +19,16 @@ static int callgrind_run(lua_State *L) {
   return pk_push_stop(L, status, stop);
 }
 
-/* (positions, the line's position, least count, estimated, metrics, factors, copies, labels) */
+/* (positions, the line's position, least count, estimated, metrics, factors, copies, labels, the
+ * address's position) */
 static int callgrind_lay_out(lua_State *L) {
   pk_callgrind *scanner = pk_check_object(L, 1, CALLGRIND);
   size_t metric_count = pk_scanner_builder(L)->profile.metric_count;
   pk_row_layout layout = scanner->layout;
   layout.position_count = pk_optional_id(L, 2, PK_MAX_POSITIONS, "the number of positions");
   layout.line_position = pk_optional_id(L, 3, layout.position_count, "the position of the line");
+  layout.address_position =
+      pk_optional_id(L, 10, layout.position_count, "the position of the address");
   layout.least_count = luaL_checkinteger(L, 4);
   layout.estimated = lua_toboolean(L, 5);
   luaL_checktype(L, 6, LUA_TTABLE);
@@ -71,6 +74,16 @@ static int callgrind_answer(lua_State *L) {
   return 0;
 }
 
+/* (object or nil, the prefix of its instructions) */
+static int callgrind_set_prefix(lua_State *L) {
+  pk_callgrind *scanner = pk_check_object(L, 1, CALLGRIND);
+  pk_store *store = pk_scanner_builder(L);
+  pk_id prefix = pk_check_id(L, 3, store->profile.strings.count, "a prefix");
+  pk_id object = pk_check_string_id(L, store, 2, "an object");
+  pk_check_status(L, pk_id_map_set(&scanner->prefixes, object + 1, prefix));
+  return 0;
+}
+
 /* Forgets the lines that it knows by their text, for when an id has been given another name. */
 static int callgrind_forget(lua_State *L) {
   pk_callgrind *scanner = pk_check_object(L, 1, CALLGRIND);
@@ -94,8 +107,13 @@ static int callgrind_release(lua_State *L) {
 
 void pk_open_callgrind(lua_State *L) {
   static const luaL_Reg methods[] = {
-      {"run", callgrind_run},       {"lay_out", callgrind_lay_out}, {"answer", callgrind_answer},
-      {"forget", callgrind_forget}, {"state", callgrind_state},     {NULL, NULL},
+      {"run", callgrind_run},
+      {"lay_out", callgrind_lay_out},
+      {"answer", callgrind_answer},
+      {"forget", callgrind_forget},
+      {"state", callgrind_state},
+      {"set_prefix", callgrind_set_prefix},
+      {NULL, NULL},
   };
   pk_define_type(L, CALLGRIND, methods, callgrind_release);
   lua_pushcfunction(L, new_callgrind);

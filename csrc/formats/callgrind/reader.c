@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/instruction.h"
 #include "formats/callgrind/row.h"
 
 /* The key of a line, such as `cfn`, as a number. */
@@ -84,6 +85,11 @@ static pk_status add_self_cost(pk_callgrind *s, pk_profile *profile, const row *
   pk_id file = line != 0 && s->source != s->function_file ? s->source : 0;
   pk_row to;
   pk_sample sample = {s->writer.node, s->layout.labels, file, line, 0};
+  if (s->layout.address_position != 0 && r->address != 0) {
+    pk_id object = pk_function_at(profile, s->function).module;
+    PK_TRY(pk_add_instruction(profile, pk_id_map_get(&s->prefixes, object + 1), r->address,
+                              &sample.instruction));
+  }
   PK_TRY(pk_write_line(profile, &s->writer, sample, &to));
   return write_costs(s, to, r, false);
 }
@@ -117,12 +123,14 @@ static inline pk_status scan_row(pk_callgrind *s, pk_profile *profile, pk_text t
                                  pk_stop *stop) {
   row r;
   r.line = s->line;
+  r.address = s->address;
   if (!(read_plain_row(&s->layout, text, &r) || read_any_row(&s->layout, text, &r)) ||
       s->function == 0) {
     *stop = (pk_stop){PK_MALFORMED, text};
     return PK_OK;
   }
   s->line = r.line;
+  s->address = r.address;
   s->awaits_row = false;
   PK_TRY(s->layout.is_scaled ? scale(&s->layout, &r) : PK_OK);
   return s->in_call ? add_call(s, profile, &r) : add_self_cost(s, profile, &r);
@@ -276,6 +284,7 @@ pk_status pk_callgrind_answer(pk_callgrind *scanner, pk_text line, int64_t id, p
 
 void pk_callgrind_free(pk_callgrind *scanner) {
   pk_memo_clear(&scanner->names_by_text);
+  pk_id_map_free(&scanner->prefixes);
   for (size_t i = 0; i < PK_NAME_LISTS; i++) {
     free(scanner->lists[i].items);
   }

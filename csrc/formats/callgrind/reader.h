@@ -29,7 +29,8 @@ enum { PK_OBJECT_NAMES, PK_FILE_NAMES, PK_FUNCTION_NAMES, PK_NAME_LISTS };
 /* May be changed between runs. */
 typedef struct {
   size_t position_count, cost_count;
-  size_t line_position; /* which position is the source line, from 1; 0 if none is */
+  size_t line_position;    /* which position is the source line, from 1; 0 if none is */
+  size_t address_position; /* likewise; 0 too if instructions are not kept */
   struct {
     size_t metric;
     pk_number factor;
@@ -55,7 +56,8 @@ typedef struct {
   bool in_call;    /* a count has been read, and its row has not */
   bool awaits_row; /* a function, a callee or its place has been named, and no row has followed */
   int64_t calls;
-  uint64_t line;
+  uint64_t line, address;
+  pk_id_map prefixes; /* of instructions, by 1 + the string of their object */
 } pk_callgrind;
 
 /* Stops with PK_UNKNOWN for a line that is no row, which it puts back, and PK_MALFORMED for a row

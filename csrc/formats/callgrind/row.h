@@ -10,9 +10,9 @@ typedef struct {
   const char *at, *end;
 } cursor;
 
-/* Of its positions only the source line is kept. That starts as the last row's. */
+/* Of its positions only the source line and the address are kept. They start as the last row's. */
 typedef struct {
-  uint64_t line;
+  uint64_t line, address;
   size_t count;
   pk_number costs[PK_MAX_METRICS];
 } row;
@@ -64,8 +64,8 @@ static inline bool read_position(cursor *c, uint64_t *position) {
 static inline bool read_any_row(const pk_row_layout *layout, pk_text text, row *r) {
   cursor c = {text.bytes, text.bytes + text.size};
   for (size_t i = 1; i <= layout->position_count; i++) {
-    uint64_t ignored = 0;
-    if (!read_position(&c, i == layout->line_position ? &r->line : &ignored)) {
+    uint64_t ignored = 0, *other = i == layout->address_position ? &r->address : &ignored;
+    if (!read_position(&c, i == layout->line_position ? &r->line : other)) {
       return false;
     }
   }
@@ -86,9 +86,9 @@ static inline bool read_any_row(const pk_row_layout *layout, pk_text text, row *
   return true;
 }
 
-/* Nearly every row is short decimals between single spaces. This reads those, and changes no line
- * for any other. Lengths vary too much to be predicted, so they come from masks and not loops.
- * That loads callgrind and Xdebug files about 1.1 times as fast. */
+/* Nearly every row is short decimals between single spaces. This reads those, and changes no
+ * position for any other. Lengths vary too much to be predicted, so they come from masks and not
+ * loops. That loads callgrind and Xdebug files about 1.1 times as fast. */
 static inline bool read_plain_row(const pk_row_layout *layout, pk_text text, row *r) {
   enum { LONGEST = 62, WORD = 8 };
   const char *bytes = text.bytes;
@@ -102,7 +102,7 @@ static inline bool read_plain_row(const pk_row_layout *layout, pk_text text, row
   }
   uint64_t last = UINT64_C(1) << text.size, signs = ~(decimals | spaces) & (last - 1);
   spaces &= last - 1;
-  uint64_t starts = spaces << 1 | 1, ends = spaces | last, line = r->line;
+  uint64_t starts = spaces << 1 | 1, ends = spaces | last, line = r->line, address = r->address;
   if (((ends & starts) | (signs & ~starts)) != 0) {
     return false;
   }
@@ -118,6 +118,8 @@ static inline bool read_plain_row(const pk_row_layout *layout, pk_text text, row
     }
     if (i == layout->line_position) {
       line = moved(line, how, pk_digits_at(bytes + end - digits, digits));
+    } else if (i == layout->address_position) {
+      address = moved(address, how, pk_digits_at(bytes + end - digits, digits));
     }
     start = end + 1;
   }
@@ -136,9 +138,13 @@ static inline bool read_plain_row(const pk_row_layout *layout, pk_text text, row
     r->costs[count++] = pk_integer((int64_t)cost);
     start = end + 1;
   }
+  if (count > layout->cost_count) {
+    return false;
+  }
   r->count = count;
-  r->line = count <= layout->cost_count ? line : r->line;
-  return count <= layout->cost_count;
+  r->line = line;
+  r->address = address;
+  return true;
 }
 
 #endif

@@ -39,7 +39,9 @@ pk_status pk_perf_batch_flush(pk_perf_batch *batch, pk_profile *profile) {
     }
   }
   for (size_t i = 0; i < count; i++) {
-    pk_sample sample = {.node = paths[i].node, .labels = batch->charges[i].labels};
+    pk_sample sample = {.node = paths[i].node,
+                        .labels = batch->charges[i].labels,
+                        .instruction = batch->charges[i].instruction};
     PK_TRY(pk_write_sample(profile, sample, &rows[i]));
   }
   for (size_t i = 0; i < count; i++) {

@@ -6,7 +6,7 @@
 #include "core/writer.h"
 
 typedef struct {
-  pk_id labels, metric; /* the metric counts from 0 */
+  pk_id labels, instruction, metric; /* the metric counts from 0 */
   int64_t amount;
   uint64_t time; /* 0 if it has none */
 } pk_perf_charge;

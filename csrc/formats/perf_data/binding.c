@@ -168,6 +168,15 @@ static int perf_data_set_labels(lua_State *L) {
   return 0;
 }
 
+/* (object, the prefix of its instructions) */
+static int perf_data_set_prefix(lua_State *L) {
+  pk_perf_data *scanner = check_scanner(L);
+  pk_id prefix = pk_check_id(L, 3, pk_scanner_builder(L)->profile.strings.count, "a prefix");
+  pk_id object = pk_check_id(L, 2, INT32_MAX, "an object");
+  pk_check_status(L, pk_id_map_set(&scanner->prefixes, object, prefix));
+  return 0;
+}
+
 /* (address, rule). The rule is an ELF file's, true for frame pointers, or nil if there is none. */
 static int perf_data_set_rule(lua_State *L) {
   pk_perf_data *scanner = check_scanner(L);
@@ -255,6 +264,7 @@ void pk_open_perf_data(lua_State *L) {
       {"set_rule", perf_data_set_rule},
       {"set_metric", perf_data_set_metric},
       {"set_labels", perf_data_set_labels},
+      {"set_prefix", perf_data_set_prefix},
       {"set_frames", perf_data_set_frames},
       {"period", perf_data_period},
       {"outcome", perf_data_outcome},

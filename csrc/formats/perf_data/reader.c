@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "core/instruction.h"
+
 enum { STEPS_PER_PAUSE = 1 << 15 };
 
 pk_status pk_perf_data_add_event(pk_perf_data *scanner, pk_perf_layout layout) {
@@ -227,7 +229,7 @@ static pk_status add_interval(pk_perf_data *scanner, pk_profile *profile, pk_per
   pk_perf_interval interval = scanner->wall.closed[scanner->intervals_written];
   pk_perf_thread thread = {interval.pid, interval.tid, UINT32_MAX, .activity = interval.activity,
                            .waker = interval.waker};
-  pk_sample sample = {.node = interval.node};
+  pk_sample sample = {.node = interval.node, .instruction = interval.instruction};
   PK_TRY(find_labels(scanner, thread, &sample.labels, stop));
   if (stop->reason != PK_PERF_RUNNING) {
     return PK_OK;
@@ -245,7 +247,7 @@ static pk_status add_interval(pk_perf_data *scanner, pk_profile *profile, pk_per
 }
 
 /* For the sample whose stack was the last to enter the batch. */
-static pk_status follow_thread(pk_perf_data *scanner, pk_profile *profile) {
+static pk_status follow_thread(pk_perf_data *scanner, pk_profile *profile, pk_id instruction) {
   const pk_perf_item *item = scanner->sample;
   const pk_perf_event *event = &scanner->events[item->event - 1];
   if (event->use == PK_PERF_NOTHING) {
@@ -263,7 +265,7 @@ static pk_status follow_thread(pk_perf_data *scanner, pk_profile *profile) {
   }
   pk_id node;
   PK_TRY(pk_perf_batch_last_node(&scanner->batch, profile, dropped, &node));
-  return pk_perf_wall_sample(&scanner->wall, &item->fields, event->use, node);
+  return pk_perf_wall_sample(&scanner->wall, &item->fields, event->use, node, instruction);
 }
 
 /* Starts again after each question, and writes nothing until all are answered. */
@@ -284,6 +286,8 @@ static pk_status add_sample(pk_perf_data *scanner, pk_profile *profile, pk_perf_
   if (stop->reason != PK_PERF_RUNNING) {
     return PK_OK;
   }
+  PK_TRY(pk_add_instruction(profile, pk_id_map_get(&scanner->prefixes, scanner->leaf.object),
+                            scanner->leaf.offset, &charge.instruction));
   for (size_t i = 0; i < scanner->cost_count; i++) {
     pk_perf_event *event = &scanner->events[scanner->costs[i].event - 1];
     charge.metric = event->metric - 1;
@@ -293,7 +297,7 @@ static pk_status add_sample(pk_perf_data *scanner, pk_profile *profile, pk_perf_
     PK_TRY(add_charge(scanner, profile, charge, ending != PK_PERF_WHOLE));
   }
   scanner->endings[ending]++;
-  PK_TRY(scanner->wall_metric != 0 ? follow_thread(scanner, profile) : PK_OK);
+  PK_TRY(scanner->wall_metric != 0 ? follow_thread(scanner, profile, charge.instruction) : PK_OK);
   scanner->sample = NULL;
   return PK_OK;
 }
@@ -344,6 +348,7 @@ void pk_perf_data_free(pk_perf_data *scanner) {
   pk_id_map_free(&scanner->events_by_id);
   pk_id_map_free(&scanner->renamings);
   pk_id_map_free(&scanner->labels);
+  pk_id_map_free(&scanner->prefixes);
   free(scanner->events);
   free(scanner->last_values);
   free(scanner->maps);

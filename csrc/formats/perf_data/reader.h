@@ -122,6 +122,8 @@ typedef struct {
   size_t cost_count, cost_capacity;
   pk_perf_meaning *stack; /* leaf first */
   size_t depth, stack_capacity;
+  pk_perf_address leaf;
+  pk_id_map prefixes; /* of instructions, by object */
 
   pk_perf_wall wall;
   pk_id wall_metric;               /* from 1; 0 if the recording has no switches */

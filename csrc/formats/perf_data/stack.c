@@ -81,6 +81,9 @@ PK_INLINE pk_status find_meaning(walk *w, pk_perf_address key, bool needs_rule,
 PK_INLINE pk_status push(walk *w, pk_perf_address address) {
   pk_perf_data *scanner = w->scanner;
   PK_TRY(PK_RESERVE(scanner->stack, scanner->stack_capacity, scanner->depth + 1));
+  if (scanner->depth == 0) {
+    scanner->leaf = address;
+  }
   return find_meaning(w, address, false, &scanner->stack[scanner->depth++]);
 }
 
@@ -190,7 +193,8 @@ static pk_status unwind(walk *w, pk_perf_ending *ending) {
 static pk_status put_leaf(walk *w, const pk_profile *profile) {
   pk_perf_data *scanner = w->scanner;
   enter_sampled_mode(w);
-  PK_TRY(push(w, locate(w, w->item->fields.ip)));
+  scanner->leaf = locate(w, w->item->fields.ip);
+  PK_TRY(push(w, scanner->leaf));
   if (!is_running(w)) {
     return PK_OK;
   }

@@ -52,7 +52,8 @@ static pk_status emit(pk_perf_wall *wall, pk_perf_interval interval) {
 static pk_status emit_runs(pk_perf_wall *wall, pk_perf_life *life) {
   for (size_t i = 0; i < life->run_count; i++) {
     PK_TRY(emit(wall, (pk_perf_interval){life->runs[i], life->open.pid, life->open.tid,
-                                         .activity = PK_PERF_ON_CPU, .node = life->sampled}));
+                                         .activity = PK_PERF_ON_CPU, .node = life->sampled,
+                                         .instruction = life->instruction}));
   }
   life->run_count = 0;
   return PK_OK;
@@ -181,7 +182,7 @@ pk_status pk_perf_wall_record(pk_perf_wall *wall, const char *record,
 
 /* The clock may also strike during a switch, just outside the thread's time on the CPU. */
 pk_status pk_perf_wall_sample(pk_perf_wall *wall, const pk_perf_sample *sample, pk_perf_use use,
-                              pk_id node) {
+                              pk_id node, pk_id instruction) {
   if (!advance(wall, sample->time) || !is_thread(sample->tid)) {
     return PK_OK;
   }
@@ -192,6 +193,7 @@ pk_status pk_perf_wall_sample(pk_perf_wall *wall, const pk_perf_sample *sample, 
     life->leaving = node;
   } else if (life->open.activity == PK_PERF_ON_CPU) {
     life->sampled = node;
+    life->instruction = instruction;
     PK_TRY(cut(wall, life, wall->now));
     return emit_runs(wall, life);
   }

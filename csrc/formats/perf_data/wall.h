@@ -29,12 +29,14 @@ typedef struct {
   uint32_t pid, tid, waker; /* a tid, or 0 */
   pk_perf_activity activity;
   pk_id node; /* 0 if it has no stack */
+  pk_id instruction;
 } pk_perf_interval;
 
 typedef struct {
   pk_perf_interval open;   /* has no duration yet */
   int64_t woken, executed; /* when; or 0 */
   pk_id sampled, leaving;  /* the nodes of the clock's last sample, and of the coming switch */
+  pk_id instruction;       /* of the clock's last sample */
   pk_when *runs;           /* since the clock's last sample */
   size_t run_count, run_capacity;
 } pk_perf_life;
@@ -60,7 +62,7 @@ typedef struct {
 pk_status pk_perf_wall_record(pk_perf_wall *wall, const char *record, const pk_perf_sample *fields);
 /* `node` is the sample's stack. */
 pk_status pk_perf_wall_sample(pk_perf_wall *wall, const pk_perf_sample *sample, pk_perf_use use,
-                              pk_id node);
+                              pk_id node, pk_id instruction);
 /* `raw` is a tracepoint's data, which has the woken thread's id at `tid_offset`. */
 pk_status pk_perf_wall_wake(pk_perf_wall *wall, const pk_perf_sample *sample, pk_text raw,
                             size_t tid_offset);

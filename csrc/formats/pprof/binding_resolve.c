@@ -1,11 +1,23 @@
 /* Turns pprof's locations into a builder's frames, and then adds the samples to it. */
+#include "core/instruction.h"
 #include "formats/pprof/binding.h"
 
 /* The arguments of `resolve`: lua/meta/core.lua describes them. */
-enum { BUILDER = 2, LABELS, FACTORS, CALLS, NO_STACK, IS_FLAT, IS_EXPORT, ADDRESS_OF, IS_DROPPED };
+enum {
+  BUILDER = 2,
+  LABELS,
+  FACTORS,
+  CALLS,
+  NO_STACK,
+  IS_FLAT,
+  IS_EXPORT,
+  ADDRESS_OF,
+  IS_DROPPED,
+  PREFIX_OF
+};
 
 /* The numbers of fields in profile.proto. Those from 100 on count only in profkit's own export. */
-enum { MAPPING_PATH = 5 };
+enum { MAPPING_START = 2, MAPPING_LIMIT, MAPPING_OFFSET, MAPPING_PATH };
 enum { LOCATION_MAPPING = 2, LOCATION_ADDRESS, LOCATION_LINES };
 enum { LOCATION_FILE = PK_FIELD_100, LOCATION_FILE_LINE };
 enum { LINE_FUNCTION = 1, LINE_NUMBER };
@@ -22,6 +34,7 @@ typedef struct {
   pk_message location; /* the one at hand */
   pk_message mapping;  /* its mapping, which is seldom another than the last one's */
   uint64_t mapping_id;
+  pk_id prefixes[2]; /* of its instructions by address, and by offset; 0 until asked for */
 } resolver;
 
 static pk_id add_string(const resolver *r, const pk_message *message, uint32_t field) {
@@ -130,6 +143,7 @@ static pk_id read_lines(resolver *r, const pk_message *file, uint64_t id, line *
   uint64_t mapping_id = pk_message_integer(&r->location, LOCATION_MAPPING);
   if (mapping_id != r->mapping_id) {
     pk_decode_record(file, PK_MAPPINGS, r->mapping_id = mapping_id, &r->mapping);
+    r->prefixes[0] = r->prefixes[1] = 0;
   }
   pk_id count = 0;
   pk_message next;
@@ -164,6 +178,29 @@ static void add_frames(const resolver *r, const line *lines, pk_pprof_location *
   }
 }
 
+/* Of the location at hand. A mapping that starts at 0 was made up, and moves no address. */
+static pk_id add_instruction(resolver *r) {
+  uint64_t address = pk_message_integer(&r->location, LOCATION_ADDRESS);
+  if (address == 0) {
+    return 0;
+  }
+  uint64_t start = pk_message_integer(&r->mapping, MAPPING_START);
+  bool is_mapped =
+      start != 0 && address >= start && address < pk_message_integer(&r->mapping, MAPPING_LIMIT);
+  pk_id id, *prefix = &r->prefixes[is_mapped];
+  if (*prefix == 0) {
+    lua_pushvalue(r->L, PREFIX_OF);
+    lua_pushinteger(r->L, (lua_Integer)r->mapping_id);
+    lua_pushstring(r->L, is_mapped ? "offset" : "virtual");
+    call_parser(r, 2);
+    *prefix = pk_check_id(r->L, -1, r->store->profile.strings.count, "a prefix");
+    lua_pop(r->L, 1);
+  }
+  address += is_mapped ? pk_message_integer(&r->mapping, MAPPING_OFFSET) - start : 0;
+  pk_note_status(r->L, r->store, pk_add_instruction(&r->store->profile, *prefix, address, &id));
+  return id;
+}
+
 /* The values of a sample are the builder's metrics in order, with perhaps a count of calls among
  * them. */
 static pk_destination read_destination(lua_State *L, const pk_profile *profile, size_t value,
@@ -189,7 +226,7 @@ static bool has_negative_calls(const pk_profile *profile) {
 }
 
 int pk_pprof_resolve(lua_State *L) {
-  lua_settop(L, IS_DROPPED);
+  lua_settop(L, PREFIX_OF);
   pk_pool *pool = pk_new_pool(L);
   pk_message file = pk_check_pprof(L);
   resolver r = {
@@ -213,11 +250,17 @@ int pk_pprof_resolve(lua_State *L) {
   for (size_t column = 0; column < stacks->samples.column_count; column++) {
     to.destinations[column] = read_destination(L, profile, column + 1, calls);
   }
+  bool *has_instruction;
+  pk_check_status(L, PK_TAKE(pool, has_instruction, stacks->frames.count + 1));
+  if (!profile->skips_instructions) {
+    pk_pprof_stacks_find_leaves(stacks, has_instruction);
+  }
   pk_decode_record(&file, PK_MAPPINGS, 0, &r.mapping);
   for (size_t row = 1; row <= stacks->frames.count; row++) {
     line lines[MAX_INLINED];
     to.locations[row].count = read_lines(&r, &file, pk_pprof_stacks_id(stacks, row), lines);
     add_frames(&r, lines, &to.locations[row], pool);
+    to.locations[row].instruction = has_instruction[row] ? add_instruction(&r) : 0;
   }
   pk_note_status(L, r.store, pk_pprof_stacks_resolve(stacks, &to, profile, pool));
   if (calls != 0 && has_negative_calls(profile)) {

@@ -127,6 +127,12 @@ pk_status pk_pprof_stacks_finish(pk_pprof_stacks *stacks) {
   return status;
 }
 
+void pk_pprof_stacks_find_leaves(const pk_pprof_stacks *stacks, bool *is_leaf) {
+  for (size_t at = stacks->nodes.count + 1; at <= step_count(stacks); at++) {
+    is_leaf[step_at(stacks, at)->function] = true;
+  }
+}
+
 /* What became of a step. */
 typedef struct {
   pk_id node;
@@ -175,6 +181,9 @@ static pk_status move_sample(const resolving *r, pk_id row) {
   size_t at = r->stacks->nodes.count + row;
   pk_id labels = ((const sample_key *)from->keys)[row].labels;
   pk_sample sample = {.node = r->placed[at].node, .labels = r->resolution->labels[labels]};
+  if (!r->placed[at].is_dropped) {
+    sample.instruction = r->resolution->locations[step_at(r->stacks, at)->function].instruction;
+  }
   if (sample.node == 0) {
     PK_TRY(pk_profile_add_node(r->profile, 0, r->resolution->no_stack, &sample.node));
   }

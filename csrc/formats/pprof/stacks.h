@@ -42,6 +42,7 @@ typedef struct {
   const pk_id *frames; /* if there are several */
   pk_id only, count;
   pk_id kept; /* how many come before the first that `drop_frames` matches; `count` if none does */
+  pk_id instruction;
 } pk_pprof_location;
 
 /* Where a value goes: a column of the profile's samples. */
@@ -66,6 +67,9 @@ pk_status pk_pprof_stacks_finish(pk_pprof_stacks *stacks);
 
 /* The id for a row of `frames`. */
 uint64_t pk_pprof_stacks_id(const pk_pprof_stacks *stacks, size_t row);
+
+/* Marks the rows of `frames` that some stack ends in. */
+void pk_pprof_stacks_find_leaves(const pk_pprof_stacks *stacks, bool *is_leaf);
 
 pk_status pk_pprof_stacks_resolve(const pk_pprof_stacks *stacks, const pk_resolution *resolution,
                                   pk_profile *profile, pk_pool *scratch);

@@ -122,7 +122,7 @@ static pk_status index_symbols(pk_symbols *symbols) {
   }
   uint64_t covered = 0;
   for (size_t i = 0; i < symbols->count; i++) {
-    const pk_symbol *symbol = &symbols->items[i];
+    pk_symbol *symbol = &symbols->items[i];
     uint64_t end = symbol->start + symbol->size;
     if (symbol->size > 0) {
       covered = end > covered ? end : covered;
@@ -130,6 +130,7 @@ static pk_status index_symbols(pk_symbols *symbols) {
       bool has_next = i + 1 < symbols->count && symbol[1].start < symbol->section_end;
       end = has_next ? symbol[1].start : symbol->section_end;
     }
+    symbol->end = end;
     PK_TRY(pk_ranges_add(&symbols->ranges, symbol->start, end, (pk_id)i + 1));
   }
   pk_ranges_sort(&symbols->ranges);

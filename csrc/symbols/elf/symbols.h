@@ -11,6 +11,7 @@ typedef struct {
   uint8_t binding;
   bool is_stub;
   uint32_t order; /* in the file */
+  uint64_t end;
 } pk_symbol;
 
 /* Starts zeroed. */

@@ -12,6 +12,7 @@ local util = require "profkit.base.util"
 ---@field generation? integer of the inode
 ---@field recorded? integer when the profile was written, in seconds since 1970
 ---@field returns? integer[] offsets in it that calls returned to
+---@field symbols? string a directory to look for it in first, unless the symbolizer has one
 ---@field kind? "jit"|"kernel" for perf.data alone, as are the rest: its symbols are in a list
 ---@field mapped? integer it was mapped no later than this, in seconds since 1970
 ---@field is_generated? boolean it is a JIT compiler's code, which `perf inject` made a file of
@@ -27,6 +28,8 @@ local util = require "profkit.base.util"
 ---@field mapping profkit.Mapping
 ---@field offset? integer in the file
 ---@field relative? integer instead: from the address that the file's first segment was loaded at
+---@field virtual? integer instead: as the file's own symbols have it
+---@field symbols? string see `instructions.entry`
 ---@field name? string what to call it until it is symbolized, if not that number
 
 ---By function; false where one function stands for different places.
@@ -36,6 +39,20 @@ local addresses = {}
 
 ---A profile with addresses has this warning until a symbolizer has tried them.
 addresses.HINT = "some functions are only addresses, which --symbolize names from the binaries"
+
+---The ways to count an address, of which it has one.
+addresses.FIELDS = { "offset", "relative", "virtual" }
+
+---FNV-1a, for text that must be told from other text and not be kept.
+---@param bytes string
+---@return integer
+function addresses.hash(bytes)
+  local hash = 0xcbf29ce484222325
+  for i = 1, #bytes do
+    hash = (hash ~ bytes:byte(i)) * 0x100000001b3
+  end
+  return hash
+end
 
 ---@param fn { name: string, module?: string }
 ---@return string
@@ -62,6 +79,8 @@ function addresses.remember(known, key, address)
     known[key] = address
   elseif not (other and address and is_same(other, address)) then
     known[key] = false
+  elseif (address.mapping.recorded or math.huge) < (other.mapping.recorded or math.huge) then
+    known[key] = address -- the file must be unchanged since the earliest recording
   end
 end
 
@@ -79,9 +98,11 @@ function addresses.check(given)
     util.raise 'an address is a table such as { mapping = { path = "/bin/sh" }, offset = 0x4f20 }'
   end
   local mapping = given.mapping
-  local number, id = given.offset or given.relative, mapping.build_id
-  if math.type(number) ~= "integer" or (given.offset and given.relative) then
-    util.raise "an address has a whole number as either its offset or its relative"
+  local number, id = given.offset or given.relative or given.virtual, mapping.build_id
+  local has_several = given.offset and given.relative
+    or given.virtual and (given.offset or given.relative)
+  if math.type(number) ~= "integer" or has_several then
+    util.raise "an address has a whole number as either its offset or its relative, or is virtual"
   elseif
     id ~= nil
     and id ~= checked_id
@@ -98,7 +119,9 @@ end
 ---@param given profkit.Address
 ---@return string
 function addresses.append(list, given)
-  addresses.check(given)
+  if addresses.check(given).virtual then
+    util.raise "only an instruction's address may be virtual"
+  end
   local name, last = given.name or ("0x%x"):format(given.offset or given.relative), #list
   list[last + 1], list[last + 2] = name, given.mapping
   list[last + 3], list[last + 4] = given.offset or false, given.relative or false
@@ -107,10 +130,14 @@ end
 
 ---The addresses of such a list. Few commands ask for them, so the table is filled when first used.
 ---@param list any[]
+---@param others profkit.Addresses
 ---@return profkit.Addresses
-function addresses.by_function(list)
+function addresses.by_function(list, others)
   local function fill(known)
     setmetatable(known, nil)
+    for key, address in pairs(others) do
+      known[key] = address
+    end
     for i = 1, #list, 4 do
       local name, mapping, offset, relative = table.unpack(list, i, i + 3)
       local address = { mapping = mapping, offset = offset or nil, relative = relative or nil }

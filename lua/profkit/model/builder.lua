@@ -4,6 +4,7 @@ local Profile = require "profkit.model.profile"
 local addresses = require "profkit.model.addresses"
 local core = require "profkit.core"
 local declared = require "profkit.base.options"
+local instructions = require "profkit.model.instructions"
 local labels = require "profkit.model.labels"
 local limits = require "profkit.base.limits"
 local notes = require "profkit.model.notes"
@@ -30,6 +31,7 @@ local util = require "profkit.base.util"
 ---@field calls? integer
 ---@field line? integer where the self cost fell
 ---@field file? string the file of that line, if it is not the function's own
+---@field instruction? integer where the self cost fell: a handle from `instruction`
 ---@field labels? table<string, string|number>|integer a set, or a handle from `labels`
 ---@field time? number when, in ns from any origin (stacks only)
 ---@field duration? number ns from then, over which the cost is spread
@@ -42,6 +44,8 @@ local util = require "profkit.base.util"
 ---@field metrics profkit.Metric[] so far
 ---@field store profkit.core.Store for profkit's own scanners and recorder
 ---@field private addresses? any[] see `addresses.append`
+---@field private mappings? profkit.Addresses those that have instructions
+---@field private prefixes table<profkit.Mapping, table<string, integer>> see `_instruction_prefix`
 ---@field private warnings string[]
 ---@field private lengths table<profkit.Metric, { sum: number, count: integer }> of the samples that set a period
 ---@field private notes string[]
@@ -52,7 +56,7 @@ local util = require "profkit.base.util"
 ---@field keeps_time boolean false where nothing will ask for it; a parser may then skip that work
 ---@field keeps_lines boolean the same
 ---@field keeps_spans boolean the same; spans are still given wherever time is kept, for their times
----@field keeps_instructions boolean
+---@field keeps_instructions boolean the same
 ---@field checked table<string, table> by method: the last table given, which a parser may fill over and over
 ---@field private has_figures? boolean
 local Builder = { __name = "profkit.Builder" }
@@ -75,6 +79,7 @@ local KNOWN = {
   -- One table of details may serve several methods.
   stack = util.set {
     "calls", "line", "file", "labels", "time", "duration", "total", "self", "primitive_calls", "estimated",
+    "instruction",
   },
   finish = util.set { "metric", "estimated", "self_estimated", "command", "recorded", "duration" },
 }
@@ -124,6 +129,7 @@ function Builder.new(options)
     warnings = {},
     notes = {},
     lengths = {},
+    prefixes = {},
     snapshots = {},
     checked = {},
     shape = options.shape,
@@ -201,6 +207,34 @@ function Builder:address(address)
   return self.store:add_function(name, nil, address.mapping.path)
 end
 
+---For profkit's own scanners: the string that the instructions of a mapping start with.
+---@param mapping profkit.Mapping
+---@param field "offset"|"relative"|"virtual" of their addresses
+---@return integer? # nil unless instructions are kept
+function Builder:_instruction_prefix(mapping, field)
+  if not self.keeps_instructions then
+    return nil
+  end
+  local handles = self.prefixes[mapping] or {}
+  if not handles[field] then
+    local prefix = instructions.prefix(mapping, field)
+    self.mappings = self.mappings or {}
+    addresses.remember(self.mappings, instructions.entry(prefix, mapping))
+    self.prefixes[mapping], handles[field] = handles, self.store:add_string(prefix)
+  end
+  return handles[field]
+end
+
+---The handle of the instruction at an address, for a sample's `instruction`; nil if none are kept.
+---@param address profkit.Address
+---@return integer?
+function Builder:instruction(address)
+  addresses.check(address)
+  local field = address.offset and "offset" or address.relative and "relative" or "virtual"
+  local prefix = self:_instruction_prefix(address.mapping, field)
+  return prefix and self.store:add_instruction(prefix, address[field])
+end
+
 ---The handle of a function at one of its lines, to use as a frame or as the caller in `call`. With
 ---no line, that of the function.
 ---@param frame profkit.Frame
@@ -245,7 +279,8 @@ local function add_cost(builder, add, path, cost, detail)
     detail.file,
     set,
     detail.time,
-    detail.duration
+    detail.duration,
+    detail.instruction
   )
   builder.counted = builder.counted or detail.calls ~= nil
 end
@@ -319,7 +354,7 @@ function Builder:cost(fn, cost, detail)
       set
     )
   end
-  self.store:add_stack(fn, cost, nil, detail.line, detail.file, set)
+  self.store:add_stack(fn, cost, nil, detail.line, detail.file, set, nil, nil, detail.instruction)
   self.has_figures = true
 end
 
@@ -374,10 +409,7 @@ end
 ---Says that the costs are a snapshot of a heap, which other snapshots of it must not be added to.
 ---@param heap string any text that is the same for every snapshot of that heap, and for no other
 function Builder:snapshot(heap)
-  local hash = 0xcbf29ce484222325 -- FNV-1a: exports keep this, and the text may hold addresses
-  for i = 1, #heap do
-    hash = (hash ~ heap:byte(i)) * 0x100000001b3
-  end
+  local hash = addresses.hash(heap) -- exports keep this, and the text may hold addresses
   table.insert(self.snapshots, { heap = ("%x"):format(hash) })
 end
 
@@ -434,7 +466,8 @@ function Builder:finish(options)
     cut = self.cut_off,
     _lacks_time = not self.keeps_time or nil,
     _snapshots = self.snapshots[1] and self.snapshots,
-    _addresses = self.addresses and addresses.by_function(self.addresses),
+    _addresses = self.addresses and addresses.by_function(self.addresses, self.mappings or {})
+      or self.mappings,
     metrics = self.metrics,
     warnings = util.joined(self.warnings, {}),
   })

@@ -69,6 +69,7 @@ end
 ---@field unit? "ns"|"us"|"ms"|"s" of times; ns unless given
 ---@field ending? number the time until which the last sample lasts
 ---@field line? profkit.Cells
+---@field instruction? profkit.Cells handles from `instruction`
 ---@field labels? profkit.Cells|table<string, string|number>
 ---@field calls? profkit.Cells
 ---@field uneven? integer a sampled metric whose samples differ in cost
@@ -81,6 +82,7 @@ local IS_PART = util.set {
   "unit",
   "ending",
   "line",
+  "instruction",
   "labels",
   "calls",
   "uneven",

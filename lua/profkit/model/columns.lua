@@ -118,12 +118,15 @@ function PARTS.samples(profile, options)
     return data.store:costs(view._index, options.whole and view:_whole_costs(data.store) or nil)
   end
   local _, _, count = data.store:sizes()
-  local names = { "node", "fn", "cost", "costs", "line", "file", "labels", "calls" }
+  local names = { "node", "fn", "cost", "costs", "line", "file", "labels", "calls", "instruction" }
   return on_demand(count, names, function(name)
     if name == "cost" then
       return costs(profile.metric)
     elseif name == "costs" then
       return options.metrics and util.map(options.metrics, costs)
+    elseif name == "instruction" then
+      local decoder = require("profkit.model.instructions").decoder(data.store, profile._addresses)
+      return columns.naming(data.store:field "samples.instruction", decoder)
     end
     return named(data, name, data.store:field("samples." .. name))
   end)

@@ -12,8 +12,8 @@ function callgrind.detect(head)
     or (has_line(head, "events:") and has_line(head, "f[ln]=", "positions:", "cmd:"))
 end
 
-function callgrind.parse(input)
-  return require(module .. ".read")(input)
+function callgrind.parse(input, options)
+  return require(module .. ".read")(input, options)
 end
 
 return callgrind

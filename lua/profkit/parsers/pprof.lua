@@ -30,8 +30,8 @@ function pprof.detect(head)
   return first_fields:match(head) ~= nil
 end
 
-function pprof.parse(input)
-  return require(module .. ".read")(input)
+function pprof.parse(input, options)
+  return require(module .. ".read")(input, options)
 end
 
 return pprof

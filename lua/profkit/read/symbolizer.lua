@@ -28,10 +28,12 @@ local util = require "profkit.base.util"
 ---@field why_not? string
 ---@field advice? string if not the usual
 ---@field has_gaps? boolean it had no name for some address
+---@field is_other_build? boolean its code did not fit the profile's addresses
 
 ---@class profkit.Symbolizer
 ---@field private options profkit.SymbolOptions
 ---@field private sources profkit.SymbolSource[]
+---@field private unnamed table<string, true> the functions that were named after their starts
 ---@field private by_mapping table<profkit.Mapping|string, profkit.SymbolSource>
 local Symbolizer = { __name = "profkit.Symbolizer", _has_libdw = core.open_elf ~= nil }
 Symbolizer.__index = Symbolizer
@@ -54,7 +56,10 @@ function Symbolizer.new(options)
   if options.symbols and core.inspect(options.symbols) ~= "directory" then
     error(("--symbols takes a directory, and %s is not one"):format(text.quote(options.symbols)), 0)
   end
-  return setmetatable({ options = options, sources = {}, by_mapping = {} }, Symbolizer)
+  return setmetatable(
+    { options = options, sources = {}, by_mapping = {}, unnamed = {} },
+    Symbolizer
+  )
 end
 
 ---@private
@@ -78,7 +83,8 @@ function Symbolizer:source(mapping)
       source.name_at, source.why_not, source.advice =
         lists[mapping.kind](mapping, self.options.symbols)
     else
-      source.binary, source.why_not, source.advice = Binary.open(mapping, self.options)
+      source.binary, source.why_not, source.advice =
+        Binary.open(mapping, util.merged({ symbols = mapping.symbols }, self.options))
     end
     table.insert(self.sources, source)
   end
@@ -90,17 +96,41 @@ end
 ---Their names are still mangled: see `finish`.
 ---@param place profkit.Address
 ---@return profkit.SourceFrame[]?
+---@return profkit.SourceFrame[]? stand_in for a function with no symbol, as in [libz.so.1+0x4f20]
 function Symbolizer:frames(place)
   local source, frames = self:source(place.mapping), nil
-  if source.binary then
+  if source.binary and not source.is_other_build then
     local address = source.binary:address(place)
     frames = address and source.binary:frames(address)
-  elseif source.name_at then
+    local unnamed = address and not frames and source.binary:unnamed_frames(address)
+    if unnamed then
+      source.has_gaps, self.unnamed[unnamed[1].fn.name] = true, true
+      return nil, unnamed
+    end
+  elseif source.name_at and place.offset then
     local name, module = source.name_at(place.offset)
     frames = name and { { fn = { name = name, module = module or place.mapping.path } } }
   end
   source.has_gaps = source.has_gaps or not frames
   return frames
+end
+
+---The readable form of each of some names that is a mangled one of C++ or Rust.
+---@param names string[]
+---@return table<string, string>
+function Symbolizer:demangle(names) -- luacheck: ignore self
+  return require "profkit.read.symbols.demangled"(names) or {}
+end
+
+---The instruction that holds each address, which is one table however often it is met. Where a
+---binary or objdump is missing, it has no text and a warning says why.
+---@param places profkit.Address[]
+---@return profkit.Instruction[]
+---@return string[] warnings
+function Symbolizer:disassemble(places)
+  return require "profkit.read.symbols.disassembly"(places, function(mapping)
+    return self:source(mapping)
+  end)
 end
 
 ---For the scanner of perf.data: how to find the caller at an address; true for by frame pointer,
@@ -121,11 +151,12 @@ end
 
 ---By module, the self cost of what has no name: the function "[unknown]", or an address.
 ---@param profile profkit.Profile
+---@param unnamed table<string, true>
 ---@return table<string, number>
-local function unnamed_costs(profile)
+local function unnamed_costs(profile, unnamed)
   local costs = {}
   for _, row in ipairs(profile:functions()) do
-    if row.module and (row.name == "[unknown]" or profile:address_of(row)) then
+    if row.module and (row.name == "[unknown]" or unnamed[row.name] or profile:address_of(row)) then
       costs[row.module] = (costs[row.module] or 0) + row.self
     end
   end
@@ -169,7 +200,7 @@ function Symbolizer:warnings(profile)
       table.insert(found, { cost = 0, order = order - 0.75, message = message })
     end
     if source.has_gaps and not seen[path] then
-      costs = costs or unnamed_costs(profile)
+      costs = costs or unnamed_costs(profile, self.unnamed)
       local cost = math.abs(costs[path] or 0)
       local fault, advice = fault_of(source, cost > NOTABLE_SHARE * math.abs(profile.percent_base))
       if fault then

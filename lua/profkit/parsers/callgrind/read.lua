@@ -40,6 +40,7 @@ local first_name = (P "ob" + "fl" + "fn") * "="
 ---@class profkit.RowLayout
 ---@field positions integer how many numbers come before the costs
 ---@field line? integer which of those is the source line
+---@field address? integer which is the address of the instruction, if those are kept
 ---@field metrics integer[] the metric of each cost
 ---@field factors number[] what to multiply each cost by
 ---@field copies integer[] costs to repeat after the row's own; `metrics` and `factors` cover them too
@@ -74,6 +75,8 @@ local first_name = (P "ob" + "fl" + "fn") * "="
 ---@field has_rejected_line? boolean its last line was rejected, which has been warned of
 ---@field lacks_events? boolean Valgrind has begun a part, and not yet given its `events:`
 ---@field has_functions? boolean
+---@field recorded? integer when the file was written
+---@field symbols? string the directory that binaries are looked for in first
 local Reader = {}
 Reader.__index = Reader
 
@@ -94,14 +97,26 @@ for header, label in pairs { pid = "process", thread = "thread" } do
   end
 end
 
+---Says which file the addresses of an object are in. Valgrind gives them as its symbols have them.
+---@param object string?
+function Reader:map(object)
+  if self.layout.address then
+    local mapping = { path = object or "", recorded = self.recorded, symbols = self.symbols }
+    self.scanner:set_prefix(object, self.builder:_instruction_prefix(mapping, "virtual"))
+  end
+end
+
 function HEADERS.positions(reader, value)
   local names = words:match(value)
-  reader.layout.positions, reader.layout.line = #names, nil
+  reader.layout.positions, reader.layout.line, reader.layout.address = #names, nil, nil
   for i, name in ipairs(names) do
     if name == "line" then
       reader.layout.line = i
+    elseif name == "instr" and reader.builder.keeps_instructions then
+      reader.layout.address = i
     end
   end
+  reader:map(nil)
 end
 
 ---Gives each column of costs its metric. A derived event's terms are copies of those columns.
@@ -219,7 +234,7 @@ function Reader:lay_out()
   -- stylua: ignore
   self.scanner:lay_out(
     layout.positions, layout.line, layout.least_count, layout.estimated,
-    layout.metrics, layout.factors, layout.copies, layout.labels
+    layout.metrics, layout.factors, layout.copies, layout.labels, layout.address
   )
 end
 
@@ -282,6 +297,8 @@ function Reader:name(line, kind, number, name)
     end
     text, place = name ~= "" and name or "???", self.places[number] or NO_PLACE
     self.has_functions = true
+  elseif kind == "objects" then
+    self:map(text)
   end
   if number then
     if names[number] and names[number] ~= name then
@@ -407,8 +424,9 @@ function Reader:check_costs(profile)
 end
 
 ---@param input profkit.Input
+---@param options profkit.LoadOptions?
 ---@return profkit.Profile?, string?
-return function(input)
+return function(input, options)
   local builder <close> = input:builder { metrics = {} }
   local scanner <close> = core.callgrind(input.stream, builder.store)
   -- stylua: ignore
@@ -416,6 +434,7 @@ return function(input)
     input = input, builder = builder, scanner = scanner, creator = "", shape = "flat", labels = {},
     names = { objects = {}, files = {}, functions = {} },
     places = {}, first_ids = {}, namesakes = 0, unnamed = {},
+    recorded = input:modified(), symbols = (options or {}).symbols,
     exported = {}, defined = {}, derived = {}, columns = {}, totals_read = {}, open_parts = 0,
     layout = { positions = 1, line = 1, metrics = {}, factors = {}, copies = {}, least_count = 1 },
   }, Reader)

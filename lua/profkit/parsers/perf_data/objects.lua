@@ -39,6 +39,7 @@ local RUNTIMES = { "/libc[.-]", "/libpthread[.-]", "/ld%-", "/libstdc%+%+%.", "/
 ---@field mapping? profkit.Mapping
 ---@field name? string if all of it is one function
 ---@field is_kernel_module? boolean
+---@field has_prefix? boolean
 
 ---@class profkit.PerfObjects
 ---@field header profkit.PerfDataHeader
@@ -262,6 +263,26 @@ function Objects:rule(number, offset, is_for_chain)
   return address and self.symbolizer:_unwind_rule(address, is_for_chain)
 end
 
+---The prefix of an object's instructions, the first time that it is asked for. It follows `frames`.
+---@param number integer
+---@param symbols string? the directory that binaries are looked for in first
+---@return integer?
+function Objects:new_prefix(number, symbols)
+  local object = self.list[number]
+  if object.has_prefix or not object.module then
+    return nil
+  end
+  object.has_prefix = true
+  local mapping = object.mapping
+  if mapping and not mapping.kind then
+    mapping.symbols = symbols
+    return self.builder:_instruction_prefix(mapping, "offset")
+  end
+  -- The kernel's code and a JIT compiler's are in no file, which the brackets say.
+  local name = ("[%s]"):format(object.module:match "([^/%[%]]*)%]?$")
+  return self.builder:_instruction_prefix({ path = name }, "virtual")
+end
+
 ---The frames of an address, root first.
 ---@param number integer
 ---@param offset integer
@@ -270,10 +291,14 @@ end
 function Objects:frames(number, offset)
   local object = self.list[number]
   local address = self:address_in(object, offset)
-  local frames = address and self.symbolizer:frames(address)
+  local frames, stand_in
+  if address then
+    frames, stand_in = self.symbolizer:frames(address)
+  end
   if not frames or (object.is_kernel_module and frames[1].fn.module ~= object.module) then
-    local role = matches_any(object.module or "", RUNTIMES) and "starter" or nil
-    return { self.builder:fn { name = object.name or UNKNOWN, module = object.module } }, role
+    local fn = stand_in and stand_in[1].fn
+      or { name = object.name or UNKNOWN, module = object.module }
+    return { self.builder:fn(fn) }, matches_any(object.module or "", RUNTIMES) and "starter" or nil
   end
   local role = not object.is_kernel_module and not object.mapping.kind and self:role(frames[1].fn)
     or nil

@@ -377,9 +377,10 @@ function Reader:finish_metrics()
 end
 
 ---@param objects profkit.PerfObjects
+---@param symbols string? the directory that binaries are looked for in first
 ---@return string? # the metric to show first, if there are any samples
 ---@return string? command
-local function read_records(objects)
+local function read_records(objects, symbols)
   local header, builder = objects.header, objects.builder
   local types = {}
   for type in pairs(RECORDS) do
@@ -416,6 +417,10 @@ local function read_records(objects)
     end,
     address = function(address, object, offset)
       scanner:set_frames(address, objects:frames(object, offset))
+      local prefix = builder.keeps_instructions and objects:new_prefix(object, symbols)
+      if prefix then
+        scanner:set_prefix(object, prefix)
+      end
       if reader.unwinds then
         scanner:set_rule(address, objects:rule(object, offset))
       end
@@ -457,7 +462,7 @@ local function read(header, options, recorded)
   end
   local builder <close> = header.input:builder { metrics = {} }
   local objects = Objects.new(header, builder, symbolizer, recorded)
-  local metric, command = read_records(objects)
+  local metric, command = read_records(objects, options.symbols)
   local file = header.input.seekable
   if file and drop_build_ids(header, objects.replaced) then -- they have been used, so start again
     assert(file:seek "set")

@@ -65,6 +65,27 @@ local function mark_heap(scanner, builder)
   end
 end
 
+---@param mapping profkit.core.PprofMapping
+---@return profkit.Mapping
+local function binary_of(mapping)
+  return { path = mapping.path or "", build_id = (mapping.build_id or ""):lower():match "^%x+$" }
+end
+
+---Gives the function from a mapping's id to the prefix of its instructions.
+---@param scanner profkit.core.Pprof
+---@param builder profkit.Builder
+---@param recorded integer? when the file was written
+---@param symbols string? the directory that binaries are looked for in first
+---@return fun(id: integer, field: "offset"|"virtual"): integer?
+local function prefixes(scanner, builder, recorded, symbols)
+  local binaries = {}
+  return function(id, field)
+    binaries[id] = binaries[id] or binary_of(scanner:mapping(id))
+    binaries[id].recorded, binaries[id].symbols = recorded, symbols
+    return builder:_instruction_prefix(binaries[id], field)
+  end
+end
+
 ---Gives the function from a mapping's id and an address to the handle of a function.
 ---@param scanner profkit.core.Pprof
 ---@param builder profkit.Builder
@@ -78,15 +99,15 @@ local function addresses(scanner, builder)
     if path == "" or not math.ult(offset, mapping.limit - mapping.start) then
       return builder:fn { name = name, module = path }
     end
-    binaries[id] = binaries[id]
-      or { path = path, build_id = (mapping.build_id or ""):lower():match "^%x+$" }
+    binaries[id] = binaries[id] or binary_of(mapping)
     return builder:address { mapping = binaries[id], offset = offset + mapping.offset, name = name }
   end
 end
 
 ---@param input profkit.Input
+---@param options profkit.LoadOptions?
 ---@return profkit.Profile?, string?
-return function(input)
+return function(input, options)
   local cut_at ---@type integer? the offset of the last field, if the file is cut off
   local function fail(problem, byte, is_missing)
     if cut_at then
@@ -134,7 +155,8 @@ return function(input)
     header.flat,
     header.is_export,
     addresses(scanner, builder),
-    is_dropped
+    is_dropped,
+    prefixes(scanner, builder, input:modified(), (options or {}).symbols)
   )
   if cut_at and not input:is_cut() then
     builder:cut(input:locate("the file is cut off; its last field is left out", cut_at))

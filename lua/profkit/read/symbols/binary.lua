@@ -18,6 +18,7 @@ local ENTRY_CODE_BYTES = 128
 ---@field private symbols table<integer, profkit.Function> by start
 ---@field private inlined table<integer, profkit.Function> by the key of their scopes
 ---@field private scopes table<integer, profkit.SourceFrame[]>
+---@field private unnamed table<integer, profkit.SourceFrame[]> by start
 ---@field private paths table<string, table<string, string>> by directory and file
 local Binary = {}
 Binary.__index = Binary
@@ -52,8 +53,15 @@ function Binary.open(mapping, options)
   if not file then
     return nil, why_not, advice
   end
-  local binary =
-    { file = file, module = mapping.path, symbols = {}, inlined = {}, scopes = {}, paths = {} }
+  local binary = {
+    file = file,
+    module = mapping.path,
+    symbols = {},
+    inlined = {},
+    scopes = {},
+    unnamed = {},
+    paths = {},
+  }
   binary.finds_lines = util.set(options.needs or { "lines" }).lines
   binary.is_generated = mapping.is_generated
   setmetatable(binary, Binary)
@@ -119,14 +127,52 @@ end
 ---@param address integer
 ---@return integer? start
 ---@return string? name
+---@return integer? limit
 function Binary:symbol(address)
   if self.debug_file then
-    local start, name = self.debug_file.elf:symbol(address)
+    local start, name, limit = self.debug_file.elf:symbol(address)
     if start then
-      return start, name
+      return start, name, limit
     end
   end
   return self.file.elf:symbol(address)
+end
+
+---Where the function at an address starts, and the address after its last.
+---@param address integer
+---@return integer? start
+---@return integer? limit
+function Binary:bounds(address)
+  local start, _, limit = self:symbol(address)
+  if start then
+    return start, limit
+  end
+  return self.file.elf:unwind_bounds(address)
+end
+
+---The start and the name of the function at an address, with or without a symbol.
+---@param address integer
+---@return integer? start
+---@return string? name
+function Binary:function_at(address)
+  local start, name = self:symbol(address)
+  local unnamed = not start and self:unnamed_frames(address)
+  if unnamed then
+    return self:bounds(address), unnamed[1].fn.name
+  end
+  return start, name
+end
+
+---The frames of code that has no symbol, which is named after the start of its function.
+---@param address integer
+---@return profkit.SourceFrame[]? # nil if the unwind tables do not have it either
+function Binary:unnamed_frames(address)
+  local start = self.file.elf:unwind_bounds(address)
+  if start and not self.unnamed[start] then
+    local name = ("[%s+0x%x]"):format(self.module:match "([^/%[%]]*)%]?$", start)
+    self.unnamed[start] = { { fn = { name = name, module = self.module } } }
+  end
+  return self.unnamed[start]
 end
 
 ---@private
@@ -146,7 +192,9 @@ end
 ---@param place profkit.Address
 ---@return integer?
 function Binary:address(place)
-  if place.relative then
+  if place.virtual then
+    return place.virtual
+  elseif place.relative then
     return self.file.load_base + place.relative
   end
   return self.file.elf:address(place.offset)
