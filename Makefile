@@ -4,6 +4,7 @@
 # make lint, make format, make bench
 # make test-browser, test-sanitized, test-threads, test-install, test-exports, test-native, test-profilers
 # make test-newest-lua, test-lua55, test-portable: on other Luas, and without Linux's calls or SSE2
+# make test-cross compiles for FreeBSD, musl and macOS; make rock packs a source rock into build/
 # Plain `make` names the system packages that it lacks; the others install them: see .ci/need.
 
 BUILD ?= build
@@ -11,12 +12,17 @@ LUA ?= lua5.4
 LUA_INCDIR ?= /usr/include/lua5.4
 LUA_LIBS ?= -llua5.4
 CFLAGS ?= -O2
-LIBFLAG ?= -shared
 NEED ?= sh .ci/need
 
 WARNINGS = -Wall -Wextra -Wpedantic -Wshadow
-DIALECT = -std=c11 -D_XOPEN_SOURCE=700 -Icsrc -isystem $(LUA_INCDIR)
+# Asked for POSIX by name, FreeBSD and macOS hide all else, such as SIGWINCH.
+DIALECT = -std=c11 -D_GNU_SOURCE -Icsrc -isystem $(LUA_INCDIR)
 LIBS = -lz -lzstd -lm -pthread
+ifeq ($(shell uname),Darwin)
+LIBFLAG ?= -bundle -undefined dynamic_lookup
+LIBS += -liconv
+endif
+LIBFLAG ?= -shared
 SANITIZE = -g -O1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 
 # optional SWITCH, HEADER, LIBRARIES, JOB: a library that SWITCH=no builds without. Plain `make`
@@ -34,6 +40,7 @@ endef
 # module profkit.NAME, so that only the commands that use it pay for loading it.
 define optional_module
 $(call optional,$(2),$(3),$(4),$(5))
+MODULE_SOURCES += $(wildcard csrc/$(1)/*.c)
 C_SOURCES := $$(filter-out csrc/$(1)/%,$$(C_SOURCES))
 MODULES += $$(if $$(filter yes,$$($(2))),$(BUILD)/lib/profkit/$(1).so)
 $(BUILD)/lib/profkit/$(1).so: LIBS = $$($(2)_LIBS)
@@ -65,11 +72,13 @@ PRETTIER = "$(TOOLS)/node_modules/.bin/prettier" --log-level warn $(WEB_FILES:%=
 .PHONY: all module demo test test-sanitized test-install test-exports test-browser
 .PHONY: test-faults fuzz lint lint-c lint-lua lint-js format bench install clean need
 .PHONY: test-newest-lua test-lua55 test-portable test-native test-profilers test-threads
-.PHONY: test-openresty
+.PHONY: test-openresty test-cross objects rock
 
 all: module $(BUILD)/lua $(BUILD)/profkit
 
 module: $(MODULES)
+
+objects: $(patsubst %.c,$(BUILD)/%.o,$(C_SOURCES) $(MODULE_SOURCES))
 
 need:
 	@$(NEED) $(if $(INSTALLS),,--check) build $(OPTIONAL_JOBS)
@@ -213,6 +222,21 @@ test-threads:
 
 test-portable:
 	@$(MAKE) --no-print-directory test SPEC="spec/record spec/read/scanners" BUILD=build/portable CFLAGS="-O2 -Werror -DPK_PORTABLE"
+
+# Compiles for other systems against their own headers, which zig carries. It links and runs nothing.
+# The headers of the libraries are this system's, less those of its kernel.
+CROSS_TARGETS ?= x86_64-freebsd x86_64-linux-musl aarch64-macos
+CROSS = $(BUILD)/cross
+test-cross: need
+	@TOOLS="$(TOOLS)" $(NEED) cross newest-lua
+	@mkdir -p $(CROSS)/include && ln -sf /usr/include/* $(CROSS)/include && rm $(CROSS)/include/linux
+	@for target in $(CROSS_TARGETS); do \
+	  ZIG_GLOBAL_CACHE_DIR=$(CROSS)/cache ZIG_LOCAL_CACHE_DIR=$(CROSS)/cache \
+	  $(MAKE) --no-print-directory objects BUILD=$(CROSS)/$$target NEED=true LIBDW=no \
+	    CC="$(TOOLS)/zig/bin/zig cc -target $$target" LUA_INCDIR="$(NEWEST)/include" \
+	    CFLAGS="-O0 -g0 -fno-sanitize=all -Werror -idirafter $(CROSS)/include" >/dev/null || exit 1; \
+	  echo "Compiled for $$target"; \
+	done
 
 test-install: all
 	@$(NEED) rock

@@ -1,6 +1,5 @@
 #if defined(__linux__) && !defined(PK_PORTABLE)
 #define PER_THREAD 1
-#define _GNU_SOURCE /* NOLINT: the C library's own switch */
 #endif
 
 #include "record/timer.h"

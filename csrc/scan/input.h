@@ -6,6 +6,7 @@
 #define PK_INPUT_H
 
 #include <assert.h>
+#define LIBICONV_PLUG /* FreeBSD's own iconv, even if GNU's header comes first */
 #include <iconv.h>
 #include <stdio.h>
 
