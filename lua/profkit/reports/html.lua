@@ -5,7 +5,7 @@ local module = ...
 ---@type profkit.Report
 return {
   about = "one self-contained page to explore the profile in",
-  needs = { "time", source = "lines" },
+  needs = { "time", "spans", source = "lines" },
   outputs = { "*.html", "*.htm" },
   options = {
     source = { about = "include source files, only from under here", argument = "DIR" },
@@ -15,6 +15,7 @@ return {
       many = true,
     },
     title = { about = "the heading, if not the profile's name", argument = "TEXT" },
+    with_arguments = { about = "include the arguments of single calls, which may be private" },
     no_call_graph = { about = "do not ask Graphviz for a picture" },
     diff = { hidden = true },
   },

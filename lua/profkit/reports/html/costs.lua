@@ -5,10 +5,10 @@
 local module = (...):match "^(.*)%."
 
 local Blob = require(module .. ".blob")
-local memo = require "profkit.reports.shared.memo"
+local packing = require(module .. ".packing")
 local pk = require "profkit"
 
-local printable = pk.text.printable
+local numbering, printable = packing.numbering, pk.text.printable
 
 ---A graph gets estimated stacks for all its metrics if it has no more arcs than this in them all.
 local ARCS_TO_UNFOLD = 100000
@@ -40,31 +40,11 @@ local function add(attempt, count, columns)
   return attempt.blob:columns(count, columns)
 end
 
----@return table<string, integer> ids gives each text that it is asked for a number, from 1
----@return string[] texts those so far
-local function numbering()
-  local texts = {}
-  return memo(function(text)
-    table.insert(texts, text)
-    return #texts
-  end), texts
-end
-
 ---Each number less the one before, which compresses better than a rising series.
 ---@param column profkit.Column
 ---@return profkit.Column
 local function steps(column)
   return column - pk.column({ 0, column }):slice(1, #column)
-end
-
----@param labels table<string, string>
----@return table<string, string>
-local function printable_labels(labels)
-  local result = {}
-  for key, value in pairs(labels) do
-    result[printable(key)] = printable(value)
-  end
-  return result
 end
 
 ---@param attempt profkit.Attempt
@@ -128,11 +108,8 @@ end
 ---@return string? misfit how estimated stacks miss the measured totals
 local function stacks_of(attempt, profile, metrics, limit)
   local file_ids, files = numbering()
-  local set_ids, sets = numbering()
-  local ids = { file = file_ids }
-  function ids.set(labels)
-    return next(labels) and set_ids[pk.json.encode(printable_labels(labels))] or 0
-  end
+  local set_of, sets = packing.label_numbering()
+  local ids = { file = file_ids, set = set_of }
   local options = { limit = limit, merge_lines = not attempt.with_lines }
   local trimmed, threshold = profile:trim(options)
   local misfit = trimmed.warnings[#profile.warnings + 1]

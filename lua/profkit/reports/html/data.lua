@@ -4,6 +4,7 @@ local module = (...):match "^(.*)%."
 
 local Blob = require(module .. ".blob")
 local Catalog = require(module .. ".catalog")
+local calls = require(module .. ".calls")
 local caption = require "profkit.reports.shared.caption"
 local changes = require(module .. ".changes")
 local costs = require(module .. ".costs")
@@ -11,6 +12,7 @@ local inputs = require(module .. ".inputs")
 local paints = require "profkit.reports.shared.paints"
 local pk = require "profkit"
 local sources = require(module .. ".sources")
+local static = require(module .. ".static")
 
 local printable = pk.text.printable
 
@@ -91,6 +93,7 @@ end
 ---@param diff profkit.Diff?
 ---@return table
 local function metric_data(view, diff)
+  local metric, timed = view.metrics[view:metric_index(view.metric)], diff and view or view:timed()
   return {
     name = printable(view.metric),
     unit = view.unit,
@@ -98,7 +101,10 @@ local function metric_data(view, diff)
     percent_base = view.percent_base,
     unfiltered_total = view.unfiltered_total,
     caption = caption.total(view, diff),
-    waits = view.metrics[view:metric_index(view.metric)].waits,
+    time_caption = not diff and static.time(view) or nil,
+    waits = metric.waits,
+    level = metric.level,
+    timed = timed.metric ~= view.metric and printable(timed.metric) or nil,
     phases = not diff and view.duration and phases_of(view) or nil,
   }
 end
@@ -146,7 +152,9 @@ return function(profile, options, out, reader)
       runs = diff.runs.base + diff.runs.new,
     }
   elseif profile.duration then
-    data.time = { duration = profile.duration }
+    local edges = profile:over_time({ buckets = 1 }).edges
+    data.time = { duration = profile.duration, from = edges[1], to = edges[#edges] }
+    data.calls = calls(profile, catalog, texts, options.with_arguments)
   end
   for i, view in ipairs(sides[1]) do
     data.metrics[i] = metric_data(view, diff)

@@ -7,9 +7,18 @@ import { matchedShare } from "./flame.js";
 import { onGestures } from "./gestures.js";
 import { mergedNote } from "./header.js";
 import { offerFilters, subjectsOf } from "./menu.js";
-import { lanesOf, spansWith, startToKeep, threadsOf } from "./model/lanes.js";
+import {
+  laneTitle,
+  lanesOf,
+  spanAt,
+  spansWith,
+  startOfCall,
+  startToKeep,
+  threadsOf,
+} from "./model/lanes.js";
 import { attached, memo } from "./model/memo.js";
-import { model, profile } from "./profile.js";
+import { depthsOf } from "./model/nodes.js";
+import { callsUnder, model, profile, singleCalls } from "./profile.js";
 import { Stepper, searchFor } from "./search.js";
 import { adjust, current, go } from "./state.js";
 import { keepRange } from "./strip.js";
@@ -33,6 +42,43 @@ const threadsIn = memo((/** @type {import("./model/model.js").Metric} */ metric)
   return threadsOf(stacks, column, nanosecondsIn(metric.unit));
 });
 
+/**
+ * Finds where each single call starts, and parts it from one of the same function just before it.
+ * @param {import("./model/types.js").Nodes} nodes
+ * @param {import("./model/lanes.js").Lane[]} lanes
+ */
+function placeCalls(nodes, lanes) {
+  /** @type {Map<number, { lane: number, at: number, level: number }>} */
+  const places = new Map();
+  const [all, left] = [singleCalls(), callsUnder(current())];
+  const byTitle = new Map(lanes.map(({ title }, lane) => [title, lane]));
+  const laneFor = memo(
+    (/** @type {Map<string, string>} */ set) => byTitle.get(laneTitle(set)) ?? -1,
+  );
+  for (const call of left?.list ?? []) {
+    if (all && left && all.duration[call] > 0) {
+      const lane = laneFor(all.labelsOf(call));
+      const level = depthsOf(left.stacks.nodes)[left.stacks.node[call]] - 1;
+      const at = startOfCall(nodes, lanes[lane], {
+        time: all.time[call],
+        fn: left.fnOf(call),
+        level,
+      });
+      if (at >= 0) {
+        lanes[lane].fresh[at] = Math.min(lanes[lane].fresh[at], level);
+        places.set(call, { lane, at, level });
+      }
+    }
+  }
+  return places;
+}
+
+/** @param {number} call */
+function factsOfCall(call) {
+  const { time = [], duration = [], arguments: words = [] } = singleCalls() ?? {};
+  return { From: cost(time[call], "ns"), For: cost(duration[call], "ns"), With: words[call] };
+}
+
 const chartOf = attached((/** @type {import("./model/model.js").Answer} */ answer) => {
   const tree = treeOf(answer);
   const { nodes, range, events } = tree.stacks;
@@ -40,7 +86,8 @@ const chartOf = attached((/** @type {import("./model/model.js").Answer} */ answe
   const end = lanes.reduce((most, lane) => Math.max(most, lane.end[lane.end.length - 1]), 0);
   const last = Math.min(range.to, Math.max(end, profile.time?.duration ?? 0));
   const bounds = { from: range.from, to: Math.max(last, range.from + 1) };
-  return { nodes, lanes, tops: topsOf(lanes), bounds, isMerged: events.merged.includes(1) };
+  const calls = placeCalls(nodes, lanes);
+  return { nodes, lanes, calls, tops: topsOf(lanes), bounds, isMerged: events.merged.includes(1) };
 });
 
 /** @returns {import("./state.js").View} */
@@ -139,7 +186,9 @@ export function chartView() {
   /** @param {MouseEvent} event */
   function spotUnder({ clientX, clientY }) {
     const y = clientY - canvas.getBoundingClientRect().top;
-    return y < AXIS ? undefined : spotAt(scene, timeAt(clientX), y + scroller.scrollTop);
+    return y < AXIS + (scene.apart ? ROW : 0)
+      ? undefined
+      : spotAt(scene, timeAt(clientX), y + scroller.scrollTop);
   }
 
   /** @param {Spot} spot */
@@ -234,6 +283,7 @@ export function chartView() {
     const isSame = scene?.lanes === chart.lanes;
     const isMoving = isSame && timer !== undefined && state.window === next.window;
     const [from, to] = isMoving ? [scene.from, scene.to] : next.window.split("..").map(Number);
+    const isJump = next.call >= 0 && (next.call !== state?.call || !isSame);
     state = next;
     const search = searchFor(state.q);
     const marks = search.isActive ? search.marks : undefined;
@@ -246,15 +296,33 @@ export function chartView() {
       setWindow(from, to);
     }
     matched.textContent = marks ? matchedShare(state, marks) + stepper.place : "";
-    readout.show(state.fn, chosen ? factsOf(chosen) : {});
+    const place = chart.calls.get(state.call);
+    const span = place && spanAt(chart.nodes, chart.lanes[place.lane], place.at, place.level);
+    const all = singleCalls();
+    if (all && state.call >= 0 && !place) {
+      const start = all.time[state.call];
+      scene.apart = { fn: state.fn, start, end: start + all.duration[state.call] };
+      scene.tops = chart.tops.map((top) => top + ROW);
+    }
+    chosen = span ? { ...span, lane: place.lane } : chosen;
+    readout.show(
+      state.fn,
+      state.call >= 0 ? factsOfCall(state.call) : chosen ? factsOf(chosen) : {},
+    );
     annotate(footer, [
       chart.lanes.length === 0 && "No cost here has a time.",
+      state.call >= 0 &&
+        !place &&
+        "The call at the top is in no thread's stacks; they show what ran meanwhile.",
       "Drag to pan; pinch, or turn the wheel with Ctrl, to zoom.",
       "A sample is drawn up to its thread's next one.",
       chart.isMerged && "Neighbouring events were merged to save room, so their order is rough.",
       mergedNote(state.answer),
     ]);
-    sheet.style.height = `${chart.tops[chart.lanes.length]}px`;
+    sheet.style.height = `${scene.tops[chart.lanes.length]}px`;
+    if (isJump && place) {
+      scroller.scrollTop = chart.tops[place.lane] + place.level * ROW - scroller.clientHeight / 2;
+    }
     draw();
   }
 

@@ -18,6 +18,7 @@ const TITLE = 22;
  * @property {number} from
  * @property {number} to
  * @property {number} selected the function to outline, or -1
+ * @property {{ fn: number, start: number, end: number }} [apart] a call that is in no lane
  * @property {Uint8Array} [marks] the functions that the search picks
  * @property {Spot[]} matches their outermost spans
  */
@@ -80,7 +81,11 @@ export function paintChart(canvas, scene, scrolled) {
       pen.fillRect(xOf(start), y, 1, ROW - 1);
     }
   }
-  pen.clearRect(0, 0, span, AXIS);
+  pen.clearRect(0, 0, span, AXIS + (scene.apart ? ROW : 0));
+  if (scene.apart) {
+    const { fn, start, end } = scene.apart;
+    frame(fn, { x: xOf(start), y: AXIS, width: xOf(end) - xOf(start) }, { isOutlined: true });
+  }
   Object.assign(pen, { globalAlpha: 0.7, fillStyle: ink });
   for (const { time, text } of ticks) {
     pen.fillRect(xOf(time), 4, 1, AXIS - 4);

@@ -1,12 +1,14 @@
 // The header's total, and what must be said about the figures under the page's filters.
 
 import { byId, h } from "./dom.js";
+import { labelCosts } from "./model/figures.js";
 import { profile } from "./profile.js";
 import { change, cost, count, percent } from "./units.js";
 
 /** @typedef {import("./state.js").State} State */
 
 const total = byId("total");
+const time = byId("time");
 const verdict = byId("verdict");
 const judged = verdict.textContent;
 const caveat = byId("top").appendChild(h("p", { class: "caveat", role: "status" }));
@@ -27,6 +29,31 @@ function captionOf({ answer, base }) {
   return (
     figure(answer) + (isAll ? "" : `, ${percent(answer.total, whole)} of ${cost(whole, unit)}`)
   );
+}
+
+/**
+ * The duration and the waiting, as static.lua gives them for the whole profile.
+ * @param {State} state
+ */
+function timeCaptionOf({ answer, base }) {
+  const tree = answer.isFiltered && !base ? answer.summed() : undefined;
+  if (!tree) {
+    return answer.metric.time_caption ?? "";
+  }
+  const { from = 0, to = 0, duration = 0 } = profile.time ?? {};
+  const { range } = tree.stacks;
+  const length = Math.min(range.to, to, duration) - Math.max(range.from, from);
+  const costs = labelCosts(tree.stacks, tree.column, "activity");
+  const [whole] = tree.total;
+  const mark = tree.stacks.selfEstimated ? "~" : "";
+  const shares = Object.entries({ waiting: "waiting", ready: "ready for a core" }).map(
+    ([activity, words]) => {
+      const part = costs.find(({ value }) => value === activity)?.cost ?? 0;
+      return whole > 0 && part > whole / 2000 ? `, ${mark}${percent(part, whole)} ${words}` : "";
+    },
+  );
+  const growth = answer.metric.level && range.from > 0 ? ", the growth in this range" : "";
+  return growth + (length > 0 ? `, over ${cost(length, "ns")}` : "") + shares.join("");
 }
 
 /** @param {State["answer"]} answer */
@@ -80,6 +107,7 @@ function caveatsOf({ answer, filters }) {
 /** @param {State} state */
 export function showHeader(state) {
   total.textContent = captionOf(state);
+  time.textContent = timeCaptionOf(state);
   verdict.textContent = state.base && state.answer.isFiltered ? "not judged under filters" : judged;
   caveat.textContent = caveatsOf(state).filter(Boolean).join(" ");
 }

@@ -1,6 +1,7 @@
 // Brings the page to life, and keeps it showing what the URL says.
 
 import { QUERY_HINT } from "../../shared/query.js";
+import { callsView } from "./calls.js";
 import { changesView } from "./changes.js";
 import { chartView } from "./chart.js";
 import { chipsBar } from "./chips.js";
@@ -26,12 +27,16 @@ const tabs = [
   { key: "functions", title: "Functions", make: functionsView, when: true },
   { key: "flame", title: "Flame graph", make: flameView, when: true },
   { key: "chart", title: "Flame chart", make: chartView, when: hasTime },
+  { key: "calls", title: "Single calls", make: callsView, when: profile.calls },
   { key: "tree", title: "Source tree", make: treeView, when: true },
   { key: "source", title: "Source", make: sourceView, when: profile.sources?.files.length },
   { key: "graph", title: "Call graph", make: pictureView, when: profile.picture },
 ]
   .filter(({ when }) => when)
   .map((tab) => ({ ...tab, anchor: link({ view: tab.key }, {}, tab.title) }));
+/** Async calls have no cost, so a profile of only those has nothing in its other views. */
+const firstTab =
+  tabs.find(({ key }) => key === "calls" && profile.metrics[0].total === 0) ?? tabs[0];
 const viewOf = memo((/** @type {(typeof tabs)[number]} */ tab) => tab.make());
 
 const bars = [chipsBar(), ...(hasTime ? [activityStrip()] : [])];
@@ -74,7 +79,7 @@ function keepFocus(focused) {
 function render() {
   const focused = document.activeElement;
   const state = current();
-  const tab = tabs.find(({ key }) => key === state.view) ?? tabs[0];
+  const tab = tabs.find(({ key }) => key === state.view) ?? firstTab;
   relink(nav);
   for (const { key, anchor } of tabs) {
     anchor.ariaCurrent = key === tab.key ? "page" : null;
@@ -92,7 +97,8 @@ function render() {
   bars.forEach((bar) => bar.show(state));
 
   // Until a function is chosen, the detail of a table shows the first one listed.
-  const isBeside = tab.key === "source" ? state.fn >= 0 : !["flame", "chart"].includes(tab.key);
+  const isBeside =
+    tab.key === "source" ? state.fn >= 0 : !["flame", "chart", "calls"].includes(tab.key);
   selected = state.fn;
   if (isBeside && selected < 0) {
     selected = changesOf(state).fn[0] ?? state.answer.functions().fn[0] ?? -1;

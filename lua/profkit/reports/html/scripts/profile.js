@@ -1,6 +1,8 @@
 // The profile that this page holds.
 
 import { Blobs } from "./model/blobs.js";
+import { openCalls } from "./model/calls.js";
+import { lazy } from "./model/memo.js";
 import { openModel } from "./model/model.js";
 
 /** @type {import("./model/model.js").Description} */
@@ -12,6 +14,20 @@ export const blobs = await Blobs.from(
 
 export const model = openModel(profile, blobs);
 export const functions = model.functions;
+
+/** The single calls, if there are any. */
+export const singleCalls = lazy(() => {
+  const sets = [...(model.ask(0, []).merged()?.stacks.labelSets.values() ?? [])];
+  const context = { functions, duration: profile.time?.duration };
+  return profile.calls && openCalls(blobs, profile.calls, context, sets);
+});
+
+/**
+ * Those that the filters leave.
+ * @param {import("./state.js").State} state
+ */
+export const callsUnder = ({ filters, answer }) =>
+  singleCalls()?.under(filters.filter((_, i) => !answer.problems[i]));
 
 /**
  * Where a function is defined: its file and line, or else its module.

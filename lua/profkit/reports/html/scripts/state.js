@@ -7,7 +7,7 @@ import { functions, model, profile } from "./profile.js";
 
 /**
  * @typedef {import("./model/types.js").Filter} Filter
- * @typedef {"view" | "metric" | "fn" | "q" | "sort" | "zoom" | "inverted" | "file" | "line" | "closed" | "window"} Key
+ * @typedef {"view" | "metric" | "fn" | "q" | "sort" | "zoom" | "inverted" | "file" | "line" | "closed" | "window" | "call"} Key
  * @typedef {Partial<Record<Key, string | number | null>> & { filters?: Filter[] }} Changes
  * @typedef {ReturnType<typeof current>} State
  *
@@ -52,6 +52,8 @@ export function current() {
     line: index("line"),
     /** The detail is out of the way, though a function is selected. */
     closed: given.has("closed"),
+    /** A single call that was jumped to. */
+    call: index("call") < (profile.calls?.longest.count ?? 0) ? index("call") : -1,
     window: given.get("window") ?? "",
   };
 }
@@ -63,7 +65,7 @@ export function current() {
 export function href({ filters, ...changes }) {
   const next = parameters();
   const implied = {
-    ...("fn" in changes && { file: null, line: null, closed: null }),
+    ...("fn" in changes && { file: null, line: null, closed: null, call: null }),
     ...(filters && { zoom: null, window: null }),
   };
   for (const [key, value] of Object.entries({ ...implied, ...changes })) {

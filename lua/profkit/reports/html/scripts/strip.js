@@ -1,13 +1,14 @@
-// Each thread's activity over time, under the phases. Dragging or the keys select a range.
+// Each thread's activity over time, or a level, under the phases. Dragging or the keys select a range.
 
 import { colour, ticksFor } from "./canvas.js";
 import { fill, h } from "./dom.js";
 import { keptValues, labelKeys, picking, picksBy } from "./labels.js";
+import { levelNames, levelOf, paintLevel } from "./level.js";
 import { labelCosts } from "./model/figures.js";
 import { attached } from "./model/memo.js";
 import { activity, spellTime } from "./model/time.js";
 import { model, profile } from "./profile.js";
-import { currentFilters, go, link } from "./state.js";
+import { current, currentFilters, go, link } from "./state.js";
 import { cost, nanosecondsIn, percent, plural } from "./units.js";
 
 const MOST_LANES = 6;
@@ -28,10 +29,17 @@ function titleOf(value) {
 
 const duration = profile.time?.duration ?? 0;
 
-/** @param {string} argument of the filter `between`, which takes the place of any other */
+/**
+ * As in the command, a range turns from a metric that has no time to the level.
+ * @param {string} argument of the filter `between`, which takes the place of any other
+ * @returns {import("./state.js").Changes}
+ */
 function withRange(argument) {
   const others = currentFilters().filter(({ name }) => name !== "between");
-  return argument ? [...others, { name: "between", argument }] : others;
+  const { timed } = current().answer.metric;
+  return argument
+    ? { filters: [...others, { name: "between", argument }], ...(timed && { metric: timed }) }
+    : { filters: others };
 }
 
 /**
@@ -43,7 +51,7 @@ function withRange(argument) {
 export function keepRange(from, to, precision) {
   const start = from > 0 ? spellTime(from, precision) : "";
   const end = to <= duration ? spellTime(to, precision) : "";
-  go({ filters: withRange(start || end ? `${start}..${end}` : "") });
+  go(withRange(start || end ? `${start}..${end}` : ""));
 }
 
 const costsOf = attached((/** @type {import("./model/figures.js").CostedTree} */ tree) =>
@@ -125,6 +133,8 @@ export function activityStrip() {
     range,
   );
 
+  const element = h("div", { class: "strip" }, marks, names, tracks, axis);
+
   function drawRange() {
     const { from = 0, to = Infinity } = state.answer.tree()?.stacks.range ?? {};
     const ends = draft.isShown ? [draft.anchor, draft.caret] : [from / duration, to / duration];
@@ -134,11 +144,11 @@ export function activityStrip() {
     range.dataset.length = right > left ? cost((right - left) * duration, "ns") : "";
   }
 
-  function drawNames() {
+  function threadNames() {
     const { tree, lanes, isKept } = contentOf(state);
     const isOnlyOne = lanes.filter(({ value }) => isKept(value)).length === 1;
     const shares = tree ? sharesOf(state, lanesOf(tree)) : [];
-    const labels = lanes.map(({ value, title }, lane) => {
+    return lanes.map(({ value, title }, lane) => {
       const content = [h("span", {}, title), h("small", {}, shares[lane])];
       const attributes = { title, class: isKept(value) ? "lane" : "lane off" };
       const values = value === undefined || (isOnlyOne && isKept(value)) ? [] : [value];
@@ -146,21 +156,26 @@ export function activityStrip() {
         ? h("div", attributes, ...content)
         : link({ filters: picking(KEY, values) }, attributes, ...content);
     });
+  }
+
+  function drawNames() {
+    const level = levelOf(state);
+    const labels = level ? levelNames(state, level) : threadNames();
+    element.classList.toggle("level", Boolean(level));
     const focused = [...names.children].indexOf(/** @type {Element} */ (document.activeElement));
-    fill(names, labels).style.setProperty("--lanes", String(lanes.length));
+    fill(names, labels).style.setProperty("--lanes", String(labels.length));
     labels[focused]?.focus();
   }
 
-  function draw() {
+  /** @param {number} width in the page's pixels */
+  function paintThreads(width) {
     const { tree, lanes, seriesOf, isKept } = contentOf(state);
-    const { clientWidth: width, clientHeight: height } = tracks;
-    canvas.width = width * devicePixelRatio;
-    canvas.height = height * devicePixelRatio;
     const events = (tree?.stacks.events.count ?? 0) / lanes.length;
     const buckets = Math.ceil(Math.min(width / BAR, Math.max(events / 4, FEWEST_BARS))) || 1;
     const nanoseconds = nanosecondsIn(state.answer.metric.unit);
     const sizes = { series: lanes.length, buckets, duration, nanoseconds };
-    const sums = tree ? activity(tree.stacks, tree.column, seriesOf, sizes) : [];
+    const laneOf = (/** @type {number} */ at) => seriesOf.get(tree?.stacks.labels[at]) ?? -1;
+    const sums = tree ? activity(tree.stacks, tree.column, laneOf, sizes) : [];
     const most = Math.max(...sums.map((sum) => Math.max(...sum.map(Math.abs))));
     const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
     const [across, down] = [canvas.width / sizes.buckets, canvas.height / lanes.length];
@@ -172,6 +187,18 @@ export function activityStrip() {
         pen.fillRect(left, (lane + 1) * down - bar, right - left, bar);
       });
     });
+  }
+
+  function draw() {
+    const { clientWidth: width, clientHeight: height } = tracks;
+    canvas.width = width * devicePixelRatio;
+    canvas.height = height * devicePixelRatio;
+    const level = levelOf(state);
+    if (level) {
+      tracks.dataset.scale = paintLevel(canvas, level);
+    } else {
+      paintThreads(width);
+    }
     const ticks = ticksFor(0, duration, width).filter(
       ({ time }) => time < duration * (1 - 40 / width),
     );
@@ -228,7 +255,7 @@ export function activityStrip() {
       applyDraft();
     } else if (event.key === "Escape") {
       draft.isShown = false;
-      go({ filters: withRange("") });
+      go(withRange(""));
       drawRange();
     }
   });
@@ -242,7 +269,7 @@ export function activityStrip() {
     const { phases = [] } = state.answer.metric;
     const links = (phases.length > 1 ? phases : []).map(({ from, to, between, name = "" }) => {
       const attributes = { style: extent(from / duration, to / duration), title: `Phase: ${name}` };
-      return link({ filters: withRange(between) }, attributes, name);
+      return link(withRange(between), attributes, name);
     });
     const focused = [...marks.children].indexOf(/** @type {Element} */ (document.activeElement));
     fill(marks, links).hidden = links.length === 0;
@@ -254,5 +281,5 @@ export function activityStrip() {
     drawRange();
   }
 
-  return { element: h("div", { class: "strip" }, marks, names, tracks, axis), show };
+  return { element, show };
 }

@@ -14,6 +14,7 @@ import { COST } from "./types.js";
  * @property {number[]} end
  * @property {number[]} node
  * @property {number[]} cost
+ * @property {number[]} fresh the level from which its frames are new calls, even if the last had the same
  * @property {boolean[]} isMoment its cost is all at its start, however long it is drawn
  *
  * A function on the stack without a break, from interval `first` to interval `last`.
@@ -42,6 +43,15 @@ function endsOf({ time, duration, amount }, list, nanoseconds) {
 }
 
 /**
+ * The title of the lane for a set of labels.
+ * @param {Map<string, string>} set
+ */
+export function laneTitle(set) {
+  const names = new Set(["process", "thread", "tid"].map((key) => set.get(key)).filter(Boolean));
+  return [...names].join(" · ");
+}
+
+/**
  * Each thread's events in one metric. No filter changes them.
  * @param {import("./types.js").Stacks} stacks
  * @param {number} column the metric's place in `costs`
@@ -53,8 +63,7 @@ export function threadsOf({ events, labels, labelSets }, column, nanoseconds) {
   /** @type {Map<number, number[] | undefined>} */
   const bySet = new Map();
   for (const [id, set] of labelSets) {
-    const names = new Set(["process", "thread", "tid"].map((key) => set.get(key)).filter(Boolean));
-    const title = [...names].join(" · ");
+    const title = laneTitle(set);
     bySet.set(id, byTitle.set(title, byTitle.get(title) ?? []).get(title));
   }
   for (let event = 0; event < events.count; event++) {
@@ -78,7 +87,17 @@ function laneOf(stacks, { title, list, ends }) {
   const { from, to } = stacks.range;
   const depths = depthsOf(stacks.nodes);
   /** @type {Lane} */
-  const lane = { title, depth: 0, sum: 0, start: [], end: [], node: [], cost: [], isMoment: [] };
+  const lane = {
+    title,
+    depth: 0,
+    sum: 0,
+    start: [],
+    end: [],
+    node: [],
+    cost: [],
+    fresh: [],
+    isMoment: [],
+  };
   list.forEach((event, i) => {
     const amount = amountWithin(stacks.events, event, from, to);
     if (stacks.parts[sample[event]] & COST && !Number.isNaN(amount)) {
@@ -87,6 +106,7 @@ function laneOf(stacks, { title, list, ends }) {
       lane.end.push(Math.min(Math.max(ends[i], from), to));
       lane.node.push(node);
       lane.cost.push(amount);
+      lane.fresh.push(Infinity);
       lane.isMoment.push(duration[event] === 0);
       lane.sum += amount;
       lane.depth = Math.max(lane.depth, depths[node]);
@@ -119,6 +139,22 @@ export function intervalAfter({ end }, time) {
     [low, high] = end[middle] > time ? [low, middle] : [middle + 1, high];
   }
   return low;
+}
+
+/**
+ * Where a single call starts in the lanes, if it is among their frames: an async one is not.
+ * @param {import("./types.js").Nodes} nodes
+ * @param {Lane | undefined} lane
+ * @param {{ time: number, fn: number, level: number }} call
+ * @returns {number} the interval, or -1
+ */
+export function startOfCall(nodes, lane, { time, fn, level }) {
+  const at = lane ? intervalAfter(lane, time) : -1;
+  let node = lane?.start[at] === time ? lane.node[at] : 0;
+  for (const depths = depthsOf(nodes); depths[node] > level + 1;) {
+    node = nodes.parent[node];
+  }
+  return depthsOf(nodes)[node] === level + 1 && nodes.fn[node] === fn ? at : -1;
 }
 
 /**
@@ -166,11 +202,15 @@ export function eachSpan(nodes, lane, { from, to, step }, visit) {
     open.splice(kept).forEach(({ fn, start }, i) => visit(fn, kept + i, start, reached));
   }
   let at = intervalAfter(lane, from);
-  while (lane.start[at] < to) {
+  for (let seen = at; lane.start[at] < to;) {
+    let sharable = open.length;
+    for (; seen <= at; seen++) {
+      sharable = Math.min(sharable, lane.fresh[seen]);
+    }
     const path = pathOf(nodes, lane.node[at]);
     const start = Math.max(lane.start[at], reached);
     let shared = 0;
-    while (start === reached && shared < open.length && open[shared].fn === path[shared]) {
+    while (start === reached && shared < sharable && open[shared].fn === path[shared]) {
       shared++;
     }
     closeTo(shared);
@@ -200,10 +240,18 @@ export function spanAt(nodes, lane, at, level) {
     return path.every((fn, i) => its[i] === fn);
   }
   let [first, last] = [at, at];
-  while (lane.end[first - 1] === lane.start[first] && continues(first - 1)) {
+  while (
+    lane.end[first - 1] === lane.start[first] &&
+    lane.fresh[first] > level &&
+    continues(first - 1)
+  ) {
     first--;
   }
-  while (lane.end[last] === lane.start[last + 1] && continues(last + 1)) {
+  while (
+    lane.end[last] === lane.start[last + 1] &&
+    lane.fresh[last + 1] > level &&
+    continues(last + 1)
+  ) {
     last++;
   }
   return { fn: path[level], level, first, last };
@@ -223,10 +271,11 @@ export function spansWith(nodes, lanes, marks) {
   }
   /** @type {(Span & { lane: number })[]} */
   const spans = [];
-  lanes.forEach(({ node: nodeOf, start, end }, lane) =>
+  lanes.forEach(({ node: nodeOf, start, end, fresh }, lane) =>
     nodeOf.forEach((leaf, at) => {
       const node = outermost[leaf];
-      if (node !== 0 && node === outermost[nodeOf[at - 1]] && end[at - 1] === start[at]) {
+      const goesOn = end[at - 1] === start[at] && fresh[at] >= depths[node];
+      if (node !== 0 && node === outermost[nodeOf[at - 1]] && goesOn) {
         spans[spans.length - 1].last = at;
       } else if (node !== 0) {
         spans.push({ fn: nodes.fn[node], level: depths[node] - 1, first: at, last: at, lane });

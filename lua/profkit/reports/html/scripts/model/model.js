@@ -35,6 +35,9 @@ import { unpackFigures, unpackFiles, unpackFunctions, unpackStacks } from "./unp
  * @property {number} unfiltered_total
  * @property {string} caption
  * @property {boolean} [waits] totals include time suspended
+ * @property {string} [time_caption] its duration and waiting
+ * @property {boolean} [level] its events are changes of a level
+ * @property {string} [timed] it has no time, so a range turns to this metric
  * @property {Phase[]} [phases]
  *
  * As data.lua writes it.
@@ -49,7 +52,8 @@ import { unpackFigures, unpackFiles, unpackFunctions, unpackStacks } from "./unp
  * @property {string[]} filters that were applied before the page was written
  * @property {{ paint: string, label: string }[]} legend
  * @property {{ filters: string[], shape: string, normalized?: boolean, runs: number }} [base]
- * @property {{ duration: number }} [time]
+ * @property {{ duration: number, from: number, to: number }} [time] with the range that the command kept
+ * @property {import("./calls.js").PackedCalls} [calls]
  * @property {{ files: { path: string, lines: Slice }[], notes: string[] }} [sources]
  * @property {Slice} [picture]
  * @property {Record<string, Slice>} [changes]

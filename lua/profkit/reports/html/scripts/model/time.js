@@ -117,17 +117,17 @@ export function clip(stacks, wanted) {
  * Cost in equal buckets of time, for each of some series. A sample of time is spread over its cost.
  * @param {Stacks} stacks
  * @param {number} column the metric's place in `costs`
- * @param {Map<number, number>} seriesOf by set of labels, from 0
+ * @param {(sample: number) => number} seriesOf from 0, or -1 for none
  * @param {{ series: number, buckets: number, duration: number, nanoseconds: number }} sizes
  *   the last in one unit of cost, or 0
  */
 export function activity(stacks, column, seriesOf, { series, buckets, duration, nanoseconds }) {
-  const { events, parts, labels } = stacks;
+  const { events, parts } = stacks;
   const sums = Array.from({ length: series }, () => new Float64Array(buckets));
   const step = (duration + 1) / buckets;
   for (let event = 0; event < events.count; event++) {
     const sample = events.sample[event];
-    const sum = sums[seriesOf.get(labels[sample]) ?? -1];
+    const sum = sums[seriesOf(sample)];
     if (sum && events.metric[event] === column + 1 && parts[sample] & COST) {
       const start = events.time[event];
       const length = events.duration[event] || Math.max(events.amount[event] * nanoseconds, 0);
@@ -140,4 +140,26 @@ export function activity(stacks, column, seriesOf, { series, buckets, duration, 
     }
   }
   return sums;
+}
+
+/**
+ * The highest level that each function's self cost reaches, for those that have any: the highest first.
+ * @param {Stacks} stacks
+ * @param {number} column the place in `costs` of a metric that is a level
+ */
+export function peaksOf({ events, parts, nodes, node }, column) {
+  const own = [...events.time.keys()].filter(
+    (event) => events.metric[event] === column + 1 && parts[events.sample[event]] & COST,
+  );
+  own.sort((a, b) => events.time[a] - events.time[b]);
+  /** @type {Map<number, { fn: number, level: number, peak: number }>} */
+  const byFunction = new Map();
+  for (const event of own) {
+    const fn = nodes.fn[node[events.sample[event]]];
+    const entry = byFunction.get(fn) ?? { fn, level: 0, peak: 0 };
+    entry.level += events.amount[event];
+    entry.peak = Math.max(entry.peak, Math.abs(entry.level));
+    byFunction.set(fn, entry);
+  }
+  return [...byFunction.values()].sort((a, b) => b.peak - a.peak);
 }

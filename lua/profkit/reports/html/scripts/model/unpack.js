@@ -68,6 +68,16 @@ function joined(parts) {
 export const unpackFiles = (blobs, slice) =>
   new Map((slice ? blobs.lines(slice) : []).map((path, i) => [i + 1, path]));
 
+/**
+ * @param {Blobs} blobs
+ * @param {Slice} slice
+ */
+export function unpackLabelSets(blobs, slice) {
+  /** @type {Record<string, string>[]} */
+  const sets = [{}, ...blobs.lines(slice).map((line) => JSON.parse(line))];
+  return new Map(sets.map((set, id) => [id, new Map(Object.entries(set))]));
+}
+
 /** @param {Float64Array} steps */
 function accumulate(steps) {
   for (let i = 1; i < steps.length; i++) {
@@ -82,7 +92,7 @@ function accumulate(steps) {
  * @param {number} merged the function of a node that has none
  * @returns {import("./types.js").Nodes}
  */
-function unpackNodes(blobs, packed, merged) {
+export function unpackNodes(blobs, packed, merged) {
   const count = packed.count + 1;
   const [parent, fn, line, file] = ["to_parent", "fn", "line", "file"].map((name) => {
     const column = new Int32Array(count);
@@ -107,8 +117,6 @@ function unpackNodes(blobs, packed, merged) {
  */
 export function unpackStacks(blobs, packed, tree, merged, marks) {
   const { samples, events } = tree;
-  /** @type {Record<string, string>[]} */
-  const sets = [{}, ...blobs.lines(packed.label_sets).map((line) => JSON.parse(line))];
   /** @param {string} name */
   const ofEvents = (name) => joined(events.map((table) => blobs.column(table, name)));
   return {
@@ -131,7 +139,7 @@ export function unpackStacks(blobs, packed, tree, merged, marks) {
     },
     range: { from: 0, to: Infinity },
     files: unpackFiles(blobs, packed.files),
-    labelSets: new Map(sets.map((set, id) => [id, new Map(Object.entries(set))])),
+    labelSets: unpackLabelSets(blobs, packed.label_sets),
     counted: packed.counted,
     ...marks,
   };
