@@ -81,25 +81,35 @@ local FIGURES = { "self", "total", "calls", "primitive_calls", "estimated", "sel
 ---@type table<string, fun(profile: profkit.Profile, options: table): profkit.Columns>
 local PARTS = {}
 
-function PARTS.functions(profile)
-  local graph, _ <close> = profile._data:temporary_graph(profile._index, true)
-  local ids <close> = columns.new((graph:rank "self"))
-  local ranked = util.map({ graph:columns(false) }, function(column)
+---@param profile profkit.Profile
+---@param graph profkit.core.Graph
+---@param is_ranked boolean
+---@return profkit.Columns
+local function functions_of(profile, graph, is_ranked)
+  local all = { graph:columns(false) }
+  local ids <close> = is_ranked and columns.new((graph:rank "self")) or all[3]:where()
+  local kept = util.map(all, function(column)
     local by_id <close> = column
     return by_id:gather(ids)
   end)
-  local result = by_name(profile._data, util.joined({ false, "fn" }, FIGURES), table.unpack(ranked))
+  local result = by_name(profile._data, util.joined({ false, "fn" }, FIGURES), table.unpack(kept))
   mark_all(result, "estimated", profile.estimated)
   mark_all(result, "self_estimated", profile.self_estimated)
   return result
 end
 
-function PARTS.arcs(profile)
+function PARTS.functions(profile)
+  local graph, _ <close> = profile._data:temporary_graph(profile._index, true)
+  return functions_of(profile, graph, true)
+end
+
+function PARTS.arcs(profile, options)
   local graph, _ <close> = profile._data:temporary_graph(profile._index)
   local result =
     by_name(profile._data, util.joined({ "caller", "callee" }, FIGURES), graph:columns(true))
   mark_all(result, "estimated", profile.estimated)
   mark_all(result, "self_estimated", profile.estimated)
+  result.functions = options.functions and functions_of(profile, graph, false) or nil
   return result
 end
 
@@ -199,6 +209,7 @@ end
 local OPTIONS = {
   of = {},
   calls = false,
+  functions = false,
   limit = { type = "integer" },
   lines = false,
   whole = false,
@@ -211,6 +222,7 @@ local OPTIONS = {
 ---@field whole? boolean costs of samples are whole numbers, in the unit that `whole_unit` gives
 ---@field of? profkit.Selector only the lines of these functions
 ---@field calls? boolean the calls that were made from the lines, or the events that count calls
+---@field functions? boolean arcs also have the table `functions`, in one order for every metric
 ---@field limit? integer only the hottest lines
 
 ---One part of the profile as a table of columns, with their length in `count`. Nodes, samples and

@@ -18,6 +18,8 @@ local ROW_BYTES = 7
 ---A graph has this many rows for each that the limit allows: its arcs, the other metrics' arcs, and
 ---half as many nodes and samples in each of two trees.
 local ROWS_PER_LIMIT = 4
+---A function has a row in each metric, and its largest figures compress as badly as so many more.
+local EXTRA_ROWS_PER_FUNCTION = 2
 ---Columns seldom shrink by more than this, so a larger blob need not be compressed to be refused.
 local BEST_RATIO = 3
 
@@ -111,11 +113,18 @@ local function stacks_of(attempt, profile, metrics, limit)
   local set_of, sets = packing.label_numbering()
   local ids = { file = file_ids, set = set_of }
   local options = { limit = limit, merge_lines = not attempt.with_lines }
-  local trimmed, threshold = profile:trim(options)
-  local misfit = trimmed.warnings[#profile.warnings + 1]
-  local stacks = { threshold = threshold, counted = trimmed.counted }
-  stacks.tree, options.subset = add_tree(attempt, trimmed, metrics, ids), true
-  stacks.subset = threshold > 0 and add_tree(attempt, profile:trim(options), metrics, ids) or nil
+  local stacks, misfit = {}, nil
+  do
+    local trimmed, threshold = profile:trim(options)
+    misfit = trimmed.warnings[#profile.warnings + 1]
+    stacks.threshold, stacks.counted = threshold, trimmed.counted
+    stacks.tree = add_tree(attempt, trimmed, metrics, ids)
+  end
+  if stacks.threshold > 0 then
+    collectgarbage() -- so that the second tree takes the first one's memory
+    options.subset = true
+    stacks.subset = add_tree(attempt, profile:trim(options), metrics, ids)
+  end
   stacks.files, stacks.label_sets = add_files(attempt, files), attempt.blob:lines(sets)
   return stacks, misfit and printable(misfit)
 end
@@ -136,51 +145,78 @@ local function heaviest(totals, limit)
   return order:slice(#totals - limit + 1), math.abs(totals[order[#totals - limit]] or 0)
 end
 
----Adds the heaviest rows of functions, arcs or lines. They are sorted by function, which compresses
----well, and each figure has a second column that marks its nil cells.
+---Where the rows of functions, arcs or lines go in the page. They are sorted by function, which
+---compresses well.
+---@class profkit.Arrangement
+---@field places profkit.Column of the rows that are kept
+---@field numbers table<string, profkit.Column> the catalog's, for each column of functions
+---@field least number no total that was left out is larger
+
+---@param attempt profkit.Attempt
+---@param rows profkit.Columns
+---@param limit integer
+---@return profkit.Arrangement
+local function arrange(attempt, rows, limit)
+  local kept <close>, least = heaviest(rows.total, limit)
+  local numbers = {}
+  for _, name in ipairs { "fn", "caller", "callee" } do
+    local fns <close> = rows[name] and rows[name]:gather(kept)
+    numbers[name] = fns and fns:map(attempt.numbers)
+  end
+  local order <close> = (numbers.caller or numbers.fn):order()
+  for name, column in pairs(numbers) do
+    local unsorted <close> = column
+    numbers[name] = unsorted:gather(order)
+  end
+  return { places = kept:gather(order), numbers = numbers, least = least }
+end
+
+---Adds some rows. Each figure has a second column that marks its nil cells.
 ---@param attempt profkit.Attempt
 ---@param rows profkit.Columns which are closed
----@param limit integer
+---@param arrangement profkit.Arrangement
 ---@param file_ids table<string, integer>?
 ---@return table
----@return number least
-local function add_figures(attempt, rows, limit, file_ids)
-  local numbers, columns = attempt.numbers, {}
-  local meanings = { fn = numbers, caller = numbers, callee = numbers, file = file_ids }
-  meanings.estimated, meanings.self_estimated = ONE, ONE
-  local kept <close>, least = heaviest(rows.total, limit)
-  local owners <close> = (rows.caller or rows.fn):gather(kept):map(numbers)
-  local places <close> = kept:gather(owners:order())
+local function add_figures(attempt, rows, arrangement, file_ids)
+  local meanings, columns = { file = file_ids, estimated = ONE, self_estimated = ONE }, {}
   for name, value in pairs(rows) do
     local whole <close> = type(value) == "userdata" and value or nil
-    local column = whole and whole:gather(places)
-    if column and meanings[name] then
-      local _ <close> = column
+    if arrangement.numbers[name] then
+      columns[name] = arrangement.numbers[name]:slice(1) -- the blob closes what it is given
+    elseif whole and meanings[name] then
+      local column <close> = whole:gather(arrangement.places)
       columns[name] = column:map(meanings[name])
-    elseif column then
-      local zeros <close> = column * 0
-      columns[name], columns["no_" .. name] = column, zeros:fill(1)
+    elseif whole then
+      columns[name] = whole:gather(arrangement.places)
+      local zeros <close> = columns[name] * 0
+      columns["no_" .. name] = zeros:fill(1)
     end
   end
-  return attempt.blob:columns(#places, columns), least
+  return attempt.blob:columns(#arrangement.places, columns)
 end
 
 ---@param attempt profkit.Attempt
 ---@param profile profkit.Profile
 ---@param limit integer
+---@param shared { functions: profkit.Arrangement? } by the metrics of one side
 ---@return table
-local function tables_of(attempt, profile, limit)
-  local options = { metrics = { profile.metric } } -- so the records are those of the catalog
-  local tables = { functions = add_figures(attempt, profile:columns("functions", options), 0) }
-  tables.arcs, tables.least_arc = add_figures(attempt, profile:columns("arcs", options), limit)
+local function tables_of(attempt, profile, limit, shared)
+  local options = { metrics = { profile.metric }, functions = true } -- so the records are those of the catalog
+  local arcs = profile:columns("arcs", options)
+  shared.functions = shared.functions or arrange(attempt, arcs.functions, 0)
+  local tables = { functions = add_figures(attempt, arcs.functions, shared.functions) }
+  local kept = arrange(attempt, arcs, limit)
+  tables.arcs, tables.least_arc = add_figures(attempt, arcs, kept), kept.least
   attempt.longest = math.max(attempt.longest, tables.arcs.count)
   if attempt.with_lines then
     local file_ids, files = numbering()
     tables.lines, tables.least_line = {}, 0
     for i, are_calls in ipairs { false, true } do
       options.calls = are_calls
-      local lines, least = add_figures(attempt, profile:columns("lines", options), limit, file_ids)
-      tables.lines[i], tables.least_line = lines, math.max(tables.least_line, least)
+      local rows = profile:columns("lines", options)
+      kept = arrange(attempt, rows, limit)
+      local lines = add_figures(attempt, rows, kept, file_ids)
+      tables.lines[i], tables.least_line = lines, math.max(tables.least_line, kept.least)
       attempt.longest = math.max(attempt.longest, lines.count)
     end
     tables.files = add_files(attempt, files)
@@ -199,19 +235,25 @@ local function side_of(attempt, views)
   if first.shape ~= "graph" then
     side.stacks[1] = stacks_of(attempt, first, names, attempt.limit)
   end
+  local shared = {}
   local unfolds_all = first.shape == "graph" and first:sizes().arcs * #views <= ARCS_TO_UNFOLD
   for i, view in ipairs(views) do
     local metric, limit = {}, i == 1 and attempt.limit or attempt.limit // #views
+    if first.shape ~= "stacks" or side.stacks[1].threshold > 0 then
+      metric.tables = tables_of(attempt, view, limit, shared)
+    end
     if first.shape ~= "graph" then
       metric.stacks, metric.column = 0, i - 1
     elseif i == 1 or unfolds_all then
       metric.stacks, metric.column = i - 1, 0
-      side.stacks[i], metric.misfit = stacks_of(attempt, view, { view.metric }, limit // 2)
-    end
-    if first.shape ~= "stacks" or side.stacks[1].threshold > 0 then
-      metric.tables = tables_of(attempt, view, limit)
     end
     side.metrics[i] = metric
+  end
+  for i, view in ipairs(views) do -- after the tables, as estimated stacks stay in memory
+    local metric, limit = side.metrics[i], i == 1 and attempt.limit or attempt.limit // #views
+    if first.shape == "graph" and metric.stacks then
+      side.stacks[i], metric.misfit = stacks_of(attempt, view, { view.metric }, limit // 2)
+    end
   end
   return side
 end
@@ -225,7 +267,8 @@ local function first_limit(sides, room)
   for _, views in ipairs(sides) do
     if views[1].shape == "graph" then
       local sizes = views[1]:sizes()
-      arcs, room = arcs + sizes.arcs * #views, room - sizes.functions * #views * ROW_BYTES
+      arcs = arcs + sizes.arcs * #views
+      room = room - sizes.functions * (#views + EXTRA_ROWS_PER_FUNCTION) * ROW_BYTES
     end
   end
   local limit = math.max(room // (ROW_BYTES * ROWS_PER_LIMIT * #sides), FEWEST_ROWS)
