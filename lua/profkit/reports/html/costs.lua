@@ -113,7 +113,8 @@ local function stacks_of(attempt, profile, metrics, limit)
   local set_of, sets = packing.label_numbering()
   local ids = { file = file_ids, set = set_of }
   local options = { limit = limit, merge_lines = not attempt.with_lines }
-  local stacks, misfit = {}, nil
+  local stacks = {}
+  local misfit
   do
     local trimmed, threshold = profile:trim(options)
     misfit = trimmed.warnings[#profile.warnings + 1]

@@ -174,7 +174,7 @@ export function activityStrip() {
     const buckets = Math.ceil(Math.min(width / BAR, Math.max(events / 4, FEWEST_BARS))) || 1;
     const nanoseconds = nanosecondsIn(state.answer.metric.unit);
     const sizes = { series: lanes.length, buckets, duration, nanoseconds };
-    const laneOf = (/** @type {number} */ at) => seriesOf.get(tree?.stacks.labels[at]) ?? -1;
+    const laneOf = (/** @type {number} */ at) => seriesOf.get(tree?.stacks.labels[at] ?? 0) ?? -1;
     const sums = tree ? activity(tree.stacks, tree.column, laneOf, sizes) : [];
     const most = Math.max(...sums.map((sum) => Math.max(...sum.map(Math.abs))));
     const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
