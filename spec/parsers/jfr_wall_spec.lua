@@ -136,17 +136,14 @@ describe("spans, in JFR", function()
       { "app.Request", 90 * US, "main" },
       { rows[1].name, rows[1].duration, rows[1].thread }
     )
-    assert.same(
-      {
-        route = "/cart",
-        status = -1,
-        cached = true,
-        load = 2.5,
-        id = "1152921504606846977",
-        queued = 7 * US,
-      },
-      rows[2].arguments
-    )
+    assert.same({
+      route = "/cart",
+      status = -1,
+      cached = true,
+      load = 2.5,
+      id = "1152921504606846977",
+      queued = 7 * US,
+    }, rows[2].arguments)
     assert.equal(1, #p:focus("=a"):rows "slowest")
   end)
 
