@@ -67,7 +67,7 @@ describe("instructions", function()
       run("cc -O2 -g -shared -fPIC -DLIBRARY %swork.c -o libwork.so", SOURCES)
       run("cc %s -pthread %swork.c -o work -ldl", case[1], SOURCES)
       local profile = record(case[2], "./work ./libwork.so")
-      for _, symbol in ipairs { "in_thread", "in_child", "in_library", "compare" } do
+      for _, symbol in ipairs { "in_thread", "after_exec", "in_library", "compare" } do
         assert_agrees_with_annotate(profile, symbol)
       end
       assert(profile:write(dir:file "saved.profkit"))
@@ -152,7 +152,7 @@ describe("instructions", function()
     ]]
     )
     run "GOFLAGS=-buildvcs=false CGO_ENABLED=0 go build -o hashing main.go && ./hashing"
-    local text = run "go tool pprof -sample_index=samples -disasm '^main.hash$' hashing cpu.pb.gz"
+    local text = run "go tool pprof -sample_index=samples -disasm 'main.hash' hashing cpu.pb.gz"
     local expected, costs = {}, {}
     for cost, digits in text:gmatch "\n *(%d+) +%d+ +(%x+): " do
       expected[tonumber(digits, 16)] = tonumber(cost)

@@ -85,12 +85,13 @@ static pk_status add_self_cost(pk_callgrind *s, pk_profile *profile, const row *
   pk_id file = line != 0 && s->source != s->function_file ? s->source : 0;
   pk_row to;
   pk_sample sample = {s->writer.node, s->layout.labels, file, line, 0};
-  if (s->layout.address_position != 0 && r->address != 0) {
-    pk_id object = pk_function_at(profile, s->function).module;
-    PK_TRY(pk_add_instruction(profile, pk_id_map_get(&s->prefixes, object + 1), r->address,
-                              &sample.instruction));
+  size_t known = profile->strings.count;
+  if (s->layout.address_position != 0 && r->address != 0 && r->count > 0) {
+    pk_id prefix = pk_id_map_get(&s->prefixes, pk_function_at(profile, s->function).module + 1);
+    PK_TRY(pk_add_instruction(profile, prefix, r->address, &sample.instruction));
   }
-  PK_TRY(pk_write_line(profile, &s->writer, sample, &to));
+  PK_TRY(sample.instruction > known ? pk_write_new_sample(profile, sample, &to)
+                                    : pk_write_line(profile, &s->writer, sample, &to));
   return write_costs(s, to, r, false);
 }
 

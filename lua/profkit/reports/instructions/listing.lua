@@ -25,12 +25,15 @@ local listing = {}
 local function costs_at(samples, places, limit)
   local addresses <close> = samples.instruction:gather(places)
   local costs <close> = samples.cost:gather(places)
-  local distinct <close>, ids = addresses:distinct()
-  local _, sums = ids:group(costs)
-  local firsts = places:gather(ids:find((ids:distinct())))
-  local order, list, zeros = (-sums):order(), {}, #sums:where { [0] = true }
+  local distinct <close>, found = addresses:distinct()
+  local ids <close> = found
+  local sums <close> = select(2, ids:group(costs))
+  local negated <close> = -sums
+  local order <close> = negated:order()
+  local firsts <close> = ids:find(pk.range(#distinct))
+  local list, zeros = {}, #sums:where { [0] = true }
   for _, id in ipairs(order) do
-    local sample = firsts[id]
+    local sample = places[firsts[id]]
     if #list == limit and limit > 0 then
       break
     elseif sums[id] ~= 0 then

@@ -100,13 +100,17 @@ end
 ---@return number
 local function cost_without_address(profile, of)
   local samples = profile:columns("samples", { lines = true })
-  local places = of ~= nil and samples.fn:where(pk.selector(of)) or pk.range(samples.count)
-  local costs, placed = samples.cost:gather(places), samples.instruction:gather(places):where()
-  if #samples.instruction:where() == 0 and profile.total ~= 0 and #profile.filters == 0 then
+  local costs, instructions = samples.cost, samples.instruction
+  if #instructions:where() == 0 and profile.total ~= 0 and #profile.filters == 0 then
     local advice = HOW_TO_RECORD[profile.format] or FORMATS_WITH_ADDRESSES
     error("instructions: this profile does not say at which addresses its cost fell; " .. advice, 0)
   end
-  return #placed < #places and costs:sum() - costs:gather(placed):sum() or 0
+  if of ~= nil then
+    local places <close> = samples.fn:where(pk.selector(of))
+    costs, instructions = costs:gather(places), instructions:gather(places)
+  end
+  local placed <close> = instructions:where()
+  return #placed < #costs and costs:sum() - costs:gather(placed):sum() or 0
 end
 
 ---@param profile profkit.Profile
