@@ -58,6 +58,7 @@ describe("wall, in JFR", function()
     assert.equal(0, (p:use("jdk.ThreadPark"):waiting()))
     p = p:use "wall"
     assert.same({ a = 20, b = 60, ["[not recorded]"] = 20 }, folded(p))
+    assert.same(folded(p), folded(parse(bytes, { needs = {} }):use "wall"))
     assert.same({ running = 20, waiting = 60, ["(no activity)"] = 20 }, by_label(p, "activity"))
     assert.same(
       { b = 60 },

@@ -68,8 +68,11 @@ static int compare_blocks(const void *left, const void *right) {
 }
 
 static void sort(pk_jfr_items *list, int (*compare)(const void *, const void *)) {
-  if (list->count > 0) {
-    qsort(list->items, list->count, sizeof *list->items, compare);
+  for (size_t i = 1; i < list->count; i++) {
+    if (compare(&list->items[i - 1], &list->items[i]) > 0) {
+      qsort(list->items, list->count, sizeof *list->items, compare);
+      return;
+    }
   }
 }
 
@@ -97,6 +100,10 @@ static pk_status pass_time(pk_jfr_timeline *timeline, pk_profile *profile, size_
   }
   pk_jfr_item gap = {.when = {*now, until - *now}};
   *now = until;
+  if (profile->skips_time && timeline->gaps.count > 0) { /* only their sum is needed */
+    timeline->gaps.items[0].when.duration += gap.when.duration;
+    return PK_OK;
+  }
   return gap.when.duration > 0 ? push(&timeline->gaps, gap) : PK_OK;
 }
 
