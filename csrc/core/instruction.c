@@ -29,3 +29,49 @@ bool pk_is_instruction(const pk_profile *profile, pk_id string) {
   }
   return is_valid;
 }
+
+static pk_sample without_instruction(const pk_profile *profile, pk_id id) {
+  pk_sample sample = pk_sample_at(profile, id);
+  sample.instruction = 0;
+  return sample;
+}
+
+bool pk_is_same_but_for_instruction(const pk_profile *profile, pk_id sample, pk_id other) {
+  pk_sample a = without_instruction(profile, sample), b = without_instruction(profile, other);
+  return memcmp(&a, &b, sizeof a) == 0;
+}
+
+/* A counting sort by group, where groups are numbered as they are met. */
+static pk_status gather(const pk_profile *profile, pk_id *samples, pk_table *keys,
+                        pk_pool *scratch) {
+  size_t count = profile->samples.count;
+  pk_id *groups, *next, *sorted;
+  PK_TRY(PK_TAKE(scratch, groups, count));
+  PK_TRY(PK_TAKE(scratch, next, count + 2));
+  PK_TRY(PK_TAKE(scratch, sorted, count));
+  for (size_t i = 0; i < count; i++) {
+    pk_sample key = without_instruction(profile, samples[i]);
+    PK_TRY(pk_table_intern(keys, &key, sizeof key, &groups[i]));
+    next[groups[i] + 1]++;
+  }
+  for (size_t group = 1; group <= keys->count; group++) {
+    next[group] += next[group - 1];
+  }
+  for (size_t i = 0; i < count; i++) {
+    sorted[next[groups[i]]++] = samples[i];
+  }
+  memcpy(samples, sorted, count * sizeof *samples);
+  return PK_OK;
+}
+
+pk_status pk_gather_instructions(const pk_profile *profile, pk_id *samples, pk_pool *scratch) {
+  for (pk_id id = 1; id <= profile->samples.count; id++) {
+    if (pk_sample_at(profile, id).instruction != 0) {
+      pk_table keys = {0};
+      pk_status status = gather(profile, samples, &keys, scratch);
+      pk_table_free(&keys);
+      return status;
+    }
+  }
+  return PK_OK;
+}

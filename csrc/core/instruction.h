@@ -11,4 +11,10 @@ pk_status pk_add_instruction(pk_profile *profile, pk_id prefix, uint64_t address
 /* Whether a string of the profile has that form. One from a saved file, or from Lua, need not. */
 bool pk_is_instruction(const pk_profile *profile, pk_id string);
 
+/* For formats that have no instructions: whether two samples differ in nothing else. */
+bool pk_is_same_but_for_instruction(const pk_profile *profile, pk_id sample, pk_id other);
+
+/* Moves each in a list of all the samples up to the first that is the same in that way. */
+pk_status pk_gather_instructions(const pk_profile *profile, pk_id *samples, pk_pool *scratch);
+
 #endif

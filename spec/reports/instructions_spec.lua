@@ -112,6 +112,15 @@ describe("the instructions of a profile", function()
     end
   end)
 
+  it("change no export", function()
+    local path = "spec/fixtures/pprof/run-1.pb.gz"
+    local whole, coarse =
+      assert(pk.load(path)), assert(pk.load(path, { needs = { "time", "lines" } }))
+    for _, name in ipairs { "pprof", "callgrind", "speedscope", "html" } do
+      assert.equal(coarse:report(name), whole:report(name), name)
+    end
+  end)
+
   it("are refused, with the way to record them, where there are none", function()
     local p = assert(pk.parse "events: Ir\nfn=main\n1 5\n")
     assert.matches("--dump-instr=yes", helper.failure(p.rows, p, "instructions"), 1, true)

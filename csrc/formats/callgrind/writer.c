@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/instruction.h"
 #include "core/sample_order.h"
 
 #define PUT(literal) PK_PUT_LITERAL(&w->out, literal)
@@ -219,6 +220,7 @@ static pk_status list_samples(pk_callgrind_writer *w, pk_pool *pool) {
   PK_TRY(PK_TAKE(pool, w->samples, profile->samples.count + 1));
   PK_TRY(PK_TAKE(pool, w->first_sample, profile->functions.count + 1));
   PK_TRY(pk_sort_samples(profile, PK_BY_FUNCTION, w->samples, pool));
+  PK_TRY(pk_gather_instructions(profile, w->samples, pool));
   for (pk_id at = (pk_id)profile->samples.count; at > 0; at--) {
     w->first_sample[pk_sample_function(profile, w->samples[at - 1])] = at - 1;
     for (size_t event = 0; event < w->g.event_count; event++) {

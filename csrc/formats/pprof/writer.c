@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/instruction.h"
 #include "core/sample_order.h"
 
 enum { SAMPLE = 2, MAPPING, LOCATION, FUNCTION, STRING };
@@ -142,25 +143,37 @@ static void list_callers(pk_pprof_writer *w, pk_id caller) {
 }
 
 /* False if they are all 0. */
-static bool list_values(pk_pprof_writer *w, pk_id sample) {
+static bool list_values(pk_pprof_writer *w, const pk_id *first, const pk_id *end) {
   const pk_table *samples = &w->profile->samples;
   bool has_any = false;
   w->values.buffer.size = 0;
   for (const pk_whole_costs *costs = w->metrics; costs < w->metrics + w->metric_count; costs++) {
-    has_any |= !pk_number_is_zero(pk_table_get(samples, sample, PK_SELF(costs->metric)));
-    pk_put_varint(&w->values, (uint64_t)pk_whole_cost(w->profile, costs, sample));
+    int64_t sum = 0;
+    for (const pk_id *sample = first; sample < end; sample++) {
+      has_any |= !pk_number_is_zero(pk_table_get(samples, *sample, PK_SELF(costs->metric)));
+      sum += pk_whole_cost(w->profile, costs, *sample);
+    }
+    pk_put_varint(&w->values, (uint64_t)sum);
   }
   if (w->profile->counted) {
-    int64_t calls = pk_table_get(samples, sample, PK_CALLS).value.integer;
+    int64_t calls = 0;
+    for (const pk_id *sample = first; sample < end; sample++) {
+      calls += pk_table_get(samples, *sample, PK_CALLS).value.integer;
+    }
     has_any |= calls != 0;
     pk_put_varint(&w->values, (uint64_t)calls);
   }
   return has_any;
 }
 
-static pk_status write_sample(pk_pprof_writer *w, pk_id id) {
+/* Writes the next sample, together with those after it that differ only in their instructions. */
+static pk_status write_sample(pk_pprof_writer *w) {
   enum { LOCATION_IDS = 1, VALUES };
-  if (!list_values(w, id)) {
+  const pk_id *first = w->next++, id = *first;
+  while (*w->next != 0 && pk_is_same_but_for_instruction(w->profile, id, *w->next)) {
+    w->next++;
+  }
+  if (!list_values(w, first, w->next)) {
     return PK_OK;
   }
   pk_sample sample = pk_sample_at(w->profile, id);
@@ -191,14 +204,15 @@ pk_status pk_pprof_writer_start(pk_pprof_writer *w, pk_pool *pool) {
   w->next = samples;
   pk_pool scratch = {0};
   pk_status status = pk_sort_samples(profile, PK_BY_STACK, samples, &scratch);
+  status = status == PK_OK ? pk_gather_instructions(profile, samples, &scratch) : status;
   pk_pool_free(&scratch);
   PK_TRY(status);
   return locate_callers(w);
 }
 
 pk_status pk_pprof_write(pk_pprof_writer *w) {
-  for (; *w->next != 0 && w->out.buffer.size < PK_OUTPUT_PIECE; w->next++) {
-    PK_TRY(write_sample(w, *w->next));
+  while (*w->next != 0 && w->out.buffer.size < PK_OUTPUT_PIECE) {
+    PK_TRY(write_sample(w));
   }
   return w->out.status;
 }
