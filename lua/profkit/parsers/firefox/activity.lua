@@ -40,9 +40,9 @@ local function running_by_category(rows, tables, idle)
   end)
 end
 
----Gives a function that makes a column of 1 for running and 0 for waiting, or nil if a thread does not say.
+---Gives a function that gives 1 for running and 0 for waiting, or nil if a thread does not say.
 ---@param profile table
----@return fun(thread: table, tables: table): profkit.Column?
+---@return fun(thread: table, tables: table): profkit.Cells?
 return function(profile)
   local has_cpu, idle = measures_cpu(profile), nil
   for place, category in ipairs((profile.meta or {}).categories or {}) do
@@ -54,6 +54,9 @@ return function(profile)
     if samples.weightType == "bytes" then
       return nil
     elseif has_cpu and used and #used >= #samples.stack and used:max() then
+      if used:min() > 0 then
+        return 1
+      end
       local known <close> = used:slice(1, #samples.stack):fill(1) -- a first sample may not say
       local ones <close> = known / known -- dividing by 0 gives nil
       return ones:fill(0)

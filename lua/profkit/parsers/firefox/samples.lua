@@ -140,7 +140,7 @@ local function times_of(samples, origin)
 end
 
 ---@param thread table
----@param is_running profkit.Column? 1 or 0 for each sample, if that is known
+---@param is_running profkit.Cells? 1 or 0 for each sample, if that is known
 ---@param builder profkit.Builder
 ---@return profkit.Cells
 local function labels_of(thread, is_running, builder)
@@ -153,11 +153,10 @@ local function labels_of(thread, is_running, builder)
       activity = activity,
     } --[[@as integer]]
   end
-  return is_running
-      and is_running:map(function(flag)
-        return with(flag == 1 and "running" or "waiting")
-      end)
-    or with(nil)
+  local function with_flag(flag)
+    return with(flag and (flag == 1 and "running" or "waiting"))
+  end
+  return type(is_running) == "userdata" and is_running:map(with_flag) or with_flag(is_running)
 end
 
 ---@param thread table
@@ -177,11 +176,14 @@ local function add_thread(thread, labels, nodes, meta, origin, builder)
   local has_cpu = cpu and (samples.threadCPUDelta:max() or 0) > 0
   local used <close> = has_cpu and fitted(samples.threadCPUDelta, #nodes) * cpu.factor or nil
   local cpu_metric = has_cpu and builder:metric(cpu.metric)
+  local times <close> = times_of(samples, origin)
+  local first = times and not builder.keeps_time and times:min() -- then only their extent is kept
   builder:samples {
     node = nodes,
     cost = used and { [metric] = weights or 1, [cpu_metric] = used } or { [metric] = weights or 1 },
     uneven = cpu_metric or nil,
-    time = times_of(samples, origin),
+    time = first or times,
+    duration = first and times:max() - first or nil,
     unit = "ms",
     labels = labels,
   }
@@ -231,7 +233,7 @@ return function(file, json, input, builder)
       local nodes <close> = nodes_of(rows, group.tables, input, builder)
       for _, thread in ipairs(group) do
         local own <close> = nodes:slice(last + 1, last + #thread.samples.stack)
-        local is_running <close> = running_in(thread, group.tables)
+        local is_running = running_in(thread, group.tables)
         add_thread(thread, labels_of(thread, is_running, builder), own, meta, origin, builder)
         last = last + #own
       end
