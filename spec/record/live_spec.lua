@@ -168,8 +168,11 @@ describe("live memory", function()
     it("has what a script's own variables held at " .. ending, function()
       -- The last call leaves a large dead value on the stack, above the chunk's variables.
       local dead = "local function last() local a = ('x'):rep(1e6) end last() "
-      local profile =
-        run("profkit record --mode alloc --interval 512 -o out.profkit", LEAKY .. dead .. code, "a b")
+      local profile = run(
+        "profkit record --mode alloc --interval 512 -o out.profkit",
+        LEAKY .. dead .. code,
+        "a b"
+      )
       assert.is_true(live(profile).leak > 0.9 * profile.total)
     end)
   end
