@@ -95,7 +95,22 @@ local function through_lua(path, name_of_input)
   end
 end
 
---- The command loads only what each report needs, so may not meet some functions that cost nothing.
+--- The command loads only what each report needs. Without a source's times and spans it may not meet
+--- some functions that cost nothing; and without its lines it adds fractions in another order, which
+--- changes their last digits and so the order of ties.
+local function comparable(csv)
+  local rows = {}
+  for row in csv:gmatch "[^\n]+" do
+    rows[#rows + 1] = not row:find "^0,0,"
+        and row:gsub("%(%d+ more%)", "(more)"):gsub("%d+%.%d+", function(numeral)
+          return ("%.10g"):format(numeral)
+        end)
+      or nil
+  end
+  table.sort(rows)
+  return table.concat(rows, "\n")
+end
+
 local function through_command(path)
   return function(name, options)
     if not options.as then
@@ -106,7 +121,7 @@ local function through_command(path)
       words[#words + 1] = ("--%s=%s"):format(key, value)
     end
     local output, _, status = helper.shell(helper.command(table.unpack(words)))
-    return status == 0 and output:gsub("\n0,0,,,[^\n]*", "")
+    return status == 0 and comparable(output)
   end
 end
 

@@ -297,7 +297,7 @@ function massif.parse(input)
     end
     table.insert(snapshots, snapshot)
   end)
-  if not chosen then
+  if not (chosen and last_tree) then
     return nil, "no snapshot has a tree: the file is cut off, or the run needs --detailed-freq=1"
   end
   local held_in = tree_reader(input, builder, max_depth)

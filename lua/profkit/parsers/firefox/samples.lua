@@ -156,7 +156,10 @@ local function labels_of(thread, is_running, builder)
   local function with_flag(flag)
     return with(flag and (flag == 1 and "running" or "waiting"))
   end
-  return type(is_running) == "userdata" and is_running:map(with_flag) or with_flag(is_running)
+  if is_running == nil or type(is_running) == "number" then
+    return with_flag(is_running)
+  end
+  return is_running:map(with_flag)
 end
 
 ---@param thread table
@@ -183,7 +186,7 @@ local function add_thread(thread, labels, nodes, meta, origin, builder)
     cost = used and { [metric] = weights or 1, [cpu_metric] = used } or { [metric] = weights or 1 },
     uneven = cpu_metric or nil,
     time = first or times,
-    duration = first and times:max() - first or nil,
+    duration = times and first and times:max() - first or nil,
     unit = "ms",
     labels = labels,
   }
