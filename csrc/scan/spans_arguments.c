@@ -108,7 +108,7 @@ static pk_status keep_longest(pk_spans *s, holder_list *all) {
 static pk_status make_room(pk_spans *s) {
   holder_list all = {0}, open = {0};
   pk_status status = note_all(s, &all, &open);
-  status = status == PK_OK ? keep_longest(s, &all) : status;
+  status = status == PK_OK && all.count > 0 ? keep_longest(s, &all) : status;
   free(all.items);
   free(open.items);
   return status;

@@ -298,7 +298,7 @@ local core = {}
 
 ---@class profkit.core.Spans
 ---@field add_track fun(self): integer
----@field add fun(self, track: profkit.Cells, fn: profkit.Cells?, time: profkit.Cells, duration: profkit.Cells?, edge: profkit.Cells?, key: profkit.Cells?, arguments: profkit.Cells?, texts: table?)
+---@field add fun(self, track: profkit.Cells, fn: profkit.Cells?, time: profkit.Cells, duration: profkit.Cells?, edge: profkit.Cells?, key: profkit.Cells?, arguments: profkit.Cells?, texts: table|userdata|nil)
 ---@field label fun(self, track: integer, labels: integer?)
 ---@field finish fun(self): table<string, number>
 

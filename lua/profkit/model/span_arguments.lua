@@ -41,7 +41,7 @@ end
 ---The same; but texts that the JSON scanner holds stay in C, where only the span scanner reads them.
 ---@param arguments profkit.Arguments?
 ---@return profkit.Cells? places
----@return table? texts
+---@return table|userdata|nil texts
 function span_arguments.encode_in_place(arguments)
   local places = columns.is_column(arguments) and (arguments --[[@as profkit.Column]]):slice(1)
   local texts = places and core.columns.swap_values(places, nil)

@@ -70,7 +70,7 @@ local function read_events(json, profile, keeps_time)
     step(at)
     if keeps_time and kind == "O" then
       opened[#frames + 1], closed[#frames + 1] = at, false
-    elseif keeps_time then
+    elseif keeps_time and open then
       closed[open] = at
     end
     if kind == "O" then

@@ -4,7 +4,7 @@
 
 local values = require((...):match "^.*%." .. "values")
 
-local text = values.text
+local find, sub, text = string.find, string.sub, values.text
 
 local async = {
   ---As `spans:add` takes them.
@@ -40,8 +40,11 @@ function async.matcher()
       group_number(group .. values.key(text(event.pid))) * IDS_PER_GROUP
   end
 
+  ---Most ids are small hexadecimal counters, which need no table: they are the upper half of a group.
   local function id_of(json)
-    return id_number(json:byte() == 34 and json or '"' .. json .. '"') -- 7 and "7" are one id
+    local is_counter = #json <= #'"0x1234567"' and find(json, '^"0x[1-9a-f][0-9a-f]*"$')
+    return is_counter and IDS_PER_GROUP // 2 + tonumber(sub(json, 4, -2), 16)
+      or id_number(json:byte() == 34 and json or '"' .. json .. '"') -- 7 and "7" are one id
   end
 
   local function keys_of(groups, own_groups, ids, global_ids, own_ids)
