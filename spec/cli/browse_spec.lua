@@ -121,6 +121,17 @@ describe("the browser", function()
     assert.matches("9 +75.0%%[^\n]*app.py:6", run_in(t, quit(t)))
   end)
 
+  it("goes to the hottest instruction in one key, and on to the next", function()
+    local t <close> =
+      browse "positions: instr line\nevents: Ir\nfl=f.c\nfn=f\n0x1000 1 2\n0x1004 2 7\n0x1008 3 1\n"
+    t:expect "Ir: 10"
+    t:press("a"):expect "> +7 +70.0%% +1004 [^\n]*f.c:2"
+    t:press("Tab"):expect "> +2 +20.0%% +1000 "
+    t:press("Enter"):expect("No source", "> +2 +20.0%% +1\n")
+    t:press("Escape"):expect "1008"
+    assert.equal("profkit instructions in --of '=f'", quit(t))
+  end)
+
   it("keeps a range of time or a label, and lists single calls", function()
     local t <close> = browse(TRACE, "--hide nothing")
     t:expect "get"
