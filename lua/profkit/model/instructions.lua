@@ -65,9 +65,7 @@ function instructions.decoder(store, known)
   local mappings = mappings_of(known)
   return setmetatable({}, {
     __index = function(decoded, id)
-      local digits, number =
-        store:string_at(id), --[[@as string]]
-        0
+      local digits, number = assert(store:string_at(id)), 0
       local prefix = digits:sub(1, HASH_DIGITS + 1)
       for i = #digits, #prefix + 1, -1 do
         number = number << 6 | digits:byte(i) - ZERO

@@ -13,7 +13,7 @@ return {
       argument = "N",
       type = "integer",
     },
-    sort = { about = "order by this column", argument = "COLUMN" },
+    sort = { about = "order those by this column", argument = "COLUMN" },
     source = { about = "source is read only from under here", argument = "DIR", default = "." },
     source_map = {
       about = "look for paths under FROM in TO, itself under --source",

@@ -53,10 +53,7 @@ end
 ---@param ranges profkit.CodeRange[]
 ---@param source profkit.SymbolSource which has a binary
 local function complete(ranges, source)
-  local binary, names, targets =
-    source.binary, --[[@as profkit.Binary]]
-    {},
-    {}
+  local binary, names, targets = assert(source.binary), {}, {}
   for _, range in ipairs(ranges) do
     local code = table.move(range, 1, range.is_function and #range or 1, 1, {})
     for _, instruction in ipairs(code) do
@@ -87,10 +84,7 @@ end
 ---@param found table<profkit.Address, profkit.Instruction> is added to
 ---@return string? problem why they have no text
 local function disassemble(source, places, found)
-  local binary, addresses, bare =
-    source.binary, --[[@as profkit.Binary]]
-    {},
-    {}
+  local binary, addresses, bare = assert(source.binary), {}, {}
   for _, place in ipairs(places) do
     local address = binary:address(place)
     if address then

@@ -27,7 +27,7 @@ local function costs_at(samples, places, limit)
   local costs <close> = samples.cost:gather(places)
   local distinct <close>, found = addresses:distinct()
   local ids <close> = found
-  local sums <close> = select(2, ids:group(costs))
+  local sums <close> = select(2, ids:group(costs)) ---@type profkit.Column
   local negated <close> = -sums
   local order <close> = negated:order()
   local firsts <close> = ids:find(pk.range(#distinct))
@@ -179,7 +179,7 @@ end
 local function by_function(costs)
   local groups, group_of = {}, {}
   for _, cost in ipairs(costs) do
-    local key = cost.address.code or cost.fn
+    local key = cost.address.code or assert(cost.fn)
     if not group_of[key] then
       group_of[key] = { code = cost.address.code, self = 0 }
       table.insert(groups, group_of[key])

@@ -123,7 +123,7 @@ return function(profile, options)
   local notes, footnotes = {}, {}
   local costs, warnings, count
   if of == nil then
-    costs, warnings, count = listing.hottest(profile, options.sort and 0 or limit, symbolizer)
+    costs, warnings, count = listing.hottest(profile, limit, symbolizer)
   else
     local words, functions =
       type(of) == "string" and of or "the selector", profile:functions():where(of)
@@ -145,7 +145,7 @@ return function(profile, options)
       pk.units.percent(without_address, profile.percent_base)
     )
   end
-  local order = options.sort or (of == nil or limit > 0) and "self" or nil
+  local is_ranked = of == nil or limit > 0
   local rows = pk.rows(list, {
     profile = profile,
     noun = "instructions",
@@ -154,9 +154,9 @@ return function(profile, options)
     warnings = warnings,
     footnotes = footnotes,
     extra = { without_address = without_address },
-    columns = columns_of(list, not order),
+    columns = columns_of(list, not (is_ranked or options.sort)),
   })
-  return (order and rows:sort(order, order == "address" and "ascending" or nil) or rows):limit(
-    limit
-  )
+  rows = is_ranked and rows:sort("self"):limit(limit) or rows
+  return options.sort and rows:sort(options.sort, options.sort == "address" and "ascending" or nil)
+    or rows
 end
