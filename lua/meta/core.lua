@@ -343,6 +343,7 @@ local core = {}
 ---@field period_types profkit.core.PprofType[] the last one counts
 ---@field period integer
 ---@field duration integer
+---@field time integer ns since 1970, or 0
 ---@field default? string
 ---@field drop_frames? string
 ---@field keep_frames? string

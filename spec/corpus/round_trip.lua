@@ -129,6 +129,9 @@ local function saved_round_trip(profile, path)
   local dir <close> = helper.directory()
   local saved, costliest = dir:file("saved.profkit", profile:report "profkit"), profile:top(1)[1]
   local different, file_name = {}, path:match "[^/]*$"
+  local quick = assert(pk.load(path, { needs = {} }))
+  different[1] = quick.duration ~= profile.duration and "the duration, with no needs" or nil
+  different[#different + 1] = quick.has_spans ~= profile.has_spans and "has_spans" or nil
   for way, through in pairs { Lua = through_lua, ["the command"] = through_command } do
     local before, after = through(path, file_name), through(saved, file_name)
     for name, report in pairs(pk.reports) do

@@ -99,6 +99,19 @@ describe("massif", function()
     end
   end)
 
+  it("counts time in instructions where Massif did, and says so", function()
+    local p = parsing.clean("massif", parsing.fixture "massif/cache.massif")
+    for _, profile in ipairs { p, assert(pk.parse(p:report "profkit")) } do
+      assert.matches("over 145,500 instructions", profile:report "timeline")
+      assert.equal(4016, profile:between("141000..144000").total)
+      assert.error_matches(function()
+        profile:between "1ms.."
+      end, "time is in instructions")
+      local last = profile:rows("phases")[2]
+      assert.equal(last.cost, profile:between(last.between).total)
+    end
+  end)
+
   it("says where the bytes are if the peak is all stack", function()
     local text = "desc: --stacks=yes\ncmd: a\ntime_unit: i\nsnapshot=0\nmem_heap_B=0\n"
       .. "mem_stacks_B=2048\nheap_tree=peak\nn0: 0 (heap allocation functions)\n"

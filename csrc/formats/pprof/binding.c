@@ -185,9 +185,13 @@ static void set_count(lua_State *L, const char *key, size_t count) {
 /* Gives a profkit.core.PprofHeader. */
 static int pprof_header(lua_State *L) {
   static const member value_type[] = {{"name", 1, true}, {"unit", 2, true}, {0}};
-  static const member members[] = {{"drop_frames", 7, true}, {"keep_frames", 8, true},
-                                   {"duration", 10, false},  {"period", 12, false},
-                                   {"default", 14, true},    {0}};
+  static const member members[] = {{"drop_frames", 7, true},
+                                   {"keep_frames", 8, true},
+                                   {"duration", 10, false},
+                                   {"period", 12, false},
+                                   {"default", 14, true},
+                                   {"time", 9, false},
+                                   {0}};
   pk_message file = pk_check_pprof(L), profile;
   const pk_pprof *s = file.scanner;
   pk_decode_message(&file, pk_buffer_text(&s->rest, 0, s->rest.size), &profile);

@@ -81,7 +81,7 @@ local KNOWN = {
     "calls", "line", "file", "labels", "time", "duration", "total", "self", "primitive_calls", "estimated",
     "instruction",
   },
-  finish = util.set { "metric", "estimated", "self_estimated", "command", "recorded", "duration" },
+  finish = util.set { "metric", "estimated", "self_estimated", "command", "recorded", "duration", "time_unit" },
 }
 KNOWN.charge, KNOWN.cost, KNOWN.call = KNOWN.stack, KNOWN.stack, KNOWN.stack
 
@@ -433,7 +433,7 @@ end
 
 ---Ends the building. `metric` names the one to show first, if that is not the first.
 ---The other options set those fields of the profile; `duration` is for a parser that skipped the times.
----@param options { metric?: string, estimated?: boolean, self_estimated?: boolean, command?: string, recorded?: integer, duration?: integer }?
+---@param options { metric?: string, estimated?: boolean, self_estimated?: boolean, command?: string, recorded?: integer, duration?: integer, time_unit?: string }?
 ---@return profkit.Profile? profile
 ---@return string? message
 function Builder:finish(options)
@@ -463,6 +463,7 @@ function Builder:finish(options)
     _duration = not self.keeps_time and options.duration or nil,
     command = options.command,
     recorded = options.recorded,
+    time_unit = options.time_unit,
     cut = self.cut_off,
     _lacks_time = not self.keeps_time or nil,
     _snapshots = self.snapshots[1] and self.snapshots,

@@ -30,6 +30,7 @@ local util = require "profkit.base.util"
 ---@field unfiltered_total number
 ---@field percent_base number what percentages are of: the total, or the base that was subtracted from it
 ---@field duration? integer ns from the first sample in the file to the last, if they have times
+---@field time_unit? string what its times count, such as "instructions", if they are not ns
 ---@field _duration? integer what its parser said, if the times were skipped
 ---@field _lacks_time? boolean it was loaded without
 ---@field _range? { from: integer, to: integer } what `between` has left of that
@@ -62,7 +63,7 @@ local fields_of = setmetatable({}, { __mode = "k" })
 local FIELDS = util.set {
   "format", "source", "sources", "shape", "metrics", "metric", "unit", "total", "unfiltered_total",
   "counted", "estimated", "self_estimated", "warnings", "filters", "matches", "percent_base", "duration",
-  "cut", "command", "recorded", "has_spans",
+  "cut", "command", "recorded", "has_spans", "time_unit",
 }
 
 ---Private fields that may be nil. Reading one must not load the modules that add the rarer methods.

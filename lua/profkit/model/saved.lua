@@ -115,6 +115,7 @@ function saved.read(source, needs)
     command = fields.command,
     recorded = fields.recorded,
     duration = fields.duration,
+    time_unit = fields.time_unit,
   }
   if not (profile and pcall(profile.labels, profile)) then
     util.raise("the file is damaged: %s", problem or "it has labels that cannot be read")

@@ -21,9 +21,17 @@ function Profile:_require_time()
   util.raise(
     "this profile does not say when its cost arose. Time is kept from perf, V8 (node --cpu-prof),"
       .. " py-spy and rbspy (as speedscope), Chrome traces, JFR, Firefox, heaptrack,"
-      .. " Massif with --time-unit=ms and"
+      .. " Massif and"
       .. " `profkit record --mode sample`, but not in profkit's exports"
   )
+end
+
+---A time of this profile as text, in its `time_unit` if it has one.
+---@param time number
+---@return string
+function Profile:format_time(time)
+  local unit = self.time_unit and text.printable(self.time_unit)
+  return unit and units.count(math.floor(time + 0.5)) .. " " .. unit or units.format(time, "ns")
 end
 
 ---A function or a label's value, with its cost in each bucket.

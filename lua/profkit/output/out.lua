@@ -135,7 +135,7 @@ local function describe_time(profile)
   local duration = profile.duration and math.min(range.to, profile.duration) - range.from or 0
   local waiting, ready = profile:waiting()
   if duration > 0 then
-    words = ", over " .. units.format(duration, "ns")
+    words = ", over " .. profile:format_time(duration)
   end
   for _, part in ipairs { { waiting, "waiting" }, { ready, "ready for a core" } } do
     if part[1] > profile.total / 2000 and profile.total > 0 then
@@ -158,6 +158,13 @@ local function describe_time(profile)
   return words
 end
 
+---What a level gained in a range of time is no share of where it ended.
+---@param profile table
+---@return boolean?
+local function is_growth(profile)
+  return shareable.is_profile(profile) and profile._range and profile.metrics[profile._index].level
+end
+
 ---Says what a profile is: its source and total, and what filters have left of it.
 ---@param profile table
 ---@param ... string more lines
@@ -169,7 +176,7 @@ function Out:summary(profile, ...)
   end
   if (profile.percent_base or profile.total) ~= profile.total then
     add_share("the base, ", profile.percent_base)
-  elseif profile.unfiltered_total ~= profile.total then
+  elseif profile.unfiltered_total ~= profile.total and not is_growth(profile) then
     add_share("", profile.unfiltered_total)
   end
   local time, advice = "", nil

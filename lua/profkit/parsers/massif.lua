@@ -12,6 +12,8 @@ local UNDETAILED = "(since the last detailed snapshot)"
 local METRICS =
   { { name = "peak", unit = "bytes" }, { name = "live", unit = "bytes", level = true } }
 local PEAK, LIVE = 1, 2
+---What Massif's time counts, unless it is in ms.
+local COUNTED = { i = "instructions", B = "bytes allocated or freed" }
 local DEFAULT_DEPTH = 30
 local LATEST = 1 << 60
 ---Where stacks start when they are whole.
@@ -186,21 +188,20 @@ end
 ---@param last_tree integer the place of the last that has a tree, or an empty heap
 ---@param held_in fun(snapshot: profkit.massif.Snapshot): table<integer, integer>
 ---@param node integer any that the profile has
----@param tick integer? the profile's steps of time in one of the file's; with none, it has no time
+---@param tick integer the profile's steps of time in one of the file's
 local function add_levels(builder, snapshots, last_tree, held_in, node, tick)
-  local follow, time = level_follower(builder, held_in), nil
+  local follow, time = level_follower(builder, held_in), -1
   held_in(snapshots[last_tree]) -- first, so that functions are in one order whatever is needed
   for place, snapshot in ipairs(snapshots) do
-    local elapsed = tick and math.min(snapshot.time - snapshots[1].time, LATEST // tick) * tick
+    local elapsed = math.min(snapshot.time - snapshots[1].time, LATEST // tick) * tick
     -- Snapshots at one time are put a moment apart, so that each is a level of its own.
-    time = elapsed and math.max(elapsed, (time or -1) + 1)
-    if builder.keeps_time and time or place == last_tree or place == #snapshots then
+    time = math.max(elapsed, time + 1)
+    if builder.keeps_time or place == last_tree or place == #snapshots then
       follow(snapshot, time)
     end
   end
-  if time then -- the run lasts from the first snapshot to the last, whenever the heap changed
-    builder:charge(node, { [LIVE] = 0 }, { time = 0, duration = time })
-  end
+  -- The run lasts from the first snapshot to the last, whenever the heap changed.
+  builder:charge(node, { [LIVE] = 0 }, { time = 0, duration = time })
 end
 
 ---Gives the peak, or else the largest snapshot with a tree; and the largest of all.
@@ -303,7 +304,7 @@ function massif.parse(input)
   local held_in = tree_reader(input, builder, max_depth)
   charge(builder, held_in(chosen), PEAK)
   local node = next(held_in(chosen)) or builder:node(nil, builder.NO_STACK)
-  add_levels(builder, snapshots, last_tree, held_in, node, time_unit == "ms" and 1000000 or nil)
+  add_levels(builder, snapshots, last_tree, held_in, node, time_unit == "ms" and 1000000 or 1)
   if not chosen.is_peak and largest.heap > chosen.heap then
     builder:stack({}, largest.heap - chosen.heap)
     local message = "%s: snapshot %s is the largest but has no tree, so what it holds beyond snapshot "
@@ -319,7 +320,10 @@ function massif.parse(input)
       .. "own peak, record without --stacks=yes"
     builder:warn(message:format(input.name, pk.units.format(chosen.size, "bytes")))
   end
-  return builder:finish { command = command }
+  return builder:finish {
+    command = command,
+    time_unit = time_unit ~= "ms" and (COUNTED[time_unit] or "steps") or nil,
+  }
 end
 
 return massif

@@ -42,6 +42,7 @@ local function metric_rows(profile)
       command = profile.command,
       recorded = profile.recorded,
       duration = profile.duration,
+      time_unit = profile.time_unit,
       sizes = profile:sizes(),
       labels = labels,
       warnings = profile.warnings,
@@ -97,7 +98,7 @@ return {
       lines[#lines + 1] = os.date("!recorded: %Y-%m-%d %H:%M:%S UTC", profile.recorded)
     end
     if profile.duration then
-      lines[#lines + 1] = "duration: " .. pk.units.format(profile.duration, "ns")
+      lines[#lines + 1] = "duration: " .. profile:format_time(profile.duration)
     end
     for _, label in ipairs(rows.labels) do
       lines[#lines + 1] = label_line(label)

@@ -97,7 +97,7 @@ local function highest_level(profile)
   return highest > 0
       and most
       and ("The level is highest by %s: %s, of which %s has %s."):format(
-        pk.units.format(costs.moments[1], "ns"),
+        profile:format_time(costs.moments[1]),
         pk.units.format(highest, profile.unit),
         pk.text.printable(most.name),
         pk.units.percent(most[1], highest)
@@ -126,16 +126,16 @@ return {
     for _, row in ipairs(list) do
       local is_last = row.to > profile.duration
       row.between = ("%s..%s"):format(
-        row.from > 0 and columns.exactly(row.from) or "",
-        is_last and "" or columns.exactly(row.to)
+        row.from > 0 and columns.exactly(row.from, profile.time_unit) or "",
+        is_last and "" or columns.exactly(row.to, profile.time_unit)
       )
       row.estimated = costs.estimated or nil
     end
     local growth =
       { field = "cost", title = "growth", kind = "cost", signed = true, estimated = "estimated" }
     local shown = {
-      columns.from,
-      columns.to,
+      columns.bound("from", profile),
+      columns.bound("to", profile),
       columns.cost,
       { field = "name", title = "marked by", kind = "name" },
       { field = "share", title = "its share", kind = "percent" },

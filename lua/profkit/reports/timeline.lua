@@ -59,8 +59,8 @@ return {
       profile = profile,
       noun = "buckets",
       columns = {
-        columns.from,
-        columns.to,
+        columns.bound("from", profile),
+        columns.bound("to", profile),
         costs.is_level and LEVEL or columns.cost,
         options.by and "name" or nil,
       },

@@ -18,7 +18,7 @@ local SCHEMA = {
   format = "string", ["source?"] = "string", ["sources?"] = TEXTS,
   ["command?"] = "string", ["recorded?"] = "integer", ["duration?"] = "integer",
   ["estimated?"] = "boolean", ["self_estimated?"] = "boolean", ["lacks_time?"] = "boolean",
-  ["has_spans?"] = "boolean", ["cut?"] = { message = "string", is_certain = "boolean" },
+  ["time_unit?"] = "string", ["has_spans?"] = "boolean", ["cut?"] = { message = "string", is_certain = "boolean" },
   warnings = TEXTS, filters = TEXTS, matches = TEXTS,
   ["unfiltered?"] = NUMBERS, ["rootless?"] = NUMBERS,
   ["range?"] = { from = "integer", to = "integer" },

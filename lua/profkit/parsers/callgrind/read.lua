@@ -65,6 +65,7 @@ local first_name = (P "ob" + "fl" + "fn") * "="
 ---@field layout profkit.RowLayout
 ---@field labels { process: string?, thread: string? } of the part being read
 ---@field creator string
+---@field command? string
 ---@field shape profkit.Shape
 ---@field totals_read number[] the sum of the `totals:` lines, by metric
 ---@field open_parts integer those that have had `events:` but not yet `totals:`
@@ -88,6 +89,12 @@ function HEADERS.creator(reader, value)
   reader.writes_totals = (value:find "^callgrind" or value:find "^profkit") ~= nil
   -- Valgrind's 0 is a call that began in an earlier dump. Others write 0 for "unknown".
   reader.layout.least_count = reader.writes_totals and 0 or 1
+end
+
+function HEADERS.cmd(reader, value)
+  if not reader.creator:find "^profkit" then -- whose export names its own input there
+    reader.command = reader.command or value:match "%S.*"
+  end
 end
 
 for header, label in pairs { pid = "process", thread = "thread" } do
@@ -457,7 +464,8 @@ return function(input, options)
   reader:check_ending(not awaits_row)
   reader:warn_of_lost_events()
   builder:take_shape(has_calls and "graph" or reader.shape)
-  local profile, problem = builder:finish { self_estimated = reader.self_estimated }
+  local profile, problem =
+    builder:finish { self_estimated = reader.self_estimated, command = reader.command }
   if not profile then
     return nil, problem
   end

@@ -163,6 +163,7 @@ return function(input, options)
   end
   return builder:finish {
     metric = header.default,
+    recorded = file.time > 0 and file.time // 1000000000 or nil,
     estimated = header.estimated,
     self_estimated = header.self_estimated,
   }

@@ -174,13 +174,7 @@ return function(file, input, builder)
         return handles[index]
       end)
     if frames then
-      add_costs(
-        builder,
-        profile,
-        frames,
-        labels_of(file, place),
-        builder.keeps_time and not is_export
-      )
+      add_costs(builder, profile, frames, labels_of(file, place), not is_export)
     end
   end
   local mark = is_export and tostring(file.name):match " %((estimated stacks[%l ]*)%)$"

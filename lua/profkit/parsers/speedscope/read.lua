@@ -68,9 +68,9 @@ local function read_events(json, profile, keeps_time)
       json:reject(open and "the closing of frame " .. frames[open] or "a frame to be opened")
     end
     step(at)
-    if keeps_time and kind == "O" then
+    if kind == "O" and (keeps_time or #frames == 0) then -- one is enough for `has_spans`
       opened[#frames + 1], closed[#frames + 1] = at, false
-    elseif keeps_time and open then
+    elseif kind ~= "O" and open and opened[open] then
       closed[open] = at
     end
     if kind == "O" then

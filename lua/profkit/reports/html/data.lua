@@ -105,7 +105,7 @@ local function metric_data(view, diff)
     waits = metric.waits,
     level = metric.level,
     timed = timed.metric ~= view.metric and printable(timed.metric) or nil,
-    phases = not diff and view.duration and phases_of(view) or nil,
+    phases = not diff and view.duration and not view.time_unit and phases_of(view) or nil,
   }
 end
 
@@ -151,7 +151,7 @@ return function(profile, options, out, reader)
       normalized = diff.normalized,
       runs = diff.runs.base + diff.runs.new,
     }
-  elseif profile.duration then
+  elseif profile.duration and not profile.time_unit then -- the axis of the page is in seconds
     local edges = profile:over_time({ buckets = 1 }).edges
     data.time = { duration = profile.duration, from = edges[1], to = edges[#edges] }
     data.calls = calls(profile, catalog, texts, options.with_arguments)

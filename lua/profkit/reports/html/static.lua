@@ -34,7 +34,7 @@ and a flame graph.</caption>
 function static.time(profile)
   local edges = profile.duration and profile:over_time({ buckets = 1 }).edges
   local duration = edges and math.min(edges[#edges], profile.duration) - edges[1] or 0
-  local words = duration > 0 and ", over " .. pk.units.format(duration, "ns") or ""
+  local words = duration > 0 and ", over " .. profile:format_time(duration) or ""
   local waiting, ready = profile:waiting()
   for _, part in ipairs { { waiting, "waiting" }, { ready, "ready for a core" } } do
     if profile.total > 0 and part[1] > profile.total / 2000 then

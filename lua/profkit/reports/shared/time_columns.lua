@@ -15,10 +15,23 @@ local time_columns = {
   },
 }
 
+---The column `from` or `to`, for a profile whose times may not be ns.
+---@param field "from"|"to"
+---@param profile profkit.Profile
+---@return table
+function time_columns.bound(field, profile)
+  return profile.time_unit and { field = field, kind = "cost", unit = "count" }
+    or time_columns[field]
+end
+
 ---A time as `between` takes it, exactly.
 ---@param time integer ns
+---@param time_unit string? the profile's
 ---@return string
-function time_columns.exactly(time)
+function time_columns.exactly(time, time_unit)
+  if time_unit then
+    return tostring(time)
+  end
   for _, unit in ipairs { "s", "ms", "us" } do
     local factor = pk.units.factor(unit, "ns") --[[@as integer]]
     if time >= factor then

@@ -51,8 +51,14 @@ end
 
 ---@param time number
 ---@param step number
+---@param is_count boolean times are not ns
 ---@return string
-local function tick_text(time, step)
+local function tick_text(time, step, is_count)
+  if is_count and time > 0 then
+    local power = math.min(math.floor(math.log(step * 10, 1000) + 1e-9), 4)
+    return ("%.14g"):format(time / 1000 ^ power):gsub(",", ".")
+      .. (" kMGT"):sub(power + 1, power + 1)
+  end
   local unit = step >= 1e8 and "s" or step >= 1e5 and "ms" or step >= 100 and "us" or "ns"
   return time == 0 and "0"
     or pk.units.exact(
@@ -62,9 +68,10 @@ local function tick_text(time, step)
 end
 
 ---@param edges integer[]
+---@param is_count boolean
 ---@return string ruler
 ---@return string times
-local function axis(edges)
+local function axis(edges, is_count)
   local LEAST_GAP = 9
   local count, from = #edges - 1, edges[1]
   local per_bucket = math.max(edges[#edges] - from, 1) / count
@@ -76,7 +83,7 @@ local function axis(edges)
     local column = math.min(math.floor((tick * step - from) / per_bucket), count - 1)
     if column > #times or times == "" then
       ruler[column + 1] = "┬"
-      times = times .. (" "):rep(column - #times) .. tick_text(tick * step, step)
+      times = times .. (" "):rep(column - #times) .. tick_text(tick * step, step, is_count)
     end
   end
   return table.concat(ruler), times
@@ -104,7 +111,7 @@ function chart.draw(profile, costs, options, out)
       shown = shown + series.cost
     end
   end
-  local ruler, times = axis(costs.edges)
+  local ruler, times = axis(costs.edges, profile.time_unit ~= nil)
   add("", nil, ruler)
   add("", nil, times)
   local figure = options.inclusive and "total by function" or "self cost by " .. options.by
@@ -113,7 +120,7 @@ function chart.draw(profile, costs, options, out)
     or figure
   out:summary(
     profile,
-    ("%s, over %s"):format(figure, pk.units.format(costs.edges[count + 1] - costs.edges[1], "ns"))
+    ("%s, over %s"):format(figure, profile:format_time(costs.edges[count + 1] - costs.edges[1]))
   )
   out:verbatim(lines)
   local mark, rest = costs.estimated and "~" or "", profile.total - costs.untimed - shown
@@ -124,7 +131,7 @@ function chart.draw(profile, costs, options, out)
       mark .. pk.units.format(highest, profile.unit)
     )
   end
-  local column = pk.units.format((costs.edges[count + 1] - costs.edges[1]) / count, "ns")
+  local column = profile:format_time((costs.edges[count + 1] - costs.edges[1]) / count)
   local notes = { ("A column is %s. A full bar is %s."):format(column, full) }
   if costs.is_level then
     local start = costs.edges[1] > 0 and ", counted from the start of the range" or ""

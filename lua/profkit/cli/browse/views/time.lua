@@ -115,15 +115,23 @@ return function(browser, page)
   local function keep_range()
     local first, last = range()
     local from, to = costs.edges[first], costs.edges[last + 1]
-    local ending = to < profile.duration and time_columns.exactly(to) or ""
-    browser:filter { name = "between", argument = time_columns.exactly(from) .. ".." .. ending }
+    local ending = to < profile.duration and time_columns.exactly(to, profile.time_unit) or ""
+    browser:filter {
+      name = "between",
+      argument = time_columns.exactly(from, profile.time_unit) .. ".." .. ending,
+    }
   end
 
   local function draw_axis(y)
     screen.put(y, margin + 1, ("─"):rep(#costs.all), "faint")
     for bucket = 1, #costs.all - TICK_GAP // 2, TICK_GAP do
       screen.put(y, margin + bucket, "┬", "faint")
-      screen.put(y + 1, margin + bucket, pk.units.format(costs.edges[bucket], "ns"), "faint")
+      screen.put(
+        y + 1,
+        margin + bucket,
+        pk.units.format(costs.edges[bucket], profile.time_unit and "count" or "ns"),
+        "faint"
+      )
     end
     local first, last = range()
     screen.put(y, margin + first, ("^"):rep(last - first + 1), "bold")
@@ -136,8 +144,8 @@ return function(browser, page)
       cost = cost + row.costs[bucket]
     end
     return ("%s to %s: %s%s in %s%s"):format(
-      pk.units.format(costs.edges[first], "ns"),
-      pk.units.format(costs.edges[last + 1], "ns"),
+      profile:format_time(costs.edges[first]),
+      profile:format_time(costs.edges[last + 1]),
       costs.estimated and "~" or "",
       pk.units.format(cost, profile.unit),
       row.title,
