@@ -62,7 +62,7 @@ return function(input)
   local hermes, all_chunks, unread, unread_members = Hermes.new(json, builder), {}, {}, {}
 
   local groups_of, keys_of = async.matcher()
-  local has_async, has_costs = false, false
+  local has_async = false
 
   local function track_of(event)
     local pid = text(event.pid)
@@ -90,7 +90,6 @@ return function(input)
   end
 
   local function read_span(event)
-    has_costs = true
     local fn = function_of(text(event.name), event.ph == "E")
     return { track = track_of(event), fn = fn, edge = EDGES[event.ph] }
   end
@@ -223,12 +222,12 @@ return function(input)
 
   if #runs > 0 then
     add_samples(runs, labels_of, input, builder)
-  elseif has_async and not (has_costs or builder.keeps_spans) then
-    builder:warn(
-      input.name .. ": async events have no cost; the reports latency and slowest show them"
-    )
   elseif #threads == 0 then
     builder:warn(input.name .. ": no event is a span of time (X, B or E), so the profile is empty")
+  end
+  if has_async and not builder.keeps_spans then
+    local message = "%s: async events add no cost, and are not shown; latency and slowest show them"
+    builder:warn(message:format(input.name))
   end
   local labels = {}
   for track, ids in ipairs(threads) do
