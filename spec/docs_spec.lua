@@ -4,7 +4,7 @@ local helper = require "spec.support.helper"
 local pk = require "profkit"
 
 local PAGES = {}
-for path in helper.shell("ls README.md docs/*.md"):gmatch "[^\n]+" do
+for path in helper.shell("ls README.md docs/*.md docs/contributing/*.md"):gmatch "[^\n]+" do
   PAGES[#PAGES + 1] = path
 end
 

@@ -1,4 +1,4 @@
---- Each layer uses only those listed before it, as docs/architecture.md says.
+--- Each layer uses only those listed before it, as docs/contributing/architecture.md says.
 
 local helper = require "spec.support.helper"
 local lpeg = require "lpeg"
