@@ -120,7 +120,13 @@ local function pick_report(browser)
   if row then
     local of = (pk.reports[row.name].options or {}).of
     local is_of_function = type(of) == "table" and of.required
-    browser:open { kind = "report", report = row.name, options = {}, is_of_function = is_of_function }
+    browser:open {
+      kind = "report",
+      report = row.name,
+      options = {},
+      is_of_function = is_of_function,
+      starts_at_top = true,
+    }
   end
 end
 
