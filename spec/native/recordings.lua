@@ -72,7 +72,7 @@ local function own_symbols(costs)
   local own = {}
   for key, cost in pairs(costs) do
     if key:find(dir.path, 1, true) or key:find "^/tmp/perf%-" then
-      local is_stub = key:find "@plt$" or key:find " _init$" or key:find "%[unknown%]$"
+      local is_stub = key:find "@plt$" or key:find " _init$" or key:find " %[.*%]$"
       add(own, is_stub and "stubs" or key, cost)
     end
   end
