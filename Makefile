@@ -18,6 +18,10 @@ WARNINGS = -Wall -Wextra -Wpedantic -Wshadow
 # Asked for POSIX by name, FreeBSD and macOS hide all else, such as SIGWINCH.
 DIALECT = -std=c11 -D_GNU_SOURCE -Icsrc -isystem $(LUA_INCDIR)
 LIBS = -lz -lzstd -lm -pthread
+# LIBDIRS are searched for libraries, when linking and when loading. The system's own go last, or
+# they would hide a library that was asked for in another.
+ORDERED_LIBDIRS = $(filter-out /usr/lib% /lib%,$(LIBDIRS)) $(filter /usr/lib% /lib%,$(LIBDIRS))
+override LDFLAGS += $(foreach path,$(ORDERED_LIBDIRS),-L$(path) -Wl,-rpath,$(path))
 ifeq ($(shell uname),Darwin)
 LIBFLAG ?= -bundle -undefined dynamic_lookup
 LIBS += -liconv
@@ -63,6 +67,7 @@ C_SOURCES := $(filter-out csrc/symbols/elf/% csrc/bind/elf.c,$(C_SOURCES))
 endif
 
 OBJECTS = $(C_SOURCES:%.c=$(BUILD)/%.o)
+PAGES = README.md CHANGELOG.md LICENSE
 LUA_FILES = lua lua/bin/profkit spec examples
 WEB_FILES = lua/profkit/reports spec/browser spec/bench
 TOOLS ?= $(CURDIR)/build/tools
@@ -238,9 +243,20 @@ test-cross: need
 	  echo "Compiled for $$target"; \
 	done
 
-test-install: all
+# A source rock is a zip of the rockspec and the archive that it names.
+ROCKSPEC = $(wildcard rockspec/*.rockspec)
+ROCK = $(ROCKSPEC:rockspec/%.rockspec=build/%.src.rock)
+ARCHIVE = profkit-$(word 2,$(subst -, ,$(ROCKSPEC)))
+rock:
 	@$(NEED) rock
-	sh spec/install.sh
+	@rm -rf $(ROCK) build/$(ARCHIVE) && mkdir -p build/$(ARCHIVE)
+	@cp -R Makefile $(PAGES) .busted .ci csrc docs examples lua rockspec spec build/$(ARCHIVE)
+	@tar -C build -czf build/$(ARCHIVE).tar.gz $(ARCHIVE) && rm -rf build/$(ARCHIVE)
+	@zip -q -j $(ROCK) $(ROCKSPEC) build/$(ARCHIVE).tar.gz
+	@echo "Packed $(ROCK)"
+
+test-install: all rock
+	sh spec/install.sh $(ROCK)
 
 # Every profile through every export: read back by profkit, then by the real viewers.
 PROFILES ?= $(or $(wildcard ../shared/corpus),examples/profiles)
@@ -287,11 +303,14 @@ bench: all
 	@TOOLS="$(TOOLS)" RELEASE="$(RELEASE)" BENCH_DIR="$(BENCH_DIR)" PROFKIT_BUILD="$(CURDIR)/$(BUILD)" \
 	  $(WITH_TOOLS) $(BUILD)/lua spec/bench/main.lua $(ONLY)
 
-# LuaRocks calls this, and installs the launcher itself.
+# LuaRocks calls this, and installs the launcher, docs/ and examples/ itself. The editor's types go
+# among the modules, so that one library path finds both.
 install: module
 	mkdir -p "$(INST_LIBDIR)/profkit" "$(INST_LUADIR)"
 	cp $(MODULES) "$(INST_LIBDIR)/profkit/"
 	cp -R lua/profkit "$(INST_LUADIR)/"
+	cp -R lua/meta "$(INST_LUADIR)/profkit/"
+	cp $(PAGES) "$(INST_PREFIX)/"
 
 clean:
 	rm -rf build

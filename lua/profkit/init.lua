@@ -53,7 +53,7 @@ setmetatable(require("profkit.model.profile").methods, {
 ---@field names profkit.Names
 ---@field sources fun(directory: string?, maps: string[]?): profkit.Sources
 local pk = {
-  version = "0.1.0",
+  version = "1.0.0",
   limits = require "profkit.base.limits",
 
   load = load.file,
