@@ -190,7 +190,7 @@ describe("the manual mentions", function()
   end)
 
   it("every format, filter, report and option", function()
-    assert_mentions("formats native", keys("## ", pk.parsers))
+    assert_mentions("formats", keys("## ", pk.parsers))
     assert_mentions("reference", keys("### p:", pk.filters))
     assert_mentions("reference", keys("### ", pk.reports))
     local reference = helper.read "docs/reference.md"
