@@ -57,6 +57,7 @@ C_FILES := $(C_SOURCES) $(wildcard csrc/*/*.h csrc/*/*/*.h spec/*/*.c spec/*/*.h
 MODULES := $(BUILD)/lib/profkit/core.so
 
 $(eval $(call optional_module,terminal,NCURSES,curses.h,-lncursesw,ncurses))
+$(eval $(call optional_module,editor,LIBEDIT,histedit.h,-ledit,libedit))
 
 $(eval $(call optional,LIBDW,elfutils/libdw.h,-ldw -lelf,libdw))
 ifeq ($(LIBDW),yes)
@@ -311,6 +312,7 @@ install: module
 	cp -R lua/profkit "$(INST_LUADIR)/"
 	cp -R lua/meta "$(INST_LUADIR)/profkit/"
 	cp $(PAGES) "$(INST_PREFIX)/"
+	mkdir -p "$(INST_LUADIR)/profkit/help/pages" && cp docs/*.md "$(INST_LUADIR)/profkit/help/pages/"
 
 clean:
 	rm -rf build

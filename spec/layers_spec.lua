@@ -5,7 +5,7 @@ local lpeg = require "lpeg"
 
 --- Lowest first. The names in one entry may not use each other.
 local LUA_LAYERS = {
-  { "core", "terminal" },
+  { "core", "terminal", "editor" },
   { "base" },
   { "output" },
   { "model" },
@@ -18,7 +18,7 @@ local LUA_LAYERS = {
   { "auto" },
 }
 local C_LAYERS =
-  { { "core" }, { "scan" }, { "symbols" }, { "record" }, { "bind", "terminal" }, { "formats" } }
+  { { "core" }, { "scan" }, { "symbols" }, { "record" }, { "bind", "terminal", "editor" }, { "formats" } }
 
 --- The parsers and reports that have a folder in csrc/formats/, and so may use what is private.
 local WITH_C = {}

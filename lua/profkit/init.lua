@@ -174,8 +174,8 @@ function pk.heap()
   return require("profkit.record.heap").snapshot()
 end
 
----Explains a filter, report, format, function or method; with no topic, lists them all.
----@param topic string?
+---Explains a function, method, object or format; with no topic, lists them all.
+---@param topic any its name, or the value itself
 ---@return string
 function pk.help(topic)
   return require("profkit.help").explain(pk, topic)

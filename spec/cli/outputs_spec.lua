@@ -238,7 +238,7 @@ describe("the current directory", function()
     local dir <close> = helper.directory()
     -- stylua: ignore
     for _, name in ipairs {
-      "init", "readline", "lpeg", "argparse", "profkit/core", "profkit/reports/p", "profkit/reports/agent",
+      "init", "profkit/editor", "lpeg", "argparse", "profkit/core", "profkit/reports/p", "profkit/reports/agent",
       "profkit/filters/help", "profkit/filters/about",
     } do
       dir:file(name .. ".lua", "io.open('ran', 'a'):write(..., ' '):close()")
@@ -249,7 +249,7 @@ describe("the current directory", function()
     dir:file("plugin.lua", "")
     for _, command in ipairs {
       "pk repl p </dev/null",
-      ("echo | script -qec %s /dev/null"):format(
+      ("echo exit | script -qec %s /dev/null"):format(
         helper.quote(PROFKIT .. " repl p --plugin plugin.lua")
       ),
       "pk p --plugin plugin.lua",

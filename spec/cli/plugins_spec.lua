@@ -221,19 +221,11 @@ describe("the REPL", function()
       ["focus main"] = 'type p:focus("SELECTOR")',
       lines = "type p:lines()",
       flame = 'type p:write "profile.svg"',
-      ["p:nothing()"] = "help() lists the methods",
+      ["p:nothing()"] = 'help "profile" lists the methods',
     } do
       assert.matches(advice, select(2, session(line .. "\n")), 1, true)
     end
     assert.matches("42\n$", (session "top = 42\ntop\n"))
-  end)
-
-  it("has help on everything that help() lists", function()
-    local listed = pk.help():match "\nfilters(.*)\n\nhelp":gsub("\n%S+", "")
-    for topic in listed:gmatch "%S+" do
-      assert.matches("%)\n  %a", pk.help(topic), topic)
-    end
-    assert.matches("keep the stacks through", session 'help "focus"\n')
   end)
 
   it("works as the stock one too, and sets no global", function()

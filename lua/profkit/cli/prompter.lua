@@ -1,79 +1,110 @@
---- Reads the REPL's lines: with history and completion if lua-readline is installed.
+--- Reads the prompt's lines. In a terminal they can be edited, and are kept for the next time.
 
+local console = require "profkit.cli.console"
 local pk = require "profkit"
 local util = require "profkit.base.util"
 
-local EVERYDAY = require("profkit.help").EVERYDAY
+local HISTORY_SIZE = 1000
 
----Inside quotes, the names of functions; otherwise what can follow the dot or colon, or a variable.
----@param environment table
----@param before string the line up to the word
----@param word string
----@return string stem the part of the word that stays
----@return string[] names
-local function candidates(environment, before, word)
-  local names, line = {}, before .. word
-  local quoted = select(2, line:gsub("[\"']", "")) % 2 == 1 and line:match "[\"']=?([^\"']*)$"
-  if quoted and not line:find "help%s*%(?[\"'][%w_]*$" then
-    for _, row in ipairs(environment.p and environment.p:functions() or {}) do
-      -- Readline replaces only the last word, which may be less than the name so far.
-      if row.name:sub(1, #quoted) == quoted then
-        names[#names + 1] = pk.text.printable(row.name):sub(math.max(#quoted - #word, 0) + 1)
+---@class profkit.Prompter
+---@field read_line fun(prompt: string, so_far: string): string|false|nil false for Ctrl-C, nil at the end
+---@field can_edit? boolean
+
+---@return string?
+local function history_path()
+  local state, home = os.getenv "XDG_STATE_HOME" or "", os.getenv "HOME" or ""
+  state = state:find "^/" and state or home ~= "" and home .. "/.local/state" or ""
+  return state ~= "" and state .. "/profkit/history" or nil
+end
+
+---The last lines of the history. The file is cut down to them when it has twice as many.
+---@param path string
+---@return string[]
+local function read_history(path)
+  local file <close>, lines = io.open(path), {}
+  for line in (file and file:read "a" or ""):gmatch "[^\r\n]+" do
+    table.insert(lines, line)
+  end
+  local kept = table.move(lines, math.max(#lines - HISTORY_SIZE, 0) + 1, #lines, 1, {})
+  local shorter <close> = #lines > 2 * HISTORY_SIZE and io.open(path, "w") or nil
+  if shorter then
+    shorter:write(table.concat(kept, "\n"), "\n")
+  end
+  return kept
+end
+
+---Loads the history, and gives a function that adds to it. Each line is appended at once, so that
+---neither a crash nor a second prompt loses any.
+---@param editor profkit.Editor
+---@return fun(line: string)
+local function open_history(editor)
+  local path, last = history_path(), nil
+  if path then
+    local is_private, problem = editor.create_private(path)
+    if not is_private then
+      console.warn { "history will not be kept: " .. problem }
+      path = nil
+    end
+  end
+  for _, line in ipairs(path and read_history(path) or {}) do
+    editor.remember(line)
+    last = line
+  end
+  return function(line)
+    if line:find "%S" and line ~= last then
+      editor.remember(line)
+      last = line
+      local file <close> = path and editor.create_private(path) and io.open(path, "a") or nil
+      if file then
+        file:write(line .. "\n")
       end
     end
-    return "", names
   end
-  local stem = word:match "^(.*[.:])" or ""
-  local owner = environment[stem:match "([%w_]+)%.$" or ""]
-  local scopes = { type(owner) == "table" and owner or {} }
-  if quoted or stem:find ":$" then
-    scopes = { util.set(EVERYDAY["p:"]), util.set(EVERYDAY["rows:"]), pk.filters, pk.reports }
-  elseif owner == pk then
-    scopes = { util.set(EVERYDAY["pk."]) }
-  elseif stem == "" then
-    scopes = { environment, _G }
-  end
-  for _, scope in ipairs(scopes) do
-    names = util.joined(names, util.sorted_keys(scope))
-  end
-  return stem, names
+end
+
+---@param is_terminal boolean
+---@return profkit.Prompter
+local function plain(is_terminal)
+  return {
+    read_line = function(prompt)
+      io.stdout:write(is_terminal and prompt or ""):flush()
+      local line = io.stdin:read "l"
+      io.stdout:write(is_terminal and not line and "\n" or "")
+      if line and is_terminal and line:find "\27" then
+        console.say "the arrow keys need a terminal for output, and a profkit that was built with libedit"
+        return false
+      end
+      return line
+    end,
+  }
 end
 
 ---@param environment table
----@return { read_line: fun(prompt: string): string? } # for a `<close>` variable
+---@return profkit.Prompter
 return function(environment)
-  local is_terminal = pk.system.terminal_width(io.stdin)
-  local has_readline = is_terminal
-    and package.searchpath("readline", package.path)
-    and pcall(require, "readline")
-  if not has_readline then
-    local reader = util.deferred(function()
-      io.write(is_terminal and "\n" or "")
-    end)
-    function reader.read_line(prompt)
-      io.write(is_terminal and prompt or ""):flush()
-      return io.read "l"
-    end
-    return reader
+  local is_terminal = pk.system.terminal_width(io.stdin) ~= nil
+  local editor = is_terminal
+    and pk.system.terminal_width(io.stdout)
+    and util.attempt(require, "profkit.editor")
+  if not editor then
+    return plain(is_terminal)
   end
-  local readline = package.loaded.readline
-  readline.set_options { histfile = "~/.profkit_history", keeplines = 1000 }
-  readline.set_complete_function(function(line, from, to)
-    local word, matches = line:sub(from, to), {}
-    local stem, names = candidates(environment, line:sub(1, from - 1), word)
-    for _, name in ipairs(names) do
-      local is_private = name:find "^_" and stem ~= ""
-      if not is_private and (stem .. name):sub(1, #word) == word then
-        matches[#matches + 1] = stem .. name
+  editor.open(HISTORY_SIZE)
+  local remember = open_history(editor)
+  return {
+    can_edit = true,
+    read_line = function(prompt, so_far)
+      local line = editor.read(prompt, function(before, after)
+        local width = pk.system.terminal_width(io.stdout) or 80
+        return require "profkit.cli.repl.completion"(environment, so_far .. before, after, width)
+      end)
+      if line then
+        line = line:gsub("\n$", "")
+        remember(line)
+      elseif line == nil then
+        io.stdout:write "\n"
       end
-    end
-    readline.set_completion_append_character ""
-    return matches
-  end)
-  local reader = util.deferred(function()
-    pcall(readline.save_history) -- a home that cannot be written to is no reason to fail
-    io.write "\n"
-  end)
-  reader.read_line = readline.readline
-  return reader
+      return line
+    end,
+  }
 end

@@ -1,12 +1,14 @@
 --- profkit repl FILE...: a Lua prompt with the profile in `p`.
 
+local advice = require "profkit.cli.repl.advice"
 local arguments = require "profkit.cli.arguments"
 local console = require "profkit.cli.console"
 local core = require "profkit.core"
 local files = require "profkit.cli.files"
-local methods = require("profkit.model.profile").methods
+local keep_locals = require "profkit.cli.repl.locals"
 local pk = require "profkit"
 local prompter = require "profkit.cli.prompter"
+local show = require "profkit.cli.repl.show"
 local user_modules = require "profkit.cli.user_modules"
 local util = require "profkit.base.util"
 
@@ -16,97 +18,74 @@ local function is_partial(problem)
   return problem ~= nil and problem:find "<eof>$" ~= nil
 end
 
----What to type to get the method, filter or report of this name, if there is one.
----@param name string?
----@return string?
-local function usage_of(name)
-  local filter, report, example = pk.filters[name], pk.reports[name], nil
-  if filter then
-    example = ("p:%s(%s)"):format(name, filter.argument and '"' .. filter.argument .. '"' or "")
-  elseif report and report.outputs and not report.rows then
-    example = ('p:write "%s"'):format((report.outputs[1]:gsub("%*", "profile")))
-  elseif report or methods[name] then
-    local of = report and report.options and report.options.of
-    example = ("p:%s(%s)"):format(name, type(of) == "table" and of.required and '"SELECTOR"' or "")
-  end
-  return example and ('this is Lua: type %s, or help "%s"'):format(example, name)
-end
-
----Advice for a line that is a command of another profiler, like `top 10`, or lacks its call.
----@param code string
----@param environment table
----@return string?
-local function advice_for(code, environment)
-  local word, rest = code:match "^%s*([%a_][%w_]*)%s*(.*)"
-  if word and environment[word] == nil and not rest:find "^[=,]" then
-    return usage_of(word)
-  end
-  return usage_of(code:match "^%s*p[.:]([%w_]+)%s*$")
-end
-
----Reads lines until they make an expression or a statement.
----@param read_line fun(prompt: string): string?
+---@param code string an expression or statements
 ---@param environment table
 ---@return function? chunk
 ---@return string? problem
-local function read_chunk(read_line, environment)
-  local code = read_line "profkit> "
-  local advice = code and advice_for(code, environment)
-  if advice then
-    return nil, advice
+---@return boolean? is_partial more lines may complete it
+local function compile(code, environment)
+  local expression, first_problem = load("return " .. code, "=input", "t", environment)
+  if expression then
+    return expression
   end
-  while code and code ~= "exit" and code ~= "quit" do
-    local expression, first_problem = load("return " .. code, "=input", "t", environment)
-    if expression then
-      return expression
-    end
-    local chunk, problem = load(code, "=input", "t", environment)
-    local more = not chunk
-      and (is_partial(first_problem) or is_partial(problem))
-      and read_line "     ... "
+  local chunk, problem = load(code, "=input", "t", environment)
+  if chunk then
+    return load(keep_locals(code), "=input", "t", environment)
+  end
+  return nil, problem, is_partial(first_problem) or is_partial(problem)
+end
+
+---Reads lines until they make an expression or a statement, or cannot.
+---@param reader profkit.Prompter
+---@param environment table
+---@return string? code nil when the user leaves
+local function read_entry(reader, environment)
+  local code = reader.read_line("profkit> ", "")
+  if not code then
+    return code == false and "" or nil
+  end
+  local word = code:match "^%s*(%a+)%s*$"
+  local topic = code:match "^%s*help%s+([%w_.:]+)%s*$"
+    or code:match "^%s*help%s*%(([%w_]+:[%w_]+)%)%s*$"
+  if (word == "exit" or word == "quit") and environment[word] == nil then
+    return nil
+  elseif topic then -- as other prompts take it
+    local is_variable = rawget(environment, topic) ~= nil
+    return (is_variable and "help(%s)" or 'help "%s"'):format(topic)
+  end
+  while select(3, compile(code, environment)) and not advice.before(code, environment) do
+    local more = reader.read_line("     ... ", code .. "\n")
     if not more then
-      return chunk, problem
+      return more == false and "" or code
     end
     code = code .. "\n" .. more
   end
+  return code
 end
 
----Strings may be names from a profile, so controls other than newlines and tabs are escaped.
----@param value any
----@return string
-local function shown(value)
-  value = value == pk.help and pk.help() or value
-  if type(value) == "string" then
-    return (value:gsub("[^\n\t]+", pk.text.printable))
-  elseif type(value) ~= "table" or getmetatable(value) then
-    return tostring(value)
-  elseif type(value[1]) == "table" then
-    return tostring(pk.rows(value))
+---@param code string
+---@param environment table
+local function evaluate(code, environment)
+  local chunk, problem = compile(code, environment)
+  problem = advice.before(code, environment) or problem
+  if problem or not chunk then
+    error(problem, 0)
   end
-  local encoded, json = pcall(pk.json.encode, value)
-  return encoded and json or tostring(value)
-end
-
----@param chunk function
-local function evaluate(chunk)
   core.on_interrupt "raise"
   local results = table.pack(chunk())
+  if results[1] == pk.help then
+    results[1] = pk.help()
+  elseif results[1] ~= nil and not code:find "^%s*help%f[^%w_]" then
+    environment._ = results[1]
+  end
   for i = 1, results.n do
-    io.write(shown(results[i]), i < results.n and "\t" or "\n")
+    io.stdout:write(show(results[i]), i < results.n and "\t" or "\n")
   end
-end
-
----@param problem any
----@return string
-local function explained(problem)
-  local message = util.is_interrupt(problem) and "interrupted" or tostring(problem)
-  local method = message:match "call a nil value %(method '(.*)'%)$"
-  if method then
-    return ("%s; %s"):format(message, usage_of(method) or "help() lists the methods")
-  elseif message:find "nil value %(global 'p'%)$" then
-    return message .. '; p = pk.load "FILE" reads a profile'
+  local hint = results.n == 1 and results[1] == nil and advice.on_nil(code, environment)
+  if hint then
+    io.stdout:flush()
+    console.say(hint)
   end
-  return message
 end
 
 ---@param words string[]
@@ -128,18 +107,22 @@ return function(words)
     environment.p = line:filtered(files.merged(values), values)
     print(environment.p)
   end
-  print((environment.p and "\nThis is p. " or "") .. "help() says what to ask; Ctrl-D leaves.")
-  local reader <close> = prompter(environment)
+  local reader = prompter(environment)
+  local keys = reader.can_edit and "Tab completes, and Ctrl-D leaves." or "Ctrl-D leaves."
+  print((environment.p and "\nThis is p. " or "") .. "help() says what to ask; " .. keys)
   user_modules.allow()
-  repeat
+  core.on_interrupt "ignore"
+  while not core.has_failed(io.stdout) do
+    local code = read_entry(reader, environment)
+    if not code then
+      break
+    end
+    local is_done, problem = xpcall(evaluate, util.locate, code, environment)
     core.on_interrupt "ignore"
-    local chunk, problem = read_chunk(reader.read_line, environment)
-    if chunk then
-      problem = select(2, xpcall(evaluate, util.locate, chunk))
+    io.stdout:flush()
+    if not is_done then
+      local message = util.is_interrupt(problem) and "interrupted" or tostring(problem)
+      console.say(advice.on_error(message, code, environment))
     end
-    if problem ~= nil then
-      console.say(explained(problem))
-    end
-    io.flush()
-  until not chunk and not problem or core.has_failed(io.stdout)
+  end
 end
