@@ -68,7 +68,7 @@ describe("waiting", function()
       1,
       true
     )
-    assert.matches("mostly idle.*--clock wall", run("cpu", 300, 0):report())
+    assert.matches("not on a CPU.*--clock wall", run("cpu", 300, 0):report())
     assert.is_nil(run("cpu", 1800, 0):report():find "idle")
   end)
 

@@ -153,7 +153,7 @@ local function describe_time(profile)
     and profile.total * 1.0 * nanoseconds < duration * IDLE_SHARE
   if is_idle and waiting == 0 and #profile.filters == 0 and metric.name ~= "wall" then
     local how = has_wall and "--metric wall shows" or "profkit record --clock wall COMMAND records"
-    return words, ("The threads were mostly idle: %s where they waited."):format(how)
+    return words, ("Most of that time was not on a CPU: %s where it went."):format(how)
   end
   return words
 end

@@ -201,7 +201,13 @@ function Command:read(entry, run, plan)
     profile = metric.name == "wall" and profile:use "wall" or profile
   end
   profile = entry.finish and entry.finish(profile, run) or profile
-  return profile:_with { source = self.text, sources = { self.text }, recorded = os.time() }
+  -- The profiler's own idea of the command has its flags and temporary files.
+  return profile:_with {
+    source = self.text,
+    sources = { self.text },
+    command = self.text,
+    recorded = os.time(),
+  }
 end
 
 ---@private

@@ -12,7 +12,9 @@ local function rows_of(samples, key, estimated)
   end)
   local list, names, costs = {}, values:group(samples.cost)
   for i, name in ipairs(names) do
-    list[i] = { label = key, name = name, self = costs[i], self_estimated = estimated }
+    if costs[i] ~= 0 then -- a value may occur only in another metric
+      list[#list + 1] = { label = key, name = name, self = costs[i], self_estimated = estimated }
+    end
   end
   return pk.rows(list):sort("name"):sort "self"
 end
