@@ -9,7 +9,6 @@ local files = require "profkit.cli.files"
 local pk = require "profkit"
 local screen = require "profkit.cli.browse.screen"
 local sides = require "profkit.cli.sides"
-local turns = require "profkit.cli.turns"
 local util = require "profkit.base.util"
 
 local USAGE = [[
@@ -77,9 +76,7 @@ return function(words)
     return
   end
   local named, base, new = files.named(values), sides.paths(values.base), sides.paths(values.new)
-  if next(arguments.values_for(values, turns.options)) then
-    util.raise "browse makes no runs: record them with profkit record, and name their files"
-  elseif #base + #new == 0 then
+  if #base + #new == 0 then
     base, new = sides.are_filtered_apart(line) and named or {}, named
   elseif #named > 0 or #base == 0 or #new == 0 then
     util.raise "browse takes files, or --base FILE... and --new FILE..."

@@ -14,7 +14,7 @@ local util = require "profkit.base.util"
 local USAGE = [[
 profkit [REPORT] FILE... [options]
        profkit SCRIPT.lua FILE... [options]
-       profkit record | agent | repl | diff | check | trend ...]]
+       profkit record | agent | browse | repl | diff | check | trend ...]]
 
 local DESCRIPTION = [[
 Reads profiles and answers questions about them. The default report is top, or the one that the name after -o asks for. Several files are merged, and - is standard input.]]

@@ -41,7 +41,7 @@ function sides.command_line(name, usage, description, options)
     side("--base", "runs before the change; repeated flags add up"),
     side("--new", "runs after it")
   )
-  line:add_group("Making the runs", turns.options)
+  line:add_group("Making the runs", name ~= "browse" and turns.options or nil)
   line:add_group(
     "Comparison",
     util.merged(options, { normalize = { about = "compare shares, not costs" } })
