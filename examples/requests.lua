@@ -1,5 +1,5 @@
 -- lua5.4 examples/requests.lua requests.profkit
--- Times each request as a span. One search in a hundred rebuilds an index, and is slow.
+-- Times each request as a span. One search rebuilds an index, and is slow.
 local pk = require "profkit"
 
 local recorder <close> = pk.recorder { mode = "sample", rate = 2000, output = arg[1] }
@@ -14,7 +14,7 @@ end
 
 local function rebuild_index()
   local index = {}
-  for i = 1, 60000 do
+  for i = 1, 150000 do
     index[tostring(i)] = i
   end
   return index
@@ -22,7 +22,7 @@ end
 
 local function handle(route, id)
   local _ <close> = recorder:span("request", { route = route, id = id })
-  if route == "/search" and id % 200 == 0 then
+  if id == 200 then
     rebuild_index()
   end
   render(route == "/search" and 4000 or 1500)
