@@ -3,6 +3,8 @@
 local helper = require "spec.support.helper"
 local pk = require "profkit"
 
+local RUNS = { lua = true, sh = true, console = true }
+
 local PAGES = {}
 for path in helper.shell("ls README.md docs/*.md docs/contributing/*.md"):gmatch "[^\n]+" do
   PAGES[#PAGES + 1] = path
@@ -17,7 +19,6 @@ local function split(path)
     if language and not open then
       open = { language = language, line = number }
     elseif language then
-      open.code = table.concat(open, "\n") .. "\n"
       blocks[#blocks + 1], open = open, nil
     else
       table.insert(open or prose, line)
@@ -49,6 +50,25 @@ local function is_expected(line, expected)
   return spaced(line):find("^" .. pattern .. "$") ~= nil
 end
 
+--- The code of a block, and the lines that it should print. In a console block, commands follow "$ ".
+local function example(block)
+  local code, expected = {}, {}
+  for _, line in ipairs(block) do
+    if block.language ~= "console" then
+      code[#code + 1], expected[#expected + 1] = line, line:match "%-%-> (.*)"
+    elseif line:find "%S" then
+      table.insert(line:find "^%$ " and code or expected, (line:gsub("^%$ ", "")))
+    end
+  end
+  local name = ("line-%d.%s"):format(block.line, block.language == "lua" and "lua" or "sh")
+  return {
+    name = name,
+    line = block.line,
+    code = table.concat(code, "\n") .. "\n",
+    expected = expected,
+  }
+end
+
 local function run_blocks(blocks)
   local dir <close> = helper.directory()
   local build = helper.shell("realpath " .. helper.quote(helper.build)):match "[^\n]*"
@@ -59,7 +79,7 @@ local function run_blocks(blocks)
     dir:file("bin/" .. name, script:format(path, helper.quote(build .. wrapper)))
   end
   for i, block in ipairs(blocks) do
-    names[i] = ("line-%d.%s"):format(block.line, block.language)
+    names[i] = block.name
     helper.write(dir:file(names[i]), block.code)
   end
   dir:file("run.lua", RUNNER)
@@ -68,7 +88,7 @@ local function run_blocks(blocks)
   return helper.shell(command:format(place, place, table.concat(names, " ")))
 end
 
-describe("the examples run, and print what follows each -->, in", function()
+describe("the examples run, and print what they show, in", function()
   it("whole lines", function()
     assert.is_true(is_expected("5\t7 ", "5 7"))
     assert.is_true(is_expected("nil\tx.txt: too big", "nil ... too big"))
@@ -79,7 +99,7 @@ describe("the examples run, and print what follows each -->, in", function()
   for _, page in ipairs(PAGES) do
     local blocks = {}
     for _, block in ipairs((split(page))) do
-      blocks[#blocks + 1] = (block.language == "lua" or block.language == "sh") and block or nil
+      blocks[#blocks + 1] = RUNS[block.language] and example(block)
     end
     if #blocks > 0 then
       it(page, function()
@@ -89,7 +109,7 @@ describe("the examples run, and print what follows each -->, in", function()
         for _, block in ipairs(blocks) do
           local printed = assert(next_output())
           local next_line = printed:gmatch "[^\n]+"
-          for expected in block.code:gmatch "%-%-> ([^\n]*)" do
+          for _, expected in ipairs(block.expected) do
             local failure = ("%s:%d: expected %s in\n%s"):format(
               page,
               block.line,

@@ -15,7 +15,7 @@
 #include "record/signals.h"
 #include "scan/numeral.h"
 
-extern char **environ;
+extern char **environ; /* NOLINT(readability-redundant-declaration): only Linux declares it */
 
 static int system_terminal_width(lua_State *L) {
   int descriptor = fileno(pk_check_file(L, 1));

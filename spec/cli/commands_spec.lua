@@ -79,6 +79,11 @@ describe("profkit record COMMAND", function()
     assert.equal("main;f 305\n", output)
   end)
 
+  it("saves the command as it was given", function()
+    run "pk record -o out.profkit ./work 5"
+    assert.equal("./work 5", assert(pk.load(dir:file "out.profkit")).command)
+  end)
+
   it("passes a signal on, and still writes the profile", function()
     program("tool", "./work; kill -TERM $PPID; exec sleep 100")
     assert.equal(143, select(3, run "pk record -o out.folded ./tool"))

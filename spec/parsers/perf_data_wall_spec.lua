@@ -29,7 +29,7 @@ end
 local function by_label(profile, key)
   local costs = {}
   for _, row in ipairs(profile:rows("labels", { by = key })) do
-    costs[row.name] = row.self ~= 0 and row.self or nil
+    costs[row.name] = row.self
   end
   return costs
 end

@@ -17,6 +17,12 @@ describe("the recipe", function()
     assert.matches("\n[^\n]*%+[^\n]*routes%./cart", output)
   end)
 
+  it("for requests counts each route's", function()
+    local output = run "lua examples/requests.lua"
+    assert.matches("\n +150 [^\n]*/search\n", output)
+    assert.matches("\n +150 [^\n]*/cart\n", output)
+  end)
+
   it("for a C host has its 100 ms of drawing, and the script", function()
     local output = run "embed"
     -- No upper bound: a virtual machine that stalls draws for longer.

@@ -25,15 +25,17 @@ local SCHEMA = {
   ["snapshots?"] = { { heap = "string", ["source?"] = "string" } },
   ["mappings?"] = { {
     path = "string", ["build_id?"] = "string", ["inode?"] = "integer", ["generation?"] = "integer",
-    ["recorded?"] = "integer", ["returns?"] = { "integer" },
+    ["recorded?"] = "integer", ["mapped?"] = "integer", ["returns?"] = { "integer" },
   } },
-  ["addresses?"] = { { key = "string", ["mapping?"] = "integer", ["offset?"] = "integer", ["relative?"] = "integer" } },
+  ["addresses?"] = { { key = "string", ["mapping?"] = "integer", ["offset?"] = "integer", ["relative?"] = "integer",
+    ["symbols?"] = "string" } },
 }
 
 ---@param known profkit.Addresses
+---@param with_paths boolean?
 ---@return table[] addresses one with no mapping stands for several places
 ---@return table[] mappings
-local function listed(known)
+local function listed(known, with_paths)
   local list, mappings, place_of = {}, {}, {}
   for i, key in ipairs(util.sorted_keys(known)) do
     local address = known[key] or {}
@@ -47,6 +49,7 @@ local function listed(known)
       mapping = place_of[mapping],
       offset = address.offset,
       relative = address.relative,
+      symbols = with_paths and address.symbols or nil,
     }
   end
   return list, mappings
@@ -92,7 +95,7 @@ function about.encode(profile, with_paths)
     end)
   end
   if profile._addresses then
-    fields.addresses, fields.mappings = listed(profile._addresses)
+    fields.addresses, fields.mappings = listed(profile._addresses, with_paths)
   end
   return values.encode(fields)
 end
@@ -124,7 +127,12 @@ function about.profile_fields(fields)
   for _, address in ipairs(fields.addresses or {}) do
     local mapping = address.mapping and (fields.mappings or {})[address.mapping]
     local given = mapping
-      and { mapping = mapping, offset = address.offset, relative = address.relative }
+      and {
+        mapping = mapping,
+        offset = address.offset,
+        relative = address.relative,
+        symbols = address.symbols,
+      }
     known[address.key] = given and addresses.check(given) or false
   end
   -- stylua: ignore
