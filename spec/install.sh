@@ -18,8 +18,8 @@ rocks() {
   }
 }
 
-# same PATH COPY
-same() { diff -r -q -x meta "$project/$1" "$2"; }
+# same PATH COPY: the copy has every file, and may have more.
+same() { ! LC_ALL=C diff -r -q "$project/$1" "$2" 2>&1 | grep -v "^Only in $2"; }
 
 try() (
   tree=$work/$1
