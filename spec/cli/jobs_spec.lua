@@ -94,6 +94,6 @@ describe("--jobs", function()
     local function top(files)
       return (helper.shell(("%s %s --as csv --limit 0 | sort"):format(helper.command(), files)))
     end
-    assert.equal(top(RUNS .. "*"), top(dir:file "all.pb.gz"))
+    assert.equal(top(RUNS .. "*"), top(dir:file "all.profkit"))
   end)
 end)

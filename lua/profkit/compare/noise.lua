@@ -3,7 +3,12 @@
 --- A cost of about c is predicted to have the variance `relative * (c * c + knee * c)`: the machine's
 --- share grows with the square, and sampling's with the cost itself. Costs are compared on the scale
 --- on which that is the same for all: the logarithm above the knee, and the square root below it.
---- docs/comparing.md has the rest of the method.
+--- That scale is `2 * asinh(sqrt(c / knee))`. `relative` is the median over the peers, and
+--- `relative * knee` is the period, or the median over the 1,000 costliest functions if that is more.
+---
+--- A function's variance, pooled over the groups, is never below the measured one or that of sampling.
+--- Its degrees of freedom follow Satterthwaite's formula. The interval is Student's, turned back into
+--- cost, so it reaches further up than down. The total is tested on its own variance.
 
 local statistics = require "profkit.compare.statistics"
 

@@ -1,4 +1,6 @@
---- Finds the steps and the drifts in one cost over the versions. docs/comparing.md has the method.
+--- Finds the steps and the drifts in one cost over the versions.
+--- A step that a straight line explains as well is dropped, and the slope between steps is tested as a
+--- drift. The chance of a false alarm is shared among the versions.
 ---
 --- A stretch is the versions between two steps. A score is the square of a Student's t: the weighted
 --- sum of squares that a step or a line explains.
