@@ -26,7 +26,7 @@ describe("help", function()
       for name, entry in pairs(registry) do
         for option, declared in pairs(entry.options or {}) do
           local is_shown = type(declared) ~= "table" or not declared.hidden
-          local is_method = name == "labels" or option == "of"
+          local is_method = option == "of"
           assert(
             not is_shown or is_method or pk.help(name):find(option, 1, true),
             name .. " " .. option

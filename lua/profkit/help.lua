@@ -105,10 +105,13 @@ local function callable_help(callable)
   return usage .. "\n" .. table.concat(parts, "\n\n")
 end
 
+---@param pk table
 ---@param class profkit.Class
 ---@return string
-local function class_help(class)
-  local parts, example = manual.set(class.section and manual.section(class.section) or "")
+local function class_help(pk, class)
+  local section = class.section and manual.section(class.section)
+  local maker = not section and pk[class.variable] -- such as pk.recorder
+  local parts, example = manual.set(section or maker and catalog.of_function(pk, maker).about or "")
   local methods = table.concat(catalog.method_names(class, true), " ")
   table.insert(parts, manual.wrap("  Methods: ", methods))
   example = example or manual.example(("%%f[%%w]%s:%%a"):format(class.variable))
@@ -136,8 +139,17 @@ local function by_name(pk, topic)
       table.insert(parts, callable_help(method))
     end
     if not owner and (name == class.variable or name == class.noun) then
-      table.insert(parts, 1, class_help(class))
+      table.insert(parts, 1, class_help(pk, class))
     end
+  end
+  local report = not owner and catalog.report(name)
+  if report and not catalog.method(PROFILE, name).parameters[1] and report.parameters[1] then
+    -- A method that takes no options has the report's name, as with labels.
+    local paragraphs = manual.set(report.section or report.about)
+    table.insert(
+      parts,
+      ('p:rows("%s", options)\n%s'):format(name, table.concat(paragraphs, "\n\n"))
+    )
   end
   if type(pk[name]) == "function" and (not owner or owner == "pk" or owner == "profkit") then
     table.insert(parts, callable_help(catalog.of_function(pk, pk[name])))
@@ -188,7 +200,7 @@ function help.explain(pk, topic)
   if topic == nil or topic == pk then
     return overview(pk)
   elseif class then
-    return class_help(class)
+    return class_help(pk, class)
   elseif type(topic) == "function" then
     local name = standard_name(topic)
     return name and name .. " is Lua's own: see the Lua reference manual."

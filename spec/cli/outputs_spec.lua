@@ -249,7 +249,7 @@ describe("the current directory", function()
     dir:file("plugin.lua", "")
     for _, command in ipairs {
       "pk repl p </dev/null",
-      ("echo exit | script -qec %s /dev/null"):format(
+      ("echo exit | XDG_STATE_HOME=$PWD script -qec %s /dev/null"):format(
         helper.quote(PROFKIT .. " repl p --plugin plugin.lua")
       ),
       "pk p --plugin plugin.lua",

@@ -2,7 +2,6 @@
 
 local console = require "profkit.cli.console"
 local pk = require "profkit"
-local util = require "profkit.base.util"
 
 local HISTORY_SIZE = 1000
 
@@ -85,7 +84,8 @@ return function(environment)
   local is_terminal = pk.system.terminal_width(io.stdin) ~= nil
   local editor = is_terminal
     and pk.system.terminal_width(io.stdout)
-    and util.attempt(require, "profkit.editor")
+    and package.searchpath("profkit.editor", package.cpath) -- which leaves out the current directory
+    and require "profkit.editor"
   if not editor then
     return plain(is_terminal)
   end

@@ -121,7 +121,9 @@ return function(words)
     core.on_interrupt "ignore"
     io.stdout:flush()
     if not is_done then
-      local message = util.is_interrupt(problem) and "interrupted" or tostring(problem)
+      local message = util.is_interrupt(problem) and "interrupted"
+        or type(problem) == "string" and problem
+        or show(problem)
       console.say(advice.on_error(message, code, environment))
     end
   end
