@@ -79,7 +79,7 @@ try from-source-rock
 loads_copy from-source-rock zstd
 
 # A repository of the packed source, so that what is tested need not have been committed.
-# This one is built without libdw or ncurses.
+# This one is built without libdw, ncurses or libedit.
 unzip -q "$source_rock" -d repository
 mkdir profkit
 tar -xzf repository/*.tar.gz -C profkit --strip-components=1
@@ -88,9 +88,10 @@ git -C profkit add .
 git -C profkit -c user.name=test -c user.email=test@example.invalid commit -qm test
 sed -i "s|url = \".*\"|url = \"git+file://$work/profkit\"|" repository/*.rockspec
 copy_library z zlib.h
-export LIBDW=no NCURSES=no
+export LIBDW=no NCURSES=no LIBEDIT=no
 rocks build --tree "$work/from-git-url" repository/*.rockspec $quickly ZLIB_DIR="$work/z"
 try from-git-url
 try_perf_data from-git-url "unless it is built with libdw"
 [ ! -e "$work/from-git-url/lib/lua/5.4/profkit/terminal.so" ]
+[ ! -e "$work/from-git-url/lib/lua/5.4/profkit/editor.so" ]
 loads_copy from-git-url z

@@ -176,6 +176,22 @@ describe("stack filters", function()
     assert.equal(p.total, p.unfiltered_total)
   end)
 
+  it("suggest the function that a name which matches nothing may mean", function()
+    local p = helper.stacks { ["main;ns::Tree::insert"] = 1, ["main;scan"] = 2 }
+    for typed, meant in pairs {
+      sacn = "scan",
+      insret = "insert",
+      ["=insert"] = "=ns::Tree::insert",
+      ["=Main"] = "=main",
+    } do
+      local warning = ("'%s' matches no function; did you mean '%s'?"):format(typed, meant)
+      assert.same(
+        { warning, warning },
+        { p:focus(typed).warnings[1], p:callers(typed).warnings[1] }
+      )
+    end
+  end)
+
   it("warn, and give an empty profile, when nothing matches", function()
     local p = helper.stacks { a = 1, b = 2 }
     assert.same(

@@ -139,6 +139,32 @@ function selector.describe(wanted)
   return ("{%s%s}"):format(table.concat(first, ", "), #wanted > #first and ", ..." or "")
 end
 
+---"; did you mean ...?", for a name that picked nothing. It may be a slip for a name, for a word
+---in one or, if it is exact, for the qualified name that has it as a word.
+---@param wanted profkit.Selector
+---@param records (profkit.Function|false)[]
+---@return string?
+local function suggestion(wanted, records)
+  if type(wanted) ~= "string" or wanted:find "^%l+[=~]" or wanted:find " [&|][&|] " then
+    return nil
+  end
+  local sign, typed = wanted:match "^(=?)(.*)"
+  local names, owners = {}, {}
+  for _, record in ipairs(records) do
+    if record then
+      names[#names + 1], owners[record.name] = record.name, record.name
+      for word in record.name:gmatch "[%w_]+" do
+        if not owners[word] and math.abs(#word - #typed) <= 2 then
+          names[#names + 1], owners[word] = word, record.name
+        end
+      end
+    end
+  end
+  local near = owners[typed] or require("profkit.base.spelling").nearest(typed, names)
+  near = sign == "=" and owners[near] or near
+  return near and ("; did you mean %s?"):format(text.quote(sign .. near))
+end
+
 ---Applies a selector once to each function.
 ---@param wanted profkit.Selector
 ---@param records (profkit.Function|false)[]
@@ -155,7 +181,9 @@ function selector.pick(wanted, records)
   local words = selector.describe(wanted)
   return picked,
     ("%s: %s"):format(words, text.plural(count, "function")),
-    count == 0 and text.quote(words) .. " matches no function" or nil
+    count == 0
+        and text.quote(words) .. " matches no function" .. (suggestion(wanted, records) or "")
+      or nil
 end
 
 return selector

@@ -7,7 +7,7 @@ local limits = require "profkit.base.limits"
 local text = require "profkit.base.text"
 local util = require "profkit.base.util"
 
----@class profkit.RecordOptions
+---@class profkit.JsonRecordOptions
 ---@field numbers? (string|integer)[] fields to pick out, or places in an array; for `columns`, also lists: "children[]", "ticks[].line", "[]"
 ---@field places? integer moves their decimal point right, and rounds them to integers
 ---@field keep? string[] the fields for `read`; all others are passed over
@@ -138,7 +138,7 @@ end
 
 ---Tells the scanner which fields of records to look for. It forgets the records that it has seen.
 ---@private
----@param options profkit.RecordOptions
+---@param options profkit.JsonRecordOptions
 ---@param reuses_numbers boolean? lets the scanner forget old records, which bounds the cache
 function Json:declare(options, reuses_numbers)
   local scanner, is_required = self.scanner, util.set(options.required or {})
@@ -166,7 +166,7 @@ end
 
 ---@private
 ---@param kept_text string
----@param options profkit.RecordOptions
+---@param options profkit.JsonRecordOptions
 ---@return any
 function Json:read_kept(kept_text, options)
   local kept = self:decode(kept_text)
@@ -179,7 +179,7 @@ end
 ---Iterates over the next value, an array. For each element it gives what `read` made of it (false
 ---for nothing), then each of `numbers`: nil if absent or null, false if not numeric. An element
 ---that is not an object goes to `read` whole.
----@param options profkit.RecordOptions
+---@param options profkit.JsonRecordOptions
 ---@return fun(): any, ...
 function Json:records(options)
   local scanner, record = self.scanner, self.scanner.record
@@ -208,7 +208,7 @@ end
 
 ---Asks the parser about the fields of the last element that are not numbers.
 ---@private
----@param options profkit.RecordOptions
+---@param options profkit.JsonRecordOptions
 ---@param misfits integer a bit for each
 ---@param meaning any
 function Json:repair(options, misfits, meaning)
@@ -236,7 +236,7 @@ end
 
 ---Hands over the columns that have been read.
 ---@private
----@param options profkit.RecordOptions
+---@param options profkit.JsonRecordOptions
 ---@param meanings table<integer, any> by the number of the kept fields
 ---@return any ...
 function Json:take_columns(options, meanings)
@@ -259,7 +259,7 @@ end
 
 ---Iterates over the next value, an array, and gives what `columns` would for a block of elements at a
 ---time, so that memory stays small.
----@param options profkit.RecordOptions
+---@param options profkit.JsonRecordOptions
 ---@param size number? about how many elements make a block
 ---@return fun(): profkit.Column?, ...
 function Json:blocks(options, size)
@@ -316,7 +316,7 @@ end
 ---each element, then one for each of `numbers` and `texts`, and for a tree the places of parents. A list gives the
 ---`values` of all elements in one column, with its `lengths` by element and the `places` by value. If
 ---`read` gives a function, that is called for each such element, may use `record`, and gives its meaning.
----@param options profkit.RecordOptions
+---@param options profkit.JsonRecordOptions
 ---@return profkit.Column meanings
 ---@return any ...
 function Json:columns(options)
