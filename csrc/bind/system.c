@@ -87,11 +87,15 @@ static int system_run(lua_State *L) {
                 : posix_spawnp(&child, words[0], &actions, NULL, (char *const *)words, environ);
     posix_spawn_file_actions_destroy(&actions);
   }
+  int status = error == 0 ? wait_for(child) : 0;
+  if (status == 127 && lseek(descriptors[STDERR_FILENO], 0, SEEK_END) == 0) {
+    error = ENOENT; /* POSIX lets a spawn report its failure by this status, in silence */
+  }
   if (error != 0) {
     errno = error;
     return luaL_fileresult(L, false, words[0]);
   }
-  lua_pushinteger(L, wait_for(child));
+  lua_pushinteger(L, status);
   return 1;
 }
 
