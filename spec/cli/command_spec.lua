@@ -86,7 +86,7 @@ describe("the command", function()
 
   it("has help and a version", function()
     assert.matches("^profkit %d+%.%d+", profkit "--version")
-    assert.matches("%-%-fold%-closures.*calltree.*pstats.*Selectors", profkit "--help")
+    assert.matches("%-%-fold%-closures.*calltree.*pstats.*Selectors", profkit("help", "--all"))
     assert.matches("%-%-levels", profkit("tree", "--help"))
     assert.matches("%-%-budget", profkit("help", "check"))
   end)

@@ -43,7 +43,7 @@ describe("an extension", function()
     )
     assert.matches(
       "twice the cost.*the sum alone.*a count of bytes",
-      (run(dir, "profkit", "--help"))
+      (run(dir, "profkit", "help --all"))
     )
     assert.matches("double_it.* sum ", (run(dir, "lua", "-l profkit -e 'print(profkit.help())'")))
   end)

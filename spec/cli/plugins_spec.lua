@@ -153,7 +153,7 @@ describe("scripts on the command line", function()
       helper.profkit("brief", CALC, "--double-it", "--word", "is", "--plugin", plugin)
     )
     assert.equal("is19502837", helper.profkit("--plugin=" .. plugin, "brief", CALC, "--word", "is"))
-    assert.matches("%-%-double%-it +doubles", helper.profkit("--plugin", plugin, "--help"))
+    assert.matches("%-%-double%-it +doubles", helper.profkit("help", "--all", "--plugin", plugin))
   end)
 
   it("run a script that returns a report", function()

@@ -140,6 +140,7 @@ describe("rows", function()
     assert.equal(
       [[
 profile (built, stacks)  time: 2.00 s
+other metrics (--metric): memory
 
   self      %   total       %  calls  function      where
 1.25 s  62.5%  1.50 s   75.0%    5/2  parse(char*)  src/parse.c

@@ -3,6 +3,7 @@
 local each_piece = require "profkit.base.names.pieces"
 local outermost = require "profkit.base.names.closures"
 local place_in = require "profkit.base.names.places"
+local shortener = require "profkit.base.names.short"
 
 ---@class profkit.Names
 local names = {}
@@ -65,7 +66,11 @@ end
 local function simplify_java(name)
   local member = name:match "^L?%l[%w_]*[./][%w_./]*%f[%w](%u[%w_$]*;?[.:]+[%w_$<>]+.*)"
   local _, steps = name:sub(1, member and -#member - 1 or 0):gsub("[./]", "")
-  return steps > 1 and member:gsub("%b()[%w/;[]*", ""):gsub(";?:+%.?", ".") or nil
+  if steps > 1 then
+    return (member:gsub("%b()[%w/;[]*", ""):gsub(";?:+%.?", "."))
+  end
+  -- With a package of one word, or none, only the parameters tell that it is a method.
+  return name:match "^[%l%d_.]*%f[%w_](%u[%w_$.]*%.[%w_$<>]+)%([%w_$.,%[%] ]*%)$"
 end
 
 ---The fast path for most names, which are words and `::`, perhaps with arguments in brackets.
@@ -146,5 +151,14 @@ end
 function names.place(name)
   return #name <= MAX_LENGTH and place_in(name) or nil
 end
+
+---A short form of each name, for `fit`. They differ wherever the names do.
+---@param list string[] printable; they may repeat
+---@return table<string, string>
+function names.short_names(list)
+  return shortener.short_names(list, names.simplify)
+end
+
+names.fit = shortener.fit
 
 return names

@@ -140,12 +140,16 @@ function selector.describe(wanted)
 end
 
 ---"; did you mean ...?", for a name that picked nothing. It may be a slip for a name, for a word
----in one or, if it is exact, for the qualified name that has it as a word.
+---in one or, if it is exact, for the qualified name that has it as a word. A regular expression
+---gets its translation instead.
 ---@param wanted profkit.Selector
 ---@param records (profkit.Function|false)[]
 ---@return string?
 local function suggestion(wanted, records)
-  if type(wanted) ~= "string" or wanted:find "^%l+[=~]" or wanted:find " [&|][&|] " then
+  local advice = type(wanted) == "string" and text.pattern_advice(wanted)
+  if advice then
+    return "; " .. advice
+  elseif type(wanted) ~= "string" or wanted:find "^%l+[=~]" or wanted:find " [&|][&|] " then
     return nil
   end
   local sign, typed = wanted:match "^(=?)(.*)"
@@ -179,11 +183,10 @@ function selector.pick(wanted, records)
     end
   end
   local words = selector.describe(wanted)
+  local advice = count == 0 and suggestion(wanted, records)
   return picked,
     ("%s: %s"):format(words, text.plural(count, "function")),
-    count == 0
-        and text.quote(words) .. " matches no function" .. (suggestion(wanted, records) or "")
-      or nil
+    count == 0 and text.quote(words) .. " matches no function" .. (advice or "") or nil
 end
 
 return selector

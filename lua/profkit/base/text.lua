@@ -16,6 +16,9 @@ text.number_at = core.number_at
 ---Bytes as base64.
 text.base64 = core.base64
 
+---What to type in place of a selector that looks like a regular expression; otherwise nil.
+text.pattern_advice = require "profkit.base.pattern_advice"
+
 ---A word that every match of a Lua pattern has, or "".
 ---@param pattern string
 ---@return string

@@ -1,5 +1,6 @@
 --- The command line, generated from the registries, so that an extension gets flags as a built-in does.
 
+local Out = require "profkit.output.out"
 local declared = require "profkit.base.options"
 local pk = require "profkit"
 local registries = require "profkit.base.registry"
@@ -9,6 +10,9 @@ local util = require "profkit.base.util"
 ---@class profkit.CommandLine
 ---@field parser any argparse's
 ---@field filters { name: string, argument?: string, side?: string }[] in the order given
+---@field choices table<string, string[]> by flag, such as "--as"
+---@field epilog? fun(): string
+---@field short_help? fun(): string what --help prints in place of every flag
 ---@field flags table<string, boolean> the options that have a flag
 local CommandLine = {}
 CommandLine.__index = CommandLine
@@ -75,7 +79,7 @@ local function new(name, usage, description)
   local parser = require "argparse"(name)
   parser:usage("Usage: " .. usage):description(description):add_help(false)
   parser:help_max_width(100):help_description_margin(28)
-  return setmetatable({ parser = parser, filters = {}, flags = {} }, CommandLine)
+  return setmetatable({ parser = parser, filters = {}, flags = {}, choices = {} }, CommandLine)
 end
 
 ---Parses words among which there is no flag. That needs no argparse, which is a tenth of a short run.
@@ -111,7 +115,7 @@ function CommandLine:add_options(options, hidden)
         element:hidden_name "--output"
       end
       elements[#elements + 1] = option.many and element:count "*" or element
-      self.flags[name] = true
+      self.flags[name], self.choices[flag_for(name)] = true, option.choices
     end
   end
   return elements
@@ -135,7 +139,7 @@ function CommandLine:add_input_options(more)
       metric = {
         argument = "NAME",
         many = true,
-        about = "as spelled in the file; for a table of one profile, repeat it for more columns",
+        about = "its name, or a part that is unique; for a table, repeat it for more columns",
       },
       jobs = {
         argument = "N",
@@ -170,7 +174,7 @@ function CommandLine:add_output_options()
     as = {
       argument = "FORM",
       about = "the form of rows",
-      choices = { "text", "markdown", "csv", "json" },
+      choices = Out.FORMS,
     },
     limit = { argument = "N", about = "how many rows; 0 for all" },
     sort = { argument = "COLUMN", about = "the column to sort by" },
@@ -193,12 +197,35 @@ local function with_numbers_attached(words)
   return attached
 end
 
+---@param epilog? fun(): string
+---@return string
+function CommandLine:help(epilog)
+  return (epilog and self.parser:epilog(epilog()) or self.parser):get_help()
+end
+
+---The coroutine in which `line_of` is running a command.
+local describing
+
+---The command line that a command would parse. The command is stopped there, and does nothing.
+---@param command fun(words: string[])
+---@param words string[] that ask for its help
+---@return profkit.CommandLine
+local function line_of(command, words)
+  describing = coroutine.create(command)
+  local resumed, line = coroutine.resume(describing, words)
+  return resumed and line or error(line, 0)
+end
+
 ---Prints the help or the version and gives nothing, if that was asked for.
 ---@param words string[]
 ---@param epilog? fun(): string
 ---@return table? values by option, with the other words in `files`
 function CommandLine:parse(words, epilog)
   self:add_options { help = { about = "shows this" }, version = { about = "shows the version" } }
+  if coroutine.running() == describing then
+    self.epilog = epilog
+    coroutine.yield(self)
+  end
   self.parser:argument("files"):args("*"):hidden(true)
   local valid, values = self.parser:pparse(with_numbers_attached(words))
   if not valid then
@@ -208,7 +235,7 @@ function CommandLine:parse(words, epilog)
   elseif values.version then
     print("profkit " .. pk.version)
   elseif values.help then
-    print((epilog and self.parser:epilog(epilog()) or self.parser):get_help())
+    print(self.short_help and self.short_help() or self:help(epilog))
   else
     user_modules.register("parsers", values.parser)
     user_modules.register("reports", values.report)
@@ -284,6 +311,7 @@ end
 return {
   new = new,
   without_flags = without_flags,
+  line_of = line_of,
   load_plugins = load_plugins,
   run_script = run_script,
   scripts = scripts,

@@ -21,10 +21,16 @@ function console.say(message)
   io.stderr:write("profkit: ", pk.text.printable(message), "\n")
 end
 
+local is_said = {}
+
+---Says each warning that has not been said yet.
 ---@param warnings string[]
 function console.warn(warnings)
   for _, warning in ipairs(warnings) do
-    console.say("warning: " .. warning)
+    if not is_said[warning] then
+      console.say("warning: " .. warning)
+      is_said[warning] = true
+    end
   end
 end
 

@@ -1,22 +1,20 @@
 --- The `profkit` command: picks what to do, and turns every failure into a message and a status.
 
+local COMMANDS = require "profkit.cli.command_names"
 local console = require "profkit.cli.console"
 local core = require "profkit.core"
 local util = require "profkit.base.util"
 
 local BAD_INPUT, INTERRUPTED = 2, 130
 
----Each is the module profkit.cli.NAME: a function from arguments to an exit status.
-local COMMANDS = util.set { "record", "repl", "browse", "diff", "check", "trend", "agent" }
-
 ---@param arguments string[]
 ---@return integer status
 local function run(arguments)
   local words = table.move(arguments, 1, #arguments, 1, {})
-  if words[1] == "help" then
+  if words[1] == "help" and not (words[2] or ""):find "^%-" then
     words = { words[2] or "--help", "--help" }
   end
-  local command = COMMANDS[words[1]] and table.remove(words, 1) or "report"
+  local command = util.set(COMMANDS)[words[1]] and table.remove(words, 1) or "report"
   core.reserve_standard_streams()
   core.survive_broken_pipes(command ~= "record") -- a recorded program's signals are its own
   local status = require("profkit.cli." .. command)(words) or 0

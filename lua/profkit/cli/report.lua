@@ -5,7 +5,6 @@ local destination = require "profkit.cli.destination"
 local files = require "profkit.cli.files"
 local output = require "profkit.cli.output"
 local pk = require "profkit"
-local registries = require "profkit.base.registry"
 local reporting = require "profkit.output.reporting"
 local selector = require "profkit.base.selector"
 local user_modules = require "profkit.cli.user_modules"
@@ -14,7 +13,7 @@ local util = require "profkit.base.util"
 local USAGE = [[
 profkit [REPORT] FILE... [options]
        profkit SCRIPT.lua FILE... [options]
-       profkit record | agent | browse | repl | diff | check | trend ...]]
+       profkit record | agent | browse | repl | diff | check | trend | completion ...]]
 
 local DESCRIPTION = [[
 Reads profiles and answers questions about them. The default report is top, or the one that the name after -o asks for. Several files are merged, and - is standard input.]]
@@ -36,16 +35,11 @@ end
 ---@return string
 local function overview()
   local reports = listing("Reports (profkit REPORT --help shows the options of each):", pk.reports)
-  local parts = { reports, listing("Formats:", pk.parsers), SELECTORS }
-  for _, kind in ipairs { "parsers", "filters", "reports" } do
-    parts = util.joined(
-      parts,
-      util.map(registries.broken(kind), function(message)
-        return "Note: " .. message
-      end)
-    )
-  end
-  return table.concat(parts, "\n\n")
+  local notes = require("profkit.cli.overview").notes()
+  return table.concat(
+    { reports, listing("Formats:", pk.parsers), SELECTORS, table.unpack(notes) },
+    "\n\n"
+  )
 end
 
 ---The report that a word names: a registered one, or a script that returns one.
@@ -126,6 +120,9 @@ local function parse(name, word, words)
   local function epilog()
     return name and SELECTORS or overview()
   end
+  line.short_help = not name and function()
+    return require("profkit.cli.overview").text()
+  end or nil
   return line, line:parse(words, epilog), options
 end
 

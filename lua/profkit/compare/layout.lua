@@ -1,6 +1,7 @@
 --- How a comparison is shown as a table.
 
 local Rows = require "profkit.output.rows"
+local places = require "profkit.output.places"
 local text = require "profkit.base.text"
 local units = require "profkit.base.units"
 local util = require "profkit.base.util"
@@ -99,7 +100,11 @@ function layout.rows(diff, limit)
   end
   local change_total = inclusive("change_total", { title = "inclusive", signed = true })
   change_total.only = nil
-  return Rows.new(diff._ranking:first(limit), {
+  local list, uses = diff._ranking:first(limit), {}
+  for _, row in ipairs(list) do
+    uses[row.name] = (uses[row.name] or 0) + 1
+  end
+  return Rows.new(list, {
     profile = diff._sides.new,
     count = diff._ranking.count,
     noun = "functions",
@@ -160,6 +165,14 @@ function layout.rows(diff, limit)
         kind = "name",
         text = function(row)
           return row.name .. (row.was and (" (was %s)"):format(row.was) or "")
+        end,
+      },
+      {
+        field = "where",
+        kind = "path",
+        only = "people",
+        value = function(row)
+          return (uses[row.name] or 0) > 1 and places.of(row) or nil
         end,
       },
       { field = "was", only = "data" },

@@ -91,15 +91,15 @@ end
 ---What to try when nothing has passed a condition.
 ---@param profile profkit.Profile
 ---@param condition profkit.LabelCondition
+---@param wanted string|table
 ---@return string
-local function advice(profile, condition)
+local function advice(profile, condition, wanted)
   local test = condition[1][1]
   if test and not profile:labels()[test.key] and tostring(test.key):find "!$" then
     return "a label cannot be negated, so name those to keep, joined by ||"
-  elseif test and test.pattern and test.pattern:find "%w%-" then
-    return "in a Lua pattern a hyphen is written %-"
   end
-  return "the report labels lists them"
+  return type(wanted) == "string" and pk.text.pattern_advice(wanted)
+    or "the report labels lists them"
 end
 
 ---@type profkit.Filter
@@ -124,7 +124,7 @@ return {
     end
     local message = "no cost has the label %s; %s"
     return result:with_warning(
-      message:format(in_words(wanted, condition), advice(profile, condition))
+      message:format(in_words(wanted, condition), advice(profile, condition, wanted))
     )
   end,
 }

@@ -17,12 +17,21 @@ local NO_COUNTS = "this profile does not count calls, so the functions are in or
 
 ---@alias profkit.FunctionOptions { sort?: string, limit?: integer, metrics?: string[] }
 
+---@param profile profkit.Profile
+---@param parts string[]?
+---@return string[]? names in full
+local function metrics_named(profile, parts)
+  return parts and util.map(parts, function(part)
+    return profile:_metric_named(part)
+  end)
+end
+
 ---Every function, the largest self cost first unless `sort` says otherwise.
 ---@param options profkit.FunctionOptions?
 ---@return profkit.Rows
 function Profile:functions(options)
   options = resolve("functions", OPTIONS, options)
-  local sort, metrics = options.sort or "self", options.metrics
+  local sort, metrics = options.sort or "self", metrics_named(self, options.metrics)
   local graph = Graph.new(self, false, metrics)
   local list, ids, count = {}, graph.core:rank(sort, options.limit ~= 0 and options.limit or nil)
   for i, id in ipairs(ids) do
@@ -69,7 +78,7 @@ end
 local function neighbours(profile, wanted, options, question)
   require_calls(profile, question)
   options = resolve(question, OPTIONS, options)
-  local sort, metrics = options.sort or "total", options.metrics
+  local sort, metrics = options.sort or "total", metrics_named(profile, options.metrics)
   local graph, list = Graph.new(profile, true, metrics), {}
   local data = graph.data
   local picked, match, warning = selector.pick(wanted, data:used())

@@ -1,5 +1,6 @@
 --- How the rows of a profile's own questions are laid out.
 
+local places = require "profkit.output.places"
 local units = require "profkit.base.units"
 local util = require "profkit.base.util"
 
@@ -11,12 +12,6 @@ local function calls_text(row)
   local recursive = row.primitive_calls and row.primitive_calls ~= row.calls
   return row.calls
     and units.count(row.calls) .. (recursive and "/" .. units.count(row.primitive_calls) or "")
-end
-
----@param row table
----@return string?
-local function place_text(row)
-  return row.file and row.file .. (row.line and ":" .. row.line or "") or row.module
 end
 
 ---A total counts recursion once, so it is spread over the outermost calls, as in pstats.
@@ -46,6 +41,7 @@ local function of_metric(profile, name, figure)
   return {
     field = name .. "." .. figure,
     title = name .. " " .. figure,
+    group = name,
     kind = "cost",
     unit = view.unit,
     base = view.percent_base,
@@ -86,8 +82,15 @@ function headings.of_functions(profile, metrics, sort)
     { field = "primitive_calls", kind = "count", only = "data" },
     per_call("self", sort == "self_per_call"),
     per_call("total", sort == "total_per_call"),
-    { field = "name", title = "function", kind = "name" },
-    { field = "file", title = "where", kind = "path", text = place_text },
+    {
+      field = "name",
+      title = "function",
+      kind = "name",
+      suffix = function(row)
+        return row.name and profile:is_inlined(row) and " (inlined)" or nil
+      end,
+    },
+    { field = "file", title = "where", kind = "path", text = places.of },
     { field = "line", kind = "number", only = "data" },
     { field = "module", only = "data" },
     { field = "estimated", only = "data" },

@@ -3,6 +3,8 @@
 
 local Data = require "profkit.model.data"
 local addresses = require "profkit.model.addresses"
+local inlined = require "profkit.model.inlined"
+local is_negligible = require "profkit.base.is_negligible"
 local notes = require "profkit.model.notes"
 local options = require "profkit.base.options"
 local registries = require "profkit.base.registry"
@@ -47,6 +49,7 @@ local util = require "profkit.base.util"
 ---@field _snapshots? profkit.Snapshot[] the heaps that its costs are a snapshot of
 ---@field _rootless? number[] by metric: the cost of stacks with no root, before a filter renamed or dropped them
 ---@field _addresses? profkit.Addresses
+---@field _inlined? table<string, true> by `inlined.key`
 ---@field _data profkit.Data
 ---@field _index integer of the current metric
 ---@field _unfiltered? number[] by metric, once a filter has been applied
@@ -70,6 +73,7 @@ local FIELDS = util.set {
 local OPTIONAL_FIELDS = util.set {
   "_addresses",
   "_duration",
+  "_inlined",
   "_lacks_time",
   "_range",
   "_rootless",
@@ -99,6 +103,15 @@ local function instance(fields)
   return profile
 end
 
+---@param metrics profkit.Metric[]
+---@return string
+local function names_of(metrics)
+  local names = util.map(metrics, function(metric)
+    return text.printable(metric.name)
+  end)
+  return table.concat(names, ", ")
+end
+
 ---The place of a metric in `metrics`, and in a list of costs.
 ---@param name string
 ---@return integer
@@ -108,17 +121,32 @@ function Profile:metric_index(name)
       return index
     end
   end
-  local known = util.map(self.metrics, function(metric)
-    return text.printable(metric.name)
-  end)
-  error(("no metric %s; there is: %s"):format(text.quote(name), table.concat(known, ", ")), 0)
+  error(("no metric %s; there is: %s"):format(text.quote(name), names_of(self.metrics)), 0)
+end
+
+---The name of the metric that a user means by a name, or by a part that only one name has.
+---@param part string
+---@return string
+function Profile:_metric_named(part)
+  local found = {}
+  for _, metric in ipairs(self.metrics) do
+    if metric.name == part then
+      return part
+    elseif type(part) == "string" and metric.name:lower():find(part:lower(), 1, true) then
+      table.insert(found, metric)
+    end
+  end
+  if found[2] then
+    util.raise("no metric %s; it could be: %s", text.quote(part), names_of(found))
+  end
+  return (found[1] or self.metrics[self:metric_index(part)]).name
 end
 
 ---The same profile with another current metric.
----@param name string
+---@param name string or a part of it that no other name has
 ---@return profkit.Profile
 function Profile:use(name)
-  return self:_with { _index = self:metric_index(name) }
+  return self:_with { _index = self:metric_index(self:_metric_named(name)) }
 end
 
 ---The same profile with every metric in one store, for what reads several at once.
@@ -130,8 +158,12 @@ end
 
 ---The same profile with one more warning, for a filter that has something to say.
 ---@param message string
+---@param share number? how much of the profile it is about, from 0 to 1; about 0.0% is no warning
 ---@return profkit.Profile
-function Profile:with_warning(message)
+function Profile:with_warning(message, share)
+  if is_negligible(share) or util.set(self.warnings)[message] then
+    return self
+  end
   return self:_with { warnings = util.joined(self.warnings, { message }) }
 end
 
@@ -156,6 +188,13 @@ end
 ---@return profkit.Address|false|nil
 function Profile:address_of(fn)
   return self._addresses and self._addresses[addresses.key(fn)]
+end
+
+---Whether the profile says that a function was inlined, into one caller at least.
+---@param fn { name: string, line?: integer }
+---@return boolean
+function Profile:is_inlined(fn)
+  return self._inlined and self._inlined[inlined.key(fn)] or false
 end
 
 ---The same profile with other fields.

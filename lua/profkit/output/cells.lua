@@ -1,6 +1,7 @@
 --- Turns rows into columns of cells as people read them, for the text and Markdown tables.
 
 local branches = require "profkit.output.branches"
+local places = require "profkit.output.places"
 local text = require "profkit.base.text"
 local units = require "profkit.base.units"
 local util = require "profkit.base.util"
@@ -10,6 +11,9 @@ local util = require "profkit.base.util"
 ---@field kind string
 ---@field right boolean aligned to the right
 ---@field indents? string[] what is drawn before each cell
+---@field suffixes table<integer, string> the ends of cells, which are never cut
+---@field group? string
+---@field share_of? "self"|"total" the kind of cost that these are the percentages of
 ---@field [integer] string printable
 
 local cells = {}
@@ -77,16 +81,29 @@ local function column_cells(rows, column, profile)
     title = text.printable(column.title or column.field),
     kind = column.kind or "text",
     right = NUMERIC_KINDS[column.kind] or false,
+    group = column.group and text.printable(column.group),
+    suffixes = {},
   }
   local base, has_estimate = column.base or profile.percent_base or profile.total, false
   local shares = column.share and base and { title = "%", kind = "percent", right = true } or nil
+  if shares then
+    shares.group, shares.share_of = shown.group, column.inclusive and "total" or "self"
+  end
+  local relative = column.kind == "path" and places.relative()
   local capped = counts_suspended_time(profile)
   for i, row in ipairs(rows) do
     local value = cells.value(column, row)
     local is_estimate = value and cells.is_estimate(column, row)
     local cell = column.text and text.printable(column.text(row) or "")
       or cell_text(column, value, column.unit or profile.unit)
-    shown[i] = is_estimate and "~" .. cell or cell
+    if relative then
+      local place = column.title == "where" and column.field == "file" and places.of(row)
+      local is_repeated = place and places.is_in_name(tostring(row.name), place)
+      cell = is_repeated and "" or relative(cell)
+    end
+    local suffix = column.suffix and column.suffix(row)
+    shown.suffixes[i] = suffix and text.printable(suffix) or nil
+    shown[i] = (is_estimate and "~" or "") .. cell .. (shown.suffixes[i] or "")
     has_estimate = has_estimate or is_estimate
     if shares and type(value) == "number" then
       shares[i] = units.percent(capped and math.min(value, base) or value, base)
@@ -95,6 +112,19 @@ local function column_cells(rows, column, profile)
     end
   end
   return shown, shares, has_estimate
+end
+
+---Whether a row has a cost that is not 0.
+---@param columns profkit.TableColumn[]
+---@param row table
+---@return boolean
+function cells.has_cost(columns, row)
+  for _, column in ipairs(columns) do
+    if column.kind == "cost" and not column.only and (cells.value(column, row) or 0) ~= 0 then
+      return true
+    end
+  end
+  return false
 end
 
 ---Columns that are empty in every row are left out.

@@ -1,5 +1,5 @@
---- The layout kit that a report writes to. One script serves a terminal and Markdown; in CSV and
---- JSON only its tables are written. Everything but `write` escapes what it is given.
+--- The layout kit that a report writes to. One script serves a terminal and Markdown; in the other
+--- forms only its tables are written. Everything but `write` escapes what it is given.
 
 local Rows = require "profkit.output.rows"
 local cells = require "profkit.output.cells"
@@ -10,18 +10,20 @@ local units = require "profkit.base.units"
 local util = require "profkit.base.util"
 
 ---@class profkit.Out
----@field form "text"|"markdown"|"csv"|"json"
----@field is_data boolean the form is CSV or JSON
+---@field form "text"|"markdown"|"csv"|"json"|"quickfix"
+---@field is_data boolean the form is for programs: CSV, JSON or quickfix
 ---@field width? integer of the terminal, if it is one
 ---@field color boolean
 ---@field warnings string[]
 ---@field tables profkit.Rows[] those written so far
 ---@field private sink fun(piece: string)
+---@field private has_places? boolean whether any row has had a place, once quickfix has seen rows
 ---@field private started? boolean a block has been written, so the next needs a blank line
 local Out = { __name = "profkit.Out" }
 Out.__index = Out
 
-local FORMS = util.set { "text", "markdown", "csv", "json" }
+Out.FORMS = { "text", "markdown", "csv", "json", "quickfix" }
+
 local STYLES = { bold = "1", faint = "2", red = "31", green = "32" }
 
 ---@param sink fun(piece: string)
@@ -29,13 +31,13 @@ local STYLES = { bold = "1", faint = "2", red = "31", green = "32" }
 ---@return profkit.Out
 function Out.new(sink, options)
   local form = options.as or "text"
-  if not FORMS[form] then
-    util.raise("a form is text, markdown, csv or json, not %s", text.quote(form))
+  if not util.set(Out.FORMS)[form] then
+    util.raise("a form is text, markdown, csv, json or quickfix, not %s", text.quote(form))
   end
   return setmetatable({
     sink = sink,
     form = form,
-    is_data = form == "csv" or form == "json",
+    is_data = form ~= "text" and form ~= "markdown",
     width = form == "text" and options.width or nil,
     color = form == "text" and options.color or false,
     warnings = {},
@@ -165,6 +167,26 @@ local function is_growth(profile)
   return shareable.is_profile(profile) and profile._range and profile.metrics[profile._index].level
 end
 
+local HEADING_WIDTH = 80
+
+---@param profile table
+---@return string?
+local function other_metrics(profile)
+  local current, others = profile._index, {}
+  for index, metric in ipairs(current and profile.metrics or {}) do
+    others[#others + 1] = index ~= current and text.printable(metric.name) or nil
+  end
+  local function line(count)
+    local more = count < #others and (", and %d more"):format(#others - count) or ""
+    return "other metrics (--metric): " .. table.concat(others, ", ", 1, count) .. more
+  end
+  local count = math.min(#others, HEADING_WIDTH)
+  while count > 1 and text.width(line(count)) > HEADING_WIDTH do
+    count = count - 1
+  end
+  return others[1] and text.shorten(line(count), HEADING_WIDTH)
+end
+
 ---Says what a profile is: its source and total, and what filters have left of it.
 ---@param profile table
 ---@param ... string more lines
@@ -191,10 +213,26 @@ function Out:summary(profile, ...)
     ("%s (%s, %s)  %s: %s"):format(source, profile.format, shape, profile.metric, total .. time),
     advice,
   }
+  lines[#lines + 1] = self.form == "text" and other_metrics(profile) or nil
   if #about.filters > 0 then
     lines[#lines + 1] = "filters: " .. table.concat(about.filters, "; ")
   end
   self:text(table.unpack(util.joined(util.joined(lines, about.matches), { ... })))
+end
+
+---The rows without those whose costs are all 0, if they ask for that and others have a cost.
+---@param rows profkit.Rows
+---@return profkit.Rows
+local function without_zeros(rows)
+  local about = rows:about()
+  local kept = util.filter(about.omit_zeros and rows or {}, function(row)
+    return cells.has_cost(about.columns --[[@as table]], row)
+  end)
+  if #kept == 0 or #kept == #rows then
+    return rows
+  end
+  local footnotes = util.joined({ "Rows that cost nothing are left out." }, about.footnotes)
+  return Rows.new(kept, util.merged(about, { count = about.count or #rows, footnotes = footnotes }))
 end
 
 ---A table of rows, or of a plain list of records, with its footnotes.
@@ -209,7 +247,10 @@ function Out:table(rows, about)
   if self.form == "csv" then
     self:write(#self.tables > 1 and "\n" or "")
     tables.csv(rows, self)
+  elseif self.form == "quickfix" and #rows > 0 then
+    self.has_places = tables.quickfix(without_zeros(rows), self) > 0 or self.has_places or false
   elseif not self.is_data then
+    rows = without_zeros(rows)
     local columns, footnotes = cells.of_rows(rows)
     if #rows == 0 then
       self:block { ("No %s."):format(rows:about().noun or "rows") }
@@ -245,7 +286,9 @@ end
 
 ---JSON is written only at the end, when it is known whether there is one table or a list of them.
 function Out:finish()
-  if self.form ~= "json" or #self.tables == 0 then
+  if self.has_places == false then
+    util.raise "quickfix needs rows with a file and a line, and these have none; try the report lines"
+  elseif self.form ~= "json" or #self.tables == 0 then
     return
   end
   local is_list = #self.tables > 1

@@ -10,7 +10,7 @@ local util = require "profkit.base.util"
 ---@class profkit.Rows
 local Rows = rows_module.methods
 
----The rows with their heading, as "text" (the default), "markdown", "csv" or "json".
+---The rows with their heading, as "text" (the default), "markdown", "csv", "json" or "quickfix".
 ---@param form string?
 ---@param options { width?: integer, color?: boolean }?
 ---@return string

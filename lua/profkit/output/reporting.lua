@@ -17,7 +17,7 @@ local FORMS = { txt = "text", md = "markdown", csv = "csv", json = "json" }
 ---The options that every report takes.
 ---@type table<string, profkit.Option>
 local COMMON = {
-  as = { argument = "FORM", choices = { "text", "markdown", "csv", "json" } },
+  as = { argument = "FORM", choices = Out.FORMS },
   limit = { argument = "N", type = "integer" },
   sort = { argument = "COLUMN" },
   metrics = { argument = "NAME", many = true },

@@ -13,6 +13,8 @@ local util = require "profkit.base.util"
 ---@field kind? "text"|"name"|"path"|"cost"|"count"|"number"|"percent" names and paths may be shortened
 ---@field value? fun(row: table): any if it is not simply row[field]
 ---@field text? fun(row: table): string? how people see it, if not as its kind is shown
+---@field suffix? fun(row: table): string? follows a name, and is kept when that is shortened
+---@field group? string the start of its title, which a narrow table writes once above its columns
 ---@field only? "data"|"people"|"sorting" only in CSV; only in text and Markdown; or never shown
 ---@field unit? string a cost's, if not the profile's
 ---@field share? boolean a cost is followed by its percentage of `base`
@@ -30,6 +32,7 @@ local util = require "profkit.base.util"
 ---@field count? integer how many there were before a limit
 ---@field noun? string what they are, in the plural
 ---@field tree? boolean they are in preorder with a `depth`, and branches are drawn before the name
+---@field omit_zeros? boolean people are not shown the rows whose costs are all 0
 ---@field extra? table<string, any> more fields of the rows themselves, and of their JSON
 
 ---What the rows of the built-in questions and reports may have. Cast any other row to `table`.
@@ -78,10 +81,12 @@ local ABOUT_KEYS = util.set {
   "noun",
   "tree",
   "extra",
+  "omit_zeros",
 }
 -- stylua: ignore
 local COLUMN_KEYS = util.set {
   "field", "title", "kind", "value", "text", "only", "unit", "share", "base", "signed", "estimated", "inclusive",
+  "suffix", "group",
 }
 
 local STANDARD_COLUMNS = {
@@ -310,7 +315,7 @@ function Rows:select(...)
       end
     end
     columns[i] = util.merged(column, { estimated = mark })
-    columns[i].value, columns[i].text, columns[i].only = nil, nil, nil
+    columns[i].value, columns[i].text, columns[i].only, columns[i].suffix = nil, nil, nil, nil
   end
   return derive(self, list, { columns = columns, tree = false })
 end

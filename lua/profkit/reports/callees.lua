@@ -8,6 +8,8 @@ return {
     of = { about = "the functions to ask about", argument = "SELECTOR", required = true },
   },
   rows = function(profile, options)
-    return profile:callees(options.of, { metrics = options.metrics, sort = options.sort })
+    local rows = profile:callees(options.of, { metrics = options.metrics, sort = options.sort })
+    rows:about().omit_zeros = options.sort ~= "calls"
+    return rows
   end,
 }

@@ -1,13 +1,77 @@
---- Who calls some functions.
+--- Who calls some functions, and from which lines.
+
+local pk = require "profkit"
+
+local CALLED_AT = {
+  field = "file",
+  title = "called at",
+  kind = "path",
+  text = function(row)
+    if not row.call_line then
+      return row.file or row.module
+    end
+    local more = row.call_lines > 1 and (" (+%d)"):format(row.call_lines - 1) or ""
+    return ("%s:%d%s"):format(row.call_file or "?", row.call_line, more)
+  end,
+}
+
+---@param caller table
+---@param name string the callee's, as are the file and the line
+---@param file string?
+---@param line integer?
+---@return string
+local function key_of(caller, name, file, line)
+  return pk.identity(caller) .. pk.identity { name = name, file = file, line = line }
+end
+
+---Gives each row the costliest line from which its call is made, and the number of such lines.
+---@param profile profkit.Profile
+---@param rows table[]
+---@return boolean found any
+local function add_call_lines(profile, rows)
+  local by_key, is_caller, is_callee, highest = {}, {}, {}, {}
+  for _, row in ipairs(rows) do
+    by_key[key_of(row, row.of, row.of_file, row.of_line)] = row
+    is_caller[row.name], is_callee[row.of] = true, true
+  end
+  local calls = profile:columns("lines", {
+    calls = true,
+    of = function(fn)
+      return is_caller[fn.name]
+    end,
+  })
+  for i = 1, calls.count do
+    local callee = calls.callee[i]
+    local row = is_callee[callee.name]
+      and by_key[key_of(calls.fn[i], callee.name, callee.file, callee.line)]
+    if row then
+      row.call_lines = (row.call_lines or 0) + 1
+      if calls.total[i] > (highest[row] or -math.huge) then
+        highest[row], row.call_file, row.call_line = calls.total[i], calls.file[i], calls.line[i]
+      end
+    end
+  end
+  return next(highest) ~= nil
+end
 
 ---@type profkit.Report
 return {
   about = "who calls some functions, and what they cost under each caller",
-  needs = {},
+  needs = { "lines" },
   options = {
     of = { about = "the functions to ask about", argument = "SELECTOR", required = true },
   },
   rows = function(profile, options)
-    return profile:callers(options.of, { metrics = options.metrics, sort = options.sort })
+    local rows = profile:callers(options.of, { metrics = options.metrics, sort = options.sort })
+    local about = rows:about()
+    about.omit_zeros = options.sort ~= "calls"
+    if rows[1] and select(2, profile:has_lines()) and add_call_lines(profile, rows) then
+      for i, column in ipairs(about.columns) do
+        about.columns[i] = column.field == "file" and CALLED_AT or column
+      end
+      table.insert(about.columns, { field = "call_file", only = "data" })
+      table.insert(about.columns, { field = "call_line", kind = "number", only = "data" })
+    end
+    return rows
   end,
 }

@@ -102,7 +102,14 @@ return {
           end,
         },
         { field = "depth", kind = "number", only = "data" },
-        { field = "name", title = "function", kind = "name" },
+        {
+          field = "name",
+          title = "function",
+          kind = "name",
+          suffix = function(row)
+            return profile:is_inlined(row) and " (inlined)" or nil
+          end,
+        },
         { field = "file", only = "data" },
         { field = "estimated", only = "data" },
       },

@@ -25,6 +25,9 @@ local NAME = {
     return row.inlined_in and ("%s (%s)"):format(row.name, row.inlined_in:match "[^/]*$")
       or row.name
   end,
+  suffix = function(row)
+    return row.inlined and " (inlined)" or nil
+  end,
 }
 local WHERE = {
   field = "file",
@@ -64,6 +67,7 @@ local function rows_of(profile, lines, options)
       line = lines.line[i],
       name = lines.fn[i].name,
       inlined_in = lines.fn[i].file ~= lines.file[i] and lines.fn[i].file or nil,
+      inlined = profile:is_inlined(lines.fn[i]) or nil,
       self = lines.self[i],
       self_estimated = profile.self_estimated or nil,
       total = has_totals and lines.total[i] or nil,
@@ -74,8 +78,11 @@ local function rows_of(profile, lines, options)
   if options.of ~= nil then
     local words = type(options.of) == "string" and options.of or "the selector"
     local matched = #profile:functions():where(options.of)
+    local advice = pk.text.pattern_advice(words)
     notes[1] = ("%s: %s"):format(words, pk.text.plural(matched, "function"))
-    warnings[1] = matched == 0 and pk.text.quote(words) .. " matches no function" or nil
+    warnings[1] = matched == 0
+        and pk.text.quote(words) .. " matches no function" .. (advice and "; " .. advice or "")
+      or nil
   end
   if lines.without_line ~= 0 then
     footnotes[1] = ("%s (%s) has no line."):format(
@@ -92,6 +99,7 @@ local function rows_of(profile, lines, options)
   local rows = pk.rows(list, {
     profile = profile,
     noun = "lines",
+    omit_zeros = true,
     count = lines.count_without_limit,
     notes = notes,
     warnings = warnings,

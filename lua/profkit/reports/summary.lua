@@ -7,17 +7,17 @@ local text, units = pk.text, pk.units
 local WIDTH, GAP, INDENT = 80, 2, 2
 local MIN_PLACE_WIDTH = 16
 
----Shortens a name. `Class:method` loses from both parts, so that each can still be recognized.
+---Fits a name. If even its method is too long, `Class:method` loses from both parts, so that each
+---can still be recognized.
 ---@param name string printable
+---@param short string
 ---@param width integer
 ---@return string
-local function shortened(name, width)
-  local class, mark, method = name:match "^(.*[^.:>])([.:]:?)([^.:]+)$"
-  if not class then
-    class, mark, method = name:match "^(.+)(>>)(.+)$"
-  end
-  if not class or width < 8 then
-    return text.shorten(name, width, 0.6)
+local function shortened(name, short, width)
+  local fitted = pk.names.fit(name, short, width)
+  local class, mark, method = name:match "^([%w_]+)([.:>]+)([%w_]+)$"
+  if not class or width < 8 or text.width(method) <= width and mark ~= ">>" then
+    return fitted
   end
   local room = width - #mark
   class = text.shorten(class, math.max(room - text.width(method), room // 2))
@@ -63,16 +63,27 @@ local function remainder(arcs, first)
   return row_of({ name = ("(%d more callers)"):format(#arcs - first + 1) }, sum, arcs[1].callee)
 end
 
+---@param list table[] of functions or calls
+---@return table[] # those that have a cost
+local function costly(list)
+  local kept = {}
+  for _, item in ipairs(list) do
+    kept[#kept + 1] = (item.self ~= 0 and item.self or item.total ~= 0) and item or nil
+  end
+  return kept
+end
+
 ---@param profile profkit.Profile
 ---@param options table
+---@param omit_zeros boolean?
 ---@return table[] top
 ---@return table[] breakdown each of those, followed by its callers
 ---@return integer count of all functions
-local function gather(profile, options)
+local function gather(profile, options, omit_zeros)
   local nodes, count = profile:linked_graph { sort = options.sort, limit = options.limit }
   local top, breakdown = {}, {}
-  for i, node in ipairs(nodes) do
-    local row, list = row_of(node, node), node.incoming
+  for i, node in ipairs(omit_zeros and costly(nodes) or nodes) do
+    local row, list = row_of(node, node), omit_zeros and costly(node.incoming) or node.incoming
     top[i] = row
     table.sort(list, function(a, b)
       local one, other = math.max(a.total or 0, a.self or 0), math.max(b.total or 0, b.self or 0)
@@ -130,6 +141,11 @@ local function columns_for(profile, rows, width)
   end) - GAP
   local places = column_width(rows, "where", place_of)
   places = math.min(places, math.max(room - names, math.min(MIN_PLACE_WIDTH, room // 3)))
+  local list = {}
+  for i, row in ipairs(rows) do
+    list[i] = text.printable(row.name)
+  end
+  local short_of = pk.names.short_names(list)
   return {
     { field = "self", kind = "cost", share = true, estimated = "self_estimated" },
     { field = "total", kind = "cost", estimated = "estimated" },
@@ -139,7 +155,8 @@ local function columns_for(profile, rows, width)
       title = "function",
       kind = "name",
       text = function(row)
-        return shortened(text.printable(row.name), room - places - (row.depth - 1) * INDENT)
+        local name = text.printable(row.name)
+        return shortened(name, short_of[name], room - places - (row.depth - 1) * INDENT)
       end,
     },
     {
@@ -200,7 +217,8 @@ return {
     })
   end,
   run = function(profile, options, out)
-    local top, breakdown, count = gather(profile, options)
+    local is_by_cost = options.sort == "self" or options.sort == "total"
+    local top, breakdown, count = gather(profile, options, is_by_cost and profile.total ~= 0)
     local width = out.form == "text" and math.min(out.width or WIDTH, WIDTH) or 1000
     local about = { profile = profile, columns = columns_for(profile, breakdown, width) }
     out:summary(shortened_profile(profile, width))

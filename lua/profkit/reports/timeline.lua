@@ -71,7 +71,10 @@ return {
   run = function(profile, options, out)
     profile = profile:timed()
     local chart = require(module .. ".chart")
-    local has_threads = #(profile:labels().thread or {}) > 1 and not options.inclusive
+    local labels = profile:labels()
+    local has_threads = labels.thread
+      and math.max(#labels.thread, #(labels.tid or {})) > 1
+      and not options.inclusive
     options.by = options.by or has_threads and "thread" or "function"
     options.buckets = options.buckets
       or out.width and math.max((out.width - chart.MARGIN) * 5 // 6, 10)

@@ -15,6 +15,9 @@ return {
     },
   },
   rows = function(profile, options)
-    return profile:functions { sort = options.sort, limit = options.limit, metrics = options.metrics }
+    local rows =
+      profile:functions { sort = options.sort, limit = options.limit, metrics = options.metrics }
+    rows:about().omit_zeros = options.sort == "self" or options.sort == "total"
+    return rows
   end,
 }

@@ -229,7 +229,10 @@ local function mark_rootless(profile, scanner, name)
       .. " sysctl kernel.perf_event_max_stack, and give perf script --max-stack"
     local count, share =
       pk.text.plural(stacks.at_limit, "stack"), pk.units.percent(stacks.at_limit, stacks.all)
-    return profile:with_warning(message:format(name, TRUNCATED, count, share, MAX_STACK))
+    return profile:with_warning(
+      message:format(name, TRUNCATED, count, share, MAX_STACK),
+      stacks.at_limit / stacks.all
+    )
   end
   return profile
 end

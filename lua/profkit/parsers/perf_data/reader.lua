@@ -305,8 +305,9 @@ function Reader:thread(thread, pid, tid, cpu, activity, waker)
 end
 
 ---@param message string
-function Reader:warn(message)
-  self.builder:warn(self.input.name .. ": " .. message)
+---@param share number?
+function Reader:warn(message, share)
+  self.builder:warn(self.input.name .. ": " .. message, share)
 end
 
 function Reader:warn_of_losses()
@@ -328,7 +329,8 @@ function Reader:warn_of_losses()
       ("perf lost %s (%s); record with a lower -F, or a larger -m"):format(
         pk.text.plural(lost, "sample"),
         pk.units.percent(lost, lost + 0.0 + count)
-      )
+      ),
+      lost / (lost + 0.0 + count)
     )
   end
   if self.has_wall then
@@ -346,7 +348,8 @@ function Reader:warn_of_losses()
           pk.text.plural(cut, "stack"),
           pk.units.percent(cut, count),
           truncation[2]
-        )
+        ),
+        cut / count
       )
     end
   end

@@ -73,6 +73,7 @@ end
 ---@return table<string|integer, profkit.ListedFile> # in order, and by path
 local function open_files(profile, hot, options, out)
   local sources, files = pk.sources(options.source, options.source_map), {}
+  local newer = {}
   local _, recorded = pk.system.inspect(profile.sources[1] or "")
   for _, row in ipairs(hot) do
     if row.file and not files[row.file] then
@@ -81,7 +82,7 @@ local function open_files(profile, hot, options, out)
         { path = row.file, source = source or {}, shown = {}, figures = {}, calls = {}, cost = 0 }
       table.insert(files, files[row.file])
       if modified and recorded and modified > recorded then
-        out:warn(row.file .. " is newer than the profile, so its lines may have moved")
+        table.insert(newer, row.file)
       end
     end
     local file = files[row.file]
@@ -91,15 +92,20 @@ local function open_files(profile, hot, options, out)
       end
     end
   end
+  if newer[1] then
+    local others = newer[2] and (" (and %s)"):format(pk.text.plural(#newer - 1, "other file")) or ""
+    out:warn(newer[1] .. others .. " is newer than the profile, so its lines may have moved")
+  end
   return files
 end
 
 ---Several functions may share a line, as a closure does with the call that it is passed to. Their
 ---totals may overlap, so the line shows the largest.
+---@param profile profkit.Profile
 ---@param files table<string|integer, profkit.ListedFile>
 ---@param lines profkit.Columns
 ---@param calls profkit.Columns
-local function add_figures(files, lines, calls)
+local function add_figures(profile, files, lines, calls)
   for i = 1, lines.count do
     local file, line = files[lines.file[i]], lines.line[i]
     if file then
@@ -114,7 +120,7 @@ local function add_figures(files, lines, calls)
     if file and file.shown[line] and calls.total[i] ~= 0 then
       file.calls[line] = file.calls[line] or {}
       table.insert(file.calls[line], {
-        name = calls.callee[i].name,
+        name = calls.callee[i].name .. (profile:is_inlined(calls.callee[i]) and " (inlined)" or ""),
         total = calls.total[i],
         calls = calls.calls[i],
         estimated = calls.estimated[i],
@@ -137,15 +143,16 @@ return function(profile, lines, hot, options, out)
   if missing < #files then
     local is_whole = lines.count == lines.count_without_limit
     lines = is_whole and lines or profile:columns("lines", { of = options.of })
-    add_figures(files, lines, profile:columns("lines", { of = options.of, calls = true }))
+    add_figures(profile, files, lines, profile:columns("lines", { of = options.of, calls = true }))
   end
+  local _, _, here = pk.system.inspect "."
   for _, file in ipairs(files) do
     if next(file.shown) then
       local cost, share =
         pk.units.format(file.cost, profile.unit), pk.units.percent(file.cost, profile.percent_base)
       out:heading(
         ("%s: %s (%s)%s"):format(
-          file.path,
+          pk.text.without_directory(file.path, here or "."),
           cost,
           share,
           options.of and " of self cost in these functions" or has_totals and " of self cost" or ""

@@ -1,0 +1,179 @@
+--- Writes a table as aligned text, which on a terminal is fitted to its width.
+
+local text = require "profkit.base.text"
+local util = require "profkit.base.util"
+
+local GAP = "  "
+local MIN_WIDTH = { name = 24, path = 14, text = 24 }
+local KEEP = { path = 0, text = 1 } -- the share of a shortened cell kept from its start
+local MAX_PADDED_WIDTH = 72 -- without a terminal, a longer cell is written whole but widens no other row
+
+---@param cells profkit.TextCells
+---@return integer
+local function natural_width(cells)
+  local width = text.width(cells.title)
+  for i, cell in ipairs(cells) do
+    width =
+      math.max(width, text.width(cell) + (cells.indents and text.width(cells.indents[i]) or 0))
+  end
+  return width
+end
+
+---Narrows the text columns until the table fits: first paths down to a third of the room, then
+---whichever is widest. A path too short to read is left out (width 0).
+---@param columns profkit.TextCells[]
+---@param room integer
+---@return integer[]
+local function fitted_widths(columns, room)
+  local widths, excess, text_width, has_name = {}, #GAP * (#columns - 1) - room, 0, false
+  for i, cells in ipairs(columns) do
+    widths[i] = math.min(natural_width(cells), room)
+    excess, text_width = excess + widths[i], text_width + (cells.right and 0 or widths[i])
+    has_name = has_name or cells.kind == "name"
+  end
+  for i, cells in ipairs(columns) do
+    if cells.kind == "path" and has_name and excess > 0 then
+      local width = math.max(widths[i] - excess, math.min(widths[i], (text_width - excess) // 3))
+      width = width < math.min(MIN_WIDTH.path, widths[i]) and 0 or width
+      excess, widths[i] = excess - (widths[i] - width) - (width == 0 and #GAP or 0), width
+    end
+  end
+  for _ = 1, excess do
+    local widest
+    for i, cells in ipairs(columns) do
+      local can_shrink = not cells.right and widths[i] > MIN_WIDTH[cells.kind] // 2
+      if can_shrink and widths[i] > (widths[widest] or 0) then
+        widest = i
+      end
+    end
+    if widest then
+      widths[widest] = widths[widest] - 1
+    end
+  end
+  return widths
+end
+
+---Whether the figures leave the text columns this part of their least readable width.
+---@param columns profkit.TextCells[]
+---@param room integer
+---@param part number
+---@return boolean
+local function leaves_room(columns, room, part)
+  for _, cells in ipairs(columns) do
+    if cells.kind ~= "path" then
+      local least = cells.right and math.huge or MIN_WIDTH[cells.kind] * part
+      room = room - math.min(natural_width(cells), least) - #GAP
+    end
+  end
+  return room >= -#GAP
+end
+
+---Makes room for names beside many figures. It moves the groups out of the titles, then leaves
+---out percentages, and at last figures from the right.
+---@param columns profkit.TextCells[]
+---@param room integer
+---@return profkit.TextCells[] columns
+---@return boolean has_group_line
+---@return string[] left_out the titles of those figures
+local function thinned(columns, room)
+  local has_groups, left_out, titles = false, {}, {}
+  for _, cells in ipairs(leaves_room(columns, room, 1) and {} or columns) do
+    titles[cells], has_groups = cells.title, has_groups or cells.group ~= nil
+    if cells.group and not cells.share_of then
+      cells.title = cells.title:sub(#cells.group + 2)
+    end
+  end
+  for _, figure in ipairs { "total", "self" } do
+    if not leaves_room(columns, room, has_groups and 1 or 0.5) then
+      columns = util.filter(columns, function(cells)
+        return cells.share_of ~= figure
+      end)
+    end
+  end
+  for i = #columns, 2, -1 do
+    if columns[i].right and not leaves_room(columns, room, 0.5) then
+      table.insert(left_out, 1, titles[table.remove(columns, i)])
+    end
+  end
+  return columns, has_groups, left_out
+end
+
+---Each group's name, over the columns that belong to it.
+---@param columns profkit.TextCells[]
+---@param widths integer[]
+---@return string
+local function group_line(columns, widths)
+  local parts, width = {}, -#GAP
+  for i, cells in ipairs(columns) do
+    width = width + widths[i] + #GAP
+    if not cells.group or cells.group ~= (columns[i + 1] or {}).group then
+      local name = text.shorten(cells.group or "", width, 0.5)
+      table.insert(parts, (" "):rep(width - text.width(name)) .. name)
+      width = -#GAP
+    end
+  end
+  return table.concat(parts, GAP):match "^.*%S" or ""
+end
+
+---Gives a function that fits a cell to a width. Names that differ still differ afterwards.
+---@param cells profkit.TextCells
+---@return fun(row: integer, width: integer): string
+local function fitter(cells)
+  local list, short_of
+  return function(row, width)
+    local cell = cells[row] or cells.title
+    if cells.kind ~= "name" or row == 0 or text.width(cell) <= width then
+      return text.shorten(cell, width, KEEP[cells.kind])
+    end
+    local names = require "profkit.base.names"
+    if not list then
+      list = {}
+      for i, whole in ipairs(cells) do
+        list[i] = whole:sub(1, #whole - #(cells.suffixes[i] or ""))
+      end
+      short_of = names.short_names(list)
+    end
+    local suffix = text.shorten(cells.suffixes[row] or "", width // 2)
+    return names.fit(list[row], short_of[list[row]], width - text.width(suffix)) .. suffix
+  end
+end
+
+---@param columns profkit.TextCells[]
+---@param count integer of rows
+---@param out profkit.Out
+return function(columns, count, out)
+  local has_group_line, left_out = false, {}
+  if out.width then
+    columns, has_group_line, left_out = thinned(columns, out.width)
+  end
+  local widths = out.width and fitted_widths(columns, out.width)
+    or util.map(columns, function(cells)
+      return math.min(natural_width(cells), MAX_PADDED_WIDTH)
+    end)
+  if has_group_line then
+    out:write(out:styled(group_line(columns, widths), "bold"), "\n")
+  end
+  local fitters = util.map(columns, fitter)
+  for row = 0, count do
+    local parts = {}
+    for i, cells in ipairs(columns) do
+      local cell, indent = cells[row] or cells.title, cells.indents and cells.indents[row] or ""
+      if out.width and not cells.right then
+        indent = text.shorten(indent, widths[i] // 2, 0)
+        cell = fitters[i](row, widths[i] - text.width(indent))
+      end
+      local padding = (" "):rep(widths[i] - text.width(indent) - text.width(cell))
+      cell = cells.kind == "path" and row > 0 and out:styled(cell, "faint") or cell
+      if widths[i] > 0 and cells.right then
+        table.insert(parts, padding .. cell)
+      elseif widths[i] > 0 then
+        table.insert(parts, out:styled(indent, "faint") .. cell .. padding)
+      end
+    end
+    local line = table.concat(parts, GAP):match "^.*%S" or ""
+    out:write(row == 0 and out:styled(line, "bold") or line, "\n")
+  end
+  if left_out[1] then
+    out:write(text.shorten("No room for: " .. table.concat(left_out, ", "), out.width), "\n")
+  end
+end
