@@ -100,7 +100,7 @@ local function callable_help(callable)
   local call = callable.name:match ":.*" or callable.name:match "^pk%..*"
   example = example
     or (call and manual.example(call:gsub("%.", "%%.") .. ' ?[({"]'))
-    or (call and help.call_of(callable))
+    or (callable.name:find "^p:" and help.call_of(callable)) -- their arguments are text
   parts[#parts + 1] = example and manual.as_example(example) or nil
   return usage .. "\n" .. table.concat(parts, "\n\n")
 end

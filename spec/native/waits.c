@@ -1,6 +1,5 @@
 /* Waits in known ways, and prints how many ns each of its functions took by its own clock.
  * With an argument, two threads contend for a lock. */
-#define _POSIX_C_SOURCE 200809L
 #include <pthread.h>
 #include <stdio.h>
 #include <time.h>

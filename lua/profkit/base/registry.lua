@@ -42,7 +42,7 @@ local util = require "profkit.base.util"
 ---@field refused? string advice for when it records nothing
 ---@field rate? number the default, if it takes `--rate`
 ---@field interval? integer the default, if it takes `--interval`
----@field plan? fun(run: profkit.Run): profkit.Plan?, string? required
+---@field plan? fun(run: profkit.Run): profkit.RunPlan?, string? required
 ---@field files? string a Lua pattern for the names of its recordings; by default all that it leaves
 ---@field finish? fun(profile: profkit.Profile, run: profkit.Run): profkit.Profile?
 

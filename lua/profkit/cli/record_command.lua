@@ -12,7 +12,7 @@ local NOT_WRITTEN, INTERRUPTED = 2, 130
 local record_command = {}
 
 ---Delivers a run's profile. A failure to do so does not hide the program's own.
----@param recorded profkit.Recorded
+---@param recorded profkit.RecordedRun
 ---@param values table
 ---@param deliver fun(profile: profkit.Profile)
 ---@return integer status

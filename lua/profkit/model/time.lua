@@ -35,7 +35,7 @@ function Profile:format_time(time)
 end
 
 ---A function or a label's value, with its cost in each bucket.
----@class profkit.Series
+---@class profkit.TimeSeries
 ---@field name string
 ---@field fn? profkit.Function
 ---@field cost number in all
@@ -45,7 +45,7 @@ end
 ---@class profkit.CostOverTime
 ---@field edges integer[] in ns: bucket i runs from edges[i] up to edges[i + 1]
 ---@field all number[] the cost in each bucket
----@field series profkit.Series[] the costliest first
+---@field series profkit.TimeSeries[] the costliest first
 ---@field estimated boolean
 ---@field is_level boolean each figure is then the level at the end of its bucket
 ---@field moments? integer[] with `peaks`: when each bucket's figures were taken, if not at its end
@@ -55,7 +55,7 @@ end
 ---@param figure "self"|"total"
 ---@param limit integer?
 ---@param least number?
----@return profkit.Series[] series
+---@return profkit.TimeSeries[] series
 ---@return table<integer, integer> by function
 local function function_series(profile, figure, limit, least)
   local data, series, places = profile._data, {}, {}
@@ -68,7 +68,7 @@ end
 
 ---@param profile profkit.Profile
 ---@param key string
----@return profkit.Series[] series
+---@return profkit.TimeSeries[] series
 ---@return table<integer, integer> by label set
 local function label_series(profile, key)
   local series, places, by_value = {}, {}, {}

@@ -24,7 +24,7 @@ local util = require "profkit.base.util"
 ---@field tool? string the path of the entry's `tool`
 
 ---How a profiler does it.
----@class profkit.Plan
+---@class profkit.RunPlan
 ---@field command? (string|number)[] by default the run's own
 ---@field environment? table<string, string|number> variables to add
 ---@field write? table<string, string> files to put in the directory first, by name
@@ -32,7 +32,7 @@ local util = require "profkit.base.util"
 ---@field echoes? boolean that one copies its input once it is ready, and ends when its input does
 ---@field after? string[] a command that makes the files readable
 
----@class profkit.Recorded
+---@class profkit.RecordedRun
 ---@field status integer the program's
 ---@field elapsed number seconds
 ---@field was_signalled boolean profkit got a signal meanwhile, such as Ctrl-C
@@ -134,7 +134,7 @@ local function private_directory()
 end
 
 ---@private
----@param plan profkit.Plan
+---@param plan profkit.RunPlan
 function Command:announce(plan)
   if self.is_announced then
     return
@@ -165,7 +165,7 @@ end
 ---@private
 ---@param entry profkit.Profiler
 ---@param run profkit.Run
----@param plan profkit.Plan
+---@param plan profkit.RunPlan
 ---@return profkit.Profile?
 function Command:read(entry, run, plan)
   if plan.after then
@@ -214,7 +214,7 @@ end
 ---@param name string
 ---@param entry profkit.Profiler
 ---@param streams profkit.Streams
----@return profkit.Recorded? recorded nothing, if the program was not started
+---@return profkit.RecordedRun? recorded nothing, if the program was not started
 ---@return string? obstacle
 function Command:try(name, entry, streams)
   local tool = entry.tool and executable.on_path(entry.tool)
@@ -266,7 +266,7 @@ end
 
 ---Runs the command once. Raises if no profiler will start it.
 ---@param streams profkit.Streams
----@return profkit.Recorded
+---@return profkit.RecordedRun
 function Command:record(streams)
   local _ <close> = processes.handle_signals()
   while true do

@@ -56,7 +56,7 @@ end
 local Attached = {}
 Attached.__index = Attached
 
----@param plan profkit.Plan
+---@param plan profkit.RunPlan
 ---@param program integer
 ---@return profkit.Attached
 function Attached.start(plan, program)
@@ -74,7 +74,7 @@ function Attached.start(plan, program)
 end
 
 ---Asks it to write its recording, and waits for that.
----@param plan profkit.Plan
+---@param plan profkit.RunPlan
 ---@return string said
 function Attached:finish(plan)
   self.input:close()
@@ -88,7 +88,7 @@ function Attached:finish(plan)
   return processes.last_words(self.log)
 end
 
----@param plan profkit.Plan
+---@param plan profkit.RunPlan
 ---@param streams profkit.Streams
 ---@param on_start fun() called once the profiler has agreed, just before the program starts
 ---@return profkit.Ending

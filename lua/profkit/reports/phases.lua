@@ -27,8 +27,8 @@ local NAMELESS = { ["(anonymous)"] = true, ["[unknown]"] = true, ["???"] = true,
 ---@param costs profkit.CostOverTime
 ---@param first integer
 ---@param last integer
----@param previous profkit.Series?
----@return profkit.Series? series
+---@param previous profkit.TimeSeries?
+---@return profkit.TimeSeries? series
 ---@return number cost its total in the phase
 local function marker(costs, first, last, previous)
   local inside = sum(costs.all, first, last)
