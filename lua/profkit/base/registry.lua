@@ -26,6 +26,7 @@ local util = require "profkit.base.util"
 ---@field about? string
 ---@field options? table<string, profkit.Option>
 ---@field outputs? string[] names of files that ask for it, such as "*.html"
+---@field lists_warnings? boolean its text has the profile's warnings, so the command does not repeat them
 ---@field binary? boolean
 ---@field each_run? boolean in place of the sum, it is given an iterator over the runs
 ---@field verbatim? boolean it gets URLs with their queries and passwords, which other reports do not

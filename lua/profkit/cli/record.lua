@@ -42,7 +42,7 @@ local LAYOUT = {
   as = {
     argument = "FORM",
     about = "the form of rows",
-    choices = { "text", "markdown", "csv", "json" },
+    choices = { "text", "markdown", "csv", "json", "quickfix" },
   },
   limit = { argument = "N", about = "how many rows; 0 for all" },
   sort = { argument = "COLUMN", about = "the column to sort by" },

@@ -7,6 +7,8 @@ local declared = require "profkit.base.options"
 local instructions = require "profkit.model.instructions"
 local labels = require "profkit.model.labels"
 local limits = require "profkit.base.limits"
+local inlined = require "profkit.model.inlined"
+local is_negligible = require "profkit.base.is_negligible"
 local notes = require "profkit.model.notes"
 local text = require "profkit.base.text"
 local units = require "profkit.base.units"
@@ -41,6 +43,7 @@ local util = require "profkit.base.util"
 ---@field estimated? boolean the total was not measured
 
 ---@class profkit.Builder
+---@field private inlined? table<string, true>
 ---@field metrics profkit.Metric[] so far
 ---@field store profkit.core.Store for profkit's own scanners and recorder
 ---@field private addresses? any[] see `addresses.append`
@@ -74,7 +77,8 @@ local KNOWN = {
   -- A row of figures may stand for its function.
   fn = util.set {
     "name", "file", "line", "column", "module", "parent", "fn", "self", "total", "calls",
-    "primitive_calls", "estimated", "self_estimated", "metrics", "of", "of_file", "of_line",
+    "primitive_calls", "estimated", "self_estimated", "metrics", "of", "of_file", "of_line", "inlined",
+    "call_file", "call_line", "call_lines",
   },
   -- One table of details may serve several methods.
   stack = util.set {
@@ -181,7 +185,7 @@ function Builder:metric(metric)
 end
 
 ---The handle of a function. Equal names, files, lines, columns and modules give equal handles.
----@param fn { name: string, file?: string, line?: integer, column?: integer, module?: string, parent?: integer|table }
+---@param fn { name: string, file?: string, line?: integer, column?: integer, module?: string, parent?: integer|table, inlined?: boolean }
 ---@return integer
 function Builder:fn(fn)
   if type(fn) ~= "table" then
@@ -194,7 +198,12 @@ function Builder:fn(fn)
   if type(parent) == "table" then
     parent = self:fn(util.merged(parent, { parent = 0 }))
   end
-  return self.store:add_function(fn.name, fn.file, fn.module, fn.line, fn.column, parent)
+  local handle = self.store:add_function(fn.name, fn.file, fn.module, fn.line, fn.column, parent)
+  if fn.inlined then
+    self.inlined = self.inlined or {}
+    self.inlined[inlined.key(fn)] = true
+  end
+  return handle
 end
 
 ---The handle of a function that is only an address in a file, for the filter symbolize to name.
@@ -387,9 +396,12 @@ end
 
 ---Adds a warning, once. After twenty, the rest are only said to exist.
 ---@param message string
-function Builder:warn(message)
+---@param share number? how much of the profile it is about, from 0 to 1; about 0.0% is no warning
+function Builder:warn(message, share)
   local count = #self.warnings
-  if count == MAX_WARNINGS then
+  if is_negligible(share) then
+    return
+  elseif count == MAX_WARNINGS then
     self.warnings[count + 1] = "there are more warnings"
   elseif count < MAX_WARNINGS and not util.set(self.warnings)[message] then
     self.warnings[count + 1] = tostring(message)
@@ -467,6 +479,7 @@ function Builder:finish(options)
     cut = self.cut_off,
     _lacks_time = not self.keeps_time or nil,
     _snapshots = self.snapshots[1] and self.snapshots,
+    _inlined = self.inlined,
     _addresses = self.addresses and addresses.by_function(self.addresses, self.mappings or {})
       or self.mappings,
     metrics = self.metrics,

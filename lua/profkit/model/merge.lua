@@ -187,6 +187,10 @@ function Sum:add(profile)
     fields._addresses = fields._addresses or {}
     addresses.remember(fields._addresses, key, address)
   end
+  for key in pairs(profile._inlined or {}) do
+    fields._inlined = fields._inlined or {}
+    fields._inlined[key] = true
+  end
   fields.counted = counted
   fields.command = fields.command == profile.command and fields.command or nil
   fields.format = fields.format == profile.format and fields.format or "mixed"

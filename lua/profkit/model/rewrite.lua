@@ -105,7 +105,11 @@ function Draft:add_replacements(rename)
       new, absorbed = rename(fn)
     end
     if new then
-      self.core.functions[id] = self.builder:fn(type(new) == "table" and new or { name = new })
+      new = type(new) == "table" and new or { name = new }
+      if self.profile:is_inlined(fn) and not (absorbed or self.core.merge_repeats) then
+        new = util.merged(new, { inlined = true })
+      end
+      self.core.functions[id] = self.builder:fn(new)
       if absorbed then
         self.core.actions[id] = (self.core.actions[id] or 0) | ABSORB
       end
@@ -327,6 +331,7 @@ function Profile:rewrite(plan)
     _data = data,
     _index = plan.metric and 1,
     _unfiltered = unfiltered,
+    _inlined = result._inlined and util.merged(self._inlined, result._inlined),
     _rootless = rootless and (plan.metric and { rootless[self._index] } or rootless),
     shape = shape,
     metrics = result.metrics,

@@ -66,14 +66,31 @@ local function function_series(profile, figure, limit, least)
   return series, places
 end
 
+---The names that several threads have.
+---@param sets table<integer, table<string, string>>
+---@return table<string, boolean>
+local function shared_thread_names(sets)
+  local tid_of, is_shared = {}, {}
+  for _, set in pairs(sets) do
+    if set.thread and set.tid then
+      tid_of[set.thread] = tid_of[set.thread] or set.tid
+      is_shared[set.thread] = is_shared[set.thread] or tid_of[set.thread] ~= set.tid
+    end
+  end
+  return is_shared
+end
+
 ---@param profile profkit.Profile
 ---@param key string
 ---@return profkit.TimeSeries[] series
 ---@return table<integer, integer> by label set
 local function label_series(profile, key)
   local series, places, by_value = {}, {}, {}
-  for id, set in pairs(profile._data:label_sets()) do
+  local sets = profile._data:label_sets()
+  local is_shared = key == "thread" and shared_thread_names(sets) or {}
+  for id, set in pairs(sets) do
     local value = set[key] or ("(no %s)"):format(key)
+    value = is_shared[value] and set.tid and value .. " · " .. set.tid or value
     if not by_value[value] then
       table.insert(series, { name = value })
       by_value[value] = #series

@@ -5,6 +5,7 @@ local addresses = require "profkit.model.addresses"
 local core = require "profkit.core"
 local declared = require "profkit.base.options"
 local demangle = require "profkit.read.symbols.demangle"
+local is_negligible = require "profkit.base.is_negligible"
 local lists = require "profkit.read.symbols.lists"
 local text = require "profkit.base.text"
 local units = require "profkit.base.units"
@@ -149,15 +150,16 @@ function Symbolizer:_unwind_rule(place, is_for_chain)
   return frames and frames[1].fn.name:find "^Builtins_" ~= nil
 end
 
----By module, the self cost of what has no name: the function "[unknown]", or an address.
+---By module, the cost of what has no name: the function "[unknown]", or an address.
 ---@param profile profkit.Profile
 ---@param unnamed table<string, true>
+---@param figure "self"|"total"
 ---@return table<string, number>
-local function unnamed_costs(profile, unnamed)
+local function unnamed_costs(profile, unnamed, figure)
   local costs = {}
   for _, row in ipairs(profile:functions()) do
     if row.module and (row.name == "[unknown]" or unnamed[row.name] or profile:address_of(row)) then
-      costs[row.module] = (costs[row.module] or 0) + row.self
+      costs[row.module] = (costs[row.module] or 0.0) + (row[figure] or row.self)
     end
   end
   return costs
@@ -184,6 +186,22 @@ end
 ---@return string[]
 function Symbolizer:warnings(profile)
   local found, seen, costs = {}, {}, nil
+  local totals = util.memo(function(metric)
+    return unnamed_costs(profile:use(metric), self.unnamed, "total")
+  end)
+  local function matters(path)
+    for _, metric in ipairs(profile.metrics) do
+      local total = totals(metric.name)[path]
+      if
+        total
+        and total ~= 0
+        and not is_negligible(total / profile:use(metric.name).percent_base)
+      then
+        return true
+      end
+    end
+    return totals(profile.metric)[path] == nil -- its frames cannot be told, so neither can their share
+  end
   for order, source in ipairs(self.sources) do
     local path = source.mapping.path
     local dwarf_fault = source.binary and source.binary:fault()
@@ -200,10 +218,10 @@ function Symbolizer:warnings(profile)
       table.insert(found, { cost = 0, order = order - 0.75, message = message })
     end
     if source.has_gaps and not seen[path] then
-      costs = costs or unnamed_costs(profile, self.unnamed)
+      costs = costs or unnamed_costs(profile, self.unnamed, "self")
       local cost = math.abs(costs[path] or 0)
       local fault, advice = fault_of(source, cost > NOTABLE_SHARE * math.abs(profile.percent_base))
-      if fault then
+      if fault and (not is_negligible(cost / profile.percent_base) or matters(path)) then
         local message = ("%s %s, so frames with %s of the self cost%s have no name; %s"):format(
           text.printable(path),
           fault,

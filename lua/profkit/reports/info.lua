@@ -73,6 +73,7 @@ end
 return {
   about = "the profile's format, shape, metrics, labels, sizes and warnings",
   needs = { "time", "lines" },
+  lists_warnings = true,
   rows = metric_rows,
   run = function(profile, _, out)
     local rows = metric_rows(profile) --[[@as table]]

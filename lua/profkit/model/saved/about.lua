@@ -1,6 +1,7 @@
 --- All that a .profkit file says of its profile beside the tables of its store.
 
 local addresses = require "profkit.model.addresses"
+local inlined = require "profkit.model.inlined"
 local util = require "profkit.base.util"
 local values = require "profkit.model.saved.values"
 
@@ -20,6 +21,7 @@ local SCHEMA = {
   ["estimated?"] = "boolean", ["self_estimated?"] = "boolean", ["lacks_time?"] = "boolean",
   ["time_unit?"] = "string", ["has_spans?"] = "boolean", ["cut?"] = { message = "string", is_certain = "boolean" },
   warnings = TEXTS, filters = TEXTS, matches = TEXTS,
+  ["inlined?"] = TEXTS,
   ["unfiltered?"] = NUMBERS, ["rootless?"] = NUMBERS,
   ["range?"] = { from = "integer", to = "integer" },
   ["snapshots?"] = { { heap = "string", ["source?"] = "string" } },
@@ -94,6 +96,12 @@ function about.encode(profile, with_paths)
       return without_directory(warning, sources)
     end)
   end
+  for _, fn in ipairs(profile._inlined and profile._data:used() or {}) do
+    if fn and profile:is_inlined(fn) then
+      fields.inlined = fields.inlined or {}
+      table.insert(fields.inlined, inlined.key(fn))
+    end
+  end
   if profile._addresses then
     fields.addresses, fields.mappings = listed(profile._addresses, with_paths)
   end
@@ -140,6 +148,7 @@ function about.profile_fields(fields)
     format = fields.format, source = fields.source, sources = fields.sources, cut = fields.cut,
     warnings = fields.warnings, filters = fields.filters, matches = fields.matches,
     _unfiltered = fields.unfiltered, _rootless = fields.rootless, _range = fields.range,
+    _inlined = fields.inlined and util.set(fields.inlined),
     _snapshots = fields.snapshots, _addresses = known, _lacks_time = fields.lacks_time or nil,
     _duration = fields.lacks_time and fields.duration or nil,
   }

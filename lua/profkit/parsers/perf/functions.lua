@@ -134,7 +134,7 @@ function Functions:find(frame)
     self.homeless[name] = true
   end
   if is_inlined then
-    return self.builder:fn { name = name, module = module_name, file = file }, true
+    return self.builder:fn { name = name, module = module_name, file = file, inlined = true }, true
   elseif self.has_source_lines and name ~= UNKNOWN then
     return self:symbol(frame, file), true
   end

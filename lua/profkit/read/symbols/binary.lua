@@ -213,6 +213,7 @@ function Binary:scope_frames(address, scope)
       break
     end
     self.inlined[key] = self.inlined[key] or self:define(scope)
+    self.inlined[key].inlined = true
     table.insert(frames, 1, { fn = self.inlined[key], line = line, file = file })
     scope, line, file = caller, call_line, self:path(call_directory, call_file)
   end

@@ -26,7 +26,9 @@ return function(profile, of)
     spans.count = #chosen
     if spans.count == 0 then
       local words = type(of) == "string" and pk.text.quote(of) or "the selector"
-      warnings[1] = words .. " matches no single call; latency without --of lists their names"
+      local advice = type(of) == "string" and pk.text.pattern_advice(of)
+        or "latency without --of lists their names"
+      warnings[1] = words .. " matches no single call; " .. advice
     end
   end
   if spans.dropped > 0 then
