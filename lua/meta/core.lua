@@ -255,7 +255,7 @@ local core = {}
 ---@field rank fun(self, key: string, limit: integer?, least: number?): integer[], integer
 ---@field columns fun(self, of_arcs: boolean): ...
 ---@field cycles fun(self): table[]
----@field unfold fun(self, builder: profkit.core.Store, least: number)
+---@field unfold fun(self, builder: profkit.core.Store, least: number, is_only_source: boolean?)
 
 ---@class profkit.core.Input
 ---@field peek fun(self, size: integer): string
@@ -328,7 +328,7 @@ local core = {}
 ---@field events fun(self, type: integer): (string|integer)[][]
 ---@field measure fun(self, type: integer, role: string?, factor: number)
 ---@field limit_depth fun(self, depth: integer)
----@field keep_spans fun(self, type: integer, name: integer)
+---@field keep_spans fun(self, type: integer, name: integer, fields_before_arguments: integer)
 ---@field answer_span fun(self, arguments: string)
 ---@field run fun(self): string?, integer, any, any, integer
 ---@field answer_method fun(self, fn: integer, is_entry: boolean?)

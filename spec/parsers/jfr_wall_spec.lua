@@ -148,6 +148,22 @@ describe("spans, in JFR", function()
     assert.equal(1, #p:focus("=a"):rows "slowest")
   end)
 
+  it("keep their own arguments, whether those repeat or not", function()
+    local events, count = {}, 30000 -- more than the scanner remembers
+    local function name_at(i)
+      return "pause " .. (i % 3 == 0 and i % 2 or i)
+    end
+    for i = 1, count do
+      events[i] = { "GCPhasePause", i, i, POOL, name_at(i) }
+    end
+    table.insert(events, sample(0, A))
+    local spans = parse(chunk(events)):columns "spans"
+    assert.equal(count, spans.count)
+    for i = 1, count do
+      assert(spans.arguments[i].name == name_at(spans.duration[i] // US))
+    end
+  end)
+
   it("are waits and the collector's pauses, and never events about the host", function()
     local bytes = chunk {
       park(5, 10, A),

@@ -274,11 +274,13 @@ static int jfr_measure(lua_State *L) {
   return 0;
 }
 
-/* (type, the function that its spans are named for) */
+/* (type, the function that its spans are named for, how many fields precede their arguments) */
 static int jfr_keep_spans(lua_State *L) {
   pk_jfr *jfr = check_jfr(L);
   pk_id name = pk_check_id(L, 3, pk_scanner_builder(L)->profile.functions.count, "a function");
-  jfr->types[check_type(L, 2, jfr)].span_name = name;
+  pk_jfr_type *type = &jfr->types[check_type(L, 2, jfr)];
+  type->span_field_count = pk_optional_id(L, 4, type->field_count, "a count of fields");
+  type->span_name = name;
   return 0;
 }
 
@@ -392,7 +394,7 @@ static int jfr_answer_span(lua_State *L) {
   pk_store *store = pk_scanner_builder(L);
   luaL_argcheck(L, jfr->stop == PK_JFR_NEW_SPAN, 1, "has not asked for arguments");
   pk_note_status(L, store,
-                 pk_write_span(&store->profile, jfr->span, pk_check_text(L, 2, "arguments")));
+                 pk_jfr_answer_span(jfr, &store->profile, pk_check_text(L, 2, "arguments")));
   return 0;
 }
 

@@ -276,6 +276,9 @@ void pk_jfr_free(pk_jfr *jfr) {
   pk_table_free(&jfr->type_ids);
   pk_table_free(&jfr->label_keys);
   pk_table_free(&jfr->first_keys);
+  pk_memo_clear(&jfr->known_keys);
+  pk_strings_free(&jfr->arguments);
+  free(jfr->span_key.bytes);
   free(jfr->meanings);
   free(jfr->firsts);
   free(jfr->chunk.bytes);

@@ -8,6 +8,7 @@
 
 #include "formats/jfr/timeline.h"
 #include "formats/jfr/values.h"
+#include "scan/memo.h"
 #include "scan/scan.h"
 
 typedef enum {
@@ -77,6 +78,7 @@ typedef struct {
   pk_jfr_role cost;
   double factor;
   pk_id span_name; /* a function, if each is a span; one that names a method has that instead */
+  size_t span_field_count; /* the fields before the span's arguments */
 
   /* What writing found. */
   size_t truncated_count, unresolved_count;
@@ -193,6 +195,11 @@ typedef struct {
   pk_id method_type, method_row; /* that it stopped at */
   pk_jfr_held held;
   pk_span span; /* of the event that was written last, which waits for its arguments */
+
+  /* Most spans repeat the arguments of an earlier one, so the driver is asked once for each. */
+  pk_buffer span_key;   /* the last span's type, and the bytes of its arguments */
+  pk_memo known_keys;   /* gives the id of each key's answer */
+  pk_strings arguments; /* those answers */
 } pk_jfr;
 
 /* Adds bytes of the input to the chunk, until that has `size` or the input ends. */
@@ -221,6 +228,7 @@ pk_status pk_jfr_run(pk_jfr *jfr, pk_profile *profile);
 /* These give the meaning of what it stopped at. */
 void pk_jfr_answer_method(pk_jfr *jfr, pk_id function, bool is_entry);
 void pk_jfr_answer_labels(pk_jfr *jfr, pk_jfr_meaning meaning);
+pk_status pk_jfr_answer_span(pk_jfr *jfr, pk_profile *profile, pk_text arguments);
 
 void pk_jfr_free(pk_jfr *jfr);
 

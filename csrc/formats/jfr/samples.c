@@ -228,15 +228,34 @@ static pk_status add_method(pk_jfr *jfr, pk_profile *profile, entry *e) {
   return function != 0 ? add_leaf(jfr, profile, function, &e->node) : PK_OK;
 }
 
-/* One that will be kept stops the scanner, for its arguments. */
+static pk_status find_span_key(pk_jfr *jfr, const pk_jfr_event *event) {
+  const pk_jfr_type *type = &jfr->types[event->type];
+  uint64_t type_id;
+  pk_jfr_cursor c = pk_jfr_open_event(jfr, event->offset, &type_id);
+  for (size_t i = 0; i < type->span_field_count; i++) {
+    pk_jfr_read_field(jfr, &c, jfr->fields[type->first_field + i], 0);
+  }
+  jfr->span_key.size = 0;
+  PK_TRY(pk_buffer_add(&jfr->span_key, (pk_text){(const char *)&event->type, sizeof event->type}));
+  return pk_buffer_add(&jfr->span_key, (pk_text){(const char *)c.at, (size_t)(c.end - c.at)});
+}
+
+/* One that will be kept stops the scanner if its arguments are new. */
 static pk_status write_span(pk_jfr *jfr, pk_profile *profile, const entry *e) {
   jfr->span = (pk_span){*e->when, e->node, .labels = e->meaning->track_labels};
   if (profile->skips_spans) {
     return pk_write_span(profile, jfr->span, (pk_text){0});
   }
-  jfr->stop = PK_JFR_NEW_SPAN;
   pk_id name = jfr->types[e->event->type].span_name;
-  return e->node == e->stack->node ? add_leaf(jfr, profile, name, &jfr->span.node) : PK_OK;
+  PK_TRY(e->node == e->stack->node ? add_leaf(jfr, profile, name, &jfr->span.node) : PK_OK);
+  PK_TRY(find_span_key(jfr, e->event));
+  pk_text key = pk_buffer_text(&jfr->span_key, 0, jfr->span_key.size);
+  const pk_id *known = pk_memo_find(&jfr->known_keys, key, sizeof *known);
+  if (known == NULL) {
+    jfr->stop = PK_JFR_NEW_SPAN;
+    return PK_OK;
+  }
+  return pk_write_span(profile, jfr->span, pk_strings_get(&jfr->arguments, *known));
 }
 
 /* Writes an event's sample, unless it has to stop. */
@@ -360,4 +379,18 @@ void pk_jfr_answer_method(pk_jfr *jfr, pk_id function, bool is_entry) {
 
 void pk_jfr_answer_labels(pk_jfr *jfr, pk_jfr_meaning meaning) {
   jfr->meanings[jfr->label_row] = meaning;
+}
+
+pk_status pk_jfr_answer_span(pk_jfr *jfr, pk_profile *profile, pk_text arguments) {
+  enum { MOST_KNOWN_BYTES = 1 << 20 };
+  if (pk_strings_bytes(&jfr->arguments) + jfr->known_keys.count * sizeof(uint64_t) >
+      MOST_KNOWN_BYTES) {
+    pk_memo_clear(&jfr->known_keys);
+    pk_strings_free(&jfr->arguments);
+  }
+  pk_id id;
+  PK_TRY(pk_strings_intern(&jfr->arguments, arguments, &id));
+  pk_text key = pk_buffer_text(&jfr->span_key, 0, jfr->span_key.size);
+  PK_TRY(pk_memo_add(&jfr->known_keys, key, &id, sizeof id));
+  return pk_write_span(profile, jfr->span, arguments);
 }

@@ -39,13 +39,26 @@ local function primitive(field, value)
   return -MAX_EXACT <= value and value <= MAX_EXACT and value or tostring(value)
 end
 
+local arguments = {}
+
+---How many of an event's fields come before its first argument.
+---@param event profkit.JfrType
+---@return integer
+function arguments.fields_before(event)
+  local count = 0
+  while event.fields[count + 1] and IS_PART_OF_SPAN[event.fields[count + 1].name] do
+    count = count + 1
+  end
+  return count
+end
+
 ---Lengths of time are in ns. Lists and records are left out.
 ---@param event profkit.JfrType
 ---@param values (string|number)[] by the places of its fields
 ---@param constant fun(pool: profkit.JfrType, id: integer): profkit.JfrText
 ---@return string # the JSON of an object
-return function(event, values, constant)
-  local arguments = {}
+function arguments.encode(event, values, constant)
+  local object = {}
   for place, field in ipairs(event.fields) do
     local value = values[place] --[[@as any]]
     if IS_PART_OF_SPAN[field.name] or field.is_array or value == nil then
@@ -61,7 +74,9 @@ return function(event, values, constant)
     else
       value = primitive(field, value)
     end
-    arguments[field.name] = value
+    object[field.name] = value
   end
-  return next(arguments) and json.encode(arguments, {}) or ""
+  return next(object) and json.encode(object, {}) or ""
 end
+
+return arguments

@@ -2,7 +2,7 @@
 --- chunk has its own types, constants and clock, so each gets a scanner of its own.
 
 local directory = (...):match "^.*%."
-local arguments_of = require(directory .. "arguments")
+local arguments = require(directory .. "arguments")
 local core = require "profkit.core"
 local define_types = require(directory .. "types")
 local join_surrogates = require(directory .. "names").join_surrogates
@@ -144,7 +144,7 @@ local function choose_costs(scanner, types, builder, options)
       end
     end
     if found and options.is_span(event, found) then
-      scanner:keep_spans(row, builder:fn { name = event.name })
+      scanner:keep_spans(row, builder:fn { name = event.name }, arguments.fields_before(event))
     end
   end
 end
@@ -203,7 +203,7 @@ local function write_samples(scanner, types, input, options)
     options.held(event, held)
   end
   function answers.span(event, values)
-    scanner:answer_span(arguments_of(event, values, text_of))
+    scanner:answer_span(arguments.encode(event, values, text_of))
   end
   for count = 1, math.maxinteger do
     local reason, row, a, b, c = scanner:run()
