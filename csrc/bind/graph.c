@@ -163,9 +163,10 @@ static int graph_cycles(lua_State *L) {
   return 1;
 }
 
-/* (builder, least) */
+/* (builder, least, is its only source) */
 static int graph_unfold(lua_State *L) {
   double least = luaL_checknumber(L, 3);
+  bool is_only_source = lua_toboolean(L, 4);
   pk_pool *pool = pk_new_pool(L);
   graph_object *object = check_graph(L);
   const pk_profile *profile = graph_profile(L);
@@ -174,6 +175,7 @@ static int graph_unfold(lua_State *L) {
   luaL_argcheck(L, object->options.metric < to->profile.metric_count, 2, "lacks the metric");
   pk_copier copier;
   pk_note_status(L, to, pk_copier_start(&copier, profile, &to->profile, pool));
+  copier.is_only_source = is_only_source;
   pk_note_status(L, to, pk_unfold(&copier, &object->graph, object->options.metric, least));
   return 0;
 }

@@ -28,6 +28,15 @@ static pk_status copy_file(pk_copier *copier, pk_id file, pk_id *copy) {
   return *copy != 0 ? PK_OK : pk_copy_string(copier, file, copy);
 }
 
+/* There may be millions, and those of one profile are distinct, so they need no lookup. */
+static pk_status copy_instruction(pk_copier *copier, pk_id instruction, pk_id *copy) {
+  if (copier->is_only_source && instruction != 0 && copier->strings[instruction] == 0) {
+    pk_text text = pk_strings_get(&copier->from->strings, instruction);
+    PK_TRY(pk_strings_push(&copier->to->strings, text, &copier->strings[instruction]));
+  }
+  return pk_copy_string(copier, instruction, copy);
+}
+
 pk_status pk_copy_function(pk_copier *copier, pk_id function, pk_id *copy) {
   if (copier->functions[function] == 0) {
     pk_function key = pk_function_at(copier->from, function);
@@ -62,7 +71,7 @@ pk_status pk_copy_sample(pk_copier *copier, pk_id sample, pk_id node, pk_sample 
     pk_id own_file = pk_function_at(copier->from, pk_sample_function(copier->from, sample)).file;
     PK_TRY(copy_file(copier, old.file != 0 ? old.file : own_file, &copy->file));
   }
-  PK_TRY(pk_copy_string(copier, copier->merges_lines ? 0 : old.instruction, &copy->instruction));
+  PK_TRY(copy_instruction(copier, copier->merges_lines ? 0 : old.instruction, &copy->instruction));
   return pk_copy_string(copier, old.labels, &copy->labels);
 }
 

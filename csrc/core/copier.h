@@ -18,6 +18,7 @@ typedef struct {
   pk_id *files;               /* by string: its replacement where it names a file, or 0 */
   pk_conversion *metrics;     /* by old metric; at first, each is itself */
   bool merges_lines, merges_call_lines;
+  bool is_only_source; /* the new profile gets no instructions but these, before or after */
 } pk_copier;
 
 pk_status pk_copier_start(pk_copier *copier, const pk_profile *from, pk_profile *to, pk_pool *pool);

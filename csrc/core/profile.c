@@ -12,22 +12,9 @@ pk_status pk_profile_add_string(pk_profile *profile, pk_text text, pk_id *id) {
   return profile->strings.byte_capacity > before ? pk_profile_check_size(profile) : PK_OK;
 }
 
-/* Adds a row that stays out of the table's index, and is found through `map` instead. */
-static pk_status add_mapped(pk_table *table, const void *key, size_t size, pk_id_map *map,
-                            pk_id from, pk_id *id) {
-  PK_TRY(pk_table_push(table, key, size));
-  *id = (pk_id)table->count;
-  return pk_id_map_set(map, from, *id);
-}
-
 pk_status pk_profile_add_function(pk_profile *profile, pk_function function, pk_id *id) {
-  pk_table *table = &profile->functions;
-  *id = pk_id_map_get(&profile->first_named, function.name);
-  if (*id == 0) {
-    PK_TRY(add_mapped(table, &function, sizeof function, &profile->first_named, function.name, id));
-  } else if (!pk_table_holds(table, *id, &function, sizeof function)) {
-    PK_TRY(pk_table_intern(table, &function, sizeof function, id));
-  }
+  PK_TRY(pk_table_intern_mapped(&profile->functions, &function, sizeof function,
+                                &profile->first_named, function.name, id));
   return pk_profile_check_limit(profile);
 }
 
@@ -46,9 +33,9 @@ pk_status pk_profile_add_location(pk_profile *profile, pk_location location, pk_
 pk_status pk_profile_add_node(pk_profile *profile, pk_id parent, pk_id frame, pk_id *id) {
   if (parent != 0 || frame > PK_LOCATED) {
     PK_TRY(pk_nodes_add(&profile->nodes, parent, frame, id));
-  } else if ((*id = pk_id_map_get(&profile->roots, frame)) == 0) {
+  } else {
     pk_node node = {0, frame};
-    PK_TRY(add_mapped(&profile->nodes, &node, sizeof node, &profile->roots, frame, id));
+    PK_TRY(pk_table_intern_mapped(&profile->nodes, &node, sizeof node, &profile->roots, frame, id));
   }
   return pk_profile_check_limit(profile);
 }
@@ -110,6 +97,7 @@ pk_status pk_profile_finish(pk_profile *profile) {
   pk_index_free(&profile->locations.index);
   pk_id_map_free(&profile->first_named);
   pk_id_map_free(&profile->roots);
+  pk_id_map_free(&profile->first_at);
   pk_index_free(&profile->strings.index);
   pk_index_free(&profile->spans.arguments.index);
   pk_index_free(&profile->functions.index);
@@ -155,5 +143,6 @@ void pk_profile_free(pk_profile *profile) {
   pk_id_map_free(&profile->enclosing);
   pk_id_map_free(&profile->first_named);
   pk_id_map_free(&profile->roots);
+  pk_id_map_free(&profile->first_at);
   *profile = (pk_profile){0};
 }

@@ -76,9 +76,10 @@ typedef struct {
   bool skips_lines, skips_time, skips_spans, skips_instructions;
   size_t checked_rows; /* how many rows it had when it was last held to the limit */
   pk_id_map enclosing; /* by function: the function that a closure was written in */
-  /* While building, these find most functions and nodes with no hashing. */
+  /* While building, these find most functions, nodes and instructions with no hashing. */
   pk_id_map first_named; /* by string: the first function of that name */
   pk_id_map roots;       /* by function: its node under the root */
+  pk_id_map first_at;    /* by string: the first sample at that instruction */
   size_t metric_count;
   size_t byte_limit;
   pk_shape shape;

@@ -16,15 +16,7 @@ static pk_status add_arguments(pk_strings *all, pk_text text, pk_id *id) {
     return pk_strings_intern(all, text, id);
   }
   *id = pk_strings_find(all, text);
-  if (*id == 0) {
-    size_t start = all->ends[all->count];
-    PK_TRY(PK_RESERVE(all->bytes, all->byte_capacity, start + text.size));
-    PK_TRY(PK_RESERVE(all->ends, all->end_capacity, all->count + 2));
-    memcpy(all->bytes + start, text.bytes, text.size);
-    all->ends[++all->count] = start + text.size;
-    *id = (pk_id)all->count;
-  }
-  return PK_OK;
+  return *id != 0 ? PK_OK : pk_strings_push(all, text, id);
 }
 
 /* The shortest duration that at most half of the spans reach. */

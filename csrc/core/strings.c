@@ -17,6 +17,18 @@ pk_id pk_strings_find(const pk_strings *strings, pk_text text) {
   return find(strings, text, pk_hash(text.bytes, text.size));
 }
 
+pk_status pk_strings_push(pk_strings *strings, pk_text text, pk_id *id) {
+  size_t start = strings->count > 0 ? strings->ends[strings->count] : 0;
+  PK_TRY(strings->count + 1 < INT32_MAX ? PK_OK : PK_TOO_LARGE);
+  PK_TRY(PK_RESERVE(strings->bytes, strings->byte_capacity, start + text.size));
+  PK_TRY(PK_RESERVE(strings->ends, strings->end_capacity, strings->count + 2));
+  memcpy(strings->bytes + start, text.bytes, text.size);
+  strings->ends[strings->count++] = start;
+  strings->ends[strings->count] = start + text.size;
+  *id = (pk_id)strings->count;
+  return PK_OK;
+}
+
 pk_status pk_strings_intern(pk_strings *strings, pk_text text, pk_id *id) {
   *id = 0;
   if (text.size == 0) {
@@ -27,15 +39,8 @@ pk_status pk_strings_intern(pk_strings *strings, pk_text text, pk_id *id) {
   if (*id != 0) {
     return PK_OK;
   }
-  size_t start = strings->count > 0 ? strings->ends[strings->count] : 0;
-  PK_TRY(PK_RESERVE(strings->bytes, strings->byte_capacity, start + text.size));
-  PK_TRY(PK_RESERVE(strings->ends, strings->end_capacity, strings->count + 2));
-  PK_TRY(pk_index_add(&strings->index, hash, strings->count + 1));
-  memcpy(strings->bytes + start, text.bytes, text.size);
-  strings->ends[strings->count++] = start;
-  strings->ends[strings->count] = start + text.size;
-  *id = (pk_id)strings->count;
-  return PK_OK;
+  PK_TRY(pk_strings_push(strings, text, id));
+  return pk_index_add(&strings->index, hash, *id);
 }
 
 size_t pk_strings_bytes(const pk_strings *strings) {

@@ -30,6 +30,8 @@ static inline pk_text pk_strings_get(const pk_strings *strings, pk_id id) {
 /* The id of `text`, or 0 if it has none. */
 pk_id pk_strings_find(const pk_strings *strings, pk_text text);
 pk_status pk_strings_intern(pk_strings *strings, pk_text text, pk_id *id);
+/* Adds a text that is not empty, and that no lookup will find. */
+pk_status pk_strings_push(pk_strings *strings, pk_text text, pk_id *id);
 size_t pk_strings_bytes(const pk_strings *strings);
 void pk_strings_free(pk_strings *strings);
 

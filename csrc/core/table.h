@@ -52,6 +52,19 @@ PK_INLINE bool pk_table_holds(const pk_table *table, pk_id row, const void *key,
          memcmp((const char *)table->keys + row * size, key, size) == 0;
 }
 
+/* For keys that `part`, an id within them, mostly tells apart. The first row with each part stays
+ * out of the index, and is found through `first_rows` with no hashing. */
+PK_INLINE pk_status pk_table_intern_mapped(pk_table *table, const void *key, size_t size,
+                                           pk_id_map *first_rows, pk_id part, pk_id *row) {
+  *row = pk_id_map_get(first_rows, part);
+  if (*row != 0) {
+    return pk_table_holds(table, *row, key, size) ? PK_OK : pk_table_intern(table, key, size, row);
+  }
+  PK_TRY(pk_table_push(table, key, size));
+  *row = (pk_id)table->count;
+  return pk_id_map_set(first_rows, part, *row);
+}
+
 static inline pk_number pk_table_get(const pk_table *table, pk_id row, size_t column) {
   if (column >= table->column_count || row >= table->columns[column].count) {
     return pk_integer(0);

@@ -30,7 +30,7 @@ local function unfold(profile, parts, threshold)
   local least = math.abs(profile.total * (threshold / 100))
   for part in parts do
     local graph, _ <close> = part:temporary_graph(profile._index)
-    graph:unfold(builder.store, least > 0 and least or math.huge)
+    graph:unfold(builder.store, least > 0 and least or math.huge, part == profile._data)
   end
   return assert(builder:finish())._data:sharing_records(profile._data)
 end

@@ -47,7 +47,7 @@ return function(old, new, groups)
   end
   local builder <close> = Builder.new { metrics = new.metrics, shape = "graph" }
   new._data.store:copy_functions(builder.store)
-  new._data.store:rewrite(builder.store, { actions = actions })
+  new._data.store:rewrite(builder.store, { actions = actions, is_only_source = true })
   for id = 1, new._data.store:sizes() do
     if actions[id] then
       builder:cost(id, 0, { total = totals[id], estimated = true })

@@ -181,7 +181,7 @@ function Draft:add(plan)
   self:mark(core.actions, REROOT, plan.from)
   core.reroot, core.negated, core.flatten = plan.from ~= nil, plan.negate, plan.flatten
   core.merge_repeats, core.fold_recursion = plan.merge_repeats, plan.fold_recursion
-  core.merge_lines, core.only_selects = plan.merge_lines, true
+  core.merge_lines, core.only_selects, core.is_only_source = plan.merge_lines, true, true
   for part in pairs(plan) do
     core.only_selects = core.only_selects and ONLY_SELECTS[part]
   end
