@@ -304,15 +304,27 @@ bench: all
 	@TOOLS="$(TOOLS)" RELEASE="$(RELEASE)" BENCH_DIR="$(BENCH_DIR)" PROFKIT_BUILD="$(CURDIR)/$(BUILD)" \
 	  $(WITH_TOOLS) $(BUILD)/lua spec/bench/main.lua $(ONLY)
 
+# The command, with the dependencies that LuaRocks has put in the tree of INST_BINDIR.
+TREE = $(INST_BINDIR:/bin=)
+RELEASE_OF_LUA = $(subst _,.,$(VERSION))
+IN_TREE = LUA_PATH_$(VERSION)="$(TREE)/share/lua/$(RELEASE_OF_LUA)/?.lua;$${LUA_PATH:-;}" \
+  LUA_CPATH_$(VERSION)="$(TREE)/lib/lua/$(RELEASE_OF_LUA)/?.so;$(TREE)/lib64/lua/$(RELEASE_OF_LUA)/?.so;$${LUA_CPATH:-;}" \
+  $(BUILD)/profkit
+
 # LuaRocks calls this, and installs the launcher, docs/ and examples/ itself. The editor's types go
 # among the modules, so that one library path finds both.
-install: module
+install: all
 	mkdir -p "$(INST_LIBDIR)/profkit" "$(INST_LUADIR)"
 	cp $(MODULES) "$(INST_LIBDIR)/profkit/"
 	cp -R lua/profkit "$(INST_LUADIR)/"
 	cp -R lua/meta "$(INST_LUADIR)/profkit/"
-	cp $(PAGES) "$(INST_PREFIX)/"
 	mkdir -p "$(INST_LUADIR)/profkit/help/pages" && cp docs/*.md "$(INST_LUADIR)/profkit/help/pages/"
+	cp $(PAGES) "$(INST_PREFIX)/"
+	mkdir -p "$(INST_PREFIX)/man/man1" "$(INST_PREFIX)/completions"
+	$(IN_TREE) help --man > "$(INST_PREFIX)/man/man1/profkit.1"
+	$(IN_TREE) completion bash > "$(INST_PREFIX)/completions/profkit.bash"
+	$(IN_TREE) completion zsh > "$(INST_PREFIX)/completions/_profkit"
+	$(IN_TREE) completion fish > "$(INST_PREFIX)/completions/profkit.fish"
 
 clean:
 	rm -rf build

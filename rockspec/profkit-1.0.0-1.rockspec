@@ -23,15 +23,17 @@ external_dependencies = {
 build = {
   type = "make",
   -- An earlier build in this checkout may have been for another Lua, or with other libraries.
-  build_target = "--always-make module",
+  build_target = "--always-make all",
   variables = {
     BUILD = "build/rock",
     NEED = "true",
     CFLAGS = "$(CFLAGS) -I$(ZLIB_INCDIR) -I$(ZSTD_INCDIR)",
     LIBDIRS = "$(ZLIB_LIBDIR) $(ZSTD_LIBDIR)",
     LIBFLAG = "$(LIBFLAG)",
+    LUA = "$(LUA)",
     LUA_INCDIR = "$(LUA_INCDIR)",
     INST_PREFIX = "$(PREFIX)",
+    INST_BINDIR = "$(SCRIPTS_DIR)",
     INST_LIBDIR = "$(LIBDIR)",
     INST_LUADIR = "$(LUADIR)",
   },

@@ -34,6 +34,10 @@ try() (
   for path in README.md CHANGELOG.md LICENSE docs examples; do same $path "$rock/$path"; done
   same lua/profkit "$tree/share/lua/5.4/profkit"
   same lua/meta "$tree/share/lua/5.4/profkit/meta"
+  "$tree/bin/profkit" help --man | cmp - "$rock/man/man1/profkit.1"
+  "$tree/bin/profkit" completion bash | cmp - "$rock/completions/profkit.bash"
+  "$tree/bin/profkit" completion zsh | cmp - "$rock/completions/_profkit"
+  "$tree/bin/profkit" completion fish | cmp - "$rock/completions/profkit.fish"
 
   eval "$(luarocks --lua-version=5.4 --tree "$tree" path)"
   lua5.4 -e 'assert(require("profkit").load("recorded.pb.gz"):callers("=spin")[1])'
@@ -92,6 +96,5 @@ export LIBDW=no NCURSES=no LIBEDIT=no
 rocks build --tree "$work/from-git-url" repository/*.rockspec $quickly ZLIB_DIR="$work/z"
 try from-git-url
 try_perf_data from-git-url "unless it is built with libdw"
-[ ! -e "$work/from-git-url/lib/lua/5.4/profkit/terminal.so" ]
-[ ! -e "$work/from-git-url/lib/lua/5.4/profkit/editor.so" ]
+[ "$(modules "$work/from-git-url/lib/lua/5.4")" = core.so ]
 loads_copy from-git-url z
