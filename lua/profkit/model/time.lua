@@ -30,6 +30,9 @@ end
 ---@param time number
 ---@return string
 function Profile:format_time(time)
+  if not math.type(time) then
+    util.raise("format_time: expected a number")
+  end
   local unit = self.time_unit and text.printable(self.time_unit)
   return unit and units.count(math.floor(time + 0.5)) .. " " .. unit or units.format(time, "ns")
 end

@@ -4,6 +4,7 @@ local module = ...
 
 local pk = require "profkit"
 local placed = require "profkit.reports.shared.placed"
+local why_none = require "profkit.reports.shared.why_none"
 
 local HOW_TO_RECORD = {
   perf = "compile with -g, and print it with `perf script -F +srcline --full-source-path`",
@@ -78,11 +79,8 @@ local function rows_of(profile, lines, options)
   if options.of ~= nil then
     local words = type(options.of) == "string" and options.of or "the selector"
     local matched = #profile:functions():where(options.of)
-    local advice = pk.text.pattern_advice(words)
     notes[1] = ("%s: %s"):format(words, pk.text.plural(matched, "function"))
-    warnings[1] = matched == 0
-        and pk.text.quote(words) .. " matches no function" .. (advice and "; " .. advice or "")
-      or nil
+    warnings[1] = matched == 0 and why_none(profile, options.of) or nil
   end
   if lines.without_line ~= 0 then
     footnotes[1] = ("%s (%s) has no line."):format(

@@ -2,7 +2,6 @@
 
 local List = require "profkit.cli.browse.list"
 local cells = require "profkit.output.cells"
-local label = require "profkit.reports.shared.label"
 local pk = require "profkit"
 local screen = require "profkit.cli.browse.screen"
 local util = require "profkit.base.util"
@@ -126,12 +125,12 @@ function Grid:lay_out(rows, width)
     indents[i] = pk.text.shorten(self.indent(row, indented.width), indented.width * 2 // 3, 0)
   end
   for _, column in ipairs(columns) do
-    local short = column.kind == "name" and label.short_names(column)
+    local short = column.kind == "name" and pk.names.short_names(column)
     for i, text in ipairs(column) do
       local indent = column == indented and indents[i] or ""
       local room = column.width - pk.text.width(indent)
       if short then
-        column[i] = indent .. label.fit(text, short[text], room)
+        column[i] = indent .. pk.names.fit(text, short[text], room)
       elseif column.kind == "path" then
         column[i] = pk.text.shorten(text, room, 0)
       end

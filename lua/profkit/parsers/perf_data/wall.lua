@@ -49,7 +49,7 @@ function wall.warnings(counts, events, has_lost)
   if has_lost then
     table.insert(warnings, "switches may be among what was lost, so `wall` may misplace some time")
   end
-  if wants_stacks and counts.stackless > 0 then
+  if wants_stacks and counts.stackless >= counts.switches / 2000 and counts.stackless > 0 then
     local message = "%s of the switches have no stack; to sample them all, record with "
       .. "-e context-switches/period=1/"
     local share = pk.units.percent(counts.stackless, counts.switches)

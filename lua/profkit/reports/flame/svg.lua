@@ -5,7 +5,6 @@ local directory = select(2, ...):match "^.*[/\\]"
 local assets = require "profkit.reports.shared.assets"
 local caption = require "profkit.reports.shared.caption"
 local frames_of = require "profkit.reports.shared.frames"
-local label = require "profkit.reports.shared.label"
 local memo = require "profkit.reports.shared.memo"
 local paints = require "profkit.reports.shared.paints"
 local pk = require "profkit"
@@ -92,7 +91,7 @@ local function drawn(profile, frames, paint_of, y_of)
       table.insert(wide, pk.text.printable(frames.fn[i].name))
     end
   end
-  local short_of = label.short_names(wide)
+  local short_of = pk.names.short_names(wide)
   local names = memo(function(name)
     local short = short_of[name] or name
     table.insert(short_names, short ~= name and xml(short) or "")
@@ -117,7 +116,7 @@ local function drawn(profile, frames, paint_of, y_of)
     local x, y, room = next_x[depth], y_of(depth), (width - 6) // CHARACTER
     next_x[depth], next_x[depth + 1] = x + width, x
     local name = fn and name_of[fn] or names.all
-    local text = room > 0 and label.fit(name.full, name.short, math.floor(room))
+    local text = room > 0 and pk.names.fit(name.full, name.short, math.floor(room))
     parts[i + 1] = ('<g%s><title>%s\n%s%s</title><rect class="%s" x="%s" y="%d" width="%s" height="18"%s/>%s</g>\n'):format(
       costs_attribute(frames, i),
       name.xml,

@@ -1,7 +1,6 @@
 --- The functions of a page. They are numbered from 0 in the order of their self cost, which links
 --- into a page rely on; those that only the base of a comparison has come last.
 
-local label = require "profkit.reports.shared.label"
 local memo = require "profkit.reports.shared.memo"
 local paints = require "profkit.reports.shared.paints"
 local pk = require "profkit"
@@ -72,7 +71,7 @@ function Catalog:short_names(names)
       table.insert(chosen, names[i])
     end
   end
-  local short_of, shorts = label.short_names(chosen), {}
+  local short_of, shorts = pk.names.short_names(chosen), {}
   for i, name in ipairs(names) do
     shorts[i] = short_of[name] ~= name and short_of[name] or ""
   end

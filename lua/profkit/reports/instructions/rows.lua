@@ -3,6 +3,7 @@
 local expand_tabs = require "profkit.reports.shared.expand_tabs"
 local listing = require((...):match "^(.*)%." .. ".listing")
 local pk = require "profkit"
+local why_none = require "profkit.reports.shared.why_none"
 
 local DEFAULT_LIMIT = 20
 local HOW_TO_RECORD = {
@@ -127,9 +128,10 @@ return function(profile, options)
   else
     local words, functions =
       type(of) == "string" and of or "the selector", profile:functions():where(of)
-    costs, warnings = {}, { pk.text.quote(words) .. " matches no function" }
     if functions[1] then
       costs, warnings = listing.of(profile, of, functions, symbolizer)
+    else
+      costs, warnings = {}, { why_none(profile, of) }
     end
     notes[1] = ("%s: %s"):format(words, pk.text.plural(#functions, "function"))
   end

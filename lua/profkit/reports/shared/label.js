@@ -1,4 +1,4 @@
-// Fits a function's name into a frame. Its short name comes from label.lua.
+// Fits a function's name into a frame. Its short name comes from pk.names.short_names.
 
 const MIN_ROOM = 3;
 const ROOM_FOR_BOTH_ENDS = 10;

@@ -2,7 +2,6 @@
 
 local List = require "profkit.cli.browse.list"
 local frames_of = require "profkit.reports.shared.frames"
-local label = require "profkit.reports.shared.label"
 local pk = require "profkit"
 local screen = require "profkit.cli.browse.screen"
 local util = require "profkit.base.util"
@@ -132,13 +131,13 @@ return function(browser, page)
     local names = util.map(level, function(box)
       return name_of(frames, box.frame)
     end)
-    level.short = level.short or label.short_names(names)
+    level.short = level.short or pk.names.short_names(names)
     for i, box in ipairs(level) do
       local style = box.frame == selected and "selected"
         or browser.matches and browser.matches(names[i]) and "found"
         or colour_of(frames, box.frame)
       local room = box.width - (screen.has_colour and 1 or 2)
-      box.text = box.text or label.fit(names[i], level.short[names[i]], room)
+      box.text = box.text or pk.names.fit(names[i], level.short[names[i]], room)
       local text = box.text
       text = screen.has_colour and "▏" .. text
         or room < 0 and "|"

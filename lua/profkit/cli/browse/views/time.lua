@@ -2,7 +2,6 @@
 
 local List = require "profkit.cli.browse.list"
 local dialogs = require "profkit.cli.browse.dialogs"
-local label = require "profkit.reports.shared.label"
 local pk = require "profkit"
 local screen = require "profkit.cli.browse.screen"
 local time_columns = require "profkit.reports.shared.time_columns"
@@ -161,12 +160,12 @@ return function(browser, page)
     local first, last = list:window(area.height - 4)
     local from, to = range()
     local room = margin - SHARE_WIDTH - 1
-    local short = label.short_names(util.map(table.move(rows, first, last, 1, {}), function(row)
+    local short = pk.names.short_names(util.map(table.move(rows, first, last, 1, {}), function(row)
       return row.title
     end))
     for i = first, last do
       local row, y, is_selected = rows[i], top + i - first, i == list.cursor
-      local name = (is_selected and ">" or " ") .. label.fit(row.title, short[row.title], room)
+      local name = (is_selected and ">" or " ") .. pk.names.fit(row.title, short[row.title], room)
       local x = screen.put(y, 1, name, is_selected and "selected" or nil, room + 1)
       screen.put(y, x, ("%7s"):format(row.share), is_selected and "selected" or nil)
       screen.put(y, margin + 1, table.concat(row.bars), "accent")
