@@ -254,7 +254,12 @@ end
 ---@return profkit.Rows
 function Rows:where(wanted)
   local list = util.filter(self, selector.compile(wanted))
-  return derive(self, list, { count = #list, tree = false })
+  local about, warnings = abouts[self], nil
+  if #list == 0 and type(wanted) ~= "function" and about.noun == "functions" then
+    local _, _, warning = selector.pick(wanted, self)
+    warnings = util.joined(about.warnings or {}, { warning })
+  end
+  return derive(self, list, { count = #list, tree = false, warnings = warnings })
 end
 
 ---Sorts by a column, or by what a function gives for each row: numbers downwards and text upwards

@@ -4,7 +4,6 @@ local module = ...
 
 local pk = require "profkit"
 local placed = require "profkit.reports.shared.placed"
-local why_none = require "profkit.reports.shared.why_none"
 
 local HOW_TO_RECORD = {
   perf = "compile with -g, and print it with `perf script -F +srcline --full-source-path`",
@@ -78,9 +77,9 @@ local function rows_of(profile, lines, options)
   local notes, warnings, footnotes = {}, {}, {}
   if options.of ~= nil then
     local words = type(options.of) == "string" and options.of or "the selector"
-    local matched = #profile:functions():where(options.of)
-    notes[1] = ("%s: %s"):format(words, pk.text.plural(matched, "function"))
-    warnings[1] = matched == 0 and why_none(profile, options.of) or nil
+    local matched = profile:functions():where(options.of)
+    notes[1] = ("%s: %s"):format(words, pk.text.plural(#matched, "function"))
+    warnings[1] = #matched == 0 and matched.warnings[#matched.warnings] or nil
   end
   if lines.without_line ~= 0 then
     footnotes[1] = ("%s (%s) has no line."):format(

@@ -3,7 +3,6 @@
 local expand_tabs = require "profkit.reports.shared.expand_tabs"
 local listing = require((...):match "^(.*)%." .. ".listing")
 local pk = require "profkit"
-local why_none = require "profkit.reports.shared.why_none"
 
 local DEFAULT_LIMIT = 20
 local HOW_TO_RECORD = {
@@ -131,7 +130,7 @@ return function(profile, options)
     if functions[1] then
       costs, warnings = listing.of(profile, of, functions, symbolizer)
     else
-      costs, warnings = {}, { why_none(profile, of) }
+      costs, warnings = {}, { functions.warnings[#functions.warnings] }
     end
     notes[1] = ("%s: %s"):format(words, pk.text.plural(#functions, "function"))
   end
