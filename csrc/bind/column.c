@@ -227,15 +227,17 @@ static int group(lua_State *L) {
                                  pk_check_operand(L, 3, &count, "what is summed")));
 }
 
-/* (ids, count, most): see pk_column_first_places. */
-static int first_places(lua_State *L) {
-  lua_settop(L, 3);
+/* (ids, numbers): see pk_column_find_ids. Gives nothing unless those are ids. */
+static int find_ids(lua_State *L) {
+  lua_settop(L, 2);
   pk_pool *scratch = pk_new_pool(L);
   pk_column *result = pk_new_column(L);
-  const pk_column *ids = pk_check_column(L, 1, "the ids");
-  size_t count = pk_optional_id(L, 2, ids->count, "a count"),
-         most = pk_optional_id(L, 3, ids->count, "an id");
-  return give(L, pk_column_first_places(result, ids, count, most, scratch));
+  const pk_column *ids = pk_check_column(L, 1, "the column");
+  const pk_column *numbers = pk_check_column(L, 2, "the numbers to find");
+  size_t bound;
+  return pk_column_holds_ids(ids, &bound)
+             ? give(L, pk_column_find_ids(result, ids, numbers, bound, scratch))
+             : 0;
 }
 
 /* Pushes a cell of the first argument. This may run Lua code. */
@@ -409,15 +411,9 @@ void pk_open_column(lua_State *L) {
       {NULL, NULL},
   };
   static const luaL_Reg functions[] = {
-      {"new", new_column},
-      {"range", new_range},
-      {"swap_values", swap_values},
-      {"combine", combine},
-      {"group", group},
-      {"filled_places", column_filled_places},
-      {"first_places", first_places},
-      {"keep_paths", keep_paths},
-      {"class", column_class},
+      {"new", new_column},    {"range", new_range},       {"swap_values", swap_values},
+      {"combine", combine},   {"group", group},           {"filled_places", column_filled_places},
+      {"find_ids", find_ids}, {"keep_paths", keep_paths}, {"class", column_class},
       {NULL, NULL},
   };
   if (lua_rawgetp(L, LUA_REGISTRYINDEX, BUDGET) ==

@@ -276,7 +276,15 @@ pk_status pk_column_order(pk_column *result, const pk_column *column, pk_pool *s
   return PK_OK;
 }
 
-/* Most columns hold ids, which are small enough to index an array. */
+bool pk_column_holds_ids(const pk_column *column, size_t *bound) {
+  uint64_t bits = 0; /* at least the largest id, and under twice that */
+  for (size_t i = 0; i < column->count; i++) {
+    bits |= is_empty(column->cells[i]) ? 0 : (uint64_t)column->cells[i].integer;
+  }
+  *bound = (size_t)bits;
+  return !column->is_real && bits / 16 <= column->count;
+}
+
 static pk_status distinct_ids(pk_column *values, pk_value *places, const pk_column column,
                               size_t bound, pk_pool *scratch) {
   pk_id *known;
@@ -310,12 +318,9 @@ static pk_status distinct_cells(pk_table *known, pk_value *places, const pk_colu
 pk_status pk_column_distinct(pk_column *values, pk_column *places, const pk_column *column,
                              pk_pool *scratch) {
   PK_TRY(pk_column_make(places, column->count, false));
-  uint64_t bits = 0; /* at least the largest id, and under twice that */
-  for (size_t i = 0; i < column->count; i++) {
-    bits |= is_empty(column->cells[i]) ? 0 : (uint64_t)column->cells[i].integer;
-  }
-  if (!column->is_real && bits / 16 <= column->count) {
-    return distinct_ids(values, places->cells, *column, (size_t)bits, scratch);
+  size_t bound;
+  if (pk_column_holds_ids(column, &bound)) {
+    return distinct_ids(values, places->cells, *column, bound, scratch);
   }
   pk_table known = {0};
   pk_status status = distinct_cells(&known, places->cells, column);
@@ -326,19 +331,20 @@ pk_status pk_column_distinct(pk_column *values, pk_column *places, const pk_colu
   return status;
 }
 
-pk_status pk_column_first_places(pk_column *result, const pk_column *ids, size_t count, size_t most,
-                                 pk_pool *scratch) {
+pk_status pk_column_find_ids(pk_column *result, const pk_column *ids, const pk_column *numbers,
+                             size_t bound, pk_pool *scratch) {
   pk_id *first;
-  PK_TRY(PK_TAKE(scratch, first, most + 1));
-  PK_TRY(pk_column_make(result, ids->count - count, false));
-  for (size_t i = 0; i < ids->count; i++) {
-    uint64_t id = whole_or_zero(ids, i, most);
-    PK_TRY(id <= most ? PK_OK : PK_BAD_PLACE);
-    if (i >= count) {
-      result->cells[i - count].integer = first[id] != 0 ? first[id] : PK_EMPTY;
-    } else if (id != 0 && first[id] == 0) {
-      first[id] = (pk_id)i + 1;
+  PK_TRY(PK_TAKE(scratch, first, bound + 1));
+  PK_TRY(pk_column_make(result, numbers->count, false));
+  for (size_t place = ids->count; place > 0; place--) {
+    if (!is_empty(ids->cells[place - 1])) {
+      first[ids->cells[place - 1].integer] = (pk_id)place;
     }
+  }
+  for (size_t i = 0; i < numbers->count; i++) {
+    uint64_t id = whole_of(numbers->cells[i], numbers->is_real, bound);
+    bool is_found = !is_empty(numbers->cells[i]) && id <= bound && first[id] != 0;
+    result->cells[i].integer = is_found ? first[id] : PK_EMPTY;
   }
   return PK_OK;
 }

@@ -109,10 +109,12 @@ pk_status pk_column_order(pk_column *result, const pk_column *column, pk_pool *s
 pk_status pk_column_distinct(pk_column *values, pk_column *places, const pk_column *column,
                              pk_pool *scratch);
 
-/* `ids` has `count` cells and then keys, all from 1 to `most`. Gives the first place among those
- * cells of each key. */
-pk_status pk_column_first_places(pk_column *result, const pk_column *ids, size_t count, size_t most,
-                                 pk_pool *scratch);
+/* Most columns hold ids: integers from 0 to `*bound`, which is small enough to index an array. */
+bool pk_column_holds_ids(const pk_column *column, size_t *bound);
+
+/* Gives the first place of each number in such a column. */
+pk_status pk_column_find_ids(pk_column *result, const pk_column *ids, const pk_column *numbers,
+                             size_t bound, pk_pool *scratch);
 
 /* For each of `count` groups, the sum of the amounts whose cell in `groups` is its place. */
 pk_status pk_column_group(pk_column *sums, size_t count, const pk_column *groups,

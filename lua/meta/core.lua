@@ -80,7 +80,7 @@ local core = {}
 ---@field group fun(places: profkit.Column, count: integer, amounts: profkit.Cells): profkit.Column
 ---@field filled_places fun(column: profkit.Column): profkit.Column
 ---@field keep_paths fun(column: profkit.Column, parents: profkit.Column, wanted: profkit.Column): profkit.Column
----@field first_places fun(ids: profkit.Column, count: integer, most: integer): profkit.Column
+---@field find_ids fun(ids: profkit.Column, numbers: profkit.Column): profkit.Column?
 
 ---@class profkit.core.Settings
 ---@field mode string

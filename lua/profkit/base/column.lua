@@ -132,10 +132,16 @@ end
 ---@param numbers profkit.Column
 ---@return profkit.Column
 function Column:find(numbers)
+  local places = core.find_ids(self, numbers)
+  if places then
+    return places
+  end
   local both <close> = columns.new { self, numbers }
-  local distinct <close>, found = both:distinct()
+  local _ <close>, found = both:distinct()
   local ids <close> = found
-  return core.first_places(ids, #self, #distinct)
+  local own <close> = ids:slice(1, #self)
+  local wanted <close> = ids:slice(#self + 1)
+  return own:find(wanted)
 end
 
 ---Its numbers in the narrowest type that holds them all, as docs/columns.md describes.
