@@ -5,7 +5,11 @@
 
 static pk_status find_row(pk_lines *l, pk_location at, pk_id callee, pk_id *row) {
   pk_line key = {at, callee};
-  return pk_table_intern(&l->rows, &key, sizeof key, row);
+  *row = (pk_id)l->rows.count + 1;
+  if (l->known != NULL && pk_table_holds(l->known, *row, &key, sizeof key)) {
+    return pk_table_push(&l->rows, &key, sizeof key);
+  }
+  return pk_table_intern(l->known != NULL ? l->known : &l->rows, &key, sizeof key, row);
 }
 
 /* A function with no source, such as a C function under Lua, may have its cost on the line that

@@ -20,6 +20,7 @@ typedef struct {
   const bool *wanted;    /* by function */
   const pk_graph *graph; /* with arcs; needed if the profile is a graph with lines of calls */
   pk_table rows;         /* of pk_line, in an order that is the same for every metric */
+  pk_table *known;       /* those of another metric, if any, which save most lookups */
   pk_number unplaced;    /* the wanted functions' self cost that has no line */
 } pk_lines;
 

@@ -84,6 +84,7 @@ static pk_status add_event(filling *f, size_t event, pk_graph *graph, pk_table *
     return PK_OK;
   }
   pk_lines lines = {metric, .only_calls = true, .wanted = f->every_function, .graph = graph};
+  lines.known = event > 0 ? &f->g->lines : NULL;
   pk_pool scratch = {0};
   pk_status status = pk_lines_fill(&lines, profile, &scratch);
   pk_pool_free(&scratch);
