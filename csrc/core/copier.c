@@ -75,7 +75,10 @@ pk_status pk_copy_sample(pk_copier *copier, pk_id sample, pk_id node, pk_sample 
   return pk_copy_string(copier, old.labels, &copy->labels);
 }
 
-static pk_status add_scaled(pk_row to, size_t column, pk_number cost, pk_number factor) {
+PK_INLINE pk_status add_scaled(pk_row to, size_t column, pk_number cost, pk_number factor) {
+  if (pk_number_is_zero(cost)) {
+    return PK_OK;
+  }
   return pk_number_multiply(cost, factor, &cost) ? pk_write_amount(to, column, cost) : PK_OVERFLOW;
 }
 

@@ -34,8 +34,10 @@ static inline void pk_put_decimal(pk_output *out, char before, uint64_t value) {
 }
 
 static inline void pk_put_varint(pk_output *out, uint64_t value) {
-  char room[PK_LONGEST_VARINT];
-  pk_put(out, pk_encode_varint(room, value));
+  pk_buffer *to = &out->buffer;
+  pk_status status = PK_RESERVE(to->bytes, to->capacity, to->size + PK_LONGEST_VARINT + 1);
+  to->size += status == PK_OK ? pk_encode_varint(to->bytes + to->size, value).size : 0;
+  out->status = status != PK_OK ? status : out->status;
 }
 
 static inline pk_text pk_output_text(const pk_output *out) {

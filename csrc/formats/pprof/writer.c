@@ -7,6 +7,8 @@
 
 enum { SAMPLE = 2, MAPPING, LOCATION, FUNCTION, STRING };
 
+enum { AHEAD = 8 }; /* how many samples each step of prefetch_samples leads the next by */
+
 /* A message of a few numbers. */
 typedef struct {
   char bytes[128];
@@ -97,12 +99,22 @@ static pk_id function_id(pk_pprof_writer *w, pk_id first) {
 }
 
 /* To pprof a line is always in its function's file, so one that is elsewhere is kept from it. */
+static pk_location as_key(const pk_profile *profile, pk_location at) {
+  at.file = at.line != 0 && at.file != pk_function_at(profile, at.function).file ? at.file : 0;
+  return at;
+}
+
+static pk_location leaf_of(const pk_profile *profile, pk_id id) {
+  pk_sample sample = pk_sample_at(profile, id);
+  return (pk_location){pk_sample_function(profile, id), sample.file, sample.line};
+}
+
 static pk_status location_id(pk_pprof_writer *w, pk_location at, pk_id *id) {
   enum { ID = 1, MAPPING_ID, PLACE = 4, OTHER_FILE = 100, OTHER_LINE };
   enum { FUNCTION_ID = 1, LINE };
   pk_function function = pk_function_at(w->profile, at.function);
   size_t known = w->locations.count;
-  at.file = at.line != 0 && at.file != function.file ? at.file : 0;
+  at = as_key(w->profile, at);
   PK_TRY(pk_table_intern(&w->locations, &at, sizeof at, id));
   if (*id > known) {
     message m = {0}, place = {0};
@@ -166,6 +178,22 @@ static bool list_values(pk_pprof_writer *w, const pk_id *first, const pk_id *end
   return has_any;
 }
 
+/* In the order of stacks, a sample's row and its location are each a cache miss. */
+static void prefetch_samples(const pk_pprof_writer *w) {
+  const pk_table *samples = &w->profile->samples;
+  pk_id far = w->next[2 * (size_t)AHEAD];
+  pk_prefetch(samples->keys, far * sizeof(pk_sample));
+  for (const pk_cells *c = samples->columns; c < samples->columns + samples->column_count; c++) {
+    if (far < c->count) {
+      pk_prefetch(c->narrow, far * (c->is_wide ? sizeof *c->wide : sizeof *c->narrow));
+    }
+  }
+  if (w->next[AHEAD] != 0) {
+    pk_location at = as_key(w->profile, leaf_of(w->profile, w->next[AHEAD]));
+    pk_index_prefetch(&w->locations.index, pk_hash(&at, sizeof at));
+  }
+}
+
 /* Writes the next sample, together with those after it that differ only in their instructions. */
 static pk_status write_sample(pk_pprof_writer *w) {
   enum { LOCATION_IDS = 1, VALUES };
@@ -179,7 +207,7 @@ static pk_status write_sample(pk_pprof_writer *w) {
   pk_sample sample = pk_sample_at(w->profile, id);
   pk_node node = pk_node_at(w->profile, sample.node);
   pk_id leaf;
-  PK_TRY(location_id(w, (pk_location){node.function, sample.file, sample.line}, &leaf));
+  PK_TRY(location_id(w, leaf_of(w->profile, id), &leaf));
   list_callers(w, node.parent);
   char room[PK_LONGEST_VARINT];
   pk_text leaf_id = pk_encode_varint(room, leaf), callers = pk_output_text(&w->callers);
@@ -200,7 +228,7 @@ pk_status pk_pprof_writer_start(pk_pprof_writer *w, pk_pool *pool) {
   PK_TRY(PK_TAKE(pool, w->mappings, profile->strings.count + 1));
   PK_TRY(PK_TAKE(pool, w->functions, profile->functions.count + 1));
   PK_TRY(PK_TAKE(pool, w->node_locations, profile->nodes.count + 1));
-  PK_TRY(PK_TAKE(pool, samples, profile->samples.count + 1));
+  PK_TRY(PK_TAKE(pool, samples, profile->samples.count + 1 + 2 * (size_t)AHEAD));
   w->next = samples;
   pk_pool scratch = {0};
   pk_status status = pk_sort_samples(profile, PK_BY_STACK, samples, &scratch);
@@ -212,6 +240,7 @@ pk_status pk_pprof_writer_start(pk_pprof_writer *w, pk_pool *pool) {
 
 pk_status pk_pprof_write(pk_pprof_writer *w) {
   while (*w->next != 0 && w->out.buffer.size < PK_OUTPUT_PIECE) {
+    prefetch_samples(w);
     PK_TRY(write_sample(w));
   }
   return w->out.status;
