@@ -267,11 +267,22 @@ describe("the pprof parser", function()
     end
   end)
 
-  it("refuses a small file that uses one huge name over and over #slow", function()
-    local problem = refusal(simple(function(s)
+  it("reads a huge name once, however many functions have it #slow", function()
+    local profile = parse(simple(function(s)
       local parts, name = {}, s(("x"):rep(1 << 22))
       for id = 3, 400 do
         parts[#parts + 1] = m(2, m(1, id, 2, 1), 4, m(1, id, 4, m(1, id)), 5, m(1, id, 2, name))
+      end
+      return table.concat(parts)
+    end))
+    assert.same({ 1, 398 }, { #profile:functions(), profile.total })
+  end)
+
+  it("refuses a small file that uses one huge label over and over #slow", function()
+    local problem = refusal(simple(function(s)
+      local parts, huge = {}, s(("x"):rep(1 << 22))
+      for i = 1, 400 do
+        parts[i] = m(2, m(1, 1, 2, 1, 3, m(1, s("key" .. i), 2, huge)))
       end
       return table.concat(parts)
     end))

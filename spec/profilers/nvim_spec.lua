@@ -27,6 +27,7 @@ local function run(dir, command)
     dir:file(name, content)
   end
   local homes = "XDG_CONFIG_HOME=@/config XDG_DATA_HOME=@/data XDG_STATE_HOME=@ XDG_CACHE_HOME=@ "
+  homes = homes .. "ASAN_OPTIONS=detect_leaks=0 " -- Neovim inherits the sanitizer, and has leaks
   local rest = " --headless @/a.txt -c 'autocmd VimEnter * quit' </dev/null"
   local output, said, status =
     helper.shell(homes:gsub("@", dir.path) .. command .. rest:gsub("@", dir.path))
@@ -62,7 +63,10 @@ describe("profkit record nvim", function()
         ["plugin/other.vim"] = 20,
         ["ftplugin/text.vim"] = 10,
       } do
-        assert.is_true((costs["(start-up);" .. stack] or 0) >= (milliseconds - 1) * 1e6, stack)
+        assert.is_true(
+          (costs["(start-up);" .. stack] or 0) >= (milliseconds - 1) * 1e6,
+          p:report "folded"
+        )
       end
       local spans = durations(p)
       local plugins = helper.by_name(p:group("module"):functions(), "total")

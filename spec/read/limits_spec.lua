@@ -101,7 +101,12 @@ describe("profkit", function()
     for depth = 1, 100000 do
       frames[depth] = b:fn { name = "f" .. depth % 1000, file = "src/" .. depth % 7 .. ".c" }
     end
-    b:stack(frames, 5, { line = 1, labels = { thread = "t" }, time = 0, duration = 1000 })
+    local instruction = b:instruction { mapping = { path = "/gone/app" }, offset = 0xabc }
+    b:stack(
+      frames,
+      5,
+      { line = 1, instruction = instruction, labels = { thread = "t" }, time = 0, duration = 1000 }
+    )
     b:spans { node = b:stacks(pk.column(frames), pk.column { #frames }), time = 0, duration = 1000 }
     local p = assert(b:finish())
     local ARGUMENTS = {
@@ -141,18 +146,25 @@ describe("profkit", function()
       labels = "5 +100.0%% +thread +t\n",
       timeline = "\nf0 +100.0%%",
       phases = "5 +100.0%% +f0 ",
+      instructions = "5 +100.0%%[^\n]*abc",
+      latency = "1 +1.00 us[^\n]* f0%f[%W]",
+      slowest = "1.00 us +f0%f[%W]",
       info = "100,000 stack nodes",
       dot = '"f0\\n',
       flame = ">f1[ <].*</svg>%s*$",
       html = "100.0%%.*f0%f[%W].*</html>%s*$",
     }
     for name in pairs(pk.reports) do
-      local report = p:report(name, OPTIONS[name])
-      if pk.parsers[name] then
+      local report = name ~= "jit" and p:report(name, OPTIONS[name])
+      if name == "jit" then -- only the agent's profiles have what it shows
+        assert.has_error(function()
+          p:report "jit"
+        end)
+      elseif pk.parsers[name] then
         local back = assert(pk.parse(report, { parser = name }))
         local leaf = back:top(1)[1]
         assert.same({ "f0", 5, 5 }, { leaf.name, leaf.self, back.total }, name)
-        assert.is_true(back.shape == "graph" or back:count_frames() == #frames, name)
+        assert.is_true(back.shape == "graph" or back:columns("nodes").depth:max() == #frames, name)
       else
         local pattern = assert(SHOWS[name], "say in SHOWS what this report must show: " .. name)
         assert(report:find(pattern), name .. " lacks " .. pattern .. " in\n" .. report:sub(1, 2000))
@@ -219,8 +231,8 @@ describe("profkit", function()
     ]]
     )
     local function output(locale)
-      local text, said, status = helper.shell(
-        ("LOCPATH=%s %s/lua %s %s $(ls -dpSr spec/fixtures/*/* | grep -v /$ | awk -F/ '++seen[$3] <= 2')"):format(
+      local text, said, status = helper.shell( -- glibc's newlocale leaks its copy of LOCPATH
+        ("ASAN_OPTIONS=detect_leaks=0 LOCPATH=%s %s/lua %s %s $(ls -dpSr spec/fixtures/*/* | grep -v /$ | awk -F/ '++seen[$3] <= 2')"):format(
           dir.path,
           helper.build,
           script,

@@ -30,7 +30,7 @@ local function users_log(command)
   end
 end
 
----The files that the last start-up in a log sourced, with times in microseconds.
+---The files that the last start-up in a log sourced, escaped as the agent does, with times in microseconds.
 ---@param log string
 ---@return { file: string, ending: number, duration: number }[]
 local function sourced_files(log)
@@ -40,22 +40,24 @@ local function sourced_files(log)
     is_new = is_new or line:find "NVIM STARTING" ~= nil
     if file and tonumber(ending) and tonumber(duration) and pk.system.inspect(file) == "file" then
       files, is_new = is_new and {} or files, false
+      file = file:gsub('[%c"\\]', function(character)
+        return ("\\%03d"):format(character:byte())
+      end)
       table.insert(files, { file = file, ending = ending * 1e3, duration = duration * 1e3 })
     end
   end
   return files
 end
 
----Records for the files of a log that a profile lacks. Those that both have relate their clocks.
----@param profile profkit.Profile
+---Records for the files of a log that the agent lacks. Those that both have relate their clocks.
+---@param text string the agent's file; a profile of it would count time from its first event
 ---@param logged { file: string, ending: number, duration: number }[]
 ---@return string
-local function missing_loads(profile, logged)
-  local spans, seen, offsets, count = profile:columns "spans", {}, {}, {}
-  for i = 1, spans.count do
-    local file = spans.fn[i].file or ""
+local function missing_loads(text, logged)
+  local seen, offsets, count = {}, {}, {}
+  for duration, start, file in text:gmatch '\nload (%d+) (%d+) "[^"]*" "([^"]*)"' do
     seen[file] = seen[file] or {}
-    table.insert(seen[file], { spans.time[i] / 1e3, (spans.time[i] + spans.duration[i]) / 1e3 })
+    table.insert(seen[file], { tonumber(start), start + duration })
   end
   for _, entry in ipairs(logged) do
     count[entry.file] = (count[entry.file] or 0) + 1
@@ -74,10 +76,7 @@ local function missing_loads(profile, logged)
       is_known = is_known or span[1] - SLACK <= middle and middle <= span[2] + SLACK
     end
     if not is_known then
-      local file = entry.file:gsub('[%c"\\]', function(character)
-        return ("\\%03d"):format(character:byte())
-      end)
-      table.insert(records, ('load %.0f %.0f "" "%s"\n'):format(entry.duration, start, file))
+      table.insert(records, ('load %.0f %.0f "" "%s"\n'):format(entry.duration, start, entry.file))
     end
   end
   return table.concat(records)
@@ -111,13 +110,9 @@ return {
   end,
   finish = function(_, run)
     local text = read(run.directory .. "/profile"):match "^.*\n" or ""
-    local profile = assert(pk.parse(text, { parser = "agent" })) -- with its spans, whatever is needed
-    if not profile.has_spans then
-      return profile
-    end
     local logged = sourced_files(read(users_log(run.command) or run.directory .. "/log"))
-    profile = assert(pk.parse(text .. missing_loads(profile, logged), { parser = "agent" }))
-    if profile:use("cpu").total > 2 * profile.total then
+    local profile = assert(pk.parse(text .. missing_loads(text, logged), { parser = "agent" }))
+    if profile.has_spans and profile:use("cpu").total > 2 * profile.total then
       return profile:with_warning "this shows loading, but most time was spent later; --metric cpu shows that"
     end
     return profile
