@@ -29,6 +29,9 @@ end
 ---@param text string of the frame at the top of a stack
 ---@return "waiting"|"running"
 local function activity_in(text)
+  if not text:find("(in lib", 1, true) then -- the patterns are slow to fail
+    return "running"
+  end
   local call = text:match "^_*([%w_]+)%S*  %(in libsystem_kernel%.dylib%)"
     or text:match "^_*([%w_]+)%S*  %(in libSystem%.B%.dylib%)"
   return call and IS_WAIT[call:gsub("_nocancel$", "")] and "waiting" or "running"

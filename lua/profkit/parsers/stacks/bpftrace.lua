@@ -119,7 +119,9 @@ return function(input, builder, records)
         maps[name].name, maps[name].prints, maps[#maps + 1] = name, {}, maps[name]
       end
       map, first_line, stacks, keys, has_fields = maps[name], line, {}, {}, false
-      read_keys(text)
+      if text ~= "" then
+        read_keys(text)
+      end
     elseif map and (line:find "^[],]" or line:find "^ ?[})]+[], ]") then
       stacks[#stacks + 1] = records.take()
       read_keys(line)
