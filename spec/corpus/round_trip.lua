@@ -88,7 +88,7 @@ end
 
 --- The rows of a report as CSV, or else its output; or that it refuses.
 local function through_lua(path, name_of_input)
-  local profile = assert(pk.load(path, { name = name_of_input }))
+  local profile = assert(pk.load(path, { name = name_of_input, needs = pk.reports.profkit.needs }))
   return function(name, options)
     local done, output = pcall(profile.report, profile, name, options)
     return done and (name == "html" or output) -- the page names the format that was read
@@ -153,7 +153,7 @@ table.insert(FORMATS, { "profkit", check = saved_round_trip })
 
 local passed, failed = 0, 0
 for _, path in ipairs(require "spec.corpus.files"(arg)) do
-  local profile, problem = pk.load(path)
+  local profile, problem = pk.load(path, { needs = pk.reports.profkit.needs })
   for _, format in ipairs(FORMATS) do
     local succeeded = false
     if profile then

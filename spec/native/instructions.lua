@@ -174,7 +174,10 @@ describe("instructions", function()
     ]]
     helper.write(dir:file "count.c", source:format "")
     run "cc -O1 -g count.c -o count && valgrind -q --tool=callgrind --dump-instr=yes --collect-jumps=yes --callgrind-out-file=out ./count"
-    local rows = assert(pk.load(dir:file "out")):rows("instructions", { of = "=spin" })
+    local rows = assert(pk.load(dir:file "out", { needs = { "instructions", "lines" } })):rows(
+      "instructions",
+      { of = "=spin" }
+    )
     local operations, in_loop = {}, 0
     for digits, operation in
       run("objdump --disassemble=spin --no-show-raw-insn count"):gmatch "\n *(%x+):\t(%S+)"
@@ -193,7 +196,10 @@ describe("instructions", function()
     run "cc -O1 -g count.c -o count"
     for date, cause in pairs { ["-1 hour"] = "may have changed", ["+1 hour"] = "another build" } do
       run("touch -d '%s' out", date)
-      local changed = assert(pk.load(dir:file "out")):rows("instructions", { of = "=spin" })
+      local changed = assert(pk.load(dir:file "out", { needs = { "instructions", "lines" } })):rows(
+        "instructions",
+        { of = "=spin" }
+      )
       assert.matches(cause, changed.warnings[1])
       assert.is_nil(changed[1].text)
       assert.equal(rows[1].address, changed[1].address)

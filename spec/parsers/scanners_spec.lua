@@ -80,8 +80,8 @@ describe("callgrind's scanner", function()
 
   it("reports an overflow on the line that caused it", function()
     local text = HEAD .. "fn=f\n1 1 1\nfn=g\nfn=f\n1 1 9223372036854775807\n" .. ("1 2 1\n"):rep(99)
-    assert.matches("^%(text%):7: .*overflow", refusal("callgrind", text, { "lines" }))
-    assert.matches("overflow", refusal("callgrind", text)) -- instructions are added up at the end
+    assert.matches("^%(text%):7: .*overflow", refusal("callgrind", text))
+    assert.matches("overflow", refusal("callgrind", text, { "instructions" })) -- added up at the end
   end)
 
   it("follows an id that is given another name, however sparse it is", function()

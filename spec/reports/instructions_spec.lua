@@ -92,7 +92,10 @@ describe("the instructions of a profile", function()
   end)
 
   it("come from callgrind's positions, which may be relative", function()
-    local p = assert(pk.parse(parsing.fixture "callgrind/instr-jumps-inline.callgrind"))
+    local text = parsing.fixture "callgrind/instr-jumps-inline.callgrind"
+    local plain = assert(pk.parse(text))
+    assert.matches("needs", helper.failure(plain.rows, plain, "instructions"))
+    local p = assert(pk.parse(text, { needs = { "instructions", "lines" } }))
     -- stylua: ignore
     assert.same({
       [0x11a0] = 4, [0x11a4] = 3, [0x11a9] = 10,

@@ -52,13 +52,14 @@ local function loader(values, base, new)
       util.raise "this needs more of the file, which has changed since it was read; browse it anew"
     end
     local loading = util.merged(values, { files = new, files_from = false })
-    loading.needs = stamp and needs
+    needs = stamp and needs
+    loading.needs = needs or pk.reports.profkit.needs -- which is everything
     if #base == 0 then
-      return { new = { files.merged(loading) } }, loading.needs
+      return { new = { files.merged(loading) } }, needs
     end
     loading.metric = sides.metric(values) and {} or values.metric
     local before = each(base, loading)
-    return { base = before, new = base == new and before or each(new, loading) }, loading.needs
+    return { base = before, new = base == new and before or each(new, loading) }, needs
   end
 end
 

@@ -3,6 +3,7 @@
 ---@type profkit.Report
 return {
   about = "the whole profile, to keep and to read again",
+  needs = { "time", "lines", "spans", "instructions" },
   outputs = { "*.profkit" },
   binary = true,
   verbatim = true,

@@ -434,7 +434,9 @@ end
 ---@param options profkit.LoadOptions?
 ---@return profkit.Profile?, string?
 return function(input, options)
-  local builder <close> = input:builder { metrics = {} }
+  -- Instructions triple the time and memory here, so they are kept only if they are asked for.
+  local builder <close> =
+    input:builder { metrics = {}, needs = input.needs or { "time", "lines", "spans" } }
   local scanner <close> = core.callgrind(input.stream, builder.store)
   -- stylua: ignore
   local reader = setmetatable({

@@ -6,7 +6,8 @@ local pk = require "profkit"
 
 local DEFAULT_LIMIT = 20
 local HOW_TO_RECORD = {
-  callgrind = "record with `valgrind --tool=callgrind --dump-instr=yes`",
+  callgrind = "record with `valgrind --tool=callgrind --dump-instr=yes`"
+    .. ' and, from Lua, load it with { needs = { "instructions", "lines" } }',
   perf = "give the perf.data file itself, and not the text of perf script",
 }
 local FORMATS_WITH_ADDRESSES =
