@@ -42,6 +42,24 @@ describe("the parser heapsnapshot", function()
     end
   )
 
+  it("gives an object with two holders one path, in whatever order they are listed", function()
+    local snapshot = cjson.decode(TEXT)
+    local OBJECT, SYNTHETIC, PROPERTY, SHORTCUT, WIDTH = 3, 9, 2, 5, 5
+    snapshot.strings = { "", "global", "setTimeout", "setInterval" }
+    -- stylua: ignore
+    snapshot.nodes = { SYNTHETIC, 0, 1, 0, 1,  OBJECT, 1, 3, 10, 2,  OBJECT, 0, 5, 500, 0 }
+    for _, order in ipairs { { 2, 3 }, { 3, 2 } } do
+      snapshot.edges =
+        { SHORTCUT, 0, WIDTH, PROPERTY, order[1], 2 * WIDTH, PROPERTY, order[2], 2 * WIDTH }
+      local parts = {}
+      for i, key in ipairs { "snapshot", "nodes", "edges", "strings" } do
+        parts[i] = ('"%s": %s'):format(key, cjson.encode(snapshot[key]))
+      end
+      local p = assert(pk.parse("{" .. table.concat(parts, ",") .. "}"))
+      assert.same({ global = 10, ["global;setInterval"] = 500 }, helper.folded(p))
+    end
+  end)
+
   it("keeps no value, and no key that is data", function()
     local p = assert(pk.load(PATH))
     for _, report in ipairs { "folded", "labels", "callgrind" } do

@@ -22,6 +22,7 @@ local Graph = {}
 Graph.__index = Graph
 
 local MOST_FIELDS = 64
+local IS_KEYED = { property = true, context = true }
 
 ---The distinct pairs of a small number and a name, and the place among them of each row's.
 ---@param codes profkit.Column from 1 to #has_name
@@ -149,9 +150,41 @@ function Graph:spelt_strings()
   return spelt
 end
 
+---Of two equal paths the earlier wins, and V8 lists many properties and variables by a hash that
+---differs from run to run. So this puts those first, by name, and keeps the order of the rest.
+---@private
+---@param strings table<integer, string>
+function Graph:sort_edges(strings)
+  local keys, place_of, places = {}, {}, {}
+  for _, sort in ipairs(self.sorts) do
+    local key = IS_KEYED[sort.type] and strings[sort.index]
+    if key and not place_of[key] then
+      keys[#keys + 1], place_of[key] = key, 0
+    end
+  end
+  table.sort(keys)
+  for place, key in ipairs(keys) do
+    place_of[key] = place
+  end
+  for i, sort in ipairs(self.sorts) do
+    places[i] = IS_KEYED[sort.type] and place_of[strings[sort.index]] or false
+  end
+  local order
+  do
+    local edge_places <close> = pk.column(places):gather(self.sort_of)
+    order = edge_places:order()
+  end
+  local _ <close> = order
+  for _, field in ipairs { "from", "to", "sort_of" } do
+    local unsorted <close> = self[field]
+    self[field] = unsorted:gather(order)
+  end
+end
+
 ---@param builder profkit.Builder
 ---@param strings table<integer, string> those that were wanted
 function Graph:add_to(builder, strings)
+  self:sort_edges(strings)
   local frame_names, number_of = {}, {}
   local function number(frame)
     if frame and not number_of[frame] then
