@@ -106,6 +106,14 @@ describe("profkit record COMMAND", function()
     end
   end)
 
+  it("advises none of the flags that it gives to a profiler itself", function()
+    local path = dir:file("leaves", ("app 7 1.0: 1 cpu-clock:\n\t10 f (/app)\n\n"):rep(200))
+    assert.matches("--call-graph", table.concat(assert(pk.load(path)).warnings), 1, true)
+    local _, said = run(([[pk record sh -c 'cp "$0" "$OUT"' %s]]):format(helper.quote(path)))
+    assert.matches("have no caller; compile with -fno-omit-frame-pointer", said, 1, true)
+    assert.not_matches("--call-graph", said, 1, true)
+  end)
+
   it("keeps and names a recording that cannot be read", function()
     local _, said, status = run([[pk record sh -c 'echo "?" >"$OUT"']], true)
     assert.equal(2, status)
@@ -140,6 +148,7 @@ describe("profkit record COMMAND", function()
       ["sh -c true"] = "own left no recording; write to OUT",
       ["--with what ./work"] = "no profiler 'what'; there is: ",
       ["--with own --mode alloc ./work"] = "own does not record with --mode alloc",
+      ["--mode heap ./work"] = "is for Lua and Node; try --mode alloc",
       ["--rate 5 ./work"] = "--rate does not apply to own",
       ["--exact ./work"] = "--exact is only for Lua scripts",
       ["--runs 2 ./work"] = "name one with -o",

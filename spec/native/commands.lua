@@ -118,6 +118,21 @@ describe("with the real profilers", function()
     )
   end)
 
+  it("the heaps of Node's processes are recorded as they end", function()
+    dir:file(
+      "keep.js",
+      "globalThis.kept = Array(100000).fill(0.5)\n"
+        .. "if (!process.send) require('child_process').fork(__filename)"
+    )
+    assert.near(2 * 100000 * 8, cost(record "--mode heap node keep.js", "kept"), 2000)
+  end)
+
+  it("heaptrack is not given a shell script", function()
+    shell("chmod +x " .. dir:file("wrapper", "#!/usr/bin/env bash\n"))
+    local _, said = shell(("PATH=$PWD:$PATH %s record --mode alloc wrapper"):format(PROFKIT))
+    assert.matches("wrapper is a shell script %(/.*/wrapper%)", said)
+  end)
+
   it("Ctrl-C ends a busy program, and gives its profile", function()
     local profile, _, _, status = record [[--with cProfile python3 -c '
 import os

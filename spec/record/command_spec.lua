@@ -85,14 +85,28 @@ describe("profkit record", function()
     assert.matches("By caller", said)
   end)
 
-  it("finds a script on the PATH, and says if it asks for another Lua", function()
+  it("finds a script on the PATH, and says if the Lua that it asks for is missing", function()
     local dir <close> = helper.directory()
     helper.shell("mkdir " .. dir:file "bin" .. " " .. dir:file "tool")
-    dir:file("bin/tool", "#!/usr/bin/env lua5.1\nprint(arg[0], ...)")
+    dir:file("bin/tool", "#!/usr/bin/env lua5.0\nprint(arg[0], ...)")
     local path = 'PATH="bin:$PATH"'
     local output, hint = recording.run(dir, "profkit record tool", "", "", path)
     assert.equal("bin/tool\tscript.lua\n", output)
-    assert.matches("asks for lua5.1; --lua lua5.1 would use that", hint, 1, true)
+    assert.matches("asks for lua5.0, which is not installed", hint, 1, true)
+  end)
+
+  it("records in the Lua that the #! line names, if the options allow", function()
+    local script = "#!/usr/bin/env luajit\nprint(jit ~= nil, ...)"
+    for _, options in ipairs { "", "--mode sample --rate 100" } do
+      local output, said, status = record(options, script, "a")
+      assert.same({ "true\ta\n", 0 }, { output, status })
+      assert.matches("sampling in luajit", said)
+    end
+    for _, options in ipairs { "--mode trace", "--clock wall", "--mode alloc" } do
+      local output, said = record(options, script, "a")
+      assert.equal("false\ta\n", output)
+      assert.matches("cannot be recorded with this " .. options:match "%S+", said, 1, true)
+    end
   end)
 
   it("runs the code after -e, whose functions have their names", function()

@@ -37,7 +37,7 @@ local util = require "profkit.base.util"
 ---@class profkit.Profiler
 ---@field about? string
 ---@field serves? fun(program: profkit.Program): any true if it suits; without this, only `--with` picks it
----@field measures? ("cpu"|"wall"|"alloc"|"trace")[] by default "cpu"
+---@field measures? ("cpu"|"wall"|"alloc"|"heap"|"trace")[] by default "cpu"
 ---@field tool? string a program that must be on the PATH
 ---@field missing? string advice for when it is not
 ---@field refused? string advice for when it records nothing

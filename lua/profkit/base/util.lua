@@ -182,4 +182,16 @@ function util.attempt(action, ...)
   return nil, tostring(results[2])
 end
 
+---A command as it would be typed.
+---@param words string[]
+---@return string
+function util.to_shell(words)
+  return table.concat(
+    util.map(words, function(each)
+      return each:find "^[%w_%%+,./:=@-]+$" and each or "'" .. each:gsub("'", "'\\''") .. "'"
+    end),
+    " "
+  )
+end
+
 return util

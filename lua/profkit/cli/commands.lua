@@ -82,9 +82,7 @@ local function what_to_measure(values)
   end
   local chosen =
     declared.resolve("record", settings.declared, util.merged({ mode = "sample" }, given))
-  if chosen.mode == "heap" then
-    util.raise "--mode heap is only for Lua scripts; try --mode alloc"
-  elseif chosen.rate == 0 or chosen.interval == 0 then
+  if chosen.rate == 0 or chosen.interval == 0 then
     util.raise("record: %s must be more than 0", chosen.rate == 0 and "rate" or "interval")
   end
   for _, name in ipairs { "clock", "rate", "interval" } do
@@ -127,7 +125,7 @@ function commands.new(words, values, text)
   local interpreter = missing_interpreter(program)
   if interpreter or not core.process.is_executable(program.path) then
     interpreter = interpreter or program.interpreter
-    local way = interpreter and ("try: %s %s"):format(interpreter, executable.to_shell(words))
+    local way = interpreter and ("try: %s %s"):format(interpreter, util.to_shell(words))
     util.raise("%s cannot be run by itself; %s", program.path, way or "it is not executable")
   end
   local is_only_here = program.path == "./" .. words[1]

@@ -15,6 +15,7 @@ local record_command = require "profkit.cli.record_command"
 local reporting = require "profkit.output.reporting"
 local settings = require "profkit.record.settings"
 local util = require "profkit.base.util"
+local with_agent = require "profkit.cli.record_with_agent"
 
 local USAGE = "profkit record [options] COMMAND [ARGUMENT...]"
 
@@ -26,7 +27,7 @@ Modes:
    trace                    exact calls and time for every call path
    sample                   time by stack and line, at almost no cost
    alloc                    bytes and objects allocated, and those still held (--metric live_bytes)
-   heap                     what holds the memory as the script ends (--metric retained_bytes)]]
+   heap                     what holds the memory as a Lua or Node program ends (--metric retained_bytes)]]
 
 local OPTIONS = util.merged(settings.declared, {
   lua = { argument = "PROGRAM", about = "samples the script in another Lua, such as luajit" },
@@ -86,14 +87,24 @@ local function epilog()
   return table.concat(lines, "\n")
 end
 
----Warns if a script on the PATH asks for another Lua than this one.
+---The other Lua that a script asks for, if it can be recorded there. Says which Lua will run it.
 ---@param script profkit.Program
-local function check_interpreter(script)
-  local lua = script.head:match "^#![^\n]*(luajit)" or script.head:match "^#![^\n]*(lua5%.%d)"
-  if lua and lua ~= "lua" .. _VERSION:sub(5) then
-    local hint = "this runs in %s a program that asks for %s; --lua %s would use that"
-    console.warn { hint:format(_VERSION, lua, lua) }
+---@param options profkit.RecordOptions
+---@return string?
+local function lua_asked_for(script, options)
+  local lua, is_installed = executable.other_lua(script)
+  if not lua then
+    return nil
   end
+  local obstacle = with_agent.obstacle(options)
+  if is_installed and not obstacle then
+    console.say(("sampling in %s, which the script's #! line names"):format(pk.text.printable(lua)))
+    return lua
+  end
+  local reason = is_installed
+      and "cannot be recorded with this " .. arguments.flag_for(obstacle or "")
+    or "is not installed"
+  console.warn { ("the script runs in %s: it asks for %s, which %s"):format(_VERSION, lua, reason) }
 end
 
 ---Filters a profile and reports on it. The run is over, so a filter's mistake must not lose it.
@@ -138,11 +149,8 @@ return function(words)
   local is_lua = values.e or values.lua or found and commands.is_for_lua(found, values)
   if values.e then
     table.insert(words, at, "(command line)")
-  elseif found and is_lua and found.path ~= words[at] then
+  elseif found and is_lua then
     words[at] = found.path
-    if not values.lua then
-      check_interpreter(found)
-    end
   end
   if values.output then
     destination.announce(settings.output_path(values.output), nil, values)
@@ -158,9 +166,10 @@ return function(words)
   end
   local printer = { say = console.say, report = reporter(line, values) }
   local options = arguments.values_for(values, settings.declared)
-  if values.lua then
+  local lua = values.lua or found and lua_asked_for(found, options)
+  if lua then
     local script = table.move(words, at, #words, 1, {})
-    return require "profkit.cli.record_with_agent"(values.lua, options, script, printer, values.e)
+    return with_agent.run(lua, options, script, printer, values.e)
   end
   -- As under the interpreter, whose own words stay at the negative indexes.
   local script_arguments = table.move(words, at, #words, 0, {})

@@ -12,16 +12,34 @@ local MAX_RATE = 1000
 local SUPPORTED = util.set { "rate", "metric", "output", "report" }
 local IMPLIED = { mode = "sample", clock = "cpu" }
 
+local with_agent = {}
+
+---@param given profkit.RecordOptions
+---@return string? # an option that the agent has no use for
+local function unsupported(given)
+  for _, name in ipairs(util.sorted_keys(given)) do
+    if not SUPPORTED[name] and given[name] ~= IMPLIED[name] then
+      return name
+    end
+  end
+end
+
+---The option, if any, that only profkit's own recorder is sure to honour.
+---@param given profkit.RecordOptions
+---@return string?
+function with_agent.obstacle(given)
+  return unsupported(given)
+    or (tonumber(given.rate) or 0) > MAX_RATE and "rate"
+    or (given.metric or "cpu") ~= "cpu" and "metric"
+    or nil
+end
+
 ---@param given profkit.RecordOptions
 ---@return profkit.RecordOptions
 local function resolve(given)
-  for _, name in ipairs(util.sorted_keys(given)) do
-    if not SUPPORTED[name] and given[name] ~= IMPLIED[name] then
-      util.raise(
-        "--lua only samples CPU time, so does not go with this --%s",
-        (name:gsub("_", "-"))
-      )
-    end
+  local name = unsupported(given)
+  if name then
+    util.raise("--lua only samples CPU time, so does not go with this --%s", (name:gsub("_", "-")))
   end
   local options = util.merged(given, IMPLIED)
   options.output = given.output ~= "-" and given.output or nil
@@ -38,7 +56,7 @@ end
 ---@param printer profkit.Printer
 ---@param code string? the script itself, which `words[1]` then only names
 ---@return integer status the script's
-return function(interpreter, given, words, printer, code)
+function with_agent.run(interpreter, given, words, printer, code)
   local options = resolve(given)
   if code and words[2] then
     util.raise "with --lua, -e takes no arguments; put the code in a script"
@@ -74,3 +92,5 @@ return function(interpreter, given, words, printer, code)
   end
   return (written or status ~= 0) and status or NOT_WRITTEN
 end
+
+return with_agent

@@ -103,8 +103,9 @@ function heapsnapshot.parse(input)
   end
   graph:add_to(builder, strings)
   -- Only the name that Node gives a file tells its process. Others may all be of one.
+  local node_name = "Heap%.%d+%.%d+%.(%d+%.%d+)%.%d+%.heapsnapshot"
   builder:snapshot(
-    "V8 " .. (input.name:match "Heap%.%d+%.%d+%.(%d+%.%d+)%.%d+%.heapsnapshot" or "")
+    "V8 " .. (input.name:match(node_name) or (input.path or ""):match(node_name) or "")
   )
   return builder:finish()
 end

@@ -19,7 +19,11 @@ end
 
 function heaptrack.plan(run)
   local is_shell = (run.program.interpreter or run.command[1]):find "%f[%w]%a?a?sh$"
-  if is_shell then
+  if is_shell and run.program.interpreter then
+    local message =
+      "%s is a shell script (%s), and heaptrack would see only the shell; name the program that it starts"
+    return nil, message:format(run.command[1], run.program.path)
+  elseif is_shell then
     return nil, "heaptrack would see only the shell; name the program itself, and its arguments"
   end
   local _, _, path = pk.system.inspect(run.tool)

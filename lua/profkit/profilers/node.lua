@@ -1,5 +1,6 @@
 --- V8's samplers, those of `node --cpu-prof` and `--heap-prof`. Those flags follow no child process
---- and write nothing after Ctrl-C, so node/preload.cjs starts the samplers instead.
+--- and write nothing after Ctrl-C, so node/preload.cjs starts the samplers instead. It also takes
+--- the heap snapshot.
 
 local pk = require "profkit"
 
@@ -8,7 +9,7 @@ local _, path = ...
 ---@type profkit.Profiler
 return {
   about = "JavaScript in Node",
-  measures = { "cpu", "wall", "alloc" },
+  measures = { "cpu", "wall", "alloc", "heap" },
   refused = "Node must end by itself, or by SIGINT, SIGTERM or SIGHUP",
   rate = 1000,
   interval = 16384,
@@ -18,12 +19,13 @@ return {
   plan = function(run)
     local _, _, preload = pk.system.inspect((path:gsub("%.lua$", "/preload.cjs")))
     local option = ('--require "%s" '):format((assert(preload):gsub('["\\]', "\\%0")))
+    local is_timed = run.measure == "cpu" or run.measure == "wall"
     return {
       environment = {
         NODE_OPTIONS = option .. (os.getenv "NODE_OPTIONS" or ""),
         PROFKIT_NODE_DIRECTORY = run.directory,
         PROFKIT_NODE_BYTES = run.measure == "alloc" and run.interval or nil,
-        PROFKIT_NODE_MICROSECONDS = run.measure ~= "alloc" and math.ceil(1e6 / run.rate) or nil,
+        PROFKIT_NODE_MICROSECONDS = is_timed and math.ceil(1e6 / run.rate) or nil,
       },
     }
   end,

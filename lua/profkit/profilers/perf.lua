@@ -16,12 +16,14 @@ function perf.serves()
   return true
 end
 
----Copies of the stack need no frame pointers, but profkit unwinds them only on x86-64.
+---Copies of the stack need no frame pointers, but profkit unwinds them only on x86-64. Half of the
+---most that perf can copy holds frames with large buffers, and its files are half as large.
+---@param is_tight boolean whether large copies would overflow perf's buffer
 ---@return string
-local function call_graph()
+local function call_graph(is_tight)
   local own <close> = io.open("/proc/self/exe", "rb")
   local is_x86_64 = own and own:read(20):sub(19) == "\62\0" -- the machine, in an ELF header
-  return is_x86_64 and "dwarf,16384" or "fp"
+  return is_x86_64 and "dwarf," .. (is_tight and 16384 or 32768) or "fp"
 end
 
 ---@param path string
@@ -32,7 +34,7 @@ local function find_in(path, pattern)
   return file and file:read("a"):match(pattern)
 end
 
----The pages of each core's buffer. The usual 128 hold 32 stacks, so a busy machine would lose many;
+---The pages of each core's buffer. The usual 128 hold 16 stacks, so a busy machine would lose many;
 ---but perf is refused more memory than this user may lock.
 ---@return integer
 local function buffer_pages()
@@ -40,7 +42,7 @@ local function buffer_pages()
   local limit = find_in("/proc/self/limits", "Max locked memory%s+(%w+)") or "0"
   local may_lock = tonumber(find_in("/proc/self/status", "CapEff:%s+(%x+)") or "0", 16) & 1 << 14
     ~= 0
-  local pages = 1024
+  local pages = 2048
   while
     pages > 128
     and not may_lock
@@ -52,11 +54,13 @@ local function buffer_pages()
 end
 
 function perf.plan(run)
+  local pages = buffer_pages()
+  local is_tight = run.measure == "wall" and pages == 128 -- switches come in bursts
   local function attach(pid)
     -- stylua: ignore
     local words = {
-      "perf", "record", "-F", math.ceil(run.rate), "--call-graph", call_graph(),
-      "-m", buffer_pages(), "--buildid-mmap", "-N", "--no-bpf-event",
+      "perf", "record", "-F", math.ceil(run.rate), "--call-graph", call_graph(is_tight),
+      "-m", pages, "--buildid-mmap", "-N", "--no-bpf-event",
       "-o", run.directory .. "/perf.data", "-p", pid, "-e", "cpu-clock",
     }
     if run.measure == "wall" then

@@ -15,6 +15,7 @@ local util = require "profkit.base.util"
 ---@field stream profkit.core.Input for profkit's own scanners
 ---@field may_lack_newline boolean a last line with no newline is no sign of a cut
 ---@field needs? profkit.Needs if not everything
+---@field is_from_record? boolean `profkit record` ran the profiler that wrote it
 ---@field is_empty? boolean
 ---@field has_no_samples? boolean it is whole, and is refused only for that
 ---@field detected_as? string the format, if that was found from the content
@@ -24,7 +25,7 @@ local util = require "profkit.base.util"
 ---@field scan_json fun(self, builder: profkit.Builder): profkit.JsonScanner
 ---@field scan_spans fun(self, builder: profkit.Builder): profkit.Spans
 ---@field private file? file* to be closed with it
----@field private path? string
+---@field path? string
 ---@field seekable? file*
 ---@field private size? integer
 ---@field private max_heap_kilobytes number of the Lua heap
@@ -68,6 +69,19 @@ end
 ---@return profkit.Builder
 function Input:builder(options)
   return Builder.new(util.merged({ needs = self.needs }, options))
+end
+
+---A warning with the advice that its reader can follow. `profkit record` chooses a profiler's flags
+---itself, so its user gets `for_record` in place of `advice`, or none.
+---@param message string
+---@param advice string
+---@param for_record string?
+---@return string
+function Input:_with_advice(message, advice, for_record)
+  if self.is_from_record then
+    return for_record and message .. "; " .. for_record or message
+  end
+  return message .. "; " .. advice
 end
 
 ---Reports progress. Scanners and `lines` do so by themselves.

@@ -11,13 +11,13 @@ local text = require "profkit.base.text"
 local util = require "profkit.base.util"
 
 ---@class profkit.LoadOptions
----@field parser? string otherwise found from the content
----@field metric? string
----@field needs? profkit.Needs by default everything
----@field progress? profkit.Progress
+---@field parser? string the format; otherwise found from the content
+---@field metric? string the one to show, by a part of its name
+---@field needs? profkit.Needs the details to keep, such as { "time" }; by default everything
+---@field progress? profkit.Progress called now and then with the bytes read, and the size if it is known
 ---@field name? string what messages call the input
 ---@field symbols? string for formats that are read with their binaries: a directory to look in first
----@field no_debug_info? boolean likewise: use only symbol tables
+---@field no_debug_info? boolean for formats that are read with their binaries: use only symbol tables
 
 local load = {}
 
@@ -148,6 +148,26 @@ local function read(opened, options)
   return result_or_message(input.name, profile, problem)
 end
 
+---@param path string|file*
+---@param options profkit.LoadOptions?
+---@param is_from_record boolean
+---@return profkit.Profile? profile
+---@return string? message
+---@return "empty"? cause
+local function read_file(path, options, is_from_record)
+  local input, problem = open(path, options)
+  if not input then
+    return nil, problem
+  end
+  input.is_from_record = is_from_record
+  local profile, failure, cause = read(input, options or {})
+  if not profile then
+    return nil, failure, cause
+  end
+  outputs.check(path, profile.format)
+  return profile
+end
+
 ---Reads a profile from a file, "-" for standard input, or an open file.
 ---@param path string|file*
 ---@param options profkit.LoadOptions?
@@ -155,16 +175,17 @@ end
 ---@return string? message
 ---@return "empty"? cause
 function load.file(path, options)
-  local input, problem = open(path, options)
-  if not input then
-    return nil, problem
-  end
-  local profile, failure, cause = read(input, options or {})
-  if not profile then
-    return nil, failure, cause
-  end
-  outputs.check(path, profile.format)
-  return profile
+  return read_file(path, options, false)
+end
+
+---Reads a file that a profiler left for `profkit record`.
+---@param path string
+---@param options profkit.LoadOptions
+---@return profkit.Profile? profile
+---@return string? message
+---@return "empty"? cause
+function load.recording(path, options)
+  return read_file(path, options, true)
 end
 
 ---Reads a profile from a string.

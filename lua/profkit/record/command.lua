@@ -16,7 +16,7 @@ local util = require "profkit.base.util"
 ---@class profkit.Run
 ---@field command string[] the program and its arguments
 ---@field program profkit.Program
----@field measure "cpu"|"wall"|"alloc"|"trace"
+---@field measure "cpu"|"wall"|"alloc"|"heap"|"trace"
 ---@field rate? number
 ---@field interval? integer
 ---@field directory string private, and removed afterwards
@@ -40,7 +40,7 @@ local util = require "profkit.base.util"
 ---@field problem? string why there is none
 
 ---@class profkit.CommandOptions
----@field measure "cpu"|"wall"|"alloc"|"trace"
+---@field measure "cpu"|"wall"|"alloc"|"heap"|"trace"
 ---@field with? string|profkit.Profiler
 ---@field rate? number
 ---@field interval? integer
@@ -59,8 +59,13 @@ local util = require "profkit.base.util"
 local Command = {}
 Command.__index = Command
 
-local FLAGS =
-  { cpu = "--clock cpu", wall = "--clock wall", alloc = "--mode alloc", trace = "--mode trace" }
+local FLAGS = {
+  cpu = "--clock cpu",
+  wall = "--clock wall",
+  alloc = "--mode alloc",
+  heap = "--mode heap",
+  trace = "--mode trace",
+}
 
 ---@param program profkit.Program
 ---@param options profkit.CommandOptions
@@ -93,7 +98,9 @@ local function choices_for(program, options)
     options.say(problem)
   end
   if not choices[1] then
-    util.raise("no profiler records %s with %s", program.name, FLAGS[options.measure])
+    local advice = options.measure == "heap" and ", which is for Lua and Node; try --mode alloc"
+      or ""
+    util.raise("no profiler records %s with %s%s", program.name, FLAGS[options.measure], advice)
   end
   return choices
 end
@@ -105,7 +112,7 @@ end
 ---@return profkit.Command
 function Command.new(words, program, options, name)
   return setmetatable({
-    text = name or executable.to_shell(words),
+    text = name or util.to_shell(words),
     words = words,
     program = program,
     options = options,
@@ -144,11 +151,11 @@ function Command:announce(plan)
     self.options.say(obstacle)
   end
   local words = util.map(util.sorted_keys(plan.environment or {}), function(name)
-    return name .. "=" .. executable.to_shell { tostring(plan.environment[name]) }
+    return name .. "=" .. util.to_shell { tostring(plan.environment[name]) }
   end)
-  table.insert(words, executable.to_shell(util.map(plan.command, tostring)))
+  table.insert(words, util.to_shell(util.map(plan.command, tostring)))
   if plan.attach then
-    table.insert(words, "& " .. executable.to_shell(util.map(plan.attach "PID", tostring)))
+    table.insert(words, "& " .. util.to_shell(util.map(plan.attach "PID", tostring)))
   end
   self.options.say(("recording with %s: %s"):format(self.choices[1].name, table.concat(words, " ")))
 end
@@ -182,7 +189,7 @@ function Command:read(entry, run, plan)
     if not names[at] then
       return nil
     end
-    local profile, problem, cause = load.file(run.directory .. "/" .. names[at], options)
+    local profile, problem, cause = load.recording(run.directory .. "/" .. names[at], options)
     return profile or cause ~= "empty" and error(problem, 0) or next_profile()
   end
   local profile = next_profile()

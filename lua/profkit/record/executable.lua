@@ -3,7 +3,6 @@
 local core = require "profkit.core"
 local lpeg = require "lpeg"
 local system = require "profkit.base.system"
-local util = require "profkit.base.util"
 
 ---@class profkit.Program
 ---@field name string without its directory
@@ -16,12 +15,12 @@ local executable = {}
 local HEAD_SIZE = 4096
 
 ---@param head string
----@return string?
+---@return string? # the word of the `#!` line that names the interpreter
 local function interpreter_of(head)
   for word in (head:match "^#!([^\n]*)" or ""):gmatch "%S+" do
     local name = word:match "[^/]*$"
     if name ~= "env" and not word:find "^%-" and not word:find "=" then
-      return name
+      return word
     end
   end
 end
@@ -32,7 +31,8 @@ function executable.at(path)
   -- Reading from a pipe would take the start of the script away.
   local file <close> = system.inspect(path) == "file" and io.open(path, "rb") or nil
   local head = file and file:read(HEAD_SIZE) or ""
-  return { name = path:match "[^/]*$", path = path, head = head, interpreter = interpreter_of(head) }
+  local interpreter = (interpreter_of(head) or ""):match "[^/]+$"
+  return { name = path:match "[^/]*$", path = path, head = head, interpreter = interpreter }
 end
 
 ---The first file of this name on the PATH that may be run; failing that, the first that may not.
@@ -62,6 +62,20 @@ function executable.is_lua(program)
     return program.head:find "^[^\n]*lua" ~= nil and program.interpreter:find "lua" ~= nil
   end
   return not program.head:sub(1, 16):find "\0"
+end
+
+---The Lua that a script's `#!` line names, unless that may be this one.
+---@param script profkit.Program
+---@return string? lua as the line has it
+---@return boolean? is_installed
+function executable.other_lua(script)
+  local name = script.interpreter or ""
+  local minor = name:match "^lua%-?5%.?(%d)$"
+  if name:find "^luajit" or minor and "Lua 5." .. minor ~= _VERSION then
+    local lua = assert(interpreter_of(script.head))
+    local path = lua:find "/" and lua or executable.on_path(lua)
+    return lua, path ~= nil and core.process.is_executable(path)
+  end
 end
 
 ---A Lua script in the current directory comes before the PATH, and any other file after it.
@@ -102,18 +116,6 @@ function executable.from_shell(line)
     return words, words[1]
   end
   return { "/bin/sh", "-c", line }, main_word:match(line) or "sh"
-end
-
----A command as it would be typed.
----@param words string[]
----@return string
-function executable.to_shell(words)
-  return table.concat(
-    util.map(words, function(each)
-      return each:find "^[%w_%%+,./:=@-]+$" and each or "'" .. each:gsub("'", "'\\''") .. "'"
-    end),
-    " "
-  )
 end
 
 return executable

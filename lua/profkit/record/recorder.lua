@@ -5,7 +5,6 @@ local Environment = require "profkit.record.environment"
 local ThreadLabels = require "profkit.record.labels"
 local convert = require "profkit.record.convert"
 local core = require "profkit.core"
-local executable = require "profkit.record.executable"
 local limits = require "profkit.base.limits"
 local overhead = require "profkit.record.overhead"
 local settings = require "profkit.record.settings"
@@ -84,7 +83,7 @@ local function command_line()
   while type(arguments) == "table" and type(rawget(arguments, #words)) == "string" do
     words[#words + 1] = arguments[#words]
   end
-  return words[1] and executable.to_shell(words)
+  return words[1] and util.to_shell(words)
 end
 
 ---Makes os.exit call `action` first. Gives a function that undoes this.

@@ -420,7 +420,7 @@ return function(input)
       metric.period = sum.cost / sum.count -- a comparison needs it for the sampling error
     end
   end
-  gaps.warn(function(message)
+  gaps.warn(reader.input, function(message)
     reader:warn(message)
   end, reader:ranked(reader.tallies), reader.lost)
   return builder:finish {

@@ -34,16 +34,18 @@ local function list_counts(tallies, field)
   return parts[1] and table.concat(parts, ", ")
 end
 
+---@param input profkit.Input
 ---@param warn fun(message: string)
 ---@param tallies profkit.jfr.Tally[]
 ---@param lost table<string, number> by the event that told of it
-function gaps.warn(warn, tallies, lost)
+function gaps.warn(input, warn, tallies, lost)
   local truncated, unresolved =
     list_counts(tallies, "truncated"), list_counts(tallies, "unresolved")
   if truncated then
-    local message = "the outermost frames are missing in %s, which are under [truncated]; record with "
-      .. "-XX:FlightRecorderOptions:stackdepth=2048, or a larger jstackdepth for async-profiler"
-    warn(message:format(truncated))
+    local message = "the outermost frames are missing in %s, which are under [truncated]"
+    local advice =
+      "record with -XX:FlightRecorderOptions:stackdepth=2048, or a larger jstackdepth for async-profiler"
+    warn(input:_with_advice(message:format(truncated), advice))
   end
   if unresolved then
     warn("the file lacks the stacks of " .. unresolved)

@@ -210,14 +210,17 @@ end
 ---program does not, and the few longer ones cannot be trusted either.
 ---@param profile profkit.Profile
 ---@param scanner profkit.core.PerfScript
----@param name string of the input
+---@param input profkit.Input
 ---@return profkit.Profile
-local function mark_rootless(profile, scanner, name)
-  local stacks = {}
+local function mark_rootless(profile, scanner, input)
+  local stacks, name = {}, input.name
   stacks.all, stacks.at_limit, stacks.leaf_only = scanner:stacks()
   if stacks.all >= ENOUGH_STACKS and stacks.leaf_only > stacks.all / 2 then
-    local message = "%s: %s is the root of all stacks, as %s of them have no caller; for a program"
-      .. " without frame pointers, record with --call-graph dwarf"
+    local message = input:_with_advice(
+      "%s: %s is the root of all stacks, as %s of them have no caller",
+      "for a program without frame pointers, record with --call-graph dwarf",
+      "compile with -fno-omit-frame-pointer"
+    )
     local function new_root()
       return TRUNCATED
     end
@@ -323,5 +326,5 @@ return function(input, start)
   end
   local profile, problem =
     builder:finish(described_run(head, (reader.first_header or NOWHERE).comm))
-  return profile and mark_rootless(functions:complete(profile), scanner, input.name), problem
+  return profile and mark_rootless(functions:complete(profile), scanner, input), problem
 end

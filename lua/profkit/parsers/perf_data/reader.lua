@@ -19,11 +19,14 @@ local KERNEL_PID, KERNEL_HALF, INTERRUPT = -1, 1 << 63, -1
 local TRUNCATED = "[truncated]"
 -- stylua: ignore
 local TRUNCATIONS = {
-  { "chain_limit", "at the kernel's limit of frames; without frame pointers, record with --call-graph dwarf; or raise the sysctl kernel.perf_event_max_stack" },
-  { "copy_limit", "where perf's copy of the stack ends; record with --call-graph dwarf,65528" },
+  { "chain_limit", "at the kernel's limit of frames",
+    advice = "without frame pointers, record with --call-graph dwarf; or raise the sysctl kernel.perf_event_max_stack",
+    for_record = "compile with -fno-omit-frame-pointer, or raise the sysctl kernel.perf_event_max_stack" },
+  { "copy_limit", "where perf's copy of the stack ends", advice = "record with --call-graph dwarf,65528" },
   { "no_rule", "in code that has no unwind information, or whose binary was not found" },
   -- Most programs spend a little time in libraries that were built without them.
-  { "no_frame_pointer", "in code without frame pointers, so callers' totals are too low; record with --call-graph dwarf", notable_share = 0.05 },
+  { "no_frame_pointer", "in code without frame pointers, so callers' totals are too low",
+    advice = "record with --call-graph dwarf", for_record = "compile with -fno-omit-frame-pointer", notable_share = 0.05 },
 }
 
 ---@class profkit.PerfDataReader
@@ -325,32 +328,33 @@ function Reader:warn_of_losses()
   end
   local lost = math.max(self.lost_records, self.lost_samples) -- a loss may be told both ways
   if lost > 0 then
-    self:warn(
-      ("perf lost %s (%s); record with a lower -F, or a larger -m"):format(
-        pk.text.plural(lost, "sample"),
-        pk.units.percent(lost, lost + 0.0 + count)
-      ),
-      lost / (lost + 0.0 + count)
+    local all = lost + 0.0 + count
+    local message = ("perf lost %s (%s)"):format(
+      pk.text.plural(lost, "sample"),
+      pk.units.percent(lost, all)
     )
+    local advice = "record with a lower -F, or a larger -m"
+    self:warn(self.input:_with_advice(message, advice, "record with a lower --rate"), lost / all)
   end
   if self.has_wall then
     local counts = self.scanner:switch_counts()
-    for _, warning in ipairs(wall.warnings(counts, self.header.events, lost > 0)) do
+    for _, warning in ipairs(wall.warnings(self.input, counts, self.header.events, lost > 0)) do
       self:warn(warning)
     end
   end
   for _, truncation in ipairs(TRUNCATIONS) do
     local cut = endings[truncation[1]]
     if cut > count * (truncation.notable_share or 0) then
-      self:warn(
-        ("%s is the root of %s (%s), cut off %s"):format(
-          TRUNCATED,
-          pk.text.plural(cut, "stack"),
-          pk.units.percent(cut, count),
-          truncation[2]
-        ),
-        cut / count
+      local message = ("%s is the root of %s (%s), cut off %s"):format(
+        TRUNCATED,
+        pk.text.plural(cut, "stack"),
+        pk.units.percent(cut, count),
+        truncation[2]
       )
+      if truncation.advice then
+        message = self.input:_with_advice(message, truncation.advice, truncation.for_record)
+      end
+      self:warn(message, cut / count)
     end
   end
 end

@@ -32,11 +32,12 @@ function wall.use_of(event)
   return USES[event.kind] or USES[name:match "^sched:[%w_]+" or name:match "^[^:/]*"]
 end
 
+---@param input profkit.Input
 ---@param counts profkit.PerfSwitchCounts
 ---@param events profkit.PerfEvent[]
 ---@param has_lost boolean whether perf lost any records
 ---@return string[]
-function wall.warnings(counts, events, has_lost)
+function wall.warnings(input, counts, events, has_lost)
   local warnings, wants_stacks = {}, false
   for _, event in ipairs(events) do
     wants_stacks = wants_stacks or wall.use_of(event) == "switch"
@@ -50,10 +51,9 @@ function wall.warnings(counts, events, has_lost)
     table.insert(warnings, "switches may be among what was lost, so `wall` may misplace some time")
   end
   if wants_stacks and counts.stackless >= counts.switches / 2000 and counts.stackless > 0 then
-    local message = "%s of the switches have no stack; to sample them all, record with "
-      .. "-e context-switches/period=1/"
+    local advice = "to sample them all, record with -e context-switches/period=1/"
     local share = pk.units.percent(counts.stackless, counts.switches)
-    table.insert(warnings, message:format(share))
+    table.insert(warnings, input:_with_advice(share .. " of the switches have no stack", advice))
   end
   return warnings
 end

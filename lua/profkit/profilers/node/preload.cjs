@@ -1,4 +1,5 @@
 // Node runs this first in every process and worker. It samples until the end, and saves the profile.
+// With no interval to sample at, it saves a snapshot of the heap.
 "use strict";
 const { writeFileSync } = require("fs");
 const { Session } = require("inspector");
@@ -6,15 +7,28 @@ const { Worker, isMainThread, threadId } = require("worker_threads");
 
 const directory = process.env.PROFKIT_NODE_DIRECTORY;
 const bytes = Number(process.env.PROFKIT_NODE_BYTES);
+const interval = Number(process.env.PROFKIT_NODE_MICROSECONDS);
 const session = new Session();
 
+/** @param {() => unknown} write */
+function unlessTooLate(write) {
+  try {
+    write();
+  } catch (failure) {
+    if (failure.code !== "ENOENT") throw failure; // else this process outlived the recording
+  }
+}
+
 function save() {
+  if (!bytes && !interval) {
+    // A name in the form of Node's own tells the parser that each file is of another heap.
+    const path = `${directory}/Heap.0.0.${process.pid}.${threadId}.0.heapsnapshot`;
+    unlessTooLate(() => require("v8").writeHeapSnapshot(path));
+    return;
+  }
   session.post(bytes ? "HeapProfiler.stopSampling" : "Profiler.stop", (error, result) => {
-    try {
-      if (!error) writeFileSync(`${directory}/${process.pid}-${threadId}`, JSON.stringify(result));
-    } catch (failure) {
-      if (failure.code !== "ENOENT") throw failure; // else this process outlived the recording
-    }
+    const path = `${directory}/${process.pid}-${threadId}`;
+    if (!error) unlessTooLate(() => writeFileSync(path, JSON.stringify(result)));
   });
 }
 
@@ -62,8 +76,7 @@ if (bytes) {
     includeObjectsCollectedByMajorGC: true,
     includeObjectsCollectedByMinorGC: true,
   });
-} else {
-  const interval = Number(process.env.PROFKIT_NODE_MICROSECONDS);
+} else if (interval) {
   session.post("Profiler.enable");
   session.post("Profiler.setSamplingInterval", { interval });
   session.post("Profiler.start");
