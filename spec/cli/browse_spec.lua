@@ -121,6 +121,17 @@ describe("the browser", function()
     assert.matches("9 +75.0%%[^\n]*app.py:6", run_in(t, quit(t)))
   end)
 
+  it("shows a cost past the end of a file, and says which --source finds a file", function()
+    local dir <close> = helper.directory()
+    local stacks = ("f (%s:2) 9\nf (%s:50) 1\n"):gsub("%%s", dir:file("app.py", SOURCE))
+    local without <close> = browse(stacks)
+    without:expect "90.0%%"
+    without:press("Enter"):expect("%-%-source%s+/%S+%s+would%s+find%s+it", "!setup")
+    local t <close> = browse(stacks, "--source " .. dir.path)
+    t:expect "90.0%%"
+    t:press("Enter"):expect("90.0%% +2 +setup", "spin%(x%)\n[^\n]*10.0%% +50\n")
+  end)
+
   it("goes to the hottest instruction in one key, and on to the next", function()
     local t <close> =
       browse "positions: instr line\nevents: Ir\nfl=f.c\nfn=f\n0x1000 1 2\n0x1004 2 7\n0x1008 3 1\n"

@@ -57,6 +57,18 @@ No source for 1 file]],
     end
   end)
 
+  it("names the --source that would find the files that exist elsewhere", function()
+    local dir <close> = helper.directory()
+    local a, b = dir:file("lib/x/a.c", SOURCE), dir:file("lib/xy/b.c", SOURCE)
+    dir:file("here/keep", "")
+    local sources, lib = pk.sources(dir:file "here"), select(3, pk.system.inspect(dir:file "lib"))
+    assert.equal(("--source %s would find them"):format(lib), sources:advice { a, b })
+    assert.equal(("--source %s/x would find 1 of them"):format(lib), sources:advice { a, "/no.c" })
+    assert.equal("see --source and --source-map", sources:advice { dir:file("lib/key.pem", "") })
+    local text = pk.parse(profile(a)):report("lines", { source = dir:file "here" })
+    assert.matches(("--source %s/x would find"):format(lib), text, 1, true)
+  end)
+
   it("warns of source that is newer than the profile", function()
     local dir <close> = helper.directory()
     local path = dir:file("profile", profile "a.c")

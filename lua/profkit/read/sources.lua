@@ -23,14 +23,18 @@ end
 
 ---Keys, settings and data lie beside source code, in files such as `.env` and `secrets.yaml`.
 ---@param path string without links
----@param input profkit.Input
+---@param input profkit.Input? without it, only the name is judged
 ---@return boolean
 local function is_source_code(path, input)
   local name = path:match "^.*/(.*)"
   local extension = name:match "^.*%.(.*)"
   local is_cpp_header = not extension and path:find "/include/" ~= nil
   return not name:find "^%."
-    and (EXTENSIONS[(extension or ""):lower()] or is_cpp_header or input:peek(2) == "#!")
+    and (
+      EXTENSIONS[(extension or ""):lower()]
+      or is_cpp_header
+      or input ~= nil and input:peek(2) == "#!"
+    )
 end
 
 ---@class profkit.Sources
@@ -39,18 +43,25 @@ end
 local Sources = {}
 Sources.__index = Sources
 
+---@private
+---@param path string as the profile has it
+---@return string
+function Sources:mapped(path)
+  path = path:gsub("^file://", "")
+  for _, map in ipairs(self.maps) do
+    if path:sub(1, #map.from + 1) == map.from .. "/" then
+      return map.to .. path:sub(#map.from + 1)
+    end
+  end
+  return path
+end
+
 ---Where a file really is, and when it last changed; nothing unless it is under the directory.
 ---@param path string as the profile has it
 ---@return string? real
 ---@return integer? modified
 function Sources:find(path)
-  path = path:gsub("^file://", "")
-  for _, map in ipairs(self.maps) do
-    if path:sub(1, #map.from + 1) == map.from .. "/" then
-      path = map.to .. path:sub(#map.from + 1)
-      break
-    end
-  end
+  path = self:mapped(path)
   local kind, modified, real = system.inspect(path:find "^/" and path or self.root .. path)
   if kind == "file" and real and real:sub(1, #self.root) == self.root then
     return real, modified
@@ -75,6 +86,36 @@ function Sources:lines(path)
     lines[number] = line
   end
   return lines, modified
+end
+
+---What to do about files that were not found: names the directory of those that exist elsewhere.
+---It opens none of them.
+---@param paths string[] as the profile has them
+---@return string
+function Sources:advice(paths)
+  local common, count = nil, 0
+  for _, path in ipairs(paths) do
+    local mapped = self:mapped(path)
+    local kind, _, real = system.inspect(mapped)
+    if
+      mapped:find "^/"
+      and kind == "file"
+      and real
+      and is_source_code(real)
+      and not self:find(path)
+    then
+      common, count = common or real:match "^.*/", count + 1
+      while real:sub(1, #common) ~= common do
+        common = common:match "^(.*/)[^/]*/$"
+      end
+    end
+  end
+  if not common then
+    return "see --source and --source-map"
+  end
+  local which = count < #paths and count .. " of them" or count > 1 and "them" or "it"
+  local directory = util.to_shell { common:match "^(.+)/$" or "/" }
+  return ("--source %s would find %s"):format(text.printable(directory), which)
 end
 
 ---A reader of source files that stays under one directory.

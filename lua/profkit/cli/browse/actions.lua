@@ -175,7 +175,12 @@ local function edit(browser)
   if not place.file then
     error("The profile does not say which file this is in.", 0)
   elseif not sources:lines(place.file) then
-    util.raise("No source for %s under %s: see --source and --source-map.", place.file, directory)
+    util.raise(
+      "No source for %s under %s: %s.",
+      place.file,
+      directory,
+      sources:advice { place.file }
+    )
   end
   local editor, path = os.getenv "EDITOR" or "", sources:find(place.file) --[[@as string]]
   editor = editor ~= "" and editor or "vi"

@@ -68,12 +68,12 @@ end
 ---The files of some rows, with the lines around each row marked to be shown.
 ---@param profile profkit.Profile
 ---@param hot table[]
+---@param sources profkit.Sources
 ---@param options table
 ---@param out profkit.Out
 ---@return table<string|integer, profkit.ListedFile> # in order, and by path
-local function open_files(profile, hot, options, out)
-  local sources, files = pk.sources(options.source, options.source_map), {}
-  local newer = {}
+local function open_files(profile, hot, sources, options, out)
+  local files, newer = {}, {}
   local _, recorded = pk.system.inspect(profile.sources[1] or "")
   for _, row in ipairs(hot) do
     if row.file and not files[row.file] then
@@ -135,12 +135,13 @@ end
 ---@param options table
 ---@param out profkit.Out
 return function(profile, lines, hot, options, out)
+  local sources = pk.sources(options.source, options.source_map)
   local files, missing, has_totals =
-    open_files(profile, hot, options, out), 0, select(2, profile:has_lines())
+    open_files(profile, hot, sources, options, out), {}, select(2, profile:has_lines())
   for _, file in ipairs(files) do
-    missing = missing + (next(file.shown) and 0 or 1)
+    missing[#missing + 1] = not next(file.shown) and file.path or nil
   end
-  if missing < #files then
+  if #missing < #files then
     local is_whole = lines.count == lines.count_without_limit
     lines = is_whole and lines or profile:columns("lines", { of = options.of })
     add_figures(profile, files, lines, profile:columns("lines", { of = options.of, calls = true }))
@@ -162,8 +163,10 @@ return function(profile, lines, hot, options, out)
       out:verbatim(annotated(profile, file, has_totals))
     end
   end
-  if missing > 0 then
-    local hint = "No source for %s under %s: see --source and --source-map."
-    out:text(hint:format(pk.text.plural(missing, "file"), options.source))
+  if missing[1] then
+    local count = pk.text.plural(#missing, "file")
+    out:text(
+      ("No source for %s under %s: %s."):format(count, options.source, sources:advice(missing))
+    )
   end
 end

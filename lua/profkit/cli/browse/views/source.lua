@@ -49,32 +49,41 @@ local function files_of(profile, fn, costs)
   return files
 end
 
+---A file may have 100,000 lines, so one with no cost and no calls takes no more than its row.
+---@param rows table[]
+---@param file profkit.SourceFile
+---@param number integer
+---@param line string
+local function add_line(rows, file, number, line)
+  local cost, calls, code = file.costs[number], file.calls[number], expand_tabs(line, TAB_WIDTH)
+  local row = { file = file.path, line = number, number = number, code = code }
+  rows[#rows + 1] = row
+  if cost then
+    row.self, row.self_estimated = cost.self ~= 0 and cost.self or nil, cost.self_estimated
+    row.total, row.estimated, row.heat = cost.total, cost.estimated, cost.total or cost.self
+  end
+  if calls then
+    for _, call in ipairs(pk.rows(calls, { columns = { "total" } }):sort "total") do
+      table.insert(rows, util.merged(call, { code = code:match "^ *" .. "  → " .. call.name }))
+    end
+  end
+end
+
 ---@param rows table[]
 ---@param file profkit.SourceFile
 ---@param source string[] empty if it was not found
 ---@param is_whole boolean otherwise only the lines that have a cost are added
 local function add_lines(rows, file, source, is_whole)
-  local wanted, numbers = util.merged(is_whole and source or nil, file.costs), {}
-  for number in pairs(wanted) do
-    table.insert(numbers, number)
+  local last, others = is_whole and #source or 0, {}
+  for number = 1, last do
+    add_line(rows, file, number, source[number])
   end
-  table.sort(numbers)
-  for _, number in ipairs(numbers) do
-    local cost, code = file.costs[number] or {}, expand_tabs(source[number] or "", TAB_WIDTH)
-    table.insert(rows, {
-      file = file.path,
-      line = number,
-      number = number,
-      code = code,
-      self = cost.self ~= 0 and cost.self or nil,
-      self_estimated = cost.self_estimated,
-      total = cost.total,
-      estimated = cost.estimated,
-      heat = cost.total or cost.self,
-    })
-    for _, call in ipairs(pk.rows(file.calls[number] or {}, { columns = { "total" } }):sort "total") do
-      table.insert(rows, util.merged(call, { code = code:match "^ *" .. "  → " .. call.name }))
-    end
+  for number in pairs(file.costs) do
+    others[#others + 1] = (number < 1 or number > last) and number or nil
+  end
+  table.sort(others)
+  for _, number in ipairs(others) do
+    add_line(rows, file, number, source[number] or "")
   end
 end
 
@@ -101,7 +110,10 @@ return function(browser, page)
     if i > 1 then
       table.insert(rows, { code = file.path, style = "accent" })
     elseif not source then
-      table.insert(notes, ("No source under %s: see --source and --source-map."):format(directory))
+      table.insert(
+        notes,
+        ("No source under %s: %s."):format(directory, sources:advice { file.path })
+      )
     elseif modified and recorded and modified > recorded then
       table.insert(notes, "The file is newer than the profile, so its lines may have moved.")
     end
