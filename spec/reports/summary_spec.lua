@@ -18,6 +18,24 @@ local function assert_fits(report, width)
 end
 
 describe("the summary report", function()
+  it("says once, as top does, how to see past the kernel's waits if they lead", function()
+    local function notes(metric, wait, report)
+      local builder = pk.builder { metrics = { { name = metric, unit = "ms" } } }
+      builder:stack(
+        { "main", builder:fn { name = "io_schedule", module = "[kernel.kallsyms]" } },
+        wait
+      )
+      builder:stack({ "main" }, 10)
+      return select(2, builder:finish():report(report):gsub("%-%-hide module=kernel", ""))
+    end
+    for _, report in ipairs { "top", "summary" } do
+      assert.same(
+        { 1, 0, 0 },
+        { notes("wall", 90, report), notes("wall", 5, report), notes("cpu", 90, report) }
+      )
+    end
+  end)
+
   it("lists the top functions, then each by caller", function()
     assert.equal(
       [[

@@ -1,5 +1,6 @@
 --- The costliest functions, and then each of them by caller, in 80 columns.
 
+local kernel_waits = require "profkit.reports.shared.kernel_waits"
 local pk = require "profkit"
 
 local text, units = pk.text, pk.units
@@ -222,10 +223,13 @@ return {
     local width = out.form == "text" and math.min(out.width or WIDTH, WIDTH) or 1000
     local about = { profile = profile, columns = columns_for(profile, breakdown, width) }
     out:summary(shortened_profile(profile, width))
-    out:table(
-      top,
-      { profile = profile, columns = about.columns, count = count, noun = "functions" }
-    )
+    out:table(top, {
+      profile = profile,
+      columns = about.columns,
+      count = count,
+      noun = "functions",
+      footnotes = { kernel_waits(profile, top[1]) },
+    })
     if #breakdown > #top then
       out:heading "By caller"
       out:tree(breakdown, about)

@@ -1,5 +1,7 @@
 --- The functions that cost most.
 
+local kernel_waits = require "profkit.reports.shared.kernel_waits"
+
 ---@type profkit.Report
 return {
   about = "the functions that cost most",
@@ -18,6 +20,7 @@ return {
     local rows =
       profile:functions { sort = options.sort, limit = options.limit, metrics = options.metrics }
     rows:about().omit_zeros = options.sort == "self" or options.sort == "total"
+    rows:about().footnotes = { kernel_waits(profile, rows[1]) }
     return rows
   end,
 }
