@@ -3,6 +3,14 @@ local pk = require "profkit"
 local p = assert(pk.parse "main;parse 2\n")
 
 describe("help", function()
+  it("describes each option that it lists", function()
+    for topic in
+      ("pk.parse pk.merge pk.builder p:top p:callers p:browse p:as_stacks rows:render builder:finish"):gmatch "%S+"
+    do
+      assert.not_matches("\n    [%w_]+ *\n", pk.help(topic) .. "\n")
+    end
+  end)
+
   it("explains everything that help() lists, with an example, in 80 columns of prose", function()
     local count = 0
     for title, names in

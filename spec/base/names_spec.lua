@@ -1,6 +1,13 @@
 local pk = require "profkit"
 
 describe("names", function()
+  it("keep the library of an address when they are shortened", function()
+    local name = "[libsqlite3.so.0.8.6+0xab050]"
+    local short = pk.names.short_names({ name })[name]
+    assert.equal(name, short)
+    assert.matches("^%[libsql.*ab050%]$", pk.names.fit(name, short, 20))
+  end)
+
   it("are simplified", function()
     for name, short in pairs {
       ["std::vector<int, std::allocator<int> >::push_back(int const&)"] = "std::vector::push_back",

@@ -112,9 +112,14 @@ end
 ---The frame that takes the cost of a sample with no frames.
 Builder.NO_STACK = "(no stack)"
 
----Unless `shape` is given, it follows from what is added. `counted` says that stacks have call
----counts even if none is added. With `needs`, it keeps nothing that is not listed.
----@param options { metrics?: profkit.Metric[], shape?: profkit.Shape, counted?: boolean, needs?: profkit.Needs }?
+---@class profkit.BuilderOptions
+---@field metrics? profkit.Metric[] what the costs measure, each with its name and unit
+---@field shape? profkit.Shape by default it follows from what is added
+---@field counted? boolean stacks have call counts even if none is added
+---@field needs? profkit.Needs nothing is kept that this does not list
+
+---Starts a profile.
+---@param options profkit.BuilderOptions?
 ---@return profkit.Builder
 function Builder.new(options)
   options = declared.table("builder", options)
@@ -443,9 +448,17 @@ function Builder:warn_of_unrecorded_callees()
   end
 end
 
----Ends the building. `metric` names the one to show first, if that is not the first.
----The other options set those fields of the profile; `duration` is for a parser that skipped the times.
----@param options { metric?: string, estimated?: boolean, self_estimated?: boolean, command?: string, recorded?: integer, duration?: integer, time_unit?: string }?
+---@class profkit.FinishOptions
+---@field metric? string the one to show first, if that is not the first
+---@field estimated? boolean the totals are estimates
+---@field self_estimated? boolean the self costs are estimates too
+---@field command? string the command that was profiled
+---@field recorded? integer when, in seconds since 1970
+---@field duration? integer how long it ran, for a parser that skipped the times
+---@field time_unit? string that of the times, if they are not ns
+
+---Ends the building.
+---@param options profkit.FinishOptions?
 ---@return profkit.Profile? profile
 ---@return string? message
 function Builder:finish(options)

@@ -179,9 +179,12 @@ function Profile:_as_stacks(threshold, is_of_interest)
   return warning and stacks:with_warning(warning) or stacks
 end
 
+---@class profkit.StacksOptions
+---@field threshold? number in percent: how far rare call paths are told apart
+
 ---The profile with stacks: itself if it has them. A graph gives estimated ones, which keep every
 ---self cost; a flat profile gives stacks of one frame.
----@param options { threshold?: number }? in percent: how far rare call paths are told apart
+---@param options profkit.StacksOptions?
 ---@return profkit.Profile
 function Profile:as_stacks(options)
   if self.shape == "stacks" then

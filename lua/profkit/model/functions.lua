@@ -15,7 +15,10 @@ local OPTIONS =
 
 local NO_COUNTS = "this profile does not count calls, so the functions are in order of total cost"
 
----@alias profkit.FunctionOptions { sort?: string, limit?: integer, metrics?: string[] }
+---@class profkit.FunctionOptions
+---@field sort? string the column to sort by
+---@field limit? integer how many rows; 0 for all
+---@field metrics? string[] other metrics to show, each by a part of its name
 
 ---@param profile profkit.Profile
 ---@param parts string[]?

@@ -10,9 +10,13 @@ local util = require "profkit.base.util"
 ---@class profkit.Rows
 local Rows = rows_module.methods
 
+---@class profkit.RenderOptions
+---@field width? integer the columns that text must fit in
+---@field color? boolean whether text has a terminal's colours
+
 ---The rows with their heading, as "text" (the default), "markdown", "csv", "json" or "quickfix".
 ---@param form string?
----@param options { width?: integer, color?: boolean }?
+---@param options profkit.RenderOptions?
 ---@return string
 function Rows:render(form, options)
   options = declared.table("render", options)

@@ -25,7 +25,8 @@ end
 ---@param simplify fun(name: string): string
 ---@return string
 local function short_name(name, simplify)
-  if not name:find "[:./\\<([]" then
+  local is_address = name:find "^%b[]$" -- such as [libc.so.6+0x1f00], whose dots part no qualifiers
+  if is_address or not name:find "[:./\\<([]" then
     return name
   end
   local short = python_builtin(name) or simplify(text.shorten(name, MAX_WIDTH))

@@ -3,8 +3,13 @@
 ---@class profkit.Profile
 local Profile = require("profkit.model.profile").methods
 
+---@class profkit.BrowseOptions
+---@field source? string the directory that source files are read from
+---@field source_map? string|string[] each FROM=TO: paths under FROM are looked for under TO
+---@field symbols? string a directory in which to look for binaries first
+
 ---Opens the browser in the terminal, and gives the profile as it was left there.
----@param options { source?: string, source_map?: string|string[], symbols?: string }?
+---@param options profkit.BrowseOptions?
 ---@return profkit.Profile
 function Profile:browse(options)
   local declared =
