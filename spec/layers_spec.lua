@@ -17,8 +17,14 @@ local LUA_LAYERS = {
   { "cli" },
   { "auto" },
 }
-local C_LAYERS =
-  { { "core" }, { "scan" }, { "symbols" }, { "record" }, { "bind", "terminal", "editor" }, { "formats" } }
+local C_LAYERS = {
+  { "core" },
+  { "scan" },
+  { "symbols" },
+  { "record" },
+  { "bind", "terminal", "editor" },
+  { "formats" },
+}
 
 --- The parsers and reports that have a folder in csrc/formats/, and so may use what is private.
 local WITH_C = {}

@@ -212,8 +212,7 @@ function Binary:scope_frames(address, scope)
     if not caller then
       break
     end
-    self.inlined[key] = self.inlined[key] or self:define(scope)
-    self.inlined[key].inlined = true
+    self.inlined[key] = self.inlined[key] or util.merged(self:define(scope), { inlined = true })
     table.insert(frames, 1, { fn = self.inlined[key], line = line, file = file })
     scope, line, file = caller, call_line, self:path(call_directory, call_file)
   end
