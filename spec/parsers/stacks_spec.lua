@@ -149,6 +149,16 @@ describe("stacks", function()
     assert.same({ ["[truncated]"] = 2, f = 3 }, helper.by_name(p:functions(), "total"))
   end)
 
+  it("takes 127 frames for a cut from bcc, but not from DTrace or SystemTap", function()
+    local function totals(frame, ending)
+      local p = parsing.clean("stacks", frame:rep(127) .. ending)
+      return helper.by_name(p:functions(), "total")
+    end
+    assert.same({ ["[truncated]"] = 2, f = 2 }, totals("    f\n", "    -     a (1)\n        2\n"))
+    assert.same({ f = 2 }, totals(INDENT .. "a`f+0x1\n", INDENT .. "  2\n"))
+    assert.same({ f = 2 }, totals(" 0x4005d0 : f+0x1/0x20 [a]\n", "\t2\n"))
+  end)
+
   local function printing(count, value_of)
     local records = {}
     for i = 1, count do

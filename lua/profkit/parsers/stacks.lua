@@ -22,6 +22,9 @@ local SIGNS = {
   { tool = "systemtap", text = "\n\t", within = 16384, " ?%S[^\n]*\n\t%d+%s*\n" },
 }
 
+---Linux gives BPF no more frames of a stack than this.
+local MAX_FRAMES = { bpftrace = 127, bcc = 127 }
+
 ---@param head string
 ---@return string?
 local function tool_of(head)
@@ -42,8 +45,8 @@ end
 
 function stacks.parse(input)
   local builder <close> = input:builder { metrics = {} }
-  local records = require(module .. ".records")(input, builder)
   local tool = tool_of(input:peek(64 * 1024)) or "bcc"
+  local records = require(module .. ".records")(input, builder, MAX_FRAMES[tool])
   require(module .. "." .. tool)(input, builder, records)
   return records.finish()
 end

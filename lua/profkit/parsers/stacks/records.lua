@@ -9,8 +9,6 @@ local KERNEL_ROOTS = {
   "^system_call", "^page_fault", "_interrupt%f[^%w_]", "^el[01][th]?_", "^0?x?ffff%x%x%x%x%x%x%x%x%x",
   "^unix`", "^genunix`", "^kernel[%w.]*`", "^mach_kernel`", "^vmlinux`",
 }
----Linux gives BPF no more frames of a stack than this.
-local MAX_FRAMES = 127
 local NO_MODULE = { ["[unknown]"] = true, unknown = true, inlined = true }
 
 ---A run of frame lines, leaf first, by its place among all of them.
@@ -72,8 +70,9 @@ end
 
 ---@param input profkit.Input
 ---@param builder profkit.Builder
+---@param max_frames integer? the depth at which the tool cuts a stack off
 ---@return profkit.stacks.Records
-return function(input, builder)
+return function(input, builder, max_frames)
   ---@class profkit.stacks.Records
   ---@field series profkit.stacks.Series[] those to keep
   ---@field nodes profkit.Column of all records, after `scan`
@@ -96,7 +95,7 @@ return function(input, builder)
       if #stacks == 2 and is_kernel(stacks[2]) and not is_kernel(stacks[1]) then
         stacks[1], stacks[2] = stacks[2], stacks[1]
       end
-      if stacks[1] and stacks[#stacks].depth == MAX_FRAMES then
+      if stacks[1] and stacks[#stacks].depth == max_frames then
         truncated = builder:fn { name = "[truncated]" }
         table.insert(stacks, { first = offset + #lines + 1, depth = 1 })
       end
