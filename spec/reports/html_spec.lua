@@ -28,6 +28,15 @@ describe("html", function()
     assert.does_not.match("\nimport ", page)
   end)
 
+  it("words the time and the waiting as the terminal does, and as text", function()
+    local builder = pk.builder()
+    builder:stack({ "f" }, 3, { time = 0, labels = { activity = "waiting" } })
+    builder:stack({ "g" }, 1, { time = 10 })
+    local profile = builder:finish { time_unit = "<img>" }
+    assert.matches(": 4, over 10 <img>, 75.0% waiting\n", profile:report "top", 1, true)
+    assert.matches(">, over 10 &lt;img&gt;, 75.0% waiting<", profile:report "html", 1, true)
+  end)
+
   it("takes source only when asked, and only from under the directory", function()
     local dir <close> = helper.directory()
     dir:file("project/in.c", "INSIDE\n")

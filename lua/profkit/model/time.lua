@@ -279,6 +279,23 @@ function Profile:waiting()
   return sums.waiting or 0, sums.ready or 0
 end
 
+---How long the run took and how much of the cost is waiting, as in ", over 2 s, 40% waiting".
+---@return string words to follow the total; may be empty
+---@return integer duration of the range that `between` has left; 0 without time
+---@return number waiting
+function Profile:describe_time()
+  local range = self._range or { from = 0, to = math.maxinteger }
+  local duration = math.max(math.min(range.to, self.duration or 0) - range.from, 0)
+  local words = duration > 0 and ", over " .. self:format_time(duration) or ""
+  local waiting, ready = self:waiting()
+  for _, part in ipairs { { waiting, "waiting" }, { ready, "ready for a core" } } do
+    if self.total > 0 and part[1] > self.total / 2000 then
+      words = ("%s, %s %s"):format(words, units.percent(part[1], self.total), part[2])
+    end
+  end
+  return words, duration, waiting
+end
+
 ---Says how much cost a range has to leave out, if any.
 ---@return string?
 function Profile:_untimed_warning()

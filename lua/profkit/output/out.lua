@@ -133,17 +133,7 @@ local IDLE_SHARE, LEAST_IDLE = 0.5, 1e8 -- of the run, and in ns
 ---@return string words to follow the total
 ---@return string? advice if a profile of the CPU leaves most of that time unexplained
 local function describe_time(profile)
-  local range, words = profile._range or { from = 0, to = math.maxinteger }, ""
-  local duration = profile.duration and math.min(range.to, profile.duration) - range.from or 0
-  local waiting, ready = profile:waiting()
-  if duration > 0 then
-    words = ", over " .. profile:format_time(duration)
-  end
-  for _, part in ipairs { { waiting, "waiting" }, { ready, "ready for a core" } } do
-    if part[1] > profile.total / 2000 and profile.total > 0 then
-      words = ("%s, %s %s"):format(words, units.percent(part[1], profile.total), part[2])
-    end
-  end
+  local words, duration, waiting = profile:describe_time()
   local metric, has_wall = profile.metrics[profile._index], false
   local nanoseconds = metric.kind == "sampled"
     and (metric.interval or units.factor(metric.unit, "ns"))

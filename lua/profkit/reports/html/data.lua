@@ -12,7 +12,6 @@ local inputs = require(module .. ".inputs")
 local paints = require "profkit.reports.shared.paints"
 local pk = require "profkit"
 local sources = require(module .. ".sources")
-local static = require(module .. ".static")
 
 local printable = pk.text.printable
 
@@ -101,7 +100,7 @@ local function metric_data(view, diff)
     percent_base = view.percent_base,
     unfiltered_total = view.unfiltered_total,
     caption = caption.total(view, diff),
-    time_caption = not diff and static.time(view) or nil,
+    time_caption = not diff and view:describe_time() or nil,
     waits = metric.waits,
     level = metric.level,
     timed = timed.metric ~= view.metric and printable(timed.metric) or nil,

@@ -28,22 +28,6 @@ and a flame graph.</caption>
 %s</table>
 ]]
 
----How long the run took and how much of the cost is waiting, to follow the total.
----@param profile profkit.Profile
----@return string
-function static.time(profile)
-  local edges = profile.duration and profile:over_time({ buckets = 1 }).edges
-  local duration = edges and math.min(edges[#edges], profile.duration) - edges[1] or 0
-  local words = duration > 0 and ", over " .. profile:format_time(duration) or ""
-  local waiting, ready = profile:waiting()
-  for _, part in ipairs { { waiting, "waiting" }, { ready, "ready for a core" } } do
-    if profile.total > 0 and part[1] > profile.total / 2000 then
-      words = ("%s, %s %s"):format(words, pk.units.percent(part[1], profile.total), part[2])
-    end
-  end
-  return words
-end
-
 ---@param profile profkit.Profile
 ---@param options table
 ---@return string
@@ -66,7 +50,7 @@ function static.header(profile, options)
     xml(profile.format .. (is_unfolded and " · estimated " or " · ") .. profile.shape),
     xml(profile.metric),
     xml(caption.total(profile, diff)),
-    diff and "" or static.time(profile),
+    diff and "" or xml((profile:describe_time())),
     diff and xml(changes.verdict(diff)) or "",
     #items > 0 and "<ul>\n" .. table.concat(items) .. "</ul>\n" or ""
   )

@@ -32,7 +32,7 @@ function captionOf({ answer, base }) {
 }
 
 /**
- * The duration and the waiting, as static.lua gives them for the whole profile.
+ * The duration and the waiting, as `p:describe_time` gives them for the whole profile.
  * @param {State} state
  */
 function timeCaptionOf({ answer, base }) {
