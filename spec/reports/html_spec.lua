@@ -37,6 +37,19 @@ describe("html", function()
     assert.matches(">, over 10 &lt;img&gt;, 75.0% waiting<", profile:report "html", 1, true)
   end)
 
+  it("does not give a level's growth in a range as a share of its end", function()
+    local builder = pk.builder { metrics = { { name = "live", unit = "bytes", level = true } } }
+    builder:stack({ "f" }, 90, { time = 0 })
+    builder:stack({ "f" }, -60, { time = 10 })
+    builder:stack({ "g" }, 10, { time = 20 })
+    local profile = builder:finish()
+    local function total(filtered)
+      return filtered:report("html"):match 'id="total">(.-)<'
+    end
+    assert.equal("-50 B", total(profile:between "5ns.."))
+    assert.equal("10 B, 25.0% of 40 B", total(profile:focus "g"))
+  end)
+
   it("takes source only when asked, and only from under the directory", function()
     local dir <close> = helper.directory()
     dir:file("project/in.c", "INSIDE\n")

@@ -83,6 +83,14 @@ function caption.verdict(diff)
   return total.change == 0 and "the same" or "within the noise"
 end
 
+---What a level gained in a part of the run is no share of where it ended.
+---@param profile profkit.Profile
+---@return boolean?
+local function is_growth(profile)
+  return profile.metrics[profile:metric_index(profile.metric)].level
+    and select(2, profile:describe_time()) < (profile.duration or 0)
+end
+
 ---@param profile profkit.Profile
 ---@param diff profkit.Diff? the comparison whose new side it is
 ---@return string
@@ -103,7 +111,7 @@ function caption.total(profile, diff)
       share,
       pk.units.format(profile.percent_base, unit)
     )
-  elseif whole ~= profile.total then
+  elseif whole ~= profile.total and not is_growth(profile) then
     local share = pk.units.percent(profile.total, whole)
     return ("%s, %s of %s"):format(total, share, pk.units.format(whole, unit))
   end
