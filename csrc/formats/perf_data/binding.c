@@ -1,4 +1,4 @@
-/* The scanner of perf.data, which read/scanners/perf_data.lua drives. */
+/* The scanner of perf.data, which parsers/perf_data/scanner.lua drives. */
 #include "bind/bind.h"
 #include "formats/perf_data/reader.h"
 

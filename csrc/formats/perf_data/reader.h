@@ -154,7 +154,7 @@ pk_status pk_perf_data_rename(pk_perf_data *scanner, uint32_t tid);
 pk_status pk_perf_data_add_frame(pk_perf_data *scanner, pk_id address, pk_id frame);
 pk_status pk_perf_data_set_rule(pk_perf_data *scanner, pk_id address, const pk_unwind_rule *rule);
 
-/* perf_data_stack.c: fills `stack`, unless it stops to ask about an address. */
+/* stack.c: fills `stack`, unless it stops to ask about an address. */
 pk_status pk_perf_data_walk(pk_perf_data *scanner, const pk_profile *profile,
                             pk_perf_ending *ending, pk_perf_stop *stop);
 pk_status pk_perf_data_process(pk_perf_data *scanner, uint32_t pid, pk_id *process);
