@@ -182,13 +182,19 @@ function util.attempt(action, ...)
   return nil, tostring(results[2])
 end
 
+---@param word string
+---@return string
+function util.shell_quote(word)
+  return "'" .. word:gsub("'", "'\\''") .. "'"
+end
+
 ---A command as it would be typed.
 ---@param words string[]
 ---@return string
 function util.to_shell(words)
   return table.concat(
     util.map(words, function(each)
-      return each:find "^[%w_%%+,./:=@-]+$" and each or "'" .. each:gsub("'", "'\\''") .. "'"
+      return each:find "^[%w_%%+,./:=@-]+$" and each or util.shell_quote(each)
     end),
     " "
   )

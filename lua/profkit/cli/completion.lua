@@ -5,6 +5,8 @@ local catalog = require "profkit.cli.catalog"
 local pk = require "profkit"
 local util = require "profkit.base.util"
 
+local quoted = util.shell_quote
+
 local DESCRIPTION = [[
 Prints completions for a shell. Put `source <(profkit completion bash)` in ~/.bashrc, the same with zsh after compinit in ~/.zshrc, or `profkit completion fish | source` in fish's config.fish.]]
 
@@ -17,13 +19,6 @@ local NAMES_A_FILE = {
   TAGS = true,
   PROGRAM = true,
 }
-
----For bash and zsh.
----@param word string
----@return string
-local function quoted(word)
-  return "'" .. word:gsub("'", "'\\''") .. "'"
-end
 
 ---The words that need no quoting. Shells expand a list of choices again, so no others are offered.
 ---@param words string[]

@@ -187,7 +187,7 @@ local function edit(browser)
   screen.close()
   -- The editor is the user's own shell text, as it is for git. The path is absolute, and quoted.
   local succeeded =
-    os.execute(("%s +%d '%s' </dev/tty"):format(editor, place.line or 1, (path:gsub("'", "'\\''"))))
+    os.execute(("%s +%d %s </dev/tty"):format(editor, place.line or 1, util.shell_quote(path)))
   screen.open()
   browser.message = not succeeded and editor .. " failed; EDITOR names the editor." or nil
 end

@@ -15,7 +15,7 @@ local function quoted(word)
   if word:find "^[%w./:@%%+,_-]+$" then
     return word
   elseif pk.text.printable(word) == word then
-    return "'" .. word:gsub("'", "'\\''") .. "'"
+    return util.shell_quote(word)
   end
   return "$'"
     .. word:gsub("[^%w =.:/_-]", function(byte)
