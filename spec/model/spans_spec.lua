@@ -80,11 +80,7 @@ describe("spans", function()
   end)
 
   it("keep the longest past their limit, with their arguments", function()
-    local usual = pk.limits.spans
-    finally(function()
-      pk.limits.spans = usual
-    end)
-    pk.limits.spans = 8000
+    finally(helper.limit("spans", 8000))
     math.randomseed(27)
     local profile, all = random_spans(2000)
     local spans, kept = profile:columns "spans", {}

@@ -6,13 +6,7 @@ local pk = require "profkit"
 
 local SOURCES = helper.shell("pwd"):match "[^\n]*" .. "/spec/native/"
 local dir = helper.directory()
-
-local function run(format, ...)
-  local command = format:format(...)
-  local output, said, status = helper.shell(("cd %s && %s"):format(dir.path, command))
-  assert(status == 0, ("%s failed: %s"):format(command, said))
-  return output
-end
+local run = helper.runner(dir)
 
 local can_record = select(
   3,

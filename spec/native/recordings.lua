@@ -7,13 +7,7 @@ local pk = require "profkit"
 
 local SOURCES = helper.shell("pwd"):match "[^\n]*" .. "/spec/native/"
 local dir = helper.directory()
-
-local function run(format, ...)
-  local command = format:format(...)
-  local output, said, status = helper.shell(("cd %s && %s"):format(dir.path, command))
-  assert(status == 0, ("%s failed: %s"):format(command, said))
-  return output
-end
+local run = helper.runner(dir)
 
 local function add(costs, key, cost)
   costs[key] = (costs[key] or 0) + cost

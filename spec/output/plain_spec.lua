@@ -24,12 +24,6 @@ local function flat(...)
   end)
 end
 
-local function assert_fits(report, width)
-  for line in report:gmatch "[^\n]+" do
-    assert(pk.text.width(line) <= width, line)
-  end
-end
-
 describe("a table for people", function()
   it("shortens names to their methods, and keeps overloads apart", function()
     local p = flat(
@@ -71,10 +65,10 @@ describe("a table for people", function()
       builder:stack({ "encoding/json.(*decodeState).literalStore" }, { 1234567, 2345678, 3456789 })
     end)
     local report = p:report("top", { metrics = metrics, width = 100 })
-    assert_fits(report, 100)
+    helper.assert_fits(report, 100)
     assert.matches("alloc_objects +alloc_space +inuse_objects\n +self.*literalStore", report)
     report = p:report("top", { metrics = metrics, width = 60 })
-    assert_fits(report:match "\n\n(.*)", 60)
+    helper.assert_fits(report:match "\n\n(.*)", 60)
     assert.matches("No room for: inuse_objects self, inuse_objects total", report)
   end)
 

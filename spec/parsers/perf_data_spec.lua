@@ -234,11 +234,7 @@ describe("the records of perf.data", function()
         .. perf.sample { i << 12, pid = i + 1, time = 4 * count, cost = 1 }
         .. perf.sample { i << 12, pid = 1, time = 4 * count, cost = 2 }
     end
-    local limit = pk.limits.memory
-    finally(function()
-      pk.limits.memory = limit
-    end)
-    pk.limits.memory = 100 << 20 -- a copy for each would take 288 MB
+    finally(helper.limit("memory", 100 << 20)) -- a copy for each would take 288 MB
     assert.same({ ["/own"] = count, ["/shared"] = 2 * count }, by_module(parse(records)))
   end)
 

@@ -297,11 +297,7 @@ describe("the pprof parser", function()
   end)
 
   it("stops at the memory limit", function()
-    local limit = pk.limits.memory
-    finally(function()
-      pk.limits.memory = limit
-    end)
-    pk.limits.memory = 1e5
+    finally(helper.limit("memory", 1e5))
     assert.matches("memory limit", refusal(m(6, ""):rep(1e5)))
   end)
 

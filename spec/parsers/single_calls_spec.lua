@@ -88,11 +88,7 @@ describe("the spans of a trace", function()
   end)
 
   it("are the longest, with their own arguments, past the limit", function()
-    local limit = pk.limits.spans
-    finally(function()
-      pk.limits.spans = limit
-    end)
-    pk.limits.spans = 20000
+    finally(helper.limit("spans", 20000))
     for _, phases in ipairs { { "X" }, { "B", "E" }, { "b", "e" } } do
       local events = {}
       for i = 1, 3000 do

@@ -85,13 +85,10 @@ describe("recorder:span", function()
   end)
 
   it("keeps the longest within pk.limits.spans, and counts the rest", function()
-    local limit = pk.limits.spans
-    finally(function()
-      pk.limits.spans = limit
-    end)
-    pk.limits.spans = 10000
+    local restore = helper.limit("spans", 10000)
+    finally(restore)
     local recorder <close> = pk.recorder({ mode = "sample" }):start()
-    pk.limits.spans = limit -- so that only the recorder drops any
+    restore() -- so that only the recorder drops any
     local whole = recorder:span "whole"
     for i = 1, 3000 do
       recorder:span("part " .. i, { id = i }):close()

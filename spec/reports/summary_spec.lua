@@ -11,12 +11,6 @@ local function traced()
   return assert(builder:finish())
 end
 
-local function assert_fits(report, width)
-  for line in report:gmatch "[^\n]+" do
-    assert(pk.text.width(line) <= width, line)
-  end
-end
-
 describe("the summary report", function()
   it("says once, as top does, how to see past the kernel's waits if they lead", function()
     local function notes(metric, wait, report)
@@ -85,8 +79,8 @@ By caller
     builder:stack({ ("界"):rep(60) .. "\27[2J", long }, 123456, { calls = 1000000 })
     local profile = assert(builder:finish())
     local report = profile:report "summary"
-    assert_fits(report, 80)
-    assert_fits(profile:report("summary", { width = 200 }), 80)
+    helper.assert_fits(report, 80)
+    helper.assert_fits(profile:report("summary", { width = 200 }), 80)
     assert.matches("Abs%a+…:dep%a+…", report)
     assert.matches("%.lua:12345", report)
     assert.is_nil(report:find "\27")
@@ -96,7 +90,7 @@ By caller
     for _, name in ipairs { "calc.callgrind", "shop.pstats", "calc.perf.gz" } do
       local report = assert(pk.load("examples/profiles/" .. name)):report "summary"
       assert.matches("By caller", report)
-      assert_fits(report, 80)
+      helper.assert_fits(report, 80)
     end
     local builder = pk.builder()
     builder:cost("alone", 5)

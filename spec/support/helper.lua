@@ -61,6 +61,16 @@ function helper.directory()
   })
 end
 
+--- A function that formats a command, runs it in `dir` and gives its output. It must succeed.
+function helper.runner(dir)
+  return function(format, ...)
+    local command = format:format(...)
+    local output, said, status = helper.shell(("cd %s && %s"):format(dir.path, command))
+    assert(status == 0, ("%s failed: %s"):format(command, said))
+    return output
+  end
+end
+
 function helper.gzip(content)
   local dir <close> = helper.directory()
   return (helper.shell("gzip -c " .. dir:file("plain", content)))
@@ -113,6 +123,21 @@ function helper.report(profile, name, options)
     warnings[#warnings + 1] = warning
   end
   return profile:report(name, given), warnings
+end
+
+--- Sets one of pk.limits, and gives the function that puts it back, for `finally`.
+function helper.limit(name, value)
+  local usual = pk.limits[name]
+  pk.limits[name] = value
+  return function()
+    pk.limits[name] = usual
+  end
+end
+
+function helper.assert_fits(report, width)
+  for line in report:gmatch "[^\n]+" do
+    assert(pk.text.width(line) <= width, line)
+  end
 end
 
 --- The message of the error that a function must raise.

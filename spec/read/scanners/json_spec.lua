@@ -344,11 +344,7 @@ describe("scan_json", function()
   end)
 
   it("limits the memory that a parser keeps", function()
-    local limit = pk.limits.memory
-    finally(function()
-      pk.limits.memory = limit
-    end)
-    pk.limits.memory = 1 << 20
+    finally(helper.limit("memory", 1 << 20))
     collectgarbage()
     local _, message = scan("[" .. ("1,"):rep(2000000) .. "1]", function(json)
       json:column()
