@@ -50,6 +50,19 @@ describe("a report", function()
     end
   end)
 
+  it("gives the command without the stripped prefix or the secrets of URLs", function()
+    local dir <close> = helper.directory()
+    for _, name in ipairs { "f", "f (/home/secret/a.js?secret=1)" } do
+      local builder = pk.builder()
+      builder:stack({ "main", "fetch", name }, 1)
+      local command = "/home/secret/get -v 'https://me:secret@example.org/a?key=secret' out"
+      local p = builder:finish({ command = command }):strip_prefix "/home/secret"
+      assert_none_has("secret", dir, p)
+      assert.matches("command: get -v 'https://example.org/a' out\n", p:report "info", 1, true)
+      assert.equal(command:sub(#"/home/secret/" + 1), p.command)
+    end
+  end)
+
   it("does not hold the prefix that was stripped", function()
     local dir <close> = helper.directory()
     for _, place in ipairs { "/home/secret/app/a.js", "file:///home/secret/app/a.js" } do

@@ -1,4 +1,5 @@
---- Changes a piece of text wherever a profile has it: in names, files, modules and labels.
+--- Changes a piece of text wherever a profile has it: in names, files, modules, labels and the
+--- command.
 
 local labels = require "profkit.model.labels"
 local util = require "profkit.base.util"
@@ -22,8 +23,11 @@ end
 ---@param replace fun(text: string): string must not give ""
 ---@return profkit.Profile
 function Profile:_replace_text(clues, replace)
-  local store, changes = self._data.store, {}
+  local store, changes, command = self._data.store, {}, self.command
   for _, clue in ipairs(clues) do
+    if self.command and self.command:find(clue, 1, true) then
+      command = replace(self.command)
+    end
     for _, id in ipairs(store:strings_with(clue)) do
       local old = store:string_at(id) --[[@as string]]
       local set = old:find("\0", 1, true) and self._data:label_sets()[id] -- only a label set has a NUL
@@ -32,7 +36,7 @@ function Profile:_replace_text(clues, replace)
     end
   end
   if not next(changes) then
-    return self
+    return command == self.command and self or self:_with { command = command }
   elseif self._data:is_for_one_metric() then
     return self:_with_all_metrics():_replace_text(clues, replace)
   end
@@ -48,11 +52,11 @@ function Profile:_replace_text(clues, replace)
     addresses[key:gsub("[^\0]+", replace)] = address
   end
   local data = (result or error(problem, 0))._data
-  return self:_with { _data = data, _addresses = addresses }
+  return self:_with { _data = data, _addresses = addresses, command = command }
 end
 
----The profile with a change to each name, file, module and label that contains `part`. If none
----changes, it is this very profile.
+---The profile with a change to each name, file, module, label and command that contains `part`. If
+---none changes, it is this very profile.
 ---@param part string
 ---@param replace fun(text: string): string? nil or "" keeps the text as it is
 ---@return profkit.Profile

@@ -55,7 +55,7 @@ function Profile:_loss_by_replacing(path, content)
     return "it was read with a warning"
   elseif
     old.format ~= "profkit"
-    and old:_replace_text(private.URL_CLUES, private.without_secrets) ~= old
+    and old:_replace_text(private.URL_CLUES, private.without_secrets)._data ~= old._data
   then
     return "it would lose the queries of its URLs"
   end
