@@ -173,6 +173,13 @@ describe("--base-run and --new-run", function()
     assert.not_matches("\nnoise\n", output .. said)
   end)
 
+  it("name a command by its words, without directories or the secrets of URLs", function()
+    program("tool", "./work")
+    local line = helper.quote(dir:file "tool" .. " /home/me/in http://me:pw@example.org/a?key=1")
+    local output = run(("pk diff --base-run ./work --new-run %s --runs 2"):format(line))
+    assert.matches("\nnew: 2 runs, tool in http://example.org/a\n", output, 1, true)
+  end)
+
   it("stop once the verdict is settled", function()
     local line =
       "pk check --base-run ./work --new-run 'cd . && ./work 9000' --max-increase 2 --time-limit 999 --as json"

@@ -6,6 +6,7 @@ local core = require "profkit.core"
 local executable = require "profkit.record.executable"
 local load = require "profkit.read.load"
 local merge = require "profkit.read.merge"
+local private = require "profkit.base.private"
 local processes = require "profkit.record.processes"
 local registries = require "profkit.base.registry"
 local system = require "profkit.base.system"
@@ -160,12 +161,19 @@ function Command:announce(plan)
   self.options.say(("recording with %s: %s"):format(self.choices[1].name, table.concat(words, " ")))
 end
 
+---What reports call a command. They would take one that starts with a slash for a single path.
+---@param line string
+---@return string
+local function source_of(line)
+  return (line:gsub("%S+", private.file_name))
+end
+
 ---The profile of a run that was too short to be measured.
 ---@private
 ---@return profkit.Profile
 function Command:nothing()
   local profile = assert(Builder.new({ metrics = { { name = "samples" } } }):finish())
-  return profile:_with { source = self.text, sources = { self.text } }
+  return profile:_with { source = source_of(self.text), sources = { self.text } }
 end
 
 ---The sum of the files that a profiler left. Nothing, if it left none.
@@ -210,7 +218,7 @@ function Command:read(entry, run, plan)
   profile = entry.finish and entry.finish(profile, run) or profile
   -- The profiler's own idea of the command has its flags and temporary files.
   return profile:_with {
-    source = self.text,
+    source = source_of(self.text),
     sources = { self.text },
     command = self.text,
     recorded = os.time(),
