@@ -165,6 +165,8 @@ describe("the browser", function()
       :expect("9 diff", "1,500 → 3,507", ">slower +500 +2,500 +%+2,000")
     t:press("4"):expect "500 → 2,500  b"
     t:press("I", "9"):expect "1,000 → 1,007"
+    t:type("sout.htm"):expect "Wrote out.htm"
+    assert.matches("1,000 → 1,007", helper.read(t.dir:file "out.htm"))
     assert.equal("profkit diff --base old --new new --ignore '=b'", quit(t))
     t:type("./profkit browse --base old old --new new new"):expect "9 diff"
     t:press("1"):expect "2,500 +71.3%% +2,500 +71.3%% +b"

@@ -201,7 +201,8 @@ local function save(browser)
     return
   end
   local report, options = browser:report() ---@type string|table, table
-  local is_view = require("profkit.output.reporting").name_for(path) == "top"
+  local export = require("profkit.output.reporting").name_for(path)
+  local is_view = export == "top"
   if not is_view then
     browser:need(nil)
   end
@@ -211,7 +212,7 @@ local function save(browser)
     report, options = "calltree", {}
   end
   options = is_view and util.merged(options, { report = report, limit = 0 }) or {}
-  local is_comparison = is_view and report == "diff" or path:find "%.html$" or path:find "%.svg$"
+  local is_comparison = is_view and report == "diff" or export == "html" or export == "flame"
   browser:busy "Saving"
   local written, problem = (is_comparison and browser.session.diff or browser.session.profile):write(
     path,
