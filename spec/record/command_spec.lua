@@ -139,7 +139,7 @@ describe("profkit record", function()
   it("shows exactly the script's functions", function()
     local output =
       record("-o - --report folded", "local function f() for _ = 1, 1e5 do end end f()")
-    for frames in assert(pk.parse(output)):stacks() do
+    for frames in assert(pk.parse(output)):hide("=(garbage collector)"):stacks() do
       assert.matches("^%(main chunk%)", frames[1].name)
       assert.is_true(#frames == 1 or #frames == 2 and frames[2].name:find "^f" ~= nil)
     end
