@@ -240,6 +240,33 @@ static int find_ids(lua_State *L) {
              : 0;
 }
 
+/* (column, table) gives the table's value for each cell, with no search for the distinct ones.
+ * Gives nothing unless the cells are integers, and the table is plain and answers with integers. */
+static int look_up(lua_State *L) {
+  luaL_checktype(L, 2, LUA_TTABLE);
+  lua_settop(L, 2);
+  pk_column *result = pk_new_column(L);
+  const pk_column *keys = check_self(L);
+  if (keys->is_real || has_values(L, 1) || lua_getmetatable(L, 2)) {
+    return 0;
+  }
+  pk_check_status(L, pk_column_make(result, keys->count, false));
+  for (size_t i = 0; i < keys->count; i++) {
+    result->cells[i].integer = PK_EMPTY;
+    if (keys->cells[i].integer == PK_EMPTY) {
+      continue;
+    }
+    if (lua_rawgeti(L, 2, keys->cells[i].integer) != LUA_TNIL) {
+      result->cells[i].integer = lua_isinteger(L, -1) ? lua_tointeger(L, -1) : PK_EMPTY;
+      if (result->cells[i].integer == PK_EMPTY) {
+        return 0;
+      }
+    }
+    lua_pop(L, 1);
+  }
+  return give(L, PK_OK);
+}
+
 /* Pushes a cell of the first argument. This may run Lua code. */
 static void push_cell(lua_State *L, const pk_column *column, lua_Integer place) {
   pk_operand cells = pk_operand_of(column);
@@ -411,9 +438,16 @@ void pk_open_column(lua_State *L) {
       {NULL, NULL},
   };
   static const luaL_Reg functions[] = {
-      {"new", new_column},    {"range", new_range},       {"swap_values", swap_values},
-      {"combine", combine},   {"group", group},           {"filled_places", column_filled_places},
-      {"find_ids", find_ids}, {"keep_paths", keep_paths}, {"class", column_class},
+      {"new", new_column},
+      {"range", new_range},
+      {"swap_values", swap_values},
+      {"combine", combine},
+      {"group", group},
+      {"filled_places", column_filled_places},
+      {"find_ids", find_ids},
+      {"keep_paths", keep_paths},
+      {"class", column_class},
+      {"look_up", look_up},
       {NULL, NULL},
   };
   if (lua_rawgetp(L, LUA_REGISTRYINDEX, BUDGET) ==

@@ -78,6 +78,7 @@ local core = {}
 ---@field swap_values fun(column: profkit.Column, values: table?): table?
 ---@field combine fun(sign: string, a: profkit.Cells, b: profkit.Cells): profkit.Column
 ---@field group fun(places: profkit.Column, count: integer, amounts: profkit.Cells): profkit.Column
+---@field look_up fun(column: profkit.Column, meaning: table): profkit.Column?
 ---@field filled_places fun(column: profkit.Column): profkit.Column
 ---@field keep_paths fun(column: profkit.Column, parents: profkit.Column, wanted: profkit.Column): profkit.Column
 ---@field find_ids fun(ids: profkit.Column, numbers: profkit.Column): profkit.Column?

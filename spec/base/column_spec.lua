@@ -88,6 +88,12 @@ describe("a column", function()
     assert.same({ { 3, 1, 2 }, { "odd", "odd", "odd" }, 5 }, { asked, words:list(), #words })
     assert.same({ 1, 2, 3 }, words:where():list())
     assert.same({ 4, 4 }, words:slice(2, 3):map({ odd = 4 }):list())
+    local keys = pk.column { 2, false, -1, 2, 9 }
+    for _, other in ipairs { 7, 0.5, "text", true } do
+      local meaning = { [2] = 20, [-1] = other }
+      assert.same({ 20, nil, other, 20 }, keys:map(meaning):list())
+      assert.same({ 20, nil, other, 20 }, keys:map(setmetatable({}, { __index = meaning })):list())
+    end
     assert.same({ 3 }, select(2, words:group()):list())
     assert.equal("5 cells: 'odd' 'odd' 'odd' nil nil", tostring(words))
     assert.same({ 1, 2, 9, 1 }, pk.column({ pk.range(2), 9, pk.range(1) }):list())

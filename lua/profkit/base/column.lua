@@ -74,13 +74,18 @@ end
 ---@param meaning table|fun(value: any): any
 ---@return profkit.Column
 function Column:map(meaning)
-  if type(meaning) ~= "function" and type(meaning) ~= "table" then
+  local is_table = type(meaning) == "table"
+  if not is_table and type(meaning) ~= "function" then
     util.raise("map takes a function or a table, not %s", text.quote(meaning))
+  end
+  local integers = is_table and core.look_up(self, meaning --[[@as table]])
+  if integers then
+    return integers
   end
   local distinct <close>, found = self:distinct()
   local places <close>, answers = found, distinct:list()
   for i = 1, #distinct do
-    if type(meaning) == "table" then
+    if is_table then
       answers[i] = meaning[answers[i]]
     else
       answers[i] = meaning(answers[i])

@@ -58,9 +58,7 @@ end
 ---@return profkit.Samples changed
 local function apply(heap, kinds, events)
   local distinct, counts = events:group()
-  local allocations = distinct:map(function(event)
-    return event % 2
-  end) * counts
+  local allocations = distinct:map(kinds.blocks) * counts
   local sizes = distinct:map(kinds.change)
   local nodes, changes, bytes, blocks =
     distinct:map(kinds.node):group(sizes * counts, sizes * allocations, allocations)

@@ -8,6 +8,7 @@
 ---Lists by event. The event 2k + 1 allocates a block of kind k, and the event 2k + 2 frees one.
 ---@class profkit.heaptrack.Kinds
 ---@field change integer[] the bytes that it adds to the heap
+---@field blocks integer[] how many it allocates: 1 or 0
 ---@field node integer[] its stack
 
 ---heaptrack leaves out these frames, so that their callers have the cost.
@@ -52,7 +53,7 @@ end
 ---@return profkit.heaptrack.Kinds kinds so far
 ---@return fun(line: string): boolean read
 return function(builder, version)
-  local kinds = { change = {}, node = {} }
+  local kinds = { change = {}, blocks = {}, node = {} }
   local strings, addresses = {}, { [0] = {} }
   local nodes = { [0] = false } ---@type table<integer, integer|false> by trace
   local string_pattern = version >= 3 and "^s %x+ ?(.*)" or "^s ?(.*)"
@@ -75,6 +76,7 @@ return function(builder, version)
         node = node or builder:node(nil, builder.NO_STACK)
         kinds.change[event], kinds.node[event] = size, node
         kinds.change[event + 1], kinds.node[event + 1] = -size, node
+        kinds.blocks[event], kinds.blocks[event + 1] = 1, 0
         return #first <= MAX_SIZE_DIGITS
       end
       local frames = addresses[tonumber(first, 16)]
