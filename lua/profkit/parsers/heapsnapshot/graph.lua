@@ -162,7 +162,7 @@ function Graph:sort_edges(strings)
       keys[#keys + 1], place_of[key] = key, 0
     end
   end
-  table.sort(keys)
+  table.sort(keys, pk.text.precedes)
   for place, key in ipairs(keys) do
     place_of[key] = place
   end

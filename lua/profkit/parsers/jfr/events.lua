@@ -360,7 +360,7 @@ function Reader:ranked(list)
     if a_rank ~= b_rank then
       return a_rank < b_rank
     end
-    return a_count > b_count or a_count == b_count and a.name < b.name
+    return a_count > b_count or a_count == b_count and pk.text.precedes(a.name, b.name)
   end)
   return copy
 end
