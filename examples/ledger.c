@@ -1,5 +1,4 @@
-/* The program behind profiles/ledger.profkit: two clerks share a lock, and sleep while they hold
- * it. */
+/* The program behind profiles/ledger.profkit: two clerks sleep while they hold a shared lock. */
 #include <pthread.h>
 #include <stdio.h>
 #include <time.h>
