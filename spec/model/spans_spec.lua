@@ -37,14 +37,9 @@ end
 local function spans_of(profile)
   local spans, nodes, list = profile:columns "spans", profile:columns "nodes", {}
   for i = 1, spans.count do
-    local stack, node = {}, spans.node[i]
-    while node do
-      table.insert(stack, 1, nodes.fn[node].name)
-      node = nodes.parent[node]
-    end
     local span = { id = spans.arguments[i].id, time = spans.time[i], duration = spans.duration[i] }
     span.thread = spans.labels[i].thread
-    list[i] = spelt(span, stack)
+    list[i] = spelt(span, helper.stack_of(nodes, spans.node[i]))
   end
   return list
 end

@@ -47,14 +47,6 @@ local function interval_of(profile, name)
   return profile.metrics[profile:metric_index(name or profile.metric)].interval
 end
 
-local function selves(profile)
-  local costs = {}
-  for _, row in ipairs(profile:functions()) do
-    costs[row.name] = row.self ~= 0 and row.self or nil
-  end
-  return costs
-end
-
 local MAIN_NAME, SORT_NAME = "app.Shop$Till.main()", "app.Shop$Till.sort(int[][], Map$Entry, long)"
 
 describe("jfr", function()
@@ -63,15 +55,19 @@ describe("jfr", function()
     local profile = parsing.clean("jfr", parsing.fixture "jfr/shop.jfr.gz")
     assert.same({ "jdk.ExecutionSample", 64 }, { profile.metric, profile.total })
     assert.same({ ["café"] = 63, ["JFR Periodic Tasks"] = 1 }, parsing.costs_by(profile, "thread"))
-    assert.same({ ["Shop.sell(String, int[][])"] = 3 }, selves(profile:use "shop.Sale"))
+    assert.same({ ["Shop.sell(String, int[][])"] = 3 }, helper.self_costs(profile:use "shop.Sale"))
     local deliveries = profile:use "shop.Delivery"
     assert.equal("ns", deliveries.unit)
-    assert.near(20080950 + 27585955 + 44328406, selves(deliveries)["Shop.𝒹eliver()"], 3)
+    assert.near(
+      20080950 + 27585955 + 44328406,
+      helper.self_costs(deliveries)["Shop.𝒹eliver()"],
+      3
+    )
   end)
 
   it("names methods as jfr view does, and native functions as they are", function()
     local profile = parsing.clean("jfr", recording(sample(SORT), sample(SORT), sample(IN_LIBC)))
-    assert.same({ [SORT_NAME] = 2, memcpy = 1 }, selves(profile))
+    assert.same({ [SORT_NAME] = 2, memcpy = 1 }, helper.self_costs(profile))
     local rows = profile:functions()
     assert.equal(3, helper.by_name(rows, "total")[MAIN_NAME])
     assert.equal("app/Shop.java", helper.by_name(rows, "file")[SORT_NAME])
@@ -116,7 +112,7 @@ describe("jfr", function()
     local instants = parsing.clean("jfr", recording(sale(0, MAIN), sale(0, 0)))
     assert.same(
       { "count", { [MAIN_NAME] = 1, ["(no stack)"] = 1 } },
-      { instants.unit, selves(instants) }
+      { instants.unit, helper.self_costs(instants) }
     )
     local timed = parsing.clean("jfr", recording(sale(0, MAIN), sale(4, MAIN)))
     assert.same({ "ns", 4000 }, { timed.unit, timed.total })
@@ -144,8 +140,8 @@ describe("jfr", function()
     )
     local profile = parsing.clean("jfr", first .. second)
     local merge = SORT_NAME:gsub("sort", "merge")
-    assert.same({ [SORT_NAME] = 1, [merge] = 1 }, selves(profile))
-    assert.same({ [merge] = 1 }, selves(profile:between "999ms..1s"))
+    assert.same({ [SORT_NAME] = 1, [merge] = 1 }, helper.self_costs(profile))
+    assert.same({ [merge] = 1 }, helper.self_costs(profile:between "999ms..1s"))
     assert.equal(250000, profile:use("jdk.JavaMonitorEnter"):between("1000.75ms..").total)
   end)
 
@@ -154,7 +150,7 @@ describe("jfr", function()
     local profile = assert(pk.parse(recording(sample(LAMBDA), sample(9), sample(MAIN), lost, lost)))
     assert.same(
       { ["app.Shop$$Lambda$7.main()"] = 1, ["(no stack)"] = 1, [MAIN_NAME] = 1 },
-      selves(profile)
+      helper.self_costs(profile)
     )
     assert.matches(
       "outermost frames are missing in 1 of 3 jdk.Exec.*stackdepth",
@@ -258,12 +254,12 @@ describe("jfr", function()
     local joined = assert(pk.parse(slow .. fast))
     assert.same(
       { { [MAIN_NAME] = 1, [SORT_NAME] = 0.5 }, 20e6 },
-      { selves(joined), interval_of(joined) }
+      { helper.self_costs(joined), interval_of(joined) }
     )
     local merged = pk.merge { pk.parse(slow), (pk.parse(fast)) }
     assert.same(
       { "ns", { [MAIN_NAME] = 20e6, [SORT_NAME] = 10e6 } },
-      { merged.unit, selves(merged) }
+      { merged.unit, helper.self_costs(merged) }
     )
   end)
 
@@ -271,9 +267,9 @@ describe("jfr", function()
     local cpu = { "ExecutionSample", 0, 1, SORT, 3 }
     local both = recording(setting("", "event", "cpu"), setting("", "wall", "0"), sample(MAIN), cpu)
     local profile = parsing.clean("jfr", both)
-    assert.same({ { [SORT_NAME] = 1 }, 10e6 }, { selves(profile), interval_of(profile) })
+    assert.same({ { [SORT_NAME] = 1 }, 10e6 }, { helper.self_costs(profile), interval_of(profile) })
     profile = profile:use "profiler.WallClockSample"
-    assert.same({ { [MAIN_NAME] = 1 }, 50e6 }, { selves(profile), interval_of(profile) })
+    assert.same({ { [MAIN_NAME] = 1 }, 50e6 }, { helper.self_costs(profile), interval_of(profile) })
   end)
 
   describe("a thread's first allocation sample", function()
@@ -282,7 +278,7 @@ describe("jfr", function()
       return { "ObjectAllocationSample", time, thread, stack, weight }
     end
     local function costs(text)
-      return selves(parsing.clean("jfr", text))
+      return helper.self_costs(parsing.clean("jfr", text))
     end
 
     it("is from before the recording if the thread is", function()
@@ -331,7 +327,7 @@ describe("jfr", function()
       parsing.clean("jfr", recording(inside, { "ObjectAllocationOutsideTLAB", 0, 1, MAIN, 4096 }))
     assert.same(
       { "allocated", { [SORT_NAME] = 512, [MAIN_NAME] = 4096 } },
-      { profile.metric, selves(profile) }
+      { profile.metric, helper.self_costs(profile) }
     )
     assert.equal(512, profile:use("jdk.ObjectAllocationInNewTLAB").total)
   end)
@@ -411,6 +407,9 @@ describe("jfr", function()
       )
     end
     local profile = parsing.clean("jfr", chunk({ rename = rename }, sample(SORT)))
-    assert.same({ "jdk.ExecutionSample", { [SORT_NAME] = 1 } }, { profile.metric, selves(profile) })
+    assert.same(
+      { "jdk.ExecutionSample", { [SORT_NAME] = 1 } },
+      { profile.metric, helper.self_costs(profile) }
+    )
   end)
 end)

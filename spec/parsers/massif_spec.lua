@@ -81,21 +81,14 @@ describe("massif", function()
       text = text .. snapshot(given[1], given[2]):gsub("time=1", "time=" .. 10 * (i - 1))
     end
     local p, UNDETAILED = parsing.clean("massif", text), "(since the last detailed snapshot)"
-    local function held(profile)
-      local costs = {}
-      for _, row in ipairs(profile:functions()) do
-        costs[row.name] = row.self ~= 0 and row.self or nil
-      end
-      return costs
-    end
-    assert.same({ [UNDETAILED] = 30 }, held(p:between "..11ms"))
-    assert.same({ f = 60, g = 40, [UNDETAILED] = -10 }, held(p:between "..31ms"))
-    assert.same({ f = -55 }, held(p:between "21ms..41ms"))
+    assert.same({ [UNDETAILED] = 30 }, helper.self_costs(p:between "..11ms"))
+    assert.same({ f = 60, g = 40, [UNDETAILED] = -10 }, helper.self_costs(p:between "..31ms"))
+    assert.same({ f = -55 }, helper.self_costs(p:between "21ms..41ms"))
     assert.matches("highest by 20.0 ms: 100 B, of which f has 60.0%%", p:report "phases")
     for _, needs in ipairs { {}, { "time" } } do
       local q = assert(pk.parse(text, { needs = needs }))
       assert.same({ "peak", 100, 50000000, "a -b" }, { q.metric, q.total, q.duration, q.command })
-      assert.same({ f = 5, g = 40, [UNDETAILED] = 5 }, held(q:use "live"))
+      assert.same({ f = 5, g = 40, [UNDETAILED] = 5 }, helper.self_costs(q:use "live"))
     end
   end)
 

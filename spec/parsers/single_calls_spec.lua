@@ -12,13 +12,8 @@ end
 local function spans_of(profile)
   local spans, nodes, found = profile:columns "spans", profile:columns "nodes", {}
   for i = 1, spans.count do
-    local path, node = {}, spans.node[i]
-    while node do
-      table.insert(path, 1, nodes.fn[node].name)
-      node = nodes.parent[node]
-    end
     local key = ("%s %d+%d"):format(
-      table.concat(path, ";"),
+      table.concat(helper.stack_of(nodes, spans.node[i]), ";"),
       spans.time[i] // 1000,
       spans.duration[i] // 1000
     )

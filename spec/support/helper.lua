@@ -113,6 +113,25 @@ function helper.by_name(rows, field)
   return named
 end
 
+--- The self costs that are not 0, by the function's name.
+function helper.self_costs(profile)
+  local costs = {}
+  for _, row in ipairs(profile:functions()) do
+    costs[row.name] = row.self ~= 0 and row.self or nil
+  end
+  return costs
+end
+
+--- The names on the stack of a node, root first. `nodes` is from `p:columns "nodes"`.
+function helper.stack_of(nodes, node)
+  local names = {}
+  while node do
+    table.insert(names, 1, nodes.fn[node].name)
+    node = nodes.parent[node]
+  end
+  return names
+end
+
 --- A report, and the list of its warnings.
 function helper.report(profile, name, options)
   local warnings, given = {}, {}

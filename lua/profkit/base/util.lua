@@ -182,6 +182,18 @@ function util.attempt(action, ...)
   return nil, tostring(results[2])
 end
 
+---As pcall with one result, but Ctrl-C and a lack of memory are passed on: they are no fault of the input.
+---@param action function
+---@return boolean succeeded
+---@return any result
+function util.try(action, ...)
+  local succeeded, result = pcall(action, ...)
+  if not succeeded and (util.is_interrupt(result) or result == "not enough memory") then
+    error(result, 0)
+  end
+  return succeeded, result
+end
+
 ---@param word string
 ---@return string
 function util.shell_quote(word)

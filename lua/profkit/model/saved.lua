@@ -117,14 +117,8 @@ function saved.read(source, needs)
     duration = fields.duration,
     time_unit = fields.time_unit,
   }
-  if not profile then
-    util.raise("the file is damaged: %s", problem)
-  end
-  local has_labels, failure = pcall(assert(profile).labels, profile)
-  if not has_labels and (util.is_interrupt(failure) or failure == "not enough memory") then
-    error(failure, 0)
-  elseif not has_labels then
-    util.raise "the file is damaged: it has labels that cannot be read"
+  if not (profile and util.try(profile.labels, profile)) then
+    util.raise("the file is damaged: %s", problem or "it has labels that cannot be read")
   end
   return assert(profile):_with(about.profile_fields(fields))
 end

@@ -85,13 +85,10 @@ end
 ---@param schema profkit.Schema
 ---@return any # nil if the bytes are not such a value
 function values.decode(bytes, schema)
-  local is_valid, result = pcall(function()
+  local is_valid, result = util.try(function()
     local value, after = decode(bytes, 1, 0)
     return after == #bytes + 1 and checked(value, schema) or nil
   end)
-  if not is_valid and (util.is_interrupt(result) or result == "not enough memory") then
-    error(result, 0)
-  end
   return is_valid and result or nil
 end
 

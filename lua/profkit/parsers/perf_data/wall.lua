@@ -1,6 +1,7 @@
 --- What the metric `wall` is made of, in a recording with `--switch-events`.
 --- csrc/formats/perf_data/wall.c follows the threads.
 
+local is_negligible = require "profkit.base.is_negligible"
 local perf_events = require "profkit.parsers.shared.perf_events"
 local pk = require "profkit"
 
@@ -50,7 +51,11 @@ function wall.warnings(input, counts, events, has_lost)
   if has_lost then
     table.insert(warnings, "switches may be among what was lost, so `wall` may misplace some time")
   end
-  if wants_stacks and counts.stackless >= counts.switches / 2000 and counts.stackless > 0 then
+  if
+    wants_stacks
+    and counts.stackless > 0
+    and not is_negligible(counts.stackless / counts.switches)
+  then
     local advice = "to sample them all, record with -e context-switches/period=1/"
     local share = pk.units.percent(counts.stackless, counts.switches)
     table.insert(warnings, input:_with_advice(share .. " of the switches have no stack", advice))
