@@ -19,23 +19,31 @@ local function weight(figures)
   return math.abs(figures.total or 0)
 end
 
----The distinct arcs of some nodes, the heaviest first.
+---@param a table an arc
+---@param b table
+---@return boolean
+local function is_heavier(a, b)
+  local one, other = weight(a), weight(b)
+  return one > other or one == other and a.index < b.index
+end
+
+---The distinct arcs of some nodes that pass a test, the heaviest first.
 ---@param nodes table[]
+---@param keep fun(arc: table): any
 ---@param ... "incoming"|"outgoing"
 ---@return table[]
-local function arcs_of(nodes, ...)
-  local arcs, weights = {}, {}
+local function arcs_of(nodes, keep, ...)
+  local arcs, is_listed = {}, {}
   for _, side in ipairs { ... } do
     for _, node in ipairs(nodes) do
       for _, arc in ipairs(node[side]) do
-        arcs[#arcs + 1], weights[arc] = not weights[arc] and arc or nil, weight(arc)
+        if not is_listed[arc] and keep(arc) then
+          arcs[#arcs + 1], is_listed[arc] = arc, true
+        end
       end
     end
   end
-  table.sort(arcs, function(a, b)
-    local one, other = weights[a], weights[b]
-    return one > other or one == other and a.index < b.index
-  end)
+  table.sort(arcs, is_heavier)
   return arcs
 end
 
@@ -45,11 +53,10 @@ end
 local function callers_of(node)
   if not node.callers then
     node.callers = {}
-    for _, arc in ipairs(arcs_of({ node }, "incoming")) do
-      if arc.caller ~= node then
-        node.callers[#node.callers + 1] = arc
-      end
+    for _, arc in ipairs(node.incoming) do
+      node.callers[#node.callers + 1] = arc.caller ~= node and arc or nil
     end
+    table.sort(node.callers, is_heavier)
   end
   return node.callers
 end
@@ -175,10 +182,11 @@ local function choose_nodes(nodes, is_small, limit, min_cost)
   show_roots(anchors[1] and anchors or nodes, function(node)
     show(node, limit)
   end)
-  for _, arc in ipairs(arcs_of(anchors, "incoming", "outgoing")) do
-    if weight(arc) >= min_cost / 2 or is_small then
-      show(arc.callee.anchor and arc.caller or arc.callee, limit)
-    end
+  local function is_heavy(arc)
+    return weight(arc) >= min_cost / 2 or is_small
+  end
+  for _, arc in ipairs(arcs_of(anchors, is_heavy, "incoming", "outgoing")) do
+    show(arc.callee.anchor and arc.caller or arc.callee, limit)
   end
   for _, node in ipairs(nodes) do
     show(node, node.hot and limit or 0)
@@ -193,15 +201,17 @@ end
 ---@return integer dropped
 local function choose_edges(shown, is_small, min_cost)
   local edges, reached, dropped = {}, {}, 0
-  for _, arc in ipairs(arcs_of(shown, "outgoing")) do
-    if arc.callee.shown then
-      local is_first = not reached[arc.callee] and arc.caller ~= arc.callee
-      local kept = is_first
-        or weight(arc) >= min_cost and #edges < EDGES_PER_NODE * #shown
-        or is_small
-      edges[#edges + 1], dropped = kept and arc or nil, dropped + (kept and 0 or 1)
-      reached[arc.callee] = reached[arc.callee] or is_first
-    end
+  local function is_from_shown(arc)
+    return arc.caller.shown
+  end
+  -- By the incoming arcs, which the links below need too: a root may have a great many outgoing ones.
+  for _, arc in ipairs(arcs_of(shown, is_from_shown, "incoming")) do
+    local is_first = not reached[arc.callee] and arc.caller ~= arc.callee
+    local kept = is_first
+      or weight(arc) >= min_cost and #edges < EDGES_PER_NODE * #shown
+      or is_small
+    edges[#edges + 1], dropped = kept and arc or nil, dropped + (kept and 0 or 1)
+    reached[arc.callee] = reached[arc.callee] or is_first
   end
   for _, node in ipairs(shown) do
     for _, arc in ipairs(callers_of(node)) do
@@ -240,7 +250,9 @@ return function(profile, options)
   local min_cost = pk.units.least(profile.percent_base, options.threshold)
   local is_small, hot, hottest = arc_count <= SMALL_GRAPH, mark_hot(nodes, options.sort, min_cost)
   if not hot[1] then
-    hot, hottest = mark_hot(profile:linked_graph(), options.sort, min_cost)
+    local is_first_hottest = options.sort == "self" and not profile:has_negative_costs()
+    nodes = profile:linked_graph { limit = is_first_hottest and 1 or 0 }
+    hot, hottest = mark_hot(nodes, options.sort, min_cost)
   end
   hot = pk.rows(hot[1] and hot or { hottest }, { columns = {} }):sort(function(node)
     ---@cast node table
