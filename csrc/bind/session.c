@@ -225,10 +225,7 @@ static int session_state(lua_State *L) {
 static int session_find(lua_State *L) {
   const pk_functions *functions = &check_session(L)->paths.functions;
   luaL_checktype(L, 2, LUA_TFUNCTION);
-  pk_id id =
-      functions->by_address.count == 0
-          ? 0
-          : pk_addresses_get(&functions->by_address, pk_code_of_value(&functions->layout, L, 2));
+  pk_id id = pk_addresses_get(&functions->by_address, pk_code_of_value(L, 2));
   lua_pushinteger(L, id);
   return id != 0;
 }

@@ -11,7 +11,7 @@ const pk_lua_globals pk_unknown_collector = {.balance = PTRDIFF_MIN / 2 * PK_DEB
                                              .phase = BETWEEN_CYCLES};
 
 pk_collector *pk_collector_find(lua_State *L) {
-  pk_collector *collector = ((const pk_lua_thread *)L)->globals;
+  pk_collector *collector = ((const pk_lua_state *)L)->globals;
   void *heap;
   bool is_known = collector->allocate == lua_getallocf(L, &heap) && collector->heap == heap &&
                   (collector->bytes_less_debt + pk_collector_debt(collector)) / 1024 ==

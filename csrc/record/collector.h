@@ -3,7 +3,7 @@
 #ifndef PK_COLLECTOR_H
 #define PK_COLLECTOR_H
 
-#include "record/layout.h"
+#include "record/objects.h"
 
 typedef struct {
   lua_Alloc allocate;

@@ -66,7 +66,7 @@ static pk_status describe(pk_functions *functions, lua_State *L, lua_Debug *call
 }
 
 pk_status pk_functions_identify(pk_functions *functions, lua_State *L, lua_Debug *call, pk_id *id) {
-  uintptr_t address = pk_code_of_call(&functions->layout, call);
+  uintptr_t address = pk_code_of_call(call);
   *id = pk_addresses_get(&functions->by_address, address);
   if (*id != 0) {
     return PK_OK;

@@ -23,7 +23,6 @@ typedef struct {
   pk_strings strings;
   pk_id_map called_as; /* by function: the first name that a caller had for it */
   pk_addresses by_address;
-  pk_layout layout;
 } pk_functions;
 
 enum { PK_DUMP_ALLOCATES = LUA_VERSION_NUM >= 505 };

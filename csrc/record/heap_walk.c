@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "record/collector.h"
-
 /* A table with more string keys than this is a dictionary. */
 enum { MOST_FIELDS = 64 };
 
@@ -346,7 +344,7 @@ static void read_thread(walk *w, pk_id id, const pk_lua_state *thread) {
 }
 
 static void read_object(walk *w, pk_id id, const void *object) {
-  w->heap->objects[id].size = (int64_t)pk_object_size(object, &w->roots->layout);
+  w->heap->objects[id].size = (int64_t)pk_object_size(object, w->roots->layout.thread_size);
   w->heap->objects[id].kind =
       pk_is_external_string(object) ? PK_EXTERNAL_STRING : pk_type_of(object) & PK_BASIC_TYPE;
   const pk_lua_c_closure *c_closure = object;

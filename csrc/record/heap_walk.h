@@ -9,7 +9,7 @@
 
 #include "core/heap.h"
 #include "core/strings.h"
-#include "record/objects.h"
+#include "record/layout.h"
 
 typedef struct {
   pk_layout layout;

@@ -96,7 +96,7 @@ static size_t stack_size(const pk_lua_state *thread) {
   return size;
 }
 
-size_t pk_object_size(const void *object, const pk_layout *layout) {
+size_t pk_object_size(const void *object, size_t thread_size) {
   const pk_lua_closure *closure = object;
   switch (pk_type_of(object)) {
   case LUA_TSTRING:
@@ -112,7 +112,7 @@ size_t pk_object_size(const void *object, const pk_layout *layout) {
   case LUA_TUSERDATA:
     return userdata_size(object);
   case LUA_TTHREAD:
-    return layout->thread_size + stack_size(object);
+    return thread_size + stack_size(object);
   case PK_PROTOTYPE:
     return prototype_size(object);
   default:

@@ -1,10 +1,16 @@
-/* How Lua 5.4 and 5.5 lay out their objects, for the walk of the heap. The interface hides
- * prototypes and the capacity of tables and stacks, which can be most of a heap. */
+/* How Lua 5.4 and 5.5 lay out their objects. The interface hides prototypes and the capacity of
+ * tables and stacks, which can be most of a heap, and is too slow to ask about each traced call.
+ * layout.h checks what the recorder reads of these, and bind/heap.c the rest. */
 #ifndef PK_OBJECTS_H
 #define PK_OBJECTS_H
 
-#include "record/layout.h"
+#include <lua.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
 
+/* The objects without a finalizer are in one list, newest first. */
 #define PK_OBJECT_HEADER \
   void *older; \
   unsigned char type, unused_marks
@@ -12,11 +18,27 @@
 /* An object's `type` has its basic type in the low four bits, and its variant above them. */
 enum {
   PK_UPVALUE = LUA_NUMTYPES,
+  PK_PROTOTYPE,
   PK_LONG_STRING = LUA_TSTRING | 1 << 4,
   PK_C_CLOSURE = LUA_TFUNCTION | 2 << 4,
   PK_BASIC_TYPE = 15,
   PK_COLLECTABLE = 1 << 6, /* in the tag of a value */
 };
+
+typedef union {
+  void *pointer;
+  lua_Integer integer;
+  lua_Number number;
+} pk_lua_word;
+
+typedef struct {
+  pk_lua_word word;
+  char tag;
+} pk_lua_value;
+
+typedef struct {
+  PK_OBJECT_HEADER;
+} pk_lua_object;
 
 typedef struct {
   PK_OBJECT_HEADER;
@@ -94,7 +116,7 @@ typedef struct {
   PK_OBJECT_HEADER;
   unsigned char upvalue_count;
   void *unused_gray;
-  const pk_lua_prototype *prototype;
+  const pk_lua_prototype *prototype; /* a C closure has its function in the same place */
   const pk_lua_upvalue *upvalues[];
 } pk_lua_closure;
 
@@ -116,7 +138,7 @@ typedef struct pk_lua_call {
 
 typedef struct {
   PK_OBJECT_HEADER;
-  unsigned char unused_bytes[2];
+  unsigned char unused_bytes[LUA_VERSION_NUM >= 505 ? 2 : 4];
   const pk_lua_value *top;
   const void *globals;
   const pk_lua_call *call;
@@ -139,8 +161,11 @@ static inline size_t pk_string_length(const pk_lua_string *string) {
 }
 
 static inline const char *pk_string_text(const pk_lua_string *string) {
-  bool is_indirect = LUA_VERSION_NUM >= 505 && string->type == PK_LONG_STRING;
-  return is_indirect ? pk_pointer_at(string->text) : string->text;
+  const char *text = string->text;
+  if (LUA_VERSION_NUM >= 505 && string->type == PK_LONG_STRING) {
+    memcpy((void *)&text, string->text, sizeof text);
+  }
+  return text;
 }
 
 /* In 5.5, a string that was built in a large buffer keeps that, and Lua's own count omits it. */
@@ -157,6 +182,6 @@ pk_lua_value pk_array_at(const pk_lua_table *table, size_t index);
 const void *pk_table_field(const pk_lua_table *table, const pk_lua_string *key);
 
 /* The bytes of an object, with the arrays or the text that it owns. */
-size_t pk_object_size(const void *object, const pk_layout *layout);
+size_t pk_object_size(const void *object, size_t thread_size);
 
 #endif

@@ -56,8 +56,8 @@ bool pk_recorder_arm(pk_recorder *r, int mask, int count) {
 static void arm_if_ending(pk_recorder *r) {
   if (r->state_flags & PK_ENDING) {
     pk_recorder_arm(r, PK_NEXT_EVENT, 1);
-    pk_recorder_set_hook(r, r->threads.all[0].L, PK_NEXT_EVENT,
-                         1); /* the main thread, even if it is idle */
+    /* The main thread is hooked even if it is idle. */
+    pk_recorder_set_hook(r, r->threads.all[0].L, PK_NEXT_EVENT, 1);
   }
 }
 
@@ -114,7 +114,7 @@ void *pk_recorder_allocate_tracked(pk_recorder *r, void *block, size_t old_size,
     if (pk_addresses_remove(&r->paths.functions.by_address, (uintptr_t)fresh) != 0) {
       memset(r->tracer.node_cache, 0, sizeof r->tracer.node_cache);
     }
-  } else if (r->is_running && size == r->paths.functions.layout.thread_size) {
+  } else if (r->is_running && size == r->thread_size) {
     memset(fresh, 0, size); /* a signal may come before Lua has filled it in */
     change_threads(r, pk_thread_in(fresh), true);
   }
@@ -224,7 +224,8 @@ void pk_recorder_start(pk_recorder *r, lua_State *L, pk_settings settings) {
   } else if (has_other_hook(L) || has_other_hook(main_thread)) {
     refuse(L, "a debug hook is already set, perhaps by a debugger or a coverage tool");
   }
-  pk_layout_probe(&r->paths.functions.layout, L);
+  pk_layout layout;
+  pk_layout_probe(&layout, L);
   if (settings.is_native) {
     pk_landmarks_find(&r->sampler.landmarks, L);
     pk_recorder_check(r, pk_c_samples_start(&r->sampler.c_samples));
@@ -237,7 +238,8 @@ void pk_recorder_start(pk_recorder *r, lua_State *L, pk_settings settings) {
   lua_setfield(L, LUA_REGISTRYINDEX, RUNNING);
 
   r->state_flags = PK_SUSPENDED;
-  r->collector = r->paths.functions.layout.collector;
+  r->collector = layout.collector;
+  r->thread_size = layout.thread_size;
   r->paths.keeps_lines = settings.mode != &pk_trace_mode;
   r->settings = settings;
   r->paths.byte_limit = settings.byte_limit;

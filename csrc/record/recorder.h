@@ -126,6 +126,7 @@ struct pk_recorder {
   pk_settings settings;
   pk_clock clock;
   pk_collector *collector;
+  size_t thread_size;
   pk_threads threads;
   volatile sig_atomic_t threads_are_changing;
   /* The threads and frames that the last arming visited. With many, samples must be rarer. */
@@ -228,7 +229,7 @@ void *pk_recorder_allocate_tracked(pk_recorder *r, void *block, size_t old_size,
 static inline void *pk_recorder_allocate(pk_recorder *r, void *block, size_t old_size,
                                          size_t size) {
   bool is_tracked = block == NULL ? old_size == LUA_TTHREAD || old_size == PK_PROTOTYPE
-                                  : old_size == r->paths.functions.layout.thread_size;
+                                  : old_size == r->thread_size;
   return is_tracked ? pk_recorder_allocate_tracked(r, block, old_size, size)
                     : r->allocate(r->heap, block, old_size, size);
 }

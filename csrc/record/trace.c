@@ -82,7 +82,7 @@ RARE static pk_status find_node(pk_recorder *r, pk_id parent, lua_State *L, lua_
 
 static inline pk_status push(pk_recorder *r, pk_thread *thread, lua_Debug *call) {
   pk_tracer *t = &r->tracer;
-  uintptr_t address = pk_code_of_call(&r->paths.functions.layout, call);
+  uintptr_t address = pk_code_of_call(call);
   pk_id parent = thread->frames[thread->depth].node;
   size_t at = pk_address_hash(address + parent) % PK_NODE_CACHE_SIZE;
   if (t->node_cache[at].address != address || t->node_cache[at].parent != parent) {
