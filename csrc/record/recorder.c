@@ -228,7 +228,9 @@ void pk_recorder_start(pk_recorder *r, lua_State *L, pk_settings settings) {
   pk_layout_probe(&layout, L);
   if (settings.is_native) {
     pk_landmarks_find(&r->sampler.landmarks, L);
-    pk_recorder_check(r, pk_c_samples_start(&r->sampler.c_samples));
+  }
+  if (settings.mode == &pk_sample_mode) {
+    pk_recorder_check(r, pk_pending_start(&r->sampler.pending, settings.is_native));
   }
   r->relay = pk_relay_get(L);
   /* While the allocator points to it, the recorder must not be collected. */
@@ -398,7 +400,7 @@ void pk_recorder_free(pk_recorder *r, lua_State *L) {
   pk_paths_clear(&r->paths);
   pk_functions_free(&r->paths.functions);
   pk_history_free(&r->sampler.history);
-  pk_c_samples_free(&r->sampler.c_samples);
+  pk_pending_free(&r->sampler.pending);
   pk_live_free(&r->live);
   pk_span_log_free(&r->spans);
   free(r->tracer.tallies);

@@ -11,12 +11,12 @@
 #include <stdatomic.h>
 
 #include "core/span_log.h"
-#include "record/c_samples.h"
 #include "record/clock.h"
 #include "record/collector.h"
 #include "record/history.h"
 #include "record/live.h"
 #include "record/paths.h"
+#include "record/pending.h"
 #include "record/relay.h"
 #include "record/threads.h"
 #include "record/timer.h"
@@ -66,18 +66,10 @@ typedef struct {
   } node_cache[PK_NODE_CACHE_SIZE]; /* recent results of looking up a child node */
 } pk_tracer;
 
-/* Ticks that no hook has charged yet, and the times of the first and the last. */
 typedef struct {
-  atomic_int count;
-  volatile int64_t first, last;
-} pk_pending_ticks;
-
-typedef struct {
-  pk_pending_ticks in_lua[PK_COLLECTOR_STATES];
-  pk_pending_ticks in_host[2]; /* with no Lua running, by whether the collector was */
-  atomic_int unarmed;          /* ticks since hooks were last armed */
+  atomic_int unarmed; /* ticks since hooks were last armed */
+  pk_pending pending;
   pk_history history;
-  pk_c_samples c_samples; /* pending ticks that have a C stack */
   pk_landmarks landmarks;
 } pk_sampler;
 
