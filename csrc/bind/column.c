@@ -8,7 +8,7 @@ static const char COLUMN[] = "profkit.Column";
 static const char RESULTS[] = "profkit.core.Results";
 static const char BUDGET[] = "profkit.core.column_budget";
 
-enum { VALUES = 1, MOST_RESULTS = 8, LEAST_UNCOLLECTED = 16 << 20 };
+enum { VALUES = 1, MOST_RESULTS = 8, LEAST_UNCOLLECTED = 4 << 20 };
 
 typedef struct {
   pk_column column;
@@ -39,7 +39,8 @@ pk_column *pk_new_column(lua_State *L) {
   return &((column_object *)pk_new_object(L, COLUMN, sizeof(column_object), 0))->column;
 }
 
-/* Lua does not see the cells, so it is told to collect whenever they have outgrown all the rest. */
+/* Lua does not see the cells, so it is told to collect whenever they have grown by more than its
+ * own heap. A collection then costs less than the fresh pages that it saves. */
 void pk_keep_column(lua_State *L, int index, pk_status status) {
   column_object *object = pk_check_object(L, index, COLUMN);
   pk_check_status(L, status);
@@ -51,7 +52,7 @@ void pk_keep_column(lua_State *L, int index, pk_status status) {
   if (b->bytes > limit || (b->bytes > b->next_collection && lua_gc(L, LUA_GCISRUNNING) == 1)) {
     lua_gc(L, LUA_GCCOLLECT);
     size_t kilobytes = (size_t)(unsigned)lua_gc(L, LUA_GCCOUNT);
-    b->next_collection = b->bytes + b->bytes / 2 + kilobytes * 1024 + LEAST_UNCOLLECTED;
+    b->next_collection = b->bytes + kilobytes * 1024 + LEAST_UNCOLLECTED;
   }
   pk_check_status(L, b->bytes > limit ? PK_TOO_LARGE : PK_OK);
 }
@@ -251,18 +252,27 @@ static int look_up(lua_State *L) {
     return 0;
   }
   pk_check_status(L, pk_column_make(result, keys->count, false));
-  for (size_t i = 0; i < keys->count; i++) {
-    result->cells[i].integer = PK_EMPTY;
-    if (keys->cells[i].integer == PK_EMPTY) {
-      continue;
-    }
-    if (lua_rawgeti(L, 2, keys->cells[i].integer) != LUA_TNIL) {
-      result->cells[i].integer = lua_isinteger(L, -1) ? lua_tointeger(L, -1) : PK_EMPTY;
-      if (result->cells[i].integer == PK_EMPTY) {
+  enum { REMEMBERED = 1024 }; /* most keys repeat, and asking Lua takes ten times as long */
+  struct {
+    int64_t key, answer;
+  } latest[REMEMBERED];
+  for (size_t slot = 0; slot < REMEMBERED; slot++) {
+    latest[slot].key = latest[slot].answer = PK_EMPTY;
+  }
+  const pk_column from = *keys;
+  for (size_t i = 0; i < from.count; i++) {
+    int64_t key = from.cells[i].integer;
+    size_t slot = (uint64_t)key % REMEMBERED;
+    if (latest[slot].key != key) {
+      bool is_nil = key == PK_EMPTY || lua_rawgeti(L, 2, key) == LUA_TNIL;
+      latest[slot].key = key;
+      latest[slot].answer = !is_nil && lua_isinteger(L, -1) ? lua_tointeger(L, -1) : PK_EMPTY;
+      if (!is_nil && latest[slot].answer == PK_EMPTY) {
         return 0;
       }
+      lua_settop(L, 3);
     }
-    lua_pop(L, 1);
+    result->cells[i].integer = latest[slot].answer;
   }
   return give(L, PK_OK);
 }

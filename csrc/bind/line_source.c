@@ -7,7 +7,7 @@ static const char LINE_SOURCE[] = "profkit.core.LineSource";
 /* (input) */
 static int new_line_source(lua_State *L) {
   pk_check_input(L, 1);
-  pk_new_object(L, LINE_SOURCE, sizeof(pk_line_source), 1);
+  pk_new_object(L, LINE_SOURCE, sizeof(pk_memo), 1);
   return 1;
 }
 
@@ -15,7 +15,7 @@ static int new_line_source(lua_State *L) {
  * `read` for each line that has no answer, and so for at most as many as the column can hold. */
 static int line_source_next(lua_State *L) {
   enum { READ = 2, COLUMN, LINE, ANSWER, ENDS_BLOCK, BLOCK = 1 << 16 };
-  pk_line_source *source = pk_check_object(L, 1, LINE_SOURCE);
+  pk_memo *answers = pk_check_object(L, 1, LINE_SOURCE);
   lua_settop(L, READ);
   pk_column *column = pk_new_column(L);
   pk_check_status(L, pk_column_make(column, BLOCK, false));
@@ -23,7 +23,7 @@ static int line_source_next(lua_State *L) {
   pk_stop stop = {PK_UNKNOWN, {0}};
   for (int asked = 0; asked < BLOCK; asked++, lua_settop(L, COLUMN)) {
     pk_input *input = pk_scanner_input(L);
-    pk_check_read(L, input, pk_line_source_run(source, input, column, &stop));
+    pk_check_read(L, input, pk_line_source_run(answers, input, column, &stop));
     if (stop.reason != PK_UNKNOWN) {
       break;
     }
@@ -37,8 +37,8 @@ static int line_source_next(lua_State *L) {
         return pk_raise(L, "the meaning of a line must be an integer or nil, not %s",
                         luaL_tolstring(L, ANSWER, NULL));
       }
-      pk_check_status(L, pk_memo_add(&source->answers, pk_check_text(L, LINE, "a line"), &answer,
-                                     sizeof answer));
+      pk_check_status(
+          L, pk_memo_add(answers, pk_check_text(L, LINE, "a line"), &answer, sizeof answer));
       column->cells[column->count++].integer = answer;
     } else if (lua_toboolean(L, ENDS_BLOCK)) {
       break;
@@ -51,7 +51,7 @@ static int line_source_next(lua_State *L) {
 }
 
 static int line_source_release(lua_State *L) {
-  pk_memo_clear(&((pk_line_source *)pk_check_object(L, 1, LINE_SOURCE))->answers);
+  pk_memo_clear(pk_check_object(L, 1, LINE_SOURCE));
   return 0;
 }
 

@@ -17,10 +17,6 @@ static double real_of(pk_value cell, bool is_real) {
   return is_real ? cell.real : (double)cell.integer;
 }
 
-static pk_value cell_of(const pk_operand *operand, size_t index) {
-  return operand->cells != NULL ? operand->cells[index] : operand->constant;
-}
-
 pk_status pk_column_make(pk_column *column, size_t count, bool is_real) {
   PK_TRY(count <= PK_MAX_CELLS ? PK_OK : PK_TOO_LARGE);
   PK_TRY(count < SIZE_MAX / sizeof(pk_value) ? PK_OK : PK_NO_MEMORY);
@@ -81,12 +77,24 @@ PK_INLINE bool combine_reals(char sign, double a, double b, pk_value *result) {
   return isfinite(result->real);
 }
 
-pk_status pk_column_combine(pk_column *result, char sign, pk_operand a, pk_operand b,
-                            size_t count) {
-  bool is_real = a.is_real || b.is_real || sign == '/', fits = true;
-  PK_TRY(pk_column_make(result, count, is_real));
-  for (size_t i = 0; i < count; i++) {
-    pk_value x = cell_of(&a, i), y = cell_of(&b, i), *to = &result->cells[i];
+/* An operand's cells as the loop reads them: a constant is one cell, with a step of 0. */
+typedef struct {
+  const pk_value *cells;
+  size_t step;
+  bool is_real;
+} stream;
+
+static stream stream_of(const pk_operand *operand) {
+  bool is_constant = operand->cells == NULL;
+  return (stream){is_constant ? &operand->constant : operand->cells, !is_constant,
+                  operand->is_real};
+}
+
+/* Inline, so that each sign and type has a loop with no other branches. */
+PK_INLINE bool combine(pk_value *to, size_t count, char sign, bool is_real, stream a, stream b) {
+  bool fits = true;
+  for (const pk_value *end = to + count; to < end; to++, a.cells += a.step, b.cells += b.step) {
+    pk_value x = *a.cells, y = *b.cells;
     if (sign == '|') {
       *to = is_empty(x) ? y : x;
       convert_to_real(to, is_real && !(is_empty(x) ? b.is_real : a.is_real));
@@ -98,6 +106,18 @@ pk_status pk_column_combine(pk_column *result, char sign, pk_operand a, pk_opera
       fits &= combine_integers(sign, x.integer, y.integer, to);
     }
   }
+  return fits;
+}
+
+pk_status pk_column_combine(pk_column *result, char sign, pk_operand a, pk_operand b,
+                            size_t count) {
+  PK_TRY(pk_column_make(result, count, a.is_real || b.is_real || sign == '/'));
+  stream x = stream_of(&a), y = stream_of(&b);
+  bool fits = result->is_real ? combine(result->cells, count, sign, true, x, y)
+              : sign == '+'   ? combine(result->cells, count, '+', false, x, y)
+              : sign == '-'   ? combine(result->cells, count, '-', false, x, y)
+              : sign == '*'   ? combine(result->cells, count, '*', false, x, y)
+                              : combine(result->cells, count, '|', false, x, y);
   return fits ? PK_OK : PK_OVERFLOW;
 }
 
@@ -215,18 +235,21 @@ PK_INLINE int64_t sort_key(pk_value cell, bool is_real) {
   return is_real && cell.integer < 0 ? cell.integer ^ INT64_MAX : cell.integer;
 }
 
+/* Two passes with no branch to mispredict are faster than one that keeps the place. */
 size_t pk_column_extreme(const pk_column *column, bool wants_largest) {
   const pk_column from = *column;
-  size_t place = 0;
   int64_t best = INT64_MIN, flip = wants_largest ? 0 : -1;
   for (size_t i = 0; i < from.count; i++) {
-    int64_t key = sort_key(from.cells[i], from.is_real) ^ flip;
-    if (key >= best && !is_empty(from.cells[i]) && (key > best || place == 0)) {
-      best = key;
-      place = i + 1;
+    int64_t key = is_empty(from.cells[i]) ? best : sort_key(from.cells[i], from.is_real) ^ flip;
+    best = key > best ? key : best;
+  }
+  int64_t cell = sort_key((pk_value){best ^ flip}, from.is_real);
+  for (size_t i = 0; cell != PK_EMPTY && i < from.count; i++) {
+    if (from.cells[i].integer == cell) {
+      return i + 1;
     }
   }
-  return place;
+  return 0;
 }
 
 typedef struct {
@@ -354,10 +377,11 @@ pk_status pk_column_group(pk_column *sums, size_t count, const pk_column *groups
   PK_TRY(pk_column_make(sums, count, amounts.is_real));
   pk_value *to = memset(sums->cells, 0, count * sizeof *to);
   const pk_column at = *groups;
+  stream from = stream_of(&amounts);
   for (size_t i = 0; i < at.count; i++) {
     uint64_t index = whole_of(at.cells[i], at.is_real, count) - 1;
     if (index < count) {
-      PK_TRY(accumulate(&to[index], cell_of(&amounts, i), amounts.is_real) ? PK_OK : PK_OVERFLOW);
+      PK_TRY(accumulate(&to[index], from.cells[i * from.step], from.is_real) ? PK_OK : PK_OVERFLOW);
     } else if (!is_empty(at.cells[i])) {
       return PK_BAD_PLACE;
     }

@@ -53,6 +53,11 @@ static inline size_t pk_count_digits(const char *at) {
   return (size_t)__builtin_ctzll(~pk_byte_mask_16(at, '0', '9'));
 }
 
+static inline size_t pk_count_hex_digits(const char *at) {
+  return (size_t)__builtin_ctzll(~(pk_byte_mask_16(at, '0', '9') | pk_byte_mask_16(at, 'a', 'f') |
+                                   pk_byte_mask_16(at, 'A', 'F')));
+}
+
 /* The value of 1 to 8 decimal digits; a larger count is less 8. Each multiplication joins
  * neighbours in pairs. */
 static inline uint64_t pk_digits_at(const char *at, size_t count) {
@@ -60,6 +65,15 @@ static inline uint64_t pk_digits_at(const char *at, size_t count) {
   word = (word & 0x0f0f0f0f0f0f0f0fU) * (1 + (10 << 8)) >> 8;
   word = (word & 0x00ff00ff00ff00ffU) * (1 + (100 << 16)) >> 16;
   return (word & 0x0000ffff0000ffffU) * (1 + (UINT64_C(10000) << 32)) >> 32;
+}
+
+/* The same in base 16. A letter has bit 6 set, and is worth 9 more than its low four bits. */
+static inline uint64_t pk_hex_digits_at(const char *at, size_t count) {
+  uint64_t word = pk_word_at(at) << ((0 - 8 * count) & 63);
+  word = (word & 0x0f0f0f0f0f0f0f0fU) + 9 * (word >> 6 & 0x0101010101010101U);
+  word = word * (1 + (0x10 << 8)) >> 8;
+  word = (word & 0x00ff00ff00ff00ffU) * (1 + (0x100 << 16)) >> 16;
+  return (word & 0x0000ffff0000ffffU) * (1 + (UINT64_C(0x10000) << 32)) >> 32;
 }
 
 #endif

@@ -33,6 +33,7 @@
 ---@field number_at fun(text: string, position: integer): number?
 ---@field columns profkit.core.Columns
 ---@field line_source fun(input: profkit.core.Input): { next: fun(self: any, read: function): profkit.Column, boolean }
+---@field read_rows fun(input: profkit.core.Input, letters: table, is_hexadecimal: boolean, other: function): profkit.Column, profkit.Column, boolean
 ---@field memo fun(): profkit.core.Memo
 ---@field character_width fun(code: integer): integer
 ---@field list_directory fun(path: string): string[]

@@ -246,3 +246,67 @@ describe("input:scan_lines", function()
     assert.same({ 6, table.concat(expected, " ") }, { asked, table.concat(found, " ") })
   end)
 end)
+
+describe("input:scan_rows", function()
+  it("agrees with patterns on which lines are rows, and on their numbers", function()
+    math.randomseed(27)
+    local dir <close> = helper.directory()
+    local ODD = { "", "+", "+ ", "+  1", "+1", "+ 1 2", "+ 1x", "? 1", "f 1 2 3 4 5", "+ -1", "f" }
+    for base, digits in pairs { [10] = "%d", [16] = "%x" } do
+      local lines, expected, found = {}, {}, {}
+      local function number()
+        local text = {}
+        for i = 1, math.random(16) do
+          text[i] = ("%" .. ({ "x", "X" })[math.random(2)]):format(math.random(0, base - 1))
+        end
+        return table.concat(text)
+      end
+      for i = 1, 70000 do
+        local kind = math.random(20)
+        local line = kind == 1 and ODD[math.random(#ODD)]
+          or kind == 2 and ("f %s %s"):format(number(), number())
+          or ("%s %s"):format(kind % 2 == 0 and "+" or "-", number())
+        local sign, only = line:match("^([+-]) (" .. digits .. "+)$")
+        local first, second = line:match(("^f (%s+) (%s+)$"):format(digits, digits))
+        lines[i] = line .. (i % 7 == 0 and "\r" or "")
+        expected[i] = sign and #only < 16 and (sign .. "1 " .. tonumber(only, base)):gsub("^%+", "")
+          or first and math.max(#first, #second) < 16 and tonumber(first, base) .. "," .. tonumber(
+            second,
+            base
+          )
+          or line
+      end
+      table.insert(lines, "+ 1") -- it has no newline, so may have lost digits
+      table.insert(expected, "+ 1")
+      local input <close> = assert(pk.open(dir:file("rows", table.concat(lines, "\n"))))
+      local function other(line)
+        found[input:position()] = line
+      end
+      local function pair(first, second)
+        other(first .. "," .. second)
+        return first % 100 == 0
+      end
+      local letters, count = { ["+"] = 1, ["-"] = -1, f = pair }, 0
+      for tags, numbers in
+        input:scan_rows { letters = letters, other = other, hexadecimal = base == 16 }
+      do
+        for place, tag in pairs(tags) do
+          found[count + place] = tag .. " " .. numbers[place]
+        end
+        count = count + #tags
+        assert.equal(count, (input:position()))
+      end
+      assert.equal(table.concat(expected, "\n"), table.concat(found, "\n"))
+    end
+  end)
+
+  it("names a wrong option", function()
+    local input <close> = assert(pk.open "README.md")
+    assert.error_matches(function()
+      input:scan_rows { letters = { ab = 1 }, other = print }
+    end, "one byte .* 'ab'")
+    assert.error_matches(function()
+      input:scan_rows {}
+    end, "letters and other")
+  end)
+end)

@@ -121,7 +121,7 @@ end
 
 ---The distinct values in order of arrival; then, for each of the columns given, the sum of its cells
 ---that are beside each value. With none given, how often each value occurs.
----@param ... profkit.Column
+---@param ... profkit.Column|number
 ---@return profkit.Column values
 ---@return profkit.Column ...
 function Column:group(...)

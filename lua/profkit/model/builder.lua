@@ -326,7 +326,9 @@ end
 ---@param frame profkit.Frame
 ---@return integer
 function Builder:node(parent, frame)
-  self:take_shape "stacks"
+  if self.shape ~= "stacks" then
+    self:take_shape "stacks"
+  end
   return self.store:add_node(parent, frame)
 end
 

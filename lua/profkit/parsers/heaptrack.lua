@@ -3,7 +3,6 @@
 --- Among them are the tables that give each kind its size and stack; see heaptrack/tables.lua.
 
 local module = ...
-local pk = require "profkit"
 
 local NEWEST_VERSION = 3
 local METRICS = {
@@ -15,12 +14,6 @@ local METRICS = {
 }
 local PEAK, LEAKED, ALLOCATED, ALLOCATIONS, LIVE = 1, 2, 3, 4, 5
 local LATEST = 1 << 40 -- in ms
-
----@class profkit.heaptrack.Heap
----@field size integer bytes
----@field peak integer the largest size so far
----@field held table<integer, integer> bytes, by node
----@field since_peak table<integer, integer> how much that has changed since the peak
 
 ---Reads the first lines.
 ---@param input profkit.Input
@@ -49,60 +42,20 @@ local function read_header(input, builder)
   return version, head:match "^X ([^\r\n]*[^%s])"
 end
 
----Adds a column of events to what each stack holds. Gives what they allocated, as samples,
----and how they changed the level.
----@param heap profkit.heaptrack.Heap
----@param kinds profkit.heaptrack.Kinds
----@param events profkit.Column
----@return profkit.Samples allocated
----@return profkit.Samples changed
-local function apply(heap, kinds, events)
-  local distinct, counts = events:group()
-  local allocations = distinct:map(kinds.blocks) * counts
-  local sizes = distinct:map(kinds.change)
-  local nodes, changes, bytes, blocks =
-    distinct:map(kinds.node):group(sizes * counts, sizes * allocations, allocations)
-  local held, since_peak = heap.held, heap.since_peak
-  for i = 1, #nodes do
-    local node, change = nodes[i], changes[i]
-    held[node], since_peak[node] = (held[node] or 0) + change, (since_peak[node] or 0) + change
-  end
-  heap.size = heap.size + changes:sum()
-  local active = blocks:where(function(count)
-    return count > 0
+---What a tally's events come to.
+---@param tally profkit.heaptrack.Tally
+---@param tables profkit.heaptrack.Tables
+---@return profkit.Column nodes
+---@return profkit.Column held bytes
+---@return profkit.Column allocated bytes
+---@return profkit.Column allocations
+local function costs_of(tally, tables)
+  local kinds, held, events = tally:add_up()
+  local sizes <close> = kinds:map(tables.sizes)
+  local blocks <close> = (events + held):map(function(twice)
+    return twice // 2
   end)
-  return {
-    node = nodes:gather(active),
-    cost = { [ALLOCATED] = bytes:gather(active), [ALLOCATIONS] = blocks:gather(active) },
-  }, { node = nodes, cost = { [LIVE] = changes } }
-end
-
----The events since the clock last moved. They wait for it to move again, which gives their duration.
----@class profkit.heaptrack.Tick
----@field start integer ms
----@field highest integer the heap's largest size in it
----@field allocated profkit.Samples[]
----@field changed profkit.Samples[]
----@field rises integer how many of those lead up to the largest size
-
----The file does not say when in a tick the heap was largest. That is put in the middle, so that memory
----which is freed within the tick still shows.
----@param builder profkit.Builder
----@param tick profkit.heaptrack.Tick
----@param clock integer
-local function add_tick(builder, tick, clock)
-  local function add(samples, from, to)
-    samples.time, samples.duration, samples.unit = from, to - from, "us"
-    builder:samples(samples)
-  end
-  local from, to = tick.start * 1000, clock * 1000
-  local middle = tick.rises > 0 and (from + to) // 2 or from
-  for _, samples in ipairs(tick.allocated) do
-    add(samples, from, to)
-  end
-  for i, samples in ipairs(builder.keeps_time and tick.changed or {}) do
-    add(samples, i <= tick.rises and from or middle, i <= tick.rises and middle or to)
-  end
+  return kinds:map(tables.nodes):group(sizes * held, sizes * blocks, blocks)
 end
 
 ---@type profkit.Parser
@@ -115,66 +68,56 @@ end
 function heaptrack.parse(input)
   local builder <close> = input:builder { metrics = METRICS, shape = "stacks" }
   local version, command = read_header(input, builder)
-  local kinds, read_entry = require(module .. ".tables")(builder, version)
-  local heap = { size = 0, peak = 0, held = {}, since_peak = {} }
-  local clock, is_whole = 0, false
+  local tables = require(module .. ".tables")(input, builder, version)
+  local Stretch = require(module .. ".stretch")
+  local run, tick, start, clock, is_whole = Stretch.new(), Stretch.new(), 0, 0, false
 
-  local function event_of(line)
-    local sign, kind = line:match "^([+-]) (%x%x?%x?%x?%x?%x?%x?%x?)[ \r]*$"
-    local event = sign and 2 * tonumber(kind, 16) + (sign == "+" and 1 or 2)
-    if input:is_unterminated() then -- its last number may have lost digits
-      return nil
-    elseif kinds.node[event] then
-      return event
-    elseif line:find "^c %x+[ \r]*$" then
-      clock = math.min(math.max(clock, tonumber(line:sub(3), 16)), LATEST)
-      return nil, builder.keeps_time
-    elseif line:find "^[c#XIRSA]" or not line:find "%S" then
-      is_whole = is_whole or line:find "^# strings: " ~= nil
-    elseif not read_entry(line:find "[ \r]$" and line:match "^.*[^ \r]" or line) then
-      input:reject(line, "a record that refers only to those above it", builder)
+  ---The file does not say when in a tick the heap was largest. That is put in the middle, so that
+  ---memory which is freed within the tick still shows.
+  local function end_tick()
+    local from, to = start * 1000, clock * 1000
+    local middle = tick.top > 0 and (from + to) // 2 or from
+    local function add(node, cost, first, last)
+      builder:samples { node = node, cost = cost, time = first, duration = last - first, unit = "us" }
+    end
+    for _, half in ipairs { { tick.rising, from, middle }, { tick.falling, middle, to } } do
+      local nodes, held, bytes, blocks = costs_of(half[1], tables)
+      add(nodes, { [ALLOCATED] = bytes, [ALLOCATIONS] = blocks }, from, to)
+      add(nodes, { [LIVE] = held }, half[2], half[3])
+    end
+    run:extend(tick)
+    tick, start = Stretch.new(), clock
+  end
+
+  local letters = { ["+"] = 1, ["-"] = -1, t = tables.add_trace, a = tables.add_kind }
+  function letters.c(time)
+    clock = math.min(math.max(clock, time), LATEST)
+    return builder.keeps_time
+  end
+  local function other(line)
+    is_whole = is_whole or line:find "^# strings: " ~= nil
+    -- The last number of an unterminated line may have lost digits.
+    if line:find "%S" and not line:find "^[c#XIRSA]" and not input:is_unterminated() then
+      tables.add_line(line)
     end
   end
-
-  local function new_tick()
-    return { start = clock, highest = heap.size, allocated = {}, changed = {}, rises = 0 }
-  end
-  local tick = new_tick()
-  local function add(events)
-    local count = #tick.changed + 1
-    tick.allocated[count], tick.changed[count] = apply(heap, kinds, events)
-  end
-
-  for events in input:scan_lines(event_of) do
-    local changes <close> = events:map(kinds.change)
-    local growth <close> = changes:sums()
-    local most, place = growth:max()
-    local has_top = most and heap.size + most > (builder.keeps_time and tick.highest or heap.peak)
-    if has_top then
-      local before <close> = events:slice(1, place)
-      add(before)
-      tick.highest, tick.rises = heap.size, #tick.changed
-      if heap.size > heap.peak then
-        heap.peak, heap.since_peak = heap.size, {}
-      end
-    end
-    local after <close> = has_top and events:slice(place + 1)
-    add(after or events)
-    if clock > tick.start or not builder.keeps_time then
-      add_tick(builder, tick, clock)
-      tick = new_tick()
+  for signs, kinds in input:scan_rows { letters = letters, other = other, hexadecimal = true } do
+    local sizes <close> = tables.sizes_of(kinds, signs)
+    tick:add_events(kinds, signs, sizes)
+    if builder.keeps_time and clock > start then
+      end_tick()
     end
   end
-  add_tick(builder, tick, clock)
+  end_tick()
 
-  local nodes = pk.column(kinds.node):distinct()
-  local held = nodes:map(heap.held):fill(0)
+  local before, at_peak = costs_of(run.rising, tables)
+  builder:samples { node = before, cost = { [PEAK] = at_peak } }
+  run.rising:take(run.falling)
+  local nodes, held = costs_of(run.rising, tables)
   if (held:min() or 0) < 0 then
     return nil, "the file is damaged: more is freed than was allocated"
   end
-  local at_peak = held - nodes:map(heap.since_peak):fill(0)
-  local live = not builder.keeps_time and held or nil
-  builder:samples { node = nodes, cost = { [PEAK] = at_peak, [LEAKED] = held, [LIVE] = live } }
+  builder:samples { node = nodes, cost = { [LEAKED] = held } }
   if nodes[1] then -- the run lasts as long as the clock, whenever it allocated
     builder:samples {
       node = nodes[1],

@@ -5,11 +5,17 @@
 ---   t ADDRESS PARENT                         a trace, from 1: its parent and one more call
 ---   a SIZE TRACE                             a kind of block, from 0
 
----Lists by event. The event 2k + 1 allocates a block of kind k, and the event 2k + 2 frees one.
----@class profkit.heaptrack.Kinds
----@field change integer[] the bytes that it adds to the heap
----@field blocks integer[] how many it allocates: 1 or 0
----@field node integer[] its stack
+local pk = require "profkit"
+
+---@class profkit.heaptrack.Tables
+---@field sizes table<integer, integer> by kind, in bytes
+---@field nodes table<integer, integer> by kind
+---@field add_trace fun(address: integer, parent: integer?)
+---@field add_kind fun(size: integer, trace: integer?)
+---@field add_line fun(line: string) a string or an address
+---@field sizes_of fun(kinds: profkit.Column, signs: profkit.Column): profkit.Column for the lines that were just read
+
+local EXPECTED = "expected a record that refers only to those above it, not %s"
 
 ---heaptrack leaves out these frames, so that their callers have the cost.
 local IS_OPERATOR_NEW = {
@@ -18,7 +24,7 @@ local IS_OPERATOR_NEW = {
   ["operator new(unsigned int)"] = true,
   ["operator new[](unsigned int)"] = true,
 }
-local MAX_LINE, MAX_SIZE_DIGITS = 0x7fffffff, 12
+local MAX_LINE, MAX_SIZE = 0x7fffffff, 1 << 48
 
 ---The frames of an `i` line, outermost first; nil if it names a string that is not there.
 ---@param builder profkit.Builder
@@ -47,43 +53,58 @@ local function frames_at(builder, strings, line)
   return frames
 end
 
----Gives a function that reads a line of the tables, and tells whether it was one and was sound.
+---@param input profkit.Input
 ---@param builder profkit.Builder
 ---@param version integer
----@return profkit.heaptrack.Kinds kinds so far
----@return fun(line: string): boolean read
-return function(builder, version)
-  local kinds = { change = {}, blocks = {}, node = {} }
+---@return profkit.heaptrack.Tables
+return function(input, builder, version)
+  local tables, kind_count = { sizes = {}, nodes = {} }, 0
   local strings, addresses = {}, { [0] = {} }
-  local nodes = { [0] = false } ---@type table<integer, integer|false> by trace
+  local traces = { [0] = false } ---@type table<integer, integer|false> their nodes
   local string_pattern = version >= 3 and "^s %x+ ?(.*)" or "^s ?(.*)"
-  return kinds,
-    function(line)
-      local letter, first, second = line:match "^([ta]) (%x+) (%x+) *$"
-      local node = letter and nodes[tonumber(second, 16)]
-      if not letter and line:find "^i [ %x]+$" then
-        local frames = frames_at(builder, strings, line)
-        addresses[#addresses + 1] = frames
-        return frames ~= nil
-      elseif not letter then
-        local text = line:match(string_pattern)
-        strings[#strings + 1] = text
-        return text ~= nil
-      elseif node == nil then
-        return false
-      elseif letter == "a" then
-        local event, size = #kinds.node + 1, tonumber(first, 16)
-        node = node or builder:node(nil, builder.NO_STACK)
-        kinds.change[event], kinds.node[event] = size, node
-        kinds.change[event + 1], kinds.node[event + 1] = -size, node
-        kinds.blocks[event], kinds.blocks[event + 1] = 1, 0
-        return #first <= MAX_SIZE_DIGITS
-      end
-      local frames = addresses[tonumber(first, 16)]
-      for _, frame in ipairs(frames or {}) do
-        node = builder:node(node or nil, frame)
-      end
-      nodes[#nodes + 1] = node
-      return frames ~= nil
+
+  local function refuse(letter, first, second)
+    local line = (second and "%s %x %x" or "%s %x"):format(letter, first, second)
+    input:fail(EXPECTED:format(pk.text.quote(line)))
+  end
+
+  function tables.add_trace(address, parent)
+    local frames, node = addresses[address], traces[parent]
+    if not frames or node == nil then
+      refuse("t", address, parent)
     end
+    for i = 1, #frames do
+      node = builder:node(node or nil, frames[i])
+    end
+    traces[#traces + 1] = node
+  end
+
+  function tables.add_kind(size, trace)
+    if traces[trace] == nil or size >= MAX_SIZE then
+      refuse("a", size, trace)
+    end
+    tables.sizes[kind_count] = size
+    tables.nodes[kind_count] = traces[trace] or builder:node(nil, builder.NO_STACK)
+    kind_count = kind_count + 1
+  end
+
+  function tables.add_line(line)
+    local list, entry = strings, line:match("^.*[^ ]"):match(string_pattern)
+    if line:find "^i [ %x]+$" then
+      list, entry = addresses, frames_at(builder, strings, line)
+    end
+    list[#list + 1] = entry or input:fail(EXPECTED:format(pk.text.quote(line)))
+  end
+
+  function tables.sizes_of(kinds, signs)
+    local highest, place = kinds:max()
+    if highest and highest >= kind_count then
+      local line = pk.text.quote(("%s %x"):format(signs[place] > 0 and "+" or "-", highest))
+      local number = input:position() - #kinds + place
+      error(("%s:%d: %s"):format(input.name, number, EXPECTED:format(line)), 0)
+    end
+    return kinds:map(tables.sizes)
+  end
+
+  return tables
 end
