@@ -48,6 +48,9 @@ void pk_add_gc_pressure(lua_State *L, size_t bytes);
 /* As luaL_error, but with no position: the line that called is profkit's, and not at fault. */
 _Noreturn int pk_raise(lua_State *L, const char *format, ...);
 
+/* Makes a thread raise the interpreter's error for Ctrl-C. Safe in a signal handler. */
+void pk_interrupt(lua_State *L);
+
 /* Raises unless the status is PK_OK. */
 void pk_check_status(lua_State *L, pk_status status);
 
@@ -102,7 +105,8 @@ pk_text pk_check_text(lua_State *L, int index, const char *what);
 const char *pk_check_path(lua_State *L, int index);
 FILE *pk_check_file(lua_State *L, int index);
 
-/* Pushes a Lua file that is closed, until it is given a descriptor to own. */
+/* Pushes a Lua file that is closed, until it is given a descriptor. That is closed even on failure,
+ * and may be the -1 of a call that has set errno. No program that we start inherits the file. */
 luaL_Stream *pk_new_file(lua_State *L);
 bool pk_open_descriptor(luaL_Stream *stream, int descriptor, const char *mode);
 
@@ -172,7 +176,6 @@ void pk_open_gzip(lua_State *L);
 void pk_open_system(lua_State *L);
 void pk_open_files(lua_State *L);
 void pk_open_saved(lua_State *L);
-void pk_open_workers(lua_State *L);
 void pk_open_process(lua_State *L);
 void pk_open_directories(lua_State *L);
 void pk_open_session(lua_State *L);

@@ -3,10 +3,9 @@
 #include <stdlib.h>
 
 #include "bind/bind.h"
-#include "symbols/elf/function_bounds.h"
+#include "symbols/elf/call_frames.h"
 #include "symbols/elf/scopes.h"
 #include "symbols/elf/symbols.h"
-#include "symbols/elf/unwind_rules.h"
 
 static const char ELF[] = "profkit.core.Elf";
 

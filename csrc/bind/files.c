@@ -93,31 +93,30 @@ luaL_Stream *pk_new_file(lua_State *L) {
   return stream;
 }
 
+/* The file gets a copy of the descriptor. That never takes the number of a standard stream that is
+ * closed, since it would then receive what is written to that stream. */
 bool pk_open_descriptor(luaL_Stream *stream, int descriptor, const char *mode) {
-  stream->f = fdopen(descriptor, mode);
-  stream->closef = stream->f != NULL ? close_stream : NULL;
-  return stream->f != NULL;
-}
-
-/* Gives a file on a copy of a descriptor. The copy never takes the number of a standard stream that
- * is closed, since it would then receive what is written to that stream. */
-static int open_copy(lua_State *L, luaL_Stream *stream, int original, const char *mode) {
-  int copy = fcntl(original, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-  if (copy >= 0 && pk_open_descriptor(stream, copy, mode)) {
-    return 1;
+  if (descriptor < 0) {
+    return false;
   }
+  int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  stream->f = copy >= 0 ? fdopen(copy, mode) : NULL;
   int error = errno;
-  if (copy >= 0) {
+  (void)close(descriptor);
+  if (stream->f != NULL) {
+    stream->closef = close_stream;
+  } else if (copy >= 0) {
     (void)close(copy);
   }
   errno = error;
-  return luaL_fileresult(L, false, NULL);
+  return stream->f != NULL;
 }
 
 /* (number) gives a file that writes where that descriptor does, at its position. */
 static int files_open_descriptor(lua_State *L) {
   int original = (int)pk_optional_id(L, 1, INT_MAX, "a descriptor");
-  return open_copy(L, pk_new_file(L), original, "wb");
+  luaL_Stream *stream = pk_new_file(L);
+  return pk_open_descriptor(stream, dup(original), "wb") ? 1 : luaL_fileresult(L, false, NULL);
 }
 
 /* (path, old) creates a file that is to replace `old`. It has the permissions of that from the
@@ -132,15 +131,10 @@ static int files_create_draft(lua_State *L) {
   }
   mode_t mode = replaces ? status.st_mode & 0777 : 0666;
   int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-  if (descriptor < 0) {
-    return luaL_fileresult(L, false, NULL);
-  }
-  if (replaces) {
+  if (descriptor >= 0 && replaces) {
     (void)fchmod(descriptor, mode); /* the umask may have taken some away */
   }
-  int results = open_copy(L, stream, descriptor, "wb");
-  (void)close(descriptor);
-  return results;
+  return pk_open_descriptor(stream, descriptor, "wb") ? 1 : luaL_fileresult(L, false, NULL);
 }
 
 /* (directory) gives a file there that has no name, so nothing is left however the process ends. */
@@ -151,13 +145,10 @@ static int files_create_temporary(lua_State *L) {
   int size = snprintf(path, sizeof path, "%s/profkit-XXXXXX", directory);
   errno = ENAMETOOLONG;
   int descriptor = size < PATH_MAX ? mkstemp(path) : -1;
-  if (descriptor < 0) {
-    return luaL_fileresult(L, false, NULL);
+  if (descriptor >= 0) {
+    (void)unlink(path);
   }
-  (void)unlink(path);
-  int results = open_copy(L, stream, descriptor, "w+b");
-  (void)close(descriptor);
-  return results;
+  return pk_open_descriptor(stream, descriptor, "w+b") ? 1 : luaL_fileresult(L, false, NULL);
 }
 
 /* Keeps any file from taking the number of a standard stream that is closed. /dev/null is opened

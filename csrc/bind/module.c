@@ -44,7 +44,6 @@ int luaopen_profkit_core(lua_State *L) {
   pk_open_system(L);
   pk_open_files(L);
   pk_open_saved(L);
-  pk_open_workers(L);
   pk_open_process(L);
   pk_open_directories(L);
   pk_open_session(L);

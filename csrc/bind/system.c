@@ -1,21 +1,15 @@
 /* The few things, mostly from POSIX, that Lua's own library lacks. */
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <locale.h>
-#include <spawn.h>
-#include <stdlib.h>
+#include <signal.h>
 #include <sys/ioctl.h>
-#include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 #include <wchar.h>
 
 #include "bind/bind.h"
-#include "record/signals.h"
+#include "record/clock.h"
 #include "scan/numeral.h"
-
-extern char **environ; /* NOLINT(readability-redundant-declaration): only Linux declares it */
 
 static int system_terminal_width(lua_State *L) {
   int descriptor = fileno(pk_check_file(L, 1));
@@ -44,58 +38,7 @@ static int system_character_width(lua_State *L) {
 }
 
 static int system_now(lua_State *L) {
-  struct timespec now = {0};
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  lua_pushnumber(L, (double)now.tv_sec + (double)now.tv_nsec / 1e9);
-  return 1;
-}
-
-static int wait_for(pid_t child) {
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0) {
-    if (errno != EINTR) {
-      return -1;
-    }
-  }
-  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-}
-
-/* (input, output, errors, program, arguments...): runs a program on three files, with no shell.
- * Gives its exit status, or nil and why it could not start. */
-static int system_run(lua_State *L) {
-  enum { FILES = 3, MAX_WORDS = 64 };
-  int count = lua_gettop(L) - FILES, descriptors[FILES];
-  if (count < 1 || count >= MAX_WORDS) {
-    return pk_raise(L, "expected a program and at most 62 arguments");
-  }
-  const char *words[MAX_WORDS] = {0};
-  for (int i = 0; i < count; i++) {
-    words[i] = pk_check_path(L, FILES + 1 + i);
-  }
-  for (int i = 0; i < FILES; i++) {
-    descriptors[i] = fileno(pk_check_file(L, i + 1));
-  }
-  posix_spawn_file_actions_t actions;
-  pid_t child = 0;
-  int error = posix_spawn_file_actions_init(&actions);
-  if (error == 0) {
-    for (int i = 0; i < FILES && error == 0; i++) {
-      error = posix_spawn_file_actions_adddup2(&actions, descriptors[i], i);
-    }
-    error = error != 0
-                ? error
-                : posix_spawnp(&child, words[0], &actions, NULL, (char *const *)words, environ);
-    posix_spawn_file_actions_destroy(&actions);
-  }
-  int status = error == 0 ? wait_for(child) : 0;
-  if (status == 127 && lseek(descriptors[STDERR_FILENO], 0, SEEK_END) == 0) {
-    error = ENOENT; /* POSIX lets a spawn report its failure by this status, in silence */
-  }
-  if (error != 0) {
-    errno = error;
-    return luaL_fileresult(L, false, words[0]);
-  }
-  lua_pushinteger(L, status);
+  lua_pushnumber(L, (double)pk_nanoseconds(false) / 1e9);
   return 1;
 }
 
@@ -124,19 +67,23 @@ static int system_survive_broken_pipes(lua_State *L) {
   return 0;
 }
 
-/* The REPL needs its own handler for Ctrl-C: the interpreter's resets itself after one signal. */
-static lua_State *volatile interruptible;
-
 static void raise_interrupt(lua_State *L, lua_Debug *event) {
   (void)event;
   lua_sethook(L, NULL, 0, 0);
   pk_raise(L, "interrupted!");
 }
 
+void pk_interrupt(lua_State *L) {
+  lua_sethook(L, raise_interrupt, LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT, 1);
+}
+
+/* The REPL needs its own handler for Ctrl-C: the interpreter's resets itself after one signal. */
+static lua_State *volatile interruptible;
+
 static void handle_interrupt(int signal_number) {
   (void)signal_number;
   if (interruptible != NULL) {
-    lua_sethook(interruptible, raise_interrupt, LUA_MASKCALL | LUA_MASKRET | LUA_MASKCOUNT, 1);
+    pk_interrupt(interruptible);
   }
 }
 
@@ -169,8 +116,7 @@ static int system_number_at(lua_State *L) {
   return 1;
 }
 
-/* (count, value) gives a list of copies. It is sized once, which spares Lua's repeated rehashing.
- */
+/* (count, value) gives a list of copies. It is sized once, which spares Lua's rehashing. */
 static int system_list(lua_State *L) {
   int count = (int)pk_optional_id(L, 1, INT_MAX, "a count");
   lua_settop(L, 2);
@@ -191,7 +137,6 @@ void pk_open_system(lua_State *L) {
       {"list", system_list},
       {"precedes", system_precedes},
       {"on_interrupt", system_on_interrupt},
-      {"run", system_run},
       {"share", system_share},
       {"survive_broken_pipes", system_survive_broken_pipes},
       {NULL, NULL},

@@ -2,20 +2,15 @@
 
 #include <stdlib.h>
 
-enum { PAGE = 4096, MAX_NAME_BYTES = 1 << 30 };
+#include "scan/numeral.h"
 
-static int hex_digit(char c) {
-  if (c >= '0' && c <= '9') {
-    return c - '0';
-  }
-  return (c | 0x20) >= 'a' && (c | 0x20) <= 'f' ? (c | 0x20) - 'a' + 10 : -1;
-}
+enum { PAGE = 4096, MAX_NAME_BYTES = 1 << 30 };
 
 /* Takes a number and the space after it. Java writes "0x". */
 static bool take_hex(pk_text *line, uint64_t *value) {
   size_t first = line->size > 2 && memcmp(line->bytes, "0x", 2) == 0 ? 2 : 0, at = first;
-  for (*value = 0; at < line->size && hex_digit(line->bytes[at]) >= 0; at++) {
-    *value = *value << 4 | (uint64_t)hex_digit(line->bytes[at]);
+  for (*value = 0; at < line->size && pk_hex_digit(line->bytes[at]) >= 0; at++) {
+    *value = *value << 4 | (uint64_t)pk_hex_digit(line->bytes[at]);
   }
   if (at == first || at == line->size || line->bytes[at] != ' ') {
     return false;
@@ -25,15 +20,13 @@ static bool take_hex(pk_text *line, uint64_t *value) {
 }
 
 static pk_status add_symbol(pk_symbol_list *list, uint64_t start, uint64_t size, pk_text name) {
-  if (list->size + name.size > MAX_NAME_BYTES) {
+  if (list->names.size + name.size > MAX_NAME_BYTES) {
     return PK_TOO_LARGE;
   }
-  PK_TRY(PK_RESERVE(list->names, list->capacity, list->size + name.size + 1));
-  PK_TRY(pk_ranges_add(&list->ranges, start, start + size, (pk_id)list->size + 1));
-  memcpy(list->names + list->size, name.bytes, name.size);
-  list->size += name.size;
-  list->names[list->size++] = '\0';
-  return PK_OK;
+  pk_id item = (pk_id)list->names.size + 1;
+  PK_TRY(pk_buffer_add(&list->names, name));
+  PK_TRY(pk_buffer_add(&list->names, (pk_text){"", 1}));
+  return pk_ranges_add(&list->ranges, start, start + size, item);
 }
 
 static pk_status add_line(pk_symbol_list *list, pk_text line, pk_list_format format) {
@@ -80,12 +73,12 @@ pk_status pk_symbol_list_read(pk_symbol_list *list, pk_input *input, pk_list_for
 
 const char *pk_symbol_list_name(const pk_symbol_list *list, uint64_t address) {
   pk_id item = pk_ranges_find(&list->ranges, address);
-  return item != 0 && list->names[item - 1] != '\0' ? &list->names[item - 1] : NULL;
+  return item != 0 && list->names.bytes[item - 1] != '\0' ? &list->names.bytes[item - 1] : NULL;
 }
 
 uint64_t pk_symbol_list_address(const pk_symbol_list *list, const char *name) {
   for (size_t i = 0; i < list->ranges.count; i++) {
-    if (strcmp(&list->names[list->ranges.items[i].item - 1], name) == 0) {
+    if (strcmp(&list->names.bytes[list->ranges.items[i].item - 1], name) == 0) {
       return list->ranges.items[i].start;
     }
   }
@@ -94,6 +87,6 @@ uint64_t pk_symbol_list_address(const pk_symbol_list *list, const char *name) {
 
 void pk_symbol_list_free(pk_symbol_list *list) {
   free(list->ranges.items);
-  free(list->names);
+  free(list->names.bytes);
   *list = (pk_symbol_list){0};
 }

@@ -2,6 +2,7 @@
 #ifndef PK_SYMBOL_LIST_H
 #define PK_SYMBOL_LIST_H
 
+#include "scan/buffer.h"
 #include "scan/input.h"
 #include "symbols/ranges.h"
 
@@ -13,8 +14,7 @@ typedef enum {
 /* Starts zeroed. A range's item is one more than where its name starts in `names`. */
 typedef struct {
   pk_ranges ranges;
-  char *names;
-  size_t size, capacity;
+  pk_buffer names;
 } pk_symbol_list;
 
 /* Lines that do not fit are skipped: a map may still be being written. */

@@ -1,7 +1,7 @@
 /* Steps from a frame to its caller on x86-64, in the copy of the stack that a sample holds. The
  * rule for each address is worked out once, by symbols/elf/unwind_rules.c. */
-#ifndef PK_PERF_DATA_UNWIND_H
-#define PK_PERF_DATA_UNWIND_H
+#ifndef PK_UNWIND_H
+#define PK_UNWIND_H
 
 #include "core/strings.h"
 

@@ -54,7 +54,6 @@
 ---@field create_draft fun(path: string, old: string): file*?, string?
 ---@field create_temporary fun(directory: string): file*?, string?
 ---@field share fun(file: file*): string
----@field run fun(input: file*, output: file*, errors: file*, ...: string): integer?, string?
 ---@field session fun(on_end: function, settings: profkit.core.Settings): profkit.core.Session
 ---@field enter fun(fn: function, ...: any): ...
 ---@field summarize_heap fun(objects: table, references: table): profkit.Column ... the columns of csrc/core/heap.h
@@ -98,6 +97,7 @@ local core = {}
 
 ---@class profkit.core.Process
 ---@field handle_signals fun(handles: boolean): boolean
+---@field run fun(command: string[], input: file*, output: file*, errors: file*): integer?, string?
 ---@field start fun(command: string[], variables: string[], is_program: boolean, input: file*?, output: file*?, errors: file*?): integer?, string?
 ---@field signal fun(id: integer, what: "begin"|"interrupt"|"kill")
 ---@field wait fun(id: integer?): integer?, integer

@@ -1,6 +1,6 @@
-#include "symbols/elf/function_bounds.h"
-
 #include <dwarf.h>
+
+#include "symbols/elf/call_frames.h"
 
 enum { FORMAT = 0x0f, BASE = 0x70 }; /* the two halves of a pointer's encoding */
 

@@ -1,7 +1,7 @@
-#include "symbols/elf/unwind_rules.h"
-
 #include <dwarf.h>
 #include <stdlib.h>
+
+#include "symbols/elf/call_frames.h"
 
 enum { MAX_OPERANDS = 8, PAGE = 4096, ARM64_LINK_REGISTER = 30 };
 

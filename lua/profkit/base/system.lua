@@ -44,7 +44,7 @@ function system.run(command, input)
   local errors <close> = temporary()
   assert(source:write(input or ""))
   assert(source:seek "set")
-  local status, problem = core.run(source, output, errors, table.unpack(command))
+  local status, problem = core.process.run(command, source, output, errors)
   if not status then
     return nil, problem, true
   elseif status ~= 0 then

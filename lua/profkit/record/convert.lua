@@ -2,7 +2,6 @@
 
 local Builder = require "profkit.model.builder"
 local Tree = require "profkit.record.tree"
-local core = require "profkit.core"
 local spans = require "profkit.record.spans"
 local text = require "profkit.base.text"
 require "profkit.model.bulk"
@@ -39,17 +38,15 @@ local add_costs = {}
 ---@param job profkit.Conversion
 ---@return table<integer, number> nanoseconds that tracing has added to each node
 local function overheads(job)
-  local session, overhead, added =
-    job.session, assert(job.context.overhead), core.list(job.state.nodes, 0)
+  local session, overhead, added = job.session, assert(job.context.overhead), { [0] = 0 }
   local loop_time = (job.state.loop_ticks or 0) * job.state.tick
-  for node = job.state.nodes, 1, -1 do
+  for node = 1, job.state.nodes do -- parents come first
     local parent, id = session:node_at(node)
     local _, calls = session:tally_at(node)
     local fn = job.tree.functions[id]
     local each = fn and fn.is_c and overhead.c or overhead.lua
     local weight = calls * (loop_time > 0 and loop_time or each.loop_time)
-    added[node] = (added[node] or 0) + weight * each.inside
-    added[parent] = (added[parent] or 0) + weight * each.outside
+    added[node], added[parent] = weight * each.inside, added[parent] + weight * each.outside
   end
   return added
 end
@@ -70,7 +67,7 @@ function add_costs.trace(job)
   end
   for node = 0, job.state.nodes do
     local ticks, calls, collecting = session:tally_at(node)
-    local id, time = tree:function_at(node), (ticks - collecting) * tick - (added[node] or 0)
+    local id, time = tree:function_at(node), (ticks - collecting) * tick - added[node]
     collecting = collecting * tick
     if id and id == collect then
       time, collecting = 0, collecting + time
