@@ -47,12 +47,15 @@ return function(input, builder, records)
   end, is_banner)
   local labels
   records.scan(function(line)
-    local value, name, id = line:match "^%s+(%d+)%s*$", thread_of(line)
+    local value = tonumber(line:match "^%s+(%d+)%s*$")
     if value then
-      records.add({ records.take() }, value, labels)
+      records.add(value, labels)
       labels = nil
-    elseif name then
-      labels = { thread = name, [id_label] = id }
+      return nil
+    end
+    local name, id = thread_of(line)
+    if name then
+      labels = builder:labels { thread = name, [id_label] = id }
     elseif line:find "^    waker: " or line:find "^    target: " then
       input:fail "these records join two threads' stacks; run the tool again with -f, for folded stacks"
     elseif line:find "^%s+%S" then
@@ -61,7 +64,7 @@ return function(input, builder, records)
       records.skip(line)
     end
   end)
-  if labels or records.take() then
+  if labels or records.end_stack() then
     records.warn_of_cut()
   end
 end

@@ -8,7 +8,7 @@
 
 local pk = require "profkit"
 
-local START = "^@([%w_]*)%[(.*)"
+local TRIMMED = "^[, ]*(.*[^, ])"
 ---So many values that never fall are no accident: by chance, that happens once in a thousand times.
 local ENOUGH_VALUES = 10
 
@@ -17,6 +17,37 @@ local ENOUGH_VALUES = 10
 ---@return string
 local function without_field_names(text)
   return (text:gsub("{ %.[%w_]+ =", ""):gsub(", %.[%w_]+ =", ","):gsub(" }", ""))
+end
+
+---A line that starts a record, or that goes on with its keys after a stack.
+---@class profkit.stacks.KeyLine
+---@field map? string the name, if it starts a record
+---@field keys? string
+---@field keys_among_fields? string the same, if the record has fields
+---@field has_fields boolean
+---@field is_last boolean
+---@field value? number unless the record is a histogram, or statistics
+
+---@param line string
+---@return profkit.stacks.KeyLine?
+local function key_line(line)
+  if not line:find "^ ?[]@,})]" then
+    return nil
+  end
+  local map, text = line:match "^@([%w_]*)%[(.*)"
+  if not (map or line:find "^[],]" or line:find "^ ?[})]+[], ]") then
+    return nil
+  end
+  local keys, value = (text or line):match "^(.*)%]: *(.-)%s*$"
+  keys = keys or text or line
+  return {
+    map = map,
+    keys = keys:match(TRIMMED),
+    keys_among_fields = without_field_names(keys):match(TRIMMED),
+    has_fields = keys:find "{ %.[%w_]+ =" ~= nil,
+    is_last = value ~= nil,
+    value = value and tonumber(value:match "^%-?%d+$"),
+  }
 end
 
 ---@param line string
@@ -73,58 +104,63 @@ return function(input, builder, records)
     return line:find "^@"
   end, is_banner)
   local maps, kept, labels, last_map = {}, {}, {}, nil
-  local map, first_line, stacks, keys, has_fields ---@type any, any, any, any, any
-
-  local function add_record(value)
-    local key = table.concat(keys, ", ")
-    labels[key] = labels[key] or keys[1] and builder:labels { key = key }
-    -- Each printing is sorted by value, and ends with a blank line.
-    if map ~= last_map or tonumber(value) < map.values[#map.values] then
-      table.insert(map.prints, #map.values + 1)
-    end
-    records.add(stacks, value, labels[key], map)
-    if stacks[1] and not map.has_stacks then
-      map.has_stacks, kept[#kept + 1] = true, map
-    end
-    last_map = map
-  end
-
-  local function read_keys(text)
-    local last_keys, value = text:match "^(.*)%]: *(.-)%s*$"
-    text = last_keys or text
-    has_fields = has_fields or text:find "{ %.[%w_]+ =" ~= nil
-    keys[#keys + 1] = (has_fields and without_field_names(text) or text):match "^[, ]*(.*[^, ])"
-    if value and value:find "^%-?%d+$" then
-      add_record(value)
-    elseif value then
-      records.skip(first_line) -- a histogram, or statistics
-      records.drop()
-    end
-    map = not value and map or nil
-  end
+  local key_lines = setmetatable({}, { __mode = "v" }) -- a cache, as most values are small and repeat
+  local map, first_line, key, has_fields ---@type any, any, any, any
 
   local function skip_stray_frames()
-    local stray = records.take()
-    return stray and records.skip("frames outside any key", stray.depth)
+    local count = records.drop()
+    return count > 0 and records.skip("frames outside any key", count)
+  end
+
+  local function start_record(name, line)
+    if map then
+      input:fail "expected a frame or the end of a key, not the start of another"
+    elseif not maps[name] then
+      maps[name] = records.new_series(name ~= "" and name or "samples")
+      maps[name].name, maps[name].prints, maps[#maps + 1] = name, {}, maps[name]
+    end
+    skip_stray_frames()
+    map, first_line, key, has_fields = maps[name], line, nil, false
+  end
+
+  local function add_record(value)
+    if key and not labels[key] then
+      labels[key] = builder:labels { key = key }
+    end
+    -- Each printing is sorted by value, and ends with a blank line.
+    if map ~= last_map or value < map.values[#map.values] then
+      table.insert(map.prints, #map.values + 1)
+    end
+    if not map.has_stacks and records.end_stack() then
+      map.has_stacks, kept[#kept + 1] = true, map
+    end
+    records.add(value, labels[key], map)
+    last_map, map = map, nil
+  end
+
+  local function read_keys(found)
+    has_fields = has_fields or found.has_fields
+    local more = found[has_fields and "keys_among_fields" or "keys"]
+    key = key and more and key .. ", " .. more or key or more
+    if found.value then
+      add_record(found.value)
+    elseif found.is_last then
+      records.skip(first_line)
+      records.drop()
+      map = nil
+    else
+      records.end_stack()
+    end
   end
 
   records.scan(function(line)
-    local name, text = line:match(START)
-    if name and map then
-      input:fail "expected a frame or the end of a key, not the start of another"
-    elseif name then
-      skip_stray_frames()
-      if not maps[name] then
-        maps[name] = records.new_series(name ~= "" and name or "samples")
-        maps[name].name, maps[name].prints, maps[#maps + 1] = name, {}, maps[name]
+    local found = key_lines[line] or key_line(line)
+    if found and (map or found.map) then
+      key_lines[line] = found
+      if found.map then
+        start_record(found.map, line)
       end
-      map, first_line, stacks, keys, has_fields = maps[name], line, {}, {}, false
-      if text ~= "" then
-        read_keys(text)
-      end
-    elseif map and (line:find "^[],]" or line:find "^ ?[})]+[], ]") then
-      stacks[#stacks + 1] = records.take()
-      read_keys(line)
+      read_keys(found)
     elseif not line:find "%S" then
       last_map = map and last_map
     elseif map then

@@ -34,34 +34,37 @@ return function(input, builder, records)
   input:skip_text_above(builder, function(line)
     return line:find "^%s+%S" and not is_banner(line)
   end, is_banner)
-  local stacks, keys = {}, {}
+  local keys = {}
   records.scan(function(line)
     if is_frame(line) then
       return line
     elseif line:find "^ +%[ .* %]%s*$" then
       builder:warn(input.name .. ": left out the notes that a ustack helper put under frames")
     elseif not line:find "%S" or is_banner(line) then
-      stacks[#stacks + 1] = records.take()
+      records.end_stack()
     elseif line:find "^%S" then
       records.skip(line)
     elseif line:find "%- Distribution %-" then
       input:fail "this is a histogram; aggregate the stacks with count() or sum()"
     else
-      stacks[#stacks + 1] = records.take()
+      local has_stack = records.end_stack()
       local text = line:match "^%s*(.*%S)":gsub("%s%s+", ", ")
       local last_keys, value = (", " .. text):match "^(.*), (%-?%d+)$"
       if not value or is_frame(input:peek_line() or "") then
         keys[#keys + 1] = text
-      elseif last_keys ~= "" and not stacks[1] then
+      elseif last_keys ~= "" and not has_stack then
         records.skip(line) -- of an aggregation that has no stacks
       else
         keys[#keys + 1] = last_keys:match "^, (.+)"
-        records.add(stacks, value, keys[1] and { key = table.concat(keys, ", ") })
-        stacks, keys = {}, {}
+        records.add(
+          tonumber(value) --[[@as number]],
+          keys[1] and builder:labels { key = table.concat(keys, ", ") }
+        )
+        keys = {}
       end
     end
   end)
-  if records.take() or stacks[1] or keys[1] then
+  if records.end_stack() or keys[1] then
     records.warn_of_cut()
   end
 end

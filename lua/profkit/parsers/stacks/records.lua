@@ -11,9 +11,6 @@ local KERNEL_ROOTS = {
 }
 local NO_MODULE = { ["[unknown]"] = true, unknown = true, inlined = true }
 
----A run of frame lines, leaf first, by its place among all of them.
----@alias profkit.stacks.Stack { first: integer, depth: integer }
-
 ---The records of one metric: their `places` among all records, and their `values` and `labels`.
 ---@alias profkit.stacks.Series { metric: profkit.Metric, places: table, values: table, labels: table, [string]: any }
 
@@ -25,6 +22,12 @@ local function symbol_of(line)
   text = text:match "^#%d+ +(.+)" or text
   local address, rest = text:match "^(0?x?%x%x%x%x+) +(.+)"
   return address and address:find "%d" and rest or text
+end
+
+---@param text string
+---@return string
+local function without_offset(text)
+  return text:match "^(.+)%+%d+$" or text:match "^(.+)%+0x%x+$" or text
 end
 
 ---Reads ``module`name+0x1f``, `name+31 (module)`, `name+0x1f [module]` or `name+31@file:line`.
@@ -49,12 +52,26 @@ local function frame_of(builder, text)
   if not name then
     name, module = match(" (", "^(.+%+0?x?%x+) %((.+)%)$")
   end
-  name = name or text
-  name = name:match "^(.+)%+%d+$" or name:match "^(.+)%+0x%x+$" or name
+  name = without_offset(name or text)
   if NO_MODULE[module] then
     module = nil
   end
   return builder:at(builder:fn { name = name, module = module, file = file }, tonumber(line))
+end
+
+---As `frame_of`, but symbols that differ only in a final offset, as most do, are read once.
+---@param builder profkit.Builder
+---@return fun(symbol: string): integer
+local function frame_finder(builder)
+  local known = {}
+  return function(symbol)
+    local stem = without_offset(symbol)
+    if stem == symbol then
+      return frame_of(builder, symbol)
+    end
+    known[stem] = known[stem] or frame_of(builder, symbol)
+    return known[stem]
+  end
 end
 
 ---@param symbol string
@@ -78,49 +95,59 @@ return function(input, builder, max_frames)
   ---@field nodes profkit.Column of all records, after `scan`
   local records = {}
   local frames, symbols, starts_kernel = {}, {}, {} -- by the number of a distinct frame line
-  local seen, taken, added = 0, 0, 0 -- frame lines: so far, at the last `take`, and at the last `add`
-  local pending, count, has_stack, skipped, first_skipped = {}, 0, false, 0, nil
+  local frame_for = frame_finder(builder)
+  local seen, taken, added = 0, 0, 0 -- frame lines: so far, in stacks, and in records
+  -- The stacks that are not yet nodes, as runs of frame lines; and the last stack of each record.
+  local starts, sizes, last_stacks = {}, {}, {}
+  local count, has_stack, skipped, first_skipped = 0, false, 0, nil
 
-  ---The nodes of the pending records, from the numbers of the frame lines after the first `offset`.
+  ---The nodes of the latest records, from the numbers of the frame lines after the first `offset`.
   local function make_nodes(lines, offset)
-    local shifts, lengths, depths, total, truncated = {}, {}, {}, 0, nil
+    local shifts, lengths, depths, total, first, truncated = {}, {}, {}, 0, 1, nil
     local function is_kernel(stack)
-      local root = lines[stack.first + stack.depth - 1 - offset]
+      local root = lines[starts[stack] + sizes[stack] - offset]
       if starts_kernel[root] == nil then
         starts_kernel[root] = is_kernel_root(symbols[root])
       end
       return starts_kernel[root]
     end
-    for i, stacks in ipairs(pending) do
-      if #stacks == 2 and is_kernel(stacks[2]) and not is_kernel(stacks[1]) then
-        stacks[1], stacks[2] = stacks[2], stacks[1]
-      end
-      if stacks[1] and stacks[#stacks].depth == max_frames then
-        truncated = builder:fn { name = "[truncated]" }
-        table.insert(stacks, { first = offset + #lines + 1, depth = 1 })
-      end
-      depths[i] = 0
-      for _, stack in ipairs(stacks) do
-        shifts[#shifts + 1], lengths[#lengths + 1] = stack.first - offset - total - 1, stack.depth
-        total, depths[i] = total + stack.depth, depths[i] + stack.depth
-      end
+    local function append(start, size)
+      shifts[#shifts + 1], lengths[#lengths + 1], total = start - total, size, total + size
     end
+    for i, last in ipairs(last_stacks) do
+      if last == first + 1 and is_kernel(last) and not is_kernel(first) then
+        starts[first], starts[last] = starts[last], starts[first]
+        sizes[first], sizes[last] = sizes[last], sizes[first]
+      end
+      local before = total
+      for stack = first, last do
+        append(starts[stack] - offset, sizes[stack])
+      end
+      if last >= first and sizes[last] == max_frames then
+        truncated = builder:fn { name = "[truncated]" }
+        append(#lines, 1)
+      end
+      depths[i], first = total - before, last + 1
+    end
+    starts, sizes =
+      table.move(starts, first, #starts, 1, {}), table.move(sizes, first, #sizes, 1, {})
+    last_stacks = {}
     local handles <close> = pk.column { lines:map(frames), truncated }
     local places <close> = pk.range(total) + pk.column(shifts):spread(pk.column(lengths))
     return builder:stacks(handles:gather(places), pk.column(depths), "leaf first")
   end
 
   ---Reads the rest of the input. `read` gives the text of a line that is a frame, and is not asked
-  ---about that line again. It is called for every other line, and may then `take` and `add`.
+  ---about that line again. It is called for every other line, and may then end a stack or a record.
   ---@param read fun(line: string): string?
   function records.scan(read)
     local nodes, rest, offset, others = {}, pk.column {}, 0, input:position()
     local function number_of(line)
       seen = input:position() - others - 1
-      local text, number = read(line), #frames + 1
+      local text = read(line)
       if text then
-        symbols[number] = symbol_of(text)
-        frames[number] = frame_of(builder, symbols[number])
+        local number, symbol = #frames + 1, symbol_of(text)
+        symbols[number], frames[number] = symbol, frame_for(symbol)
         return number
       end
       others = others + 1
@@ -128,36 +155,41 @@ return function(input, builder, max_frames)
     for block in input:scan_lines(number_of) do
       local lines <close> = pk.column { rest, block }
       table.insert(nodes, make_nodes(lines, offset))
-      rest, offset, pending = lines:slice(added - offset + 1), added, {}
+      rest, offset = lines:slice(added - offset + 1), added
     end
     seen, records.nodes = offset + #rest, pk.column(nodes)
   end
 
-  ---@return profkit.stacks.Stack? # the frame lines since the last call, if there are any
-  function records.take()
-    local stack = seen > taken and { first = taken + 1, depth = seen - taken } or nil
-    taken = seen
-    return stack
+  ---Makes a stack of the frame lines since the last one, if there are any.
+  ---@return boolean # whether the current record has a stack
+  function records.end_stack()
+    if seen > taken then
+      starts[#starts + 1], sizes[#sizes + 1], taken = taken, seen - taken, seen
+    end
+    return seen > added
   end
 
-  ---Forgets the frames that were taken since the last record.
+  ---Forgets the frame lines since the last record.
+  ---@return integer # how many there were
   function records.drop()
-    added = taken
+    local dropped = seen - added
+    for stack = #starts, (last_stacks[#last_stacks] or 0) + 1, -1 do
+      starts[stack], sizes[stack] = nil, nil
+    end
+    taken, added = seen, seen
+    return dropped
   end
 
-  ---Adds a record. Its stacks are in the script's order, which is taken to have the kernel's first
+  ---Ends a record. Its stacks are in the script's order, which is taken to have the kernel's first
   ---unless the frames show otherwise.
-  ---@param stacks profkit.stacks.Stack[]
-  ---@param value string
-  ---@param labels table<string, string>|integer|nil
+  ---@param value number
+  ---@param labels integer?
   ---@param series profkit.stacks.Series? if not the first
-  function records.add(stacks, value, labels, series)
-    series = series or records.series[1]
-    count, added, has_stack, pending[#pending + 1] =
-      count + 1, taken, has_stack or #stacks > 0, stacks
+  function records.add(value, labels, series)
+    series, has_stack = series or records.series[1], records.end_stack() or has_stack
+    count, added, last_stacks[#last_stacks + 1] = count + 1, seen, #starts
     local i = #series.places + 1
-    series.places[i], series.values[i] = count, tonumber(value)
-    series.labels[i] = builder:labels(labels) or false
+    series.places[i], series.values[i], series.labels[i] = count, value, labels or false
   end
 
   ---@param name string

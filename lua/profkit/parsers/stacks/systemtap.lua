@@ -28,16 +28,16 @@ return function(input, builder, records)
     return line:find "^%s+%S" or line:find "^%S+%s*$" or line:find "^0x%x+ "
   end, is_message)
   records.scan(function(line)
-    local value = line:match "^\t(%d+)%s*$"
+    local value = tonumber(line:match "^\t(%d+)%s*$")
     if value then
-      records.add({ records.take() }, value)
+      records.add(value)
     elseif is_message(line) then
       records.skip(line)
     elseif line:find "%S" then
       return frame_text(line)
     end
   end)
-  if records.take() then
+  if records.end_stack() then
     builder:cut(input:locate "the file is cut off; its last record is left out")
   end
 end
