@@ -28,7 +28,9 @@ local PEAK_INACCURACY = 1.01
 ---@field heap integer the part of that which the program asked for
 ---@field is_peak? boolean
 ---@field lines? string[] those of its tree
----@field held? table<integer, integer> what that tree says, once it has been asked: bytes by node
+---@field held? profkit.massif.Held what that tree says, once it has been asked
+
+---@alias profkit.massif.Held { nodes: profkit.Column, bytes: profkit.Column }
 
 ---@param builder profkit.Builder
 ---@param text string what follows the bytes on a line of a tree
@@ -65,14 +67,14 @@ end
 ---@param input profkit.Input
 ---@param builder profkit.Builder
 ---@param max_depth integer the most frames that Massif kept
----@return fun(snapshot: profkit.massif.Snapshot): table<integer, integer>
+---@return fun(snapshot: profkit.massif.Snapshot): profkit.massif.Held
 local function tree_reader(input, builder, max_depth)
   local known = {}
   return function(snapshot)
     if snapshot.held then
       return snapshot.held
     end
-    local texts, unclaimed = {}, {} -- by depth, for the lines that are open
+    local texts, path, unclaimed = {}, {}, {} -- by depth, for the lines that are open
     local frames, depths, sizes = {}, {}, {}
     local function close_to(depth)
       for last = #unclaimed, depth, -1 do
@@ -81,11 +83,9 @@ local function tree_reader(input, builder, max_depth)
           error(message:format(input.name, snapshot.number), 0)
         elseif unclaimed[last] > 0 then
           local before = #frames
+          table.move(path, 2, last, before + 1, frames)
           if last == 1 or last > max_depth and not is_root(texts[last]) then
-            frames[before + 1] = builder:fn { name = last == 1 and builder.NO_STACK or TRUNCATED }
-          end
-          for i = last, 2, -1 do
-            frames[#frames + 1] = known[texts[i]]
+            table.insert(frames, builder:fn { name = last == 1 and builder.NO_STACK or TRUNCATED })
           end
           depths[#depths + 1], sizes[#sizes + 1] = #frames - before, unclaimed[last]
         end
@@ -93,38 +93,35 @@ local function tree_reader(input, builder, max_depth)
       end
     end
     for _, line in ipairs(snapshot.lines or {}) do
-      local depth, digits, text = line:match "^ *()n%d+: (%d+) *(.*)"
-      local bytes = tonumber(digits)
+      local depth, digits, text_at = line:match "^ *()n%d+: (%d+) *()"
+      local bytes, text = tonumber(digits), line:sub(text_at)
       close_to(depth)
       if depth > 1 then
         known[text] = known[text] or frame_of(builder, text:match "^(.*%S)" or "???")
-        texts[depth], unclaimed[depth - 1] = text, unclaimed[depth - 1] - bytes
+        texts[depth], path[depth], unclaimed[depth - 1] =
+          text, known[text], unclaimed[depth - 1] - bytes
       end
       unclaimed[depth] = bytes
     end
     close_to(1)
-    local nodes, bytes =
-      builder:stacks(pk.column(frames), pk.column(depths)):group(pk.column(sizes))
-    snapshot.held = {}
-    for i, node in ipairs(nodes) do
-      snapshot.held[node] = bytes[i]
-    end
+    local nodes = builder:stacks(pk.column(frames), pk.column(depths), "leaf first")
+    snapshot.held = { nodes = nodes, bytes = pk.column(sizes) }
     return snapshot.held
   end
 end
 
+---Adds one sample for each node whose bytes do not cancel out.
 ---@param builder profkit.Builder
----@param by_node table<integer, integer> bytes
+---@param held profkit.massif.Held
 ---@param metric integer
 ---@param time integer?
-local function charge(builder, by_node, metric, time)
-  local nodes = {}
-  for node, bytes in pairs(by_node) do
-    nodes[#nodes + 1] = bytes ~= 0 and node or nil
-  end
-  table.sort(nodes)
-  local column <close> = pk.column(nodes)
-  builder:samples { node = column, cost = { [metric] = column:map(by_node) }, time = time }
+local function charge(builder, held, metric, time)
+  local nodes, bytes = held.nodes:group(held.bytes)
+  local order = nodes:order()
+  local kept = order:gather(bytes:gather(order):where(function(sum)
+    return sum ~= 0
+  end))
+  builder:samples { node = nodes:gather(kept), cost = { [metric] = bytes:gather(kept) }, time = time }
 end
 
 ---Reads the lines of a tree. Gives nil if the file stops among them.
@@ -135,7 +132,7 @@ local function read_tree(input)
   local expected = { 1 } -- by depth, how many lines have been announced and are yet to come
   for line in input:lines() do
     local column, children = line:match "^ *()n(%d+): %d"
-    if column == depth and not (input:is_unterminated() and not line:find "%)$") then
+    if column == depth then
       lines[#lines + 1], expected[depth] = line, expected[depth] - 1
       depth = depth + 1
       expected[depth] = tonumber(children)
@@ -143,7 +140,7 @@ local function read_tree(input)
         depth = depth - 1
       end
       if depth == 0 then
-        return lines
+        return (line:find "%)$" or not input:is_unterminated()) and lines or nil
       end
     elseif line:find "%S" and not input:is_unterminated() then
       input:fail(
@@ -159,34 +156,31 @@ end
 ---Gives a function that takes each snapshot in turn, and adds how the heap changed since the one
 ---before. A snapshot with no tree tells only by how much.
 ---@param builder profkit.Builder
----@param held_in fun(snapshot: profkit.massif.Snapshot): table<integer, integer>
+---@param held_in fun(snapshot: profkit.massif.Snapshot): profkit.massif.Held
 ---@return fun(snapshot: profkit.massif.Snapshot, time: integer?)
 local function level_follower(builder, held_in)
-  local held, size, undetailed = {}, 0, nil
+  local held, size, undetailed = { nodes = pk.column {}, bytes = pk.column {} }, 0, nil
   return function(snapshot, time)
-    local changes = {}
     if snapshot.lines or snapshot.heap == 0 then
       local now = held_in(snapshot)
-      for node, bytes in pairs(held) do
-        changes[node] = -bytes
-      end
-      held, size = {}, 0
-      for node, bytes in pairs(now) do
-        held[node], changes[node], size = bytes, (changes[node] or 0) + bytes, size + bytes
-      end
+      local changes = {
+        nodes = pk.column { now.nodes, held.nodes, undetailed or false },
+        bytes = pk.column { now.bytes, -held.bytes, held.bytes:sum() - size },
+      }
+      charge(builder, changes, LIVE, time)
+      held, size = now, now.bytes:sum()
     elseif snapshot.heap ~= size then
       undetailed = undetailed or builder:node(nil, UNDETAILED)
-      changes[undetailed], size = snapshot.heap - size, snapshot.heap
-      held[undetailed] = (held[undetailed] or 0) + changes[undetailed]
+      builder:charge(undetailed, { [LIVE] = snapshot.heap - size }, { time = time })
+      size = snapshot.heap
     end
-    charge(builder, changes, LIVE, time)
   end
 end
 
 ---@param builder profkit.Builder
 ---@param snapshots profkit.massif.Snapshot[]
 ---@param last_tree integer the place of the last that has a tree, or an empty heap
----@param held_in fun(snapshot: profkit.massif.Snapshot): table<integer, integer>
+---@param held_in fun(snapshot: profkit.massif.Snapshot): profkit.massif.Held
 ---@param node integer any that the profile has
 ---@param tick integer the profile's steps of time in one of the file's
 local function add_levels(builder, snapshots, last_tree, held_in, node, tick)
@@ -303,7 +297,7 @@ function massif.parse(input)
   end
   local held_in = tree_reader(input, builder, max_depth)
   charge(builder, held_in(chosen), PEAK)
-  local node = next(held_in(chosen)) or builder:node(nil, builder.NO_STACK)
+  local node = held_in(chosen).nodes[1] or builder:node(nil, builder.NO_STACK)
   add_levels(builder, snapshots, last_tree, held_in, node, time_unit == "ms" and 1000000 or 1)
   if not chosen.is_peak and largest.heap > chosen.heap then
     builder:stack({}, largest.heap - chosen.heap)
