@@ -28,9 +28,13 @@ local function list(element)
 end
 
 local count = R "09" * R "09" ^ -17
-local unspaced = "{" * atom * "," * atom * "," * digits * "}" -- as fprof writes it, so tried first
-local row_name = unspaced + tuple(atom, atom, digits) + atom + erlang.string
-local row = tuple(Cp() * row_name * Cp(), Cp() * count, Cp() * number, Cp() * number)
+local row_name = tuple(atom, atom, digits) + atom + erlang.string
+local any_row = tuple(Cp() * row_name * Cp(), Cp() * count, Cp() * number, Cp() * number)
+-- A row as fprof writes it takes far fewer steps to match, so that form is tried first.
+local usual_name = Cp() * "{" * atom * "," * atom * "," * digits * "}" * Cp()
+local column = "," * S " " ^ 0 * Cp()
+local time = column * digits * "." * digits
+local row = "{" * usual_name * column * count * time * time * "}" + any_row
 
 ---Gives each caller's row, then the function's own, and where it ends. A row is five positions:
 ---where its name starts and stops, and where each figure starts.
@@ -55,7 +59,7 @@ local function paragraph_at(text, at)
 end
 
 ---Stands in for the caller of whatever was running when the trace began. It is no function.
-local UNKNOWN = "undefined"
+local UNKNOWN, NO_HANDLE = "undefined", 0
 
 ---@class profkit.FprofReader
 ---@field window profkit.FprofWindow
@@ -69,51 +73,40 @@ local UNKNOWN = "undefined"
 local Reader = {}
 Reader.__index = Reader
 
----@param text string
----@param first integer
----@param after integer
+---The handle of a function whose term is not in `handles`.
+---@param term string
 ---@return integer
-function Reader:handle(text, first, after)
-  local handle = self.handles:find(text, first, after)
-  if not handle then
-    local term, fn = text:sub(first, after - 1), self.fn
-    local erlang_module, name, arity = name_parts:match(term)
-    fn.name = name and ("%s:%s/%s"):format(erlang_module, name, arity) or erlang.text(term)
-    fn.module = erlang_module
-    handle = self.builder:fn(fn)
-    self.handles:add(term, handle)
-  end
+function Reader:new_handle(term)
+  local erlang_module, name, arity = name_parts:match(term)
+  self.fn.name = name and ("%s:%s/%s"):format(erlang_module, name, arity) or erlang.text(term)
+  self.fn.module = erlang_module
+  local handle = term == UNKNOWN and NO_HANDLE or self.builder:fn(self.fn)
+  self.handles:add(term, handle)
   return handle
-end
-
----@param text string
----@param first integer
----@param after integer
----@return boolean
-local function is_unknown(text, first, after)
-  return after - first == #UNKNOWN and text:sub(first, after - 1) == UNKNOWN
 end
 
 ---@param text string
 ---@param fields integer[] of a paragraph in it
 function Reader:add(text, fields)
-  local builder, detail, last = self.builder, self.detail, #fields - 4
-  local own = number_at(text, fields[last + 4])
+  local builder, detail, handles, last = self.builder, self.detail, self.handles, #fields - 5
+  local find, own = handles.find, number_at(text, fields[last + 4])
   detail.calls, detail.total = number_at(text, fields[last + 2]), number_at(text, fields[last + 3])
   self.calls = self.calls + detail.calls
-  if own == 0 and is_unknown(text, fields[last], fields[last + 1]) then
+  local first, after = fields[last], fields[last + 1]
+  local callee = find(handles, text, first, after) or self:new_handle(text:sub(first, after - 1))
+  if callee == NO_HANDLE and own == 0 then
     return
   end
-  local callee = self:handle(text, fields[last], fields[last + 1])
+  callee = callee == NO_HANDLE and builder:fn { name = UNKNOWN } or callee
   builder:cost(callee, own, detail)
   for i = 1, last - 1, 5 do
-    local first, after = fields[i], fields[i + 1]
-    if not is_unknown(text, first, after) then
-      detail.calls, detail.total, detail.self =
-        number_at(text, fields[i + 2]),
-        number_at(text, fields[i + 3]),
-        number_at(text, fields[i + 4])
-      builder:call(self:handle(text, first, after), callee, detail)
+    first, after = fields[i], fields[i + 1]
+    local caller = find(handles, text, first, after) or self:new_handle(text:sub(first, after - 1))
+    if caller ~= NO_HANDLE then
+      detail.calls = number_at(text, fields[i + 2])
+      detail.total = number_at(text, fields[i + 3])
+      detail.self = number_at(text, fields[i + 4])
+      builder:call(caller, callee, detail)
     end
   end
 end
@@ -122,9 +115,7 @@ end
 ---@param at integer
 function Reader:close_analysis(at)
   for _, text in ipairs(self.pending or {}) do
-    local fields = paragraph_at(text, 1)
-    table.remove(fields)
-    self:add(text, fields)
+    self:add(text, paragraph_at(text, 1))
   end
   if self.total_calls and self.calls ~= self.total_calls then
     local message = "the analysis is cut off or damaged: it lists %d calls, but its totals say %d"
@@ -193,7 +184,7 @@ return function(input, is_first_term)
   local at, is_empty = 1, true
   while at do
     local fields = paragraph_at(window.text, at)
-    local after = table.remove(fields)
+    local after = fields[#fields]
     if after and reader.pending then
       table.insert(reader.pending, window.text:sub(at, after - 1))
     elseif after then
