@@ -12,6 +12,7 @@ require "profkit.model.bulk"
 require "profkit.model.functions"
 require "profkit.model.replace_text"
 require "profkit.model.reports"
+require "profkit.output.queries"
 require "profkit.output.render"
 
 ---These add the other methods of a profile. Compiling Lua is most of the time of a short run, so they

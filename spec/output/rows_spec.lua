@@ -63,6 +63,17 @@ end)
 describe("rows", function()
   local p = sample()
 
+  it("warn of a selector that picks none of them, whatever they are", function()
+    assert.same(
+      { "'mian' matches no function; did you mean 'main'?" },
+      p:top():where("mian").warnings
+    )
+    assert.same({ "'zzz' matches no callee" }, p:callees("=main"):where("zzz").warnings)
+    assert.same({ "'=a' matches no row" }, pk.rows({ { size = 1 } }):where("=a").warnings)
+    assert.same({}, p:top():where("main").warnings)
+    assert.same({}, p:top():where(function() end).warnings)
+  end)
+
   it("are a plain list of plain records", function()
     local rows = p:top(2)
     assert.same({

@@ -155,7 +155,7 @@ local function suggestion(wanted, records)
   local sign, typed = wanted:match "^(=?)(.*)"
   local names, owners = {}, {}
   for _, record in ipairs(records) do
-    if record then
+    if record and type(record.name) == "string" then
       names[#names + 1], owners[record.name] = record.name, record.name
       for word in record.name:gmatch "[%w_]+" do
         if not owners[word] and math.abs(#word - #typed) <= 2 then
@@ -167,6 +167,16 @@ local function suggestion(wanted, records)
   local near = owners[typed] or require("profkit.base.spelling").nearest(typed, names)
   near = sign == "=" and owners[near] or near
   return near and ("; did you mean %s?"):format(text.quote(sign .. near))
+end
+
+---The warning for a selector that picks none of some records.
+---@param wanted profkit.Selector
+---@param records (profkit.Function|false)[]
+---@param noun string what one of them is
+---@return string
+function selector.miss(wanted, records, noun)
+  local words = text.quote(selector.describe(wanted))
+  return ("%s matches no %s%s"):format(words, noun, suggestion(wanted, records) or "")
 end
 
 ---Applies a selector once to each function.
@@ -182,11 +192,9 @@ function selector.pick(wanted, records)
       picked[id], count = true, count + 1
     end
   end
-  local words = selector.describe(wanted)
-  local advice = count == 0 and suggestion(wanted, records)
   return picked,
-    ("%s: %s"):format(words, text.plural(count, "function")),
-    count == 0 and text.quote(words) .. " matches no function" .. (advice or "") or nil
+    ("%s: %s"):format(selector.describe(wanted), text.plural(count, "function")),
+    count == 0 and selector.miss(wanted, records, "function") or nil
 end
 
 return selector

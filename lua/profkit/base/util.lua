@@ -58,6 +58,38 @@ function util.filter(list, keep)
   return result
 end
 
+---A list without its repeats, in order.
+---@generic T
+---@param list T[]
+---@return T[]
+function util.distinct(list)
+  local seen = {}
+  return util.filter(list, function(item)
+    local is_new = not seen[item]
+    seen[item] = true
+    return is_new
+  end)
+end
+
+---The items that share a key, as lists in the order in which their keys first occur.
+---@generic T
+---@param list T[]
+---@param key_of fun(item: T): any
+---@return T[][] groups
+---@return table<any, T[]> by_key
+function util.grouped(list, key_of)
+  local groups, by_key = {}, {}
+  for _, item in ipairs(list) do
+    local key = key_of(item)
+    if not by_key[key] then
+      by_key[key] = {}
+      groups[#groups + 1] = by_key[key]
+    end
+    table.insert(by_key[key], item)
+  end
+  return groups, by_key
+end
+
 ---Caches a function's result for each key.
 ---@generic K, V
 ---@param make fun(key: K): V

@@ -135,9 +135,8 @@ function cells.of_rows(rows)
   local about, columns, footnotes = rows:about(), {}, {}
   local profile, has_estimate = about.profile or {}, false
   local indents = about.tree and branches(rows) or nil
-  for _, column in
-    ipairs(about.columns --[[@as profkit.TableColumn[] ]])
-  do
+  for _, column in ipairs(about.columns) do
+    ---@cast column profkit.TableColumn
     if not column.only or column.only == "people" then
       local shown, shares, estimated = column_cells(rows, column, profile)
       -- If every count of calls is 0, calls were not counted, as in the sampled part of a trace.

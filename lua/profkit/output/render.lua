@@ -34,11 +34,8 @@ function rows_module.metatable.__tostring(rows)
   local width = system.terminal_width(io.stdout)
   local about, lines = rows:about(), { rows:render("text", { width = width }):sub(1, -2) }
   local warnings = util.joined(about.profile and about.profile.warnings or {}, about.warnings)
-  local seen = {}
-  for _, warning in ipairs(warnings) do
-    if not seen[warning] then
-      lines[#lines + 1], seen[warning] = "warning: " .. text.printable(warning), true
-    end
+  for _, warning in ipairs(util.distinct(warnings)) do
+    lines[#lines + 1] = "warning: " .. text.printable(warning)
   end
   return table.concat(lines, "\n")
 end

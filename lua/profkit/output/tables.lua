@@ -82,9 +82,8 @@ end
 ---@return integer count of the lines
 function tables.quickfix(rows, out)
   local columns, relative, count = cells_of(rows), places.relative(), 0
-  for i, row in
-    ipairs(rows --[[@as table[] ]])
-  do
+  for i, row in ipairs(rows) do
+    ---@cast row table
     local file, line = row.call_file or row.file, row.call_line or row.line
     if type(file) == "string" and math.type(line) == "integer" then
       local path = text.printable((relative(file):gsub("^file://", "")))
