@@ -8,6 +8,7 @@
 
 local Changes = require "profkit.compare.changes"
 local list = require("profkit.core").list
+local statistics = require "profkit.compare.statistics"
 local util = require "profkit.base.util"
 
 local ROOT = 0 -- the imaginary caller of the functions that have none
@@ -210,18 +211,15 @@ end
 ---each before its callers.
 ---@return integer[]
 function Blame:grown_from_the_leaves()
-  local inclusive, grown, order, seen = self.changes.inclusive, {}, {}, {}
+  local inclusive, grown, growth, order, seen = self.changes.inclusive, {}, {}, {}, {}
   local sign = self.sign
   for number, change in ipairs(inclusive) do
     if sign * change > self.allowed then
-      grown[#grown + 1] = number
+      grown[#grown + 1], growth[number] = number, sign * change
     end
   end
   -- Start from the largest growth, so that a cycle is entered where its callers enter it.
-  table.sort(grown, function(a, b)
-    return sign * inclusive[a] > sign * inclusive[b] or (inclusive[a] == inclusive[b] and a < b)
-  end)
-  for _, start in ipairs(grown) do
+  for _, start in ipairs(statistics.ranked(grown, growth)) do
     local stack = { start } -- a negative number stands for leaving that function
     while stack[1] do
       local number = table.remove(stack)

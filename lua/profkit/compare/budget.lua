@@ -117,9 +117,9 @@ function Budget:judge(runs)
     )
   end
   local spent, total, unfiltered, rootless, matched, estimated = 0, 0, 0, 0, false, false
-  for _, profile in ipairs(runs) do
-    local run, conversion = sides.aligned(profile, runs[1])
-    local figure, is_estimate = self:measure(run)
+  local aligned, conversions = sides.aligned(runs)
+  for i, run in ipairs(aligned) do
+    local conversion, figure, is_estimate = conversions[i], self:measure(run)
     spent = spent + (figure or 0) * 1.0 * (self.figure == "calls" and 1 or conversion)
     total = total + run.percent_base * 1.0 * conversion
     unfiltered = unfiltered + run.unfiltered_total * 1.0 * conversion

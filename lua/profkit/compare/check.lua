@@ -61,10 +61,7 @@ return function(given)
     util.raise "check: there is nothing to check; give a maximum increase or a budget"
   end
   local base = settings.max_increase and sides.listed(settings.base, "check: base") or {}
-  local all = sides.using(util.joined(base, runs), settings.metric)
-  all = util.map(all, function(run)
-    return (sides.aligned(run, all[1]))
-  end)
+  local all = sides.aligned(sides.using(util.joined(base, runs), settings.metric))
   base, runs = table.move(all, 1, #base, 1, {}), table.move(all, #base + 1, #all, 1, {})
   sides.require_cost(runs, "check", "the new runs")
   if base[1] then

@@ -16,6 +16,7 @@ local stable_name = require "profkit.compare.stable_name"
 ---@field numbers table<integer, integer>[] by run and id
 ---@field estimated boolean as for a profile, if it is so of any run
 ---@field self_estimated boolean
+---@field is_flat boolean some run does not say who called whom
 ---@field private ids table<integer, integer|false>[] by run and number
 ---@field private graphs profkit.core.Graph[]
 local Costs = {}
@@ -97,6 +98,7 @@ function Costs.new(runs, base_count, factors)
     costs.totals[i] = run.total * factors[i]
     costs.estimated = costs.estimated or run.estimated or false
     costs.self_estimated = costs.self_estimated or run.self_estimated or false
+    costs.is_flat = costs.is_flat or run.shape == "flat"
   end
   return setmetatable(costs, Costs)
 end

@@ -6,20 +6,13 @@ local Ranking = require "profkit.compare.ranking"
 local declared = require "profkit.base.options"
 local find_renames = require "profkit.compare.renames"
 local layout = require "profkit.compare.layout"
-local outliers_of = require "profkit.compare.outliers"
 local registries = require "profkit.base.registry"
 local reporting = require "profkit.output.reporting"
+local set_aside_outliers = require "profkit.compare.outliers"
 local sides = require "profkit.compare.runs"
 local text = require "profkit.base.text"
 local util = require "profkit.base.util"
 local verdict_of = require "profkit.compare.verdict"
-
----@class profkit.Outlier
----@field side "base"|"new"
----@field run integer its place on that side
----@field source? string
----@field factor number its total over the median of its side
----@field explained_by? string for a slow new run, the one function that made it so
 
 ---@class profkit.Diff
 ---@field base profkit.Profile the mean run, with its functions named as on the new side
@@ -127,47 +120,6 @@ function class.__tostring(diff)
   return (diff:report({ width = width }):gsub("\n$", ""))
 end
 
----@param profiles profkit.Profile[]
----@param base_count integer
----@return profkit.Profile[] runs those that count, in one metric
----@return number[] factors that bring them to one unit
----@return integer base_count
----@return profkit.Outlier[] outliers
-local function choose_runs(profiles, base_count)
-  local aligned, conversions, totals = {}, {}, {}
-  for run, profile in ipairs(profiles) do
-    aligned[run], conversions[run] = sides.aligned(profile, profiles[1])
-    totals[run] = aligned[run].total * 1.0 * conversions[run]
-  end
-  local far = outliers_of.find(totals, base_count)
-  local runs, factors, kept_base, outliers = {}, {}, 0, {}
-  for run, profile in ipairs(aligned) do
-    local is_base = run <= base_count
-    if far[run] then
-      table.insert(outliers, {
-        side = is_base and "base" or "new",
-        run = is_base and run or run - base_count,
-        source = profile.source,
-        factor = far[run],
-      })
-    else
-      runs[#runs + 1], factors[#factors + 1] = profile, conversions[run]
-      kept_base = kept_base + (is_base and 1 or 0)
-    end
-  end
-  for _, outlier in ipairs(outliers) do
-    if outlier.side == "new" and outlier.factor > 1 then
-      local run = base_count + outlier.run
-      local others = table.move(runs, kept_base + 1, #runs, 1, {})
-      local all_factors = table.move(factors, kept_base + 1, #runs, 1, {})
-      table.insert(all_factors, conversions[run])
-      local costs = Costs.new(util.joined(others, { aligned[run] }), #others, all_factors)
-      outlier.explained_by = outliers_of.culprit(costs)
-    end
-  end
-  return runs, factors, kept_base, outliers
-end
-
 ---Changes the factors so that every run has the base's mean total.
 ---@param runs profkit.Profile[]
 ---@param factors number[]
@@ -221,20 +173,6 @@ local function side_summary(diff, side, metric)
   })
 end
 
----@param profiles profkit.Profile[]
----@return string[]
-local function distinct_warnings(profiles)
-  local warnings, seen = {}, {}
-  for _, profile in ipairs(profiles) do
-    for _, warning in ipairs(profile.warnings) do
-      if not seen[warning] then
-        warnings[#warnings + 1], seen[warning] = warning, true
-      end
-    end
-  end
-  return warnings
-end
-
 ---Whether two profiles were cut from one file by different filters.
 ---@param base profkit.Profile
 ---@param new profkit.Profile
@@ -251,7 +189,8 @@ end
 ---@param normalize boolean?
 ---@return profkit.Diff
 local function compare(profiles, given_base, normalize)
-  local runs, factors, base_count, outliers = choose_runs(profiles, given_base)
+  local aligned, conversions = sides.aligned(profiles)
+  local runs, factors, outliers, base_count = set_aside_outliers(aligned, conversions, given_base)
   if normalize then
     scale_to_base(runs, factors, base_count)
   end
@@ -260,20 +199,24 @@ local function compare(profiles, given_base, normalize)
   if not are_parts_of_one(runs[1], runs[#runs]) then -- within one run nothing is renamed
     find_renames(changes)
   end
+  local warnings = {}
+  for _, profile in ipairs(profiles) do
+    table.move(profile.warnings, 1, #profile.warnings, #warnings + 1, warnings)
+  end
   local diff = setmetatable({
     runs = { base = given_base, new = #profiles - given_base },
     outliers = outliers,
+    normalized = normalize and true or false,
     total = changes.total,
     metric = profiles[1].metric,
     unit = profiles[1].unit,
-    warnings = distinct_warnings(profiles),
+    warnings = util.distinct(warnings),
     _is_noise_unknown = #runs == 2 and metric.kind ~= "exact",
     _ranking = Ranking.new(changes),
   }, class) --[[@as profkit.Diff]]
   diff._sides =
     { base = side_summary(diff, "base", metric), new = side_summary(diff, "new", metric) }
-  diff.normalized = normalize and true or false
-  diff.notes = layout.notes(diff, metric, normalize)
+  diff.notes = layout.notes(diff, metric)
   return diff
 end
 

@@ -60,9 +60,8 @@ end
 
 ---@param diff profkit.Diff
 ---@param metric profkit.Metric
----@param normalized boolean?
 ---@return string[]
-function layout.notes(diff, metric, normalized)
+function layout.notes(diff, metric)
   local method = "A change counts only if it stands out from the noise between runs."
   if diff.runs.base == 1 and diff.runs.new == 1 then
     local basis = "every difference counts"
@@ -76,7 +75,7 @@ function layout.notes(diff, metric, normalized)
       "One side has a single run, so its noise is unknown, and is taken to be like the other's."
   end
   local notes = { method }
-  if normalized then
+  if diff.normalized then
     table.insert(notes, layout.NORMALIZED)
   end
   for _, outlier in ipairs(diff.outliers) do
@@ -92,14 +91,9 @@ end
 ---@param limit integer 0 for all
 ---@return profkit.Rows
 function layout.rows(diff, limit)
-  local function inclusive(field, more)
-    return util.merged(
-      { field = field, kind = "cost", inclusive = true, estimated = "estimated", only = "data" },
-      more
-    )
+  local function inclusive(field, only)
+    return { field = field, kind = "cost", inclusive = true, estimated = "estimated", only = only }
   end
-  local change_total = inclusive("change_total", { title = "inclusive", signed = true })
-  change_total.only = nil
   local list, uses = diff._ranking:first(limit), {}
   for _, row in ipairs(list) do
     uses[row.name] = (uses[row.name] or 0) + 1
@@ -143,9 +137,9 @@ function layout.rows(diff, limit)
       },
       { field = "low", kind = "cost", only = "data" },
       { field = "high", kind = "cost", only = "data" },
-      inclusive "base_total",
-      inclusive "new_total",
-      change_total,
+      inclusive("base_total", "data"),
+      inclusive("new_total", "data"),
+      util.merged(inclusive "change_total", { title = "inclusive", signed = true }),
       {
         field = "calls",
         kind = "count",
@@ -187,8 +181,8 @@ function layout.rows(diff, limit)
       },
       { field = "base_calls", kind = "count", only = "data" },
       { field = "new_calls", kind = "count", only = "data" },
-      inclusive "low_total",
-      inclusive "high_total",
+      inclusive("low_total", "data"),
+      inclusive("high_total", "data"),
     },
   })
 end

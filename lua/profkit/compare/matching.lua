@@ -5,7 +5,7 @@ local namesakes = require "profkit.compare.namesakes"
 local stable_name = require "profkit.compare.stable_name"
 local util = require "profkit.base.util"
 
-local NONE, SLASH = {}, ("/"):byte()
+local SLASH = ("/"):byte()
 
 ---The last `count` components of a path, with their bytes reversed.
 ---@param path string?
@@ -49,14 +49,6 @@ local function separates(occurrences, field, count)
   return true
 end
 
----@param groups table<string, profkit.Occurrence[]>
----@param key string
----@param occurrence profkit.Occurrence
-local function add(groups, key, occurrence)
-  groups[key] = groups[key] or {}
-  table.insert(groups[key], occurrence)
-end
-
 ---Joins `old-build/util.c` and `new-build/util.c`. The key of a file at the top of the build directory
 ---holds that directory's name, so the file's old and new occurrences land in two groups.
 ---@param groups table<string, profkit.Occurrence[]> each with its base occurrences first
@@ -77,19 +69,21 @@ end
 ---Groups occurrences by as little of the end of a path as tells them apart.
 ---@param occurrences profkit.Occurrence[]
 ---@param field "file"|"module"
----@return table<string, profkit.Occurrence[]>
+---@return profkit.Occurrence[][] # in the order of those ends
 local function grouped(occurrences, field)
-  local count, groups = 0, {}
+  local count = 0
   while count < 200 and not separates(occurrences, field, count) do
     count = count + 1
   end
-  for _, occurrence in ipairs(occurrences) do
-    add(groups, path_suffix(occurrence[field], count), occurrence)
-  end
+  local _, groups = util.grouped(occurrences, function(occurrence)
+    return path_suffix(occurrence[field], count)
+  end)
   if count > 1 then
     join_unmatched(groups)
   end
-  return groups
+  return util.map(util.sorted_keys(groups), function(key)
+    return groups[key]
+  end)
 end
 
 ---What a function is matched by. Where `group` has made an absolute path the name, only its last
@@ -153,14 +147,6 @@ local function number_names(runs, base_count)
   return numbers, contested, count
 end
 
----@param groups table<string, profkit.Occurrence[]>
----@return profkit.Occurrence[][]
-local function in_order(groups)
-  return util.map(util.sorted_keys(groups), function(key)
-    return groups[key]
-  end)
-end
-
 ---Gives each function a number that is the same in every run. Several functions of a run may get
 ---one number, as its lines or the tiers of its compiled code do.
 ---@param runs profkit.Profile[] the base ones first
@@ -203,9 +189,11 @@ return function(runs, base_count)
     end
   end
   for name = 1, name_count do
-    for _, in_file in ipairs(contested[name] and in_order(grouped(contested[name], "file")) or NONE) do
-      for _, in_module in ipairs(in_order(grouped(in_file, "module"))) do
-        number(in_module)
+    if contested[name] then
+      for _, in_file in ipairs(grouped(contested[name], "file")) do
+        for _, in_module in ipairs(grouped(in_file, "module")) do
+          number(in_module)
+        end
       end
     end
   end

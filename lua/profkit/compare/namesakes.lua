@@ -1,6 +1,7 @@
 --- Pairs the functions of one name in one file, such as lambdas, between two builds: by their
 --- callers, then by their order or their cost.
 
+local statistics = require "profkit.compare.statistics"
 local util = require "profkit.base.util"
 
 ---The functions on one side, by position.
@@ -74,24 +75,9 @@ end
 ---@param unwanted table<integer, any>
 ---@return integer[]
 local function without(list, unwanted)
-  local rest = {}
-  for _, at in ipairs(list) do
-    if not unwanted[at] then
-      rest[#rest + 1] = at
-    end
-  end
-  return rest
-end
-
----@param list integer[]
----@param costs table<integer, number>
----@return integer[]
-local function by_cost(list, costs)
-  list = util.joined(list, {})
-  table.sort(list, function(a, b)
-    return costs[a] > costs[b] or (costs[a] == costs[b] and a < b)
+  return util.filter(list, function(at)
+    return not unwanted[at]
   end)
-  return list
 end
 
 ---Pairs some positions of each side. They keep their order, unless some came or went, or the costs
@@ -116,7 +102,8 @@ local function pair(moved, old, now, base, new)
     end
     old, now = rest, without(now, util.set(old))
   end
-  local old_by_cost, now_by_cost = by_cost(old, base.costs), by_cost(now, new.costs)
+  local old_by_cost = statistics.ranked(old, base.costs)
+  local now_by_cost = statistics.ranked(now, new.costs)
   local has_moved_alike = #old == #now and #old > 0 and now[1] - old[1] == now[#now] - old[#old]
   if
     #old ~= #now

@@ -1,20 +1,27 @@
---- Finds the runs that something else on the machine disturbed.
+--- Sets aside the runs that something else on the machine disturbed.
 
+local Costs = require "profkit.compare.costs"
 local statistics = require "profkit.compare.statistics"
+local util = require "profkit.base.util"
 
 local LEAST_FACTOR = 1.5 -- between a run's total and the median of its side
 local DEVIATIONS = 5 * 1.4826 -- five standard deviations, in median absolute deviations
 local EXPLAINED = 0.8 -- of a run's excess
 local LEAST_REST = 0.05 -- of a run must lie outside a function, or there is no rest to compare
 
-local outliers = {}
+---@class profkit.Outlier
+---@field side "base"|"new"
+---@field run integer its place on that side
+---@field source? string
+---@field factor number its total over the median of its side
+---@field explained_by? string for a slow new run, the one function that made it so
 
 ---A run is an outlier if it is far from its side's median, both outright and for the spread of all
 ---the runs. If over a third of a side are that far, that is how the program behaves.
 ---@param totals number[] the base ones first
 ---@param base_count integer
 ---@return table<integer, number> factors by run: an outlier's total over its side's median
-function outliers.find(totals, base_count)
+local function find(totals, base_count)
   local sides = { { 1, base_count }, { base_count + 1, #totals } }
   local factors, distances, found = {}, {}, {}
   for _, side in ipairs(sides) do
@@ -52,7 +59,7 @@ end
 ---program took much its usual time, the program itself is sometimes slow.
 ---@param costs profkit.Costs of the usual runs, as its base, and the slow one
 ---@return string? name of the deepest such function
-function outliers.culprit(costs)
+local function culprit_of(costs)
   local totals, culprit, least, series = costs.totals, nil, math.huge, nil
   local usual, slow = statistics.mean(totals, 1, costs.base), totals[#totals]
   local function explains(figures, least_rest)
@@ -74,4 +81,43 @@ function outliers.culprit(costs)
   return culprit
 end
 
-return outliers
+---@param all profkit.Profile[] the base ones first
+---@param conversions number[] that bring them to one unit
+---@param base_count integer
+---@return profkit.Profile[] runs those that are kept
+---@return number[] factors their conversions
+---@return profkit.Outlier[] outliers
+---@return integer base_count of those that are kept
+return function(all, conversions, base_count)
+  local totals = {}
+  for run, profile in ipairs(all) do
+    totals[run] = profile.total * 1.0 * conversions[run]
+  end
+  local far, runs, factors, kept_base = find(totals, base_count), {}, {}, 0
+  for run, profile in ipairs(all) do
+    if not far[run] then
+      runs[#runs + 1], factors[#factors + 1] = profile, conversions[run]
+      kept_base = run <= base_count and #runs or kept_base
+    end
+  end
+  ---The costs of the new runs that are kept, as a base, and those of one more run.
+  local function beside_usual(run)
+    local function with(kept, last)
+      return util.joined(table.move(kept, kept_base + 1, #kept, 1, {}), { last })
+    end
+    return Costs.new(with(runs, all[run]), #runs - kept_base, with(factors, conversions[run]))
+  end
+  local outliers = {}
+  for run, profile in ipairs(all) do
+    local is_new = run > base_count
+    outliers[#outliers + 1] = far[run]
+      and {
+        side = is_new and "new" or "base",
+        run = is_new and run - base_count or run,
+        source = profile.source,
+        factor = far[run],
+        explained_by = is_new and far[run] > 1 and culprit_of(beside_usual(run)) or nil,
+      }
+  end
+  return runs, factors, outliers, kept_base
+end

@@ -12,7 +12,6 @@ local LEAST_BLAMED = 0.01 -- of the base total: a smaller inclusive change leave
 ---@field changes profkit.Changes
 ---@field count integer of functions
 ---@field private by_callees table<integer, "slower"|"faster"> those that changed in what they call
----@field private has_calls boolean no run is flat
 ---@field private paths? profkit.Paths
 local Ranking = {}
 Ranking.__index = Ranking
@@ -22,7 +21,7 @@ Ranking.__index = Ranking
 function Ranking.new(changes)
   local least = math.abs(changes.total.base * LEAST_BLAMED)
   local by_callees = changed_in_c_calls(changes, least)
-  local ranking = { changes = changes, count = 0, by_callees = by_callees, has_calls = true }
+  local ranking = { changes = changes, count = 0, by_callees = by_callees }
   for _, status in ipairs { "faster", "slower" } do
     local falls = status == "faster"
     local rules = { allowed = least, needs_proof = true, counts_moved = not falls, falls = falls }
@@ -34,9 +33,6 @@ function Ranking.new(changes)
   end
   for _, status in ipairs(changes.status) do
     ranking.count = ranking.count + (status and 1 or 0)
-  end
-  for _, run in ipairs(changes.costs.runs) do
-    ranking.has_calls = ranking.has_calls and run.shape ~= "flat"
   end
   return setmetatable(ranking, Ranking)
 end
@@ -54,7 +50,7 @@ function Ranking:row(number, figure)
   if self.by_callees[number] and row.status ~= "new" and row.status ~= "gone" then
     row.status = self.by_callees[number]
   end
-  if figure and self.has_calls then
+  if figure and not self.changes.costs.is_flat then
     self.paths = self.paths or Paths.new(self.changes.costs)
     self.paths:add(row, number, figure)
   end

@@ -1,5 +1,6 @@
 --- Finds functions that vanished while another appeared under the same callers at about the same cost.
 
+local statistics = require "profkit.compare.statistics"
 local util = require "profkit.base.util"
 
 local MIN_OVERLAP = 0.7 -- of where their cost came from
@@ -46,24 +47,18 @@ end
 ---@param status "gone"|"new"
 ---@return table[]
 local function candidates(changes, status)
-  local numbers, inclusive = {}, changes.inclusive
+  local numbers, sizes, rows = {}, {}, {}
   for number, known in ipairs(changes.status) do
     if known == status then
-      numbers[#numbers + 1] = number
+      numbers[#numbers + 1], sizes[number] = number, math.abs(changes.inclusive[number])
     end
   end
-  table.sort(numbers, function(a, b)
-    local x, y = math.abs(inclusive[a]), math.abs(inclusive[b])
-    return x > y or (x == y and a < b)
-  end)
-  return util.map(
-    table.move(numbers, 1, math.min(#numbers, MAX_CANDIDATES), 1, {}),
-    function(number)
-      local row = changes:row(number)
-      row.number = number
-      return row
-    end
-  )
+  numbers = statistics.ranked(numbers, sizes)
+  for i = 1, math.min(#numbers, MAX_CANDIDATES) do
+    rows[i] = changes:row(numbers[i])
+    rows[i].number = numbers[i]
+  end
+  return rows
 end
 
 ---A function's callers, and the share of its cost under each. A root has the caller 0.
@@ -86,10 +81,8 @@ end
 ---Makes one function of each such pair.
 ---@param changes profkit.Changes
 return function(changes)
-  for _, run in ipairs(changes.costs.runs) do
-    if run.shape == "flat" then
-      return
-    end
+  if changes.costs.is_flat then
+    return
   end
   local gone = candidates(changes, "gone")
   local appeared = gone[1] and candidates(changes, "new") or {}

@@ -24,28 +24,34 @@ function sides.listed(side, name)
   return util.map(list, shareable.profile) -- a comparison quotes its runs before any report
 end
 
----A run that shows the same metric as `reference`, and what turns its unit into the reference's.
 ---@param run profkit.Profile
----@param reference profkit.Profile
----@return profkit.Profile run
----@return number factor
-function sides.aligned(run, reference)
-  for _, metric in ipairs(run.metrics) do
-    local factor = metric.name == reference.metric and units.factor(metric.unit, reference.unit)
-    if factor then
-      return run:use(metric.name), factor
-    end
+---@param name string
+---@return profkit.Metric?
+local function metric_named(run, name)
+  return util.filter(run.metrics, function(metric)
+    return metric.name == name
+  end)[1]
+end
+
+---The runs, all showing the first one's metric, and what turns the unit of each into the first one's.
+---@param list profkit.Profile[]
+---@return profkit.Profile[] runs
+---@return number[] factors
+function sides.aligned(list)
+  local first, runs, factors = list[1], {}, {}
+  for i, run in ipairs(list) do
+    local metric = metric_named(run, first.metric)
+    factors[i] = metric and units.factor(metric.unit, first.unit)
+      or util.raise(
+        "cannot compare: %s has the metric %s (%s), and %s does not",
+        first.source or "one profile",
+        text.quote(first.metric),
+        first.unit,
+        run.source or "another"
+      )
+    runs[i] = run:use(first.metric)
   end
-  local message = "cannot compare: %s has the metric %s (%s), and %s does not"
-  error(
-    message:format(
-      reference.source or "one profile",
-      text.quote(reference.metric),
-      reference.unit,
-      run.source or "another"
-    ),
-    0
-  )
+  return runs, factors
 end
 
 ---A flat profile in which the cost of each function is the number of calls to it.
@@ -80,9 +86,7 @@ local function in_common_terms(list)
   local name, own = list[1].metric, {}
   local common = list[1].metrics[list[1]._index]
   for i, run in ipairs(list) do
-    for _, metric in ipairs(run.metrics) do
-      own[i] = metric.name == name and metric or own[i]
-    end
+    own[i] = metric_named(run, name)
     common = own[i] and metrics.common(common, own[i]) or common
   end
   for i, run in ipairs(common.unit == "ns" and list or {}) do
@@ -98,11 +102,7 @@ end
 ---@param metric string?
 ---@return profkit.Profile[]
 function sides.using(list, metric)
-  local wants_counts = metric == "calls"
-  for _, known in ipairs(list[1].metrics) do
-    wants_counts = wants_counts and known.name ~= "calls"
-  end
-  if wants_counts then
+  if metric == "calls" and not metric_named(list[1], "calls") then
     return util.map(list, calls_of)
   end
   list = util.joined(list, {})
@@ -114,10 +114,9 @@ end
 ---@param list profkit.Profile[] in one metric
 ---@return string?
 function sides.idle_note(list)
-  local idle, total = 0.0, 0.0
-  for _, profile in ipairs(list) do
-    local run, factor = sides.aligned(profile, list[1])
-    local store = run._data.store
+  local idle, total, runs, factors = 0.0, 0.0, sides.aligned(list)
+  for i, run in ipairs(runs) do
+    local store, factor = run._data.store, factors[i]
     for id = 1, store:sizes() do
       if store:function_at(id) == "(idle)" then
         idle = idle + (run._data:graph(run._index):function_at(id) or 0) * 1.0 * factor

@@ -1,4 +1,4 @@
---- Textbook statistics: Student's t, means and medians.
+--- Textbook statistics: Student's t, means, medians and ranks.
 
 local statistics = {}
 
@@ -80,6 +80,18 @@ function statistics.median(values)
   table.sort(values)
   local count = #values
   return count > 0 and values[(count + 1) // 2] / 2 + values[count // 2 + 1] / 2 or 0
+end
+
+---A new list of some numbers, the one with the largest size first; of equal sizes, the smaller number.
+---@param numbers integer[]
+---@param sizes table<integer, number> by number
+---@return integer[]
+function statistics.ranked(numbers, sizes)
+  local ranked = table.move(numbers, 1, #numbers, 1, {})
+  table.sort(ranked, function(a, b)
+    return sizes[a] > sizes[b] or (sizes[a] == sizes[b] and a < b)
+  end)
+  return ranked
 end
 
 ---The median of a measured variance, as a share of the true one (after Wilson and Hilferty).

@@ -4,8 +4,8 @@ local History = require "profkit.compare.trend.history"
 local RunList = require "profkit.read.run_list"
 local declared = require "profkit.base.options"
 local findings_of = require "profkit.compare.trend.findings"
-local outliers = require "profkit.compare.outliers"
 local private = require "profkit.base.private"
+local set_aside_outliers = require "profkit.compare.outliers"
 local sides = require "profkit.compare.runs"
 local tables = require "profkit.compare.trend.tables"
 local text = require "profkit.base.text"
@@ -92,39 +92,16 @@ end
 ---@return profkit.Profile reference the first run, showing that metric
 local function aligned(runs, first, metric)
   local reference = sides.using({ first }, metric)[1]
-  local all, factors = sides.using(util.joined({ first }, runs), metric), {}
+  local all, factors = sides.aligned(sides.using(util.joined({ first }, runs), metric))
   local converted = table.remove(all, 1)
   -- Samples at another interval have become time, and go back to the first run's samples.
   local back = converted.unit == reference.unit and 1
     or 1 / reference.metrics[reference._index].interval
-  for i, run in ipairs(all) do
-    all[i], factors[i] = sides.aligned(run, converted)
-    factors[i] = factors[i] * back
+  table.remove(factors, 1)
+  for i, factor in ipairs(factors) do
+    factors[i] = factor * back
   end
   return all, factors, reference
-end
-
----@param runs profkit.Profile[]
----@param factors number[]
----@param label string
----@param notes string[] gains a line for each outlier
----@return profkit.Profile[] runs
----@return number[] factors
-local function without_outliers(runs, factors, label, notes)
-  local totals, kept, kept_factors = {}, {}, {}
-  for i, run in ipairs(runs) do
-    totals[i] = run.total * 1.0 * factors[i]
-  end
-  local far = outliers.find(totals, #totals)
-  for i, run in ipairs(runs) do
-    if far[i] then
-      local note = "Set aside as an outlier: run %d of %s, whose total is %s times the median."
-      notes[#notes + 1] = note:format(i, label, units.count(far[i]))
-    else
-      kept[#kept + 1], kept_factors[#kept + 1] = run, factors[i]
-    end
-  end
-  return kept, kept_factors
 end
 
 ---@param lines string[]
@@ -146,7 +123,7 @@ end
 local function read(result, versions, settings)
   local noisiest = { is_exact = true, period = 0, total_period = 0, assumes_noise = true }
   local first, wanted_total
-  local warnings, is_warned, set_aside, doubts = {}, {}, {}, {}
+  local warnings, set_aside, doubts = {}, {}, {}
   for place, label in ipairs(result.labels) do
     local loaded = load_version(versions[place], label, settings.metric)
     first = first or loaded[1]
@@ -159,12 +136,14 @@ local function read(result, versions, settings)
       if run.cut then
         table.insert(doubts, ("Run %d of %s may be cut off, and so look faster."):format(i, label))
       end
-      for _, warning in ipairs(run.warnings) do
-        warnings[#warnings + 1] = not is_warned[warning] and warning or nil
-        is_warned[warning] = true
-      end
+      table.move(run.warnings, 1, #run.warnings, #warnings + 1, warnings)
     end
-    runs, factors = without_outliers(runs, factors, label, set_aside)
+    local outliers
+    runs, factors, outliers = set_aside_outliers(runs, factors, #runs)
+    for _, outlier in ipairs(outliers) do
+      local note = "Set aside as an outlier: run %d of %s, whose total is %s times the median."
+      table.insert(set_aside, note:format(outlier.run, label, units.count(outlier.factor)))
+    end
     for i, run in ipairs(runs) do
       if settings.normalize and run.total ~= 0 then
         wanted_total = wanted_total or run.total * 1.0 * factors[i]
@@ -178,7 +157,7 @@ local function read(result, versions, settings)
     result.history:add(runs, factors, noisiest)
   end
   result.notes = util.joined(first_few(doubts, "such run"), first_few(set_aside, "outlier"))
-  result.warnings = first_few(warnings, "warning")
+  result.warnings = first_few(util.distinct(warnings), "warning")
   return noisiest
 end
 

@@ -190,11 +190,10 @@ return function(diff, ranking, percent)
   local changes = ranking.changes
   local reasons = increases(diff, ranking, percent, "failed")
   if diff.metric == "calls" then
-    local others = reasons
-    reasons = call_increases(ranking, percent)
-    for _, reason in ipairs(others) do
-      reasons[#reasons + 1] = (reason.kind ~= "self" or reason.is_new) and reason or nil
-    end
+    local others = util.filter(reasons, function(reason)
+      return reason.kind ~= "self" or reason.is_new
+    end)
+    reasons = util.joined(call_increases(ranking, percent), others)
   end
   local allowed = math.abs(diff.total.base) * percent / 100
   local detectable = changes.noise:smallest_rise(changes.totals, Changes.ALPHA.whole)

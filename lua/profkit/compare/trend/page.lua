@@ -9,6 +9,8 @@ local text = require "profkit.base.text"
 local units = require "profkit.base.units"
 local util = require "profkit.base.util"
 
+local escape = text.xml
+
 local WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 480, 150, 66, 470, 10, 126
 local MOST_DOTS = 100 -- versions that get a dot, which names them under the pointer
 
@@ -34,12 +36,6 @@ circle { fill: currentColor; stroke: transparent; stroke-width: 10; }
 path { fill: none; stroke: currentColor; stroke-width: 3; opacity: 0.7; }
 </style>
 ]]
-
----@param words string
----@return string
-local function escape(words)
-  return text.xml(text.printable(words))
-end
 
 ---@param row table
 ---@return string
@@ -134,15 +130,9 @@ end
 ---@param rows table[]
 ---@return table[][]
 local function by_cost(rows)
-  local groups = {}
-  for _, row in ipairs(rows) do
-    local key = row.cost .. identity(row)
-    if not groups[key] then
-      groups[key] = {}
-      table.insert(groups, groups[key])
-    end
-    table.insert(groups[key], row)
-  end
+  local groups = util.grouped(rows, function(row)
+    return row.cost .. identity(row)
+  end)
   for _, group in ipairs(groups) do
     table.sort(group, function(a, b)
       return a.place < b.place

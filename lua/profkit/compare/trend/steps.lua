@@ -125,10 +125,7 @@ function Finder:candidates()
       end
       first = last + 1
     end
-    table.sort(found, function(a, b)
-      return scores[a] > scores[b] or (scores[a] == scores[b] and a < b)
-    end)
-    for _, at in ipairs(found) do
+    for _, at in ipairs(statistics.ranked(found, scores)) do
       if scores[at] then
         steps[#steps + 1] = at
         for near = at - width + 1, at + width - 1 do

@@ -7,8 +7,9 @@ local text = require "profkit.base.text"
 local units = require "profkit.base.units"
 local util = require "profkit.base.util"
 
-local tables = { TOTAL = "(total)" }
+local tables = {}
 
+local TOTAL = "(total)"
 local BARS = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" }
 local MOST_BARS = 20
 local FIGURES = { self = "self", total = "inclusive", whole = "total" }
@@ -48,7 +49,7 @@ local function row_of(trend, finding)
   end
   local total = math.abs(trend.totals[finding.first])
   -- stylua: ignore
-  return util.merged(lineage and lineage.fn or { name = tables.TOTAL }, {
+  return util.merged(lineage and lineage.fn or { name = TOTAL }, {
     kind = finding.kind, status = status, cost = FIGURES[finding.figure],
     version = trend.versions[finding.last], place = finding.last,
     since = trend.versions[finding.first], since_place = finding.first,
@@ -84,36 +85,26 @@ function tables.name(row)
     .. (row.cost == "inclusive" and ", with what it calls" or "")
 end
 
+---@param trend profkit.Trend
+---@param field string
+---@param more table?
+---@return profkit.TableColumn
+local function cost_column(trend, field, more)
+  local column = { field = field, kind = "cost", unit = trend.unit, estimated = "estimated" }
+  return util.merged(column, more)
+end
+
 ---The changes of functions, the largest first, and then those of the total.
 ---@param trend profkit.Trend
 ---@return profkit.Rows
 function tables.changes(trend)
-  local list, order = {}, {}
-  for i, finding in ipairs(trend.findings) do
-    list[i] = row_of(trend, finding)
-    order[list[i]] = i
-  end
-  table.sort(list, function(a, b)
-    if (a.cost == "total") ~= (b.cost == "total") then
-      return b.cost == "total"
-    elseif math.abs(a.change) ~= math.abs(b.change) then
-      return math.abs(a.change) > math.abs(b.change)
-    end
-    return order[a] < order[b]
+  local list = util.map(trend.findings, function(finding)
+    return row_of(trend, finding)
   end)
-  local function cost(field)
-    return {
-      field = field,
-      kind = "cost",
-      unit = trend.unit,
-      signed = field == "change",
-      estimated = "estimated",
-    }
-  end
   local function data(field)
     return { field = field, only = "data" }
   end
-  return Rows.new(list, {
+  local rows = Rows.new(list, {
     noun = "changes",
     notes = trend.notes,
     extra = {
@@ -136,9 +127,9 @@ function tables.changes(trend)
           return tables.what(trend, row)
         end,
       },
-      cost "base",
-      cost "new",
-      cost "change",
+      cost_column(trend, "base"),
+      cost_column(trend, "new"),
+      cost_column(trend, "change", { signed = true }),
       { field = "share", title = "of total", kind = "percent", signed = true },
       {
         field = "chart",
@@ -159,6 +150,13 @@ function tables.changes(trend)
       data "estimated",
     },
   })
+  local function size(row)
+    return math.abs(row.change)
+  end
+  local function is_total(row)
+    return row.cost == "total"
+  end
+  return rows:sort(size):sort(is_total, "ascending")
 end
 
 ---The total, and the functions with the most self cost over all versions.
@@ -166,17 +164,18 @@ end
 ---@param limit integer 0 for all
 ---@return profkit.Rows
 function tables.costliest(trend, limit)
-  local history, count, ranked = trend.history, #trend.versions, {}
+  local history, count, numbers, means = trend.history, #trend.versions, {}, {}
   local function costs_of(lineage)
     return history:means(history:read(lineage.self, 1, count, {}))
   end
-  for _, lineage in ipairs(history.functions) do
-    local mean = math.abs((statistics.mean(costs_of(lineage), 1, count)))
-    ranked[#ranked + 1] = mean > 0 and { lineage = lineage, mean = mean } or nil
+  for number, lineage in ipairs(history.functions) do
+    means[number] = math.abs((statistics.mean(costs_of(lineage), 1, count)))
+    numbers[#numbers + 1] = means[number] > 0 and number or nil
   end
-  local list = { { name = tables.TOTAL, costs = trend.totals } }
-  for i, entry in ipairs(Rows.new(ranked, { columns = { "mean" } }):sort("mean"):limit(limit)) do
-    local lineage = entry --[[@as table]].lineage
+  numbers = statistics.ranked(numbers, means)
+  local list = { { name = TOTAL, costs = trend.totals } }
+  for i = 1, limit > 0 and math.min(limit, #numbers) or #numbers do
+    local lineage = history.functions[numbers[i]]
     list[i + 1] =
       util.merged(lineage.fn, { costs = costs_of(lineage), estimated = lineage.self_estimated })
   end
@@ -184,13 +183,7 @@ function tables.costliest(trend, limit)
     local function value(row)
       return row.costs[place]
     end
-    return {
-      field = field,
-      kind = "cost",
-      unit = trend.unit,
-      estimated = "estimated",
-      value = value,
-    }
+    return cost_column(trend, field, { value = value })
   end
   return Rows.new(list, {
     columns = {

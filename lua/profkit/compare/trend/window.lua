@@ -1,6 +1,7 @@
 --- Two ranges of versions as the sides of a comparison. It answers as `Costs` does, so that `Changes`
 --- and the blame of `check` work on a history.
 
+local statistics = require "profkit.compare.statistics"
 local util = require "profkit.base.util"
 
 ---@alias profkit.VersionRange { first: integer, last: integer }
@@ -63,9 +64,7 @@ function Window:costliest(count)
       sizes[number] = sizes[number] + math.abs(cost)
     end
   end
-  table.sort(numbers, function(a, b)
-    return sizes[a] > sizes[b] or (sizes[a] == sizes[b] and a < b)
-  end)
+  numbers = statistics.ranked(numbers, sizes)
   return function()
     at = at + 1
     return at <= count and numbers[at] and self:read(self.history.functions[numbers[at]].self)
