@@ -15,7 +15,7 @@
 ---@field decode_json fun(text: string, undecoded: table<string, true>?): any
 ---@field spans fun(input: profkit.core.Input, builder: profkit.core.Store, nanoseconds: number?): profkit.core.Spans
 ---@field marshal fun(input: profkit.core.Input): profkit.core.Marshal
----@field jfr_timeline fun(input: profkit.core.Input, builder: profkit.core.Store, byte_limit: number): profkit.core.JfrTimeline
+---@field jfr_timeline fun(input: profkit.core.Input, builder: profkit.core.Store): profkit.core.JfrTimeline
 ---@field perf_data fun(input: profkit.core.Input, builder: profkit.core.Store, stop: integer, wanted: integer, truncated: integer): profkit.core.PerfData
 ---@field is_own_file fun(file: file*): boolean
 ---@field mangled_names fun(store: profkit.core.Store): string[]
@@ -324,7 +324,7 @@ local core = {}
 ---@field event_ids fun(self): table<integer, true>
 ---@field add_type fun(self, id: integer, encoding: string, hold: string?): integer
 ---@field add_field fun(self, owner: integer, type: integer, encoding: string, is_array: boolean, role: string?)
----@field index fun(self): true?, integer?
+---@field index fun(self): integer?
 ---@field field fun(self, type: integer, id: integer, place: integer, is_string: boolean): string|integer|nil
 ---@field findings fun(self, type: integer): profkit.JfrFindings?
 ---@field events fun(self, type: integer): (string|integer)[][]

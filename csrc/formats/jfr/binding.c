@@ -172,12 +172,12 @@ static int jfr_add_field(lua_State *L) {
   return 0;
 }
 
-/* Gives true, or nil and the place of damage. */
+/* Gives the place of damage, if there is any. */
 static int jfr_index(lua_State *L) {
   pk_jfr *jfr = check_jfr(L);
   pk_check_status(L, pk_jfr_index(jfr));
-  lua_pushboolean(L, true);
-  return jfr->stop == PK_JFR_DAMAGED ? push_damage(L, jfr->offset) : 1;
+  lua_pushinteger(L, (lua_Integer)jfr->offset);
+  return jfr->stop == PK_JFR_DAMAGED;
 }
 
 /* (type, id, place from 1, is a string) gives that field of a constant; else it is a varint. */
@@ -403,10 +403,9 @@ static int jfr_release(lua_State *L) {
   return 0;
 }
 
-/* (input, builder, byte limit) */
+/* (input, builder) */
 static int new_timeline(lua_State *L) {
-  pk_check_builder(L, 2);
-  pk_jfr_timeline timeline = {.byte_limit = pk_check_limit(L, 3)};
+  pk_jfr_timeline timeline = {.byte_limit = pk_check_builder(L, 2)->profile.byte_limit};
   *(pk_jfr_timeline *)pk_new_object(L, TIMELINE, sizeof timeline, 2) = timeline;
   return 1;
 }

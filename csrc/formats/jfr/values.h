@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "core/status.h"
+#include "scan/simd.h"
 
 /* After a fault every read gives 0, so a caller need only check once, at the end. It must be safe
  * to read PK_JFR_PADDING bytes from `end`. */
@@ -29,12 +30,6 @@ static inline uint64_t pk_jfr_byte(pk_jfr_cursor *c) {
   return c->at < c->end ? *c->at++ : pk_jfr_fail(c);
 }
 
-static inline uint64_t pk_jfr_word(const uint8_t *at) {
-  return (uint64_t)at[0] | (uint64_t)at[1] << 8 | (uint64_t)at[2] << 16 | (uint64_t)at[3] << 24 |
-         (uint64_t)at[4] << 32 | (uint64_t)at[5] << 40 | (uint64_t)at[6] << 48 |
-         (uint64_t)at[7] << 56;
-}
-
 /* The top bit of each byte that ends a varint. */
 static inline uint64_t pk_jfr_last_bytes(uint64_t word) {
   return ~word & 0x8080808080808080U;
@@ -46,7 +41,7 @@ PK_INLINE uint64_t pk_jfr_varint(pk_jfr_cursor *c) {
   if (value < 0x80) {
     c->at++;
   } else {
-    uint64_t word = pk_jfr_word(c->at), last = pk_jfr_last_bytes(word);
+    uint64_t word = pk_word_at((const char *)c->at), last = pk_jfr_last_bytes(word);
     value = word & (last ^ (last - 1));
     value = (value & 0x007f007f007f007fU) | (value & 0x7f007f007f007f00U) >> 1;
     value = (value & 0x00003fff00003fffU) | (value & 0x3fff00003fff0000U) >> 2;
@@ -60,7 +55,7 @@ PK_INLINE uint64_t pk_jfr_varint(pk_jfr_cursor *c) {
 /* Passes over all the varints that end in a word at once. Stacks are most of a file. */
 static inline void pk_jfr_skip_varints(pk_jfr_cursor *c, uint64_t count) {
   while (count >= 8 && c->end - c->at >= 9) {
-    uint64_t last = pk_jfr_last_bytes(pk_jfr_word(c->at));
+    uint64_t last = pk_jfr_last_bytes(pk_word_at((const char *)c->at));
     count -= last != 0 ? (last >> 7) * 0x0101010101010101U >> 56 : 1;
     c->at += last != 0 ? 8 - __builtin_clzll(last) / 8 : 9;
   }

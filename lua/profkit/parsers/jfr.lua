@@ -10,7 +10,7 @@ function jfr.detect(head)
 end
 
 function jfr.parse(input)
-  return require(module .. ".events")(input)
+  return require(module .. ".read")(input)
 end
 
 return jfr

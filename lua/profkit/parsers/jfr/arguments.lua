@@ -1,7 +1,7 @@
 --- The fields of an event, as the arguments of its span.
 
-local json = require "profkit.base.json"
 local names = require((...):match "^.*%." .. "names")
+local pk = require "profkit"
 
 local IS_PART_OF_SPAN = { startTime = true, duration = true, eventThread = true, stackTrace = true }
 local BITS = { byte = 8, short = 16, int = 32 }
@@ -76,7 +76,7 @@ function arguments.encode(event, values, constant)
     end
     object[field.name] = value
   end
-  return next(object) and json.encode(object, {}) or ""
+  return next(object) and pk.json.encode(object, {}) or ""
 end
 
 return arguments

@@ -1,21 +1,7 @@
 --- Warns of what a recording lacks.
 
+local KINDS = require((...):match "^.*%." .. "kinds")
 local pk = require "profkit"
-
-local gaps = {}
-
----The events that tell of others that were lost.
-local LOSSES = {
-  ["jdk.CPUTimeSamplesLost"] = { weight = "lostSamples", what = "samples of jdk.CPUTimeSample" },
-  ["jdk.DataLoss"] = { weight = "amount", what = "bytes of events" },
-}
-gaps.LOSSES = LOSSES
-
----@class profkit.jfr.Tally
----@field name string of a type of event
----@field count integer
----@field truncated integer
----@field unresolved integer
 
 ---@param tallies profkit.jfr.Tally[]
 ---@param field string
@@ -35,10 +21,13 @@ local function list_counts(tallies, field)
 end
 
 ---@param input profkit.Input
----@param warn fun(message: string)
+---@param builder profkit.Builder
 ---@param tallies profkit.jfr.Tally[]
 ---@param lost table<string, number> by the event that told of it
-function gaps.warn(input, warn, tallies, lost)
+return function(input, builder, tallies, lost)
+  local function warn(message)
+    builder:warn(input.name .. ": " .. message)
+  end
   local truncated, unresolved =
     list_counts(tallies, "truncated"), list_counts(tallies, "unresolved")
   if truncated then
@@ -52,9 +41,7 @@ function gaps.warn(input, warn, tallies, lost)
   end
   for _, name in ipairs { "jdk.CPUTimeSamplesLost", "jdk.DataLoss" } do
     if (lost[name] or 0) > 0 then
-      warn(("the JVM lost %s %s"):format(pk.units.count(lost[name]), LOSSES[name].what))
+      warn(("the JVM lost %s %s"):format(pk.units.count(lost[name]), KINDS[name].lost))
     end
   end
 end
-
-return gaps

@@ -1,8 +1,13 @@
 --- Decides the costs that depend on other events, once a recording has been read. Each function
 --- takes the held events of one type, and gives those to charge.
 
----@class profkit.jfr.Held: profkit.JfrHeld
----@field meaning profkit.jfr.Meaning
+---An event that the scanner did not write.
+---@class profkit.jfr.Held
+---@field node integer its stack
+---@field cost integer
+---@field time? integer in ns
+---@field duration? integer
+---@field meaning profkit.JfrMeaning
 ---@field chunk integer its number
 ---@field is_before? boolean its cost arose before the recording
 

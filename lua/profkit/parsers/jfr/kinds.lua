@@ -1,7 +1,7 @@
 --- The types of event that stand for more than themselves, and what their fields mean.
 
 ---@class profkit.jfr.Kind
----@field name string
+---@field name? string nil for a type that is not listed
 ---@field rank number the lowest that a file has is its current metric
 ---@field weight? string the field with the cost, if that is not 1
 ---@field multiplier? string the field that says how many objects of that size it stands for
@@ -12,6 +12,7 @@
 ---@field is_span? boolean for the JVM's own types, as most of those describe the host
 ---@field wall? "cpu"|"native"|"clock"|"wait" what it is to the metric `wall`
 ---@field block? "block"|"free" it takes the memory at its `address`, or gives that back
+---@field lost? string what its weight counts, if it tells of events that were lost
 
 -- stylua: ignore
 local KINDS = {
@@ -58,6 +59,18 @@ end
 for _, name in ipairs(SPANS) do
   by_name[name] = { name = name, rank = math.huge, is_timed = true, is_span = true }
 end
-by_name["profiler.Free"] = { name = "profiler.Free", rank = math.huge, block = "free" }
+-- stylua: ignore
+for _, kind in ipairs {
+  { name = "jdk.CPUTimeSamplesLost", is_timed = true, weight = "lostSamples", lost = "samples of jdk.CPUTimeSample" },
+  { name = "jdk.DataLoss", is_timed = true, weight = "amount", lost = "bytes of events" },
+  { name = "profiler.Free", block = "free" },
+} do
+  by_name[kind.name], kind.rank = kind, math.huge
+end
 
-return by_name
+local UNLISTED = { rank = math.huge, is_timed = true }
+return setmetatable(by_name, {
+  __index = function()
+    return UNLISTED
+  end,
+})

@@ -32,7 +32,7 @@ end
 ---@param chunk profkit.JfrChunk
 ---@return profkit.jfr.Settings? # nil if the chunk has none, as async-profiler's after the first
 function Settings.read(chunk)
-  local events, settings = chunk.events("jdk.ActiveSetting", "id", "name", "value"), Settings.new()
+  local events, settings = chunk:events("jdk.ActiveSetting", "id", "name", "value"), Settings.new()
   for _, event in ipairs(events) do
     local owner = chunk.names[event.id] or ""
     if type(event.name) == "string" and type(event.value) == "string" then

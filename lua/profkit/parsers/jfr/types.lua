@@ -1,5 +1,7 @@
 --- The types that a chunk of a Java Flight Recorder file describes.
 
+local KINDS = require((...):match "^.*%." .. "kinds")
+
 ---@class profkit.JfrField
 ---@field name string
 ---@field place integer
@@ -14,6 +16,7 @@
 ---@field row integer what the scanner knows it by
 ---@field encoding string
 ---@field is_event boolean
+---@field kind profkit.jfr.Kind
 ---@field fields table<string|integer, profkit.JfrField> by name, and by place
 ---@field roles table<string, profkit.JfrField> the fields that the scanner picks out
 
@@ -26,21 +29,38 @@ local STACK_ROLES = {
   ["jdk.types.StackTrace"] = { truncated = "truncated", frames = "frames" },
   ["jdk.types.StackFrame"] = { method = "method", line = "lineNumber" },
 }
-local EVENT_ROLES = {
-  "time",
-  "duration",
-  "weight",
-  "multiplier",
-  "stack",
-  "thread",
-  "detail",
-  "other_thread",
-  "address",
-  "method",
+---A field has the first of these that it is named for.
+-- stylua: ignore
+local ROLES = {
+  "time", "duration", "weight", "multiplier", "stack", "thread", "detail", "other_thread", "address",
+  "truncated", "frames", "method", "line",
 }
 local IS_REFERENCE =
   { stack = true, thread = true, detail = true, other_thread = true, method = true }
+local CLASS_FIELDS = { "objectClass", "monitorClass", "parkedClass", "thrownClass", "loadedClass" }
 local NANOSECONDS = { NANOSECONDS = 1, MICROSECONDS = 1e3, MILLISECONDS = 1e6, SECONDS = 1e9 }
+
+---@param event profkit.JfrType
+---@return table<string, string> # the names of its fields, by role
+local function event_roles(event)
+  local fields, kind = event.fields, event.kind
+  local chosen = {
+    time = "startTime",
+    duration = fields.timeSpan and "timeSpan" or "duration",
+    weight = kind.weight,
+    multiplier = kind.multiplier,
+    stack = "stackTrace",
+    thread = fields.sampledThread and "sampledThread" or "eventThread",
+    detail = not kind.is_timed and "state" or nil,
+    other_thread = kind.wall and (fields.notifier and "notifier" or "previousOwner"),
+    address = kind.block and "address",
+    method = event.name == "jdk.MethodTrace" and "method" or nil,
+  }
+  for _, name in ipairs(CLASS_FIELDS) do
+    chosen.detail = fields[name] and name or chosen.detail
+  end
+  return chosen
+end
 
 ---@param field profkit.JfrField
 ---@param role string
@@ -109,12 +129,9 @@ end
 
 ---@param scanner profkit.core.Jfr
 ---@param owner profkit.JfrType
----@param names table<string, string> of fields, by role
-local function define_fields(scanner, owner, names)
-  local role_of = {}
-  for _, role in
-    ipairs(owner.is_event and EVENT_ROLES or { "truncated", "frames", "method", "line" })
-  do
+local function define_fields(scanner, owner)
+  local names, role_of = owner.is_event and event_roles(owner) or STACK_ROLES[owner.name] or {}, {}
+  for _, role in ipairs(ROLES) do
     local field = owner.fields[names[role]]
     if field and suits(field, role) and not role_of[field] then
       owner.roles[role], role_of[field] = field, role
@@ -130,10 +147,9 @@ end
 ---@param scanner profkit.core.Jfr
 ---@param root table the metadata's root element
 ---@param tick number in ns
----@param options profkit.JfrOptions
 ---@return profkit.JfrType[]?
 ---@return table<integer, string>? # the name of each type by its id, used or not
-return function(scanner, root, tick, options)
+return function(scanner, root, tick)
   local types, classes, by_id, names = {}, {}, {}, {}
   local is_used = scanner:event_ids()
   for class in children(children(root, "metadata")() or {}, "class") do
@@ -144,9 +160,9 @@ return function(scanner, root, tick, options)
       names[id] = name
     end
     if is_used[id] or not is_event then -- most types of event are unused, and skipping them saves time
-      local encoding = ENCODINGS[class.name] or "record"
-      local row = #types + 1
-      if not (id and name) or scanner:add_type(id, encoding, options.hold(name)) ~= row then
+      local row, encoding, kind = #types + 1, ENCODINGS[class.name] or "record", KINDS[name]
+      local hold = kind.settle and (kind.settle == "first_weights" and "first of thread" or "all")
+      if not (id and name) or scanner:add_type(id, encoding, hold) ~= row then
         return nil
       end
       types[row] = {
@@ -154,6 +170,7 @@ return function(scanner, root, tick, options)
         row = row,
         encoding = encoding,
         is_event = is_event,
+        kind = kind,
         fields = {},
         roles = {},
       }
@@ -164,11 +181,7 @@ return function(scanner, root, tick, options)
     if owner.encoding == "record" and not read_fields(owner, classes[row], by_id, tick) then
       return nil
     end
-    define_fields(
-      scanner,
-      owner,
-      owner.is_event and options.roles(owner) or STACK_ROLES[owner.name] or {}
-    )
+    define_fields(scanner, owner)
   end
   return types, names
 end

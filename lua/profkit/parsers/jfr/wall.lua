@@ -43,7 +43,7 @@ end
 ---@param recording profkit.jfr.Recording
 ---@return profkit.jfr.WallPart?
 function wall.part(metric, state, recording)
-  local role, settings = (KINDS[metric.name] or {}).wall, recording.settings
+  local role, settings = KINDS[metric.name].wall, recording.settings
   local factor = metric.unit == "ns" and 1 or settings:interval(metric.name)
   if not (role and factor and recording.wall_source) then
     return nil
