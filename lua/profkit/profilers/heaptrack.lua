@@ -3,6 +3,8 @@
 
 local pk = require "profkit"
 
+local SHELLS = " sh ash bash csh dash fish ksh mksh rbash tcsh yash zsh "
+
 ---@type profkit.Profiler
 local heaptrack = {
   about = "the allocations of native code",
@@ -18,7 +20,8 @@ function heaptrack.serves()
 end
 
 function heaptrack.plan(run)
-  local is_shell = (run.program.interpreter or run.command[1]):find "%f[%w]%a?a?sh$"
+  local name = (run.program.interpreter or run.command[1]):match "%w*$"
+  local is_shell = SHELLS:find(" " .. name .. " ", 1, true)
   if is_shell and run.program.interpreter then
     local message =
       "%s is a shell script (%s), and heaptrack would see only the shell; name the program that it starts"
