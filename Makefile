@@ -133,6 +133,7 @@ $(BUILD)/embed: $(BUILD)/examples/embed.o
 	@echo "  LD $@"
 	@$(CC) $(CFLAGS) $^ -o $@ $(LUA_LIBS)
 
+$(BUILD)/spec/record/game.o: override CFLAGS += -g
 $(BUILD)/game: $(BUILD)/spec/record/game.o
 	@echo "  LD $@"
 	@$(CC) $(CFLAGS) $^ -o $@ $(LUA_LIBS)

@@ -23,6 +23,18 @@ APART void physics(lua_Integer steps) {
   }
 }
 
+static inline __attribute__((always_inline)) void blend(lua_Integer steps) {
+  for (lua_Integer i = 0; i < steps; i++) {
+    sink = sink * 37 + 3;
+  }
+}
+
+/* (steps) */
+static int game_blend(lua_State *L) {
+  blend(luaL_checkinteger(L, 1));
+  return 0;
+}
+
 /* (steps) */
 static int game_crunch(lua_State *L) {
   crunch(luaL_checkinteger(L, 1));
@@ -87,8 +99,9 @@ APART bool frame(lua_State *L) {
 
 int main(int count, char **words) {
   static const luaL_Reg functions[] = {
-      {"crunch", game_crunch},   {"delegate", game_delegate}, {"fail", game_fail},
-      {"descend", game_descend}, {"sort", game_sort},         {NULL, NULL},
+      {"blend", game_blend}, {"crunch", game_crunch},   {"delegate", game_delegate},
+      {"fail", game_fail},   {"descend", game_descend}, {"sort", game_sort},
+      {NULL, NULL},
   };
   lua_State *L = luaL_newstate();
   luaL_openlibs(L);

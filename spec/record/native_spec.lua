@@ -139,6 +139,13 @@ describe("the option native", function()
     assert.matches("^main;frame;[^;]*;update;pcall;game_fail;crunch$", stack_of(profile, "crunch"))
   end)
 
+  it("marks the functions that were inlined", function()
+    local profile = play(once "function update() game.blend(3e7) game.crunch(3e7) end")
+    assert.matches(";update;game.blend;blend$", stack_of(profile, "blend"))
+    assert.is_true(profile:is_inlined(profile:functions():where("=blend")[1]))
+    assert.is_false(profile:is_inlined(profile:functions():where("=crunch")[1]))
+  end)
+
   it("keeps the innermost frames of a deep recursion in C", function()
     local path = stack_of(play(once "function update() game.descend(1000, 3e7) end"), "crunch")
     local expected = "update;game.descend;(truncated);" .. ("descend;"):rep(255) .. "crunch"

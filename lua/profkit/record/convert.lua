@@ -44,7 +44,7 @@ local function overheads(job)
     local parent, id = session:node_at(node)
     local _, calls = session:tally_at(node)
     local fn = job.tree.functions[id]
-    local each = fn and fn.is_c and overhead.c or overhead.lua
+    local each = fn and not fn.file and overhead.c or overhead.lua -- C has no file
     local weight = calls * (loop_time > 0 and loop_time or each.loop_time)
     added[node], added[parent] = weight * each.inside, added[parent] + weight * each.outside
   end

@@ -10,8 +10,6 @@ local util = require "profkit.base.util"
 ---@field column integer
 ---@field parameters string each followed by a comma
 
-local declarations = {}
-
 local P = lpeg.P
 
 local function quoted(mark)
@@ -89,7 +87,7 @@ end
 ---@param lines string[]
 ---@param number integer
 ---@return profkit.Declaration[]
-function declarations.on(lines, number)
+local function declared_on(lines, number)
   local line, text_above, code_above = lines[number] or "", "", ""
   for above = math.max(number - MAX_LINES_BACK, 1), number - 1 do
     local short = lines[above] and #lines[above] <= MAX_DISTANCE and lines[above] or "?"
@@ -117,11 +115,12 @@ function declarations.on(lines, number)
   return found
 end
 
----The lines of a chunk, which is a file or was its own name; none if its text is not to be had.
+---Gives a function that says what begins on a line of a chunk, which is a file or was its own name.
+---It finds nothing if the text is not to be had.
 ---@param source string as in debug.getinfo
 ---@param context profkit.RecordingContext
----@return string[]
-function declarations.lines(source, context)
+---@return fun(line: integer): profkit.Declaration[]
+return function(source, context)
   local directory, text = context.directory, not source:find "^[@=]" and source
   if context.code and source == "=" .. context.source then
     text = context.code --[[@as string]]
@@ -135,7 +134,7 @@ function declarations.lines(source, context)
   for line in (text and not text:find "^\27" and text or ""):gmatch "([^\r\n]*)\r?\n?" do
     lines[#lines + 1] = line
   end
-  return lines
+  return util.memo(function(number)
+    return declared_on(lines, number)
+  end)
 end
-
-return declarations

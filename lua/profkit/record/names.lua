@@ -3,15 +3,15 @@
 --- the name that a caller used.
 
 local identity = require "profkit.base.identity"
-local declarations = require "profkit.record.declarations"
+local declarations_in = require "profkit.record.declarations"
 local exports = require "profkit.record.exports"
 local module_of = require "profkit.record.modules"
+local util = require "profkit.base.util"
 
----@class profkit.Recorded: profkit.Function
----@field source string
----@field last_line integer
----@field is_c boolean
----@field is_anonymous? boolean
+---A chunk's text, and the recorded functions that are written in it.
+---@class profkit.Chunk
+---@field declared_on fun(line: integer): profkit.Declaration[]
+---@field functions { fn: profkit.Function, last: integer, is_anonymous: boolean }[]
 
 local ANONYMOUS = "(anonymous)"
 
@@ -72,22 +72,23 @@ local function c_name(export)
 end
 
 ---Makes each anonymous function a child of the nearest recorded one that it is written in.
----@param functions profkit.Recorded[] of one chunk
-local function find_parents(functions)
-  table.sort(functions, function(a, b)
-    return a.line < b.line or a.line == b.line and a.last_line > b.last_line
+---@param chunk profkit.Chunk
+local function find_parents(chunk)
+  table.sort(chunk.functions, function(a, b)
+    return a.fn.line < b.fn.line or a.fn.line == b.fn.line and a.last > b.last
   end)
   local open = {}
-  for _, fn in ipairs(functions) do
-    while open[1] and (open[#open].last_line < fn.last_line or open[#open].last_line <= fn.line) do
+  for _, each in ipairs(chunk.functions) do
+    while open[1] and (open[#open].last < each.last or open[#open].last <= each.fn.line) do
       open[#open] = nil
     end
-    fn.parent, open[#open + 1] = fn.is_anonymous and open[#open] or nil, fn
+    each.fn.parent = each.is_anonymous and open[1] and open[#open].fn or nil
+    table.insert(open, each)
   end
 end
 
 ---Numbers the functions that nothing else tells apart.
----@param functions profkit.Recorded[]
+---@param functions profkit.Function[]
 local function number_duplicates(functions)
   local seen = {}
   for _, fn in ipairs(functions) do
@@ -101,37 +102,34 @@ end
 ---@param session profkit.core.Session
 ---@param context profkit.RecordingContext
 ---@param wanted table<integer, true>
----@return table<integer, profkit.Recorded>
+---@return table<integer, profkit.Function>
 return function(session, context, wanted)
-  local exported, chunks, by_id, list = exports(session, context.modules), {}, {}, {}
-  local modules = {}
+  local exported, by_id, list = exports(session, context.modules), {}, {}
+  local chunks = {} ---@type table<string, profkit.Chunk> by source
+  local module_in = util.memo(function(file)
+    return module_of(file, context.modules)
+  end)
   for id = 1, session:state().functions do
     if wanted[id] then
       local source, line, last_line, parameters, used_name = session:function_at(id)
       local export, called_as = exported[id], used_name ~= "" and used_name or nil
-      local fn = { source = source, last_line = last_line, is_c = line < 0 }
-      if fn.is_c then
-        fn.name, fn.module = c_name(export) or called_as or "(C function)", "[C]"
-      elseif line == 0 then
-        fn.name, fn.file = "(main chunk)", file_of(source)
-      else
-        local chunk = chunks[source] or { lines = declarations.lines(source, context), on = {} }
-        chunks[source], chunk[#chunk + 1] = chunk, fn
-        chunk.on[line] = chunk.on[line] or declarations.on(chunk.lines, line)
+      local fn = { name = "(main chunk)", file = line >= 0 and file_of(source) or nil }
+      fn.module = fn.file and module_in(fn.file) or "[C]"
+      if not fn.file then
+        fn.name = c_name(export) or called_as or "(C function)"
+      elseif line > 0 then
+        local chunk = chunks[source]
+          or { declared_on = declarations_in(source, context), functions = {} }
+        local candidates = chunk.declared_on(line)
         local declared =
-          declaration_among(chunk.on[line], parameters, export and export.key or called_as)
+          declaration_among(candidates, parameters, export and export.key or called_as)
         local name = lua_name(declared and declared.name, export, parameters:find "^self," ~= nil)
-        if not (name or declared) then
-          name = called_as
-        end
+          or not declared and called_as
         local callback = declared and declared.passed_to and declared.passed_to .. " callback"
-        fn.name = name or callback or ANONYMOUS
-        fn.file, fn.line, fn.is_anonymous = file_of(source), line, not name
-        fn.column = declared and #chunk.on[line] > 1 and declared.column or nil
-      end
-      if not fn.is_c then
-        modules[source] = modules[source] or module_of(fn.file, context.modules)
-        fn.module = modules[source]
+        fn.name, fn.line = name or callback or ANONYMOUS, line
+        fn.column = declared and #candidates > 1 and declared.column or nil
+        chunks[source] = chunk
+        table.insert(chunk.functions, { fn = fn, last = last_line, is_anonymous = not name })
       end
       by_id[id], list[#list + 1] = fn, fn
     end

@@ -14,7 +14,7 @@ local util = require "profkit.base.util"
 ---@field private parent table<integer, integer> by step, as are the next two
 ---@field private fn table<integer, integer>
 ---@field private line table<integer, integer>
----@field functions table<integer, profkit.Recorded> by id
+---@field functions table<integer, profkit.Function> by id
 ---@field c_frames? profkit.CFrames
 ---@field private c_functions table<integer, profkit.Function|profkit.Address> by ids after the session's
 ---@field private has_lines boolean
@@ -138,26 +138,6 @@ function Tree:is_host(node)
   return self.step_of[node] == HOST
 end
 
----@param fn profkit.Function
----@param parent profkit.Function?
----@return table record with only the fields that a builder takes
-local function record_of(fn, parent)
-  local record = { name = fn.name, file = fn.file, line = fn.line, column = fn.column }
-  record.module, record.parent = fn.module, parent and record_of(parent)
-  return record
-end
-
----@private
----@param id integer
----@return integer handle
-function Tree:define(id)
-  local fn = self.c_functions[id] or self.functions[id]
-  if fn.mapping then
-    return self.builder:address(fn --[[@as profkit.Address]])
-  end
-  return self.builder:fn(record_of(fn --[[@as profkit.Function]], fn.parent))
-end
-
 ---The builder's handle for a step. Paths are made as needed, so none is left without a cost.
 ---@private
 ---@param step integer
@@ -171,7 +151,8 @@ function Tree:path(step)
   for i = #missing, 1, -1 do
     at = missing[i]
     local id, line, parent = self.fn[at], self.line[at], paths[self.parent[at]]
-    frames[id] = frames[id] or self:define(id)
+    local fn = self.functions[id] or self.c_functions[id] ---@type table
+    frames[id] = frames[id] or fn.mapping and builder:address(fn) or builder:fn(fn)
     if id == COLLECTOR and not parent then
       parent = builder:node(nil, HOST_FRAME)
     end
@@ -186,30 +167,21 @@ end
 ---@param detail profkit.Detail which this adds to
 ---@param is_collecting boolean? the cost is the collector's, which the node set off
 function Tree:charge(node, cost, detail, is_collecting)
-  local step = self.step_of[node]
-  local path
-  if step == HOST then
-    path = self.builder:node(nil, HOST_FRAME)
-  elseif step and step ~= 0 then
-    local set = self.labels[node]
-    path = self.paths[step] or self:path(step)
-    detail.labels = set and self.builder.store:add_string(set) or nil
-    local owner = step
-    while self.has_lines and self.fn[owner] and not self.line[owner] do
-      owner = self.parent[owner]
-    end
-    if self.line[owner] then
-      local id = self.fn[owner]
-      detail.line, detail.file = self.line[owner], (self.functions[id] or self.c_functions[id]).file
-    end
-  else
+  local builder, step, set = self.builder, self.step_of[node], self.labels[node]
+  if not step or step == 0 then
     return
   end
-  self.builder:charge(
-    is_collecting and self.builder:node(path, COLLECTOR_FRAME) or path,
-    cost,
-    detail
-  )
+  local owner = step
+  while self.has_lines and self.fn[owner] and not self.line[owner] do
+    owner = self.parent[owner]
+  end
+  if self.line[owner] then
+    local id = self.fn[owner]
+    detail.line, detail.file = self.line[owner], (self.functions[id] or self.c_functions[id]).file
+  end
+  detail.labels = step ~= HOST and set and builder.store:add_string(set) or nil
+  local path = step == HOST and builder:node(nil, HOST_FRAME) or self.paths[step] or self:path(step)
+  builder:charge(is_collecting and builder:node(path, COLLECTOR_FRAME) or path, cost, detail)
 end
 
 ---The builder's handles for a span that began at a node: of its path, and of its labels.
