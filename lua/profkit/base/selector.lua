@@ -66,10 +66,8 @@ local function field_test(field, operator, operand)
   end
   return function(fn)
     -- Lua finds a fault in a pattern only when a match gets as far as it.
-    local valid, found = pcall(string.find, fn[field] or "", operand)
-    if not valid and util.is_interrupt(found) then
-      error(found, 0)
-    elseif not valid then
+    local valid, found = util.try(string.find, fn[field] or "", operand)
+    if not valid then
       util.raise("bad Lua pattern %s: %s", text.quote(operand), found)
     end
     return fn[field] and found

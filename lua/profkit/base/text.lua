@@ -19,19 +19,16 @@ text.base64 = core.base64
 ---What to type in place of a selector that looks like a regular expression; otherwise nil.
 text.pattern_advice = require "profkit.base.pattern_advice"
 
----A word that every match of a Lua pattern has, or "".
+---A word that every match of a Lua pattern has, or "". A merge runs every `detect` on every file.
 ---@param pattern string
 ---@return string
-local function required_word(pattern)
+local required_word = util.memo(function(pattern)
   if pattern:find("%b", 1, true) then
     return ""
   end
   local literal = pattern:gsub("%%.", " "):gsub("%[%^?.[^]]*%]", " "):gsub(".[*?-]", " ")
   return literal:match "%w%w+" or ""
-end
-
----@type table<string, string> cached by pattern, because a merge runs every `detect` on every file
-local required_words = {}
+end)
 
 ---Whether some line starts with one of the Lua patterns. It is far quicker than a search for each.
 ---@param bytes string
@@ -40,8 +37,7 @@ local required_words = {}
 function text.has_line(bytes, ...)
   local patterns, newline = {}, 0 ---@type string[], integer?
   for _, pattern in ipairs { ... } do
-    required_words[pattern] = required_words[pattern] or required_word(pattern)
-    if bytes:find(required_words[pattern], 1, true) then
+    if bytes:find(required_word(pattern), 1, true) then
       table.insert(patterns, "^" .. pattern)
     end
   end

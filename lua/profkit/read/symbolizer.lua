@@ -42,6 +42,11 @@ Symbolizer.__index = Symbolizer
 local OPTIONS = { symbols = { argument = "DIR" }, no_debug_info = {}, needs = { many = true } }
 local MAX_WARNINGS = 8
 local NOTABLE_SHARE = 0.01
+local UNCHECKED =
+  "the profile has no build id for %s, so its names are right only if %s is the same build"
+local NO_DEBUG_INFO =
+  "the debug information of %s %s, so files, lines and inlined calls are missing"
+local UNNAMED = "%s %s, so frames with %s of the self cost%s have no name; %s"
 local ADVICE = {
   binary = "give a directory that has it with --symbols DIR",
   stripped = "install its debug symbols, or give their directory with --symbols DIR",
@@ -202,34 +207,25 @@ function Symbolizer:warnings(profile)
     end
     return totals(profile.metric)[path] == nil -- its frames cannot be told, so neither can their share
   end
-  for order, source in ipairs(self.sources) do
-    local path = source.mapping.path
-    local dwarf_fault = source.binary and source.binary:fault()
-    if dwarf_fault then
-      local message =
-        "the debug information of %s %s, so files, lines and inlined calls are missing"
-      message = message:format(text.printable(path), dwarf_fault)
-      table.insert(found, { cost = 0, order = order - 0.5, message = message })
+  local function add(cost, message, path, ...)
+    message = message:format(text.printable(path), ...)
+    table.insert(found, { cost = cost, order = #found, message = message })
+  end
+  for _, source in ipairs(self.sources) do
+    local path, binary = source.mapping.path, source.binary
+    if binary and binary.file.is_unchecked then
+      add(0, UNCHECKED, path, text.printable(binary.file.path))
     end
-    if source.binary and source.binary.file.is_unchecked then
-      local message =
-        "the profile has no build id for %s, so its names are right only if %s is the same build"
-      message = message:format(text.printable(path), text.printable(source.binary.file.path))
-      table.insert(found, { cost = 0, order = order - 0.75, message = message })
+    if binary and binary:fault() then
+      add(0, NO_DEBUG_INFO, path, binary:fault())
     end
     if source.has_gaps and not seen[path] then
       costs = costs or unnamed_costs(profile, self.unnamed, "self")
       local cost = math.abs(costs[path] or 0)
       local fault, advice = fault_of(source, cost > NOTABLE_SHARE * math.abs(profile.percent_base))
       if fault and (not is_negligible(cost / profile.percent_base) or matters(path)) then
-        local message = ("%s %s, so frames with %s of the self cost%s have no name; %s"):format(
-          text.printable(path),
-          fault,
-          units.percent(cost, profile.percent_base),
-          #profile.metrics > 1 and " in " .. text.printable(profile.metric) or "",
-          advice
-        )
-        table.insert(found, { cost = cost, order = order, message = message })
+        local metric = #profile.metrics > 1 and " in " .. text.printable(profile.metric) or ""
+        add(cost, UNNAMED, path, fault, units.percent(cost, profile.percent_base), metric, advice)
         seen[path] = true
       end
     end
@@ -252,13 +248,11 @@ end
 ---@param profile profkit.Profile
 ---@return profkit.Profile
 function Symbolizer:finish(profile)
-  local warnings, earlier = self:warnings(profile), {}
+  local warnings = self:warnings(profile)
   self:__close()
-  for _, warning in ipairs(profile.warnings) do
-    if warning ~= addresses.HINT then
-      table.insert(earlier, warning)
-    end
-  end
+  local earlier = util.filter(profile.warnings, function(warning)
+    return warning ~= addresses.HINT
+  end)
   profile = profile:_with { warnings = earlier }
   for _, warning in ipairs(warnings) do
     profile = profile:with_warning(warning)

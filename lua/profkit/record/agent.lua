@@ -127,12 +127,9 @@ function agent.start(options)
     is_in_host = is_in_host(),
     cleanups = {},
     records = {},
-    functions = {},
-    function_count = 0,
+    ids = { ["function"] = { count = 0 }, labels = { count = 0 } }, -- by definition
     children = {},
     node_count = 0,
-    labels = {},
-    labels_count = 0,
     chunks = {},
     namesakes = {},
     known = setmetatable({}, { __mode = "k" }),

@@ -79,13 +79,11 @@ local function choices_for(program, options)
     local entry = registries.get("profilers", with)
     local measures = entry.measures or { "cpu" }
     if not util.set(measures)[options.measure] then
-      local flags = table.concat(
-        util.map(measures, function(measure)
-          return FLAGS[measure]
-        end),
-        " or "
-      )
-      util.raise("%s does not record with %s, only with %s", with, FLAGS[options.measure], flags)
+      local flags = util.map(measures, function(measure)
+        return FLAGS[measure]
+      end)
+      local message = "%s does not record with %s, only with %s"
+      util.raise(message, with, FLAGS[options.measure], table.concat(flags, " or "))
     end
     return { { name = with, entry = entry } }
   end

@@ -59,7 +59,7 @@ function executable.is_lua(program)
   if program.name:find "%.lua$" or program.head:find "^\27Lua" then
     return true
   elseif program.interpreter then
-    return program.head:find "^[^\n]*lua" ~= nil and program.interpreter:find "lua" ~= nil
+    return program.interpreter:find "lua" ~= nil
   end
   return not program.head:sub(1, 16):find "\0"
 end

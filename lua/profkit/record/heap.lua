@@ -3,8 +3,6 @@
 local Builder = require "profkit.model.builder"
 local core = require "profkit.core"
 local model = require "profkit.model.heap"
-local text = require "profkit.base.text"
-local util = require "profkit.base.util"
 
 local heap = {}
 
@@ -48,19 +46,8 @@ end
 ---@param supervisor profkit.Supervisor
 ---@return fun() walk takes the snapshot at once, before an error unwinds or profkit's modules are put back
 function heap.supervise(options, supervisor)
-  for _, name in ipairs { "clock", "rate", "interval", "exact", "nest_coroutines", "native" } do
-    if options[name] then
-      util.raise("record: %s does not apply to the mode heap", name)
-    end
-  end
-  local metric, metrics =
-    options.metric or "bytes", util.map(model.METRICS, function(known)
-      return known.name
-    end)
-  if not util.set(metrics)[metric] then
-    local message = "record: the mode heap has no metric %s; it has: %s"
-    util.raise(message, text.quote(metric), table.concat(metrics, ", "))
-  end
+  require("profkit.record.settings").check_mode(options)
+  local metric = options.metric or "bytes"
   options.mode, options.rate, options.metric = "sample", 1e-9, nil
 
   local modules, deliver, early = registry._LOADED, supervisor.deliver, nil

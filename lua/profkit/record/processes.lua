@@ -41,12 +41,6 @@ function processes.handle_signals()
   end)
 end
 
----@param words (string|number)[]
----@return string[]
-local function as_text(words)
-  return util.map(words, tostring)
-end
-
 ---The process of a profiler that attaches to the program.
 ---@class profkit.Attached
 ---@field id? integer
@@ -65,7 +59,7 @@ function Attached.start(plan, program)
   local output <close>, their_output = process.pipe()
   assert(their_input and output, "cannot make a pipe")
   assert(input:write("\n"):flush())
-  local words = as_text(plan.attach(program))
+  local words = util.map(plan.attach(program), tostring)
   local id =
     assert(process.start(words, {}, false, their_input, plan.echoes and their_output or log, log))
   their_output:close()
@@ -103,7 +97,7 @@ function processes.run(plan, streams, on_start)
       process.wait(id)
     end
   end)
-  local words = as_text(plan.command)
+  local words = util.map(plan.command, tostring)
   program =
     assert(process.start(words, variables, true, streams.input, streams.output, streams.errors))
   attached = plan.echoes and Attached.start(plan, program) or nil

@@ -52,10 +52,12 @@ settings.declared = {
   report = { argument = "NAME", about = "the report to write, whatever the file is called" },
 }
 
+---The options that apply to each mode, with their defaults.
 local DEFAULTS = {
-  trace = { clock = "wall" },
-  sample = { clock = "cpu", rate = 250, native = false },
-  alloc = { interval = 16384, exact = false },
+  trace = { clock = "wall", nest_coroutines = false },
+  sample = { clock = "cpu", rate = 250, native = false, nest_coroutines = false },
+  alloc = { interval = 16384, exact = false, nest_coroutines = false },
+  heap = {},
 }
 
 ---A path that means the same after the program has changed its directory.
@@ -80,22 +82,28 @@ function settings.output_path(output)
   return directory .. name:gsub("%%p", core.process_id())
 end
 
+---Raises if an option or the metric is not one of the mode's.
 ---@param chosen profkit.RecordOptions
-local function check_metric(chosen)
-  local time = chosen.clock == "cpu" and "cpu" or "time"
+function settings.check_mode(chosen)
+  local mode, defaults = chosen.mode, DEFAULTS[chosen.mode]
+  for _, name in ipairs { "clock", "rate", "interval", "exact", "nest_coroutines", "native" } do
+    if chosen[name] and defaults[name] == nil then
+      util.raise("record: %s does not apply to the mode %s", name, mode)
+    end
+  end
+  local time = (chosen.clock or defaults.clock) == "cpu" and "cpu" or "time"
   local metrics = {
     trace = { time },
     sample = { time, "samples" },
     alloc = { "bytes", "objects", "live_bytes", "live_objects", "live" },
+    heap = { "bytes", "objects", "retained_bytes", "retained_objects" },
   }
-  if chosen.metric and not util.set(metrics[chosen.mode])[chosen.metric] then
-    util.raise(
-      "record: the mode %s has no metric %s; %s",
-      chosen.mode,
-      text.quote(chosen.metric),
-      util.set(metrics.alloc)[chosen.metric] and "the mode alloc has"
-        or "it has: " .. table.concat(metrics[chosen.mode], ", ")
-    )
+  if chosen.metric and not util.set(metrics[mode])[chosen.metric] then
+    local advice = mode ~= "heap"
+        and util.set(metrics.alloc)[chosen.metric]
+        and "the mode alloc has"
+      or "it has: " .. table.concat(metrics[mode], ", ")
+    util.raise("record: the mode %s has no metric %s; %s", mode, text.quote(chosen.metric), advice)
   end
 end
 
@@ -107,11 +115,7 @@ function settings.resolve(given)
   if chosen.mode == "heap" then -- program.lua has dealt with it, where it applies
     util.raise "record: the mode heap is for a whole program in this Lua; inside one, call pk.heap()"
   end
-  for _, name in ipairs { "clock", "rate", "interval", "exact", "native" } do
-    if chosen[name] and DEFAULTS[chosen.mode][name] == nil then
-      util.raise("record: %s does not apply to the mode %s", name, chosen.mode)
-    end
-  end
+  settings.check_mode(chosen)
   for _, name in ipairs { "rate", "interval", "duration" } do
     if chosen[name] == 0 then
       util.raise("record: %s must be more than 0", name)
@@ -129,9 +133,7 @@ function settings.resolve(given)
   if chosen.report then
     reporting.prepare(chosen.report)
   end
-  chosen = util.merged(DEFAULTS[chosen.mode], chosen)
-  check_metric(chosen)
-  return chosen
+  return util.merged(DEFAULTS[chosen.mode], chosen)
 end
 
 return settings

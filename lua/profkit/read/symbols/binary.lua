@@ -19,9 +19,34 @@ local ENTRY_CODE_BYTES = 128
 ---@field private inlined table<integer, profkit.Function> by the key of their scopes
 ---@field private scopes table<integer, profkit.SourceFrame[]>
 ---@field private unnamed table<integer, profkit.SourceFrame[]> by start
----@field private paths table<string, table<string, string>> by directory and file
+---@field private paths_in fun(directory: string): fun(file: string): string
 local Binary = {}
 Binary.__index = Binary
+
+---Units spell the path of one header in different ways, which would make it several files.
+---@param path string
+---@return string
+local function normalized(path)
+  local parts = {}
+  for part in path:gmatch "[^/]+" do
+    if part == ".." and parts[1] and parts[#parts] ~= ".." then
+      parts[#parts] = nil
+    elseif part ~= "." then
+      table.insert(parts, part)
+    end
+  end
+  return (path:match "^/" or "") .. table.concat(parts, "/")
+end
+
+---Gives a function that makes the path of a file that a unit in this directory names.
+---@param directory string
+---@return fun(file: string): string
+local function paths_in(directory)
+  return util.memo(function(file)
+    local is_relative = directory:find "^/" and not file:find "^/"
+    return normalized(is_relative and directory .. "/" .. file or file)
+  end)
+end
 
 ---@private
 ---@param directory string?
@@ -53,18 +78,17 @@ function Binary.open(mapping, options)
   if not file then
     return nil, why_not, advice
   end
-  local binary = {
+  local binary = setmetatable({
     file = file,
     module = mapping.path,
+    is_generated = mapping.is_generated,
+    finds_lines = util.set(options.needs or { "lines" }).lines,
     symbols = {},
     inlined = {},
     scopes = {},
     unnamed = {},
-    paths = {},
-  }
-  binary.finds_lines = util.set(options.needs or { "lines" }).lines
-  binary.is_generated = mapping.is_generated
-  setmetatable(binary, Binary)
+    paths_in = util.memo(paths_in),
+  }, Binary)
   if not (file.has_dwarf and file.has_symbol_table) then
     binary.debug_file = search.debug_file(file, mapping, options.symbols)
   end
@@ -74,40 +98,12 @@ function Binary.open(mapping, options)
   return binary
 end
 
----Units spell the path of one header in different ways, which would make it several files.
----@param path string
----@return string
-local function normalized(path)
-  local parts = {}
-  for part in path:gmatch "[^/]+" do
-    if part == ".." and parts[1] and parts[#parts] ~= ".." then
-      parts[#parts] = nil
-    elseif part ~= "." then
-      table.insert(parts, part)
-    end
-  end
-  return (path:match "^/" or "") .. table.concat(parts, "/")
-end
-
 ---@private
 ---@param directory string?
 ---@param file string?
 ---@return string?
 function Binary:path(directory, file)
-  if not file then
-    return nil
-  end
-  directory = directory or ""
-  local paths = self.paths[directory]
-  if not paths then
-    paths = {}
-    self.paths[directory] = paths
-  end
-  if not paths[file] then
-    local is_relative = directory:find "^/" and not file:find "^/"
-    paths[file] = normalized(is_relative and directory .. "/" .. file or file)
-  end
-  return paths[file]
+  return file and self.paths_in(directory or "")(file)
 end
 
 ---@private

@@ -12,13 +12,10 @@ return function(profile)
   end
   local demangled, problem = require "profkit.read.symbols.demangled"(names)
   if not demangled then
-    return profile:with_warning(
-      ("C++ and Rust names stay mangled, as c++filt from binutils is missing or gave up (%s)"):format(
-        problem
-      )
-    )
-  end
-  if not next(demangled) then
+    local message =
+      "C++ and Rust names stay mangled, as c++filt from binutils is missing or gave up"
+    return profile:with_warning(("%s (%s)"):format(message, problem))
+  elseif not next(demangled) then
     return profile
   end
   return profile:rewrite {

@@ -25,14 +25,12 @@ local X86_CALL = P(LONGEST_CALL) * (
 local ARM64_CALL = P(LONGEST_CALL) * (B(R "\x94\x97") + B("\x3f" * R "\xd6\xd7"))
 local CALLS = { [X86] = X86_CALL, [X86_64] = X86_CALL, [ARM64] = ARM64_CALL }
 
-local return_addresses = {}
-
 ---Whether the code in an ELF file has calls that return to these offsets. True where that cannot
 ---be told.
 ---@param path string
 ---@param offsets integer[]
 ---@return boolean
-function return_addresses.fit(path, offsets)
+return function(path, offsets)
   local file <close> = io.open(path, "rb")
   local header = file and file:read(20) or ""
   local call = #header == 20 and CALLS[("<I2"):unpack(header, 19)]
@@ -46,5 +44,3 @@ function return_addresses.fit(path, offsets)
   end
   return misfits <= TOLERATED_SHARE * checked
 end
-
-return return_addresses

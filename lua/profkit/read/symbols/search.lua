@@ -2,7 +2,7 @@
 
 local core = require "profkit.core"
 local outputs = require "profkit.base.outputs"
-local return_addresses = require "profkit.read.symbols.return_addresses"
+local has_calls_before = require "profkit.read.symbols.return_addresses"
 local util = require "profkit.base.util"
 
 local SYSTEM_DEBUG = "/usr/lib/debug"
@@ -125,7 +125,7 @@ local function has_changed(file, mapping)
   return (mapping.inode ~= nil and mapping.inode ~= file.inode)
     or (generation and generation ~= file.generation)
     or (mapping.recorded ~= nil and file.modified > mapping.recorded)
-    or (mapping.returns ~= nil and not return_addresses.fit(file.path, mapping.returns))
+    or (mapping.returns ~= nil and not has_calls_before(file.path, mapping.returns))
 end
 
 ---perf reads a file's build id when the recording ends. If the file was written between its mapping

@@ -70,12 +70,8 @@ local function start_at(fn, pc, parent)
       return { fn = fn, pc = pc }
     end
     local is_inside = parent.fn == fn and parent.from <= pc and pc <= parent.to
-    return {
-      fn = fn,
-      pc = pc,
-      from = is_inside and parent.from or pc,
-      to = is_inside and parent.to or pc,
-    }
+    local loop = is_inside and parent or { from = pc, to = pc }
+    return { fn = fn, pc = pc, from = loop.from, to = loop.to }
   end
   local instruction, mode = util.funcbc(fn, pc)
   if instruction and bytecode_name(instruction % 256) == "ITERN" then

@@ -33,19 +33,27 @@ local function flush(r)
   end
 end
 
----The id of a function, which is defined in the file when it is first seen.
+---The id of a function or a set of labels, which is defined in the file when it is first seen.
+---@param r table
+---@param kind "function"|"labels"
+---@param definition string
+---@return integer
+local function define(r, kind, definition)
+  local ids = r.ids[kind]
+  if not ids[definition] then
+    ids.count = ids.count + 1
+    ids[definition] = ids.count
+    add_record(r, "%s %d %s", kind, ids.count, definition)
+  end
+  return ids[definition]
+end
+
 ---@param r table
 ---@param name string
 ---@param place string? what follows the name in its record
 ---@return integer
 local function function_id(r, name, place)
-  local definition = quote(name) .. (place or "")
-  if not r.functions[definition] then
-    r.function_count = r.function_count + 1
-    r.functions[definition] = r.function_count
-    add_record(r, "function %d %s", r.function_count, definition)
-  end
-  return r.functions[definition]
+  return define(r, "function", quote(name) .. (place or ""))
 end
 
 ---The id of the call path that is `parent` (0 for none) and then a function at a line.
@@ -76,13 +84,7 @@ local function labels_id(r, labels)
     fields[#fields + 1] = quote(key) .. " " .. quote(value)
   end
   sort(fields)
-  local definition = concat(fields, " ")
-  if not r.labels[definition] then
-    r.labels_count = r.labels_count + 1
-    r.labels[definition] = r.labels_count
-    add_record(r, "labels %d %s", r.labels_count, definition)
-  end
-  return r.labels[definition]
+  return define(r, "labels", concat(fields, " "))
 end
 
 ---The kinds of sample that have a frame of their own, after those of Lua.

@@ -25,7 +25,7 @@ local states = setmetatable({}, WEAK_KEYS)
 local function current_state()
   local thread, r = running() or MAIN, parts.recording
   if thread == MAIN and r and r.find_main_thread then
-    r.find_main_thread()
+    r.find_main_thread(r)
   end
   local state = states[thread]
   if not state then

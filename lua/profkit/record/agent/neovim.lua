@@ -11,6 +11,14 @@ local error, next, rawget, type = error, next, rawget, type
 
 local vim, loaders = rawget(_G, "vim"), rawget(package, "loaders")
 
+---@param r table
+---@param path string
+---@param plugin string
+local function add_directory(r, path, plugin)
+  r.directories[path] = true
+  file.add_record(r, "directory %s %s", quote(path), quote(plugin))
+end
+
 ---Says which plugin each directory on 'runtimepath' is, before any of its code runs.
 ---@param r table
 local function write_directories(r)
@@ -20,8 +28,7 @@ local function write_directories(r)
     for _, entry in next, vim.api.nvim_list_runtime_paths() do
       local path = entry:gsub("/+$", "")
       if not r.directories[path] and not path:find "/after$" then
-        r.directories[path] = true
-        file.add_record(r, "directory %s %s", quote(path), quote(path:match "[^/\\]*$"))
+        add_directory(r, path, path:match "[^/\\]*$")
       end
     end
   end
@@ -194,17 +201,9 @@ end
 ---@param r table
 function neovim.start(r)
   r.loads, r.directories = {}, {}
-  for _, known in
-    next,
-    {
-      { "vim", "(runtime)" },
-      { vim.env.VIMRUNTIME, "(runtime)" },
-      { vim.fn.stdpath "config", "(config)" },
-    }
-  do
-    r.directories[known[1]] = true
-    file.add_record(r, "directory %s %s", quote(known[1]), quote(known[2]))
-  end
+  add_directory(r, "vim", "(runtime)")
+  add_directory(r, vim.env.VIMRUNTIME, "(runtime)")
+  add_directory(r, vim.fn.stdpath "config", "(config)")
   local group = vim.api.nvim_create_augroup("profkit_agent", {})
   local function on(event, action)
     local function callback(details)

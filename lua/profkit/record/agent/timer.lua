@@ -93,9 +93,7 @@ local function start(r)
       lap()
     end
   end
-  function r.find_main_thread()
-    find_main_thread(r)
-  end
+  r.find_main_thread = find_main_thread
   parts.aborts.start(r)
   -- Only in line mode does a compiled loop that makes no calls stop for a sample.
   profiler.start(("li%d"):format(floor(r.interval * 1000 + 0.5)), on_tick)
