@@ -138,13 +138,10 @@ local core = {}
 ---@field sample_at fun(self, id: integer): integer, integer, integer, integer
 ---@field allocations fun(self): { node: integer, bytes: number, objects: number, live_bytes: number, live_objects: number }[]
 
----@alias profkit.PerfSwitchCounts { switches: integer, stackless: integer, unpaired: integer }
-
 ---@class profkit.core.PerfData
 ---@field run fun(self): string, string|integer, integer?, integer?, integer?, integer?, integer?
 ---@field set_wall fun(self, metric: integer, ...: integer)
 ---@field set_use fun(self, event: integer, use: "clock"|"switch"|"wake"|nil, woken_offset: integer?)
----@field switch_counts fun(self): profkit.PerfSwitchCounts
 ---@field add_event fun(self, ...: integer|boolean|string)
 ---@field map fun(self, pid: integer, start: integer, size: integer, offset: integer, object: integer)
 ---@field reset fun(self, pid: integer, parent: integer?)
@@ -156,7 +153,7 @@ local core = {}
 ---@field set_rule fun(self, address: integer, rule: string|boolean|nil)
 ---@field set_off_cpu fun(self, event: integer)
 ---@field period fun(self, metric: integer): number?
----@field outcome fun(self): table<string, integer>, boolean
+---@field outcome fun(self): { is_cut: boolean, [string]: integer }
 
 ---@class profkit.core.SymbolList
 ---@field name fun(self, address: integer): string?

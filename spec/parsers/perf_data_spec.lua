@@ -82,6 +82,20 @@ describe("a recording by perf", function()
 end)
 
 describe("the records of perf.data", function()
+  it("are not called damaged if Ctrl-C comes while they are unpacked", function()
+    local Header = require "profkit.parsers.perf_data.header"
+    local input <close> = assert(pk.open "spec/fixtures/perf_data/frame-pointers")
+    local header = Header.read(input)
+    debug.sethook(function() -- as the interpreter's handler of SIGINT does
+      if debug.getinfo(2, "f").func == string.unpack then
+        error("interrupted!", 0)
+      end
+    end, "c")
+    local _, problem = pcall(header.unpack, header, "I4", "abcd")
+    debug.sethook()
+    assert.equal("interrupted!", problem)
+  end)
+
   it("take effect in order of time, across rounds", function()
     local p = parse {
       CLOCK,

@@ -1,4 +1,4 @@
-/* The scanner of perf.data, which parsers/perf_data/scanner.lua drives. */
+/* The scanner of perf.data, which parsers/perf_data/reader.lua drives. */
 #include "bind/bind.h"
 #include "formats/perf_data/reader.h"
 
@@ -139,18 +139,6 @@ static int perf_data_set_use(lua_State *L) {
   return 0;
 }
 
-static int perf_data_switch_counts(lua_State *L) {
-  const pk_perf_wall *wall = &check_scanner(L)->wall;
-  lua_newtable(L);
-  lua_pushinteger(L, (lua_Integer)wall->switches);
-  lua_setfield(L, -2, "switches");
-  lua_pushinteger(L, (lua_Integer)wall->stackless);
-  lua_setfield(L, -2, "stackless");
-  lua_pushinteger(L, (lua_Integer)wall->unpaired);
-  lua_setfield(L, -2, "unpaired");
-  return 1;
-}
-
 /* (event, metric) */
 static int perf_data_set_metric(lua_State *L) {
   pk_perf_data *scanner = check_scanner(L);
@@ -231,18 +219,27 @@ static int perf_data_period(lua_State *L) {
   return period > 0;
 }
 
-/* Gives how many stacks had each ending, and whether the last record was partial. */
+static void set_count(lua_State *L, const char *key, uint64_t count) {
+  lua_pushinteger(L, (lua_Integer)count);
+  lua_setfield(L, -2, key);
+}
+
+/* Gives a table of how many stacks had each ending, the counts of switches, and whether the last
+ * record was partial. */
 static int perf_data_outcome(lua_State *L) {
   static const char *const names[] = {"whole", "chain_limit", "copy_limit", "no_rule",
                                       "no_frame_pointer"};
   const pk_perf_data *scanner = check_scanner(L);
   lua_newtable(L);
   for (int i = 0; i < PK_PERF_ENDINGS; i++) {
-    lua_pushinteger(L, (lua_Integer)scanner->endings[i]);
-    lua_setfield(L, -2, names[i]);
+    set_count(L, names[i], scanner->endings[i]);
   }
+  set_count(L, "switches", scanner->wall.switches);
+  set_count(L, "stackless", scanner->wall.stackless);
+  set_count(L, "unpaired", scanner->wall.unpaired);
   lua_pushboolean(L, scanner->records.is_cut);
-  return 2;
+  lua_setfield(L, -2, "is_cut");
+  return 1;
 }
 
 static int perf_data_release(lua_State *L) {
@@ -260,7 +257,6 @@ void pk_open_perf_data(lua_State *L) {
       {"set_off_cpu", perf_data_set_off_cpu},
       {"set_wall", perf_data_set_wall},
       {"set_use", perf_data_set_use},
-      {"switch_counts", perf_data_switch_counts},
       {"set_rule", perf_data_set_rule},
       {"set_metric", perf_data_set_metric},
       {"set_labels", perf_data_set_labels},

@@ -3,20 +3,12 @@
 
 local module = (...):match "^(.*)%."
 local new_event = require(module .. ".events")
+local util = require "profkit.base.util"
 
 local PIPE_HEADER_SIZE, FILE_HEADER_SIZE, SECTION_SIZE = 16, 104, 16
 local MIN_ATTRIBUTES, MAX_SECTION = 64, 64 << 20
-local BUILD_IDS, OS_RELEASE, ARCHITECTURE, EVENT_NAMES, AUXTRACE, DIRECTORY = 2, 4, 6, 12, 18, 24
-local TRACING_DATA, COMMAND_LINE, SAMPLE_TIMES = 1, 11, 21
-local IS_READ = {
-  [TRACING_DATA] = true,
-  [COMMAND_LINE] = true,
-  [BUILD_IDS] = true,
-  [OS_RELEASE] = true,
-  [ARCHITECTURE] = true,
-  [EVENT_NAMES] = true,
-  [SAMPLE_TIMES] = true,
-}
+local TRACING_DATA, BUILD_IDS, OS_RELEASE, ARCHITECTURE, COMMAND_LINE = 1, 2, 4, 6, 11
+local EVENT_NAMES, AUXTRACE, SAMPLE_TIMES, DIRECTORY = 12, 18, 21, 24
 local MODE_MASK, MODE_USER, HAS_ID_SIZE = 7, 2, 1 << 15
 
 ---@class profkit.PerfDataHeader
@@ -44,19 +36,31 @@ function Header:refuse(what, path)
   error(message:format(self.input.name, what, path or self.input.name), 0)
 end
 
+local function unpack_to_list(format, bytes, position)
+  return { string.unpack("<" .. format, bytes, position) }
+end
+
 ---As string.unpack, for bytes that may be too few.
 ---@param format string
 ---@param bytes string
 ---@param position integer?
 ---@return any ...
 function Header:unpack(format, bytes, position)
-  local values = table.pack(pcall(string.unpack, "<" .. format, bytes, position))
-  if values[2] == "not enough memory" and not values[1] then
-    error(values[2], 0)
-  elseif not values[1] then
+  local fits, values = util.try(unpack_to_list, format, bytes, position)
+  if not fits then
     self.input:fail "the file is damaged: a record or section is too short for its fields"
   end
-  return table.unpack(values, 2, values.n)
+  return table.unpack(values)
+end
+
+---A string that follows its size, and is padded with zeros.
+---@param bytes string
+---@param position integer?
+---@return string
+---@return integer after
+function Header:padded_string(bytes, position)
+  local padded, after = self:unpack("s4", bytes, position)
+  return padded:match "^[^\0]*", after
 end
 
 ---@param bytes string
@@ -88,15 +92,6 @@ function Header:add_event(attributes, ids)
   return event
 end
 
----@param bytes string
-function Header:name_events(bytes)
-  local count, size, at = self:unpack("I4I4", bytes)
-  for i = 1, math.min(count, #self.events) do
-    local ids, name, after = self:unpack("I4s4", bytes, at + size)
-    self.events[i].name, at = name:match "^[^\0]*", after + 8 * ids
-  end
-end
-
 ---The formats of tracepoints, as text.
 ---@param bytes string
 function Header:add_tracing_data(bytes)
@@ -106,35 +101,55 @@ function Header:add_tracing_data(bytes)
   end
 end
 
+---By number, what reads each feature that is of use.
+---@type table<integer, fun(header: profkit.PerfDataHeader, bytes: string)>
+local FEATURES = { [TRACING_DATA] = Header.add_tracing_data }
+
+FEATURES[BUILD_IDS] = function(header, bytes)
+  local at = 1
+  while at <= #bytes do
+    local size = header:unpack("I2", bytes, at + 6)
+    header:add_build_id(bytes:sub(at, at + size - 1))
+    at = at + size
+  end
+end
+
+FEATURES[OS_RELEASE] = function(header, bytes)
+  header.release = header:padded_string(bytes)
+end
+
+FEATURES[ARCHITECTURE] = function(header, bytes)
+  header.architecture = header:padded_string(bytes)
+end
+
+FEATURES[COMMAND_LINE] = function(header, bytes)
+  local count, at = header:unpack("I4", bytes)
+  for i = 1, count do
+    header.words[i], at = header:padded_string(bytes, at)
+  end
+end
+
+FEATURES[EVENT_NAMES] = function(header, bytes)
+  local count, size, at = header:unpack("I4I4", bytes)
+  for i = 1, math.min(count, #header.events) do
+    local ids = header:unpack("I4", bytes, at + size)
+    header.events[i].name, at = header:padded_string(bytes, at + size + 4)
+    at = at + 8 * ids
+  end
+end
+
+FEATURES[SAMPLE_TIMES] = function(header, bytes)
+  local first, last = header:unpack("i8i8", bytes)
+  if 0 < first and first <= last then -- perf fills them in only when it looks for build ids
+    header.first_time, header.last_time = first, last
+  end
+end
+
 ---@param feature integer
 ---@param bytes string
 function Header:add_feature(feature, bytes)
-  if feature == BUILD_IDS then
-    local at = 1
-    while at <= #bytes do
-      local size = self:unpack("I2", bytes, at + 6)
-      self:add_build_id(bytes:sub(at, at + size - 1))
-      at = at + size
-    end
-  elseif feature == TRACING_DATA then
-    self:add_tracing_data(bytes)
-  elseif feature == COMMAND_LINE then
-    local count, at = self:unpack("I4", bytes)
-    for i = 1, count do
-      local word, after = self:unpack("s4", bytes, at)
-      self.words[i], at = word:match "^[^\0]*", after
-    end
-  elseif feature == OS_RELEASE then
-    self.release = self:unpack("s4", bytes):match "^[^\0]*"
-  elseif feature == ARCHITECTURE then
-    self.architecture = self:unpack("s4", bytes):match "^[^\0]*"
-  elseif feature == EVENT_NAMES then
-    self:name_events(bytes)
-  elseif feature == SAMPLE_TIMES then
-    local first, last = self:unpack("i8i8", bytes)
-    if 0 < first and first <= last then -- perf fills them in only when it looks for build ids
-      self.first_time, self.last_time = first, last
-    end
+  if FEATURES[feature] then
+    FEATURES[feature](self, bytes)
   end
 end
 
@@ -176,7 +191,7 @@ function Header:read_features(present)
   local at = self.stop
   for feature = 0, SAMPLE_TIMES do
     if present >> feature & 1 == 1 then
-      if IS_READ[feature] then
+      if FEATURES[feature] then
         local entry = self.input:_read_at(at, SECTION_SIZE)
         local bytes = #entry == SECTION_SIZE and self:section(entry, 1)
         if bytes then

@@ -1,13 +1,14 @@
---- Turns a recording into a profile. The scanner, in C, puts the records in order and adds up the
---- samples. This reads the other records, and answers its questions.
+--- Turns a recording into a profile. The scanner in csrc/formats/perf_data/ puts the records in
+--- order and adds up the samples. This reads the other records, and answers its questions.
 
 local module = (...):match "^(.*)%."
 local Header = require(module .. ".header")
 local Objects = require(module .. ".objects")
-local new_scanner = require(module .. ".scanner")
+local core = require "profkit.core"
 local perf_events = require "profkit.parsers.shared.perf_events"
 local pk = require "profkit"
 local wall = require(module .. ".wall")
+local warn_of_losses = require(module .. ".losses")
 
 local BODY = 9 -- a record's first byte after its type, flags and size
 local MODE_MASK, MODE_KERNEL, MODE_USER = 7, 1, 2
@@ -16,18 +17,7 @@ local MMAP_DATA, COMM_EXEC, FORK_EXEC, MMAP_BUILD_ID, LOST_TO_FILTER =
 local PROT_EXEC, KSYMBOL_UNREGISTER, UPDATE_NAME = 4, 1, 2
 local KERNEL_PID, KERNEL_HALF, INTERRUPT = -1, 1 << 63, -1
 
-local TRUNCATED = "[truncated]"
--- stylua: ignore
-local TRUNCATIONS = {
-  { "chain_limit", "at the kernel's limit of frames",
-    advice = "without frame pointers, record with --call-graph dwarf; or raise the sysctl kernel.perf_event_max_stack",
-    for_record = "compile with -fno-omit-frame-pointer, or raise the sysctl kernel.perf_event_max_stack" },
-  { "copy_limit", "where perf's copy of the stack ends", advice = "record with --call-graph dwarf,65528" },
-  { "no_rule", "in code that has no unwind information, or whose binary was not found" },
-  -- Most programs spend a little time in libraries that were built without them.
-  { "no_frame_pointer", "in code without frame pointers, so callers' totals are too low",
-    advice = "record with --call-graph dwarf", for_record = "compile with -fno-omit-frame-pointer", notable_share = 0.05 },
-}
+local STOPS_PER_TICK = 4096
 
 ---@class profkit.PerfDataReader
 ---@field input profkit.Input
@@ -35,6 +25,7 @@ local TRUNCATIONS = {
 ---@field header profkit.PerfDataHeader
 ---@field objects profkit.PerfObjects
 ---@field scanner profkit.core.PerfData
+---@field symbols? string the directory that binaries are looked for in first
 ---@field names table<integer, string> of threads
 ---@field time integer of the record at hand
 ---@field program? string the name of the first that was executed
@@ -307,54 +298,41 @@ function Reader:thread(thread, pid, tid, cpu, activity, waker)
   self.scanner:set_labels(thread, self.builder:labels(labels) --[[@as integer]])
 end
 
----@param message string
----@param share number?
-function Reader:warn(message, share)
-  self.builder:warn(self.input.name .. ": " .. message, share)
+---@param address integer
+---@param object integer
+---@param offset integer
+function Reader:address(address, object, offset)
+  self.scanner:set_frames(address, self.objects:frames(object, offset))
+  local prefix = self.builder.keeps_instructions and self.objects:new_prefix(object, self.symbols)
+  if prefix then
+    self.scanner:set_prefix(object, prefix)
+  end
+  if self.unwinds then
+    self.scanner:set_rule(address, self.objects:rule(object, offset))
+  end
 end
 
-function Reader:warn_of_losses()
-  local endings, is_cut = self.scanner:outcome()
-  local count = endings.whole
-  for _, truncation in ipairs(TRUNCATIONS) do
-    count = count + endings[truncation[1]]
-  end
-  if self.header.was_killed then
-    local message = "%s: perf did not finish this recording, which has no build ids and may lack "
-      .. "its last samples"
-    self.builder:cut(message:format(self.input.name), "maybe")
-  elseif (is_cut or self.header.lacks_features) and not self.input:is_cut() then
-    self.builder:cut(self.input.name .. ": the file is cut off; only its whole records were read")
-  end
-  local lost = math.max(self.lost_records, self.lost_samples) -- a loss may be told both ways
-  if lost > 0 then
-    local all = lost + 0.0 + count
-    local message = ("perf lost %s (%s)"):format(
-      pk.text.plural(lost, "sample"),
-      pk.units.percent(lost, all)
-    )
-    local advice = "record with a lower -F, or a larger -m"
-    self:warn(self.input:_with_advice(message, advice, "record with a lower --rate"), lost / all)
-  end
-  if self.has_wall then
-    local counts = self.scanner:switch_counts()
-    for _, warning in ipairs(wall.warnings(self.input, counts, self.header.events, lost > 0)) do
-      self:warn(warning)
+---@param address integer
+---@param object integer
+---@param offset integer
+function Reader:rule(address, object, offset)
+  self.scanner:set_rule(address, self.objects:rule(object, offset, true))
+end
+
+---Runs the scanner to the end. Each of its questions is answered by the method of that name.
+function Reader:scan()
+  for count = 1, math.maxinteger do
+    local reason, subject, a, b, c, d, e = self.scanner:run()
+    if reason == "ended" then
+      return
+    elseif reason == "malformed" then
+      self.input:fail "the file is damaged: a sample does not have the fields of any of its events"
+    elseif reason ~= "paused" then
+      self[reason](self, subject, a, b, c, d, e)
     end
-  end
-  for _, truncation in ipairs(TRUNCATIONS) do
-    local cut = endings[truncation[1]]
-    if cut > count * (truncation.notable_share or 0) then
-      local message = ("%s is the root of %s (%s), cut off %s"):format(
-        TRUNCATED,
-        pk.text.plural(cut, "stack"),
-        pk.units.percent(cut, count),
-        truncation[2]
-      )
-      if truncation.advice then
-        message = self.input:_with_advice(message, truncation.advice, truncation.for_record)
-      end
-      self:warn(message, cut / count)
+    if reason == "paused" or count % STOPS_PER_TICK == 0 then
+      self.input:tick()
+      self.input:check_memory()
     end
   end
 end
@@ -373,12 +351,12 @@ function Reader:finish_metrics()
       end
     end
   end
-  if
-    self.scanner:switch_counts().switches > 0 and (not first or use == "switch" or use == "wake")
-  then
+  if self.scanner:outcome().switches > 0 and (not first or use == "switch" or use == "wake") then
     return wall.METRIC.name
   elseif use == "switch" and not self.has_wall then
-    self:warn "this counts switches; for how long the threads waited, record with --switch-events"
+    local message =
+      "%s: this counts switches; for how long the threads waited, record with --switch-events"
+    self.builder:warn(message:format(self.input.name))
   end
   return first
 end
@@ -388,22 +366,20 @@ end
 ---@return string? # the metric to show first, if there are any samples
 ---@return string? command
 local function read_records(objects, symbols)
-  local header, builder = objects.header, objects.builder
-  local types = {}
+  local header, builder, wanted = objects.header, objects.builder, 0
   for type in pairs(RECORDS) do
-    table.insert(types, type)
+    wanted = wanted | 1 << type
   end
-  local scanner <close>, run = new_scanner(header.input, builder, {
-    stop = header.stop,
-    types = types,
-    truncated = builder:fn { name = TRUNCATED },
-  })
+  local truncated = builder:fn { name = "[truncated]" }
+  local scanner <close> =
+    core.perf_data(header.input.stream, builder.store, header.stop or -1, wanted, truncated)
   local reader = setmetatable({
     input = header.input,
     builder = builder,
     header = header,
     objects = objects,
     scanner = scanner,
+    symbols = symbols,
     names = { [0] = "swapper" },
     lost_records = 0,
     lost_samples = 0,
@@ -412,31 +388,8 @@ local function read_records(objects, symbols)
     reader:add_event(event)
   end
   reader:note_event_names()
-  run {
-    record = function(record, time)
-      reader:record(record, time)
-    end,
-    event = function(number)
-      reader:event(number)
-    end,
-    thread = function(...)
-      reader:thread(...)
-    end,
-    address = function(address, object, offset)
-      scanner:set_frames(address, objects:frames(object, offset))
-      local prefix = builder.keeps_instructions and objects:new_prefix(object, symbols)
-      if prefix then
-        scanner:set_prefix(object, prefix)
-      end
-      if reader.unwinds then
-        scanner:set_rule(address, objects:rule(object, offset))
-      end
-    end,
-    rule = function(address, object, offset)
-      scanner:set_rule(address, objects:rule(object, offset, true))
-    end,
-  }
-  reader:warn_of_losses()
+  reader:scan()
+  warn_of_losses(reader)
   return reader:finish_metrics(), perf_events.command(header.words, reader.program)
 end
 
@@ -466,8 +419,10 @@ local function read(header, options, recorded)
   }
   if not symbolizer._has_libdw then
     header:refuse "perf.data unless it is built with libdw (Debian's libdw-dev)"
+  elseif ("I2"):pack(1) ~= "\1\0" then
+    header.input:fail "perf.data is read only on little-endian machines; turn it into text with perf script"
   end
-  local builder <close> = header.input:builder { metrics = {} }
+  local builder <close> = header.input:builder { metrics = {}, shape = "stacks" }
   local objects = Objects.new(header, builder, symbolizer, recorded)
   local metric, command = read_records(objects, options.symbols)
   local file = header.input.seekable
