@@ -254,18 +254,14 @@ static int marshal_value(lua_State *L) {
   return read_item(L, false);
 }
 
-/* (input) reads the start of a dict, whose keys and values can then be read in turn. */
+/* (input) reads the byte that starts a dict, whose keys and values can then be read in turn. */
 static int new_marshal(lua_State *L) {
   lua_settop(L, 1);
   lua_newtable(L);
   lua_newtable(L);
   decoder *d = pk_new_object(L, MARSHAL, sizeof *d, SPARE);
   reading r = {.L = L, .decoder = d, .input = pk_check_input(L, 1)};
-  int byte = (int)take_number(&r, 1);
-  if ((byte & ~FLAG_REF) != '{') {
-    refuse(&r, 1, "expected a marshalled dict", 0);
-  }
-  d->remembered = byte & FLAG_REF ? 1 : 0;
+  d->remembered = take_number(&r, 1) & FLAG_REF ? 1 : 0;
   return 1;
 }
 

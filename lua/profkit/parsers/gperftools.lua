@@ -10,8 +10,6 @@ local pk = require "profkit"
 local MAX_DEPTH = 1 << 16
 ---The least of the limits: growth stacks have 30 frames, heap samples 31 and heap profiles 32.
 local CPU_DEPTH_LIMIT, HEAP_DEPTH_LIMIT = 253, 30
-local HEAP_START = "heap profile:[%d%s:%[%]]+@ "
-local HEAP_KINDS = { "heapprofile", "heap_v2/%d", "heapz_v2/%d", "growth", "fragmentation" }
 
 ---The layout of a word in a CPU profile, whose first three are 0, 3 and 0.
 ---@param head string
@@ -28,12 +26,14 @@ end
 ---@param text string
 ---@return boolean
 local function has_heap_header(text)
-  for _, kind in ipairs(HEAP_KINDS) do
-    if pk.text.has_line(text, HEAP_START .. kind) then
-      return true
-    end
-  end
-  return false
+  local start = "heap profile:[%d%s:%[%]]+@ "
+  return pk.text.has_line(
+    text,
+    start .. "heapprofile",
+    start .. "heapz?_v2/%d",
+    start .. "growth",
+    start .. "fragmentation"
+  )
 end
 
 ---@param input profkit.Input

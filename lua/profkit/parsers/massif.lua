@@ -16,8 +16,6 @@ local PEAK, LIVE = 1, 2
 local COUNTED = { i = "instructions", B = "bytes allocated or freed" }
 local DEFAULT_DEPTH = 30
 local LATEST = 1 << 60
----Where stacks start when they are whole.
-local ROOTS = { "^main ", "^%(below main%)", "^_start ", "^_*clone3? ", "^in %d+ places?," }
 ---Massif takes a new peak only when the last is passed by 1%, unless told otherwise.
 local PEAK_INACCURACY = 1.01
 
@@ -51,15 +49,19 @@ local function frame_of(builder, text)
   return builder:fn { name = unplaced or text, module = module }
 end
 
+---Whether whole stacks start at a line.
 ---@param text string what follows the bytes on a line of a tree
 ---@return boolean
 local function is_root(text)
-  for _, pattern in ipairs(ROOTS) do
-    if (text:match "^0x%x+: (.*)" or text):find(pattern) then
-      return true
-    end
-  end
-  return false
+  text = text:match "^0x%x+: (.*)" or text
+  return pk.text.has_line(
+    text,
+    "main ",
+    "%(below main%)",
+    "_start ",
+    "_*clone3? ",
+    "in %d+ places?,"
+  )
 end
 
 ---Gives a function that finds what each stack holds in a snapshot with a tree. A line is a stack if it

@@ -5,9 +5,9 @@ local pk = require "profkit"
 ---Where kernel stacks start: on Linux for x86 and Arm, then on DTrace's systems.
 -- stylua: ignore
 local KERNEL_ROOTS = {
-  "^entry_SYS", "^entry_INT80", "^asm_", "^ret_from_", "^secondary_startup", "^common_startup",
-  "^system_call", "^page_fault", "_interrupt%f[^%w_]", "^el[01][th]?_", "^0?x?ffff%x%x%x%x%x%x%x%x%x",
-  "^unix`", "^genunix`", "^kernel[%w.]*`", "^mach_kernel`", "^vmlinux`",
+  "entry_SYS", "entry_INT80", "asm_", "ret_from_", "secondary_startup", "common_startup",
+  "system_call", "page_fault", ".*_interrupt%f[^%w_]", "el[01][th]?_", "0?x?ffff%x%x%x%x%x%x%x%x%x",
+  "unix`", "genunix`", "kernel[%w.]*`", "mach_kernel`", "vmlinux`",
 }
 local NO_MODULE = { ["[unknown]"] = true, unknown = true, inlined = true }
 
@@ -74,17 +74,6 @@ local function frame_finder(builder)
   end
 end
 
----@param symbol string
----@return boolean
-local function is_kernel_root(symbol)
-  for _, pattern in ipairs(KERNEL_ROOTS) do
-    if symbol:find(pattern) then
-      return true
-    end
-  end
-  return false
-end
-
 ---@param input profkit.Input
 ---@param builder profkit.Builder
 ---@param max_frames integer? the depth at which the tool cuts a stack off
@@ -107,7 +96,7 @@ return function(input, builder, max_frames)
     local function is_kernel(stack)
       local root = lines[starts[stack] + sizes[stack] - offset]
       if starts_kernel[root] == nil then
-        starts_kernel[root] = is_kernel_root(symbols[root])
+        starts_kernel[root] = pk.text.has_line(symbols[root], table.unpack(KERNEL_ROOTS))
       end
       return starts_kernel[root]
     end
