@@ -37,6 +37,25 @@ function options.expand(declared)
   }, declared)
 end
 
+---@param name string such as "max_depth"
+---@return string # such as "--max-depth"
+function options.flag_for(name)
+  return "--" .. name:gsub("_", "-")
+end
+
+---The values that a command line gave for some options. A flag that may be repeated and was not
+---given has an empty list, which is left out.
+---@param values table
+---@param declared table?
+---@return table
+function options.values_for(values, declared)
+  local given = {}
+  for name in pairs(declared or {}) do
+    given[name] = (type(values[name]) ~= "table" or values[name][1]) and values[name] or nil
+  end
+  return given
+end
+
 ---@param owner string
 ---@param name string
 ---@param option profkit.Option
@@ -112,7 +131,7 @@ function options.resolve(owner, declared, given, common)
     if resolved[name] ~= nil then
       resolved[name] = checked(owner, name, option, resolved[name])
     elseif option.required then
-      util.raise("%s needs --%s %s", owner, (name:gsub("_", "-")), option.argument)
+      util.raise("%s needs %s %s", owner, options.flag_for(name), option.argument)
     else
       resolved[name] = option.default
     end

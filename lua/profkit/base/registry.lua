@@ -135,6 +135,17 @@ function registries.broken(kind)
   end)
 end
 
+---The names in a registry, in its order.
+---@param kind string
+---@return string[]
+function registries.names(kind)
+  local names = {}
+  for name in pairs(registries[kind]) do
+    table.insert(names, name)
+  end
+  return names
+end
+
 ---Creates `registries[kind]`.
 ---@param kind string
 ---@param built_in string[]
@@ -202,15 +213,9 @@ function registries.define(kind, built_in, check_clashes)
     end
   end
 
-  function meta.__tostring(registry)
-    local present = {}
-    for name in pairs(registry) do
-      present[#present + 1] = name
-    end
-    return table.concat(
-      { table.concat(present, ", "), table.unpack(registries.broken(kind)) },
-      "; "
-    )
+  function meta.__tostring()
+    local names = table.concat(registries.names(kind), ", ")
+    return table.concat({ names, table.unpack(registries.broken(kind)) }, "; ")
   end
 
   rawset(registries, kind, setmetatable({}, meta))

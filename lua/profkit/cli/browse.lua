@@ -2,7 +2,6 @@
 
 local Browser = require "profkit.cli.browse.browser"
 local Session = require "profkit.cli.browse.session"
-local arguments = require "profkit.cli.arguments"
 local command = require "profkit.cli.browse.command"
 local directories = require "profkit.read.directories"
 local files = require "profkit.cli.files"
@@ -57,7 +56,6 @@ local function loader(values, base, new)
     if #base == 0 then
       return { new = { files.merged(loading) } }, needs
     end
-    loading.metric = sides.metric(values) and {} or values.metric
     local before = each(base, loading)
     return { base = before, new = base == new and before or each(new, loading) }, needs
   end
@@ -65,7 +63,6 @@ end
 
 ---@param words string[]
 return function(words)
-  arguments.load_plugins(words)
   local line = sides.command_line("browse", USAGE, DESCRIPTION, {})
   local source = pk.reports.lines.options --[[@as table]]
   line:add_group(
@@ -76,9 +73,9 @@ return function(words)
   if not values then
     return
   end
-  local named, base, new = files.named(values), sides.paths(values.base), sides.paths(values.new)
+  local named, base, new = files.named(values), values.base, values.new
   if #base + #new == 0 then
-    base, new = sides.are_filtered_apart(line) and named or {}, named
+    base, new = sides.are_filtered_apart(values) and named or {}, named
   elseif #named > 0 or #base == 0 or #new == 0 then
     util.raise "browse takes files, or --base FILE... and --new FILE..."
   end
@@ -86,15 +83,9 @@ return function(words)
     util.raise "name a profile to read, or - for standard input; try profkit browse --help"
   end
   screen.check(#base > 0 and "profkit diff" or "profkit top, calltree or lines")
-  local steps = util.map(line.filters, function(step)
-    local options = arguments.values_for(values, pk.filters[step.name].options)
-    return util.merged(step, { options = options })
-  end)
-  local session = Session.new(loader(values, base, new), steps, {
-    normalize = values.normalize,
-    metric = #base > 0 and sides.metric(values) or nil,
-  })
-  session.metric = not session.comparing.metric and values.metric[1] or nil
+  local comparing = #base > 0 and sides.take_options(values) or {}
+  local session = Session.new(loader(values, base, new), values.filter_steps, comparing)
+  session.metric = values.metric[1]
   local browser = Browser.new(session, values)
   browser:run()
   print(command.for_screen(browser, values, base, new))

@@ -3,8 +3,7 @@
 
 local COMMANDS = require "profkit.cli.command_names"
 local arguments = require "profkit.cli.arguments"
-local overview = require "profkit.cli.overview"
-local pk = require "profkit"
+local registries = require "profkit.base.registry"
 local util = require "profkit.base.util"
 
 ---@class profkit.Flag
@@ -41,7 +40,7 @@ local function flags_of(line)
         names = option._aliases,
         argument = option._argname,
         about = option._description or "",
-        choices = NAMED_IN[long] and overview.names(pk[NAMED_IN[long]]) or line.choices[long],
+        choices = NAMED_IN[long] and registries.names(NAMED_IN[long]) or line.choices[long],
         group = group_of[option],
       })
     end
@@ -66,7 +65,7 @@ end
 
 ---@return profkit.Subcommand[] # the bare command, then the commands, then the reports
 return function()
-  local list, reports = { describe("", "report", { "--help" }) }, overview.names(pk.reports)
+  local list, reports = { describe("", "report", { "--help" }) }, registries.names "reports"
   local operands = { completion = { "bash", "zsh", "fish" }, help = util.joined(COMMANDS, reports) }
   for _, name in ipairs(COMMANDS) do
     table.insert(list, describe(name, name, { "--help" }))

@@ -1,11 +1,12 @@
 --- profkit check: exits with 1 on a real increase or an exceeded budget.
 
 local Out = require "profkit.output.out"
-local arguments = require "profkit.cli.arguments"
 local console = require "profkit.cli.console"
 local declared = require "profkit.base.options"
 local destination = require "profkit.cli.destination"
+local filter_steps = require "profkit.cli.filter_steps"
 local layout = require "profkit.compare.layout"
+local parse_budget = require "profkit.compare.budget"
 local pk = require "profkit"
 local sides = require "profkit.cli.sides"
 local turns = require "profkit.cli.turns"
@@ -22,6 +23,7 @@ local DESCRIPTION =
 local OPTIONS = {
   max_increase = {
     argument = "PERCENT",
+    type = "number",
     about = "the most that a function or the total may really grow, as a share of the base total",
   },
   budget = {
@@ -56,10 +58,10 @@ local function smallest_detectable_rise(outcome, diff)
   )
 end
 
----@type table<string, fun(outcome: profkit.Verdict, diff: profkit.Diff?, passed: boolean, made: profkit.Turns?)>
+---@type table<string, fun(outcome: profkit.Verdict, diff: profkit.Diff?, passed: boolean, runs: profkit.SideRuns)>
 local WRITERS = {}
 
-function WRITERS.text(outcome, diff, _, made)
+function WRITERS.text(outcome, diff, _, runs)
   for _, reason in ipairs(outcome.reasons) do
     print(reason.verdict .. ": " .. pk.text.printable(reason.message))
   end
@@ -70,7 +72,7 @@ function WRITERS.text(outcome, diff, _, made)
     print(pk.text.printable(layout.headline(diff, outcome.total)))
     print(smallest_detectable_rise(outcome, diff))
   end
-  for _, note in ipairs(made and made.notes or {}) do
+  for _, note in ipairs(runs.notes) do
     print(note)
   end
   -- The first note is the method, which is worth a warning only if there are too few runs for it.
@@ -82,7 +84,7 @@ function WRITERS.text(outcome, diff, _, made)
   end
 end
 
-function WRITERS.markdown(outcome, diff, _, made)
+function WRITERS.markdown(outcome, diff, _, runs)
   local out = Out.new(io.write, { as = "markdown" })
   out:heading("Performance check: " .. outcome.verdict, 2)
   if outcome.reasons[1] then
@@ -93,31 +95,31 @@ function WRITERS.markdown(outcome, diff, _, made)
   if diff then
     out:text(layout.headline(diff, outcome.total), smallest_detectable_rise(outcome, diff))
   end
-  out:text(table.unpack(util.joined(outcome.notes, made and made.notes or {})))
+  out:text(table.unpack(util.joined(outcome.notes, runs.notes)))
 end
 
-function WRITERS.json(outcome, diff, passed, made)
+function WRITERS.json(outcome, diff, passed, runs)
   local about = diff
     and { metric = diff.metric, unit = diff.unit, runs = diff.runs, outliers = diff.outliers }
-  local fields = util.merged(outcome, about, { passed = passed, elapsed = made and made.elapsed })
+  local fields = util.merged(outcome, about, { passed = passed, elapsed = runs.elapsed })
   print(pk.json.encode(fields, { "verdict", "passed", "kind", "name", "message" }))
 end
 
 ---@param words string[]
 ---@return integer?
 return function(words)
-  arguments.load_plugins(words)
   local line = sides.command_line("check", USAGE, DESCRIPTION, OPTIONS)
   local values = line:parse(words)
   if not values then
     return
   end
-  local choices = { as = OPTIONS.as, inconclusive = OPTIONS.inconclusive }
-  local settings = declared.resolve("check", choices, arguments.values_for(values, choices))
-  local base, new = sides.paths(values.base), util.joined(sides.paths(values.new), values.files)
+  -- A wrong limit should not have to wait for the runs.
+  local settings = declared.resolve("check", OPTIONS, declared.values_for(values, OPTIONS))
+  util.map(values.budget, parse_budget)
+  local base, new = values.base, util.joined(values.new, values.files)
   if values.max_increase and #base == 0 and #values.files == 2 and #new == 2 then
     base = { table.remove(new, 1) }
-  elseif values.max_increase and #base == 0 and sides.are_filtered_apart(line) then
+  elseif values.max_increase and #base == 0 and sides.are_filtered_apart(values) then
     base = new
   end
   local makes_runs = turns.are_wanted(values, values.max_increase ~= nil)
@@ -131,33 +133,23 @@ return function(words)
     util.raise(message)
   elseif #base > 0 and not values.max_increase then
     console.warn { "--base is not used without --max-increase" }
+    base = {}
   end
   destination.announce(nil, nil, values)
-  values.needs = line:needs(nil, values)
-  local paths = { base = values.max_increase and base or {}, new = new }
-  local made, base_runs, runs
-  if makes_runs then
-    -- A wrong limit should not have to wait for the runs.
-    util.map(values.budget, require "profkit.compare.budget")
-    local limits = { max_increase = { type = "number", argument = "PERCENT" } }
-    local allowance = declared.resolve("check", limits, arguments.values_for(values, limits))
-    made = sides.record(line, values, allowance.max_increase)
-    base_runs, runs = made.base, made.new
-  else
-    base_runs, runs = sides.load(line, paths, values)
-  end
-  local passed, _, diff, outcome = pk.check {
-    base = values.max_increase and base_runs,
-    new = runs,
-    max_increase = values.max_increase,
+  values.needs = filter_steps.needs(values.filter_steps, nil, values)
+  local comparing = sides.take_options(values)
+  local runs = makes_runs and turns.take(values, comparing, settings.max_increase)
+    or sides.load(base, new, values)
+  local passed, _, diff, outcome = pk.check(util.merged(comparing, {
+    base = settings.max_increase and runs.base,
+    new = runs.new,
+    max_increase = settings.max_increase,
     budgets = values.budget,
-    normalize = values.normalize,
-    metric = sides.metric(values),
     inconclusive = settings.inconclusive,
-  }
-  for _, source in ipairs(diff and { diff } or runs) do
+  }))
+  for _, source in ipairs(diff and { diff } or runs.new) do
     console.warn(source.warnings)
   end
-  WRITERS[settings.as](outcome, diff, passed, made)
+  WRITERS[settings.as](outcome, diff, passed, runs)
   return passed and 0 or 1
 end

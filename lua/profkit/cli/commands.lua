@@ -1,7 +1,6 @@
 --- What `record`, `diff` and `check` share: from words and flags to a command that can be recorded.
 
 local Command = require "profkit.record.command"
-local arguments = require "profkit.cli.arguments"
 local console = require "profkit.cli.console"
 local core = require "profkit.core"
 local declared = require "profkit.base.options"
@@ -29,12 +28,13 @@ local function missing_interpreter(program)
   return not program.interpreter and INTERPRETERS[program.name:match "%.(%a+)$"] or nil
 end
 
----Whether the built-in recorder is the one for a program.
----@param program profkit.Program
+---Whether the built-in recorder is the one for a program, or for the code after -e.
+---@param program profkit.Program?
 ---@param values table
 ---@return boolean
 function commands.is_for_lua(program, values)
-  return not values.with and executable.is_lua(program) and not missing_interpreter(program)
+  local is_script = program and executable.is_lua(program) and not missing_interpreter(program)
+  return values.e or values.lua or is_script and not values.with
 end
 
 ---The number after `--runs`, if any.
@@ -59,7 +59,7 @@ local function lua_recorder(values)
   local words = util.joined(table.move(arg, first, 0, 1, {}), { "record" })
   for _, name in ipairs(util.sorted_keys(util.merged(settings.declared, { lua = true, e = true }))) do
     if values[name] and name ~= "output" and name ~= "report" and name ~= "metric" then
-      table.insert(words, name == "e" and "-e" or arguments.flag_for(name))
+      table.insert(words, name == "e" and "-e" or declared.flag_for(name))
       words[#words + 1] = values[name] ~= true and values[name] or nil
     end
   end
@@ -74,10 +74,10 @@ end
 ---@param values table
 ---@return table # the `measure`, `rate` and `interval` of a command's options
 local function what_to_measure(values)
-  local given = arguments.values_for(values, settings.declared)
+  local given = declared.values_for(values, settings.declared)
   for _, name in ipairs(util.sorted_keys(given)) do
     if not FOR_ANY_PROGRAM[name] then
-      util.raise("%s is only for Lua scripts", arguments.flag_for(name))
+      util.raise("%s is only for Lua scripts", declared.flag_for(name))
     end
   end
   local chosen =
@@ -115,7 +115,7 @@ end
 ---@return profkit.Command
 function commands.new(words, values, text)
   local program = executable.find(words[1] or "")
-  if values.e or values.lua or program and commands.is_for_lua(program, values) then
+  if commands.is_for_lua(program, values) then
     local options = { with = lua_recorder(values), say = function() end }
     return Command.new(words, program or executable.at "", options, text or values.e)
   elseif not program then

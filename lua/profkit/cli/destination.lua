@@ -1,9 +1,9 @@
 --- Gives a page a file when the command line names none, and opens a report that was written.
 
-local arguments = require "profkit.cli.arguments"
 local console = require "profkit.cli.console"
 local outputs = require "profkit.base.outputs"
 local pk = require "profkit"
+local user_modules = require "profkit.cli.user_modules"
 local util = require "profkit.base.util"
 
 local destination = { options = { open = { about = "opens the output in its usual program" } } }
@@ -41,13 +41,10 @@ local function choose_path(report, values, stem)
     util.raise "--open needs a file: name one with -o"
   elseif values.output or not needs_file then
     return values.output
-  elseif stem then
-    return free_name(stem, EXTENSIONS[report])
   end
-  local input = values.files[1]
-  local _, _, real = pk.system.inspect(input or "")
-  local is_plain_file = input ~= "-" and real and not input:find "^/dev/"
-  return free_name(is_plain_file and input or "profile", EXTENSIONS[report])
+  local input = values.files[1] or "-"
+  local is_plain_file = input ~= "-" and pk.system.inspect(input) and not input:find "^/dev/"
+  return free_name(stem or is_plain_file and input or "profile", EXTENSIONS[report])
 end
 
 ---Announces a command's outputs, so that none overwrites an input.
@@ -66,7 +63,7 @@ function destination.announce(path, report, values)
       outputs.announce(values[name])
     end
   end
-  for _, script in ipairs(arguments.scripts) do
+  for _, script in ipairs(user_modules.scripts) do
     outputs.check(script)
   end
 end

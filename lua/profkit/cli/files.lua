@@ -3,6 +3,7 @@
 local console = require "profkit.cli.console"
 local core = require "profkit.core"
 local directories = require "profkit.read.directories"
+local filter_steps = require "profkit.cli.filter_steps"
 local pk = require "profkit"
 local util = require "profkit.base.util"
 
@@ -103,41 +104,6 @@ function files.each(paths, values, skips_empty, has_read_one)
   return next_profile
 end
 
----Iterates over profiles whose sum is that of the files. Workers add up as many as they can.
----@param paths string[]
----@param values table
----@return fun(): profkit.Profile?
-local function summands(paths, values)
-  local jobs = count_jobs(paths, values)
-  local has_batches = jobs > 1
-    and #paths >= ENOUGH_FOR_BATCHES
-    and paths[1] ~= "-"
-    and core.inspect(paths[1]) == "file"
-  local first = has_batches and load(paths[1], values)
-  if not first then
-    return files.each(paths, values, true)
-  end
-  local next_sum = require "profkit.cli.partial_sums"(paths, first, jobs, function(path)
-    return load(path, values)
-  end)
-  local done, next_file = 0, nil
-  return function()
-    if done == 0 then
-      done = 1
-      return first
-    elseif not next_file then
-      console.progress(paths[done], done / #paths, ("%d of %d files"):format(done, #paths))
-      local sum, last = next_sum()
-      if sum then
-        done = last --[[@as integer]]
-        return sum
-      end
-      next_file = files.each(table.move(paths, done + 1, #paths, 1, {}), values, true, true)
-    end
-    return next_file()
-  end
-end
-
 ---@param values table
 ---@return string[]
 local function named_runs(values)
@@ -149,16 +115,15 @@ local function named_runs(values)
 end
 
 ---The files that were named, each filtered, for a report that declares `each_run`.
----@param line profkit.CommandLine
 ---@param values table
 ---@return profkit.Runs
-function files.apart(line, values)
+function files.apart(values)
   local paths = named_runs(values)
   return require("profkit.read.run_list").from_iterator(paths, function()
     local next_profile = files.each(paths, values, true)
     return function()
       local profile = next_profile()
-      profile = profile and line:filtered(profile, values)
+      profile = profile and filter_steps.filtered(profile, values)
       console.warn(profile and profile.warnings or {})
       return profile
     end
@@ -175,7 +140,18 @@ function files.merged(values)
     console.clear_progress()
     return profile
   end
-  local profile, problem = pk.merge(summands(paths, values))
+  local function load_file(path)
+    return load(path, values)
+  end
+  local function each_after(done)
+    return files.each(table.move(paths, done + 1, #paths, 1, {}), values, true, done > 0)
+  end
+  local jobs = count_jobs(paths, values)
+  local summands = jobs > 1
+      and #paths >= ENOUGH_FOR_BATCHES
+      and require "profkit.cli.partial_sums"(paths, jobs, load_file, each_after)
+    or each_after(0)
+  local profile, problem = pk.merge(summands)
   return profile or error(problem, 0)
 end
 

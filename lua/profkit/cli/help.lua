@@ -7,19 +7,17 @@ local DESCRIPTION = "Explains a command or a report, or with a flag all of them.
 
 ---@param words string[]
 return function(words)
-  arguments.load_plugins(words)
   local line = arguments.new("profkit help", "profkit help [NAME | --all | --man]", DESCRIPTION)
   line:add_options {
     all = { about = "lists every report, filter and format, and the options that they share" },
     man = { about = "prints the manual page, for man -l" },
-    plugin = { argument = "FILE.lua", many = true, about = "adds parsers, filters and reports" },
+    plugin = arguments.PLUGIN,
   }
   local values = line:parse(words)
   if values and values.man then
     io.write(require "profkit.cli.man_page"())
   elseif values and values.all then
-    local whole = arguments.line_of(report, { "--help" })
-    print(whole:help(whole.epilog))
+    print(arguments.line_of(report, { "--help" }):help())
   elseif values then
     print(require("profkit.cli.overview").text())
   end

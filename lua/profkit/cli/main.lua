@@ -3,6 +3,7 @@
 local COMMANDS = require "profkit.cli.command_names"
 local console = require "profkit.cli.console"
 local core = require "profkit.core"
+local user_modules = require "profkit.cli.user_modules"
 local util = require "profkit.base.util"
 
 local BAD_INPUT, INTERRUPTED = 2, 130
@@ -17,6 +18,9 @@ local function run(arguments)
   local command = util.set(COMMANDS)[words[1]] and table.remove(words, 1) or "report"
   core.reserve_standard_streams()
   core.survive_broken_pipes(command ~= "record") -- a recorded program's signals are its own
+  if command ~= "record" then -- whose words end with those of another program
+    user_modules.load_plugins(words)
+  end
   local status = require("profkit.cli." .. command)(words) or 0
   local flushed, problem = io.stdout:flush()
   if core.has_failed(io.stdout) and not core.has_lost_reader(io.stdout) then

@@ -1,13 +1,30 @@
---- Sends a report where the command line says, and its warnings to standard error.
+--- Sends a report where the command line says, and its warnings to standard error. On a terminal it
+--- goes through the user's pager, as with git.
 
 local console = require "profkit.cli.console"
 local core = require "profkit.core"
 local outputs = require "profkit.base.outputs"
-local pager = require "profkit.cli.pager"
 local pk = require "profkit"
 local util = require "profkit.base.util"
 
 local GC_PAUSE, GC_STEP_MULTIPLIER = 130, 400
+
+-- With FRX, less ends at once if the text fits on the screen, shows colour, and leaves the text there.
+-- The output is not lost if the pager is missing, which the shell tells by the status 127.
+local PAGER_SCRIPT = 'export LESS="${LESS-FRX}"; (\n%s\n); [ $? != 127 ] || cat'
+local DEFAULT_PAGER = "command -v less >/dev/null || exit 127; less"
+
+---A pipe to the pager, if standard output is a terminal and the user has not turned paging off.
+---@return file*?
+local function open_pager()
+  local command = os.getenv "PROFKIT_PAGER" or os.getenv "PAGER" or DEFAULT_PAGER
+  local can_page = pk.system.terminal_width(io.stdout) and (os.getenv "TERM" or "dumb") ~= "dumb"
+  if can_page and command:find "%S" and command ~= "cat" then
+    console.clear_progress()
+    io.stdout:flush()
+    return (io.popen(PAGER_SCRIPT:format(command), "w"))
+  end
+end
 
 ---@param subject { write: function, warnings: string[] } a profile or a comparison
 ---@param target string|file*|nil by default standard output, which "-" also means
@@ -22,10 +39,12 @@ return function(subject, target, options)
     and target == io.stdout
     and (options.as or "text") == "text"
   core.survive_broken_pipes(true)
-  local pipe, held = target == io.stdout and not report.binary and pager.open(), {}
+  local pipe, held = target == io.stdout and not report.binary and open_pager(), {}
   local _ <close> = util.deferred(function()
     if pipe then
-      pager.close(pipe)
+      core.on_interrupt "ignore" -- until the user leaves the pager, Ctrl-C is the pager's own
+      pipe:close()
+      core.on_interrupt "raise"
       console.warn(held) -- the pager would have scrolled them away
     end
     core.survive_broken_pipes(false)

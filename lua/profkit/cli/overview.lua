@@ -1,9 +1,11 @@
---- What `profkit --help` prints: the common tasks, the names of the rest, and where to read more.
+--- The command's help, apart from its flags: the common tasks, and what the registries hold.
 
-local arguments = require "profkit.cli.arguments"
+local flag_for = require("profkit.base.options").flag_for
 local pk = require "profkit"
 local registries = require "profkit.base.registry"
+local selector = require "profkit.base.selector"
 local util = require "profkit.base.util"
+local wrap = require "profkit.base.wrap"
 
 local overview = {}
 
@@ -50,31 +52,24 @@ end
 ---@param words string[]
 ---@return string
 local function wrapped(title, words)
+  return table.concat(wrap(table.concat(words, " "), WIDTH, title .. " ", INDENT), "\n")
+end
+
+---A line for each entry of a registry.
+---@param title string
+---@param registry table
+---@return string
+function overview.listing(title, registry)
   local lines = { title }
-  for _, word in ipairs(words) do
-    if #lines[#lines] + 1 + #word > WIDTH then
-      table.insert(lines, INDENT .. word)
-    else
-      lines[#lines] = lines[#lines] .. " " .. word
-    end
+  for name, entry in pairs(registry) do
+    table.insert(lines, ("   %-24s %s"):format(name, entry.about or ""))
   end
   return table.concat(lines, "\n")
 end
 
----The names in a registry, in its order.
----@param registry table
----@return string[]
-function overview.names(registry)
-  local names = {}
-  for name in pairs(registry) do
-    table.insert(names, name)
-  end
-  return names
-end
-
 ---A note for each extension that is broken.
 ---@return string[]
-function overview.notes()
+local function broken_extensions()
   local notes = {}
   for _, kind in ipairs { "parsers", "filters", "reports" } do
     for _, message in ipairs(registries.broken(kind)) do
@@ -84,13 +79,31 @@ function overview.notes()
   return notes
 end
 
+---What follows the flags in a report's help.
+---@param is_for_all boolean it is the help of every report, and so lists them and the formats
+---@return string
+function overview.epilog(is_for_all)
+  local rules = selector.help(true)
+    .. "\n\nExit status: 0 done, 1 a check failed, 2 bad input or usage."
+  if not is_for_all then
+    return rules
+  end
+  return table.concat({
+    overview.listing("Reports (profkit REPORT --help shows the options of each):", pk.reports),
+    overview.listing("Formats:", pk.parsers),
+    rules,
+    table.unpack(broken_extensions()),
+  }, "\n\n")
+end
+
+---What `profkit --help` prints.
 ---@return string
 function overview.text()
   local names = {
     wrapped("Commands:", require "profkit.cli.command_names"),
-    wrapped("Reports:", overview.names(pk.reports)),
-    wrapped("Filters:", util.map(overview.names(pk.filters), arguments.flag_for)),
-    wrapped("Formats:", overview.names(pk.parsers)),
+    wrapped("Reports:", registries.names "reports"),
+    wrapped("Filters:", util.map(registries.names "filters", flag_for)),
+    wrapped("Formats:", registries.names "parsers"),
   }
   return table.concat({
     "Usage: profkit [COMMAND | REPORT] FILE... [options]",
@@ -101,7 +114,7 @@ function overview.text()
     section("Common options:", OPTIONS),
     table.concat(names, "\n"),
     section("More:", MORE),
-    table.unpack(overview.notes()),
+    table.unpack(broken_extensions()),
   }, "\n\n")
 end
 

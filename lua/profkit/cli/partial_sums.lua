@@ -2,8 +2,9 @@
 --- loading it, so each worker adds up a batch of consecutive files and sends only their sum.
 ---
 --- The result must be what one process would give. That holds for files that are like the first, so
---- the batches end at any other, and the caller loads the rest one by one.
+--- the batches end at any other, and the rest are loaded one by one.
 
+local console = require "profkit.cli.console"
 local core = require "profkit.core"
 local early_recordings = require "profkit.model.early_recordings"
 local outputs = require "profkit.base.outputs"
@@ -29,56 +30,66 @@ local function is_like(profile, first)
   return is_same and #profile.filters == 0 and not early_recordings.is_one(profile)
 end
 
----Splits the files after the first into batches, up to one that could not be read twice, such as a pipe.
 ---@param paths string[]
----@param size integer
----@return string[] names of the batches, each that of its first file
----@return table<string, { first: integer, last: integer }> batches by name
-local function split(paths, size)
-  local names, batches, batch = {}, {}, nil
-  for at = 2, #paths do
-    local path = paths[at]
+---@return integer # how many of the first files can be read twice, which a pipe cannot
+local function count_plain_files(paths)
+  for at, path in ipairs(paths) do
     if path == "-" or core.inspect(path) ~= "file" then
-      break
-    elseif not batch or (at - batch.first >= size and not batches[path]) then
-      batch = { first = at }
-      names[#names + 1], batches[path] = path, batch
+      return at - 1
     end
-    batch.last = at
   end
-  return names, batches
+  return #paths
 end
 
----Iterates over the sums of batches. Each comes with the place of its last file.
+---Iterates over profiles whose sum is that of the files: the first, the batches' sums, and the rest.
 ---@param paths string[]
----@param first profkit.Profile what the first file holds, which is in no batch
 ---@param jobs integer
 ---@param load_file fun(path: string): profkit.Profile?
----@return fun(): profkit.Profile?, integer?
-return function(paths, first, jobs, load_file)
+---@param each_after fun(done: integer): fun(): profkit.Profile? iterates over the files after so many
+---@return fun(): profkit.Profile?
+return function(paths, jobs, load_file, each_after)
   local size = math.min(#paths // (jobs * BATCHES_PER_JOB), MOST_IN_BATCH)
-  local names, batches = split(size > 1 and is_like(first, first) and paths or {}, size)
-  local workers = start_workers(names, math.min(jobs, #names), function(name)
-    local at, last = batches[name].first - 1, batches[name].last
+  local count = count_plain_files(paths)
+  local first = size > 1 and count > 0 and load_file(paths[1])
+  if not first then
+    return each_after(0)
+  end
+  local starts = {} -- the first file of each batch
+  for at = 2, is_like(first, first) and count or 0, size do
+    table.insert(starts, paths[at])
+  end
+  local function end_of(batch)
+    return math.min(1 + batch * size, count)
+  end
+  local workers = start_workers(starts, math.min(jobs, #starts), function(_, batch)
+    local at = end_of(batch - 1)
     return pk.merge(function()
       at = at + 1
-      if at <= last then
+      if at <= end_of(batch) then
         local profile = load_file(paths[at])
         return profile and is_like(profile, first) and profile or error "not like the first"
       end
     end)
   end)
-  local done = 0
+  local batch, next_file = -1, nil
   return function()
-    done = done + 1
-    local sum = names[done] and workers.result(done)
-    if not sum then
-      return workers.stop()
+    batch = batch + 1
+    if batch == 0 then
+      return first
+    elseif next_file then
+      return next_file()
     end
-    local batch = batches[names[done]]
-    for at = batch.first, batch.last do
+    local done = end_of(batch - 1)
+    console.progress(paths[done], done / #paths, ("%d of %d files"):format(done, #paths))
+    local sum = starts[batch] and workers.result(batch)
+    if not sum then
+      workers.stop()
+      next_file = each_after(done)
+      return next_file()
+    end
+    for at = done + 1, end_of(batch) do
       outputs.note_input(paths[at], paths[at])
     end
-    return sum, batch.last
+    return sum
   end
 end

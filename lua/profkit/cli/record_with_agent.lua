@@ -1,13 +1,14 @@
 --- profkit record --lua INTERPRETER: runs a script in another Lua, with the agent started first.
 
 local core = require "profkit.core"
+local declared = require "profkit.base.options"
 local load = require "profkit.read.load"
 local processes = require "profkit.record.processes"
+local record_command = require "profkit.cli.record_command"
 local settings = require "profkit.record.settings"
 local temporary = require "profkit.base.temporary"
 local util = require "profkit.base.util"
 
-local NOT_WRITTEN = 2
 local MAX_RATE = 1000
 local SUPPORTED = util.set { "rate", "metric", "output", "report" }
 local IMPLIED = { mode = "sample", clock = "cpu" }
@@ -35,29 +36,27 @@ function with_agent.obstacle(given)
 end
 
 ---@param given profkit.RecordOptions
----@return profkit.RecordOptions
-local function resolve(given)
+---@return integer rate
+local function checked_rate(given)
   local name = unsupported(given)
   if name then
-    util.raise("--lua only samples CPU time, so does not go with this --%s", (name:gsub("_", "-")))
+    util.raise("--lua only samples CPU time, so does not go with this %s", declared.flag_for(name))
   end
-  local options = util.merged(given, IMPLIED)
-  options.output = given.output ~= "-" and given.output or nil
-  options = settings.resolve(options)
-  if options.rate > MAX_RATE then
+  local rate =
+    settings.resolve(util.merged(IMPLIED, { rate = given.rate, metric = given.metric })).rate
+  if rate > MAX_RATE then
     util.raise("with --lua, --rate is at most %d", MAX_RATE)
   end
-  return options
+  return math.ceil(rate)
 end
 
 ---@param interpreter string
----@param given profkit.RecordOptions
----@param words string[] the script and its arguments
----@param printer profkit.Printer
----@param code string? the script itself, which `words[1]` then only names
+---@param words string[] the script and its arguments; with -e, the first only names the code
+---@param values table
 ---@return integer status the script's
-function with_agent.run(interpreter, given, words, printer, code)
-  local options = resolve(given)
+function with_agent.run(interpreter, words, values)
+  local rate, code = checked_rate(declared.values_for(values, settings.declared)), values.e
+  local target, report = record_command.destination(values)
   if code and words[2] then
     util.raise "with --lua, -e takes no arguments; put the code in a script"
   end
@@ -66,7 +65,7 @@ function with_agent.run(interpreter, given, words, printer, code)
   local start = ("dofile(%q).start { output = %q, rate = %d }"):format(
     agent,
     core.share(samples),
-    math.ceil(options.rate)
+    rate
   )
   local script = code and { "-e", code } or util.joined(words[1] == "-" and {} or { "--" }, words)
   local _ <close> = processes.handle_signals() -- until the profile is written
@@ -82,15 +81,8 @@ function with_agent.run(interpreter, given, words, printer, code)
   end
   local profile, unread = load.file(samples, { parser = "agent", name = "the recording" })
   profile = profile or error(unread, 0)
-  profile = profile:_with { source = words[1], sources = { words[1] } }:use(options.metric or "cpu")
-  local target = given.output == "-" and io.stdout or io.stderr
-  target = options.output and settings.output_path(options.output) or target
-  local written, problem =
-    pcall(printer.report, profile, target, { report = options.report or "summary" })
-  if not written then
-    printer.say(tostring(problem))
-  end
-  return (written or status ~= 0) and status or NOT_WRITTEN
+  profile = profile:_with { source = words[1], sources = { words[1] } }:use "cpu"
+  return record_command.conclude({ status = status, profile = profile }, values, target, report)
 end
 
 return with_agent

@@ -5,6 +5,7 @@ local arguments = require "profkit.cli.arguments"
 local console = require "profkit.cli.console"
 local core = require "profkit.core"
 local files = require "profkit.cli.files"
+local filter_steps = require "profkit.cli.filter_steps"
 local keep_locals = require "profkit.cli.repl.locals"
 local pk = require "profkit"
 local prompter = require "profkit.cli.prompter"
@@ -90,7 +91,6 @@ end
 
 ---@param words string[]
 return function(words)
-  arguments.load_plugins(words)
   local line = arguments.new(
     "profkit repl",
     "profkit repl [FILE...] [options]",
@@ -104,7 +104,7 @@ return function(words)
   end
   local environment = setmetatable({ pk = pk, profkit = pk, help = pk.help }, { __index = _G })
   if #values.files > 0 or values.files_from then
-    environment.p = line:filtered(files.merged(values), values)
+    environment.p = filter_steps.filtered(files.merged(values), values)
     print(environment.p)
   end
   local reader = prompter(environment)

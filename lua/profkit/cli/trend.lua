@@ -3,9 +3,11 @@
 local RunList = require "profkit.read.run_list"
 local arguments = require "profkit.cli.arguments"
 local console = require "profkit.cli.console"
+local declared = require "profkit.base.options"
 local destination = require "profkit.cli.destination"
 local directories = require "profkit.read.directories"
 local files = require "profkit.cli.files"
+local filter_steps = require "profkit.cli.filter_steps"
 local output = require "profkit.cli.output"
 local page = require "profkit.compare.trend.page"
 local pk = require "profkit"
@@ -17,19 +19,6 @@ local util = require "profkit.base.util"
 
 local DESCRIPTION = [[
 Finds the versions at which the total or a function stepped beyond the noise, and slow drifts. Each version is a run or a directory of runs; name the oldest first. With -o trend.html it writes a page of charts.]]
-
----@param values table
----@return boolean
-local function wants_page(values)
-  if not values.output or values.output == "-" then
-    return values.open or false
-  end
-  local name = reporting.name_for(values.output)
-  if name ~= "top" and name ~= "html" then
-    util.raise("%s: a trend is written as .txt, .md, .csv, .json or .html", values.output)
-  end
-  return name == "html"
-end
 
 ---A shell sorts `v*` as v1, v10, v2, which would turn one step into several.
 ---@param names string[]
@@ -50,12 +39,11 @@ local function warn_of_order(names)
 end
 
 ---The runs of each version. They share one iterator, so that workers load ahead across versions.
----@param line profkit.CommandLine
 ---@param names string[]
 ---@param values table
 ---@return profkit.Runs[] versions
 ---@return function next_profile
-local function versions_of(line, names, values)
+local function versions_of(names, values)
   local paths, versions = {}, {}
   local next_profile ---@type fun(): profkit.Profile?
   for place, name in ipairs(names) do
@@ -65,18 +53,16 @@ local function versions_of(line, names, values)
       local left = #own
       return function()
         left = left - 1
-        return left >= 0 and line:filtered(assert(next_profile()), values) or nil
+        return left >= 0 and filter_steps.filtered(assert(next_profile()), values) or nil
       end
     end)
   end
-  next_profile =
-    files.each(paths, sides.metric(values) and util.merged(values, { metric = {} }) or values)
+  next_profile = files.each(paths, values)
   return versions, next_profile
 end
 
 ---@param words string[]
 return function(words)
-  arguments.load_plugins(words)
   local line = arguments.new("profkit trend", "profkit trend VERSION... [options]", DESCRIPTION)
   line:add_group("Trend", trend.options)
   line:add_output_options()
@@ -87,18 +73,21 @@ return function(words)
   if not values then
     return
   end
-  local is_page = wants_page(values)
-  local options = arguments.values_for(values, { as = true, limit = true, sort = true })
-  options.report = is_page and page or tables.report
+  local report = sides.report_for(values)
+  if report ~= "top" and report ~= "html" then
+    util.raise("%s: a trend is written as .txt, .md, .csv, .json or .html", values.output)
+  end
+  local options = declared.values_for(values, arguments.LAYOUT)
+  options.report = report == "html" and page or tables.report
   reporting.prepare(options.report, options) -- a wrong option should not have to wait for a long load
-  local target = destination.choose(is_page and "html" or "top", values, "trend")
-  values.needs = line:needs(nil, values)
+  local target = destination.choose(report, values, "trend")
+  values.needs = filter_steps.needs(values.filter_steps, nil, values)
   local names = files.named(values)
   warn_of_order(names)
-  local versions, next_profile = versions_of(line, names, values)
-  local settings = arguments.values_for(values, trend.options)
-  local result =
-    trend.new(versions, util.merged(settings, { metric = sides.metric(values), names = names }))
+  local settings = declared.values_for(values, trend.options)
+  settings.metric, settings.names = sides.take_options(values).metric, names
+  local versions, next_profile = versions_of(names, values)
+  local result = trend.new(versions, settings)
   next_profile() -- past the last file, it stops the workers and clears the progress bar
   output(util.merged(result, { write = reporting.write, sources = {} }), target, options)
   destination.show(target, values)

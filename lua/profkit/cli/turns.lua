@@ -1,9 +1,9 @@
 --- --base-run and --new-run: records two commands in turns, until there are enough runs.
 
-local arguments = require "profkit.cli.arguments"
 local commands = require "profkit.cli.commands"
 local console = require "profkit.cli.console"
 local declared = require "profkit.base.options"
+local filter_steps = require "profkit.cli.filter_steps"
 local pk = require "profkit"
 local processes = require "profkit.record.processes"
 local settings = require "profkit.record.settings"
@@ -15,24 +15,27 @@ local util = require "profkit.base.util"
 local turns = {}
 
 local LEAST_RUNS = 2 -- with fewer, the noise is unknown
-local TIME_LIMIT = { argument = "SECONDS", type = "number", default = 60 }
 
 ---@type table<string, profkit.Option>
 turns.options = {
   base_run = { argument = "'COMMAND'", about = "a shell command to record, in place of --base" },
   new_run = { argument = "'COMMAND'", about = "likewise for --new" },
   runs = { argument = "N", about = "this many a side, and not until the verdict is settled" },
-  time_limit = util.merged(TIME_LIMIT, { about = "after which no more runs are started" }),
+  time_limit = {
+    argument = "SECONDS",
+    default = 60,
+    about = "after which no more runs are started",
+  },
   with = commands.options.with,
   mode = { argument = "MODE", about = "what to record, as for profkit record" },
   clock = { argument = "CLOCK", about = "likewise", choices = settings.declared.clock.choices },
   rate = { argument = "HZ", about = "samples in a second" },
 }
 
----@class profkit.Turns
+---@class profkit.SideRuns
 ---@field base profkit.Profile[]
 ---@field new profkit.Profile[]
----@field elapsed { base?: number, new: number } the mean, in seconds
+---@field elapsed? { base?: number, new: number } the mean in seconds, if the runs were made now
 ---@field notes string[] the elapsed times in words, and then any doubt
 
 ---One run, with no input, and its output discarded. Any failure is an error.
@@ -81,27 +84,19 @@ local function without_repeated_warnings(profile, seen)
   return profile:_with { warnings = warnings }
 end
 
----"base 1.20 s ±12 ms": the mean, and the standard deviation of a run.
----@param side string
----@param times number[]
----@return string
----@return number mean
-local function describe_times(side, times)
-  local mean, squares = statistics.mean(times, 1, #times)
-  local spread = #times > 1 and " ±" .. pk.units.format(math.sqrt(squares / (#times - 1)), "s")
-  return ("%s %s%s"):format(side, pk.units.format(mean, "s"), spread or ""), mean
-end
-
----@param result profkit.Turns
----@param times table<string, number[]>
----@param names string[]
-local function note_times(result, times, names)
-  local parts = {}
+---@param times table<string, number[]> by side
+---@param names string[] of the sides
+---@return table<string, number> means
+---@return string note with each mean and the standard deviation of a run, as in "base 1.20 s ±12 ms"
+local function describe_times(times, names)
+  local means, parts = {}, {}
   for i, side in ipairs(names) do
-    parts[i], result.elapsed[side] = describe_times(side, times[side])
+    local count = #times[side]
+    local mean, squares = statistics.mean(times[side], 1, count)
+    local spread = count > 1 and " ±" .. pk.units.format(math.sqrt(squares / (count - 1)), "s")
+    means[side], parts[i] = mean, ("%s %s%s"):format(side, pk.units.format(mean, "s"), spread or "")
   end
-  local note = "Elapsed time of a run, under the profiler: %s."
-  table.insert(result.notes, 1, note:format(table.concat(parts, ", ")))
+  return means, ("Elapsed time of a run, under the profiler: %s."):format(table.concat(parts, ", "))
 end
 
 ---Whether the command line asks for runs to be made. Raises if its flags for that do not fit together.
@@ -110,9 +105,9 @@ end
 ---@return boolean
 function turns.are_wanted(values, needs_base)
   if not (values.base_run or values.new_run) then
-    local stray = util.sorted_keys(arguments.values_for(values, turns.options))[1]
+    local stray = util.sorted_keys(declared.values_for(values, turns.options))[1]
     if stray then
-      util.raise("%s goes with --base-run and --new-run", arguments.flag_for(stray))
+      util.raise("%s goes with --base-run and --new-run", declared.flag_for(stray))
     end
     return false
   elseif values.files[1] or values.base[1] or values.new[1] then
@@ -127,14 +122,26 @@ function turns.are_wanted(values, needs_base)
   return true
 end
 
+---Makes the runs, and filters them.
 ---@param values table
----@param prepare fun(profile: profkit.Profile, side: string): profkit.Profile filters a run
----@param is_settled fun(base: profkit.Profile[], new: profkit.Profile[]): boolean
----@return profkit.Turns
-function turns.take(values, prepare, is_settled)
+---@param comparing table the options of the comparison
+---@param allowance number? that of a check, in percent
+---@return profkit.SideRuns
+function turns.take(values, comparing, allowance)
+  local function prepare(profile, side)
+    profile = values.metric[1] and profile:use(values.metric[1]) or profile
+    return filter_steps.filtered(profile, values, side)
+  end
+  local function is_settled(runs)
+    if not runs.base[1] then
+      return true -- a budget makes no allowance for noise
+    end
+    local diff, problem = pk.diff(runs.base, runs.new, comparing)
+    return stopping.is_settled(diff or error(problem, 0), allowance)
+  end
   local wanted = commands.runs(values)
   local given = { time_limit = values.time_limit }
-  local limit = declared.resolve("--time-limit", { time_limit = TIME_LIMIT }, given).time_limit
+  local limit = declared.resolve("--time-limit", turns.options, given).time_limit
   local names, command = values.base_run and { "base", "new" } or { "new" }, {}
   local recording = util.merged(values)
   recording.metric, recording.output = nil, nil
@@ -145,7 +152,7 @@ function turns.take(values, prepare, is_settled)
     console.progress("warming up: " .. command[side].text, nil, side)
     prepare(record(command[side], side), side) -- a wrong filter or metric shows now
   end
-  local result = { base = {}, new = {}, elapsed = {}, notes = {} }
+  local result = { base = {}, new = {}, notes = {} }
   local times, warned, started = { base = {}, new = {} }, {}, pk.system.now()
   for round = 1, wanted or math.maxinteger do
     for turn = 1, #names do
@@ -157,7 +164,7 @@ function turns.take(values, prepare, is_settled)
       profile = without_repeated_warnings(prepare(profile, side), warned)
       result[side][round], times[side][round] = profile, elapsed
     end
-    if not wanted and stopping.is_look(round) and is_settled(result.base, result.new) then
+    if not wanted and stopping.is_look(round) and is_settled(result) then
       break
     elseif not wanted and round >= LEAST_RUNS and pk.system.now() - started >= limit then
       local note = "The runs ended at the time limit of %s s; a longer --time-limit may show more."
@@ -166,8 +173,8 @@ function turns.take(values, prepare, is_settled)
     end
   end
   console.clear_progress()
-  note_times(result, times, names)
-  return result
+  local elapsed, note = describe_times(times, names)
+  return util.merged(result, { elapsed = elapsed, notes = { note, result.notes[1] } })
 end
 
 return turns

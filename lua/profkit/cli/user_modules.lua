@@ -1,6 +1,6 @@
---- The command runs no file that the user did not name, so its own search paths leave out the current
---- directory. That is searched last, and only once the user's code is running, which may require
---- modules from it.
+--- Runs the user's scripts, plugins and modules. The command runs no file that the user did not name,
+--- so its own search paths leave out the current directory. That is searched last, and only once the
+--- user's code is running, which may require modules from it.
 
 local registries = require "profkit.base.registry"
 local util = require "profkit.base.util"
@@ -8,6 +8,8 @@ local util = require "profkit.base.util"
 local user_modules = {
   ---The paths that the command was started with.
   given = { path = package.path, cpath = package.cpath },
+  ---The Lua files that have been run. They are noted so that no output is written over one of them.
+  scripts = {},
 }
 
 local LUA_SEARCHER, C_SEARCHER = 2, 3
@@ -60,6 +62,51 @@ function user_modules.register(kind, name)
   then
     user_modules.allow()
     registries[kind][name] = require(module)
+  end
+end
+
+---Runs a user's Lua file as a module, so that it can require its parts from the directory of its name.
+---@param path string
+---@return any result
+---@return string name the file's, without its directory or `.lua`
+function user_modules.run_script(path)
+  local chunk, problem = loadfile(path, "t")
+  if not chunk then
+    error(problem, 0)
+  end
+  local directory, name = path:gsub("%.lua$", ""):match "^(.-)([^/]*)$"
+  table.insert(user_modules.scripts, path)
+  user_modules.allow(directory == "" and "./" or directory)
+  return chunk(name, path), name
+end
+
+---Runs a plugin. If it returns an entry that it has not registered, that gets the file's name.
+---@param path string
+local function load_plugin(path)
+  local entry, name = user_modules.run_script(path)
+  local kind = registries.kind_of(entry)
+  if not kind then
+    return
+  end
+  name = name:gsub("%-", "_")
+  for _, known in pairs(registries[kind]) do
+    if known == entry then
+      return
+    end
+  end
+  registries[kind][name] = entry
+end
+
+---Plugins add flags, so they run before the command line is parsed.
+---@param words string[]
+function user_modules.load_plugins(words)
+  for i, word in ipairs(words) do
+    local path = word == "--plugin" and words[i + 1] or word:match "^%-%-plugin=(.*)"
+    if word == "--" then
+      break
+    elseif path then
+      load_plugin(path)
+    end
   end
 end
 

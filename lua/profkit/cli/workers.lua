@@ -45,7 +45,7 @@ end
 ---Starts the workers.
 ---@param paths string[]
 ---@param count integer
----@param load_file fun(path: string): profkit.Profile?, string?
+---@param load_file fun(path: string, index: integer): profkit.Profile?, string?
 ---@return { result: (fun(index: integer): profkit.Profile?, string?, string?), stop: fun() } # ask for each file, in order
 return function(paths, count, load_file)
   local pipes, children = {}, {}
@@ -56,7 +56,7 @@ return function(paths, count, load_file)
     elseif not child then
       pcall(function()
         for index = worker, #paths, count do
-          send(pipe, util.attempt(load_file, paths[index]))
+          send(pipe, util.attempt(load_file, paths[index], index))
         end
       end)
       processes.leave()

@@ -1,9 +1,9 @@
 --- The browser's loop: draws the page that is open, and hands each key to its view or to an action.
 
-local Session = require "profkit.cli.browse.session"
 local actions = require "profkit.cli.browse.actions"
 local command = require "profkit.cli.browse.command"
 local core = require "profkit.core"
+local filter_steps = require "profkit.cli.filter_steps"
 local pk = require "profkit"
 local screen = require "profkit.cli.browse.screen"
 local util = require "profkit.base.util"
@@ -106,8 +106,7 @@ function Browser:view()
   local page = self.page
   if not page.view or page.profile ~= self.session.profile then
     local is_made, view = pcall(function()
-      local report = pk.reports[page.report]
-      self:need(page.needs or Session.needs_of(report or { needs = {} }))
+      self:need(page.needs or filter_steps.needs({}, pk.reports[page.report]))
       return require("profkit.cli.browse.views." .. page.kind)(self, page)
     end)
     page.view = is_made and view
@@ -162,7 +161,7 @@ end
 function Browser:filter(step)
   local session = self.session
   self:selection()
-  self:need(Session.needs_of(pk.filters[step.name]))
+  self:need(filter_steps.needs { step })
   self:busy "Filtering"
   local known = util.set(session.profile.warnings)
   session:add { step }

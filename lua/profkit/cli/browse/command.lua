@@ -1,6 +1,6 @@
 --- The command line that gives what the browser shows.
 
-local flag_for = require("profkit.cli.arguments").flag_for
+local flag_for = require("profkit.base.options").flag_for
 local pk = require "profkit"
 local util = require "profkit.base.util"
 

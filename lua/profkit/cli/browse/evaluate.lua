@@ -1,7 +1,7 @@
 --- The browser's `:`, which runs a line of Lua with the profile in `p`, and a comparison in `d`.
 
 local Rows = require "profkit.output.rows"
-local Session = require "profkit.cli.browse.session"
+local filter_steps = require "profkit.cli.filter_steps"
 local is_profile = require("profkit.model.profile").is_profile
 local pk = require "profkit"
 local screen = require "profkit.cli.browse.screen"
@@ -25,7 +25,7 @@ local function as_filters(before, after)
     for i = #before.filters + 1, #after.filters do
       local name, argument = after.filters[i]:match "^(%S+) ?(.*)"
       table.insert(steps, { name = name, argument = argument ~= "" and argument or nil })
-      replayed = Session.apply(replayed, steps[#steps])
+      replayed = filter_steps.apply(replayed, steps[#steps])
     end
     return outcome(replayed) == outcome(after) and replayed:sizes().nodes == after:sizes().nodes
   end)

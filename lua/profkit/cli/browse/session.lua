@@ -1,6 +1,7 @@
 --- What is being browsed: the runs that were loaded, the filters on them, and the metric.
 --- Only what the views have needed so far is loaded. A change that fails changes nothing.
 
+local filter_steps = require "profkit.cli.filter_steps"
 local pk = require "profkit"
 local util = require "profkit.base.util"
 
@@ -8,15 +9,6 @@ local util = require "profkit.base.util"
 
 ---Gives the runs, and the needs that they meet: nil for all.
 ---@alias profkit.Loader fun(needs: string[]?): profkit.BrowsedRuns, string[]?
-
----@class profkit.FilterStep
----@field name? string of a filter
----@field argument? any
----@field options? table
----@field side? string the only side of a comparison that it applies to
----@field words? string the argument for the command line, if it is not a string
----@field code? string Lua that was typed, in place of a filter
----@field apply? fun(profile: profkit.Profile): profkit.Profile what that code does
 
 ---@class profkit.Session
 ---@field profile profkit.Profile after the filters; the new side of a comparison
@@ -31,41 +23,16 @@ local util = require "profkit.base.util"
 local Session = {}
 Session.__index = Session
 
----What a filter or a report needs; nil if it does not say.
----@param entry table?
----@return string[]?
-function Session.needs_of(entry)
-  local needs = entry and entry.needs and {}
-  for _, need in pairs(entry and entry.needs or {}) do
-    table.insert(needs --[[@as table]], need)
-  end
-  return needs
-end
-
 ---@param load profkit.Loader
 ---@param steps profkit.FilterStep[]
 ---@param comparing table
 ---@return profkit.Session
 function Session.new(load, steps, comparing)
-  local self, needs = setmetatable({ load = load, comparing = comparing, steps = {} }, Session), {} ---@type profkit.Session, string[]?
-  for _, step in ipairs(steps) do
-    local more = Session.needs_of(pk.filters[step.name])
-    needs = needs and more and util.joined(needs, more)
-  end
-  local runs, loaded = load(needs)
+  local self = setmetatable({ load = load, comparing = comparing, steps = {} }, Session)
+  local runs, loaded = load(filter_steps.needs(steps))
   self:rebuild({ runs }, steps)
   self.loaded = loaded
   return self
-end
-
----@param profile profkit.Profile
----@param step profkit.FilterStep
----@return profkit.Profile
-function Session.apply(profile, step)
-  if step.apply then
-    return step.apply(profile)
-  end
-  return profile[step.name](profile, step.argument or step.options, step.argument and step.options)
 end
 
 ---@param runs profkit.BrowsedRuns
@@ -92,8 +59,7 @@ function Session:rebuild(stages, steps, metric)
   end
   for i = #stages, #steps do
     stages[i + 1] = map_runs(stages[i], function(profile, side)
-      local applies = (steps[i].side or side) == side
-      return applies and Session.apply(in_metric(profile), steps[i]) or profile
+      return filter_steps.apply(in_metric(profile), steps[i], side)
     end)
   end
   local runs, diff, problem = map_runs(stages[#stages], in_metric), nil, nil
