@@ -19,10 +19,10 @@ require "profkit.output.render"
 ---are loaded in turn, the commonest first, when a method is missed.
 local unloaded = {
   "profkit.model.time",
+  "profkit.model.columns",
   "profkit.model.stacks",
   "profkit.model.rewrite",
   "profkit.model.estimated_stacks",
-  "profkit.model.columns",
   "profkit.model.graph_views",
   "profkit.model.export",
   "profkit.model.trim",

@@ -12,10 +12,10 @@ local extensions = {}
 local known = {}
 
 ---@param kind string
----@param built_in string[]
+---@param is_built_in table<string, true>
 ---@return table<string, string> files by name; the first on the path wins, as with `require`
-local function search(kind, built_in)
-  local files, is_built_in = {}, util.set(built_in)
+local function search(kind, is_built_in)
+  local files = {}
   for root, suffix in (";" .. package.path):gmatch ";(/[^;?]*)%?([^;?]*)" do
     local directory = ("%sprofkit/%s/"):format(root, kind)
     for _, item in ipairs(core.list_directory(directory)) do
@@ -31,16 +31,16 @@ end
 
 ---The extensions of a kind, by name. Those in `package.preload` count, for a host that embeds them.
 ---@param kind string
----@param built_in string[] names to leave out
+---@param is_built_in table<string, true> the names to leave out
 ---@return table<string, string|function> # each one's file or loader
-function extensions.find(kind, built_in)
+function extensions.find(kind, is_built_in)
   if not known[kind] or known[kind].path ~= package.path then
-    known[kind] = { path = package.path, files = search(kind, built_in) }
+    known[kind] = { path = package.path, files = search(kind, is_built_in) }
   end
   local found, pattern = util.merged(known[kind].files), "^profkit%." .. kind .. "%.([%w_]+)$"
   for module, loader in pairs(package.preload) do
     local name = tostring(module):match(pattern)
-    if name and not util.set(built_in)[name] then
+    if name and not is_built_in[name] then
       found[name] = loader
     end
   end

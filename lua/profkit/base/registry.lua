@@ -3,7 +3,6 @@
 --- the built-in ones, and the others are extensions. An extension that is broken is left out.
 
 local extensions = require "profkit.base.extensions"
-local options = require "profkit.base.options"
 local text = require "profkit.base.text"
 local util = require "profkit.base.util"
 
@@ -47,13 +46,6 @@ local util = require "profkit.base.util"
 ---@field files? string a Lua pattern for the names of its recordings; by default all that it leaves
 ---@field finish? fun(profile: profkit.Profile, run: profkit.Run): profkit.Profile?
 
-local ENTRY_POINTS = {
-  parsers = { "parse" },
-  filters = { "apply" },
-  reports = { "run", "rows" },
-  profilers = { "plan" },
-}
-
 ---@class profkit.Registries
 ---@field parsers table<string, profkit.Parser>
 ---@field filters table<string, profkit.Filter>
@@ -64,60 +56,6 @@ local registries = {
   ---@type table<string, table<string, string>>
   problems = { parsers = {}, filters = {}, reports = {}, profilers = {} },
 }
-
--- stylua: ignore
-local FIELD_TYPES = {
-  about = "string", argument = "string", detect = "function",
-  needs = "table", options = "table", outputs = "table",
-  serves = "function", measures = "table", tool = "string", files = "string", finish = "function",
-}
-
----Which registry a value belongs in, by the function that it has.
----@param entry any
----@param kinds string[]? those to consider, if not all
----@return string?
-function registries.kind_of(entry, kinds)
-  for _, kind in ipairs(kinds or { "parsers", "filters", "reports", "profilers" }) do
-    for _, key in ipairs(ENTRY_POINTS[kind]) do
-      if type(entry) == "table" and type(entry[key]) == "function" then
-        return kind
-      end
-    end
-  end
-end
-
----@param kind string
----@param name string
----@param entry any
-local function check_entry(kind, name, entry)
-  if not registries.kind_of(entry, { kind }) then
-    util.raise("%s.%s must be a table with a function `%s`", kind, name, ENTRY_POINTS[kind][1])
-  end
-  for _, field in ipairs(util.sorted_keys(FIELD_TYPES)) do
-    if entry[field] and type(entry[field]) ~= FIELD_TYPES[field] then
-      util.raise("%s.%s: `%s` must be a %s", kind, name, field, FIELD_TYPES[field])
-    end
-  end
-end
-
----Raises now what the declarations of an extension would otherwise raise in every command, since
----all are read to make the flags and to choose a report for a file's name.
----@param entry table
-local function check_declarations(entry)
-  for name, declared in pairs(entry.options or {}) do
-    local option = options.expand(declared)
-    local words =
-      { name, option.about or "", option.argument or "", table.unpack(option.choices or {}) }
-    if not pcall(table.concat, words) then
-      util.raise("the option %s is not declared with text", text.quote(name))
-    end
-  end
-  for _, glob in ipairs(entry.outputs or {}) do
-    if type(glob) ~= "string" then
-      util.raise "`outputs` must be a list of strings"
-    end
-  end
-end
 
 ---@param name any
 ---@return boolean
@@ -149,8 +87,8 @@ end
 ---Creates `registries[kind]`.
 ---@param kind string
 ---@param built_in string[]
----@param check_clashes fun(kind: string, name: string, entry: table) may refuse a user's entry
-function registries.define(kind, built_in, check_clashes)
+---@param check fun(name: string, entry: any, is_extension: boolean?) may refuse a user's entry
+function registries.define(kind, built_in, check)
   local is_built_in, assigned, problems = util.set(built_in), {}, registries.problems[kind]
   local entries = {} ---@type table<string, table|false> false if it is broken or has been removed
   local meta, module_prefix = {}, "profkit." .. kind .. "."
@@ -160,16 +98,14 @@ function registries.define(kind, built_in, check_clashes)
   ---@return table
   local function load_extension(name)
     local entry = extensions.load(kind, name)
-    check_entry(kind, name, entry)
-    check_declarations(kind == "parsers" and {} or entry)
-    check_clashes(kind, name, entry)
+    check(name, entry, true)
     return entry
   end
 
   function meta.__index(_, name)
     if entries[name] == nil and is_built_in[name] then
       entries[name] = require(module_prefix .. name)
-    elseif entries[name] == nil and is_name(name) and extensions.find(kind, built_in)[name] then
+    elseif entries[name] == nil and is_name(name) and extensions.find(kind, is_built_in)[name] then
       entries[name] = false -- while it loads, because the check for clashes lists the registry
       local entry, problem = util.attempt(load_extension, name)
       entries[name], problems[name] = entry or false, problem
@@ -182,9 +118,12 @@ function registries.define(kind, built_in, check_clashes)
   ---@return string[]
   local function all_names()
     local is_assigned = util.set(assigned)
-    local installed = util.filter(util.sorted_keys(extensions.find(kind, built_in)), function(name)
-      return is_name(name) and not is_assigned[name]
-    end)
+    local installed = util.filter(
+      util.sorted_keys(extensions.find(kind, is_built_in)),
+      function(name)
+        return is_name(name) and not is_assigned[name]
+      end
+    )
     return is_tried_in_order and util.joined(util.joined(assigned, installed), built_in)
       or util.joined(util.joined(built_in, installed), assigned)
   end
@@ -194,8 +133,7 @@ function registries.define(kind, built_in, check_clashes)
       local message = "%s: a name has letters, digits and underscores, unlike %s"
       util.raise(message, kind, text.quote(name))
     elseif entry ~= nil then
-      check_entry(kind, name, entry)
-      check_clashes(kind, name, entry)
+      check(name, entry)
     end
     if not is_built_in[name] and not util.set(assigned)[name] then
       table.insert(assigned, is_tried_in_order and 1 or #assigned + 1, name)

@@ -84,7 +84,7 @@ end
 ---@param path string
 local function load_plugin(path)
   local entry, name = user_modules.run_script(path)
-  local kind = registries.kind_of(entry)
+  local kind = require("profkit.registries.user_entries").kind_of(entry)
   if not kind then
     return
   end

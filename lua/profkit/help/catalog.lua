@@ -89,7 +89,7 @@ end
 ---@param name string
 ---@param signature profkit.Signature
 ---@return profkit.Callable
-function catalog.callable(name, signature)
+local function from_signature(name, signature)
   local section, known = manual.section(name), {}
   if RUNS_A_REPORT[name:match ":(.*)"] and signature.parameters[1] then
     section = ("%s\n\n%s"):format(section or signature.about, manual.section "Reports" or "")
@@ -98,9 +98,8 @@ function catalog.callable(name, signature)
     known[option] = {}
   end
   for _, parameter in ipairs(signature.parameters) do
-    for _, field in
-      ipairs(parameter.name == "options" and annotations.fields_of(parameter.type) or {})
-    do
+    local fields = parameter.name == "options" and annotations.fields_of(parameter.type) or {}
+    for _, field in ipairs(fields) do
       local about = field.about ~= "" and field.about or nil
       known[field.name] = { about = about, choices = catalog.choices_in(field.type) }
     end
@@ -144,7 +143,7 @@ function catalog.method(class, name)
   local full_name, own = class.variable .. ":" .. name, annotations.methods_of(class.name)[name]
   local filter = (class.name == "Profile" or class.name == "Runs") and registries.filters[name]
   if own then
-    return catalog.callable(full_name, own)
+    return from_signature(full_name, own)
   elseif filter then
     local returns = "profkit." .. class.name
     return from_entry(full_name, filter, filter.argument, returns, manual.section("p:" .. name))
@@ -170,7 +169,7 @@ end
 function catalog.of_function(pk, fn)
   for name, value in pairs(pk) do
     if value == fn then
-      return catalog.callable("pk." .. name, annotations.of_function(fn))
+      return from_signature("pk." .. name, annotations.of_function(fn))
     end
   end
   local info, upvalues = debug.getinfo(fn, "Su"), {}
@@ -181,7 +180,7 @@ function catalog.of_function(pk, fn)
   local class = type(upvalues.class) == "table" and catalog.class_named(upvalues.class.__name)
   return type(upvalues.name) == "string"
       and catalog.method(class or catalog.CLASSES[1], upvalues.name)
-    or catalog.callable("function", annotations.of_function(fn))
+    or from_signature("function", annotations.of_function(fn))
 end
 
 return catalog

@@ -5,6 +5,7 @@ local annotations = require "profkit.help.annotations"
 local core = require "profkit.core"
 local text = require "profkit.base.text"
 local util = require "profkit.base.util"
+local wrap = require "profkit.base.wrap"
 
 local manual = {}
 
@@ -65,18 +66,8 @@ end
 ---@param words string
 ---@return string
 function manual.wrap(lead, words)
-  local lines, indent = { lead }, (" "):rep(text.width(lead))
-  for word in words:gmatch "%S+" do
-    local line = lines[#lines]
-    if line == lead then
-      lines[#lines] = line .. word
-    elseif text.width(line) + 1 + text.width(word) > WIDTH then
-      table.insert(lines, indent .. word)
-    else
-      lines[#lines] = line .. " " .. word
-    end
-  end
-  return (table.concat(lines, "\n"):gsub(" +$", ""))
+  local lines = wrap(words:gsub("%s+", " "), WIDTH, lead, (" "):rep(text.width(lead)))
+  return lines[1] and table.concat(lines, "\n") or (lead:gsub(" +$", ""))
 end
 
 ---Terms and their meanings, in two columns.

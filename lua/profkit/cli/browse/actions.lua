@@ -26,16 +26,13 @@ More    : runs Lua on p. A profile is browsed, and rows become a view
         i shows warnings, notes and the selection in full
         q quits, and prints the command for what was on the screen]]
 
-local NAME = { field = "name", title = "", kind = "text" }
-local ABOUT = { field = "about", title = "", kind = "text" }
-
 ---@param name string of a filter that takes a selector
 ---@return fun(browser: profkit.Browser)
 local function on_selection(name)
   return function(browser)
     local row, fn = browser:selection()
     if row.label and name == "focus" then
-      return browser:filter { name = "where_label", argument = row.label .. "=" .. row.name }
+      return browser:keep_label(row)
     elseif not fn then
       error("Select a function first.", 0)
     end
@@ -78,8 +75,7 @@ local function undo_any(browser)
   for place, step in ipairs(browser.session.steps) do
     rows[place] = { name = command.describe(step), place = place }
   end
-  local row =
-    dialogs.choose(browser, "Undo a filter", rows, { columns = { NAME }, noun = "filters" })
+  local row = dialogs.choose(browser, "Undo a filter", rows, { noun = "filters" })
   return row and undo(browser, row.place)
 end
 
@@ -89,11 +85,11 @@ local function switch_metric(browser)
   local rows = util.map(session:metrics(), function(metric)
     return { name = metric.name, about = metric.unit }
   end)
-  local row = dialogs.choose(browser, "Metric", rows, { columns = { NAME, ABOUT } })
+  local row = dialogs.choose(browser, "Metric", rows)
   if row then
     browser:selection()
     session.comparing.metric = nil
-    session:use(row.name)
+    session:add({}, row.name)
   end
 end
 
@@ -105,7 +101,7 @@ local function pick_label(browser)
     return row.self ~= 0 and row.name ~= ("(no %s)"):format(row.label)
   end)
   local row = dialogs.choose(browser, "Keep the cost with a label", rows, rows:about())
-  return row and browser:filter { name = "where_label", argument = row.label .. "=" .. row.name }
+  return row and browser:keep_label(row)
 end
 
 ---@param browser profkit.Browser
@@ -116,7 +112,7 @@ local function pick_report(browser)
       table.insert(rows, { name = name, about = report.about })
     end
   end
-  local row = dialogs.choose(browser, "Report", rows, { columns = { NAME, ABOUT } })
+  local row = dialogs.choose(browser, "Report", rows)
   if row then
     local of = (pk.reports[row.name].options or {}).of
     local is_of_function = type(of) == "table" and of.required
@@ -170,17 +166,12 @@ end
 local function edit(browser)
   local row, fn = browser:selection()
   local place = row.file and row or fn and (fn.file and fn or pk.names.place(fn.name)) or {}
-  local directory = browser.source.source or "."
-  local sources = pk.sources(directory, browser.source.source_map)
+  local sources, directory = browser:sources()
   if not place.file then
     error("The profile does not say which file this is in.", 0)
   elseif not sources:lines(place.file) then
-    util.raise(
-      "No source for %s under %s: %s.",
-      place.file,
-      directory,
-      sources:advice { place.file }
-    )
+    local advice = sources:advice { place.file }
+    util.raise("No source for %s under %s: %s.", place.file, directory, advice)
   end
   local editor, path = os.getenv "EDITOR" or "", sources:find(place.file) --[[@as string]]
   editor = editor ~= "" and editor or "vi"
@@ -214,10 +205,8 @@ local function save(browser)
   options = is_view and util.merged(options, { report = report, limit = 0 }) or {}
   local is_comparison = is_view and report == "diff" or export == "html" or export == "flame"
   browser:busy "Saving"
-  local written, problem = (is_comparison and browser.session.diff or browser.session.profile):write(
-    path,
-    options
-  )
+  local subject = is_comparison and browser.session.diff or browser.session.profile
+  local written, problem = subject:write(path, options)
   browser.message = written and "Wrote " .. path or problem
 end
 
@@ -232,7 +221,7 @@ local function help(browser)
 end
 
 ---@type table<string, fun(browser: profkit.Browser)>
-local by_key = {
+return {
   F = on_selection "focus",
   H = on_selection "hide",
   I = on_selection "ignore",
@@ -272,5 +261,3 @@ local by_key = {
     browser.is_done = true
   end,
 }
-
-return { by_key = by_key }

@@ -69,12 +69,18 @@ function Browser.new(session, options)
   tabs[#tabs] = session.diff and tabs[#tabs] or nil
   local source =
     { source = options.source, source_map = options.source_map, symbols = options.symbols }
-  pk.sources(source.source or ".", source.source_map) -- raises if they are wrong
   local page = tabs[session.diff and #tabs or 1]
-  return setmetatable(
-    { session = session, source = source, tabs = tabs, page = page, history = {} },
-    Browser
-  )
+  local browser = { session = session, source = source, tabs = tabs, page = page, history = {} }
+  setmetatable(browser, Browser):sources() -- raises if their options are wrong
+  return browser
+end
+
+---The source files as they are now, and the directory that they are looked for in.
+---@return profkit.Sources
+---@return string
+function Browser:sources()
+  local directory = self.source.source or "."
+  return pk.sources(directory, self.source.source_map), directory
 end
 
 ---Says what is going on, before something that may take a while.
@@ -170,6 +176,11 @@ function Browser:filter(step)
   end)[1]
 end
 
+---@param row table one that stands for a value of a label
+function Browser:keep_label(row)
+  self:filter { name = "where_label", argument = row.label .. "=" .. row.name }
+end
+
 ---The report and options that give what is on the screen, or what was before the help.
 ---@return string report
 ---@return table options
@@ -232,8 +243,7 @@ function Browser:draw_frame()
   screen.put(2, 2, summary)
   if self.session.steps[1] then
     local steps = table.concat(util.map(self.session.steps, command.describe), "; ")
-    steps = pk.text.shorten(pk.text.printable(steps), width - #"filters: ", 0)
-    screen.put(top, 2, "filters: " .. steps, "accent")
+    screen.put(top, 2, "filters: " .. screen.fit(steps, width - #"filters: ", 0), "accent")
     top = top + 1
   end
   return { top = top, left = 1, height = math.max(screen.height - top, 1), width = screen.width }
@@ -250,14 +260,9 @@ function Browser:draw()
   if count == 0 then
     local warnings = #self.session.profile.warnings
     local x = screen.put(screen.height, 1, " ? help  q quit  ", "bold")
-    x = warnings > 0
-        and screen.put(
-          screen.height,
-          x,
-          ("i %s  "):format(pk.text.plural(warnings, "warning")),
-          "warm"
-        )
-      or x
+    if warnings > 0 then
+      x = screen.put(screen.height, x, "i " .. pk.text.plural(warnings, "warning") .. "  ", "warm")
+    end
     for hint in (view.hint .. "  "):gmatch "(.-)  " do
       x = x + #hint <= screen.width and screen.put(screen.height, x, hint, "faint") + 2
         or screen.width
@@ -277,8 +282,8 @@ function Browser:press(key, y, x)
       return self:open(tab)
     end
   end
-  if not self:view().key(key, y, x) and actions.by_key[key] then
-    actions.by_key[key](self)
+  if not self:view().key(key, y, x) and actions[key] then
+    actions[key](self)
   end
 end
 

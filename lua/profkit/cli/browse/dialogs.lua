@@ -1,7 +1,6 @@
 --- The browser's questions: a line to type, and a menu. Each keeps the keys until it is answered.
 
 local Grid = require "profkit.cli.browse.grid"
-local pk = require "profkit"
 local screen = require "profkit.cli.browse.screen"
 local util = require "profkit.base.util"
 
@@ -11,6 +10,8 @@ local dialogs = {}
 local history_of = util.memo(function(_)
   return {}
 end)
+
+local MENU = { columns = { { field = "name", title = "" }, { field = "about", title = "" } } }
 
 local LAST, FIRST = utf8.charpattern .. "$", "^" .. utf8.charpattern
 
@@ -48,7 +49,7 @@ function dialogs.ask(browser, prompt)
   while true do
     browser:draw()
     screen.put(screen.height, 1, "", nil, screen.width)
-    local typed = pk.text.shorten(pk.text.printable(prompt .. before), screen.width - 2, 0)
+    local typed = screen.fit(prompt .. before, screen.width - 2, 0)
     local cursor = screen.put(screen.height, 1, typed)
     screen.put(screen.height, cursor, after)
     screen.show(cursor)
@@ -71,10 +72,10 @@ end
 ---@param browser profkit.Browser
 ---@param title string
 ---@param rows table[] each with a `name`
----@param about profkit.RowsAbout
+---@param about profkit.RowsAbout? by default each row's `name` and `about` are shown
 ---@return table? row
 function dialogs.choose(browser, title, rows, about)
-  local grid, typed = Grid.new(rows, about), ""
+  local grid, typed = Grid.new(rows, util.merged(MENU, about)), ""
   while true do
     local area = browser:draw_frame()
     screen.put(area.top, 2, title, "accent")
@@ -100,6 +101,17 @@ function dialogs.choose(browser, title, rows, about)
       grid.list:key(key)
     end
   end
+end
+
+---@param browser profkit.Browser
+---@param title string
+---@param names string[]
+---@return string? name the one that the user picked
+function dialogs.choose_name(browser, title, names)
+  local rows = util.map(names, function(name)
+    return { name = name }
+  end)
+  return (dialogs.choose(browser, title, rows) or {}).name
 end
 
 return dialogs

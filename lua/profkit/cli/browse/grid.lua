@@ -195,20 +195,17 @@ end
 ---Selects the next row that passes a test.
 ---@param test fun(row: table): any
 ---@param direction integer? 1 or -1; without one, the search starts at the top
----@return boolean
+---@return integer? place
 function Grid:find(test, direction)
-  local from = direction and self.list.cursor or 0
-  local place = List.next_match(#self.rows, from, direction or 1, function(at)
+  return self.list:find(function(at)
     return test(self.rows[at])
-  end)
-  self.list:go(place or self.list.cursor)
-  return place ~= nil
+  end, direction)
 end
 
 ---Selects the next row in which some text matches.
 ---@param matches fun(text: string): any
 ---@param direction integer
----@return boolean
+---@return integer? place
 function Grid:search(matches, direction)
   return self:find(function(row)
     for _, column in ipairs(self.about.columns) do

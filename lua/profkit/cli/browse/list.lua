@@ -77,4 +77,14 @@ function List.next_match(count, from, direction, test)
   end
 end
 
+---Moves the cursor to the next place that passes a test.
+---@param test fun(place: integer): any
+---@param direction integer? 1 or -1; without one, the search starts at the top
+---@return integer? place
+function List:find(test, direction)
+  local place = List.next_match(self.count, direction and self.cursor or 0, direction or 1, test)
+  self:go(place or self.cursor)
+  return place
+end
+
 return List

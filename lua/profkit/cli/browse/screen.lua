@@ -3,6 +3,7 @@
 
 local pk = require "profkit"
 local util = require "profkit.base.util"
+local wrap = require "profkit.base.wrap"
 
 ---@alias profkit.Area { top: integer, left: integer, height: integer, width: integer }
 
@@ -89,6 +90,15 @@ local function in_ascii(character)
   return ASCII[character] or ("?"):rep(pk.text.width(character))
 end
 
+---Any bytes as printable text that is no wider than `width`.
+---@param text string
+---@param width integer
+---@param keep number? as for pk.text.shorten
+---@return string
+function screen.fit(text, width, keep)
+  return pk.text.shorten(pk.text.printable(text), width, keep)
+end
+
 ---@param row integer
 ---@param column integer
 ---@param text string any bytes
@@ -100,7 +110,7 @@ function screen.put(row, column, text, style, width)
   if room < 1 then
     return column
   end
-  text = pk.text.shorten(pk.text.printable(text), room)
+  text = screen.fit(text, room)
   local used = pk.text.width(text)
   text = width and text .. (" "):rep(room - used) or text
   text = is_utf8 and text or text:gsub(" ?±", "+-"):gsub("[\xc2-\xf4][\x80-\xbf]*", in_ascii)
@@ -146,15 +156,7 @@ end
 ---@param width integer
 ---@return string[]
 function screen.wrap(text, width)
-  local lines = {}
-  for space, word in pk.text.printable(text):gmatch "( *)([^ ]+)" do
-    if lines[1] and pk.text.width(lines[#lines] .. space .. word) <= width then
-      lines[#lines] = lines[#lines] .. space .. word
-    else
-      table.insert(lines, word)
-    end
-  end
-  return lines
+  return wrap(pk.text.printable(text), width)
 end
 
 return screen

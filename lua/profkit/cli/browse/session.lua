@@ -104,11 +104,6 @@ function Session:remove(place)
   self:rebuild(table.move(self.stages, 1, place, 1, {}), steps, self.metric)
 end
 
----@param metric string
-function Session:use(metric)
-  self:add({}, metric)
-end
-
 ---@return profkit.Metric[]
 function Session:metrics()
   return self.stages[#self.stages].new[1].metrics

@@ -1,5 +1,6 @@
 --- The strings and options that a call takes, for completion.
 
+local FORMS = require("profkit.output.out").FORMS
 local catalog = require "profkit.help.catalog"
 local core = require "profkit.core"
 local expression = require "profkit.cli.repl.expression"
@@ -19,7 +20,6 @@ local util = require "profkit.base.util"
 
 local arguments = {}
 
-local FORMS = { "text", "markdown", "csv", "json" }
 local COLUMNS = { "name", "file", "line", "module", "self", "total", "calls" }
 
 ---@param list string[]

@@ -178,14 +178,10 @@ return function(browser, page)
     if key == "up" then
       selected = parents[selected] or 0
     elseif key == "down" then
-      select_frame(
-        boxes[selected + 1] and parents[selected + 1] == selected and selected + 1
-          or children[selected][1]
-          or selected
-      )
+      select_frame(children[selected][1] or selected)
     elseif key == "left" or key == "right" then
-      local box =
-        levels[frames.depth[selected] + 1][boxes[selected].place + (key == "left" and -1 or 1)]
+      local level = levels[frames.depth[selected] + 1]
+      local box = level[boxes[selected].place + (key == "left" and -1 or 1)]
       selected = box and box.frame or selected
     elseif key == "enter" then
       zoom(selected)
@@ -197,9 +193,8 @@ return function(browser, page)
     elseif key == "g" or key == "home" then
       selected = 0
     elseif key == "press" then
-      for _, box in
-        ipairs(y >= top and y < top + list.height and levels[list.first + y - top] or {})
-      do
+      local level = y >= top and y < top + list.height and levels[list.first + y - top]
+      for _, box in ipairs(level or {}) do
         if x >= box.left and x < box.left + box.width then
           if box.frame == selected then
             zoom(selected)

@@ -52,18 +52,15 @@ return function(browser, page)
     functions:draw(util.merged(area, { height = area.height - lower }), active ~= 1)
     if lower > 0 and paned then
       screen.put(rule, 1, ("─"):rep(area.width), "faint")
-      local name = pk.text.shorten(pk.text.printable(paned.name), area.width - 6, 0.5)
+      local name = screen.fit(paned.name, area.width - 6, 0.5)
       local x = screen.put(rule, 3, " " .. name .. " ", "bold")
-      local place = pk.text.printable(paned.file or paned.module or "")
+      local place = paned.file or paned.module or ""
       if place ~= "" and area.width - x > LEAST_PLACE then
-        screen.put(rule, x, pk.text.shorten(place, area.width - x - 2, 0) .. " ", "faint")
+        screen.put(rule, x, screen.fit(place, area.width - x - 2, 0) .. " ", "faint")
       end
       for i = 2, 3 do
-        local left = 1 + (i - 2) * half
-        grids[i]:draw(
-          { top = rule + 1, left = left, height = lower - 1, width = half },
-          active ~= i
-        )
+        local part = { top = rule + 1, left = 1 + (i - 2) * half, height = lower - 1, width = half }
+        grids[i]:draw(part, active ~= i)
       end
     end
   end

@@ -32,12 +32,7 @@ return function(grid, title, notes, enter)
   local view = grid:view {}
 
   function view.draw(area)
-    screen.put(
-      area.top,
-      2,
-      pk.text.shorten(pk.text.printable(title), area.width - 1, 0.5),
-      "accent"
-    )
+    screen.put(area.top, 2, screen.fit(title, area.width - 1, 0.5), "accent")
     local lines = {}
     for _, note in ipairs(notes) do
       lines = util.joined(lines, screen.wrap(note, area.width - 2))

@@ -34,15 +34,11 @@ end
 ---@return string[]
 local function sorts_of(page, rows)
   local own = not page.rows_of and ((pk.reports[page.report] or {}).options or {}).sort
-  return type(own) == "table" and own.choices
-    or util.map(
-      util.filter(rows:about().columns, function(column)
-        return column.only ~= "data"
-      end),
-      function(column)
-        return column.field
-      end
-    )
+  local fields = {}
+  for _, column in ipairs(rows:about().columns) do
+    fields[#fields + 1] = column.only ~= "data" and column.field or nil
+  end
+  return type(own) == "table" and own.choices or fields
 end
 
 ---Enter goes to what a row stands for: a range of time, a label, a function's calls or its source.
@@ -54,7 +50,7 @@ local function enter(browser, page)
     browser:filter { name = "between", argument = row.between }
     browser:open(browser:tab "tree")
   elseif row.label then
-    browser:filter { name = "where_label", argument = row.label .. "=" .. row.name }
+    browser:keep_label(row)
   elseif fn and page.report == "latency" then
     browser:open { kind = "report", report = "slowest", options = { of = fn } }
   elseif fn then
@@ -109,16 +105,7 @@ return function(browser, page)
     elseif hit == "title" then
       sort_by(field)
     elseif key == "o" then
-      local choices = util.map(sorts_of(page, rows), function(name)
-        return { name = name }
-      end)
-      local choice = dialogs.choose(
-        browser,
-        "Sort by",
-        choices,
-        { columns = { { field = "name", title = "" } } }
-      )
-      sort_by(choice and choice.name)
+      sort_by(dialogs.choose_name(browser, "Sort by", sorts_of(page, rows)))
     else
       return hit or grid.list:key(key)
     end

@@ -102,18 +102,16 @@ return function(browser, page)
     page.as_flags = { of = "=" .. place.name .. (place.file and " && file=" .. place.file or "") }
   end
   local costs, problem = util.attempt(profile.line_costs, profile, fn)
-  local directory = browser.source.source or "."
-  local sources, rows, notes = pk.sources(directory, browser.source.source_map), {}, { problem }
+  local sources, directory = browser:sources()
+  local rows, notes = {}, { problem }
   local _, recorded = pk.system.inspect(profile.sources[1] or "")
   for i, file in ipairs(files_of(profile, fn, costs or {})) do
     local source, modified = sources:lines(file.path)
     if i > 1 then
       table.insert(rows, { code = file.path, style = "accent" })
     elseif not source then
-      table.insert(
-        notes,
-        ("No source under %s: %s."):format(directory, sources:advice { file.path })
-      )
+      local advice = sources:advice { file.path }
+      table.insert(notes, ("No source under %s: %s."):format(directory, advice))
     elseif modified and recorded and modified > recorded then
       table.insert(notes, "The file is newer than the profile, so its lines may have moved.")
     end

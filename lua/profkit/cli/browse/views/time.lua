@@ -62,14 +62,9 @@ local function chart_of(profile, by, buckets)
   local top, highest = highest_of { costs.all }, highest_of(costs.series)
   local whole = costs.is_level and top or profile.percent_base
   local all = costs.is_level and top or profile.total - costs.untimed
-  local rows = {
-    {
-      title = "all",
-      costs = costs.all,
-      bars = bars_of(costs.all, top),
-      share = pk.units.percent(all, whole),
-    },
-  }
+  local share = pk.units.percent(all, whole)
+  local rows =
+    { { title = "all", costs = costs.all, bars = bars_of(costs.all, top), share = share } }
   local titles = by == "tid" and thread_titles(profile) or {}
   for _, series in ipairs(costs.series) do
     if (series.peak or series.cost) ~= 0 then
@@ -125,12 +120,8 @@ return function(browser, page)
     screen.put(y, margin + 1, ("─"):rep(#costs.all), "faint")
     for bucket = 1, #costs.all - TICK_GAP // 2, TICK_GAP do
       screen.put(y, margin + bucket, "┬", "faint")
-      screen.put(
-        y + 1,
-        margin + bucket,
-        pk.units.format(costs.edges[bucket], profile.time_unit and "count" or "ns"),
-        "faint"
-      )
+      local time = pk.units.format(costs.edges[bucket], profile.time_unit and "count" or "ns")
+      screen.put(y + 1, margin + bucket, time, "faint")
     end
     local first, last = range()
     screen.put(y, margin + first, ("^"):rep(last - first + 1), "bold")
@@ -180,25 +171,16 @@ return function(browser, page)
   end
 
   function view.search(matches, direction)
-    local place = List.next_match(#rows, list.cursor, direction, function(at)
+    return list:find(function(at)
       return matches(rows[at].title)
-    end)
-    list:go(place or list.cursor)
-    return place
+    end, direction)
   end
 
   local function choose_rows()
-    local choices = util.map(util.joined({ "function" }, util.sorted_keys(labels)), function(name)
-      return { name = name }
-    end)
-    local choice = dialogs.choose(
-      browser,
-      "A row for each",
-      choices,
-      { columns = { { field = "name", title = "" } } }
-    )
+    local choices = util.joined({ "function" }, util.sorted_keys(labels))
+    local choice = dialogs.choose_name(browser, "A row for each", choices)
     if choice then
-      page.options.by, page.view = choice.name, nil
+      page.options.by, page.view = choice, nil
     end
   end
 
