@@ -93,7 +93,6 @@ return {
         "profkit labels --metric aborts --by jit_reason counts every abort.",
       },
     })
-    rows = rows:sort("compiled"):sort "interpreted"
-    return options.limit > 0 and rows:limit(options.limit) or rows
+    return rows:sort("compiled"):sort("interpreted"):limit(options.limit)
   end,
 }

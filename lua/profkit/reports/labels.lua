@@ -25,8 +25,8 @@ return {
   needs = {},
   options = { by = { about = "the label; by default each in turn", argument = "KEY" } },
   rows = function(profile, options)
-    local keys, list = {}, {}
-    for key in pairs(profile:labels()) do
+    local labels, keys, list = profile:labels(), {}, {}
+    for key in pairs(labels) do
       table.insert(keys, key)
     end
     table.sort(keys, pk.text.precedes)
@@ -36,7 +36,7 @@ return {
           .. " callgrind --separate-threads=yes, JFR and traces, and other labels from pprof",
         0
       )
-    elseif options.by and not profile:labels()[options.by] then
+    elseif options.by and not labels[options.by] then
       local known = pk.text.printable(table.concat(keys, ", "))
       error(("no label %s; there is: %s"):format(pk.text.quote(options.by), known), 0)
     end

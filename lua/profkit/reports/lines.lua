@@ -2,6 +2,7 @@
 
 local module = ...
 
+local caption = require "profkit.reports.shared.caption"
 local pk = require "profkit"
 local placed = require "profkit.reports.shared.placed"
 
@@ -82,10 +83,7 @@ local function rows_of(profile, lines, options)
     warnings[1] = #matched == 0 and matched.warnings[#matched.warnings] or nil
   end
   if lines.without_line ~= 0 then
-    footnotes[1] = ("%s (%s) has no line."):format(
-      pk.units.format(lines.without_line, profile.unit),
-      pk.units.percent(lines.without_line, profile.percent_base)
-    )
+    footnotes[1] = caption.cost(profile, lines.without_line) .. " has no line."
   end
   if options.of ~= nil and not has_totals then
     table.insert(

@@ -8,6 +8,14 @@ local pk = require "profkit"
 
 local BUCKETS, FUNCTIONS = 200, 250
 
+local BETWEEN = {
+  field = "between",
+  title = "to zoom in",
+  text = function(row)
+    return "--between " .. row.between
+  end,
+}
+
 ---@param costs number[]
 ---@param first integer
 ---@param last integer
@@ -139,7 +147,7 @@ return {
       columns.cost,
       { field = "name", title = "marked by", kind = "name" },
       { field = "share", title = "its share", kind = "percent" },
-      columns.between,
+      BETWEEN,
     }
     if costs.is_level then
       shown[3] = growth

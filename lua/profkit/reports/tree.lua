@@ -1,6 +1,7 @@
 --- Self cost rolled up from function to file to directory, or by module or namespace.
 
 local module = ...
+local caption = require "profkit.reports.shared.caption"
 local pk = require "profkit"
 local placed = require "profkit.reports.shared.placed"
 
@@ -58,11 +59,11 @@ return {
     for _, row in ipairs(lost) do
       lost_cost = lost_cost + row.self
     end
-    local note = ("%s found, %d lost: %s (%s)"):format(
-      pk.text.plural(found, "function"),
+    local functions = pk.text.plural(found, "function")
+    local note = ("%s found, %d lost: %s"):format(
+      functions,
       #lost,
-      pk.units.format(lost_cost, profile.unit),
-      pk.units.percent(lost_cost, profile.percent_base)
+      caption.cost(profile, lost_cost)
     )
     if options.levels then
       list =

@@ -68,11 +68,10 @@ local function legend(profile, choice, options)
     pk.text.shorten(pk.text.printable(profile.source or "profile"), 70, 0),
     ("total %s: %s"):format(profile.metric, caption.total(profile)),
     ("boxes: %s cost from %s%%"):format(options.sort, units.exact(options.threshold)),
-    ("dropped: %d of %s, with %s (%s) of self cost, and %s"):format(
+    ("dropped: %d of %s, with %s of self cost, and %s"):format(
       left_out,
       pk.text.plural(choice.functions, "function"),
-      units.format(dropped, profile.unit),
-      units.percent(dropped, profile.percent_base),
+      caption.cost(profile, dropped),
       pk.text.plural(choice.dropped_edges, "light edge")
     ),
     "dotted: by way of dropped functions; ~: an estimate",
@@ -92,11 +91,9 @@ end
 ---@return string
 return function(profile, choice, options)
   local function share(cost, estimated)
+    local base = profile.percent_base
     return (estimated and "~" or "")
-      .. units.percent(
-        profile.percent_base > 0 and math.min(cost, profile.percent_base) or cost,
-        profile.percent_base
-      )
+      .. units.percent(base > 0 and math.min(cost, base) or cost, base)
   end
   local ids, hottest, heaviest = {}, 0, 0
   for i, node in ipairs(choice.nodes) do

@@ -96,38 +96,27 @@ local function add_frames(costs, symbolizer)
   return costs
 end
 
----Gives a test for whether a frame of a binary is in one of some functions of the profile.
+---Gives a test for whether any frame of a cost, by its binary, is one of some functions of the profile.
 ---@param functions profkit.Rows
----@return fun(frame: profkit.NamedFrame): boolean
+---@return fun(cost: profkit.InstructionCost): boolean
 local function matcher(functions)
   local by_name = {}
   for _, fn in ipairs(functions) do
     by_name[fn.name] = by_name[fn.name] or {}
     table.insert(by_name[fn.name], fn)
   end
-  return function(frame)
-    for _, fn in ipairs(by_name[frame.name] or {}) do
-      local file, other = (fn.file or ""):match "[^/]+$", (frame.fn.file or ""):match "[^/]+$"
-      if
-        (fn.module or frame.fn.module) == frame.fn.module and (file or other) == (other or file)
-      then
-        return true
+  return function(cost)
+    for _, frame in ipairs(cost.frames) do
+      for _, fn in ipairs(by_name[frame.name] or {}) do
+        local file, other = (fn.file or ""):match "[^/]+$", (frame.fn.file or ""):match "[^/]+$"
+        local in_module = not fn.module or fn.module == frame.fn.module
+        if in_module and (not file or not other or file == other) then
+          return true
+        end
       end
     end
     return false
   end
-end
-
----@param cost profkit.InstructionCost
----@param is_match fun(frame: profkit.NamedFrame): boolean
----@return boolean
-local function is_within(cost, is_match)
-  for _, frame in ipairs(cost.frames) do
-    if is_match(frame) then
-      return true
-    end
-  end
-  return false
 end
 
 ---The hottest instructions.
@@ -149,10 +138,10 @@ end
 ---as functions that they call, and only the binary can tell it from the others.
 ---@param profile profkit.Profile
 ---@param of profkit.Selector
----@param is_match fun(frame: profkit.NamedFrame): boolean
+---@param is_within fun(cost: profkit.InstructionCost): boolean
 ---@param symbolizer profkit.Symbolizer
 ---@return profkit.InstructionCost[]
-local function costs_of(profile, of, is_match, symbolizer)
+local function costs_of(profile, of, is_within, symbolizer)
   local has_callees = profile.shape == "stacks" and not profile.estimated
   local samples = (has_callees and profile:focus(of) or profile):columns(
     "samples",
@@ -166,7 +155,7 @@ local function costs_of(profile, of, is_match, symbolizer)
       return not is_own(fn)
     end)
     for _, cost in ipairs(add_frames(costs_at(samples, placed:gather(others), 0), symbolizer)) do
-      costs[#costs + 1] = is_within(cost, is_match) and cost or nil
+      costs[#costs + 1] = is_within(cost) and cost or nil
     end
   end
   return costs
@@ -205,8 +194,8 @@ end
 ---@return profkit.InstructionCost[]
 ---@return string[] warnings
 function listing.of(profile, of, functions, symbolizer)
-  local is_match = matcher(functions)
-  local costs, warnings = disassembled(costs_of(profile, of, is_match, symbolizer), symbolizer)
+  local is_within = matcher(functions)
+  local costs, warnings = disassembled(costs_of(profile, of, is_within, symbolizer), symbolizer)
   local groups, all, cost_of = by_function(costs), {}, {}
   for _, cost in ipairs(costs) do
     cost_of[cost.address] = cost
@@ -225,12 +214,12 @@ function listing.of(profile, of, functions, symbolizer)
   -- A filter may have renamed a function, and then all the code around its costs is taken for it.
   local is_whole, list = {}, {}
   for _, cost in ipairs(costs) do
-    if not is_within(cost, is_match) then
+    if not is_within(cost) then
       is_whole[cost.address.code or cost] = true
     end
   end
   for _, cost in ipairs(all) do
-    if cost.fn or is_whole[cost.address.code] or is_within(cost, is_match) then
+    if cost.fn or is_whole[cost.address.code] or is_within(cost) then
       table.insert(list, cost)
     end
   end

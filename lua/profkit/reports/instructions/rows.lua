@@ -1,5 +1,6 @@
 --- The rows of the report `instructions`.
 
+local caption = require "profkit.reports.shared.caption"
 local expand_tabs = require "profkit.reports.shared.expand_tabs"
 local listing = require((...):match "^(.*)%." .. ".listing")
 local pk = require "profkit"
@@ -142,10 +143,7 @@ return function(profile, options)
     list[i].self_estimated = profile.self_estimated or nil
   end
   if without_address ~= 0 then
-    footnotes[1] = ("%s (%s) has no address."):format(
-      pk.units.format(without_address, profile.unit),
-      pk.units.percent(without_address, profile.percent_base)
-    )
+    footnotes[1] = caption.cost(profile, without_address) .. " has no address."
   end
   local is_ranked = of == nil or limit > 0
   local rows = pk.rows(list, {

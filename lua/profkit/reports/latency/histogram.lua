@@ -36,20 +36,15 @@ return function(durations)
     end
   end
   local lines, count_width = {}, #pk.units.count(most)
-  local function padded(text, width)
-    return (" "):rep(width - pk.text.width(text)) .. text
+  local function time(ns)
+    return pk.units.format(ns, "ns")
   end
   for i, bucket in ipairs(buckets) do
-    lines[i] = ("%s to %s  %s  %s")
-      :format(
-        padded(pk.units.format(bucket.from, "ns"), 8),
-        padded(pk.units.format(bucket.to, "ns"), 8),
-        padded(pk.units.count(bucket.count), count_width),
-        bucket.count > 0
-            and pk.units.bar(math.max(bucket.count / most, 1 / BAR_WIDTH / 8), BAR_WIDTH)
-          or ""
-      )
-      :gsub(" +$", "")
+    local count = pk.units.count(bucket.count)
+    count = (" "):rep(count_width - #count) .. count
+    local share = math.max(bucket.count / most, 1 / BAR_WIDTH / 8) -- any count at all gets a bar
+    local bar = bucket.count > 0 and "  " .. pk.units.bar(share, BAR_WIDTH) or ""
+    lines[i] = ("%8s to %8s  %s%s"):format(time(bucket.from), time(bucket.to), count, bar)
   end
   return lines
 end

@@ -1,5 +1,6 @@
 --- The hottest lines in their source, each with its costs and the calls that were made from it.
 
+local caption = require "profkit.reports.shared.caption"
 local expand_tabs = require "profkit.reports.shared.expand_tabs"
 local pk = require "profkit"
 
@@ -147,19 +148,13 @@ return function(profile, lines, hot, options, out)
     add_figures(profile, files, lines, profile:columns("lines", { of = options.of, calls = true }))
   end
   local _, _, here = pk.system.inspect "."
+  local figure = options.of and " of self cost in these functions"
+    or has_totals and " of self cost"
+    or ""
   for _, file in ipairs(files) do
     if next(file.shown) then
-      local cost, share =
-        pk.units.format(file.cost, profile.unit), pk.units.percent(file.cost, profile.percent_base)
-      out:heading(
-        ("%s: %s (%s)%s"):format(
-          pk.text.without_directory(file.path, here or "."),
-          cost,
-          share,
-          options.of and " of self cost in these functions" or has_totals and " of self cost" or ""
-        ),
-        2
-      )
+      local path = pk.text.without_directory(file.path, here or ".")
+      out:heading(("%s: %s%s"):format(path, caption.cost(profile, file.cost), figure), 2)
       out:verbatim(annotated(profile, file, has_totals))
     end
   end

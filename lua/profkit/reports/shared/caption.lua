@@ -1,4 +1,4 @@
---- What a picture or a page is of: its title and its total, as plain text.
+--- What a picture or a page is of, and how costs are worded, as plain text.
 
 local pk = require "profkit"
 
@@ -49,6 +49,15 @@ function caption.place(fn)
   return fn.file and fn.line and fn.file .. ":" .. fn.line or fn.file or fn.module
 end
 
+---"1.20 ms (3.0%)"
+---@param profile profkit.Profile
+---@param cost number
+---@return string
+function caption.cost(profile, cost)
+  local share = pk.units.percent(cost, profile.percent_base)
+  return ("%s (%s)"):format(pk.units.format(cost, profile.unit), share)
+end
+
 ---"+1.20 ms (+3.0%)"
 ---@param base number
 ---@param new number
@@ -97,23 +106,17 @@ end
 function caption.total(profile, diff)
   local unit, whole = profile.unit, profile.unfiltered_total
   local total = (profile.self_estimated and "~" or "") .. pk.units.format(profile.total, unit)
+  local function with_share(label, of)
+    local share = pk.units.percent(profile.total, of)
+    return ("%s, %s of %s%s"):format(total, share, label, pk.units.format(of, unit))
+  end
   if diff then
-    local base = diff.base.total
-    return ("%s → %s, %s"):format(
-      pk.units.format(base, unit),
-      total,
-      caption.change(base, profile.total, unit)
-    )
+    local change = caption.change(diff.base.total, profile.total, unit)
+    return ("%s → %s, %s"):format(pk.units.format(diff.base.total, unit), total, change)
   elseif profile.percent_base ~= profile.total then
-    local share = pk.units.percent(profile.total, profile.percent_base)
-    return ("%s, %s of the base, %s"):format(
-      total,
-      share,
-      pk.units.format(profile.percent_base, unit)
-    )
+    return with_share("the base, ", profile.percent_base)
   elseif whole ~= profile.total and not is_growth(profile) then
-    local share = pk.units.percent(profile.total, whole)
-    return ("%s, %s of %s"):format(total, share, pk.units.format(whole, unit))
+    return with_share("", whole)
   end
   return total
 end

@@ -3,16 +3,7 @@
 local pk = require "profkit"
 
 local time_columns = {
-  from = { field = "from", kind = "cost", unit = "ns" },
-  to = { field = "to", kind = "cost", unit = "ns" },
   cost = { field = "cost", kind = "cost", share = true, estimated = "estimated" },
-  between = {
-    field = "between",
-    title = "to zoom in",
-    text = function(row)
-      return "--between " .. row.between
-    end,
-  },
 }
 
 ---The column `from` or `to`, for a profile whose times may not be ns.
@@ -20,8 +11,7 @@ local time_columns = {
 ---@param profile profkit.Profile
 ---@return table
 function time_columns.bound(field, profile)
-  return profile.time_unit and { field = field, kind = "cost", unit = "count" }
-    or time_columns[field]
+  return { field = field, kind = "cost", unit = profile.time_unit and "count" or "ns" }
 end
 
 ---A time as `between` takes it, exactly.

@@ -60,11 +60,8 @@ local function tick_text(time, step, is_count)
       .. (" kMGT"):sub(power + 1, power + 1)
   end
   local unit = step >= 1e8 and "s" or step >= 1e5 and "ms" or step >= 100 and "us" or "ns"
-  return time == 0 and "0"
-    or pk.units.exact(
-        math.tointeger(time / pk.units.factor(unit, "ns")) or time / pk.units.factor(unit, "ns")
-      )
-      .. unit
+  local amount = time / pk.units.factor(unit, "ns")
+  return time == 0 and "0" or pk.units.exact(math.tointeger(amount) or amount) .. unit
 end
 
 ---@param edges integer[]
