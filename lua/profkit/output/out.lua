@@ -15,6 +15,7 @@ local util = require "profkit.base.util"
 ---@field color boolean
 ---@field warnings string[]
 ---@field tables profkit.Rows[] those written so far
+---@field private is_warned table<string, true>
 ---@field private sink fun(piece: string)
 ---@field private has_places? boolean whether any row has had a place, once quickfix has seen rows
 ---@field private started? boolean a block has been written, so the next needs a blank line
@@ -40,6 +41,7 @@ function Out.new(sink, options)
     width = form == "text" and options.width or nil,
     color = form == "text" and options.color or false,
     warnings = {},
+    is_warned = {},
     tables = {},
   }, Out)
 end
@@ -55,8 +57,8 @@ end
 ---Tells the user something that does not belong in the output itself.
 ---@param message string
 function Out:warn(message)
-  if not util.set(self.warnings)[message] then
-    table.insert(self.warnings, message)
+  if not self.is_warned[message] then
+    self.warnings[#self.warnings + 1], self.is_warned[message] = message, true
   end
 end
 
