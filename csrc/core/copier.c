@@ -1,5 +1,7 @@
 #include "core/copier.h"
 
+#include <stdlib.h>
+
 pk_status pk_copier_start(pk_copier *copier, const pk_profile *from, pk_profile *to,
                           pk_pool *pool) {
   *copier = (pk_copier){.from = from, .to = to};
@@ -75,31 +77,54 @@ pk_status pk_copy_sample(pk_copier *copier, pk_id sample, pk_id node, pk_sample 
   return pk_copy_string(copier, old.labels, &copy->labels);
 }
 
-PK_INLINE pk_status add_scaled(pk_row to, size_t column, pk_number cost, pk_number factor) {
-  if (pk_number_is_zero(cost)) {
-    return PK_OK;
+static pk_status merge_equal_keys(size_t count, pk_moved *moved, pk_table *to) {
+  size_t pushed = 0;
+  for (size_t id = 1; id <= count; id++) {
+    pushed += moved[id].row != 0;
   }
-  return pk_number_multiply(cost, factor, &cost) ? pk_write_amount(to, column, cost) : PK_OVERFLOW;
+  pk_id *rows = malloc((pushed + 1) * sizeof *rows);
+  pk_status status = rows != NULL ? pk_table_merge_pushed(to, pushed, rows) : PK_NO_MEMORY;
+  for (size_t id = 1, next = 0; id <= count && status == PK_OK; id++) {
+    moved[id].row = moved[id].row != 0 ? rows[next++] : 0;
+  }
+  free(rows);
+  return status;
 }
 
-pk_status pk_copy_figures(const pk_copier *copier, const pk_table *from, pk_id from_row, pk_row to,
-                          uint32_t flags) {
-  if (flags & PK_HAS_CALLS) {
-    PK_TRY(pk_write_amount(to, PK_CALLS, pk_table_get(from, from_row, PK_CALLS)));
+static pk_status copy_column(const pk_table *from, size_t column, size_t count,
+                             const pk_moved *moved, uint32_t figure, pk_table *to,
+                             pk_conversion as) {
+  if (column >= from->column_count || pk_number_is_zero(as.factor)) {
+    return PK_OK;
   }
-  if (flags & PK_HAS_PRIMITIVE) {
-    PK_TRY(pk_write_amount(to, PK_PRIMITIVE, pk_table_get(from, from_row, PK_PRIMITIVE)));
+  const pk_cells cells = from->columns[column];
+  bool is_plain = !cells.is_wide && !as.factor.is_real && pk_number_size(as.factor) < INT32_MAX;
+  for (pk_id id = 1; id <= count && id < cells.count; id++) {
+    pk_number amount;
+    if (!(moved[id].figures & figure)) {
+      continue;
+    }
+    if (is_plain) {
+      amount = pk_integer(cells.narrow[id] * as.factor.value.integer);
+    } else if (!pk_number_multiply(pk_table_get(from, id, column), as.factor, &amount)) {
+      return PK_OVERFLOW;
+    }
+    PK_TRY(pk_table_add(to, moved[id].row, as.target, amount));
   }
+  return PK_OK;
+}
+
+pk_status pk_copy_rows(const pk_copier *copier, const pk_table *from, size_t count, pk_moved *moved,
+                       pk_table *to, bool are_distinct) {
+  PK_TRY(are_distinct ? PK_OK : merge_equal_keys(count, moved, to));
+  pk_conversion calls = {PK_CALLS, pk_integer(1)}, primitive = {PK_PRIMITIVE, pk_integer(1)};
+  PK_TRY(copy_column(from, PK_CALLS, count, moved, PK_HAS_CALLS, to, calls));
+  PK_TRY(copy_column(from, PK_PRIMITIVE, count, moved, PK_HAS_PRIMITIVE, to, primitive));
   for (size_t metric = 0; metric < copier->from->metric_count; metric++) {
     pk_conversion as = copier->metrics[metric];
-    if (flags & PK_HAS_SELF) {
-      PK_TRY(add_scaled(to, PK_SELF(as.target), pk_table_get(from, from_row, PK_SELF(metric)),
-                        as.factor));
-    }
-    if (flags & PK_HAS_TOTAL) {
-      PK_TRY(add_scaled(to, PK_TOTAL(as.target), pk_table_get(from, from_row, PK_TOTAL(metric)),
-                        as.factor));
-    }
+    pk_conversion self = {PK_SELF(as.target), as.factor}, total = {PK_TOTAL(as.target), as.factor};
+    PK_TRY(copy_column(from, PK_SELF(metric), count, moved, PK_HAS_SELF, to, self));
+    PK_TRY(copy_column(from, PK_TOTAL(metric), count, moved, PK_HAS_TOTAL, to, total));
   }
   return PK_OK;
 }

@@ -31,9 +31,16 @@ pk_status pk_copy_frame(pk_copier *copier, pk_id function, pk_id location, pk_id
 /* The key of a sample, moved to the new profile's `node`. */
 pk_status pk_copy_sample(pk_copier *copier, pk_id sample, pk_id node, pk_sample *copy);
 
-/* Adds the figures named by `flags` from a row of one table to a row of the new profile. */
-pk_status pk_copy_figures(const pk_copier *copier, const pk_table *from, pk_id from_row, pk_row to,
-                          uint32_t flags);
+/* What became of an old sample or measurement. */
+typedef struct {
+  pk_id row;        /* in the new profile; 0 if it was dropped */
+  uint32_t figures; /* those that go there */
+} pk_moved;
+
+/* Ends the moving of the rows of `from`, whose new keys have been pushed onto `to` in order. Unless
+ * they are known to be distinct it merges equal keys, and then it adds the figures. */
+pk_status pk_copy_rows(const pk_copier *copier, const pk_table *from, size_t count, pk_moved *moved,
+                       pk_table *to, bool are_distinct);
 
 /* Tells the closures that were copied which function encloses them. */
 pk_status pk_copy_enclosures(pk_copier *copier);

@@ -22,8 +22,18 @@ static void place(pk_slot *slots, size_t capacity, pk_slot slot) {
   slots[at] = slot;
 }
 
-static pk_status grow(pk_index *index) {
-  size_t capacity = index->capacity > 0 ? 2 * index->capacity : 16;
+static bool has_room(size_t capacity, size_t count) {
+  return count <= capacity / 8 * 5;
+}
+
+pk_status pk_index_reserve(pk_index *index, size_t count) {
+  if (has_room(index->capacity, count)) {
+    return PK_OK;
+  }
+  size_t capacity = 16;
+  while (!has_room(capacity, count)) {
+    capacity *= 2;
+  }
   pk_slot *slots = calloc(capacity, sizeof *slots);
   if (slots == NULL) {
     return PK_NO_MEMORY;
@@ -43,9 +53,7 @@ pk_status pk_index_add(pk_index *index, uint32_t hash, size_t id) {
   if (id >= INT32_MAX) {
     return PK_TOO_LARGE;
   }
-  if (index->count >= index->capacity / 8 * 5) {
-    PK_TRY(grow(index));
-  }
+  PK_TRY(pk_index_reserve(index, index->count + 1));
   place(index->slots, index->capacity, (pk_slot){hash, (pk_id)id});
   index->count++;
   return PK_OK;

@@ -77,6 +77,8 @@ static inline pk_id pk_index_next(const pk_index *index, uint32_t hash, uint32_t
   return 0;
 }
 
+/* Makes room for `count` ids in all. */
+pk_status pk_index_reserve(pk_index *index, size_t count);
 pk_status pk_index_add(pk_index *index, uint32_t hash, size_t id);
 void pk_index_free(pk_index *index);
 

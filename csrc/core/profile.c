@@ -116,8 +116,15 @@ pk_status pk_profile_finish(pk_profile *profile) {
 
 pk_number pk_profile_total(const pk_profile *profile, size_t metric) {
   pk_number total = pk_integer(0);
-  for (pk_id sample = 1; sample <= profile->samples.count; sample++) {
-    total = pk_number_add(total, pk_table_get(&profile->samples, sample, PK_SELF(metric)));
+  if (PK_SELF(metric) >= profile->samples.column_count) {
+    return total;
+  }
+  const pk_cells cells = profile->samples.columns[PK_SELF(metric)];
+  for (pk_id row = 1; row < cells.count && cells.is_real; row++) {
+    total = pk_number_add(total, pk_real(cells.wide[row].real));
+  }
+  for (pk_id row = 1; row < cells.count && !cells.is_real; row++) {
+    total.value.integer += cells.is_wide ? cells.wide[row].integer : cells.narrow[row];
   }
   return total;
 }

@@ -54,6 +54,10 @@ typedef struct {
 /* A plan that changes nothing, with its arrays in the pool. */
 pk_status pk_plan_start(pk_plan *plan, const pk_profile *from, pk_profile *to, pk_pool *pool);
 
+static inline bool pk_plan_keeps_keys_distinct(const pk_plan *plan) {
+  return plan->only_selects && (!plan->copier.to->skips_lines || plan->copier.from->skips_lines);
+}
+
 pk_status pk_rewrite_stacks(pk_plan *plan, pk_pool *scratch);
 pk_status pk_rewrite_graph(pk_plan *plan, pk_pool *scratch);
 

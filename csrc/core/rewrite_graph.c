@@ -45,22 +45,30 @@ static void make_stale(rewriting *r, pk_id function) {
   }
 }
 
-static pk_status move_samples(rewriting *r) {
+static pk_status move_samples(rewriting *r, pk_pool *scratch) {
   pk_copier *copier = &r->plan->copier;
-  for (pk_id id = 1; id <= r->from->samples.count; id++) {
-    pk_id function, node;
+  const pk_table *samples = &r->from->samples;
+  pk_moved *moved;
+  pk_id *nodes; /* the new by the old */
+  PK_TRY(PK_TAKE(scratch, moved, samples->count + 1));
+  PK_TRY(PK_TAKE(scratch, nodes, r->from->nodes.count + 1));
+  for (pk_id id = 1; id <= samples->count; id++) {
     pk_sample sample = pk_sample_at(r->from, id);
+    pk_id function, *node = &nodes[sample.node];
     if (is_dropped(r, sample.labels)) {
       continue;
     }
-    PK_TRY(adopt(r, pk_sample_function(r->from, id), &function));
-    PK_TRY(pk_profile_add_node(copier->to, 0, function, &node));
-    PK_TRY(pk_copy_sample(copier, id, node, &sample));
+    if (*node == 0) {
+      PK_TRY(adopt(r, pk_sample_function(r->from, id), &function));
+      PK_TRY(pk_profile_add_node(copier->to, 0, function, node));
+    }
     pk_row row;
-    PK_TRY(pk_write_sample(copier->to, sample, &row));
-    PK_TRY(pk_copy_figures(copier, &r->from->samples, id, row, PK_HAS_SELF));
+    PK_TRY(pk_copy_sample(copier, id, *node, &sample));
+    PK_TRY(pk_write_new_sample(copier->to, sample, &row));
+    moved[id] = (pk_moved){row.id, PK_HAS_SELF};
   }
-  return PK_OK;
+  return pk_copy_rows(copier, samples, samples->count, moved, &copier->to->samples,
+                      pk_plan_keeps_keys_distinct(r->plan));
 }
 
 /* A dropped call takes cost from its caller and gives it to the absorbing function, which changes
@@ -113,8 +121,11 @@ static uint32_t voided_figures(const rewriting *r, pk_measurement key) {
   return key.flags & voided;
 }
 
-static pk_status move_measurements(rewriting *r) {
+static pk_status move_measurements(rewriting *r, pk_pool *scratch) {
   pk_copier *copier = &r->plan->copier;
+  pk_table *to = &copier->to->measurements;
+  pk_moved *moved;
+  PK_TRY(PK_TAKE(scratch, moved, r->from->measurements.count + 1));
   for (pk_id id = 1; id <= r->from->measurements.count; id++) {
     pk_measurement old = pk_measurement_at(r->from, id);
     pk_measurement key = {copier->functions[old.caller], copier->functions[old.callee], 0,
@@ -137,11 +148,12 @@ static pk_status move_measurements(rewriting *r) {
       PK_TRY(pk_copy_frame(copier, old.caller, r->from->call_locations[id], &key.caller));
     }
     PK_TRY(pk_copy_string(copier, old.labels, &key.labels));
-    pk_row row;
-    PK_TRY(pk_write_measurement(copier->to, key, &row));
-    PK_TRY(pk_copy_figures(copier, &r->from->measurements, id, row, key.flags));
+    PK_TRY(pk_table_push(to, &key, sizeof key));
+    moved[id] = (pk_moved){(pk_id)to->count, key.flags};
   }
-  return PK_OK;
+  PK_TRY(
+      pk_copy_rows(copier, &r->from->measurements, r->from->measurements.count, moved, to, false));
+  return pk_profile_check_limit(copier->to);
 }
 
 /* In a merge, another profile may measure what this one does not: that is only part of the sum. */
@@ -166,9 +178,9 @@ pk_status pk_rewrite_graph(pk_plan *plan, pk_pool *scratch) {
   PK_TRY(PK_TAKE(scratch, r.origins, functions));
   PK_TRY(PK_TAKE(scratch, r.stale, functions));
   PK_TRY(PK_TAKE(scratch, r.earlier_call, r.from->measurements.count + 1));
-  PK_TRY(move_samples(&r));
+  PK_TRY(move_samples(&r, scratch));
   PK_TRY(find_stale_functions(&r));
-  PK_TRY(plan->flatten ? PK_OK : move_measurements(&r));
+  PK_TRY(plan->flatten ? PK_OK : move_measurements(&r, scratch));
   PK_TRY(note_unmeasured(&r));
   return pk_copy_enclosures(&plan->copier);
 }

@@ -22,16 +22,12 @@ typedef struct {
 } draft;
 
 typedef struct {
-  pk_id row;        /* in the new profile; 0 if it was dropped */
-  uint32_t figures; /* those that went there */
-} moved_sample;
-
-typedef struct {
   pk_plan *plan;
   const pk_profile *from;
-  bool stays_distinct; /* no two nodes or samples become one */
-  outcome *outcomes;   /* by old node */
-  draft *drafts;       /* by the old node that made them */
+  bool stays_distinct;    /* no two nodes or samples become one */
+  bool has_cleared_lines; /* so samples may be equal even then */
+  outcome *outcomes;      /* by old node */
+  draft *drafts;          /* by the old node that made them */
   /* To fold recursion: the current new stack by depth, and each new function's depth in it. A fold
    * shortens the stack without erasing it, so leaving a node has only two entries to put back. */
   pk_id *stack, *depth_of;
@@ -41,7 +37,7 @@ typedef struct {
   bool *is_in_range;
   pk_event_reader first; /* just before the first event in it */
   size_t log_end;        /* and just after the last */
-  moved_sample *moved;   /* by old sample, if the log is copied */
+  pk_moved *moved;       /* by old sample */
 } rewriting;
 
 pk_status pk_plan_start(pk_plan *plan, const pk_profile *from, pk_profile *to, pk_pool *pool) {
@@ -230,19 +226,18 @@ static pk_status move_sample(rewriting *r, pk_id id) {
   if (flags == 0 || root == PK_LABELS_DROPPED || (r->is_in_range != NULL && !r->is_in_range[id])) {
     return PK_OK;
   }
-  PK_TRY(place(r, f->draft, root, &node));
+  const draft *d = &r->drafts[f->draft];
+  node = d->placed;
+  PK_TRY(node != 0 && d->placed_under == root ? PK_OK : place(r, f->draft, root, &node));
   PK_TRY(pk_copy_sample(copier, id, node, &sample));
   if (!f->own_line || !f->kept) {
     sample.line = sample.instruction = 0;
   }
   pk_row row;
-  PK_TRY(r->stays_distinct && f->kept ? pk_write_new_sample(copier->to, sample, &row)
-                                      : pk_write_sample(copier->to, sample, &row));
-  if (r->moved != NULL) {
-    r->moved[id] = (moved_sample){row.id, flags};
-  }
-  const pk_table *amounts = r->plan->range != NULL ? &r->clipped : &r->from->samples;
-  return pk_copy_figures(copier, amounts, id, row, flags);
+  PK_TRY(pk_write_new_sample(copier->to, sample, &row));
+  r->moved[id] = (pk_moved){row.id, flags};
+  r->has_cleared_lines |= !f->kept;
+  return PK_OK;
 }
 
 /* Most events lie outside a range, and are passed over at a glance. */
@@ -347,13 +342,16 @@ static pk_status rewrite(rewriting *r, pk_pool *scratch) {
   PK_TRY(PK_TAKE(scratch, r->depth_of,
                  r->plan->copier.to->functions.count + r->from->functions.count + 1));
   bool keeps_time = r->plan->keeps_time && r->from->log.has_time;
-  PK_TRY(keeps_time ? PK_TAKE(scratch, r->moved, r->from->samples.count + 1) : PK_OK);
+  PK_TRY(PK_TAKE(scratch, r->moved, r->from->samples.count + 1));
   PK_TRY(r->plan->range != NULL ? sum_range(r, scratch) : PK_OK);
   PK_TRY(choose_stacks(r, scratch));
   PK_TRY(r->plan->fold_recursion ? draft_depth_first(r, scratch) : draft_in_order(r));
   for (pk_id sample = 1; sample <= r->from->samples.count; sample++) {
     PK_TRY(move_sample(r, sample));
   }
+  PK_TRY(pk_copy_rows(&r->plan->copier, r->plan->range != NULL ? &r->clipped : &r->from->samples,
+                      r->from->samples.count, r->moved, &r->plan->copier.to->samples,
+                      r->stays_distinct && !r->has_cleared_lines));
   PK_TRY(keeps_time ? move_events(r) : PK_OK);
   PK_TRY(keeps_time ? move_spans(r) : PK_OK);
   return pk_copy_enclosures(&r->plan->copier);
@@ -361,7 +359,7 @@ static pk_status rewrite(rewriting *r, pk_pool *scratch) {
 
 pk_status pk_rewrite_stacks(pk_plan *plan, pk_pool *scratch) {
   rewriting r = {.plan = plan, .from = plan->copier.from, .log_end = plan->copier.from->log.size};
-  r.stays_distinct = plan->only_selects && (!plan->copier.to->skips_lines || r.from->skips_lines);
+  r.stays_distinct = pk_plan_keeps_keys_distinct(plan);
   pk_status status = rewrite(&r, scratch);
   pk_table_free(&r.placements);
   pk_table_free(&r.clipped);

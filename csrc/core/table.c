@@ -26,6 +26,32 @@ pk_status pk_table_append(pk_table *table, const void *key, size_t size, uint32_
   return pk_table_push(table, key, size);
 }
 
+pk_status pk_table_merge_pushed(pk_table *table, size_t count, pk_id *rows) {
+  enum { AHEAD = 16 };
+  PK_TRY(pk_index_reserve(&table->index, table->index.count + count));
+  size_t size = table->key_size;
+  table->count -= count;
+  char *keys = table->keys;
+  size_t first = (table->count + 1) * size;
+  for (size_t i = 0; i < count; i++) {
+    rows[i] = pk_hash(keys + first + i * size, size);
+  }
+  for (size_t i = 0; i < count; i++) {
+    const char *key = keys + first + i * size;
+    uint32_t hash = rows[i], probe = hash;
+    pk_index_prefetch(&table->index, rows[i + AHEAD < count ? i + AHEAD : i]);
+    do {
+      rows[i] = pk_index_next(&table->index, hash, &probe);
+    } while (rows[i] != 0 && !pk_table_holds(table, rows[i], key, size));
+    if (rows[i] == 0) {
+      rows[i] = (pk_id)++table->count;
+      memmove(keys + table->count * size, key, size);
+      PK_TRY(pk_index_add(&table->index, hash, table->count));
+    }
+  }
+  return PK_OK;
+}
+
 static size_t cell_size(const pk_cells *cells) {
   return cells->is_wide ? sizeof *cells->wide : sizeof *cells->narrow;
 }

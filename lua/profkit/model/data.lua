@@ -13,11 +13,12 @@ local limits = require "profkit.base.limits"
 ---@field module? string
 ---@field parent? profkit.Function the function that a closure was written in, where known
 
----A graph's stacks are estimated for each metric alone, and so is all that is made from them. Each
----member has the costs of one metric, and is worked out when it is first asked for.
+---A graph's stacks, and the totals of its merged functions, are estimated for each metric alone. So is
+---all that is made from them. Each member has one metric's costs, and is made when first asked for.
 ---@class profkit.Family
 ---@field [integer] profkit.Data by metric
 ---@field make fun(metric: integer): profkit.Data
+---@field make_all? fun(): profkit.Data unless that is the sum of the members
 ---@field all? profkit.Data
 
 ---@class profkit.Data
@@ -61,9 +62,10 @@ end
 ---Says that this has the costs of one metric only, and how to work out those of another.
 ---@param metric integer
 ---@param make fun(metric: integer): profkit.Data
+---@param make_all? fun(): profkit.Data
 ---@return profkit.Data self
-function Data:for_one_metric(metric, make)
-  self.family = #self.metrics > 1 and { [metric] = self, make = make } or nil
+function Data:for_one_metric(metric, make, make_all)
+  self.family = #self.metrics > 1 and { [metric] = self, make = make, make_all = make_all } or nil
   return self
 end
 
@@ -88,7 +90,9 @@ end
 ---@return profkit.Data
 function Data:of_all_metrics()
   local family = self.family
-  if family and not family.all then
+  if family and not family.all and family.make_all then
+    family.all = family.make_all()
+  elseif family and not family.all then
     local store = self:new_store()
     self:of_metric(1).store:copy_functions(store)
     for metric = 1, #self.metrics do

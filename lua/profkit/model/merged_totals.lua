@@ -2,6 +2,7 @@
 --- from the calls. It must still lie between the costliest member's and the sum of them all.
 
 local Builder = require "profkit.model.builder"
+local Data = require "profkit.model.data"
 
 local REPLACE_TOTAL = 16 -- as in csrc/core/rewrite.h
 
@@ -25,17 +26,21 @@ local function bounded(old, members, total, is_estimate)
   return math.abs(nearest - total) > math.abs(total) * 1e-9 and nearest or total
 end
 
----@param old profkit.Profile
+---@param old profkit.Data
 ---@param new profkit.Profile with the same metrics
 ---@param groups table<integer, integer[]> by new function, the old ones that it was made of
----@return profkit.Data # the new profile's, corrected if need be
-return function(old, new, groups)
+---@param first integer the first metric to correct
+---@param last integer
+---@return profkit.Data
+local function corrected(old, new, groups, first, last)
   local totals, actions, is_wrong = {}, {}, false
-  for id, members in pairs(groups) do
-    totals[id] = {}
-    for metric = 1, #new.metrics do
-      local _, total, _, _, is_estimate = new._data:graph(metric):function_at(id)
-      local right = total and bounded(old._data:graph(metric), members, total, is_estimate)
+  for metric = first, last do
+    local before, _ <close> = old:temporary_graph(metric, true)
+    local after, _ <close> = new._data:temporary_graph(metric, true)
+    for id, members in pairs(groups) do
+      local _, total, _, _, is_estimate = after:function_at(id)
+      local right = total and bounded(before, members, total, is_estimate)
+      totals[id] = totals[id] or {}
       totals[id][metric] = right
       if is_estimate or right ~= total then
         actions[id], is_wrong = REPLACE_TOTAL, is_wrong or right ~= total
@@ -43,15 +48,32 @@ return function(old, new, groups)
     end
   end
   if not is_wrong then
-    return new._data
+    return Data.new(new._data.store, new)
   end
   local builder <close> = Builder.new { metrics = new.metrics, shape = "graph" }
+  local plan = { actions = actions, is_only_source = true, only_selects = true, factors = {} }
+  for metric = 1, #new.metrics do
+    plan.factors[metric] = (metric < first or metric > last) and 0 or nil
+  end
   new._data.store:copy_functions(builder.store)
-  new._data.store:rewrite(builder.store, { actions = actions, is_only_source = true })
+  new._data.store:rewrite(builder.store, plan)
   for id = 1, new._data.store:sizes() do
     if actions[id] then
       builder:cost(id, 0, { total = totals[id], estimated = true })
     end
   end
   return assert(builder:finish())._data
+end
+
+---@param old profkit.Profile
+---@param new profkit.Profile with the same metrics
+---@param groups table<integer, integer[]> by new function, the old ones that it was made of
+---@return profkit.Data # the new profile's, with each metric corrected when it is asked for
+return function(old, new, groups)
+  local function of_metric(metric)
+    return corrected(old._data, new, groups, metric, metric)
+  end
+  return of_metric(old._index):for_one_metric(old._index, of_metric, function()
+    return corrected(old._data, new, groups, 1, #new.metrics)
+  end)
 end

@@ -56,6 +56,7 @@ end
 ---@field matches string[]
 ---@field warnings string[]
 ---@field core table
+---@field new_names table<string, true> those of the replacements
 local Draft = {}
 Draft.__index = Draft
 
@@ -98,7 +99,7 @@ end
 
 ---@param rename fun(fn: profkit.Function): table|string|nil, boolean?
 function Draft:add_replacements(rename)
-  self.core.functions = {}
+  self.core.functions, self.new_names = {}, {}
   for id, fn in ipairs(self.profile._data:used()) do
     local new, absorbed
     if fn then
@@ -109,7 +110,7 @@ function Draft:add_replacements(rename)
       if self.profile:is_inlined(fn) and not (absorbed or self.core.merge_repeats) then
         new = util.merged(new, { inlined = true })
       end
-      self.core.functions[id] = self.builder:fn(new)
+      self.core.functions[id], self.new_names[new.name] = self.builder:fn(new), true
       if absorbed then
         self.core.actions[id] = (self.core.actions[id] or 0) | ABSORB
       end
@@ -135,8 +136,8 @@ end
 function Draft:merged_functions()
   local members, groups = {}, {}
   for id, fn in ipairs(self.profile._data:used()) do
-    if fn and (self.core.actions[id] or 0) & ABSORB == 0 then
-      local new = self.core.functions[id] or self.builder:fn(fn)
+    local new = self.core.functions[id] or fn and self.new_names[fn.name] and self.builder:fn(fn)
+    if new and (self.core.actions[id] or 0) & ABSORB == 0 then
       members[new] = members[new] or {}
       table.insert(members[new], id)
       groups[new] = members[new][2] and members[new]
@@ -292,6 +293,7 @@ function Profile:rewrite(plan)
     end
     self = self:_as_stacks(nil, selected_by(plan))
   end
+  self = self.shape == "graph" and self:_with_all_metrics() or self
   local shape = plan.flatten and "flat" or self.shape
   local metrics, unfiltered = scaled_metrics(self.metrics, scale), self:_unfiltered_totals(scale)
   if plan.metric then
@@ -320,7 +322,7 @@ function Profile:rewrite(plan)
       "the range cuts through events that were merged to fit in profkit.limits.time_log, so its costs are estimates"
     )
   end
-  local data = groups and bound_merged_totals(self, result, groups) or result._data
+  local data = groups and next(groups) and bound_merged_totals(self, result, groups) or result._data
   if self._data:is_for_one_metric() then
     local copy = util.merged(plan)
     data:for_one_metric(self._index, function(metric)
