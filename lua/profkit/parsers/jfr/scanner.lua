@@ -146,8 +146,10 @@ function Chunk:index(is_whole)
   end
   local types, type_names =
     define_types(self.scanner, root or self:fail "the chunk's metadata", self.tick)
-  self.types, self.names, self.counts =
-    types or self:fail "the chunk's metadata", type_names or {}, {}
+  if not (types and type_names) then
+    return self:fail "the chunk's metadata"
+  end
+  self.types, self.names, self.counts = types, type_names, {}
   damage = self.scanner:index()
   if damage then
     self:fail("an event", damage)
@@ -169,7 +171,7 @@ function Chunk:findings()
       if found then
         return self.types[row], found
       end
-    end
+    end ---@diagnostic disable-line: missing-return
   end
 end
 
