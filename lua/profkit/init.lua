@@ -12,12 +12,31 @@ require "profkit.model.bulk"
 require "profkit.model.functions"
 require "profkit.model.replace_text"
 require "profkit.model.reports"
-require "profkit.output.queries"
 require "profkit.output.render"
 
----These add the other methods of a profile. Compiling Lua is most of the time of a short run, so they
----are loaded in turn, the commonest first, when a method is missed.
-local unloaded = {
+---Compiling Lua is most of the time of a short run, so the modules that add the other methods are
+---loaded in turn when a method is missed.
+---@param methods table those of a class
+---@param modules string[] the commonest first
+local function add_on_demand(methods, modules)
+  local function load_until(_, name)
+    while modules[1] and rawget(methods, name) == nil do
+      require(modules[1])
+      table.remove(modules, 1)
+    end
+    return rawget(methods, name)
+  end
+  setmetatable(methods, {
+    __index = load_until,
+    __pairs = function()
+      load_until(methods, nil)
+      return next, methods
+    end,
+  })
+end
+
+add_on_demand(Rows.methods, { "profkit.output.queries" })
+add_on_demand(require("profkit.model.profile").methods, {
   "profkit.model.time",
   "profkit.model.columns",
   "profkit.model.stacks",
@@ -28,25 +47,6 @@ local unloaded = {
   "profkit.model.trim",
   "profkit.read.replacing",
   "profkit.cli.browse.method",
-}
-
----@param methods table
----@param name string? nil loads them all
----@return function?
-local function load_method(methods, name)
-  while unloaded[1] and rawget(methods, name) == nil do
-    require(unloaded[1])
-    table.remove(unloaded, 1)
-  end
-  return rawget(methods, name)
-end
-
-setmetatable(require("profkit.model.profile").methods, {
-  __index = load_method,
-  __pairs = function(methods)
-    load_method(methods, nil)
-    return next, methods
-  end,
 })
 
 ---@class profkit

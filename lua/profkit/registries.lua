@@ -8,10 +8,10 @@ local BUILT_IN = {
   parsers = {
     "profkit",
     "perf_data",
+    "jfr",
     "gperftools",
     "jemalloc",
     "agent",
-    "jfr",
     "pprof",
     "pstats",
     "callgrind",

@@ -138,7 +138,24 @@ describe("start-up", function()
     assert.matches("profkit.reports.top", loaded, 1, true)
     assert.not_matches("profkit.filters", loaded, 1, true)
     assert.not_matches("profkit.model.rewrite", loaded, 1, true)
+    assert.not_matches("argparse", loaded, 1, true)
   end)
+
+  it(
+    "reads the common flags as argparse does, unless a report gives one another meaning",
+    function()
+      local dir <close> = helper.directory()
+      dir:file("p", "a;b 1\na;c 2\n")
+      local quick = run(dir, "profkit", "--limit 9 p --limit 1 p --as csv")
+      assert.matches("^[^\n]*\n4,[^\n]*,c,[^\n]*\n$", quick)
+      assert.equal(quick, (run(dir, "profkit", "--limit=9 p --limit=1 p --as=csv")))
+      dir:file(
+        "own.lua",
+        "return { options = { sort = false }, run = function(_, o) return tostring(o.sort) end }"
+      )
+      assert.equal("true", (run(dir, "profkit", "own.lua --sort p")))
+    end
+  )
 end)
 
 describe("replace_text", function()

@@ -17,7 +17,11 @@ text.number_at = core.number_at
 text.base64 = core.base64
 
 ---What to type in place of a selector that looks like a regular expression; otherwise nil.
-text.pattern_advice = require "profkit.base.pattern_advice"
+---@param wanted string
+---@return string?
+function text.pattern_advice(wanted)
+  return require "profkit.base.pattern_advice"(wanted)
+end
 
 ---A word that every match of a Lua pattern has, or "". A merge runs every `detect` on every file.
 ---@param pattern string

@@ -63,10 +63,8 @@ return function(words)
     local message = "%s: a comparison is written as .txt, .md, .csv, .json, .html or .svg"
     util.raise(message, values.output)
   elseif for_picture then
-    util.raise(
-      "%s is for a picture: add -o diff.html or -o diff.svg",
-      declared.flag_for(for_picture)
-    )
+    local flag = declared.flag_for(for_picture)
+    util.raise("%s is for a picture: add -o diff.html or -o diff.svg", flag)
   end
   options.report = report
   local target, comparing = destination.choose(report, values, "diff"), sides.take_options(values)

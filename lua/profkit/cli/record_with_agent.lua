@@ -62,11 +62,8 @@ function with_agent.run(interpreter, words, values)
   end
   local samples <close> = temporary()
   local agent = assert(package.searchpath("profkit.record.agent", package.path))
-  local start = ("dofile(%q).start { output = %q, rate = %d }"):format(
-    agent,
-    core.share(samples),
-    rate
-  )
+  local starter = "dofile(%q).start { output = %q, rate = %d }"
+  local start = starter:format(agent, core.share(samples), rate)
   local script = code and { "-e", code } or util.joined(words[1] == "-" and {} or { "--" }, words)
   local _ <close> = processes.handle_signals() -- until the profile is written
   local plan = { command = util.joined({ interpreter, "-e", start }, script) }

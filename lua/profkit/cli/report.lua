@@ -10,6 +10,31 @@ local reporting = require "profkit.output.reporting"
 local user_modules = require "profkit.cli.user_modules"
 local util = require "profkit.base.util"
 
+local COMMON_FLAGS =
+  { ["--as"] = "as", ["--limit"] = "limit", ["--sort"] = "sort", ["-o"] = "output" }
+
+---Reads words whose only flags are the common ones, each followed by its value. That needs no
+---argparse, which is a sixth of a short run.
+---@param report profkit.Report?
+---@param words string[]
+---@return table? values nil for any other words
+local function parse_common(report, words)
+  local values, at = { files = {}, metric = {}, filter_steps = {} }, 1
+  local own = report and report.options or {}
+  while words[at] do
+    local name, value = COMMON_FLAGS[words[at]], words[at + 1] or "-"
+    local option = declared.expand(own[name] == nil and { argument = "VALUE" } or own[name])
+    if name and value:find "^[^-]" and option.argument and not (option.many or option.hidden) then
+      values[name], at = value, at + 2
+    elseif words[at]:find "^%-." then
+      return nil
+    else
+      values.files[#values.files + 1], at = words[at], at + 1
+    end
+  end
+  return values
+end
+
 ---The report that a word names: a registered one, or a script that returns one.
 ---@param word string?
 ---@return string|profkit.Report|nil
@@ -57,9 +82,10 @@ return function(words)
   words = #words == 0 and { "--help" } or words
   local name = named_report(words[1])
   local word = name and table.remove(words, 1)
-  local values, flags = { files = words, metric = {}, filter_steps = {} }, {} ---@type table?, table
-  if (" " .. table.concat(words, " ")):find " %-%S" then
-    values, flags = require "profkit.cli.report_flags"(pk.reports[name] or name, word, words)
+  local named = pk.reports[name] or name --[[@as profkit.Report?]]
+  local values, flags = parse_common(named, words), { as = true, limit = true, sort = true }
+  if not values then
+    values, flags = require "profkit.cli.report_flags"(named, word, words)
   end
   if not values then
     return

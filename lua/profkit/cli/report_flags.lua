@@ -1,5 +1,4 @@
---- The flags of `profkit [REPORT] FILE...`. A command that has none does not load this, or argparse,
---- which is a tenth of a short run.
+--- Every flag of `profkit [REPORT] FILE...`. A command that has only the commonest does not load this.
 
 local arguments = require "profkit.cli.arguments"
 local destination = require "profkit.cli.destination"

@@ -2,6 +2,7 @@
 --- without their metamethods, and a call gives only what its annotations promise.
 
 local catalog = require "profkit.help.catalog"
+local is_profile = require("profkit.model.profile").is_profile
 local pk = require "profkit"
 local util = require "profkit.base.util"
 
@@ -44,7 +45,7 @@ local IS_OURS = util.set { pk, pk.parsers, pk.filters, pk.reports, pk.profilers 
 ---@param value any
 ---@return table[]
 local function scopes_of(value)
-  if IS_OURS[value] or (catalog.class_of(value) or {}).name == "Profile" then
+  if IS_OURS[value] or is_profile(value) then
     return { util.merged(value) }
   end
   local scopes = { type(value) == "table" and value or nil }
@@ -63,10 +64,9 @@ end
 ---@return profkit.Known
 local function known(value, from)
   local class = catalog.class_of(value)
-  local profile = class
-    and (class.name == "Profile" and value or class.name == "Rows" and value:about().profile)
-  local is_profile = (catalog.class_of(profile) or {}).name == "Profile"
-  return { value = value, class = class, profile = is_profile and profile or from and from.profile }
+  local profile = class and class.name == "Rows" and value:about().profile or value
+  profile = is_profile(profile) and profile or from and from.profile
+  return { value = value, class = class, profile = profile }
 end
 
 ---The value, or else one with the same fields.
