@@ -115,6 +115,7 @@ describe("Tab", function()
     'calc:use "cp<u-clock">',
     'calc:top(3, { metrics = { "cp<u-clock">',
     'calc:split "thr<ead">',
+    'p:top():render "qu<ickfix">',
     'calc:where_label "thr<ead=>',
     'calc:where_label "tid=3942<">',
     'calc:timeline { by = "thr<ead">',

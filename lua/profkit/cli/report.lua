@@ -19,7 +19,7 @@ local COMMON_FLAGS =
 ---@param words string[]
 ---@return table? values nil for any other words
 local function parse_common(report, words)
-  local values, at = { files = {}, metric = {}, filter_steps = {} }, 1
+  local values, at = { files = {}, metric = {}, filter_steps = {} }, 1 ---@type table<string, any>, integer
   local own = report and report.options or {}
   while words[at] do
     local name, value = COMMON_FLAGS[words[at]], words[at + 1] or "-"
