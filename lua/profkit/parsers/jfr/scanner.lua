@@ -147,8 +147,10 @@ function Chunk:index(is_whole)
   local types, type_names =
     define_types(self.scanner, root or self:fail "the chunk's metadata", self.tick)
   if not (types and type_names) then
-    return self:fail "the chunk's metadata"
+    self:fail "the chunk's metadata"
   end
+  ---@cast types -nil
+  ---@cast type_names -nil
   self.types, self.names, self.counts = types, type_names, {}
   damage = self.scanner:index()
   if damage then
