@@ -163,10 +163,10 @@ static int graph_cycles(lua_State *L) {
   return 1;
 }
 
-/* (builder, least, is its only source) */
+/* (builder, least, whether the builder began with the same ids) */
 static int graph_unfold(lua_State *L) {
   double least = luaL_checknumber(L, 3);
-  bool is_only_source = lua_toboolean(L, 4);
+  bool keeps_ids = lua_toboolean(L, 4);
   pk_pool *pool = pk_new_pool(L);
   graph_object *object = check_graph(L);
   const pk_profile *profile = graph_profile(L);
@@ -175,7 +175,9 @@ static int graph_unfold(lua_State *L) {
   luaL_argcheck(L, object->options.metric < to->profile.metric_count, 2, "lacks the metric");
   pk_copier copier;
   pk_note_status(L, to, pk_copier_start(&copier, profile, &to->profile, pool));
-  copier.is_only_source = is_only_source;
+  if (keeps_ids) {
+    pk_copier_keep_ids(&copier);
+  }
   pk_note_status(L, to, pk_unfold(&copier, &object->graph, object->options.metric, least));
   return 0;
 }

@@ -200,19 +200,20 @@ static int profile_outline(lua_State *L) {
   return lists + 1;
 }
 
-/* (builder, limit, its function for merged branches or nil for a subset, merge lines) gives the
- * share of the cost below which branches were light. */
+/* (builder with the same ids, limit, its function for merged branches or nil for a subset, merge
+ * lines) gives the share of the cost below which branches were light. */
 static int profile_trim(lua_State *L) {
   lua_settop(L, 5);
   pk_pool *pool = pk_new_pool(L);
   const pk_profile *from = pk_check_profile(L, 1);
   pk_store *to = pk_check_builder(L, 2);
   luaL_argcheck(L, to->profile.metric_count == from->metric_count && to->profile.nodes.count == 0,
-                2, "must be empty, and have the same metrics");
+                2, "must have the same metrics, and no nodes");
   pk_trimming trimming = {.limit = pk_check_limit(L, 3),
                           .merged =
                               pk_optional_id(L, 4, to->profile.functions.count, "a function")};
   pk_note_status(L, to, pk_copier_start(&trimming.copier, from, &to->profile, pool));
+  pk_copier_keep_ids(&trimming.copier);
   trimming.copier.merges_lines = lua_toboolean(L, 5);
   pk_note_status(L, to, pk_trim(&trimming, pool));
   lua_pushnumber(L, trimming.least);

@@ -107,6 +107,9 @@ static int profile_rewrite(lua_State *L) {
   pk_pool *pool = pk_new_pool(L);
   pk_plan plan;
   pk_note_status(L, to, pk_plan_start(&plan, from, &to->profile, pool));
+  if (read_flag(L, "keeps_ids")) {
+    pk_copier_keep_ids(&plan.copier);
+  }
   read_functions(L, &plan);
   read_expansions(L, &plan, pool);
   read_strings(L, &plan);
@@ -140,16 +143,11 @@ static int profile_rewrite(lua_State *L) {
   return 1;
 }
 
-/* (builder). In an empty builder, every function gets the id that it has here. */
+/* (builder), which must be empty. Every string and function gets the id that it has here. */
 static int profile_copy_functions(lua_State *L) {
-  pk_pool *pool = pk_new_pool(L);
-  const pk_profile *from = pk_check_profile(L, 1);
   pk_store *to = pk_check_builder(L, 2);
-  pk_copier copier;
-  pk_note_status(L, to, pk_copier_start(&copier, from, &to->profile, pool));
-  for (pk_id id = 1, copy; id <= from->functions.count; id++) {
-    pk_note_status(L, to, pk_copy_function(&copier, id, &copy));
-  }
+  luaL_argcheck(L, to->profile.strings.count + to->profile.functions.count == 0, 2, "is not empty");
+  pk_note_status(L, to, pk_profile_copy_functions(&to->profile, pk_check_profile(L, 1)));
   return 0;
 }
 

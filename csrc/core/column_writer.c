@@ -1,7 +1,5 @@
 #include "core/column_writer.h"
 
-#include <stdlib.h>
-
 static pk_status extend(pk_profile *profile, pk_id *node, const pk_operand *frames, size_t index) {
   pk_id frame;
   PK_TRY(pk_operand_frame(frames, index, profile, &frame) ? PK_OK : PK_BAD_HANDLE);
@@ -111,20 +109,7 @@ static pk_status read_sample(pk_profile *profile, const pk_sample_columns *s, si
   return sample->node == 0 ? add_no_stack(profile, s->no_stack, &sample->node) : PK_OK;
 }
 
-/* `rows` has the row of each of the first `bound` nodes, once that is known. */
-static pk_status find_row(pk_profile *profile, pk_sample sample, pk_id *rows, size_t bound,
-                          pk_row *row) {
-  if (sample.node >= bound) {
-    return pk_write_sample(profile, sample, row);
-  }
-  *row = (pk_row){&profile->samples, rows[sample.node]};
-  PK_TRY(row->id == 0 ? pk_write_sample(profile, sample, row) : PK_OK);
-  rows[sample.node] = row->id;
-  return PK_OK;
-}
-
-static pk_status write_samples(pk_profile *profile, const pk_sample_columns *samples, pk_id *rows,
-                               size_t bound) {
+pk_status pk_write_samples(pk_profile *profile, const pk_sample_columns *samples) {
   bool has_times = !pk_operand_is_absent(&samples->time);
   for (size_t i = 0; i < samples->count; i++) {
     pk_sample sample;
@@ -134,7 +119,7 @@ static pk_status write_samples(pk_profile *profile, const pk_sample_columns *sam
     bool has_time = false;
     PK_TRY(has_times ? read_when(samples, i, &when, &has_time) : PK_OK);
     PK_TRY(read_sample(profile, samples, i, &sample));
-    PK_TRY(find_row(profile, sample, rows, bound, &row));
+    PK_TRY(pk_write_sample(profile, sample, &row));
     if (pk_operand_at(&samples->calls, i, &amount)) {
       PK_TRY(!amount.is_real && amount.value.integer >= 0 ? PK_OK : PK_BAD_COUNT);
       PK_TRY(pk_write_event(profile, row, PK_CALLS, amount,
@@ -147,17 +132,6 @@ static pk_status write_samples(pk_profile *profile, const pk_sample_columns *sam
     }
   }
   return PK_OK;
-}
-
-pk_status pk_write_samples(pk_profile *profile, const pk_sample_columns *samples) {
-  /* Where many samples differ only in their nodes, an array stands in for the index of samples. */
-  bool is_by_node = samples->labels.cells == NULL && samples->line.cells == NULL &&
-                    samples->instruction.cells == NULL && samples->count > profile->nodes.count / 8;
-  size_t bound = profile->nodes.count + 1;
-  pk_id *rows = is_by_node ? calloc(bound, sizeof *rows) : NULL;
-  pk_status status = write_samples(profile, samples, rows, rows != NULL ? bound : 0);
-  free(rows);
-  return status;
 }
 
 pk_status pk_write_span_at(pk_profile *profile, const pk_sample_columns *spans, size_t index,

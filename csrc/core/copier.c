@@ -16,6 +16,16 @@ pk_status pk_copier_start(pk_copier *copier, const pk_profile *from, pk_profile 
   return PK_OK;
 }
 
+void pk_copier_keep_ids(pk_copier *copier) {
+  for (pk_id id = 1; id <= copier->from->strings.count && id <= copier->to->strings.count; id++) {
+    copier->strings[id] = id;
+  }
+  for (pk_id id = 1; id <= copier->from->functions.count && id <= copier->to->functions.count;
+       id++) {
+    copier->functions[id] = id;
+  }
+}
+
 pk_status pk_copy_string(pk_copier *copier, pk_id string, pk_id *copy) {
   if (string != 0 && copier->strings[string] == 0) {
     PK_TRY(pk_profile_add_string(copier->to, pk_strings_get(&copier->from->strings, string),

@@ -22,6 +22,10 @@ typedef struct {
 } pk_copier;
 
 pk_status pk_copier_start(pk_copier *copier, const pk_profile *from, pk_profile *to, pk_pool *pool);
+
+/* Says that the new profile began with pk_profile_copy_functions of the old. */
+void pk_copier_keep_ids(pk_copier *copier);
+
 pk_status pk_copy_string(pk_copier *copier, pk_id string, pk_id *copy);
 pk_status pk_copy_function(pk_copier *copier, pk_id function, pk_id *copy);
 

@@ -6,15 +6,32 @@ pk_status pk_profile_check_size(const pk_profile *profile) {
   return pk_profile_bytes(profile) > profile->byte_limit ? PK_TOO_LARGE : PK_OK;
 }
 
+static pk_status intern_function(pk_profile *profile, pk_function function, pk_id *id) {
+  return pk_table_intern_mapped(&profile->functions, &function, sizeof function,
+                                &profile->first_named, function.name, id);
+}
+
+pk_status pk_profile_copy_functions(pk_profile *profile, const pk_profile *from) {
+  for (pk_id id = 1, copy; id <= from->strings.count; id++) {
+    PK_TRY(pk_strings_push(&profile->strings, pk_strings_get(&from->strings, id), &copy));
+  }
+  for (pk_id id = 1, copy; id <= from->functions.count; id++) {
+    PK_TRY(intern_function(profile, pk_function_at(from, id), &copy));
+  }
+  profile->is_unindexed = true;
+  return pk_profile_check_size(profile);
+}
+
 pk_status pk_profile_add_string(pk_profile *profile, pk_text text, pk_id *id) {
+  PK_TRY(profile->is_unindexed && text.size > 0 ? pk_strings_index(&profile->strings) : PK_OK);
+  profile->is_unindexed &= text.size == 0;
   size_t before = profile->strings.byte_capacity;
   PK_TRY(pk_strings_intern(&profile->strings, text, id));
   return profile->strings.byte_capacity > before ? pk_profile_check_size(profile) : PK_OK;
 }
 
 pk_status pk_profile_add_function(pk_profile *profile, pk_function function, pk_id *id) {
-  PK_TRY(pk_table_intern_mapped(&profile->functions, &function, sizeof function,
-                                &profile->first_named, function.name, id));
+  PK_TRY(intern_function(profile, function, id));
   return pk_profile_check_limit(profile);
 }
 
@@ -98,6 +115,7 @@ pk_status pk_profile_finish(pk_profile *profile) {
   pk_id_map_free(&profile->first_named);
   pk_id_map_free(&profile->roots);
   pk_id_map_free(&profile->first_at);
+  pk_id_map_free(&profile->first_on);
   pk_index_free(&profile->strings.index);
   pk_index_free(&profile->spans.arguments.index);
   pk_index_free(&profile->functions.index);
@@ -151,5 +169,6 @@ void pk_profile_free(pk_profile *profile) {
   pk_id_map_free(&profile->first_named);
   pk_id_map_free(&profile->roots);
   pk_id_map_free(&profile->first_at);
+  pk_id_map_free(&profile->first_on);
   *profile = (pk_profile){0};
 }

@@ -76,10 +76,13 @@ typedef struct {
   bool skips_lines, skips_time, skips_spans, skips_instructions;
   size_t checked_rows; /* how many rows it had when it was last held to the limit */
   pk_id_map enclosing; /* by function: the function that a closure was written in */
-  /* While building, these find most functions, nodes and instructions with no hashing. */
+  /* While building, these find most functions, nodes and samples with no hashing. */
   pk_id_map first_named; /* by string: the first function of that name */
   pk_id_map roots;       /* by function: its node under the root */
   pk_id_map first_at;    /* by string: the first sample at that instruction */
+  pk_id_map first_on;    /* by node: its first sample with no instruction */
+  /* It began with another's strings, and has not indexed them yet. */
+  bool is_unindexed;
   size_t metric_count;
   size_t byte_limit;
   pk_shape shape;
@@ -90,6 +93,10 @@ typedef struct {
 pk_status pk_profile_add_string(pk_profile *profile, pk_text text, pk_id *id);
 pk_status pk_profile_add_function(pk_profile *profile, pk_function function, pk_id *id);
 pk_status pk_profile_add_node(pk_profile *profile, pk_id parent, pk_id frame, pk_id *id);
+
+/* Gives an empty profile the strings and functions of another, under the same ids. The strings are
+ * indexed only if more are added. */
+pk_status pk_profile_copy_functions(pk_profile *profile, const pk_profile *from);
 
 /* Gives a frame: just the function, if there is no line to keep. */
 pk_status pk_profile_add_location(pk_profile *profile, pk_location location, pk_id *frame);

@@ -43,6 +43,15 @@ pk_status pk_strings_intern(pk_strings *strings, pk_text text, pk_id *id) {
   return pk_index_add(&strings->index, hash, *id);
 }
 
+pk_status pk_strings_index(pk_strings *strings) {
+  PK_TRY(pk_index_reserve(&strings->index, strings->count));
+  for (pk_id id = 1; id <= strings->count; id++) {
+    pk_text text = pk_strings_get(strings, id);
+    PK_TRY(pk_index_add(&strings->index, pk_hash(text.bytes, text.size), id));
+  }
+  return PK_OK;
+}
+
 size_t pk_strings_bytes(const pk_strings *strings) {
   return strings->byte_capacity + strings->end_capacity * sizeof *strings->ends +
          strings->index.capacity * sizeof(pk_slot);

@@ -32,6 +32,8 @@ pk_id pk_strings_find(const pk_strings *strings, pk_text text);
 pk_status pk_strings_intern(pk_strings *strings, pk_text text, pk_id *id);
 /* Adds a text that is not empty, and that no lookup will find. */
 pk_status pk_strings_push(pk_strings *strings, pk_text text, pk_id *id);
+/* Lets lookups find the texts, which were all pushed. */
+pk_status pk_strings_index(pk_strings *strings);
 size_t pk_strings_bytes(const pk_strings *strings);
 void pk_strings_free(pk_strings *strings);
 

@@ -8,7 +8,6 @@
 typedef struct {
   double share;
   pk_id context;
-  pk_id node; /* once it is needed */
 } part;
 
 typedef struct {
@@ -35,7 +34,7 @@ static pk_status collect_parts(stack_maker *m, pk_id f) {
   m->part_count = 0;
   for (pk_id c = m->u.first_context[f]; c != 0; c = contexts[c].next) {
     PK_TRY(PK_RESERVE(m->parts, m->part_capacity, m->part_count + 1));
-    m->parts[m->part_count] = (part){contexts[c].share, c, 0};
+    m->parts[m->part_count] = (part){contexts[c].share, c};
     m->part_count += contexts[c].share > 0 || (contexts[c].next == 0 && m->part_count == 0);
   }
   if (m->part_count > 1) {
@@ -93,10 +92,15 @@ static pk_status follow_calls(stack_maker *m, pk_id f, bool in_cycle) {
 }
 
 /* The node of a context whose `above` is known, at one of its function's locations or at none. */
-static pk_status node_at(stack_maker *m, const pk_context *context, pk_id location, pk_id *node) {
+static pk_status node_at(stack_maker *m, pk_context *context, pk_id location, pk_id *node) {
   pk_id frame;
-  PK_TRY(pk_copy_frame(m->copier, context->function, location, &frame));
-  return pk_profile_add_node(m->copier->to, context->above - 1, frame, node);
+  *node = context->node;
+  if (location != 0 || *node == 0) {
+    PK_TRY(pk_copy_frame(m->copier, context->function, location, &frame));
+    PK_TRY(pk_profile_add_node(m->copier->to, context->above - 1, frame, node));
+    context->node = location == 0 ? *node : context->node;
+  }
+  return PK_OK;
 }
 
 /* Makes a context's node, and those above it. */
@@ -120,13 +124,14 @@ static pk_number cost_at(const stack_maker *m, pk_id sample) {
   return pk_table_get(&m->copier->from->samples, sample, PK_SELF(m->metric));
 }
 
-static pk_status charge(stack_maker *m, pk_id sample, part *to, pk_number cost) {
+static pk_status charge(stack_maker *m, pk_id sample, const part *to, pk_number cost) {
   pk_sample key;
   if (pk_number_is_zero(cost)) {
     return PK_OK;
   }
-  PK_TRY(to->node == 0 ? make_node(m, to->context, &to->node) : PK_OK);
-  PK_TRY(pk_copy_sample(m->copier, sample, to->node, &key));
+  pk_id node = m->u.contexts[to->context].node;
+  PK_TRY(node == 0 ? make_node(m, to->context, &node) : PK_OK);
+  PK_TRY(pk_copy_sample(m->copier, sample, node, &key));
   /* A line seldom reaches one node twice, and equal samples only cost memory, so it is not looked
    * up. */
   pk_row row;
@@ -212,8 +217,8 @@ static pk_status unfold_component(stack_maker *m, const pk_component *component)
   PK_TRY(pk_is_cycle(component) ? pk_add_recursion(u, component) : PK_OK);
   for (const pk_id *f = members; f < end; f++) {
     PK_TRY(collect_parts(m, *f));
-    PK_TRY(make_node(m, m->parts[0].context,
-                     &m->parts[0].node)); /* a function stays even if it costs nothing */
+    pk_id node; /* a function stays even if it costs nothing */
+    PK_TRY(make_node(m, m->parts[0].context, &node));
     PK_TRY(divide_self_cost(m, *f));
     PK_TRY(follow_calls(m, *f, false));
   }

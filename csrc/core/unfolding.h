@@ -12,6 +12,7 @@ typedef struct {
   pk_id from;   /* the location that it is called from, or 0 */
   pk_id next;   /* the function's next context */
   pk_id above;  /* once it is needed: the caller's node in the new profile, plus 1 */
+  pk_id node;   /* and its own, at no location */
 } pk_context;
 
 typedef struct {
@@ -46,7 +47,7 @@ static inline bool pk_points_forwards(const pk_unfolding *u, const pk_arc *arc) 
 static inline pk_status pk_add_context(pk_unfolding *u, pk_id parent, pk_id f, double share) {
   PK_TRY(u->context_count < INT32_MAX ? PK_OK : PK_TOO_LARGE);
   PK_TRY(PK_RESERVE(u->contexts, u->context_capacity, u->context_count + 2));
-  u->contexts[++u->context_count] = (pk_context){share, f, parent, 0, u->first_context[f], 0};
+  u->contexts[++u->context_count] = (pk_context){share, f, parent, 0, u->first_context[f], 0, 0};
   u->first_context[f] = (pk_id)u->context_count;
   return PK_OK;
 }

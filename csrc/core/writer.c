@@ -15,10 +15,9 @@ static pk_sample normalized(const pk_profile *profile, pk_sample sample) {
 pk_status pk_write_sample(pk_profile *profile, pk_sample sample, pk_row *row) {
   sample = normalized(profile, sample);
   row->table = &profile->samples;
-  PK_TRY(sample.instruction != 0
-             ? pk_table_intern_mapped(row->table, &sample, sizeof sample, &profile->first_at,
-                                      sample.instruction, &row->id)
-             : pk_table_intern(row->table, &sample, sizeof sample, &row->id));
+  pk_id_map *first_rows = sample.instruction != 0 ? &profile->first_at : &profile->first_on;
+  pk_id part = sample.instruction != 0 ? sample.instruction : sample.node;
+  PK_TRY(pk_table_intern_mapped(row->table, &sample, sizeof sample, first_rows, part, &row->id));
   return pk_profile_check_limit(profile);
 }
 

@@ -254,7 +254,7 @@ local core = {}
 ---@field rank fun(self, key: string, limit: integer?, least: number?): integer[], integer
 ---@field columns fun(self, of_arcs: boolean): ...
 ---@field cycles fun(self): table[]
----@field unfold fun(self, builder: profkit.core.Store, least: number, is_only_source: boolean?)
+---@field unfold fun(self, builder: profkit.core.Store, least: number, keeps_ids: boolean?)
 
 ---@class profkit.core.Input
 ---@field peek fun(self, size: integer): string

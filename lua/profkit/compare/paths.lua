@@ -33,7 +33,7 @@ local function stacks_of(run)
   local builder <close> = Builder.new { metrics = run.metrics, shape = "stacks" }
   local least = math.abs(run.total * LEAST_SHARE)
   run._data.store:copy_functions(builder.store)
-  run._data:graph(run._index, true):unfold(builder.store, least > 0 and least or math.huge)
+  run._data:graph(run._index, true):unfold(builder.store, least > 0 and least or math.huge, true)
   return assert(builder:finish())._data.store
 end
 

@@ -224,7 +224,7 @@ function Data:without_call_lines(keeps_time)
     self.has_log = keeps_time or select(2, self.store:span_counts()) > 0 -- spans have nodes of their own
     self.store:rewrite(
       store,
-      { merge_call_lines = true, keep_time = self.has_log, is_only_source = true }
+      { merge_call_lines = true, keep_time = self.has_log, keeps_ids = true }
     )
     assert(store:finish("stacks", self.is_counted))
     self.merged = Data.new(store, { metrics = self.metrics }):sharing_records(self)
