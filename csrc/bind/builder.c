@@ -92,6 +92,7 @@ static int new_builder(lua_State *L) {
   profile->log.byte_limit = get_limit(L, "time_log");
   profile->spans.byte_limit = get_limit(L, "spans");
   profile->skips_lines = lacks(L, 2, "lines");
+  profile->skips_call_lines = lacks(L, 2, "call_lines");
   profile->skips_time = lacks(L, 2, "time");
   profile->skips_spans = lacks(L, 2, "spans");
   profile->skips_instructions = lacks(L, 2, "instructions");

@@ -37,7 +37,7 @@ pk_status pk_profile_add_function(pk_profile *profile, pk_function function, pk_
 
 pk_status pk_profile_add_location(pk_profile *profile, pk_location location, pk_id *frame) {
   *frame = location.function;
-  if (location.line == 0 || profile->skips_lines) {
+  if (location.line == 0 || profile->skips_call_lines) {
     return PK_OK;
   }
   location.file =

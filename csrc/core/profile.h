@@ -73,7 +73,7 @@ typedef struct {
   pk_span_log spans;
   bool has_spans; /* even if they were skipped */
   /* Nothing will ask for these, so they are not kept. */
-  bool skips_lines, skips_time, skips_spans, skips_instructions;
+  bool skips_lines, skips_call_lines, skips_time, skips_spans, skips_instructions;
   size_t checked_rows; /* how many rows it had when it was last held to the limit */
   pk_id_map enclosing; /* by function: the function that a closure was written in */
   /* While building, these find most functions, nodes and samples with no hashing. */

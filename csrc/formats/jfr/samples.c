@@ -93,7 +93,7 @@ static pk_status add_stack(pk_jfr *jfr, pk_profile *profile, size_t event) {
       }
     }
     *next = at.function;
-    PK_TRY(profile->skips_lines ? PK_OK : pk_profile_add_location(profile, at, next));
+    PK_TRY(profile->skips_call_lines ? PK_OK : pk_profile_add_location(profile, at, next));
   }
   jfr->depth = depth;
   waiting->size = (size_t)(next - waiting->frames);

@@ -98,10 +98,10 @@ static pk_status read_location(reader *r, size_t row) {
   pk_location at = {take_id(r, 0, 1, p->functions.count), take_id(r, 1, 0, p->strings.count),
                     take_id(r, 2, 1, UINT32_MAX)};
   pk_id frame;
-  bool skips_lines = p->skips_lines;
-  p->skips_lines = false; /* calls name their callers by these rows */
+  bool skips_lines = p->skips_call_lines;
+  p->skips_call_lines = false; /* calls name their callers by these rows */
   pk_status status = r->is_damaged ? PK_OK : pk_profile_add_location(p, at, &frame);
-  p->skips_lines = skips_lines;
+  p->skips_call_lines = skips_lines;
   return r->is_damaged ? PK_OK : expect(r, status, &frame, PK_LOCATED + row);
 }
 
@@ -151,7 +151,7 @@ static pk_status read_measurement(reader *r, size_t row) {
   if (r->is_damaged) {
     return PK_OK;
   }
-  key.caller = p->skips_lines ? pk_frame_function(p, key.caller) : key.caller;
+  key.caller = p->skips_call_lines ? pk_frame_function(p, key.caller) : key.caller;
   PK_TRY(pk_write_measurement(p, key, &added));
   for (size_t column = PK_CALLS; column < PK_SELF(p->metric_count); column++) {
     pk_number amount = take_number(r, 4 + column, column < PK_SELF(0));

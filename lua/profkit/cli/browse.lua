@@ -1,5 +1,6 @@
 --- profkit browse FILE..., or profkit browse --base FILE... --new FILE...
 
+local ALL_NEEDS = require("profkit.base.needs").ALL
 local Browser = require "profkit.cli.browse.browser"
 local Session = require "profkit.cli.browse.session"
 local command = require "profkit.cli.browse.command"
@@ -52,7 +53,7 @@ local function loader(values, base, new)
     end
     local loading = util.merged(values, { files = new, files_from = false })
     needs = stamp and needs
-    loading.needs = needs or pk.reports.profkit.needs -- which is everything
+    loading.needs = needs or ALL_NEEDS
     if #base == 0 then
       return { new = { files.merged(loading) } }, needs
     end

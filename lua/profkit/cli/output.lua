@@ -7,7 +7,7 @@ local outputs = require "profkit.base.outputs"
 local pk = require "profkit"
 local util = require "profkit.base.util"
 
-local GC_PAUSE, GC_STEP_MULTIPLIER = 130, 400
+local GC_MINOR_GROWTH, GC_MAJOR_GROWTH = 5, 30 -- in percent
 
 -- With FRX, less ends at once if the text fits on the screen, shows colour, and leaves the text there.
 -- The output is not lost if the pager is missing, which the shell tells by the status 127.
@@ -60,7 +60,7 @@ return function(subject, target, options)
     warn(warning)
   end
   -- Output is garbage once written, and by default may pile up to the size of the profile.
-  collectgarbage("incremental", GC_PAUSE, GC_STEP_MULTIPLIER)
+  collectgarbage("generational", GC_MINOR_GROWTH, GC_MAJOR_GROWTH)
   local written, problem =
     subject:write(pipe or target, util.merged(style, options, { warn = warn }))
   if not written and not outputs.has_lost_reader then

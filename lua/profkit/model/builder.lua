@@ -9,6 +9,7 @@ local labels = require "profkit.model.labels"
 local limits = require "profkit.base.limits"
 local inlined = require "profkit.model.inlined"
 local is_negligible = require "profkit.base.is_negligible"
+local needs = require "profkit.base.needs"
 local notes = require "profkit.model.notes"
 local text = require "profkit.base.text"
 local units = require "profkit.base.units"
@@ -23,8 +24,6 @@ local util = require "profkit.base.util"
 ---@field level? boolean its events are signed changes of a level, such as the size of a heap
 ---@field waits? boolean totals include waiting, which is nobody's self cost, so may pass the whole
 ---@field base_label? string costs with this label are a base that was subtracted; percentages are of them
-
----@alias profkit.Needs ("time"|"lines"|"spans"|"instructions")[] what will be asked of a profile, beyond its costs and stacks
 
 ---@alias profkit.Cost number|table<integer, number> the first metric's, or one per metric
 ---@alias profkit.Frame string|integer a function's name, or a handle from `fn` or `at`
@@ -126,12 +125,11 @@ function Builder.new(options)
   if options.shape and not SHAPES[options.shape] then
     util.raise("a shape is stacks, graph or flat, not %s", text.quote(options.shape))
   end
-  local keeps = util.set(options.needs or { "time", "lines", "spans", "instructions" })
-  keeps.time = keeps.time or keeps.spans
+  local keeps = needs.set(options.needs)
   local builder = setmetatable({
     store = core.builder(limits, keeps),
     keeps_time = keeps.time or false,
-    keeps_lines = keeps.lines or false,
+    keeps_lines = keeps.call_lines or false,
     keeps_spans = keeps.spans or false,
     keeps_instructions = keeps.instructions or false,
     metrics = {},

@@ -57,7 +57,7 @@ end
 ---@type profkit.Report
 return {
   about = "who calls some functions, and what they cost under each caller",
-  needs = { "lines" },
+  needs = { "call_lines" },
   options = {
     of = { about = "the functions to ask about", argument = "SELECTOR", required = true },
   },

@@ -3,6 +3,7 @@
 
 local filter_steps = require "profkit.cli.filter_steps"
 local pk = require "profkit"
+local set_of_needs = require("profkit.base.needs").set
 local util = require "profkit.base.util"
 
 ---@alias profkit.BrowsedRuns { base?: profkit.Profile[], new: profkit.Profile[] }
@@ -77,11 +78,13 @@ end
 ---@param needs string[]? nil for all
 ---@return boolean
 function Session:lacks(needs)
-  local loaded = self.loaded and util.set(self.loaded)
-  return loaded ~= nil
-    and (not needs or #util.filter(needs, function(need)
-      return not loaded[need]
-    end) > 0)
+  local loaded = set_of_needs(self.loaded)
+  for need in pairs(set_of_needs(needs)) do
+    if not loaded[need] then
+      return true
+    end
+  end
+  return false
 end
 
 ---@param needs string[]? nil for all

@@ -1,6 +1,7 @@
 --- A program or library, with its debug information: says what is at an address in it.
 
 local core = require "profkit.core"
+local needs = require "profkit.base.needs"
 local search = require "profkit.read.symbols.search"
 local util = require "profkit.base.util"
 
@@ -82,7 +83,7 @@ function Binary.open(mapping, options)
     file = file,
     module = mapping.path,
     is_generated = mapping.is_generated,
-    finds_lines = util.set(options.needs or { "lines" }).lines,
+    finds_lines = needs.set(options.needs).call_lines,
     symbols = {},
     inlined = {},
     scopes = {},
