@@ -144,6 +144,7 @@ void pk_open_objects(lua_State *L);
 void pk_open_column(lua_State *L);
 void pk_open_line_source(lua_State *L);
 void pk_open_rows(lua_State *L);
+void pk_open_indented(lua_State *L);
 void pk_open_protobuf(lua_State *L);
 void pk_open_builder(lua_State *L);
 void pk_open_profile(lua_State *L);

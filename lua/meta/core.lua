@@ -34,6 +34,7 @@
 ---@field columns profkit.core.Columns
 ---@field line_source fun(input: profkit.core.Input): { next: fun(self: any, read: function): profkit.Column, boolean }
 ---@field read_rows fun(input: profkit.core.Input, letters: table, is_hexadecimal: boolean, other: function): profkit.Column, profkit.Column, boolean
+---@field indented fun(input: profkit.core.Input, indent: string, start: string, byte_limit: number): { run: (fun(self: any): boolean), results: fun(self: any): ... }
 ---@field memo fun(): profkit.core.Memo
 ---@field character_width fun(code: integer): integer
 ---@field list_directory fun(path: string): string[]

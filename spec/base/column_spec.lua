@@ -310,3 +310,40 @@ describe("input:scan_rows", function()
     end, "letters and other")
   end)
 end)
+
+describe("input:scan_indented", function()
+  local function scanned(text, ...)
+    local dir <close> = helper.directory()
+    local input <close> = assert(pk.open(dir:file("tree", text)))
+    return input:scan_indented(...), input:line()
+  end
+
+  it("gives each line's parent, numbers and text, and stops at the first other line", function()
+    local tree, following = scanned(
+      " n2: 9 a b \r\n\n | n0: 4\n | n1: 3 a b\n |  n0: 3 c\n n0: 1 d\nn0: 1 e\n",
+      "n#: #",
+      " |"
+    )
+    assert.same({ "a b", "", "a b", "c", "d" }, tree.text:list())
+    assert.same({ 0, 1, 1, 3, 0 }, tree.parent:fill(0):list())
+    assert.same({ 1, 3, 4, 5, 6 }, tree.line:list())
+    assert.same({ 1, 3, 3, 4, 1 }, tree.indent:list())
+    assert.same({ { 2, 0, 1, 0, 0 }, { 9, 4, 3, 3, 1 } }, { tree[1]:list(), tree[2]:list() })
+    assert.same({ { 2, 4, 0, 3, 1 }, "n0: 1 e" }, { tree.self:list(), following, tree.excess_line })
+  end)
+
+  it("says where children first exceed their parent", function()
+    local tree = scanned("5 a\n 3 b\n 3 c\n 3 d\n", "# ")
+    assert.same({ 3, 0 }, { tree.excess_line, tree.self[1] })
+  end)
+
+  it("takes no number that is too long, and no start without one", function()
+    local tree = scanned(("9"):rep(18) .. " a\n" .. ("9"):rep(19) .. " b\n", "#")
+    assert.same({ 999999999999999999 }, tree[1]:list())
+    for _, start in ipairs { "n", "# # # #", ("-"):rep(31) .. "#" } do
+      assert.error_matches(function()
+        scanned("1\n", start)
+      end, "one to three are #")
+    end
+  end)
+end)

@@ -132,6 +132,7 @@ describe("massif", function()
       [SHOP .. SHOP] = "second peak",
       [parsing.edited(SHOP, "n0: 895", "n0: 896")] = "snapshot 1 is damaged",
       [parsing.edited(SHOP, "n2: 900", "n3: 900")] = "^x:27: expected a line of the tree",
+      [parsing.edited(SHOP, "n1: 10 ", "n0: 10 ")] = "expected the end of the tree",
       [parsing.edited(SHOP, "10 (heap", "10 curB : (")] = "%.kcg",
       [SHOP:match "^(.-)detailed" .. "empty\n"] = "%-%-detailed%-freq",
       ["-----\nCommand: a\nMassif arguments: (none)\n"] = "ms_print",

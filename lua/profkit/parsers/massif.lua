@@ -25,10 +25,11 @@ local PEAK_INACCURACY = 1.01
 ---@field size integer of the heap, its overhead and the stacks, by which Massif finds the peak
 ---@field heap integer the part of that which the program asked for
 ---@field is_peak? boolean
----@field lines? string[] those of its tree
+---@field tree? profkit.IndentedTree its numbers are the children and the bytes of each line
 ---@field held? profkit.massif.Held what that tree says, once it has been asked
 
 ---@alias profkit.massif.Held { nodes: profkit.Column, bytes: profkit.Column }
+local NOTHING_HELD = { nodes = pk.column {}, bytes = pk.column {} }
 
 ---@param builder profkit.Builder
 ---@param text string what follows the bytes on a line of a tree
@@ -72,42 +73,37 @@ end
 ---@return fun(snapshot: profkit.massif.Snapshot): profkit.massif.Held
 local function tree_reader(input, builder, max_depth)
   local known = {}
+  local function known_frame(text)
+    known[text] = known[text] or frame_of(builder, text ~= "" and text or "???")
+    return known[text]
+  end
   return function(snapshot)
-    if snapshot.held then
-      return snapshot.held
+    local tree = snapshot.tree
+    if snapshot.held or not tree then
+      return snapshot.held or NOTHING_HELD
+    elseif tree.excess_line then
+      local message = "%s: snapshot %s is damaged: a function holds less than its callers do"
+      error(message:format(input.name, snapshot.number), 0)
     end
-    local texts, path, unclaimed = {}, {}, {} -- by depth, for the lines that are open
-    local frames, depths, sizes = {}, {}, {}
-    local function close_to(depth)
-      for last = #unclaimed, depth, -1 do
-        if unclaimed[last] < 0 then
-          local message = "%s: snapshot %s is damaged: a function holds less than its callers do"
-          error(message:format(input.name, snapshot.number), 0)
-        elseif unclaimed[last] > 0 then
-          local before = #frames
-          table.move(path, 2, last, before + 1, frames)
-          if last == 1 or last > max_depth and not is_root(texts[last]) then
-            table.insert(frames, builder:fn { name = last == 1 and builder.NO_STACK or TRUNCATED })
-          end
-          depths[#depths + 1], sizes[#sizes + 1] = #frames - before, unclaimed[last]
-        end
-        unclaimed[last] = nil
+    local holding = tree.self:where(function(bytes)
+      return bytes > 0
+    end)
+    local handles = pk.column({ false, tree.text:slice(2):map(known_frame) }):list()
+    local parents, frames, depths, count = tree.parent:list(), {}, {}, 0
+    for i, line in ipairs(holding:list()) do
+      local before = count
+      if line == 1 or tree.indent[line] >= max_depth and not is_root(tree.text[line]) then
+        count = count + 1
+        frames[count] = builder:fn { name = line == 1 and builder.NO_STACK or TRUNCATED }
       end
-    end
-    for _, line in ipairs(snapshot.lines or {}) do
-      local depth, digits, text_at = line:match "^ *()n%d+: (%d+) *()"
-      local bytes, text = tonumber(digits), line:sub(text_at)
-      close_to(depth)
-      if depth > 1 then
-        known[text] = known[text] or frame_of(builder, text:match "^(.*%S)" or "???")
-        texts[depth], path[depth], unclaimed[depth - 1] =
-          text, known[text], unclaimed[depth - 1] - bytes
+      while line > 1 do
+        count = count + 1
+        frames[count], line = handles[line], parents[line]
       end
-      unclaimed[depth] = bytes
+      depths[i] = count - before
     end
-    close_to(1)
-    local nodes = builder:stacks(pk.column(frames), pk.column(depths), "leaf first")
-    snapshot.held = { nodes = nodes, bytes = pk.column(sizes) }
+    local nodes = builder:stacks(pk.column(frames), pk.column(depths))
+    snapshot.held = { nodes = nodes, bytes = tree.self:gather(holding) }
     return snapshot.held
   end
 end
@@ -128,30 +124,31 @@ end
 
 ---Reads the lines of a tree. Gives nil if the file stops among them.
 ---@param input profkit.Input
----@return string[]?
+---@return profkit.IndentedTree?
 local function read_tree(input)
-  local lines, depth = {}, 1
-  local expected = { 1 } -- by depth, how many lines have been announced and are yet to come
-  for line in input:lines() do
-    local column, children = line:match "^ *()n(%d+): %d"
-    if column == depth then
-      lines[#lines + 1], expected[depth] = line, expected[depth] - 1
-      depth = depth + 1
-      expected[depth] = tonumber(children)
-      while expected[depth] == 0 do
-        depth = depth - 1
-      end
-      if depth == 0 then
-        return (line:find "%)$" or not input:is_unterminated()) and lines or nil
-      end
-    elseif line:find "%S" and not input:is_unterminated() then
-      input:fail(
-        ("expected a line of the tree, indented by %d, not %s"):format(
-          depth - 1,
-          pk.text.quote(line)
-        )
-      )
+  local tree, depth = input:scan_indented "n#: #", 0
+  local expected = { [0] = 1 } -- by depth, how many lines have been announced and are yet to come
+  local indents, children = tree.indent:list(), tree[1]:list()
+  for i = 1, #indents do
+    if indents[i] ~= depth then
+      local wanted = depth < 0 and "the end of the tree"
+        or ("a line of the tree, indented by %d"):format(depth)
+      local message = "%s:%d: expected %s, not a line that is indented by %d"
+      error(message:format(input.name, tree.line[i], wanted, indents[i]), 0)
     end
+    expected[depth], expected[depth + 1], depth = expected[depth] - 1, children[i], depth + 1
+    while expected[depth] == 0 do
+      depth = depth - 1
+    end
+  end
+  if depth < 0 then
+    local lacks_newline = input:is_unterminated() and input:position() == tree.line[#indents]
+    return (not lacks_newline or tree.text[#indents]:find "%)$") and tree or nil
+  end
+  local line = input:line()
+  if line and not input:is_unterminated() then
+    local message = "expected a line of the tree, indented by %d, not %s"
+    input:fail(message:format(depth, pk.text.quote(line)))
   end
 end
 
@@ -161,9 +158,9 @@ end
 ---@param held_in fun(snapshot: profkit.massif.Snapshot): profkit.massif.Held
 ---@return fun(snapshot: profkit.massif.Snapshot, time: integer?)
 local function level_follower(builder, held_in)
-  local held, size, undetailed = { nodes = pk.column {}, bytes = pk.column {} }, 0, nil
+  local held, size, undetailed = NOTHING_HELD, 0, nil
   return function(snapshot, time)
-    if snapshot.lines or snapshot.heap == 0 then
+    if snapshot.tree or snapshot.heap == 0 then
       local now = held_in(snapshot)
       local changes = {
         nodes = pk.column { now.nodes, held.nodes, undetailed or false },
@@ -214,12 +211,12 @@ local function read_snapshots(input, builder, visit)
     local key, value = line:match "^([%a_]+)=(%S+)%s*$"
     if key == "snapshot" then
       snapshot, is_whole = { number = value, time = snapshot.time, size = 0, heap = 0 }, false
-    elseif key == "heap_tree" and snapshot.lines then
+    elseif key == "heap_tree" and snapshot.tree then
       input:reject(line, "one tree to a snapshot", builder)
     elseif key == "heap_tree" and (value == "detailed" or value == "peak") then
-      snapshot.is_peak, snapshot.lines = value == "peak", read_tree(input)
-      is_whole = snapshot.lines ~= nil
-      if is_whole and snapshot.lines[1]:find "^n%d+: %d+ %l+Bk? : " then
+      snapshot.is_peak, snapshot.tree = value == "peak", read_tree(input)
+      is_whole = snapshot.tree ~= nil
+      if is_whole and snapshot.tree.text[1]:find "^%l+Bk? : " then
         input:fail "this is an execution tree; save it for callgrind, under a name that ends in .kcg"
       elseif is_whole and snapshot.is_peak and has_peak then
         input:fail "this is a second peak; to add two profiles, name both files"
@@ -286,7 +283,7 @@ function massif.parse(input)
   end)
   local snapshots, last_tree = {}, nil
   local chosen, largest = read_snapshots(input, builder, function(snapshot)
-    if snapshot.lines or snapshot.heap == 0 then
+    if snapshot.tree or snapshot.heap == 0 then
       if last_tree and not builder.keeps_time then -- the level at the end needs only the last tree
         snapshots[last_tree] = { time = snapshots[last_tree].time, heap = 0 }
       end

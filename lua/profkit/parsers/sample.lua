@@ -5,12 +5,7 @@
 ---   + 9 main  (in shop) + 41  [0x10384b549]  shop.c:30
 ---   +   7 pay  (in shop) + 12,40,...  [0x10384b610,0x10384b62c,...]  shop.c:12
 
-local lpeg = require "lpeg"
 local pk = require "profkit"
-
-local INDENT, SPACE = " " * lpeg.S " +!:|" ^ 0, lpeg.S " \t"
----Gives the positions of a line's count and of its text.
-local ENTRY = INDENT * lpeg.Cp() * lpeg.R "09" ^ 1 * " " * lpeg.Cp() * SPACE ^ 0 * (1 - SPACE)
 
 ---The report has no state of a thread, but one that is in these calls of the kernel is blocked.
 local IS_WAIT = {}
@@ -27,14 +22,14 @@ do
 end
 
 ---@param text string of the frame at the top of a stack
----@return "waiting"|"running"
-local function activity_in(text)
+---@return boolean?
+local function is_waiting(text)
   if not text:find("(in lib", 1, true) then -- the patterns are slow to fail
-    return "running"
+    return false
   end
   local call = text:match "^_*([%w_]+)%S*  %(in libsystem_kernel%.dylib%)"
     or text:match "^_*([%w_]+)%S*  %(in libSystem%.B%.dylib%)"
-  return call and IS_WAIT[call:gsub("_nocancel$", "")] and "waiting" or "running"
+  return call and IS_WAIT[call:gsub("_nocancel$", "")]
 end
 
 ---@param line string such as `Date/Time:  2024-03-05 14:02:11.532 +0100`
@@ -61,8 +56,8 @@ local function date_in(line)
   return ((days * 24 + hour - zone) * 60 + minute) * 60 + second
 end
 
----Its lines, as parallel lists of `text` (a place among the distinct ones), `parent` and `self`.
----@alias profkit.sample.Thread { text: table, parent: table, self: table, labels: table?, ns: number? }
+---The lines of a call graph. Its roots are threads, each with its `labels`.
+---@alias profkit.sample.Graph { tree: profkit.IndentedTree, roots: profkit.Column, labels: table[], ns: number? }
 
 ---@param text string such as `Thread_71: worker   DispatchQueue_5: io  (serial)`
 ---@return table<string, string>?
@@ -73,71 +68,76 @@ local function labels_of(text)
   return id and { thread = name ~= "" and name or "Thread_" .. id, tid = id, queue = queue }
 end
 
----Reads every call graph. If the file stops within one, the lines still open lose their self cost, as
----some of that belongs to the children that are missing.
+---If the file stops within a call graph, the lines still open lose their self cost, as some of that
+---belongs to the children that are missing.
+---@param tree profkit.IndentedTree
+local function drop_open_lines(tree)
+  local counts, line = tree.self:list(), #tree.self
+  while line do
+    counts[line], line = 0, tree.parent[line]
+  end
+  tree.self = pk.column(counts)
+end
+
+---@param input profkit.Input
+---@param tree profkit.IndentedTree
+---@param ns number? between samples
+---@return profkit.sample.Graph
+local function graph_of(input, tree, ns)
+  local function fail(line, message)
+    error(("%s:%d: %s"):format(input.name, line, message), 0)
+  end
+  local roots, labels = tree.parent:fill(0):where { [0] = true }, {}
+  for i, root in pairs(roots) do
+    local is_cut_short = tree.line[root] == input:position() and input:is_unterminated()
+    labels[i] = labels_of(tree.text[root])
+      or is_cut_short and {}
+      or fail(tree.line[root], "expected a thread, not " .. pk.text.quote(tree.text[root]))
+  end
+  if tree.excess_line then
+    fail(tree.excess_line, "the counts of a function's callees add up to more than its own")
+  end
+  return { tree = tree, roots = roots, labels = labels, ns = ns }
+end
+
 ---@param input profkit.Input
 ---@param builder profkit.Builder
----@return profkit.sample.Thread[] threads
----@return string[] texts
+---@return profkit.sample.Graph[]
 ---@return { command: string?, recorded: integer? }
 local function read_graphs(input, builder)
-  local known <close>, match, number_at = pk.memo(), ENTRY.match, pk.text.number_at
-  local threads, texts, open, columns, depth = {}, {}, {}, { [0] = 0 }, 0
-  local find, facts = known.find, {}
-  local is_in_graph, ns, last, self, parents, text_places, entry
+  local graphs, facts, ns = {}, {}, nil
   for line in input:lines() do
-    local column, first = match(ENTRY, is_in_graph and line or "")
-    local text = column and find(known, line, first, #line + 1)
-    if column and not text and not input:is_unterminated() then
-      text, texts[#texts + 1] = #texts + 1, line:match("^.*%S", first) or ""
-      known:add(line:sub(first), text)
-    end
-    if text then
-      while columns[depth] >= column do
-        depth = depth - 1
+    local ms = tonumber(line:match "^Analysis of sampling .* every ([%d.]+) millisecond") or 0
+    ns = ms > 0 and (math.tointeger(ms * 1e6) or ms * 1e6) or ns
+    facts.command = facts.command or line:match "^Path: +(.*%S)"
+    facts.recorded = facts.recorded or date_in(line)
+    if line:find "^Call graph:" then
+      local tree = input:scan_indented("# ", " +!:|")
+      local last_line = tree.line[#tree.line]
+      graphs[#graphs + 1] = last_line and graph_of(input, tree, ns)
+      if (input:peek_line() or ""):find "^%s" then
+        input:reject(input:line() or "", "a count and a frame", builder)
       end
-      local count, parent = number_at(line, column), open[depth]
-      if not parent then
-        local thread = { self = { count }, parent = { false }, text = { false }, ns = ns }
-        thread.labels = labels_of(texts[text]) or input:reject(line, "a thread", builder)
-        self, parents, text_places, entry = thread.self, thread.parent, thread.text, 1
-        table.insert(threads, thread)
-      elseif count > self[parent] then
-        input:fail "the counts of a function's callees add up to more than its own"
-      else
-        entry, self[parent] = entry + 1, self[parent] - count
-        self[entry], parents[entry], text_places[entry] = count, parent, text
+      local is_at_end = last_line and not input:peek_line()
+      if is_at_end and (input:position() == last_line or input:is_unterminated()) then
+        drop_open_lines(tree)
+        builder:cut(
+          input:locate "the file is cut off; only the calls that it lists in full are counted"
+        )
       end
-      depth, open[depth + 1], columns[depth + 1] = depth + 1, entry, column
-    elseif line:find "^%S" then
-      local ms = tonumber(line:match "^Analysis of sampling .* every ([%d.]+) millisecond") or 0
-      ns = ms > 0 and (math.tointeger(ms * 1e6) or ms * 1e6) or ns
-      facts.command = facts.command or line:match "^Path: +(.*%S)"
-      facts.recorded = facts.recorded or date_in(line)
-      is_in_graph, depth = line:find "^Call graph:", 0
-    elseif is_in_graph and line:find "%S" then
-      input:reject(line, "a count and a frame", builder)
     end
-    last = line
   end
-  if is_in_graph and (last:find "%S" or input:is_unterminated()) then
-    for i = 1, depth do
-      self[open[i]] = 0
-    end
-    local message = "the file is cut off; only the calls that it lists in full are counted"
-    builder:cut(input:locate(message))
-  end
-  return threads, texts, facts
+  return graphs, facts
 end
 
 ---Gives the frame of each text, such as `pay  (in shop) + 12  [0x10384b610]  shop.c:12`. Inlined
 ---code has no frame, so a function may show several files. Its own is the one nearest its start.
 ---@param builder profkit.Builder
----@param texts string[]
----@return fun(text: integer): integer
-local function frames_of(builder, texts)
+---@param graphs profkit.sample.Graph[]
+---@return fun(text: string): integer
+local function frames_of(builder, graphs)
   local places, nearest = {}, {}
-  for i, text in ipairs(texts) do
+  local function read_place(text)
     local name, module, rest = text:match "^(.-)  %(in (.-)%)( +[+[l].*)"
     if not name then
       rest, name, module = "", text:match "^(.-)  %(in (.*)%)$"
@@ -147,20 +147,47 @@ local function frames_of(builder, texts)
     -- Line 0 is for code that the compiler made up.
     local file, line = rest:match "%]  +(.+):([1-9]%d?%d?%d?%d?%d?%d?%d?)$"
     local key, offset = name .. "\n" .. (module or ""), tonumber(rest:match "^ %+ (%d+)")
-    places[i] = { name = name, module = module, file = file, line = tonumber(line), key = key }
     if file and (not nearest[key] or (offset or math.huge) < nearest[key].offset) then
       nearest[key] = { file = file, offset = offset or math.huge }
     end
+    return { name = name, module = module, file = file, line = tonumber(line), key = key }
   end
+  for _, graph in ipairs(graphs) do
+    for _, text in ipairs(graph.tree.text:distinct():list()) do
+      places[text] = places[text] or read_place(text)
+    end
+  end
+  local fn = {} -- reused, so that the builder checks its fields once
   return function(text)
     local place = places[text]
-    if not place.frame then
-      local file = nearest[place.key] and nearest[place.key].file
-      local fn = builder:fn { name = place.name, module = place.module, file = file }
-      place.frame = builder:at(fn, place.line, place.file ~= file and place.file or nil)
-    end
-    return place.frame
+    fn.name, fn.module, fn.file = place.name, place.module, (nearest[place.key] or place).file
+    return builder:at(builder:fn(fn), place.line, place.file ~= fn.file and place.file or nil)
   end
+end
+
+---@param builder profkit.Builder
+---@param graph profkit.sample.Graph
+---@param frame_of fun(text: string): integer
+---@param period number the cost of one sample
+local function add_samples(builder, graph, frame_of, period)
+  local tree, count = graph.tree, #graph.tree.self
+  local costly = tree.self:where(function(samples)
+    return samples > 0
+  end)
+  local frames = tree.text:gather(pk.range(count) + tree.parent * 0) -- a thread's line has none
+  local threads = pk.range(#graph.roots):spread(graph.roots:differences(count + 1)):gather(costly)
+  local waits = tree.text:gather(costly):map(function(text)
+    return is_waiting(text) and 1 or 0
+  end)
+  builder:samples {
+    node = assert(builder:tree(frames, tree.parent, costly, frame_of)),
+    cost = tree.self:gather(costly) * period,
+    labels = (threads * 2 + waits):map(function(key)
+      local labels = graph.labels[key // 2]
+      labels.activity = key % 2 == 1 and "waiting" or "running"
+      return builder:labels(labels)
+    end),
+  }
 end
 
 ---@type profkit.Parser
@@ -178,14 +205,14 @@ function sample.parse(input)
   end, function(line)
     return line:find "^Sampling "
   end)
-  local threads, texts, facts = read_graphs(input, builder)
-  if not threads[1] then
+  local graphs, facts = read_graphs(input, builder)
+  if not graphs[1] then
     return nil, "expected threads under 'Call graph:'; the report is cut off, or has no samples"
   end
-  local intervals = pk.column(threads):map(function(thread)
-    return thread.ns
+  local intervals = pk.column(graphs):map(function(graph)
+    return graph.ns
   end)
-  local longest, frame_of = intervals:max(), frames_of(builder, texts)
+  local longest, frame_of = intervals:max(), frames_of(builder, graphs)
   local is_time = longest ~= intervals:min() -- samples at different intervals add up only as time
   local unit, period = is_time and "ns" or "count", is_time and longest or 1
   builder:metric {
@@ -195,24 +222,8 @@ function sample.parse(input)
     period = period,
     interval = longest,
   }
-  for _, thread in ipairs(threads) do
-    local counts, parents = pk.column(thread.self), pk.column(thread.parent)
-    local costly = counts:where(function(count)
-      return count > 0
-    end)
-    local lines, labels = pk.column(thread.text), thread.labels or {}
-    local sets = {}
-    for _, activity in ipairs { "running", "waiting" } do
-      labels.activity = activity
-      sets[activity] = builder:labels(labels)
-    end
-    builder:samples {
-      node = assert(builder:tree(lines, parents, costly, frame_of)),
-      cost = counts:gather(costly) * (is_time and thread.ns or period),
-      labels = lines:gather(costly):fill(0):map(function(text)
-        return sets[activity_in(texts[text] or "")]
-      end),
-    }
+  for _, graph in ipairs(graphs) do
+    add_samples(builder, graph, frame_of, is_time and graph.ns or period)
   end
   return builder:finish(facts)
 end
