@@ -1,7 +1,6 @@
 --- The functions of a page. They are numbered from 0 in the order of their self cost, which links
 --- into a page rely on; those that only the base of a comparison has come last.
 
-local memo = require "profkit.reports.shared.memo"
 local paints = require "profkit.reports.shared.paints"
 local pk = require "profkit"
 
@@ -57,7 +56,7 @@ end
 
 ---@private
 ---@param names string[]
----@return string[] # empty where the name is not shortened
+---@return (string|false)[] # false where the name is not shortened
 function Catalog:short_names(names)
   local sizes, chosen = {}, table.move(names, 1, math.min(#names, SHORTENED // 2), 1, {})
   local step = #names // SHORTENED + 1 -- a sample is enough to find the least total that counts
@@ -73,36 +72,29 @@ function Catalog:short_names(names)
   end
   local short_of, shorts = pk.names.short_names(chosen), {}
   for i, name in ipairs(names) do
-    shorts[i] = short_of[name] ~= name and short_of[name] or ""
+    shorts[i] = short_of[name] ~= name and short_of[name] or false
   end
   return shorts
 end
 
 ---@param blob profkit.Blob
----@return table functions as scripts/profile.js reads them
+---@return table functions as scripts/model/unpack.js reads them
 ---@return profkit.Legend
 function Catalog:write(blob)
   local paint_of, legend = paints.by_origin(self.fn, self.self)
-  local words, names, files, lines, modules, colours = {}, {}, {}, {}, {}, {}
-  local word = memo(function(text)
-    table.insert(words, pk.text.printable(text))
-    return tostring(#words - 1)
-  end)
+  local names, files, modules, lines, colours = {}, {}, {}, {}, {}
   for i, fn in ipairs(self.fn) do
-    names[i], lines[i], colours[i] = pk.text.printable(fn.name), fn.line or "", word[paint_of(fn)]
-    files[i], modules[i] = word[fn.file or ""], word[fn.module or ""]
-  end
-  for _, entry in ipairs(legend) do
-    entry.label = pk.text.printable(entry.label)
+    names[i], files[i], modules[i] =
+      pk.text.printable(fn.name), fn.file or false, fn.module or false
+    lines[i], colours[i] = fn.line or 0, paint_of(fn)
   end
   return {
     name = blob:lines(names),
-    short = blob:lines(self:short_names(names)),
-    file = blob:lines(files),
-    line = blob:lines(lines),
-    module = blob:lines(modules),
-    paint = blob:lines(colours),
-    words = blob:lines(words),
+    short = blob:list(self:short_names(names)),
+    file = blob:list(files),
+    module = blob:list(modules),
+    paint = blob:list(colours),
+    line = blob:list(lines),
   },
     legend
 end

@@ -7,22 +7,9 @@ local changes = {}
 
 -- stylua: ignore
 local FIELDS = {
-  "base", "new", "change", "low", "high", "base_total", "new_total", "change_total",
-  "estimated", "self_estimated", "status", "was", "via",
+  "fn", "base", "new", "change", "low", "high", "base_total", "new_total", "change_total", "noise",
+  "change_calls", "estimated", "self_estimated", "status", "word", "calls", "was", "via",
 }
-
----@param value string|number|boolean|nil
----@return string|integer
-local function cell(value)
-  if math.type(value) == "integer" then
-    return value --[[@as integer]]
-  elseif type(value) == "number" then
-    return pk.units.exact(value)
-  elseif type(value) == "string" then
-    return pk.text.printable(value)
-  end
-  return value and 1 or ""
-end
 
 ---@param diff profkit.Diff
 ---@return table<string, table> columns by field
@@ -39,28 +26,25 @@ end
 ---@param diff profkit.Diff
 ---@param catalog profkit.Catalog
 ---@param blob profkit.Blob
----@return table<string, profkit.Slice>
+---@return table
 function changes.columns(diff, catalog, blob)
-  local rows, shown, columns, cells = diff:rows(), columns_of(diff), {}, {}
-  local function add(name, value_of)
-    for i = 1, #rows do
-      cells[i] = cell(value_of(rows[i]))
+  local rows, shown, lists = diff:rows(), columns_of(diff), {}
+  for _, field in ipairs(FIELDS) do
+    lists[field] = pk.list(#rows, false)
+  end
+  for i = 1, #rows do -- in one pass, as the rows are too many for the processor's cache
+    local row = rows[i]
+    for field, list in pairs(lists) do
+      local value = row[field]
+      list[i] = value == true and 1 or value or false
     end
-    columns[name] = blob:lines(cells)
+    lists.fn[i], lists.word[i] = catalog:number(row, row.base_total), shown.status.text(row)
+    lists.noise[i], lists.calls[i] = shown.noise.value(row) or false, shown.calls.text(row) or false
   end
   for _, field in ipairs(FIELDS) do
-    add(field, function(row)
-      return row[field]
-    end)
+    lists[field] = blob:list(lists[field])
   end
-  add("word", shown.status.text)
-  add("noise", shown.noise.value)
-  add("calls", shown.calls.text)
-  add("change_calls", shown.calls.value)
-  add("fn", function(row)
-    return catalog:number(row, row.base_total)
-  end)
-  return columns
+  return lists
 end
 
 ---What the comparison makes of the change in the total: "slower (noise ±120 ms)".

@@ -8,8 +8,6 @@ local Blob = require(module .. ".blob")
 local packing = require(module .. ".packing")
 local pk = require "profkit"
 
-local numbering, printable = packing.numbering, pk.text.printable
-
 ---A graph gets estimated stacks for all its metrics if it has no more arcs than this in them all.
 local ARCS_TO_UNFOLD = 100000
 local FEWEST_ROWS = 20000
@@ -47,13 +45,6 @@ end
 ---@return profkit.Column
 local function steps(column)
   return column - pk.column({ 0, column }):slice(1, #column)
-end
-
----@param attempt profkit.Attempt
----@param paths string[]
----@return profkit.Slice
-local function add_files(attempt, paths)
-  return attempt.blob:lines(pk.column(paths):map(printable):list())
 end
 
 ---@param attempt profkit.Attempt
@@ -109,7 +100,7 @@ end
 ---@return table
 ---@return string? misfit how estimated stacks miss the measured totals
 local function stacks_of(attempt, profile, metrics, limit)
-  local file_ids, files = numbering()
+  local file_ids, files = packing.numbering()
   local set_of, sets = packing.label_numbering()
   local ids = { file = file_ids, set = set_of }
   local options = { limit = limit, merge_lines = not attempt.with_lines }
@@ -126,8 +117,8 @@ local function stacks_of(attempt, profile, metrics, limit)
     options.subset = true
     stacks.subset = add_tree(attempt, profile:trim(options), metrics, ids)
   end
-  stacks.files, stacks.label_sets = add_files(attempt, files), attempt.blob:lines(sets)
-  return stacks, misfit and printable(misfit)
+  stacks.files, stacks.label_sets = attempt.blob:lines(files), attempt.blob:lines(sets)
+  return stacks, misfit
 end
 
 ---The places of the largest totals, as gains or as losses.
@@ -139,11 +130,11 @@ local function heaviest(totals, limit)
   if limit == 0 or #totals <= limit then
     return pk.range(#totals), 0
   end
-  local floats <close> = totals / 1 -- so that their squares cannot overflow
-  local squares <close> = floats * floats
-  local sizes <close> = squares:fill(0)
-  local order <close> = sizes:order()
-  return order:slice(#totals - limit + 1), math.abs(totals[order[#totals - limit]] or 0)
+  local known <close> = totals:fill(0)
+  local floats <close> = known:min() < 0 and known / 1 -- so that their squares cannot overflow
+  local squares <close> = floats and floats * floats
+  local order <close> = (squares or known):order()
+  return order:slice(#totals - limit + 1), math.abs(known[order[#totals - limit]])
 end
 
 ---Where the rows of functions, arcs or lines go in the page. They are sorted by function, which
@@ -210,7 +201,7 @@ local function tables_of(attempt, profile, limit, shared)
   tables.arcs, tables.least_arc = add_figures(attempt, arcs, kept), kept.least
   attempt.longest = math.max(attempt.longest, tables.arcs.count)
   if attempt.with_lines then
-    local file_ids, files = numbering()
+    local file_ids, files = packing.numbering()
     tables.lines, tables.least_line = {}, 0
     for i, are_calls in ipairs { false, true } do
       options.calls = are_calls
@@ -220,7 +211,7 @@ local function tables_of(attempt, profile, limit, shared)
       tables.lines[i], tables.least_line = lines, math.max(tables.least_line, kept.least)
       attempt.longest = math.max(attempt.longest, lines.count)
     end
-    tables.files = add_files(attempt, files)
+    tables.files = attempt.blob:lines(files)
   end
   return tables
 end
@@ -247,6 +238,9 @@ local function side_of(attempt, views)
       metric.stacks, metric.column = 0, i - 1
     elseif i == 1 or unfolds_all then
       metric.stacks, metric.column = i - 1, 0
+    end
+    if first.shape == "graph" then -- which seldom needs a second attempt
+      attempt.blob:flush()
     end
     side.metrics[i] = metric
   end

@@ -1,4 +1,4 @@
---- Everything that the page's scripts know, as scripts/profile.js describes it.
+--- Everything that the page's scripts know, as scripts/model/model.js describes it.
 
 local module = (...):match "^(.*)%."
 
@@ -9,25 +9,14 @@ local caption = require "profkit.reports.shared.caption"
 local changes = require(module .. ".changes")
 local costs = require(module .. ".costs")
 local inputs = require(module .. ".inputs")
+local packing = require(module .. ".packing")
 local paints = require "profkit.reports.shared.paints"
 local pk = require "profkit"
 local sources = require(module .. ".sources")
 
-local printable = pk.text.printable
-
 ---Compressed bytes: as base64, and with the scripts, they come to 5 MB. Costs always get some room.
 local ROOM, LEAST_ROOM = 3500000, 1500000
 local PICTURE_NODES = 40
-
----@param list string[]
----@return string[]
-local function printables(list)
-  local result = {}
-  for i, text in ipairs(list) do
-    result[i] = printable(text)
-  end
-  return result
-end
 
 ---Without Graphviz there is no picture; if Graphviz fails, the page still has all the rest.
 ---@param profile profkit.Profile
@@ -62,8 +51,7 @@ local function phases_of(profile)
   local list = {}
   local rows = profile:rows "phases" --[[@as table[] ]]
   for i, row in ipairs(rows) do
-    list[i] = { from = row.from, to = row.to, between = row.between }
-    list[i].name = row.name and printable(row.name)
+    list[i] = { from = row.from, to = row.to, between = row.between, name = row.name }
   end
   return list
 end
@@ -94,7 +82,7 @@ end
 local function metric_data(view, diff)
   local metric, timed = view.metrics[view:metric_index(view.metric)], diff and view or view:timed()
   return {
-    name = printable(view.metric),
+    name = view.metric,
     unit = view.unit,
     total = view.total,
     percent_base = view.percent_base,
@@ -103,7 +91,7 @@ local function metric_data(view, diff)
     time_caption = not diff and view:describe_time() or nil,
     waits = metric.waits,
     level = metric.level,
-    timed = timed.metric ~= view.metric and printable(timed.metric) or nil,
+    timed = timed.metric ~= view.metric and timed.metric or nil,
     phases = not diff and view.duration and not view.time_unit and phases_of(view) or nil,
   }
 end
@@ -137,7 +125,7 @@ return function(profile, options, out, reader)
     picture = picture,
     metrics = {},
     inputs = inputs(profile, diff),
-    filters = printables(profile.filters),
+    filters = profile.filters,
     changes = diff and changes.columns(diff, catalog, texts),
   }
   if diff then
@@ -145,7 +133,7 @@ return function(profile, options, out, reader)
     sides[2] = { base }
     catalog:include(functions_of(base))
     data.base = {
-      filters = printables(base.filters),
+      filters = base.filters,
       shape = base.shape,
       normalized = diff.normalized,
       runs = diff.runs.base + diff.runs.new,
@@ -165,5 +153,5 @@ return function(profile, options, out, reader)
   local room = math.max(ROOM - #texts:compressed(), LEAST_ROOM)
   collectgarbage() -- the picture and the texts leave much garbage, and columns need room next
   data.sides, blob = costs(sides, catalog.numbers, room, with_lines)
-  return data, { texts, blob }
+  return packing.printable(data), { texts, blob }
 end

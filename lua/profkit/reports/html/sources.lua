@@ -1,6 +1,7 @@
 --- The source files that a profile's costs fall in.
 
 local expand_tabs = require "profkit.reports.shared.expand_tabs"
+local memo = require "profkit.reports.shared.memo"
 local pk = require "profkit"
 
 local MAX_BYTES, TAB = 3 << 20, 4 -- bytes, columns
@@ -11,12 +12,12 @@ local MAX_BYTES, TAB = 3 << 20, 4 -- bytes, columns
 ---@param catalog profkit.Catalog
 ---@return profkit.Rows
 local function ranked(profile, catalog)
-  local lines, files, by_path, placed = profile:columns "lines", {}, {}, {}
+  local lines, files, placed = profile:columns "lines", {}, {}
+  local by_path = memo(function(path)
+    files[#files + 1] = { path = path, cost = 0.0 }
+    return files[#files]
+  end)
   local function charge(path, cost)
-    if path and not by_path[path] then
-      by_path[path] = { path = path, cost = 0.0 }
-      table.insert(files, by_path[path])
-    end
     if path then
       by_path[path].cost = by_path[path].cost + math.abs(cost)
     end
@@ -58,7 +59,7 @@ return function(profile, catalog, reader, blob, out)
     else
       bytes_left = bytes_left - bytes
       newer = newer + (recorded and modified > recorded and 1 or 0)
-      files[#files + 1] = { path = pk.text.printable(file.path), lines = blob:lines(shown) }
+      files[#files + 1] = { path = file.path, lines = blob:lines(shown) }
     end
   end
   local notes = {}

@@ -15,11 +15,12 @@ const WORDS = /** @type {const} */ (["status", "word", "calls", "was", "via"]);
  * @typedef {import("./model/model.js").Answer} Answer
  */
 
-const packed = profile.changes;
+/** @param {string} name */
+const listed = (name) => (profile.changes ? blobs.list(profile.changes[name]) : []);
 const judged = /** @type {Changes} */ (
   Object.fromEntries([
-    ...FIGURES.map((name) => [name, packed ? blobs.numbers(packed[name]) : new Float64Array()]),
-    ...WORDS.map((name) => [name, packed ? blobs.lines(packed[name]) : []]),
+    ...FIGURES.map((name) => [name, new Float64Array(listed(name).map(parseFloat))]),
+    ...WORDS.map((name) => [name, listed(name)]),
   ])
 );
 

@@ -5,6 +5,7 @@
  *
  * A table of columns. A column that is all 0 is absent.
  * @typedef {{ count: number } & Record<string, Slice | number | undefined>} Packed
+ * @typedef {{ count: number, place?: Slice, values: Slice }} PackedList
  */
 
 /** @param {string} base64 of gzip */
@@ -48,11 +49,12 @@ export class Blobs {
   }
 
   /**
-   * A number on each line, with NaN for a blank one.
-   * @param {Slice} slice
+   * A list whose distinct values were written once. A blank is "".
+   * @param {PackedList} packed
    */
-  numbers(slice) {
-    return new Float64Array(this.lines(slice).map((line) => (line === "" ? NaN : Number(line))));
+  list(packed) {
+    const values = ["", ...this.lines(packed.values)];
+    return Array.from(this.column(packed, "place"), (place) => values[place]);
   }
 
   /**

@@ -56,7 +56,7 @@ import { unpackFigures, unpackFiles, unpackFunctions, unpackStacks } from "./unp
  * @property {import("./calls.js").PackedCalls} [calls]
  * @property {{ files: { path: string, lines: Slice }[], notes: string[] }} [sources]
  * @property {Slice} [picture]
- * @property {Record<string, Slice>} [changes]
+ * @property {Record<string, import("./blobs.js").PackedList>} [changes]
  *
  * @typedef {{ from: number, to: number, between: string, name?: string }} Phase
  * @typedef {ReturnType<ReturnType<typeof openModel>["ask"]>} Answer

@@ -18,7 +18,8 @@ import { CALLS, COST } from "./types.js";
  * @property {number} threshold branches below this percentage were merged
  * @property {boolean} counted
  *
- * @typedef {Record<"name" | "short" | "file" | "line" | "module" | "paint" | "words", Slice>} PackedFunctions
+ * @typedef {"short" | "file" | "line" | "module" | "paint"} Listed
+ * @typedef {{ name: Slice } & Record<Listed, import("./blobs.js").PackedList>} PackedFunctions
  */
 
 /**
@@ -27,16 +28,13 @@ import { CALLS, COST } from "./types.js";
  * @returns {import("./types.js").Functions}
  */
 export function unpackFunctions(blobs, packed) {
-  const words = blobs.lines(packed.words);
-  /** @param {Slice} slice */
-  const wordsAt = (slice) => blobs.lines(slice).map((index) => words[Number(index)]);
   const columns = {
     name: blobs.lines(packed.name),
-    short: blobs.lines(packed.short),
-    file: wordsAt(packed.file),
-    module: wordsAt(packed.module),
-    paint: wordsAt(packed.paint),
-    line: blobs.lines(packed.line).map(Number),
+    short: blobs.list(packed.short),
+    file: blobs.list(packed.file),
+    module: blobs.list(packed.module),
+    paint: blobs.list(packed.paint),
+    line: blobs.list(packed.line).map(Number),
   };
   /** @param {string} name of a function that the page itself may need */
   function numberFor(name) {
