@@ -44,7 +44,8 @@ function answers(js, { functions }, answer) {
     callers.fn.forEach((it, i) => (said[`caller ${key(it)} > ${key(fn)}`] = figures(callers, i)));
     callees.fn.forEach((it, i) => (said[`callee ${key(fn)} > ${key(it)}`] = figures(callees, i)));
   });
-  for (const { fn, file, line, callee, self, total, calls } of FILES.flatMap(answer.lines)) {
+  const lines = FILES.flatMap((file) => answer.lines(file).map((line) => ({ ...line, file })));
+  for (const { fn, file, line, callee, self, total, calls } of lines) {
     if (self !== 0 || total !== 0) {
       const name = `line ${key(fn)} ${file}:${line} ${callee < 0 ? "" : key(callee)}`;
       said[name] = known(self, total, calls);

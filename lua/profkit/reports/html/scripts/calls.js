@@ -3,7 +3,7 @@
 import { annotate, fill, h } from "./dom.js";
 import { Grid } from "./grid.js";
 import { listing, nameField } from "./listing.js";
-import { attached } from "./model/memo.js";
+import { attached, changeDetector } from "./model/memo.js";
 import { callsUnder, functions, profile, singleCalls } from "./profile.js";
 import { searchFor } from "./search.js";
 import { go, link } from "./state.js";
@@ -12,41 +12,30 @@ import { cost, count, plural } from "./units.js";
 /** @typedef {import("./model/calls.js").Calls} Calls */
 
 const TIME_WIDTH = "calc(8ch + 16px)";
-const FIGURES = /** @type {const} */ ([
-  ["total", "Total"],
-  ["p50", "p50"],
-  ["p90", "p90"],
-  ["p99", "p99"],
-  ["max", "Max"],
-]);
+const TITLES = { calls: "Calls", total: "Total", p50: "p50", p90: "p90", p99: "p99", max: "Max" };
 
 /** @param {number} value in ns */
 const time = (value, mark = "") =>
   h("data", { value, title: `${value} ns` }, mark + cost(value, "ns"));
 
 const latencyContent = attached((/** @type {Calls} */ { latency, isEstimate }) => {
+  /** @type {Record<string, Float64Array>} */
   const figures = latency();
   const order = [...figures.fn.keys()].sort((a, b) => figures.total[b] - figures.total[a]);
-  const fn = Float64Array.from(order, (row) => figures.fn[row]);
-  const mark = isEstimate ? "~" : "";
-  /** @type {import("./listing.js").Field[]} */
-  const fields = [
-    nameField(fn),
-    {
-      key: "calls",
-      title: "Calls",
-      width: TIME_WIDTH,
-      cell: (row) => [mark + count(figures.calls[order[row]])],
-      value: (row) => figures.calls[order[row]],
-    },
-    ...FIGURES.map(([key, title]) => ({
+  /** @type {(key: string) => Float64Array} */
+  const sorted = (key) => Float64Array.from(order, (row) => figures[key][row]);
+  const [fn, mark] = [sorted("fn"), isEstimate ? "~" : ""];
+  const fields = [nameField(fn)];
+  for (const [key, title] of Object.entries(TITLES)) {
+    const values = sorted(key);
+    fields.push({
       key,
       title,
       width: TIME_WIDTH,
-      cell: (/** @type {number} */ row) => [time(figures[key][order[row]], mark)],
-      value: (/** @type {number} */ row) => figures[key][order[row]],
-    })),
-  ];
+      cell: (row) => [key === "calls" ? mark + count(values[row]) : time(values[row], mark)],
+      value: (row) => values[row],
+    });
+  }
   const notes = [
     "A total adds up every call, also those that recur or run at once.",
     isEstimate && "~ marks figures that leave out the shortest calls.",
@@ -60,8 +49,7 @@ export function callsView() {
   const { count: known = 0, has_arguments: hasArguments } = profile.calls ?? {};
   /** @type {Calls} */
   let calls;
-  /** What the rows were chosen by. */
-  let causes = /** @type {unknown[]} */ ([]);
+  const hasChanged = changeDetector();
   /** @type {number[]} */
   let rows = [];
 
@@ -117,9 +105,8 @@ export function callsView() {
     calls = /** @type {Calls} */ (callsUnder(state));
     latency.show(state);
     const fn = calls.latency().fn.includes(state.fn) ? state.fn : -1;
-    if ([calls, fn, state.q].some((cause, i) => cause !== causes[i])) {
+    if (hasChanged(calls, fn, state.q)) {
       const { marks } = searchFor(state.q);
-      causes = [calls, fn, state.q];
       rows = calls.list.filter((call) =>
         fn < 0 ? marks[calls.fnOf(call)] : calls.fnOf(call) === fn,
       );

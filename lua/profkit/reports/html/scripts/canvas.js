@@ -11,7 +11,18 @@ const TICK_GAP = 90;
 
 /** @type {Map<string, string>} */
 const colours = new Map();
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => colours.clear());
+const darkMode = matchMedia("(prefers-color-scheme: dark)");
+darkMode.addEventListener("change", () => colours.clear());
+
+/**
+ * Draws again whenever an element's size or the colour scheme changes.
+ * @param {Element} element
+ * @param {() => void} draw
+ */
+export function keepDrawn(element, draw) {
+  new ResizeObserver(draw).observe(element);
+  darkMode.addEventListener("change", draw);
+}
 
 /** @param {string} paint a class of palette.css */
 export function colour(paint) {

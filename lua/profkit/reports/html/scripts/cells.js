@@ -34,6 +34,15 @@ export function share(value, answer) {
 }
 
 /**
+ * "~1.20 ms (3.0%)"
+ * @param {number} value
+ * @param {Answer} answer
+ * @param {unknown} isEstimate
+ */
+export const costAndShare = (value, { metric, whole }, isEstimate) =>
+  `${isEstimate ? "~" : ""}${cost(value, metric.unit)} (${percent(value, whole)})`;
+
+/**
  * The greatest size among some figures.
  * @param {Float64Array} values
  */

@@ -2,7 +2,7 @@
 
 import { amount, largestIn, trackFor } from "./cells.js";
 import { changesOf } from "./comparison.js";
-import { h } from "./dom.js";
+import { h, termsOf } from "./dom.js";
 import { listing, nameField } from "./listing.js";
 import { attached } from "./model/memo.js";
 import { change, cost, percent, signed } from "./units.js";
@@ -31,12 +31,12 @@ function interval(changes, row, unit) {
 }
 
 /**
- * @param {Changes} changes
  * @param {Answer} answer
  * @param {Answer} base
+ * @param {Changes} changes
  * @returns {import("./listing.js").Content}
  */
-function contentOf(changes, answer, base) {
+function contentOf(answer, base, changes) {
   /**
    * @param {"change" | "base" | "new" | "change_total"} key
    * @param {string} title
@@ -58,64 +58,58 @@ function contentOf(changes, answer, base) {
       ];
     },
   });
-  /** @type {import("./listing.js").Field[]} */
-  const fields = [nameField(changes.fn)];
-  if (!answer.isFiltered) {
-    fields.push({
+  /** @param {number} growth */
+  const ofBase = (growth) =>
+    (growth > 0 && base.total !== 0 ? "+" : "") + percent(growth, Math.abs(base.total));
+  const longest = changes.calls.reduce((most, text) => Math.max(most, text.length), 0);
+  /** @type {(import("./listing.js").Field | false)[]} */
+  const fields = [
+    nameField(changes.fn),
+    !answer.isFiltered && {
       key: "status",
       title: "Status",
       width: "84px",
       cell: (row) => [badge(changes, row)],
       value: (row) => changes.word[row],
-    });
-  }
-  fields.push(figure("change", "Change"));
-  if (changes.noise.some((noise) => noise > 0)) {
-    fields.push({
+    },
+    figure("change", "Change"),
+    changes.noise.some((noise) => noise > 0) && {
       key: "noise",
       title: "Noise",
       width: trackFor(answer, false, changes.noise),
       cell: (row) => [changes.noise[row] > 0 && `±${cost(changes.noise[row], answer.metric.unit)}`],
       value: (row) => changes.noise[row] || NaN,
-    });
-  }
-  /** @param {number} growth */
-  const ofBase = (growth) =>
-    (growth > 0 && base.total !== 0 ? "+" : "") + percent(growth, Math.abs(base.total));
-  fields.push({
-    key: "of_base",
-    title: "Of base",
-    width: `calc(${Math.max(ofBase(largestIn(changes.change)).length + 1, 7)}ch + 16px)`,
-    cell: (row) => [ofBase(changes.change[row])],
-    value: (row) => changes.change[row],
-  });
-  fields.push(figure("base", "Base"), figure("new", "New"), figure("change_total", "Inclusive"));
-  const longest = changes.calls.reduce((most, text) => Math.max(most, text.length), 0);
-  if (longest > 0) {
-    fields.push({
+    },
+    {
+      key: "of_base",
+      title: "Of base",
+      width: `calc(${Math.max(ofBase(largestIn(changes.change)).length + 1, 7)}ch + 16px)`,
+      cell: (row) => [ofBase(changes.change[row])],
+      value: (row) => changes.change[row],
+    },
+    figure("base", "Base"),
+    figure("new", "New"),
+    figure("change_total", "Inclusive"),
+    longest > 0 && {
       key: "calls",
       title: "Calls",
       width: `calc(${longest + 1}ch + 16px)`,
       cell: (row) => [changes.calls[row]],
       value: (row) => changes.change_calls[row],
-    });
-  }
+    },
+  ];
   const notes = [
     "Self cost as the mean per run; Inclusive is the change with callees.",
     answer.isFiltered &&
       "The page cannot tell a filtered change from noise: Copy as command gives the line that can.",
   ];
-  return { fn: changes.fn, fields, order: "", notes };
+  return { fn: changes.fn, fields: fields.filter((it) => it !== false), order: "", notes };
 }
 
 export function changesView() {
-  const kept = attached((/** @type {Changes} */ changes) =>
-    attached((/** @type {Answer} */ answer) =>
-      attached((/** @type {Answer} */ base) => contentOf(changes, answer, base)),
-    ),
-  );
+  const kept = attached(contentOf);
   return listing("Changes", (state) =>
-    kept(changesOf(state))(state.answer)(state.base ?? state.answer),
+    kept(state.answer, state.base ?? state.answer, changesOf(state)),
   );
 }
 
@@ -137,13 +131,13 @@ export function changeDetail(fn, state) {
   const step = (base, now, isEstimate, mark = isEstimate ? "~" : "") =>
     !Number.isNaN(base + now) &&
     `${mark}${cost(base, unit)} → ${mark}${cost(now, unit)}, ${change(base, now, unit)}`;
-  const facts = Object.entries({
+  const facts = termsOf({
     Was: changes.was[row],
     Self: step(changes.base[row], changes.new[row], changes.self_estimated[row]),
     Interval: interval(changes, row, unit),
     Total: step(changes.base_total[row], changes.new_total[row], changes.estimated[row]),
     "Grew most": changes.via[row],
-  }).flatMap(([term, text]) => (text ? [h("dt", {}, term), h("dd", {}, text)] : []));
+  });
   return h(
     "section",
     {},

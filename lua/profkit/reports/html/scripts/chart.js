@@ -1,12 +1,12 @@
 // The flame chart's view: stacks in the order of time, to pan and zoom.
 
 import { ROW } from "./canvas.js";
+import { costAndShare } from "./cells.js";
 import { AXIS, paintChart, spotAt, topsOf } from "./chart_drawing.js";
-import { annotate, button, h } from "./dom.js";
-import { matchedShare } from "./flame.js";
+import { annotate, button } from "./dom.js";
+import { FlamePane } from "./flame_pane.js";
 import { onGestures } from "./gestures.js";
 import { mergedNote } from "./header.js";
-import { offerFilters, subjectsOf } from "./menu.js";
 import {
   laneTitle,
   lanesOf,
@@ -16,14 +16,13 @@ import {
   startToKeep,
   threadsOf,
 } from "./model/lanes.js";
+import { sumOf } from "./model/lists.js";
 import { attached, memo } from "./model/memo.js";
 import { depthsOf } from "./model/nodes.js";
 import { callsUnder, model, profile, singleCalls } from "./profile.js";
-import { Stepper, searchFor } from "./search.js";
 import { adjust, current, go } from "./state.js";
 import { keepRange } from "./strip.js";
-import { Readout, Tooltip } from "./tooltip.js";
-import { cost, nanosecondsIn, percent } from "./units.js";
+import { cost, nanosecondsIn } from "./units.js";
 
 /** @typedef {import("./chart_drawing.js").Spot} Spot */
 
@@ -100,43 +99,29 @@ export function chartView() {
   let chosen;
   /** @type {number | undefined} until the URL has followed a move */
   let timer;
-  /** @type {Stepper<Spot>} */
-  const stepper = new Stepper();
-  const canvas = h("canvas");
-  const sheet = h("div", {}, canvas);
-  const about = "Flame chart. The arrow keys pan, plus and minus zoom, and Escape resets.";
-  const scroller = h(
-    "div",
-    { class: "flames chart", tabindex: 0, role: "application", "aria-label": about },
-    sheet,
-  );
-  const [tooltip, readout] = [new Tooltip(), new Readout()];
   const reset = button("Reset zoom", () => move(-Infinity, Infinity));
   // The window may have the very ends of a call, so it is not rounded.
   const keep = button("Keep this range", () =>
     keepRange(startToKeep(scene.lanes, scene.from, scene.to), scene.to, 1),
   );
-  const zoomIn = Object.assign(
-    button("+", () => zoom(ZOOM_STEP)),
-    { ariaLabel: "Zoom in" },
-  );
-  const zoomOut = Object.assign(
-    button("−", () => zoom(1 / ZOOM_STEP)),
-    { ariaLabel: "Zoom out" },
-  );
-  const matched = h("output");
-  const controls = [zoomIn, zoomOut, reset, keep, matched, readout.element];
-  const footer = h("footer");
+  const zoomIn = button("+", () => zoom(ZOOM_STEP), { "aria-label": "Zoom in" });
+  const zoomOut = button("−", () => zoom(1 / ZOOM_STEP), { "aria-label": "Zoom out" });
+  /** @type {FlamePane<Spot>} */
+  const pane = new FlamePane({
+    label: "Flame chart. The arrow keys pan, plus and minus zoom, and Escape resets.",
+    controls: [zoomIn, zoomOut, reset, keep],
+    paint(scrolled) {
+      reset.disabled = keep.disabled = isWhole();
+      paintChart(canvas, scene, scrolled);
+      tooltip.hide();
+    },
+    functionUnder: (event) => spotUnder(event)?.fn ?? -1,
+  });
+  const { element, canvas, sheet, scroller, footer, tooltip, readout, stepper, draw } = pane;
+  scroller.classList.add("chart");
 
   const isWhole = () => scene.from === scene.bounds.from && scene.to === scene.bounds.to;
   const windowText = () => (isWhole() ? null : `${scene.from}..${scene.to}`);
-
-  function draw() {
-    reset.disabled = keep.disabled = isWhole();
-    canvas.style.height = `${Math.min(scroller.clientHeight, sheet.offsetHeight)}px`;
-    paintChart(canvas, scene, scroller.scrollTop);
-    tooltip.hide();
-  }
 
   /**
    * @param {number} from
@@ -199,15 +184,13 @@ export function chartView() {
 
   /** @param {Spot} spot */
   function factsOf(spot) {
-    const { metric, whole } = state.answer;
     const [start, end] = endsOf(spot);
-    const costs = scene.lanes[spot.lane].cost.slice(spot.first, spot.last + 1);
-    const sum = costs.reduce((a, b) => a + b);
-    const mark = scene.isMerged || treeOf(state.answer).stacks.selfEstimated ? "~" : "";
+    const sum = sumOf(scene.lanes[spot.lane].cost.slice(spot.first, spot.last + 1));
+    const isEstimate = scene.isMerged || treeOf(state.answer).stacks.selfEstimated;
     return {
       From: cost(start, "ns"),
       For: cost(end - start, "ns"),
-      Cost: `${mark}${cost(sum, metric.unit)} (${percent(sum, whole)})`,
+      Cost: costAndShare(sum, state.answer, isEstimate),
     };
   }
 
@@ -243,13 +226,6 @@ export function chartView() {
     const [start, end] = chosen ? endsOf(chosen) : [scene.from, scene.to];
     move(start, end);
   });
-  canvas.addEventListener("contextmenu", (event) => {
-    const spot = spotUnder(event);
-    if (spot) {
-      event.preventDefault();
-      offerFilters(subjectsOf(spot.fn), event);
-    }
-  });
   canvas.addEventListener("wheel", (event) => {
     if (event.ctrlKey || event.metaKey) {
       event.preventDefault();
@@ -259,7 +235,6 @@ export function chartView() {
       pan(event.deltaX / canvas.clientWidth);
     }
   });
-  scroller.addEventListener("scroll", draw);
   scroller.addEventListener("keydown", (event) => {
     const action = {
       ArrowLeft: () => pan(-PAN_STEP),
@@ -274,8 +249,6 @@ export function chartView() {
       action();
     }
   });
-  new ResizeObserver(draw).observe(scroller);
-  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
 
   /** @param {import("./state.js").State} next */
   function show(next) {
@@ -285,17 +258,12 @@ export function chartView() {
     const [from, to] = isMoving ? [scene.from, scene.to] : next.window.split("..").map(Number);
     const isJump = next.call >= 0 && (next.call !== state?.call || !isSame);
     state = next;
-    const search = searchFor(state.q);
-    const marks = search.isActive ? search.marks : undefined;
-    stepper.update([chart, search], () =>
-      marks ? spansWith(chart.nodes, chart.lanes, marks) : [],
-    );
+    const found = pane.search(state, chart, (marks) => spansWith(chart.nodes, chart.lanes, marks));
     chosen = isSame && chosen?.fn === state.fn ? chosen : undefined;
-    scene = { ...chart, ...chart.bounds, selected: state.fn, marks, matches: stepper.matches };
+    scene = { ...chart, ...chart.bounds, selected: state.fn, ...found };
     if (from < to) {
       setWindow(from, to);
     }
-    matched.textContent = marks ? matchedShare(state, marks) + stepper.place : "";
     const place = chart.calls.get(state.call);
     const span = place && spanAt(chart.nodes, chart.lanes[place.lane], place.at, place.level);
     const all = singleCalls();
@@ -311,9 +279,7 @@ export function chartView() {
     );
     annotate(footer, [
       chart.lanes.length === 0 && "No cost here has a time.",
-      state.call >= 0 &&
-        !place &&
-        "The call at the top is in no thread's stacks; they show what ran meanwhile.",
+      scene.apart && "The call at the top is in no thread's stacks; they show what ran meanwhile.",
       "Drag to pan; pinch, or turn the wheel with Ctrl, to zoom.",
       "A sample is drawn up to its thread's next one.",
       chart.isMerged && "Neighbouring events were merged to save room, so their order is rough.",
@@ -337,10 +303,5 @@ export function chartView() {
     }
   }
 
-  const toolbar = h("div", { class: "toolbar" }, ...controls);
-  return {
-    element: h("div", { class: "view" }, toolbar, scroller, footer, tooltip.element),
-    show,
-    step,
-  };
+  return { element, show, step };
 }

@@ -2,7 +2,7 @@
 
 import { BREAK } from "../../shared/label.js";
 import { adviceFor, commandFor } from "./command.js";
-import { fill, h } from "./dom.js";
+import { button, fill, h } from "./dom.js";
 import { labelKeys, labelPicker } from "./labels.js";
 import { ACTIONS, canFilter, openMenu } from "./menu.js";
 import { takesSelector } from "./model/filters.js";
@@ -61,8 +61,7 @@ async function copyCommand(anchor) {
 
 export function chipsBar() {
   const chips = h("div", { class: "chips", role: "list", "aria-label": "Filters" });
-  const copy = h("button", { class: "copy" }, "Copy as command");
-  copy.onclick = () => copyCommand(copy);
+  const copy = button("Copy as command", copyCommand, { class: "copy" });
   const hint = h("small", { class: "hint" }, "Right-click any function or frame to filter by it.");
 
   /** @param {import("./state.js").State} state */

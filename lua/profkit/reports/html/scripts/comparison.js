@@ -64,11 +64,9 @@ function subtract(now, base) {
   };
 }
 
-const subtracted = attached((/** @type {Answer} */ now) =>
-  attached((/** @type {Answer} */ base) => subtract(now, base)),
-);
+const subtracted = attached(subtract);
 
 /** @param {import("./state.js").State} state */
 export function changesOf({ answer, base }) {
-  return base && answer.isFiltered ? subtracted(answer)(base) : judged;
+  return base && answer.isFiltered ? subtracted(answer, base) : judged;
 }

@@ -5,6 +5,8 @@ import { changeDetail } from "./changes.js";
 import { button, fill, h } from "./dom.js";
 import { showInFlameGraph } from "./flame.js";
 import { ACTIONS, addFilter, canFilter, filterButton, subjectsOf } from "./menu.js";
+import { sumOf } from "./model/lists.js";
+import { changeDetector } from "./model/memo.js";
 import { functions, placeOf, profile } from "./profile.js";
 import { sourceOf } from "./source.js";
 import { link, relink } from "./state.js";
@@ -51,9 +53,7 @@ function figures(row, answer) {
  */
 function discrepancies(row, answer, callers) {
   const own = answer.functions();
-  const [self, total] = [callers.self, callers.total].map((list) =>
-    list.reduce((a, b) => a + b, 0),
-  );
+  const [self, total] = [callers.self, callers.total].map(sumOf);
   /** @type {(sum: number, whole: number) => boolean} */
   const differs = (sum, whole) => whole !== 0 && Math.abs(sum / whole - 1) > 0.005;
   return [
@@ -146,15 +146,10 @@ function costsOf(fn, state) {
 /** @param {number} fn */
 function actions(fn) {
   const buttons = ACTIONS.map(({ name, title, about }) =>
-    Object.assign(
-      button(title, () => addFilter(name, subjectsOf(fn)[0].selector)),
-      { title: about },
-    ),
+    button(title, () => addFilter(name, subjectsOf(fn)[0].selector), { title: about }),
   );
-  const more = Object.assign(
-    filterButton("⋯", () => fn),
-    { ariaLabel: "More filters" },
-  );
+  const more = filterButton("⋯", () => fn);
+  more.ariaLabel = "More filters";
   return h("div", { class: "actions" }, ...buttons, more);
 }
 
@@ -175,8 +170,7 @@ function flameLink(fn) {
   return anchor;
 }
 
-/** @type {{ fn: number, answer: Answer } | undefined} */
-let shown;
+const hasChanged = changeDetector();
 
 /**
  * @param {HTMLElement} panel
@@ -184,11 +178,10 @@ let shown;
  * @param {import("./state.js").State} state
  */
 export function showDetail(panel, fn, state) {
-  if (shown?.fn === fn && shown.answer === state.answer) {
+  if (!hasChanged(fn, state.answer)) {
     relink(panel);
     return;
   }
-  shown = { fn, answer: state.answer };
   const hadFocus = panel.contains(document.activeElement);
   const place = [...new Set([placeOf(fn), functions.module[fn]])].filter(Boolean).join(" · ");
   const title = h("h2", { tabindex: -1, "data-fn": fn }, functions.name[fn]);

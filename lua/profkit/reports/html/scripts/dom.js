@@ -1,11 +1,15 @@
 // Makes elements. Strings become text nodes, so no name is ever read as markup.
 
-/** @typedef {Node | string | false | undefined} Child */
+/**
+ * @typedef {Node | string | false | undefined} Child
+ * @typedef {Record<string, string | number | boolean | undefined>} Attributes
+ * @typedef {Record<string, string | false | undefined>} Facts by term
+ */
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
- * @param {Record<string, string | number | boolean | undefined>} [attributes]
+ * @param {Attributes} [attributes]
  * @param {...Child} children
  */
 export function h(tag, attributes = {}, ...children) {
@@ -25,6 +29,18 @@ export function h(tag, attributes = {}, ...children) {
  */
 export function fill(parent, children) {
   parent.replaceChildren(...children.filter((child) => child !== false && child !== undefined));
+  return parent;
+}
+
+/**
+ * As `fill`, but a link that had the focus hands it to the one in its place.
+ * @param {HTMLElement} parent
+ * @param {HTMLElement[]} children
+ */
+export function refill(parent, children) {
+  const focused = [...parent.children].findIndex((it) => it.contains(document.activeElement));
+  fill(parent, children);
+  (children[focused]?.querySelector("a") ?? children[focused])?.focus();
   return parent;
 }
 
@@ -58,9 +74,22 @@ export function annotate(footer, notes) {
 }
 
 /**
- * @param {string} title
- * @param {() => void} onclick
+ * The content of a `dl`, without the terms that have no text.
+ * @param {Facts} facts
  */
-export function button(title, onclick) {
-  return Object.assign(h("button", {}, title), { onclick });
+export function termsOf(facts) {
+  return Object.entries(facts).flatMap(([term, text]) =>
+    text ? [h("dt", {}, term), h("dd", {}, text)] : [],
+  );
+}
+
+/**
+ * @param {string} title
+ * @param {(pressed: HTMLElement) => unknown} press
+ * @param {Attributes} [attributes]
+ */
+export function button(title, press, attributes) {
+  const element = h("button", attributes, title);
+  element.addEventListener("click", () => press(element));
+  return element;
 }

@@ -1,18 +1,17 @@
 // The flame graph's view: its controls, and what the pointer and the keys do.
 
 import { ROW } from "./canvas.js";
-import { annotate, button, h } from "./dom.js";
+import { costAndShare } from "./cells.js";
+import { annotate, button } from "./dom.js";
 import { paint } from "./flame_drawing.js";
+import { FlamePane } from "./flame_pane.js";
 import { mergedNote, noStacksNote } from "./header.js";
 import { offerFilters, subjectsOf } from "./menu.js";
-import { costUnder } from "./model/figures.js";
 import { INVERTED_DEPTH, frameAt, framesOf, framesWith, stepFrom } from "./model/frames.js";
 import { attached, memo } from "./model/memo.js";
 import { functions, profile } from "./profile.js";
-import { Stepper, searchFor } from "./search.js";
 import { adjust, current, go } from "./state.js";
-import { Readout, Tooltip } from "./tooltip.js";
-import { change, cost, count, percent } from "./units.js";
+import { change, cost, count } from "./units.js";
 
 /**
  * @typedef {import("./state.js").State} State
@@ -37,44 +36,24 @@ const laidOut = attached((/** @type {State["answer"]} */ answer) => {
   });
 });
 
-/** @param {ReturnType<typeof treeOf>[]} trees */
-const markOf = (...trees) => (trees.some((tree) => tree?.stacks.estimated) ? "~" : "");
-
-/**
- * @param {State} state
- * @param {Uint8Array} marks
- */
-export function matchedShare(state, marks) {
-  const { answer, base } = state;
-  const shares = [base, answer].flatMap((side) => {
-    const tree = side?.summed();
-    const under = tree ? costUnder(tree, marks) : 0;
-    const figure = markOf(tree) + cost(under, answer.metric.unit);
-    return side ? [`${figure} (${percent(under, side.whole)})`] : [];
-  });
-  return `Matched: ${shares.join(" → ")}`;
-}
-
 /**
  * @param {State} state
  * @param {Frames} frames
  * @param {number} frame
- * @returns {import("./tooltip.js").Facts}
+ * @returns {import("./dom.js").Facts}
  */
-function factsOf(state, frames, frame) {
-  const { metric, whole } = state.answer;
-  const [total, base] = [frames.total[frame], frames.base[frame]];
-  const mark = markOf(treeOf(state.answer, state.inverted), treeOf(state.base, state.inverted));
-  /** @param {number} value */
-  const figure = (value) => mark + cost(value, metric.unit);
-  /** @param {number} value */
-  const withShare = (value) => `${figure(value)} (${percent(value, whole)})`;
-  return state.base
-    ? { Base: figure(base), New: figure(total), Change: change(base, total, metric.unit) }
-    : {
-        Total: withShare(total),
-        Self: frame > 0 && !state.inverted && withShare(frames.self[frame]),
-      };
+function factsOf({ answer, base, inverted }, frames, frame) {
+  const { unit } = answer.metric;
+  const [now, before] = [frames.total[frame], frames.base[frame]];
+  const isEstimate = [answer, base].some((side) => treeOf(side, inverted)?.stacks.estimated);
+  if (base) {
+    const [Base, New] = [before, now].map((value) => (isEstimate ? "~" : "") + cost(value, unit));
+    return { Base, New, Change: change(before, now, unit) };
+  }
+  return {
+    Total: costAndShare(now, answer, isEstimate),
+    Self: frame > 0 && !inverted && costAndShare(frames.self[frame], answer, isEstimate),
+  };
 }
 
 /**
@@ -137,27 +116,16 @@ export function flameView() {
   let state;
   /** @type {MouseEvent | undefined} where the mouse is, while it is over the picture */
   let mouse;
-  /** @type {Stepper<number>} */
-  const stepper = new Stepper();
-  const canvas = h("canvas");
-  const sheet = h("div", {}, canvas);
-  const about = "Flame graph. The arrow keys move, Enter zooms, Escape resets and F filters.";
-  const scroller = h(
-    "div",
-    { class: "flames", tabindex: 0, role: "application", "aria-label": about },
-    sheet,
-  );
-  const [tooltip, readout] = [new Tooltip(), new Readout()];
   const invert = button("Inverted", () => go({ inverted: state.inverted ? null : 1, zoom: null }));
   const reset = button("Reset zoom", () => zoomTo(0));
-  const matched = h("output");
-  const toolbar = h("div", { class: "toolbar" }, invert, reset, matched, readout.element);
-  const footer = h("footer");
-
-  function draw() {
-    canvas.style.height = `${Math.min(scroller.clientHeight, sheet.offsetHeight)}px`;
-    paint(canvas, scene, scroller.scrollTop);
-  }
+  /** @type {FlamePane<number>} */
+  const pane = new FlamePane({
+    label: "Flame graph. The arrow keys move, Enter zooms, Escape resets and F filters.",
+    controls: [invert, reset],
+    paint: (scrolled) => paint(canvas, scene, scrolled),
+    functionUnder: (event) => scene.frames.fn[frameUnder(event)] ?? -1,
+  });
+  const { element, canvas, sheet, scroller, footer, tooltip, readout, stepper, draw } = pane;
 
   /** @param {number} frame */
   function pointAt(frame) {
@@ -224,6 +192,8 @@ export function flameView() {
     return known ?? framesWith(frames, (fn) => fn === state.fn).find(isInside) ?? zoom;
   }
 
+  const cursorFrame = () => (scene.cursor < 0 ? chosenFrame() : scene.cursor);
+
   canvas.addEventListener("pointermove", (event) => {
     mouse = event.pointerType === "touch" ? undefined : event;
     followMouse();
@@ -233,15 +203,8 @@ export function flameView() {
     pointAt(-1);
   });
   canvas.addEventListener("click", (event) => zoomTo(frameUnder(event)));
-  canvas.addEventListener("contextmenu", (event) => {
-    if (frameUnder(event) > 0) {
-      event.preventDefault();
-      offerFilters(subjectsOf(scene.frames.fn[frameUnder(event)]), event);
-    }
-  });
   scroller.addEventListener("blur", () => pointAt(-1));
   scroller.addEventListener("scroll", () => {
-    draw();
     if (mouse) {
       followMouse();
     } else if (scene.cursor >= 0) {
@@ -252,7 +215,7 @@ export function flameView() {
     }
   });
   scroller.addEventListener("keydown", (event) => {
-    const from = scene.cursor < 0 ? chosenFrame() : scene.cursor;
+    const from = cursorFrame();
     if (event.key.startsWith("Arrow") && !event.altKey) {
       event.preventDefault();
       moveTo(stepFrom(scene.frames, scene.zoom, from, event.key));
@@ -260,24 +223,18 @@ export function flameView() {
       zoomTo(event.key === "Enter" ? from : 0);
     }
   });
-  new ResizeObserver(draw).observe(scroller);
-  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
 
   /** @param {State} next */
   function show(next) {
     state = next;
     const frames = laidOut(state.answer)(state.inverted);
     const zoom = state.zoom < frames.count ? state.zoom : 0;
-    const search = searchFor(state.q);
-    const marks = search.isActive ? search.marks : undefined;
-    stepper.update([frames, search], () => (marks ? framesWith(frames, (fn) => marks[fn]) : []));
-    const { matches } = stepper;
+    const found = pane.search(state, frames, (marks) => framesWith(frames, (fn) => marks[fn]));
     const isCompared = Boolean(state.base);
-    scene = { frames, isCompared, zoom, cursor: -1, selected: state.fn, marks, matches };
+    scene = { frames, isCompared, zoom, cursor: -1, selected: state.fn, ...found };
     tooltip.hide();
     invert.ariaPressed = String(state.inverted);
     reset.disabled = zoom === 0;
-    matched.textContent = marks ? matchedShare(state, marks) + stepper.place : "";
     const chosen = chosenFrame();
     readout.show(chosen > 0 ? frames.fn[chosen] : -1, factsOf(state, frames, chosen));
     annotate(footer, notesOn(state, frames));
@@ -299,10 +256,9 @@ export function flameView() {
   }
 
   function offerForCursor() {
-    const frame = scene.cursor < 0 ? chosenFrame() : scene.cursor;
+    const frame = cursorFrame();
     offerFilters(frame > 0 ? subjectsOf(scene.frames.fn[frame]) : [], pointOf(frame));
   }
 
-  const element = h("div", { class: "view" }, toolbar, scroller, footer, tooltip.element);
   return { element, show, step, offerFilters: offerForCursor };
 }

@@ -1,6 +1,6 @@
 // A table of any length that draws only the rows in sight. Rows are numbers that its owner chooses.
 
-import { fill, h } from "./dom.js";
+import { fill, h, refill } from "./dom.js";
 
 /**
  * @typedef {object} Column
@@ -56,7 +56,6 @@ export class Grid {
    */
   show(columns, rows, selected) {
     const before = this.rows[this.cursor];
-    const focused = [...this.head.children].findIndex((cell) => cell.matches(":focus-within"));
     Object.assign(this, { columns, rows, cursor: rows.indexOf(selected) });
     this.element.ariaRowCount = String(rows.length + 1);
     this.element.style.setProperty("--columns", columns.map(({ width }) => width).join(" "));
@@ -64,8 +63,7 @@ export class Grid {
     const headings = columns.map(({ key, title, order }) =>
       h("div", { class: key, role: "columnheader", "aria-sort": order }, title),
     );
-    fill(this.head, headings);
-    headings[focused]?.querySelector("a")?.focus();
+    refill(this.head, headings);
     if (selected !== before) {
       this.reveal();
     }

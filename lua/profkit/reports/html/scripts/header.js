@@ -49,7 +49,8 @@ function timeCaptionOf({ answer, base }) {
   const shares = Object.entries({ waiting: "waiting", ready: "ready for a core" }).map(
     ([activity, words]) => {
       const part = costs.find(({ value }) => value === activity)?.cost ?? 0;
-      return whole > 0 && part > whole / 2000 ? `, ${mark}${percent(part, whole)} ${words}` : "";
+      const share = percent(part, whole);
+      return whole > 0 && parseFloat(share) > 0 ? `, ${mark}${share} ${words}` : "";
     },
   );
   const growth = answer.metric.level && range.from > 0 ? ", the growth in this range" : "";

@@ -1,11 +1,11 @@
 // The pickers for threads and other labels.
 
 import { amount, share } from "./cells.js";
-import { h } from "./dom.js";
+import { button, h } from "./dom.js";
 import { closeMenu, openMenu } from "./menu.js";
 import { labelCosts } from "./model/figures.js";
 import { containing, labelCondition, labelTest } from "./model/selector.js";
-import { model } from "./profile.js";
+import { labelSets, model } from "./profile.js";
 import { adjust, current, currentFilters, go } from "./state.js";
 import { count } from "./units.js";
 
@@ -14,11 +14,9 @@ import { count } from "./units.js";
 const LISTED = 100;
 const FIRST_KEYS = ["thread", "process"];
 
-const labelSets = () => [...(model.ask(0, []).tree()?.stacks.labelSets.values() ?? [])];
-
 /** The labels that tell some cost from the rest. */
 export function labelKeys() {
-  const sets = labelSets().filter((set) => set.size > 0);
+  const sets = labelSets.filter((set) => set.size > 0);
   const keys = [...new Set([...FIRST_KEYS, ...sets.flatMap((set) => [...set.keys()]).sort()])];
   return keys.filter((key) => new Set(sets.map((set) => set.get(key))).size > 1);
 }
@@ -42,7 +40,7 @@ export function picksBy({ name, argument }, key) {
 export function keptValues({ filters, answer }, key) {
   const tests = filters
     .filter((filter, i) => picksBy(filter, key) && !answer.problems[i])
-    .map(({ argument }) => labelTest(argument, labelSets()));
+    .map(({ argument }) => labelTest(argument, labelSets));
   return (value) => tests.every((test) => test(new Map(value === undefined ? [] : [[key, value]])));
 }
 
@@ -134,20 +132,15 @@ function offerValues(key, anchor) {
   }
   narrow.oninput = refill;
   refill();
-  const all = h("button", {}, "Show all");
-  all.onclick = () => {
+  const all = button("Show all", () => {
     picked.clear();
     applyPicks();
     closeMenu();
-  };
-  const done = Object.assign(h("button", {}, "Done"), { onclick: closeMenu });
-  const buttons = h("div", { class: "scopes" }, pickFound, all, done);
+  });
+  const buttons = h("div", { class: "scopes" }, pickFound, all, button("Done", closeMenu));
   openMenu(key, [h("strong", {}, `Cost by ${key}`), narrow, list, rest, buttons], anchor);
 }
 
 /** @param {string} key */
-export function labelPicker(key) {
-  const button = h("button", { class: "picker", "aria-haspopup": "dialog" }, key);
-  button.onclick = () => offerValues(key, button);
-  return button;
-}
+export const labelPicker = (key) =>
+  button(key, (anchor) => offerValues(key, anchor), { class: "picker", "aria-haspopup": "dialog" });

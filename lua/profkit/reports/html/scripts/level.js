@@ -2,6 +2,7 @@
 
 import { colour } from "./canvas.js";
 import { h, swatch } from "./dom.js";
+import { withoutRange } from "./model/filters.js";
 import { attached } from "./model/memo.js";
 import { activity, peaksOf } from "./model/time.js";
 import { functions, model, profile } from "./profile.js";
@@ -33,8 +34,7 @@ const bandsOf = attached((/** @type {import("./model/figures.js").CostedTree} */
 export function levelOf({ answer, filters }) {
   const { name, timed = name } = answer.metric;
   const metric = profile.metrics.findIndex((it) => it.name === timed && it.level);
-  const others = filters.filter((filter) => filter.name !== "between");
-  const tree = metric >= 0 ? model.ask(metric, others).merged() : undefined;
+  const tree = metric >= 0 ? model.ask(metric, withoutRange(filters)).merged() : undefined;
   return tree && { metric, tree, ...bandsOf(tree) };
 }
 

@@ -3,9 +3,11 @@
 import { named } from "./cells.js";
 import { annotate, h } from "./dom.js";
 import { Grid } from "./grid.js";
+import { ascending } from "./model/lists.js";
+import { changeDetector } from "./model/memo.js";
 import { functions } from "./profile.js";
 import { searchFor } from "./search.js";
-import { adjust, go, href } from "./state.js";
+import { adjust, go, link } from "./state.js";
 import { count, plural } from "./units.js";
 
 /**
@@ -36,7 +38,7 @@ function sorted(rows, field, reversed) {
   const sign = (typeof values[rows[0]] === "string") === reversed ? -1 : 1;
   return rows
     .filter((row) => !Number.isNaN(values[row]))
-    .sort((a, b) => (values[a] === values[b] ? 0 : values[a] < values[b] ? -sign : sign))
+    .sort((a, b) => sign * ascending(values[a], values[b]))
     .concat(rows.filter((row) => Number.isNaN(values[row])));
 }
 
@@ -60,57 +62,46 @@ export function nameField(fn) {
  * @returns {import("./state.js").View}
  */
 export function listing(label, contentOf) {
-  /** @type {{ content: Content, q: string, sort: string, rows: number[] }} */
-  let shown;
+  /** @type {Content} */
+  let content;
+  /** @type {number[]} */
+  let rows;
+  const hasChanged = changeDetector();
   const grid = new Grid({
     label,
     rowHeight: 28,
-    attributes: (row) => ({ "data-fn": shown.content.fn[row] }),
-    activate: (row) => go({ fn: shown.content.fn[row] }),
-    visit: (row) => adjust({ fn: shown.content.fn[row] }),
+    attributes: (row) => ({ "data-fn": content.fn[row] }),
+    activate: (row) => go({ fn: content.fn[row] }),
+    visit: (row) => adjust({ fn: content.fn[row] }),
   });
   const footer = h("footer");
 
   /** @param {import("./state.js").State} state */
   function show(state) {
     const { q, sort: wanted, fn } = state;
-    const content = contentOf(state);
+    content = contentOf(state);
     const { marks, isActive } = searchFor(q);
     const isKnown = content.fields.some(({ key }) => key === wanted.replace(/^-/, ""));
     const sort = isKnown ? wanted : content.order;
     const by = content.fields.find(({ key }) => key === sort.replace(/^-/, ""));
     const reversed = sort.startsWith("-");
-    if (shown?.content !== content || shown.q !== q || shown.sort !== sort) {
-      const rows = [];
-      for (let row = 0; row < content.fn.length; row++) {
-        if (marks[content.fn[row]]) {
-          rows.push(row);
-        }
-      }
-      shown = {
-        content,
-        q,
-        sort,
-        rows: by && sort !== content.order ? sorted(rows, by, reversed) : rows,
-      };
+    if (hasChanged(content, q, sort)) {
+      rows = Array.from(content.fn, (_, row) => row).filter((row) => marks[content.fn[row]]);
+      rows = by && sort !== content.order ? sorted(rows, by, reversed) : rows;
       grid.element.scrollTop = 0;
     }
     const rises = (typeof by?.value(0) === "string") !== reversed;
     const columns = content.fields.map((field) => ({
       ...field,
-      title: h(
-        "a",
-        { href: href({ sort: (sort === field.key ? "-" : "") + field.key }) },
-        field.title,
-      ),
+      title: link({ sort: (sort === field.key ? "-" : "") + field.key }, {}, field.title),
       order: field === by ? (rises ? "ascending" : "descending") : undefined,
     }));
     const all = plural(content.fn.length, "function");
     annotate(footer, [
-      isActive ? `${count(shown.rows.length)} of ${all} match.` : `${all}.`,
+      isActive ? `${count(rows.length)} of ${all} match.` : `${all}.`,
       ...content.notes,
     ]);
-    grid.show(columns, shown.rows, content.fn.indexOf(fn));
+    grid.show(columns, rows, content.fn.indexOf(fn));
   }
 
   return { element: h("div", { class: "view" }, grid.element, footer), show };

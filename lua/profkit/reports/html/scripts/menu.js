@@ -1,9 +1,9 @@
 // The filters that are offered for a function, a file, a directory or a module.
 
 import { formerNames } from "./comparison.js";
-import { fill, h } from "./dom.js";
+import { button, fill, h } from "./dom.js";
 import { exactly, selectorOf, startingWith } from "./model/selector.js";
-import { functions, lastStep, profile } from "./profile.js";
+import { functions, lastStep, model } from "./profile.js";
 import { currentFilters, go } from "./state.js";
 
 /** @typedef {{ kind: string, title: string, selector: string }} Subject */
@@ -18,7 +18,7 @@ export const ACTIONS = [
 const FOLD = { name: "fold-recursion", title: "Fold recursion", about: "in every stack" };
 
 /** A flat profile has no stacks to filter. */
-export const canFilter = profile.shape !== "flat" && profile.base?.shape !== "flat";
+export const canFilter = !model.hasFlatSide;
 
 /**
  * @param {string} name
@@ -87,9 +87,7 @@ export function offerFilters(subjects, anchor) {
   }
   let chosen = subjects[0];
   const title = h("strong");
-  const scopes = subjects.map((subject) =>
-    Object.assign(h("button", {}, subject.kind), { onclick: () => choose(subject) }),
-  );
+  const scopes = subjects.map((subject) => button(subject.kind, () => choose(subject)));
   /** @param {Subject} subject */
   function choose(subject) {
     chosen = subject;
@@ -116,11 +114,6 @@ export function offerFilters(subjects, anchor) {
  * @param {() => number} meant
  */
 export function filterButton(title, meant) {
-  const button = h(
-    "button",
-    { "aria-haspopup": "dialog", hidden: canFilter ? undefined : "" },
-    title,
-  );
-  button.onclick = () => offerFilters(subjectsOf(meant()), button);
-  return button;
+  const attributes = { "aria-haspopup": "dialog", hidden: canFilter ? undefined : "" };
+  return button(title, (anchor) => offerFilters(subjectsOf(meant()), anchor), attributes);
 }

@@ -30,7 +30,9 @@ export function pictureView() {
     .map(Number);
   const scroller = h("div", { class: "picture", tabindex: 0, "aria-label": "Call graph" }, svg);
   const boxes = boxesOf(svg);
-  for (const { element, fn } of boxes.filter((box) => box.fn >= 0)) {
+  // Functions are numbered by their self cost.
+  const known = boxes.filter(({ fn }) => fn >= 0).sort((a, b) => a.fn - b.fn);
+  for (const { element, fn } of known) {
     element.setAttribute("tabindex", "0");
     element.setAttribute("role", "link");
     element.setAttribute("data-fn", String(fn));
@@ -75,8 +77,6 @@ export function pictureView() {
   annotate(footer, [
     `The functions with the most self cost in ${drawnIn}. Select one for all its calls.`,
   ]);
-  // Functions are numbered by their self cost.
-  const known = boxes.filter(({ fn }) => fn >= 0).sort((a, b) => a.fn - b.fn);
 
   /** @param {Element} element */
   function centre(element) {

@@ -15,12 +15,12 @@ export const blobs = await Blobs.from(
 export const model = openModel(profile, blobs);
 export const functions = model.functions;
 
+export const labelSets = model.ask(0, []).tree()?.stacks.labelSets ?? [];
+
 /** The single calls, if there are any. */
-export const singleCalls = lazy(() => {
-  const sets = [...(model.ask(0, []).merged()?.stacks.labelSets.values() ?? [])];
-  const context = { functions, duration: profile.time?.duration };
-  return profile.calls && openCalls(blobs, profile.calls, context, sets);
-});
+export const singleCalls = lazy(
+  () => profile.calls && openCalls(blobs, profile.calls, model.context, labelSets),
+);
 
 /**
  * Those that the filters leave.

@@ -3,7 +3,7 @@
 import { BREAK } from "../../shared/label.js";
 import { parseQuery } from "../../shared/query.js";
 import { formerNames } from "./comparison.js";
-import { memo } from "./model/memo.js";
+import { changeDetector, memo } from "./model/memo.js";
 import { functions, placeOf } from "./profile.js";
 import { count } from "./units.js";
 
@@ -34,16 +34,15 @@ export class Stepper {
   /** @type {Match[]} */
   matches = [];
   at = -1;
-  /** @type {unknown[]} */
-  causes = [];
+  hasChanged = changeDetector();
 
   /**
    * @param {unknown[]} causes what the matches depend on
    * @param {() => Match[]} find
    */
   update(causes, find) {
-    if (causes.some((cause, i) => cause !== this.causes[i])) {
-      Object.assign(this, { causes, matches: find(), at: -1 });
+    if (this.hasChanged(...causes)) {
+      Object.assign(this, { matches: find(), at: -1 });
     }
   }
 

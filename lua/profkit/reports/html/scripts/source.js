@@ -11,20 +11,18 @@ import { cost, percent, plural } from "./units.js";
 
 /**
  * @typedef {import("./model/model.js").Answer} Answer
+ * @typedef {import("./model/types.js").Line} Line
  * @typedef {(typeof files)[number]} File
+ * @typedef {ReturnType<ReturnType<typeof listingOf>>} Listing
  *
- * A line of the file or, with a callee that is not -1, the calls to that from the line.
- * @typedef {object} Entry
- * @property {number} line
- * @property {number} callee
- * @property {number} self
- * @property {number} total
- * @property {number} calls
- * @property {boolean} estimated
- * @property {Map<number, Share>} owners the functions that have a cost there
+ * A line of the file, whichever functions are on it, or the calls to one callee from the line.
+ * @typedef {Omit<Line, "fn"> & { owners: Map<number, Share> }} Entry
+ * `owners` has the functions that have a cost there.
  *
  * @typedef {{ self: number, total: number }} Share
  */
+
+const BLANK = { callee: -1, self: 0, total: 0, calls: NaN, estimated: false };
 
 const files = profile.sources?.files ?? [];
 const fileAt = new Map(files.map((file) => [file.path, file]));
@@ -41,22 +39,13 @@ const summaryOf = attached((/** @type {Answer} */ answer) => {
     homes(fn).set(path, (homes(fn).get(path) ?? 0) + Math.abs(self));
     placed[fn] += self;
   });
-  const unplaced = memo(() => /** @type {import("./model/types.js").Line[]} */ ([]));
+  const unplaced = memo(() => /** @type {Line[]} */ ([]));
   const { fn: all, self: selves } = answer.functions();
   all.forEach((fn, row) => {
     const [file, line, self] = [functions.file[fn], functions.line[fn], selves[row] - placed[fn]];
     if (line > 0 && Math.abs(self) > Math.abs(selves[row]) * 1e-9 && !answer.measured?.least_line) {
       sums.set(file, (sums.get(file) ?? 0) + self);
-      unplaced(file).push({
-        fn,
-        file,
-        line,
-        callee: -1,
-        self,
-        total: self,
-        calls: NaN,
-        estimated: false,
-      });
+      unplaced(file).push({ ...BLANK, fn, line, self, total: self });
     }
   });
   return { sums, homes, unplaced };
@@ -88,12 +77,7 @@ function entriesOf(file, answer) {
   const beyond = new Set(rows.map(({ line }) => line).filter((line) => line > length));
   const lines = [...textOf(file).map((_, i) => i + 1), ...[...beyond].sort((a, b) => a - b)];
   /** @type {Map<number, Entry[]>} */
-  const byLine = new Map(
-    lines.map((line) => [
-      line,
-      [{ line, callee: -1, self: 0, total: 0, calls: NaN, estimated: false, owners: new Map() }],
-    ]),
-  );
+  const byLine = new Map(lines.map((line) => [line, [{ ...BLANK, line, owners: new Map() }]]));
   for (const row of rows) {
     const own = byLine.get(row.line)?.[0];
     if (own && row.callee >= 0) {
@@ -183,7 +167,7 @@ function columnsOf(file, { answer, q }) {
 
 /**
  * The entries of a function's lines, by what it alone costs on them.
- * @param {ReturnType<ReturnType<typeof listingOf>>} listing
+ * @param {Listing} listing
  * @param {number} fn
  */
 function linesOf({ entries, ranked }, fn) {
@@ -196,7 +180,7 @@ function linesOf({ entries, ranked }, fn) {
 
 /**
  * Where to open a file: at a function's start or its costliest line, or else at the costliest of all.
- * @param {ReturnType<ReturnType<typeof listingOf>>} listing
+ * @param {Listing} listing
  * @param {File} file
  * @param {number} fn or -1
  * @returns {number} -1 if the profile does not say where the function is
@@ -213,7 +197,7 @@ function openingOf(listing, file, fn) {
 
 /** @returns {import("./state.js").View} */
 export function sourceView() {
-  /** @type {ReturnType<ReturnType<typeof listingOf>>} */
+  /** @type {Listing} */
   let listing;
   /** @type {number} the function whose lines are marked, or -1 */
   let marked = -1;

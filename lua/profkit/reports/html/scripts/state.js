@@ -88,7 +88,7 @@ const targets = new WeakMap();
 /**
  * A link that `relink` can bring up to date.
  * @param {Changes} changes
- * @param {Parameters<typeof h>[1]} attributes
+ * @param {import("./dom.js").Attributes} attributes
  * @param {...import("./dom.js").Child} content
  */
 export function link(changes, attributes, ...content) {

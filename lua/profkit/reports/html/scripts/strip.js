@@ -1,11 +1,12 @@
 // Each thread's activity over time, or a level, under the phases. Dragging or the keys select a range.
 
-import { colour, ticksFor } from "./canvas.js";
-import { fill, h } from "./dom.js";
+import { colour, keepDrawn, ticksFor } from "./canvas.js";
+import { fill, h, refill } from "./dom.js";
 import { keptValues, labelKeys, picking, picksBy } from "./labels.js";
 import { levelNames, levelOf, paintLevel } from "./level.js";
 import { labelCosts } from "./model/figures.js";
-import { attached } from "./model/memo.js";
+import { withoutRange } from "./model/filters.js";
+import { attached, changeDetector } from "./model/memo.js";
 import { activity, spellTime } from "./model/time.js";
 import { model, profile } from "./profile.js";
 import { current, currentFilters, go, link } from "./state.js";
@@ -35,7 +36,7 @@ const duration = profile.time?.duration ?? 0;
  * @returns {import("./state.js").Changes}
  */
 function withRange(argument) {
-  const others = currentFilters().filter(({ name }) => name !== "between");
+  const others = withoutRange(currentFilters());
   const { timed } = current().answer.metric;
   return argument
     ? { filters: [...others, { name: "between", argument }], ...(timed && { metric: timed }) }
@@ -63,9 +64,7 @@ const lanesOf = attached((/** @type {import("./model/figures.js").CostedTree} */
   const lanes = costsOf(tree).map(({ value }) => ({ value, title: titleOf(value) }));
   const others = lanes.length > MOST_LANES ? lanes.splice(MOST_LANES - 1) : [];
   const placeOf = new Map(lanes.map(({ value }, i) => [value, i]));
-  const seriesOf = new Map(
-    [...tree.stacks.labelSets].map(([id, set]) => [id, placeOf.get(set.get(KEY)) ?? lanes.length]),
-  );
+  const seriesOf = tree.stacks.labelSets.map((set) => placeOf.get(set.get(KEY)) ?? lanes.length);
   if (others.length > 0) {
     lanes.push({ value: undefined, title: plural(others.length, "other") });
   } else if (lanes.length === 1 && lanes[0].value === undefined) {
@@ -85,9 +84,9 @@ const extent = (from, to) => `left: ${from * 100}%; width: ${(Math.min(to, 1) - 
  * @param {import("./state.js").State} state
  */
 function contentOf(state) {
-  const others = state.filters.filter((it) => it.name !== "between" && !picksBy(it, KEY));
+  const others = withoutRange(state.filters).filter((filter) => !picksBy(filter, KEY));
   const tree = model.ask(state.metric, others).tree();
-  const { lanes, seriesOf } = tree ? lanesOf(tree) : { lanes: [], seriesOf: new Map() };
+  const { lanes, seriesOf } = tree ? lanesOf(tree) : { lanes: [], seriesOf: [] };
   return { tree, lanes, seriesOf, isKept: keptValues(state, KEY) };
 }
 
@@ -106,19 +105,12 @@ function sharesOf({ metric, filters }, { lanes, placeOf }) {
   return sums.map((sum) => percent(sum, answer.total));
 }
 
-/**
- * What the bars depend on: not the range.
- * @param {import("./state.js").State} state
- */
-function causeOf({ metric, filters }) {
-  return JSON.stringify([metric, filters.filter(({ name }) => name !== "between")]);
-}
-
 export function activityStrip() {
   /** @type {import("./state.js").State} */
   let state;
   /** The ends of a range that is being selected, as shares of the duration. */
   let draft = { anchor: 0, caret: 0, isShown: false };
+  const hasChanged = changeDetector();
   const names = h("div", { class: "names" });
   const marks = h("div", { class: "phases" });
   const axis = h("div", { class: "axis" });
@@ -162,9 +154,7 @@ export function activityStrip() {
     const level = levelOf(state);
     const labels = level ? levelNames(state, level) : threadNames();
     element.classList.toggle("level", Boolean(level));
-    const focused = [...names.children].indexOf(/** @type {Element} */ (document.activeElement));
-    fill(names, labels).style.setProperty("--lanes", String(labels.length));
-    labels[focused]?.focus();
+    refill(names, labels).style.setProperty("--lanes", String(labels.length));
   }
 
   /** @param {number} width in the page's pixels */
@@ -174,7 +164,7 @@ export function activityStrip() {
     const buckets = Math.ceil(Math.min(width / BAR, Math.max(events / 4, FEWEST_BARS))) || 1;
     const nanoseconds = nanosecondsIn(state.answer.metric.unit);
     const sizes = { series: lanes.length, buckets, duration, nanoseconds };
-    const laneOf = (/** @type {number} */ at) => seriesOf.get(tree?.stacks.labels[at] ?? 0) ?? -1;
+    const laneOf = (/** @type {number} */ at) => seriesOf[tree?.stacks.labels[at] ?? 0];
     const sums = tree ? activity(tree.stacks, tree.column, laneOf, sizes) : [];
     const most = Math.max(...sums.map((sum) => Math.max(...sum.map(Math.abs))));
     const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
@@ -259,23 +249,20 @@ export function activityStrip() {
       drawRange();
     }
   });
-  new ResizeObserver(() => state && draw()).observe(tracks);
-  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
+  keepDrawn(tracks, () => state && draw());
 
   /** @param {import("./state.js").State} next */
   function show(next) {
-    const isSame = state && causeOf(state) === causeOf(next);
     state = next;
     const { phases = [] } = state.answer.metric;
     const links = (phases.length > 1 ? phases : []).map(({ from, to, between, name = "" }) => {
       const attributes = { style: extent(from / duration, to / duration), title: `Phase: ${name}` };
       return link(withRange(between), attributes, name);
     });
-    const focused = [...marks.children].indexOf(/** @type {Element} */ (document.activeElement));
-    fill(marks, links).hidden = links.length === 0;
-    links[focused]?.focus();
+    refill(marks, links).hidden = links.length === 0;
     drawNames();
-    if (!isSame) {
+    // The bars do not depend on the range.
+    if (hasChanged(state.metric, JSON.stringify(withoutRange(state.filters)))) {
       draw();
     }
     drawRange();

@@ -1,14 +1,13 @@
 // The source tree's view.
 
-import { amount, named, share, trackFor } from "./cells.js";
-import { annotate, h } from "./dom.js";
+import { amount, costAndShare, named, share, trackFor } from "./cells.js";
+import { annotate, button, h } from "./dom.js";
 import { Grid } from "./grid.js";
 import { canFilter, offerFilters, subjectsOf } from "./menu.js";
 import { treeOf } from "./model/places.js";
 import { functions } from "./profile.js";
 import { Stepper, searchFor } from "./search.js";
 import { adjust, go } from "./state.js";
-import { cost, percent } from "./units.js";
 
 /**
  * @typedef {import("./model/places.js").Row} Row
@@ -42,16 +41,14 @@ function subjectsIn({ fn, name, selectors }) {
 function nameCell(row, pixels) {
   const { fn, name, depth, selectors } = row;
   const about = { class: "more", tabindex: -1, "aria-label": `Filter by ${name}` };
-  const more = canFilter && (fn >= 0 || selectors.size > 0) && h("button", about);
+  const more = button("", (anchor) => offerFilters(subjectsIn(row), anchor), about);
   const room = (pixels - 18 * depth - 60) / 7.2;
   const text =
     fn >= 0
       ? named(fn, { room, tabindex: -1, inFile: true })
       : h("span", { class: "branch" }, name);
-  if (more) {
-    more.onclick = () => offerFilters(subjectsIn(row), more);
-  }
-  return [h("span", { class: "node", style: `--depth: ${depth}` }, text), more];
+  const offersMore = canFilter && (fn >= 0 || selectors.size > 0);
+  return [h("span", { class: "node", style: `--depth: ${depth}` }, text), offersMore && more];
 }
 
 /**
@@ -107,7 +104,7 @@ export function treeView() {
   function matchedNote() {
     const { tree, answer } = shown;
     const sum = tree.reduce((all, { depth, self }) => all + (depth === 0 ? self : 0), 0);
-    const figures = `${answer.selfEstimated ? "~" : ""}${cost(sum, answer.metric.unit)} (${percent(sum, answer.whole)})`;
+    const figures = costAndShare(sum, answer, answer.selfEstimated);
     return `The sums are of the matching functions only: ${figures}${stepper.place}.`;
   }
 

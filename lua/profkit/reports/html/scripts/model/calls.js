@@ -1,7 +1,8 @@
 // Single calls. Each is held as a sample that falls when the call starts, so the filters apply as they are.
 
 import { apply } from "./filters.js";
-import { lazy, memo } from "./memo.js";
+import { groupedBy, sumOf } from "./lists.js";
+import { lazy, memoByValue } from "./memo.js";
 import { CALLS, COST } from "./types.js";
 import { unpackLabelSets, unpackNodes } from "./unpack.js";
 
@@ -32,22 +33,17 @@ import { unpackLabelSets, unpackNodes } from "./unpack.js";
  * @returns {Latency}
  */
 function latencyOf(kept, fnOf, duration) {
-  /** @type {Map<number, number[]>} */
-  const byFunction = new Map();
-  for (const call of kept) {
-    const list = byFunction.get(fnOf(call)) ?? [];
-    byFunction.set(fnOf(call), list);
-    list.push(duration[call]);
-  }
+  const byFunction = groupedBy(kept, fnOf);
+  const durations = [...byFunction.values()].map((calls) => calls.map((call) => duration[call]));
   /** @param {(list: number[]) => number} figure */
-  const column = (figure) => Float64Array.from(byFunction.values(), figure);
+  const column = (figure) => Float64Array.from(durations, figure);
   /** @param {number} percent */
   const ranked = (percent) =>
     column((list) => list[list.length - Math.ceil((list.length * percent) / 100)]);
   return {
     fn: Float64Array.from(byFunction.keys()),
     calls: column((list) => list.length),
-    total: column((list) => list.reduce((a, b) => a + b)),
+    total: column(sumOf),
     p50: ranked(50),
     p90: ranked(90),
     p99: ranked(99),
@@ -92,19 +88,16 @@ export function openCalls(blobs, packed, context, otherSets) {
     costs: [ones],
     events: { count, time, duration: zeros, sample, metric: ones, amount: ones, merged: zeros },
     range: { from: 0, to: Infinity },
-    files: new Map(),
-    labelSets: unpackLabelSets(blobs, packed.label_sets),
+    files: [],
+    // A label that no call has still means something if some cost has it.
+    labelSets: [...unpackLabelSets(blobs, packed.label_sets), ...otherSets],
     counted: true,
     estimated: false,
     selfEstimated: false,
   };
 
-  // A label that no call has still means something if some cost has it.
-  otherSets.forEach((set, i) => all.labelSets.set(-1 - i, set));
-
-  const kept = memo((/** @type {string} */ key) => {
-    /** @type {import("./types.js").Filter[]} */
-    const filters = JSON.parse(key);
+  /** @param {import("./types.js").Filter[]} filters that the profile has accepted */
+  function under(filters) {
     const stacks = filters.reduce((left, filter) => apply(left, filter, context), all);
     // With both parts, its stack has passed and its own frame has stayed.
     const list = [...sample].filter((call) => stacks.parts[call] === (COST | CALLS));
@@ -120,15 +113,14 @@ export function openCalls(blobs, packed, context, otherSets) {
       /** The latency leaves out some short calls. */
       isEstimate: packed.is_estimate || (packed.latency !== undefined && !whole),
     };
-  }, 2);
+  }
 
   return {
     time,
     duration,
     arguments: packed.arguments ? blobs.lines(packed.arguments) : [],
     /** @param {number} call */
-    labelsOf: (call) => all.labelSets.get(labels[call]) ?? new Map(),
-    /** @param {import("./types.js").Filter[]} filters that the profile has accepted */
-    under: (filters) => kept(JSON.stringify(filters)),
+    labelsOf: (call) => all.labelSets[labels[call]],
+    under: memoByValue(under, 2),
   };
 }

@@ -1,5 +1,6 @@
 // What stacks say about functions, their callers and callees, their lines, and labels.
 
+import { groupedBy } from "./lists.js";
 import { outermostOf, rollUp, walkOf } from "./nodes.js";
 import { CALLS, COST } from "./types.js";
 
@@ -9,7 +10,7 @@ import { CALLS, COST } from "./types.js";
  * @typedef {ReturnType<typeof costedTree>} CostedTree
  */
 
-export const FIGURES = /** @type {const} */ ([
+const FIGURES = /** @type {const} */ ([
   "fn",
   "self",
   "total",
@@ -134,7 +135,7 @@ export function neighboursIn(tree, count, subject, role) {
  */
 export function linesIn({ stacks, costs, total, calls, samples }, path) {
   const { nodes, counted, estimated } = stacks;
-  const wanted = [...stacks.files].find((entry) => entry[1] === path)?.[0];
+  const wanted = stacks.files.indexOf(path);
   /** @type {Map<string, import("./types.js").Line & { onStackUntil: number }>} */
   const rows = new Map();
   /** @param {number[]} key a function, its line, and the callee or -1 */
@@ -142,20 +143,14 @@ export function linesIn({ stacks, costs, total, calls, samples }, path) {
     const [fn, line, callee] = key;
     const known = callee >= 0 && counted ? 0 : NaN;
     const blank = { self: 0, total: 0, calls: known, estimated, onStackUntil: 0 };
-    const row = rows.get(key.join()) ?? { fn, file: path, line, callee, ...blank };
+    const row = rows.get(key.join()) ?? { fn, line, callee, ...blank };
     rows.set(key.join(), row);
     return row;
   }
-  /** @type {Map<number, number[]>} */
-  const samplesAt = new Map();
-  stacks.node.forEach((node, sample) => {
-    if (stacks.file[sample] === wanted && stacks.parts[sample] & COST) {
-      samplesAt
-        .set(node, samplesAt.get(node) ?? [])
-        .get(node)
-        ?.push(sample);
-    }
-  });
+  const inFile = [...stacks.node.keys()].filter(
+    (sample) => stacks.file[sample] === wanted && stacks.parts[sample] & COST,
+  );
+  const samplesAt = groupedBy(inFile, (sample) => stacks.node[sample]);
   const { order, size } = walkOf(nodes);
   for (let place = 1; place < order.length; place++) {
     const node = order[place];
@@ -193,7 +188,7 @@ export function labelCosts({ labels, labelSets, parts, costs }, column, key) {
   /** @type {Map<string | undefined, number>} */
   const byValue = new Map();
   for (const [set, cost] of bySet) {
-    const value = labelSets.get(set)?.get(key);
+    const value = labelSets[set].get(key);
     byValue.set(value, (byValue.get(value) ?? 0) + cost);
   }
   return [...byValue].map(([value, cost]) => ({ value, cost })).sort((a, b) => b.cost - a.cost);

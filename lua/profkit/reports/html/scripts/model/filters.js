@@ -122,29 +122,29 @@ function rewrite(stacks, plan, { functions }) {
  * @returns {Stacks}
  */
 function withLabels(stacks, argument) {
-  const holds = labelTest(argument, stacks.labelSets.values());
-  const kept = new Set([...stacks.labelSets].flatMap(([id, set]) => (holds(set) ? [id] : [])));
-  return { ...stacks, node: stacks.node.map((node, i) => (kept.has(stacks.labels[i]) ? node : 0)) };
+  const isKept = stacks.labelSets.map(labelTest(argument, stacks.labelSets));
+  return { ...stacks, node: stacks.node.map((node, i) => (isKept[stacks.labels[i]] ? node : 0)) };
 }
 
-/** @type {Map<string, (picked: Uint8Array) => Plan>} */
-const PLANS = new Map(
-  Object.entries({
-    focus: (/** @type {Uint8Array} */ picked) => ({ through: picked }),
-    from: (/** @type {Uint8Array} */ picked) => ({ through: picked, reroot: true }),
-    hide: (/** @type {Uint8Array} */ picked) => ({ hide: picked }),
-    ignore: (/** @type {Uint8Array} */ picked) => ({ through: picked, negate: true }),
-    prune: (/** @type {Uint8Array} */ picked) => ({ prune: picked }),
-    only: (/** @type {Uint8Array} */ picked) => ({ hide: picked.map((mark) => 1 - mark) }),
-  }),
-);
+/** @type {Record<string, (picked: Uint8Array) => Plan>} */
+const PLANS = {
+  focus: (picked) => ({ through: picked }),
+  from: (picked) => ({ through: picked, reroot: true }),
+  hide: (picked) => ({ hide: picked }),
+  ignore: (picked) => ({ through: picked, negate: true }),
+  prune: (picked) => ({ prune: picked }),
+  only: (picked) => ({ hide: picked.map((mark) => 1 - mark) }),
+};
 
 /** @param {string} name */
-export const takesSelector = (name) => PLANS.has(name);
+export const takesSelector = (name) => Object.hasOwn(PLANS, name);
 
 /** @param {string} name */
 export const isFilter = (name) =>
-  PLANS.has(name) || ["fold-recursion", "where-label", "between"].includes(name);
+  takesSelector(name) || ["fold-recursion", "where-label", "between"].includes(name);
+
+/** @param {import("./types.js").Filter[]} filters */
+export const withoutRange = (filters) => filters.filter(({ name }) => name !== "between");
 
 /**
  * It throws if the argument means nothing.
@@ -153,9 +153,8 @@ export const isFilter = (name) =>
  * @param {Context} context
  */
 export function apply(stacks, { name, argument }, context) {
-  const planFor = PLANS.get(name);
-  if (planFor) {
-    return rewrite(stacks, planFor(select(argument, context.functions)), context);
+  if (takesSelector(name)) {
+    return rewrite(stacks, PLANS[name](select(argument, context.functions)), context);
   } else if (name === "fold-recursion") {
     return rewrite(stacks, { foldRecursion: true }, context);
   } else if (name === "where-label") {

@@ -2,6 +2,7 @@
 // first; 0 is the root. A stack is as wide as the size of its cost, on the costlier side if there
 // are two, so that nothing cancels out.
 
+import { ascending, sumOf } from "./lists.js";
 import { NodeBuilder, depthsOf, rollUp } from "./nodes.js";
 
 /**
@@ -78,8 +79,8 @@ function climb(from, least, room) {
   const { count, parent, fn } = from.nodes;
   const tree = new NodeBuilder(room + count);
   const [self, base, width, arrived] = [0, 0, 0, 0].map(() => new Float64Array(room + count + 1));
-  let climbers = Int32Array.from({ length: count }, (_, node) => node).filter((n) => from.width[n]);
   const reached = Int32Array.from({ length: count }, (_, node) => node);
+  let climbers = reached.filter((node) => from.width[node]);
   const frameOf = new Int32Array(count);
   for (let depth = 1; climbers.length > 0; depth++) {
     if (tree.count > room) {
@@ -121,15 +122,15 @@ function sortedLinks({ count, parent, fn }, { width, total }, isDrawn, names) {
     }
   }
   /** @type {(a: number, b: number) => number} */
-  const byName = (a, b) =>
-    names[fn[a]] === names[fn[b]] ? 0 : names[fn[a]] < names[fn[b]] ? -1 : 1;
+  const widestFirst = (a, b) =>
+    width[b] - width[a] || total[b] - total[a] || ascending(names[fn[a]], names[fn[b]]);
   for (let node = 0; node < count; node++) {
     if (next[first[node]] !== 0) {
       const children = [];
       for (let child = first[node]; child !== 0; child = next[child]) {
         children.push(child);
       }
-      children.sort((a, b) => width[b] - width[a] || total[b] - total[a] || byName(a, b));
+      children.sort(widestFirst);
       first[node] = children[0];
       for (let i = 0; i < children.length; i++) {
         next[children[i]] = children[i + 1] ?? 0;
@@ -210,7 +211,7 @@ export function framesOf(sides, names, inverted) {
   }
   const depths = depthsOf(whole.nodes);
   const spelledOut = depths.reduce((sum, depth, node) => sum + (whole.width[node] ? depth : 0), 0);
-  const span = whole.width.reduce((sum, width) => sum + width, 0);
+  const span = sumOf(whole.width);
   let room = Math.min(spelledOut + 1, WHOLE_FRAMES);
   for (let step = spelledOut > WHOLE_FRAMES ? 1 : 0; ; room *= 2) {
     const threshold = THRESHOLDS[step];

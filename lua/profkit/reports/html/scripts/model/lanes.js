@@ -58,17 +58,12 @@ export function laneTitle(set) {
  * @param {number} nanoseconds in one unit of cost, or 0: a sample of time lasts at least its cost
  */
 export function threadsOf({ events, labels, labelSets }, column, nanoseconds) {
-  /** @type {Map<string, number[]>} */
-  const byTitle = new Map();
-  /** @type {Map<number, number[] | undefined>} */
-  const bySet = new Map();
-  for (const [id, set] of labelSets) {
-    const title = laneTitle(set);
-    bySet.set(id, byTitle.set(title, byTitle.get(title) ?? []).get(title));
-  }
+  const titles = labelSets.map(laneTitle);
+  const byTitle = new Map(titles.map((title) => [title, /** @type {number[]} */ ([])]));
+  const bySet = titles.map((title) => byTitle.get(title));
   for (let event = 0; event < events.count; event++) {
     if (events.metric[event] === column + 1) {
-      bySet.get(labels[events.sample[event]])?.push(event);
+      bySet[labels[events.sample[event]]]?.push(event);
     }
   }
   return [...byTitle].map(([title, list]) => ({
@@ -239,19 +234,13 @@ export function spanAt(nodes, lane, at, level) {
     const its = pathOf(nodes, lane.node[other]);
     return path.every((fn, i) => its[i] === fn);
   }
+  /** @param {number} next an interval that may follow the one before with no gap and no new call */
+  const isUnbroken = (next) => lane.end[next - 1] === lane.start[next] && lane.fresh[next] > level;
   let [first, last] = [at, at];
-  while (
-    lane.end[first - 1] === lane.start[first] &&
-    lane.fresh[first] > level &&
-    continues(first - 1)
-  ) {
+  while (isUnbroken(first) && continues(first - 1)) {
     first--;
   }
-  while (
-    lane.end[last] === lane.start[last + 1] &&
-    lane.fresh[last + 1] > level &&
-    continues(last + 1)
-  ) {
+  while (isUnbroken(last + 1) && continues(last + 1)) {
     last++;
   }
   return { fn: path[level], level, first, last };

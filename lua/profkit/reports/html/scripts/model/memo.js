@@ -20,14 +20,27 @@ export function memo(compute, limit = Infinity) {
 }
 
 /**
- * Keeps each result for as long as its argument lives.
- * @template {object} Key, Value
- * @param {(key: Key) => Value} compute
- * @returns {(key: Key) => Value}
+ * As `memo`, for any arguments that JSON can hold: equal ones give the same result.
+ * @template {unknown[]} Arguments, Value
+ * @param {(...given: Arguments) => Value} compute
+ * @returns {(...given: Arguments) => Value}
+ */
+export function memoByValue(compute, limit = Infinity) {
+  const kept = memo((/** @type {string} */ key) => compute(...JSON.parse(key)), limit);
+  return (...given) => kept(JSON.stringify(given));
+}
+
+/**
+ * Keeps each result for as long as its first argument lives, which must determine the others.
+ * @template {object} Key
+ * @template {unknown[]} Rest, Value
+ * @param {(key: Key, ...rest: Rest) => Value} compute
+ * @returns {(key: Key, ...rest: Rest) => Value}
  */
 export function attached(compute) {
   const known = new WeakMap();
-  return (key) => (known.has(key) ? known : known.set(key, compute(key))).get(key);
+  return (key, ...rest) =>
+    (known.has(key) ? known : known.set(key, compute(key, ...rest))).get(key);
 }
 
 /**
@@ -38,4 +51,15 @@ export function attached(compute) {
 export function lazy(compute) {
   const kept = memo(compute);
   return () => kept(undefined);
+}
+
+/** Makes a function that says whether its arguments differ from those of its last call. */
+export function changeDetector() {
+  /** @type {unknown[]} */
+  let last = [];
+  return (/** @type {unknown[]} */ ...given) => {
+    const hasChanged = given.some((value, i) => value !== last[i]);
+    last = given;
+    return hasChanged;
+  };
 }

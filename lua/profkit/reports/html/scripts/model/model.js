@@ -2,7 +2,8 @@
 
 import { costedTree, functionsIn, linesIn, neighboursIn, pickRows } from "./figures.js";
 import { apply, takesSelector } from "./filters.js";
-import { lazy, memo } from "./memo.js";
+import { ascending } from "./lists.js";
+import { lazy, memoByValue } from "./memo.js";
 import { asEstimate, exactTotal, needNoFunctions, scaledTo } from "./trimmed.js";
 import { COST } from "./types.js";
 import { unpackFigures, unpackFiles, unpackFunctions, unpackStacks } from "./unpack.js";
@@ -58,6 +59,8 @@ import { unpackFigures, unpackFiles, unpackFunctions, unpackStacks } from "./unp
  * @property {Slice} [picture]
  * @property {Record<string, import("./blobs.js").PackedList>} [changes]
  *
+ * @typedef {"tree" | "subset"} Which
+ * @typedef {{ stacks: Stacks, problems: string[] }} Filtered
  * @typedef {{ from: number, to: number, between: string, name?: string }} Phase
  * @typedef {ReturnType<ReturnType<typeof openModel>["ask"]>} Answer
  */
@@ -72,10 +75,8 @@ const KEPT = 8;
  */
 function ranked(figures, names) {
   const { fn, self, total } = figures;
-  /** @type {(a: string, b: string) => number} */
-  const byName = (a, b) => (a === b ? 0 : a < b ? -1 : 1);
   const rows = Array.from(fn, (_, row) => row).sort(
-    (a, b) => self[b] - self[a] || total[b] - total[a] || byName(names[fn[a]], names[fn[b]]),
+    (a, b) => self[b] - self[a] || total[b] - total[a] || ascending(names[fn[a]], names[fn[b]]),
   );
   return pickRows(figures, rows);
 }
@@ -92,7 +93,7 @@ function measuredTables(blobs, packed, marks) {
     ...unpackFigures(blobs, packed.lines ?? [], marks),
     files: unpackFiles(blobs, packed.files),
   }));
-  /** @type {(column: Float64Array, value: number | undefined) => number[]} */
+  /** @type {(column: Float64Array, value: number) => number[]} */
   const rowsWith = (column, value) => [...column.keys()].filter((row) => column[row] === value);
   return {
     /** @returns {Figures} */
@@ -105,23 +106,20 @@ function measuredTables(blobs, packed, marks) {
     /** @param {(fn: number, path: string, self: number) => void} visit gets each cost that has a line */
     eachPlaced(visit) {
       const { fn, file, self, files } = lines();
-      fn.forEach((id, row) => visit(id, files.get(file[row]) ?? "", self[row]));
+      fn.forEach((id, row) => visit(id, files[file[row]], self[row]));
     },
     /** @type {(path: string) => import("./types.js").Line[]} */
     lines(path) {
       const all = lines();
-      return rowsWith(all.file, [...all.files].find((entry) => entry[1] === path)?.[0]).map(
-        (row) => ({
-          fn: all.fn[row],
-          file: path,
-          line: all.line[row],
-          callee: all.callee[row],
-          self: all.self[row],
-          total: all.total[row],
-          calls: all.calls[row],
-          estimated: all.estimated[row] > 0,
-        }),
-      );
+      return rowsWith(all.file, all.files.indexOf(path)).map((row) => ({
+        fn: all.fn[row],
+        line: all.line[row],
+        callee: all.callee[row],
+        self: all.self[row],
+        total: all.total[row],
+        calls: all.calls[row],
+        estimated: all.estimated[row] > 0,
+      }));
     },
   };
 }
@@ -144,7 +142,7 @@ function derivedTables(tree, count, isFlat) {
       const { node, nodes, line, file, files, parts } = tree.stacks;
       node.forEach((leaf, sample) => {
         if (line[sample] > 0 && parts[sample] & COST) {
-          visit(nodes.fn[leaf], files.get(file[sample]) ?? "", tree.costs[sample]);
+          visit(nodes.fn[leaf], files[file[sample]], tree.costs[sample]);
         }
       });
     },
@@ -163,29 +161,25 @@ export function openModel(description, blobs) {
   /** @param {number} side */
   const shapeOf = (side) => (side === 0 ? description : description.base)?.shape;
   const hasFlatSide = [0, 1].some((side) => shapeOf(side) === "flat");
-  /** @type {(side: number, place: number, which: "tree" | "subset") => Stacks} */
-  function wholeStacks(side, place, which) {
-    const packed = description.sides[side].stacks[place];
-    const own = { ...marks, estimated: marks.estimated || shapeOf(side) === "graph" };
-    return unpackStacks(blobs, packed, packed[which] ?? packed.tree, functions.merged, own);
-  }
-  const unpacked = memo((/** @type {string} */ key) => {
-    const [side, place, which] = JSON.parse(key);
-    return wholeStacks(side, place, which);
-  });
+  const unpacked = memoByValue(
+    /** @type {(side: number, place: number, which: Which) => Stacks} */
+    (side, place, which) => {
+      const packed = description.sides[side].stacks[place];
+      const own = { ...marks, estimated: marks.estimated || shapeOf(side) === "graph" };
+      return unpackStacks(blobs, packed, packed[which] ?? packed.tree, functions.merged, own);
+    },
+  );
 
   /**
    * A filter that cannot be applied is passed over, with the reason in its place in `problems`.
-   * @type {(key: string) => { stacks: Stacks, problems: string[] }}
+   * @type {(side: number, place: number, which: Which, filters: Filter[]) => Filtered}
    */
-  const filtered = memo((key) => {
-    /** @type {[number, number, string, Filter[]]} */
-    const [side, place, which, filters] = JSON.parse(key);
-    const last = filters.pop();
+  const filtered = memoByValue((side, place, which, filters) => {
+    const last = filters.at(-1);
     if (!last) {
-      return { stacks: unpacked(JSON.stringify([side, place, which])), problems: [] };
+      return { stacks: unpacked(side, place, which), problems: [] };
     }
-    const { stacks, problems } = filtered(JSON.stringify([side, place, which, filters]));
+    const { stacks, problems } = filtered(side, place, which, filters.slice(0, -1));
     try {
       if (hasFlatSide && (takesSelector(last.name) || last.name === "fold-recursion")) {
         throw new Error("a flat profile has no stacks");
@@ -197,7 +191,7 @@ export function openModel(description, blobs) {
   }, KEPT);
 
   /** @type {(index: number, filters: Filter[]) => number} */
-  const baseTotal = (index, filters) => kept(JSON.stringify([1, index, filters])).total;
+  const baseTotal = (index, filters) => kept(1, index, filters).total;
 
   /**
    * What some filters leave of one side's stacks.
@@ -210,10 +204,8 @@ export function openModel(description, blobs) {
     if (place === undefined) {
       return undefined;
     }
-    /** @param {"tree" | "subset"} which */
-    const under = (which) => filtered(JSON.stringify([side, place, which, filters]));
     const { subset } = description.sides[side].stacks[place];
-    const { stacks, problems } = under("tree");
+    const { stacks, problems } = filtered(side, place, "tree", filters);
     const applied = filters.filter((_, i) => !problems[i]);
     const merged = costedTree(stacks, column);
     const [mergedTotal] = merged.total;
@@ -223,7 +215,7 @@ export function openModel(description, blobs) {
     }
     const figures = unpackFigures(blobs, [tables.functions], marks);
     const exact = exactTotal(applied, { functions, figures, mergedTotal });
-    const own = costedTree(under("subset").stacks, column);
+    const own = costedTree(filtered(side, place, "subset", filters).stacks, column);
     // A function or a thread may be too small for any of its stacks to have been drawn.
     const isSubset = own.total[0] !== 0 || exact === 0;
     // Costs that cancel each other may have a total near 0, which says nothing of their scale.
@@ -304,19 +296,18 @@ export function openModel(description, blobs) {
       misfit,
     };
   }
-  const kept = memo((/** @type {string} */ key) => {
-    const [side, index, filters] = JSON.parse(key);
-    return answer(side, index, filters);
-  }, KEPT);
+  const kept = memoByValue(answer, KEPT);
 
   return {
     functions,
+    context,
+    hasFlatSide,
     /**
      * Equal questions give the same object.
      * @param {number} metric its place in `metrics`
      * @param {Filter[]} filters
      * @param {number} side 1 for the base of a comparison
      */
-    ask: (metric, filters, side = 0) => kept(JSON.stringify([side, metric, filters])),
+    ask: (metric, filters, side = 0) => kept(side, metric, filters),
   };
 }

@@ -1,5 +1,6 @@
 // The source tree: self cost rolled up from function to file to directory.
 
+import { ascending } from "./lists.js";
 import { exactly, startingWith } from "./selector.js";
 
 /**
@@ -70,9 +71,7 @@ function placesTo(root, field, path) {
 
 /** @param {Place} place */
 function heaviestFirst(place) {
-  return [...place.children.values()].sort(
-    (a, b) => b.self - a.self || Number(a.name > b.name) - Number(a.name < b.name),
-  );
+  return [...place.children.values()].sort((a, b) => b.self - a.self || ascending(a.name, b.name));
 }
 
 /**

@@ -42,7 +42,7 @@ function setFor(set) {
  * A Lua pattern as a regular expression. It throws on `%b`, `%f` and back references.
  * @param {string} pattern
  */
-export function fromLuaPattern(pattern) {
+function fromLuaPattern(pattern) {
   const token = /^\^|\$$|[()]|(%.|\[\^?\]?(?:%.|[^\]%])*\]|.)([*+?-]?)/gs;
   const source = pattern.replace(token, (whole, item, repeat) => {
     if (item === undefined) {
@@ -95,14 +95,14 @@ export function select(selector, functions) {
 /**
  * Whether a set of labels meets the argument of `where-label`.
  * @param {string} text
- * @param {Iterable<Map<string, string>>} known a label that is there is meant as it stands
+ * @param {Map<string, string>[]} known a label that is there is meant as it stands
  * @returns {(labels: Map<string, string>) => boolean}
  */
 export function labelTest(text, known) {
   const [, wholeKey, wholeValue] = /^([^=]+)=(.*)/s.exec(text) ?? [];
   /** @param {Map<string, string>} labels */
   const isLiteral = (labels) => wholeKey !== undefined && labels.get(wholeKey) === wholeValue;
-  if ([...known].some(isLiteral)) {
+  if (known.some(isLiteral)) {
     return isLiteral;
   }
   return condition(text, (term) => {

@@ -6,6 +6,7 @@
 // exactly, the subset is scaled to it.
 
 import { costedTree } from "./figures.js";
+import { sumOf } from "./lists.js";
 import { select } from "./selector.js";
 
 /**
@@ -43,7 +44,7 @@ export function exactTotal(filters, { functions, figures, mergedTotal }) {
   const marks = select(first.argument, functions);
   const totals = figures.total.filter((_, row) => marks[figures.fn[row]]);
   const through = totals.length > 1 ? NaN : (totals[0] ?? 0);
-  return first.name === "ignore" ? figures.self.reduce((a, b) => a + b, 0) - through : through;
+  return first.name === "ignore" ? sumOf(figures.self) - through : through;
 }
 
 /**

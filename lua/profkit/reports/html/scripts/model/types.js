@@ -33,8 +33,8 @@
  * @property {Float64Array[]} costs for each metric
  * @property {Events} events
  * @property {{ from: number, to: number }} range what is left of the time
- * @property {Map<number, string>} files
- * @property {Map<number, Map<string, string>>} labelSets
+ * @property {string[]} files by their number in `file`; 0 is none
+ * @property {Map<string, string>[]} labelSets by their number in `labels`
  * @property {boolean} counted
  * @property {boolean} estimated totals are estimates
  * @property {boolean} selfEstimated
@@ -46,7 +46,6 @@
  * A line of a function or, with a callee that is not -1, the calls to that from the line.
  * @typedef {object} Line
  * @property {number} fn
- * @property {string} file
  * @property {number} line
  * @property {number} callee
  * @property {number} self

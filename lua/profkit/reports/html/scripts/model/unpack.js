@@ -63,18 +63,15 @@ function joined(parts) {
  * @param {Blobs} blobs
  * @param {Slice} [slice]
  */
-export const unpackFiles = (blobs, slice) =>
-  new Map((slice ? blobs.lines(slice) : []).map((path, i) => [i + 1, path]));
+export const unpackFiles = (blobs, slice) => ["", ...(slice ? blobs.lines(slice) : [])];
 
 /**
  * @param {Blobs} blobs
  * @param {Slice} slice
+ * @returns {Map<string, string>[]}
  */
-export function unpackLabelSets(blobs, slice) {
-  /** @type {Record<string, string>[]} */
-  const sets = [{}, ...blobs.lines(slice).map((line) => JSON.parse(line))];
-  return new Map(sets.map((set, id) => [id, new Map(Object.entries(set))]));
-}
+export const unpackLabelSets = (blobs, slice) =>
+  ["{}", ...blobs.lines(slice)].map((line) => new Map(Object.entries(JSON.parse(line))));
 
 /** @param {Float64Array} steps */
 function accumulate(steps) {
