@@ -33,7 +33,7 @@ function changes.columns(diff, catalog, blob)
     lists[field] = pk.list(#rows, false)
   end
   for i = 1, #rows do -- in one pass, as the rows are too many for the processor's cache
-    local row = rows[i]
+    local row = rows[i] --[[@as table]]
     for field, list in pairs(lists) do
       local value = row[field]
       list[i] = value == true and 1 or value or false
