@@ -7,8 +7,8 @@ local changes = {}
 
 -- stylua: ignore
 local FIELDS = {
-  "fn", "base", "new", "change", "low", "high", "base_total", "new_total", "change_total", "noise",
-  "change_calls", "estimated", "self_estimated", "status", "word", "calls", "was", "via",
+  "base", "new", "change", "low", "high", "base_total", "new_total", "change_total",
+  "change_calls", "estimated", "self_estimated", "status", "was", "via",
 }
 
 ---@param diff profkit.Diff
@@ -28,23 +28,26 @@ end
 ---@param blob profkit.Blob
 ---@return table
 function changes.columns(diff, catalog, blob)
-  local rows, shown, lists = diff:rows(), columns_of(diff), {}
-  for _, field in ipairs(FIELDS) do
-    lists[field] = pk.list(#rows, false)
-  end
-  for i = 1, #rows do -- in one pass, as the rows are too many for the processor's cache
-    local row = rows[i] --[[@as table]]
-    for field, list in pairs(lists) do
-      local value = row[field]
-      list[i] = value == true and 1 or value or false
+  local rows, shown, packed, cells = diff:rows(), columns_of(diff), {}, {}
+  local function add(name, value_of)
+    for i = 1, #rows do
+      local value = value_of(rows[i])
+      cells[i] = value == true and 1 or value or false
     end
-    lists.fn[i], lists.word[i] = catalog:number(row, row.base_total), shown.status.text(row)
-    lists.noise[i], lists.calls[i] = shown.noise.value(row) or false, shown.calls.text(row) or false
+    packed[name] = blob:list(cells)
   end
   for _, field in ipairs(FIELDS) do
-    lists[field] = blob:list(lists[field])
+    add(field, function(row)
+      return row[field]
+    end)
   end
-  return lists
+  add("word", shown.status.text)
+  add("noise", shown.noise.value)
+  add("calls", shown.calls.text)
+  add("fn", function(row)
+    return catalog:number(row, row.base_total)
+  end)
+  return packed
 end
 
 ---What the comparison makes of the change in the total: "slower (noise ±120 ms)".
