@@ -1,8 +1,6 @@
 --- A comparison's table and verdict. Their figures and words come from the columns of the diff's
 --- rows, so they are those that `profkit diff` prints.
 
-local pk = require "profkit"
-
 local changes = {}
 
 -- stylua: ignore
