@@ -127,10 +127,24 @@ static pk_status step(pk_json *json, pk_input *input, pk_text *key) {
   return next == EOF ? refuse(json, "a value") : PK_OK;
 }
 
+/* Passes the items of the innermost level that are whole in the window, after its first. */
+static void skip_items(const pk_json *json, pk_input *input) {
+  pk_json_level level = json->levels[json->depth - 1];
+  pk_text unread = pk_input_unread(input), key, value;
+  pk_json_cursor cursor = {unread.bytes, unread.bytes + unread.size, NULL, json->nesting};
+  const char *passed = cursor.at;
+  while (level.has_items && pk_json_reach_item(&cursor, level.closer, false, &key) &&
+         pk_json_pass_value(&cursor, &value)) {
+    passed = cursor.at;
+  }
+  pk_input_skip(input, (size_t)(passed - unread.bytes));
+}
+
 /* What is skipped is entered, not taken, so it may be of any size. */
 static pk_status skip_some(pk_json *json, pk_input *input) {
   pk_text ignored;
   if (!json->is_due) {
+    skip_items(json, input);
     return step(json, input, &ignored);
   }
   int next;

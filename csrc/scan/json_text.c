@@ -31,6 +31,10 @@ static inline const char *skip_digits(const char *at, const char *end) {
 
 /* A number or a literal. One that runs to the end of the text may have more to come. */
 static inline bool pass_word(pk_json_cursor *c) {
+  if (c->end - c->at > 4 && memcmp(c->at, "null,", 5) == 0) { /* tables are full of them */
+    c->at += 4;
+    return true;
+  }
   const char *start = c->at, *at = skip_digits(start, c->end);
   if (at > start && at < c->end && *at == '.') {
     at = skip_digits(at + 1, c->end); /* a plain decimal need not be converted to be checked */
