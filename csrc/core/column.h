@@ -55,8 +55,8 @@ void pk_column_free(pk_column *column);
 pk_status pk_column_add_slowly(pk_column *column, const pk_number *number);
 
 /* Adds a cell at the end. NULL adds an empty one. */
-static inline pk_status pk_column_add(pk_column *column, const pk_number *number) {
-  if (number == NULL || number->is_real || column->is_real || column->count == column->capacity ||
+PK_INLINE pk_status pk_column_add(pk_column *column, const pk_number *number) {
+  if (number == NULL || number->is_real != column->is_real || column->count == column->capacity ||
       number->value.integer == PK_EMPTY) {
     return pk_column_add_slowly(column, number);
   }

@@ -14,10 +14,9 @@ typedef struct {
 } gathering;
 
 /* A node's total counts unless the same function (or pair) is already on the stack. */
-static void credit(pk_figures *figures, const pk_tree *tree, pk_id node, bool outermost,
-                   bool primitive) {
+PK_INLINE void credit(pk_figures *figures, const pk_tree *tree, pk_id node, bool outermost,
+                      bool primitive) {
   figures->flags = PK_PRESENT | PK_HAS_SELF | PK_HAS_TOTAL;
-  figures->self = pk_number_add(figures->self, tree->self[node]);
   if (outermost) {
     figures->total = pk_number_add(figures->total, tree->total[node]);
   }
@@ -41,6 +40,15 @@ static pk_status gather_stacks(gathering *g) {
   pk_visit *visits;
   pk_id *function_ends, *arc_ends;
   PK_TRY(pk_tree_with_costs(&tree, g->profile, g->metric, &g->scratch));
+  for (pk_id node = 1; node <= tree.count; node++) {
+    pk_figures *figures = &graph->functions[tree.nodes[node].function];
+    figures->self = pk_number_add(figures->self, tree.self[node]);
+    if (g->arc_of != NULL && g->arc_of[node] != 0) {
+      figures = &graph->arcs[g->arc_of[node] - 1].figures;
+      figures->self = pk_number_add(figures->self, tree.self[node]);
+    }
+  }
+  PK_TRY(pk_tree_roll_up(&tree, NULL));
   PK_TRY(pk_tree_list_preorder(&tree, &visits, &g->scratch));
   PK_TRY(PK_TAKE(&g->scratch, function_ends, graph->function_count + 1));
   PK_TRY(PK_TAKE(&g->scratch, arc_ends, graph->arc_count + 1));

@@ -69,6 +69,7 @@ static pk_status fill_from_stacks(pk_lines *l, const pk_profile *profile, pk_id_
   pk_visit *visits;
   pk_id *samples, row = 0;
   PK_TRY(pk_tree_with_costs(&tree, profile, l->metric, scratch));
+  PK_TRY(pk_tree_roll_up(&tree, NULL));
   PK_TRY(pk_tree_list_preorder(&tree, &visits, scratch));
   PK_TRY(PK_TAKE(scratch, samples, profile->samples.count + 1));
   PK_TRY(l->only_calls ? PK_OK : pk_sort_samples(profile, PK_BY_STACK, samples, scratch));

@@ -69,7 +69,7 @@ static pk_status invert(outlining *o) {
   for (pk_id node = 1; node <= o->tree.count; node++) {
     o->tree.self[node] = pk_table_get(&o->inverted, node, ENDED);
   }
-  return pk_tree_roll_up(&o->tree, &o->scratch);
+  return PK_OK;
 }
 
 static int lightest_first(const void *left, const void *right) {
@@ -117,6 +117,7 @@ static pk_status build(outlining *o, pk_outline *outline) {
   if (o->options.inverted) {
     PK_TRY(invert(o));
   }
+  PK_TRY(pk_tree_roll_up(&o->tree, &o->scratch));
   child *children;
   uint32_t depth = 0;
   PK_TRY(pk_tree_link(&o->tree, &o->scratch));

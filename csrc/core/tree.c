@@ -28,10 +28,15 @@ pk_status pk_tree_list_preorder(const pk_tree *tree, pk_visit **visits, pk_pool 
 }
 
 pk_status pk_tree_roll_up(pk_tree *tree, pk_pool *pool) {
-  PK_TRY(PK_TAKE(pool, tree->total, tree->count + 1));
+  if (pool != NULL) {
+    PK_TRY(PK_TAKE(pool, tree->total, tree->count + 1));
+    memcpy(tree->total, tree->self, (tree->count + 1) * sizeof *tree->total);
+  } else {
+    tree->total = tree->self;
+    tree->self = NULL;
+  }
   for (size_t node = tree->count; node > 0; node--) {
     pk_id parent = tree->nodes[node].parent;
-    tree->total[node] = pk_number_add(tree->total[node], tree->self[node]);
     tree->total[parent] = pk_number_add(tree->total[parent], tree->total[node]);
   }
   return PK_OK;
@@ -52,5 +57,5 @@ pk_status pk_tree_with_costs(pk_tree *tree, const pk_profile *profile, size_t me
       tree->calls[node] += pk_table_get(&profile->samples, sample, PK_CALLS).value.integer;
     }
   }
-  return pk_tree_roll_up(tree, pool);
+  return PK_OK;
 }

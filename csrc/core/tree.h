@@ -39,11 +39,11 @@ pk_status pk_tree_link(pk_tree *tree, pk_pool *pool);
 /* Lists the nodes depth first, from 1. */
 pk_status pk_tree_list_preorder(const pk_tree *tree, pk_visit **visits, pk_pool *pool);
 
-/* The profile's tree with the costs of one metric. */
+/* The profile's tree with the self costs of one metric. */
 pk_status pk_tree_with_costs(pk_tree *tree, const pk_profile *profile, size_t metric,
                              pk_pool *pool);
 
-/* Fills in `total` from `self`. */
+/* Fills in `total` from `self`. With no pool for it, it takes the place of `self`. */
 pk_status pk_tree_roll_up(pk_tree *tree, pk_pool *pool);
 
 /* Takes one step; false at the end. Setting `leaving` on entering a node skips its children. */

@@ -68,21 +68,31 @@ pk_status pk_json_columns_add(pk_json_columns *columns, pk_json_records *records
   return pk_column_add_integer(&columns->kept, record->number);
 }
 
-/* Takes elements for as long as each is a comma and a plain number, with another comma after it. */
+/* Takes elements for as long as each is a comma and a number or null, with another comma after it.
+ */
 static pk_status add_plain_numbers(pk_input *input, int places, pk_column *column) {
   pk_text unread = pk_input_unread(input);
-  const char *at = unread.bytes, *end = at + unread.size;
-  while (end - at > 2 && *at == ',') {
-    const char *start = at + 1 + (at[1] == ' ');
-    pk_number number;
-    const char *after = pk_read_padded_number(start, end, places, &number);
-    if (after == NULL || after == end || *after != ',' || !isfinite(pk_number_real(number))) {
-      break;
-    }
-    PK_TRY(pk_column_add(column, &number));
-    at = after;
+  const char *comma = unread.bytes, *end = comma + unread.size;
+  if (comma == end || *comma != ',') {
+    return PK_OK;
   }
-  pk_input_skip(input, (size_t)(at - unread.bytes));
+  uint64_t commas = 0; /* found 64 bytes at once, so that no number waits for the one before */
+  for (const char *at = comma + 1; commas == 0 && end - at >= 64; at += 64) {
+    for (commas = pk_byte_mask_64(at, ',', ','); commas != 0; commas &= commas - 1) {
+      const char *start = comma + 1 + (comma[1] == ' '), *next = at + __builtin_ctzll(commas);
+      pk_number number;
+      if (next - start == 4 && memcmp(start, "null", 4) == 0) {
+        PK_TRY(pk_column_add(column, NULL));
+      } else if (pk_read_padded_number(start, next, places, &number) == next &&
+                 isfinite(pk_number_real(number))) {
+        PK_TRY(pk_column_add(column, &number));
+      } else {
+        break;
+      }
+      comma = next;
+    }
+  }
+  pk_input_skip(input, (size_t)(comma - unread.bytes));
   return PK_OK;
 }
 

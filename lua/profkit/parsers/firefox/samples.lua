@@ -130,13 +130,21 @@ end
 
 ---@param samples table
 ---@param origin number the time that their process counts from
----@return profkit.Column? # in ms
-local function times_of(samples, origin)
+---@param builder profkit.Builder
+---@return profkit.Cells? time in ms
+---@return number? duration if only the extent of the times is kept
+local function times_of(samples, origin, builder)
   local given = samples.timeDeltas or samples.time
-  local times = given and fitted(given, #samples.stack) / 1 -- as floats, which do not overflow
-  times = times and (samples.timeDeltas and times:sums() or times) + origin
-  local extent = times and math.max(times:max() or 0, -(times:min() or 0))
-  return extent and extent * 1e6 < MAX_TIME and times or nil
+  local times = given and fitted(given, #samples.stack)
+  times = samples.timeDeltas and (times / 1):sums() or times -- as floats, which do not overflow
+  local first = times and times:min()
+  local last = first and times:max() + origin
+  if not first or math.max(last, -first - origin) * 1e6 >= MAX_TIME then
+    return nil
+  elseif builder.keeps_time then
+    return times / 1 + origin
+  end
+  return first + origin, last - (first + origin)
 end
 
 ---@param thread table
@@ -179,14 +187,13 @@ local function add_thread(thread, labels, nodes, meta, origin, builder)
   local has_cpu = cpu and (samples.threadCPUDelta:max() or 0) > 0
   local used <close> = has_cpu and fitted(samples.threadCPUDelta, #nodes) * cpu.factor or nil
   local cpu_metric = has_cpu and builder:metric(cpu.metric)
-  local times <close> = times_of(samples, origin)
-  local first = times and not builder.keeps_time and times:min() -- then only their extent is kept
+  local time, duration = times_of(samples, origin, builder)
   builder:samples {
     node = nodes,
     cost = used and { [metric] = weights or 1, [cpu_metric] = used } or { [metric] = weights or 1 },
     uneven = cpu_metric or nil,
-    time = first or times,
-    duration = times and first and times:max() - first or nil,
+    time = time,
+    duration = duration,
     unit = "ms",
     labels = labels,
   }
@@ -207,7 +214,7 @@ return function(file, json, input, builder)
 
   local function add_process(profile)
     local meta = profile.meta or {}
-    local origin = start and meta.startTime and meta.startTime - start + 0.0 or 0
+    local origin = start and meta.startTime and meta.startTime - start + 0.0 or 0.0
     local groups = {} -- threads that share a table of stacks are read together
     for _, thread in ipairs(without_copies(profile.threads or {})) do
       local samples, tables = thread.samples, find_tables(thread, profile)
