@@ -13,10 +13,9 @@
 #include "bind/bind.h"
 #include "record/signals.h"
 
-/* Gives the kind, the time of the last change and the path without links, or nothing. */
-static int files_inspect(lua_State *L) {
+/* Gives the kind and the time of the last change, or nothing. */
+static int files_stat(lua_State *L) {
   const char *path = pk_check_path(L, 1);
-  char resolved[PATH_MAX];
   struct stat status;
   if (stat(path, &status) != 0) {
     return 0;
@@ -25,7 +24,16 @@ static int files_inspect(lua_State *L) {
                     : S_ISDIR(status.st_mode) ? "directory"
                                               : "other");
   lua_pushinteger(L, status.st_mtime);
-  lua_pushstring(L, realpath(path, resolved));
+  return 2;
+}
+
+/* The same and the path without links, which takes a system call for each directory in it. */
+static int files_inspect(lua_State *L) {
+  char resolved[PATH_MAX];
+  if (files_stat(L) == 0) {
+    return 0;
+  }
+  lua_pushstring(L, realpath(pk_check_path(L, 1), resolved));
   return 3;
 }
 
@@ -233,6 +241,7 @@ static int files_forget_draft(lua_State *L) {
 
 void pk_open_files(lua_State *L) {
   static const luaL_Reg functions[] = {
+      {"stat", files_stat},
       {"inspect", files_inspect},
       {"identity", files_identity},
       {"list_directory", files_list_directory},

@@ -30,7 +30,7 @@ pk_status pk_index_reserve(pk_index *index, size_t count) {
   if (has_room(index->capacity, count)) {
     return PK_OK;
   }
-  size_t capacity = 16;
+  size_t capacity = 128;
   while (!has_room(capacity, count)) {
     capacity *= 2;
   }

@@ -27,7 +27,8 @@ pk_status pk_array_grow(void *array, size_t *capacity, size_t needed, size_t ite
   if (needed > SIZE_MAX / 4 / item_size) {
     return PK_NO_MEMORY;
   }
-  size_t larger = 2 * needed + 8;
+  enum { LEAST_BYTES = 1024 }; /* saves a small profile most of its calls to realloc */
+  size_t larger = 2 * needed + 1 + LEAST_BYTES / item_size;
   void *items;
   memcpy(&items, array, sizeof items);
   items = pk_with_huge_pages(realloc(items, larger * item_size), larger * item_size);

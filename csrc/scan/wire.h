@@ -23,6 +23,11 @@ static inline bool pk_take_bytes(pk_text *from, uint64_t size, pk_text *bytes) {
 }
 
 static inline bool pk_take_varint(pk_text *from, uint64_t *value) {
+  if (from->size > 0 && (uint8_t)*from->bytes < 0x80) {
+    *value = (uint8_t)*from->bytes++;
+    from->size--;
+    return true;
+  }
   *value = 0;
   for (int shift = 0; shift < 64 && from->size > 0; shift += 7) {
     uint8_t byte = (uint8_t)*from->bytes++;

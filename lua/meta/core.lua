@@ -39,6 +39,7 @@
 ---@field character_width fun(code: integer): integer
 ---@field list_directory fun(path: string): string[]
 ---@field now fun(): number
+---@field stat fun(path: string): ("file"|"directory"|"other")?, integer?
 ---@field inspect fun(path: string): ("file"|"directory"|"other")?, integer?, string?
 ---@field identity fun(file: string|file*): string?
 ---@field read_link fun(path: string): string?

@@ -54,8 +54,12 @@ static inline pk_field take_field(const pk_message *message, pk_text *left) {
 }
 
 /* Of a field that is there twice, the last counts. */
-void pk_decode_message(const pk_message *outer, pk_text bytes, pk_message *message) {
-  *message = (pk_message){outer->L, outer->scanner, outer->record, bytes, 0, 0, {0}};
+static void decode_message(const pk_message *outer, pk_text bytes, pk_message *message) {
+  message->L = outer->L;
+  message->scanner = outer->scanner;
+  message->record = outer->record;
+  message->bytes = bytes;
+  message->present = message->sized = 0; /* clearing `values` would take as long as all the rest */
   spend(message, bytes.size);
   while (bytes.size > 0) {
     pk_field field = take_field(message, &bytes);
@@ -76,15 +80,15 @@ void pk_decode_record(const pk_message *from, pk_pprof_table table, uint64_t id,
     fail(from->L, NULL, true, "%s %I is used but not defined", TABLE_NAMES[table], (lua_Integer)id);
   }
   pk_message outer = {.L = from->L, .scanner = from->scanner, .record = found};
-  pk_decode_message(&outer, found != NULL ? pk_excerpt_text(from->scanner, found) : (pk_text){0},
-                    record);
+  decode_message(&outer, found != NULL ? pk_excerpt_text(from->scanner, found) : (pk_text){0},
+                 record);
 }
 
 uint64_t pk_message_integer(const pk_message *message, uint32_t field) {
   if (message->sized >> field & 1) {
     fail_type(message, field);
   }
-  return message->values[field];
+  return message->present >> field & 1 ? message->values[field] : 0;
 }
 
 static pk_excerpt *find_string(const pk_message *message, uint64_t place) {
@@ -106,7 +110,7 @@ bool pk_message_next(const pk_message *outer, pk_text *left, uint32_t field, pk_
       if (next.type != PK_SIZED) {
         fail_type(outer, field);
       }
-      pk_decode_message(outer, next.bytes, message);
+      decode_message(outer, next.bytes, message);
       return true;
     }
   }
@@ -194,7 +198,7 @@ static int pprof_header(lua_State *L) {
                                    {0}};
   pk_message file = pk_check_pprof(L), profile;
   const pk_pprof *s = file.scanner;
-  pk_decode_message(&file, pk_buffer_text(&s->rest, 0, s->rest.size), &profile);
+  decode_message(&file, pk_buffer_text(&s->rest, 0, s->rest.size), &profile);
   push_table(&profile, members);
   push_tables(&profile, 1, value_type);
   lua_setfield(L, -2, "types");

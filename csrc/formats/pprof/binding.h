@@ -14,8 +14,8 @@ typedef struct {
   pk_pprof *scanner;
   pk_excerpt *record; /* NULL unless it is a mapping, a location or a function */
   pk_text bytes;
-  uint32_t present, sized; /* a bit for each field */
-  uint64_t values[PK_FIELD_SLOTS];
+  uint32_t present, sized;         /* a bit for each field */
+  uint64_t values[PK_FIELD_SLOTS]; /* of those that are present */
 } pk_message;
 
 /* The scanner at index 1 as an empty message, from which others can be decoded. Raises unless it
@@ -23,7 +23,6 @@ typedef struct {
 pk_message pk_check_pprof(lua_State *L);
 
 /* These raise if the file is at fault. A mapping that is not there is an empty message. */
-void pk_decode_message(const pk_message *outer, pk_text bytes, pk_message *message);
 void pk_decode_record(const pk_message *from, pk_pprof_table table, uint64_t id,
                       pk_message *record);
 uint64_t pk_message_integer(const pk_message *message, uint32_t field);

@@ -21,7 +21,7 @@ local function search(kind, is_built_in)
     for _, item in ipairs(core.list_directory(directory)) do
       local name = item:match "^[%w_]+"
       local file = name and not (files[name] or is_built_in[name]) and directory .. name .. suffix
-      if file and core.inspect(file) == "file" then
+      if file and core.stat(file) == "file" then
         files[name] = file
       end
     end

@@ -18,14 +18,14 @@ local MOST_IN_BATCH, BATCHES_PER_JOB = 64, 4
 ---@param first profkit.Profile
 ---@return boolean
 local function is_like(profile, first)
-  local is_same = profile.shape == first.shape and #profile.metrics == #first.metrics
-  for i, metric in ipairs(first.metrics) do
-    local other = profile.metrics[i]
+  local metrics, wanted = profile.metrics, first.metrics
+  local is_same = profile.shape == first.shape and #metrics == #wanted
+  for i, metric in ipairs(wanted) do
     is_same = is_same
-      and other.name == metric.name
-      and other.unit == metric.unit
-      and other.interval == metric.interval
-    is_same = is_same and not profile:use(metric.name):has_fractions()
+      and metrics[i].name == metric.name
+      and metrics[i].unit == metric.unit
+      and metrics[i].interval == metric.interval
+      and not profile._data.store:has_fractions(i)
   end
   return is_same and #profile.filters == 0 and not early_recordings.is_one(profile)
 end
@@ -34,7 +34,7 @@ end
 ---@return integer # how many of the first files can be read twice, which a pipe cannot
 local function count_plain_files(paths)
   for at, path in ipairs(paths) do
-    if path == "-" or core.inspect(path) ~= "file" then
+    if path == "-" or core.stat(path) ~= "file" then
       return at - 1
     end
   end

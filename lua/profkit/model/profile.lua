@@ -116,7 +116,7 @@ end
 ---@param name string
 ---@return integer
 function Profile:metric_index(name)
-  for index, metric in ipairs(self.metrics) do
+  for index, metric in ipairs(fields_of[self].metrics) do
     if metric.name == name then
       return index
     end
@@ -129,7 +129,7 @@ end
 ---@return string
 function Profile:_metric_named(part)
   local found = {}
-  for _, metric in ipairs(self.metrics) do
+  for _, metric in ipairs(fields_of[self].metrics) do
     if metric.name == part then
       return part
     elseif type(part) == "string" and metric.name:lower():find(part:lower(), 1, true) then
@@ -146,7 +146,8 @@ end
 ---@param name string or a part of it that no other name has
 ---@return profkit.Profile
 function Profile:use(name)
-  return self:_with { _index = self:metric_index(self:_metric_named(name)) }
+  local index = self:metric_index(self:_metric_named(name))
+  return index == self._index and self or self:_with { _index = index }
 end
 
 ---The same profile with every metric in one store, for what reads several at once.

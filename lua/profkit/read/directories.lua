@@ -28,7 +28,7 @@ end
 local function files_in(path)
   local prefix, files = path:gsub("/*$", "/", 1), {}
   for _, name in ipairs(directories.in_natural_order(core.list_directory(path))) do
-    if not name:find "^%." and (core.inspect(prefix .. name) or "file") == "file" then
+    if not name:find "^%." and (core.stat(prefix .. name) or "file") == "file" then
       files[#files + 1] = prefix .. name
     end
   end
@@ -48,7 +48,7 @@ function directories.expanded(items)
   local list = {}
   for _, item in ipairs(items) do
     local is_path = type(item) == "string" and item ~= "-" and not item:find "\0"
-    local files = is_path and core.inspect(item) == "directory" and files_in(item) or { item }
+    local files = is_path and core.stat(item) == "directory" and files_in(item) or { item }
     table.move(files, 1, #files, #list + 1, list)
   end
   return list

@@ -125,7 +125,7 @@ end
 ---When the file was last changed, in seconds since 1970; nil for a pipe or a string.
 ---@return integer?
 function Input:modified()
-  local kind, time = core.inspect(self.path or "")
+  local kind, time = core.stat(self.path or "")
   return kind == "file" and time or nil
 end
 

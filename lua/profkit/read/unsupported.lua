@@ -83,31 +83,34 @@ local FORMATS = {
     advice = "unpack it first" },
 }
 
+local NONE = {}
+
 ---@param format profkit.UnsupportedFormat
 ---@param top string
+---@param lines string? the same, if it is text
 ---@param paths table<string, string|true>
 ---@return boolean
-local function matches(format, top, paths)
-  for _, pattern in ipairs(format.starts or {}) do
+local function matches(format, top, lines, paths)
+  for _, pattern in ipairs(format.starts or NONE) do
     if top:find("^" .. pattern) then
       return true
     end
   end
-  for _, path in ipairs(format.paths or {}) do
+  for _, path in ipairs(format.paths or NONE) do
     if paths[path] then
       return true
     end
   end
-  return format.lines ~= nil and text.has_line(top, table.unpack(format.lines))
+  return lines and format.lines and text.has_line(lines, table.unpack(format.lines)) or false
 end
 
 ---What a file with these first bytes is and what to do with it, if it is one of the formats.
 ---@param top string
 ---@return string?
 return function(top)
-  local paths = json.paths(top)
+  local paths, is_binary = json.paths(top), top:sub(1, 16):find "[\0-\8]"
   for _, format in ipairs(FORMATS) do
-    if matches(format, top, paths) then
+    if matches(format, top, not is_binary and top or nil, paths) then
       return ("this is %s, which profkit does not read; %s"):format(format.name, format.advice)
     end
   end
