@@ -37,6 +37,18 @@ static int system_character_width(lua_State *L) {
   return 1;
 }
 
+/* (text) tells whether it is all printable ASCII, ten times as fast as a pattern. */
+static int system_is_plain(lua_State *L) {
+  size_t size;
+  const char *bytes = luaL_checklstring(L, 1, &size);
+  bool is_plain = true;
+  for (size_t i = 0; i < size; i++) {
+    is_plain &= bytes[i] >= ' ' && bytes[i] <= '~';
+  }
+  lua_pushboolean(L, is_plain);
+  return 1;
+}
+
 static int system_now(lua_State *L) {
   lua_pushnumber(L, (double)pk_nanoseconds(false) / 1e9);
   return 1;
@@ -131,6 +143,7 @@ static int system_list(lua_State *L) {
 void pk_open_system(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"terminal_width", system_terminal_width},
+      {"is_plain", system_is_plain},
       {"character_width", system_character_width},
       {"now", system_now},
       {"number_at", system_number_at},

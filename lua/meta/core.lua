@@ -36,6 +36,7 @@
 ---@field read_rows fun(input: profkit.core.Input, letters: table, is_hexadecimal: boolean, other: function): profkit.Column, profkit.Column, boolean
 ---@field indented fun(input: profkit.core.Input, indent: string, start: string, byte_limit: number): { run: (fun(self: any): boolean), results: fun(self: any): ... }
 ---@field memo fun(): profkit.core.Memo
+---@field is_plain fun(bytes: string): boolean
 ---@field character_width fun(code: integer): integer
 ---@field list_directory fun(path: string): string[]
 ---@field now fun(): number

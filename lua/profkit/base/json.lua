@@ -1,6 +1,7 @@
 --- Writes JSON: always valid UTF-8, numbers exact, keys in a fixed order.
 --- cjson escapes the strings, but would round numbers to 14 digits and shuffle keys.
 
+local core = require "profkit.core"
 local text = require "profkit.base.text"
 local units = require "profkit.base.units"
 local util = require "profkit.base.util"
@@ -13,7 +14,7 @@ local MAX_DEPTH = 200
 ---@param bytes string
 ---@return string
 local function quoted(bytes)
-  if bytes:find "^[%]-~#-[ !]*$" then
+  if core.is_plain(bytes) and not (bytes:find('"', 1, true) or bytes:find("\\", 1, true)) then
     return '"' .. bytes .. '"'
   end
   local encoded = require("cjson").encode(text.utf8(bytes)):gsub("\\/", "/")

@@ -96,7 +96,7 @@ end
 ---@param bytes string
 ---@return string
 function text.printable(bytes)
-  if bytes:find "^[ -~]*$" then
+  if core.is_plain(bytes) then
     return bytes
   end
   return (text.utf8(bytes):gsub("[\0-\31\127]", hex):gsub("[\xc2\xe2\xef][\x80-\xbf]+", invisible))
@@ -108,7 +108,7 @@ local columns_of = util.memo(core.character_width)
 ---@param printable string
 ---@return integer
 function text.width(printable)
-  if utf8.len(printable) == #printable then
+  if core.is_plain(printable) then
     return #printable
   end
   local width = 0

@@ -11,10 +11,11 @@ local MAX_PADDED_WIDTH = 72 -- without a terminal, a longer cell is written whol
 ---@param cells profkit.TextCells
 ---@return integer
 local function natural_width(cells)
+  local indent_width = util.memo(text.width)
   local width = text.width(cells.title)
   for i, cell in ipairs(cells) do
     width =
-      math.max(width, text.width(cell) + (cells.indents and text.width(cells.indents[i]) or 0))
+      math.max(width, text.width(cell) + (cells.indents and indent_width(cells.indents[i]) or 0))
   end
   return width
 end
@@ -153,16 +154,16 @@ return function(columns, count, out)
   if has_group_line then
     out:write(out:styled(group_line(columns, widths), "bold"), "\n")
   end
-  local fitters = util.map(columns, fitter)
+  local fitters, indent_width = util.map(columns, fitter), util.memo(text.width)
   for row = 0, count do
     local parts = {}
     for i, cells in ipairs(columns) do
       local cell, indent = cells[row] or cells.title, cells.indents and cells.indents[row] or ""
       if out.width and not cells.right then
         indent = text.shorten(indent, widths[i] // 2, 0)
-        cell = fitters[i](row, widths[i] - text.width(indent))
+        cell = fitters[i](row, widths[i] - indent_width(indent))
       end
-      local padding = (" "):rep(widths[i] - text.width(indent) - text.width(cell))
+      local padding = (" "):rep(widths[i] - indent_width(indent) - text.width(cell))
       cell = cells.kind == "path" and row > 0 and out:styled(cell, "faint") or cell
       if widths[i] > 0 and cells.right then
         table.insert(parts, padding .. cell)
@@ -171,7 +172,7 @@ return function(columns, count, out)
       end
     end
     local line = table.concat(parts, GAP):match "^.*%S" or ""
-    out:write(row == 0 and out:styled(line, "bold") or line, "\n")
+    out:write((row == 0 and out:styled(line, "bold") or line) .. "\n")
   end
   if left_out[1] then
     out:write(text.shorten("No room for: " .. table.concat(left_out, ", "), out.width), "\n")

@@ -69,7 +69,7 @@ end
 ---@param out profkit.Out
 ---@return number dropped the sum of the negative costs
 local function write_part(part, path_of, profile, out)
-  local weights, total, dropped = {}, 0, 0
+  local total, dropped = 0, 0
   out:write(
     '{"type":"sampled","name":',
     pk.json.encode(name_for(part.labels) or profile.metric),
@@ -77,15 +77,26 @@ local function write_part(part, path_of, profile, out)
     UNITS[profile.unit],
     '","samples":['
   )
-  for i, cost in ipairs(part.costs) do
-    if cost > 0 then
-      out:write((weights[1] and ",\n[" or "\n[") .. path_of(part.nodes[i]) .. "]")
-      weights[#weights + 1], total = pk.units.exact(cost), total + cost
+  local costs, separator = part.costs:list(), "\n["
+  for i, node in ipairs(part.nodes:list()) do
+    if costs[i] > 0 then
+      out:write(separator .. path_of(node) .. "]")
+      separator, total = ",\n[", total + costs[i]
     else
-      dropped = dropped + cost
+      dropped = dropped + costs[i]
     end
   end
-  out:write('],\n"weights":[', table.concat(weights, ","), "],\n")
+  out:write '],\n"weights":['
+  separator = ""
+  for _, cost in ipairs(costs) do
+    if cost > 0 then -- 17 digits are exact, and take a third of the time that the fewest would
+      out:write(
+        separator .. (math.type(cost) == "float" and pk.units.decimal("%.17g", cost) or cost)
+      )
+      separator = ","
+    end
+  end
+  out:write "],\n"
   out:write('"startValue":0,"endValue":', pk.units.exact(total), "}")
   return dropped
 end

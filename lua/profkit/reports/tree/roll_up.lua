@@ -1,5 +1,4 @@
---- Adds up self cost by directory, module or namespace. Each path is made a stack of a new profile,
---- whose outline then has the sums.
+--- Adds up self cost by directory, module or namespace.
 
 local nonzero = require "profkit.reports.shared.nonzero"
 local pk = require "profkit"
@@ -19,122 +18,132 @@ local PLACES = {
   end,
 }
 
----In that profile a frame's `line` is one of these kinds, and its `column` is a function's rank.
-local DIR, FILE, FUNCTION = 1, 2, 3
-local KINDS = { "dir", "file", "function" }
+---A row of the report, which gets its path and depth when it is listed.
+---@class profkit.TreeNode
+---@field name string
+---@field kind "dir"|"file"|"function"|"rest"
+---@field self number with all that is under it
+---@field children? profkit.TreeNode[]
+---@field path? string
+---@field depth? integer
+---@field self_estimated? boolean
 
----@param functions profkit.Columns
+---@param profile profkit.Profile
 ---@param place_of fun(fn: table): string|string[]|nil
----@return profkit.Outline outline
+---@return profkit.TreeNode root
 ---@return table[] lost
 ---@return integer found
-local function place_all(functions, place_of)
-  local builder, nodes, lost, found = pk.builder(), {}, {}, 0
-  local function child(parent, name, kind, index)
-    return builder:node(parent, builder:fn { name = name, line = kind, column = index })
+local function place_all(profile, place_of)
+  local root, parents, lost, found = { self = 0, children = {} }, {}, {}, 0
+  local named, by_place = { [root] = {} }, {}
+  local function branch(parent, name, kind)
+    local node = named[parent][kind .. name]
+    if not node then
+      node = { name = name, kind = kind, self = 0, children = {} }
+      named[parent][kind .. name], named[node], parents[node] = node, {}, parent
+      table.insert(parent.children, node)
+    end
+    return node
   end
   local function node_for(place)
     local is_list = type(place) == "table"
     local key = is_list and table.concat(place, "\0") .. "\0" or place
-    if not nodes[key] then
-      local components = is_list and place or split_path(tostring(place))
-      for i, component in ipairs(components) do
-        nodes[key] =
-          child(nodes[key], tostring(component), i == #components and not is_list and FILE or DIR)
+    if not by_place[key] then
+      local components, node = is_list and place or split_path(tostring(place)), root
+      for i, name in ipairs(components) do
+        node = branch(node, tostring(name), i == #components and not is_list and "file" or "dir")
+      end
+      by_place[key] = node
+    end
+    return by_place[key]
+  end
+  local functions = profile:columns "functions"
+  local records, costs = functions.fn:list(), functions.self:list()
+  for _, index in ipairs(nonzero(functions.self):list()) do
+    local fn = records[index]
+    local place = place_of(fn)
+    local node = place and place ~= "" and node_for(place) or root
+    local row = {
+      name = fn.name,
+      self = costs[index],
+      module = fn.module,
+      line = fn.line,
+      column = fn.column,
+    }
+    if node == root then
+      table.insert(lost, row)
+    else
+      row.kind, row.file, found = "function", fn.file, found + 1
+      table.insert(node.children, row)
+      while node do
+        node.self, node = node.self + row.self, parents[node]
       end
     end
-    return nodes[key]
   end
-  for _, index in ipairs(nonzero(functions.self)) do
-    local fn, cost = functions.fn[index], functions.self[index]
-    local place = place_of(fn)
-    local node = place and place ~= "" and node_for(place)
-    if node then
-      builder:charge(child(node, fn.name, FUNCTION, index), cost)
-      found = found + 1
-    else
-      lost[#lost + 1] =
-        { name = fn.name, self = cost, module = fn.module, line = fn.line, column = fn.column }
-    end
-  end
-  return assert(builder:finish()):outline(), lost, found
+  return root, lost, found
 end
 
----@param outline profkit.Outline
----@return table<integer, integer[]> by node
-local function children_of(outline)
-  local children, open = { [0] = {} }, { [0] = 0 }
-  for node = 1, outline.count do
-    local depth = outline.depth[node]
-    open[depth], children[node] = node, outline.fn[node].line ~= FUNCTION and {} or nil
-    table.insert(children[open[depth - 1]], node)
+---Takes a node's children from it, the costliest last.
+---@param node profkit.TreeNode
+---@return profkit.TreeNode[]
+local function take_children(node)
+  local children, ranks = node.children or {}, {}
+  for rank, child in ipairs(children) do
+    ranks[child] = rank
   end
+  table.sort(children, function(a, b)
+    if a.self ~= b.self then
+      return a.self < b.self
+    end
+    return a.name == b.name and ranks[a] > ranks[b] or pk.text.precedes(b.name, a.name)
+  end)
+  node.children = nil
   return children
 end
 
 ---@param profile profkit.Profile
 ---@param options table
----@return table[] rows in preorder
+---@return profkit.TreeNode[] rows in preorder
 ---@return table[] lost
 ---@return integer found
 return function(profile, options)
-  local functions = profile:columns "functions"
-  local outline, lost, found = place_all(functions, PLACES[options.by] or options.by)
-  local children, list = children_of(outline), {}
+  local root, lost, found = place_all(profile, PLACES[options.by] or options.by)
   local least = pk.units.least(profile.percent_base, options.threshold)
   local separator = options.by == "namespace" and "::" or "/"
+  local list, open = {}, { { nodes = take_children(root), count = 0, rest = 0 } }
   local estimated = profile.self_estimated or nil
 
-  ---Joins a chain of only children. A file keeps its own row, even over a single function.
-  local function row_for(node, above, depth)
-    local components = { outline.fn[node].name }
-    while children[node] and #children[node] == 1 and children[children[node][1]] do
-      node = children[node][1]
-      components[#components + 1] = outline.fn[node].name
-    end
-    local frame, name =
-      outline.fn[node], #components > 1 and table.concat(components, separator) or components[1]
-    local fn = frame.column and functions.fn[frame.column]
-    local path = above and above .. (fn and ":" or separator) .. name or name
-    local row = {
-      path = path,
-      name = name,
-      depth = depth,
-      kind = KINDS[frame.line],
-      self = outline.total[node],
-      self_estimated = estimated,
-    }
-    if fn then
-      row.file, row.line, row.column, row.module = fn.file, fn.line, fn.column, fn.module
-    end
-    return row, node
+  local function add(row, above)
+    local joint = row.kind == "function" and ":" or separator
+    row.path, row.depth = above and above .. joint .. row.name or row.name, #open
+    list[#list + 1], row.self_estimated = row, estimated
   end
 
-  local open = { { nodes = children[0], at = 0, count = 0, rest = 0 } }
   while #open > 0 do
-    local level, depth = open[#open], #open
-    level.at = level.at + 1
-    local node = level.nodes[level.at]
+    local level = open[#open]
+    local node = table.remove(level.nodes)
     if not node then
       if level.count > 0 then
-        local name = ("(%d more)"):format(level.count)
-        list[#list + 1] = {
-          path = level.path and level.path .. separator .. name or name,
-          name = name,
-          depth = depth,
-          kind = "rest",
-          self = level.rest,
-          self_estimated = estimated,
-        }
+        add(
+          { name = ("(%d more)"):format(level.count), kind = "rest", self = level.rest },
+          level.path
+        )
       end
-      open[depth] = nil
-    elseif math.abs(outline.total[node]) < least then
-      level.count, level.rest = level.count + 1, level.rest + outline.total[node]
+      open[#open] = nil
+    elseif math.abs(node.self) < least then
+      level.count, level.rest = level.count + 1, level.rest + node.self
     else
-      local row, last = row_for(node, level.path, depth)
-      list[#list + 1] = row
-      if children[last] and depth ~= options.depth then
-        open[depth + 1] = { nodes = children[last], at = 0, count = 0, rest = 0, path = row.path }
+      -- A chain of only children is joined. A file keeps its own row, even over a single function.
+      local names = node.children and { node.name }
+      while names and #node.children == 1 and node.children[1].children do
+        node = node.children[1]
+        table.insert(names, node.name)
+      end
+      node.name = names and table.concat(names, separator) or node.name
+      add(node, level.path)
+      local children = names and take_children(node)
+      if children and #open ~= options.depth then
+        table.insert(open, { nodes = children, count = 0, rest = 0, path = node.path })
       end
     end
   end
