@@ -186,6 +186,8 @@ static int graph_release(lua_State *L) {
   graph_object *object = pk_check_object(L, 1, GRAPH);
   pk_graph_free(&object->graph);
   object->is_built = false;
+  lua_pushnil(L); /* or what pk_add_gc_pressure made would last until after the finalizer */
+  lua_setiuservalue(L, 1, 1);
   return 0;
 }
 

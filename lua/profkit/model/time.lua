@@ -1,6 +1,7 @@
 --- Questions about when a profile's cost arose.
 
 local column = require "profkit.base.column"
+local is_negligible = require "profkit.base.is_negligible"
 local resolve = require("profkit.base.options").resolve
 local text = require "profkit.base.text"
 local units = require "profkit.base.units"
@@ -289,7 +290,7 @@ function Profile:describe_time()
   local words = duration > 0 and ", over " .. self:format_time(duration) or ""
   local waiting, ready = self:waiting()
   for _, part in ipairs { { waiting, "waiting" }, { ready, "ready for a core" } } do
-    if self.total > 0 and part[1] > self.total / 2000 then
+    if self.total > 0 and part[1] > 0 and not is_negligible(part[1] / self.total) then
       words = ("%s, %s %s"):format(words, units.percent(part[1], self.total), part[2])
     end
   end
