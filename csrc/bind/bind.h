@@ -45,6 +45,9 @@ pk_pool *pk_new_pool(lua_State *L);
 /* Tells the collector that the object on top holds `bytes` of C memory. */
 void pk_add_gc_pressure(lua_State *L, size_t bytes);
 
+/* Undoes that for the object at index 1, which has been freed. */
+void pk_remove_gc_pressure(lua_State *L);
+
 /* As luaL_error, but with no position: the line that called is profkit's, and not at fault. */
 _Noreturn int pk_raise(lua_State *L, const char *format, ...);
 

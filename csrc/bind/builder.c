@@ -411,6 +411,7 @@ static int store_release(lua_State *L) {
   pk_store *store = pk_check_object(L, 1, PK_STORE);
   pk_profile_free(&store->profile);
   store->state = PK_CLOSED;
+  pk_remove_gc_pressure(L);
   return 0;
 }
 

@@ -8,7 +8,7 @@ static const char GRAPH[] = "profkit.core.Graph";
 
 typedef struct {
   pk_graph graph;
-  pk_graph_options options;
+  size_t metric;
   bool is_built;
 } graph_object;
 
@@ -28,13 +28,13 @@ static const pk_profile *graph_profile(lua_State *L) {
 const pk_graph *pk_check_graph_of(lua_State *L, int index, const pk_profile *profile) {
   const graph_object *object = pk_check_object(L, index, GRAPH);
   lua_getiuservalue(L, index, 2);
-  bool fits = object->is_built && object->options.with_arcs && pk_check_profile(L, -1) == profile;
+  bool fits = pk_graph_has_arcs(&object->graph) && pk_check_profile(L, -1) == profile;
   lua_pop(L, 1);
   luaL_argcheck(L, fits, index, "is not this profile's graph with arcs");
   return &object->graph;
 }
 
-/* (metric, with arcs, waits) */
+/* (metric, with arcs, waits) gives a graph, and whether it has arcs. */
 static int profile_graph(lua_State *L) {
   const pk_profile *profile = pk_check_profile(L, 1);
   pk_graph_options options = {pk_check_id(L, 2, profile->metric_count, "a metric") - 1,
@@ -45,9 +45,10 @@ static int profile_graph(lua_State *L) {
   pk_add_gc_pressure(L, graph->function_count * sizeof(pk_figures) +
                             graph->arc_count * sizeof(pk_arc) +
                             graph->component_count * sizeof(pk_component));
-  object->options = options;
+  object->metric = options.metric;
   object->is_built = true;
-  return 1;
+  lua_pushboolean(L, pk_graph_has_arcs(graph));
+  return 2;
 }
 
 static void push_if(lua_State *L, bool known, pk_number number) {
@@ -103,7 +104,7 @@ static int graph_arcs_of(lua_State *L) {
   graph_object *object = check_graph(L);
   pk_graph *graph = &object->graph;
   pk_id f = pk_check_id(L, 2, graph->function_count, "a function");
-  luaL_argcheck(L, object->options.with_arcs, 1, "has no arcs");
+  luaL_argcheck(L, pk_graph_has_arcs(&object->graph), 1, "has no arcs");
   pk_check_status(L, are_incoming ? pk_graph_link_callers(graph) : PK_OK);
   pk_id arc = are_incoming ? graph->first_in[f] : graph->first_arc[f] + 1;
   for (lua_Integer i = 1; are_incoming ? arc != 0 : arc <= graph->first_arc[f + 1]; i++) {
@@ -171,14 +172,14 @@ static int graph_unfold(lua_State *L) {
   graph_object *object = check_graph(L);
   const pk_profile *profile = graph_profile(L);
   pk_store *to = pk_check_builder(L, 2);
-  luaL_argcheck(L, object->options.with_arcs, 1, "has no arcs");
-  luaL_argcheck(L, object->options.metric < to->profile.metric_count, 2, "lacks the metric");
+  luaL_argcheck(L, pk_graph_has_arcs(&object->graph), 1, "has no arcs");
+  luaL_argcheck(L, object->metric < to->profile.metric_count, 2, "lacks the metric");
   pk_copier copier;
   pk_note_status(L, to, pk_copier_start(&copier, profile, &to->profile, pool));
   if (keeps_ids) {
     pk_copier_keep_ids(&copier);
   }
-  pk_note_status(L, to, pk_unfold(&copier, &object->graph, object->options.metric, least));
+  pk_note_status(L, to, pk_unfold(&copier, &object->graph, object->metric, least));
   return 0;
 }
 
@@ -186,8 +187,7 @@ static int graph_release(lua_State *L) {
   graph_object *object = pk_check_object(L, 1, GRAPH);
   pk_graph_free(&object->graph);
   object->is_built = false;
-  lua_pushnil(L); /* or what pk_add_gc_pressure made would last until after the finalizer */
-  lua_setiuservalue(L, 1, 1);
+  pk_remove_gc_pressure(L);
   return 0;
 }
 

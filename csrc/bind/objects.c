@@ -78,6 +78,11 @@ void pk_add_gc_pressure(lua_State *L, size_t bytes) {
 #endif
 }
 
+void pk_remove_gc_pressure(lua_State *L) {
+  lua_pushnil(L);
+  lua_setiuservalue(L, 1, 1);
+}
+
 static int pool_release(lua_State *L) {
   pk_pool_free(pk_check_object(L, 1, POOL));
   return 0;

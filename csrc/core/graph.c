@@ -151,7 +151,7 @@ static pk_status build(gathering *g, pk_graph_options options) {
     return gather_stacks(g);
   }
   if (g->profile->shape == PK_GRAPH && gather_functions(g) && !options.with_arcs) {
-    pk_graph_cap(graph, options.waits);
+    pk_graph_cap(graph);
     return PK_OK;
   }
   PK_TRY(pk_graph_lay_out_arcs(graph, g->profile, &g->arc_of, &g->scratch));
@@ -166,7 +166,7 @@ static pk_status build(gathering *g, pk_graph_options options) {
     return PK_OK;
   }
   gather_arcs(g);
-  return pk_graph_propagate(graph, options, &g->scratch);
+  return pk_graph_propagate(graph, &g->scratch);
 }
 
 pk_status pk_graph_build(pk_graph *graph, const pk_profile *profile, pk_graph_options options) {

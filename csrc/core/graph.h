@@ -39,7 +39,7 @@ typedef struct {
 
 typedef struct {
   size_t metric;
-  bool with_arcs; /* the figures of functions do not always need arcs and components */
+  bool with_arcs; /* or else it has them only if the figures of functions need them */
   bool waits;     /* totals include time that is nobody's self cost, and may pass the whole */
 } pk_graph_options;
 
@@ -56,10 +56,14 @@ void pk_graph_free(pk_graph *graph);
 pk_status pk_graph_lay_out_arcs(pk_graph *graph, const pk_profile *profile, pk_id **arc_of,
                                 pk_pool *scratch);
 pk_status pk_graph_find_components(pk_graph *graph, pk_pool *scratch);
-pk_status pk_graph_propagate(pk_graph *graph, pk_graph_options options, pk_pool *scratch);
+pk_status pk_graph_propagate(pk_graph *graph, pk_pool *scratch);
 
 /* All that is left of propagation if every function was measured, and no arc is wanted. */
-void pk_graph_cap(pk_graph *graph, bool waits);
+void pk_graph_cap(pk_graph *graph);
+
+static inline bool pk_graph_has_arcs(const pk_graph *graph) {
+  return graph->first_arc != NULL;
+}
 
 static inline bool pk_arc_is_recursive(const pk_graph *graph, const pk_arc *arc) {
   return graph->component_of[arc->caller] == graph->component_of[arc->callee];

@@ -240,16 +240,16 @@ static void share_self_costs(const propagation *p) {
   }
 }
 
-void pk_graph_cap(pk_graph *graph, bool waits) {
-  propagation p = {.graph = graph, .bounded = !waits};
+void pk_graph_cap(pk_graph *graph) {
+  propagation p = {.graph = graph, .bounded = !graph->waits};
   find_whole(&p);
   for (size_t f = 1; f <= graph->function_count; f++) {
     cap(&p, &graph->functions[f], p.whole);
   }
 }
 
-pk_status pk_graph_propagate(pk_graph *graph, pk_graph_options options, pk_pool *scratch) {
-  propagation p = {.graph = graph, .bounded = !options.waits};
+pk_status pk_graph_propagate(pk_graph *graph, pk_pool *scratch) {
+  propagation p = {.graph = graph, .bounded = !graph->waits};
   PK_TRY(PK_TAKE(scratch, p.functions, graph->function_count + 1));
   PK_TRY(PK_TAKE(scratch, p.components, graph->component_count + 1));
   find_whole(&p);
@@ -259,9 +259,6 @@ pk_status pk_graph_propagate(pk_graph *graph, pk_graph_options options, pk_pool 
   }
   for (pk_id f = 1; f <= graph->function_count; f++) {
     complete_function(&p, f);
-  }
-  if (!options.with_arcs) {
-    return PK_OK;
   }
   for (size_t a = 0; a < graph->arc_count; a++) {
     pk_arc *arc = &graph->arcs[a];

@@ -227,7 +227,7 @@ local core = {}
 ---@field unrecorded fun(self, without_totals: boolean?): integer[]
 ---@field unused fun(self): integer[]
 ---@field outline fun(self, metric: integer, least: number, depth: integer, inverted: boolean?, lists: integer?): table, table, table, table, table, table, table, boolean
----@field graph fun(self, metric: integer, with_arcs: boolean?, waits: boolean?): profkit.core.Graph
+---@field graph fun(self, metric: integer, with_arcs: boolean?, waits: boolean?): profkit.core.Graph, boolean
 ---@field copy_functions fun(self, builder: profkit.core.Store)
 ---@field rewrite fun(self, builder: profkit.core.Store, plan: table): boolean
 ---@field lines fun(self, metric: integer, wanted: table?, graph: profkit.core.Graph?, are_calls: boolean, limit: integer?): integer, number, ...

@@ -4,6 +4,8 @@ local core = require "profkit.core"
 local outputs = require "profkit.base.outputs"
 local util = require "profkit.base.util"
 
+---Output is garbage once written, and would pile up to the size of the profile.
+local MOST_GARBAGE = 4 << 20
 local MAX_LINKS = 40
 
 ---@alias profkit.Producer fun(sink: fun(piece: string))
@@ -30,8 +32,14 @@ local function stream(file, name, produce)
     outputs.has_lost_reader = not result and core.has_lost_reader(file)
     check(name, result, problem)
   end
+  local garbage = 0
   produce(function(piece)
     check_written(file:write(piece))
+    garbage = garbage + #piece
+    if garbage > MOST_GARBAGE and collectgarbage "isrunning" then
+      garbage = 0
+      collectgarbage "step"
+    end
   end)
   check_written(file:flush())
 end

@@ -7,22 +7,14 @@ local outputs = require "profkit.base.outputs"
 local pk = require "profkit"
 local util = require "profkit.base.util"
 
-local GC_MINOR_GROWTH, GC_MAJOR_GROWTH = 5, 30 -- in percent
-
--- With FRX, less ends at once if the text fits on the screen, shows colour, and leaves the text there.
--- The output is not lost if the pager is missing, which the shell tells by the status 127.
-local PAGER_SCRIPT = 'export LESS="${LESS-FRX}"; (\n%s\n); [ $? != 127 ] || cat'
-local DEFAULT_PAGER = "command -v less >/dev/null || exit 127; less"
-
----A pipe to the pager, if standard output is a terminal and the user has not turned paging off.
----@return file*?
-local function open_pager()
-  local command = os.getenv "PROFKIT_PAGER" or os.getenv "PAGER" or DEFAULT_PAGER
-  local can_page = pk.system.terminal_width(io.stdout) and (os.getenv "TERM" or "dumb") ~= "dumb"
-  if can_page and command:find "%S" and command ~= "cat" then
-    console.clear_progress()
-    io.stdout:flush()
-    return (io.popen(PAGER_SCRIPT:format(command), "w"))
+---By default, garbage may grow to the size of the profile. An export's dies as soon as it is written,
+---which suits the generational mode; a table's cells live until it is aligned, which does not.
+---@param is_export boolean
+local function limit_garbage(is_export)
+  if is_export then
+    collectgarbage("generational", 5, 30)
+  else
+    collectgarbage("incremental", 130, 400)
   end
 end
 
@@ -59,8 +51,7 @@ return function(subject, target, options)
   for _, warning in ipairs(lists_warnings and {} or subject.warnings) do
     warn(warning)
   end
-  -- Output is garbage once written, and by default may pile up to the size of the profile.
-  collectgarbage("generational", GC_MINOR_GROWTH, GC_MAJOR_GROWTH)
+  limit_garbage(report.outputs ~= nil)
   local written, problem =
     subject:write(pipe or target, util.merged(style, options, { warn = warn }))
   if not written and not outputs.has_lost_reader then

@@ -145,8 +145,8 @@ end
 ---@return profkit.core.Graph
 function Data:graph(metric, with_arcs)
   if not self.graphs[metric] or (with_arcs and not self.has_arcs[metric]) then
-    self.graphs[metric] = self.store:graph(metric, with_arcs, self.metrics[metric].waits)
-    self.has_arcs[metric] = with_arcs
+    self.graphs[metric], self.has_arcs[metric] =
+      self.store:graph(metric, with_arcs, self.metrics[metric].waits)
   end
   return self.graphs[metric]
 end
