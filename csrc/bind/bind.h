@@ -125,6 +125,9 @@ void pk_push_number(lua_State *L, pk_number number);
 /* Pushes nil for 0. */
 void pk_push_optional(lua_State *L, uint32_t value);
 
+/* Sets a field of the table on top. */
+void pk_set_integer(lua_State *L, const char *field, uint64_t value);
+
 /* Pushes a string of the profile, or nil for none. */
 void pk_push_string(lua_State *L, const pk_profile *profile, pk_id string);
 

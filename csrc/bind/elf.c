@@ -44,11 +44,6 @@ static int open_elf(lua_State *L) {
   return 2;
 }
 
-static void set_integer(lua_State *L, const char *field, uint64_t value) {
-  lua_pushinteger(L, (lua_Integer)value);
-  lua_setfield(L, -2, field);
-}
-
 static void set_presence(lua_State *L, const char *field, const pk_elf *file, const char *section) {
   GElf_Shdr header;
   if (pk_elf_section(file, section, &header) != NULL) {
@@ -72,11 +67,11 @@ static int elf_describe(lua_State *L) {
   pk_text id = pk_elf_build_id(file);
   lua_pushlstring(L, id.bytes, id.size);
   lua_setfield(L, -2, "build_id");
-  set_integer(L, "inode", file->inode);
-  set_integer(L, "generation", file->generation);
-  set_integer(L, "modified", (uint64_t)file->modified);
-  set_integer(L, "load_base", pk_elf_load_base(file));
-  set_integer(L, "entry", file->header.e_entry);
+  pk_set_integer(L, "inode", file->inode);
+  pk_set_integer(L, "generation", file->generation);
+  pk_set_integer(L, "modified", (uint64_t)file->modified);
+  pk_set_integer(L, "load_base", pk_elf_load_base(file));
+  pk_set_integer(L, "entry", file->header.e_entry);
   set_presence(L, "has_code", file, ".text");
   set_presence(L, "has_symbol_table", file, ".symtab");
   set_presence(L, "has_dwarf", file, ".debug_info");

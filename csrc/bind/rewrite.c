@@ -43,6 +43,7 @@ static void read_functions(lua_State *L, pk_plan *plan) {
   pk_id id;
   for (start_entries(L, "functions"); next_entry(L, count, &id);) {
     plan->copier.functions[id] = pk_check_id(L, -1, new_count, "a function");
+    plan->copier.renames = true;
   }
   plan->copier.functions[0] = 0;
   for (start_entries(L, "actions"); next_entry(L, count, &id);) {

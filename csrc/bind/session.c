@@ -186,11 +186,6 @@ static int session_close(lua_State *L) {
   return 0;
 }
 
-static void set_count(lua_State *L, const char *name, size_t count) {
-  lua_pushinteger(L, (lua_Integer)count);
-  lua_setfield(L, -2, name);
-}
-
 /* Ticks, or in the mode alloc changes in live bytes. */
 static const pk_history *history_of(const pk_recorder *r) {
   return r->settings.mode == &pk_sample_mode ? &r->sampler.history : &r->live.changes;
@@ -199,13 +194,13 @@ static const pk_history *history_of(const pk_recorder *r) {
 static int session_state(lua_State *L) {
   const pk_recorder *r = check_session(L);
   lua_newtable(L);
-  set_count(L, "functions", r->paths.functions.definitions.count);
-  set_count(L, "nodes", r->paths.nodes.count);
-  set_count(L, "samples", history_of(r)->count);
-  set_count(L, "lua_address", r->sampler.landmarks.resume);
-  set_count(L, "spans", r->spans.count);
-  set_count(L, "bytes", (size_t)r->tracker.bytes);
-  set_count(L, "objects", (size_t)r->tracker.objects);
+  pk_set_integer(L, "functions", r->paths.functions.definitions.count);
+  pk_set_integer(L, "nodes", r->paths.nodes.count);
+  pk_set_integer(L, "samples", history_of(r)->count);
+  pk_set_integer(L, "lua_address", r->sampler.landmarks.resume);
+  pk_set_integer(L, "spans", r->spans.count);
+  pk_set_integer(L, "bytes", (size_t)r->tracker.bytes);
+  pk_set_integer(L, "objects", (size_t)r->tracker.objects);
   lua_pushnumber(L, pk_clock_scale(&r->clock));
   lua_setfield(L, -2, "tick");
   if (r->tracer.calibration.calls > 0) {
@@ -309,7 +304,7 @@ static int session_allocations(lua_State *L) {
     pk_number bytes = pk_table_get(&r->paths.nodes, node, PK_BYTES);
     if (!pk_number_is_zero(bytes) || live[node].bytes > 0) {
       lua_newtable(L);
-      set_count(L, "node", node);
+      pk_set_integer(L, "node", node);
       set_number(L, "bytes", bytes);
       set_number(L, "objects", pk_table_get(&r->paths.nodes, node, PK_OBJECTS));
       set_number(L, "live_bytes", pk_real(live[node].bytes));

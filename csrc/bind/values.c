@@ -98,6 +98,11 @@ void pk_push_optional(lua_State *L, uint32_t value) {
   }
 }
 
+void pk_set_integer(lua_State *L, const char *field, uint64_t value) {
+  lua_pushinteger(L, (lua_Integer)value);
+  lua_setfield(L, -2, field);
+}
+
 void pk_push_string(lua_State *L, const pk_profile *profile, pk_id string) {
   pk_text text = pk_strings_get(&profile->strings, string);
   if (text.size > 0) {

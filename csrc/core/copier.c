@@ -13,7 +13,8 @@ pk_status pk_copier_start(pk_copier *copier, const pk_profile *from, pk_profile 
   for (size_t metric = 0; metric < from->metric_count; metric++) {
     copier->metrics[metric] = (pk_conversion){metric, pk_integer(1)};
   }
-  return PK_OK;
+  size_t locations = to->locations.count > 0 ? 0 : from->locations.count;
+  return pk_index_reserve(&to->locations.index, locations);
 }
 
 void pk_copier_keep_ids(pk_copier *copier) {
@@ -42,7 +43,7 @@ static pk_status copy_file(pk_copier *copier, pk_id file, pk_id *copy) {
 
 /* There may be millions, and those of one profile are distinct, so they need no lookup. */
 static pk_status copy_instruction(pk_copier *copier, pk_id instruction, pk_id *copy) {
-  if (copier->is_only_source && instruction != 0 && copier->strings[instruction] == 0) {
+  if (copier->is_only_source && copier->strings[instruction] == 0) {
     pk_text text = pk_strings_get(&copier->from->strings, instruction);
     PK_TRY(pk_strings_push(&copier->to->strings, text, &copier->strings[instruction]));
   }
@@ -78,13 +79,15 @@ pk_status pk_copy_frame(pk_copier *copier, pk_id function, pk_id location, pk_id
 pk_status pk_copy_sample(pk_copier *copier, pk_id sample, pk_id node, pk_sample *copy) {
   pk_sample old = pk_sample_at(copier->from, sample);
   *copy = (pk_sample){.node = node, .line = copier->merges_lines ? 0 : old.line};
-  if (copy->line != 0) {
+  if (copy->line != 0 && (old.file != 0 || copier->renames)) {
     /* The line stays in its file even if the function is given another. */
     pk_id own_file = pk_function_at(copier->from, pk_sample_function(copier->from, sample)).file;
     PK_TRY(copy_file(copier, old.file != 0 ? old.file : own_file, &copy->file));
   }
-  PK_TRY(copy_instruction(copier, copier->merges_lines ? 0 : old.instruction, &copy->instruction));
-  return pk_copy_string(copier, old.labels, &copy->labels);
+  if (old.instruction != 0 && !copier->merges_lines) {
+    PK_TRY(copy_instruction(copier, old.instruction, &copy->instruction));
+  }
+  return old.labels == 0 ? PK_OK : pk_copy_string(copier, old.labels, &copy->labels);
 }
 
 static pk_status merge_equal_keys(size_t count, pk_moved *moved, pk_table *to) {

@@ -17,6 +17,7 @@ typedef struct {
   pk_id *frames;              /* the same, by old location */
   pk_id *files;               /* by string: its replacement where it names a file, or 0 */
   pk_conversion *metrics;     /* by old metric; at first, each is itself */
+  bool renames;               /* some function has a replacement, which may be in another file */
   bool merges_lines, merges_call_lines;
   bool is_only_source; /* the new profile gets no instructions but these, before or after */
 } pk_copier;

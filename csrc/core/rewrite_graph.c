@@ -51,6 +51,7 @@ static pk_status move_samples(rewriting *r, pk_pool *scratch) {
   pk_moved *moved;
   pk_id *nodes; /* the new by the old */
   PK_TRY(PK_TAKE(scratch, moved, samples->count + 1));
+  PK_TRY(pk_table_reserve(&copier->to->samples, samples->count, sizeof(pk_sample)));
   PK_TRY(PK_TAKE(scratch, nodes, r->from->nodes.count + 1));
   for (pk_id id = 1; id <= samples->count; id++) {
     pk_sample sample = pk_sample_at(r->from, id);

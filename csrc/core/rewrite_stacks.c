@@ -346,6 +346,7 @@ static pk_status rewrite(rewriting *r, pk_pool *scratch) {
   PK_TRY(r->plan->range != NULL ? sum_range(r, scratch) : PK_OK);
   PK_TRY(choose_stacks(r, scratch));
   PK_TRY(r->plan->fold_recursion ? draft_depth_first(r, scratch) : draft_in_order(r));
+  PK_TRY(pk_table_reserve(&r->plan->copier.to->samples, r->from->samples.count, sizeof(pk_sample)));
   for (pk_id sample = 1; sample <= r->from->samples.count; sample++) {
     PK_TRY(move_sample(r, sample));
   }

@@ -1,27 +1,25 @@
 #include "core/table.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 /* Columns are cleared a little ahead, which keeps most additions on the inline path. */
 enum { CLEARED_AHEAD = 64 };
 
-static pk_status make_row(pk_table *table, size_t size) {
-  if (table->count + 2 > table->capacity) {
-    PK_TRY(pk_array_grow(&table->keys, &table->capacity, table->count + 2, size));
+pk_status pk_table_reserve(pk_table *table, size_t count, size_t size) {
+  size_t needed = table->count + count + 1;
+  if (needed > table->capacity) {
+    PK_TRY(needed <= INT32_MAX ? PK_OK : PK_TOO_LARGE);
+    PK_TRY(pk_array_grow(&table->keys, &table->capacity, needed, size));
+    table->capacity = table->capacity < INT32_MAX ? table->capacity : INT32_MAX;
     memset(table->keys, 0, size);
     table->key_size = size;
   }
-  return table->count + 1 < INT32_MAX ? PK_OK : PK_TOO_LARGE;
-}
-
-pk_status pk_table_push(pk_table *table, const void *key, size_t size) {
-  PK_TRY(make_row(table, size));
-  memcpy((char *)table->keys + ++table->count * size, key, size);
   return PK_OK;
 }
 
 pk_status pk_table_append(pk_table *table, const void *key, size_t size, uint32_t hash) {
-  PK_TRY(make_row(table, size));
+  PK_TRY(pk_table_reserve(table, 1, size));
   PK_TRY(pk_index_add(&table->index, hash, table->count + 1));
   return pk_table_push(table, key, size);
 }
@@ -30,6 +28,7 @@ pk_status pk_table_merge_pushed(pk_table *table, size_t count, pk_id *rows) {
   enum { AHEAD = 16 };
   PK_TRY(pk_index_reserve(&table->index, table->index.count + count));
   size_t size = table->key_size;
+  assert(size % sizeof(pk_id) == 0);
   table->count -= count;
   char *keys = table->keys;
   size_t first = (table->count + 1) * size;
@@ -45,7 +44,9 @@ pk_status pk_table_merge_pushed(pk_table *table, size_t count, pk_id *rows) {
     } while (rows[i] != 0 && !pk_table_holds(table, rows[i], key, size));
     if (rows[i] == 0) {
       rows[i] = (pk_id)++table->count;
-      memmove(keys + table->count * size, key, size);
+      for (size_t at = 0; at < size; at += sizeof(pk_id)) { /* calling memmove would cost more */
+        memmove(keys + table->count * size + at, key + at, sizeof(pk_id));
+      }
       PK_TRY(pk_index_add(&table->index, hash, table->count));
     }
   }

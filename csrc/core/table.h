@@ -28,8 +28,8 @@ typedef struct {
 
 pk_status pk_table_append(pk_table *table, const void *key, size_t size, uint32_t hash);
 pk_status pk_table_add_slowly(pk_table *table, pk_id row, size_t column, pk_number amount);
-/* Adds a row that no lookup will find. */
-pk_status pk_table_push(pk_table *table, const void *key, size_t size);
+/* Makes room for `count` more rows. */
+pk_status pk_table_reserve(pk_table *table, size_t count, size_t size);
 
 /* Indexes the last `count` rows, which were pushed and have no cells yet, and removes those whose
  * key is there already. `rows` gets the row that each has become. This is three times as fast as
@@ -38,6 +38,13 @@ pk_status pk_table_merge_pushed(pk_table *table, size_t count, pk_id *rows);
 
 size_t pk_table_bytes(const pk_table *table);
 void pk_table_free(pk_table *table);
+
+/* Adds a row that no lookup will find. */
+PK_INLINE pk_status pk_table_push(pk_table *table, const void *key, size_t size) {
+  PK_TRY(table->count + 2 <= table->capacity ? PK_OK : pk_table_reserve(table, 1, size));
+  memcpy((char *)table->keys + ++table->count * size, key, size);
+  return PK_OK;
+}
 
 /* Inline, so that `size` is a constant to the hash and the comparison. */
 PK_INLINE pk_status pk_table_intern(pk_table *table, const void *key, size_t size, pk_id *row) {

@@ -231,6 +231,8 @@ static pk_status unfold(stack_maker *m) {
   PK_TRY(pk_order_callers_first(&m->u));
   PK_TRY(pk_share_among_callers(&m->u));
   PK_TRY(list_samples(m));
+  PK_TRY(
+      pk_table_reserve(&m->copier->to->samples, m->copier->from->samples.count, sizeof(pk_sample)));
   PK_TRY(m->copier->from->call_locations != NULL ? list_calls(m) : PK_OK);
   for (const pk_component *component = graph->components + graph->component_count;
        component > graph->components; component--) {

@@ -15,10 +15,18 @@ enum { MAX_MEMBERS = 96, MAX_PATHS = 1024, MAX_LENGTH = 256, ROUNDS = 3, MAX_STE
 enum { GRAIN = 10 };
 
 typedef struct {
+  double size;
+  pk_id id;
+} ranked;
+
+typedef struct {
   double local; /* its self cost and its calls out of the cycle */
   double room;  /* its total, less the cost of the paths through it */
   pk_id place;  /* where it first is in the path at hand, from 1; else 0 */
   pk_id visit;  /* the last walk that came to it */
+  /* Its callees and its callers among the members, the heaviest call first. */
+  ranked *neighbours[2];
+  pk_id neighbour_counts[2], arc_counts[2];
 } member;
 
 /* Part of a stack, root first. */
@@ -26,11 +34,6 @@ typedef struct {
   pk_id functions[MAX_LENGTH];
   size_t length;
 } route;
-
-typedef struct {
-  double size;
-  pk_id id;
-} ranked;
 
 typedef struct {
   pk_unfolding *u;
@@ -82,20 +85,15 @@ static bool take_path(rerouting *r, pk_id context) {
 
 /* The caller or callee of `f` that can take the most cost and is new to this walk, or 0. */
 static pk_id widest_neighbour(rerouting *r, pk_id f, bool upwards) {
-  const pk_graph *graph = r->u->graph;
-  pk_id best = 0, a = upwards ? graph->first_in[f] : graph->first_arc[f] + 1;
-  double widest = 0;
-  for (; upwards ? a != 0 : a <= graph->first_arc[f + 1]; a = upwards ? graph->next_in[a] : a + 1) {
-    const pk_arc *arc = &graph->arcs[a - 1];
-    pk_id other = upwards ? arc->caller : arc->callee;
-    r->steps++;
-    if (!is_member(r, other) || member_of(r, other)->visit == r->visit) {
-      continue;
-    }
-    const member *m = member_of(r, other);
-    double width = fmin(pk_number_size(arc->figures.total), m->place != 0 ? INFINITY : m->room);
-    if (width > widest) {
-      best = other;
+  const member *from = member_of(r, f);
+  const ranked *call = from->neighbours[upwards], *end = call + from->neighbour_counts[upwards];
+  pk_id best = 0;
+  r->steps += from->arc_counts[upwards];
+  for (double widest = 0; call < end && call->size > widest; call++) {
+    const member *m = member_of(r, call->id);
+    double width = m->place != 0 || call->size < m->room ? call->size : m->room;
+    if (m->visit != r->visit && width > widest) {
+      best = call->id;
       widest = width;
     }
   }
@@ -262,6 +260,26 @@ static void measure_members(rerouting *r) {
   }
 }
 
+static pk_status list_neighbours(rerouting *r, pk_id f, bool upwards, pk_pool *scratch) {
+  const pk_graph *graph = r->u->graph;
+  member *m = member_of(r, f);
+  pk_id first = upwards ? graph->first_in[f] : graph->first_arc[f] + 1, count = 0;
+  for (pk_id a = first; upwards ? a != 0 : a <= graph->first_arc[f + 1];
+       a = upwards ? graph->next_in[a] : a + 1) {
+    m->arc_counts[upwards]++;
+  }
+  PK_TRY(PK_TAKE(scratch, m->neighbours[upwards], m->arc_counts[upwards]));
+  for (pk_id i = 0, a = first; i < m->arc_counts[upwards];
+       i++, a = upwards ? graph->next_in[a] : a + 1) {
+    const pk_arc *arc = &graph->arcs[a - 1];
+    m->neighbours[upwards][count] =
+        (ranked){pk_number_size(arc->figures.total), upwards ? arc->caller : arc->callee};
+    count += pk_arc_is_recursive(graph, arc);
+  }
+  m->neighbour_counts[upwards] = (pk_id)keep_largest(m->neighbours[upwards], count, count);
+  return PK_OK;
+}
+
 static pk_status reroute(rerouting *r, pk_pool *scratch) {
   const pk_graph *graph = r->u->graph;
   size_t size = r->cycle->end - r->cycle->first, count = 0;
@@ -275,6 +293,8 @@ static pk_status reroute(rerouting *r, pk_pool *scratch) {
     count += lacking[count].size > r->grain;
   }
   for (pk_id m = r->cycle->first; m < r->cycle->end && count > 0; m++) {
+    PK_TRY(list_neighbours(r, graph->members[m], false, scratch));
+    PK_TRY(list_neighbours(r, graph->members[m], true, scratch));
     for (pk_id c = r->u->first_context[graph->members[m]]; c != 0; c = r->u->contexts[c].next) {
       PK_TRY(add_path(r, c));
     }

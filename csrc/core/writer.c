@@ -1,30 +1,11 @@
 #include "core/writer.h"
 
-/* A sample has one form: no line that is not kept, and no file that is its function's. */
-static pk_sample normalized(const pk_profile *profile, pk_sample sample) {
-  sample.line = profile->skips_lines ? 0 : sample.line;
-  sample.instruction = profile->skips_instructions ? 0 : sample.instruction;
-  if (sample.file != 0) {
-    pk_id function = pk_frame_function(profile, pk_node_at(profile, sample.node).function);
-    bool is_own = sample.line == 0 || sample.file == pk_function_at(profile, function).file;
-    sample.file = is_own ? 0 : sample.file;
-  }
-  return sample;
-}
-
 pk_status pk_write_sample(pk_profile *profile, pk_sample sample, pk_row *row) {
-  sample = normalized(profile, sample);
+  sample = pk_normalized(profile, sample);
   row->table = &profile->samples;
   pk_id_map *first_rows = sample.instruction != 0 ? &profile->first_at : &profile->first_on;
   pk_id part = sample.instruction != 0 ? sample.instruction : sample.node;
   PK_TRY(pk_table_intern_mapped(row->table, &sample, sizeof sample, first_rows, part, &row->id));
-  return pk_profile_check_limit(profile);
-}
-
-pk_status pk_write_new_sample(pk_profile *profile, pk_sample sample, pk_row *row) {
-  sample = normalized(profile, sample);
-  PK_TRY(pk_table_push(&profile->samples, &sample, sizeof sample));
-  *row = (pk_row){&profile->samples, (pk_id)profile->samples.count};
   return pk_profile_check_limit(profile);
 }
 

@@ -12,6 +12,18 @@ typedef struct {
   pk_id id;
 } pk_row;
 
+/* A sample has one form: no line that is not kept, and no file that is its function's. */
+PK_INLINE pk_sample pk_normalized(const pk_profile *profile, pk_sample sample) {
+  sample.line = profile->skips_lines ? 0 : sample.line;
+  sample.instruction = profile->skips_instructions ? 0 : sample.instruction;
+  if (sample.file != 0) {
+    pk_id function = pk_frame_function(profile, pk_node_at(profile, sample.node).function);
+    bool is_own = sample.line == 0 || sample.file == pk_function_at(profile, function).file;
+    sample.file = is_own ? 0 : sample.file;
+  }
+  return sample;
+}
+
 pk_status pk_write_sample(pk_profile *profile, pk_sample sample, pk_row *row);
 pk_status pk_write_measurement(pk_profile *profile, pk_measurement key, pk_row *row);
 
@@ -48,7 +60,12 @@ pk_status pk_write_cost(pk_profile *profile, pk_sample sample, size_t column, pk
 /* For a node or a sample that the profile does not have, and that will not be looked up. With no
  * index to keep, a filter that only selects is 1.15 times as fast. */
 pk_status pk_write_new_node(pk_profile *profile, pk_id parent, pk_id frame, pk_id *id);
-pk_status pk_write_new_sample(pk_profile *profile, pk_sample sample, pk_row *row);
+PK_INLINE pk_status pk_write_new_sample(pk_profile *profile, pk_sample sample, pk_row *row) {
+  sample = pk_normalized(profile, sample);
+  PK_TRY(pk_table_push(&profile->samples, &sample, sizeof sample));
+  *row = (pk_row){&profile->samples, (pk_id)profile->samples.count};
+  return pk_profile_check_limit(profile);
+}
 
 /* Follows many paths as far as they exist, faster than one by one: see pk_nodes_look_up. */
 static inline void pk_write_look_up(const pk_profile *profile, pk_lookup *paths, size_t count) {

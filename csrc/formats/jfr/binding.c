@@ -239,11 +239,6 @@ static int jfr_events(lua_State *L) {
   return 1;
 }
 
-static void set_count(lua_State *L, const char *key, size_t count) {
-  lua_pushinteger(L, (lua_Integer)count);
-  lua_setfield(L, -2, key);
-}
-
 /* (type) gives what has been found of its events, or nothing if it has none. */
 static int jfr_findings(lua_State *L) {
   const pk_jfr *jfr = check_jfr(L);
@@ -252,9 +247,9 @@ static int jfr_findings(lua_State *L) {
     return 0;
   }
   lua_newtable(L);
-  set_count(L, "count", type.event_count);
-  set_count(L, "truncated", type.truncated_count);
-  set_count(L, "unresolved", type.unresolved_count);
+  pk_set_integer(L, "count", type.event_count);
+  pk_set_integer(L, "truncated", type.truncated_count);
+  pk_set_integer(L, "unresolved", type.unresolved_count);
   pk_push_number(L, pk_real(type.weight));
   lua_setfield(L, -2, "weight");
   lua_pushboolean(L, type.has_stack);
@@ -296,13 +291,13 @@ static int push_held(lua_State *L, const pk_jfr *jfr) {
   lua_pushinteger(L, held.type);
   lua_pushinteger(L, jfr->label_row);
   lua_createtable(L, 0, 5);
-  set_count(L, "node", held.node);
+  pk_set_integer(L, "node", held.node);
   pk_push_number(L, held.cost);
   lua_setfield(L, -2, "cost");
   if (held.has_time) {
     lua_pushinteger(L, held.when.time);
     lua_setfield(L, -2, "time");
-    set_count(L, "duration", (size_t)held.when.duration);
+    pk_set_integer(L, "duration", (size_t)held.when.duration);
   }
   return 4;
 }

@@ -219,11 +219,6 @@ static int perf_data_period(lua_State *L) {
   return period > 0;
 }
 
-static void set_count(lua_State *L, const char *key, uint64_t count) {
-  lua_pushinteger(L, (lua_Integer)count);
-  lua_setfield(L, -2, key);
-}
-
 /* Gives a table of how many stacks had each ending, the counts of switches, and whether the last
  * record was partial. */
 static int perf_data_outcome(lua_State *L) {
@@ -232,11 +227,11 @@ static int perf_data_outcome(lua_State *L) {
   const pk_perf_data *scanner = check_scanner(L);
   lua_newtable(L);
   for (int i = 0; i < PK_PERF_ENDINGS; i++) {
-    set_count(L, names[i], scanner->endings[i]);
+    pk_set_integer(L, names[i], scanner->endings[i]);
   }
-  set_count(L, "switches", scanner->wall.switches);
-  set_count(L, "stackless", scanner->wall.stackless);
-  set_count(L, "unpaired", scanner->wall.unpaired);
+  pk_set_integer(L, "switches", scanner->wall.switches);
+  pk_set_integer(L, "stackless", scanner->wall.stackless);
+  pk_set_integer(L, "unpaired", scanner->wall.unpaired);
   lua_pushboolean(L, scanner->records.is_cut);
   lua_setfield(L, -2, "is_cut");
   return 1;

@@ -181,11 +181,6 @@ static void push_comments(const pk_message *profile) {
   }
 }
 
-static void set_count(lua_State *L, const char *key, size_t count) {
-  lua_pushinteger(L, (lua_Integer)count);
-  lua_setfield(L, -2, key);
-}
-
 /* Gives a profkit.core.PprofHeader. */
 static int pprof_header(lua_State *L) {
   static const member value_type[] = {{"name", 1, true}, {"unit", 2, true}, {0}};
@@ -206,11 +201,11 @@ static int pprof_header(lua_State *L) {
   lua_setfield(L, -2, "period_types");
   push_comments(&profile);
   lua_setfield(L, -2, "comments");
-  set_count(L, "samples", s->sample_count);
-  set_count(L, "fewest_values", s->fewest_values);
-  set_count(L, "most_values", s->most_values);
-  set_count(L, "deepest", s->deepest);
-  set_count(L, "label_sets", s->stacks.labels.count);
+  pk_set_integer(L, "samples", s->sample_count);
+  pk_set_integer(L, "fewest_values", s->fewest_values);
+  pk_set_integer(L, "most_values", s->most_values);
+  pk_set_integer(L, "deepest", s->deepest);
+  pk_set_integer(L, "label_sets", s->stacks.labels.count);
   return 1;
 }
 

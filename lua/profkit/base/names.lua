@@ -10,6 +10,7 @@ local names = {}
 
 local MAX_LENGTH = 8192 -- a longer name is left as it is, because not all the patterns are linear
 local RUST_HASH = "^::h" .. ("%x"):rep(16)
+local COLON = (":"):byte()
 local ANONYMOUS = "(anonymous namespace)"
 
 ---@param name string
@@ -77,20 +78,23 @@ end
 ---@param name string
 ---@return string?
 local function simplify_plain(name)
-  local bare = name
-  if name:find "[<(]" then
+  local bare, rest = name:match "^([%w_:]*)(.?)"
+  if rest ~= "" then
     if
       not name:find "^[%w_]+::"
-      or name:find "operator"
-      or name:find "%->"
-      or name:find "<impl "
+      or name:find("operator", 1, true)
+      or name:find("->", 1, true)
+      or name:find("<impl ", 1, true)
     then
       return nil
     end
-    bare = name:gsub("%b<>", "")
-    bare = bare:match "^([%w_:]*)%b()$" or bare:match "^([%w_:]*)%b() const$" or bare
+    local untemplated = name:find("<", 1, true) and name:gsub("%b<>", "") or name
+    bare, rest = untemplated:match "^([%w_:]*)(.*)"
+    if not (rest == "" or rest:find "^%b()$" or rest:find "^%b() const$") then
+      return nil
+    end
   end
-  local is_plain = bare:find "^[%w_][%w_:]*%f[^%w_]$" and not bare:find("::::", 1, true)
+  local is_plain = bare:find "^[^:]" and bare:byte(-1) ~= COLON and not bare:find("::::", 1, true)
   return is_plain and without_hash(bare) or nil
 end
 

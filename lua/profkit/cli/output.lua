@@ -18,6 +18,23 @@ local function limit_garbage(is_export)
   end
 end
 
+-- With FRX, less ends at once if the text fits on the screen, shows colour, and leaves the text there.
+-- The output is not lost if the pager is missing, which the shell tells by the status 127.
+local PAGER_SCRIPT = 'export LESS="${LESS-FRX}"; (\n%s\n); [ $? != 127 ] || cat'
+local DEFAULT_PAGER = "command -v less >/dev/null || exit 127; less"
+
+---A pipe to the pager, if standard output is a terminal and the user has not turned paging off.
+---@return file*?
+local function open_pager()
+  local command = os.getenv "PROFKIT_PAGER" or os.getenv "PAGER" or DEFAULT_PAGER
+  local can_page = pk.system.terminal_width(io.stdout) and (os.getenv "TERM" or "dumb") ~= "dumb"
+  if can_page and command:find "%S" and command ~= "cat" then
+    console.clear_progress()
+    io.stdout:flush()
+    return (io.popen(PAGER_SCRIPT:format(command), "w"))
+  end
+end
+
 ---@param subject { write: function, warnings: string[] } a profile or a comparison
 ---@param target string|file*|nil by default standard output, which "-" also means
 ---@param options table

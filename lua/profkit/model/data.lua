@@ -170,6 +170,9 @@ end
 ---@return integer? parent
 function Data:record(id)
   local name, file, module, line, column, parent = self.store:function_at(id)
+  if not (module or column) then -- a constructor makes room for nil fields too
+    return (file or line) and { name = name, file = file, line = line } or { name = name }, parent
+  end
   return { name = name, file = file, module = module, line = line, column = column }, parent
 end
 

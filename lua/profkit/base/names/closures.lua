@@ -53,8 +53,8 @@ local MARKS = { " in ", ".func", "wrap", "-", "lambda", "closure", "::$_" }
 ---@param name string
 ---@return boolean
 local function has_mark(name)
-  for _, mark in ipairs(MARKS) do
-    if name:find(mark, 1, true) then
+  for i = 1, #MARKS do
+    if name:find(MARKS[i], 1, true) then
       return true
     end
   end
