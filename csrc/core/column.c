@@ -20,7 +20,7 @@ static double real_of(pk_value cell, bool is_real) {
 pk_status pk_column_make(pk_column *column, size_t count, bool is_real) {
   PK_TRY(count <= PK_MAX_CELLS ? PK_OK : PK_TOO_LARGE);
   PK_TRY(count < SIZE_MAX / sizeof(pk_value) ? PK_OK : PK_NO_MEMORY);
-  pk_value *cells = pk_with_huge_pages(malloc((count + 1) * sizeof *cells), count * sizeof *cells);
+  pk_value *cells = malloc((count + 1) * sizeof *cells);
   PK_TRY(cells != NULL ? PK_OK : PK_NO_MEMORY);
   *column = (pk_column){cells, count, count, is_real};
   return PK_OK;

@@ -34,7 +34,7 @@ pk_status pk_index_reserve(pk_index *index, size_t count) {
   while (!has_room(capacity, count)) {
     capacity *= 2;
   }
-  pk_slot *slots = pk_with_huge_pages(calloc(capacity, sizeof *slots), capacity * sizeof *slots);
+  pk_slot *slots = calloc(capacity, sizeof *slots);
   if (slots == NULL) {
     return PK_NO_MEMORY;
   }

@@ -2,21 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-void *pk_with_huge_pages(void *block, size_t size) {
-#ifdef MADV_HUGEPAGE
-  enum { HUGE_PAGE = 2 << 20 };
-  if (block != NULL && size >= HUGE_PAGE) {
-    size_t offset = (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE);
-    (void)madvise((char *)block - offset, offset + size, MADV_HUGEPAGE);
-  }
-#else
-  (void)size;
-#endif
-  return block;
-}
 
 struct pk_block {
   struct pk_block *next;
@@ -31,7 +16,7 @@ pk_status pk_array_grow(void *array, size_t *capacity, size_t needed, size_t ite
   size_t larger = 2 * needed + 1 + LEAST_BYTES / item_size;
   void *items;
   memcpy(&items, array, sizeof items);
-  items = pk_with_huge_pages(realloc(items, larger * item_size), larger * item_size);
+  items = realloc(items, larger * item_size);
   if (items == NULL) {
     return PK_NO_MEMORY;
   }
@@ -58,8 +43,7 @@ pk_status pk_pool_take(pk_pool *pool, void *array, size_t count, size_t item_siz
   if (count > SIZE_MAX / 2 / item_size) {
     return PK_NO_MEMORY;
   }
-  size_t size = sizeof(struct pk_block) + count * item_size;
-  struct pk_block *block = pk_with_huge_pages(calloc(1, size), size);
+  struct pk_block *block = calloc(1, sizeof *block + count * item_size);
   if (block == NULL) {
     return PK_NO_MEMORY;
   }

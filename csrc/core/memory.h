@@ -10,10 +10,6 @@
 /* A row of some table. Where there can be none, 0 means none. */
 typedef uint32_t pk_id;
 
-/* Passes on a new block, or NULL. A large one is given huge pages where the system has them: with
- * fewer page faults, large heap snapshots load 1.2 times as fast. */
-void *pk_with_huge_pages(void *block, size_t size);
-
 /* `array` is the address of the array's pointer. Failure changes nothing. */
 pk_status pk_array_grow(void *array, size_t *capacity, size_t needed, size_t item_size);
 
