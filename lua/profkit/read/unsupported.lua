@@ -108,7 +108,7 @@ end
 ---@param top string
 ---@return string?
 return function(top)
-  local paths, is_binary = json.paths(top), top:sub(1, 16):find "[\0-\8]"
+  local paths, is_binary = json.paths(top), top:sub(1, 64):find "[\0-\8]"
   for _, format in ipairs(FORMATS) do
     if matches(format, top, not is_binary and top or nil, paths) then
       return ("this is %s, which profkit does not read; %s"):format(format.name, format.advice)
