@@ -95,6 +95,9 @@ typedef struct {
 /* Pushes such an object, for the store at index 1 and the list of its whole costs at index 2. */
 void *pk_new_export(lua_State *L, const char *type, size_t size);
 
+/* A copy, which the export owns, of a string in the table at `index`; empty for nil. */
+pk_text pk_export_text(lua_State *L, pk_export *e, int index, lua_Integer key);
+
 /* The export at index 1, which has been started and not closed. */
 void *pk_check_export(lua_State *L, const char *type);
 

@@ -67,6 +67,19 @@ void *pk_new_export(lua_State *L, const char *type, size_t size) {
   return e;
 }
 
+pk_text pk_export_text(lua_State *L, pk_export *e, int index, lua_Integer key) {
+  luaL_checktype(L, index, LUA_TTABLE);
+  pk_text text = {"", 0};
+  if (lua_rawgeti(L, index, key) != LUA_TNIL) {
+    text = pk_check_text(L, -1, "a text to export");
+    char *copy;
+    pk_check_status(L, PK_TAKE(&e->pool, copy, text.size));
+    text.bytes = memcpy(copy, text.bytes, text.size);
+  }
+  lua_pop(L, 1);
+  return text;
+}
+
 void *pk_check_export(lua_State *L, const char *type) {
   pk_export *e = pk_check_object(L, 1, type);
   luaL_argcheck(L, e->is_started, 1, "is closed");

@@ -9,11 +9,14 @@ typedef struct {
   pk_callgrind_writer writer;
 } export_object;
 
-/* (whole costs, is every total an estimate) also gives the events' totals, and whether calls are
- * counted and estimated unless a comment says otherwise. */
+/* (whole costs, is every total an estimate, the words of comments) also gives the events' totals,
+ * and whether calls are counted and estimated unless a comment says otherwise. */
 static int new_export(lua_State *L) {
   bool is_estimated = lua_toboolean(L, 3);
   export_object *e = pk_new_export(L, EXPORT, sizeof *e);
+  for (int i = 0; i < PK_COMMENT_WORDS; i++) {
+    e->writer.words[i] = pk_export_text(L, &e->base, 4, i + 1);
+  }
   lua_createtable(L, (int)e->base.count, 0);
   e->writer.g = (pk_callgrind_graph){.profile = pk_check_profile(L, 1),
                                      .events = e->base.costs,

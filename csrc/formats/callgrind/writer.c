@@ -11,6 +11,16 @@ static void put_number(pk_callgrind_writer *w, char before, int64_t value) {
   pk_put_decimal(&w->out, before, (uint64_t)value);
 }
 
+static void put_word(pk_callgrind_writer *w, pk_comment_word word) {
+  PUT(" ");
+  pk_put(&w->out, w->words[word]);
+}
+
+static void start_comment(pk_callgrind_writer *w, pk_comment_word kind) {
+  pk_put(&w->out, w->words[PK_WORD_MARK]);
+  put_word(w, kind);
+}
+
 /* Readers end a name at a line break, and trim it. */
 static void put_name(pk_callgrind_writer *w, pk_id string) {
   static const char HEX[] = "0123456789abcdef";
@@ -47,7 +57,7 @@ static void refer(pk_callgrind_writer *w, const char *key, pk_numbering *kind, p
 static void refer_to_function(pk_callgrind_writer *w, const char *key, pk_id id) {
   pk_function function = pk_function_at(w->g.profile, id);
   if (w->functions.numbers[id] == 0 && (function.line != 0 || function.column != 0)) {
-    PUT("#profkit defined");
+    start_comment(w, PK_WORD_DEFINED);
     put_number(w, ' ', w->functions.count + 1);
     put_number(w, ' ', function.line);
     put_number(w, ' ', function.column);
@@ -122,9 +132,10 @@ static void write_call(pk_callgrind_writer *w, pk_id a, pk_location from, int64_
   pk_call_marks marks = {calls > 0, w->g.arc_totals.is_estimate[a]};
   if (marks.are_counted != w->marks.are_counted || marks.are_estimated != w->marks.are_estimated) {
     w->marks = marks;
-    PUT("#profkit calls ");
-    marks.are_counted ? PUT("counted ") : PUT("uncounted ");
-    marks.are_estimated ? PUT("estimated\n") : PUT("measured\n");
+    start_comment(w, PK_WORD_CALLS);
+    put_word(w, marks.are_counted ? PK_WORD_COUNTED : PK_WORD_UNCOUNTED);
+    put_word(w, marks.are_estimated ? PK_WORD_ESTIMATED : PK_WORD_MEASURED);
+    PUT("\n");
   }
   enter_file(w, arc->caller, from.file);
   if (callee.module != pk_function_at(w->g.profile, arc->caller).module) {
@@ -181,16 +192,16 @@ static void write_arc(pk_callgrind_writer *w, pk_id a) {
 }
 
 static void put_count(pk_callgrind_writer *w, bool is_known, int64_t count) {
-  is_known ? put_number(w, ' ', count) : PUT(" -");
+  is_known ? put_number(w, ' ', count) : put_word(w, PK_WORD_UNKNOWN);
 }
 
 static void write_figures(pk_callgrind_writer *w, pk_id f) {
   const pk_figures *figures = &w->g.graph.functions[f];
-  PUT("#profkit figures");
+  start_comment(w, PK_WORD_FIGURES);
   put_count(w, figures->flags & PK_HAS_CALLS, figures->calls);
   put_count(w, figures->flags & PK_HAS_PRIMITIVE, figures->primitive);
   if (figures->flags & PK_HAS_TOTAL) {
-    w->g.function_totals.is_estimate[f] ? PUT(" estimated") : PUT(" measured");
+    put_word(w, w->g.function_totals.is_estimate[f] ? PK_WORD_ESTIMATED : PK_WORD_MEASURED);
     put_costs(w, w->g.function_totals.totals + f * w->g.event_count, w->g.event_count);
   }
   PUT("\n");

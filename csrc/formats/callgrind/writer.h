@@ -1,5 +1,5 @@
 /* Writes the body of a callgrind file: a block for each function, the costliest first. What the
- * format has no words for goes in `#profkit` comments, which docs/formats.md lists. */
+ * format has no words for goes in comments, which docs/formats.md lists. */
 #ifndef PK_EXPORT_CALLGRIND_H
 #define PK_EXPORT_CALLGRIND_H
 
@@ -18,8 +18,23 @@ typedef struct {
   bool are_counted, are_estimated;
 } pk_call_marks;
 
-/* Starts zeroed, but for what `g` needs. */
+/* The words of comments, which lua/profkit/model/dialect.lua spells. */
+typedef enum {
+  PK_WORD_MARK,
+  PK_WORD_DEFINED,
+  PK_WORD_CALLS,
+  PK_WORD_FIGURES,
+  PK_WORD_UNCOUNTED,
+  PK_WORD_COUNTED,
+  PK_WORD_MEASURED,
+  PK_WORD_ESTIMATED,
+  PK_WORD_UNKNOWN,
+  PK_COMMENT_WORDS
+} pk_comment_word;
+
+/* Starts zeroed, but for `words` and what `g` needs. */
 typedef struct {
+  pk_text words[PK_COMMENT_WORDS];
   pk_callgrind_graph g;
   pk_call_marks marks; /* at the start, what the header must say */
   int64_t *totals;     /* by event */

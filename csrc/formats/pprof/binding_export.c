@@ -12,20 +12,13 @@ typedef struct {
 /* (whole costs, encoded labels by the id of their set, the last string written) */
 static int new_export(lua_State *L) {
   enum { LABELS = 3, STRING_COUNT };
-  luaL_checktype(L, LABELS, LUA_TTABLE);
   pk_id string_count = pk_optional_id(L, STRING_COUNT, INT32_MAX, "a count");
   export_object *e = pk_new_export(L, EXPORT, sizeof *e);
   const pk_profile *profile = pk_check_profile(L, 1);
   pk_text *labels;
   pk_check_status(L, PK_TAKE(&e->base.pool, labels, profile->strings.count + 1));
-  for (size_t id = 0; id <= profile->strings.count; id++, lua_pop(L, 1)) {
-    labels[id] = (pk_text){"", 0};
-    if (lua_rawgeti(L, LABELS, (lua_Integer)id) != LUA_TNIL) {
-      pk_text text = pk_check_text(L, -1, "a set of labels");
-      char *copy;
-      pk_check_status(L, PK_TAKE(&e->base.pool, copy, text.size));
-      labels[id] = (pk_text){memcpy(copy, text.bytes, text.size), text.size};
-    }
+  for (size_t id = 0; id <= profile->strings.count; id++) {
+    labels[id] = pk_export_text(L, &e->base, LABELS, (lua_Integer)id);
   }
   e->writer = (pk_pprof_writer){.profile = profile,
                                 .metrics = e->base.costs,

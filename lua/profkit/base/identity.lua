@@ -4,6 +4,11 @@
 ---@param fn { name: string, file?: string, line?: integer, column?: integer, module?: string }
 ---@return string
 return function(fn)
-  local line, column, file = fn.line or 0, fn.column or 0, fn.file or ""
-  return ("jjs4s4"):pack(line, column, fn.name or "", file) .. (fn.module or "")
+  return ("jjs4s4s4"):pack(
+    fn.line or 0,
+    fn.column or 0,
+    fn.name or "",
+    fn.file or "",
+    fn.module or ""
+  )
 end

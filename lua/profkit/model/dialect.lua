@@ -109,26 +109,34 @@ function dialect.read(format, line)
   return metric and "metric", metric, event
 end
 
----Reads a `#profkit` comment in the body of a callgrind file. A large file has many, so they are
----written by the loop in csrc/formats/callgrind/writer.c.
+---The words of the comments in the body of a callgrind file, in the order of `pk_comment_word` in
+---csrc/formats/callgrind/writer.h. A large file has many, so the loop there puts in their numbers.
+-- stylua: ignore
+dialect.COMMENT_WORDS = {
+  "#profkit", "defined", "calls", "figures", "uncounted", "counted", "measured", "estimated", "-",
+}
+local MARK, DEFINED, CALLS, FIGURES, UNCOUNTED, _, _, ESTIMATED =
+  table.unpack(dialect.COMMENT_WORDS)
+
+---Reads such a comment.
 ---@param line string
 ---@return "defined"|"calls"|"figures"|nil, table?
 function dialect.read_comment(line)
   local words = {}
-  for word in (line:match "^#profkit (.*)" or ""):gmatch "[^ \t]+" do
+  for word in (line:match("^" .. MARK .. " (.*)") or ""):gmatch "[^ \t]+" do
     words[#words + 1] = word
   end
-  if words[1] == "defined" then
+  if words[1] == DEFINED then
     return "defined",
       { id = words[2] or "", line = tonumber(words[3]), column = tonumber(words[4]) }
-  elseif words[1] == "calls" then
-    return "calls", { uncounted = words[2] == "uncounted", estimated = words[3] == "estimated" }
-  elseif words[1] == "figures" then
+  elseif words[1] == CALLS then
+    return "calls", { uncounted = words[2] == UNCOUNTED, estimated = words[3] == ESTIMATED }
+  elseif words[1] == FIGURES then
     return "figures",
       {
         calls = tonumber(words[2]),
         primitive_calls = tonumber(words[3]),
-        estimated = words[4] == "estimated",
+        estimated = words[4] == ESTIMATED,
         totals = table.move(words, 5, #words, 1, {}),
       }
   end

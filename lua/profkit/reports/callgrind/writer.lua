@@ -35,7 +35,7 @@ return function(profile, out)
     }
   end
   local body <close>, totals, are_counted, are_estimated =
-    profile._data.store:export_callgrind(costs, profile.estimated)
+    profile._data.store:export_callgrind(costs, profile.estimated, dialect.COMMENT_WORDS)
   local flags = {
     flat = profile.shape == "flat",
     uncounted = not are_counted,
