@@ -152,7 +152,7 @@ int pk_push_stop(lua_State *L, pk_status status, pk_stop stop);
 void pk_open_objects(lua_State *L);
 void pk_open_column(lua_State *L);
 void pk_open_line_source(lua_State *L);
-void pk_open_rows(lua_State *L);
+void pk_open_number_lines(lua_State *L);
 void pk_open_indented(lua_State *L);
 void pk_open_protobuf(lua_State *L);
 void pk_open_builder(lua_State *L);

@@ -9,7 +9,7 @@ int luaopen_profkit_core(lua_State *L) {
   pk_open_objects(L);
   pk_open_column(L);
   pk_open_line_source(L);
-  pk_open_rows(L);
+  pk_open_number_lines(L);
   pk_open_indented(L);
   pk_open_protobuf(L);
   pk_open_builder(L);

@@ -33,7 +33,7 @@
 ---@field number_at fun(text: string, position: integer): number?
 ---@field columns profkit.core.Columns
 ---@field line_source fun(input: profkit.core.Input): { next: fun(self: any, read: function): profkit.Column, boolean }
----@field read_rows fun(input: profkit.core.Input, letters: table, is_hexadecimal: boolean, other: function): profkit.Column, profkit.Column, boolean
+---@field read_number_lines fun(input: profkit.core.Input, letters: table, is_hexadecimal: boolean, other: function): profkit.Column, profkit.Column, boolean
 ---@field indented fun(input: profkit.core.Input, indent: string, start: string, byte_limit: number): { run: (fun(self: any): boolean), results: fun(self: any): ... }
 ---@field memo fun(): profkit.core.Memo
 ---@field is_plain fun(bytes: string): boolean

@@ -247,8 +247,8 @@ describe("input:scan_lines", function()
   end)
 end)
 
-describe("input:scan_rows", function()
-  it("agrees with patterns on which lines are rows, and on their numbers", function()
+describe("input:scan_numbers", function()
+  it("agrees with patterns on which lines fit, and on their numbers", function()
     math.randomseed(27)
     local dir <close> = helper.directory()
     local ODD = { "", "+", "+ ", "+  1", "+1", "+ 1 2", "+ 1x", "? 1", "f 1 2 3 4 5", "+ -1", "f" }
@@ -288,7 +288,7 @@ describe("input:scan_rows", function()
       end
       local letters, count = { ["+"] = 1, ["-"] = -1, f = pair }, 0
       for tags, numbers in
-        input:scan_rows { letters = letters, other = other, hexadecimal = base == 16 }
+        input:scan_numbers { letters = letters, other = other, hexadecimal = base == 16 }
       do
         for place, tag in pairs(tags) do
           found[count + place] = tag .. " " .. numbers[place]
@@ -303,10 +303,10 @@ describe("input:scan_rows", function()
   it("names a wrong option", function()
     local input <close> = assert(pk.open "README.md")
     assert.error_matches(function()
-      input:scan_rows { letters = { ab = 1 }, other = print }
+      input:scan_numbers { letters = { ab = 1 }, other = print }
     end, "one byte .* 'ab'")
     assert.error_matches(function()
-      input:scan_rows {}
+      input:scan_numbers {}
     end, "letters and other")
   end)
 end)

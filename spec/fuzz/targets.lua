@@ -217,12 +217,12 @@ local function scan_lines(input, b)
   end
 end
 
-local function scan_rows(input, b)
+local function scan_numbers(input, b)
   local function is_even(number)
     return number % 2 == 0
   end
   local letters = { ["+"] = 1, ["1"] = 2, f = is_even }
-  for tags, numbers in input:scan_rows { letters = letters, other = tonumber } do
+  for tags, numbers in input:scan_numbers { letters = letters, other = tonumber } do
     add_columns(b, tags, numbers)
   end
 end
@@ -245,7 +245,7 @@ end
 local scanning = {
   parse = function(input)
     local b <close> = pk.builder { metrics = { { name = "a" }, { name = "b" } } }
-    local scan = ({ ["{"] = scan_json, ["="] = scan_lines, ["+"] = scan_rows })[input:peek(1)]
+    local scan = ({ ["{"] = scan_json, ["="] = scan_lines, ["+"] = scan_numbers })[input:peek(1)]
       or scan_joined
     scan(input, b)
     return b:finish()

@@ -26,8 +26,8 @@ local function counted_graph_of(stacks)
 end
 
 --- Walks over a random call graph with cycles.
-local function random_program()
-  local b, callees = pk.builder { metrics = METRICS }, {}
+local function random_program(metrics)
+  local b, callees = pk.builder { metrics = metrics or METRICS }, {}
   for f = 1, 12 do
     callees[f] = { math.min(f + 1, 12), math.random(2, 12) }
   end
@@ -37,7 +37,7 @@ local function random_program()
       table.insert(frames, b:fn { name = "f" .. f, file = "m" .. f % 4 })
       f = callees[f][math.random(2)]
     until math.random(8) == 1
-    b:stack(frames, math.random(1000))
+    b:stack(frames, { math.random(1000), metrics and math.random(1000) })
   end
   return assert(b:finish())
 end
@@ -121,6 +121,29 @@ describe("estimated stacks", function()
 end)
 
 describe("a merged function", function()
+  it("is bounded in each metric, whether they are asked for alone, together or saved", function()
+    for seed = 1, 20 do
+      math.randomseed(seed)
+      local truth = random_program { { name = "a" }, { name = "b" } }
+      local grouped = graph_of(truth):group "file"
+      local saved = assert(pk.parse(grouped:report "profkit"))
+      for _, group in ipairs(grouped:functions { metrics = { "a", "b" } }) do
+        for name, figures in pairs(group.metrics) do
+          local members = truth:use(name):functions():where("file=" .. group.name):sort "total"
+          assert.equal(members:sum "self", figures.self)
+          local most = 0
+          for _, member in ipairs(members) do
+            most = most + member.total
+          end
+          assert(members[1].total <= figures.total and figures.total <= most, "seed " .. seed)
+          for _, other in ipairs { grouped, grouped:scale(1), saved } do
+            assert.equal(figures.total, helper.by_name(other:use(name):top(), "total")[group.name])
+          end
+        end
+      end
+    end
+  end)
+
   it("costs between its costliest member and all of them, and is exact or marked", function()
     for seed = 1, 40 do
       math.randomseed(seed)

@@ -170,6 +170,13 @@ describe("the lines of calls", function()
     assert.matches("called at\n.*m%.c:20 %(%+1%)\n", p:report("callers", { of = "work" }))
   end)
 
+  it("are all that callers loads", function()
+    local text, needs = p:report "callgrind", pk.reports.callers.needs
+    local loaded = assert(pk.parse(text, { needs = needs }))
+    assert.same({ false, true }, { loaded:has_lines() })
+    assert.matches("called at\n.*m%.c:20 %(%+1%)\n", loaded:report("callers", { of = "work" }))
+  end)
+
   it("are where quickfix goes, as are those of functions and of costs", function()
     local function quickfix(report, of)
       return p:report(report, { as = "quickfix", of = of })

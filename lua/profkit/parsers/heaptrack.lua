@@ -101,7 +101,7 @@ function heaptrack.parse(input)
       tables.add_line(line)
     end
   end
-  for signs, kinds in input:scan_rows { letters = letters, other = other, hexadecimal = true } do
+  for signs, kinds in input:scan_numbers { letters = letters, other = other, hexadecimal = true } do
     local sizes <close> = tables.sizes_of(kinds, signs)
     tick:add_events(kinds, signs, sizes)
     if builder.keeps_time and clock > start then

@@ -21,7 +21,7 @@ local util = require "profkit.base.util"
 ---@field detected_as? string the format, if that was found from the content
 ---@field failure? string what `fail` was told, which needs no position in the parser's source
 ---@field scan_lines fun(self, read: fun(line: string): integer?, boolean?): fun(): profkit.Column?
----@field scan_rows fun(self, options: profkit.RowOptions): fun(): profkit.Column?, profkit.Column
+---@field scan_numbers fun(self, options: profkit.NumberLineOptions): fun(): profkit.Column?, profkit.Column
 ---@field scan_indented fun(self, start: string, indent_bytes: string?): profkit.IndentedTree
 ---@field scan_joined fun(self, builder: profkit.Builder, options: profkit.JoinedOptions?)
 ---@field scan_json fun(self, builder: profkit.Builder): profkit.JsonScanner
@@ -320,7 +320,7 @@ function Input:_stops(scanner)
 end
 
 -- input:scan_NAME is the module profkit.read.scanners.NAME, loaded when first used.
-for _, name in ipairs { "lines", "rows", "indented", "joined", "json", "spans" } do
+for _, name in ipairs { "lines", "numbers", "indented", "joined", "json", "spans" } do
   rawset(Input, "scan_" .. name, function(...)
     return require("profkit.read.scanners." .. name)(...)
   end)

@@ -86,6 +86,41 @@ describe("scan_json", function()
     assert.same({ "a", "c", 3, "d" }, seen)
   end)
 
+  it("passes over several blocks, and still finds a fault in them", function()
+    math.randomseed(2)
+    local items = {}
+    for i = 1, 9000 do
+      items[i] = cjson.encode(random_value(3))
+    end
+    local function last_of(list)
+      local last
+      local _, message = scan(('{"a":[[%s]],"b":7}'):format(table.concat(list, ",")), function(json)
+        for key in json:members() do
+          last = key == "b" and json:value()
+        end
+      end)
+      return message or last
+    end
+    assert.equal(7, last_of(items))
+    items[8000] = "[1 2]"
+    local byte = #'{"a":[[' + #table.concat(items, ",", 1, 7999) + #",[1 "
+    assert.matches(("byte %d: expected ',' or ']'"):format(byte), last_of(items), 1, true)
+  end)
+
+  it("reads a long array of every kind of number, and nulls", function()
+    math.randomseed(3)
+    local FORMS = { "%d", "-%d", "%d.25", "%de2", " %d", "\n%d ", '"%d"', "null" }
+    local items, expected, found = {}, {}, nil
+    for i = 1, 50000 do
+      items[i] = FORMS[math.random(i % 500 < 400 and 3 or #FORMS)]:format(math.random(1 << 30))
+      expected[i] = tonumber((items[i]:gsub('"', "")))
+    end
+    assert(scan("[" .. table.concat(items, ",") .. "]", function(json)
+      found = json:column()
+    end))
+    assert.same({ #items, expected }, { #found, found:list() })
+  end)
+
   it("keeps integers exact", function()
     assert(scan("[[9007199254740993,-2,1e3],9007199254740993]", function(json)
       for place in json:elements() do
