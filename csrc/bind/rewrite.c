@@ -122,7 +122,7 @@ static int profile_rewrite(lua_State *L) {
   }
   plan.keeps_time = read_flag(L, "keep_time");
   plan.copier.merges_call_lines = read_flag(L, "merge_call_lines");
-  plan.copier.is_only_source = read_flag(L, "is_only_source");
+  plan.copier.is_only_source |= read_flag(L, "is_only_source");
   read_metrics(L, &plan);
   push_field(L, "steps");
   plan.path.step_count = pk_optional_id(L, -1, PK_MAX_STEPS, "the number of steps");

@@ -1,7 +1,5 @@
 #include "core/copier.h"
 
-#include <stdlib.h>
-
 pk_status pk_copier_start(pk_copier *copier, const pk_profile *from, pk_profile *to,
                           pk_pool *pool) {
   *copier = (pk_copier){.from = from, .to = to};
@@ -18,6 +16,7 @@ pk_status pk_copier_start(pk_copier *copier, const pk_profile *from, pk_profile 
 }
 
 void pk_copier_keep_ids(pk_copier *copier) {
+  copier->is_only_source = true;
   for (pk_id id = 1; id <= copier->from->strings.count && id <= copier->to->strings.count; id++) {
     copier->strings[id] = id;
   }
@@ -90,18 +89,47 @@ pk_status pk_copy_sample(pk_copier *copier, pk_id sample, pk_id node, pk_sample 
   return old.labels == 0 ? PK_OK : pk_copy_string(copier, old.labels, &copy->labels);
 }
 
-static pk_status merge_equal_keys(size_t count, pk_moved *moved, pk_table *to) {
+/* Samples can only have become equal if their node got them from several, or they lost their lines.
+ * Most filters leave few such, and are 1.15 times as fast for not looking up the rest. */
+static pk_status mark_unique(const pk_copier *copier, const pk_moved *moved, bool *is_unique,
+                             pk_pool *scratch) {
+  const pk_id MIXED = UINT32_MAX;
+  pk_id(*sources)[2]; /* by new node, and by whether they have a line: the samples' old node */
+  PK_TRY(PK_TAKE(scratch, sources, copier->to->nodes.count + 1));
+  for (pk_id id = 1; id <= copier->from->samples.count; id++) {
+    if (moved[id].row != 0) {
+      pk_sample old = pk_sample_at(copier->from, id),
+                copy = pk_sample_at(copier->to, moved[id].row);
+      pk_id *source = &sources[copy.node][copy.line != 0];
+      bool is_same = copy.line == old.line && (copy.instruction != 0) == (old.instruction != 0);
+      *source = is_same && (*source == 0 || *source == old.node) ? old.node : MIXED;
+    }
+  }
+  for (pk_id row = 1; row <= copier->to->samples.count; row++) {
+    pk_sample copy = pk_sample_at(copier->to, row);
+    is_unique[row - 1] = sources[copy.node][copy.line != 0] != MIXED;
+  }
+  return PK_OK;
+}
+
+static pk_status merge_equal_keys(const pk_copier *copier, size_t count, pk_moved *moved,
+                                  pk_table *to, pk_pool *scratch) {
   size_t pushed = 0;
   for (size_t id = 1; id <= count; id++) {
     pushed += moved[id].row != 0;
   }
-  pk_id *rows = malloc((pushed + 1) * sizeof *rows);
-  pk_status status = rows != NULL ? pk_table_merge_pushed(to, pushed, rows) : PK_NO_MEMORY;
-  for (size_t id = 1, next = 0; id <= count && status == PK_OK; id++) {
+  pk_id *rows;
+  bool *is_unique;
+  PK_TRY(PK_TAKE(scratch, rows, pushed));
+  PK_TRY(PK_TAKE(scratch, is_unique, pushed));
+  if (to == &copier->to->samples && copier->is_only_source && pushed == to->count) {
+    PK_TRY(mark_unique(copier, moved, is_unique, scratch));
+  }
+  PK_TRY(pk_table_merge_pushed(to, pushed, is_unique, rows));
+  for (size_t id = 1, next = 0; id <= count; id++) {
     moved[id].row = moved[id].row != 0 ? rows[next++] : 0;
   }
-  free(rows);
-  return status;
+  return PK_OK;
 }
 
 static pk_status copy_column(const pk_table *from, size_t column, size_t count,
@@ -127,9 +155,12 @@ static pk_status copy_column(const pk_table *from, size_t column, size_t count,
   return PK_OK;
 }
 
-pk_status pk_copy_rows(const pk_copier *copier, const pk_table *from, size_t count, pk_moved *moved,
-                       pk_table *to, bool are_distinct) {
-  PK_TRY(are_distinct ? PK_OK : merge_equal_keys(count, moved, to));
+static pk_status copy_rows(const pk_copier *copier, const pk_table *from, size_t count,
+                           pk_moved *moved, pk_table *to) {
+  pk_pool scratch = {0};
+  pk_status status = merge_equal_keys(copier, count, moved, to, &scratch);
+  pk_pool_free(&scratch);
+  PK_TRY(status);
   pk_conversion calls = {PK_CALLS, pk_integer(1)}, primitive = {PK_PRIMITIVE, pk_integer(1)};
   PK_TRY(copy_column(from, PK_CALLS, count, moved, PK_HAS_CALLS, to, calls));
   PK_TRY(copy_column(from, PK_PRIMITIVE, count, moved, PK_HAS_PRIMITIVE, to, primitive));
@@ -139,7 +170,16 @@ pk_status pk_copy_rows(const pk_copier *copier, const pk_table *from, size_t cou
     PK_TRY(copy_column(from, PK_SELF(metric), count, moved, PK_HAS_SELF, to, self));
     PK_TRY(copy_column(from, PK_TOTAL(metric), count, moved, PK_HAS_TOTAL, to, total));
   }
-  return PK_OK;
+  return pk_profile_check_limit(copier->to);
+}
+
+pk_status pk_copy_samples(const pk_copier *copier, const pk_table *amounts, pk_moved *moved) {
+  return copy_rows(copier, amounts, copier->from->samples.count, moved, &copier->to->samples);
+}
+
+pk_status pk_copy_measurements(const pk_copier *copier, pk_moved *moved) {
+  const pk_table *from = &copier->from->measurements;
+  return copy_rows(copier, from, from->count, moved, &copier->to->measurements);
 }
 
 pk_status pk_copy_enclosures(pk_copier *copier) {

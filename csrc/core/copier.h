@@ -19,12 +19,12 @@ typedef struct {
   pk_conversion *metrics;     /* by old metric; at first, each is itself */
   bool renames;               /* some function has a replacement, which may be in another file */
   bool merges_lines, merges_call_lines;
-  bool is_only_source; /* the new profile gets no instructions but these, before or after */
+  bool is_only_source; /* the new profile gets no samples but these, before or after */
 } pk_copier;
 
 pk_status pk_copier_start(pk_copier *copier, const pk_profile *from, pk_profile *to, pk_pool *pool);
 
-/* Says that the new profile began with pk_profile_copy_functions of the old. */
+/* Says that the new profile began with pk_profile_copy_functions of the old, its only source. */
 void pk_copier_keep_ids(pk_copier *copier);
 
 pk_status pk_copy_string(pk_copier *copier, pk_id string, pk_id *copy);
@@ -42,10 +42,10 @@ typedef struct {
   uint32_t figures; /* those that go there */
 } pk_moved;
 
-/* Ends the moving of the rows of `from`, whose new keys have been pushed onto `to` in order. Unless
- * they are known to be distinct it merges equal keys, and then it adds the figures. */
-pk_status pk_copy_rows(const pk_copier *copier, const pk_table *from, size_t count, pk_moved *moved,
-                       pk_table *to, bool are_distinct);
+/* These end the moving of the old rows, whose new keys have been pushed in order. They merge equal
+ * keys, and add the figures. Those of samples come from `amounts`, which has the same rows. */
+pk_status pk_copy_samples(const pk_copier *copier, const pk_table *amounts, pk_moved *moved);
+pk_status pk_copy_measurements(const pk_copier *copier, pk_moved *moved);
 
 /* Tells the closures that were copied which function encloses them. */
 pk_status pk_copy_enclosures(pk_copier *copier);

@@ -48,15 +48,11 @@ typedef struct {
   bool merge_repeats;  /* a function that calls itself is one frame */
   bool fold_recursion; /* a function that is on the stack already goes back to that frame */
   bool flatten;        /* only self costs are kept */
-  bool only_selects;   /* the new profile is empty, and no frame or line is changed */
+  bool only_selects;   /* the new profile is empty, and no frame is changed */
 } pk_plan;
 
 /* A plan that changes nothing, with its arrays in the pool. */
 pk_status pk_plan_start(pk_plan *plan, const pk_profile *from, pk_profile *to, pk_pool *pool);
-
-static inline bool pk_plan_keeps_keys_distinct(const pk_plan *plan) {
-  return plan->only_selects && (!plan->copier.to->skips_lines || plan->copier.from->skips_lines);
-}
 
 pk_status pk_rewrite_stacks(pk_plan *plan, pk_pool *scratch);
 pk_status pk_rewrite_graph(pk_plan *plan, pk_pool *scratch);

@@ -68,8 +68,7 @@ static pk_status move_samples(rewriting *r, pk_pool *scratch) {
     PK_TRY(pk_write_new_sample(copier->to, sample, &row));
     moved[id] = (pk_moved){row.id, PK_HAS_SELF};
   }
-  return pk_copy_rows(copier, samples, samples->count, moved, &copier->to->samples,
-                      pk_plan_keeps_keys_distinct(r->plan));
+  return pk_copy_samples(copier, samples, moved);
 }
 
 /* A dropped call takes cost from its caller and gives it to the absorbing function, which changes
@@ -152,9 +151,7 @@ static pk_status move_measurements(rewriting *r, pk_pool *scratch) {
     PK_TRY(pk_table_push(to, &key, sizeof key));
     moved[id] = (pk_moved){(pk_id)to->count, key.flags};
   }
-  PK_TRY(
-      pk_copy_rows(copier, &r->from->measurements, r->from->measurements.count, moved, to, false));
-  return pk_profile_check_limit(copier->to);
+  return pk_copy_measurements(copier, moved);
 }
 
 /* In a merge, another profile may measure what this one does not: that is only part of the sum. */

@@ -24,10 +24,9 @@ typedef struct {
 typedef struct {
   pk_plan *plan;
   const pk_profile *from;
-  bool stays_distinct;    /* no two nodes or samples become one */
-  bool has_cleared_lines; /* so samples may be equal even then */
-  outcome *outcomes;      /* by old node */
-  draft *drafts;          /* by the old node that made them */
+  bool stays_distinct; /* no two nodes become one */
+  outcome *outcomes;   /* by old node */
+  draft *drafts;       /* by the old node that made them */
   /* To fold recursion: the current new stack by depth, and each new function's depth in it. A fold
    * shortens the stack without erasing it, so leaving a node has only two entries to put back. */
   pk_id *stack, *depth_of;
@@ -236,7 +235,6 @@ static pk_status move_sample(rewriting *r, pk_id id) {
   pk_row row;
   PK_TRY(pk_write_new_sample(copier->to, sample, &row));
   r->moved[id] = (pk_moved){row.id, flags};
-  r->has_cleared_lines |= !f->kept;
   return PK_OK;
 }
 
@@ -350,9 +348,8 @@ static pk_status rewrite(rewriting *r, pk_pool *scratch) {
   for (pk_id sample = 1; sample <= r->from->samples.count; sample++) {
     PK_TRY(move_sample(r, sample));
   }
-  PK_TRY(pk_copy_rows(&r->plan->copier, r->plan->range != NULL ? &r->clipped : &r->from->samples,
-                      r->from->samples.count, r->moved, &r->plan->copier.to->samples,
-                      r->stays_distinct && !r->has_cleared_lines));
+  PK_TRY(pk_copy_samples(&r->plan->copier, r->plan->range != NULL ? &r->clipped : &r->from->samples,
+                         r->moved));
   PK_TRY(keeps_time ? move_events(r) : PK_OK);
   PK_TRY(keeps_time ? move_spans(r) : PK_OK);
   return pk_copy_enclosures(&r->plan->copier);
@@ -360,7 +357,8 @@ static pk_status rewrite(rewriting *r, pk_pool *scratch) {
 
 pk_status pk_rewrite_stacks(pk_plan *plan, pk_pool *scratch) {
   rewriting r = {.plan = plan, .from = plan->copier.from, .log_end = plan->copier.from->log.size};
-  r.stays_distinct = pk_plan_keeps_keys_distinct(plan);
+  r.stays_distinct =
+      plan->only_selects && (!plan->copier.to->skips_call_lines || r.from->skips_call_lines);
   pk_status status = rewrite(&r, scratch);
   pk_table_free(&r.placements);
   pk_table_free(&r.clipped);

@@ -24,30 +24,39 @@ pk_status pk_table_append(pk_table *table, const void *key, size_t size, uint32_
   return pk_table_push(table, key, size);
 }
 
-pk_status pk_table_merge_pushed(pk_table *table, size_t count, pk_id *rows) {
-  enum { AHEAD = 16 };
-  PK_TRY(pk_index_reserve(&table->index, table->index.count + count));
-  size_t size = table->key_size;
-  assert(size % sizeof(pk_id) == 0);
-  table->count -= count;
-  char *keys = table->keys;
-  size_t first = (table->count + 1) * size;
-  for (size_t i = 0; i < count; i++) {
-    rows[i] = pk_hash(keys + first + i * size, size);
+/* The row that has a key, or 0. */
+static pk_id find(const pk_table *table, const void *key, uint32_t hash) {
+  pk_id row;
+  for (uint32_t probe = hash; (row = pk_index_next(&table->index, hash, &probe)) != 0 &&
+                              !pk_table_holds(table, row, key, table->key_size);) {
   }
+  return row;
+}
+
+pk_status pk_table_merge_pushed(pk_table *table, size_t count, const bool *is_unique, pk_id *rows) {
+  enum { AHEAD = 16 };
+  size_t size = table->key_size, first = (table->count - count + 1) * size;
+  size_t indexed = table->index.count;
+  char *keys = table->keys;
+  assert(size % sizeof(pk_id) == 0);
+  for (size_t i = 0; i < count; i++) {
+    rows[i] = is_unique[i] ? 0 : pk_hash(keys + first + i * size, size);
+    indexed += !is_unique[i];
+  }
+  PK_TRY(pk_index_reserve(&table->index, indexed));
+  table->count -= count;
   for (size_t i = 0; i < count; i++) {
     const char *key = keys + first + i * size;
-    uint32_t hash = rows[i], probe = hash;
+    uint32_t hash = rows[i];
     pk_index_prefetch(&table->index, rows[i + AHEAD < count ? i + AHEAD : i]);
-    do {
-      rows[i] = pk_index_next(&table->index, hash, &probe);
-    } while (rows[i] != 0 && !pk_table_holds(table, rows[i], key, size));
+    rows[i] = is_unique[i] ? 0 : find(table, key, hash);
     if (rows[i] == 0) {
       rows[i] = (pk_id)++table->count;
-      for (size_t at = 0; at < size; at += sizeof(pk_id)) { /* calling memmove would cost more */
-        memmove(keys + table->count * size + at, key + at, sizeof(pk_id));
+      char *place = keys + table->count * size;
+      for (size_t at = 0; at < size && place != key; at += sizeof(pk_id)) {
+        memcpy(place + at, key + at, sizeof(pk_id)); /* one call for the key would cost more */
       }
-      PK_TRY(pk_index_add(&table->index, hash, table->count));
+      PK_TRY(is_unique[i] ? PK_OK : pk_index_add(&table->index, hash, table->count));
     }
   }
   return PK_OK;

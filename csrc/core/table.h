@@ -32,9 +32,10 @@ pk_status pk_table_add_slowly(pk_table *table, pk_id row, size_t column, pk_numb
 pk_status pk_table_reserve(pk_table *table, size_t count, size_t size);
 
 /* Indexes the last `count` rows, which were pushed and have no cells yet, and removes those whose
- * key is there already. `rows` gets the row that each has become. This is three times as fast as
- * interning a million keys one by one, as the index grows once and its cache misses overlap. */
-pk_status pk_table_merge_pushed(pk_table *table, size_t count, pk_id *rows);
+ * key is there already. It passes over any that `is_unique` marks. `rows` gets the row that each
+ * has become. This is three times as fast as interning a million keys one by one, as the index
+ * grows once and its cache misses overlap. */
+pk_status pk_table_merge_pushed(pk_table *table, size_t count, const bool *is_unique, pk_id *rows);
 
 size_t pk_table_bytes(const pk_table *table);
 void pk_table_free(pk_table *table);

@@ -51,7 +51,7 @@ local function corrected(old, new, groups, first, last)
     return Data.new(new._data.store, new)
   end
   local builder <close> = Builder.new { metrics = new.metrics, shape = "graph" }
-  local plan = { actions = actions, keeps_ids = true, only_selects = true, factors = {} }
+  local plan = { actions = actions, keeps_ids = true, factors = {} }
   for metric = 1, #new.metrics do
     plan.factors[metric] = (metric < first or metric > last) and 0 or nil
   end
