@@ -75,15 +75,17 @@ pk_status pk_copy_frame(pk_copier *copier, pk_id function, pk_id location, pk_id
   return PK_OK;
 }
 
-pk_status pk_copy_sample(pk_copier *copier, pk_id sample, pk_id node, pk_sample *copy) {
+pk_status pk_copy_sample(pk_copier *copier, pk_id sample, pk_id node, bool with_line,
+                         pk_sample *copy) {
+  with_line &= !copier->merges_lines;
   pk_sample old = pk_sample_at(copier->from, sample);
-  *copy = (pk_sample){.node = node, .line = copier->merges_lines ? 0 : old.line};
+  *copy = (pk_sample){.node = node, .line = with_line ? old.line : 0};
   if (copy->line != 0 && (old.file != 0 || copier->renames)) {
     /* The line stays in its file even if the function is given another. */
     pk_id own_file = pk_function_at(copier->from, pk_sample_function(copier->from, sample)).file;
     PK_TRY(copy_file(copier, old.file != 0 ? old.file : own_file, &copy->file));
   }
-  if (old.instruction != 0 && !copier->merges_lines) {
+  if (old.instruction != 0 && with_line) {
     PK_TRY(copy_instruction(copier, old.instruction, &copy->instruction));
   }
   return old.labels == 0 ? PK_OK : pk_copy_string(copier, old.labels, &copy->labels);

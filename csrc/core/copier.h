@@ -33,8 +33,10 @@ pk_status pk_copy_function(pk_copier *copier, pk_id function, pk_id *copy);
 /* The new frame for a function at a location, which may be 0. */
 pk_status pk_copy_frame(pk_copier *copier, pk_id function, pk_id location, pk_id *frame);
 
-/* The key of a sample, moved to the new profile's `node`. */
-pk_status pk_copy_sample(pk_copier *copier, pk_id sample, pk_id node, pk_sample *copy);
+/* The key of a sample, moved to the new profile's `node`. Without its line it has no file or
+ * instruction either, and their texts stay out of the new profile. */
+pk_status pk_copy_sample(pk_copier *copier, pk_id sample, pk_id node, bool with_line,
+                         pk_sample *copy);
 
 /* What became of an old sample or measurement. */
 typedef struct {

@@ -64,7 +64,7 @@ static pk_status move_samples(rewriting *r, pk_pool *scratch) {
       PK_TRY(pk_profile_add_node(copier->to, 0, function, node));
     }
     pk_row row;
-    PK_TRY(pk_copy_sample(copier, id, *node, &sample));
+    PK_TRY(pk_copy_sample(copier, id, *node, true, &sample));
     PK_TRY(pk_write_new_sample(copier->to, sample, &row));
     moved[id] = (pk_moved){row.id, PK_HAS_SELF};
   }

@@ -228,10 +228,7 @@ static pk_status move_sample(rewriting *r, pk_id id) {
   const draft *d = &r->drafts[f->draft];
   node = d->placed;
   PK_TRY(node != 0 && d->placed_under == root ? PK_OK : place(r, f->draft, root, &node));
-  PK_TRY(pk_copy_sample(copier, id, node, &sample));
-  if (!f->own_line || !f->kept) {
-    sample.line = sample.instruction = 0;
-  }
+  PK_TRY(pk_copy_sample(copier, id, node, f->own_line && f->kept, &sample));
   pk_row row;
   PK_TRY(pk_write_new_sample(copier->to, sample, &row));
   r->moved[id] = (pk_moved){row.id, flags};

@@ -160,8 +160,8 @@ static pk_status scale(pk_number *amount, size_t column, double factor) {
 static pk_status copy_sample(trimmer *t, pk_id id, pk_id node) {
   pk_sample key;
   pk_row row;
-  PK_TRY(pk_copy_sample(&t->plan->copier, id, node, &key));
-  key.line = is_merged(t, pk_sample_at(t->from, id).node) ? 0 : key.line;
+  bool has_line = !is_merged(t, pk_sample_at(t->from, id).node);
+  PK_TRY(pk_copy_sample(&t->plan->copier, id, node, has_line, &key));
   key.instruction = 0;
   PK_TRY(pk_write_sample(t->plan->copier.to, key, &row));
   t->rows[id] = row.id;

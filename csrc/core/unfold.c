@@ -131,7 +131,7 @@ static pk_status charge(stack_maker *m, pk_id sample, const part *to, pk_number 
   }
   pk_id node = m->u.contexts[to->context].node;
   PK_TRY(node == 0 ? make_node(m, to->context, &node) : PK_OK);
-  PK_TRY(pk_copy_sample(m->copier, sample, node, &key));
+  PK_TRY(pk_copy_sample(m->copier, sample, node, true, &key));
   /* A line seldom reaches one node twice, and equal samples only cost memory, so it is not looked
    * up. */
   pk_row row;

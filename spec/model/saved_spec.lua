@@ -65,6 +65,27 @@ describe("a .profkit file", function()
     end
   )
 
+  it("has no name or file of what a filter removed", function()
+    for _, events in ipairs { "A", "A B" } do
+      local text = "events: %s\nfl=m.c\nfn=main\n1 1\ncfn=secret\ncalls=1 5\n2 10\n"
+        .. "fn=secret\nfi=secret.h\n5 10\n"
+      local p = assert(pk.parse(text:format(events)))
+      local function has_secret(profile)
+        local pieces = {}
+        require("profkit.model.saved").write(profile, function(piece)
+          table.insert(pieces, piece)
+        end, true)
+        return table.concat(pieces):find "secret" ~= nil
+      end
+      local function is_main(fn)
+        return fn.name == "main"
+      end
+      assert.is_true(has_secret(p))
+      assert.is_false(has_secret(p:only(is_main)))
+      assert.is_false(has_secret(p:prune(is_main)))
+    end
+  end)
+
   it("has no directory of its input in its warnings", function()
     local dir <close> = helper.directory()
     local p = assert(pk.load(dir:file("run.heaptrack", "v 10400 3\nX a\na 8 0\n+ 0\n")))

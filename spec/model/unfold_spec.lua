@@ -126,6 +126,11 @@ describe("a merged function", function()
       math.randomseed(seed)
       local truth = random_program { { name = "a" }, { name = "b" } }
       local grouped = graph_of(truth):group "file"
+      local record = helper.by_name(grouped:columns("functions").fn:list()).m1
+      for _, view in ipairs { grouped:use "b", (grouped:trim()) } do
+        assert.equal(record, helper.by_name(view:columns("functions").fn:list()).m1)
+      end
+      assert.equal(record, helper.by_name(grouped:graph { metrics = { "b" } }, "fn").m1)
       local saved = assert(pk.parse(grouped:report "profkit"))
       for _, group in ipairs(grouped:functions { metrics = { "a", "b" } }) do
         for name, figures in pairs(group.metrics) do

@@ -136,6 +136,10 @@ describe("heaptrack", function()
     )
   end)
 
+  it("lasts as long as its clock, even with no events", function()
+    assert.equal(10000000, parsing.clean("heaptrack", "v 10400 3\nX a\na 8 0\nc a" .. END).duration)
+  end)
+
   it("passes over a command of several lines", function()
     local text = parsing.edited(CACHE, "X ./cache 8", "X python -c \ns = 1\ni = 2")
     assert.same({ remember = 4032 }, self_costs(parsing.clean("heaptrack", text), "leaked"))
@@ -148,6 +152,9 @@ describe("heaptrack", function()
       ["v 10400 3\nX a\ni 10 0 1\n"] = "^x:3: expected",
       ["v 10400 3\nX a\nt 1 0\n"] = "^x:3: expected",
       ["v 10400 3\nX a\na 8 1\n"] = "^x:3: expected",
+      ["v 10400 3\nX a\na 8 0 7\n"] = "^x:3: expected.* 'a 8 0 7'",
+      ["v 10400 3\nX a\nt 0 0 1\n"] = "^x:3: expected",
+      ["v 10400 3\nX a\na 8 0\n+ 0\n+ 1\na 8 0\n+ 1\n"] = "^x:5: expected.* '%+ 1'",
       ["v 10400 3\nX a\na 8 0\n- 0\n"] = "more is freed",
       [CACHE .. CACHE] = "not 'v 10400 3'",
     } do

@@ -48,7 +48,7 @@ local function corrected(old, new, groups, first, last)
     end
   end
   if not is_wrong then
-    return Data.new(new._data.store, new)
+    return Data.new(new._data.store, new):sharing_records(new._data)
   end
   local builder <close> = Builder.new { metrics = new.metrics, shape = "graph" }
   local plan = { actions = actions, keeps_ids = true, factors = {} }
@@ -62,7 +62,7 @@ local function corrected(old, new, groups, first, last)
       builder:cost(id, 0, { total = totals[id], estimated = true })
     end
   end
-  return assert(builder:finish())._data
+  return assert(builder:finish())._data:sharing_records(new._data)
 end
 
 ---@param old profkit.Profile

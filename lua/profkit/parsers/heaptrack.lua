@@ -81,9 +81,11 @@ function heaptrack.parse(input)
       builder:samples { node = node, cost = cost, time = first, duration = last - first, unit = "us" }
     end
     for _, half in ipairs { { tick.rising, from, middle }, { tick.falling, middle, to } } do
-      local nodes, held, bytes, blocks = costs_of(half[1], tables)
-      add(nodes, { [ALLOCATED] = bytes, [ALLOCATIONS] = blocks }, from, to)
-      add(nodes, { [LIVE] = held }, half[2], half[3])
+      if half[1].kinds[1] then
+        local nodes, held, bytes, blocks = costs_of(half[1], tables)
+        add(nodes, { [ALLOCATED] = bytes, [ALLOCATIONS] = blocks }, from, to)
+        add(nodes, { [LIVE] = held }, half[2], half[3])
+      end
     end
     run:extend(tick)
     tick, start = Stretch.new(), clock
@@ -118,9 +120,9 @@ function heaptrack.parse(input)
     return nil, "the file is damaged: more is freed than was allocated"
   end
   builder:samples { node = nodes, cost = { [LEAKED] = held } }
-  if nodes[1] then -- the run lasts as long as the clock, whenever it allocated
+  if tables.nodes[0] then -- the run lasts as long as the clock, whenever it allocated
     builder:samples {
-      node = nodes[1],
+      node = tables.nodes[0],
       cost = { [LIVE] = 0 },
       time = 0,
       duration = clock,

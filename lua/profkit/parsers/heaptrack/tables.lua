@@ -10,8 +10,8 @@ local pk = require "profkit"
 ---@class profkit.heaptrack.Tables
 ---@field sizes table<integer, integer> by kind, in bytes
 ---@field nodes table<integer, integer> by kind
----@field add_trace fun(address: integer, parent: integer?)
----@field add_kind fun(size: integer, trace: integer?)
+---@field add_trace fun(...: integer)
+---@field add_kind fun(...: integer)
 ---@field add_line fun(line: string) a string or an address
 ---@field sizes_of fun(kinds: profkit.Column, signs: profkit.Column): profkit.Column for the lines that were just read
 
@@ -63,15 +63,18 @@ return function(input, builder, version)
   local traces = { [0] = false } ---@type table<integer, integer|false> their nodes
   local string_pattern = version >= 3 and "^s %x+ ?(.*)" or "^s ?(.*)"
 
-  local function refuse(letter, first, second)
-    local line = (second and "%s %x %x" or "%s %x"):format(letter, first, second)
+  local new_lines = {} -- of the kinds that were defined in this block
+
+  local function refuse(letter, ...)
+    local line = letter .. (" %x"):rep(select("#", ...)):format(...)
     input:fail(EXPECTED:format(pk.text.quote(line)))
   end
 
-  function tables.add_trace(address, parent)
+  function tables.add_trace(...)
+    local address, parent, more = ...
     local frames, node = addresses[address], traces[parent]
-    if not frames or node == nil then
-      refuse("t", address, parent)
+    if not frames or node == nil or more then
+      refuse("t", ...)
     end
     for i = 1, #frames do
       node = builder:node(node or nil, frames[i])
@@ -79,13 +82,14 @@ return function(input, builder, version)
     traces[#traces + 1] = node
   end
 
-  function tables.add_kind(size, trace)
-    if traces[trace] == nil or size >= MAX_SIZE then
-      refuse("a", size, trace)
+  function tables.add_kind(...)
+    local size, trace, more = ...
+    if traces[trace] == nil or size >= MAX_SIZE or more then
+      refuse("a", ...)
     end
     tables.sizes[kind_count] = size
     tables.nodes[kind_count] = traces[trace] or builder:node(nil, builder.NO_STACK)
-    kind_count = kind_count + 1
+    new_lines[#new_lines + 1], kind_count = input:position(), kind_count + 1
   end
 
   function tables.add_line(line)
@@ -96,12 +100,25 @@ return function(input, builder, version)
     list[#list + 1] = entry or input:fail(EXPECTED:format(pk.text.quote(line)))
   end
 
-  function tables.sizes_of(kinds, signs)
+  ---The place of an event whose kind is not defined above it, if there is one.
+  local function find_undefined(kinds, lines_before)
     local highest, place = kinds:max()
     if highest and highest >= kind_count then
-      local line = pk.text.quote(("%s %x"):format(signs[place] > 0 and "+" or "-", highest))
-      local number = input:position() - #kinds + place
-      error(("%s:%d: %s"):format(input.name, number, EXPECTED:format(line)), 0)
+      return place
+    elseif new_lines[1] then
+      local first_uses = kinds:find(pk.range(#new_lines) + (kind_count - #new_lines - 1))
+      local distance, nearest = (first_uses + lines_before - pk.column(new_lines)):min()
+      new_lines = {}
+      return distance and distance < 0 and first_uses[nearest]
+    end
+  end
+
+  function tables.sizes_of(kinds, signs)
+    local lines_before = input:position() - #kinds
+    local place = find_undefined(kinds, lines_before)
+    if place then
+      local line = pk.text.quote(("%s %x"):format(signs[place] > 0 and "+" or "-", kinds[place]))
+      error(("%s:%d: %s"):format(input.name, lines_before + place, EXPECTED:format(line)), 0)
     end
     return kinds:map(tables.sizes)
   end
