@@ -174,8 +174,9 @@ function Sum:add(profile)
     self:add_costs(so_far)
   end
   self:add_costs(profile)
+  local is_filtered, sources = #profile.filters > 0, profile.sources
   for i, metric in ipairs(metrics) do
-    if #profile.filters > 0 then
+    if is_filtered then
       local view = profile:use(metric.name)
       local factor = metrics_of.factor(view.metrics[view._index], metric)
       local dropped = (view.unfiltered_total - view.total) * factor
@@ -197,7 +198,7 @@ function Sum:add(profile)
   fields.cut = fields.cut and fields.cut.is_certain and fields.cut or profile.cut or fields.cut
   fields.estimated = fields.estimated or profile.estimated
   fields.self_estimated = fields.self_estimated or profile.self_estimated
-  table.move(profile.sources, 1, #profile.sources, #fields.sources + 1, fields.sources)
+  table.move(sources, 1, #sources, #fields.sources + 1, fields.sources)
   for _, warning in ipairs(profile.warnings) do
     self:warn(warning)
   end
