@@ -170,8 +170,9 @@ test-browser: all
 
 # nodelete keeps the module's symbols in the leak report.
 SANITIZED = --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS="$(SANITIZE)" LDFLAGS=-Wl,-z,nodelete
+# GCC 12's ASan guesses the size of libdw's thread-local storage, and at some addresses then crashes.
 test-sanitized:
-	@PATH="$(CURDIR)/spec/support/unsanitized:$$PATH" \
+	@ASAN_OPTIONS=intercept_tls_get_addr=0 PATH="$(CURDIR)/spec/support/unsanitized:$$PATH" \
 	  $(MAKE) $(SANITIZED) test SKIP= PRELOAD="env LD_PRELOAD=$$($(CC) -print-file-name=libasan.so)"
 
 $(BUILD)/faults: $(BUILD)/spec/faults/main.o $(OBJECTS)

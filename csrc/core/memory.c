@@ -12,8 +12,7 @@ pk_status pk_array_grow(void *array, size_t *capacity, size_t needed, size_t ite
   if (needed > SIZE_MAX / 4 / item_size) {
     return PK_NO_MEMORY;
   }
-  enum { LEAST_BYTES = 1024 }; /* saves a small profile most of its calls to realloc */
-  size_t larger = 2 * needed + 1 + LEAST_BYTES / item_size;
+  size_t larger = 2 * needed + 8;
   void *items;
   memcpy(&items, array, sizeof items);
   items = realloc(items, larger * item_size);

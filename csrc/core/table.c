@@ -5,12 +5,14 @@
 
 /* Columns are cleared a little ahead, which keeps most additions on the inline path. */
 enum { CLEARED_AHEAD = 64 };
+/* These save a small profile most of its calls to realloc. */
+enum { SPARE_ROWS = 64 };
 
 pk_status pk_table_reserve(pk_table *table, size_t count, size_t size) {
   size_t needed = table->count + count + 1;
   if (needed > table->capacity) {
     PK_TRY(needed <= INT32_MAX ? PK_OK : PK_TOO_LARGE);
-    PK_TRY(pk_array_grow(&table->keys, &table->capacity, needed, size));
+    PK_TRY(pk_array_grow(&table->keys, &table->capacity, needed + SPARE_ROWS, size));
     table->capacity = table->capacity < INT32_MAX ? table->capacity : INT32_MAX;
     memset(table->keys, 0, size);
     table->key_size = size;

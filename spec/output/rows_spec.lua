@@ -143,6 +143,15 @@ describe("rows", function()
       { module = "app", count = 2, self = 1750, calls = 6 },
       { module = "libc", count = 1, self = 250, calls = 1500 },
     }, { table.unpack(rows:group_by("module", "self", "calls")) })
+    local asked = 0
+    local groups = rows:group_by(function()
+      asked = asked + 1
+      return asked == 1 and "first" or "rest"
+    end)
+    assert.same(
+      { first = 1, rest = #rows - 1 },
+      { [groups[1].key] = groups[1].count, [groups[2].key] = groups[2].count }
+    )
     assert.matches("p:group", helper.failure(rows.group_by, rows, "module", "total"))
     assert.matches("overlap", helper.failure(rows.sum, rows:select "total", "total"))
   end)

@@ -70,6 +70,11 @@ describe("sample", function()
     )
   end)
 
+  it("refuses a report that is cut off in its first thread", function()
+    local text = "Analysis of sampling a (pid 1) every 1 millisecond\nCall graph:\n    20 Thr"
+    assert.matches("expected threads", parsing.refusal("sample", text))
+  end)
+
   it("reads it however it was saved, or cut off", function()
     parsing.check_saved_forms("sample", SHOP)
     parsing.check_cuts("sample", SHOP, parsing.always)

@@ -83,6 +83,11 @@ describe("profkit", function()
     )
   end)
 
+  it("reads a bpftrace key of a million commas", function()
+    local text = "@[\n    main+1\n" .. (","):rep(1000000) .. "\n, a]: 7\n"
+    assert.matches("7  100.0%%.* main\n", confined(text, "--parser", "stacks"))
+  end)
+
   it("stops at the limit on distinct data", function()
     local lines, limit = {}, pk.limits.memory
     for i = 1, 50000 do

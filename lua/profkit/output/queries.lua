@@ -237,12 +237,15 @@ function Rows:group_by(key, ...)
       estimated = "self_estimated",
     }
   end
+  local keys = {}
   local function key_of(row)
     local value = get(row)
-    return value == nil and "(none)" or value
+    value = value == nil and "(none)" or value
+    keys[row] = value
+    return value
   end
   local list = util.map(util.grouped(self, key_of), function(members)
-    local group = { [name] = key_of(members[1]), count = #members }
+    local group = { [name] = keys[members[1]], count = #members }
     for i, field in ipairs(fields) do
       group[field] = adders[i](members)
     end

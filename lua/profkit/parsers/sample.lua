@@ -206,7 +206,7 @@ function sample.parse(input)
     return line:find "^Sampling "
   end)
   local graphs, facts = read_graphs(input, builder)
-  if not graphs[1] then
+  if not (graphs[1] and graphs[1].labels[1].tid) then
     return nil, "expected threads under 'Call graph:'; the report is cut off, or has no samples"
   end
   local intervals = pk.column(graphs):map(function(graph)

@@ -89,10 +89,8 @@ local function write_part(part, path_of, profile, out)
   out:write '],\n"weights":['
   separator = ""
   for _, cost in ipairs(costs) do
-    if cost > 0 then -- 17 digits are exact, and take a third of the time that the fewest would
-      out:write(
-        separator .. (math.type(cost) == "float" and pk.units.decimal("%.17g", cost) or cost)
-      )
+    if cost > 0 then
+      out:write(separator .. pk.units.exact(cost))
       separator = ","
     end
   end

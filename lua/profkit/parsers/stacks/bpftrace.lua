@@ -8,9 +8,15 @@
 
 local pk = require "profkit"
 
-local TRIMMED = "^[, ]*(.*[^, ])"
 ---So many values that never fall are no accident: by chance, that happens once in a thousand times.
 local ENOUGH_VALUES = 10
+
+---@param keys string
+---@return string? # without commas and spaces at its ends, if anything is left
+local function trimmed(keys)
+  local first = keys:find "[^, ]"
+  return first and keys:match(".*[^, ]", first)
+end
 
 ---The values among some keys, without the braces and field names of bpftrace's own records.
 ---@param text string
@@ -38,15 +44,15 @@ local function key_line(line)
   if not (map or line:find "^[],]" or line:find "^ ?[})]+[], ]") then
     return nil
   end
-  local keys, value = (text or line):match "^(.*)%]: *(.-)%s*$"
+  local keys, value = (text or line):match "^(.*)%]:(.*)"
   keys = keys or text or line
   return {
     map = map,
-    keys = keys:match(TRIMMED),
-    keys_among_fields = without_field_names(keys):match(TRIMMED),
+    keys = trimmed(keys),
+    keys_among_fields = trimmed(without_field_names(keys)),
     has_fields = keys:find "{ %.[%w_]+ =" ~= nil,
     is_last = value ~= nil,
-    value = value and tonumber(value:match "^%-?%d+$"),
+    value = value and tonumber(value:match "^ *(%-?%d+)%s*$"),
   }
 end
 
@@ -105,7 +111,7 @@ return function(input, builder, records)
   end, is_banner)
   local maps, kept, labels, last_map = {}, {}, {}, nil
   local key_lines = setmetatable({}, { __mode = "v" }) -- a cache, as most values are small and repeat
-  local map, first_line, key, has_fields ---@type any, any, any, any
+  local map, first_line, keys, has_fields ---@type any, any, any, any
 
   local function skip_stray_frames()
     local count = records.drop()
@@ -120,10 +126,11 @@ return function(input, builder, records)
       maps[name].name, maps[name].prints, maps[#maps + 1] = name, {}, maps[name]
     end
     skip_stray_frames()
-    map, first_line, key, has_fields = maps[name], line, nil, false
+    map, first_line, keys, has_fields = maps[name], line, nil, false
   end
 
   local function add_record(value)
+    local key = keys and table.concat(keys, ", ")
     if key and not labels[key] then
       labels[key] = builder:labels { key = key }
     end
@@ -141,7 +148,10 @@ return function(input, builder, records)
   local function read_keys(found)
     has_fields = has_fields or found.has_fields
     local more = found[has_fields and "keys_among_fields" or "keys"]
-    key = key and more and key .. ", " .. more or key or more
+    if more then
+      keys = keys or {}
+      table.insert(keys, more)
+    end
     if found.value then
       add_record(found.value)
     elseif found.is_last then
