@@ -84,7 +84,7 @@ describe("profkit", function()
   end)
 
   it("reads a bpftrace key of a million commas", function()
-    local text = "@[\n    main+1\n" .. (","):rep(1000000) .. "\n, a]: 7\n"
+    local text = "@[\n    main+1\n]: 2\n@[\n    main+1\n" .. (","):rep(1000000) .. "\n, a]: 5\n"
     assert.matches("7  100.0%%.* main\n", confined(text, "--parser", "stacks"))
   end)
 
