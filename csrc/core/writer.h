@@ -1,5 +1,5 @@
-/* The sample writer: every cost enters a profile here, whether it comes from a scanner, from Lua
- * or from another profile. A caller first gets the row of a sample or a measurement, and then adds
+/* The sample writer: costs enter a profile here, from a scanner or from Lua; core/copier.h brings
+ * those of another profile. A caller first gets the row of a sample or a measurement, and then adds
  * amounts to that row's columns. */
 #ifndef PK_WRITER_H
 #define PK_WRITER_H
