@@ -246,23 +246,30 @@ static int find_ids(lua_State *L) {
 static int look_up(lua_State *L) {
   luaL_checktype(L, 2, LUA_TTABLE);
   lua_settop(L, 2);
+  pk_pool *scratch = pk_new_pool(L);
   pk_column *result = pk_new_column(L);
   const pk_column *keys = check_self(L);
   if (keys->is_real || has_values(L, 1) || lua_getmetatable(L, 2)) {
     return 0;
   }
   pk_check_status(L, pk_column_make(result, keys->count, false));
-  enum { REMEMBERED = 1024 }; /* most keys repeat, and asking Lua takes ten times as long */
+  /* Most keys repeat, and asking Lua takes ten times as long as remembering. */
+  enum { MOST_SLOTS = 1 << 14, KEYS_PER_SLOT = 4 };
   struct {
     int64_t key, answer;
-  } latest[REMEMBERED];
-  for (size_t slot = 0; slot < REMEMBERED; slot++) {
+  } * latest;
+  size_t slots = 1;
+  while (slots < MOST_SLOTS && slots * KEYS_PER_SLOT < keys->count) {
+    slots *= 2;
+  }
+  pk_check_status(L, PK_TAKE(scratch, latest, slots));
+  for (size_t slot = 0; slot < slots; slot++) {
     latest[slot].key = latest[slot].answer = PK_EMPTY;
   }
   const pk_column from = *keys;
   for (size_t i = 0; i < from.count; i++) {
     int64_t key = from.cells[i].integer;
-    size_t slot = (uint64_t)key % REMEMBERED;
+    size_t slot = (uint64_t)key & (slots - 1);
     if (latest[slot].key != key) {
       bool is_nil = key == PK_EMPTY || lua_rawgeti(L, 2, key) == LUA_TNIL;
       latest[slot].key = key;
@@ -270,7 +277,7 @@ static int look_up(lua_State *L) {
       if (!is_nil && latest[slot].answer == PK_EMPTY) {
         return 0;
       }
-      lua_settop(L, 3);
+      lua_pop(L, key != PK_EMPTY);
     }
     result->cells[i].integer = latest[slot].answer;
   }

@@ -235,21 +235,35 @@ PK_INLINE int64_t sort_key(pk_value cell, bool is_real) {
   return is_real && cell.integer < 0 ? cell.integer ^ INT64_MAX : cell.integer;
 }
 
-/* Two passes with no branch to mispredict are faster than one that keeps the place. */
-size_t pk_column_extreme(const pk_column *column, bool wants_largest) {
-  const pk_column from = *column;
-  int64_t best = INT64_MIN, flip = wants_largest ? 0 : -1;
-  for (size_t i = 0; i < from.count; i++) {
-    int64_t key = is_empty(from.cells[i]) ? best : sort_key(from.cells[i], from.is_real) ^ flip;
-    best = key > best ? key : best;
-  }
-  int64_t cell = sort_key((pk_value){best ^ flip}, from.is_real);
-  for (size_t i = 0; cell != PK_EMPTY && i < from.count; i++) {
-    if (from.cells[i].integer == cell) {
-      return i + 1;
+/* A key that is highest for the wanted cell, and lowest for an empty one. Negating leaves that. */
+PK_INLINE int64_t extreme_key(pk_value cell, bool is_real, bool wants_largest) {
+  uint64_t key = (uint64_t)(is_empty(cell) ? PK_EMPTY : sort_key(cell, is_real));
+  return (int64_t)(wants_largest ? key : 0 - key);
+}
+
+/* Only the best run is searched for the place, so the loop over the cells has no branch. */
+PK_INLINE size_t find_extreme(const pk_column column, bool is_real, bool wants_largest) {
+  enum { RUN = 64 };
+  int64_t best = INT64_MIN;
+  size_t place = 0;
+  for (size_t first = 0; first < column.count; first += RUN) {
+    int64_t before = best;
+    for (size_t i = first, end = i + RUN < column.count ? i + RUN : column.count; i < end; i++) {
+      int64_t key = extreme_key(column.cells[i], is_real, wants_largest);
+      best = key > best ? key : best;
     }
+    place = best > before ? first + 1 : place;
   }
-  return 0;
+  while (place != 0 && extreme_key(column.cells[place - 1], is_real, wants_largest) != best) {
+    place++;
+  }
+  return place;
+}
+
+size_t pk_column_extreme(const pk_column *column, bool wants_largest) {
+  return column->is_real ? find_extreme(*column, true, wants_largest)
+         : wants_largest ? find_extreme(*column, false, true)
+                         : find_extreme(*column, false, false);
 }
 
 typedef struct {
@@ -372,19 +386,27 @@ pk_status pk_column_find_ids(pk_column *result, const pk_column *ids, const pk_c
   return PK_OK;
 }
 
-pk_status pk_column_group(pk_column *sums, size_t count, const pk_column *groups,
-                          pk_operand amounts) {
-  PK_TRY(pk_column_make(sums, count, amounts.is_real));
-  pk_value *to = memset(sums->cells, 0, count * sizeof *to);
-  const pk_column at = *groups;
-  stream from = stream_of(&amounts);
-  for (size_t i = 0; i < at.count; i++) {
-    uint64_t index = whole_of(at.cells[i], at.is_real, count) - 1;
+/* Inline, so that integers have a loop of their own. */
+PK_INLINE pk_status add_by_group(pk_value *sums, size_t count, pk_column groups, stream amounts) {
+  for (size_t i = 0; i < groups.count; i++, amounts.cells += amounts.step) {
+    uint64_t index = whole_of(groups.cells[i], groups.is_real, count) - 1;
     if (index < count) {
-      PK_TRY(accumulate(&to[index], from.cells[i * from.step], from.is_real) ? PK_OK : PK_OVERFLOW);
-    } else if (!is_empty(at.cells[i])) {
+      PK_TRY(accumulate(&sums[index], *amounts.cells, amounts.is_real) ? PK_OK : PK_OVERFLOW);
+    } else if (!is_empty(groups.cells[i])) {
       return PK_BAD_PLACE;
     }
   }
   return PK_OK;
+}
+
+pk_status pk_column_group(pk_column *sums, size_t count, const pk_column *groups,
+                          pk_operand amounts) {
+  PK_TRY(pk_column_make(sums, count, amounts.is_real));
+  memset(sums->cells, 0, count * sizeof *sums->cells);
+  stream from = stream_of(&amounts);
+  if (groups->is_real || from.is_real) {
+    return add_by_group(sums->cells, count, *groups, from);
+  }
+  return add_by_group(sums->cells, count, (pk_column){groups->cells, groups->count, 0, false},
+                      (stream){from.cells, from.step, false});
 }

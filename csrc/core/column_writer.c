@@ -110,14 +110,14 @@ static pk_status read_sample(pk_profile *profile, const pk_sample_columns *s, si
 }
 
 pk_status pk_write_samples(pk_profile *profile, const pk_sample_columns *samples) {
-  bool has_times = !pk_operand_is_absent(&samples->time);
+  bool times_differ = samples->time.cells != NULL || samples->duration.cells != NULL;
+  bool has_times = !pk_operand_is_absent(&samples->time), has_time = false;
+  pk_when when = {0};
   for (size_t i = 0; i < samples->count; i++) {
     pk_sample sample;
     pk_row row;
-    pk_when when = {0};
     pk_number amount;
-    bool has_time = false;
-    PK_TRY(has_times ? read_when(samples, i, &when, &has_time) : PK_OK);
+    PK_TRY(has_times && (i == 0 || times_differ) ? read_when(samples, i, &when, &has_time) : PK_OK);
     PK_TRY(read_sample(profile, samples, i, &sample));
     PK_TRY(pk_write_sample(profile, sample, &row));
     if (pk_operand_at(&samples->calls, i, &amount)) {

@@ -10,8 +10,8 @@ local pk = require "profkit"
 ---@class profkit.heaptrack.Tables
 ---@field sizes table<integer, integer> by kind, in bytes
 ---@field nodes table<integer, integer> by kind
----@field add_trace fun(...: integer)
----@field add_kind fun(...: integer)
+---@field add_trace fun(address: integer, parent: integer?, more: integer?)
+---@field add_kind fun(size: integer, trace: integer?, more: integer?)
 ---@field add_line fun(line: string) a string or an address
 ---@field sizes_of fun(kinds: profkit.Column, signs: profkit.Column): profkit.Column for the lines that were just read
 
@@ -66,15 +66,14 @@ return function(input, builder, version)
   local new_lines = {} -- of the kinds that were defined in this block
 
   local function refuse(letter, ...)
-    local line = letter .. (" %x"):rep(select("#", ...)):format(...)
+    local line = letter .. (" %x"):rep(#{ ... }):format(...)
     input:fail(EXPECTED:format(pk.text.quote(line)))
   end
 
-  function tables.add_trace(...)
-    local address, parent, more = ...
+  function tables.add_trace(address, parent, more)
     local frames, node = addresses[address], traces[parent]
     if not frames or node == nil or more then
-      refuse("t", ...)
+      refuse("t", address, parent, more)
     end
     for i = 1, #frames do
       node = builder:node(node or nil, frames[i])
@@ -82,10 +81,9 @@ return function(input, builder, version)
     traces[#traces + 1] = node
   end
 
-  function tables.add_kind(...)
-    local size, trace, more = ...
+  function tables.add_kind(size, trace, more)
     if traces[trace] == nil or size >= MAX_SIZE or more then
-      refuse("a", ...)
+      refuse("a", size, trace, more)
     end
     tables.sizes[kind_count] = size
     tables.nodes[kind_count] = traces[trace] or builder:node(nil, builder.NO_STACK)
