@@ -34,7 +34,10 @@ local function stream(file, name, produce)
   end
   local garbage = 0
   produce(function(piece)
-    check_written(file:write(piece))
+    local written, problem = file:write(piece)
+    if not written then
+      check_written(written, problem)
+    end
     garbage = garbage + #piece
     if garbage > MOST_GARBAGE and collectgarbage "isrunning" then
       garbage = 0

@@ -116,10 +116,10 @@ local function run(profile, options, out)
     out:write("# profkit: ", note, "\n")
   end
   local places = nonzero(costs)
-  for _, place in ipairs(places) do
-    local cost = costs[place]
-    local digits = math.type(cost) == "integer" and cost or numeral(cost)
-    out:write(path_of(leaves[place])):write(" " .. digits .. "\n")
+  local amounts = costs:gather(places):list()
+  for i, leaf in ipairs(leaves:gather(places):list()) do
+    local digits = math.type(amounts[i]) == "integer" and amounts[i] or numeral(amounts[i])
+    out:write(path_of(leaf)):write(" " .. digits .. "\n")
   end
   if (costs:min() or 0) < 0 then
     out:warn "some costs are negative, and most readers of folded stacks skip those lines"

@@ -63,6 +63,15 @@ local function frame_of(fn, quoted)
   )
 end
 
+---A cost, exactly. An estimate has no short form, and looking for one would treble the time.
+---@param cost number
+---@param is_estimate boolean
+---@return string
+local function numeral(cost, is_estimate)
+  local is_long = is_estimate and math.type(cost) == "float"
+  return is_long and pk.units.decimal("%.17g", cost) or pk.units.exact(cost)
+end
+
 ---@param part profkit.SpeedscopePart
 ---@param path_of fun(node: integer): string
 ---@param profile profkit.Profile
@@ -90,7 +99,7 @@ local function write_part(part, path_of, profile, out)
   separator = ""
   for _, cost in ipairs(costs) do
     if cost > 0 then
-      out:write(separator .. pk.units.exact(cost))
+      out:write(separator .. numeral(cost, profile.estimated))
       separator = ","
     end
   end
