@@ -124,7 +124,7 @@ describe("the agent's marks", function()
           _G.ok = %s(function()
             return 1
           end)
-          vim.cmd "function Work()\nfor i in range(60)\nfor j in range(3000)\nendfor\ncall v:lua.ok()\nendfor\nendfunction"
+          vim.cmd "function Work()\nfor i in range(400)\nfor j in range(3000)\nendfor\ncall v:lua.ok()\nendfor\nendfunction"
         ]]):format(wrapper)
       )
       local top = p:top(1)[1]
