@@ -252,4 +252,25 @@ describe("a table with a limit", function()
     end
     assert.equal(151, #d:rows():where("=f150")[1].path)
   end)
+
+  it("orders equal changes by name, wherever the limit cuts them", function()
+    local before = { d = 5000, b = 5000, z = 5000, c = 5000, y = 5000, a = 5000, x = 5000 }
+    local after = { d = 8000, b = 2000, z = 9000, c = 8000, y = 5000, a = 7000, x = 5000 }
+    local d, expected = pk.diff(run(before), run(after)), "zbcdaxy"
+    for limit = 1, #expected + 1 do
+      local names = ""
+      for _, row in ipairs(cjson.decode(d:report { limit = limit, as = "json" }).rows) do
+        names = names .. row.name
+      end
+      assert.equal(expected:sub(1, limit), names)
+    end
+  end)
+
+  it("shows the last six frames of a path", function()
+    local function via(stack)
+      return pk.diff(run { [stack] = 1000 }, run { [stack] = 9000 }):rows()[1].via
+    end
+    assert.equal("a → b → c → d → e → f", via "a;b;c;d;e;f")
+    assert.equal("… → b → c → d → e → f → g", via "a;b;c;d;e;f;g")
+  end)
 end)

@@ -241,17 +241,16 @@ function Costs:mean(side, metric)
     if run > last then
       return nil
     end
-    local number_of = {}
-    for id, fn in ipairs(self.runs[run]._data:records()) do
-      number_of[fn] = self.numbers[run][id]
-    end
-    return self.runs[run]:rewrite {
-      metric = metric,
-      scale = self.factors[run],
-      rename = function(fn)
+    local plan, number_of = { metric = metric, scale = self.factors[run] }, {}
+    if run < #self.runs then -- the names are those of the last run
+      for id, fn in ipairs(self.runs[run]._data:records()) do
+        number_of[fn] = self.numbers[run][id]
+      end
+      function plan.rename(fn)
         return number_of[fn] and self:record(number_of[fn])
-      end,
-    }
+      end
+    end
+    return self.runs[run]:rewrite(plan)
   end)
   sum = sum or error(problem, 0)
   return first == last and sum or sum:rewrite { scale = 1 / (last - first + 1) }

@@ -5,6 +5,7 @@ local columns = require "profkit.base.column"
 local list = require("profkit.core").list
 local overlay = require "profkit.compare.overlay"
 local text = require "profkit.base.text"
+local util = require "profkit.base.util"
 
 local SHOWN_FRAMES = 6
 ---A longer path is listed only when it is read: listing every path of a deep stack is quadratic.
@@ -14,7 +15,9 @@ local LEAST_SHARE = 1e-4
 
 ---The call trees of all the runs, laid over each other. Node 0 is the root.
 ---@class profkit.Paths
----@field private costs profkit.Costs
+---@field private name_of fun(number: integer): string
+---@field private shown_name_of fun(number: integer): string
+---@field private depth integer[] by node
 ---@field private parent integer[] by node
 ---@field private fn integer[]
 ---@field private worst { self: (integer|false)[], total: (integer|false)[] } by function
@@ -68,27 +71,31 @@ function Paths.new(costs)
     note(worst.self, own, node)
     note(worst.total, total, node)
   end
-  local change = { self = own, total = total }
-  return setmetatable(
-    { costs = costs, parent = parent, fn = fn, worst = worst, change = change },
-    Paths
-  )
+  local paths = { parent = parent, fn = fn, worst = worst, depth = list(#fn, 0) }
+  for node = 1, #fn do
+    paths.depth[node] = (paths.depth[parent[node]] or 0) + 1
+  end
+  paths.change = { self = own, total = total }
+  paths.name_of = util.memo(function(number)
+    return costs:name(number)
+  end)
+  paths.shown_name_of = util.memo(function(number)
+    return text.shorten(text.printable(costs:name(number)), 60, 0.6)
+  end)
+  return setmetatable(paths, Paths)
 end
 
 ---@private
 ---@param node integer
----@param most number
+---@param count integer no more than its depth
+---@param name_of fun(number: integer): string
 ---@return string[] names of the last frames, root first
----@return boolean is_whole
-function Paths:names(node, most)
-  local names = {}
-  while node ~= 0 and #names < most do
-    names[#names + 1], node = self.costs:name(self.fn[node]), self.parent[node]
+function Paths:names(node, count, name_of)
+  local names = list(count, false)
+  for i = count, 1, -1 do
+    names[i], node = name_of(self.fn[node]), self.parent[node]
   end
-  for i = 1, #names // 2 do
-    names[i], names[#names + 1 - i] = names[#names + 1 - i], names[i]
-  end
-  return names, node == 0
+  return names
 end
 
 ---Gives a row its `path`, `path_change` and `via`, which is the end of the path as people see it.
@@ -100,19 +107,16 @@ function Paths:add(row, number, figure)
   if not node then
     return
   end
-  local shown, is_whole = self:names(node, SHOWN_FRAMES)
-  for i, name in ipairs(shown) do
-    shown[i] = text.shorten(text.printable(name), 60, 0.6)
-  end
-  row.via = (is_whole and "" or "… → ") .. table.concat(shown, " → ")
+  local depth = self.depth[node]
+  local shown = self:names(node, math.min(depth, SHOWN_FRAMES), self.shown_name_of)
+  row.via = (depth > SHOWN_FRAMES and "… → " or "") .. table.concat(shown, " → ")
   row.path_change = self.change[figure][node]
-  local path, is_short = self:names(node, LISTED_FRAMES)
-  if is_short then
-    row.path = path
+  if depth <= LISTED_FRAMES then
+    row.path = self:names(node, depth, self.name_of)
   else
     setmetatable(row, {
       __index = function(_, key)
-        return key == "path" and self:names(node, math.huge) or nil
+        return key == "path" and self:names(node, depth, self.name_of) or nil
       end,
     })
   end

@@ -3,6 +3,8 @@
 local Paths = require "profkit.compare.paths"
 local blame = require "profkit.compare.blame"
 local changed_in_c_calls = require "profkit.compare.c_calls"
+local columns = require "profkit.base.column"
+local list = require("profkit.core").list
 local text = require "profkit.base.text"
 
 local RANKS = { slower = 1, faster = 1, new = 1, gone = 1, renamed = 2, recounted = 3, same = 4 }
@@ -57,58 +59,49 @@ function Ranking:row(number, figure)
   return row
 end
 
----@alias profkit.RankEntry { number: integer, rank: integer, size: number, name: string }
-
----@param a profkit.RankEntry
----@param b profkit.RankEntry
----@return boolean
-local function precedes(a, b)
-  if a.rank ~= b.rank then
-    return a.rank < b.rank
-  elseif a.size ~= b.size then
-    return a.size > b.size
-  elseif a.name ~= b.name then
-    return text.precedes(a.name, b.name)
+---Real changes first, then renames, changed call counts and the rest, each by size and then by name.
+---@private
+---@param count integer how many are wanted
+---@return integer[] numbers
+function Ranking:order(count)
+  local changes = self.changes
+  local ranks, sizes = list(#changes.status, false), list(#changes.status, 0)
+  for number, status in ipairs(changes.status) do
+    local rank, change = RANKS[status] or false, changes.self[number]
+    if status and self.by_callees[number] then
+      rank, change = RANKS.slower, changes.inclusive[number]
+    elseif status == "same" and changes.recounted[number] then
+      rank = RANKS.recounted
+    end
+    ranks[number], sizes[number] = rank, -math.abs(change)
   end
-  return a.number < b.number
+  local by_size <close> = columns.new(sizes):order()
+  local sorted <close> = by_size:gather(columns.new(ranks):gather(by_size):order())
+  local numbers = {}
+  while #numbers < count do -- names are slow to read and to compare, so they only break ties
+    local leader, tied, names = sorted[#numbers + 1], {}, {}
+    repeat
+      local number = sorted[#numbers + #tied + 1]
+      tied[#tied + 1], names[number] = number, changes.costs:name(number)
+      local following = sorted[#numbers + #tied + 1]
+    until ranks[following] ~= ranks[leader] or sizes[following] ~= sizes[leader]
+    table.sort(tied, function(a, b)
+      return names[a] == names[b] and a < b or text.precedes(names[a], names[b])
+    end)
+    table.move(tied, 1, math.min(#tied, count - #numbers), #numbers + 1, numbers)
+  end
+  return numbers
 end
 
----Real changes first, then renames, changed call counts and the rest, each by size and then by name.
 ---@param limit integer 0 for all
 ---@return table[]
 function Ranking:first(limit)
-  local changes, by_callees = self.changes, self.by_callees
-  local costs, recounted, kept, last = changes.costs, changes.recounted, {}, nil
-  local function trim()
-    table.sort(kept, precedes)
-    for i = #kept, limit > 0 and limit + 1 or math.maxinteger, -1 do
-      kept[i] = nil
-    end
+  local numbers = self:order(limit > 0 and math.min(limit, self.count) or self.count)
+  local rows = list(#numbers, false)
+  for _, place in ipairs(columns.new(numbers):order()) do -- in the order that their figures lie in memory
+    rows[place] = self:row(numbers[place])
   end
-  local entry = {}
-  for number, status in ipairs(changes.status) do
-    if status then
-      entry.number, entry.rank, entry.size = number, RANKS[status], math.abs(changes.self[number])
-      if by_callees[number] then
-        entry.rank, entry.size = RANKS.slower, math.abs(changes.inclusive[number])
-      elseif status == "same" and recounted[number] then
-        entry.rank = RANKS.recounted
-      end
-      entry.name = costs:name(number)
-      if not (last and precedes(last, entry)) then
-        kept[#kept + 1], entry = entry, {}
-        if #kept == 2 * limit then
-          trim()
-          last = kept[limit]
-        end
-      end
-    end
-  end
-  trim()
-  for i = 1, #kept do
-    kept[i] = self:row(kept[i].number)
-  end
-  return kept
+  return rows
 end
 
 return Ranking

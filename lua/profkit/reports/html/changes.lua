@@ -7,6 +7,7 @@ local changes = {}
 local FIELDS = {
   "base", "new", "change", "low", "high", "base_total", "new_total", "change_total",
   "change_calls", "estimated", "self_estimated", "status", "was", "via",
+  "word", "noise", "calls", "fn",
 }
 
 ---@param diff profkit.Diff
@@ -26,25 +27,24 @@ end
 ---@param blob profkit.Blob
 ---@return table
 function changes.columns(diff, catalog, blob)
-  local rows, shown, packed, cells = diff:rows(), columns_of(diff), {}, {}
-  local function add(name, value_of)
-    for i = 1, #rows do
-      local value = value_of(rows[i])
-      cells[i] = value == true and 1 or value or false
-    end
-    packed[name] = blob:list(cells)
-  end
-  for _, field in ipairs(FIELDS) do
-    add(field, function(row)
-      return row[field]
-    end)
-  end
-  add("word", shown.status.text)
-  add("noise", shown.noise.value)
-  add("calls", shown.calls.text)
-  add("fn", function(row)
+  local shown, lists, packed = columns_of(diff), {}, {}
+  local derived = { word = shown.status.text, noise = shown.noise.value, calls = shown.calls.text }
+  function derived.fn(row)
     return catalog:number(row, row.base_total)
-  end)
+  end
+  for i = 1, #FIELDS do
+    lists[i] = {}
+  end
+  for place, row in ipairs(diff:rows()) do -- in one pass, as the rows may not fit in the CPU's cache
+    for i = 1, #FIELDS do
+      local field = FIELDS[i]
+      local value = derived[field] and derived[field](row) or row[field]
+      lists[i][place] = value == true and 1 or value or false
+    end
+  end
+  for i, field in ipairs(FIELDS) do
+    packed[field] = blob:list(lists[i])
+  end
   return packed
 end
 
