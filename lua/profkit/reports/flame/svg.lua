@@ -45,11 +45,7 @@ end
 local function describer(profile, frames)
   local mark, unit = frames.estimated and "~" or "", profile.unit
   local costs = memo(function(cost)
-    return ("%s%s (%s)"):format(
-      mark,
-      pk.units.format(cost, unit),
-      pk.units.percent(cost, profile.percent_base)
-    )
+    return mark .. caption.cost(profile, cost)
   end)
   return function(i)
     local new, base = frames.total[i], frames.base and frames.base[i]
