@@ -47,6 +47,7 @@ local function random_profile(traits)
     for _ = 1, random(3) do
       local detail = { labels = labels, calls = traits.counted and random(0, 5) or nil }
       detail.line = traits.lines and random(2) == 1 and random(4) or nil
+      detail.file = detail.line and random(3) == 1 and one_of(FILES) or nil
       -- A power of two as the duration keeps every share exact, so that both sides round alike.
       detail.time, detail.duration = time, traits.spans and 1 << random(0, 7) or nil
       time = time + random(0, 100)

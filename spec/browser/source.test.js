@@ -10,6 +10,7 @@ const {
   press,
   search,
   settled,
+  shell,
   suite,
   textOf,
   textsOf,
@@ -229,4 +230,55 @@ test("cost past the end of a file that has shrunk is still listed", async ({ ope
   file("a.c", "short();\n".repeat(20));
   const page = await open(words, { fragment: "#view=source&fn=1&closed=1" });
   assert.equal(await textOf(page, CURSOR), "5 5.0% 5 5.0% 120 (past the end of the file)");
+});
+
+/** As in a recording of Lua, C functions have their cost on the line that called them. */
+const RECORDING = `
+local builder = require("profkit").builder()
+local render = builder:at(builder:fn { name = "render", file = "a.c", line = 2 }, 4)
+local format, collect = builder:fn { name = "format" }, builder:fn { name = "collect" }
+builder:stack({ render }, 2000000, { line = 4 })
+builder:stack({ render, format }, 5000000, { line = 4, file = "a.c" })
+builder:stack({ render, format, collect }, 1000000, { line = 4, file = "a.c" })
+local others = {}
+for i = 1, 200 do
+  others[i] = builder:fn { name = "other" .. i }
+end
+math.randomseed(1)
+for _ = 1, arg[2] do
+  local frames = {}
+  for depth = 1, 50 do
+    frames[depth] = others[math.random(#others)]
+  end
+  builder:stack(frames, 2000000 // math.tointeger(arg[2]))
+end
+assert(builder:finish():write(arg[1]))
+`;
+
+/** A fifth of its cost is in so many other stacks. */
+function withRecording(file, stacks) {
+  const [, ...flags] = withSource(file);
+  const profile = file("a.profkit", "");
+  shell(`lua '${file("record.lua", RECORDING)}' '${profile}' ${stacks}`);
+  return [profile, ...flags];
+}
+
+for (const [size, stacks] of Object.entries({ whole: 1, trimmed: 80000 })) {
+  test(`a line has the cost of its C functions once, on a ${size} page`, async ({ open, file }) => {
+    const page = await open(withRecording(file, stacks), { fragment: "#view=flame" });
+    assert.equal(/are merged into/.test(await textOf(page, "footer")), size === "trimmed");
+    await click(page, "nav >> text=/^Source$/");
+    assert.equal(await textOf(page, ".toolbar option"), "a.c (80.0%)");
+    assert.deepEqual(await textsOf(page, ".body > :has(data)"), [
+      "8,000,000 80.0% 8,000,000 80.0% 4 a(4);",
+      "6,000,000 60.0% format",
+    ]);
+  });
+}
+
+test("a C function's source is the call to it", async ({ open, file }) => {
+  const page = await open(withRecording(file, 1));
+  await click(page, ".body a >> text=format");
+  await click(page, "text=Show the source");
+  assert.equal(await textOf(page, CURSOR), "6,000,000 60.0% format");
 });

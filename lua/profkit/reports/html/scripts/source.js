@@ -41,9 +41,12 @@ const summaryOf = attached((/** @type {Answer} */ answer) => {
   });
   const unplaced = memo(() => /** @type {Line[]} */ ([]));
   const { fn: all, self: selves } = answer.functions();
+  // In the tables of stacks, a function's lines also have the cost of the C functions that they call.
+  const mayExceed = answer.measured && profile.shape === "stacks";
   all.forEach((fn, row) => {
     const [file, line, self] = [functions.file[fn], functions.line[fn], selves[row] - placed[fn]];
-    if (line > 0 && Math.abs(self) > Math.abs(selves[row]) * 1e-9 && !answer.measured?.least_line) {
+    const isUnknown = answer.measured?.least_line || (mayExceed && self * placed[fn] < 0);
+    if (line > 0 && Math.abs(self) > Math.abs(selves[row]) * 1e-9 && !isUnknown) {
       sums.set(file, (sums.get(file) ?? 0) + self);
       unplaced(file).push({ ...BLANK, fn, line, self, total: self });
     }
@@ -179,7 +182,8 @@ function linesOf({ entries, ranked }, fn) {
 }
 
 /**
- * Where to open a file: at a function's start or its costliest line, or else at the costliest of all.
+ * Where to open a file: at a function's start, its costliest line or the costliest call to it, or
+ * else at the costliest line of all.
  * @param {Listing} listing
  * @param {File} file
  * @param {number} fn or -1
@@ -192,7 +196,9 @@ function openingOf(listing, file, fn) {
   } else if (functions.file[fn] === file.path && functions.line[fn] > 0) {
     return entries.findIndex(({ line }) => line === functions.line[fn]);
   }
-  return linesOf(listing, fn)[0] ?? -1;
+  const calls = [...entries.keys()].filter((i) => entries[i].callee === fn);
+  calls.sort((a, b) => costliestFirst(entries[a], entries[b]));
+  return linesOf(listing, fn)[0] ?? calls[0] ?? -1;
 }
 
 /** @returns {import("./state.js").View} */

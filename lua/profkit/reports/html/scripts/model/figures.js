@@ -130,10 +130,11 @@ export function neighboursIn(tree, count, subject, role) {
 /**
  * The lines of one file that have a cost, and the calls from them.
  * @param {CostedTree} tree
+ * @param {string[]} fileOf each function
  * @param {string} path
  * @returns {import("./types.js").Line[]}
  */
-export function linesIn({ stacks, costs, total, calls, samples }, path) {
+export function linesIn({ stacks, costs, total, calls, samples }, fileOf, path) {
   const { nodes, counted, estimated } = stacks;
   const wanted = stacks.files.indexOf(path);
   /** @type {Map<string, import("./types.js").Line & { onStackUntil: number }>} */
@@ -151,10 +152,23 @@ export function linesIn({ stacks, costs, total, calls, samples }, path) {
     (sample) => stacks.file[sample] === wanted && stacks.parts[sample] & COST,
   );
   const samplesAt = groupedBy(inFile, (sample) => stacks.node[sample]);
+  /** By node, the nearest of its callers that has a line. */
+  const placedCaller = new Int32Array(nodes.count);
+  /**
+   * As in the core: a function with no source, such as a C function under Lua, may have its cost on
+   * the line that called it. That line has one row, which is its own function's.
+   * @type {(node: number, line: number) => number}
+   */
+  function ownerOf(node, line) {
+    const [fn, at] = [nodes.fn[node], placedCaller[node]];
+    const isSame = nodes.line[at] === line && nodes.file[at] === wanted;
+    return !fileOf[fn] && isSame && fileOf[nodes.fn[at]] === path ? nodes.fn[at] : fn;
+  }
   const { order, size } = walkOf(nodes);
   for (let place = 1; place < order.length; place++) {
     const node = order[place];
     const caller = nodes.parent[node];
+    placedCaller[node] = nodes.line[caller] > 0 ? caller : placedCaller[caller];
     const isCall = nodes.file[caller] === wanted && samples[node] > 0;
     for (const callee of isCall ? [-1, nodes.fn[node]] : []) {
       const row = rowFor(nodes.fn[caller], nodes.line[caller], callee);
@@ -165,7 +179,7 @@ export function linesIn({ stacks, costs, total, calls, samples }, path) {
       }
     }
     for (const sample of samplesAt.get(node) ?? []) {
-      const row = rowFor(nodes.fn[node], stacks.line[sample], -1);
+      const row = rowFor(ownerOf(node, stacks.line[sample]), stacks.line[sample], -1);
       row.self += costs[sample];
       row.total += row.onStackUntil <= place ? costs[sample] : 0;
     }

@@ -127,11 +127,11 @@ function measuredTables(blobs, packed, marks) {
 /**
  * The same questions, put to stacks.
  * @param {import("./figures.js").CostedTree} tree
- * @param {number} count of functions
+ * @param {import("./types.js").Functions} functions
  * @param {boolean} isFlat it has no totals
  * @returns {ReturnType<typeof measuredTables>}
  */
-function derivedTables(tree, count, isFlat) {
+function derivedTables(tree, { count, file: fileOf }, isFlat) {
   return {
     functions() {
       const figures = functionsIn(tree, count);
@@ -146,7 +146,7 @@ function derivedTables(tree, count, isFlat) {
         }
       });
     },
-    lines: (path) => linesIn(tree, path),
+    lines: (path) => linesIn(tree, fileOf, path),
   };
 }
 
@@ -267,7 +267,7 @@ export function openModel(description, blobs) {
     const measured = isFiltered ? undefined : packed;
     const derived = measured ? undefined : left()?.summed;
     const tables = derived
-      ? derivedTables(derived, functions.count, shapeOf(side) === "flat")
+      ? derivedTables(derived, functions, shapeOf(side) === "flat")
       : measuredTables(blobs, /** @type {PackedTables} */ (measured), marks);
     const total = isFiltered || side > 0 ? (left()?.total ?? 0) : metric.total;
     return {
