@@ -23,19 +23,6 @@ static int profile_duration(lua_State *L) {
   return log->has_time;
 }
 
-/* False if some cost or call may be missing from the log; rounding can also make it so. */
-static int profile_is_all_timed(lua_State *L) {
-  const pk_profile *profile = pk_check_profile(L, 1);
-  double sum = 0;
-  for (size_t column = 0; column < profile->samples.column_count; column++) {
-    for (pk_id row = 1; row < profile->samples.columns[column].count; row++) {
-      sum += pk_number_real(pk_table_get(&profile->samples, row, column));
-    }
-  }
-  lua_pushboolean(L, sum == profile->log.sum);
-  return 1;
-}
-
 /* (metric, or 0 for calls) gives the columns of pk_read_events. */
 static int profile_events(lua_State *L) {
   lua_settop(L, 2);
@@ -124,10 +111,13 @@ static int profile_timeline(lua_State *L) {
 
 void pk_open_time(lua_State *L) {
   static const luaL_Reg methods[] = {
-      {"duration", profile_duration},       {"is_all_timed", profile_is_all_timed},
-      {"events", profile_events},           {"spans", profile_spans},
-      {"span_counts", profile_span_counts}, {"arguments_at", profile_arguments_at},
-      {"timeline", profile_timeline},       {NULL, NULL},
+      {"duration", profile_duration},
+      {"events", profile_events},
+      {"spans", profile_spans},
+      {"span_counts", profile_span_counts},
+      {"arguments_at", profile_arguments_at},
+      {"timeline", profile_timeline},
+      {NULL, NULL},
   };
   pk_define_type(L, PK_STORE, methods, NULL);
 }

@@ -235,43 +235,18 @@ static pk_status move_sample(rewriting *r, pk_id id) {
   return PK_OK;
 }
 
-/* Most events lie outside a range, and are passed over at a glance. */
-static bool is_outside(const pk_event *event, const pk_time_range *range) {
-  return range != NULL &&
-         (event->when.time >= range->to || event->when.time + event->when.duration < range->from);
-}
-
-/* A copy field by field: the processor stalls on a wide load of what was just stored in narrow
- * pieces. Without those stalls, `between` is 1.3 times as fast. */
-PK_INLINE void copy_event(pk_event *to, const pk_event *from) {
-  to->when.time = from->when.time;
-  to->when.duration = from->when.duration;
-  to->sample = from->sample;
-  to->column = from->column;
-  to->amount.value.integer = from->amount.value.integer;
-  to->amount.is_real = from->amount.is_real;
-  to->is_merged = from->is_merged;
-}
-
 static pk_status sum_range(rewriting *r, pk_pool *scratch) {
   PK_TRY(PK_TAKE(scratch, r->is_in_range, r->from->samples.count + 1));
   r->log_end = 0;
   for (pk_event_reader reader = {0}; pk_time_log_next(&r->from->log, &reader);) {
-    if (is_outside(&reader.event, r->plan->range)) {
-      if (r->log_end == 0) {
-        r->first.at = reader.at;
-        copy_event(&r->first.event, &reader.event);
-      }
-      continue;
-    }
-    r->log_end = reader.at;
-    pk_event event;
-    copy_event(&event, &reader.event);
-    if (pk_event_clip(&event, *r->plan->range)) {
-      r->plan->cut_merged_event |=
-          event.is_merged && event.when.duration != reader.event.when.duration;
-      r->is_in_range[event.sample] = true;
-      PK_TRY(pk_table_add(&r->clipped, event.sample, event.column, event.amount));
+    pk_event *event = &reader.event;
+    if (pk_event_clip(event, *r->plan->range, &r->plan->cut_merged_event)) {
+      r->log_end = reader.at;
+      r->is_in_range[event->sample] = true;
+      PK_TRY(pk_table_add(&r->clipped, event->sample, event->column, event->amount));
+    } else if (r->log_end == 0) {
+      r->first = (pk_event_reader){
+          .at = reader.at, .last_time = reader.last_time, .last_amount = reader.last_amount};
     }
   }
   return PK_OK;
@@ -279,6 +254,7 @@ static pk_status sum_range(rewriting *r, pk_pool *scratch) {
 
 static pk_status move_events(rewriting *r) {
   const pk_time_log *from = &r->from->log;
+  const pk_time_range *range = r->plan->range;
   pk_time_log *to = &r->plan->copier.to->log;
   to->has_time = true;
   to->start = from->start;
@@ -287,23 +263,19 @@ static pk_status move_events(rewriting *r) {
   to->byte_limit = from->byte_limit;
   for (pk_event_reader reader = r->first;
        reader.at < r->log_end && pk_time_log_next(from, &reader);) {
-    bool is_cost = reader.event.column != PK_CALLS;
-    if (is_outside(&reader.event, r->plan->range) ||
-        !(r->moved[reader.event.sample].figures & (is_cost ? PK_HAS_SELF : PK_HAS_CALLS))) {
-      continue;
-    }
-    pk_event event;
-    copy_event(&event, &reader.event);
-    if (r->plan->range != NULL && !pk_event_clip(&event, *r->plan->range)) {
+    pk_event *event = &reader.event;
+    bool is_cost = event->column != PK_CALLS;
+    if ((range != NULL && !pk_event_clip(event, *range, &r->plan->cut_merged_event)) ||
+        !(r->moved[event->sample].figures & (is_cost ? PK_HAS_SELF : PK_HAS_CALLS))) {
       continue;
     }
     if (is_cost) {
-      pk_conversion as = r->plan->copier.metrics[(event.column - PK_SELF(0)) / 2];
-      event.column = (uint32_t)PK_SELF(as.target);
-      PK_TRY(pk_number_multiply(event.amount, as.factor, &event.amount) ? PK_OK : PK_OVERFLOW);
+      pk_conversion as = r->plan->copier.metrics[(event->column - PK_SELF(0)) / 2];
+      event->column = (uint32_t)PK_SELF(as.target);
+      PK_TRY(pk_number_multiply(event->amount, as.factor, &event->amount) ? PK_OK : PK_OVERFLOW);
     }
-    event.sample = r->moved[event.sample].row;
-    PK_TRY(pk_time_log_add(to, &event));
+    event->sample = r->moved[event->sample].row;
+    PK_TRY(pk_time_log_add(to, event));
   }
   return PK_OK;
 }

@@ -35,16 +35,17 @@ typedef struct {
   uint8_t *bytes;
   size_t size, capacity, count;
   size_t byte_limit;
-  double sum;                     /* of all amounts, to tell quickly whether any cost has no time */
   int64_t last_time, last_amount; /* each event is stored as its difference from the one before */
   bool has_time;                  /* if so, these are set, and filters leave them as they are: */
   int64_t start, end;             /* of the first event and the last */
   int resolution;                 /* merged events lie within 2^resolution ns; 0 if none are */
 } pk_time_log;
 
-/* Starts zeroed. */
+/* Starts zeroed. Change its event in place: copying what was just stored in narrow pieces stalls
+ * the processor, which makes a pass over the log 1.5 times as slow. */
 typedef struct {
   size_t at;
+  int64_t last_time, last_amount;
   pk_event event;
 } pk_event_reader;
 
@@ -92,25 +93,29 @@ PK_INLINE bool pk_time_log_next(const pk_time_log *log, pk_event_reader *reader)
   event->column = (uint32_t)(head >> PK_EVENT_FLAG_BITS);
   event->is_merged = head & PK_EVENT_IS_MERGED;
   event->amount.is_real = head & PK_EVENT_IS_REAL;
-  event->when.time += pk_unzigzag(pk_next_varint(&from));
+  event->when.time = reader->last_time += pk_unzigzag(pk_next_varint(&from));
   event->sample = (pk_id)pk_next_varint(&from);
   if (head & PK_EVENT_HAS_NEW_AMOUNT) {
-    event->amount.value.integer = pk_unzigzag(pk_next_varint(&from));
+    reader->last_amount = pk_unzigzag(pk_next_varint(&from));
   }
+  event->amount.value.integer = reader->last_amount;
   event->when.duration = head & PK_EVENT_HAS_DURATION ? (int64_t)pk_next_varint(&from) : 0;
   reader->at = (size_t)(from - log->bytes);
   return true;
 }
 
+static inline bool pk_is_within(const pk_when *when, pk_time_range range) {
+  return when->time >= range.from && when->time < range.to &&
+         when->time + when->duration <= range.to;
+}
+
 /* Cuts an event down to its part in a range; false if it has none. The parts of adjoining ranges
- * add up to the whole, and those of a whole amount are whole. */
-bool pk_interval_clip(pk_event *event, pk_time_range range);
-static inline bool pk_event_clip(pk_event *event, pk_time_range range) {
-  pk_when when = event->when;
-  if (when.time >= range.from && when.time < range.to && when.time + when.duration <= range.to) {
-    return true;
-  }
-  return when.duration > 0 && pk_interval_clip(event, range);
+ * add up to the whole, and those of a whole amount are whole. Cutting a merged event sets
+ * `is_estimate`. */
+bool pk_interval_clip(pk_event *event, pk_time_range range, bool *is_estimate);
+static inline bool pk_event_clip(pk_event *event, pk_time_range range, bool *is_estimate) {
+  return pk_is_within(&event->when, range) ||
+         (event->when.duration > 0 && pk_interval_clip(event, range, is_estimate));
 }
 
 void pk_time_log_free(pk_time_log *log);

@@ -203,11 +203,11 @@ static pk_status copy_events(const trimmer *t) {
                       .end = from->end,
                       .resolution = from->resolution};
   for (pk_event_reader reader = {0}; pk_time_log_next(from, &reader);) {
-    pk_event event = reader.event;
-    if (t->rows[event.sample] != 0) {
-      PK_TRY(scale(&event.amount, event.column, factor_of(t, event.sample)));
-      event.sample = t->rows[event.sample];
-      PK_TRY(pk_time_log_add(to, &event));
+    pk_event *event = &reader.event;
+    if (t->rows[event->sample] != 0) {
+      PK_TRY(scale(&event->amount, event->column, factor_of(t, event->sample)));
+      event->sample = t->rows[event->sample];
+      PK_TRY(pk_time_log_add(to, event));
     }
   }
   return PK_OK;

@@ -239,7 +239,6 @@ local core = {}
 ---@field spans fun(self): ...
 ---@field span_counts fun(self): boolean, integer, integer, integer
 ---@field arguments_at fun(self, id: integer): string
----@field is_all_timed fun(self): boolean
 ---@field events fun(self, metric: integer): ...
 ---@field timeline fun(self, metric: integer, edges: integer[], series: table, count: integer, kind: string): table<integer, number[]>, boolean
 ---@field trim fun(self, builder: profkit.core.Store, limit: number, merged: integer?, merge_lines: boolean): number

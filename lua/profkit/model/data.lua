@@ -30,6 +30,7 @@ local limits = require "profkit.base.limits"
 ---@field private is_counted boolean
 ---@field private merged? profkit.Data
 ---@field private totals number[]
+---@field private timed_totals number[]
 ---@field private bases table<integer, number>
 ---@field private graphs profkit.core.Graph[]
 ---@field private has_arcs boolean[]
@@ -52,6 +53,7 @@ function Data.new(store, about)
     shape = about.shape,
     is_counted = about.counted or false,
     totals = {},
+    timed_totals = {},
     bases = {},
     graphs = {},
     has_arcs = {},
@@ -121,6 +123,17 @@ end
 function Data:total(metric)
   self.totals[metric] = self.totals[metric] or self.store:total(metric)
   return self.totals[metric]
+end
+
+---The part of a metric's total that is missing from the log of times.
+---@param metric integer
+---@return number
+function Data:untimed(metric)
+  self.timed_totals[metric] = self.timed_totals[metric]
+    or self.store:timeline(metric, { 0, math.maxinteger }, {}, 0, "labels")[0][1]
+  local total = self:total(metric)
+  local rest = total - self.timed_totals[metric]
+  return math.abs(rest) > math.abs(total) * 1e-9 and rest or 0
 end
 
 ---The size of the costs that have the metric's `base_label`, if there are any.

@@ -214,13 +214,15 @@ function Profile:over_time(options)
   end
   local moments = is_level and options.peaks and highest_moments(self, edges) or nil
   local cuts = moments and util.joined(util.joined({ from }, moments), { edges[#edges] }) or edges
-  local costs, is_estimate = self._data.store:timeline(self._index, cuts, places, #series, kind)
+  local costs, is_estimate = { [0] = { self.total - self._data:untimed(self._index) } }, false
+  if #cuts > 2 or #series > 0 then -- or else the whole is known without a pass over the log
+    costs, is_estimate = self._data.store:timeline(self._index, cuts, places, #series, kind)
+  end
   for i, one in ipairs(series) do
     one.cost = sum(costs[i])
     table.move(costs[i], 1, #edges - 1, 1, one)
     one.peak = is_level and accumulate(one) or nil
   end
-  local untimed = self.total - sum(costs[0])
   if is_level then
     costs[0][#edges] = nil
     accumulate(costs[0])
@@ -241,7 +243,7 @@ function Profile:over_time(options)
     series = table.move(series, 1, math.min(#series, limit or #series), 1, {}),
     estimated = is_estimate or self.self_estimated,
     is_level = is_level,
-    untimed = math.abs(untimed) > math.abs(self.total) * 1e-9 and untimed or 0,
+    untimed = self._data:untimed(self._index),
   }
 end
 
@@ -251,7 +253,7 @@ function Profile:timed()
   for _, metric in
     ipairs(self.duration and not self.metrics[self._index].level and self.metrics or {})
   do
-    if metric.level and self:over_time({ buckets = 1 }).untimed == self.total then
+    if metric.level and self._data:untimed(self._index) == self.total then
       return self:use(metric.name)
     end
   end
@@ -300,7 +302,7 @@ end
 ---Says how much cost a range has to leave out, if any.
 ---@return string?
 function Profile:_untimed_warning()
-  local untimed = self._data.store:is_all_timed() and 0 or self:over_time({ buckets = 1 }).untimed
+  local untimed = self._data:untimed(self._index)
   local amount, share = units.format(untimed, self.unit), units.percent(untimed, self.percent_base)
   return untimed ~= 0 and ("%s (%s) has no time, and is in no range"):format(amount, share) or nil
 end

@@ -87,7 +87,8 @@ local function phases_of_mix(profile, self_costs, limit)
     series, cost = marker(costs, first, last, series)
     local fn = series and series.fn
     if #starts == 1 or not fn then
-      fn = profile:rewrite({ between = row }):top(1)[1]
+      local is_all = #starts == 1 and costs.untimed == 0
+      fn = (is_all and profile or profile:rewrite { between = row }):top(1)[1]
       cost = fn.total
     end
     row.name, row.file, row.line = fn.name, fn.file, fn.line
