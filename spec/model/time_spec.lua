@@ -307,6 +307,39 @@ describe("between", function()
     assert.near(49000, before.total, 30)
     assert.same({ true, false }, { before.self_estimated, p:between("..").self_estimated })
   end)
+
+  for order, arrival in pairs {
+    ["in order"] = function(i)
+      return i
+    end,
+    backwards = function(i)
+      return 19999 - i
+    end,
+    ["in four runs"] = function(i)
+      return i % 5000 * 4 + i // 5000
+    end,
+    scattered = function(i)
+      return i * 7919 % 20000
+    end,
+  } do
+    it("keeps the shape of a log that is too large and comes " .. order, function()
+      local usual = pk.limits.time_log
+      pk.limits.time_log = 20000
+      local b = pk.builder { metrics = { { name = "a" }, { name = "b" } } }
+      pk.limits.time_log = usual
+      for i = 0, 19999 do
+        local ms = arrival(i)
+        b:stack({ "f" .. ms % 3 }, { ms < 6000 and 1 or 3, 2 }, { time = ms * 1e6 })
+      end
+      local p = assert(b:finish())
+      assert.is_true(p:columns("events").count < 2000)
+      local early = p:between "..6s"
+      assert.near(6000, early.total, 200)
+      assert.near(12000, early:use("b").total, 20)
+      assert.near(2000, early:functions():where("=f1")[1].self, 70)
+      assert.same({ 48000, 40000 }, { p:between("..").total, p:between(".."):use("b").total })
+    end)
+  end
 end)
 
 describe("phases", function()
