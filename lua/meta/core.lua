@@ -218,7 +218,7 @@ local core = {}
 ---@field samples fun(self, metric: integer, order: string?, whole: profkit.core.WholeCosts?): fun(costs: number[]?): integer, integer, number, integer?, integer, integer, integer
 ---@field size_of_costs fun(self, metric: integer): number, boolean
 ---@field whole_costs fun(self, metric: integer, factor: integer?, waits: boolean?): profkit.core.WholeCosts
----@field export_pprof fun(self, costs: profkit.core.WholeCosts[], labels: table<integer, string>, last_string: integer): profkit.core.Export
+---@field export_pprof fun(self, costs: profkit.core.WholeCosts[], labels: table<integer, string>, last_string: integer, before: profkit.core.Export?): profkit.core.Export
 ---@field export_callgrind fun(self, costs: profkit.core.WholeCosts[], estimated: boolean, words: string[]): profkit.core.Export, integer[], boolean, boolean
 ---@field strings_with fun(self, part: string): integer[]
 ---@field copy_with_strings fun(self, builder: profkit.core.Store, strings: table<integer, integer>)

@@ -9,10 +9,18 @@ typedef struct {
   pk_pprof_writer writer;
 } export_object;
 
-/* (whole costs, encoded labels by the id of their set, the last string written) */
+static void release(export_object *e) {
+  pk_pprof_writer_free(&e->writer);
+  pk_pool_free(&e->base.pool);
+  e->base.is_started = false;
+}
+
+/* (whole costs, encoded labels by the id of their set, the last string written, the export of the
+ * store before or nil) closes that export, and goes on with its file. */
 static int new_export(lua_State *L) {
-  enum { LABELS = 3, STRING_COUNT };
+  enum { LABELS = 3, STRING_COUNT, BEFORE };
   pk_id string_count = pk_optional_id(L, STRING_COUNT, INT32_MAX, "a count");
+  export_object *before = lua_isnoneornil(L, BEFORE) ? NULL : pk_check_object(L, BEFORE, EXPORT);
   export_object *e = pk_new_export(L, EXPORT, sizeof *e);
   const pk_profile *profile = pk_check_profile(L, 1);
   pk_text *labels;
@@ -24,23 +32,30 @@ static int new_export(lua_State *L) {
                                 .metrics = e->base.costs,
                                 .metric_count = e->base.count,
                                 .labels = labels,
-                                .string_count = string_count};
+                                .defined.profile.byte_limit = SIZE_MAX};
+  if (before != NULL) {
+    luaL_argcheck(L, before->base.is_started, BEFORE, "is closed");
+    e->writer.defined = before->writer.defined;
+    before->writer.defined = (pk_pprof_defined){0};
+    release(before);
+  }
+  e->writer.defined.string_count = string_count;
   pk_check_status(L, pk_pprof_writer_start(&e->writer, &e->base.pool));
   e->base.is_started = true;
   return 1;
 }
 
+/* Also gives the last string written. */
 static int export_next_piece(lua_State *L) {
   export_object *e = pk_check_export(L, EXPORT);
   pk_check_status(L, pk_pprof_write(&e->writer));
-  return pk_push_piece(L, &e->writer.out.buffer);
+  bool has_piece = pk_push_piece(L, &e->writer.out.buffer);
+  lua_pushinteger(L, e->writer.defined.string_count);
+  return has_piece ? 2 : 0;
 }
 
 static int export_release(lua_State *L) {
-  export_object *e = pk_check_object(L, 1, EXPORT);
-  pk_pprof_writer_free(&e->writer);
-  pk_pool_free(&e->base.pool);
-  e->base.is_started = false;
+  release(pk_check_object(L, 1, EXPORT));
   return 0;
 }
 

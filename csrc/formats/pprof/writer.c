@@ -48,12 +48,19 @@ static void put_field(pk_output *out, uint32_t field, const pk_text *parts, size
   }
 }
 
+/* The ids that follow are those of `defined`. A failure shows in the output's status. */
+static void remember(pk_pprof_writer *w, pk_id_map *ids, pk_id key, pk_id id) {
+  pk_status status = pk_id_map_set(ids, key, id);
+  w->out.status = status != PK_OK ? status : w->out.status;
+}
+
 static pk_id string_id(pk_pprof_writer *w, pk_id string) {
-  if (w->strings[string] == 0) {
-    w->strings[string] = ++w->string_count;
-    put_field(&w->out, STRING, (pk_text[]){pk_strings_get(&w->profile->strings, string)}, 1);
+  pk_pprof_defined *d = &w->defined;
+  if (pk_id_map_get(&d->strings, string) == 0) {
+    remember(w, &d->strings, string, ++d->string_count);
+    put_field(&w->out, STRING, (pk_text[]){pk_strings_get(&d->profile.strings, string)}, 1);
   }
-  return w->strings[string];
+  return pk_id_map_get(&d->strings, string);
 }
 
 static pk_id optional_string_id(pk_pprof_writer *w, pk_id string) {
@@ -62,9 +69,11 @@ static pk_id optional_string_id(pk_pprof_writer *w, pk_id string) {
 
 static pk_id mapping_id(pk_pprof_writer *w, pk_id module) {
   enum { ID = 1, FILE_NAME = 5, HAS_FUNCTIONS = 7, HAS_FILES, HAS_LINES };
-  if (module != 0 && w->mappings[module] == 0) {
+  pk_pprof_defined *d = &w->defined;
+  if (module != 0 && pk_id_map_get(&d->mappings, module) == 0) {
     message m = {0};
-    add_field(&m, ID, w->mappings[module] = ++w->mapping_count);
+    remember(w, &d->mappings, module, ++d->mapping_count);
+    add_field(&m, ID, d->mapping_count);
     add_field(&m, FILE_NAME, string_id(w, module));
     /* Or else pprof would look for the binary. */
     add_field(&m, HAS_FUNCTIONS, true);
@@ -72,36 +81,38 @@ static pk_id mapping_id(pk_pprof_writer *w, pk_id module) {
     add_field(&m, HAS_LINES, true);
     put_field(&w->out, MAPPING, (pk_text[]){text_of(&m)}, 1);
   }
-  return w->mappings[module];
+  return pk_id_map_get(&d->mappings, module);
 }
 
-/* A new function is written with those that enclose it. */
-static pk_id function_id(pk_pprof_writer *w, pk_id first) {
+/* Writes the functions of the profile's stacks that are new, and those that enclose them. */
+static pk_status define_functions(pk_pprof_writer *w) {
   enum { ID = 1, NAME, FILE_NAME = 4, LINE, COLUMN = 100, ENCLOSING };
-  const pk_id_map *enclosing = &w->profile->enclosing;
-  size_t new_count = 0;
-  for (pk_id f = first; f != 0 && w->functions[f] == 0; f = pk_id_map_get(enclosing, f)) {
-    w->functions[f] = ++w->function_count;
-    new_count++;
+  const pk_profile *defined = &w->defined.profile;
+  size_t known = defined->functions.count;
+  for (pk_id node = 1, f; node <= w->profile->nodes.count; node++) {
+    PK_TRY(pk_copy_function(&w->copier, pk_node_at(w->profile, node).function, &f));
   }
-  for (pk_id f = first; new_count > 0; f = pk_id_map_get(enclosing, f), new_count--) {
-    pk_function function = pk_function_at(w->profile, f);
+  PK_TRY(pk_copy_enclosures(&w->copier));
+  for (pk_id f = (pk_id)known + 1; f <= defined->functions.count; f++) {
+    pk_function function = pk_function_at(defined, f);
     message m = {0};
-    add_field(&m, ID, w->functions[f]);
+    add_field(&m, ID, f);
     add_field(&m, NAME, string_id(w, function.name));
     add_field(&m, FILE_NAME, optional_string_id(w, function.file));
     add_field(&m, LINE, function.line);
     add_field(&m, COLUMN, function.column);
-    add_field(&m, ENCLOSING, w->functions[pk_id_map_get(enclosing, f)]);
+    add_field(&m, ENCLOSING, pk_id_map_get(&defined->enclosing, f));
     put_field(&w->out, FUNCTION, (pk_text[]){text_of(&m)}, 1);
   }
-  return w->functions[first];
+  return PK_OK;
 }
 
 /* To pprof a line is always in its function's file, so one that is elsewhere is kept from it. */
-static pk_location as_key(const pk_profile *profile, pk_location at) {
-  at.file = at.line != 0 && at.file != pk_function_at(profile, at.function).file ? at.file : 0;
-  return at;
+static pk_status as_key(pk_pprof_writer *w, pk_location *at) {
+  bool is_elsewhere =
+      at->line != 0 && at->file != 0 && at->file != pk_function_at(w->profile, at->function).file;
+  at->function = w->copier.functions[at->function];
+  return pk_copy_string(&w->copier, is_elsewhere ? at->file : 0, &at->file);
 }
 
 static pk_location leaf_of(const pk_profile *profile, pk_id id) {
@@ -112,16 +123,16 @@ static pk_location leaf_of(const pk_profile *profile, pk_id id) {
 static pk_status location_id(pk_pprof_writer *w, pk_location at, pk_id *id) {
   enum { ID = 1, MAPPING_ID, PLACE = 4, OTHER_FILE = 100, OTHER_LINE };
   enum { FUNCTION_ID = 1, LINE };
-  pk_function function = pk_function_at(w->profile, at.function);
-  size_t known = w->locations.count;
-  at = as_key(w->profile, at);
-  PK_TRY(pk_table_intern(&w->locations, &at, sizeof at, id));
+  pk_profile *defined = &w->defined.profile;
+  size_t known = defined->locations.count;
+  PK_TRY(as_key(w, &at));
+  PK_TRY(pk_table_intern(&defined->locations, &at, sizeof at, id));
   if (*id > known) {
     message m = {0}, place = {0};
-    add_field(&place, FUNCTION_ID, function_id(w, at.function));
+    add_field(&place, FUNCTION_ID, at.function);
     add_field(&place, LINE, at.file == 0 ? at.line : 0);
     add_field(&m, ID, *id);
-    add_field(&m, MAPPING_ID, mapping_id(w, function.module));
+    add_field(&m, MAPPING_ID, mapping_id(w, pk_function_at(defined, at.function).module));
     add_field(&m, OTHER_FILE, optional_string_id(w, at.file));
     add_field(&m, OTHER_LINE, at.file != 0 ? at.line : 0);
     add_head(&m, PLACE, place.size);
@@ -179,7 +190,7 @@ static bool list_values(pk_pprof_writer *w, const pk_id *first, const pk_id *end
 }
 
 /* In the order of stacks, a sample's row and its location are each a cache miss. */
-static void prefetch_samples(const pk_pprof_writer *w) {
+static pk_status prefetch_samples(pk_pprof_writer *w) {
   const pk_table *samples = &w->profile->samples;
   pk_id far = w->next[2 * (size_t)AHEAD];
   pk_prefetch(samples->keys, far * sizeof(pk_sample));
@@ -189,9 +200,11 @@ static void prefetch_samples(const pk_pprof_writer *w) {
     }
   }
   if (w->next[AHEAD] != 0) {
-    pk_location at = as_key(w->profile, leaf_of(w->profile, w->next[AHEAD]));
-    pk_index_prefetch(&w->locations.index, pk_hash(&at, sizeof at));
+    pk_location at = leaf_of(w->profile, w->next[AHEAD]);
+    PK_TRY(as_key(w, &at));
+    pk_index_prefetch(&w->defined.profile.locations.index, pk_hash(&at, sizeof at));
   }
+  return PK_OK;
 }
 
 /* Writes the next sample, together with those after it that differ only in their instructions. */
@@ -224,9 +237,8 @@ static pk_status write_sample(pk_pprof_writer *w) {
 pk_status pk_pprof_writer_start(pk_pprof_writer *w, pk_pool *pool) {
   const pk_profile *profile = w->profile;
   pk_id *samples;
-  PK_TRY(PK_TAKE(pool, w->strings, profile->strings.count + 1));
-  PK_TRY(PK_TAKE(pool, w->mappings, profile->strings.count + 1));
-  PK_TRY(PK_TAKE(pool, w->functions, profile->functions.count + 1));
+  PK_TRY(pk_copier_start(&w->copier, profile, &w->defined.profile, pool));
+  PK_TRY(define_functions(w));
   PK_TRY(PK_TAKE(pool, w->node_locations, profile->nodes.count + 1));
   PK_TRY(PK_TAKE(pool, samples, profile->samples.count + 1 + 2 * (size_t)AHEAD));
   w->next = samples;
@@ -240,7 +252,7 @@ pk_status pk_pprof_writer_start(pk_pprof_writer *w, pk_pool *pool) {
 
 pk_status pk_pprof_write(pk_pprof_writer *w) {
   while (*w->next != 0 && w->out.buffer.size < PK_OUTPUT_PIECE) {
-    prefetch_samples(w);
+    PK_TRY(prefetch_samples(w));
     PK_TRY(write_sample(w));
   }
   return w->out.status;
@@ -250,6 +262,8 @@ void pk_pprof_writer_free(pk_pprof_writer *w) {
   free(w->out.buffer.bytes);
   free(w->callers.buffer.bytes);
   free(w->values.buffer.bytes);
-  pk_table_free(&w->locations);
+  pk_profile_free(&w->defined.profile);
+  pk_id_map_free(&w->defined.strings);
+  pk_id_map_free(&w->defined.mappings);
   *w = (pk_pprof_writer){0};
 }

@@ -88,6 +88,21 @@ function Data:of_metric(metric)
   return family and family[metric] or self
 end
 
+---Calls `visit` with each store that has costs, and the range of the metrics that it has them in.
+---A store that had to be made for this is freed after the call, so one at a time is in memory.
+---@param visit fun(data: profkit.Data, first: integer, last: integer)
+function Data:each_store(visit)
+  local family = self.family
+  if not family or family.make_all then
+    return visit(self:of_all_metrics(), 1, #self.metrics)
+  end
+  for metric = 1, #self.metrics do
+    local store = (family[metric] or family.make(metric)).store
+    local _ <close> = not family[metric] and store or nil
+    visit(Data.new(store, { metrics = self.metrics, shape = self.shape }), metric, metric)
+  end
+end
+
 ---The data with the costs of every metric in one store.
 ---@return profkit.Data
 function Data:of_all_metrics()
@@ -97,11 +112,9 @@ function Data:of_all_metrics()
   elseif family and not family.all then
     local store = self:new_store()
     self:of_metric(1).store:copy_functions(store)
-    for metric = 1, #self.metrics do
-      local member = family[metric] or family.make(metric)
-      local _ <close> = not family[metric] and member.store or nil -- one at a time is in memory
+    self:each_store(function(member)
       member.store:rewrite(store, {})
-    end
+    end)
     assert(store:finish(self.shape, self.is_counted))
     family.all = Data.new(store, { metrics = self.metrics, shape = self.shape })
   end

@@ -18,10 +18,11 @@ local UNITS = {
 }
 
 ---@class profkit.PprofWriter
----@field profile profkit.Profile of stacks
 ---@field sink fun(piece: string)
 ---@field strings table<string, integer> the ids of those written
 ---@field last_string integer
+---@field sampled? { name: string, unit: string, period: integer } the metric whose period is the file's
+---@field export? profkit.core.Export of the last samples
 local Writer = {}
 Writer.__index = Writer
 
@@ -37,9 +38,13 @@ function Writer:string(text)
   return self.strings[text]
 end
 
----@param comment string
-function Writer:comment(comment)
-  self.sink(fields(COMMENT, self:string(comment)))
+---@param metrics profkit.Metric[]
+---@param flags table<string, boolean>
+---@param notes string[]
+function Writer:comments(metrics, flags, notes)
+  for _, line in ipairs(dialect.write("pprof", metrics, flags, notes)) do
+    self.sink(fields(COMMENT, self:string(line)))
+  end
 end
 
 ---@param field integer
@@ -49,56 +54,38 @@ function Writer:value_type(field, name, unit)
   self.sink(fields(field, fields(1, self:string(name), 2, self:string(UNITS[unit]))))
 end
 
+---@param view profkit.Profile with the metric as its current one
 ---@param out profkit.Out
----@return profkit.Metric[] # as they are written
-function Writer:types(out)
-  local written, taken, sampled = {}, {}, nil
-  for _, metric in ipairs(self.profile.metrics) do
-    local unit, factor, is_rounded = self.profile:use(metric.name):whole_unit()
-    if is_rounded and unit ~= "ns" then
-      out:warn(("%s is rounded: the pprof format has no fractions"):format(metric.name))
-    end
-    local period = metric.period and metric.period * 1.0 * factor
-    local whole_period = period and math.tointeger(period)
-    self:value_type(SAMPLE_TYPE, metric.name, unit)
-    table.insert(
-      written,
-      { name = metric.name, kind = metric.kind, period = whole_period or period }
-    )
-    taken[metric.name] = true
-    if whole_period and (not sampled or sampled.period == 1) then
-      sampled = { name = metric.name, unit = unit, period = whole_period }
-    end
+function Writer:metric_type(view, out)
+  local metric = view.metrics[view._index]
+  local unit, factor, is_rounded = view:whole_unit()
+  if is_rounded and unit ~= "ns" then
+    out:warn(("%s is rounded: the pprof format has no fractions"):format(metric.name))
   end
-  if self.profile.counted then
-    local name = "calls"
-    while taken[name] do
-      name = name .. "_"
-    end
-    self:value_type(SAMPLE_TYPE, name, "count")
-    table.insert(written, { name = name, kind = "calls" })
-  end
-  if sampled then
-    self:value_type(PERIOD_TYPE, sampled.name, sampled.unit)
-  end
-  self.sink(
-    fields(PERIOD, sampled and sampled.period, DEFAULT_TYPE, self:string(self.profile.metric))
+  local period = metric.period and metric.period * 1.0 * factor
+  local whole_period = period and math.tointeger(period)
+  self:value_type(SAMPLE_TYPE, metric.name, unit)
+  self:comments(
+    { { name = metric.name, kind = metric.kind, period = whole_period or period } },
+    {},
+    {}
   )
-  return written
+  if whole_period and (not self.sampled or self.sampled.period == 1) then
+    self.sampled = { name = metric.name, unit = unit, period = whole_period }
+  end
 end
 
----@param metrics profkit.Metric[]
----@param is_flat boolean
-function Writer:comments(metrics, is_flat)
-  local profile = self.profile
-  local flags =
-    { flat = is_flat, estimated = profile.estimated, self_estimated = profile.self_estimated }
-  for _, line in ipairs(dialect.write("pprof", metrics, flags, profile:notes())) do
-    self:comment(line)
+---@param metrics profkit.Metric[] whose names are taken
+function Writer:calls_type(metrics)
+  local name, taken = "calls", {}
+  for _, metric in ipairs(metrics) do
+    taken[metric.name] = true
   end
-  if #profile.filters > 0 then
-    self:comment("profkit: filters: " .. pk.text.printable(table.concat(profile.filters, "; ")))
+  while taken[name] do
+    name = name .. "_"
   end
+  self:value_type(SAMPLE_TYPE, name, "count")
+  self:comments({ { name = name, kind = "calls" } }, {}, {})
 end
 
 ---A value such as "12" or "12 bytes" is written as a number, if it would be read back the same.
@@ -129,33 +116,56 @@ function Writer:labels(set)
   return table.concat(parts)
 end
 
-function Writer:samples()
-  local data, labels, costs = self.profile._data, {}, {}
+---@param part profkit.Profile
+function Writer:samples(part)
+  local data, labels, costs = part._data, {}, {}
   for _, id in ipairs(data.store:label_sets()) do
     labels[id] = self:labels(data:label_sets()[id])
   end
-  for i, metric in ipairs(self.profile.metrics) do
-    costs[i] = self.profile:use(metric.name):_whole_costs()
+  for i, metric in ipairs(part.metrics) do
+    costs[i] = part:use(metric.name):_whole_costs()
   end
-  local samples <close> = data.store:export_pprof(costs, labels, self.last_string)
-  for piece in samples.next_piece, samples do
+  self.export = data.store:export_pprof(costs, labels, self.last_string, self.export)
+  for piece, last_string in self.export.next_piece, self.export do
+    self.last_string = last_string
     self.sink(piece)
   end
 end
 
+function Writer:__close()
+  local _ <close> = self.export
+end
+
+---The stacks of a graph are estimated for each metric alone, so they are written one after another,
+---each after its type.
 ---@param profile profkit.Profile
 ---@param out profkit.Out
 ---@param sink fun(piece: string)
 return function(profile, out, sink)
-  local writer = {
-    profile = stacks_of(profile, out):_with_all_metrics(),
-    sink = sink,
-    strings = {},
-    last_string = 0,
-  }
-  setmetatable(writer, Writer)
+  local stacks = stacks_of(profile, out)
+  local writer <close> = setmetatable({ sink = sink, strings = {}, last_string = 0 }, Writer)
   -- String 0 stands for none, so an empty name or value gets a string of its own.
   sink(fields(STRING, ""))
-  writer:comments(writer:types(out), profile.shape == "flat")
-  writer:samples()
+  local flags = { flat = profile.shape == "flat" }
+  flags.estimated, flags.self_estimated = stacks.estimated, stacks.self_estimated
+  writer:comments({}, flags, stacks:notes())
+  if stacks.filters[1] then
+    local filters = pk.text.printable(table.concat(stacks.filters, "; "))
+    sink(fields(COMMENT, writer:string("profkit: filters: " .. filters)))
+  end
+  sink(fields(DEFAULT_TYPE, writer:string(stacks.metric)))
+  stacks._data:each_store(function(data, first, last)
+    local part = stacks:_with { _data = data }
+    for index = first, last do
+      writer:metric_type(part:_with { _index = index }, out)
+    end
+    if stacks.counted then
+      writer:calls_type(stacks.metrics)
+    end
+    writer:samples(part)
+  end)
+  if writer.sampled then
+    writer:value_type(PERIOD_TYPE, writer.sampled.name, writer.sampled.unit)
+    sink(fields(PERIOD, writer.sampled.period))
+  end
 end
