@@ -1,5 +1,14 @@
 #include "core/column_writer.h"
 
+/* How many cells before their turn ids are prefetched. */
+enum { AHEAD = 8 };
+
+/* The cell that is `steps` times AHEAD further on, unchecked; or 0. */
+static size_t id_ahead(const pk_value *cells, size_t count, size_t index, size_t steps) {
+  index += steps * AHEAD;
+  return cells != NULL && index < count ? (pk_id)cells[index].integer : 0;
+}
+
 static pk_status extend(pk_profile *profile, pk_id *node, const pk_operand *frames, size_t index) {
   pk_id frame;
   PK_TRY(pk_operand_frame(frames, index, profile, &frame) ? PK_OK : PK_BAD_HANDLE);
@@ -17,6 +26,7 @@ pk_status pk_write_tree(pk_profile *profile, pk_tree_columns *tree, const pk_col
   entries[0].state = DONE;
   pk_operand places = pk_operand_of(wanted);
   for (size_t i = 0; i < wanted->count; i++) {
+    pk_prefetch(entries, id_ahead(wanted->cells, wanted->count, i, 2) * sizeof *entries);
     /* Climb to an entry that has its node, then come back down by the same way. */
     pk_id first, child = 0;
     PK_TRY(pk_operand_id(&places, i, tree->count, &first) ? PK_OK : PK_BAD_PLACE);
@@ -109,6 +119,14 @@ static pk_status read_sample(pk_profile *profile, const pk_sample_columns *s, si
   return sample->node == 0 ? add_no_stack(profile, s->no_stack, &sample->node) : PK_OK;
 }
 
+/* Samples come in no order, so each step from a node to its row's costs is a cache miss. */
+static void prefetch_rows(const pk_profile *profile, const pk_sample_columns *s, size_t i) {
+  const pk_table *samples = &profile->samples;
+  pk_prefetch(profile->first_on.items, id_ahead(s->node.cells, s->count, i, 2) * sizeof(pk_id));
+  pk_id row = pk_id_map_get(&profile->first_on, id_ahead(s->node.cells, s->count, i, 1));
+  pk_table_prefetch(samples, row, sizeof(pk_sample));
+}
+
 pk_status pk_write_samples(pk_profile *profile, const pk_sample_columns *samples) {
   bool times_differ = samples->time.cells != NULL || samples->duration.cells != NULL;
   bool has_times = !pk_operand_is_absent(&samples->time), has_time = false;
@@ -117,6 +135,7 @@ pk_status pk_write_samples(pk_profile *profile, const pk_sample_columns *samples
     pk_sample sample;
     pk_row row;
     pk_number amount;
+    prefetch_rows(profile, samples, i);
     PK_TRY(has_times && (i == 0 || times_differ) ? read_when(samples, i, &when, &has_time) : PK_OK);
     PK_TRY(read_sample(profile, samples, i, &sample));
     PK_TRY(pk_write_sample(profile, sample, &row));

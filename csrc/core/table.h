@@ -79,6 +79,16 @@ PK_INLINE pk_status pk_table_intern_mapped(pk_table *table, const void *key, siz
   return pk_id_map_set(first_rows, part, *row);
 }
 
+/* Starts to fetch a row's key and cells. */
+PK_INLINE void pk_table_prefetch(const pk_table *table, pk_id row, size_t key_size) {
+  pk_prefetch(table->keys, row * key_size);
+  for (size_t i = 0; i < table->column_count; i++) {
+    const pk_cells *cells = &table->columns[i];
+    pk_prefetch(cells->narrow,
+                row * (cells->is_wide ? sizeof *cells->wide : sizeof *cells->narrow));
+  }
+}
+
 static inline pk_number pk_table_get(const pk_table *table, pk_id row, size_t column) {
   if (column >= table->column_count || row >= table->columns[column].count) {
     return pk_integer(0);

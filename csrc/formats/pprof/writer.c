@@ -191,14 +191,7 @@ static bool list_values(pk_pprof_writer *w, const pk_id *first, const pk_id *end
 
 /* In the order of stacks, a sample's row and its location are each a cache miss. */
 static pk_status prefetch_samples(pk_pprof_writer *w) {
-  const pk_table *samples = &w->profile->samples;
-  pk_id far = w->next[2 * (size_t)AHEAD];
-  pk_prefetch(samples->keys, far * sizeof(pk_sample));
-  for (const pk_cells *c = samples->columns; c < samples->columns + samples->column_count; c++) {
-    if (far < c->count) {
-      pk_prefetch(c->narrow, far * (c->is_wide ? sizeof *c->wide : sizeof *c->narrow));
-    }
-  }
+  pk_table_prefetch(&w->profile->samples, w->next[2 * (size_t)AHEAD], sizeof(pk_sample));
   if (w->next[AHEAD] != 0) {
     pk_location at = leaf_of(w->profile, w->next[AHEAD]);
     PK_TRY(as_key(w, &at));
