@@ -16,11 +16,11 @@ const pk_profile *pk_check_profile(lua_State *L, int index) {
 static int profile_sizes(lua_State *L) {
   const pk_profile *profile = pk_check_profile(L, 1);
   size_t sizes[] = {profile->functions.count, profile->nodes.count, profile->samples.count,
-                    pk_profile_bytes(profile)};
-  for (int i = 0; i < 4; i++) {
+                    pk_profile_bytes(profile), profile->log.count};
+  for (int i = 0; i < 5; i++) {
     lua_pushinteger(L, (lua_Integer)sizes[i]);
   }
-  return 4;
+  return 5;
 }
 
 static int profile_total(lua_State *L) {

@@ -205,7 +205,7 @@ local core = {}
 ---@field measure fun(self, caller: profkit.Frame?, callee: profkit.Frame, total: profkit.Cost?, own: profkit.Cost?, calls: integer?, primitive: integer?, estimated: boolean?, labels: integer?)
 ---@field finish fun(self, shape: profkit.Shape, counted: boolean): true?, string?
 ---@field abandon fun(self)
----@field sizes fun(self): integer, integer, integer, integer
+---@field sizes fun(self): functions: integer, nodes: integer, samples: integer, bytes: integer, events: integer
 ---@field total fun(self, metric: integer): number
 ---@field string_at fun(self, id: integer): string?
 ---@field function_at fun(self, id: integer): string, string?, string?, integer?, integer?, integer?

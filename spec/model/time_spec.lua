@@ -333,6 +333,7 @@ describe("between", function()
       end
       local p = assert(b:finish())
       assert.is_true(p:columns("events").count < 2000)
+      assert.equal(p:columns("events").count + p:use("b"):columns("events").count, p:sizes().events)
       local early = p:between "..6s"
       assert.near(6000, early.total, 200)
       assert.near(12000, early:use("b").total, 20)

@@ -156,12 +156,12 @@ function Profile:unrecorded()
   end)
 end
 
----How many functions, stack nodes, calls between functions and rows of cost it holds, and in how
----many bytes.
----@return { functions: integer, nodes: integer, arcs: integer, samples: integer, bytes: integer }
+---How many functions, stack nodes, calls between functions, rows of cost and timed events it holds,
+---and in how many bytes.
+---@return { functions: integer, nodes: integer, arcs: integer, samples: integer, events: integer, bytes: integer }
 function Profile:sizes()
   local _, nodes, samples = self._data:without_call_lines().store:sizes()
-  local _, _, _, bytes = self._data.store:sizes()
+  local _, _, _, bytes, events = self._data.store:sizes()
   local graph = self._data:graph(self._index, true)
   local _, functions = graph:rank("self", 0)
   return {
@@ -169,6 +169,7 @@ function Profile:sizes()
     nodes = self.shape == "stacks" and nodes or 0,
     arcs = graph:arc_count(),
     samples = samples,
+    events = events,
     bytes = bytes,
   }
 end

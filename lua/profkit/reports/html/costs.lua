@@ -13,9 +13,10 @@ local ARCS_TO_UNFOLD = 100000
 local FEWEST_ROWS = 20000
 ---About how many bytes a row takes once it is compressed.
 local ROW_BYTES = 7
----A graph has this many rows for each that the limit allows: its arcs, the other metrics' arcs, and
----half as many nodes and samples in each of two trees.
-local ROWS_PER_LIMIT = 4
+---A page has this many rows for each that the limit allows. A graph has its arcs, the other metrics'
+---arcs, and half as many nodes and samples in each of two trees. Stacks have nodes, samples and events
+---in each of two trees.
+local ROWS_PER_LIMIT = { graph = 4, stacks = 6, flat = 6 }
 ---A function has a row in each metric, and its largest figures compress as badly as so many more.
 local EXTRA_ROWS_PER_FUNCTION = 2
 ---Columns seldom shrink by more than this, so a larger blob need not be compressed to be refused.
@@ -239,7 +240,7 @@ local function side_of(attempt, views)
     elseif i == 1 or unfolds_all then
       metric.stacks, metric.column = i - 1, 0
     end
-    if first.shape == "graph" then -- which seldom needs a second attempt
+    if first.shape == "graph" or attempt.limit > 0 then -- so a second attempt is seldom needed
       attempt.blob:flush()
     end
     side.metrics[i] = metric
@@ -253,21 +254,21 @@ local function side_of(attempt, views)
   return side
 end
 
----Each attempt encodes every metric again, so a graph that clearly cannot fit starts with a limit.
+---Each attempt encodes every metric again, so what clearly cannot fit starts with a limit.
 ---@param sides profkit.Profile[][]
 ---@param room integer
 ---@return integer
 local function first_limit(sides, room)
-  local arcs = 0
+  local rows, rows_per_limit = 0, 0
   for _, views in ipairs(sides) do
-    if views[1].shape == "graph" then
-      local sizes = views[1]:sizes()
-      arcs = arcs + sizes.arcs * #views
-      room = room - sizes.functions * (#views + EXTRA_ROWS_PER_FUNCTION) * ROW_BYTES
-    end
+    local sizes, shape = views[1]:sizes(), views[1].shape
+    rows = rows
+      + (shape == "graph" and 2 * sizes.arcs * #views or (sizes.nodes + sizes.events) // 2)
+    rows_per_limit = rows_per_limit + ROWS_PER_LIMIT[shape]
+    room = room - sizes.functions * (#views + EXTRA_ROWS_PER_FUNCTION) * ROW_BYTES
   end
-  local limit = math.max(room // (ROW_BYTES * ROWS_PER_LIMIT * #sides), FEWEST_ROWS)
-  return arcs > 0 and arcs * 2 * ROW_BYTES > room and limit or 0
+  local limit = math.max(room // (ROW_BYTES * rows_per_limit), FEWEST_ROWS)
+  return rows * ROW_BYTES > room and limit or 0
 end
 
 ---@param sides profkit.Profile[][] for each side, its views
@@ -286,7 +287,7 @@ return function(sides, numbers, room, with_lines)
       list[i] = side_of(attempt, views)
     end
     local size = attempt.blob.size
-    size = size > room * BEST_RATIO and size // 2 or #attempt.blob:compressed()
+    size = size > room * BEST_RATIO and size // BEST_RATIO or #attempt.blob:compressed()
     if size <= room or limit == FEWEST_ROWS then
       return list, attempt.blob
     end

@@ -78,9 +78,13 @@ end
 
 ---@param view profkit.Profile
 ---@param diff profkit.Diff?
+---@param phases table<string, table[]> by metric; those with no times share a level's
 ---@return table
-local function metric_data(view, diff)
+local function metric_data(view, diff, phases)
   local metric, timed = view.metrics[view:metric_index(view.metric)], diff and view or view:timed()
+  if not diff and view.duration and not view.time_unit then
+    phases[timed.metric] = phases[timed.metric] or phases_of(timed)
+  end
   return {
     name = view.metric,
     unit = view.unit,
@@ -92,7 +96,7 @@ local function metric_data(view, diff)
     waits = metric.waits,
     level = metric.level,
     timed = timed.metric ~= view.metric and timed.metric or nil,
-    phases = not diff and view.duration and not view.time_unit and phases_of(view) or nil,
+    phases = phases[timed.metric],
   }
 end
 
@@ -143,8 +147,9 @@ return function(profile, options, out, reader)
     data.time = { duration = profile.duration, from = edges[1], to = edges[#edges] }
     data.calls = calls(profile, catalog, texts, options.with_arguments)
   end
+  local phases = {}
   for i, view in ipairs(sides[1]) do
-    data.metrics[i] = metric_data(view, diff)
+    data.metrics[i] = metric_data(view, diff, phases)
   end
   data.sources = reader and sources(profile, catalog, reader, texts, out)
   data.functions, data.legend = catalog:write(texts)
