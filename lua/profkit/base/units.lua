@@ -73,6 +73,9 @@ function units.count(value)
   local whole = math.tointeger(value)
   local digits = whole and ("%d"):format(whole)
     or rounded(value):gsub("(%.%d-)0+$", "%1"):gsub("%.$", "")
+  if #digits <= 3 then
+    return digits
+  end
   local sign, integer, rest = digits:match "^(-?)(%d*)(.*)"
   return sign .. integer:reverse():gsub("%d%d%d", "%0,"):reverse():gsub("^,", "") .. rest
 end

@@ -15,13 +15,12 @@ local CALLED_AT = {
   end,
 }
 
----@param caller table
----@param name string the callee's, as are the file and the line
+---@param name string
 ---@param file string?
 ---@param line integer?
 ---@return string
-local function key_of(caller, name, file, line)
-  return pk.identity(caller) .. pk.identity { name = name, file = file, line = line }
+local function callee_key(name, file, line)
+  return pk.identity { name = name, file = file, line = line }
 end
 
 ---Gives each row the costliest line from which its call is made, and the number of such lines.
@@ -29,25 +28,27 @@ end
 ---@param rows table[]
 ---@return boolean found any
 local function add_call_lines(profile, rows)
-  local by_key, is_caller, is_callee, highest = {}, {}, {}, {}
+  local by_caller, highest = {}, {}
   for _, row in ipairs(rows) do
-    by_key[key_of(row, row.of, row.of_file, row.of_line)] = row
-    is_caller[row.name], is_callee[row.of] = true, true
+    local caller = pk.identity(row)
+    by_caller[caller] = by_caller[caller] or {}
+    by_caller[caller][callee_key(row.of, row.of_file, row.of_line)] = row
   end
-  local calls = profile:columns("lines", {
-    calls = true,
-    of = function(fn)
-      return is_caller[fn.name]
-    end,
-  })
-  for i = 1, calls.count do
-    local callee = calls.callee[i]
-    local row = is_callee[callee.name]
-      and by_key[key_of(calls.fn[i], callee.name, callee.file, callee.line)]
+  local function rows_of(fn)
+    return by_caller[pk.identity(fn)]
+  end
+  local calls = profile:columns("lines", { calls = true, of = rows_of })
+  local candidates = calls.fn:map(rows_of):list()
+  local callees = calls.callee:map(function(fn)
+    return callee_key(fn.name, fn.file, fn.line)
+  end)
+  for i, callee in ipairs(callees:list()) do
+    local row = candidates[i][callee]
     if row then
+      local total = calls.total[i]
       row.call_lines = (row.call_lines or 0) + 1
-      if calls.total[i] > (highest[row] or -math.huge) then
-        highest[row], row.call_file, row.call_line = calls.total[i], calls.file[i], calls.line[i]
+      if total > (highest[row] or -math.huge) then
+        highest[row], row.call_file, row.call_line = total, calls.file[i], calls.line[i]
       end
     end
   end
