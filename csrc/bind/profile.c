@@ -170,33 +170,39 @@ static int outline_release(lua_State *L) {
   return 0;
 }
 
-/* (metric, least, max depth, inverted, how many lists) gives up to seven lists, indexed alike from
- * 0: see pk_outline_entry. Then whether any cost is negative. */
+/* (metric, least, whole, max depth, inverted, wants widths, the base's metric) gives whether any
+ * cost is negative, and then lists that are indexed alike from 0: see pk_outline_entry. */
 static int profile_outline(lua_State *L) {
-  enum { LISTS = 7 };
+  enum { PLAIN_LISTS = 7, LISTS = 9 };
   const pk_profile *profile = pk_check_profile(L, 1);
   pk_outline_options options = {.metric = pk_check_id(L, 2, profile->metric_count, "a metric") - 1};
   options.least = luaL_checknumber(L, 3);
-  options.max_depth = pk_check_id(L, 4, INT32_MAX, "the depth");
-  options.inverted = lua_toboolean(L, 5);
-  int lists = lua_isnoneornil(L, 6) ? LISTS : (int)pk_check_id(L, 6, LISTS, "a count of lists");
+  options.whole = luaL_checknumber(L, 4);
+  options.max_depth = pk_check_id(L, 5, INT32_MAX, "the depth");
+  options.inverted = lua_toboolean(L, 6);
+  options.wants_widths = lua_toboolean(L, 7);
+  options.has_base = !lua_isnoneornil(L, 8);
+  if (options.has_base) {
+    options.base_metric = pk_check_id(L, 8, profile->metric_count, "a metric") - 1;
+  }
   pk_outline *outline = pk_new_object(L, OUTLINE, sizeof *outline, 0);
   lua_toclose(L, -1);
   pk_check_status(L, pk_outline_build(outline, profile, options));
+  int lists = outline->has_widths ? LISTS : PLAIN_LISTS;
+  lua_pushboolean(L, outline->is_signed);
   for (int list = 0; list < lists; list++) {
     lua_createtable(L, (int)outline->count, 1);
   }
   for (size_t i = 0; i < outline->count; i++) {
     const pk_outline_entry *e = &outline->entries[i];
     pk_number fields[LISTS] = {
-        pk_integer(e->function), pk_integer(e->depth),   e->self,        e->total,
-        pk_integer(e->calls),    pk_integer(e->omitted), e->omitted_cost};
+        pk_integer(e->function), pk_integer(e->depth), e->self,  e->total, pk_integer(e->calls),
+        pk_integer(e->omitted),  e->omitted_cost,      e->width, e->base};
     for (int list = 0; list < lists; list++) {
       pk_push_number(L, fields[list]);
       lua_rawseti(L, list - lists - 1, (lua_Integer)i);
     }
   }
-  lua_pushboolean(L, outline->is_signed);
   return lists + 1;
 }
 

@@ -9,8 +9,9 @@ typedef struct {
   pk_id function;
   uint32_t depth;
   pk_number self, total;
+  pk_number width, base; /* only if the outline `has_widths` */
   int64_t calls;
-  uint32_t omitted; /* children left out, and what they cost */
+  uint32_t omitted; /* children left out, and their total or else their width */
   pk_number omitted_cost;
 } pk_outline_entry;
 
@@ -18,14 +19,18 @@ typedef struct {
 typedef struct {
   pk_outline_entry *entries;
   size_t count, capacity;
-  bool is_signed; /* some stack, listed or not, has a negative cost */
+  bool is_signed;  /* some stack, listed or not, has a negative cost */
+  bool has_widths; /* they were wanted, and there is a base or a negative cost */
 } pk_outline;
 
+/* A stack's width is its absolute cost, on the costlier side if there is a base, so that nothing
+ * cancels out. Widths take the place of totals in ordering and in leaving out. */
 typedef struct {
-  size_t metric;
-  double least; /* the smallest size of cost that is shown */
+  size_t metric, base_metric;
+  double least; /* the smallest share that is shown: of `whole`, or of all the widths */
+  double whole;
   uint32_t max_depth;
-  bool inverted;
+  bool inverted, wants_widths, has_base;
 } pk_outline_options;
 
 /* The outline must be freed whether or not this succeeds. */

@@ -226,7 +226,7 @@ local core = {}
 ---@field files fun(self): integer[]
 ---@field unrecorded fun(self, without_totals: boolean?): integer[]
 ---@field unused fun(self): integer[]
----@field outline fun(self, metric: integer, least: number, depth: integer, inverted: boolean?, lists: integer?): table, table, table, table, table, table, table, boolean
+---@field outline fun(self, metric: integer, least: number, whole: number, depth: integer, inverted: boolean?, wants_widths: boolean?, base_metric: integer?): boolean, table, table, table, table, table, table, table, table?, table?
 ---@field graph fun(self, metric: integer, with_arcs: boolean?, waits: boolean?): profkit.core.Graph, boolean
 ---@field copy_functions fun(self, builder: profkit.core.Store)
 ---@field rewrite fun(self, builder: profkit.core.Store, plan: table): boolean

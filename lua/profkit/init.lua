@@ -39,6 +39,7 @@ add_on_demand(Rows.methods, { "profkit.output.queries" })
 add_on_demand(require("profkit.model.profile").methods, {
   "profkit.model.time",
   "profkit.model.columns",
+  "profkit.model.outline",
   "profkit.model.stacks",
   "profkit.model.rewrite",
   "profkit.model.estimated_stacks",
@@ -73,14 +74,6 @@ local pk = {
   ---@return profkit.Symbolizer
   symbolizer = function(options)
     return require("profkit.read.symbolizer").new(options)
-  end,
-
-  ---The call trees of two profiles as one.
-  ---@param new profkit.Profile
-  ---@param base profkit.Profile?
-  ---@return profkit.Overlay
-  overlay = function(new, base)
-    return require("profkit.compare.overlay").of_profiles(new, base)
   end,
 
   parsers = registries.parsers,

@@ -57,6 +57,9 @@ end)
 action("outline", function()
   return stacks:outline({ inverted = true }).count .. " " .. stacks:outline().count
 end)
+action("outline over a base", function()
+  return stacks:outline({ base = stacks:scale(2), inverted = true }).count
+end)
 action("merge", function()
   return digest(assert(pk.merge { graph, graph }))
 end)

@@ -41,6 +41,53 @@ describe("figures from stacks", function()
     end
   end)
 
+  it("give an outline over a base, with each side's total for every path", function()
+    for seed = 1, 50 do
+      local sides = { total = model.random_stacks(seed), base = model.random_stacks(-seed) }
+      local inverted = seed % 2 == 0
+      local outline = model.profile(sides.total):outline {
+        base = model.profile(sides.base),
+        inverted = inverted,
+        threshold = seed % 3 * 4,
+      }
+      local path = {}
+      for i = 0, outline.count do
+        local depth = outline.depth[i]
+        path[depth] = i > 0 and outline.fn[i].name or nil
+        for list, stacks in pairs(sides) do
+          local sum = 0
+          for _, stack in ipairs(stacks) do
+            local shared = 0
+            while
+              shared < depth
+              and stack[inverted and #stack - shared or shared + 1] == path[shared + 1]
+            do
+              shared = shared + 1
+            end
+            sum = sum + (shared == depth and stack.cost or 0)
+          end
+          assert.equal(sum, outline[list][i])
+        end
+      end
+    end
+  end)
+
+  it("give an outline's base in the profile's unit, or refuse it", function()
+    local function one_stack(unit)
+      local b = pk.builder { metrics = { { name = "cost", unit = unit } } }
+      b:stack({ "main" }, 2)
+      return assert(b:finish())
+    end
+    local p = one_stack "ms"
+    assert.equal(2000, p:outline({ base = one_stack "s" }).base[1])
+    assert.error_matches(function()
+      p:outline { base = one_stack "bytes" }
+    end, "a base in bytes cannot be compared with a profile in ms")
+    assert.error_matches(function()
+      p:outline { base = "old.folded" }
+    end, "the base must be a profile")
+  end)
+
   it("sort by each key, with a limit or without", function()
     local b = pk.builder()
     b:stack({ "b" }, 8, { calls = 8 })

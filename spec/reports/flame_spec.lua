@@ -123,6 +123,26 @@ describe("flame", function()
     assert.are.equal("400 → 100, -300 (-75.0%)", frames.down.figures)
   end)
 
+  it("colours nothing when a graph is compared with itself, however its ties fall", function()
+    math.randomseed(3)
+    for _ = 1, 20 do
+      local builder, fns = pk.builder { shape = "graph" }, {}
+      for i = 1, 8 do
+        fns[i] = builder:fn { name = "f" .. i }
+      end
+      for i = 8, 1, -1 do
+        builder:cost(fns[i], 100)
+        for _ = 1, 3 do
+          builder:call(fns[i], fns[math.random(8)], { calls = 1, total = 100 })
+        end
+      end
+      local graph = assert(builder:finish())
+      for _, frame in ipairs(frames_in(assert(pk.diff(graph, graph)):report "flame")) do
+        assert.are.equal("plain", frame.paint)
+      end
+    end
+  end)
+
   it("says what its threshold leaves out", function()
     local profile = helper.stacks { ["a;b"] = 970, ["a;c"] = 20, ["a;d;e"] = 6, f = 4 }
     local svg = profile:report("flame", { threshold = 2 })

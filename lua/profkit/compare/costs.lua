@@ -242,7 +242,9 @@ function Costs:mean(side, metric)
       return nil
     end
     local plan, number_of = { metric = metric, scale = self.factors[run] }, {}
-    if run < #self.runs then -- the names are those of the last run
+    -- The last run has these names already. But renaming also keeps the order of functions, by which
+    -- a graph's estimated stacks break ties.
+    if run < #self.runs or self.runs[run].shape == "graph" then
       for id, fn in ipairs(self.runs[run]._data:records()) do
         number_of[fn] = self.numbers[run][id]
       end

@@ -2,9 +2,6 @@
 
 local Builder = require "profkit.model.builder"
 local columns = require "profkit.base.column"
-local identity = require "profkit.base.identity"
-
-local overlay = {}
 
 ---@class profkit.OverlaidTree
 ---@field fn profkit.Column by node: a number for its function, which means the same in every tree
@@ -19,12 +16,11 @@ local overlay = {}
 ---@field fn integer[]
 ---@field base number[] the self cost, summed over the trees of that side
 ---@field new number[]
----@field functions? profkit.Function[] by number
 
 ---@param count integer how many trees there are
 ---@param tree_at fun(index: integer): profkit.OverlaidTree asked in turn, so only one is in memory
 ---@return profkit.Overlay
-function overlay.of_trees(count, tree_at)
+return function(count, tree_at)
   local builder <close> = Builder.new { metrics = { { name = "base" }, { name = "new" } } }
   local store, most = builder.store, 0
   for index = 1, count do
@@ -47,35 +43,3 @@ function overlay.of_trees(count, tree_at)
     new = own_costs(2),
   }
 end
-
----Functions are matched by their identity. A graph's stacks are estimated.
----@param new profkit.Profile
----@param base profkit.Profile?
----@return profkit.Overlay
-function overlay.of_profiles(new, base)
-  local functions, numbers = {}, {}
-  local function number_of(fn)
-    local key = identity(fn)
-    if not numbers[key] then
-      table.insert(functions, fn)
-      numbers[key] = #functions
-    end
-    return numbers[key]
-  end
-  local result = overlay.of_trees(base and 2 or 1, function(index)
-    local stacks = (index == 2 and base or new):as_stacks()
-    local nodes = stacks:columns("nodes", { lines = true })
-    local samples = stacks:columns("samples", { lines = true })
-    return {
-      fn = nodes.fn:map(number_of),
-      parent = nodes.parent,
-      node = samples.node,
-      cost = samples.cost,
-      side = index == 1 and "new" or "base",
-    }
-  end)
-  result.functions = functions
-  return result
-end
-
-return overlay

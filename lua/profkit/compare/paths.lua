@@ -43,7 +43,7 @@ end
 ---@param costs profkit.Costs
 ---@return profkit.Paths
 function Paths.new(costs)
-  local tree = overlay.of_trees(#costs.runs, function(run)
+  local tree = overlay(#costs.runs, function(run)
     local profile = costs.runs[run]
     local store = stacks_of(profile)
     return {

@@ -1,14 +1,10 @@
 --- Questions about a profile's stacks, lines and labels.
 
 local resolve = require("profkit.base.options").resolve
-local units = require "profkit.base.units"
 local util = require "profkit.base.util"
 
 ---@class profkit.Profile
 local Profile = require("profkit.model.profile").methods
-
----An inverted tree of one deep recursion is as large as the square of its depth.
-local INVERTED_DEPTH = 500
 
 ---Iterates over the distinct stacks that have a cost: a new list of function records, root first,
 ---and the cost. A graph's are estimated.
@@ -144,49 +140,6 @@ end
 ---@return boolean
 function Profile:has_negative_costs()
   return self._data.store:has_negative_costs(self._index)
-end
-
----The call tree as lists that are indexed alike, in preorder with the heaviest child first.
----Index 0 is the root, which has no function.
----@class profkit.Outline
----@field count integer the last index
----@field fn profkit.Function[]
----@field depth table<integer, integer> 1 for the children of the root
----@field self table<integer, number> if inverted: the cost of the stacks that start here
----@field total table<integer, number>
----@field calls? table<integer, integer>
----@field omitted table<integer, integer> children left out
----@field omitted_cost table<integer, number>
----@field estimated boolean
----@field signed boolean some stack has a negative cost, so a total may hide costs that cancel
-
----The call tree as parallel lists, which is quicker than the rows of `calltree`.
----@param options { threshold?: number, depth?: integer, inverted?: boolean }? the threshold in percent
----@return profkit.Outline
-function Profile:outline(options)
-  options =
-    resolve("outline", { threshold = 0, depth = { type = "integer" }, inverted = false }, options)
-  local stacks = self:as_stacks()
-  local store, records = stacks._data:without_call_lines().store, stacks._data:records()
-  local least = units.least(self.percent_base, options.threshold)
-  local deepest = options.depth or (options.inverted and INVERTED_DEPTH or 0x7fffffff)
-  local fn, depth, own, total, calls, omitted, omitted_cost, signed =
-    store:outline(self._index, least, deepest, options.inverted)
-  for i = 0, #fn do
-    fn[i] = records[fn[i]]
-  end
-  return {
-    count = #fn,
-    fn = fn,
-    depth = depth,
-    self = own,
-    total = total,
-    calls = stacks.counted and not options.inverted and calls or nil,
-    omitted = omitted,
-    omitted_cost = omitted_cost,
-    estimated = stacks.estimated,
-    signed = signed,
-  }
 end
 
 ---The values of each label, in order: `{ thread = { "main", "worker" } }`.

@@ -2,19 +2,8 @@
 
 local pk = require "profkit"
 
----Lists that are indexed alike, in preorder with the widest child first. Index 0 is the root.
----Children are never wider than their parent.
----@class profkit.Frames
----@field count integer the last index
----@field fn profkit.Function[]
----@field depth table<integer, integer>
----@field self table<integer, number> means nothing if inverted
----@field total table<integer, number>
----@field width table<integer, number> the list `total` itself, unless signs or sides are mixed
----@field base? table<integer, number> the totals of the other side, in a comparison
----@field omitted_cost table<integer, number> the width of the children left out
----@field estimated boolean
----@field signed boolean some cost is negative
+---An outline in which children are never wider than their parent.
+---@class profkit.Frames: profkit.Outline
 ---@field pruned boolean something is left out
 ---@field notes string[]
 
@@ -56,29 +45,19 @@ local function omission(frames, options)
   )
 end
 
----Frames that are as wide as their totals.
----@param profile profkit.Profile
----@param options profkit.FramesOptions
----@return profkit.Frames
-local function outline(profile, options)
-  local is_empty = profile.total == 0 -- no threshold leaves anything out of a total of 0
-  ---@type table
-  local frames = profile:outline {
-    threshold = math.max(options.threshold, ABOVE_ZERO),
-    depth = is_empty and 1 or options.depth,
-    inverted = options.inverted,
-  }
-  frames.width, frames.count = frames.total, is_empty and 0 or frames.count
-  return frames
-end
-
 ---@param profile profkit.Profile
 ---@param options profkit.FramesOptions
 ---@return profkit.Frames
 return function(profile, options)
-  local frames = not options.base and outline(profile, options)
-  if not frames or frames.signed then
-    frames = require "profkit.reports.shared.overlay_frames"(profile, options, outline)
+  local frames = profile:outline {
+    threshold = math.max(options.threshold, ABOVE_ZERO),
+    depth = options.depth,
+    inverted = options.inverted,
+    base = options.base,
+    absolute = true,
+  } --[[@as profkit.Frames]]
+  if frames.width[0] == 0 then -- no threshold leaves anything out of a width of 0
+    frames.count = 0
   end
   local omitted = omission(frames, options)
   frames.notes, frames.pruned = {}, omitted ~= nil
