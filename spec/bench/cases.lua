@@ -201,6 +201,8 @@ local COMMANDS = {
   { "pprof FILE", export = true },
   { "callgrind FILE", export = true },
   { "diff FILE FILE" },
+  { "diff flame FILE FILE" },
+  { "diff html FILE FILE" },
   { "check FILE FILE --max-increase 1" },
 }
 
@@ -232,7 +234,7 @@ for i, input in ipairs { "big.perf", table.unpack(KINDS) } do
   for _, command in ipairs(COMMANDS) do
     if command.on and command.on[input] or not command.on and i > 1 then
       add {
-        name = ("%s %s"):format(command[1]:match "%a+", input),
+        name = command[1]:match "[%l ]+" .. input,
         ours = command_line(command[1], input),
         other = top(input),
         against = "top",
@@ -403,7 +405,7 @@ for _, load in ipairs(LOADS) do
 end
 for _, command in ipairs(COMMANDS) do
   local words, input = command[1], command.on == HAS_TIME and "big.perf" or "big.pb.gz"
-  local name = ("%s %s"):format(words:match "%a+", input)
+  local name = words:match "[%l ]+" .. input
   add(growth(name, command_line(words, "x10/" .. input), command_line(words, input), is_written))
 end
 
