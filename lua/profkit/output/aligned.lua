@@ -11,11 +11,11 @@ local MAX_PADDED_WIDTH = 72 -- without a terminal, a longer cell is written whol
 ---@param cells profkit.TextCells
 ---@return integer
 local function natural_width(cells)
-  local indent_width = util.memo(text.width)
+  local indents, indent_width = cells.indents, util.memo(text.width)
   local width = text.width(cells.title)
-  for i, cell in ipairs(cells) do
-    width =
-      math.max(width, text.width(cell) + (cells.indents and indent_width(cells.indents[i]) or 0))
+  for i = 1, #cells do
+    local needed = text.width(cells[i]) + (indents and indent_width(indents[i]) or 0)
+    width = needed > width and needed or width
   end
   return width
 end
@@ -139,6 +139,37 @@ local function fitter(cells)
   end
 end
 
+---Gives a function from a row, or 0 for the title, to its cell with padding and style.
+---@param cells profkit.TextCells
+---@param width integer
+---@param out profkit.Out
+---@return fun(row: integer): string
+local function padder(cells, width, out)
+  local padding = util.memo(function(used)
+    return (" "):rep(width - used)
+  end)
+  if cells.right then
+    return function(row)
+      local cell = cells[row] or cells.title
+      return padding(text.width(cell)) .. cell
+    end
+  end
+  local fit, indent_width = out.width and fitter(cells), util.memo(text.width)
+  return function(row)
+    local cell, indent = cells[row] or cells.title, cells.indents and cells.indents[row] or ""
+    if fit then
+      indent = text.shorten(indent, width // 2, 0)
+      cell = fit(row, width - indent_width(indent))
+    end
+    local after = padding(indent_width(indent) + text.width(cell))
+    if out.color then
+      indent = out:styled(indent, "faint")
+      cell = cells.kind == "path" and row > 0 and out:styled(cell, "faint") or cell
+    end
+    return indent .. cell .. after
+  end
+end
+
 ---@param columns profkit.TextCells[]
 ---@param count integer of rows
 ---@param out profkit.Out
@@ -154,22 +185,13 @@ return function(columns, count, out)
   if has_group_line then
     out:write(out:styled(group_line(columns, widths), "bold"), "\n")
   end
-  local fitters, indent_width = util.map(columns, fitter), util.memo(text.width)
+  local padders, parts = {}, {}
+  for i, cells in ipairs(columns) do
+    padders[#padders + 1] = widths[i] > 0 and padder(cells, widths[i], out) or nil
+  end
   for row = 0, count do
-    local parts = {}
-    for i, cells in ipairs(columns) do
-      local cell, indent = cells[row] or cells.title, cells.indents and cells.indents[row] or ""
-      if out.width and not cells.right then
-        indent = text.shorten(indent, widths[i] // 2, 0)
-        cell = fitters[i](row, widths[i] - indent_width(indent))
-      end
-      local padding = (" "):rep(widths[i] - indent_width(indent) - text.width(cell))
-      cell = cells.kind == "path" and row > 0 and out:styled(cell, "faint") or cell
-      if widths[i] > 0 and cells.right then
-        table.insert(parts, padding .. cell)
-      elseif widths[i] > 0 then
-        table.insert(parts, out:styled(indent, "faint") .. cell .. padding)
-      end
+    for i = 1, #padders do
+      parts[i] = padders[i](row)
     end
     local line = table.concat(parts, GAP):match "^.*%S" or ""
     out:write((row == 0 and out:styled(line, "bold") or line) .. "\n")
