@@ -227,6 +227,22 @@ describe("a function that calls from more lines than there are functions", funct
   end)
 end)
 
+describe("a comparison's base", function()
+  local function run_with(closure)
+    local b = pk.builder()
+    b:stack({ "main", b:fn(closure) }, 10)
+    return assert(b:finish())
+  end
+
+  it("keeps its own parents and inlined marks when its lines have moved", function()
+    local base = run_with { name = "cb", line = 7, inlined = true, parent = { name = "old_outer" } }
+    local new = run_with { name = "cb", line = 9, parent = { name = "new_outer" } }
+    local mean = assert(pk.diff(base, new)).base
+    assert.same({ 9, true }, { mean:top(1)[1].line, mean:is_inlined(mean:top(1)[1]) })
+    assert.equal("old_outer", mean:fold_closures():top(1)[1].name)
+  end)
+end)
+
 describe("cost that moves from one caller to another", function()
   local base = assert(pk.parse "main;read;sum 90\nmain;write;sum 10")
   local new = assert(pk.parse "main;read;sum 10\nmain;write;sum 90")

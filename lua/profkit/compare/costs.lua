@@ -6,7 +6,6 @@ local list = require("profkit.core").list
 local match = require "profkit.compare.matching"
 local merge = require "profkit.read.merge"
 local stable_name = require "profkit.compare.stable_name"
-local util = require "profkit.base.util"
 
 ---@class profkit.Costs
 ---@field runs profkit.Profile[] the base ones, then the new
@@ -227,29 +226,6 @@ function Costs:join(old, new)
   end
 end
 
----A run, scaled, whose functions have the names and the ids of the last run's. Estimated stacks break
----ties by those ids, so both sides must have the same.
----@private
----@param run integer
----@param metric { name: string, unit: string }
----@return profkit.Profile
-function Costs:renamed(run, metric)
-  local last, last_ids = self.runs[#self.runs], self.ids[#self.runs]
-  local plan = { metric = metric, scale = self.factors[run] }
-  local result = self.runs[run]:_rewrite(plan, function(builder)
-    last._data.store:copy_functions(builder.store)
-    local handles = {}
-    for number, id in ipairs(self.ids[run]) do
-      if id then
-        handles[id] = last_ids[number] or builder:fn(self:record(number))
-      end
-    end
-    return handles
-  end)
-  result._data:sharing_records(last._data)
-  return result:_with { _inlined = last._inlined and util.merged(result._inlined, last._inlined) }
-end
-
 ---The mean of one side's runs, with its functions named as on the new side.
 ---@param side "base"|"new"
 ---@param metric { name: string, unit: string }
@@ -262,7 +238,21 @@ function Costs:mean(side, metric)
   local run = first - 1
   local sum, problem = merge(function()
     run = run + 1
-    return run <= last and self:renamed(run, metric) or nil
+    if run > last then
+      return nil
+    end
+    local plan, number_of = { metric = metric, scale = self.factors[run] }, {}
+    -- The last run has these names already. But renaming also keeps the order of functions, by which
+    -- a graph's estimated stacks break ties.
+    if run < #self.runs or self.runs[run].shape == "graph" then
+      for id, fn in ipairs(self.runs[run]._data:records()) do
+        number_of[fn] = self.numbers[run][id]
+      end
+      function plan.rename(fn)
+        return number_of[fn] and self:record(number_of[fn])
+      end
+    end
+    return self.runs[run]:rewrite(plan)
   end)
   sum = sum or error(problem, 0)
   return first == last and sum or sum:rewrite { scale = 1 / (last - first + 1) }

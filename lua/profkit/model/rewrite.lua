@@ -283,13 +283,6 @@ function Profile:rewrite(plan)
       util.raise("a plan has no part %s", text.quote(part))
     end
   end
-  return self:_rewrite(plan)
-end
-
----@param plan profkit.Plan
----@param renumber? fun(builder: profkit.Builder): table<integer, integer> gives the new functions by old id, with no call for each
----@return profkit.Profile
-function Profile:_rewrite(plan, renumber)
   local moves_cost = plan.path or plan.hide or plan.only or plan.prune or plan.from
   local loses_roots, scale = moves_cost or plan.rename or plan.flatten, plan.scale or 1
   local rootless = (self._rootless or loses_roots) and self:_rootless_costs(scale)
@@ -309,7 +302,6 @@ function Profile:_rewrite(plan, renumber)
   end
   local builder <close> = self:_builder { shape = shape, counted = self.counted, metrics = metrics }
   local core = { actions = {}, metrics = {}, factors = {}, hidden = "(hidden)", keep_time = true }
-  core.functions = renumber and renumber(builder)
   local draft = setmetatable(
     { profile = self, builder = builder, core = core, matches = {}, warnings = {} },
     Draft
