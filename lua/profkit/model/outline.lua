@@ -68,7 +68,7 @@ function Profile:outline(options)
     util.raise("outline: the base must be a profile, not %s", text.quote(options.base))
   end
   local stacks = self:as_stacks()
-  local base = options.base and options.base:as_stacks()
+  local base = options.base and options.base:as_stacks() or nil
   local data = base and overlaid(stacks, base) or stacks._data:without_call_lines()
   local signed, fn, depth, own, total, calls, omitted, omitted_cost, width, base_total =
     data.store:outline(
