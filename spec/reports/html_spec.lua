@@ -50,6 +50,23 @@ describe("html", function()
     assert.equal("10 B, 25.0% of 40 B", total(profile:focus "g"))
   end)
 
+  it("keeps every stack of a long run whose samples compress well #slow", function()
+    local builder, stacks, repeats = pk.builder(), 100000, 20
+    local frames = pk.range(stacks):map(function(i)
+      return builder:fn { name = "f" .. i % 300 }
+    end)
+    local parents = pk.range(stacks):map(function(i)
+      return i >= 300 and i // 300
+    end)
+    builder:samples {
+      node = builder:tree(frames, parents):spread(pk.range(stacks) * 0 + repeats),
+      time = pk.range(stacks * repeats) * 1000,
+      cost = 1,
+    }
+    local page = assert(builder:finish()):report("html", { no_call_graph = true })
+    assert.equal(0, tonumber(page:match '"threshold":([^,}]+)'))
+  end)
+
   it("takes source only when asked, and only from under the directory", function()
     local dir <close> = helper.directory()
     dir:file("project/in.c", "INSIDE\n")

@@ -263,7 +263,7 @@ local function first_limit(sides, room)
   for _, views in ipairs(sides) do
     local sizes, shape = views[1]:sizes(), views[1].shape
     rows = rows
-      + (shape == "graph" and 2 * sizes.arcs * #views or (sizes.nodes + sizes.events) // 2)
+      + (shape == "graph" and 2 * sizes.arcs * #views or (sizes.nodes + sizes.events) // BEST_RATIO)
     rows_per_limit = rows_per_limit + ROWS_PER_LIMIT[shape]
     room = room - sizes.functions * (#views + EXTRA_ROWS_PER_FUNCTION) * ROW_BYTES
   end
@@ -279,6 +279,7 @@ end
 ---@return profkit.Blob
 return function(sides, numbers, room, with_lines)
   local limit = first_limit(sides, room)
+  local is_guess = limit > 0
   while true do
     local attempt = { blob = Blob.new "costs", limit = limit, longest = 0 }
     attempt.with_lines, attempt.numbers = with_lines, numbers
@@ -287,11 +288,14 @@ return function(sides, numbers, room, with_lines)
       list[i] = side_of(attempt, views)
     end
     local size = attempt.blob.size
-    size = size > room * BEST_RATIO and size // BEST_RATIO or #attempt.blob:compressed()
-    if size <= room or limit == FEWEST_ROWS then
+    size = limit == 0 and size > room * BEST_RATIO and size // BEST_RATIO
+      or #attempt.blob:compressed()
+    local is_wasteful = is_guess and size < room // 4 -- regular samples compress far better than most
+    if not is_wasteful and (size <= room or limit == FEWEST_ROWS) then
       return list, attempt.blob
     end
     local longest = limit > 0 and math.min(limit, attempt.longest) or attempt.longest
-    limit = math.max(math.floor(longest * 0.8 * room / size), FEWEST_ROWS)
+    longest = is_wasteful and limit or longest
+    limit, is_guess = math.max(math.floor(longest * 0.8 * room / size), FEWEST_ROWS), false
   end
 end
