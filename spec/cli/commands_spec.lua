@@ -199,6 +199,17 @@ describe("--base-run and --new-run", function()
     assert.equal(0, select(3, run "pk check --new-run ./work --budget 'f<=300' --runs 1"))
   end)
 
+  it("refuse a run that measured nothing, unless it has cost in the metric to compare", function()
+    local text = "events: time steps\\nfn=f\\n1 0 $1\\nfn=main\\ncfn=f\\ncalls=$1 1\\n1 0 $1\\n"
+    program("tool", ('printf "%s" >"$OUT"'):format(text))
+    local line = "pk check --base-run './tool 100' --new-run './tool 200' --max-increase 2 --runs 2"
+    local _, said, status = run(line)
+    assert.matches("the base command ended before anything was measured", said)
+    assert.equal(2, status)
+    assert.equal(1, select(3, run(line .. " --metric steps")))
+    assert.equal(1, select(3, run(line .. " --metric calls")))
+  end)
+
   it("take a run that fails for an error", function()
     program("tool", "./work; echo broken >&2; exit 3")
     local _, said, status = run "pk check --base-run ./work --new-run ./tool --max-increase 2"

@@ -38,12 +38,23 @@ turns.options = {
 ---@field elapsed? { base?: number, new: number } the mean in seconds, if the runs were made now
 ---@field notes string[] the elapsed times in words, and then any doubt
 
+---A metric that is asked for may rightly be 0, as leaks are, so the profile's own counts too.
+---@param profile profkit.Profile
+---@param metric string? the one to compare, or "calls"
+---@return boolean
+local function has_measured(profile, metric)
+  return profile.total ~= 0
+    or metric == "calls" -- the comparison refuses a run that has no counts
+    or metric ~= nil and profile:use(metric).total ~= 0
+end
+
 ---One run, with no input, and its output discarded. Any failure is an error.
 ---@param command profkit.Command
 ---@param side string
+---@param metric string? the one to compare
 ---@return profkit.Profile
 ---@return number elapsed
-local function record(command, side)
+local function record(command, side, metric)
   local nothing <close> = assert(io.open("/dev/null", "r+"))
   local log <close> = temporary()
   local recorded = command:record { input = nothing, output = nothing, errors = log }
@@ -59,7 +70,7 @@ local function record(command, side)
       command.text,
       said ~= "" and "; it said: " .. said or ""
     )
-  elseif recorded.profile and recorded.profile.total == 0 then
+  elseif recorded.profile and not has_measured(recorded.profile, metric) then
     console.warn(recorded.profile.warnings)
     util.raise(
       "the %s command ended before anything was measured; give it more work: %s",
@@ -139,7 +150,7 @@ function turns.take(values, comparing, allowance)
     local diff, problem = pk.diff(runs.base, runs.new, comparing)
     return stopping.is_settled(diff or error(problem, 0), allowance)
   end
-  local wanted = commands.runs(values)
+  local wanted, metric = commands.runs(values), values.metric[1] or comparing.metric
   local given = { time_limit = values.time_limit }
   local limit = declared.resolve("--time-limit", turns.options, given).time_limit
   local names, command = values.base_run and { "base", "new" } or { "new" }, {}
@@ -150,7 +161,7 @@ function turns.take(values, comparing, allowance)
   end
   for _, side in ipairs(names) do
     console.progress("warming up: " .. command[side].text, nil, side)
-    prepare(record(command[side], side), side) -- a wrong filter or metric shows now
+    prepare(record(command[side], side, metric), side) -- a wrong filter or metric shows now
   end
   local result = { base = {}, new = {}, notes = {} }
   local times, warned, started = { base = {}, new = {} }, {}, pk.system.now()
@@ -160,7 +171,7 @@ function turns.take(values, comparing, allowance)
       local side = names[(round + turn) % #names + 1]
       local share = wanted and (round - 1) / wanted or (pk.system.now() - started) / limit
       console.progress(command[side].text, share, ("%s run %d"):format(side, round))
-      local profile, elapsed = record(command[side], side)
+      local profile, elapsed = record(command[side], side, metric)
       profile = without_repeated_warnings(prepare(profile, side), warned)
       result[side][round], times[side][round] = profile, elapsed
     end
