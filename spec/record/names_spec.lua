@@ -80,8 +80,9 @@ describe("a recorded function's name", function()
     dir:file("lib/shop/init.lua", "return { require 'shop.cart' }")
     dir:file("lib/shop/cart.lua", "return ('x'):rep(100)")
     local script = "package.path = 'lib/?.lua;lib/?/init.lua' require 'shop'"
-    local output = recording.run(dir, "profkit record --group module --report folded -o -", script)
-    assert.matches("\nscript.lua;%[C%];shop;%[C%];shop.cart", output)
+    recording.run(dir, "profkit record --group module -o out.profkit", script)
+    local calls = recording.paths(assert(pk.load(dir:file "out.profkit")))
+    assert.equal(1, calls["script.lua;[C];shop;[C];shop.cart"])
   end)
 
   it("is a C function's standard one, whatever the caller calls it", function()
