@@ -38,7 +38,7 @@ function Writer:string(text)
   return self.strings[text]
 end
 
----@param metrics profkit.Metric[]
+---@param metrics table[] with a `name`, a `period`, and a metric's `kind` or "calls"
 ---@param flags table<string, boolean>
 ---@param notes string[]
 function Writer:comments(metrics, flags, notes)

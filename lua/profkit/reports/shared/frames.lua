@@ -49,13 +49,14 @@ end
 ---@param options profkit.FramesOptions
 ---@return profkit.Frames
 return function(profile, options)
+  ---@type table
   local frames = profile:outline {
     threshold = math.max(options.threshold, ABOVE_ZERO),
     depth = options.depth,
     inverted = options.inverted,
     base = options.base,
     absolute = true,
-  } --[[@as profkit.Frames]]
+  }
   if frames.width[0] == 0 then -- no threshold leaves anything out of a width of 0
     frames.count = 0
   end
