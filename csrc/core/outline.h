@@ -20,7 +20,7 @@ typedef struct {
   pk_outline_entry *entries;
   size_t count, capacity;
   bool is_signed;  /* some stack, listed or not, has a negative cost */
-  bool has_widths; /* they were wanted, and there is a base or a negative cost */
+  bool has_widths; /* there is a base; or they were wanted, and some cost is negative */
 } pk_outline;
 
 /* A stack's width is its absolute cost, on the costlier side if there is a base, so that nothing

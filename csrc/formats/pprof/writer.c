@@ -48,12 +48,13 @@ static void put_field(pk_output *out, uint32_t field, const pk_text *parts, size
   }
 }
 
-/* The ids that follow are those of `defined`. A failure shows in the output's status. */
+/* Notes the id that something has in the file. A failure shows in the output's status. */
 static void remember(pk_pprof_writer *w, pk_id_map *ids, pk_id key, pk_id id) {
   pk_status status = pk_id_map_set(ids, key, id);
   w->out.status = status != PK_OK ? status : w->out.status;
 }
 
+/* This and the two functions after it take the ids of strings in `defined.profile`. */
 static pk_id string_id(pk_pprof_writer *w, pk_id string) {
   pk_pprof_defined *d = &w->defined;
   if (pk_id_map_get(&d->strings, string) == 0) {

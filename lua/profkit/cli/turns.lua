@@ -38,7 +38,8 @@ turns.options = {
 ---@field elapsed? { base?: number, new: number } the mean in seconds, if the runs were made now
 ---@field notes string[] the elapsed times in words, and then any doubt
 
----A metric that is asked for may rightly be 0, as leaks are, so the profile's own counts too.
+---Whether a run has cost in its default metric or in the one to compare. Either is enough, because a
+---metric such as leaked bytes may rightly be 0.
 ---@param profile profkit.Profile
 ---@param metric string? the one to compare, or "calls"
 ---@return boolean

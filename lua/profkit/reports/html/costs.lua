@@ -240,7 +240,8 @@ local function side_of(attempt, views)
     elseif i == 1 or unfolds_all then
       metric.stacks, metric.column = i - 1, 0
     end
-    if first.shape == "graph" or attempt.limit > 0 then -- so a second attempt is seldom needed
+    -- Such an attempt is usually the last, so compressing can start while the rest is made.
+    if first.shape == "graph" or attempt.limit > 0 then
       attempt.blob:flush()
     end
     side.metrics[i] = metric
